@@ -1,0 +1,31 @@
+import { z } from 'zod';
+
+export interface KubeletConfig {
+  /** The `memory.available` thresholds as written: a quantity or a percentage. */
+  readonly evictionHard: string | null;
+  readonly evictionSoft: string | null;
+  readonly cpuManagerPolicy: string;
+  readonly memoryManagerPolicy: string;
+}
+
+const Thresholds = z.object({ 'memory.available': z.string().optional() }).nullish();
+
+const Configz = z.object({
+  kubeletconfig: z.object({
+    evictionHard: Thresholds,
+    evictionSoft: Thresholds,
+    cpuManagerPolicy: z.string().default('none'),
+    memoryManagerPolicy: z.string().default('None'),
+  }),
+});
+
+/** Reads the kubelet's `configz`; null if the value is something else. */
+export function toKubeletConfig(json: unknown): KubeletConfig | null {
+  const config = Configz.safeParse(json).data?.kubeletconfig;
+  if (!config) return null;
+  return {
+    ...config,
+    evictionHard: config.evictionHard?.['memory.available'] ?? null,
+    evictionSoft: config.evictionSoft?.['memory.available'] ?? null,
+  };
+}

@@ -1,0 +1,73 @@
+import type { Reading } from './reading.ts';
+
+export interface KubeletMetrics {
+  readonly reading: Reading;
+  readonly kubeletVersion: string | null;
+}
+
+const NEWLINE = 0x0a;
+
+/**
+ * Picks a dozen series out of a kubelet's 2,000 lines; null if it has no RSS. Searching the bytes
+ * costs a quarter of what splitting lines does, which is most of a sweep's work.
+ */
+export function parseMetrics(body: Buffer, atMs: number): KubeletMetrics | null {
+  const total = (name: string, label = ''): number | null => {
+    const values = seriesOf(body, name)
+      .filter((line) => line.includes(label))
+      .map(valueOf)
+      .filter(Number.isFinite);
+    return values.length === 0 ? null : values.reduce((sum, value) => sum + value);
+  };
+  const scaled = (name: string, factor: number): number | null => {
+    const value = total(name);
+    return value === null ? null : Math.round(value * factor);
+  };
+  const rssBytes = total('process_resident_memory_bytes');
+  if (rssBytes === null) return null;
+  return {
+    reading: {
+      atMs,
+      processStartMs: scaled('process_start_time_seconds', 1000),
+      rssBytes,
+      // Go aims its next collection at twice the live heap.
+      liveHeapBytes: total('go_gc_heap_live_bytes') ?? scaled('go_memstats_next_gc_bytes', 0.5),
+      stackBytes: total('go_memstats_stack_inuse_bytes'),
+      goroutines: total('go_goroutines'),
+      openFds: total('process_open_fds'),
+      pods: total('kubelet_running_pods'),
+      containers: total('kubelet_running_containers', 'container_state="running"'),
+      podSyncs: total('kubelet_pod_worker_duration_seconds_count'),
+    },
+    kubeletVersion:
+      /git_version="([^"]+)"/.exec(seriesOf(body, 'kubernetes_build_info').join())?.[1] ?? null,
+  };
+}
+
+/** What follows the name on each of a metric's lines: the labels, if any, and the value. */
+function seriesOf(body: Buffer, name: string): string[] {
+  const found: string[] = [];
+  // A metric's lines are grouped, so the search ends where the next family's comments begin.
+  let limit = body.length;
+  let at = body.indexOf(name, 0, 'latin1');
+  while (at !== -1) {
+    const lineEnd = body.indexOf(NEWLINE, at);
+    const end = lineEnd === -1 ? body.length : lineEnd;
+    const rest = body.toString('latin1', at + name.length, end);
+    if ((at === 0 || body[at - 1] === NEWLINE) && /^[{\s]/.test(rest)) {
+      if (found.length === 0) limit = endOfFamily(body, end);
+      found.push(rest);
+    }
+    at = body.subarray(0, limit).indexOf(name, end, 'latin1');
+  }
+  return found;
+}
+
+function endOfFamily(body: Buffer, from: number): number {
+  const comment = body.indexOf('\n#', from, 'latin1');
+  return comment === -1 ? body.length : comment;
+}
+
+function valueOf(rest: string): number {
+  return Number.parseFloat(rest.slice(rest.lastIndexOf('}') + 1));
+}
