@@ -8,6 +8,8 @@ export interface Profile {
   /** For a heap, the mean number of bytes between sampled allocations. */
   readonly period: number;
   readonly takenAtMs: number | null;
+  /** Patterns for frames that pprof hides, such as a C++ allocator's. Go's profiles have none. */
+  readonly hiddenFrames?: { readonly drop: string; readonly keep: string };
 }
 
 export interface SampleType {
@@ -20,4 +22,18 @@ export interface Sample {
   readonly stack: readonly string[];
   /** One per sample type, already scaled up from the sampling. */
   readonly values: readonly number[];
+  /** A hash of the exact call sites and labels: what pprof pairs samples by when it subtracts. */
+  readonly identity?: number;
+}
+
+export type ProfileKind = 'heap' | 'goroutine' | 'other';
+
+/** The position of a sample type in `values`, or -1. */
+export function sampleIndexOf(profile: Profile, name: string): number {
+  return profile.sampleTypes.findIndex((type) => type.name === name);
+}
+
+export function kindOf(profile: Profile): ProfileKind {
+  if (sampleIndexOf(profile, 'inuse_space') !== -1) return 'heap';
+  return sampleIndexOf(profile, 'goroutine') === -1 ? 'other' : 'goroutine';
 }

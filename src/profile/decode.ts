@@ -1,0 +1,17 @@
+import { decodeGoText } from './go-text.ts';
+import type { Profile } from './profile.ts';
+import { decodeProtobuf } from './protobuf.ts';
+import { explainText } from './refusals.ts';
+import { unpack } from './unpack.ts';
+
+/** Reads a profile in any of Go's formats, by its content. Throws a `ProblemError` for the rest. */
+export function decodeProfile(bytes: Uint8Array): Profile {
+  return decodeUnpacked(unpack(bytes));
+}
+
+export function decodeUnpacked(content: string | Uint8Array): Profile {
+  if (typeof content !== 'string') return decodeProtobuf(content);
+  const profile = decodeGoText(content);
+  if (!profile) throw explainText(content);
+  return profile;
+}
