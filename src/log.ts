@@ -1,0 +1,32 @@
+import { type DestinationStream, type Logger, pino } from 'pino';
+
+export type Log = Logger;
+
+export interface LogOptions {
+  readonly level: string;
+  readonly secrets?: readonly string[];
+  readonly destination?: DestinationStream;
+}
+
+// Tokens, response URLs and socket tickets, which libraries repeat in their errors.
+const SECRET_SHAPES =
+  /\b(?:xox[a-z]|xapp)-[\w-]+|https?:\/\/[^\s"\\]*\/(?:commands|actions|services|response|upload)\/[^\s"\\]+|wss?:\/\/[^\s"\\]+/g;
+
+/** JSON lines, scrubbed as text on their way out, so a secret is caught whatever field holds it. */
+export function createLog({ level, secrets = [], destination }: LogOptions): Log {
+  const escaped = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
+  const scrub = (line: string): string =>
+    escaped
+      .reduce((text, secret) => text.replaceAll(secret, '[secret]'), line)
+      .replaceAll(SECRET_SHAPES, '[secret]');
+  return pino(
+    {
+      level,
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      hooks: { streamWrite: scrub },
+    },
+    destination,
+  );
+}
