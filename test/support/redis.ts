@@ -1,0 +1,65 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { freePort } from './free-port.ts';
+import { findProgram } from './programs.ts';
+
+export type TestRedis = Awaited<ReturnType<typeof startRedis>>;
+
+/** A real server on a free port of loopback. Its data survives `kill` and `restart`. */
+export async function startRedis({ args = [] as string[], tls = false } = {}) {
+  const program = findProgram('redis-server');
+  if (!program) throw new Error('redis-server is not on PATH');
+  const port = await freePort();
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-redis-'));
+  let server: ChildProcess | undefined;
+  const killAtExit = () => server?.kill('SIGKILL');
+  process.once('exit', killAtExit);
+
+  async function start() {
+    const ports = tls ? ['--port', '0', '--tls-port', `${port}`] : ['--port', `${port}`];
+    const storage = ['--dir', folder, '--appendonly', 'yes', '--save', ''];
+    const child = spawn(program!, ['--bind', '127.0.0.1', ...ports, ...storage, ...args]);
+    server = child;
+    let output = '';
+    await new Promise<void>((resolve, reject) => {
+      child.stdout.on('data', (chunk) => {
+        output += chunk;
+        if (/ready to accept connections/i.test(output)) resolve();
+      });
+      child.once('error', reject);
+      child.once('exit', () => reject(new Error(`Redis did not start:\n${output}`)));
+    });
+  }
+
+  async function kill() {
+    const child = server;
+    server = undefined;
+    if (child?.kill('SIGKILL')) await once(child, 'exit');
+  }
+
+  await start();
+  return {
+    url: `${tls ? 'rediss' : 'redis'}://127.0.0.1:${port}`,
+    port,
+    /** An outage, until `restart`. */
+    kill,
+    /** On the same port, whether it is running or not. */
+    async restart({ empty = false } = {}) {
+      await kill();
+      if (empty) rmSync(join(folder, 'appendonlydir'), { recursive: true, force: true });
+      await start();
+    },
+    /** Keeps connections open and answers nothing, until `thaw`. */
+    freeze: () => void server?.kill('SIGSTOP'),
+    thaw: () => void server?.kill('SIGCONT'),
+    /** For good: the data is deleted. */
+    async stop() {
+      await kill();
+      process.off('exit', killAtExit);
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { createLog } from '../../src/log.ts';
+import { openStore } from '../../src/store/open-store.ts';
+import type { Store } from '../../src/store/store.ts';
+import { findProgram } from './programs.ts';
+import { startRedis } from './redis.ts';
+
+export type StoreKind = 'sqlite' | 'redis';
+
+/**
+ * The stores that this machine can run:
+ *
+ *     describe.each(STORE_KINDS)('on %s', (kind) => {
+ *       test('…', async () => {
+ *         const store = await testStore(kind);
+ */
+export const STORE_KINDS: StoreKind[] = findProgram('redis-server')
+  ? ['sqlite', 'redis']
+  : ['sqlite'];
+
+export const SILENT_LOG = createLog({ level: 'silent' });
+
+/** An empty store that is removed when the current test ends. */
+export async function testStore(kind: StoreKind = 'sqlite') {
+  return (await testBackend(kind)).open();
+}
+
+/** As `startBackend`, and stopped when the current test ends. */
+export async function testBackend(kind: StoreKind) {
+  const backend = await startBackend(kind);
+  onTestFinished(backend.stop);
+  return backend;
+}
+
+/** An empty folder or Redis. Each `open` is a connection of its own, as a replica would have. */
+export async function startBackend(kind: StoreKind) {
+  const redis = kind === 'redis' ? await startRedis() : null;
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-store-'));
+  const config = {
+    REDIS_URL: redis?.url ?? null,
+    REDIS_PASSWORD: null,
+    REDIS_CA_FILE: null,
+    DATA_DIR: folder,
+  };
+  const opened: Store[] = [];
+  return {
+    redis,
+    config,
+    /** The same settings, for `loadConfig` or a child process. */
+    env: { DATA_DIR: folder, ...(redis && { REDIS_URL: redis.url }) },
+    open: async (log = SILENT_LOG) => {
+      const store = await openStore(config, log);
+      opened.push(store);
+      return store;
+    },
+    stop: async () => {
+      await Promise.all(opened.map((store) => store.close()));
+      await redis?.stop();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
