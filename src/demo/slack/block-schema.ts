@@ -1,0 +1,187 @@
+import { z } from 'zod';
+
+// Block Kit as Slack documents it, for the blocks that the bot uses. Slack refuses unknown
+// properties and empty strings, so these do too.
+
+const chars = (max: number): z.ZodString => z.string().min(1).max(max);
+const list = <T extends z.ZodType>(item: T, max: number): z.ZodArray<T> =>
+  z.array(item).min(1).max(max);
+const flag = z.boolean().optional();
+const kind = <T extends string, S extends z.ZodRawShape>(
+  type: T,
+  shape: S,
+): z.ZodObject<{ type: z.ZodLiteral<T> } & S, z.core.$strict> =>
+  z.strictObject({ type: z.literal(type), ...shape }) as never;
+
+const plain = (max: number): z.ZodObject => kind('plain_text', { text: chars(max), emoji: flag });
+const mrkdwn = (max: number): z.ZodObject => kind('mrkdwn', { text: chars(max), verbatim: flag });
+const anyText = (max: number): z.ZodType => z.discriminatedUnion('type', [plain(max), mrkdwn(max)]);
+
+const buttonStyle = z.enum(['primary', 'danger']).optional();
+const block_id = chars(255).optional();
+const interactive = {
+  action_id: chars(255).optional(),
+  confirm: z
+    .strictObject({
+      title: plain(100),
+      text: anyText(300),
+      confirm: plain(30),
+      deny: plain(30),
+      style: buttonStyle,
+    })
+    .optional(),
+};
+
+export const Option = z.strictObject({
+  text: plain(75),
+  value: chars(75),
+  description: plain(75).optional(),
+});
+const select = {
+  ...interactive,
+  placeholder: plain(150).optional(),
+  initial_option: Option.optional(),
+};
+
+const Control = z.discriminatedUnion('type', [
+  kind('button', {
+    ...interactive,
+    text: plain(75),
+    value: chars(2000).optional(),
+    url: chars(3000).optional(),
+    style: buttonStyle,
+    accessibility_label: chars(75).optional(),
+  }),
+  kind('static_select', { ...select, options: list(Option, 100) }),
+  kind('external_select', { ...select, min_query_length: z.int().min(0).optional() }),
+  kind('overflow', { ...interactive, options: list(Option, 5) }),
+]);
+
+const image = {
+  alt_text: chars(2000),
+  image_url: chars(3000).optional(),
+  slack_file: z.strictObject({ id: chars(255) }).optional(),
+};
+const ImageElement = kind('image', image);
+
+const style = z.strictObject({ bold: flag, italic: flag, strike: flag, code: flag }).optional();
+const inlines = z
+  .array(
+    z.discriminatedUnion('type', [
+      kind('text', { text: z.string().min(1), style }),
+      kind('link', {
+        url: z.url().max(3000),
+        text: z.string().min(1).optional(),
+        unsafe: flag,
+        style,
+      }),
+      kind('user', { user_id: chars(255), style }),
+      kind('usergroup', { usergroup_id: chars(255), style }),
+      kind('channel', { channel_id: chars(255), style }),
+      kind('emoji', { name: chars(255), unicode: z.string().optional(), style }),
+      kind('date', {
+        timestamp: z.int(),
+        format: z.string().min(1),
+        fallback: z.string().optional(),
+        url: z.url().optional(),
+        style,
+      }),
+    ]),
+  )
+  .min(1);
+const border = z.literal([0, 1]).optional();
+const RichSection = kind('rich_text_section', { elements: inlines });
+const RichText = kind('rich_text', {
+  block_id,
+  elements: z
+    .array(
+      z.discriminatedUnion('type', [
+        RichSection,
+        kind('rich_text_preformatted', { elements: inlines, border }),
+        kind('rich_text_quote', { elements: inlines, border }),
+        kind('rich_text_list', {
+          style: z.enum(['bullet', 'ordered']),
+          elements: z.array(RichSection).min(1),
+          indent: z.int().min(0).max(8).optional(),
+          border,
+        }),
+      ]),
+    )
+    .min(1),
+});
+
+const Point = z.strictObject({ label: chars(20), value: z.number() });
+const SeriesChart = z
+  .strictObject({
+    type: z.enum(['line', 'area', 'bar']),
+    series: list(z.strictObject({ name: chars(20), data: list(Point, 20) }), 12),
+    axis_config: z.strictObject({
+      categories: list(chars(20), 20),
+      x_label: chars(50).optional(),
+      y_label: chars(50).optional(),
+    }),
+  })
+  .refine(({ series }) => isUnique(series.map(({ name }) => name)), 'series names must be unique')
+  .refine(
+    ({ series, axis_config: { categories } }) =>
+      series.every(
+        ({ data }) =>
+          data.length === categories.length &&
+          isUnique(categories) &&
+          categories.every((category) => data.some(({ label }) => label === category)),
+      ),
+    'each series needs exactly one point per category',
+  );
+const PieChart = kind('pie', {
+  segments: list(Point.extend({ value: z.number().positive() }), 12),
+});
+
+const Cell = z.discriminatedUnion('type', [
+  RichText,
+  kind('raw_text', { text: z.string().min(1) }),
+  kind('raw_number', { value: z.number(), text: z.string().min(1).optional() }),
+]);
+const Column = z.strictObject({
+  align: z.enum(['left', 'center', 'right']).optional(),
+  is_wrapped: flag,
+});
+
+export const BlockSchema = z.discriminatedUnion('type', [
+  RichText,
+  kind('divider', { block_id }),
+  kind('header', { block_id, text: plain(150) }),
+  kind('markdown', { block_id, text: chars(12_000) }),
+  kind('context', {
+    block_id,
+    elements: list(z.discriminatedUnion('type', [plain(3000), mrkdwn(3000), ImageElement]), 10),
+  }),
+  kind('section', {
+    block_id,
+    text: anyText(3000).optional(),
+    fields: list(anyText(2000), 10).optional(),
+    accessory: z.discriminatedUnion('type', [Control, ImageElement]).optional(),
+    expand: flag,
+  }).refine(({ text, fields }) => !!(text ?? fields), 'a section needs text or fields'),
+  kind('actions', { block_id, elements: list(Control, 25) }).refine(
+    ({ elements }) => isUnique(elements.flatMap(({ action_id }) => action_id ?? [])),
+    'action_id must be unique within its block',
+  ),
+  kind('image', { block_id, ...image, title: plain(2000).optional() }).refine(
+    ({ image_url, slack_file }) => !image_url !== !slack_file,
+    'an image needs either image_url or slack_file',
+  ),
+  kind('table', {
+    block_id,
+    rows: list(list(Cell, 20), 100),
+    column_settings: z.array(Column.nullable()).max(20).optional(),
+  }),
+  kind('data_visualization', {
+    block_id,
+    title: chars(50),
+    chart: z.discriminatedUnion('type', [SeriesChart, PieChart]),
+  }),
+]);
+
+export function isUnique(values: readonly string[]): boolean {
+  return new Set(values).size === values.length;
+}

@@ -1,0 +1,161 @@
+import { BOT_ID, BOT_USER, CHANNELS, dmOf, TEAM, USERS } from './cast.ts';
+import { checkBlocks, checkMessage } from './limits.ts';
+import type { Message, SharedFile } from './message.ts';
+import { SlackError, toWireMessage, type Fields, type Workspace } from './workspace.ts';
+
+export interface MethodContext {
+  readonly workspace: Workspace;
+  readonly url: string;
+  readonly groups: ReadonlyMap<string, readonly string[]>;
+}
+
+interface Method {
+  readonly scope?: string;
+  readonly run: (args: Fields, context: MethodContext) => Fields;
+}
+
+/** The Web API methods that take the bot token. */
+export const METHODS: ReadonlyMap<string, Method> = new Map([
+  ['auth.test', { run: authTest }],
+  ['blocks.validate', { run: validateBlocks }],
+  ['chat.postMessage', { scope: 'chat:write', run: postMessage }],
+  ['chat.postEphemeral', { scope: 'chat:write', run: postEphemeral }],
+  ['chat.update', { scope: 'chat:write', run: updateMessage }],
+  ['chat.delete', { scope: 'chat:write', run: deleteMessage }],
+  ['users.info', { scope: 'users:read', run: userInfo }],
+  ['usergroups.users.list', { scope: 'usergroups:read', run: listGroup }],
+  ['conversations.info', { scope: 'channels:read', run: channelInfo }],
+  ['files.getUploadURLExternal', { scope: 'files:write', run: announceUpload }],
+  ['files.completeUploadExternal', { scope: 'files:write', run: completeUpload }],
+]);
+
+const optional = (value: unknown): string | null => (typeof value === 'string' ? value : null);
+
+function authTest(_: Fields, { url }: MethodContext): Fields {
+  const user = USERS.get(BOT_USER)?.name;
+  return { url, team: 'Demo', team_id: TEAM, user, user_id: BOT_USER, bot_id: BOT_ID };
+}
+
+function validateBlocks({ blocks, message }: Fields): Fields {
+  const violations = message ? checkMessage(message) : checkBlocks(blocks);
+  if (violations.length > 0) throw new SlackError('invalid_blocks', violations);
+  return {};
+}
+
+function writable(id: unknown): string {
+  const channel = CHANNELS.get(String(id));
+  if (channel?.hasBot) return String(id);
+  throw new SlackError(
+    channel && String(id).startsWith('C') ? 'not_in_channel' : 'channel_not_found',
+  );
+}
+
+/** Only chat.postMessage takes a user's id or a channel's name for a channel. */
+function resolveChannel(target: string): string {
+  if (USERS.has(target)) return dmOf(target);
+  return [...CHANNELS].find(([, { name }]) => name === target.replace(/^#/, ''))?.[0] ?? target;
+}
+
+function postMessage(args: Fields, { workspace }: MethodContext): Fields {
+  const channel = writable(resolveChannel(String(args.channel)));
+  const place = { channel, threadTs: optional(args.thread_ts) };
+  const message = workspace.post(place, workspace.accept(args));
+  return { channel, ts: message.ts, message: toWireMessage(message) };
+}
+
+function postEphemeral(args: Fields, { workspace }: MethodContext): Fields {
+  const channel = writable(args.channel);
+  const visibleTo = String(args.user);
+  if (!USERS.has(visibleTo)) throw new SlackError('user_not_in_channel');
+  const place = { channel, visibleTo, threadTs: optional(args.thread_ts) };
+  return { message_ts: workspace.post(place, workspace.accept(args)).ts };
+}
+
+function ownMessage({ channel, ts }: Fields, workspace: Workspace, refusal: string): Message {
+  const message = workspace.find(writable(channel), ts);
+  if (!message || message.visibleTo) throw new SlackError('message_not_found');
+  if (message.via !== 'api') throw new SlackError(refusal);
+  return message;
+}
+
+function updateMessage(args: Fields, { workspace }: MethodContext): Fields {
+  const message = ownMessage(args, workspace, 'cant_update_message');
+  workspace.edit(message, workspace.accept(args));
+  return { channel: message.channel, ts: message.ts, message: toWireMessage(message) };
+}
+
+function deleteMessage(args: Fields, { workspace }: MethodContext): Fields {
+  workspace.delete(ownMessage(args, workspace, 'cant_delete_message'));
+  return { channel: args.channel, ts: args.ts };
+}
+
+function userInfo({ user: id }: Fields): Fields {
+  const user = USERS.get(String(id));
+  if (!user) throw new SlackError('user_not_found');
+  return {
+    user: {
+      id,
+      name: user.name,
+      team_id: user.team,
+      tz: 'UTC',
+      deleted: false,
+      is_bot: id === BOT_USER,
+      is_restricted: user.isGuest === true,
+      is_ultra_restricted: false,
+    },
+  };
+}
+
+function listGroup({ usergroup }: Fields, { groups }: MethodContext): Fields {
+  const users = groups.get(String(usergroup));
+  if (!users) throw new SlackError('no_such_subteam');
+  return { users };
+}
+
+function channelInfo({ channel: id }: Fields): Fields {
+  const channel = CHANNELS.get(String(id));
+  const isDirect = String(id).startsWith('D');
+  if (!channel || (isDirect && !channel.hasBot)) throw new SlackError('channel_not_found');
+  return {
+    channel: {
+      id,
+      name: channel.name,
+      is_member: channel.hasBot,
+      is_im: isDirect,
+      is_archived: false,
+    },
+  };
+}
+
+function announceUpload(args: Fields, { workspace, url }: MethodContext): Fields {
+  const name = optional(args.filename);
+  const altText = optional(args.alt_txt ?? args.alt_text);
+  if (!name || !(Number(args.length) > 0)) throw new SlackError('invalid_arguments');
+  if (altText && altText.length > 1000) throw new SlackError('alt_txt_too_large');
+  const id = `F${String(workspace.files.size + 1).padStart(10, '0')}`;
+  workspace.files.set(id, {
+    id,
+    name,
+    title: name,
+    altText,
+    bytes: Buffer.of(),
+    state: 'announced',
+  });
+  return { file_id: id, upload_url: `${url}/upload/${id}` };
+}
+
+function completeUpload(args: Fields, { workspace }: MethodContext): Fields {
+  const channel = args.channel_id ? writable(args.channel_id) : null;
+  const files = (args.files as { id: string; title?: string }[]).map(
+    ({ id, title }): SharedFile => {
+      const file = workspace.files.get(id);
+      if (file?.state !== 'uploaded') throw new SlackError('file_not_found');
+      return Object.assign(file, { title: title ?? file.name, state: 'complete' });
+    },
+  );
+  if (channel) {
+    const content = { text: optional(args.initial_comment) ?? '', blocks: [] };
+    workspace.post({ channel, threadTs: optional(args.thread_ts), files }, content);
+  }
+  return { files: files.map(({ id, title }) => ({ id, title })) };
+}

@@ -1,0 +1,116 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer, text } from 'node:stream/consumers';
+import { sendJson, sendText, urlOf } from '../loopback.ts';
+import type { Failure, MethodFaults } from './faults.ts';
+import { METHODS, type MethodContext } from './methods.ts';
+import type { ResponseUrls } from './response-urls.ts';
+import { SlackError, type Fields } from './workspace.ts';
+
+export interface Call {
+  /** A Web API method, `response_url` or `upload`. */
+  readonly method: string;
+  readonly args: Fields;
+  readonly atMs: number;
+  error: string | null;
+}
+
+export interface WebApi extends MethodContext {
+  readonly botToken: string;
+  readonly appToken: string;
+  readonly scopes: readonly string[];
+  readonly socketUrl: string;
+  readonly responseUrls: ResponseUrls;
+  readonly faults: MethodFaults;
+  readonly calls: Call[];
+}
+
+const JSON_FIELDS = new Set(['blocks', 'files', 'message']);
+
+/** Serves `/api/METHOD`, `/response_url/ID` and `/upload/ID`. */
+export async function serveWebApi(
+  api: WebApi,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const [, area = '', name = ''] = urlOf(request).pathname.split('/');
+  if (!['api', 'response_url', 'upload'].includes(area))
+    return sendText(response, 404, 'not found');
+  const { token, ...args } = await (area === 'upload' ? readUpload(request) : readFields(request));
+  const call: Call = { method: area === 'api' ? name : area, args, atMs: Date.now(), error: null };
+  api.calls.push(call);
+  try {
+    const failure = await api.faults.next(call.method);
+    if (typeof failure === 'string') throw new SlackError(failure);
+    if (failure) return failOverHttp(failure, call, response);
+    if (area === 'response_url') api.responseUrls.use(name, args);
+    if (area === 'upload') storeUpload(api, name, args.bytes as Buffer);
+    if (area !== 'api') return sendText(response, 200, 'ok');
+    const bearer = request.headers.authorization?.replace(/^Bearer /, '') ?? token;
+    const result = runMethod(api, call, bearer);
+    response.setHeader('x-oauth-scopes', api.scopes.join(','));
+    sendJson(response, 200, { ok: true, ...result });
+  } catch (error) {
+    if (!(error instanceof SlackError)) throw error;
+    call.error = error.message;
+    if (area === 'api') sendJson(response, 200, refusalOf(error, name));
+    else sendText(response, 404, error.message);
+  }
+}
+
+function refusalOf({ message, details }: SlackError, method: string): Fields {
+  return {
+    ok: false,
+    error: message,
+    needed: message === 'missing_scope' ? METHODS.get(method)?.scope : undefined,
+    response_metadata: { messages: details.map((detail) => `[ERROR] ${detail}`) },
+  };
+}
+
+function runMethod(api: WebApi, { method: name, args }: Call, token: unknown): Fields {
+  if (!token) throw new SlackError('not_authed');
+  if (token !== api.botToken && token !== api.appToken) throw new SlackError('invalid_auth');
+  const opensSocket = name === 'apps.connections.open';
+  if (opensSocket !== (token === api.appToken)) throw new SlackError('not_allowed_token_type');
+  if (opensSocket) return { url: api.socketUrl };
+  const method = METHODS.get(name);
+  if (!method) throw new SlackError('unknown_method');
+  if (method.scope && !api.scopes.includes(method.scope)) throw new SlackError('missing_scope');
+  return method.run(args, api);
+}
+
+function failOverHttp(
+  failure: Exclude<Failure, string>,
+  call: Call,
+  response: ServerResponse,
+): void {
+  call.error = 'status' in failure ? `http_${failure.status}` : 'ratelimited';
+  if (!('status' in failure)) response.setHeader('retry-after', failure.retryAfterSeconds);
+  sendJson(response, 'status' in failure ? failure.status : 429, { ok: false, error: call.error });
+}
+
+function storeUpload({ workspace }: WebApi, id: string, bytes: Buffer): void {
+  const file = workspace.files.get(id);
+  if (file?.state !== 'announced') throw new SlackError('file_not_found');
+  Object.assign(file, { bytes, state: 'uploaded' });
+}
+
+async function readFields(request: IncomingMessage): Promise<Fields> {
+  const body = await text(request);
+  if (request.headers['content-type']?.includes('json')) return JSON.parse(body) as Fields;
+  return Object.fromEntries(
+    [...new URLSearchParams(body)].map(([key, value]) => [
+      key,
+      JSON_FIELDS.has(key) ? JSON.parse(value) : value,
+    ]),
+  );
+}
+
+/** Slack takes the bare bytes or a form with one file; its SDK sends the form. */
+async function readUpload(request: IncomingMessage): Promise<Fields> {
+  const bytes = await buffer(request);
+  const type = request.headers['content-type'] ?? '';
+  if (!type.startsWith('multipart/')) return { bytes };
+  const form = await new Response(bytes, { headers: { 'content-type': type } }).formData();
+  const file = [...form.values()].find((value) => typeof value !== 'string');
+  return { bytes: Buffer.from((await file?.arrayBuffer()) ?? new ArrayBuffer(0)) };
+}

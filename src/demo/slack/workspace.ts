@@ -1,0 +1,104 @@
+import { EventEmitter } from 'node:events';
+import { BOT_USER } from './cast.ts';
+import { checkMessage } from './limits.ts';
+import { partsOf, type Content, type Message, type Part, type SharedFile } from './message.ts';
+
+/** One of Slack's error codes, such as `channel_not_found`. */
+export class SlackError extends Error {
+  readonly details: readonly string[];
+
+  constructor(code: string, details: readonly string[] = []) {
+    super(code);
+    this.details = details;
+  }
+}
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+type Place = Pick<Message, 'channel'> &
+  Partial<Pick<Message, 'threadTs' | 'visibleTo' | 'via' | 'files'>>;
+
+/** The messages and files of the stand-in. Emits `change` after each. */
+export class Workspace extends EventEmitter<{ change: [] }> {
+  readonly messages: Message[] = [];
+  readonly files = new Map<string, SharedFile>();
+  /** Everything that was refused for breaking a limit, which a fallback might otherwise hide. */
+  readonly violations: string[] = [];
+  /** How many more times a finished upload is refused in an image block. */
+  uploadRaces = 0;
+  readonly rejectedBlockTypes = new Set<string>();
+  #lastMicros = 0;
+
+  /** Unique and rising, like Slack's. */
+  nextTs(): string {
+    this.#lastMicros = Math.max(this.#lastMicros + 1, Date.now() * 1000);
+    return String(this.#lastMicros).replace(/\d{6}$/, '.$&');
+  }
+
+  /** The content of a request, if Slack would take it. */
+  accept({ text, blocks }: Fields): Content {
+    const violations = checkMessage({ text, blocks });
+    if (violations.length > 0) {
+      this.violations.push(...violations);
+      if (blocks) throw new SlackError('invalid_blocks', violations);
+      throw new SlackError(text ? 'msg_too_long' : 'no_text', violations);
+    }
+    const content = { text: text as string, blocks: (blocks ?? []) as Part[] };
+    content.blocks.forEach((block, index) => this.#checkUsable(block, index));
+    return content;
+  }
+
+  #checkUsable(block: Part, index: number): void {
+    const refuse = (reason: string, property: string): never => {
+      throw new SlackError('invalid_blocks', [
+        `${reason} [json-pointer:/blocks/${index}/${property}]`,
+      ]);
+    };
+    if (this.rejectedBlockTypes.has(block.type ?? '')) refuse('unsupported type', 'type');
+    for (const { slack_file } of partsOf(block).filter((part) => part.slack_file)) {
+      const file = this.files.get((slack_file as { id: string }).id);
+      if (file?.state !== 'complete' || this.uploadRaces-- > 0) {
+        refuse('invalid slack file', 'slack_file');
+      }
+    }
+  }
+
+  post(place: Place, content: Content): Message {
+    const parent = this.find(place.channel, place.threadTs);
+    const message: Message = {
+      visibleTo: null,
+      via: 'api',
+      files: [],
+      ...place,
+      ...content,
+      // A reply to a message that is gone lands in the channel.
+      threadTs: parent ? (parent.threadTs ?? parent.ts) : null,
+      ts: this.nextTs(),
+      edits: [],
+    };
+    this.messages.push(message);
+    this.emit('change');
+    return message;
+  }
+
+  find(channel: unknown, ts: unknown): Message | undefined {
+    return this.messages.find((message) => message.channel === channel && message.ts === ts);
+  }
+
+  edit(message: Message, content: Content): void {
+    message.edits.push({ text: message.text, blocks: message.blocks });
+    Object.assign(message, content);
+    this.emit('change');
+  }
+
+  delete(message: Message): void {
+    const index = this.messages.indexOf(message);
+    if (index !== -1) this.messages.splice(index, 1);
+    this.emit('change');
+  }
+}
+
+/** A message in the shape that the Web API and click payloads give it. */
+export function toWireMessage({ ts, threadTs, text, blocks }: Message): Fields {
+  return { type: 'message', user: BOT_USER, ts, thread_ts: threadTs ?? undefined, text, blocks };
+}
