@@ -45,8 +45,7 @@ export async function serveWebApi(
     if (area === 'response_url') api.responseUrls.use(name, args);
     if (area === 'upload') storeUpload(api, name, args.bytes as Buffer);
     if (area !== 'api') return sendText(response, 200, 'ok');
-    const bearer = request.headers.authorization?.replace(/^Bearer /, '') ?? token;
-    const result = runMethod(api, call, bearer);
+    const result = runMethod(api, call, token ?? bearerOf(request));
     response.setHeader('x-oauth-scopes', api.scopes.join(','));
     sendJson(response, 200, { ok: true, ...result });
   } catch (error) {
@@ -55,6 +54,10 @@ export async function serveWebApi(
     if (area === 'api') sendJson(response, 200, refusalOf(error, name));
     else sendText(response, 404, error.message);
   }
+}
+
+function bearerOf({ headers }: IncomingMessage): string | undefined {
+  return headers.authorization?.replace(/^Bearer /, '');
 }
 
 function refusalOf({ message, details }: SlackError, method: string): Fields {

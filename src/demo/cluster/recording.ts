@@ -1,0 +1,85 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import type { V1Node } from '@kubernetes/client-node';
+import { parseMetrics } from '../../cluster/metrics.ts';
+import type { Reading } from '../../cluster/reading.ts';
+
+export type RecordingName =
+  | 'context-leak'
+  | 'context-leak-restarted'
+  | 'healthy-busy'
+  | 'healthy-filling'
+  | 'healthy-sampled-context'
+  | 'held-log-streams';
+
+/** One whole snapshot of a real kubelet, and the readings that led up to it. */
+export interface Recording {
+  readonly reading: Reading;
+  readonly earlier: readonly Reading[];
+  readonly metrics: string;
+  /** Inflated. */
+  readonly heap: Buffer;
+  readonly goroutine: Buffer;
+  readonly summary: Summary;
+  readonly node: V1Node;
+}
+
+interface Memory {
+  readonly availableBytes?: number;
+  readonly workingSetBytes?: number;
+}
+
+export interface Summary {
+  readonly node: { readonly memory: Memory };
+  readonly pods: readonly {
+    readonly podRef: { readonly name: string; readonly namespace: string; readonly uid: string };
+    readonly memory?: Memory;
+  }[];
+}
+
+const RECORDINGS = new URL('../../../recordings/', import.meta.url);
+const loaded = new Map<string, Recording>();
+
+/** `snapshot` indexes the series' whole snapshots, as `Array.at` does. */
+export function loadRecording(name: RecordingName, snapshot = -1): Recording {
+  const key = `${name}/${snapshot}`;
+  const recording = loaded.get(key) ?? readRecording(name, snapshot);
+  loaded.set(key, recording);
+  return recording;
+}
+
+export function loadConfigz(): { kubeletconfig: object } {
+  return JSON.parse(read('formats/configz.json').toString()) as { kubeletconfig: object };
+}
+
+function readRecording(name: RecordingName, snapshot: number): Recording {
+  const times = readdirSync(new URL(name, RECORDINGS)).toSorted();
+  const whole = times.filter((time) =>
+    existsSync(new URL(`${name}/${time}/node.json`, RECORDINGS)),
+  );
+  const chosen = whole.at(snapshot);
+  if (!chosen) throw new Error(`${name} has ${whole.length} whole snapshots, not ${snapshot + 1}`);
+  const file = (base: string): Buffer => read(`${name}/${chosen}/${base}`);
+  return {
+    reading: readingAt(name, chosen),
+    earlier: times.filter((time) => time < chosen).map((time) => readingAt(name, time)),
+    metrics: file('metrics.txt').toString(),
+    heap: file('heap.pb'),
+    goroutine: file('goroutine.pb'),
+    summary: JSON.parse(file('summary.json').toString()) as Summary,
+    node: JSON.parse(file('node.json').toString()) as V1Node,
+  };
+}
+
+function readingAt(name: RecordingName, time: string): Reading {
+  const atMs = Date.parse(time.replace(/^(....)(..)(..)T(..)(..)/, '$1-$2-$3T$4:$5:'));
+  const metrics = parseMetrics(read(`${name}/${time}/metrics.txt`), atMs);
+  if (!metrics) throw new Error(`The recording ${name}/${time} has no metrics`);
+  return metrics.reading;
+}
+
+function read(path: string): Buffer {
+  const plain = new URL(path, RECORDINGS);
+  if (existsSync(plain)) return readFileSync(plain);
+  return gunzipSync(readFileSync(new URL(`${path}.gz`, RECORDINGS)));
+}

@@ -1,0 +1,151 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+import type { Reading } from '../../cluster/reading.ts';
+import { listenOnLoopback, urlOf } from '../loopback.ts';
+import { answer, type ApiRequest } from './api.ts';
+import { ClusterState, type Restart } from './cluster-state.ts';
+import type { NodeChange, NodeSpec } from './node-spec.ts';
+import type { ReplayedNode } from './replayed-node.ts';
+import { failure, type Reply } from './reply.ts';
+
+export type { NodeChange, NodeSpec } from './node-spec.ts';
+
+export interface ReplayOptions {
+  readonly nodes: readonly NodeSpec[];
+  /** The name of the kubeconfig's context; `replay` by default. */
+  readonly context?: string;
+  /** How long a restarting kubelet is down; 1 s by default. */
+  readonly downtimeMs?: number;
+}
+
+export interface Fault {
+  /** Tested against `METHOD /path`; every request by default. */
+  readonly match?: RegExp;
+  /** Once by default. */
+  readonly times?: number;
+  readonly delayMs?: number;
+  readonly status?: number;
+  readonly retryAfterSeconds?: number;
+  /** Carries the request out, then drops the connection instead of answering. */
+  readonly loseAnswer?: boolean;
+}
+
+export interface ReplayCluster {
+  readonly url: string;
+  /** The path of a file that lasts until `close`. */
+  readonly kubeconfig: string;
+  readonly context: string;
+  readonly requests: readonly ApiRequest[];
+  readonly restarts: readonly Restart[];
+  readonly restartCount: (node: string) => number;
+  /** The pods that were created through the API and still exist. */
+  readonly pods: readonly V1Pod[];
+  readonly events: readonly CoreV1Event[];
+  /** More to serve by path, such as `/api/v1/persistentvolumes/NAME`. */
+  readonly objects: Map<string, object>;
+  /** Permissions to withhold, such as `create pods` or `get nodes/proxy`. */
+  readonly denied: Set<string>;
+  /** Has admission control refuse new pods for this reason; null lets them in again. */
+  readonly denyPods: (reason: string | null) => void;
+  readonly addNode: (spec: NodeSpec) => void;
+  readonly changeNode: (name: string, change: NodeChange) => void;
+  readonly removeNode: (name: string) => void;
+  /** The recorded readings that lead up to what the node served at first. */
+  readonly history: (name: string) => Reading[];
+  readonly fail: (fault: Fault) => void;
+  readonly clearFaults: () => void;
+  readonly close: () => Promise<void>;
+}
+
+/** A Kubernetes API on loopback whose kubelets answer from the recordings, and can be restarted. */
+export async function startReplayCluster(options: ReplayOptions): Promise<ReplayCluster> {
+  const { nodes, context = 'replay', downtimeMs = 1000 } = options;
+  const state = new ClusterState(downtimeMs);
+  for (const spec of nodes) state.addNode(spec);
+  const requests: ApiRequest[] = [];
+  let faults: (Fault & { left: number })[] = [];
+
+  const server = await listenOnLoopback(async (incoming, response) => {
+    const request = await readRequest(incoming);
+    requests.push(request);
+    const line = `${request.method} ${request.path}`;
+    const fault = faults.find((next) => (next.match?.test(line) ?? true) && next.left-- > 0);
+    if (fault?.delayMs) await sleep(fault.delayMs, undefined, { ref: false });
+    const reply = fault?.status ? refusal(fault.status, fault) : await answer(state, request);
+    if (fault?.loseAnswer) response.destroy();
+    else if (reply) response.writeHead(reply.status, reply.headers).end(reply.body);
+  });
+
+  const folder = await mkdtemp(join(tmpdir(), 'kubelet-check-replay-'));
+  const kubeconfig = join(folder, 'kubeconfig');
+  await writeFile(kubeconfig, JSON.stringify(kubeconfigFor(context, server.url)));
+  const nodeNamed = (name: string): ReplayedNode => {
+    const node = state.nodes.get(name);
+    if (!node) throw new Error(`The replayed cluster has no node ${name}`);
+    return node;
+  };
+
+  return {
+    url: server.url,
+    kubeconfig,
+    context,
+    requests,
+    restarts: state.restarts,
+    restartCount: (name) => state.restarts.filter(({ node }) => node === name).length,
+    pods: state.pods,
+    events: state.events,
+    objects: state.objects,
+    denied: state.denied,
+    denyPods(reason) {
+      state.podDenial = reason;
+    },
+    addNode: (spec) => state.addNode(spec),
+    changeNode: (name, change) => nodeNamed(name).change(change),
+    removeNode: (name) => void state.nodes.delete(name),
+    history: (name) => nodeNamed(name).history(),
+    fail: (fault) => void faults.push({ ...fault, left: fault.times ?? 1 }),
+    clearFaults() {
+      faults = [];
+    },
+    async close() {
+      await server.close();
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+async function readRequest(incoming: IncomingMessage): Promise<ApiRequest> {
+  const { pathname, searchParams } = urlOf(incoming);
+  const body = await text(incoming);
+  return {
+    method: incoming.method ?? 'GET',
+    path: pathname,
+    query: Object.fromEntries(searchParams),
+    body: body ? JSON.parse(body) : null,
+    acceptsGzip: incoming.headers['accept-encoding']?.includes('gzip') ?? false,
+    atMs: Date.now(),
+  };
+}
+
+function refusal(status: number, { retryAfterSeconds }: Fault): Reply {
+  const reply = failure(status, 'the server cannot serve this request, please try again later');
+  if (retryAfterSeconds === undefined) return reply;
+  return { ...reply, headers: { ...reply.headers, 'retry-after': String(retryAfterSeconds) } };
+}
+
+function kubeconfigFor(name: string, server: string): object {
+  return {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    // The client library takes an http:// server only with this flag.
+    clusters: [{ name, cluster: { server, 'insecure-skip-tls-verify': true } }],
+    users: [{ name, user: { token: 'replay' } }],
+  };
+}

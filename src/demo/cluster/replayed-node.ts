@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
+import type { Reading } from '../../cluster/reading.ts';
+import { DAY_MS } from '../../units.ts';
+import type { NodeChange, NodeSpec } from './node-spec.ts';
+import { loadRecording, type Recording, type Summary } from './recording.ts';
+
+const RECORDED_VERSION = 'v1.34.3';
+
+/** One node and its kubelet: a recording, moved to the present and changed as its spec says. */
+export class ReplayedNode {
+  readonly address: string;
+  readonly addedAtMs = Date.now();
+  spec: NodeSpec;
+  /** When the kubelet stopped; null while it runs. */
+  stoppedAtMs: number | null = null;
+  readonly #uid = randomUUID();
+  /** A restart changes the kubelet's recording, but not the node's pods. */
+  readonly #first: Recording;
+  readonly #firstStartMs: number;
+  #gzippedMetrics: Buffer | null = null;
+
+  constructor(spec: NodeSpec, index: number) {
+    this.spec = spec;
+    this.address = `10.0.${Math.floor(index / 200)}.${11 + (index % 200)}`;
+    this.#first = this.recording;
+    const { atMs, processStartMs } = this.#first.reading;
+    this.#firstStartMs = this.#toPresent(processStartMs ?? atMs);
+    this.change({});
+  }
+
+  get recording(): Recording {
+    return loadRecording(this.spec.recording ?? 'healthy-busy', this.spec.snapshot);
+  }
+
+  get uid(): string {
+    return this.spec.uid ?? this.#uid;
+  }
+
+  get version(): string {
+    return this.spec.version ?? RECORDED_VERSION;
+  }
+
+  get processStartMs(): number {
+    return this.spec.processStartMs ?? this.#firstStartMs;
+  }
+
+  get createdAtMs(): number {
+    return this.spec.createdAtMs ?? this.#firstStartMs - DAY_MS;
+  }
+
+  change(change: NodeChange): void {
+    this.spec = { ...this.spec, ...change };
+    this.#gzippedMetrics = null;
+    const isStopped = /^(down|frozen)/.test(this.spec.failure ?? '');
+    this.stoppedAtMs = isStopped ? (this.stoppedAtMs ?? Date.now()) : null;
+  }
+
+  /** Becomes the kubelet that was recorded 45 s after a real restart. */
+  comeBack(failure: NodeSpec['failure']): void {
+    const recording = 'context-leak-restarted';
+    const freedBytes = this.recording.reading.rssBytes - loadRecording(recording).reading.rssBytes;
+    const { availableBytes, afterRestart } = this.spec;
+    this.change({
+      recording,
+      snapshot: -1,
+      processStartMs: Date.now(),
+      metrics: { kubelet_running_pods: this.#first.reading.pods ?? 0 },
+      availableBytes: availableBytes === undefined ? undefined : availableBytes + freedBytes,
+      failure,
+      ...afterRestart,
+    });
+  }
+
+  /** The readings that came before the first one served, on the same clock. */
+  history(): Reading[] {
+    return this.#first.earlier.map((reading) => ({
+      ...reading,
+      atMs: this.#toPresent(reading.atMs),
+      processStartMs: this.#firstStartMs,
+    }));
+  }
+
+  #toPresent(recordedMs: number): number {
+    const ageMs = (this.#first.reading.atMs - recordedMs) * (this.spec.stretch ?? 1);
+    return Math.round(this.addedAtMs - ageMs);
+  }
+
+  metrics(): string {
+    const values = { process_start_time_seconds: this.processStartMs / 1000, ...this.spec.metrics };
+    return Object.entries(values).reduce(
+      (text, [name, value]) => text.replace(new RegExp(`^${name} .*`, 'm'), `${name} ${value}`),
+      this.recording.metrics.replace(
+        `git_version="${RECORDED_VERSION}"`,
+        () => `git_version="${this.version}"`,
+      ),
+    );
+  }
+
+  gzippedMetrics(): Buffer {
+    return (this.#gzippedMetrics ??= gzipSync(this.metrics(), { level: 1 }));
+  }
+
+  summary(): Summary {
+    const { node } = this.recording.summary;
+    const { name: nodeName, capacityBytes, availableBytes } = this.spec;
+    const { workingSetBytes = 0, availableBytes: recordedBytes = 0 } = node.memory;
+    const capacity = capacityBytes ?? workingSetBytes + recordedBytes;
+    const available = availableBytes ?? Math.max(0, capacity - workingSetBytes);
+    const memory = { availableBytes: available, workingSetBytes: capacity - available };
+    const summaryNode = { ...node, nodeName, memory };
+    return { node: summaryNode, pods: this.podStats() };
+  }
+
+  podStats(): Summary['pods'] {
+    const named = Object.entries(this.spec.podBytes ?? {});
+    return this.#first.summary.pods.map(({ podRef, memory }, index) => {
+      const [path = `${podRef.namespace}/load-${this.spec.name}-${index}`, workingSetBytes] =
+        named[index] ?? [];
+      const [namespace = '', name = ''] = path.split('/');
+      return {
+        podRef: { namespace, name, uid: `${this.#uid}-${index}` },
+        memory: workingSetBytes === undefined ? memory : { workingSetBytes },
+      };
+    });
+  }
+}
