@@ -1,0 +1,137 @@
+import pMap from 'p-map';
+import type { Clock } from '../clock.ts';
+import type { KubeletSource, Measurement } from '../cluster/cluster.ts';
+import type { NodeInfo } from '../cluster/node.ts';
+import type { NodeMemory } from '../cluster/node-memory.ts';
+import type { Reading } from '../cluster/reading.ts';
+import type { Gap } from '../cluster/snapshot.ts';
+import type { ClusterConfig } from '../config.ts';
+import { downsample } from '../diagnosis/history.ts';
+import { type Attempt, ProblemError, attempt } from '../problem.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../units.ts';
+import { batchesOf } from './batches.ts';
+import { PrometheusClient, type Range } from './client.ts';
+import { nodeMemoryQuery, toNodeMemory } from './node-memory.ts';
+import { AMBIGUOUS, NO_KUBELET_ACCESS, NO_NODE_MEMORY, noSeries, stale } from './problems.ts';
+import { equals, kubeletMatchers, series } from './promql.ts';
+import { METRICS, groupScrapes, newestReading, scrapesQuery } from './scrapes.ts';
+
+/** Oldest first. Each is far below Prometheus's limit of 11,000 points a series. */
+const HISTORY_TIERS = [
+  { fromAgeMs: 30 * DAY_MS, toAgeMs: 2 * DAY_MS, stepMs: 30 * MINUTE_MS },
+  { fromAgeMs: 2 * DAY_MS, toAgeMs: 2 * HOUR_MS, stepMs: 5 * MINUTE_MS },
+  { fromAgeMs: 2 * HOUR_MS, toAgeMs: 0, stepMs: 30 * SECOND_MS },
+];
+
+/** Reads kubelets as Prometheus scraped them. It needs no right in the cluster. */
+export function prometheusSource(
+  clusterName: string,
+  config: ClusterConfig,
+  clock: Clock,
+): KubeletSource {
+  const client = new PrometheusClient(config);
+  const kubelets = kubeletMatchers(clusterName, config);
+  const nodeLabel = config.PROMETHEUS_NODE_LABEL;
+  const matchersOf = ({ name }: NodeInfo): string[] => [...kubelets, equals(nodeLabel, name)];
+
+  /** One query, and then a way to look up any node that it covered. */
+  async function readPresent(
+    matchers: readonly string[],
+    signal?: AbortSignal,
+  ): Promise<(node: NodeInfo) => Attempt<Reading>> {
+    const nowMs = clock.nowMs();
+    const answer = await attempt(client.instant(scrapesQuery(matchers), nowMs, signal));
+    if (!answer.ok) return () => answer;
+    const scrapesByNode = groupScrapes(answer.value, (labels) => labels[nodeLabel]);
+    return (node) => {
+      const newest = newestReading(scrapesByNode.get(node.name) ?? []);
+      if (newest === null) {
+        return { ok: false, problem: noSeries(series(METRICS.rss, ...matchersOf(node))) };
+      }
+      const ageMs = newest.ok ? nowMs - newest.value.atMs : 0;
+      return ageMs > config.PROMETHEUS_STALE_AFTER ? { ok: false, problem: stale(ageMs) } : newest;
+    };
+  }
+
+  async function reading(node: NodeInfo): Promise<Reading> {
+    const found = (await readPresent(matchersOf(node)))(node);
+    if (!found.ok) throw new ProblemError(found.problem);
+    return found.value;
+  }
+
+  async function nodeMemory(node: NodeInfo): Promise<NodeMemory> {
+    const answer = await client.instant(nodeMemoryQuery(matchersOf(node)), clock.nowMs());
+    const memory = toNodeMemory(answer, node);
+    if (memory === null) throw new ProblemError(NO_NODE_MEMORY);
+    return memory;
+  }
+
+  async function measure(node: NodeInfo): Promise<Measurement> {
+    const [metrics, memory] = await Promise.all([
+      attempt(reading(node)),
+      attempt(nodeMemory(node)),
+    ]);
+    const gaps: Gap[] = [{ part: 'heap', problem: NO_KUBELET_ACCESS }];
+    if (!metrics.ok) gaps.unshift({ part: 'metrics', problem: metrics.problem });
+    else if (!memory.ok) gaps.push({ part: 'summary', problem: memory.problem });
+    return {
+      parts: {
+        reading: metrics.ok ? metrics.value : null,
+        // Where the kubelet's samples are stale or ambiguous, so are the node's.
+        memory: metrics.ok && memory.ok ? memory.value : null,
+        heap: null,
+        goroutines: null,
+        config: null,
+      },
+      gaps,
+      raw: {},
+    };
+  }
+
+  async function history(node: NodeInfo): Promise<Reading[]> {
+    const query = scrapesQuery(matchersOf(node));
+    const ranges = historyRanges(clock.nowMs());
+    const answers = await Promise.all(ranges.map((range) => client.range(query, range)));
+    const steps = [...groupScrapes(answers.flat(), (_, seconds) => seconds).values()];
+    const found = steps.flatMap((scrapes) => newestReading(scrapes) ?? []);
+    // A step that is shorter than the scrape interval meets the same sample again.
+    const readingByTime = new Map(
+      found.flatMap((step) => (step.ok ? [[step.value.atMs, step.value] as const] : [])),
+    );
+    // The other steps may be of either process, so none can be trusted.
+    if (found.filter((step) => !step.ok && step.problem === AMBIGUOUS).length > found.length / 2) {
+      throw new ProblemError(AMBIGUOUS);
+    }
+    if (readingByTime.size === 0) {
+      throw new ProblemError(noSeries(series(METRICS.rss, ...matchersOf(node))));
+    }
+    return downsample([...readingByTime.values()].sort((a, b) => a.atMs - b.atMs));
+  }
+
+  return {
+    lagMs: config.PROMETHEUS_STALE_AFTER,
+    measure,
+    reading,
+    async readings(nodes, each, signal) {
+      for (const batch of batchesOf(nodes, nodeLabel)) {
+        if (signal?.aborted) return;
+        const readingOf = await readPresent([...kubelets, batch.matcher], signal);
+        const visit = (node: NodeInfo): Promise<void> | void =>
+          signal?.aborted ? undefined : each(node, readingOf(node));
+        await pMap(batch.nodes, visit, { concurrency: config.SWEEP_CONCURRENCY });
+      }
+    },
+    history,
+    heapProfile: () => Promise.resolve(null),
+    config: () => Promise.resolve(null),
+  };
+}
+
+/** Aligned to their steps, so that a query frontend can cache them and two checks agree. */
+function historyRanges(nowMs: number): Range[] {
+  return HISTORY_TIERS.map(({ fromAgeMs, toAgeMs, stepMs }) => ({
+    startMs: Math.ceil((nowMs - fromAgeMs) / stepMs) * stepMs,
+    endMs: Math.floor((nowMs - toAgeMs) / stepMs) * stepMs,
+    stepMs,
+  }));
+}
