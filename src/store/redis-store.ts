@@ -74,6 +74,7 @@ class RedisStore implements Store {
       if (error.command?.name === 'select') this.#redis.disconnect(true);
     });
     this.#redis.on('ready', () => {
+      if (!this.#connected) return;
       if (this.#outage !== null) log.info('Redis is back');
       this.#outage = null;
     });
@@ -148,13 +149,16 @@ class RedisStore implements Store {
     await this.#redis.quit().catch(() => this.#redis.disconnect());
   }
 
+  get #connected(): boolean {
+    return this.#redis.status === 'ready' && this.#redis.stream.writable;
+  }
+
   async #send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
     try {
       return await command(this.#redis);
     } catch (error) {
       // Without a connection, ioredis speaks of its own queue and not of what went wrong.
-      const connected = this.#redis.status === 'ready';
-      const reason = connected ? error : (this.#outage ?? 'the connection was closed');
+      const reason = this.#connected ? error : (this.#outage ?? 'the connection was closed');
       // The original error is left out, since it repeats the command with its arguments.
       throw new ProblemError(redisProblem(this.#redis.options, reason));
     }

@@ -56,7 +56,7 @@ export async function startRedis({ args = [] as string[], tls = false } = {}) {
     freeze: () => void server?.kill('SIGSTOP'),
     thaw: () => void server?.kill('SIGCONT'),
     /** For good: the data is deleted. */
-    async stop() {
+    stop: async () => {
       await kill();
       process.off('exit', killAtExit);
       rmSync(folder, { recursive: true, force: true });
