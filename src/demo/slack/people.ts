@@ -52,7 +52,7 @@ interface Wiring {
 
 export function createPeople({ url, workspace, responseUrls, deliver }: Wiring): People {
   const replyFields = (origin: Origin): Fields => ({
-    response_url: `${url}/response_url/${responseUrls.issue(origin)}`,
+    response_url: `${url}/response/${responseUrls.issue(origin)}`,
     trigger_id: randomUUID(),
   });
   const act = (source: Message, user: string, control: Control, fields: Fields): Promise<Ack> => {

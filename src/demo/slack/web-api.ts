@@ -24,17 +24,22 @@ export interface WebApi extends MethodContext {
   readonly calls: Call[];
 }
 
+const AREAS = new Map([
+  ['api', 'api'],
+  ['response', 'response_url'],
+  ['upload', 'upload'],
+]);
 const JSON_FIELDS = new Set(['blocks', 'files', 'message']);
 
-/** Serves `/api/METHOD`, `/response_url/ID` and `/upload/ID`. */
+/** Serves `/api/METHOD`, `/response/ID` and `/upload/ID`. */
 export async function serveWebApi(
   api: WebApi,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const [, area = '', name = ''] = urlOf(request).pathname.split('/');
-  if (!['api', 'response_url', 'upload'].includes(area))
-    return sendText(response, 404, 'not found');
+  const [, segment = '', name = ''] = urlOf(request).pathname.split('/');
+  const area = AREAS.get(segment);
+  if (!area) return sendText(response, 404, 'not found');
   const { token, ...args } = await (area === 'upload' ? readUpload(request) : readFields(request));
   const call: Call = { method: area === 'api' ? name : area, args, atMs: Date.now(), error: null };
   api.calls.push(call);

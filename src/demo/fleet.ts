@@ -1,0 +1,89 @@
+import type { Reading } from '../cluster/reading.ts';
+import { DAY_MS, GIB, MIB } from '../units.ts';
+import type { NodeSpec, ReplayCluster } from './cluster/replay-cluster.ts';
+import type { Scene } from './protocol.ts';
+
+/** The recorded pods synced about 75 times as often as real ones, so this restores a real pace. */
+const STRETCH = 75;
+const LEAKY_VERSION = 'v1.36.1';
+
+export function demoFleet(nowMs: number): NodeSpec[] {
+  const node = (name: string, spec: Omit<NodeSpec, 'name'>): NodeSpec => ({
+    name,
+    uid: `uid-${name}`,
+    stretch: STRETCH,
+    version: 'v1.36.3',
+    createdAtMs: nowMs - 20 * DAY_MS,
+    capacityBytes: 4 * GIB,
+    availableBytes: 1.6 * GIB,
+    podBytes: {
+      'shop/checkout-0': 820 * MIB,
+      'shop/search-0': 610 * MIB,
+      'shop/cart-0': 240 * MIB,
+    },
+    labels: { pool: 'web' },
+    ...spec,
+  });
+  const leaking = { recording: 'context-leak', version: LEAKY_VERSION } as const;
+  // Its node has lost the label since it was scheduled, so a restarted kubelet would reject it.
+  const misplaced = {
+    metadata: { namespace: 'shop', name: 'ledger-0' },
+    spec: { nodeSelector: { disk: 'ssd' } },
+  };
+  return [
+    node('node-1', { ...leaking, availableBytes: 290 * MIB }),
+    node('node-2', { recording: 'healthy-busy' }),
+    node('node-3', { recording: 'healthy-filling', availableBytes: 900 * MIB }),
+    node('node-4', { failure: 'down', ready: false }),
+    node('node-5', {
+      ...leaking,
+      snapshot: 2,
+      pods: [misplaced, ...Array.from({ length: 69 }, () => ({}))],
+    }),
+    node('node-6', { recording: 'held-log-streams', labels: { pool: 'batch' }, podBytes: {} }),
+    node('node-7', {
+      labels: { pool: 'batch' },
+      memoryPressure: true,
+      availableBytes: 80 * MIB,
+      podBytes: { 'batch/indexer-0': 3.1 * GIB, 'batch/exporter-0': 190 * MIB },
+    }),
+    node('node-8', { failure: 'profiling-off' }),
+  ];
+}
+
+/** What sweeps would have stored by now. node-1 lived through its recording once before. */
+export function demoHistory(cluster: ReplayCluster, name: string, nowMs: number): Reading[] {
+  const history = cluster.history(name);
+  const startMs = history[0]?.processStartMs;
+  if (name !== 'node-1' || !startMs) return history;
+  const lifeMs = nowMs - startMs;
+  const before = history.map((reading) => ({
+    ...reading,
+    atMs: reading.atMs - lifeMs,
+    processStartMs: startMs - lifeMs,
+  }));
+  return [...before, ...history];
+}
+
+export const REPLAYED_SCENE: Scene = {
+  realCluster: null,
+  suggestions: [
+    { text: 'node-1', note: 'a known leak' },
+    { text: 'node-2', note: 'healthy' },
+    { text: 'node-3', note: 'filling up with pods' },
+    { text: 'node-4', note: 'unreachable' },
+    { text: 'node-5', note: 'a restart would kill a pod' },
+    { text: 'node-6', note: 'leaking goroutines' },
+    { text: 'node-7', note: 'short of memory' },
+    { text: 'ndoe-1', note: 'a typo' },
+    { text: 'all', note: 'the fleet, worst first' },
+    { text: 'digest now', note: 'the digest' },
+    { text: 'history', note: 'the audit trail' },
+    { text: 'help', note: 'every command' },
+  ],
+};
+
+export function realScene(context: string): Scene {
+  const suggestions = REPLAYED_SCENE.suggestions.filter(({ text }) => !/-\d$/.test(text));
+  return { realCluster: context, suggestions: [{ text: '', note: 'pick a node' }, ...suggestions] };
+}

@@ -1,0 +1,58 @@
+// What the demo's server and its page say to each other.
+
+export interface Named {
+  readonly id: string;
+  readonly name: string;
+}
+
+export interface Scene {
+  /** The context of a real cluster; null when the cluster is replayed. */
+  readonly realCluster: string | null;
+  readonly suggestions: readonly { readonly text: string; readonly note: string }[];
+}
+
+export interface PageState extends Scene {
+  readonly users: readonly Named[];
+  /** Who one can act as, each with the channels that they see. */
+  readonly personas: readonly (Named & { readonly channels: readonly Named[] })[];
+  readonly messages: readonly PageMessage[];
+}
+
+export interface PageMessage {
+  readonly channel: string;
+  readonly ts: string;
+  readonly threadTs: string | null;
+  readonly visibleTo: string | null;
+  /** Who typed it, if it is a command; null for the bot's messages. */
+  readonly typedBy: string | null;
+  readonly revision: number;
+  readonly text: string;
+  readonly blocks: readonly object[];
+  readonly files: readonly PageFile[];
+}
+
+export interface PageFile extends Named {
+  readonly title: string;
+  readonly altText: string | null;
+  readonly size: string;
+}
+
+export type PageAction =
+  | {
+      readonly kind: 'command';
+      readonly user: string;
+      readonly channel: string;
+      readonly line: string;
+    }
+  | {
+      readonly kind: 'click' | 'select' | 'suggest';
+      readonly user: string;
+      readonly ts: string;
+      readonly actionId: string;
+      readonly value: string;
+    };
+
+export interface ActionResult {
+  readonly error?: string;
+  readonly options?: readonly { readonly text: string; readonly value: string }[];
+}
