@@ -94,18 +94,15 @@ export function prometheusSource(
     const answers = await Promise.all(ranges.map((range) => client.range(query, range)));
     const steps = [...groupScrapes(answers.flat(), (_, seconds) => seconds).values()];
     const found = steps.flatMap((scrapes) => newestReading(scrapes) ?? []);
-    // A step that is shorter than the scrape interval meets the same sample again.
-    const readingByTime = new Map(
-      found.flatMap((step) => (step.ok ? [[step.value.atMs, step.value] as const] : [])),
-    );
-    // The other steps may be of either process, so none can be trusted.
+    const readings = found.flatMap((step) => (step.ok ? [step.value] : []));
+    // Where most steps show two processes, the rest may be of either.
     if (found.filter((step) => !step.ok && step.problem === AMBIGUOUS).length > found.length / 2) {
       throw new ProblemError(AMBIGUOUS);
     }
-    if (readingByTime.size === 0) {
+    if (readings.length === 0) {
       throw new ProblemError(noSeries(series(METRICS.rss, ...matchersOf(node))));
     }
-    return downsample([...readingByTime.values()].sort((a, b) => a.atMs - b.atMs));
+    return downsample(readings);
   }
 
   return {

@@ -68,13 +68,14 @@ class RedisStore implements Store {
       disconnectTimeout: 0,
     });
     this.#redis.on('error', (error: Error & { command?: { name: string } }) => {
+      // Hanging up, below, fails the rest of the handshake too.
+      if (this.#outage !== null && this.#redis.stream?.writableEnded) return;
       if (this.#outage === null) log.warn(redisProblem(connection, error), 'Redis is unavailable');
       this.#outage = error;
       // Left alone, ioredis would carry on in database 0.
       if (error.command?.name === 'select') this.#redis.disconnect(true);
     });
     this.#redis.on('ready', () => {
-      if (!this.#connected) return;
       if (this.#outage !== null) log.info('Redis is back');
       this.#outage = null;
     });
