@@ -55,6 +55,8 @@ export interface Leak {
   /** Null where nobody knows. When false, `cure` says what does. */
   readonly restartHelps: boolean | null;
   readonly cure: string | null;
+  /** Present when `id` is only likely: the version and the pace fit, but no profile was seen. */
+  readonly unproven?: true;
 }
 
 export interface NodeMemoryState {

@@ -1,0 +1,120 @@
+import { z } from 'zod';
+import { ProblemError } from '../problem.ts';
+import builtIn from './known-leaks.json' with { type: 'json' };
+import { compareVersions, parseVersion } from './version.ts';
+
+export const UNCLASSIFIED = 'unclassified';
+
+const Text = z.string().trim().min(1).max(500);
+/** Each is the start of a function's full name. */
+const Frames = z.array(Text).min(1);
+
+const WANT_VERSION = 'expected a full version such as v1.36.3';
+const Version = z
+  .string(WANT_VERSION)
+  .refine((text) => parseVersion(text) !== null, WANT_VERSION)
+  .transform((text) => text.trim().replace(/^v?/, 'v'));
+
+const VersionRange = z
+  .strictObject({ from: Version.optional(), fixed: Version.optional(), caveat: Text.optional() })
+  .refine(({ from, fixed }) => from ?? fixed, 'expected `from`, `fixed` or both')
+  .refine(
+    ({ from = '', fixed = '' }) => !(compareVersions(from, fixed) >= 0),
+    'expected `fixed` to be later than `from`',
+  );
+
+const Signature = z
+  .strictObject({
+    profile: z.enum(['heap', 'goroutine']),
+    leaf: Frames.optional(),
+    under: Frames,
+    /** Bytes for a heap, else goroutines; so is `perPod`. */
+    minimum: z.number().positive(),
+    perPod: z.number().nonnegative().default(0),
+    /** The least that one pod sync leaks, for a leak that grows with them. */
+    bytesPerSync: z.number().positive().optional(),
+    /** For a leak whose bytes lie mostly under innocent functions. */
+    origin: z
+      .strictObject({
+        site: Text,
+        object: Text,
+        minShare: z.number().positive().max(1),
+        bystanders: z.array(Text).default([]),
+      })
+      .optional(),
+  })
+  .refine(
+    ({ profile, bytesPerSync, origin }) => profile === 'heap' || !(bytesPerSync ?? origin),
+    '`bytesPerSync` and `origin` are for heap signatures',
+  );
+
+const KnownLeak = z
+  .strictObject({
+    id: z
+      .string()
+      .regex(/^[a-z\d][a-z\d-]{0,62}$/, 'expected lower-case letters, digits and hyphens')
+      .refine((id) => id !== UNCLASSIFIED, 'this id is reserved'),
+    title: Text,
+    url: z.url({ protocol: /^https?$/ }).optional(),
+    versions: z.array(VersionRange).default([]),
+    signature: Signature.optional(),
+    /** What ends the leak, other than the upgrade that `versions` gives. */
+    cure: Text.optional(),
+    caveats: z.array(Text).default([]),
+    restartHelps: z.boolean().optional(),
+  })
+  .refine(
+    ({ signature, versions }) => signature ?? versions.length > 0,
+    'expected a `signature`, `versions` or both',
+  )
+  .refine(
+    ({ restartHelps, cure }) => restartHelps !== false || cure,
+    'expected a `cure`, since a restart does not help',
+  );
+
+export type KnownLeak = z.infer<typeof KnownLeak>;
+export type Signature = z.infer<typeof Signature>;
+export type VersionRange = z.infer<typeof VersionRange>;
+export type Catalogue = readonly KnownLeak[];
+
+export const BUILT_IN_CATALOGUE: Catalogue = extendCatalogue([], builtIn);
+
+/** Validates and adds entries. One with the id of an existing entry replaces it. */
+export function extendCatalogue(catalogue: Catalogue, entries: unknown): Catalogue {
+  if (!Array.isArray(entries)) throw invalid('it must be a list of entries');
+  const added = new Map<string, KnownLeak>();
+  for (const [index, entry] of entries.entries()) {
+    const { data: leak, error } = KnownLeak.safeParse(entry);
+    if (!leak) {
+      const faults = error.issues.map(({ path, message }) =>
+        path.length > 0 ? `\`${path.join('.')}\`: ${message}` : message,
+      );
+      throw invalid(`entry ${index + 1}, ${faults.slice(0, 3).join('; ')}`);
+    }
+    if (added.has(leak.id)) throw invalid(`entry ${index + 1} repeats the id \`${leak.id}\``);
+    added.set(leak.id, leak);
+  }
+  return [...catalogue.filter(({ id }) => !added.has(id)), ...added.values()];
+}
+
+function invalid(fault: string): ProblemError {
+  return new ProblemError({
+    code: 'known-leaks-invalid',
+    cause: `The list of known leaks is not valid: ${fault}.`,
+    next: 'See "Adding a known leak" in docs/verdicts.md for the format.',
+  });
+}
+
+/** A range with no stated first version says nothing of any kubelet. */
+export function affectedRange(leak: KnownLeak, kubeletVersion: string | null): VersionRange | null {
+  if (kubeletVersion === null) return null;
+  const covers = ({ from, fixed }: VersionRange): boolean =>
+    from !== undefined &&
+    compareVersions(kubeletVersion, from) >= 0 &&
+    (fixed === undefined || compareVersions(kubeletVersion, fixed) < 0);
+  return leak.versions.find(covers) ?? null;
+}
+
+export function isAffectedVersion(catalogue: Catalogue, kubeletVersion: string | null): boolean {
+  return catalogue.some((leak) => affectedRange(leak, kubeletVersion) !== null);
+}

@@ -1,0 +1,78 @@
+import { isSameProcess, type Reading } from '../cluster/reading.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../units.ts';
+
+export const MAX_POINTS = 100;
+export const MAX_AGE_MS = 30 * DAY_MS;
+
+/** Spacing grows with age plus this: once full, some 7 minutes now and 90 minutes a day back. */
+const RECENT_MS = 2 * HOUR_MS;
+
+/** The readings on either side of a restart count as this many, so that charts keep its edge. */
+const RESTART_WEIGHT = 8;
+
+/** A reading, or what profiles alone say in place of one. */
+export type Observation = Omit<Reading, 'rssBytes'> & { readonly rssBytes: number | null };
+
+/** Adds to a history that is oldest first, and thins it. A reading of the same moment is replaced. */
+export function addReading(history: readonly Reading[], reading: Reading): Reading[] {
+  if (reading.atMs <= (history.at(-1)?.atMs ?? -Infinity)) return downsample([...history, reading]);
+  const kept = history.filter(({ atMs }) => reading.atMs - atMs <= MAX_AGE_MS);
+  kept.push(reading);
+  while (kept.length > MAX_POINTS) kept.splice(leastMissed(kept, reading.atMs), 1);
+  return kept;
+}
+
+/** What `addReading` would have kept of these readings, which may come in any order. */
+export function downsample(readings: readonly Reading[]): Reading[] {
+  const byTime = new Map(readings.map((reading) => [reading.atMs, reading]));
+  return [...byTime.values()].sort((a, b) => a.atMs - b.atMs).reduce<Reading[]>(addReading, []);
+}
+
+/**
+ * The reading whose loss leaves the smallest hole for its age. Values play no part: keeping minima
+ * would push old points, thinned more often, below new ones, and that looks like growth.
+ */
+function leastMissed(readings: readonly Reading[], nowMs: number): number {
+  let best = 1;
+  let bestCost = Infinity;
+  for (let at = 1; at < readings.length - 1; at++) {
+    const before = readings[at - 1];
+    const after = readings[at + 1];
+    if (!before || !after) continue;
+    const hole = (after.atMs - before.atMs) / (nowMs - after.atMs + RECENT_MS);
+    if (hole >= bestCost) continue;
+    const cost = isSameProcess(before.processStartMs, after.processStartMs)
+      ? hole
+      : hole * RESTART_WEIGHT;
+    if (cost < bestCost) [best, bestCost] = [at, cost];
+  }
+  return best;
+}
+
+/** A new kubelet takes this long to pick up its pods and fill its caches. */
+const WARM_UP_MS = 4 * MINUTE_MS;
+
+/** The part of a history that belongs to the process of `latest`, past warm-up, up to `latest`. */
+export function currentRun(history: readonly Observation[], latest: Observation): Observation[] {
+  const warmAtMs = (latest.processStartMs ?? -Infinity) + WARM_UP_MS;
+  const run = [latest];
+  let next = latest;
+  for (const earlier of history.toSorted((a, b) => a.atMs - b.atMs).reverse()) {
+    if (earlier.atMs >= next.atMs) continue;
+    if (earlier.atMs < warmAtMs || restartedBetween(earlier, next)) break;
+    run.push(earlier);
+    next = earlier;
+  }
+  return run.reverse();
+}
+
+/** Neighbours are compared, since a start time can drift by more than its tolerance in a month. */
+function restartedBetween(earlier: Observation, later: Observation): boolean {
+  if (earlier.processStartMs !== null && later.processStartMs !== null) {
+    return !isSameProcess(earlier.processStartMs, later.processStartMs);
+  }
+  if (earlier.podSyncs !== null && later.podSyncs !== null)
+    return later.podSyncs < earlier.podSyncs;
+  const size = ({ rssBytes, liveHeapBytes }: Observation): number => rssBytes ?? liveHeapBytes ?? 0;
+  return size(later) < 0.65 * size(earlier);
+}

@@ -1,0 +1,73 @@
+import type { Reading } from '../cluster/reading.ts';
+import { loadOf, type Signal, type SignalName, SIGNALS } from './signals.ts';
+import { median } from './statistics.ts';
+
+/** A cross-section of a cluster's kubelets, from the emptiest to the fullest. Plain JSON. */
+export interface Peers {
+  readonly sample: readonly Peer[];
+}
+
+interface Peer {
+  readonly name: string;
+  readonly load: number;
+  readonly values: Readonly<Partial<Record<SignalName, number | null>>>;
+}
+
+const SAMPLE_SIZE = 48;
+const NEIGHBOURS = 9;
+
+export function summarisePeers(
+  nodes: readonly { readonly name: string; readonly reading: Reading }[],
+): Peers {
+  const ranked = nodes
+    .flatMap(({ name, reading }) => {
+      const load = loadOf(reading);
+      return load === null ? [] : [{ name, reading, load }];
+    })
+    .sort((a, b) => a.load - b.load || a.reading.rssBytes - b.reading.rssBytes);
+  // The middle of each stride, so that the extremes weigh no more than in the cluster.
+  const stride = Math.max(1, ranked.length / SAMPLE_SIZE);
+  const sample = Array.from({ length: Math.min(ranked.length, SAMPLE_SIZE) }, (_, at) => at)
+    .flatMap((at) => ranked[Math.floor((at + 0.5) * stride)] ?? [])
+    .map(({ name, reading, load }) => ({
+      name,
+      load,
+      values: Object.fromEntries(SIGNALS.map((signal) => [signal.name, signal.read(reading)])),
+    }));
+  return { sample };
+}
+
+/** The other kubelets whose load is nearest to one's own. */
+export interface Neighbours {
+  readonly load: number;
+  readonly peers: readonly Peer[];
+}
+
+export function neighboursOf({ sample }: Peers, name: string | null, load: number): Neighbours {
+  const distance = (peer: Peer): number => Math.abs(peer.load - load);
+  const others = sample.filter((peer) => peer.name !== name);
+  const nearest = others.sort((a, b) => distance(a) - distance(b));
+  // Ties are all kept: the sample is ordered by RSS within a load, and a cut would take the lowest.
+  const edge = nearest[NEIGHBOURS - 1];
+  return {
+    load,
+    peers: edge ? nearest.filter((peer) => distance(peer) <= distance(edge)) : nearest,
+  };
+}
+
+/** The median RSS of those with about as many pods; null if there are none. */
+export function typicalRssBytes({ load, peers }: Neighbours): number | null {
+  const sizes = peers
+    .filter((peer) => Math.abs(peer.load - load) <= Math.max(10, load / 3))
+    .flatMap(({ values }) => values.rss ?? []);
+  return sizes.length > 0 ? Math.round(median(sizes)) : null;
+}
+
+/** What the neighbours would have at most with one's own pods; null if they are too few to say. */
+export function peerLevel({ load, peers }: Neighbours, signal: Signal): number | null {
+  const levels = peers.flatMap((peer) => {
+    const value = peer.values[signal.name] ?? null;
+    return value === null ? [] : value + signal.perPod * Math.max(0, load - peer.load);
+  });
+  return levels.length >= 2 ? median(levels) : null;
+}

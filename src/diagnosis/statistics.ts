@@ -1,0 +1,60 @@
+/** Interpolates between the two nearest ranks; NaN of nothing. */
+export function quantile(values: readonly number[], share: number): number {
+  const sorted = Float64Array.from(values).sort();
+  const rank = (sorted.length - 1) * share;
+  const below = sorted[Math.floor(rank)] ?? Number.NaN;
+  return below + ((sorted[Math.ceil(rank)] ?? below) - below) * (rank % 1);
+}
+
+export function median(values: readonly number[]): number {
+  return quantile(values, 0.5);
+}
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+export function largest<T>(items: readonly T[], sizeOf: (item: T) => number): T | undefined {
+  return items.toSorted((a, b) => sizeOf(b) - sizeOf(a))[0];
+}
+
+/** The chance of `count` or more events where `mean` are expected. */
+export function poissonAtLeast(count: number, mean: number): number {
+  if (count <= 0) return 1;
+  // Far from the mean the answer is 0 or 1 for every purpose here, and the terms would underflow.
+  if (mean > 500 || count > 2000) return count > mean + 5 * Math.sqrt(mean) ? 0 : 1;
+  let term = Math.exp(-mean);
+  let fewer = 0;
+  for (let events = 0; events < count; events++) {
+    fewer += term;
+    term *= mean / (events + 1);
+  }
+  return Math.max(0, 1 - fewer);
+}
+
+export interface Point {
+  readonly atMs: number;
+  readonly value: number;
+}
+
+/** The slope, per millisecond, between every two points. Their median is Theil and Sen's. */
+export function pairwiseSlopes(points: readonly Point[]): number[] {
+  const slopes: number[] = [];
+  for (const earlier of points) {
+    for (const later of points) {
+      const elapsedMs = later.atMs - earlier.atMs;
+      if (elapsedMs > 0) slopes.push((later.value - earlier.value) / elapsedMs);
+    }
+  }
+  return slopes;
+}
+
+/** Kendall's tau, 1 if every point is above all before it, and the Mann-Kendall test's z. */
+export function mannKendall(points: readonly Point[]): { tau: number; z: number } {
+  const n = points.length;
+  const score = sum(pairwiseSlopes(points).map(Math.sign));
+  return {
+    tau: score / ((n * (n - 1)) / 2),
+    z: score / Math.sqrt((n * (n - 1) * (2 * n + 5)) / 18),
+  };
+}
