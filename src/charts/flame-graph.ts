@@ -39,13 +39,16 @@ const ROW = 25;
 const FONT_SIZE = 13;
 const MAX_DEPTH = 22;
 const MIN_WIDTH = 3;
+const MIN_LABEL_WIDTH = 56;
 const CALM_FILLS = ['#dbe4f0', '#cfdbeb', '#e5ebf4'];
 
 /** Callers above callees, with the leak first, dark and in bold. Null if there is nothing to draw. */
 export function flameGraph({ title, samples, site, format }: FlameGraphInput): Picture | null {
   const root = treeOf(samples);
   if (root.value === 0) return null;
-  const boxes = layOut({ frame: root, depth: 0, x: MARGIN, width: WIDTH - 2 * MARGIN });
+  const boxes = trimSlivers(
+    layOut({ frame: root, depth: 0, x: MARGIN, width: WIDTH - 2 * MARGIN }),
+  );
   const rows = Math.max(...boxes.map(({ depth }) => depth)) + 1;
   const share = formatPercent(root.leaked / root.value);
   const blame = site ? `, caused by ${truncate(shortName(site), 200)}` : '';
@@ -99,6 +102,13 @@ function layOut(box: Box): Box[] {
   return boxes;
 }
 
+/** Ends the picture just below the last frame that is wide enough to read, or part of the leak. */
+function trimSlivers(boxes: readonly Box[]): Box[] {
+  const telling = boxes.filter(({ width, frame }) => width >= MIN_LABEL_WIDTH || frame.leaked > 0);
+  const lastDepth = Math.max(...telling.map(({ depth }) => depth)) + 1;
+  return boxes.filter(({ depth }) => depth <= lastDepth);
+}
+
 function draw(
   { frame, depth, x, width }: Box,
   isSite: boolean,
@@ -110,7 +120,7 @@ function draw(
   const fill = isSite ? COLOURS.ink : isLeak ? COLOURS.leak : calm;
   const rectangle = element('rect', { x, y, width: width - 1, height: ROW - 1, rx: 2, fill });
   const room = Math.floor((width - 8) / (FONT_SIZE * MONO_ADVANCE));
-  if (room < 6) return rectangle;
+  if (width < MIN_LABEL_WIDTH) return rectangle;
   const emphasis = isLeak || isSite ? { fill: 'white', 'font-weight': 'bold' } : {};
   const font = { 'font-family': MONO, 'font-size': FONT_SIZE, ...emphasis };
   const caption = captionOf(frame.name, format(frame.value), isSite ? '▶ ' : '', room);

@@ -1,5 +1,6 @@
 import { isSameProcess, type Reading } from '../cluster/reading.ts';
 import type { Forecast } from '../diagnosis/diagnosis.ts';
+import { durationRange } from '../diagnosis/wording.ts';
 import { formatBytes, formatDuration, plural, SECOND_MS } from '../units.ts';
 import { byteTicks, timeTicks } from './axes.ts';
 import { COLOURS, element, label, MARGIN, type Picture, sheet, WIDTH } from './svg.ts';
@@ -81,7 +82,7 @@ export function trend({ title, points, forecast }: TrendInput): Picture | null {
     ),
   ];
   const finding = [
-    `RSS ${formatBytes(first.rssBytes)} to ${formatBytes(last.rssBytes)} in ${formatDuration(pastMs)}`,
+    `RSS from ${formatBytes(first.rssBytes)} to ${formatBytes(last.rssBytes)} in ${formatDuration(pastMs)}`,
     ...(runs.length > 1 ? [plural(runs.length - 1, 'restart')] : []),
     ...(forecast ? [`pod evictions ${describeForecast(forecast)}`] : []),
   ].join('; ');
@@ -90,11 +91,7 @@ export function trend({ title, points, forecast }: TrendInput): Picture | null {
 
 export function describeForecast({ earliestSeconds, latestSeconds }: Forecast): string {
   if (latestSeconds <= 0) return 'at any moment';
-  const earliest = formatDuration(earliestSeconds * SECOND_MS);
-  const latest = formatDuration(latestSeconds * SECOND_MS);
-  if (earliest === latest) return `in about ${earliest}`;
-  const [amount, unit] = earliest.split(' ');
-  return `in ${latest.endsWith(` ${unit}`) ? amount : earliest} to ${latest}`;
+  return `in ${durationRange(earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS)}`;
 }
 
 type Spot = Pick<TrendPoint, 'atMs' | 'rssBytes'>;

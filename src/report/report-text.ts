@@ -68,7 +68,7 @@ function facts(diagnosis: Diagnosis): string[][] {
 
 function leakFacts(leak: Leak): Record<string, string | null> {
   return {
-    Leak: `${code(leak.id)}: ${prose(leak.title)}`,
+    Leak: `${code(leak.id)}: ${prose(leak.title)}${leak.unproven ? ' (likely; no profile confirms it)' : ''}`,
     Cause: shown(leak.site, code),
     Leaked: shown(leak.bytes, formatBytes),
     'Upstream report': shown(leak.url, (url) => `<${encodeURI(url)}>`),

@@ -3,9 +3,11 @@ import { toPng } from '../charts/png.ts';
 import type { Picture } from '../charts/svg.ts';
 import { trend, type TrendPoint } from '../charts/trend.ts';
 import type { Reading } from '../cluster/reading.ts';
+import { BUILT_IN_CATALOGUE, type Catalogue } from '../diagnosis/catalogue.ts';
 import type { Diagnosis } from '../diagnosis/diagnosis.ts';
-import { type Profile, sampleIndexOf } from '../profile/profile.ts';
+import type { Profile } from '../profile/profile.ts';
 import { formatBytes, formatCount, truncate } from '../units.ts';
+import { flameSamples } from './flame-samples.ts';
 import { reportText } from './report-text.ts';
 
 export interface ReportInput {
@@ -14,6 +16,8 @@ export interface ReportInput {
   readonly goroutines: Profile | null;
   /** Best with the diagnosis's own reading as the last, which shows a restart since the one before. */
   readonly history: readonly Reading[];
+  /** The one that the diagnosis was made with; the built-in one by default. */
+  readonly catalogue?: Catalogue;
 }
 
 export interface Report {
@@ -49,27 +53,13 @@ function titled({ node }: Diagnosis, subject: string): string {
   return node ? `Kubelet ${subject} on ${truncate(node, 44)}` : `Kubelet ${subject}`;
 }
 
-function flameGraphOf({ diagnosis, heap, goroutines }: ReportInput): Picture | null {
-  const { leak } = diagnosis;
-  const kind = goroutines && (leak?.profile === 'goroutine' || !heap) ? 'goroutine' : 'heap';
-  const { profile, sampleType, subject, format } = {
-    heap: { profile: heap, sampleType: 'inuse_space', subject: 'heap', format: formatBytes },
-    goroutine: {
-      profile: goroutines,
-      sampleType: 'goroutine',
-      subject: 'goroutines',
-      format: formatCount,
-    },
-  }[kind];
-  if (!profile) return null;
-  const index = sampleIndexOf(profile, sampleType);
-  const site = leak?.profile === kind ? leak.site : null;
-  const samples = profile.samples.map(({ stack, values }) => ({
-    stack,
-    value: values[index] ?? 0,
-    isLeaked: site !== null && stack.includes(site),
-  }));
-  return flameGraph({ title: titled(diagnosis, subject), samples, site, format });
+function flameGraphOf(input: ReportInput): Picture | null {
+  const { diagnosis, heap, goroutines, catalogue = BUILT_IN_CATALOGUE } = input;
+  const found = flameSamples({ heap, goroutines }, diagnosis.leak, catalogue);
+  if (!found) return null;
+  return found.profile === 'heap'
+    ? flameGraph({ ...found, title: titled(diagnosis, 'heap'), format: formatBytes })
+    : flameGraph({ ...found, title: titled(diagnosis, 'goroutines'), format: formatCount });
 }
 
 function trendOf({ diagnosis, history }: ReportInput): Picture | null {

@@ -2,10 +2,15 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { EMPTY_SNAPSHOT } from '../../src/cluster/snapshot.ts';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
+import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
+import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { decodeProfile } from '../../src/profile/decode.ts';
 import { prose } from '../../src/report/markdown.ts';
 import { buildReport } from '../../src/report/report.ts';
 import { writeReport } from '../../src/report/write-report.ts';
+import { formatBytes } from '../../src/units.ts';
 
 const NOTHING = {
   cluster: null,
@@ -30,6 +35,36 @@ const NOTHING = {
 const BARE = { diagnosis: NOTHING, heap: null, goroutines: null, history: [] };
 
 const textOf = ({ files }) => Buffer.from(files.at(-1).bytes).toString();
+
+function inputOf(name) {
+  const { reading, earlier: history, ...raw } = loadRecording(name);
+  const profiles = { heap: decodeProfile(raw.heap), goroutines: decodeProfile(raw.goroutine) };
+  const observed = { nodeName: 'node-1', observedAtMs: reading.atMs, reading };
+  const snapshot = { ...EMPTY_SNAPSHOT, ...profiles, ...observed };
+  return { diagnosis: diagnose({ snapshot, history, catalogue }), ...profiles, history };
+}
+
+it('highlights all of the context leak, and ranks functions by bytes and by objects', () => {
+  const input = inputOf('context-leak');
+  const report = structuredClone(buildReport(structuredClone(input)));
+  expect(report.files.map(({ name }) => name)).toEqual([
+    'flame-graph.png',
+    'trend.png',
+    'report.md',
+  ]);
+  expect(report.files[0].altText).toContain(`: ${formatBytes(input.diagnosis.leak.bytes)} of `);
+  expect(report.files[0].altText).toContain('caused by kubelet.(*podWorkers).startPodSync');
+  expect(textOf(report)).toMatch(/by bytes[^#]+MiB +context\.withCancel/);
+  expect(textOf(report)).toMatch(/by objects[^#]+\d,\d{3} +context\.withCancel/);
+  expect(textOf(report)).toContain('<https://github.com/kubernetes/kubernetes/issues/139823>');
+});
+
+it.each([
+  ['held-log-streams', /Kubelet goroutines on node-1: .* is the leak/],
+  ['healthy-sampled-context', /Kubelet heap on node-1: \d+ MiB in all/],
+])('draws the profile that tells the story of %s', (name, altText) => {
+  expect(buildReport(inputOf(name)).files[0].altText).toMatch(altText);
+});
 
 it('is only text when there is nothing to draw', () => {
   const report = buildReport(BARE);
