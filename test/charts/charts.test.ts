@@ -76,7 +76,7 @@ describe('trend', () => {
     expect(svg.match(/>restart</g)).toHaveLength(1);
     expect(svg).toContain('pods are evicted at 500 MiB');
     expect(altText).toContain(
-      '100 MiB to 200 MiB in 3 days; 1 restart; pod evictions in 2 days to 4 days',
+      '100 MiB to 200 MiB in 3 days; 1 restart; pod evictions in 2 to 4 days',
     );
   });
 
