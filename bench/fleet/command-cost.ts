@@ -1,0 +1,80 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { textOf } from '../../src/demo/slack/stand-in.ts';
+import { cpuMsOf, startBot } from './bot-process.ts';
+import { type Cost, type Figure, median } from './figure.ts';
+
+const WARM_UPS = 3;
+const ROUNDS = 15;
+
+const BY_HAND = `set -e
+kubectl get --raw "/api/v1/nodes/$NODE/proxy/metrics" > metrics.txt
+kubectl get --raw "/api/v1/nodes/$NODE/proxy/debug/pprof/heap" > heap.pb.gz
+go tool pprof -top -sample_index=inuse_space heap.pb.gz
+go tool pprof -top -sample_index=inuse_objects heap.pb.gz`;
+
+/** Only reads, but from a real cluster: the one that the person running it names. */
+export async function commandCost(target: { kubeconfig: string; node: string }): Promise<Figure[]> {
+  const { kubeconfig: KUBECONFIG, node: NODE } = target;
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-bench-'));
+  const bot = await startBot({ KUBECONFIG, DATA_DIR: folder, SWEEP_INTERVAL: '0' });
+
+  async function byHand(): Promise<Cost> {
+    const [startMs, startCpuMs] = [performance.now(), cpuMsOf(process.pid, 'children')];
+    const env = { ...process.env, KUBECONFIG, NODE };
+    await promisify(execFile)('sh', ['-c', BY_HAND], { cwd: folder, env });
+    return {
+      wallMs: performance.now() - startMs,
+      cpuMs: cpuMsOf(process.pid, 'children') - startCpuMs,
+    };
+  }
+
+  async function byBot(): Promise<Cost & { afterCpuMs: number }> {
+    const [startMs, startCpuMs, seen] = [performance.now(), bot.cpuMs(), bot.slack.messages.length];
+    await bot.slack.command(NODE);
+    const hasVerdict = () =>
+      bot.slack.messages.slice(seen).some((sent) => /\bRSS\b/.test(textOf(sent)));
+    await bot.until(hasVerdict, 2);
+    const [wallMs, verdictCpuMs] = [performance.now() - startMs, bot.cpuMs()];
+    await sleep(1500);
+    return { wallMs, cpuMs: verdictCpuMs - startCpuMs, afterCpuMs: bot.cpuMs() - verdictCpuMs };
+  }
+
+  const rounds = [];
+  try {
+    for (let round = -WARM_UPS; round < ROUNDS; round++) {
+      const costs = { hand: await byHand(), bot: await byBot() };
+      if (round >= 0) rounds.push(costs);
+    }
+  } finally {
+    await bot.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+  // The mean, since one round is only a few ticks of the CPU clock.
+  const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;
+  const [botMs, handMs] = [
+    mean(rounds.map((r) => r.bot.cpuMs)),
+    mean(rounds.map((r) => r.hand.cpuMs)),
+  ];
+  const afterMs = mean(rounds.map((r) => r.bot.afterCpuMs));
+  const botWallMs = median(rounds.map((r) => r.bot.wallMs));
+  const handWallMs = median(rounds.map((r) => r.hand.wallMs));
+  return [
+    {
+      what: 'Command to verdict against doing it by hand: CPU',
+      measured: `${(botMs / handMs).toFixed(2)}× (${botMs.toFixed(0)} ms and ${handMs.toFixed(0)} ms); ${afterMs.toFixed(0)} ms more after the verdict`,
+      target: '0.1× or less',
+      holds: botMs <= handMs / 10,
+    },
+    {
+      what: 'The same on the clock',
+      measured: `${(botWallMs / handWallMs).toFixed(2)}× (${botWallMs.toFixed(0)} ms and ${handWallMs.toFixed(0)} ms)`,
+      target: 'under 1×',
+      holds: botWallMs < handWallMs,
+    },
+  ];
+}

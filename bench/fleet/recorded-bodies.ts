@@ -1,0 +1,45 @@
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { parseMetrics } from '../../src/cluster/metrics.ts';
+import type { Reading } from '../../src/cluster/reading.ts';
+import { addReading } from '../../src/diagnosis/history.ts';
+import { loadRecording } from '../../src/demo/cluster/recording.ts';
+import { DAY_MS, MINUTE_MS } from '../../src/units.ts';
+
+export const SWEEP_INTERVAL_MS = 5 * MINUTE_MS;
+export const RECORDING = loadRecording('healthy-busy');
+
+const SERIES = new URL('../../recordings/healthy-busy/', import.meta.url);
+
+/**
+ * Whole `/metrics` pages of a kubelet with 70 pods, which differ as its real readings did. Where the
+ * recording kept only the series that matter, their values go into the last whole page.
+ */
+export function metricsPages(processStartMs: number): string[] {
+  return readdirSync(SERIES)
+    .toSorted()
+    .slice(-12)
+    .map((time) => {
+      const plain = new URL(`${time}/metrics.txt`, SERIES);
+      const body = existsSync(plain)
+        ? readFileSync(plain)
+        : gunzipSync(readFileSync(new URL(`${time}/metrics.txt.gz`, SERIES)));
+      const lines = body.toString().match(/^(go|process)_\w+ .*/gm) ?? [];
+      return [...lines, `process_start_time_seconds ${processStartMs / 1000}`].reduce(
+        (page, line) => page.replace(new RegExp(`^${line.split(' ')[0]} .*`, 'm'), line),
+        RECORDING.metrics,
+      );
+    });
+}
+
+/** What 30 days of sweeps over those pages leave behind. */
+export function monthOfHistory(processStartMs: number, untilMs: number): readonly Reading[] {
+  const readings = metricsPages(processStartMs).map(
+    (page) => parseMetrics(Buffer.from(page), 0)!.reading,
+  );
+  let history: readonly Reading[] = [];
+  for (let sweep = 0, atMs = untilMs - 30 * DAY_MS; atMs < untilMs; atMs += SWEEP_INTERVAL_MS) {
+    history = addReading(history, { ...readings[sweep++ % readings.length]!, atMs });
+  }
+  return history;
+}

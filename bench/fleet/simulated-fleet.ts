@@ -1,0 +1,126 @@
+import { execFileSync, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Checker } from '../../src/check/checker.ts';
+import { SavedProfiles } from '../../src/check/saved-profiles.ts';
+import { SYSTEM_CLOCK } from '../../src/clock.ts';
+import { openClusters } from '../../src/cluster/open-clusters.ts';
+import { loadConfig } from '../../src/config.ts';
+import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
+import { FleetMemory } from '../../src/fleet/fleet-memory.ts';
+import { createLog } from '../../src/log.ts';
+import { Audit } from '../../src/restart/audit.ts';
+import { createFleet } from '../../src/slack/fleet/create-fleet.ts';
+import { openStore } from '../../src/store/open-store.ts';
+import { DAY_MS } from '../../src/units.ts';
+import { startRedis } from '../../test/support/redis.ts';
+import { SWEEP_INTERVAL_MS, monthOfHistory } from './recorded-bodies.ts';
+
+export const CLUSTER = 'simulated';
+
+export interface FleetOptions {
+  readonly size: number;
+  readonly redis: boolean;
+  readonly profiles?: number;
+}
+
+export type SimulatedFleet = Awaited<ReturnType<typeof startSimulatedFleet>>;
+
+/**
+ * A cluster in another process, and in this one the bot's own sweep job, on a store that holds 30
+ * days of every node. Each sweep moves the clock on by five minutes, from a day ago.
+ */
+export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOptions) {
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-bench-'));
+  let nowMs = Date.now() - DAY_MS;
+  const processStartMs = nowMs - 40 * DAY_MS;
+  const ca = makeCertificate(folder);
+  const server = fork(new URL('cluster-server.ts', import.meta.url), [
+    JSON.stringify({ folder, size, processStartMs }),
+  ]);
+  const [port] = await once(server, 'message');
+  const url = `https://127.0.0.1:${port}`;
+  const redisServer = redis ? await startRedis() : null;
+  const env = {
+    KUBECONFIG: writeKubeconfig(folder, url),
+    DATA_DIR: folder,
+    ...(redisServer && { REDIS_URL: redisServer.url }),
+  };
+
+  const config = loadConfig({ ...env, SWEEP_MAX_PROFILES: `${profiles}`, ALERT_CHANNEL: 'C000' });
+  const clock = { ...SYSTEM_CLOCK, nowMs: () => nowMs };
+  const log = createLog({ level: 'warn' });
+  const store = await openStore(config, log);
+  const memory = new FleetMemory(store);
+  const clusters = openClusters(config, clock);
+  const catalogue = BUILT_IN_CATALOGUE;
+  const refuse = () => Promise.reject(new Error('A healthy fleet has nothing to post'));
+  const { jobs } = createFleet({
+    config,
+    clusters,
+    store,
+    memory,
+    catalogue,
+    clock,
+    log,
+    checker: new Checker(catalogue, memory, clock),
+    savedProfiles: new SavedProfiles(store),
+    audit: new Audit(store),
+    messenger: { post: refuse, upload: refuse },
+    restartBlocks: refuse,
+  });
+  const names = Array.from({ length: size }, (_, index) => `node-${index}`);
+  const history = monthOfHistory(processStartMs, nowMs);
+  for (const name of names) {
+    await memory.seed(CLUSTER, { name, uid: name.replace('node', 'uid') }, history);
+  }
+
+  return {
+    url,
+    ca,
+    env,
+    names,
+    store,
+    concurrency: clusters[0]!.config.SWEEP_CONCURRENCY,
+    /** Five minutes pass, in which `replaced` nodes leave and as many join. */
+    async advance(replaced = 0) {
+      nowMs += SWEEP_INTERVAL_MS;
+      server.send(replaced);
+      await once(server, 'message');
+    },
+    async sweep() {
+      await jobs[0]!.run(new AbortController().signal);
+      const summary = await memory.lastSweep(CLUSTER);
+      if (summary?.measuredAtMs !== nowMs || summary.counts.healthy !== size) {
+        throw new Error(`The sweep went wrong: ${JSON.stringify(summary).slice(0, 500)}`);
+      }
+    },
+    async close() {
+      clusters[0]!.api.close();
+      await store.close();
+      await redisServer?.stop();
+      server.kill();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+function makeCertificate(folder: string) {
+  const options = `req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=${CLUSTER} -addext subjectAltName=IP:127.0.0.1`;
+  execFileSync('openssl', options.split(' '), { cwd: folder, stdio: 'ignore' });
+  return readFileSync(join(folder, 'cert.pem'));
+}
+
+function writeKubeconfig(folder: string, server: string) {
+  const [name, path] = [CLUSTER, join(folder, 'kubeconfig')];
+  const config = {
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    clusters: [{ name, cluster: { server, 'certificate-authority': join(folder, 'cert.pem') } }],
+    users: [{ name, user: { token: name } }],
+  };
+  writeFileSync(path, JSON.stringify(config));
+  return path;
+}

@@ -1,0 +1,32 @@
+import { FleetMemory } from '../../src/fleet/fleet-memory.ts';
+import type { Figure } from './figure.ts';
+import { CLUSTER, startSimulatedFleet } from './simulated-fleet.ts';
+
+const NODES = 20;
+
+export async function storedSize({ redis }: { redis: boolean }): Promise<Figure[]> {
+  const fleet = await startSimulatedFleet({ size: NODES, redis, profiles: NODES });
+  try {
+    await fleet.advance();
+    await fleet.sweep();
+    const node = { name: 'node-0', uid: 'uid-0' };
+    const { history, baseline } = await new FleetMemory(fleet.store).recall(
+      { name: CLUSTER },
+      node,
+    );
+    if (baseline === null) throw new Error('The sweep kept no baseline');
+    const keys = await fleet.store.keys('');
+    const bytes =
+      Buffer.byteLength([...keys, ...(await fleet.store.getMany(keys))].join('')) / NODES;
+    return [
+      {
+        what: 'Stored for a node: 30 days of history and a baseline',
+        measured: `${(bytes / 1000).toFixed(1)} KB, with ${history.length} readings`,
+        target: '50 KB or less',
+        holds: bytes <= 50_000,
+      },
+    ];
+  } finally {
+    await fleet.close();
+  }
+}

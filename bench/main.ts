@@ -1,0 +1,49 @@
+import { cpus, loadavg } from 'node:os';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { commandCost } from './fleet/command-cost.ts';
+import type { Figure } from './fleet/figure.ts';
+import { heapGrowth } from './fleet/heap-growth.ts';
+import { runningBot } from './fleet/running-bot.ts';
+import { storedSize } from './fleet/stored-size.ts';
+import { sweepSpeed } from './fleet/sweep-speed.ts';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    redis: { type: 'boolean', default: false },
+    kubeconfig: { type: 'string' },
+    node: { type: 'string' },
+  },
+});
+const { kubeconfig, node } = values;
+
+const PARTS: Record<string, () => Promise<Figure[]>> = {
+  async command() {
+    if (kubeconfig && node) return commandCost({ kubeconfig: resolve(kubeconfig), node });
+    console.log('SKIPPED  Command to verdict: it needs a real cluster, by --kubeconfig and --node');
+    return [];
+  },
+  stored: () => storedSize(values),
+  heap: () => heapGrowth(values),
+  sweep: () => sweepSpeed(values),
+  bot: () => runningBot(values),
+};
+
+const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown !== undefined) {
+  console.error(`There is no part named ${unknown}. There are ${Object.keys(PARTS).join(', ')}.`);
+  process.exit(2);
+}
+
+console.log(
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}, ${values.redis ? 'Redis' : 'SQLite'}`,
+);
+for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+  for (const { what, measured, target, holds } of await PARTS[name]!()) {
+    console.log(
+      `${holds ? 'holds  ' : 'MISSED '}  ${what}\n         ${measured} (target: ${target})`,
+    );
+    if (!holds) process.exitCode = 1;
+  }
+}

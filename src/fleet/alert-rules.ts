@@ -1,0 +1,135 @@
+import type { Leak, Severity } from '../diagnosis/diagnosis.ts';
+import { DAY_MS } from '../units.ts';
+import { type CauseGroup, groupByCause, isLeaking } from './causes.ts';
+import { type Snooze, coversCause, isSilenced } from './snoozes.ts';
+import { type Standing, causeOf, severityRank, worseOf } from './standing.ts';
+import { type Tracked, standingsOf } from './tracked.ts';
+
+/** What has been said about one cause on one cluster. */
+export interface Episode {
+  readonly cause: string;
+  readonly leak: Leak;
+  readonly state: 'open' | 'mitigated' | 'cleared';
+  /** Counts the alerts, so that each has an id. */
+  readonly serial: number;
+  readonly saidAtMs: number;
+  /** The worst that was announced. Neither falls while the episode is open, so nothing flaps. */
+  readonly severity: Severity;
+  readonly nodes: number;
+  readonly versions: readonly (string | null)[];
+}
+
+export type Alert = { readonly cluster: string; readonly leak: Leak } & (
+  | {
+      readonly kind: 'raised' | 'worse' | 'returned';
+      readonly group: CauseGroup;
+      /** Whether a reply deserves the whole channel's attention. */
+      readonly urgent: boolean;
+    }
+  | { readonly kind: 'mitigated'; readonly restarted: number; readonly stillLeaking: number }
+  | { readonly kind: 'cleared'; readonly by: 'proof' | 'time'; readonly nodes: number }
+);
+
+export interface Situation {
+  readonly cluster: string;
+  readonly nodes: readonly Tracked[];
+  readonly minSeverity: Severity;
+  readonly snoozes: readonly Snooze[];
+  readonly nowMs: number;
+}
+
+export interface AlertStep {
+  readonly alert: Alert;
+  readonly episode: Episode;
+}
+
+/** At most one alert for each cause, worst first. */
+export function dueAlerts(situation: Situation, episodes: readonly Episode[]): AlertStep[] {
+  const { cluster, nodes, minSeverity, snoozes } = situation;
+  const leaking = standingsOf(nodes).filter(isLeaking);
+  const loud = leaking.filter(
+    (node) => reaches(node.severity, minSeverity) && !isSilenced(snoozes, node),
+  );
+  const groups = groupByCause(cluster, loud);
+  const rising = groups.map((group) =>
+    rise(
+      group,
+      episodes.find(({ cause }) => cause === group.cause),
+      situation.nowMs,
+    ),
+  );
+  const calming = episodes
+    .filter(({ state, leak }) => state !== 'cleared' && !coversCause(snoozes, leak.id))
+    .filter((episode) => !groups.some(({ cause }) => cause === episode.cause))
+    .map((episode) => {
+      const stillLeaking = leaking.filter(({ leak }) => causeOf(leak) === episode.cause).length;
+      return calm(episode, stillLeaking, situation);
+    });
+  return [...rising, ...calming].filter((step) => step !== null);
+}
+
+function reaches(severity: Severity, minimum: Severity): boolean {
+  return severityRank(severity) >= severityRank(minimum);
+}
+
+function rise(group: CauseGroup, before: Episode | undefined, nowMs: number): AlertStep | null {
+  const { cluster, cause, severity, nodes } = group;
+  const { leak } = nodes[0];
+  const earlier = before?.state === 'cleared' ? undefined : before;
+  const versions = [...(earlier?.versions ?? []), ...group.versions.map(({ version }) => version)];
+  const episode = {
+    cause,
+    leak,
+    state: 'open',
+    serial: (before?.serial ?? 0) + 1,
+    saidAtMs: nowMs,
+    severity,
+    nodes: nodes.length,
+    versions: [...new Set(versions)],
+  } as const;
+  if (!earlier) return { alert: { kind: 'raised', cluster, leak, group, urgent: false }, episode };
+
+  const urgent = severity === 'critical' || nowMs - earlier.saidAtMs > DAY_MS;
+  const news = { cluster, leak, group, urgent };
+  if (earlier.state === 'mitigated') return { alert: { kind: 'returned', ...news }, episode };
+  if (reaches(earlier.severity, severity) && nodes.length < 2 * earlier.nodes) return null;
+  const worst = {
+    severity: worseOf(severity, earlier.severity),
+    nodes: Math.max(nodes.length, earlier.nodes),
+  };
+  return { alert: { kind: 'worse', ...news }, episode: { ...episode, ...worst } };
+}
+
+function calm(before: Episode, stillLeaking: number, situation: Situation): AlertStep | null {
+  const { cluster, nodes, minSeverity, nowMs } = situation;
+  const { leak } = before;
+  const said = { ...before, serial: before.serial + 1, saidAtMs: nowMs };
+  const trails = nodes.flatMap(({ contact, trail }) =>
+    contact !== 'in-transit' && trail?.causes.includes(before.cause) ? [trail] : [],
+  );
+  const fixed = trails.length === 0 ? fixedSuccessors(before, standingsOf(nodes)) : trails.length;
+  if (stillLeaking === 0 && fixed > 0 && trails.every(({ fixedBy }) => fixedBy !== null)) {
+    const by = trails.some(({ fixedBy }) => fixedBy === 'time') ? 'time' : 'proof';
+    return {
+      alert: { kind: 'cleared', cluster, leak, by, nodes: fixed },
+      episode: { ...said, state: 'cleared' },
+    };
+  }
+  // A verdict that merely dips changes nothing: the process that was alerted on must be gone.
+  const alerted = trails.filter(({ peak }) => reaches(peak, minSeverity));
+  if (before.state !== 'open' || alerted.some(({ restarted }) => !restarted)) return null;
+  return {
+    alert: { kind: 'mitigated', cluster, leak, restarted: alerted.length, stillLeaking },
+    episode: { ...said, state: 'mitigated' },
+  };
+}
+
+/** Where the leaking nodes were replaced, others must prove the fix, and none may be as they were. */
+function fixedSuccessors({ leak, versions }: Episode, standings: readonly Standing[]): number {
+  const isVerified = ({ fix }: Standing): boolean =>
+    fix?.id === leak.id && fix.status === 'verified';
+  const doubtful = standings.some(
+    (node) => versions.includes(node.kubeletVersion) && !isVerified(node),
+  );
+  return doubtful ? 0 : standings.filter(isVerified).length;
+}

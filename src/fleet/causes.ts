@@ -1,0 +1,51 @@
+import type { Leak, Severity } from '../diagnosis/diagnosis.ts';
+import { groupBy } from './group-by.ts';
+import { type Standing, causeOf, worstFirst } from './standing.ts';
+
+export type Leaking = Standing & { readonly leak: Leak };
+
+/** The nodes of one cluster that have the same leak. */
+export interface CauseGroup {
+  readonly cluster: string;
+  readonly cause: string;
+  /** Worst first. */
+  readonly nodes: readonly [Leaking, ...Leaking[]];
+  readonly severity: Severity;
+  /** Null where no node's share can be told. */
+  readonly leakedBytes: number | null;
+  readonly firstEviction: { readonly node: string; readonly atMs: number } | null;
+  /** The most common first. */
+  readonly versions: readonly VersionShare[];
+}
+
+export interface VersionShare {
+  readonly version: string | null;
+  readonly nodes: number;
+  readonly upgradeTo: string | null;
+}
+
+export function isLeaking(standing: Standing): standing is Leaking {
+  return standing.leak !== null;
+}
+
+/** Worst first. */
+export function groupByCause(cluster: string, standings: readonly Standing[]): CauseGroup[] {
+  const leaking = standings.filter(isLeaking).sort(worstFirst);
+  return [...groupBy(leaking, ({ leak }) => causeOf(leak))].map(([cause, nodes]) => {
+    const sizes = nodes.flatMap(({ leak }) => leak.bytes ?? []);
+    const evictions = nodes.flatMap(({ node, evictionAtMs: atMs }) =>
+      atMs === null ? [] : [{ node, atMs }],
+    );
+    return {
+      cluster,
+      cause,
+      nodes,
+      severity: nodes[0].severity,
+      leakedBytes: sizes.length === 0 ? null : sizes.reduce((sum, bytes) => sum + bytes),
+      firstEviction: evictions.sort((a, b) => a.atMs - b.atMs)[0] ?? null,
+      versions: [...groupBy(nodes, ({ kubeletVersion }) => kubeletVersion)]
+        .map(([version, on]) => ({ version, nodes: on.length, upgradeTo: on[0].leak.upgradeTo }))
+        .sort((a, b) => b.nodes - a.nodes),
+    };
+  });
+}

@@ -1,0 +1,83 @@
+import type { Problem } from '../problem.ts';
+import { DAY_MS } from '../units.ts';
+import { isLeaking } from './causes.ts';
+import type { RecentLeak } from './digest.ts';
+import { groupBy } from './group-by.ts';
+import { type Standing, type VerdictCounts, countVerdicts, worstFirst } from './standing.ts';
+
+const RECENT_MS = 7 * DAY_MS;
+
+/** How the sweeps of one cluster are going. */
+export interface SweepSummary {
+  /** When the last sweep ended, and how long it took, whether or not it succeeded. */
+  readonly triedAtMs: number;
+  readonly durationMs: number;
+  /** Why it failed. The fields below are then those of the last one that did not. */
+  readonly problem: Problem | null;
+  readonly measuredAtMs: number | null;
+  readonly counts: VerdictCounts;
+  /** Every node that is not healthy, worst first. */
+  readonly unhealthy: readonly UnhealthyNode[];
+  readonly recentLeaks: readonly RecentLeak[];
+}
+
+export interface UnhealthyNode extends Pick<
+  Standing,
+  'node' | 'verdict' | 'severity' | 'rssBytes' | 'evictionAtMs'
+> {
+  readonly leakId: string | null;
+  readonly leakedBytes: number | null;
+}
+
+export type Timing = Pick<SweepSummary, 'triedAtMs' | 'durationMs'>;
+
+export function summarise(
+  standings: readonly Standing[],
+  timing: Timing,
+  before: SweepSummary | null,
+): SweepSummary {
+  return {
+    ...timing,
+    problem: null,
+    measuredAtMs: timing.triedAtMs,
+    counts: countVerdicts(standings),
+    unhealthy: standings
+      .filter(({ verdict }) => verdict !== 'healthy')
+      .sort(worstFirst)
+      .map(({ node, verdict, severity, rssBytes, evictionAtMs, leak }) => ({
+        node,
+        verdict,
+        severity,
+        rssBytes,
+        evictionAtMs,
+        leakId: leak?.id ?? null,
+        leakedBytes: leak?.bytes ?? null,
+      })),
+    recentLeaks: recentLeaks(standings, before?.recentLeaks ?? [], timing.triedAtMs),
+  };
+}
+
+export function summariseFailure(
+  problem: Problem,
+  timing: Timing,
+  before: SweepSummary | null,
+): SweepSummary {
+  const last = before ?? { ...summarise([], timing, null), measuredAtMs: null };
+  return { ...last, ...timing, problem };
+}
+
+function recentLeaks(
+  standings: readonly Standing[],
+  before: readonly RecentLeak[],
+  nowMs: number,
+): RecentLeak[] {
+  const leaksById = new Map(
+    before.filter(({ seenAtMs }) => nowMs - seenAtMs < RECENT_MS).map((leak) => [leak.id, leak]),
+  );
+  for (const [id, nodes] of groupBy(standings.filter(isLeaking), ({ leak }) => leak.id)) {
+    const earlier = leaksById.get(id)?.versions ?? [];
+    const versions = [...new Set([...earlier, ...nodes.map((node) => node.kubeletVersion)])];
+    leaksById.set(id, { id, title: nodes[0].leak.title, versions, seenAtMs: nowMs });
+  }
+  return [...leaksById.values()];
+}

@@ -1,0 +1,100 @@
+import { UNCLASSIFIED } from '../../diagnosis/catalogue.ts';
+import type { Severity } from '../../diagnosis/diagnosis.ts';
+import type { CauseGroup, VersionShare } from '../../fleet/causes.ts';
+import { formatBytes, formatCount, plural, truncate } from '../../units.ts';
+import { type Line, bold, code, joined, link, prose, time } from '../views/blocks.ts';
+
+const MARKS: Readonly<Record<Severity, string>> = {
+  critical: '🚨',
+  high: '🔴',
+  low: '🟠',
+  none: '🟠',
+};
+
+// Together these keep a cause under 1,500 characters, whatever the cluster and the catalogue say.
+const MAX_NAME = 64;
+const MAX_VERSION = 32;
+const MAX_SENTENCE = 200;
+const MAX_VERSIONS = 3;
+
+export function nodeName(name: string): Line {
+  return [code(truncate(name, MAX_NAME))];
+}
+
+export function versionName(version: string | null): string {
+  return truncate(version ?? 'an unknown version', MAX_VERSION);
+}
+
+export function sentence(text: string): Line {
+  return prose(truncate(text, MAX_SENTENCE));
+}
+
+/** "a, b and 39 more". */
+export function someOf<T>(items: readonly T[], max: number, show: (item: T) => Line): Line {
+  const more = items.length - max;
+  const shown = joined(items.slice(0, max).map(show), ', ');
+  return more > 0 ? [...shown, ` and ${formatCount(more)} more`] : shown;
+}
+
+/** "41 nodes on v1.36.1 have the same leak: upgrade to v1.36.3". */
+export function headlineOf({ nodes, versions }: CauseGroup): string {
+  const on =
+    versions.length === 1
+      ? versionName(nodes[0].kubeletVersion)
+      : plural(versions.length, 'version');
+  const what =
+    nodes.length === 1
+      ? `${truncate(nodes[0].node, MAX_NAME)} on ${on} has a leak`
+      : `${plural(nodes.length, 'node')} on ${on} have ${isNamed(nodes[0].leak) ? 'the same leak' : 'a leak'}`;
+  const target = soleUpgrade(versions);
+  return target === null ? what : `${what}: upgrade to ${versionName(target)}`;
+}
+
+export function causeLines(group: CauseGroup, prefix = ''): (Line | null)[] {
+  const { cluster, nodes, severity, versions } = group;
+  // An unclassified leak's title names its site already.
+  const { id, title, site, url, cure, restartHelps } = nodes[0].leak;
+  return [
+    [`${MARKS[severity]} `, bold(prefix + headlineOf(group)), ` · ${truncate(cluster, MAX_NAME)}`],
+    [
+      ...sentence(title.charAt(0).toUpperCase() + title.slice(1)),
+      ...(site === null || id === UNCLASSIFIED ? [] : [', in ', code(shortSymbol(site))]),
+      ...(url === null ? [] : [' (', link(url, 'upstream report'), ')']),
+    ],
+    stakesOf(group),
+    versions.length > 1 ? someOf(versions, MAX_VERSIONS, versionShare) : null,
+    cure !== null && (restartHelps === false || soleUpgrade(versions) === null)
+      ? sentence(cure)
+      : null,
+    nodes.length > 1 ? ['Worst: ', ...someOf(nodes, 3, ({ node }) => nodeName(node))] : null,
+  ];
+}
+
+function isNamed({ id, site }: CauseGroup['nodes'][0]['leak']): boolean {
+  return id !== UNCLASSIFIED || site !== null;
+}
+
+function soleUpgrade(versions: readonly VersionShare[]): string | null {
+  const target = versions[0]?.upgradeTo ?? null;
+  return versions.every(({ upgradeTo }) => upgradeTo === target) ? target : null;
+}
+
+function versionShare({ version, nodes, upgradeTo }: VersionShare): Line {
+  const advice = upgradeTo === null ? '' : ` (upgrade to ${versionName(upgradeTo)})`;
+  return [`${formatCount(nodes)} on ${versionName(version)}${advice}`];
+}
+
+function stakesOf({ severity, leakedBytes, firstEviction, nodes }: CauseGroup): Line {
+  const parts: Line[] = [[`Severity ${severity}`]];
+  if (leakedBytes !== null) parts.push([`${formatBytes(leakedBytes)} wasted`]);
+  if (firstEviction !== null) {
+    const where = nodes.length > 1 ? [', on ', ...nodeName(firstEviction.node)] : [];
+    parts.push(['pod evictions could start ', time(firstEviction.atMs), ...where]);
+  }
+  return joined(parts, ' · ');
+}
+
+/** The package's last part and the function say enough. */
+function shortSymbol(symbol: string): string {
+  return truncate(symbol.replace(/^[^([]*\//, ''), 100);
+}
