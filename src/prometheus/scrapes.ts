@@ -55,7 +55,8 @@ export function groupScrapes<Key>(
   const groups = new Map<Key, Map<string, Scrape>>();
   for (const { labels, points } of answer) {
     const { __name__: _metric, [PART_LABEL]: part, ...targetLabels } = labels;
-    const target = JSON.stringify(targetLabels, Object.keys(targetLabels).sort());
+    // The API gives labels sorted by name.
+    const target = JSON.stringify(targetLabels);
     for (const [seconds, text] of points) {
       const value = Number(text);
       if (!Number.isFinite(value)) continue;
