@@ -1,0 +1,61 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { Config } from '../config.ts';
+import type { Env } from '../config/read-settings.ts';
+import { BOT_SETTINGS, CLUSTER_SETTINGS } from '../config/settings.ts';
+import { parseSchedule } from '../fleet/schedule.ts';
+import { type Finding, checked, fail, ok, warn } from './finding.ts';
+
+const NAMES = Object.keys({ ...BOT_SETTINGS, ...CLUSTER_SETTINGS });
+
+/** What loading the settings one by one cannot notice. */
+export async function checkSettings(
+  config: Config,
+  env: Env,
+  clusterNames: readonly string[] | null,
+): Promise<Finding[]> {
+  const schedules = config.digests.map(({ schedule, timezone }) =>
+    checked(() => {
+      const parsed = parseSchedule(schedule, timezone);
+      return ok(`A digest is due ${parsed.phrase}, ${parsed.timezone}.`);
+    }),
+  );
+  return [
+    ok('Every value is well-formed.'),
+    ...misspellings(env),
+    ...(await Promise.all(schedules)).flat(),
+    ...(clusterNames ? unknownClusters(config, clusterNames) : []),
+    ...silence(config),
+  ];
+}
+
+function misspellings(env: Env): Finding[] {
+  return Object.keys(env).flatMap((name) => {
+    const meant = closest(name.toUpperCase(), NAMES);
+    // Short names such as HOST lie close to many variables of other programs.
+    if (name === meant || meant.length < 10 || distance(name.toUpperCase(), meant) > 2) return [];
+    return warn(`${name} is not a setting.`, `Rename it if you meant ${meant}.`);
+  });
+}
+
+function unknownClusters({ channels, digests }: Config, known: readonly string[]): Finding[] {
+  const named = [...channels.values(), digests.flatMap(({ cluster }) => cluster ?? [])].flat();
+  return [...new Set(named)]
+    .filter((name) => !known.includes(name))
+    .map((name) =>
+      fail(
+        `CONFIG_FILE gives a channel or a digest the cluster ${name}, which is not served.`,
+        `Use one of: ${known.join(', ')}.`,
+      ),
+    );
+}
+
+function silence({ SWEEP_INTERVAL, clusters }: Config): Finding[] {
+  if (SWEEP_INTERVAL === 0) {
+    return [warn('Sweeps are off, so no alert is ever raised.', 'Unset SWEEP_INTERVAL.')];
+  }
+  return clusters
+    .filter(({ ALERT_CHANNEL }) => ALERT_CHANNEL === null)
+    .map(({ name }) =>
+      warn(`Alerts${name ? ` about ${name}` : ''} go nowhere.`, 'Set ALERT_CHANNEL.'),
+    );
+}
