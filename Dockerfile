@@ -1,0 +1,25 @@
+# Any glibc image with Node.js, npm and a shell will do.
+ARG BASE=node:24-bookworm-slim
+
+FROM ${BASE} AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY scripts/build-assets.mjs scripts/
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM ${BASE}
+WORKDIR /app
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+COPY package.json LICENSE ./
+COPY recordings recordings
+RUN ln -s /app/dist/cli/main.js /usr/local/bin/kubelet-check && mkdir /data && chown 1000:1000 /data
+ENV NODE_ENV=production HOST=0.0.0.0 DATA_DIR=/data
+# By number, so that Kubernetes can tell that it is not root.
+USER 1000:1000
+EXPOSE 3000
+ENTRYPOINT ["kubelet-check"]
+CMD ["serve"]

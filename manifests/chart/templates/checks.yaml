@@ -1,0 +1,37 @@
+{{- /* Refuses values that are each valid and together would not work, or would not be safe. */ -}}
+{{- $values := .Values }}
+{{- if $values.restarts.enabled }}
+  {{- if or (has $values.restarts.namespace (list .Release.Namespace "default")) (hasPrefix "kube-" $values.restarts.namespace) }}
+    {{- fail "restarts.namespace must be a namespace of its own: it allows privileged pods, and its policy refuses every pod but the restart pod." }}
+  {{- end }}
+  {{- if and $values.serveOwnCluster $values.restarts.policy.enabled (semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version) }}
+    {{- fail "The policy that pins the restart pod needs Kubernetes 1.30. Read docs/security.md before you set restarts.policy.enabled=false." }}
+  {{- end }}
+{{- end }}
+{{- if $values.accessOnly }}
+  {{- if not $values.serveOwnCluster }}
+    {{- fail "accessOnly with serveOwnCluster=false would grant nothing. Drop one of them." }}
+  {{- end }}
+{{- else }}
+  {{- if and $values.restarts.enabled (not $values.restarts.approvers) (not (contains "RESTART_APPROVERS" (toJson $values.config))) }}
+    {{- fail "restarts.enabled needs restarts.approvers: Slack user ids (U…) or user-group ids (S…)." }}
+  {{- end }}
+  {{- if and (gt (int $values.replicas) 1) (eq $values.state.kind "volume") }}
+    {{- fail "More than one replica needs shared state: set state.kind to valkey or redis." }}
+  {{- end }}
+  {{- if and $values.existingSecret $values.secrets }}
+    {{- fail "Set existingSecret or secrets, not both." }}
+  {{- end }}
+  {{- if and $values.secrets (eq $values.state.kind "valkey") (not $values.secrets.REDIS_PASSWORD) }}
+    {{- fail "The bundled Valkey needs secrets.REDIS_PASSWORD. `openssl rand -hex 24` makes one." }}
+  {{- end }}
+  {{- if and $values.state.redis.url (ne $values.state.kind "redis") }}
+    {{- fail "state.redis.url is used only with state.kind=redis." }}
+  {{- end }}
+  {{- if and (not $values.serveOwnCluster) (not (and $values.kubeconfig.existingSecret $values.config.clusters)) }}
+    {{- fail "With serveOwnCluster=false, set kubeconfig.existingSecret and name its contexts under config.clusters." }}
+  {{- end }}
+  {{- if and $values.ingress.enabled $values.networkPolicy.enabled (not $values.networkPolicy.from) }}
+    {{- fail "The network policy would shut Slack out: add the ingress controller to networkPolicy.from." }}
+  {{- end }}
+{{- end }}

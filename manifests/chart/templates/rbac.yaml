@@ -1,0 +1,69 @@
+{{- if .Values.serveOwnCluster }}
+{{- $name := include "kubelet-check.name" . -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels: {{- include "kubelet-check.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list]
+  {{- if eq .Values.kubeletAccess "proxy" }}
+  # The only right that reaches a kubelet's profiles. It also allows exec: see docs/security.md.
+  - apiGroups: [""]
+    resources: [nodes/proxy]
+    verbs: [get]
+  {{- end }}
+  {{- if .Values.restarts.enabled }}
+  # To warn of pods that a restart could harm, and to see that they recovered.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [get]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}
+  labels: {{- include "kubelet-check.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ $name }}
+subjects: {{- include "kubelet-check.subjects" . | nindent 2 }}
+{{- if .Values.restarts.enabled }}
+{{- range list
+  (dict "namespace" .Values.restarts.namespace "group" "" "resource" "pods" "verbs" "create, get, list, delete")
+  (dict "namespace" "kube-node-lease" "group" "coordination.k8s.io" "resource" "leases" "verbs" "get")
+  (dict "namespace" "default" "group" "" "resource" "events" "verbs" "create")
+}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ .namespace | quote }}
+  labels: {{- include "kubelet-check.labels" $ | nindent 4 }}
+rules:
+  - apiGroups: [{{ .group | quote }}]
+    resources: [{{ .resource }}]
+    verbs: [{{ .verbs }}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ .namespace | quote }}
+  labels: {{- include "kubelet-check.labels" $ | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ $name }}
+subjects: {{- include "kubelet-check.subjects" $ | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,95 @@
+{{- if and .Values.restarts.enabled .Values.serveOwnCluster .Values.restarts.policy.enabled }}
+{{- $name := printf "%s-restart-pod" (include "kubelet-check.name" .) }}
+{{- $restarts := .Values.restarts }}
+{{- $units := prepend $restarts.policy.extraUnits ($restarts.unit | default "kubelet") | uniq -}}
+# It lists the fields that may be set, so one that a later Kubernetes adds is refused too.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ $name }}
+  labels: {{- include "kubelet-check.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ $restarts.namespace | quote }}
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [pods, pods/ephemeralcontainers]
+  matchConditions:
+    # A pod from before an upgrade of the chart must still be able to lose a finalizer.
+    - name: is-new-or-changes-spec
+      expression: oldObject == null || object.spec != oldObject.spec
+  variables:
+    - name: pod
+      expression: dyn(object.spec)
+    - name: container
+      expression: variables.pod.containers[0]
+    - name: otherFields
+      expression: >-
+        variables.pod.filter(field, !(field in [
+          'automountServiceAccountToken', 'containers', 'dnsPolicy', 'enableServiceLinks',
+          'hostNetwork', 'hostPID', 'imagePullSecrets', 'nodeName', 'preemptionPolicy', 'priority',
+          'priorityClassName', 'restartPolicy', 'schedulerName', 'securityContext', 'serviceAccount',
+          'serviceAccountName', 'terminationGracePeriodSeconds', 'tolerations'
+        ])) + variables.container.filter(field, !(field in [
+          'args', 'command', 'image', 'imagePullPolicy', 'name', 'resources', 'securityContext',
+          'terminationMessagePath', 'terminationMessagePolicy'
+        ]))
+  validations:
+    - expression: size(variables.otherFields) == 0
+      messageExpression: "'the restart pod may not set ' + string(variables.otherFields[0])"
+    - expression: size(variables.pod.containers) == 1
+      message: the restart pod has one container
+    - expression: {{ printf "variables.container.image == %s" (toJson $restarts.image) | quote }}
+      message: {{ printf "the image must be %s" $restarts.image | quote }}
+    - expression: |-
+        variables.container.command == {{ .Files.Get "files/restart-command.json" | fromJsonArray | toJson }}
+      message: the command must be the restart script of this version of the chart
+    - expression: >-
+        size(variables.container.args) == 4 &&
+        variables.container.args[0].matches('^[0-9a-f]{16}$') &&
+        variables.container.args[1].matches('^[0-9]{1,12}$') &&
+        variables.container.args[3].matches('^[0-9]{1,12}$') &&
+        object.metadata.name == 'kubelet-restart-' + variables.container.args[0]
+      message: the arguments must be the id in the pod's name, a deadline, a unit and a start time
+    - expression: {{ printf "variables.container.args[2] in %s" (toJson $units) | quote }}
+      message: {{ printf "the unit must be %s" (join " or " $units) | quote }}
+    - expression: >-
+        has(variables.pod.nodeName) && variables.pod.restartPolicy == 'Never' &&
+        has(variables.pod.hostPID) && has(variables.pod.hostNetwork)
+      message: the restart pod runs once, on a named node, in the host's process and network namespaces
+    - expression: >-
+        variables.pod.serviceAccountName == 'default' &&
+        variables.pod.automountServiceAccountToken == false && variables.pod.enableServiceLinks == false
+      message: the restart pod gets no credentials and no variables
+    - expression: >-
+        size(variables.pod.securityContext) == 0 && size(variables.container.securityContext) == 2 &&
+        variables.container.securityContext.privileged && variables.container.securityContext.runAsUser == 0
+      message: the security context must be the pinned one
+    # The kubelet mounts a file over that path, and evicts workloads to fit a critical pod's requests.
+    - expression: >-
+        variables.container.terminationMessagePath == '/dev/termination-log' &&
+        size(variables.container.resources) == 0
+      message: the restart pod sets no resources and no termination message path
+    # A cluster's default class is filled in for every pod, and is never critical.
+    - expression: {{ printf "variables.pod.priority < 2000000000 || variables.pod.priorityClassName == %s" (toJson $restarts.priorityClassName) | quote }}
+      message: a critical priority class must be the one in restarts.priorityClassName
+    # Container runtimes take devices and hooks from annotations.
+    - expression: {{ printf "!has(object.metadata.annotations) || object.metadata.annotations.all(key, key in %s)" (toJson $restarts.policy.allowedAnnotations) | quote }}
+      message: annotations must be listed in restarts.policy.allowedAnnotations
+    - expression: "!has(object.metadata.finalizers) && !has(object.metadata.ownerReferences)"
+      message: the restart pod has no finalizers and no owners
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ $name }}
+  labels: {{- include "kubelet-check.labels" . | nindent 4 }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [Deny]
+{{- end }}

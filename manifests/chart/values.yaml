@@ -1,0 +1,134 @@
+image:
+  # Required: where you pushed the image built from the Dockerfile.
+  repository: ''
+  # Without it: the chart's appVersion.
+  tag: ''
+  digest: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# What people in Slack call the cluster that the bot runs in.
+clusterName: main
+# False for a bot that serves only other clusters. It then gets no rights here.
+serveOwnCluster: true
+
+# A Secret whose keys are settings: SLACK_BOT_TOKEN, SLACK_APP_TOKEN, REDIS_PASSWORD and so on.
+# Without it: the Secret named like the Deployment.
+existingSecret: ''
+# Or the same keys here, for the chart to make that Secret. Helm keeps them with the release.
+secrets: {}
+
+# Settings from docs/settings.md, such as `ALERT_CHANNEL: C0123456789`.
+settings: {}
+# The content of the CONFIG_FILE: `clusters`, `channels` and `digests`.
+config: {}
+
+# `proxy` grants get on nodes/proxy, which amounts to exec on every node: see docs/security.md.
+# `none` withholds it. The bot then needs PROMETHEUS_URL, and has no profiles.
+kubeletAccess: proxy
+
+restarts:
+  # While this is false the bot can create nothing in this cluster.
+  enabled: false
+  # Slack user ids (U…) and user-group ids (S…).
+  approvers: []
+  # Holds restart pods and nothing else, since it allows privileged pods.
+  namespace: kubelet-check-restarts
+  createNamespace: true
+  # Runs as root on the node, so prefer a digest. It needs only nsenter.
+  image: busybox:1.37
+  # The systemd unit, where it is not `kubelet`.
+  unit: ''
+  priorityClassName: ''
+  # Pins the whole restart pod. Needs Kubernetes 1.30. Without it the bot is root on every node.
+  policy:
+    enabled: true
+    # Units to allow besides the one above.
+    extraUnits: []
+    # Annotations that this cluster's own admission adds to every pod.
+    allowedAnnotations: [openshift.io/scc]
+
+state:
+  # volume: SQLite, for one replica. valkey: a bundled Valkey. redis: your own Redis or Valkey.
+  # The last two take REDIS_PASSWORD from the Secret.
+  kind: volume
+  # The volume of SQLite or of Valkey. It outlives the release. SQLite is not safe on NFS.
+  volume:
+    size: 1Gi
+    storageClassName: ''
+    existingClaim: ''
+  valkey:
+    image: valkey/valkey:9.0
+    maxMemory: 384mb
+    resources:
+      requests: { cpu: 20m, memory: 64Mi }
+      limits: { memory: 768Mi }
+  redis:
+    # Such as rediss://redis.example.org:6379/0. Without it: REDIS_URL from the Secret.
+    url: ''
+    # A Secret whose key ca.crt is the CA of Redis's certificate.
+    caSecret: ''
+
+# For other clusters: a Secret with a kubeconfig. Name its contexts under config.clusters.
+kubeconfig:
+  existingSecret: ''
+  key: config
+# These can copy a cloud's auth plugin to /plugins, a volume that they share with the bot.
+initContainers: []
+serviceAccount:
+  annotations: {}
+
+# For a cluster that a bot elsewhere serves: installs the rights and the policy, and no bot.
+accessOnly: false
+access:
+  # RBAC subjects that get the rights too, such as the group that the bot's cloud role maps to.
+  subjects: []
+  # Makes the Secret NAME-token, with a token of the service account that never expires.
+  createToken: false
+
+# More than one needs state.kind valkey or redis, and brings a disruption budget.
+replicas: 1
+resources:
+  requests: { cpu: 50m, memory: 256Mi }
+  limits: { memory: 1Gi }
+# Keeps the bot from being among the first pods evicted from a node that a kubelet has filled.
+priorityClassName: ''
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+# OpenShift picks the ids itself: set the three to null there.
+podSecurityContext:
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+# For what is not a setting, such as HTTPS_PROXY or AWS_REGION.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+networkPolicy:
+  enabled: false
+  # Peers that may reach the bot's port, such as Prometheus and the ingress controller.
+  from: []
+  # Egress rules for the bot. With none, its egress stays open. With some, DNS and the bundled
+  # Valkey are added.
+  egress: []
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 60s
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# For Slack's HTTP mode. It exposes /slack/events and nothing else.
+ingress:
+  enabled: false
+  className: ''
+  host: ''
+  tlsSecret: ''
+  annotations: {}

@@ -1,0 +1,32 @@
+# Paste this at https://api.slack.com/apps, under Create New App, From a manifest.
+display_information:
+  name: kubelet-check
+  description: Finds leaking kubelets and restarts them safely
+features:
+  bot_user:
+    display_name: kubelet-check
+    always_online: false
+  # The outcome of a restart can arrive as a direct message.
+  app_home:
+    home_tab_enabled: false
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  slash_commands:
+    - command: /kubelet-check
+      description: Check kubelets for memory leaks
+      usage_hint: NODE | all | restart NODE | history | help
+      should_escape: false
+oauth_config:
+  scopes:
+    bot:
+      - commands
+      - chat:write
+      - files:write # charts, profiles and exports
+      - users:read # to refuse approvals by guests and outsiders
+      - usergroups:read # for approvers named by group
+settings:
+  socket_mode_enabled: true
+  interactivity:
+    is_enabled: true
+  org_deploy_enabled: false
+  token_rotation_enabled: false

@@ -1,0 +1,36 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { format } from 'oxfmt';
+import { loadConfig } from '../../src/config.ts';
+import { restartPod } from '../../src/restart/restart-pod.ts';
+import { chartSchema } from './chart-schema.ts';
+import { envExample, settingsPage } from './settings-docs.ts';
+
+/** What each generated file should hold, by its path from the repository's root. */
+export const FROM_SOURCE: Readonly<Record<string, () => Promise<string> | string>> = {
+  '.env.example': envExample,
+  'docs/settings.md': () => settingsPage(readFileSync('docs/settings.md', 'utf8')),
+  'manifests/chart/values.schema.json': () => json(chartSchema()),
+  'manifests/chart/files/restart-command.json': () => json(restartCommand()),
+};
+
+async function json(value: unknown): Promise<string> {
+  return (await format('generated.json', JSON.stringify(value), { printWidth: 100 })).code;
+}
+
+function restartCommand(): string[] | undefined {
+  const order = { requestId: '', nodeName: '', deadlineMs: 0, startedByMs: 0 };
+  const pod = restartPod(order, loadConfig({}).clusters[0]!);
+  return pod.spec?.containers[0]?.command;
+}
+
+export function installYaml(): string {
+  const args = ['template', 'kubelet-check', 'manifests/chart', '--namespace', 'kubelet-check'];
+  const rendered = execFileSync('helm', [...args, '--set', 'image.repository=YOUR_IMAGE']);
+  return (
+    '# The chart with its defaults: one replica on a volume, and restarts off. See docs/install.md.\n' +
+    '# Written by `npm run generate`.\n' +
+    // Versions of Helm differ in their blank lines.
+    rendered.toString().replaceAll(/\n+/g, '\n')
+  );
+}

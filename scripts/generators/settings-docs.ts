@@ -1,0 +1,52 @@
+import { BOT_SETTINGS, CLUSTER_SETTINGS, type Setting } from '../../src/config/settings.ts';
+
+type Entry = readonly [name: string, setting: Setting];
+
+/** A setting goes under the first title that takes it. */
+const TOPICS: readonly (readonly [title: string, names: RegExp])[] = [
+  ['Slack', /^(SLACK_|SHARE_)/],
+  ['Clusters', /^(KUBE|CLUSTERS$)/],
+  ['State', /^(REDIS_|DATA_)/],
+  ['Sweeps, alerts and digests', /^(SWEEP_|ALERT_|DIGEST_)/],
+  ['Restarts', /^RESTART_/],
+  ['Prometheus', /^PROMETHEUS_/],
+  ['The process', /./],
+];
+
+function byTopic(): (readonly [title: string, entries: Entry[]])[] {
+  const entries: Entry[] = Object.entries({ ...BOT_SETTINGS, ...CLUSTER_SETTINGS });
+  const topicOf = (name: string) => TOPICS.find(([, names]) => names.test(name))?.[0];
+  return TOPICS.map(([title]) => [title, entries.filter(([name]) => topicOf(name) === title)]);
+}
+
+export function envExample(): string {
+  const comment = (text: string) =>
+    text.replaceAll(/(.{1,98})(?: |$)/g, (_, line: string) => `# ${line}\n`);
+  const block = ([name, setting]: Entry) => {
+    const required = name === 'SLACK_BOT_TOKEN' || name === 'SLACK_APP_TOKEN';
+    return `${comment(setting.help)}${required ? '' : '#'}${name}=${setting.default ?? ''}\n`;
+  };
+  return [
+    '# Copy this to .env, fill in the two tokens, and run `kubelet-check serve --env-file .env`.\n' +
+      '# The other values shown are the defaults. docs/settings.md has the rules.\n',
+    ...byTopic().flatMap(([title, entries]) => [`## ${title}\n`, ...entries.map(block)]),
+  ].join('\n');
+}
+
+/** The page as it is, with the tables between its two markers written anew. */
+export function settingsPage(page: string): string {
+  const row = ([name, setting]: Entry) =>
+    `| \`${name}\`${name in CLUSTER_SETTINGS ? ' †' : ''} | ${setting.default ? `\`${setting.default}\`` : ''} | ${setting.help} |`;
+  const tables = byTopic().map(([title, entries]) =>
+    [
+      `## ${title}`,
+      '',
+      '| Variable | Default | Meaning |',
+      '|---|---|---|',
+      ...entries.map(row),
+    ].join('\n'),
+  );
+  const markers = /(<!-- generated\b.*?-->).*(<!-- end generated -->)/s;
+  if (!markers.test(page)) throw new Error('The settings page has lost its markers');
+  return page.replace(markers, (_, start, end) => [start, ...tables, end].join('\n\n'));
+}
