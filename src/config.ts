@@ -13,6 +13,14 @@ export interface Config extends BotSettings {
   /** The clusters that a channel may see. Once any channel is bound, unlisted ones see none. */
   readonly channels: ReadonlyMap<string, readonly string[]>;
   readonly digests: readonly DigestConfig[];
+  /** For Slack. Clusters have `proxy-url` in the kubeconfig. */
+  readonly outboundProxy: OutboundProxy | null;
+}
+
+export interface OutboundProxy {
+  readonly httpProxy: string;
+  readonly httpsProxy: string;
+  readonly noProxy: string;
 }
 
 export interface ClusterConfig extends ClusterSettings {
@@ -31,14 +39,16 @@ export interface DigestConfig {
   readonly changesOnly: boolean;
 }
 
-export function loadConfig(env: Env = process.env): Config {
+/** `only` narrows the clusters to one, by alias or context, as `--context` does. */
+export function loadConfig(env: Env, only?: string): Config {
   const settings = readSettings(BOT_SETTINGS, env);
   const file = readConfigFile(settings.CONFIG_FILE);
   const config = {
     ...settings,
-    clusters: clustersOf(settings, file, env),
+    clusters: clustersOf(settings, file, env, only),
     channels: new Map(Object.entries(file.channels)),
     digests: digestsOf(settings, file),
+    outboundProxy: outboundProxyOf(env),
   };
   config.clusters.forEach(checkCluster);
   return config;
@@ -74,7 +84,12 @@ export function secretsOf(config: Config): string[] {
   ].filter((secret): secret is string => !!secret);
 }
 
-function clustersOf(settings: BotSettings, file: ConfigFile, env: Env): ClusterConfig[] {
+function clustersOf(
+  settings: BotSettings,
+  file: ConfigFile,
+  env: Env,
+  only?: string,
+): ClusterConfig[] {
   const shared = readSettings(CLUSTER_SETTINGS, env);
   const contextByName = new Map<string, string>();
   for (const entry of settings.CLUSTERS ?? []) {
@@ -87,8 +102,9 @@ function clustersOf(settings: BotSettings, file: ConfigFile, env: Env): ClusterC
   for (const [name, { context }] of Object.entries(file.clusters)) {
     contextByName.set(name, context || (contextByName.get(name) ?? name));
   }
-  if (contextByName.size === 0) return [{ ...shared, name: null, context: null }];
-  return [...contextByName].map(([name, context]) => ({
+  const chosen = [...contextByName].filter((names) => only === undefined || names.includes(only));
+  if (chosen.length === 0) return [{ ...shared, name: null, context: only ?? null }];
+  return chosen.map(([name, context]) => ({
     ...readSettings(CLUSTER_SETTINGS, { ...env, ...file.clusters[name] }, ` of cluster ${name}`),
     name,
     context,
@@ -108,6 +124,16 @@ function checkCluster({ name, context, KUBELET_ACCESS, PROMETHEUS_URL }: Cluster
       'Set PROMETHEUS_URL to the server that scrapes the kubelets, or allow the proxy.',
     );
   }
+}
+
+function outboundProxyOf(env: Env): OutboundProxy | null {
+  const read = (name: string): string => (env[name.toLowerCase()] || env[name] || '').trim();
+  const [httpProxy = '', httpsProxy = ''] = ['HTTP_PROXY', 'HTTPS_PROXY'].map((name) => {
+    const url = read(name).replace(/^(?!\w+:\/\/)(?=.)/, 'http://');
+    if (url === '' || URL.canParse(url)) return url;
+    throw badSetting(`${name} is not a URL.`, 'Write it as `http://host:port`.');
+  });
+  return httpProxy || httpsProxy ? { httpProxy, httpsProxy, noProxy: read('NO_PROXY') } : null;
 }
 
 function digestsOf(settings: BotSettings, file: ConfigFile): DigestConfig[] {

@@ -1,2 +1,144 @@
 #!/usr/bin/env node
-export {};
+// Each command is loaded only when it runs: the Kubernetes client alone takes a second.
+import { createRequire } from 'node:module';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { problemOf } from '../problem.ts';
+import type { SettingFlags } from './settings.ts';
+
+const EXIT_ERROR = 2;
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+
+const program = new Command('kubelet-check')
+  .description('Finds kubelets that leak memory, says why, and gets them restarted safely.')
+  .version(version)
+  .addHelpText('after', '\nExit status: 1 on any leak; else 2 on an error or any unknown; else 0.')
+  .showHelpAfterError('(--help shows the usage)')
+  .option('--kubeconfig <file>', 'the kubeconfig to use, in place of KUBECONFIG')
+  .option('--context <name>', 'the one context to use, in place of CLUSTERS')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+const json = new Option('--json', 'print JSON');
+const envFile = new Option('--env-file <file>', 'read settings from this file too');
+const knownLeaks = new Option('--known-leaks <file>', 'add leaks to the catalogue');
+const report = new Option('--report <dir>', 'also write a Markdown report and pictures there');
+
+function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number.');
+}
+
+/** The flags of each command are declared beside it, and typed by the function that takes them. */
+function run(
+  command: Command,
+  action: (args: [string, string], flags: never) => Promise<number>,
+): void {
+  command.action(async () => {
+    process.exitCode = await action(command.args as [string, string], command.optsWithGlobals());
+  });
+}
+
+run(program.command('serve').description('run the bot').addOption(envFile), async (_, flags) =>
+  (await import('./serve.ts')).serve(flags),
+);
+
+run(
+  program
+    .command('demo')
+    .description('run the bot against a local Slack stand-in, with no accounts')
+    .option('--port <port>', "the page's port", wholeNumber),
+  async (_, flags) => (await import('./demo.ts')).demo(flags),
+);
+
+run(
+  program
+    .command('doctor')
+    .description('check the set-up and say how to mend it')
+    .addOption(envFile),
+  async (_, flags: SettingFlags) => {
+    const { environmentFor } = await import('./settings.ts');
+    return (await import('./doctor.ts')).doctor(environmentFor(flags));
+  },
+);
+
+run(
+  program
+    .command('check <node>')
+    .description('diagnose one kubelet')
+    .addOption(json)
+    .addOption(report)
+    .addOption(knownLeaks),
+  async ([node], flags) => (await import('./check.ts')).check(node, flags),
+);
+
+run(
+  program
+    .command('scan')
+    .description('diagnose every kubelet')
+    .option('-l, --selector <selector>', 'only the nodes with these labels')
+    .addOption(json)
+    .addOption(new Option('--csv', 'print CSV').conflicts('json'))
+    .option(
+      '--profiles <count>',
+      'the most kubelets to take profiles of (default: 100)',
+      wholeNumber,
+    )
+    .addOption(knownLeaks),
+  async (_, flags: SettingFlags) => {
+    const { withClusters } = await import('./with-clusters.ts');
+    const { scan } = await import('./scan.ts');
+    return withClusters(flags, (parts) => scan({ ...flags, ...parts }));
+  },
+);
+
+run(
+  program.command('capture <node> <dir>').description("save a kubelet's snapshot as DIR/TIME/"),
+  async ([node, dir], flags) => (await import('./capture.ts')).capture(node, dir, flags),
+);
+
+run(
+  program
+    .command('analyze <paths...>')
+    .description('diagnose from a profile, a snapshot, or a folder of snapshots')
+    .addOption(json)
+    .addOption(report)
+    .addOption(knownLeaks),
+  async (paths, flags: SettingFlags) => {
+    const { environmentFor } = await import('./settings.ts');
+    const knownLeaks = environmentFor(flags).KNOWN_LEAKS_FILE || undefined;
+    return (await import('./analyze.ts')).analyze(paths, { ...flags, knownLeaks });
+  },
+);
+
+run(
+  program
+    .command('top <file>')
+    .description('show what `go tool pprof -top` shows')
+    .option('--sample-index <name>', 'such as inuse_objects')
+    .option('--base <file>', 'subtract this profile')
+    .addOption(json),
+  async ([file], flags) => (await import('./top.ts')).top(file, flags),
+);
+
+run(
+  program.command('audit').description('export the audit trail').addOption(json).addOption(envFile),
+  async (_, flags) => (await import('./audit.ts')).audit(flags),
+);
+
+// `| head` closes the pipe early, which is no error.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT_ERROR);
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_ERROR;
+  } else {
+    const { cause, next } = problemOf(error);
+    // Text from a cluster must not steer the terminal.
+    process.stderr.write(`kubelet-check: ${cause}\n${next}\n`.replaceAll(/[^\P{Cc}\n]/gu, ' '));
+    process.exitCode = EXIT_ERROR;
+  }
+}

@@ -1,5 +1,6 @@
 import { type Clock, SYSTEM_CLOCK } from '../clock.ts';
 import type { Config } from '../config.ts';
+import { withPrometheus } from '../prometheus/with-prometheus.ts';
 import { Api } from './api.ts';
 import type { Cluster } from './cluster.ts';
 import { loadKubeConfig } from './kubeconfig.ts';
@@ -16,7 +17,8 @@ export function openClusters(
     const name = config.name ?? typableName(context);
     const api = new Api(kubeConfig, config.KUBELET_TIMEOUT);
     const proxy = proxySource(api, config.SWEEP_CONCURRENCY, clock);
-    return { name, config, api, nodes: new NodeDirectory(api, clock), kubelets: proxy };
+    const kubelets = withPrometheus(proxy, name, config, clock);
+    return { name, config, api, nodes: new NodeDirectory(api, clock), kubelets };
   });
 }
 

@@ -146,3 +146,8 @@ export function actions(
   const present = elements.filter((element) => element !== null);
   return present.length === 0 ? null : { type: 'actions', elements: present };
 }
+
+/** A message of a sentence or two, in which backticks mark code. */
+export function notice(...lines: readonly string[]): Message {
+  return message(lines.join(' ').replaceAll('`', ''), [paragraph(...lines.map(prose))]);
+}

@@ -1,0 +1,30 @@
+import { once } from 'node:events';
+import { loadConfig, requireSlackTokens, secretsOf } from '../config.ts';
+import { createLog } from '../log.ts';
+import { SECOND_MS } from '../units.ts';
+import { type SettingFlags, environmentFor } from './settings.ts';
+
+/** Within Kubernetes' default grace period. What is cut short is picked up from the store. */
+const DRAIN_MS = 25 * SECOND_MS;
+const EXIT_CRASH = 2;
+
+export async function serve(flags: SettingFlags): Promise<number> {
+  const config = loadConfig(environmentFor(flags), flags.context);
+  requireSlackTokens(config);
+  const log = createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) });
+  // This includes a token revoked while running, which the Socket Mode client reports in no other way.
+  process.on('uncaughtException', (err) => {
+    log.fatal({ err }, 'stopping on an unhandled error');
+    process.exit(EXIT_CRASH);
+  });
+  const stopping = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]).then(() => {
+    log.info('stopping');
+    setTimeout(() => process.exit(0), DRAIN_MS).unref();
+  });
+  const { startApp } = await import('../app.ts');
+  const app = await startApp(config, { log });
+  await stopping;
+  await app.stop();
+  // The Slack SDK's retry timers cannot be cancelled.
+  return process.exit(0);
+}

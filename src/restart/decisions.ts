@@ -1,0 +1,200 @@
+import { createHash } from 'node:crypto';
+import { isSameProcess } from '../cluster/reading.ts';
+import type { Problem } from '../problem.ts';
+import { clusterRefusal, rateRefusal, waitOf } from './gates.ts';
+import type { Ledger } from './ledger.ts';
+import { someOf } from './outcome.ts';
+import {
+  type Approvable,
+  type DoomedPod,
+  type Place,
+  type Request,
+  type Subject,
+  holdsSlot,
+} from './request.ts';
+
+/** What people can do to a request. Each edits a ledger, and returns the reason if it refuses. */
+
+export const CLOSED: Problem = {
+  code: 'request-closed',
+  cause: 'That restart request is over: it was carried out, called off or has expired.',
+  next: 'Check the node again for a fresh button. `/kubelet-check history` shows what happened.',
+};
+
+const ALREADY_APPROVED: Problem = {
+  code: 'already-approved',
+  cause: 'That restart is approved already, so your click changed nothing.',
+  next: 'Its message shows how it is going.',
+};
+
+export function isSameSubject(a: Subject, b: Subject): boolean {
+  return a.uid === b.uid && isSameProcess(a.processStartMs, b.processStartMs);
+}
+
+export function newApprovable(ledger: Ledger, id: string): Approvable {
+  const expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
+  return { id, approvals: [], expiresAtMs, places: [], revision: 0, shownRevision: 0 };
+}
+
+/** The node's open request: the one that there is, or else a new one with this id. */
+export function joinRequest(
+  ledger: Ledger,
+  subject: Subject,
+  id: string,
+  by: string | null,
+): Request {
+  const open = ledger.openRequest(subject.node);
+  if (open && holdsSlot(open)) return open;
+  if (open && !isSameSubject(open, subject)) ledger.finish(open, { kind: 'superseded' });
+  else if (open && hasExpired(ledger, open)) ledger.finish(open, { kind: 'expired' });
+  else if (open) return open;
+  const { node, uid, processStartMs } = subject;
+  const request: Request = {
+    ...newApprovable(ledger, id),
+    node,
+    uid,
+    processStartMs,
+    state: { kind: 'pending' },
+    requestedBy: by,
+    motive: null,
+    emergency: null,
+    doomed: [],
+    warnings: [],
+    rolloutId: null,
+    launch: null,
+  };
+  ledger.state.requests.push(request);
+  ledger.audit('requested', request, by, 'A restart was offered for approval.');
+  return request;
+}
+
+export function hasExpired(
+  ledger: Ledger,
+  item: Approvable & { state: { kind: string } },
+): boolean {
+  return item.state.kind === 'pending' && ledger.nowMs >= item.expiresAtMs;
+}
+
+/** Ties a confirmation to the pods that it listed. */
+export function fingerprintOf(doomed: readonly DoomedPod[]): string {
+  const names = doomed.map(({ name }) => name).toSorted();
+  return createHash('sha256').update(names.join()).digest('hex').slice(0, 12);
+}
+
+/** Approvals do not cover a pod that nobody was shown. Returns whether they were taken back. */
+export function updateDoomed(ledger: Ledger, request: Request, doomed: DoomedPod[]): boolean {
+  const grew = doomed.some(({ name }) => !request.doomed.some((known) => known.name === name));
+  const voided = grew && request.approvals.length > 0;
+  request.doomed = doomed;
+  if (voided) {
+    ledger.audit('denied', request, null, `${wouldKill(doomed).cause} It needs approving again.`);
+    askAgain(ledger, request);
+  }
+  return voided;
+}
+
+export function wouldKill(doomed: readonly DoomedPod[]): Problem {
+  return {
+    code: 'would-kill-pods',
+    cause: `The new kubelet would reject and kill ${someOf(doomed.map(({ name }) => `\`${name}\``))}.`,
+    next: 'Check the node again: restarting it anyway takes a confirmation that lists these pods.',
+  };
+}
+
+/** Whoever approved a restart at its proper time has not approved one now. */
+export function declareEmergency(
+  ledger: Ledger,
+  request: Request,
+  by: string,
+  reason: string,
+): void {
+  if (request.emergency) return;
+  request.emergency = { by, reason };
+  ledger.audit('emergency', request, by, reason);
+  askAgain(ledger, request);
+}
+
+function askAgain(ledger: Ledger, request: Request): void {
+  request.approvals = [];
+  request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
+  request.revision++;
+  ledger.move(request, { kind: 'pending' });
+}
+
+export interface Click {
+  readonly by: string;
+  /** From the override button: the fingerprint of the pods that its dialog listed. */
+  readonly confirmed?: string;
+  readonly place?: Place;
+}
+
+export function approveRequest(ledger: Ledger, request: Request, click: Click): Problem | null {
+  const confirmed =
+    request.doomed.length === 0 || click.confirmed === fingerprintOf(request.doomed);
+  const refusal =
+    approvalRefusal(ledger, request, click.by) ??
+    rateRefusal(ledger, request.node, request.emergency !== null) ??
+    (confirmed ? null : wouldKill(request.doomed));
+  if (refusal) return refusal;
+  const note = request.doomed.length === 0 ? '' : ` Confirmed: ${wouldKill(request.doomed).cause}`;
+  if (addApproval(ledger, request, click, `Approved.${note}`)) enqueue(ledger, request);
+  return null;
+}
+
+export function enqueue(ledger: Ledger, request: Request): void {
+  ledger.move(request, { kind: 'queued', wait: null });
+  ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
+}
+
+export function approvalRefusal(
+  ledger: Ledger,
+  item: Approvable & { state: { kind: string } },
+  by: string,
+): Problem | null {
+  if (item.state.kind === 'done' || hasExpired(ledger, item)) return CLOSED;
+  if (item.state.kind !== 'pending') return ALREADY_APPROVED;
+  if (!item.approvals.some((approval) => approval.by === by)) return clusterRefusal(ledger);
+  return {
+    code: 'second-approver',
+    cause: 'You have approved this already, and it takes two people.',
+    next: 'Ask another approver to click.',
+  };
+}
+
+/** Returns whether that was the last approval needed. */
+export function addApproval(ledger: Ledger, item: Approvable, click: Click, text: string): boolean {
+  item.approvals.push({ by: click.by, atMs: ledger.nowMs });
+  item.revision++;
+  if (click.place) ledger.attach(item, click.place);
+  ledger.audit('approved', item, click.by, text);
+  return item.approvals.length >= (ledger.policy.RESTART_SECOND_APPROVER ? 2 : 1);
+}
+
+/** Declines a pending request, or cancels one that is approved and still waiting. */
+export function callOff(ledger: Ledger, request: Request, { by, place }: Click): Problem | null {
+  if (request.state.kind === 'done') return CLOSED;
+  if (holdsSlot(request)) {
+    return {
+      code: 'too-late',
+      cause: 'That restart is under way and cannot be called back.',
+      next: 'To hold the ones after it, run `/kubelet-check pause`.',
+    };
+  }
+  if (place) ledger.attach(request, place);
+  ledger.finish(request, { kind: request.state.kind === 'pending' ? 'declined' : 'cancelled', by });
+  return null;
+}
+
+export function pause(ledger: Ledger, by: string): void {
+  ledger.state.pause ??= { by };
+  ledger.audit('paused', {}, by, 'Restarts in this cluster are paused.');
+}
+
+/** Returns whether there was a pause or a halt to lift. */
+export function resume(ledger: Ledger, by: string): boolean {
+  if (!ledger.state.pause && !ledger.state.halt) return false;
+  ledger.state.pause = null;
+  ledger.state.halt = null;
+  ledger.audit('resumed', {}, by, 'Restarts in this cluster are allowed again.');
+  return true;
+}

@@ -1,0 +1,79 @@
+import type { Problem } from '../problem.ts';
+import { DAY_MS, formatDuration, plural } from '../units.ts';
+import type { Ledger } from './ledger.ts';
+import { type Request, type Wait, holdsSlot } from './request.ts';
+import { nextOpeningMs } from './windows.ts';
+
+export const RESTARTS_OFF: Problem = {
+  code: 'restarts-off',
+  cause: 'Restarts from Slack are off, since no approvers are named.',
+  next: 'An operator can turn them on with `RESTART_APPROVERS`.',
+};
+
+/** Why nothing new may be offered or approved in this cluster. */
+export function clusterRefusal(ledger: Ledger): Problem | null {
+  const { cluster, pause } = ledger.state;
+  const paused = pause && {
+    code: 'paused',
+    cause: `Restarts in ${cluster} are paused.`,
+    next: `An approver can allow them again with \`/kubelet-check resume ${cluster}\`.`,
+  };
+  return shutdownRefusal(ledger) ?? paused;
+}
+
+/** Unlike a pause, these also end what was approved and is still waiting. */
+export function shutdownRefusal({ state, policy }: Ledger): Problem | null {
+  if (policy.RESTART_APPROVERS.length === 0) return RESTARTS_OFF;
+  return (
+    state.halt && {
+      code: 'halted',
+      cause: `Restarts in ${state.cluster} are halted, since the one on \`${state.halt.node}\` was not proven.`,
+      next: `Look at that node. Then an approver can run \`/kubelet-check resume ${state.cluster}\`.`,
+    }
+  );
+}
+
+/** Why this node has been restarted too lately or too often. */
+export function rateRefusal(ledger: Ledger, node: string, emergency: boolean): Problem | null {
+  const { RESTART_DAILY_CAP: cap, RESTART_COOLDOWN: cooldownMs } = ledger.policy;
+  const agesMs = ledger.state.launches
+    .filter((launch) => launch.node === node)
+    .map(({ atMs }) => ledger.nowMs - atMs);
+  const today = agesMs.filter((ageMs) => ageMs < DAY_MS);
+  if (today.length >= cap) {
+    return {
+      code: 'daily-cap',
+      cause: `This kubelet has had ${plural(today.length, 'restart')} in 24 hours, which is the daily cap.`,
+      next: `The next is allowed in ${formatDuration(DAY_MS - Math.max(...today))}. Restarts are not curing it: upgrade or replace the node.`,
+    };
+  }
+  const lastMs = Math.max(0, Math.min(...agesMs));
+  if (emergency || lastMs >= cooldownMs) return null;
+  return {
+    code: 'cooldown',
+    cause: `This kubelet was restarted ${formatDuration(lastMs)} ago, and its cooldown lasts ${formatDuration(cooldownMs - lastMs)} more.`,
+    next: `In an emergency an approver can run \`/kubelet-check restart ${ledger.state.cluster}/${node} --now REASON\`.`,
+  };
+}
+
+/** What holds a restart back for now. For one not yet approved: what would. */
+export function waitOf(ledger: Ledger, request: Pick<Request, 'id' | 'emergency'>): Wait | null {
+  const { state, policy, nowMs } = ledger;
+  if (state.pause) return { kind: 'paused', by: state.pause.by };
+  const opensAtMs = nextOpeningMs(policy.RESTART_WINDOWS, policy.RESTART_TIMEZONE, nowMs);
+  if (opensAtMs > nowMs && !request.emergency) return { kind: 'window', opensAtMs };
+  const queue = state.requests
+    .filter((other) => other.state.kind === 'queued' && (opensAtMs <= nowMs || other.emergency))
+    .toSorted((a, b) => turnOf(a) - turnOf(b));
+  const position = queue.findIndex(({ id }) => id === request.id);
+  const ahead = [
+    ...state.requests.filter(holdsSlot),
+    ...queue.slice(0, position < 0 ? undefined : position),
+  ];
+  const blocker = ahead.length >= policy.RESTART_CONCURRENCY ? ahead.at(-1) : undefined;
+  return blocker ? { kind: 'slot', behind: blocker.node } : null;
+}
+
+function turnOf({ emergency, approvals }: Request): number {
+  return emergency ? 0 : (approvals.at(-1)?.atMs ?? 0);
+}

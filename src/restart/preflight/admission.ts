@@ -1,0 +1,88 @@
+import type { V1NodeSelectorRequirement, V1Pod, V1Toleration } from '@kubernetes/client-node';
+import type { NodeInfo, Taint } from '../../cluster/node.ts';
+import { parseQuantity } from '../../cluster/quantity.ts';
+import type { DoomedPod } from '../request.ts';
+import { hasEnded, podName, requestsOf } from './pods.ts';
+
+/** Sums of decimal fractions, such as ten pods of 100m, are off by this much at most. */
+const ROUNDING = 1e-12;
+
+/**
+ * A kubelet that starts admits its running pods all over again, oldest first, against the node as
+ * it is today, and kills those that fail (kubernetes#123980). This predicts which.
+ */
+export function doomedPods(node: NodeInfo, pods: readonly V1Pod[]): DoomedPod[] {
+  const createdMs = (pod: V1Pod): number =>
+    new Date(pod.metadata?.creationTimestamp ?? 0).getTime();
+  const living = pods
+    .filter((pod) => !hasEnded(pod))
+    .toSorted((a, b) => createdMs(a) - createdMs(b));
+  const used = new Map<string, number>();
+  return living.flatMap((pod) => {
+    const reason =
+      selectorFault(node, pod) ??
+      affinityFault(node, pod) ??
+      taintFault(node, pod) ??
+      reserve(node, pod, used);
+    return reason && !pod.metadata?.deletionTimestamp ? [{ name: podName(pod), reason }] : [];
+  });
+}
+
+function selectorFault(node: NodeInfo, pod: V1Pod): string | null {
+  const unmet = Object.entries(pod.spec?.nodeSelector ?? {}).find(
+    ([key, value]) => node.labels[key] !== value,
+  );
+  return unmet ? `it needs the node label ${unmet.join('=')}` : null;
+}
+
+function affinityFault(node: NodeInfo, pod: V1Pod): string | null {
+  const required = pod.spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  if (!required) return null;
+  const fits = required.nodeSelectorTerms.some(
+    ({ matchExpressions = [], matchFields = [] }) =>
+      matchExpressions.length + matchFields.length > 0 &&
+      matchExpressions.every((rule) => holds(rule, node.labels[rule.key])) &&
+      matchFields.every((rule) => holds(rule, node.name)),
+  );
+  return fits ? null : 'its required node affinity no longer matches';
+}
+
+function holds({ operator, values = [] }: V1NodeSelectorRequirement, value?: string): boolean {
+  const number = /^[+-]?\d+$/.test(value ?? '') ? Number(value) : Number.NaN;
+  const listed = value !== undefined && values.includes(value);
+  const byOperator: Readonly<Record<string, boolean>> = {
+    In: listed,
+    NotIn: !listed,
+    Exists: value !== undefined,
+    DoesNotExist: value === undefined,
+    Gt: number > Number(values[0]),
+    Lt: number < Number(values[0]),
+  };
+  return byOperator[operator] ?? false;
+}
+
+function taintFault(node: NodeInfo, pod: V1Pod): string | null {
+  const isStatic = pod.metadata?.annotations?.['kubernetes.io/config.mirror'] !== undefined;
+  const taint = node.taints.find(
+    (t) => t.effect === 'NoExecute' && !pod.spec?.tolerations?.some((rule) => tolerates(rule, t)),
+  );
+  return taint && !isStatic ? `it does not tolerate the taint ${taint.key}` : null;
+}
+
+function tolerates({ key, operator, value = '', effect }: V1Toleration, taint: Taint): boolean {
+  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
+  return operator === 'Exists' || value === taint.value;
+}
+
+/** Books the pod's requests, or says which does not fit. A resource that the node does not list is not checked. */
+function reserve(node: NodeInfo, pod: V1Pod, used: Map<string, number>): string | null {
+  const totals = [...requestsOf(pod).set('pods', 1)]
+    .filter(([, amount]) => amount > 0)
+    .map(([name, amount]) => [name, amount + (used.get(name) ?? 0)] as const);
+  const short = totals.find(
+    ([name, total]) => total > (parseQuantity(node.allocatable[name]) ?? Infinity) * (1 + ROUNDING),
+  );
+  if (short) return `the node's allocatable ${short[0]} no longer has room for it`;
+  for (const [name, total] of totals) used.set(name, total);
+  return null;
+}

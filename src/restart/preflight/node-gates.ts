@@ -1,0 +1,71 @@
+import { type NodeInfo, OPT_OUT_ANNOTATION } from '../../cluster/node.ts';
+import type { Problem } from '../../problem.ts';
+import { formatPercent } from '../../units.ts';
+import type { Policy } from '../ledger.ts';
+import { platformRefusal } from './platforms.ts';
+
+const CONTROL_PLANE_LABELS = [
+  'node-role.kubernetes.io/control-plane',
+  'node-role.kubernetes.io/controlplane',
+  'node-role.kubernetes.io/master',
+  'node.kubernetes.io/microk8s-controlplane',
+];
+
+interface DefaultRefusal {
+  readonly code: Policy['RESTART_ALLOW'][number];
+  readonly applies: (node: NodeInfo) => boolean;
+  readonly cause: string;
+}
+
+const REFUSED_BY_DEFAULT: readonly DefaultRefusal[] = [
+  {
+    code: 'terminating',
+    applies: (node) => node.leaving,
+    cause: 'This node is being removed from the cluster.',
+  },
+  {
+    code: 'not-ready',
+    applies: (node) => !node.ready,
+    cause: 'This node is not Ready, and a sick kubelet may never start the restart pod.',
+  },
+  {
+    code: 'control-plane',
+    applies: (node) => CONTROL_PLANE_LABELS.some((label) => label in node.labels),
+    cause: 'This is a control-plane node.',
+  },
+  {
+    code: 'cordoned',
+    applies: (node) => node.cordoned,
+    cause: 'This node is cordoned, so someone may be working on it.',
+  },
+];
+
+/** Why this node is not to be restarted, from the Node object alone. */
+export function nodeRefusal(node: NodeInfo, policy: Policy): Problem | null {
+  if (node.optedOutOfRestarts) {
+    return {
+      code: 'opted-out',
+      cause: `This node has opted out of restarts with the annotation \`${OPT_OUT_ANNOTATION}\`.`,
+      next: 'Ask whoever set it, or remove it.',
+    };
+  }
+  const rule = REFUSED_BY_DEFAULT.find(
+    ({ code, applies }) => applies(node) && !policy.RESTART_ALLOW.includes(code),
+  );
+  const byDefault = rule && {
+    code: rule.code,
+    cause: rule.cause,
+    next: `Restart the kubelet by hand on the node, or have an operator add \`${rule.code}\` to \`RESTART_ALLOW\`.`,
+  };
+  return platformRefusal(node, policy.RESTART_UNIT) ?? byDefault ?? null;
+}
+
+export function readyFloorRefusal(nodes: readonly NodeInfo[], policy: Policy): Problem | null {
+  const ready = nodes.filter((node) => node.ready).length;
+  if (ready / nodes.length >= policy.RESTART_MIN_READY) return null;
+  return {
+    code: 'ready-floor',
+    cause: `Only ${ready} of the cluster's ${nodes.length} nodes are Ready, and restarts need ${formatPercent(policy.RESTART_MIN_READY)}.`,
+    next: 'Bring the other nodes back first.',
+  };
+}

@@ -1,0 +1,39 @@
+import type { V1Container, V1Pod } from '@kubernetes/client-node';
+import { parseQuantity } from '../../cluster/quantity.ts';
+
+export function podName({ metadata }: V1Pod): string {
+  return `${metadata?.namespace}/${metadata?.name}`;
+}
+
+export function isReady({ status }: V1Pod): boolean {
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  return status?.phase === 'Running' && ready?.status === 'True';
+}
+
+export function hasEnded({ status }: V1Pod): boolean {
+  return status?.phase === 'Succeeded' || status?.phase === 'Failed';
+}
+
+export function isExtendedResource(name: string): boolean {
+  return name.includes('/') && !name.includes('kubernetes.io/');
+}
+
+/** What a pod reserves of each resource, by the kubelet's arithmetic. */
+export function requestsOf({ spec }: V1Pod): Map<string, number> {
+  const { containers = [], initContainers = [], overhead = {}, resources } = spec ?? {};
+  const lists = [...containers, ...initContainers, { resources }].map((c) => c.resources?.requests);
+  const names = new Set([...lists, overhead].flatMap((list) => Object.keys(list ?? {})));
+  const requestOf = (name: string): number => {
+    const amount = (c: V1Container): number => parseQuantity(c.resources?.requests?.[name]) ?? 0;
+    let sidecars = 0;
+    let initPeak = 0;
+    for (const container of initContainers) {
+      initPeak = Math.max(initPeak, sidecars + amount(container));
+      if (container.restartPolicy === 'Always') sidecars += amount(container);
+    }
+    const running = containers.reduce((sum, container) => sum + amount(container), sidecars);
+    const own = parseQuantity(resources?.requests?.[name]) ?? Math.max(initPeak, running);
+    return own + (parseQuantity(overhead[name]) ?? 0);
+  };
+  return new Map([...names].map((name) => [name, requestOf(name)]));
+}

@@ -1,0 +1,121 @@
+import { START_TIME_DRIFT_MS } from '../cluster/reading.ts';
+import type { Policy } from './ledger.ts';
+import type { Launch, Outcome, Request, RequestState } from './request.ts';
+import type { Observation } from './site.ts';
+
+type Launched = Extract<RequestState, { kind: 'launched' }>;
+type Verifying = Extract<RequestState, { kind: 'verifying' }>;
+
+export interface Situation {
+  readonly request: Request;
+  readonly launch: Launch;
+  readonly seen: Observation;
+  /** When the observation began: all that it saw is at least this recent, bar the lag. */
+  readonly nowMs: number;
+  readonly lagMs: number;
+  readonly policy: Policy;
+}
+
+export type Finding = { readonly state: Launched | Verifying } | { readonly outcome: Outcome };
+
+/** Until this moment the pod could still fire, on a node whose clock is behind. */
+export function lastChanceMs(launch: Launch, policy: Policy): number {
+  return launch.deadlineMs + policy.RESTART_CLOCK_SKEW;
+}
+
+/** Waits for a new process. It judges by the kubelet, since the pod's status may never come. */
+export function judgeLaunched(state: Launched, situation: Situation): Finding {
+  const { request, launch, seen, nowMs, policy } = situation;
+  if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
+  const newStartMs = startedAfter(request.processStartMs, seen);
+  if (newStartMs !== null) {
+    return { state: { kind: 'verifying', newStartMs, seenAtMs: nowMs, troubleSinceMs: null } };
+  }
+  const snag = seen.pod?.kind === 'blocked' ? seen.pod.reason : state.snag;
+  const troubleSinceMs = state.troubleSinceMs ?? nowMs;
+  if (nowMs <= lastChanceMs(launch, policy)) {
+    return { state: { ...state, snag, troubleSinceMs: seen.reading ? null : troubleSinceMs } };
+  }
+  return judgeOverdue({ ...state, snag, troubleSinceMs }, situation);
+}
+
+/** The pod can no longer fire, and there is no new process. */
+function judgeOverdue(state: Launched & { troubleSinceMs: number }, situation: Situation): Finding {
+  const { launch, seen, policy } = situation;
+  const { reading, pod } = seen;
+  const oldOneLives = !!reading?.processStartMs && reading.atMs > lastChanceMs(launch, policy);
+  if (oldOneLives && pod && pod.kind !== 'ran') {
+    const reason = state.snag ?? 'the kubelet did not start it in time';
+    return { outcome: { kind: 'never-ran', reason } };
+  }
+  if (isPatient(state.troubleSinceMs, situation)) return { state };
+  return failure(
+    seen,
+    oldOneLives
+      ? 'the kubelet is still the old process, though the restart pod may have run'
+      : 'the kubelet did not come back',
+  );
+}
+
+/** The start time of the process that answered, if that is a later one. */
+function startedAfter(knownStartMs: number, { reading }: Observation): number | null {
+  const startMs = reading?.processStartMs ?? 0;
+  return startMs > knownStartMs + START_TIME_DRIFT_MS ? startMs : null;
+}
+
+/** Waits for the Lease, the node and its pods. Ready alone proves nothing: it may never have cleared. */
+export function judgeVerifying(state: Verifying, situation: Situation): Finding {
+  const { launch, seen, nowMs, policy } = situation;
+  if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
+  if (startedAfter(state.newStartMs, seen) !== null) {
+    return failure(seen, 'the new kubelet has restarted again, and may be crashing');
+  }
+  const fault = faultOf(state, seen);
+  const statuses = launch.readyPods.map(({ uid }) => seen.workloads?.get(uid));
+  const troubleSinceMs =
+    fault || statuses.includes('not-ready') ? (state.troubleSinceMs ?? nowMs) : null;
+  const settling = nowMs < state.seenAtMs + policy.RESTART_SETTLE;
+  if (settling || (troubleSinceMs !== null && isPatient(troubleSinceMs, situation))) {
+    return { state: { ...state, troubleSinceMs } };
+  }
+  return fault ? failure(seen, fault) : { outcome: successOf(state, situation) };
+}
+
+function faultOf({ newStartMs }: Verifying, seen: Observation): string | null {
+  if (!seen.reading) return 'the new kubelet stopped answering';
+  // Both times are the node's. The margin rules out the old process's last renewal.
+  if ((seen.leaseRenewedAtMs ?? 0) <= newStartMs + START_TIME_DRIFT_MS) {
+    return "the new kubelet has not renewed the node's Lease";
+  }
+  if (seen.node === 'not-ready') return 'the node is not Ready';
+  return seen.workloads && seen.pod ? null : "the node's pods could not be read";
+}
+
+function successOf(state: Verifying, { launch, seen }: Situation): Outcome {
+  if (seen.pod?.kind === 'absent' || seen.pod?.kind === 'blocked') return { kind: 'superseded' };
+  const namesOf = (...statuses: readonly (string | undefined)[]): string[] =>
+    launch.readyPods
+      .filter(({ uid }) => statuses.includes(seen.workloads?.get(uid)))
+      .map(({ name }) => name);
+  // The kubelet's own start time is the better figure when the bot looked late, if the clocks agree.
+  const startedInMs = state.newStartMs + START_TIME_DRIFT_MS - launch.atMs;
+  return {
+    kind: 'restarted',
+    rssBeforeBytes: launch.rssBytes,
+    rssAfterBytes: seen.reading?.rssBytes ?? launch.rssBytes,
+    backInMs: Math.min(state.seenAtMs - launch.atMs, startedInMs > 0 ? startedInMs : Infinity),
+    pods: launch.readyPods.length,
+    unreadyPods: namesOf('not-ready', 'failed'),
+    departedPods: namesOf(undefined),
+  };
+}
+
+/** Counted from when the bot saw the trouble, so that its own downtime condemns no node. */
+function isPatient(troubleSinceMs: number, { nowMs, policy, lagMs }: Situation): boolean {
+  return nowMs - troubleSinceMs <= policy.RESTART_TIMEOUT + lagMs;
+}
+
+/** A spot node that is being taken away goes silent through no fault of the restart. */
+function failure(seen: Observation, reason: string): Finding {
+  return { outcome: seen.node === 'leaving' ? { kind: 'node-gone' } : { kind: 'failed', reason } };
+}

@@ -1,0 +1,167 @@
+import type { Problem } from '../problem.ts';
+
+/** One kubelet process. A replaced node or a restarted kubelet is another subject. */
+export interface Subject {
+  readonly node: string;
+  readonly uid: string;
+  readonly processStartMs: number;
+}
+
+export interface Approval {
+  readonly by: string;
+  readonly atMs: number;
+}
+
+/** A message about a request or a rollout, and the ways to reach it. */
+export interface Place {
+  readonly channel: string;
+  readonly ts: string | null;
+  readonly responseUrl: string | null;
+  /** Who clicked there, and so gets the outcome in a DM if the message is out of reach. */
+  readonly userId: string | null;
+}
+
+/** What requests and rollouts share: people approve them, and messages follow them. */
+export interface Approvable {
+  readonly id: string;
+  approvals: Approval[];
+  /** Only while pending. */
+  expiresAtMs: number;
+  places: Place[];
+  /** Counts the changes that its messages should show. */
+  revision: number;
+  shownRevision: number;
+}
+
+/** What the check that led to a request had found. */
+export interface Motive {
+  readonly summary: string;
+  readonly kubeletVersion: string | null;
+  /** Set where this version still has the bug. */
+  readonly upgradeTo: string | null;
+}
+
+export interface Request extends Approvable, Subject {
+  state: RequestState;
+  requestedBy: string | null;
+  motive: Motive | null;
+  emergency: { readonly by: string; readonly reason: string } | null;
+  /** The pods that the new kubelet would reject. Approving means having confirmed just these. */
+  doomed: DoomedPod[];
+  warnings: string[];
+  rolloutId: string | null;
+  /** Saved before the pod is created; null as long as no pod can exist. */
+  launch: Launch | null;
+}
+
+export interface DoomedPod {
+  /** `namespace/name` */
+  readonly name: string;
+  readonly reason: string;
+}
+
+export interface Launch {
+  readonly atMs: number;
+  readonly deadlineMs: number;
+  readonly namespace: string;
+  readonly rssBytes: number;
+  readonly readyPods: readonly { readonly uid: string; readonly name: string }[];
+}
+
+export type RequestState =
+  | { readonly kind: 'pending' }
+  | { readonly kind: 'queued'; readonly wait: Wait | null }
+  | { readonly kind: 'launching' }
+  | {
+      readonly kind: 'launched';
+      /** Why the pod has not run so far. */
+      readonly snag: string | null;
+      /** Since when the kubelet has not been heard. */
+      readonly troubleSinceMs: number | null;
+    }
+  | {
+      readonly kind: 'verifying';
+      readonly newStartMs: number;
+      readonly seenAtMs: number;
+      readonly troubleSinceMs: number | null;
+    }
+  | {
+      readonly kind: 'done';
+      readonly outcome: Outcome;
+      readonly atMs: number;
+      readonly podRemoved: boolean;
+    };
+
+/** Why an approved restart is not running yet. */
+export type Wait =
+  | { readonly kind: 'paused'; readonly by: string }
+  | { readonly kind: 'window'; readonly opensAtMs: number }
+  | { readonly kind: 'slot'; readonly behind: string };
+
+export type Outcome =
+  | Restarted
+  | { readonly kind: 'declined' | 'cancelled'; readonly by: string }
+  | { readonly kind: 'expired' }
+  /** A gate or the pre-flight said no, and nothing was touched. */
+  | { readonly kind: 'refused'; readonly problem: Problem }
+  /** Something else restarted the kubelet or replaced the node. */
+  | { readonly kind: 'superseded' }
+  | { readonly kind: 'node-gone' }
+  | { readonly kind: 'never-ran'; readonly reason: string }
+  /** The kubelet is not known to be well, so the cluster's restarts halt. */
+  | { readonly kind: 'failed'; readonly reason: string };
+
+export interface Restarted {
+  readonly kind: 'restarted';
+  readonly rssBeforeBytes: number;
+  readonly rssAfterBytes: number;
+  readonly backInMs: number;
+  /** How many pods were ready before. */
+  readonly pods: number;
+  readonly unreadyPods: readonly string[];
+  /** Deleted or completed meanwhile, which happens on any busy node. */
+  readonly departedPods: readonly string[];
+}
+
+export interface Rollout extends Approvable {
+  state:
+    | { readonly kind: 'pending' | 'running' }
+    | { readonly kind: 'done'; readonly stopped: string | null; readonly atMs: number };
+  /** In the order of their turns. */
+  readonly steps: RolloutStep[];
+  /** Set by the stop button: the node under way is the last. */
+  stoppedBy: string | null;
+}
+
+export interface RolloutStep extends Subject {
+  requestId: string | null;
+  outcome: Outcome | null;
+}
+
+/** As much of a state as people are told. A response URL allows only five updates. */
+export type Progress =
+  | { readonly kind: 'pending' | 'verifying' }
+  | { readonly kind: 'waiting'; readonly wait: Wait }
+  | { readonly kind: 'restarting'; readonly snag: string | null }
+  | { readonly kind: 'done'; readonly outcome: Outcome };
+
+export function progressOf(state: RequestState): Progress {
+  switch (state.kind) {
+    case 'queued':
+      return state.wait
+        ? { kind: 'waiting', wait: state.wait }
+        : { kind: 'restarting', snag: null };
+    case 'launching':
+      return { kind: 'restarting', snag: null };
+    case 'launched':
+      return { kind: 'restarting', snag: state.snag };
+    case 'done':
+      return { kind: 'done', outcome: state.outcome };
+    default:
+      return { kind: state.kind };
+  }
+}
+
+export function holdsSlot({ state }: Request): boolean {
+  return state.kind === 'launching' || state.kind === 'launched' || state.kind === 'verifying';
+}

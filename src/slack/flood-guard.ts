@@ -1,0 +1,33 @@
+import type { Clock } from '../clock.ts';
+import { ProblemError } from '../problem.ts';
+import { SECOND_MS } from '../units.ts';
+
+const BURST = 20;
+const COST_MS = 2 * SECOND_MS;
+
+/** Lets each person make a burst of requests, and then one every two seconds. */
+export class FloodGuard {
+  readonly #clock: Clock;
+  /** Each request adds to a debt that time pays off. */
+  readonly #paidOffAtMsByUser = new Map<string, number>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  admit(userId: string): void {
+    const nowMs = this.#clock.nowMs();
+    for (const [user, paidOffAtMs] of this.#paidOffAtMsByUser) {
+      if (paidOffAtMs <= nowMs) this.#paidOffAtMsByUser.delete(user);
+    }
+    const paidOffAtMs = (this.#paidOffAtMsByUser.get(userId) ?? nowMs) + COST_MS;
+    if (paidOffAtMs - nowMs > BURST * COST_MS) {
+      throw new ProblemError({
+        code: 'flood',
+        cause: 'That is a lot of requests at once, so this one was left out.',
+        next: 'Please wait a few seconds. `/kubelet-check all` covers every node in one go.',
+      });
+    }
+    this.#paidOffAtMsByUser.set(userId, paidOffAtMs);
+  }
+}

@@ -1,0 +1,98 @@
+import { ProblemError } from '../problem.ts';
+import { truncate } from '../units.ts';
+
+export type Command =
+  | { readonly kind: 'help' }
+  | { readonly kind: 'check'; readonly names: readonly string[] }
+  | {
+      readonly kind: 'restart';
+      readonly names: readonly string[];
+      readonly emergency: string | null;
+    }
+  | { readonly kind: 'history' | 'pause' | 'resume'; readonly name: string | null }
+  | { readonly kind: 'all' | 'digest' | 'snooze'; readonly rest: string };
+
+const MAX_REASON_LENGTH = 300;
+
+export function parseCommand(typed: string): Command {
+  const text = tidy(typed);
+  const [, first = '', rest = ''] = /^(\S*)\s*(.*)$/.exec(text) ?? [];
+  const keyword = first.toLowerCase().replaceAll(/^[*_]+|[*_,:]+$/g, '');
+  switch (keyword) {
+    case 'help':
+    case '--help':
+    case '-h':
+    case '?':
+      return { kind: 'help' };
+    case 'all':
+    case 'digest':
+    case 'snooze':
+      return { kind: keyword, rest };
+    case 'history':
+    case 'pause':
+    case 'resume':
+      return { kind: keyword, name: atMostOne(keyword, namesIn(rest)) };
+    case 'restart':
+      return parseRestart(rest);
+    default:
+      return parseCheck(keyword === 'check' ? rest : text);
+  }
+}
+
+/** Undoes what Slack, phones and copying do to a command. */
+function tidy(typed: string): string {
+  return typed
+    .replaceAll(/<(?:[a-z]+:[^|>]*\|([^>]*)|https?:\/\/([^|>]*?)\/?)>/gi, '$1$2')
+    .replaceAll(/&(amp|lt|gt);/g, (_, name) => ({ lt: '<', gt: '>' })[name as string] ?? '&')
+    .replaceAll(/[\u200b-\u200d\u2060\ufeff`"“”„«»]|(?<!\p{L})['‘’]|['‘’](?!\p{L})/gu, '')
+    .replaceAll(/\s+/g, ' ')
+    .replaceAll(/(?<=^| )[–—](?=\p{L})/gu, '--')
+    .replaceAll(/[\u2010-\u2015\u2212]/g, '-')
+    .trim()
+    .replace(/^\/kubelet-check ?/i, '');
+}
+
+function parseCheck(text: string): Command {
+  if (/^(--?l|--selector)([ =]|$)/i.test(text)) return { kind: 'all', rest: text };
+  const names = namesIn(text);
+  return names.length === 0 ? { kind: 'help' } : { kind: 'check', names };
+}
+
+function parseRestart(rest: string): Command {
+  const [, before = rest, reason] = /^(.*?)(?:^| )--?now(?:[ =:]+(.*))?$/i.exec(rest) ?? [];
+  const names = namesIn(before);
+  const isEmergency = before !== rest;
+  if (names.length === 0 || (isEmergency && (!reason || names.length > 1))) {
+    throw badCommand(
+      isEmergency
+        ? 'An emergency restart takes one node, and then a reason.'
+        : 'Say which node to restart.',
+      'For example: `/kubelet-check restart node-1`, or `/kubelet-check restart node-1 --now pods are being evicted`.',
+    );
+  }
+  return { kind: 'restart', names, emergency: reason ? truncate(reason, MAX_REASON_LENGTH) : null };
+}
+
+function namesIn(text: string): string[] {
+  const words = text.split(/[\s,;]+/).map((word) => word.replaceAll(/^[*_~(]+|[*_~).:!?]+$/g, ''));
+  const flag = words.find((word) => word.startsWith('-'));
+  if (flag) {
+    throw badCommand(
+      `\`${truncate(flag, 60)}\` is not an option here.`,
+      'See `/kubelet-check help`.',
+    );
+  }
+  return [...new Set(words.filter(Boolean).map((word) => truncate(word.toLowerCase(), 400)))];
+}
+
+function atMostOne(keyword: string, names: readonly string[]): string | null {
+  if (names.length <= 1) return names[0] ?? null;
+  throw badCommand(
+    `\`${keyword}\` takes one name at most, so nothing was done.`,
+    'See `/kubelet-check help`.',
+  );
+}
+
+function badCommand(cause: string, next: string): ProblemError {
+  return new ProblemError({ code: 'bad-command', cause, next });
+}

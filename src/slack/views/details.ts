@@ -1,0 +1,47 @@
+import type { AnyBlock } from '@slack/types';
+import type { Diagnosis, Note } from '../../diagnosis/diagnosis.ts';
+import { type Profile, sampleIndexOf } from '../../profile/profile.ts';
+import { top } from '../../profile/top.ts';
+import { formatBytes, formatCount, truncate } from '../../units.ts';
+import { type Message, bold, bullets, code, message, paragraph, prose } from './blocks.ts';
+
+const ROWS = 5;
+/** For all notes together. The uploaded report has every one in full. */
+const NOTE_BUDGET = 3000;
+
+export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message {
+  const title = `Details of ${diagnosis.node}, measured just now`;
+  const { evidence, advice, missing } = diagnosis;
+  let budget = NOTE_BUDGET;
+  const fitting = new Set(
+    [...advice, ...evidence, ...missing].filter(({ text }) => (budget -= text.length + 100) >= 0),
+  );
+  const list = (heading: string, notes: readonly Note[]): (AnyBlock | null)[] => {
+    const lines = notes.filter((note) => fitting.has(note)).map(({ text }) => prose(text));
+    return lines.length === 0 ? [] : [paragraph([bold(heading)]), bullets(lines)];
+  };
+  return message(title, [
+    paragraph([bold(title)], prose(diagnosis.summary)),
+    ...list('Evidence', evidence),
+    ...list('What to do', advice),
+    ...list('What was missing', missing),
+    heap && topFunctions(heap, 'inuse_space', 'Top functions by bytes', formatBytes),
+    heap && topFunctions(heap, 'inuse_objects', 'Top functions by objects', formatCount),
+  ]);
+}
+
+function topFunctions(
+  heap: Profile,
+  sampleIndex: string,
+  heading: string,
+  format: (amount: number) => string,
+): AnyBlock | null {
+  if (sampleIndexOf(heap, sampleIndex) < 0) return null;
+  const rows = top(heap, { sampleIndex }).rows.filter(({ flat }) => flat > 0);
+  // Without its import path a name fits a phone's line.
+  const short = (name: string): string => truncate(name.replace(/^[\w./-]*\//, ''), 80);
+  return paragraph(
+    [bold(heading)],
+    ...rows.slice(0, ROWS).map(({ name, flat }) => [`${format(flat)}  `, code(short(name))]),
+  );
+}

@@ -1,0 +1,30 @@
+import { keyOf } from '../../cluster/resolve-node.ts';
+import type { Diagnosis } from '../../diagnosis/diagnosis.ts';
+import { formatBytes, plural, truncate } from '../../units.ts';
+import { ACTIONS } from '../action-ids.ts';
+import { type Message, actions, bold, button, message, paragraph, prose } from './blocks.ts';
+import { headline } from './summary.ts';
+
+const MAX_BUTTONS = 5;
+
+/** Many nodes at once, a line each. A string is why a name was not checked. */
+export function rollCallView(answers: readonly (Diagnosis | string)[]): Message {
+  const diagnoses = answers.filter((answer) => typeof answer !== 'string');
+  const unwell = diagnoses.filter(({ verdict }) => verdict !== 'healthy');
+  const title = `${plural(diagnoses.length, 'kubelet')} checked, ${diagnoses.length - unwell.length} healthy`;
+  const lines = answers.map((answer) => {
+    if (typeof answer === 'string') return prose(`❔ ${truncate(answer, 120)}`);
+    const rss = answer.rssBytes === null ? '' : `, RSS ${formatBytes(answer.rssBytes)}`;
+    return [headline({ ...answer, node: truncate(answer.node ?? '', 80) }) + rss];
+  });
+  return message(title, [
+    paragraph([bold(title)], ...lines),
+    actions(
+      unwell
+        .slice(0, MAX_BUTTONS)
+        .map(({ cluster, node }, index) =>
+          button(`Open ${node}`, `${ACTIONS.check}.${index}`, keyOf(cluster ?? '', node ?? '')),
+        ),
+    ),
+  ]);
+}

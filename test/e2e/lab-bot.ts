@@ -1,0 +1,35 @@
+import { onTestFinished } from 'vitest';
+import { BOT_ENV, runApp, testSlack } from '../support/bot.ts';
+import { type StoreKind, testBackend } from '../support/stores.ts';
+import {
+  LAB_IMAGE,
+  RESTART_NAMESPACE,
+  apply,
+  kubectl,
+  labKubeconfig,
+  type sleeper,
+} from './lab.ts';
+
+/** The settings of a bot that serves the lab as its admin. */
+export const labEnv = () => ({
+  ...BOT_ENV,
+  KUBECONFIG: labKubeconfig(),
+  RESTART_NAMESPACE,
+  RESTART_IMAGE: LAB_IMAGE,
+  RESTART_SETTLE: '1s',
+});
+
+/** The real app between the Slack stand-in and the lab. */
+export async function labBot(env = {}, store: StoreKind = 'sqlite') {
+  const chat = await testSlack();
+  const backend = await testBackend(store);
+  const running = await runApp({ ...labEnv(), ...chat.slack.env, ...backend.env, ...env });
+  return { ...chat, ...running, backend };
+}
+
+/** Runs the pod until the test ends. */
+export async function runPod(pod: ReturnType<typeof sleeper>) {
+  await apply(pod);
+  onTestFinished(async () => void (await kubectl('delete', 'pod', pod.metadata.name, '--force')));
+  await kubectl('wait', '--for=condition=Ready', '--timeout=120s', `pod/${pod.metadata.name}`);
+}

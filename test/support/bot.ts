@@ -1,0 +1,102 @@
+import { expect, onTestFinished } from 'vitest';
+import { startApp } from '../../src/app.ts';
+import type { Clock } from '../../src/clock.ts';
+import { loadConfig, secretsOf } from '../../src/config.ts';
+import { type NodeSpec, startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import {
+  APPROVER,
+  SECOND_APPROVER,
+  type SlackStandIn,
+  buttonsOf,
+  startSlackStandIn,
+  textOf,
+} from '../../src/demo/slack/stand-in.ts';
+import { createLog } from '../../src/log.ts';
+import { type StoreKind, testBackend } from './stores.ts';
+
+type Env = Record<string, string | undefined>;
+
+export const LEAKING: NodeSpec = { name: 'node-1', recording: 'context-leak', version: 'v1.36.1' };
+export const HEALTHY: NodeSpec = { name: 'node-2' };
+
+/** Restarts on, sweeps off, any free port. */
+export const BOT_ENV = {
+  PORT: '0',
+  SWEEP_INTERVAL: '0',
+  RESTART_APPROVERS: `${APPROVER},${SECOND_APPROVER}`,
+};
+
+/** A stand-in that fails the test if the bot ever broke one of Slack's limits. */
+export async function testSlack(options?: Parameters<typeof startSlackStandIn>[0]) {
+  const slack = await startSlackStandIn(options);
+  onTestFinished(async () => {
+    await slack.close();
+    expect(slack.violations).toEqual([]);
+  });
+  return { slack, ...chatWith(slack) };
+}
+
+export function chatWith(slack: SlackStandIn) {
+  /** Waits for a message, from index `from` on, whose text matches. */
+  async function seen(pattern: RegExp, from = 0) {
+    const recent = () => slack.messages.slice(from);
+    await expect.poll(() => recent().map(textOf).join('\n---\n')).toMatch(pattern);
+    return recent().findLast((message) => pattern.test(textOf(message)))!;
+  }
+  return {
+    seen,
+    /** Types a command and waits for a new message that matches. */
+    async ask(text: string, pattern: RegExp, options?: { user?: string; channel?: string }) {
+      const from = slack.messages.length;
+      await slack.command(text, options);
+      return seen(pattern, from);
+    },
+    /** Clicks and waits for a new message that matches. */
+    async press(
+      message: Parameters<typeof textOf>[0],
+      actionId: string,
+      pattern: RegExp,
+      options?: Parameters<SlackStandIn['click']>[2],
+    ) {
+      const from = slack.messages.length;
+      await slack.click(message, actionId, options);
+      return seen(pattern, from);
+    },
+  };
+}
+
+export const actionsOf = (message: Parameters<typeof textOf>[0]) =>
+  buttonsOf(message).map(({ actionId }) => actionId);
+
+/** The real app in this process, stopped when the test ends. */
+export async function runApp(env: Env, clock?: Clock) {
+  const config = loadConfig(env);
+  const logLines: string[] = [];
+  const destination = { write: (line: string) => void logLines.push(line) };
+  const log = createLog({ level: 'debug', secrets: secretsOf(config), destination });
+  const app = await startApp(config, { log, clock });
+  onTestFinished(() => app.stop());
+  return { app, logLines };
+}
+
+/** The real app between the Slack stand-in and a replayed cluster. */
+export async function testBot(
+  options: { nodes?: NodeSpec[]; env?: Env; store?: StoreKind; clock?: Clock } = {},
+) {
+  const chat = await testSlack();
+  const cluster = await startReplayCluster({
+    nodes: options.nodes ?? [LEAKING, HEALTHY],
+    downtimeMs: 200,
+  });
+  onTestFinished(() => cluster.close());
+  const backend = await testBackend(options.store ?? 'sqlite');
+  const env = {
+    ...BOT_ENV,
+    ...chat.slack.env,
+    ...backend.env,
+    KUBECONFIG: cluster.kubeconfig,
+    RESTART_SETTLE: '0',
+    ...options.env,
+  };
+  return { ...chat, cluster, backend, env, ...(await runApp(env, options.clock)) };
+}
