@@ -1,26 +1,34 @@
 import type { Reading } from '../cluster/reading.ts';
 import { DAY_MS, GIB, MIB } from '../units.ts';
-import type { NodeSpec, ReplayCluster } from './cluster/replay-cluster.ts';
+import type { NodeChange, NodeSpec, ReplayCluster } from './cluster/replay-cluster.ts';
 import type { Scene } from './protocol.ts';
 
 /** The recorded pods synced about 75 times as often as real ones, so this restores a real pace. */
 const STRETCH = 75;
 const LEAKY_VERSION = 'v1.36.1';
+const CAPACITY_BYTES = 4 * GIB;
+const HOST_BYTES = 600 * MIB;
+
+function shopPods(totalBytes: number): Record<string, number> {
+  const shares = { checkout: 0.45, search: 0.3, cart: 0.15, images: 0.1 };
+  return Object.fromEntries(
+    Object.entries(shares).map(([name, share]) => [
+      `shop/${name}-0`,
+      Math.round(share * totalBytes),
+    ]),
+  );
+}
 
 export function demoFleet(nowMs: number): NodeSpec[] {
-  const node = (name: string, spec: Omit<NodeSpec, 'name'>): NodeSpec => ({
+  const node = (name: string, { availableBytes = 1.6 * GIB, ...spec }: NodeChange): NodeSpec => ({
     name,
     uid: `uid-${name}`,
     stretch: STRETCH,
     version: 'v1.36.3',
     createdAtMs: nowMs - 20 * DAY_MS,
-    capacityBytes: 4 * GIB,
-    availableBytes: 1.6 * GIB,
-    podBytes: {
-      'shop/checkout-0': 820 * MIB,
-      'shop/search-0': 610 * MIB,
-      'shop/cart-0': 240 * MIB,
-    },
+    capacityBytes: CAPACITY_BYTES,
+    availableBytes,
+    podBytes: shopPods(CAPACITY_BYTES - availableBytes - HOST_BYTES),
     labels: { pool: 'web' },
     ...spec,
   });
@@ -40,7 +48,7 @@ export function demoFleet(nowMs: number): NodeSpec[] {
       snapshot: 2,
       pods: [misplaced, ...Array.from({ length: 69 }, () => ({}))],
     }),
-    node('node-6', { recording: 'held-log-streams', labels: { pool: 'batch' }, podBytes: {} }),
+    node('node-6', { recording: 'held-log-streams', labels: { pool: 'batch' } }),
     node('node-7', {
       labels: { pool: 'batch' },
       memoryPressure: true,

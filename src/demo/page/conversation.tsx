@@ -13,17 +13,19 @@ type Props = Shared & { readonly messages: readonly PageMessage[]; readonly chil
 export function Conversation({ messages, children, ...shared }: Props): ReactNode {
   const revisionByTs = useRef(new Map<string, number>());
   useEffect(() => {
-    const changed = messages.findLast(
-      ({ ts, revision }) => revisionByTs.current.get(ts) !== revision,
+    const seen = revisionByTs.current;
+    // Neither a file nor an edit of an older message should pull the reader away.
+    const told = messages.filter(({ files }) => files.length === 0);
+    const news = told.findLast(
+      (message) =>
+        !seen.has(message.ts) ||
+        (message === told.at(-1) && seen.get(message.ts) !== message.revision),
     );
-    const isNew = changed && !revisionByTs.current.has(changed.ts);
-    for (const { ts, revision } of messages) revisionByTs.current.set(ts, revision);
-    // An older message that is edited must not pull the reader away.
-    if (changed && (isNew || changed === messages.at(-1))) {
-      const id =
-        changed.threadTs && changed.files.length > 0 ? `thread-${changed.threadTs}` : changed.ts;
-      document.getElementById(id)?.scrollIntoView({ block: 'nearest' });
-    }
+    for (const { ts, revision } of messages) seen.set(ts, revision);
+    if (news)
+      document
+        .getElementById(news.ts)
+        ?.scrollIntoView({ block: news.threadTs ? 'start' : 'nearest' });
   }, [messages]);
 
   return (
@@ -37,7 +39,7 @@ export function Conversation({ messages, children, ...shared }: Props): ReactNod
             <div key={message.ts}>
               <Entry message={message} {...shared} />
               {replies.length > 0 && (
-                <section className="thread" id={`thread-${message.ts}`} aria-label="Thread">
+                <section className="thread" aria-label="Thread">
                   <h2>{replies.length === 1 ? '1 reply' : `${replies.length} replies`}</h2>
                   {replies.map((reply) => (
                     <Entry key={reply.ts} message={reply} {...shared} />

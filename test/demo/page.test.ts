@@ -1,0 +1,105 @@
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { startDemo } from '../../src/demo/start-demo.ts';
+import { findProgram } from '../support/programs.ts';
+import { button, launchChromium, type } from './browser.ts';
+
+describe.skipIf(!findProgram('chromium'))('the demo page', () => {
+  let browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+    return () => browser.close();
+  });
+
+  async function open(options, viewport) {
+    const demo = await startDemo(options);
+    onTestFinished(demo.stop);
+    const page = await browser.newPage({ viewport });
+    onTestFinished(() => page.close());
+    const complaints = [];
+    page.on('pageerror', (error) => complaints.push(error.message));
+    // A request to another site would show here, as a breach of the content security policy.
+    page.on('console', (entry) => entry.type() === 'error' && complaints.push(entry.text()));
+    await page.goto(demo.url);
+    const message = (hasText) => page.getByRole('article').filter({ hasText });
+    return { ...demo, page, message, complaints };
+  }
+
+  it('goes through a check, Details, a refused click, approval and the digest', async () => {
+    const { page, message, replay, slack, complaints } = await open(
+      {},
+      { width: 1280, height: 800 },
+    );
+    await page.getByText('are simulated').waitFor();
+
+    await type(page, 'node-1');
+    const summary = message('node-1: the kubelet is leaking');
+    await summary.getByRole('img', { name: /Line chart/ }).waitFor();
+    expect(await summary.innerText()).toContain('v1.36.3');
+
+    await button(summary, 'Details').click();
+    const thread = page.getByRole('region', { name: 'Thread' });
+    for (const name of [/^Flame graph.*startPodSync/, /^Line chart.*1 restart; pod evictions/]) {
+      const image = thread.getByRole('img', { name });
+      await expect.poll(() => image.evaluate((element) => element.naturalWidth)).toBeGreaterThan(0);
+    }
+    const report = await thread
+      .getByRole('link', { name: /report\.md/ })
+      .evaluate(({ href }) => href);
+    expect(await (await fetch(report)).text()).toContain('# Kubelet report for `node-1`');
+
+    await button(page, 'non-approver').click();
+    await button(summary, 'Restart kubelet').click();
+    await message('not an approver').getByText('Only visible to you').waitFor();
+    expect([replay.pods, replay.restarts]).toEqual([[], []]);
+
+    await button(page, 'approver').click();
+    await message('not an approver').waitFor({ state: 'detached' });
+    await button(summary, 'Restart kubelet').click();
+    expect(await message('node-1: kubelet restarted').innerText()).toMatch(
+      /@approver.*360 MiB → 105 MiB/s,
+    );
+    expect(replay.restarts.map(({ node }) => node)).toEqual(['node-1']);
+
+    await type(page, 'digest now');
+    expect(await message('Kubelets in demo').innerText()).toMatch(/1 restarted.*node-6.*node-4/s);
+    expect([complaints, slack.violations]).toEqual([[], []]);
+  });
+
+  it('fits a phone, with the node picker and a confirmation', async () => {
+    const { page, message, replay, complaints } = await open({}, { width: 360, height: 740 });
+    await type(page, '');
+    await page.getByText('Find a node').click();
+    await page.getByRole('textbox', { name: 'Search' }).fill('5');
+    const dialog = page.getByRole('dialog');
+    await button(dialog, 'node-1').waitFor({ state: 'detached' });
+    await button(dialog, 'node-5').click();
+
+    const risky = message('node-5: the kubelet is leaking').getByRole('button', {
+      name: /kill 1 pod/,
+    });
+    await risky.click();
+    expect(await dialog.innerText()).toContain('shop/ledger-0');
+    await button(dialog, 'Cancel').click();
+    for (const part of ['html', 'main']) {
+      expect(await page.locator(part).evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+    }
+    expect(replay.restarts).toEqual([]);
+
+    await risky.click();
+    await dialog.getByRole('button').last().click();
+    await expect.poll(() => replay.restartCount('node-5')).toBe(1);
+    expect(complaints).toEqual([]);
+  });
+
+  it('says that restarts are real when it is given a cluster', async () => {
+    const cluster = await startReplayCluster({ context: 'prod-eu', nodes: [{ name: 'own-node' }] });
+    onTestFinished(cluster.close);
+    // Were this setting taken over, the demo would not start.
+    const env = { KUBECONFIG: cluster.kubeconfig, REDIS_URL: 'not for the demo' };
+    const { page, message } = await open({ real: { env } }, { width: 1280, height: 800 });
+    await page.getByText(/Restarts are real.*prod-eu/).waitFor();
+    await type(page, 'own-node');
+    await message('own-node: the kubelet is healthy').waitFor();
+  });
+});
