@@ -79,7 +79,7 @@ export const AMBIGUOUS: Problem = {
 
 export const NO_KUBELET_ACCESS: Problem = {
   code: 'no-kubelet-access',
-  cause: 'There is no profile: with `KUBELET_ACCESS=none` the bot reads only Prometheus.',
+  cause: 'With `KUBELET_ACCESS=none` the bot reads only Prometheus.',
   next: 'Someone who may use `nodes/proxy` can take one with `kubelet-check capture`, and judge it with `kubelet-check analyze`.',
 };
 

@@ -124,11 +124,10 @@ export function prometheusSource(
   };
 }
 
-/** Aligned to their steps, so that a query frontend can cache them and two checks agree. */
+/** The older ones are aligned to their steps, so that a query frontend can cache them. */
 function historyRanges(nowMs: number): Range[] {
-  return HISTORY_TIERS.map(({ fromAgeMs, toAgeMs, stepMs }) => ({
-    startMs: Math.ceil((nowMs - fromAgeMs) / stepMs) * stepMs,
-    endMs: Math.floor((nowMs - toAgeMs) / stepMs) * stepMs,
-    stepMs,
-  }));
+  return HISTORY_TIERS.map(({ fromAgeMs, toAgeMs, stepMs }) => {
+    const baseMs = toAgeMs === 0 ? nowMs : nowMs - (nowMs % stepMs);
+    return { startMs: baseMs - fromAgeMs, endMs: baseMs - toAgeMs, stepMs };
+  });
 }

@@ -1,0 +1,106 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { loadConfig } from '../../src/config.ts';
+import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
+import { permissionsFor } from '../../src/doctor/permissions.ts';
+import { probePrometheus } from '../../src/prometheus/probe.ts';
+import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
+import { labBot, labEnv } from './lab-bot.ts';
+import { FULL, RESTART_NAMESPACE, apply, kubectl, kubeletStarts, labKubeconfig } from './lab.ts';
+
+const NODE = 'node-2';
+const ACCOUNT = 'e2e-prometheus';
+
+const adminKubeconfig = () => parse(readFileSync(labKubeconfig(), 'utf8'));
+
+/** With kube-prometheus-stack's labels. The only way into the lab is its API server. */
+function scrapeOf(path: string) {
+  const pki = join(dirname(labKubeconfig()), 'pki');
+  const target = new URL(adminKubeconfig().clusters[0].cluster.server).host;
+  return {
+    job_name: path,
+    scrape_interval: FULL ? '30s' : '3s',
+    scheme: 'https',
+    metrics_path: `/api/v1/nodes/${NODE}/proxy${path}`,
+    tls_config: {
+      ca_file: join(pki, 'ca.crt'),
+      cert_file: join(pki, 'admin.crt'),
+      key_file: join(pki, 'admin.key'),
+    },
+    static_configs: [
+      { targets: [target], labels: { job: 'kubelet', metrics_path: path, node: NODE } },
+    ],
+  };
+}
+
+/** The kubeconfig of a service account with just the rights that these settings need. */
+async function serviceAccountFor(env: Record<string, string>) {
+  const apiGroup = 'rbac.authorization.k8s.io';
+  const labels = { e2e: ACCOUNT };
+  const account = { kind: 'ServiceAccount', name: ACCOUNT, namespace: 'default' };
+  const grants = permissionsFor(loadConfig(env).clusters[0]).flatMap((right, index) => {
+    const kind = right.namespace ? 'Role' : 'ClusterRole';
+    const metadata = { name: `${ACCOUNT}-${index}`, namespace: right.namespace, labels };
+    const common = { apiVersion: `${apiGroup}/v1`, metadata };
+    const rule = {
+      apiGroups: [right.group ?? ''],
+      resources: [right.resource],
+      verbs: [right.verb],
+    };
+    const roleRef = { apiGroup, kind, name: metadata.name };
+    return [
+      { ...common, kind, rules: [rule] },
+      { ...common, kind: `${kind}Binding`, roleRef, subjects: [account] },
+    ];
+  });
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-e2e-'));
+  onTestFinished(async () => {
+    rmSync(folder, { recursive: true });
+    const kinds = 'serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings';
+    await kubectl('delete', kinds, '--all-namespaces', '--wait=false', '-l', `e2e=${ACCOUNT}`);
+  });
+  const metadata = { name: ACCOUNT, namespace: 'default', labels };
+  await apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata }, ...grants);
+
+  const kubeconfig = adminKubeconfig();
+  kubeconfig.users[0].user = { token: await kubectl('create', 'token', ACCOUNT) };
+  writeFileSync(join(folder, 'kubeconfig'), JSON.stringify(kubeconfig));
+  return join(folder, 'kubeconfig');
+}
+
+test.skipIf(!HAS_PROMETHEUS)('checks, sweeps and restarts without nodes/proxy', async () => {
+  const scrapeConfigs = ['/metrics', '/metrics/resource'].map(scrapeOf);
+  const prometheus = await startPrometheus({ scrapeConfigs });
+  onTestFinished(prometheus.stop);
+  const env = { ...labEnv(), KUBELET_ACCESS: 'none', PROMETHEUS_URL: prometheus.url };
+  const KUBECONFIG = await serviceAccountFor(env);
+  await expect(
+    kubectl('--kubeconfig', KUBECONFIG, 'get', '--raw', `/api/v1/nodes/${NODE}/proxy/metrics`),
+  ).rejects.toThrow('cannot get resource "nodes/proxy"');
+  await expect
+    .poll(async () => (await probePrometheus('lab', loadConfig(env).clusters[0])).nodeNames)
+    .toEqual([NODE]);
+
+  const bot = await labBot({ ...env, KUBECONFIG, SWEEP_INTERVAL: '5s' });
+  const check = textOf(await bot.ask(NODE, /node-2: /));
+  expect(check).toContain('the kubelet is healthy');
+  expect(check).toMatch(/RSS: \d+ MiB/);
+  expect(check).toMatch(/No heap profile.*KUBELET_ACCESS=none/);
+  expect(check).not.toContain('no recent sample');
+
+  // Only this node is scraped, so the others must not pass for healthy.
+  await expect.poll(() => bot.logLines.join()).toContain('"Swept"');
+  const digest = await bot.ask('digest now', /Kubelets in lab/, { user: APPROVER });
+  expect(textOf(digest)).toMatch(/\d+ not measured, 1 healthy/);
+
+  const startsBefore = await kubeletStarts(NODE);
+  const offer = await bot.ask(`restart ${NODE}`, /\[Restart/);
+  await bot.slack.click(offer, 'restart.approve', { user: APPROVER });
+  expect(textOf(await bot.seen(/kubelet restarted/))).toMatch(/RSS \d+ MiB → \d+ MiB/);
+  expect(await kubeletStarts(NODE)).toBe(startsBefore + 1);
+  const onThisNode = ['-n', RESTART_NAMESPACE, '--field-selector', `spec.nodeName=${NODE}`];
+  await expect.poll(() => kubectl('get', 'pods', ...onThisNode, '-o', 'name')).toBe('');
+});
