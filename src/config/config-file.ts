@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
+import { LineCounter, YAMLParseError, parse } from 'yaml';
 import { z } from 'zod';
 import { messageOf } from '../problem.ts';
 import { badSetting } from './read-settings.ts';
 import { CLUSTER_SETTINGS } from './settings.ts';
-import { type Parser, channelId, flag, timeZone } from './values.ts';
+import { type Parser, anyText, channelId, flag, listOf, timeZone } from './values.ts';
 
 function parsed<T>(parser: Parser<T>): z.ZodType<T, string> {
   return z.string().transform((text, context) => {
@@ -17,19 +17,24 @@ function parsed<T>(parser: Parser<T>): z.ZodType<T, string> {
   });
 }
 
-/** A key with nothing under it reads as an empty string. */
+/** A key with nothing under it reads as null. */
 function section<T>(schema: z.ZodType<T>, empty: unknown): z.ZodType<T> {
   return z.preprocess((value) => value || empty, schema);
 }
 
-const List = z.union([z.array(z.string()), z.string().transform((text) => [text])]);
+/** A key with no value could mean "inherit" or "unset", and either guess can loosen a safeguard. */
+const Value = z.union([z.string(), z.array(z.string()).transform((items) => items.join(';'))], {
+  error: ({ input }) =>
+    input === null
+      ? "has no value: remove the line, or write '' to unset it"
+      : 'expected text or a list',
+});
+
+const Names = section(Value, '').transform(listOf(anyText));
 
 const Cluster = z.strictObject(
   Object.fromEntries(
-    ['context', ...Object.keys(CLUSTER_SETTINGS)].map((name) => [
-      name,
-      List.transform((items) => items.join(';')).optional(),
-    ]),
+    ['context', ...Object.keys(CLUSTER_SETTINGS)].map((name) => [name, Value.optional()]),
   ),
 );
 
@@ -42,9 +47,13 @@ const Digest = z.strictObject({
   changesOnly: parsed(flag).default(false),
 });
 
+const Channels = z.record(parsed(channelId), Names, {
+  error: (issue) => (issue.code === 'invalid_key' ? issue.issues[0]?.message : undefined),
+});
+
 const File = z.strictObject({
   clusters: section(z.record(z.string(), section(Cluster, {})), {}),
-  channels: section(z.record(parsed(channelId), List), {}),
+  channels: section(Channels, {}),
   digests: section(z.array(Digest), []),
 });
 
@@ -54,14 +63,38 @@ export function readConfigFile(path: string | null): ConfigFile {
   const next = 'Mend the file that CONFIG_FILE names; docs/settings.md shows its format.';
   let document: unknown;
   try {
-    // The failsafe schema keeps every scalar as typed, so a cluster named `no` or `1.10` survives.
-    // Plain errors do not quote the offending line, which could hold a password.
-    const options = { schema: 'failsafe', merge: true, prettyErrors: false } as const;
-    document = path === null ? null : parse(readFileSync(path, 'utf8'), options);
+    document = path === null ? null : parseYaml(readText(path));
   } catch (error) {
     throw badSetting(`CONFIG_FILE ${path} could not be read: ${messageOf(error)}.`, next);
   }
   const result = File.safeParse(document || {});
   if (result.success) return result.data;
   throw badSetting(`CONFIG_FILE ${path} is not valid:\n${z.prettifyError(result.error)}`, next);
+}
+
+function readText(path: string): string {
+  const bytes = readFileSync(path);
+  // Windows PowerShell's `>` writes UTF-16.
+  const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
+  // As a failed export leaves it. To go on would drop every limit that the file sets.
+  if (text.trim() === '') throw new Error('it is empty');
+  return text;
+}
+
+function parseYaml(text: string): unknown {
+  const lineCounter = new LineCounter();
+  try {
+    // The failsafe schema keeps scalars as typed, so a cluster named `no` or `1.10` survives.
+    // Plain errors do not quote the offending line, which could hold a password.
+    return parse(text, {
+      schema: 'failsafe',
+      customTags: ['null'],
+      merge: true,
+      prettyErrors: false,
+      lineCounter,
+    });
+  } catch (error) {
+    if (!(error instanceof YAMLParseError)) throw error;
+    throw new Error(`line ${lineCounter.linePos(error.pos[0]).line}: ${error.message}`);
+  }
 }

@@ -39,5 +39,5 @@ export function badSetting(cause: string, next: string): ProblemError {
 
 /** `docker --env-file` keeps a value's quotes, and `echo` into a Secret adds a newline. */
 function unquote(text: string): string {
-  return text.trim().replace(/^(["'])(.*)\1$/s, '$2');
+  return text.trim().replace(/^(["'])((?:\\.|(?!\1).)*)\1$/s, '$2');
 }
