@@ -4,7 +4,7 @@ ARG BASE=node:24-bookworm-slim
 FROM ${BASE} AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts --no-audit --no-fund
+RUN npm ci --prefer-offline --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts/build-assets.mjs scripts/
 COPY src src

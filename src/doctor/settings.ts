@@ -1,8 +1,10 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { loadCatalogue } from '../cli/known-leaks-file.ts';
 import type { Config } from '../config.ts';
 import type { Env } from '../config/read-settings.ts';
 import { BOT_SETTINGS, CLUSTER_SETTINGS } from '../config/settings.ts';
 import { parseSchedule } from '../fleet/schedule.ts';
+import { plural } from '../units.ts';
 import { type Finding, checked, fail, ok, warn } from './finding.ts';
 
 const NAMES = Object.keys({ ...BOT_SETTINGS, ...CLUSTER_SETTINGS });
@@ -22,10 +24,17 @@ export async function checkSettings(
   return [
     ok('Every value is well-formed.'),
     ...misspellings(env),
+    ...(await checked(() => checkCatalogue(config))),
     ...(await Promise.all(schedules)).flat(),
     ...(clusterNames ? unknownClusters(config, clusterNames) : []),
     ...silence(config),
   ];
+}
+
+async function checkCatalogue({ KNOWN_LEAKS_FILE }: Config): Promise<Finding[]> {
+  if (KNOWN_LEAKS_FILE === null) return [];
+  const { length } = await loadCatalogue(KNOWN_LEAKS_FILE);
+  return [ok(`With KNOWN_LEAKS_FILE, the catalogue has ${plural(length, 'leak')}.`)];
 }
 
 function misspellings(env: Env): Finding[] {

@@ -1,8 +1,10 @@
-import { LogLevel, WebAPIPlatformError, WebClient } from '@slack/web-api';
+import { WebAPIPlatformError, type WebClient } from '@slack/web-api';
 import { type Config, requireSlackTokens } from '../config.ts';
 import { BOT_SETTINGS } from '../config/settings.ts';
+import { createLog } from '../log.ts';
 import { ProblemError, messageOf } from '../problem.ts';
-import { SECOND_MS, plural } from '../units.ts';
+import { openSlackWire } from '../slack/web-client.ts';
+import { plural } from '../units.ts';
 import { type Finding, checked, fail, ok, warn } from './finding.ts';
 
 /** A test holds manifests/slack-app.yaml to this list. */
@@ -33,13 +35,8 @@ export async function checkSlack(config: Config): Promise<Finding[]> {
 const BOT_TOKEN_FIX = "Copy the Bot User OAuth Token from the app's OAuth & Permissions page.";
 
 function clientFor(config: Config, token: string): WebClient {
-  return new WebClient(token, {
-    slackApiUrl: config.SLACK_API_URL,
-    timeout: 10 * SECOND_MS,
-    retryConfig: { retries: 0 },
-    rejectRateLimitedCalls: true,
-    logLevel: LogLevel.ERROR,
-  });
+  return openSlackWire({ ...config, SLACK_BOT_TOKEN: token }, createLog({ level: 'silent' }))
+    .client;
 }
 
 /** Slack's answer, or the code of its refusal. Throws if no answer came. */

@@ -13,11 +13,12 @@ import { testBackend } from '../support/stores.ts';
 
 const RESTARTS = { RESTART_APPROVERS: `${cast.APPROVER},${cast.APPROVER_GROUP}` };
 
-async function setUp({ scopes = undefined, nodes = [{ name: 'node-1' }] } = {}) {
+async function setUp({ scopes, nodes = [{ name: 'node-1' }] } = {}) {
   const slack = await startSlackStandIn({ scopes });
   const cluster = await startReplayCluster({ nodes });
   const { env: store } = await testBackend('sqlite');
-  onTestFinished(async () => void (await Promise.all([slack.close(), cluster.close()])));
+  onTestFinished(slack.close);
+  onTestFinished(cluster.close);
   const base = { ...slack.env, ...store, KUBECONFIG: cluster.kubeconfig };
   async function examine(env = {}) {
     let text = '';
@@ -56,6 +57,7 @@ test.each([
   [{ RESTART_APPROVERS: cast.GUEST }, /is a guest/],
   [{ RESTART_APPROVERS: 'U0NOBODY' }, /user_not_found/],
   [{ RESTART_APPROVERS: 'S0NOBODY' }, /no_such_subteam/],
+  [{ KNOWN_LEAKS_FILE: 'absent.yaml' }, /absent\.yaml/],
   [{ DATA_DIR: '/dev/null/data' }, /cannot be used.*DATA_DIR/],
   [{ CLUSTERS: 'typo,replay' }, /no context `typo`.*It has: replay/],
 ])('%j is one failure', async (env, pattern) => {
