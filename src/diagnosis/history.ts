@@ -9,6 +9,8 @@ const RECENT_MS = 2 * HOUR_MS;
 
 /** The readings on either side of a restart count as this many, so that charts keep its edge. */
 const RESTART_WEIGHT = 8;
+/** One reading in four catches the heap well above its floor, and says the least about a trend. */
+const SPIKE_WEIGHT = 0.5;
 
 /** A reading, or what profiles alone say in place of one. */
 export type Observation = Omit<Reading, 'rssBytes'> & { readonly rssBytes: number | null };
@@ -29,8 +31,8 @@ export function downsample(readings: readonly Reading[]): Reading[] {
 }
 
 /**
- * The reading whose loss leaves the smallest hole for its age. Values play no part: keeping minima
- * would push old points, thinned more often, below new ones, and that looks like growth.
+ * The reading whose loss leaves the smallest hole for its age. Keeping strict minima would push old
+ * points, thinned more often, to the bottom of each daily cycle, and that looks like growth.
  */
 function leastMissed(readings: readonly Reading[], nowMs: number): number {
   let best = 1;
@@ -40,9 +42,11 @@ function leastMissed(readings: readonly Reading[], nowMs: number): number {
     const after = readings[at + 1];
     if (!before || !after) continue;
     const hole = (after.atMs - before.atMs) / (nowMs - after.atMs + RECENT_MS);
-    if (hole >= bestCost) continue;
+    if (hole * SPIKE_WEIGHT >= bestCost) continue;
+    const isSpike = 2 * sizeOf(readings[at] ?? before) > 1.05 * (sizeOf(before) + sizeOf(after));
+    const weight = isSpike ? SPIKE_WEIGHT : 1;
     const cost = isSameProcess(before.processStartMs, after.processStartMs)
-      ? hole
+      ? hole * weight
       : hole * RESTART_WEIGHT;
     if (cost < bestCost) [best, bestCost] = [at, cost];
   }
@@ -73,6 +77,9 @@ function restartedBetween(earlier: Observation, later: Observation): boolean {
   }
   if (earlier.podSyncs !== null && later.podSyncs !== null)
     return later.podSyncs < earlier.podSyncs;
-  const size = ({ rssBytes, liveHeapBytes }: Observation): number => rssBytes ?? liveHeapBytes ?? 0;
-  return size(later) < 0.65 * size(earlier);
+  return sizeOf(later) < 0.6 * sizeOf(earlier);
+}
+
+function sizeOf({ rssBytes, liveHeapBytes }: Observation): number {
+  return liveHeapBytes ?? rssBytes ?? 0;
 }

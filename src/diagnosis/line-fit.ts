@@ -32,7 +32,7 @@ const PER_POD_SHARES = [0, 0.1, 0.17, 0.25, 0.35, 0.5, 0.7, 1];
 
 /** Null when the points are too few, or too bunched, to say anything. */
 export function fitLine(points: readonly LoadedPoint[], maxPerPod: number): LineFit | null {
-  const floors = floorsOf(points);
+  const floors = floorsOf(points, SEGMENTS);
   const [first, last] = [floors[0], floors.at(-1)];
   if (!first || !last || floors.length < MIN_FLOORS) return null;
 
@@ -57,15 +57,19 @@ export function fitLine(points: readonly LoadedPoint[], maxPerPod: number): Line
 }
 
 /** The lowest point of each stretch of time: a Go process's noise is all upward. */
-function floorsOf(points: readonly LoadedPoint[]): LoadedPoint[] {
+export function floorsOf(points: readonly LoadedPoint[], segments: number): LoadedPoint[] {
   const fromMs = points[0]?.atMs ?? 0;
-  const widthMs = ((points.at(-1)?.atMs ?? 0) - fromMs + 1) / SEGMENTS;
-  const floors = new Map<number, LoadedPoint>();
+  const widthMs = ((points.at(-1)?.atMs ?? 0) - fromMs + 1) / segments;
+  const floors: LoadedPoint[] = [];
+  let floor: LoadedPoint | undefined;
+  let current = 0;
   for (const point of points) {
     const segment = Math.floor((point.atMs - fromMs) / widthMs);
-    if (point.value <= (floors.get(segment)?.value ?? Infinity)) floors.set(segment, point);
+    if (floor && segment !== current) floors.push(floor);
+    if (!floor || segment !== current || point.value <= floor.value) floor = point;
+    current = segment;
   }
-  return [...floors.values()];
+  return floor ? [...floors, floor] : [];
 }
 
 /** The cost that leaves the smoothest series. */

@@ -19,7 +19,7 @@ export interface Signal {
   readonly perPod: number;
   /** Generous too: the most that a kubelet without pods should have. */
   readonly base: number;
-  /** Within a day, where the upswing of a daily cycle looks just like a leak. */
+  /** For a rise over hours, and for one over days, in which cycles can be told apart. */
   readonly shortBar: Bar;
   readonly longBar: Bar;
 }

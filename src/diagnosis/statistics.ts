@@ -1,9 +1,21 @@
 /** Interpolates between the two nearest ranks; NaN of nothing. */
 export function quantile(values: readonly number[], share: number): number {
-  const sorted = Float64Array.from(values).sort();
+  const sorted = ascending(values);
   const rank = (sorted.length - 1) * share;
   const below = sorted[Math.floor(rank)] ?? Number.NaN;
   return below + ((sorted[Math.ceil(rank)] ?? below) - below) * (rank % 1);
+}
+
+/** On the dozen values of a trend, insertion is several times faster than the built-in sorts. */
+function ascending(values: readonly number[]): number[] {
+  const sorted = [...values];
+  for (let end = 1; end < sorted.length; end++) {
+    const value = sorted[end] ?? 0;
+    let at = end;
+    for (; at > 0 && (sorted[at - 1] ?? 0) > value; at--) sorted[at] = sorted[at - 1] ?? 0;
+    sorted[at] = value;
+  }
+  return sorted;
 }
 
 export function median(values: readonly number[]): number {

@@ -1,6 +1,7 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../units.ts';
 import type { Observation } from './history.ts';
-import { fitLine, type LineFit, type LoadedPoint, MIN_FLOORS } from './line-fit.ts';
+import { fitLine, floorsOf, type LineFit, type LoadedPoint, MIN_FLOORS } from './line-fit.ts';
+import { evidenceForSlope } from './rival.ts';
 import { ceilingOf, loadOf, type Signal } from './signals.ts';
 
 /** Steady growth of one signal that pods do not explain. */
@@ -18,13 +19,21 @@ export const SUSTAINED = 1;
 
 export const MIN_SPAN_MS = 15 * MINUTE_MS;
 /** Long enough for a daily cycle to have come back down. */
-export const LONG_SPAN_MS = 30 * HOUR_MS;
+export const LONG_SPAN_MS = 36 * HOUR_MS;
+/** Between the two, the upswing of a cycle looks just like a leak, and the bar is higher. */
+const SHORT_SPAN_MS = 4 * HOUR_MS;
+const UPSWING_CAUTION = 2.5;
+
+/** A multiple of the long bar that no cycle and two steps of 30% add up to. */
+const BEYOND_TWO_STEPS = 6;
+/** An F statistic, set far above the textbook's because readings are correlated. */
+const DECISIVE_EVIDENCE = 32;
 
 /** A leak can begin late in a process's life, so its recent past is judged apart, too. */
 const WINDOWS_MS = [
   Infinity,
   ...[14, 7, 4, 3, 2].map((days) => days * DAY_MS),
-  ...[39, 30, 18, 10, 6, 3, 1.5, 0.75].map((hours) => hours * HOUR_MS),
+  ...[42, 36, 27, 18, 10, 6, 3, 1.5, 0.75].map((hours) => hours * HOUR_MS),
 ];
 
 /** Without pod counts, growth proves a leak only beyond what this many new pods could cost. */
@@ -33,6 +42,8 @@ const UNSEEN_PODS = 60;
 /** The strongest trend of one process's readings, if any. */
 export function findTrend(run: readonly Observation[], signal: Signal): Trend | null {
   const { points, hasLoad } = seriesOf(run, signal);
+  const values = points.map(({ value }) => value);
+  if (Math.max(...values) - Math.min(...values) < EMERGING * signal.longBar.amount) return null;
   const toMs = points.at(-1)?.atMs ?? 0;
   let strongest: Trend | null = null;
   let previousStart = -1;
@@ -56,26 +67,57 @@ function judgeWindow(
 ): Trend | null {
   const [first, last] = [points[0], points.at(-1)];
   if (!first || !last || !canShowTrend(points)) return null;
-  const { amount, share } =
-    last.atMs - first.atMs < LONG_SPAN_MS ? signal.shortBar : signal.longBar;
+  const spanMs = last.atMs - first.atMs;
   // What a kubelet has leaked already must not raise the bar for it.
-  const barFrom = (level: number): number =>
-    Math.max(amount, share * Math.min(level, ceilingOf(signal, hasLoad ? first.load : null)));
+  const ceiling = ceilingOf(signal, hasLoad ? first.load : null);
 
-  // Most kubelets are flat, and a sweep judges thousands: they are spared the fit.
-  const early = lowest(points.slice(0, points.length / 3));
-  if (lowest(points.slice(-2)) - early < 0.8 * EMERGING * barFrom(early)) return null;
-
+  const quarters = floorsOf(points, 4);
+  const level = Math.min(quarters[0]?.value ?? 0, ceiling);
+  const bar = barOf(signal, spanMs, level);
+  if (!mayBeRising(quarters, signal, EMERGING * bar)) return null;
   const fit = fitLine(points, signal.perPod);
   if (!fit?.steady || !fit.ongoing) return null;
-  const bar = barFrom(fit.start);
+
   const rise = fit.rise + fit.perPod * fit.loadRise;
   const unexplained = rise - signal.perPod * Math.max(0, fit.loadRise);
   if (unexplained < EMERGING * bar) return null;
-  const strength = hasLoad
+  const multiple = hasLoad
     ? unexplained / bar
     : Math.max(EMERGING, (rise - signal.perPod * UNSEEN_PODS) / bar);
-  return { signal, fromMs: first.atMs, toMs: last.atMs, fit, strength };
+  const strength = spanMs < LONG_SPAN_MS ? multiple : againstRival(multiple, points);
+  return strength < EMERGING
+    ? null
+    : { signal, fromMs: first.atMs, toMs: last.atMs, fit, strength };
+}
+
+function barOf({ shortBar, longBar }: Signal, spanMs: number, level: number): number {
+  const { amount, share } = spanMs < LONG_SPAN_MS ? shortBar : longBar;
+  const caution = spanMs > SHORT_SPAN_MS && spanMs < LONG_SPAN_MS ? UPSWING_CAUTION : 1;
+  return caution * Math.max(amount, share * level);
+}
+
+/** Most kubelets are flat, and a sweep judges thousands: this spares them the fit. */
+function mayBeRising(quarters: readonly LoadedPoint[], { perPod }: Signal, least: number): boolean {
+  let [earlier] = quarters;
+  let gain = 0;
+  for (const later of quarters) {
+    if (!earlier) break;
+    const step = later.value - earlier.value;
+    if (step + perPod * Math.max(0, earlier.load - later.load) < -least / 2) return false;
+    gain += step;
+    earlier = later;
+  }
+  const newPods = (quarters.at(-1)?.load ?? 0) - (quarters[0]?.load ?? 0);
+  return gain - perPod * Math.max(0, newPods) >= least / 2;
+}
+
+/** Discounts a rise over days by how well a daily cycle and two steps would explain it. */
+function againstRival(multiple: number, points: readonly LoadedPoint[]): number {
+  if (multiple >= BEYOND_TWO_STEPS) return multiple;
+  const evidence = evidenceForSlope(points);
+  if (evidence === null) return multiple / UPSWING_CAUTION;
+  if (evidence >= DECISIVE_EVIDENCE) return multiple;
+  return evidence >= DECISIVE_EVIDENCE / 2 ? EMERGING : multiple / BEYOND_TWO_STEPS;
 }
 
 export function canShowTrend(points: readonly { readonly atMs: number }[]): boolean {
@@ -113,8 +155,4 @@ export function floorRise(
   const third = Math.ceil(values.length / 3);
   if (values.length < 2) return null;
   return Math.min(...values.slice(-third)) - Math.min(...values.slice(0, third));
-}
-
-function lowest(points: readonly LoadedPoint[]): number {
-  return points.reduce((least, { value }) => Math.min(least, value), Infinity);
 }
