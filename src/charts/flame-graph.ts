@@ -38,13 +38,15 @@ const TOP = 116;
 const ROW = 25;
 const FONT_SIZE = 13;
 const MAX_DEPTH = 22;
+const OUTER_CALLERS = 3;
+const NEAR_CALLERS = 8;
 const MIN_WIDTH = 3;
 const MIN_LABEL_WIDTH = 56;
 const CALM_FILLS = ['#dbe4f0', '#cfdbeb', '#e5ebf4'];
 
 /** Callers above callees, with the leak first, dark and in bold. Null if there is nothing to draw. */
 export function flameGraph({ title, samples, site, format }: FlameGraphInput): Picture | null {
-  const root = treeOf(samples);
+  const root = treeOf(samples, site);
   if (root.value === 0) return null;
   const boxes = trimSlivers(
     layOut({ frame: root, depth: 0, x: MARGIN, width: WIDTH - 2 * MARGIN }),
@@ -69,12 +71,20 @@ export function flameGraph({ title, samples, site, format }: FlameGraphInput): P
   };
 }
 
-function treeOf(samples: FlameGraphInput['samples']): Frame {
+/** Outermost first. A deep stack loses its middle, if its end would take the cause with it. */
+function pathOf(stack: readonly string[], site: string | null): string[] {
+  const names = stack.toReversed();
+  const skipped = names.indexOf(site ?? '') - OUTER_CALLERS - NEAR_CALLERS;
+  if (skipped > 1) names.splice(OUTER_CALLERS, skipped, `… ${skipped} more calls`);
+  return names.slice(0, MAX_DEPTH);
+}
+
+function treeOf(samples: FlameGraphInput['samples'], site: string | null): Frame {
   const frameNamed = (name: string): Frame => ({ name, callees: new Map(), value: 0, leaked: 0 });
   const root = frameNamed('all');
   for (const { stack, value, isLeaked } of samples.filter((sample) => sample.value > 0)) {
     const path = [root];
-    for (const name of stack.slice(-MAX_DEPTH).toReversed()) {
+    for (const name of pathOf(stack, site)) {
       const { callees } = path.at(-1) ?? root;
       const frame = callees.get(name) ?? frameNamed(name);
       callees.set(name, frame);
@@ -137,9 +147,9 @@ function captionOf(symbol: string, size: string, marker: string, room: number): 
   return truncate(marker + (fitting ?? (bare === name ? method : bare)), room);
 }
 
-/** Without the import path and type arguments: `kubelet.(*podWorkers).startPodSync`. */
+/** Without import path, major version and type arguments: `kubelet.(*podWorkers).startPodSync`. */
 function shortName(symbol: string): string {
-  const name = symbol.replace(/\[.*\]/, '');
+  const name = symbol.replace(/\[.*\]/, '').replace(/\/v\d+\./, '.');
   return name.slice(name.lastIndexOf('/') + 1);
 }
 

@@ -38,6 +38,11 @@ export function demoFleet(nowMs: number): NodeSpec[] {
     metadata: { namespace: 'shop', name: 'ledger-0' },
     spec: { nodeSelector: { disk: 'ssd' } },
   };
+  const rejected = {
+    ...misplaced,
+    status: { phase: 'Failed', reason: 'NodeAffinity', conditions: [] },
+  };
+  const others = Array.from({ length: 69 }, () => ({}));
   return [
     node('node-1', { ...leaking, availableBytes: 290 * MIB }),
     node('node-2', { recording: 'healthy-busy' }),
@@ -46,7 +51,8 @@ export function demoFleet(nowMs: number): NodeSpec[] {
     node('node-5', {
       ...leaking,
       snapshot: 2,
-      pods: [misplaced, ...Array.from({ length: 69 }, () => ({}))],
+      pods: [misplaced, ...others],
+      afterRestart: { pods: [rejected, ...others] },
     }),
     node('node-6', { recording: 'held-log-streams', labels: { pool: 'batch' } }),
     node('node-7', {
@@ -56,6 +62,9 @@ export function demoFleet(nowMs: number): NodeSpec[] {
       podBytes: { 'batch/indexer-0': 3.1 * GIB, 'batch/exporter-0': 190 * MIB },
     }),
     node('node-8', { failure: 'profiling-off' }),
+    node('node-9', { ...leaking, snapshot: 2, availableBytes: 700 * MIB }),
+    node('node-10', {}),
+    node('node-11', {}),
   ];
 }
 

@@ -13,6 +13,7 @@ import { demoFleet, demoHistory, realScene, REPLAYED_SCENE } from './fleet.ts';
 import { startPageServer } from './page-server.ts';
 import {
   APPROVER,
+  SECOND_APPROVER,
   SECOND_CHANNEL,
   type SlackStandIn,
   startSlackStandIn,
@@ -95,8 +96,8 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
   if (replay) await seedHistory(replay, config, log);
   const app = await startApp(config, { log });
   onStop(() => app.stop());
-  // A scheduled digest would be hours away.
-  await slack.command('digest now', { channel: SECOND_CHANNEL });
+  // A scheduled digest would be hours away. Someone else asks, so that the page shows only the result.
+  await slack.command('digest now', { user: SECOND_APPROVER, channel: SECOND_CHANNEL });
   return { url: page.url, realCluster, slack, replay };
 }
 

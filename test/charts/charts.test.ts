@@ -38,6 +38,12 @@ describe('flame graph', () => {
     expect(svg).toContain('▶ y.leaky');
   });
 
+  it('shows the cause however deep it lies', () => {
+    const stack = ['y.leaky', ...Array.from({ length: 60 }, (_, depth) => `y.caller${depth}`)];
+    const { svg } = draw([{ stack, value: 1, isLeaked: true }], 'y.leaky');
+    expect(svg).toMatch(/caller59 .*… 49 more calls.*caller0 .*▶ y.leaky/s);
+  });
+
   it('is absent for an empty profile', () => {
     expect(draw([{ stack: ['f'], value: 0, isLeaked: false }])).toBeNull();
   });

@@ -88,7 +88,8 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
 
     await risky.click();
     await dialog.getByRole('button').last().click();
-    await expect.poll(() => replay.restartCount('node-5')).toBe(1);
+    await message('69 of 70 pods ready').waitFor();
+    expect(replay.restartCount('node-5')).toBe(1);
     expect(complaints).toEqual([]);
   });
 

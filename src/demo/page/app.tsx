@@ -98,7 +98,7 @@ function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean 
 
 const WELCOMES = [
   'Type /kubelet-check and the name of a node, or pick a command to try.',
-  'The bot posts its alerts and digests here, unasked.',
+  'Alerts arrive here unasked. The demo asked for the digest as it started.',
   'The bot is not in this channel. It still answers commands.',
   'Your direct messages with the bot.',
 ];
