@@ -107,12 +107,7 @@ function simulate(plan: Plan, leak: SyntheticLeak | null, random: Random, noise:
       (1 - 0.15 * Math.exp((startMs - atMs) / plan.warmUpMs)) *
       (1 + plan.memorySwing * daily(plan.phases[1]));
     const leaked = leakedBy(leak, atMs);
-    const {
-      heap = 1,
-      goroutines = 1,
-      fds = 1,
-      rss = 1,
-    } = noise.healthy[noiseAt % noise.healthy.length] ?? {};
+    const { heap, goroutines, fds, rss } = noise.healthy[noiseAt % noise.healthy.length];
     const leakNoise = noise.leaked[noiseAt % noise.leaked.length];
     const load = pods * plan.podWeight;
     readings.push({
@@ -120,8 +115,8 @@ function simulate(plan: Plan, leak: SyntheticLeak | null, random: Random, noise:
       processStartMs: WEEK_START_MS + Math.round(startMs),
       rssBytes:
         (78 + 0.6 * heldPods * plan.podWeight) * MIB * level * (1 + 0.02 * wander) * rss +
-        leaked.rss * (leakNoise?.rss ?? 1),
-      liveHeapBytes: (9 + 0.22 * load) * MIB * level * heap + leaked.heap * (leakNoise?.heap ?? 1),
+        leaked.rss * leakNoise.rss,
+      liveHeapBytes: (9 + 0.22 * load) * MIB * level * heap + leaked.heap * leakNoise.heap,
       stackBytes: (2.5 + 0.03 * load) * MIB * level + leaked.goroutines * 70 * KIB,
       goroutines: Math.round((145 + 6 * load) * level * goroutines + leaked.goroutines),
       openFds: Math.round(21 * level * fds + leaked.goroutines),

@@ -1,7 +1,7 @@
 import { DAY_MS } from '../units.ts';
 import { floorsOf, type LoadedPoint } from './line-fit.ts';
 
-type Vector = readonly number[];
+type Vector = Float64Array;
 
 const SEGMENTS = 24;
 /** A level, pods, a cycle's two terms, two steps with their times, and the slope. */
@@ -16,15 +16,15 @@ const MIN_POINTS = PARAMETERS + 5;
 export function evidenceForSlope(points: readonly LoadedPoint[]): number | null {
   const floors = floorsOf(points, SEGMENTS);
   if (floors.length < MIN_POINTS) return null;
-  const days = floors.map(({ atMs }) => (atMs - (floors[0]?.atMs ?? 0)) / DAY_MS);
+  const days = new Float64Array(floors.map(({ atMs }) => (atMs - (floors[0]?.atMs ?? 0)) / DAY_MS));
   const benign = [
     days.map(() => 1),
-    floors.map(({ load }) => load),
+    new Float64Array(floors.map(({ load }) => load)),
     days.map((day) => Math.sin(2 * Math.PI * day)),
     days.map((day) => Math.cos(2 * Math.PI * day)),
   ];
-  const steps = days.slice(1).map((stepDay) => days.map((day) => Number(day >= stepDay)));
-  const values = floors.map(({ value }) => value);
+  const steps = floors.slice(1).map((_, at) => new Float64Array(floors.length).fill(1, at + 1));
+  const values = new Float64Array(floors.map(({ value }) => value));
   // A perfect fit leaves only rounding, whose ratio means nothing.
   const rounding = 1e-6 * dot(values, values);
   const errorWith = leastError(values, [...benign, days], steps);
@@ -35,17 +35,20 @@ export function evidenceForSlope(points: readonly LoadedPoint[]): number | null 
 /** The squared error left by all the `terms` and the best two of the `steps`. */
 function leastError(values: Vector, terms: readonly Vector[], steps: readonly Vector[]): number {
   const basis: Vector[] = [];
-  const remainder = (vector: Vector): Vector => basis.reduce(without, vector);
-  for (const term of terms) basis.push(unit(remainder(term)));
+  for (const term of terms) basis.push(normalise(remainder(term, basis)));
 
-  const error = remainder(values);
-  const candidates = steps.map((step) => unit(remainder(step)));
-  const gains = candidates.map((step) => dot(step, error));
+  const error = remainder(values, basis);
+  const candidates = steps.map((step) => {
+    const direction = normalise(remainder(step, basis));
+    return { direction, gain: dot(direction, error) };
+  });
   let best = 0;
-  for (const [i, first] of candidates.entries()) {
-    for (const [j, second] of candidates.slice(0, i).entries()) {
-      const [a = 0, b = 0, overlap] = [gains[i], gains[j], dot(first, second)];
-      best = Math.max(best, a ** 2 + (b - overlap * a) ** 2 / Math.max(1e-9, 1 - overlap ** 2));
+  for (const first of candidates) {
+    for (const second of candidates) {
+      if (second === first) break;
+      const overlap = dot(first.direction, second.direction);
+      const further = (second.gain - overlap * first.gain) ** 2 / Math.max(1e-9, 1 - overlap ** 2);
+      best = Math.max(best, first.gain ** 2 + further);
     }
   }
   return Math.max(0, dot(error, error) - best);
@@ -57,13 +60,21 @@ function dot(a: Vector, b: Vector): number {
   return total;
 }
 
-function without(vector: Vector, direction: Vector): Vector {
-  const share = dot(vector, direction);
-  return vector.map((value, at) => value - share * (direction[at] ?? 0));
+/** What is left of a vector once all that an orthonormal basis explains is taken out. */
+function remainder(vector: Vector, basis: readonly Vector[]): Vector {
+  const rest = vector.slice();
+  for (const direction of basis) {
+    const share = dot(rest, direction);
+    for (let at = 0; at < rest.length; at++)
+      rest[at] = (rest[at] ?? 0) - share * (direction[at] ?? 0);
+  }
+  return rest;
 }
 
-/** Zero for a term that earlier ones already cover, such as a pod count that never changes. */
-function unit(vector: Vector): Vector {
+/** In place. Zero for a term that earlier ones cover, such as a pod count that never changes. */
+function normalise(vector: Vector): Vector {
   const length = Math.sqrt(dot(vector, vector));
-  return vector.map((value) => (length < 1e-6 ? 0 : value / length));
+  const scale = length < 1e-6 ? 0 : 1 / length;
+  for (let at = 0; at < vector.length; at++) vector[at] = (vector[at] ?? 0) * scale;
+  return vector;
 }

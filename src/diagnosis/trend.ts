@@ -79,11 +79,11 @@ function judgeWindow(
   if (!fit?.steady || !fit.ongoing) return null;
 
   const rise = fit.rise + fit.perPod * fit.loadRise;
-  const unexplained = rise - signal.perPod * Math.max(0, fit.loadRise);
-  if (unexplained < EMERGING * bar) return null;
-  const multiple = hasLoad
-    ? unexplained / bar
-    : Math.max(EMERGING, (rise - signal.perPod * UNSEEN_PODS) / bar);
+  const newPods = Math.max(0, fit.loadRise);
+  if (rise - signal.perPod * newPods < EMERGING * bar) return null;
+  // A node that filled up at an even pace looks just like a leak, so proof takes twice the allowance.
+  const allowedPods = hasLoad ? newPods * (newPods > first.load ? 2 : 1) : UNSEEN_PODS;
+  const multiple = Math.max(EMERGING, (rise - signal.perPod * allowedPods) / bar);
   const strength = spanMs < LONG_SPAN_MS ? multiple : againstRival(multiple, points);
   return strength < EMERGING
     ? null
