@@ -40,20 +40,22 @@ export async function readNodes(
 
   const lane = new AbortController();
   const close = (): void => lane.abort();
-  signal?.addEventListener('abort', close);
+  // A bot that is stopping does not wait for a frozen kubelet.
+  let onAbort = close;
+  const aborted = new Promise<void>((resolve) => (onAbort = resolve));
+  signal?.addEventListener('abort', onAbort);
+  void aborted.then(close);
   let timer: NodeJS.Timeout | undefined;
   const timeout = new Promise((resolve) => (timer = setTimeout(resolve, config.KUBELET_TIMEOUT)));
   const readingSound = kubelets.readings(sound, keep, signal);
   void Promise.all([readingSound, timeout]).then(close, close);
   try {
-    await Promise.all([
-      readingSound,
-      doubtful.length > 0 ? kubelets.readings(doubtful, keep, lane.signal) : null,
-    ]);
+    const readingDoubtful = doubtful.length > 0 && kubelets.readings(doubtful, keep, lane.signal);
+    await Promise.race([Promise.all([readingSound, readingDoubtful]), aborted]);
     return readingsByNode;
   } finally {
     clearTimeout(timer);
-    signal?.removeEventListener('abort', close);
+    signal?.removeEventListener('abort', onAbort);
   }
 }
 

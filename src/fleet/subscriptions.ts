@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Cluster } from '../cluster/cluster.ts';
+import { channelBindings } from '../cluster/visible-clusters.ts';
 import type { Config, DigestConfig } from '../config.ts';
 import { badSetting } from '../config/read-settings.ts';
 import { problemOf } from '../problem.ts';
@@ -32,6 +33,7 @@ export class Subscriptions {
   readonly #records: Records<readonly Scheduled[]>;
   readonly #config: Settings;
   readonly #clusters: readonly Cluster[];
+  readonly #visibleIn: (channel: string) => readonly Cluster[];
   readonly #configured: readonly Subscription[];
 
   /** Throws if the settings ask for a digest that could never be sent. */
@@ -39,16 +41,14 @@ export class Subscriptions {
     this.#records = new Records(store, 'digests');
     this.#config = config;
     this.#clusters = clusters;
+    this.#visibleIn = channelBindings(config, clusters);
     const configured = config.digests.map((digest) => this.#validate(digest));
     this.#configured = [...new Map(configured.map((each) => [each.id, each])).values()];
   }
 
   /** Judged at each run, so that unbinding a channel also ends what it asked for earlier. */
   clustersOf({ channel, cluster }: Pick<Subscription, 'channel' | 'cluster'>): Cluster[] {
-    const { channels } = this.#config;
-    return this.#clusters
-      .filter(({ name }) => channels.size === 0 || channels.get(channel)?.includes(name))
-      .filter(({ name }) => cluster === null || name === cluster);
+    return this.#visibleIn(channel).filter(({ name }) => cluster === null || name === cluster);
   }
 
   /** Starts the clock of any digest that is new in the settings. */

@@ -100,15 +100,15 @@ function needOf(tracked: Tracked, vitals: Vitals, policy: ProfilePolicy): Need {
   const ageMs = profiled ? unpack(vitals.reading).atMs - unpack(profiled.reading).atMs : Infinity;
   const rounds = ageMs / policy.roundMs;
   const moved = profiled !== null && hasMoved(profiled, vitals);
-  if (standing.verdict !== 'healthy') {
-    if (profiled === null || moved) return 'unexplained';
-    return rounds >= 1 ? 'follow-up' : null;
-  }
-  if (trail?.fixedBy === null && rounds >= 1) return 'fix';
+  const isUnwell = standing.verdict !== 'healthy';
+  if (isUnwell && (profiled === null || moved)) return 'unexplained';
   if (moved) return 'follow-up';
+  if (rounds < 1) return null;
+  if (isUnwell) return 'follow-up';
+  if (trail?.fixedBy === null) return 'fix';
 
   if (rounds >= AFFECTED_ROUNDS && policy.isAffected(standing.kubeletVersion)) return 'affected';
-  const canTellFix = rounds >= 1 && ageMs >= waitMsOf(standing.fix);
+  const canTellFix = ageMs >= waitMsOf(standing.fix);
   return canTellFix || rounds >= BASELINE_ROUNDS ? 'baseline' : null;
 }
 

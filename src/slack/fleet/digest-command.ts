@@ -6,7 +6,7 @@ import type { Scheduled, Subscriptions } from '../../fleet/subscriptions.ts';
 import { ProblemError, attempt } from '../../problem.ts';
 import { truncate } from '../../units.ts';
 import type { Conversation } from '../conversation.ts';
-import { type Line, bold, code, person, prose, time } from '../views/blocks.ts';
+import { type Line, bold, code, notice, person, prose, time } from '../views/blocks.ts';
 import {
   badInput,
   clustersNamed,
@@ -58,7 +58,7 @@ async function show(conversation: Conversation, orders: readonly Scheduled[]): P
   const none = `This channel has no digest. To start one: ${EXAMPLE}.`;
   await conversation.whisper(
     orders.length === 0
-      ? reply(none, prose(none))
+      ? notice(none)
       : reply("This channel's digests", ...orders.slice(0, 10).map(describe)),
   );
 }
@@ -92,7 +92,7 @@ async function turnOff(
   const stays = "This channel's digest from the bot's settings can be turned off only there.";
   if (!own) {
     const text = configured ? stays : 'This channel has no digest.';
-    return conversation.whisper(reply(text, [text]));
+    return conversation.whisper(notice(text));
   }
   await requireNamedApprovers(conversation, subscriptions.clustersOf(own));
   await subscriptions.unsubscribe(conversation.channelId);
@@ -127,7 +127,7 @@ async function subscribe(
   );
   if (posted !== null) return;
   const text = 'The bot cannot post here by itself yet. Invite it, or the digest will not arrive.';
-  await conversation.whisper(reply(text, [`⚠️ ${text}`]));
+  await conversation.whisper(notice(text));
 }
 
 /** The cluster's name comes last or first. A schedule that is whole without it takes precedence. */

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.ts';
+import { clusterNamed } from '../../cluster/resolve-node.ts';
 import { ProblemError } from '../../problem.ts';
-import { truncate } from '../../units.ts';
 import type { Conversation } from '../conversation.ts';
 import { type Line, type Message, message, paragraph } from '../views/blocks.ts';
 
@@ -15,30 +15,13 @@ export function splitSelector(text: string): { words: string[]; selector: string
   return { words: before.split(/\s+/).filter(Boolean), selector: selectors.join(',') || null };
 }
 
-export function findCluster(clusters: readonly Cluster[], name: string): Cluster | undefined {
-  return (
-    clusters.find((cluster) => cluster.name === name) ??
-    clusters.find((cluster) => cluster.name.toLowerCase() === name.toLowerCase())
-  );
+export function findCluster(clusters: readonly Cluster[], typed: string): Cluster | undefined {
+  return clusters.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
 }
 
-/** The cluster of that name, or with none all that the channel may see. Never empty. */
+/** The cluster of that name, or with none all that the channel may see. */
 export function clustersNamed({ clusters }: Conversation, name?: string): readonly Cluster[] {
-  if (clusters.length === 0) {
-    throw new ProblemError({
-      code: 'channel-unbound',
-      cause: 'This channel is bound to no cluster.',
-      next: 'Ask in a channel that is, or add this one under `channels` in `CONFIG_FILE`.',
-    });
-  }
-  if (name === undefined) return clusters;
-  const cluster = findCluster(clusters, name);
-  if (cluster) return [cluster];
-  throw new ProblemError({
-    code: 'no-such-cluster',
-    cause: `This channel has no cluster named \`${truncate(name, 100)}\`.`,
-    next: `It has ${clusters.map((each) => `\`${each.name}\``).join(', ')}.`,
-  });
+  return name === undefined ? clusters : [clusterNamed(clusters, name)];
 }
 
 /** Where a cluster names no approvers, anyone who may see it may change what is said about it. */

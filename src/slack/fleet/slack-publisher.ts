@@ -11,7 +11,7 @@ import type { Log } from '../../log.ts';
 import { attempt, problemOf } from '../../problem.ts';
 import type { Conversation, Upload } from '../conversation.ts';
 import type { Messenger } from '../messenger.ts';
-import { type Message, message, paragraph, prose } from '../views/blocks.ts';
+import { type Message, notice } from '../views/blocks.ts';
 import { alertView } from './alert-view.ts';
 import { digestView } from './digest-view.ts';
 
@@ -76,7 +76,7 @@ export class SlackPublisher implements Publisher {
       ? `${shared.problem.cause} ${shared.problem.next}`
       : 'The bot can share files only in a channel that it was invited to.';
     const text = `The full table could not be attached. ${why}`;
-    await conversation.whisper(message(text, [paragraph(prose(text))]));
+    await conversation.whisper(notice(text));
   }
 
   async #viewOf(digest: Digest, mayRepeat: boolean): Promise<Message> {

@@ -5,7 +5,7 @@ import { MAX_SNOOZE_MS, type SnoozeTarget, type Snoozes } from '../../fleet/snoo
 import { attempt } from '../../problem.ts';
 import { formatDuration, parseDurationMs, truncate } from '../../units.ts';
 import type { Conversation } from '../conversation.ts';
-import { type Line, code, person, prose, time } from '../views/blocks.ts';
+import { type Line, code, notice, person, time } from '../views/blocks.ts';
 import { someOf } from './cause-view.ts';
 import { badInput, clustersNamed, findCluster, reply, requireNamedApprovers } from './scope.ts';
 
@@ -117,7 +117,7 @@ async function list({ snoozes, clock }: SnoozeParts, conversation: Conversation)
   const more = lines.length > MAX_LISTED ? [`and ${lines.length - MAX_LISTED} more`] : null;
   await conversation.whisper(
     lines.length === 0
-      ? reply('Nothing is snoozed', ['Nothing is snoozed.'], prose(USAGE))
+      ? notice('Nothing is snoozed.', USAGE)
       : reply('What is snoozed', ['Snoozed:'], ...lines.slice(0, MAX_LISTED), more),
   );
 }
