@@ -6,6 +6,8 @@ export interface KubeletMetrics {
 }
 
 const NEWLINE = 0x0a;
+const TYPE_COMMENT = Buffer.from('\n# TYPE ');
+const NEAR_BYTES = 4096;
 
 /**
  * Picks a dozen series out of a kubelet's 2,000 lines; null if it has no RSS. Searching the bytes
@@ -49,7 +51,8 @@ function seriesOf(body: Buffer, name: string): string[] {
   const found: string[] = [];
   // A metric's lines are grouped, so the search ends where the next family's comments begin.
   let limit = body.length;
-  let at = body.indexOf(name, 0, 'latin1');
+  let at = body.indexOf(name, familyBefore(body, name), 'latin1');
+  if (at === -1) at = body.indexOf(name, 0, 'latin1');
   while (at !== -1) {
     const lineEnd = body.indexOf(NEWLINE, at);
     const end = lineEnd === -1 ? body.length : lineEnd;
@@ -61,6 +64,22 @@ function seriesOf(body: Buffer, name: string): string[] {
     at = body.subarray(0, limit).indexOf(name, end, 'latin1');
   }
   return found;
+}
+
+/**
+ * The start of a family shortly before the metric's, by bisection, since Go's client sorts them by
+ * name. On a page that is not sorted it may lie beyond.
+ */
+function familyBefore(body: Buffer, name: string): number {
+  let [low, high] = [0, body.length];
+  while (high - low > NEAR_BYTES) {
+    const middle = (low + high) >> 1;
+    const at = body.indexOf(TYPE_COMMENT, middle);
+    const from = at + TYPE_COMMENT.length;
+    if (at !== -1 && body.toString('latin1', from, from + name.length) < name) low = at;
+    else high = middle;
+  }
+  return low;
 }
 
 function endOfFamily(body: Buffer, from: number): number {
