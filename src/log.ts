@@ -12,9 +12,14 @@ export interface LogOptions {
 const SECRET_SHAPES =
   /\b(?:xox[a-z]|xapp)-[\w-]+|https?:\/\/[^\s"\\]*\/(?:commands|actions|services|response|upload)\/[^\s"\\]+|wss?:\/\/[^\s"\\]+/g;
 
+/** Scrubbing a password such as `1` would garble every line, and so give it away. */
+const MIN_SECRET_LENGTH = 5;
+
 /** JSON lines, scrubbed as text on their way out, so a secret is caught whatever field holds it. */
 export function createLog({ level, secrets = [], destination }: LogOptions): Log {
-  const escaped = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
+  const escaped = secrets
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .map((secret) => JSON.stringify(secret).slice(1, -1));
   const scrub = (line: string): string =>
     escaped
       .reduce((text, secret) => text.replaceAll(secret, '[secret]'), line)

@@ -87,8 +87,10 @@ export class Checker {
   }
 }
 
+/** Sweeps win where both have readings: Prometheus often drops the `go_*` series. */
 function mergeHistories(swept: readonly Reading[], source: readonly Reading[]): readonly Reading[] {
-  const sourceStartMs = source[0]?.atMs;
-  if (sourceStartMs === undefined) return swept;
-  return downsample([...swept.filter(({ atMs }) => atMs < sourceStartMs), ...source]);
+  const [firstMs = Infinity, lastMs = Infinity] = [swept[0]?.atMs, swept.at(-1)?.atMs];
+  const earlier = source.filter(({ atMs }) => atMs < firstMs);
+  const later = source.filter(({ atMs }) => atMs > lastMs);
+  return source.length === 0 ? swept : downsample([...earlier, ...swept, ...later]);
 }

@@ -66,11 +66,12 @@ export class ClusterSite implements Site {
     };
   }
 
-  async saveEvidence(name: string): Promise<void> {
+  async saveEvidence(name: string): Promise<boolean> {
     const node = await this.#cluster.nodes.get(name);
     // Profiling may be off, which is no reason to leave a kubelet leaking.
     const heap = node && (await this.#cluster.kubelets.heapProfile(node).catch(() => null));
     if (heap) await this.#profiles.save(this.#cluster, node, { heap }, this.#clock.nowMs());
+    return heap !== null;
   }
 
   async createPod(order: PodOrder, namespace: string): Promise<void> {

@@ -61,6 +61,7 @@ export function joinRequest(
     doomed: [],
     warnings: [],
     rolloutId: null,
+    hasSavedProfile: false,
     launch: null,
   };
   ledger.state.requests.push(request);
@@ -137,7 +138,8 @@ export function approveRequest(ledger: Ledger, request: Request, click: Click): 
     (confirmed ? null : wouldKill(request.doomed));
   if (refusal) return refusal;
   const note = request.doomed.length === 0 ? '' : ` Confirmed: ${wouldKill(request.doomed).cause}`;
-  if (addApproval(ledger, request, click, `Approved.${note}`)) enqueue(ledger, request);
+  if (addApproval(ledger, request, click, `The restart may go ahead.${note}`))
+    enqueue(ledger, request);
   return null;
 }
 

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import pMap from 'p-map';
 import type { Diagnosis, Leak } from '../diagnosis/diagnosis.ts';
 import { type Problem, ProblemError, attempt, problemOf } from '../problem.ts';
+import { formatBytes } from '../units.ts';
 import {
   CLOSED,
   type Click,
@@ -15,7 +16,7 @@ import {
   wouldKill,
 } from './decisions.ts';
 import { clusterRefusal, rateRefusal, waitOf } from './gates.ts';
-import type { Ledger, LedgerBook } from './ledger.ts';
+import type { About, Ledger, LedgerBook } from './ledger.ts';
 import {
   type Motive,
   type Place,
@@ -76,9 +77,7 @@ export class Desk {
     } catch (error) {
       const problem = problemOf(error);
       if (asking.by && problem.code !== 'restarts-off' && !problem.code.startsWith('store-')) {
-        await attempt(
-          this.#change((ledger) => ledger.audit('denied', { node }, asking.by, problem.cause)),
-        );
+        await attempt(this.#change((ledger) => ledger.deny({ node }, asking.by, problem)));
       }
       return { kind: 'refused', problem };
     }
@@ -137,8 +136,8 @@ export class Desk {
   }
 
   /** Notes that someone who may not has tried. */
-  async deny(about: { id?: string; node?: string }, by: string, problem: Problem): Promise<void> {
-    await this.#change((ledger) => ledger.audit('denied', about, by, problem.cause));
+  async deny(about: About, by: string, problem: Problem): Promise<void> {
+    await this.#change((ledger) => ledger.deny(about, by, problem));
   }
 
   /** Makes a message that showed `revision` follow the request from there on. */
@@ -186,7 +185,7 @@ export class Desk {
     return this.#change((ledger) => {
       const item = ledger.request(id) ?? ledger.rollout(id);
       const refusal = item ? decide(ledger, item) : CLOSED;
-      if (refusal) ledger.audit('denied', item ?? { id }, by, refusal.cause);
+      if (refusal) ledger.deny(item ?? { id }, by, refusal);
       return refusal;
     });
   }
@@ -217,8 +216,10 @@ export function wontHelp({ cure }: Leak): string {
   return `A restart will not cure this leak. ${cure ?? ''}`.trim();
 }
 
-function motiveOf({ summary, kubeletVersion, leak }: Diagnosis): Motive {
-  return { summary, kubeletVersion, upgradeTo: leak?.upgradeTo ?? null };
+function motiveOf({ summary, advice, rssBytes, kubeletVersion, leak }: Diagnosis): Motive {
+  const rss = rssBytes === null ? null : `RSS was ${formatBytes(rssBytes)}.`;
+  const finding = [rss, summary, advice[0]?.text].filter(Boolean).join(' ');
+  return { finding, kubeletVersion, upgradeTo: leak?.upgradeTo ?? null };
 }
 
 function soonestEvictionFirst(a: Diagnosis, b: Diagnosis): number {

@@ -1,5 +1,6 @@
 import type { Clock } from '../clock.ts';
 import type { ClusterSettings } from '../config/settings.ts';
+import type { Problem } from '../problem.ts';
 import { Records } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
 import type { AuditEntry, AuditEvent } from './audit.ts';
@@ -31,6 +32,12 @@ export interface LedgerState {
   sequence: number;
 }
 
+/** The request, the node or both that an audit entry concerns. */
+export interface About {
+  readonly id?: string;
+  readonly node?: string;
+}
+
 const MAX_PLACES = 8;
 
 /** A private copy of the state at one moment, with the changes that every part needs. */
@@ -58,12 +65,7 @@ export class Ledger {
     return this.state.requests.find((r) => r.node === node && r.state.kind !== 'done');
   }
 
-  audit(
-    event: AuditEvent,
-    about: { readonly id?: string; readonly node?: string },
-    by: string | null,
-    text: string,
-  ): void {
+  audit(event: AuditEvent, about: About, by: string | null, text: string): void {
     this.state.outbox.push({
       at: new Date(this.nowMs).toISOString(),
       sequence: ++this.state.sequence,
@@ -74,6 +76,10 @@ export class Ledger {
       by,
       text,
     });
+  }
+
+  deny(about: About, by: string | null, { cause }: Problem): void {
+    this.audit('denied', about, by, `Was told: ${cause}`);
   }
 
   move(request: Request, state: RequestState): void {

@@ -56,14 +56,14 @@ export class Reconciler {
   async #admit(request: Request, launchCount: number): Promise<void> {
     const inspectedAtMs = this.#clock.nowMs();
     const inspected = await attempt(this.#site.inspect(request.node, 'launch'));
-    if (inspected.ok && isSameSubject(request, inspected.value.subject)) {
-      await this.#site.saveEvidence(request.node);
-    }
+    const isFit = inspected.ok && isSameSubject(request, inspected.value.subject);
+    const hasSavedProfile = isFit && (await this.#site.saveEvidence(request.node));
     await this.#save(request, (ledger, current) => {
       const outdated =
         ledger.state.launchCount !== launchCount ||
         ledger.nowMs - inspectedAtMs > INSPECTION_MAX_AGE_MS;
       if (outdated || !passGates(ledger, current)) return;
+      current.hasSavedProfile = hasSavedProfile;
       if (inspected.ok) start(ledger, current, inspected.value);
       else refuse(ledger, current, inspected.problem);
     });

@@ -35,7 +35,7 @@ export interface Approvable {
 
 /** What the check that led to a request had found. */
 export interface Motive {
-  readonly summary: string;
+  readonly finding: string;
   readonly kubeletVersion: string | null;
   /** Set where this version still has the bug. */
   readonly upgradeTo: string | null;
@@ -50,6 +50,7 @@ export interface Request extends Approvable, Subject {
   doomed: DoomedPod[];
   warnings: string[];
   rolloutId: string | null;
+  hasSavedProfile: boolean;
   /** Saved before the pod is created; null as long as no pod can exist. */
   launch: Launch | null;
 }

@@ -9,8 +9,8 @@ export interface Site {
   readonly lagMs: number;
   /** The gates that need the cluster, and the pre-flight. Throws the reason not to restart. */
   inspect(node: string, purpose: 'offer' | 'launch'): Promise<Inspection>;
-  /** Keeps the heap profile, if there is one to be had. */
-  saveEvidence(node: string): Promise<void>;
+  /** Keeps the heap profile, and says whether there was one to be had. */
+  saveEvidence(node: string): Promise<boolean>;
   /** Safe to repeat. */
   createPod(order: PodOrder, namespace: string): Promise<void>;
   deletePod(requestId: string, namespace: string): Promise<void>;

@@ -27,7 +27,7 @@ export interface Conversation {
   say(message: Message): Promise<Posted | null>;
   /** Answers the person alone. */
   whisper(message: Message): Promise<void>;
-  /** Tells the person what is going on if the work is slow. */
+  /** Tells the person if the work is slow. `doing` is like "Reading the kubelet". */
   withProgress<T>(doing: string, work: Promise<T>): Promise<T>;
   /** Throws the problem `not-approver`, unless the person approves restarts on all of these. */
   requireApprover(clusters: readonly Cluster[]): Promise<void>;

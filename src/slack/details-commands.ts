@@ -29,7 +29,10 @@ export class DetailsCommands {
 
   /** Measures anew, so that no profile of a healthy node has to be kept for a click that may not come. */
   async details(exchange: Exchange, { cluster, node }: Target): Promise<void> {
-    const { diagnosis, snapshot, raw, history } = await this.#parts.checker.check(cluster, node);
+    const { diagnosis, snapshot, raw, history } = await exchange.withProgress(
+      'Gathering the details for the thread',
+      this.#parts.checker.check(cluster, node),
+    );
     const { heap, goroutines, reading } = snapshot;
     const posted = await exchange.say(
       detailsView(diagnosis, heap),

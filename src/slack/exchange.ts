@@ -79,8 +79,8 @@ export class Exchange implements Conversation {
 
   async withProgress<T>(doing: string, work: Promise<T>): Promise<T> {
     const tell = (): void =>
-      void this.whisper(notice(`⏳ ${doing}`)).catch((err: unknown) =>
-        this.log.warn({ err }, 'progress was not shown'),
+      void this.whisper(notice(`⏳ ${doing} takes a moment. The answer will follow.`)).catch(
+        (err: unknown) => this.log.warn({ err }, 'progress was not shown'),
       );
     const timer = setTimeout(tell, SLOW_MS);
     try {

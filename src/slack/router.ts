@@ -21,7 +21,7 @@ export interface Handlers {
   readonly flood: FloodGuard;
 }
 
-const READING = 'Reading the kubelet…';
+const READING = 'Reading the kubelet';
 
 export async function routeCommand(
   handlers: Handlers,
@@ -47,7 +47,7 @@ function dispatch(
       return exchange.withProgress(READING, checks.check(exchange, command.names));
     case 'restart':
       return exchange.withProgress(
-        'Checking what a restart would do…',
+        'Checking what a restart would do',
         restarts.restart(exchange, command.names, command.emergency),
       );
     case 'history':
@@ -70,25 +70,20 @@ export async function routeClick(
   if (action === ACTIONS.decline || action === ACTIONS.stop)
     return callOffClick(deskOf, exchange, pressed);
   flood.admit(exchange.userId);
-  const onNode = (doing: string, work: (target: Target) => Promise<void>): Promise<void> =>
-    exchange.withProgress(doing, resolveKey(exchange.clusters, pressed.value).then(work));
+  const target = (): Promise<Target> => resolveKey(exchange.clusters, pressed.value);
   switch (action) {
     case ACTIONS.approve:
     case ACTIONS.override:
       return approveClick(deskOf, exchange, pressed);
     case ACTIONS.check:
     case ACTIONS.pick:
-      return onNode(READING, (target) => checks.summarise(exchange, target));
+      return exchange.withProgress(READING, checks.summarise(exchange, await target()));
     case ACTIONS.details:
-      return onNode('Adding the details to the thread…', (target) =>
-        details.details(exchange, target),
-      );
+      return details.details(exchange, await target());
     case ACTIONS.savedProfile:
-      return onNode('Adding the profile to the thread…', (target) =>
-        details.savedProfile(exchange, target),
-      );
+      return details.savedProfile(exchange, await target());
     case ACTIONS.askRestart:
-      return onNode(READING, (target) => restarts.ask(exchange, target));
+      return exchange.withProgress(READING, restarts.ask(exchange, await target()));
     default:
       throw new ProblemError({
         code: 'unknown-button',

@@ -30,6 +30,8 @@ export async function labBot(env = {}, store: StoreKind = 'sqlite') {
 /** Runs the pod until the test ends. */
 export async function runPod(pod: ReturnType<typeof sleeper>) {
   await apply(pod);
-  onTestFinished(async () => void (await kubectl('delete', 'pod', pod.metadata.name, '--force')));
+  onTestFinished(async () => {
+    await kubectl('delete', 'pod', pod.metadata.name, '--force');
+  });
   await kubectl('wait', '--for=condition=Ready', '--timeout=120s', `pod/${pod.metadata.name}`);
 }

@@ -14,7 +14,9 @@ export default async function setup() {
   }
   process.env.LAB_NAME = `kubelab-${process.pid}`;
   process.env.LAB_PORT = String(await freePort());
-  const down = async () => void (await lab(['down']));
+  const down = async () => {
+    await lab(['down']);
+  };
   try {
     await lab(['up', '4']);
     await lab(['leak', 'node-1']);

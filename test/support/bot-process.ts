@@ -29,7 +29,9 @@ export async function spawnBot(env: Env) {
     child.kill(signal);
     return (await exited)[0] as number | null;
   };
-  onTestFinished(async () => void (await kill()));
+  onTestFinished(async () => {
+    await kill();
+  });
   await expect.poll(() => output, { timeout: 80_000 }).toContain('"msg":"ready"');
   return { kill, exited, output: () => output };
 }

@@ -46,18 +46,18 @@ export function chatWith(slack: SlackStandIn) {
   return {
     seen,
     /** Types a command and waits for a new message that matches. */
-    async ask(text: string, pattern: RegExp, options?: { user?: string; channel?: string }) {
+    ask: async (text: string, pattern: RegExp, options?: { user?: string; channel?: string }) => {
       const from = slack.messages.length;
       await slack.command(text, options);
       return seen(pattern, from);
     },
     /** Clicks and waits for a new message that matches. */
-    async press(
+    press: async (
       message: Parameters<typeof textOf>[0],
       actionId: string,
       pattern: RegExp,
       options?: Parameters<SlackStandIn['click']>[2],
-    ) {
+    ) => {
       const from = slack.messages.length;
       await slack.click(message, actionId, options);
       return seen(pattern, from);

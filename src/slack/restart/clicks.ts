@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.ts';
 import { ProblemError, attempt, problemOf } from '../../problem.ts';
 import { CLOSED } from '../../restart/decisions.ts';
 import type { Desk } from '../../restart/desk.ts';
+import type { About } from '../../restart/ledger.ts';
 import type { Place, Request, Rollout } from '../../restart/request.ts';
 import type { Exchange } from '../exchange.ts';
 import { notice } from '../views/blocks.ts';
@@ -52,7 +53,7 @@ export async function requireApproverOnRecord(
   desk: Desk,
   exchange: Exchange,
   cluster: Cluster,
-  about: { readonly id?: string; readonly node?: string },
+  about: About,
 ): Promise<void> {
   try {
     await exchange.requireApprover([cluster]);

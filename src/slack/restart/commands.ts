@@ -73,7 +73,13 @@ export class RestartCommands {
     if (emergency) await requireApproverOnRecord(desk, exchange, cluster, { node: node.name });
     const { diagnosis } = await checker.check(cluster, node);
     const offer = await desk.offer(node.name, { by, diagnosis, emergency: emergency ?? undefined });
-    if (offer.kind === 'refused') throw new ProblemError(offer.problem);
+    if (offer.kind === 'refused') {
+      const { problem } = offer;
+      throw new ProblemError({
+        ...problem,
+        cause: `No restart of \`${node.name}\`. ${problem.cause}`,
+      });
+    }
     const { request, wait } = offer;
     if (request.state.kind !== 'pending') return postStatus(desk, exchange, cluster, request.id);
     if (emergency && request.doomed.length === 0) {

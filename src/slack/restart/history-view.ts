@@ -4,6 +4,7 @@ import {
   type Line,
   type Message,
   bold,
+  bullets,
   code,
   footnote,
   message,
@@ -13,22 +14,30 @@ import {
   time,
 } from '../views/blocks.ts';
 
-export const HISTORY_LENGTH = 10;
+const SHOWN = 10;
+/** More are read than shown, since buttons that the bot offered unasked would bury the rest. */
+export const HISTORY_LENGTH = 100;
 
 /** `entries` are oldest first, as the trail has them. */
 export function historyView(entries: readonly AuditEntry[], withCluster: boolean): Message {
-  if (entries.length === 0) return notice('The audit trail has nothing on that yet.');
+  const notable = entries.filter(
+    ({ event, by }) => by !== null || !['requested', 'expired'].includes(event),
+  );
+  if (notable.length === 0) return notice('The audit trail has nothing on that yet.');
   const lineOf = ({ at, cluster, node, event, by, text }: AuditEntry): Line => [
     time(Date.parse(at)),
     ' ',
-    code(truncate(node && !withCluster ? node : [cluster, node].filter(Boolean).join('/'), 70)),
+    ...(node
+      ? [code(truncate(withCluster ? `${cluster}/${node}` : node, 70))]
+      : [`in ${truncate(cluster, 70)}`]),
     bold(` ${event}`),
     ...(by ? [' (', person(by), ')'] : []),
     `: ${truncate(text.replaceAll('`', ''), 160)}`,
   ];
   const title = 'Restart history, newest first';
   return message(title, [
-    paragraph([bold(title)], ...entries.slice(-HISTORY_LENGTH).toReversed().map(lineOf)),
+    paragraph([bold(title)]),
+    bullets(notable.slice(-SHOWN).toReversed().map(lineOf)),
     footnote('The command kubelet-check audit exports the whole trail.'),
   ]);
 }

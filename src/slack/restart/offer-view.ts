@@ -72,13 +72,13 @@ export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOf
           label,
           ...lines[0],
           ...(lines.length > 1
-            ? [` And ${lines.length - 1} more: check a node to see its own.`]
+            ? [` (${lines.length - 1} more: check a node to see its own.)`]
             : []),
         ]
       : null;
   const notes: AnyBlock | null = paragraph(
     firstOf(
-      'Left out ',
+      'No restart for ',
       leftOut.map(({ node, problem }) => about(node, problem.cause)),
     ),
     firstOf(
@@ -88,7 +88,10 @@ export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOf
     rollout && waitLine(wait),
   );
   if (!rollout) return { blocks: [notes], buttons: [] };
-  const label = `Restart ${plural(rollout.steps.length, 'kubelet')}, one by one`;
+  const [first, second] = rollout.steps;
+  const label = second
+    ? `Restart ${rollout.steps.length} kubelets, one by one`
+    : `Restart ${first?.node}`;
   return {
     blocks: [notes],
     buttons: [button(label, ACTIONS.approve, rollout.id, { style: 'primary' })],

@@ -3,7 +3,8 @@ import type { Cluster } from '../../cluster/cluster.ts';
 import type { Diagnosis } from '../../diagnosis/diagnosis.ts';
 import { attempt } from '../../problem.ts';
 import { type Desk, type Offer, wontHelp } from '../../restart/desk.ts';
-import { SHARED_BLOCK } from '../action-ids.ts';
+import { truncate } from '../../units.ts';
+import { ACTIONS, SHARED_BLOCK } from '../action-ids.ts';
 import type { Posted } from '../conversation.ts';
 import { actions } from '../views/blocks.ts';
 import { NO_RESTART, type RestartPart } from '../views/summary.ts';
@@ -52,7 +53,12 @@ export class RestartOffers {
     const { blocks, buttons } = isRolling
       ? await this.rolling(cluster, leaking)
       : (await this.forSummary(cluster, first, null)).part;
-    const [button] = buttons;
+    // Among several causes, "Restart kubelet" would not say which.
+    const [button] = buttons.map((each) =>
+      !isRolling && each.action_id === ACTIONS.approve
+        ? { ...each, text: { ...each.text, text: truncate(`Restart ${first.node}`, 75) } }
+        : each,
+    );
     const row = actions([button ?? null]);
     const shared = row && { ...row, block_id: `${SHARED_BLOCK}${button?.value}` };
     return [...blocks, shared].filter((block) => block !== null);

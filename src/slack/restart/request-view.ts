@@ -21,6 +21,7 @@ import {
   paragraph,
   person,
   prose,
+  time,
 } from '../views/blocks.ts';
 import { approvedBy, cancelButton, emergencyLine, offerPart, waitLine } from './offer-view.ts';
 
@@ -38,12 +39,15 @@ export function requestView(cluster: string, request: Request, wait: Wait | null
   const heading = `${emoji} ${request.node}: ${title}`;
   const isApproved = request.state.kind !== 'pending' && request.approvals.length > 0;
   const isOver = request.state.kind === 'done';
+  const isCured = request.state.kind === 'done' && request.state.outcome.kind === 'restarted';
   return message(
     heading,
     [
       paragraph(
         [bold(heading), ...(isApproved ? [', ', ...approvedBy(request)] : [])],
         ...lines,
+        // This message may have taken the place of the check's summary.
+        request.motive && !isCured ? prose(request.motive.finding) : null,
         isApproved ? emergencyLine(request) : null,
       ),
       ...blocks,
@@ -51,11 +55,7 @@ export function requestView(cluster: string, request: Request, wait: Wait | null
         ...buttons,
         isOver ? button('Check again', ACTIONS.check, keyOf(cluster, request.node)) : null,
       ]),
-      footnote(
-        [cluster, request.motive && `The check said: ${request.motive.summary}`]
-          .filter(Boolean)
-          .join(' · '),
-      ),
+      footnote(`Cluster ${cluster}`),
     ],
     request.approvals.map(({ by }) => by),
   );
@@ -83,10 +83,14 @@ function faceOf(cluster: string, request: Request, wait: Wait | null): Face {
         buttons: [cancelButton(request)],
       };
     case 'restarting': {
-      const snag =
-        progress.snag &&
-        `The restart pod has not fired: ${progress.snag}. The bot waits out its deadline.`;
-      return { emoji: '⏳', title: 'restarting the kubelet', lines: [snag ? prose(snag) : null] };
+      const snag = progress.snag && [
+        ...prose(
+          `The restart pod has not fired: ${progress.snag}. The bot waits until just after `,
+        ),
+        time(request.launch?.deadlineMs ?? 0),
+        ', when it no longer can.',
+      ];
+      return { emoji: '⏳', title: 'restarting the kubelet', lines: [snag || null] };
     }
     case 'verifying':
       return {
@@ -107,9 +111,9 @@ function outcomeFace(cluster: string, request: Request, outcome: Outcome): Face 
         emoji: outcome.unreadyPods.length === 0 ? '✅' : '⚠️',
         title: 'kubelet restarted',
         lines: [[restartFigures(outcome)], ...afterthoughts(request, outcome).map(prose)],
-        buttons: [
-          button('Profile from before', ACTIONS.savedProfile, keyOf(cluster, request.node)),
-        ],
+        buttons: request.hasSavedProfile
+          ? [button('Profile from before', ACTIONS.savedProfile, keyOf(cluster, request.node))]
+          : [],
       };
     case 'failed':
       return {

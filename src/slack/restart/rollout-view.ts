@@ -47,7 +47,7 @@ export function rolloutView(cluster: string, rollout: Rollout, current: Request 
           : button('Stop', ACTIONS.stop, id, { style: 'danger' }),
       ]),
       footnote(
-        cluster +
+        `Cluster ${cluster}` +
           (hidden > 0 ? ` · ${plural(hidden, 'more node')}: see /kubelet-check history` : ''),
       ),
     ],

@@ -63,7 +63,7 @@ export function time(atMs: number): Span {
   return {
     type: 'date',
     timestamp: Math.floor(atMs / 1000),
-    format: '{date_short_pretty} at {time}',
+    format: '{date_short} {time}',
     fallback: `${new Date(atMs).toISOString().slice(0, 16).replace('T', ' ')} UTC`,
   };
 }
@@ -100,8 +100,8 @@ export function bullets(lines: readonly Line[]): RichTextBlock | null {
 
 /** Small grey text. */
 export function footnote(text: string): ContextBlock | null {
-  if (text === '') return null;
   const plain = truncate(text.replaceAll('`', ''), MAX_SPAN_LENGTH);
+  if (plain.trim() === '') return null;
   return { type: 'context', elements: [{ type: 'plain_text', text: plain, emoji: false }] };
 }
 

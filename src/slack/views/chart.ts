@@ -21,7 +21,7 @@ export function trendChart(readings: readonly Reading[]): AnyBlock | null {
   };
   return {
     type: 'data_visualization',
-    title: 'Kubelet memory in MiB (times in UTC)',
+    title: 'Memory in MiB, times in UTC',
     chart: {
       type: 'line',
       series: [...series('RSS', (r) => r.rssBytes), ...series('Live heap', (r) => r.liveHeapBytes)],

@@ -6,15 +6,19 @@ import { formatBytes, formatCount, truncate } from '../../units.ts';
 import { type Message, bold, bullets, code, message, paragraph, prose } from './blocks.ts';
 
 const ROWS = 5;
-/** For all notes together. The uploaded report has every one in full. */
-const NOTE_BUDGET = 3000;
+/** For all notes together, as JSON. The uploaded report has every one in full. */
+const NOTE_BUDGET = 6000;
+const MAX_EVIDENCE = 6;
 
 export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message {
   const title = `Details of ${diagnosis.node}, measured just now`;
-  const { evidence, advice, missing } = diagnosis;
+  const { advice, missing } = diagnosis;
+  const evidence = diagnosis.evidence.slice(0, MAX_EVIDENCE);
   let budget = NOTE_BUDGET;
   const fitting = new Set(
-    [...advice, ...evidence, ...missing].filter(({ text }) => (budget -= text.length + 100) >= 0),
+    [...advice, ...evidence, ...missing].filter(
+      ({ text }) => (budget -= JSON.stringify(paragraph(prose(text))).length) >= 0,
+    ),
   );
   const list = (heading: string, notes: readonly Note[]): (AnyBlock | null)[] => {
     const lines = notes.filter((note) => fitting.has(note)).map(({ text }) => prose(text));

@@ -13,7 +13,7 @@ export function rollCallView(answers: readonly (Diagnosis | string)[]): Message 
   const unwell = diagnoses.filter(({ verdict }) => verdict !== 'healthy');
   const title = `${plural(diagnoses.length, 'kubelet')} checked, ${diagnoses.length - unwell.length} healthy`;
   const lines = answers.map((answer) => {
-    if (typeof answer === 'string') return prose(`❔ ${truncate(answer, 120)}`);
+    if (typeof answer === 'string') return prose(`❓ ${truncate(answer, 120)}`);
     const rss = answer.rssBytes === null ? '' : `, RSS ${formatBytes(answer.rssBytes)}`;
     return [headline({ ...answer, node: truncate(answer.node ?? '', 80) }) + rss];
   });

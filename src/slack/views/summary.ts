@@ -2,6 +2,7 @@ import type { AnyBlock, Button } from '@slack/types';
 import type { Reading } from '../../cluster/reading.ts';
 import { keyOf } from '../../cluster/resolve-node.ts';
 import type { Diagnosis, Forecast } from '../../diagnosis/diagnosis.ts';
+import { durationRange } from '../../diagnosis/wording.ts';
 import {
   SECOND_MS,
   formatBytes,
@@ -43,11 +44,15 @@ export function summaryView(
 ): Message {
   const { summary, advice, evidence, missing, leak, verdict } = diagnosis;
   const key = keyOf(diagnosis.cluster ?? '', diagnosis.node ?? '');
-  const why = evidence.slice(0, verdict === 'healthy' ? 1 : 2).map(({ text }) => prose(text));
+  // With nothing to blame, the first evidence only repeats the figures above it.
+  const why =
+    verdict === 'leak' || verdict === 'suspect'
+      ? evidence.slice(0, 2).map(({ text }) => prose(text))
+      : [];
   return message(`${headline(diagnosis)}. ${summary}`, [
     paragraph(
       [bold(headline(diagnosis))],
-      [...prose(summary), ...(leak?.url ? [' ', link(leak.url, 'Upstream report')] : [])],
+      linked(summary, leak?.url),
       advice[0] ? prose(advice[0].text) : null,
     ),
     paragraph(rssLine(diagnosis), growthLine(diagnosis), nodeLine(diagnosis), usersLine(diagnosis)),
@@ -59,7 +64,7 @@ export function summaryView(
       button('Check again', ACTIONS.check, key),
       verdict === 'unknown' ? null : button('Details', ACTIONS.details, key),
     ]),
-    footnote([whereLine(diagnosis), ...missing.slice(0, 2).map(({ text }) => text)].join('\n')),
+    footnote([whereLine(diagnosis), ...missing.slice(0, 1).map(({ text }) => text)].join('\n')),
   ]);
 }
 
@@ -77,7 +82,7 @@ export function departedView(diagnosis: Diagnosis, leftAtMs: number): Message {
 }
 
 /** The words carry the verdict; the emoji only repeats it. */
-export function headline({ node, verdict, severity }: Diagnosis): string {
+export function headline({ node, verdict, severity, nodeMemory }: Diagnosis): string {
   switch (verdict) {
     case 'leak':
       return severity === 'critical'
@@ -86,10 +91,22 @@ export function headline({ node, verdict, severity }: Diagnosis): string {
     case 'suspect':
       return `🟡 ${node}: the kubelet may be leaking`;
     case 'healthy':
-      return `🟢 ${node}: the kubelet is healthy`;
+      return nodeMemory.pressure
+        ? `⚠️ ${node}: the kubelet is healthy, but the node is short of memory`
+        : `🟢 ${node}: the kubelet is healthy`;
     case 'unknown':
-      return `❔ ${node}: the kubelet could not be measured`;
+      return `❓ ${node}: the kubelet could not be measured`;
   }
+}
+
+/** Makes the summary's mention of the upstream report, such as kubernetes#139823, the link to it. */
+function linked(summary: string, url?: string | null): Line {
+  if (!url) return prose(summary);
+  const [, before, report, after = ''] =
+    /^(.{0,300}?)([\w.-]{1,50}#\d{1,9})(.{0,300})$/s.exec(summary) ?? [];
+  if (before === undefined || !report)
+    return [...prose(summary), ' ', link(url, 'Upstream report')];
+  return [...prose(before), link(url, report), ...prose(after)];
 }
 
 function whereLine({ cluster, kubeletVersion, pods, verdict, severity }: Diagnosis): string {
@@ -122,10 +139,10 @@ function growthLine({ growth, forecast, verdict }: Diagnosis): Line | null {
 
 function when({ earliestSeconds, latestSeconds }: Forecast): string {
   if (latestSeconds <= 0) return 'can start now';
-  const earliest = formatDuration(earliestSeconds * SECOND_MS);
-  const latest = formatDuration(latestSeconds * SECOND_MS);
-  if (earliestSeconds <= 0) return `within ${latest}`;
-  return earliest === latest ? `in about ${latest}` : `in ${earliest} to ${latest}`;
+  const [earliestMs, latestMs] = [earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS];
+  return earliestMs <= 0
+    ? `within ${formatDuration(latestMs)}`
+    : `in ${durationRange(earliestMs, latestMs)}`;
 }
 
 function nodeLine({ nodeMemory: { availableBytes, capacityBytes, pressure } }: Diagnosis): Line {
@@ -145,5 +162,5 @@ function usersLine({ verdict, severity, nodeMemory }: Diagnosis): Line | null {
   const users = nodeMemory.topUsers
     .slice(0, 3)
     .map(({ name, bytes }): Line => [code(truncate(name, 100)), ` ${formatBytes(bytes)}`]);
-  return [bold('Largest users: '), ...joined(users, ', ')];
+  return [bold('Largest users: '), ...joined(users, ' · ')];
 }

@@ -1,0 +1,117 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import type { RequestListener } from 'node:http';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { Api } from '../../src/cluster/api.ts';
+import { loadKubeConfig } from '../../src/cluster/kubeconfig.ts';
+import { listenOnLoopback } from '../../src/demo/loopback.ts';
+
+function tempFile(name: string, content: string) {
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-api-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+const kubeconfig = (name: string, server: string, user = {}) =>
+  tempFile(
+    'kubeconfig',
+    JSON.stringify({
+      'current-context': name,
+      contexts: [{ name, context: { cluster: name, user: 'shared' } }],
+      clusters: [{ name, cluster: { server } }],
+      users: [{ name: 'shared', user }],
+    }),
+  );
+
+async function apiFor(handler: RequestListener, user = {}, timeoutMs = 30_000) {
+  const server = await listenOnLoopback(async (request, response) => handler(request, response));
+  const api = new Api(
+    loadKubeConfig(kubeconfig('c', `${server.url}/prefix/`, user), null).kubeConfig,
+    timeoutMs,
+  );
+  onTestFinished(async () => {
+    api.close();
+    await server.close();
+  });
+  return api;
+}
+
+const plugin = (script: string, ...args: string[]) => ({
+  exec: { command: process.execPath, args: ['-e', script, ...args] },
+});
+
+describe('the API client', () => {
+  test('reads every page, gzipped, over one connection, under a path prefix', async () => {
+    const ports = new Set();
+    const api = await apiFor((request, response) => {
+      ports.add(request.socket.remotePort);
+      const page = Number(
+        /^\/prefix\/things\?limit=\d+(?:&continue=(\d))?$/.exec(request.url!)![1] ?? 0,
+      );
+      const body = { items: [page], metadata: { continue: page < 2 ? String(page + 1) : '' } };
+      response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(JSON.stringify(body)));
+    });
+    expect(await api.list({ path: '/things' }, (item: number) => item)).toEqual([0, 1, 2]);
+    expect(ports.size).toBe(1);
+  });
+
+  test('honours Retry-After, unless that outlasts the deadline', async () => {
+    const waits = ['1', null, '3600'];
+    const api = await apiFor((_, response) => {
+      const wait = waits.shift();
+      response.writeHead(wait ? 429 : 200, wait ? { 'retry-after': wait } : {}).end('1');
+    });
+    expect(await api.json({ path: '/' })).toBe(1);
+    await expect(api.json({ path: '/' })).rejects.toMatchObject({ problem: { code: 'api-busy' } });
+  });
+
+  test('gives up on a body that stops half-way', async () => {
+    const api = await apiFor((_, response) => response.write('{'), {}, 300);
+    await expect(api.json({ path: '/' })).rejects.toMatchObject({
+      problem: { code: 'api-timeout' },
+    });
+  });
+
+  test('runs an exec plugin once for requests in parallel', async () => {
+    const runs = tempFile('runs', '');
+    const script = `fs.appendFileSync(process.argv[1], 'x'); console.log('{"status":{"token":"t0ken"}}')`;
+    const api = await apiFor(
+      (request, response) => response.end(request.headers.authorization),
+      plugin(script, runs),
+    );
+    const answers = await Promise.all(Array.from({ length: 5 }, () => api.bytes({ path: '/' })));
+    expect(answers.map(String)).toEqual(Array(5).fill('Bearer t0ken'));
+    expect(readFileSync(runs, 'utf8')).toBe('x');
+  });
+
+  test('does not repeat what a broken plugin printed, which may be a token', async () => {
+    const api = await apiFor((_, response) => response.end(), plugin(`console.log('s3cret')`));
+    const error = await api.bytes({ path: '/' }).catch(String);
+    expect(error).toMatch(/printed no JSON/);
+    expect(error).not.toContain('s3cret');
+  });
+});
+
+describe('kubeconfigs', () => {
+  test("merge as kubectl's do: the first file wins, and a missing one is skipped", () => {
+    const paths = [
+      kubeconfig('a', 'https://127.0.0.1:1'),
+      '/no/such/file',
+      kubeconfig('b', 'https://127.0.0.1:2'),
+    ].join(delimiter);
+    expect(loadKubeConfig(paths, null).context).toBe('a');
+    expect(loadKubeConfig(paths, 'b').kubeConfig.getCurrentCluster()!.server).toMatch(/:2$/);
+    expect(() => loadKubeConfig(paths, 'c')).toThrow(/no context `c`.*It has: a, b/);
+  });
+
+  test('that are absent or broken say so, without quoting their keys', () => {
+    expect(() => loadKubeConfig('/no/such/file', null)).toThrow(
+      /no kubeconfig at \/no\/such\/file/,
+    );
+    const broken = tempFile('kubeconfig', 'users:\n- token: s3cret\n  : [');
+    expect(() => loadKubeConfig(broken, null)).toThrow(/^(?![^]*s3cret).*cannot be read/);
+  });
+});

@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { textOf } from '../../src/demo/slack/stand-in.ts';
+import type { LedgerState } from '../../src/restart/ledger.ts';
+import { Records } from '../../src/store/records.ts';
+import { testSlack } from '../support/bot.ts';
+import { spawnBot } from '../support/bot-process.ts';
+import { testBackend } from '../support/stores.ts';
+import { FULL, kubeletStarts, restartPods } from './lab.ts';
+import { labEnv } from './lab-bot.ts';
+import { startTripwire } from './tripwire.ts';
+
+const NODE = 'node-4';
+const CREATE = /^POST \S+\/pods$/;
+
+const MOMENTS = [
+  { state: 'pending', when: 'before the click', at: null },
+  { state: 'queued', when: 'in the last pre-flight', at: /^POST .*dryRun/ },
+  { state: 'launching', when: 'before the pod exists', at: CREATE },
+  { state: 'launching', when: 'just after the pod is created', at: CREATE, passesOn: true },
+  { state: 'launched', when: 'waiting for the kubelet', at: /^GET .*\/pods\/kubelet-restart-/ },
+  { state: 'verifying', when: 'reading the Lease', at: /\/leases\// },
+  { state: 'done', when: 'before the pod is deleted', at: /^DELETE / },
+];
+
+// Without E2E_FULL, only the moment at which a second restart is likeliest.
+const CASES = (['sqlite', 'redis'] as const).flatMap((store) =>
+  MOMENTS.filter(({ passesOn }) => FULL || passesOn).map((moment) => ({ store, ...moment })),
+);
+
+test.each(CASES)(
+  'SIGKILL in $state, $when, on $store: one restart and a true message',
+  async (row) => {
+    const { slack, ask } = await testSlack();
+    const [backend, tripwire] = [await testBackend(row.store), await startTripwire()];
+    const env = { ...labEnv(), ...slack.env, ...backend.env, KUBECONFIG: tripwire.kubeconfig };
+    const startsBefore = await kubeletStarts(NODE);
+
+    const first = await spawnBot(env);
+    const message = await ask(`restart ${NODE}`, /needs approval/);
+    if (row.at) {
+      const tripped = tripwire.at(row.at, row.passesOn ?? false);
+      await slack.click(message, 'restart.approve');
+      await tripped;
+    }
+    await first.kill('SIGKILL');
+    const ledger = await new Records<LedgerState>(await backend.open(), 'restarts').get('lab');
+    expect(ledger!.requests.map(({ state }) => state.kind)).toEqual([row.state]);
+
+    await spawnBot(env);
+    if (!row.at) await slack.click(message, 'restart.approve');
+    await expect.poll(() => textOf(message)).toMatch(/✅ node-4: kubelet restarted/);
+    await expect.poll(restartPods).toBe('');
+    expect(await kubeletStarts(NODE)).toBe(startsBefore + 1);
+  },
+);

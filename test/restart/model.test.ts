@@ -1,0 +1,210 @@
+import { expect, test } from 'vitest';
+import { readSettings } from '../../src/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
+import type { Diagnosis } from '../../src/diagnosis/diagnosis.ts';
+import { createLog } from '../../src/log.ts';
+import { Audit, type AuditEntry } from '../../src/restart/audit.ts';
+import { Desk } from '../../src/restart/desk.ts';
+import { tellNews } from '../../src/restart/herald.ts';
+import { LedgerBook, type LedgerState } from '../../src/restart/ledger.ts';
+import { Reconciler } from '../../src/restart/reconciler.ts';
+import type { Subject } from '../../src/restart/request.ts';
+import { decodeRecord } from '../../src/store/records.ts';
+import { Scheduler } from './model/scheduler.ts';
+import { NODES, World } from './model/world.ts';
+
+const log = createLog({ level: 'silent' });
+const policies = [false, true].map((second) =>
+  readSettings(CLUSTER_SETTINGS, {
+    RESTART_APPROVERS: 'U001,U002',
+    RESTART_SECOND_APPROVER: String(second),
+    // The rate limits are out of the way, so that they cannot hide a double restart.
+    RESTART_COOLDOWN: '0',
+    RESTART_DAILY_CAP: '1000',
+    RESTART_REQUEST_TTL: '10m',
+    RESTART_SETTLE: '5s',
+  }),
+);
+
+/** What the test itself knows of a button: what it showed, and who has pressed it. */
+interface Shown {
+  readonly id: string;
+  readonly subjects: readonly Subject[];
+  readonly clickers: Set<string>;
+}
+
+/** Plays one random history. Returns the broken promises, and what came to pass. */
+async function play(seed: number, { hasAtomicSwap = true } = {}) {
+  const time = new Scheduler(seed);
+  const world = Object.assign(new World(time), { hasAtomicSwap });
+  const policy = policies[Number(seed % 4 === 0)]!;
+  const clock = { nowMs: () => time.nowMs, sleep: () => Promise.resolve() };
+  const broken: string[] = [];
+  const buttons: Shown[] = [];
+  const calledOff = new Set<string>();
+  const ledger = () => decodeRecord<LedgerState>(world.values.get('restarts:lab')!);
+
+  function startReplica() {
+    const life = { alive: true };
+    const [store, site] = [world.store(life), world.site(life)];
+    const book = new LedgerBook(store, 'lab', policy, clock);
+    const reconciler = new Reconciler(book, site, clock, log);
+    const audience = { show: () => time.call(life, () => undefined) };
+    const herald = { book, site, audience, log, audit: new Audit(store), onOutcome() {} };
+    const busy = new Set<string>();
+    const once = (job: string, work: () => Promise<unknown>) => {
+      if (busy.has(job)) return;
+      busy.add(job);
+      void work()
+        .then(ignore, ignore)
+        .then(() => busy.delete(job));
+    };
+    return {
+      life,
+      desk: new Desk(book, site, ignore),
+      reconcile: () => once('reconcile', () => reconciler.pass()),
+      tell: () => once('tell', () => tellNews(herald)),
+    };
+  }
+  const replicas = [startReplica(), startReplica()];
+
+  world.onCreate = (order) => {
+    const isFor = ({ node, processStartMs }: Subject) =>
+      node === order.nodeName && Math.abs(order.startedByMs - processStartMs) <= 2000;
+    const needed = policy.RESTART_SECOND_APPROVER ? 2 : 1;
+    if (
+      !buttons.some(({ subjects, clickers }) => subjects.some(isFor) && clickers.size >= needed)
+    ) {
+      broken.push('a pod for a process that nobody approved');
+    }
+    if (!world.couldFire(order)) return;
+    if (!ledger().requests.some(({ launch }) => launch?.deadlineMs === order.deadlineMs)) {
+      broken.push('a pod whose deadline was not saved');
+    }
+    if (
+      world.pods.some(
+        (pod) => pod.order.requestId !== order.requestId && world.couldFire(pod.order),
+      )
+    ) {
+      broken.push('two restarts that could fire at once');
+    }
+  };
+
+  function show(id: string, subjects: readonly Subject[]) {
+    if (!buttons.some((button) => button.id === id))
+      buttons.push({ id, subjects, clickers: new Set() });
+  }
+  const anyDesk = () => time.pick(replicas).desk;
+  const moves: [weight: number, move: () => Promise<unknown> | void][] = [
+    [20, () => time.pick(replicas).reconcile()],
+    [2, () => time.pick(replicas).tell()],
+    [
+      3,
+      async () => {
+        const offer = await anyDesk().offer(time.pick(NODES), { by: 'U003' });
+        if (offer.kind === 'open') show(offer.request.id, [offer.request]);
+      },
+    ],
+    [
+      0.5,
+      async () => {
+        const { rollout } = await anyDesk().offerRollout(
+          NODES.map((node) => ({ node }) as Diagnosis),
+        );
+        if (rollout) show(rollout.id, rollout.steps);
+      },
+    ],
+    [
+      6,
+      async () => {
+        const [button, by] = [time.pick(buttons.slice(-4)), time.pick(['U001', 'U002'])];
+        button?.clickers.add(by);
+        if (button) await anyDesk().approve(button.id, { by });
+      },
+    ],
+    [
+      1,
+      async () => {
+        const id = time.pick(buttons.slice(-4))?.id;
+        if (id && (await anyDesk().callOff(id, { by: 'U003' })) === null) calledOff.add(id);
+      },
+    ],
+    [0.2, () => anyDesk().pause('U003')],
+    [1, () => anyDesk().resume('U001')],
+    [0.3, () => world.disturb(time.pick(NODES), time.random() < 0.3)],
+    [
+      1.5,
+      () => {
+        const index = time.pick([0, 1]);
+        replicas[index]!.life.alive = false;
+        replicas[index] = startReplica();
+      },
+    ],
+  ];
+  const total = moves.reduce((sum, [weight]) => sum + weight, 0);
+
+  for (let turn = 0; turn < 120; turn++) {
+    let roll = time.random() * total;
+    void Promise.resolve(moves.find(([weight]) => (roll -= weight) < 0)![1]()).catch(ignore);
+    for (let steps = time.pick([0, 1, 3, 8]); steps > 0; steps--) await time.step();
+    await time.advance(time.pick([0, 500, 3000, 9000]));
+    world.tick();
+  }
+
+  // Then peace: one healthy replica must bring everything to an end.
+  time.mishapRate = 0;
+  await time.settle();
+  const last = startReplica();
+  const isEmpty = ({ requests, rollouts, outbox }: LedgerState) =>
+    requests.length + rollouts.length + outbox.length === 0;
+  for (let round = 0; round === 0 || (round < 200 && !isEmpty(ledger())); round++) {
+    void last.desk.resume('U001');
+    last.reconcile();
+    last.tell();
+    await time.settle();
+    await time.advance(round < 6 ? 20_000 : 70_000);
+    world.tick();
+  }
+  if (!isEmpty(ledger())) broken.push('a request or a lock is stuck');
+  if (world.pods.some(({ exists }) => exists)) broken.push('a pod was left behind');
+
+  const trail = [...world.trail].map((text) => decodeRecord<AuditEntry>(text));
+  const restarted = world.restarts.map(({ id }) => id);
+  if (new Set(restarted).size < restarted.length) broken.push('one request restarted twice');
+  if (restarted.some((id) => calledOff.has(id))) broken.push('a restart that was called off ran');
+  for (const id of restarted) {
+    const events = trail.filter(({ requestId }) => requestId === id).map(({ event }) => event);
+    if (events.filter((event) => event === 'started').length !== 1) broken.push('not started once');
+    if (events.includes('never-ran') || events.includes('refused'))
+      broken.push('a restart was denied');
+  }
+  for (const { event, requestId, node } of trail) {
+    const isOurs = restarted.includes(requestId!) || world.nodes.get(node!)?.disturbed;
+    if (event === 'restarted' && !isOurs) broken.push('a restart was claimed that never happened');
+  }
+  return { broken, events: trail.map(({ event }) => event) };
+}
+
+function ignore() {}
+
+test('1,000 histories of clicks, crashes, timeouts and two replicas break no promise', async () => {
+  const counts = new Map<string, number>();
+  for (let seed = 1; seed <= 1000; seed++) {
+    const { broken, events } = await play(seed);
+    expect(broken, `seed ${seed}`).toEqual([]);
+    for (const event of events) counts.set(event, (counts.get(event) ?? 0) + 1);
+  }
+  // The histories must reach every ending, or their passing would say little.
+  const endings = ['restarted', 'failed', 'never-ran', 'superseded', 'node-gone', 'refused'];
+  for (const event of [...endings, 'cancelled', 'declined', 'expired', 'rollout-ended']) {
+    expect(counts.get(event), event).toBeGreaterThan(10);
+  }
+}, 300_000);
+
+test('the same histories do catch a store whose swap is not atomic', async () => {
+  let broken: string[] = [];
+  for (let seed = 1; seed <= 200 && broken.length === 0; seed++) {
+    ({ broken } = await play(seed, { hasAtomicSwap: false }));
+  }
+  expect(broken).not.toEqual([]);
+});

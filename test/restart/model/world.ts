@@ -1,0 +1,129 @@
+import { ProblemError } from '../../../src/problem.ts';
+import type { PodOrder } from '../../../src/restart/restart-pod.ts';
+import type { PodReport, Site } from '../../../src/restart/site.ts';
+import type { Store } from '../../../src/store/store.ts';
+import type { Life, Scheduler } from './scheduler.ts';
+
+export const NODES = ['a', 'b', 'c'];
+export const SKEW_MS = 30_000;
+
+interface Pod {
+  readonly order: PodOrder;
+  runsAtMs: number;
+  exists: boolean;
+  report: PodReport;
+}
+
+/** A store and a cluster whose pods run late, twice, after their deletion, or never. */
+export class World {
+  readonly values = new Map<string, string>();
+  readonly trail = new Set<string>();
+  readonly pods: Pod[] = [];
+  readonly restarts: { id: string; node: string; ofStartMs: number }[] = [];
+  readonly nodes;
+  onCreate: (order: PodOrder) => void = () => undefined;
+  /** For the test of the test. */
+  hasAtomicSwap = true;
+  readonly #time: Scheduler;
+
+  constructor(time: Scheduler) {
+    this.#time = time;
+    const node = () => ({
+      uid: 'first',
+      startMs: time.nowMs - 3_600_000,
+      upAtMs: 0,
+      behindMs: time.random() * SKEW_MS,
+      markers: new Set<string>(),
+      disturbed: false,
+    });
+    this.nodes = new Map(NODES.map((name) => [name, node()]));
+  }
+
+  /** Whether the script on the host would restart the kubelet if it ran now. */
+  couldFire({ nodeName, requestId, deadlineMs, startedByMs }: PodOrder) {
+    const node = this.nodes.get(nodeName)!;
+    const isInTime = this.#time.nowMs - node.behindMs < deadlineMs;
+    return isInTime && node.startMs <= startedByMs && !node.markers.has(requestId);
+  }
+
+  tick() {
+    const time = this.#time;
+    for (const pod of this.pods.filter(({ runsAtMs }) => runsAtMs <= time.nowMs)) {
+      const node = this.nodes.get(pod.order.nodeName)!;
+      pod.runsAtMs = time.nowMs + time.pick([20_000, Infinity, Infinity]);
+      if (this.couldFire(pod.order)) {
+        const { requestId: id, nodeName } = pod.order;
+        this.restarts.push({ id, node: nodeName, ofStartMs: node.startMs });
+        node.markers.add(id);
+        node.upAtMs = time.nowMs + time.pick([2000, 2000, 2000, 40_000, 600_000]);
+        node.startMs = time.nowMs;
+        pod.report = { kind: time.pick(['ran', 'pending'] as const) };
+      } else if (!node.markers.has(pod.order.requestId)) {
+        pod.report = { kind: 'blocked', reason: 'a guard stopped it' };
+      }
+    }
+  }
+
+  /** Someone else restarts a kubelet, or replaces its node. */
+  disturb(name: string, replace: boolean) {
+    const node = this.nodes.get(name)!;
+    // No kubelet starts twice within the drift that start times are allowed.
+    if (this.#time.nowMs - node.startMs < 5000) return;
+    Object.assign(node, { startMs: this.#time.nowMs, disturbed: true });
+    if (replace) node.uid = `since-${this.#time.nowMs}`;
+  }
+
+  store(life: Life) {
+    const call = <T>(effect: () => T) => this.#time.call(life, effect);
+    return {
+      get: (key) => call(() => this.values.get(key) ?? null),
+      swap: (key, expected, next) =>
+        call(() => {
+          if (this.hasAtomicSwap && (this.values.get(key) ?? null) !== expected) return false;
+          this.values.set(key, next!);
+          return true;
+        }),
+      append: (_log, _atMs, entry) => call(() => void this.trail.add(entry)),
+    } as Store;
+  }
+
+  site(life: Life): Site {
+    const time = this.#time;
+    const call = <T>(effect: () => T) => time.call(life, effect);
+    const podOf = (id: string) => this.pods.find((pod) => pod.exists && pod.order.requestId === id);
+    const blind = { node: null, reading: null, pod: null, leaseRenewedAtMs: null, workloads: null };
+    return {
+      lagMs: 0,
+      inspect: (node) =>
+        call(() => {
+          const { uid, startMs, upAtMs } = this.nodes.get(node)!;
+          if (time.nowMs < upAtMs) throw new ProblemError({ code: 'down', cause: '', next: '' });
+          const subject = { node, uid, processStartMs: startMs };
+          return { subject, rssBytes: 1e9, readyPods: [], doomed: [], warnings: [] };
+        }),
+      saveEvidence: () => call(() => true),
+      createPod: (order) =>
+        call(() => {
+          if (podOf(order.requestId)) return;
+          this.onCreate(order);
+          const runsAtMs =
+            time.nowMs + time.pick([0, 1000, 1000, 1000, 130_000, 200_000, Infinity]);
+          this.pods.push({ order, runsAtMs, exists: true, report: { kind: 'pending' } });
+        }),
+      deletePod: (id) => call(() => void Object.assign(podOf(id) ?? {}, { exists: false })),
+      observe: (request) =>
+        call(() => {
+          const { uid, startMs, upAtMs } = this.nodes.get(request.node)!;
+          const isUp = time.nowMs >= upAtMs;
+          return {
+            node: uid === request.uid ? ('ready' as const) : ('gone' as const),
+            reading: isUp ? { atMs: time.nowMs, processStartMs: startMs, rssBytes: 1e8 } : null,
+            pod: podOf(request.id)?.report ?? { kind: 'absent' as const },
+            leaseRenewedAtMs: isUp ? time.nowMs : null,
+            workloads: new Map(),
+          };
+        }).catch(() => blind),
+      recordEvent: () => Promise.resolve(),
+    };
+  }
+}

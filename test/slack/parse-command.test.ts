@@ -1,0 +1,63 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ProblemError } from '../../src/problem.ts';
+import { parseCommand } from '../../src/slack/parse-command.ts';
+
+const check = (...names: string[]) => ({ kind: 'check', names });
+
+test.each([
+  ['', { kind: 'help' }],
+  [' HELP me', { kind: 'help' }],
+  ['—help', { kind: 'help' }],
+  ['Node-1', check('node-1')],
+  ["`node-1`\u00a0“node-2”, 'node-3';*node-4*.", check('node-1', 'node-2', 'node-3', 'node-4')],
+  ['node–1 node\u20111 \u200bnode-1?', check('node-1')],
+  [
+    '<http://a.example.org|a.example.org> <https://b.example.org/>',
+    check('a.example.org', 'b.example.org'),
+  ],
+  ['/kubelet-check prod/node-1', check('prod/node-1')],
+  ['check restart', check('restart')],
+  ['fd00::1', check('fd00::1')],
+  ['ALL prod', { kind: 'all', rest: 'prod' }],
+  ['-l Pool=a,zone!=b', { kind: 'all', rest: '-l Pool=a,zone!=b' }],
+  ['—selector a=b', { kind: 'all', rest: '--selector a=b' }],
+  ['Digest `0 9 * * *` Europe/Berlin', { kind: 'digest', rest: '0 9 * * * Europe/Berlin' }],
+  ['pause', { kind: 'pause', name: null }],
+  ['history  Node-1', { kind: 'history', name: 'node-1' }],
+  ['restart a,b', { kind: 'restart', names: ['a', 'b'], emergency: null }],
+  [
+    "restart a —now It can't wait &amp; burns",
+    { kind: 'restart', names: ['a'], emergency: "It can't wait & burns" },
+  ],
+])('%j', (typed, command) => {
+  expect(parseCommand(typed)).toEqual(command);
+});
+
+test.each([
+  'restart',
+  'restart a --now',
+  'restart a b --now why',
+  'restart a --force',
+  'resume a b',
+  'a --json',
+])('%j is refused with an example or a pointer to help', (typed) =>
+  expect(() => parseCommand(typed)).toThrow(/\/kubelet-check (help|restart)/),
+);
+
+test('any text is a command or a clear refusal', () => {
+  const word = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.constantFrom('restart', '--now', 'check', '-l', '<', '`'),
+  );
+  fc.assert(
+    fc.property(fc.array(word), (words) => {
+      try {
+        return 'kind' in parseCommand(words.join(' '));
+      } catch (error) {
+        return error instanceof ProblemError;
+      }
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});

@@ -1,0 +1,233 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import type { Target } from '../../src/cluster/resolve-node.ts';
+import { checkMessage, checkOptions } from '../../src/demo/slack/limits.ts';
+import type { Diagnosis } from '../../src/diagnosis/diagnosis.ts';
+import type { AuditEntry } from '../../src/restart/audit.ts';
+import type { Outcome, Request, Rollout } from '../../src/restart/request.ts';
+import { historyView } from '../../src/slack/restart/history-view.ts';
+import { offerPart, rolloutOfferPart } from '../../src/slack/restart/offer-view.ts';
+import { haltView, requestView } from '../../src/slack/restart/request-view.ts';
+import { rolloutView } from '../../src/slack/restart/rollout-view.ts';
+import { type Message, actions, message, notice } from '../../src/slack/views/blocks.ts';
+import { choiceView, pickerOptions } from '../../src/slack/views/choices.ts';
+import { detailsView } from '../../src/slack/views/details.ts';
+import { helpView } from '../../src/slack/views/help.ts';
+import { rollCallView } from '../../src/slack/views/roll-call.ts';
+import { departedView, summaryView } from '../../src/slack/views/summary.ts';
+
+const NOW_MS = Date.UTC(2026, 5, 17);
+const piece = fc.constantFrom(
+  '<!channel>',
+  '@here',
+  '<@U0VICTIM>',
+  '*',
+  '_',
+  '`',
+  '&',
+  '</text>',
+  '😀',
+  '\n',
+  'a-b.c',
+  '"',
+);
+const textOfLength = (length: number) =>
+  fc.oneof(
+    fc
+      .array(piece, { minLength: 1, maxLength: 4 })
+      .map((pieces) => pieces.join('').repeat(length).slice(0, length).toWellFormed()),
+    fc.constantFrom('x'.repeat(length), 'x'),
+  );
+const name = textOfLength(253);
+const long = textOfLength(2000);
+const many = <T>(item: fc.Arbitrary<T>, most: number) =>
+  fc
+    .tuple(item, fc.constantFrom(0, 1, most))
+    .map(([one, count]) => Array.from({ length: count }, () => one));
+const maybe = <T>(item: fc.Arbitrary<T>) => fc.option(item, { freq: 5 });
+const bytes = fc.integer({ min: 0, max: 2 ** 40 });
+const notes = many(fc.record({ code: fc.constant('code'), text: long }), 12);
+
+const diagnosis = fc.record({
+  cluster: textOfLength(100),
+  node: name,
+  observedAt: fc.constant(new Date(NOW_MS).toISOString()),
+  kubeletVersion: maybe(long),
+  rssBytes: maybe(bytes),
+  verdict: fc.constantFrom('leak', 'leak', 'suspect', 'healthy', 'unknown'),
+  severity: fc.constantFrom('none', 'low', 'high', 'critical'),
+  summary: long,
+  leak: maybe(
+    fc.record({
+      url: fc.constantFrom(
+        null,
+        `https://example.org/${'x'.repeat(600)}`,
+        `https://example.org/${'x'.repeat(4000)}`,
+      ),
+    }),
+  ),
+  pods: maybe(fc.nat(500)),
+  peerRssBytes: maybe(bytes),
+  nodeMemory: fc.record({
+    capacityBytes: maybe(bytes),
+    availableBytes: maybe(bytes),
+    pressure: maybe(fc.boolean()),
+    topUsers: many(fc.record({ name: textOfLength(317), bytes }), 5),
+  }),
+  growth: maybe(fc.record({ of: fc.constantFrom('rss', 'leak'), bytesPerDay: bytes })),
+  forecast: maybe(fc.record({ earliestSeconds: fc.nat(), latestSeconds: fc.nat() })),
+  evidence: notes,
+  advice: notes,
+  missing: notes,
+}) as unknown as fc.Arbitrary<Diagnosis>;
+
+const user = fc.constant('U0123456789');
+const wait = maybe(
+  fc.oneof(
+    fc.record({ kind: fc.constant('paused' as const), by: user }),
+    fc.constant({ kind: 'window' as const, opensAtMs: NOW_MS }),
+    fc.record({ kind: fc.constant('slot' as const), behind: name }),
+  ),
+);
+const problem = fc.record({ code: fc.constant('code'), cause: long, next: long });
+const pods = many(textOfLength(317), 250);
+const outcome = fc.oneof(
+  fc.record({
+    kind: fc.constant('restarted'),
+    rssBeforeBytes: bytes,
+    rssAfterBytes: bytes,
+    backInMs: fc.nat(),
+    pods: fc.constant(500),
+    unreadyPods: pods,
+    departedPods: pods,
+  }),
+  fc.record({
+    kind: fc.constantFrom('declined', 'cancelled', 'expired', 'superseded', 'node-gone'),
+    by: user,
+  }),
+  fc.record({ kind: fc.constantFrom('never-ran', 'failed', 'refused'), reason: long, problem }),
+) as fc.Arbitrary<Outcome>;
+const approvable = {
+  id: fc.constant('0123456789abcdef'),
+  approvals: many(fc.record({ by: user, atMs: fc.constant(NOW_MS) }), 2),
+};
+
+const request = fc.record({
+  ...approvable,
+  node: name,
+  processStartMs: fc.constant(0),
+  requestedBy: maybe(user),
+  motive: maybe(fc.record({ finding: long, kubeletVersion: long, upgradeTo: maybe(long) })),
+  emergency: maybe(fc.record({ by: user, reason: textOfLength(300) })),
+  doomed: many(fc.record({ name: textOfLength(317), reason: long }), 250),
+  warnings: many(long, 6),
+  state: fc.record({
+    kind: fc.constantFrom(
+      'pending',
+      'pending',
+      'pending',
+      'queued',
+      'launching',
+      'launched',
+      'verifying',
+      'done',
+      'done',
+    ),
+    wait,
+    snag: maybe(long),
+    outcome,
+    atMs: fc.constant(NOW_MS),
+  }),
+}) as unknown as fc.Arbitrary<Request>;
+
+const rollout = fc.record({
+  ...approvable,
+  state: fc.record({ kind: fc.constantFrom('pending', 'running', 'done'), stopped: maybe(long) }),
+  steps: many(
+    fc.record({ node: name, requestId: maybe(approvable.id), outcome: maybe(outcome) }),
+    50,
+  ),
+  stoppedBy: maybe(user),
+}) as unknown as fc.Arbitrary<Rollout>;
+
+const history = fc
+  .tuple(fc.constantFrom(0, 3, 101), fc.constantFrom(1, 3_600_000), maybe(bytes))
+  .map(([count, stepMs, liveHeapBytes]) =>
+    Array.from(
+      { length: count },
+      (_, i) => ({ atMs: NOW_MS + i * stepMs, rssBytes: 1e9, liveHeapBytes }) as never,
+    ),
+  );
+const offer = fc.oneof(
+  { weight: 4, arbitrary: fc.record({ kind: fc.constant('open' as const), request, wait }) },
+  { weight: 1, arbitrary: fc.record({ kind: fc.constant('refused' as const), problem }) },
+);
+const targets = many(
+  fc.record({ cluster: fc.record({ name }), node: fc.record({ name }) }),
+  5000,
+) as unknown as fc.Arbitrary<Target[]>;
+const heap = long.map((symbol) => ({
+  sampleTypes: ['inuse_objects', 'inuse_space'].map((type) => ({ name: type, unit: 'count' })),
+  samples: Array.from({ length: 30 }, (_, i) => ({ stack: [`${i}${symbol}`], values: [1e9, 1e9] })),
+  defaultSampleIndex: 1,
+  period: 1,
+  takenAtMs: null,
+}));
+const entry = fc.record({
+  at: fc.constant('2026-06-17T00:00:00Z'),
+  cluster: name,
+  node: maybe(name),
+  event: fc.constant('denied'),
+  by: maybe(user),
+  text: long,
+});
+
+const VIEWS: Record<string, fc.Arbitrary<Message>> = {
+  summary: fc.tuple(diagnosis, history, offer).map(([d, h, o]) => summaryView(d, h, offerPart(o))),
+  departed: diagnosis.map((d) => departedView(d, NOW_MS)),
+  details: fc.tuple(diagnosis, maybe(heap)).map(([d, h]) => detailsView(d, h)),
+  'roll call': many(fc.oneof(diagnosis, long), 20).map(rollCallView),
+  choice: fc
+    .tuple(long, targets)
+    .map(([typed, all]) => choiceView(typed, { kind: 'ambiguous', targets: all }, 'check.again')),
+  help: fc.constant(helpView()),
+  notice: fc.tuple(long, long).map((lines) => notice(...lines)),
+  request: fc.tuple(name, request, wait).map((args) => requestView(...args)),
+  halt: fc.tuple(name, request, outcome).map((args) => haltView(...args)),
+  rollout: fc.tuple(name, rollout, maybe(request)).map((args) => rolloutView(...args)),
+  'rollout offer': fc
+    .record({
+      rollout,
+      wait,
+      leftOut: many(fc.record({ node: name, problem }), 50),
+      warnings: many(fc.record({ node: name, text: long }), 200),
+    })
+    .map(rolloutOfferPart)
+    .map(({ blocks, buttons }) => message('offer', [...blocks, actions(buttons)])),
+  history: fc
+    .tuple(many(entry, 100), fc.boolean())
+    .map(([entries, flag]) => historyView(entries as unknown as AuditEntry[], flag)),
+};
+
+test.each(Object.entries(VIEWS))("%s stays within Slack's limits, and pings nobody", (_, view) => {
+  fc.assert(
+    fc.property(view, ({ text, blocks }) => {
+      expect(checkMessage({ text, blocks })).toEqual([]);
+      expect(text.replaceAll('<@U0123456789>', '')).toMatch(/^[^<>]+$/);
+      expect(text).not.toContain('@here');
+      // Only in mrkdwn does text turn into markup.
+      expect(JSON.stringify(blocks)).not.toMatch(
+        /"type":"(mrkdwn|markdown|broadcast)"|"user_id":"U0VICTIM"/,
+      );
+    }),
+    { seed: 6, numRuns: 200, endOnFailure: true },
+  );
+});
+
+test("the picker's options stay within Slack's limits", () => {
+  const target = (i: number) =>
+    ({ cluster: { name: `c${i % 2}` }, node: { name: String(i).padStart(253, 'x') } }) as Target;
+  const options = pickerOptions(Array.from({ length: 5000 }, (_, i) => target(i)));
+  expect(checkOptions(options)).toEqual([]);
+  expect(new Set(options.map(({ text }) => text.text)).size).toBe(100);
+});
