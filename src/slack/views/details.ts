@@ -6,24 +6,14 @@ import { formatBytes, formatCount, truncate } from '../../units.ts';
 import { type Message, bold, bullets, code, message, paragraph, prose } from './blocks.ts';
 
 const ROWS = 5;
-/** For all notes together, as JSON. The uploaded report has every one in full. */
-const NOTE_BUDGET = 6000;
+/** For one list, as JSON. The uploaded report has every note in full. */
+const LIST_BUDGET = 2800;
 const MAX_EVIDENCE = 6;
 
 export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message {
   const title = `Details of ${diagnosis.node}, measured just now`;
   const { advice, missing } = diagnosis;
   const evidence = diagnosis.evidence.slice(0, MAX_EVIDENCE);
-  let budget = NOTE_BUDGET;
-  const fitting = new Set(
-    [...advice, ...evidence, ...missing].filter(
-      ({ text }) => (budget -= JSON.stringify(paragraph(prose(text))).length) >= 0,
-    ),
-  );
-  const list = (heading: string, notes: readonly Note[]): (AnyBlock | null)[] => {
-    const lines = notes.filter((note) => fitting.has(note)).map(({ text }) => prose(text));
-    return lines.length === 0 ? [] : [paragraph([bold(heading)]), bullets(lines)];
-  };
   return message(title, [
     paragraph([bold(title)], prose(diagnosis.summary)),
     ...list('Evidence', evidence),
@@ -32,6 +22,14 @@ export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message
     heap && topFunctions(heap, 'inuse_space', 'Top functions by bytes', formatBytes),
     heap && topFunctions(heap, 'inuse_objects', 'Top functions by objects', formatCount),
   ]);
+}
+
+function list(heading: string, notes: readonly Note[]): (AnyBlock | null)[] {
+  let size = 0;
+  const lines = notes
+    .map(({ text }) => prose(text))
+    .filter((line) => (size += JSON.stringify(paragraph(line)).length) <= LIST_BUDGET);
+  return lines.length === 0 ? [] : [paragraph([bold(heading)]), bullets(lines)];
 }
 
 function topFunctions(
