@@ -60,7 +60,7 @@ export async function readSnapshots(...paths: string[]): Promise<Snapshot[]> {
     if (stats.isDirectory()) snapshots.push(...(await readSeries(path)));
     else named.push(await readSavedFile(path));
   }
-  snapshots.push(...group(named).map((files) => assemble(files, [])));
+  snapshots.push(...assembleAll(named, []));
   return oldestFirst(snapshots);
 }
 
@@ -122,9 +122,9 @@ async function readFolder(paths: readonly string[]): Promise<Snapshot[]> {
     const isPicture = /\.(svg|png|html|md|csv)$/i.test(path);
     if (!read.ok && part && !isPicture) gaps.push({ part, problem: read.problem });
   }
-  if (files.length === 0)
-    return gaps.length > 0 ? [assemble([{ path: paths[0] ?? '', parts: {} }], gaps)] : [];
-  return group(files).map((snapshotFiles) => assemble(snapshotFiles, gaps));
+  if (files.length === 0 && gaps.length > 0)
+    return [assemble([], gaps, timeInName(dirname(paths[0] ?? '')))];
+  return assembleAll(files, gaps);
 }
 
 /** Files of one kind that were made this close together are one profile in two formats. */
@@ -161,15 +161,29 @@ function distinct(files: readonly SavedFile[]): SavedFile[] {
     );
 }
 
-function assemble(files: readonly SavedFile[], gaps: readonly Gap[]): Snapshot {
+/** A time in a file's name wins, then one in its folder's, then what the content says. */
+function assembleAll(files: readonly SavedFile[], gaps: readonly Gap[]): Snapshot[] {
+  const groups = group(files);
+  const folders = groups.map(([anchor]) => dirname(resolve(anchor?.path ?? '')));
+  return groups.map((members, at) => {
+    const folder = folders[at] ?? '';
+    const hasFolderToItself = folders.indexOf(folder) === folders.lastIndexOf(folder);
+    const times = members.flatMap(({ parts }) => parts.atMs ?? []);
+    const atMs =
+      timeInName(members[0]?.path ?? '') ??
+      (hasFolderToItself ? timeInName(folder) : null) ??
+      (times.length > 0 ? Math.max(...times) : null);
+    return assemble(members, gaps, atMs);
+  });
+}
+
+function assemble(
+  files: readonly SavedFile[],
+  gaps: readonly Gap[],
+  atMs: number | null,
+): Snapshot {
   const part = <K extends keyof Parts>(key: K): NonNullable<Parts[K]> | null =>
     files.findLast(({ parts }) => parts[key] !== undefined)?.parts[key] ?? null;
-  const times = files.flatMap(({ parts }) => parts.atMs ?? []);
-  const path = resolve(files[0]?.path ?? '');
-  const atMs =
-    timeInName(basename(path)) ??
-    timeInName(basename(dirname(path))) ??
-    (times.length > 0 ? Math.max(...times) : null);
   const [metrics, node] = [part('metrics'), part('node')];
   return {
     cluster: null,
@@ -187,8 +201,8 @@ function assemble(files: readonly SavedFile[], gaps: readonly Gap[]): Snapshot {
 }
 
 /** `20261225T085501Z`, or the same with separators. */
-function timeInName(name: string): number | null {
-  const match = /(\d{4})-?(\d\d)-?(\d\d)T(\d\d)[-:_]?(\d\d)[-:_]?(\d\d)Z/.exec(name);
+function timeInName(path: string): number | null {
+  const match = /(\d{4})-?(\d\d)-?(\d\d)T(\d\d)[-:_]?(\d\d)[-:_]?(\d\d)Z/.exec(basename(path));
   const atMs = match
     ? Date.parse(`${match.slice(1, 4).join('-')}T${match.slice(4).join(':')}Z`)
     : NaN;

@@ -33,8 +33,8 @@ export function measurementNotes(subject: Subject, peerRssBytes: number | null):
 
 export function steadyNote({ run }: Subject): Note | null {
   if (!canShowTrend(run)) return null;
-  const pods = run.flatMap((observation) => observation.pods ?? []);
-  const [fewest, most] = [Math.min(...pods), Math.max(...pods)];
+  const fewest = run.reduce((least, { pods }) => Math.min(least, pods ?? least), Infinity);
+  const most = run.reduce((peak, { pods }) => Math.max(peak, pods ?? peak), 0);
   const load = most > fewest ? ` beyond what ${fewest} to ${most} pods explain` : '';
   return {
     code: 'no-trend',

@@ -21,7 +21,7 @@ import { NOT_URGENT, urgencyOf } from './urgency.ts';
 
 export interface DiagnoseInput {
   readonly snapshot: Snapshot;
-  /** Earlier readings of the node, across restarts. It may hold the snapshot's own. */
+  /** The node's readings, oldest first, across restarts. It may hold the snapshot's own. */
   readonly history?: readonly Observation[];
   /** Ignored unless it is of the same process. */
   readonly baseline?: Baseline | null;

@@ -18,7 +18,8 @@ export type Observation = Omit<Reading, 'rssBytes'> & { readonly rssBytes: numbe
 /** Adds to a history that is oldest first, and thins it. A reading of the same moment is replaced. */
 export function addReading(history: readonly Reading[], reading: Reading): Reading[] {
   if (reading.atMs <= (history.at(-1)?.atMs ?? -Infinity)) return downsample([...history, reading]);
-  const kept = history.filter(({ atMs }) => reading.atMs - atMs <= MAX_AGE_MS);
+  const fresh = history.findIndex(({ atMs }) => reading.atMs - atMs <= MAX_AGE_MS);
+  const kept = fresh === -1 ? [] : history.slice(fresh);
   kept.push(reading);
   while (kept.length > MAX_POINTS) kept.splice(leastMissed(kept, reading.atMs), 1);
   return kept;
@@ -56,12 +57,12 @@ function leastMissed(readings: readonly Reading[], nowMs: number): number {
 /** A new kubelet takes this long to pick up its pods and fill its caches. */
 const WARM_UP_MS = 4 * MINUTE_MS;
 
-/** The part of a history that belongs to the process of `latest`, past warm-up, up to `latest`. */
+/** The part of a history, oldest first, that belongs to the process of `latest`, past warm-up, up to `latest`. */
 export function currentRun(history: readonly Observation[], latest: Observation): Observation[] {
   const warmAtMs = (latest.processStartMs ?? -Infinity) + WARM_UP_MS;
   const run = [latest];
   let next = latest;
-  for (const earlier of history.toSorted((a, b) => a.atMs - b.atMs).reverse()) {
+  for (const earlier of history.toReversed()) {
     if (earlier.atMs >= next.atMs) continue;
     if (earlier.atMs < warmAtMs || restartedBetween(earlier, next)) break;
     run.push(earlier);

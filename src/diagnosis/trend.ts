@@ -31,9 +31,9 @@ const DECISIVE_EVIDENCE = 32;
 
 /** A leak can begin late in a process's life, so its recent past is judged apart, too. */
 const WINDOWS_MS = [
+  ...[0.75, 1.5, 3, 6, 10, 18, 27, 36, 42].map((hours) => hours * HOUR_MS),
+  ...[2, 3, 4, 7, 14].map((days) => days * DAY_MS),
   Infinity,
-  ...[14, 7, 4, 3, 2].map((days) => days * DAY_MS),
-  ...[42, 36, 27, 18, 10, 6, 3, 1.5, 0.75].map((hours) => hours * HOUR_MS),
 ];
 
 /** Without pod counts, growth proves a leak only beyond what this many new pods could cost. */
@@ -42,20 +42,20 @@ const UNSEEN_PODS = 60;
 /** The strongest trend of one process's readings, if any. */
 export function findTrend(run: readonly Observation[], signal: Signal): Trend | null {
   const { points, hasLoad } = seriesOf(run, signal);
-  const values = points.map(({ value }) => value);
-  if (Math.max(...values) - Math.min(...values) < EMERGING * signal.longBar.amount) return null;
-  const toMs = points.at(-1)?.atMs ?? 0;
+  const last = points.at(-1);
+  if (!last) return null;
   let strongest: Trend | null = null;
-  let previousStart = -1;
-  for (const windowMs of WINDOWS_MS) {
-    const start = Math.max(
-      0,
-      points.findLastIndex(({ atMs }) => atMs <= toMs - windowMs),
-    );
-    if (start === previousStart) continue;
-    previousStart = start;
+  let [window, lowest] = [0, last.value];
+  for (let start = points.length - 1; start >= 0; start--) {
+    const { atMs, value } = points[start] ?? last;
+    const spanMs = last.atMs - atMs;
+    lowest = Math.min(lowest, value);
+    if (start > 0 && spanMs < (WINDOWS_MS[window] ?? Infinity)) continue;
+    window = WINDOWS_MS.findIndex((windowMs) => windowMs > spanMs);
+    const leastBar = barOf(signal, spanMs, Math.min(lowest, signal.base));
+    if (last.value - lowest < (EMERGING * leastBar) / 2) continue;
     const trend = judgeWindow(points.slice(start), signal, hasLoad);
-    if (trend && trend.strength > (strongest?.strength ?? 0)) strongest = trend;
+    if (trend && trend.strength >= (strongest?.strength ?? 0)) strongest = trend;
   }
   return strongest;
 }
@@ -78,16 +78,27 @@ function judgeWindow(
   const fit = fitLine(points, signal.perPod);
   if (!fit?.steady || !fit.ongoing) return null;
 
-  const rise = fit.rise + fit.perPod * fit.loadRise;
-  const newPods = Math.max(0, fit.loadRise);
-  if (rise - signal.perPod * newPods < EMERGING * bar) return null;
-  // A node that filled up at an even pace looks just like a leak, so proof takes twice the allowance.
-  const allowedPods = hasLoad ? newPods * (newPods > first.load ? 2 : 1) : UNSEEN_PODS;
-  const multiple = Math.max(EMERGING, (rise - signal.perPod * allowedPods) / bar);
+  const multiple = beyondPods(fit, signal, bar, hasLoad ? first.load : null);
+  if (multiple < EMERGING) return null;
   const strength = spanMs < LONG_SPAN_MS ? multiple : againstRival(multiple, points);
   return strength < EMERGING
     ? null
     : { signal, fromMs: first.atMs, toMs: last.atMs, fit, strength };
+}
+
+/** The rise that new pods do not explain, in bars. */
+function beyondPods(
+  fit: LineFit,
+  { perPod }: Signal,
+  bar: number,
+  firstLoad: number | null,
+): number {
+  const rise = fit.rise + fit.perPod * fit.loadRise;
+  const newPods = Math.max(0, fit.loadRise);
+  if (rise - perPod * newPods < EMERGING * bar) return 0;
+  // A node that filled up at an even pace looks just like a leak, so proof takes twice the allowance.
+  const allowedPods = firstLoad === null ? UNSEEN_PODS : newPods * (newPods > firstLoad ? 2 : 1);
+  return Math.max(EMERGING, (rise - perPod * allowedPods) / bar);
 }
 
 function barOf({ shortBar, longBar }: Signal, spanMs: number, level: number): number {
@@ -134,16 +145,16 @@ export function seriesOf(
 ): { points: LoadedPoint[]; hasLoad: boolean } {
   // A series that comes and goes must not look like pods that do.
   const hasContainers = run.every(({ containers }) => containers !== null);
-  const all: LoadedPoint[] = [];
+  const loaded: LoadedPoint[] = [];
+  const bare: LoadedPoint[] = [];
   for (const observation of run) {
     const value = signal.read(observation);
+    if (value === null) continue;
     const load = hasContainers ? loadOf(observation) : observation.pods;
-    if (value !== null) all.push({ atMs: observation.atMs, value, load: load ?? Number.NaN });
+    (load === null ? bare : loaded).push({ atMs: observation.atMs, value, load: load ?? 0 });
   }
-  const loaded = all.filter(({ load }) => !Number.isNaN(load));
-  return loaded.length * 2 > all.length
-    ? { points: loaded, hasLoad: true }
-    : { points: all.map((point) => ({ ...point, load: 0 })), hasLoad: false };
+  const hasLoad = loaded.length > bare.length;
+  return { points: hasLoad ? loaded : bare, hasLoad };
 }
 
 /** How much a measure's floor rose from the first to the last third of some readings. */

@@ -26,6 +26,9 @@ export function decodeProtobuf(bytes: Uint8Array): Profile {
   }));
   if (sampleTypes.length === 0) throw cutOff('it has no sample types');
 
+  // Go writes its strings last, and the last of them are names of source files.
+  for (const { filename } of message.function) string(filename);
+
   const preferred = sampleTypes.findIndex(({ name }) => name === string(message.defaultSampleType));
   const drop = string(message.dropFrames);
   const takenAtMs = Math.floor(Number(message.timeNanos) / 1e6);

@@ -52,7 +52,9 @@ function gunzip(bytes: Uint8Array): Uint8Array {
     if (size > MAX_FILE_BYTES) throw tooLarge(`${formatBytes(MAX_FILE_BYTES)} inflated`);
     chunks.push(chunk);
   };
-  inflater.push(bytes, true);
+  // `echo` adds a line end. Gzip's own last byte, the top of its size, is none within the limit.
+  const end = bytes.findLastIndex((byte) => byte !== 0x0a && byte !== 0x0d) + 1;
+  inflater.push(bytes.subarray(0, end), true);
   if (inflater.err || !inflater.ended) throw cutOff('its gzip stream does not end properly');
   return Buffer.concat(chunks, size);
 }

@@ -1,0 +1,86 @@
+import { toNodeInfo } from '../../src/cluster/node.ts';
+import type { Reading } from '../../src/cluster/reading.ts';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/cluster/snapshot.ts';
+import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
+import { diagnose, type DiagnoseInput } from '../../src/diagnosis/diagnose.ts';
+import type { Note } from '../../src/diagnosis/diagnosis.ts';
+import { downsample } from '../../src/diagnosis/history.ts';
+import { HOUR_MS, MIB } from '../../src/units.ts';
+import { profileOf } from '../profile/build.ts';
+
+export const START_MS = Date.UTC(2026, 5, 1);
+export const KUBELET = 'k8s.io/kubernetes/pkg/kubelet';
+export const WORKER = `${KUBELET}.(*podWorkers).podWorkerLoop`;
+export const START_POD_SYNC = `${KUBELET}.(*podWorkers).startPodSync`;
+export const MOUNT = `${KUBELET}/volumemanager.(*volumeManager).WaitForAttachAndMount`;
+
+/** A healthy kubelet, `hours` after its start. */
+export function reading(hours: number, changes: Partial<Reading> = {}): Reading {
+  const pods = changes.pods ?? 20;
+  return {
+    atMs: START_MS + Math.round(hours * HOUR_MS),
+    processStartMs: START_MS,
+    rssBytes: (80 + 0.6 * pods) * MIB,
+    liveHeapBytes: (9 + 0.2 * pods) * MIB,
+    stackBytes: 4 * MIB,
+    goroutines: 145 + 6 * pods,
+    openFds: 21,
+    pods,
+    containers: pods,
+    podSyncs: Math.round(hours * 1000),
+    ...changes,
+  };
+}
+
+/** 200 readings over `hours`, thinned as sweeps would. */
+export function series(hours: number, changes: (hour: number) => Partial<Reading>) {
+  const times = Array.from({ length: 200 }, (_, at) => ((at + 1) * hours) / 200);
+  return downsample(times.map((hour) => reading(hour, changes(hour))));
+}
+
+/** A heap of `[stack, MiB]`, on top of what any kubelet has. */
+export const heapOf = (...holdings: [string[], number][]) =>
+  profileOf(
+    ['inuse_objects', 'inuse_space'],
+    [
+      [[`${KUBELET}.NewMainKubelet`], 1000, 10 * MIB],
+      ...holdings.map(([stack, size]): [string[], number, number] => [
+        stack,
+        (size * MIB) / 80,
+        size * MIB,
+      ]),
+    ],
+  );
+
+export const goroutinesOf = (...groups: [string[], number][]) =>
+  profileOf(['goroutine'], [[[WORKER], 20], ...groups]);
+
+export const nodeOf = (memory: string, pressure = 'False') =>
+  toNodeInfo({
+    status: { capacity: { memory }, conditions: [{ type: 'MemoryPressure', status: pressure }] },
+  });
+
+export function snapshotOf(parts: Partial<Snapshot>): Snapshot {
+  const latest = parts.reading === undefined ? reading(24) : parts.reading;
+  return {
+    ...EMPTY_SNAPSHOT,
+    nodeName: 'node-1',
+    observedAtMs: latest?.atMs ?? null,
+    ...parts,
+    reading: latest,
+  };
+}
+
+type Context = Partial<Omit<DiagnoseInput, 'snapshot'>>;
+
+export const judge = (parts: Partial<Snapshot>, context: Context = {}) =>
+  diagnose({ snapshot: snapshotOf(parts), catalogue: BUILT_IN_CATALOGUE, ...context });
+
+export const judgeSeries = (
+  history: Reading[],
+  parts: Partial<Snapshot> = {},
+  context: Context = {},
+) => judge({ reading: history.at(-1), ...parts }, { history, ...context });
+
+export const codes = (notes: readonly Note[]) => notes.map(({ code }) => code);
+export const texts = (notes: readonly Note[]) => notes.map(({ text }) => text).join('\n');
