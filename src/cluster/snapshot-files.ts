@@ -1,6 +1,6 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt, messageOf, ProblemError } from '../problem.ts';
+import { attempt, messageOf, type Problem, ProblemError } from '../problem.ts';
 import type { Gap, RawSnapshot, Snapshot, SnapshotPart } from './snapshot.ts';
 import { identifyPart, type Parts } from './snapshot-part.ts';
 import { readUserFile, unreadable, within } from './user-file.ts';
@@ -117,14 +117,20 @@ async function readFolder(paths: readonly string[]): Promise<Snapshot[]> {
   for (const path of paths) {
     const read = await attempt(readSavedFile(path));
     if (read.ok) files.push(read.value);
-    // Notes and pictures lie in folders too: only a file that is named like a part is missed.
-    const part = PARTS.find((name) => basename(path).toLowerCase().includes(name));
-    const isPicture = /\.(svg|png|html|md|csv)$/i.test(path);
-    if (!read.ok && part && !isPicture) gaps.push({ part, problem: read.problem });
+    else gaps.push(...gapOf(path, read.problem));
   }
   if (files.length === 0 && gaps.length > 0)
     return [assemble([], gaps, timeInName(dirname(paths[0] ?? '')))];
   return assembleAll(files, gaps);
+}
+
+/** Notes and pictures lie in folders too: a file is missed only if it was meant to be a part. */
+function gapOf(path: string, problem: Problem): Gap[] {
+  if (/\.(svg|png|html|md|csv)$/i.test(path)) return [];
+  const isFailedSave = ['saved-error', 'file-mangled', 'file-cut-off'].includes(problem.code);
+  const named = PARTS.find((name) => basename(path).toLowerCase().includes(name));
+  const part = named ?? (isFailedSave ? 'heap' : null);
+  return part ? [{ part, problem }] : [];
 }
 
 /** Files of one kind that were made this close together are one profile in two formats. */
@@ -135,7 +141,12 @@ const SAME_MOMENT_MS = 1000;
  * other file joins the one nearest in time; a file with no time joins by its position from the end.
  */
 function group(files: readonly SavedFile[]): SavedFile[][] {
-  const kinds = PARTS.map((part) => distinct(files.filter(({ parts }) => parts[part])));
+  const byKind = PARTS.map((part) => files.filter(({ parts }) => parts[part]));
+  // Profiles of one kind and nothing else are a series, whatever their formats.
+  const only = byKind.find((kind) => kind.length === files.length);
+  if (only) return only.map((file) => [file]);
+
+  const kinds = byKind.map(distinct);
   const [anchors = [], ...others] = kinds.sort((a, b) => b.length - a.length);
   const groups = anchors.map((anchor) => [anchor]);
   for (const kind of others) {

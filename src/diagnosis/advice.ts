@@ -8,14 +8,7 @@ import { captureCommands, leakName, siteName } from './wording.ts';
 export function findingAdvice(subject: Subject, finding: Finding): Note[] {
   const { known, verdict } = finding;
   const commands = captureCommands(subject.snapshot.nodeName);
-  const confirm = subject.heap
-    ? []
-    : [
-        {
-          code: 'capture',
-          text: `To confirm the cause, someone with \`nodes/proxy\` can run ${commands}.`,
-        },
-      ];
+  const confirm = howToConfirm(subject, commands);
   if (verdict === 'suspect') {
     const text = 'Do not restart on this alone: check again in an hour, when growth would show.';
     return [{ code: 'watch', text }, ...confirm];
@@ -23,8 +16,7 @@ export function findingAdvice(subject: Subject, finding: Finding): Note[] {
   if (known) return [...knownLeakAdvice(known, subject.snapshot.kubeletVersion), ...confirm];
 
   const restart = 'A restart should free it, but the cause stays.';
-  if (!finding.culprit)
-    return [{ code: 'restart', text: `${restart} Save a profile first.` }, ...confirm];
+  if (!finding.culprit) return [{ code: 'restart', text: restart }, ...confirm];
   const { site, profile } = finding.culprit;
   const place = siteName(site);
   const lead =
@@ -38,6 +30,17 @@ export function findingAdvice(subject: Subject, finding: Finding): Note[] {
       text: `A restart destroys the evidence. To keep it, run ${commands}.`,
     },
   ];
+}
+
+function howToConfirm({ heap, snapshot }: Subject, commands: string): Note[] {
+  if (heap) return [];
+  const off = snapshot.gaps.find(({ problem }) => problem.code === 'profiling-off');
+  if (off)
+    return [
+      { code: 'enable-profiling', text: `Only a profile can name the cause. ${off.problem.next}` },
+    ];
+  const text = `To confirm the cause, someone with \`nodes/proxy\` can run ${commands}.`;
+  return [{ code: 'capture', text }];
 }
 
 function knownLeakAdvice(known: KnownLeak, version: string | null): Note[] {

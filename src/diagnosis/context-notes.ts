@@ -84,13 +84,13 @@ export function missingNotes(subject: Subject): Note[] {
   const lacks = (part: Gap['part'], value: unknown): boolean =>
     !value && !snapshot.gaps.some((gap) => gap.part === part);
   const add = (code: string, text: string): number => notes.push({ code, text });
-  if (!subject.heap) {
+  if (lacks('heap', subject.heap)) {
     const basis = snapshot.reading ? 'the metrics' : 'goroutines';
     add(
       'no-profile',
       `This verdict had no heap profile and rests on ${basis}. For one, run ${captureCommands(snapshot.nodeName)}.`,
     );
-  } else if (lacks('goroutine', subject.goroutine)) {
+  } else if (subject.heap && lacks('goroutine', subject.goroutine)) {
     add('no-goroutine-profile', 'No goroutine profile, so leaked goroutines cannot be traced.');
   }
   if (lacks('metrics', snapshot.reading)) add('no-metrics', 'No metrics, so no RSS or sync count.');

@@ -4,7 +4,7 @@ import { findingAdvice, versionAdvice } from './advice.ts';
 import { type Baseline, isBaselineOf } from './baseline.ts';
 import type { Catalogue } from './catalogue.ts';
 import { gapNotes, measurementNotes, missingNotes, rssNote, steadyNote } from './context-notes.ts';
-import type { Diagnosis, NodeMemoryState, Note } from './diagnosis.ts';
+import type { Diagnosis, Note } from './diagnosis.ts';
 import { type Finding, leakOf, ranked } from './finding.ts';
 import { proveFix } from './fix-proof.ts';
 import { growthFinding } from './growth.ts';
@@ -93,7 +93,7 @@ function conclude(
     ...measured,
     ...urgency,
     verdict: lead?.verdict ?? 'healthy',
-    summary: lead?.summary ?? healthySummary(subject, nodeMemory),
+    summary: lead?.summary ?? healthySummary(subject),
     leak,
     fix,
     evidence: notes(
@@ -137,14 +137,9 @@ function notes(...groups: (Note | null | undefined | readonly (Note | null)[])[]
   return groups.flat().filter((note) => note !== null && note !== undefined);
 }
 
-function healthySummary({ heap, snapshot }: Subject, nodeMemory: NodeMemoryState): string {
-  const scope = snapshot.reading ? 'the metrics' : 'the goroutines';
-  const finding = heap
-    ? 'No sign of a leak'
-    : `No sign of a leak in ${scope}, with no heap profile`;
-  return isShortOfMemory(nodeMemory)
-    ? `${finding}: the node is short of memory for another reason.`
-    : `${finding}.`;
+function healthySummary({ heap, snapshot }: Subject): string {
+  if (heap) return 'No sign of a leak.';
+  return `No sign of a leak in the ${snapshot.reading ? 'metrics' : 'goroutines'}; there was no heap profile.`;
 }
 
 function blankDiagnosis({ snapshot, now }: Subject): Diagnosis {

@@ -15,6 +15,8 @@ export interface Finding {
   readonly unproven?: true;
   readonly culprit?: Culprit;
   readonly bytes?: number;
+  /** The metrics show memory that could be leaked heap, rather than goroutines or descriptors. */
+  readonly mayBeHeap?: boolean;
   /** When the growth that was measured began. */
   readonly sinceMs?: number;
 }

@@ -71,6 +71,8 @@ function describe(
     ],
     culprit: blame && { site: blame.name, profile: blame.profile },
     bytes: leakedBytes(lead, blame),
+    mayBeHeap:
+      !blame && !outsideGo && trends.every(({ signal }) => signal === HEAP || signal === RSS),
     sinceMs: lead.fromMs,
   };
 }

@@ -28,7 +28,7 @@ export function withLikelyCause(
   trends: readonly Trend[],
   catalogue: Catalogue,
 ): Finding {
-  const pace = subject.heap || finding.known || finding.culprit ? null : paceOf(subject, trends);
+  const pace = !subject.heap && finding.mayBeHeap ? paceOf(subject, trends) : null;
   if (!pace) return finding;
   const version = subject.snapshot.kubeletVersion;
   const known = catalogue.find((leak) => {
@@ -52,9 +52,7 @@ export function withLikelyCause(
 }
 
 function paceOf({ run, now, load }: Subject, trends: readonly Trend[]): Pace | null {
-  // Goroutines or descriptors that pile up take heap with them, and are not this leak.
-  if (now.podSyncs === null || trends.some(({ signal }) => signal !== HEAP && signal !== RSS))
-    return null;
+  if (now.podSyncs === null) return null;
   const signal = now.liveHeapBytes === null ? RSS : HEAP;
   const trend = trends.find((candidate) => candidate.signal === signal);
   const start =

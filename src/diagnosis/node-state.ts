@@ -6,7 +6,7 @@ import { sum } from './statistics.ts';
 import { code } from './wording.ts';
 
 const TOP_USERS = 3;
-const UNACCOUNTED = 'the host, outside pods';
+const UNACCOUNTED = 'host processes';
 const SYSTEM_NAMES = new Map([
   ['runtime', 'the container runtime'],
   ['misc', 'system services'],
@@ -66,18 +66,18 @@ export function nodeMemoryNote(state: NodeMemoryState): Note | null {
 }
 
 /** For the person who was paged about evictions and came to the wrong suspect. */
-export function lookElsewhere(state: NodeMemoryState): Note {
-  const users =
-    usersSentence(state) || ' See who uses it with `kubectl top pods -A --sort-by=memory`.';
-  return {
-    code: 'look-elsewhere',
-    text: `The node is short of memory, and restarting the kubelet would free little.${users}`,
-  };
+export function lookElsewhere({ topUsers: [largest] }: NodeMemoryState): Note {
+  const next = largest
+    ? `Start with the largest user, ${userText(largest)}.`
+    : 'See who uses the memory with `kubectl top pods -A --sort-by=memory`.';
+  return { code: 'look-elsewhere', text: `Restarting the kubelet would free little. ${next}` };
 }
 
 function usersSentence({ topUsers }: NodeMemoryState): string {
-  const users = topUsers.map(
-    ({ name, bytes }) => `${name.includes('/') ? code(name) : name} (${formatBytes(bytes)})`,
-  );
-  return users.length === 0 ? '' : ` Largest users besides the kubelet: ${users.join('; ')}.`;
+  if (topUsers.length === 0) return '';
+  return ` Largest users besides the kubelet: ${topUsers.map(userText).join(', ')}.`;
+}
+
+function userText({ name, bytes }: MemoryUser): string {
+  return `${name.includes('/') ? code(name) : name} (${formatBytes(bytes)})`;
 }

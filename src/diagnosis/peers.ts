@@ -1,5 +1,5 @@
 import type { Reading } from '../cluster/reading.ts';
-import { loadOf, type Signal, type SignalName, SIGNALS } from './signals.ts';
+import { ceilingOf, loadOf, type Signal, type SignalName, SIGNALS } from './signals.ts';
 import { median } from './statistics.ts';
 
 /** A cross-section of a cluster's kubelets, from the emptiest to the fullest. Plain JSON. */
@@ -22,7 +22,11 @@ export function summarisePeers(
   const ranked = nodes
     .flatMap(({ name, reading }) => {
       const load = loadOf(reading);
-      return load === null ? [] : [{ name, reading, load }];
+      // A kubelet that is itself out of proportion is no yardstick.
+      const isOversized = SIGNALS.some(
+        (signal) => (signal.read(reading) ?? 0) > ceilingOf(signal, load),
+      );
+      return load === null || isOversized ? [] : [{ name, reading, load }];
     })
     .sort((a, b) => a.load - b.load || a.reading.rssBytes - b.reading.rssBytes);
   // The middle of each stride, so that the extremes weigh no more than in the cluster.

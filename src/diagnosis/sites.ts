@@ -105,7 +105,7 @@ export function isKubeletCode(name: string): boolean {
 export function siteOf(stack: readonly string[]): string {
   return (
     stack.find(isKubernetesCode) ??
-    stack.find((name) => /^[^/]+\.[^/]+\//.test(name) && !PLUMBING.test(name)) ??
+    stack.find((name) => /^[^/.]+\.[^/]+\//.test(name) && !PLUMBING.test(name)) ??
     stack.find((name) => !GENERIC.test(name)) ??
     stack.at(-1) ??
     '<unknown>'

@@ -2,7 +2,7 @@ import { DAY_MS, formatPercent } from '../units.ts';
 import type { Note } from './diagnosis.ts';
 import type { Finding } from './finding.ts';
 import { type Neighbours, peerLevel } from './peers.ts';
-import { ceilingOf, FULL_NODE_PODS, type Signal, SIGNALS } from './signals.ts';
+import { ceilingOf, FULL_NODE_PODS, HEAP, RSS, type Signal, SIGNALS } from './signals.ts';
 import { mostTelling, PROFILE_NAMES, type ProfileName, PROFILES } from './sites.ts';
 import type { Subject } from './subject.ts';
 import { floorRise, LONG_SPAN_MS, spanMsOf } from './trend.ts';
@@ -52,7 +52,10 @@ function largeSignal(
     ? ['peers', `the cluster's other kubelets would have ${signal.format(peers)} at most`]
     : ['size', `a kubelet should stay under ${signal.format(ceiling)}`];
   const text = `${capitalised(title)}; with ${pods}, ${comparison}.`;
-  return suspicion(title, { code: `${signal.name}-${code}`, text });
+  return {
+    ...suspicion(title, { code: `${signal.name}-${code}`, text }),
+    mayBeHeap: signal === HEAP || signal === RSS,
+  };
 }
 
 function suspicion(title: string, note: Note): Finding {

@@ -46,8 +46,8 @@ function rssFit({ run }: Subject, sinceMs: number): LineFit | null {
 }
 
 /** Only a signature's bytes date from the start of the process. */
-function lifetimeGrowth({ uptimeMs }: Subject, { bytes, sinceMs, known }: Finding): Growth | null {
-  if (bytes === undefined || uptimeMs === null || (sinceMs !== undefined && !known)) return null;
+function lifetimeGrowth({ uptimeMs }: Subject, { bytes, sinceMs }: Finding): Growth | null {
+  if (bytes === undefined || uptimeMs === null || sinceMs !== undefined) return null;
   return { of: 'leak', bytesPerDay: Math.round((bytes / uptimeMs) * DAY_MS) };
 }
 

@@ -10,7 +10,10 @@ export function code(name: string): string {
 
 /** `k8s.io/kubernetes/pkg/kubelet.(*podWorkers).startPodSync` as `podWorkers.startPodSync`. */
 export function siteName(site: string): string {
-  const local = site.replace(/\[.*\]/, '').replace(/^.*\//, '');
+  const local = site
+    .slice(0, 2000)
+    .replace(/\[.*\]/, '')
+    .replace(/^.*\//, '');
   return code(local.replace(/^.*?\.\(\*?(\w+)\)/, '$1'));
 }
 

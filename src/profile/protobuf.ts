@@ -26,8 +26,8 @@ export function decodeProtobuf(bytes: Uint8Array): Profile {
   }));
   if (sampleTypes.length === 0) throw cutOff('it has no sample types');
 
-  // Go writes its strings last, and the last of them are names of source files.
-  for (const { filename } of message.function) string(filename);
+  // Go writes its strings last, and the last of them name files that nothing else here reads.
+  for (const { filename } of [...message.function, ...message.mapping]) string(filename);
 
   const preferred = sampleTypes.findIndex(({ name }) => name === string(message.defaultSampleType));
   const drop = string(message.dropFrames);

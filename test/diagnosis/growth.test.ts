@@ -200,6 +200,17 @@ describe('without a profile', () => {
     expect(judgeSeries(inStep, { kubeletVersion, heap: heapOf() }).leak?.id).toBe('unclassified');
   });
 
+  test('too many goroutines, or RSS outside the heap, are not taken for it', () => {
+    const kubeletVersion = 'v1.36.1';
+    const crowded = judge({
+      reading: reading(24, { goroutines: 5000, ...plus(10) }),
+      kubeletVersion,
+    });
+    expect(crowded.summary).toContain('goroutine count');
+    const outside = series(72, (hour) => ({ ...plus(20), rssBytes: (132 + 2 * hour) * MIB }));
+    expect(judgeSeries(outside, { kubeletVersion }).leak?.id).toBe('unclassified');
+  });
+
   test('one large reading is a suspicion with the likely cause', () => {
     const diagnosis = judge({ reading: reading(336, plus(168)), kubeletVersion: 'v1.36.1' });
     expect(diagnosis).toMatchObject({

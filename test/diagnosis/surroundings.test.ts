@@ -30,6 +30,14 @@ describe('peers', () => {
     expect(judge({}, { peers: fleet(1, () => 20) }).peerRssBytes).toBeNull();
   });
 
+  test('leaking peers are no yardstick', () => {
+    const nodes = [92, 900, 900].map((size, at) => ({
+      name: `peer-${at}`,
+      reading: reading(24, { rssBytes: size * MIB }),
+    }));
+    expect(judge({}, { peers: summarisePeers(nodes) }).peerRssBytes).toBe(92 * MIB);
+  });
+
   test('5,000 nodes make a small summary that still knows each size of node', () => {
     const peers = fleet(5000, (at) => at % 110);
     expect(JSON.stringify(peers).length).toBeLessThan(8000);
@@ -78,7 +86,7 @@ describe('the node', () => {
 
   test('memory that no pod accounts for is named too', () => {
     const { nodeMemory } = judge({ memory: memory(15 * GIB) });
-    expect(nodeMemory.topUsers[0].name).toBe('the host, outside pods');
+    expect(nodeMemory.topUsers[0].name).toBe('host processes');
   });
 });
 
@@ -112,6 +120,13 @@ describe('gaps', () => {
     expect(missing[0].text).toBe(
       'No heap profile or goroutine profile. Profiling is off. Turn it on.',
     );
+  });
+
+  test('with profiling off, a leak is not sent to a capture that cannot work', () => {
+    const history = series(2, (hour) => ({ openFds: 21 + 200 * hour }));
+    const { advice, missing } = judgeSeries(history, { gaps: [{ part: 'heap', problem }] });
+    expect(codes(advice)).toEqual(['restart', 'enable-profiling']);
+    expect(texts(missing)).not.toContain('capture');
   });
 
   test("another program's profile gets no verdict", () => {
