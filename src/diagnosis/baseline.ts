@@ -58,20 +58,31 @@ export function isBaselineOf(baseline: Baseline, { now }: Subject): boolean {
   );
 }
 
-/** Standard deviations of sampling noise; some hundred sites are tested at once. */
-const NOISE_SIGMAS = 4;
+/**
+ * How sure a site's growth must be: a share of the usual allowances, and standard deviations of
+ * sampling noise, with some hundred sites tested at once. Blaming a proven leak takes less.
+ */
+const STANDARDS = { proof: { share: 1, sigmas: 4 }, blame: { share: 0.4, sigmas: 3 } };
+export type Standard = keyof typeof STANDARDS;
 
 /** The sites that grew by more than new pods and sampling explain, with their growth as `amount`. */
-export function grownSites(subject: Subject, baseline: Baseline, profile: ProfileName): Site[] {
+export function grownSites(
+  subject: Subject,
+  baseline: Baseline,
+  profile: ProfileName,
+  standard: Standard,
+): Site[] {
   const [holdings, totals] = [subject[profile], baseline[profile]];
   if (!holdings || !totals) return [];
   const { perPod, minGrowth } = PROFILES[profile];
+  const { share, sigmas } = STANDARDS[standard];
   const newPods = Math.max(0, (subject.load ?? 0) - (baseline.load ?? subject.load ?? 0));
   const earlierByKey = new Map(totals.sites);
   return holdings.sites.flatMap(({ name, amount }) => {
     const earlier = earlierByKey.get(keyOf(name)) ?? totals.rest;
-    const noise = NOISE_SIGMAS * Math.sqrt((amount + earlier) * holdings.sampleSize);
-    const isGrowth = amount - earlier - perPod * newPods >= Math.max(minGrowth, noise);
+    const noise = sigmas * Math.sqrt((amount + earlier) * holdings.sampleSize);
+    const isGrowth =
+      amount - earlier - share * perPod * newPods >= Math.max(share * minGrowth, noise);
     return isGrowth ? [{ name, amount: amount - earlier }] : [];
   });
 }

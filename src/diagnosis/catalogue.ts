@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseQuantity } from '../cluster/quantity.ts';
 import { ProblemError } from '../problem.ts';
 import builtIn from './known-leaks.json' with { type: 'json' };
 import { compareVersions, parseVersion } from './version.ts';
@@ -8,6 +9,12 @@ export const UNCLASSIFIED = 'unclassified';
 const Text = z.string().trim().min(1).max(500);
 /** Each is the start of a function's full name. */
 const Frames = z.array(Text).min(1);
+
+/** A number, or a Kubernetes quantity such as 8Mi. */
+const Amount = z.preprocess(
+  (value) => (typeof value === 'string' ? (parseQuantity(value.trim()) ?? value) : value),
+  z.number('expected a number, or a quantity such as 8Mi').nonnegative(),
+);
 
 const WANT_VERSION = 'expected a full version such as v1.36.3';
 const Version = z
@@ -29,8 +36,8 @@ const Signature = z
     leaf: Frames.optional(),
     under: Frames,
     /** Bytes for a heap, else goroutines; so is `perPod`. */
-    minimum: z.number().positive(),
-    perPod: z.number().nonnegative().default(0),
+    minimum: Amount.pipe(z.number().positive()),
+    perPod: Amount.default(0),
     /** The least that one pod sync leaks, for a leak that grows with them. */
     bytesPerSync: z.number().positive().optional(),
     /** For a leak whose bytes lie mostly under innocent functions. */

@@ -1,5 +1,5 @@
 import { formatBytes, formatDuration, formatPercent, KIB, plural } from '../units.ts';
-import { type Baseline, grownSites } from './baseline.ts';
+import { type Baseline, grownSites, type Standard } from './baseline.ts';
 import type { Note } from './diagnosis.ts';
 import type { Finding } from './finding.ts';
 import { HEAP, RSS, type SignalName } from './signals.ts';
@@ -39,7 +39,10 @@ export function growthFinding(
   trends: readonly Trend[],
   baseline: Baseline | null,
 ): Finding | null {
-  const blame = pickBlame(subject, trends, baseline);
+  const isSustained = trends.some(({ strength }) => strength >= SUSTAINED);
+  const blame =
+    pickBlame(subject, trends, baseline, 'proof') ??
+    (isSustained ? pickBlame(subject, trends, baseline, 'blame') : undefined);
   const blamed = blame && trendOf(trends, blame.profile);
   const lead = blamed ?? trends.find(({ strength }) => strength >= SUSTAINED) ?? trends[0];
   if (!lead) return blame && isStillRising(subject, blame) ? unconfirmed(subject, blame) : null;
@@ -104,9 +107,10 @@ function pickBlame(
   subject: Subject,
   trends: readonly Trend[],
   baseline: Baseline | null,
+  standard: Standard,
 ): Blame | undefined {
   const candidates = PROFILE_NAMES.flatMap((profile): Blame[] => {
-    const grown = baseline && mostTelling(grownSites(subject, baseline, profile));
+    const grown = baseline && mostTelling(grownSites(subject, baseline, profile, standard));
     if (grown) return [{ ...grown, profile, baseline }];
     const holder = largeHolder(subject, profile, trendOf(trends, profile));
     return holder ? [{ ...holder, profile, baseline: null }] : [];

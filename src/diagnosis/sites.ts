@@ -87,7 +87,8 @@ function tidy(stack: readonly string[]): string[] {
 }
 
 /** Kubernetes's types and general helpers, which allocate and wait on behalf of their callers. */
-const PLUMBING = /^k8s\.io\/(api|apimachinery|utils|klog|component-base)[/.]/;
+const PLUMBING =
+  /^k8s\.io\/(api|utils|klog|component-base|apimachinery\/pkg\/(apis?|runtime|util\/(wait|runtime|sets)))[/.]/;
 const GENERIC =
   /^(runtime|internal|sync|syscall|os|io|bufio|bytes|strings|context|time|reflect|crypto|encoding)[./]|^net\./;
 

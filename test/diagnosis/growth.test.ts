@@ -143,6 +143,15 @@ describe('profile differences', () => {
     expect(judgeSeries(history, { goroutines }).leak?.site).toBe(site);
   });
 
+  test('a leak on a node that fills up meanwhile is blamed on its site, not on the pods', () => {
+    const history = series(1, (hour) => ({ pods: 20 + 80 * hour, openFds: 21 + 1400 * hour }));
+    const goroutines = goroutinesOf(
+      [['github.com/google/cadvisor/manager.watch'], 300],
+      [stack, 700],
+    );
+    expect(judgeSeries(history, { goroutines }, { baseline }).leak?.site).toBe(site);
+  });
+
   test('two profiles alone only raise a suspicion, and none across a restart or with new pods', () => {
     const heap = heapOf([stack, 25]);
     const verdict = (changes: Partial<Reading>) =>
