@@ -95,15 +95,21 @@ async function assemble(
     savedProfiles: new SavedProfiles(store),
   };
 
+  const restartProfiles = new SavedProfiles(store, 'restart');
   const restartsOf = (cluster: Cluster): ReturnType<typeof createRestarts> =>
     createRestarts(cluster, {
       ...common,
+      savedProfiles: restartProfiles,
       jobs,
       audience: new RestartMessages(cluster, messenger),
       onOutcome: (outcome) => metrics.countRestart(cluster.name, outcome),
     });
   const restarts = new Map(clusters.map((cluster) => [cluster, restartsOf(cluster)]));
-  const deskOf = (cluster: Cluster): Desk => (restarts.get(cluster) ?? restartsOf(cluster)).desk;
+  const deskOf = (cluster: Cluster): Desk => {
+    const desk = restarts.get(cluster)?.desk;
+    if (!desk) throw new Error(`${cluster.name} is not one of the bot's clusters`);
+    return desk;
+  };
   const offers = new RestartOffers(deskOf);
   const fleet = createFleet({
     ...common,
@@ -121,9 +127,15 @@ async function assemble(
     approvers: new Approvers(wire.client, await identify(wire)),
     handlers: {
       checks: new CheckCommands({ ...common, offers, onVerdict: (d) => metrics.countVerdict(d) }),
-      details: new DetailsCommands({ ...common, catalogue, shareProfiles: config.SHARE_PROFILES }),
+      details: new DetailsCommands({
+        ...common,
+        catalogue,
+        restartProfiles,
+        shareProfiles: config.SHARE_PROFILES,
+      }),
       restarts: new RestartCommands({ ...common, deskOf, offers }),
       flood: new FloodGuard(clock),
+      audit: common.audit,
       fleet,
       deskOf,
     },

@@ -20,12 +20,12 @@ interface Stored {
 export const PROFILES_KEPT_MS = 7 * DAY_MS;
 const MAX_PROFILE_BYTES = 8 * MIB;
 
-/** A node's raw profiles from its latest leak or restart: the evidence that a restart destroys. */
+/** A node's raw profiles from the last sweep that found it leaking, or from before its last restart. */
 export class SavedProfiles {
   readonly #records: Records<Stored>;
 
-  constructor(store: Store) {
-    this.#records = new Records(store, 'profiles', PROFILES_KEPT_MS);
+  constructor(store: Store, occasion: 'leak' | 'restart' = 'leak') {
+    this.#records = new Records(store, `${occasion}-profiles`, PROFILES_KEPT_MS);
   }
 
   async save(cluster: Cluster, node: NodeInfo, raw: RawSnapshot, atMs = Date.now()): Promise<void> {

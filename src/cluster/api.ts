@@ -63,7 +63,10 @@ export class Api {
     try {
       return await this.json<T>(request);
     } catch (error) {
-      if (error instanceof ApiError && error.status === 404) return null;
+      // A 404 from a proxy in front of the API server does not mean that a node is gone.
+      const isAbsent =
+        error instanceof ApiError && error.status === 404 && error.detail.endsWith('" not found');
+      if (isAbsent) return null;
       throw error;
     }
   }

@@ -30,8 +30,6 @@ export interface KubeletSource {
   ): Promise<void>;
   /** The past that the source itself remembers, oldest first and downsampled; else empty. */
   history(node: NodeInfo): Promise<Reading[]>;
-  /** Null where the source has no profiles. */
-  heapProfile(node: NodeInfo): Promise<Uint8Array | null>;
   config(node: NodeInfo): Promise<KubeletConfig | null>;
 }
 

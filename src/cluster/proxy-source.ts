@@ -82,7 +82,6 @@ export function proxySource(api: Api, concurrency: number, clock: Clock): Kubele
       await Promise.all(lanes.map((lane) => pMap(lane, visit, { concurrency })));
     },
     history: () => Promise.resolve([]),
-    heapProfile: (node) => fetchPart(node, 'heap'),
     config: async (node) => toKubeletConfig(parseJson(await fetchPart(node, 'configz'))),
   };
 }

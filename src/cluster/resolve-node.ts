@@ -53,7 +53,11 @@ export async function resolveNode(all: readonly Cluster[], typed: string): Promi
     isNamed,
     ({ node }: Target) => node.addresses.some((address) => address.toLowerCase() === name),
     ({ node }: Target) => node.name.startsWith(`${name}.`),
-    ({ node }: Target) => name !== '' && node.name.startsWith(name),
+    // `node-1` is another node than `node-10`, not short for it.
+    ({ node }: Target) =>
+      name !== '' &&
+      node.name.startsWith(name) &&
+      !/\d\d/.test(node.name.slice(name.length - 1, name.length + 1)),
   ];
   const matches = ways.map((way) => targets.filter(way)).find((found) => found.length > 0) ?? [];
   const [target, another] = matches;

@@ -119,7 +119,6 @@ export function prometheusSource(
       }
     },
     history,
-    heapProfile: () => Promise.resolve(null),
     config: () => Promise.resolve(null),
   };
 }

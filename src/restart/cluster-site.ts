@@ -69,9 +69,10 @@ export class ClusterSite implements Site {
   async saveEvidence(name: string): Promise<boolean> {
     const node = await this.#cluster.nodes.get(name);
     // Profiling may be off, which is no reason to leave a kubelet leaking.
-    const heap = node && (await this.#cluster.kubelets.heapProfile(node).catch(() => null));
-    if (heap) await this.#profiles.save(this.#cluster, node, { heap }, this.#clock.nowMs());
-    return heap !== null;
+    const raw = node && (await this.#cluster.kubelets.measure(node)).raw;
+    if (!node || !raw?.heap) return false;
+    await this.#profiles.save(this.#cluster, node, raw, this.#clock.nowMs());
+    return true;
   }
 
   async createPod(order: PodOrder, namespace: string): Promise<void> {

@@ -76,11 +76,22 @@ export function hasExpired(
   return item.state.kind === 'pending' && ledger.nowMs >= item.expiresAtMs;
 }
 
-/** Ties a confirmation to the pods that it listed. */
-export function fingerprintOf(doomed: readonly DoomedPod[]): string {
-  const names = doomed.map(({ name }) => name).toSorted();
-  return createHash('sha256').update(names.join()).digest('hex').slice(0, 12);
+/**
+ * What an approver must have seen beyond a plain restart: the pods that it kills, and that it is an
+ * emergency. A button carries this, so one that was shown earlier approves neither.
+ */
+export function termsOf({ doomed, emergency }: Request): string | undefined {
+  if (doomed.length === 0 && !emergency) return undefined;
+  const terms = [emergency !== null, ...doomed.map(({ name }) => name).toSorted()];
+  return createHash('sha256').update(terms.join()).digest('hex').slice(0, 12);
 }
+
+export const EMERGENCY_PENDING: Problem = {
+  code: 'emergency-pending',
+  cause:
+    'An emergency restart of this node, which would not wait for a window or a cooldown, needs approval.',
+  next: 'Approve it in its own message, which gives the reason.',
+};
 
 /** Approvals do not cover a pod that nobody was shown. Returns whether they were taken back. */
 export function updateDoomed(ledger: Ledger, request: Request, doomed: DoomedPod[]): boolean {
@@ -124,18 +135,18 @@ function askAgain(ledger: Ledger, request: Request): void {
 
 export interface Click {
   readonly by: string;
-  /** From the override button: the fingerprint of the pods that its dialog listed. */
-  readonly confirmed?: string;
+  /** As the button that was clicked had them. */
+  readonly terms?: string;
   readonly place?: Place;
 }
 
 export function approveRequest(ledger: Ledger, request: Request, click: Click): Problem | null {
-  const confirmed =
-    request.doomed.length === 0 || click.confirmed === fingerprintOf(request.doomed);
+  const isInformed = [undefined, click.terms].includes(termsOf(request));
+  const unseen = request.doomed.length > 0 ? wouldKill(request.doomed) : EMERGENCY_PENDING;
   const refusal =
     approvalRefusal(ledger, request, click.by) ??
     rateRefusal(ledger, request.node, request.emergency !== null) ??
-    (confirmed ? null : wouldKill(request.doomed));
+    (isInformed ? null : unseen);
   if (refusal) return refusal;
   const note = request.doomed.length === 0 ? '' : ` Confirmed: ${wouldKill(request.doomed).cause}`;
   if (addApproval(ledger, request, click, `The restart may go ahead.${note}`))
@@ -188,15 +199,22 @@ export function callOff(ledger: Ledger, request: Request, { by, place }: Click):
 }
 
 export function pause(ledger: Ledger, by: string): void {
-  ledger.state.pause ??= { by };
+  ledger.state.pause ??= { by, atMs: ledger.nowMs };
   ledger.audit('paused', {}, by, 'Restarts in this cluster are paused.');
 }
 
-/** Returns whether there was a pause or a halt to lift. */
-export function resume(ledger: Ledger, by: string): boolean {
-  if (!ledger.state.pause && !ledger.state.halt) return false;
-  ledger.state.pause = null;
-  ledger.state.halt = null;
+export interface Resumption {
+  readonly resumed: boolean;
+  /** The node whose restart had halted the cluster, or still does. */
+  readonly haltedBy: string | null;
+}
+
+export function resume(ledger: Ledger, by: string, evenHalted: boolean): Resumption {
+  const { state } = ledger;
+  const haltedBy = state.halt?.node ?? null;
+  if (state.halt ? !evenHalted : !state.pause) return { resumed: false, haltedBy };
+  state.pause = null;
+  state.halt = null;
   ledger.audit('resumed', {}, by, 'Restarts in this cluster are allowed again.');
-  return true;
+  return { resumed: true, haltedBy };
 }

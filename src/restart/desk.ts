@@ -6,6 +6,7 @@ import { formatBytes } from '../units.ts';
 import {
   CLOSED,
   type Click,
+  type Resumption,
   approveRequest,
   callOff,
   declareEmergency,
@@ -83,7 +84,7 @@ export class Desk {
     }
   }
 
-  /** Offers the nodes as one rolling restart, soonest eviction first. */
+  /** Offers the 50 nodes with the soonest evictions as one rolling restart, in that order. */
   async offerRollout(diagnoses: readonly Diagnosis[]): Promise<RolloutOffer> {
     const before = await this.#book.read();
     const refusal = clusterRefusal(before);
@@ -117,10 +118,8 @@ export class Desk {
     }));
   }
 
-  /** The request or rollout that a button stands for, if it is this cluster's. */
-  async find(id: string): Promise<Request | Rollout | null> {
-    const ledger = await this.#book.read();
-    return ledger.request(id) ?? ledger.rollout(id) ?? null;
+  read(): Promise<Ledger> {
+    return this.#book.read();
   }
 
   approve(id: string, click: Click): Promise<Problem | null> {
@@ -143,7 +142,7 @@ export class Desk {
   /** Makes a message that showed `revision` follow the request from there on. */
   async attach({ id, revision }: Pick<Request, 'id' | 'revision'>, place: Place): Promise<void> {
     await this.#change((ledger) => {
-      const item = ledger.request(id) ?? ledger.rollout(id);
+      const item = ledger.find(id);
       if (!item) return;
       ledger.attach(item, place);
       if (item.revision !== revision) item.revision++;
@@ -154,8 +153,8 @@ export class Desk {
     return this.#change((ledger) => pause(ledger, by));
   }
 
-  resume(by: string): Promise<boolean> {
-    return this.#change((ledger) => resume(ledger, by));
+  resume(by: string, evenHalted: boolean): Promise<Resumption> {
+    return this.#change((ledger) => resume(ledger, by, evenHalted));
   }
 
   async #inspect(
@@ -174,7 +173,9 @@ export class Desk {
         next: 'Check it again.',
       });
     }
-    return inspection;
+    const leak = diagnosis?.leak;
+    if (leak?.restartHelps !== false) return inspection;
+    return { ...inspection, warnings: [wontHelp(leak), ...inspection.warnings] };
   }
 
   #decide(
@@ -183,7 +184,7 @@ export class Desk {
     decide: (ledger: Ledger, item: Request | Rollout) => Problem | null,
   ): Promise<Problem | null> {
     return this.#change((ledger) => {
-      const item = ledger.request(id) ?? ledger.rollout(id);
+      const item = ledger.find(id);
       const refusal = item ? decide(ledger, item) : CLOSED;
       if (refusal) ledger.deny(item ?? { id }, by, refusal);
       return refusal;
@@ -200,8 +201,6 @@ function open(ledger: Ledger, inspection: Inspection, id: string, asking: Asking
   if (holdsSlot(request)) return { kind: 'open', request, wait: null };
   request.warnings = inspection.warnings;
   if (asking.diagnosis) request.motive = motiveOf(asking.diagnosis);
-  const leak = asking.diagnosis?.leak;
-  if (leak?.restartHelps === false) request.warnings = [wontHelp(leak), ...request.warnings];
   // Showing the button again keeps it alive, but must not keep an old first approval alive.
   if (request.approvals.length === 0 && !request.emergency) {
     request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;

@@ -56,6 +56,16 @@ export function rateRefusal(ledger: Ledger, node: string, emergency: boolean): P
   };
 }
 
+/** So that a `resume` weeks later does not set off a restart that everyone has forgotten. */
+export function lapseRefusal({ state, policy, nowMs }: Ledger): Problem | null {
+  if (!state.pause || nowMs - state.pause.atMs < policy.RESTART_REQUEST_TTL) return null;
+  return {
+    code: 'approval-lapsed',
+    cause: `Restarts have been paused for over ${formatDuration(policy.RESTART_REQUEST_TTL)}, so the approval has lapsed.`,
+    next: 'Ask again once they are resumed.',
+  };
+}
+
 /** What holds a restart back for now. For one not yet approved: what would. */
 export function waitOf(ledger: Ledger, request: Pick<Request, 'id' | 'emergency'>): Wait | null {
   const { state, policy, nowMs } = ledger;

@@ -66,7 +66,7 @@ async function show(
     return;
   }
   await book.change((now) => {
-    const current = now.request(item.id) ?? now.rollout(item.id);
+    const current = now.find(item.id);
     // Setting it back, if another replica got further, has the newer state shown once more.
     if (current) current.shownRevision = item.revision;
   });

@@ -20,7 +20,7 @@ export type Policy = Pick<ClusterSettings, Extract<keyof ClusterSettings, `RESTA
 /** All of a cluster's restart state. It changes as one record, so no gate can race another. */
 export interface LedgerState {
   readonly cluster: string;
-  pause: { readonly by: string } | null;
+  pause: { readonly by: string; readonly atMs: number } | null;
   halt: { readonly node: string } | null;
   requests: Request[];
   rollouts: Rollout[];
@@ -58,6 +58,11 @@ export class Ledger {
 
   rollout(id: string | null): Rollout | undefined {
     return this.state.rollouts.find((rollout) => rollout.id === id);
+  }
+
+  /** What a button's id stands for. */
+  find(id: string): Request | Rollout | undefined {
+    return this.request(id) ?? this.rollout(id);
   }
 
   /** A node has at most one. */
@@ -112,7 +117,8 @@ export class Ledger {
 
   /** Makes a message follow the request or rollout from now on. */
   attach(item: Approvable, place: Place): void {
-    const others = item.places.filter((p) => p.channel !== place.channel || p.ts !== place.ts);
+    const keyOf = ({ channel, ts, userId }: Place): string => `${channel} ${ts ?? userId}`;
+    const others = item.places.filter((other) => keyOf(other) !== keyOf(place));
     item.places = [...others, place].slice(-MAX_PLACES);
   }
 }

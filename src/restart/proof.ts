@@ -27,11 +27,14 @@ export function lastChanceMs(launch: Launch, policy: Policy): number {
 export function judgeLaunched(state: Launched, situation: Situation): Finding {
   const { request, launch, seen, nowMs, policy } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
+  const earlierSnag = seen.pod?.kind === 'ran' ? null : state.snag;
+  const snag = seen.pod?.kind === 'blocked' ? seen.pod.reason : earlierSnag;
   const newStartMs = startedAfter(request.processStartMs, seen);
   if (newStartMs !== null) {
-    return { state: { kind: 'verifying', newStartMs, seenAtMs: nowMs, troubleSinceMs: null } };
+    return {
+      state: { kind: 'verifying', newStartMs, seenAtMs: nowMs, snag, troubleSinceMs: null },
+    };
   }
-  const snag = seen.pod?.kind === 'blocked' ? seen.pod.reason : state.snag;
   const troubleSinceMs = state.troubleSinceMs ?? nowMs;
   if (nowMs <= lastChanceMs(launch, policy)) {
     return { state: { ...state, snag, troubleSinceMs: seen.reading ? null : troubleSinceMs } };
@@ -92,7 +95,10 @@ function faultOf({ newStartMs }: Verifying, seen: Observation): string | null {
 }
 
 function successOf(state: Verifying, { launch, seen }: Situation): Outcome {
-  if (seen.pod?.kind === 'absent' || seen.pod?.kind === 'blocked') return { kind: 'superseded' };
+  // A pod that was created without a snag and is gone now was most likely tidied away after it ran.
+  const neverFired =
+    seen.pod?.kind === 'blocked' || (seen.pod?.kind === 'absent' && state.snag !== null);
+  if (neverFired) return { kind: 'superseded' };
   const namesOf = (...statuses: readonly (string | undefined)[]): string[] =>
     launch.readyPods
       .filter(({ uid }) => statuses.includes(seen.workloads?.get(uid)))
@@ -117,5 +123,7 @@ function isPatient(troubleSinceMs: number, { nowMs, policy, lagMs }: Situation):
 
 /** A spot node that is being taken away goes silent through no fault of the restart. */
 function failure(seen: Observation, reason: string): Finding {
-  return { outcome: seen.node === 'leaving' ? { kind: 'node-gone' } : { kind: 'failed', reason } };
+  if (seen.node === 'leaving') return { outcome: { kind: 'node-gone' } };
+  const blind = 'the API server could not be reached, so nothing is known of the kubelet';
+  return { outcome: { kind: 'failed', reason: seen.node === null ? blind : reason } };
 }

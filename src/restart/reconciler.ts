@@ -4,7 +4,7 @@ import type { Log } from '../log.ts';
 import { type Problem, attempt } from '../problem.ts';
 import { DAY_MS, MINUTE_MS, formatBytes } from '../units.ts';
 import { hasExpired, isSameSubject, updateDoomed, wouldKill } from './decisions.ts';
-import { rateRefusal, shutdownRefusal, waitOf } from './gates.ts';
+import { lapseRefusal, rateRefusal, shutdownRefusal, waitOf } from './gates.ts';
 import type { Ledger, LedgerBook } from './ledger.ts';
 import { judgeLaunched, judgeVerifying, lastChanceMs } from './proof.ts';
 import { type Approvable, type Launch, type Request, holdsSlot } from './request.ts';
@@ -13,6 +13,7 @@ import type { Inspection, Site } from './site.ts';
 
 /** A replica that stalled for longer than this must look at the node again before it acts. */
 const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
+const LINGER_MS = 5 * MINUTE_MS;
 
 /**
  * Drives each request from whatever state it is found in. Every step looks at the cluster and then
@@ -141,9 +142,10 @@ function tidy(ledger: Ledger): Ledger {
   }
   for (const rollout of state.rollouts) advanceRollout(ledger, rollout);
 
-  // After a day, a message that still cannot be updated is given up.
+  // A message that is still being posted needs a moment to attach itself. One that cannot be
+  // updated is given up after a day.
   const isTold = (item: Approvable, atMs: number): boolean =>
-    item.shownRevision >= item.revision || nowMs - atMs > DAY_MS;
+    nowMs - atMs > (item.shownRevision >= item.revision ? LINGER_MS : DAY_MS);
   state.requests = state.requests.filter(
     (r) => r.state.kind !== 'done' || r.launch !== null || !isTold(r, r.state.atMs),
   );
@@ -158,7 +160,9 @@ function tidy(ledger: Ledger): Ledger {
 /** Ends a queued request or notes what it waits for. Returns whether it may go now. */
 function passGates(ledger: Ledger, request: Request): boolean {
   const refusal =
-    shutdownRefusal(ledger) ?? rateRefusal(ledger, request.node, request.emergency !== null);
+    shutdownRefusal(ledger) ??
+    lapseRefusal(ledger) ??
+    rateRefusal(ledger, request.node, request.emergency !== null);
   if (refusal) refuse(ledger, request, refusal);
   else ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
   return isDue(request);

@@ -19,6 +19,8 @@ export interface Place {
   readonly responseUrl: string | null;
   /** Who clicked there, and so gets the outcome in a DM if the message is out of reach. */
   readonly userId: string | null;
+  /** A check's summary is worth more than the news that nobody used its button. */
+  readonly isSummary?: boolean;
 }
 
 /** What requests and rollouts share: people approve them, and messages follow them. */
@@ -84,6 +86,7 @@ export type RequestState =
       readonly kind: 'verifying';
       readonly newStartMs: number;
       readonly seenAtMs: number;
+      readonly snag: string | null;
       readonly troubleSinceMs: number | null;
     }
   | {

@@ -9,6 +9,8 @@ import type { ClusterSettings } from '../config/settings.ts';
  */
 export const HOST_SCRIPT = [
   'set -eu',
+  // First, so that a second run is never taken for one that found another process.
+  '[ ! -d "/run/kubelet-check-$1" ] || exit 12',
   'pid=$(systemctl show -p MainPID "$3" | cut -d= -f2)',
   '[ "$pid" -gt 0 ] || exit 13',
   'ticks=$(sed "s/.*) //" "/proc/$pid/stat" | cut -d" " -f20)',

@@ -4,6 +4,7 @@ import { plural } from '../units.ts';
 import {
   CLOSED,
   type Click,
+  EMERGENCY_PENDING,
   addApproval,
   approvalRefusal,
   callOff,
@@ -89,7 +90,7 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
   } else if (open && (open.doomed.length > 0 || open.emergency)) {
     step.outcome = {
       kind: 'refused',
-      problem: open.emergency ? AWAITS_OTHERS : wouldKill(open.doomed),
+      problem: open.emergency ? EMERGENCY_PENDING : wouldKill(open.doomed),
     };
   } else {
     const id = createHash('sha256').update(`${rollout.id}/${step.node}`).digest('hex').slice(0, 16);
@@ -100,15 +101,10 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
   }
 }
 
-const AWAITS_OTHERS: Problem = {
-  code: 'emergency-pending',
-  cause: 'An emergency restart of this node is waiting for approval.',
-  next: 'Approve it in its own message.',
-};
-
 /** What went wrong on one node may well go wrong on the next. */
 function isAlarming(outcome: Outcome): boolean {
   if (outcome.kind === 'restarted') return outcome.unreadyPods.length > 0;
+  if (outcome.kind === 'refused') return outcome.problem.code === 'approval-lapsed';
   return outcome.kind === 'failed' || outcome.kind === 'never-ran';
 }
 

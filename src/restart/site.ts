@@ -9,7 +9,7 @@ export interface Site {
   readonly lagMs: number;
   /** The gates that need the cluster, and the pre-flight. Throws the reason not to restart. */
   inspect(node: string, purpose: 'offer' | 'launch'): Promise<Inspection>;
-  /** Keeps the heap profile, and says whether there was one to be had. */
+  /** Keeps the profiles, and says whether there were any to be had. */
   saveEvidence(node: string): Promise<boolean>;
   /** Safe to repeat. */
   createPod(order: PodOrder, namespace: string): Promise<void>;

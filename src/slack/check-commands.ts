@@ -65,9 +65,10 @@ export class CheckCommands {
       { cluster: cluster.name, node: node.name, verdict: diagnosis.verdict },
       'checked',
     );
-    const { part, offer } = await offers.forSummary(cluster, diagnosis, exchange.userId);
+    const { part, request } = await offers.forSummary(cluster, diagnosis, exchange.userId);
     const readings = snapshot.reading ? [...history, snapshot.reading] : history;
-    await offers.follow(cluster, offer, await exchange.say(summaryView(diagnosis, readings, part)));
+    const posted = await exchange.say(summaryView(diagnosis, readings, part));
+    await offers.follow(cluster, request, posted, { isSummary: true });
   }
 
   async #answer(exchange: Exchange, typed: string, resolution: Resolution): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Checker } from '../check/checker.ts';
 import { PROFILES_KEPT_MS, type SavedProfiles } from '../check/saved-profiles.ts';
 import type { Target } from '../cluster/resolve-node.ts';
+import type { RawSnapshot } from '../cluster/snapshot.ts';
 import type { Catalogue } from '../diagnosis/catalogue.ts';
 import { ProblemError, attempt } from '../problem.ts';
 import { formatDuration } from '../units.ts';
@@ -15,6 +16,7 @@ export interface DetailsParts {
   readonly checker: Checker;
   readonly catalogue: Catalogue;
   readonly savedProfiles: SavedProfiles;
+  readonly restartProfiles: SavedProfiles;
   readonly messenger: Messenger;
   readonly shareProfiles: boolean;
 }
@@ -55,13 +57,13 @@ export class DetailsCommands {
     );
     await this.#share(exchange, 'files', [
       ...files.filter(({ altText }) => altText === null),
-      ...(this.#parts.shareProfiles ? profileUploads(raw, 'now') : []),
+      ...(await this.#profilesOf({ cluster, node }, raw)),
     ]);
   }
 
   async savedProfile(exchange: Exchange, { cluster, node }: Target): Promise<void> {
-    const { savedProfiles, shareProfiles } = this.#parts;
-    const saved = shareProfiles ? await savedProfiles.latest(cluster.name, node.name) : null;
+    const { restartProfiles, shareProfiles } = this.#parts;
+    const saved = shareProfiles ? await restartProfiles.latest(cluster.name, node.name) : null;
     if (!saved) {
       throw new ProblemError({
         code: 'no-saved-profile',
@@ -74,6 +76,14 @@ export class DetailsCommands {
       });
     }
     await this.#share(exchange, 'files', profileUploads(saved, new Date(saved.atMs).toISOString()));
+  }
+
+  /** A kubelet that has leaked itself to a standstill serves none, but a sweep may have kept some. */
+  async #profilesOf({ cluster, node }: Target, raw: RawSnapshot): Promise<Upload[]> {
+    if (!this.#parts.shareProfiles) return [];
+    if (raw.heap) return profileUploads(raw, 'now');
+    const saved = await this.#parts.savedProfiles.latest(cluster.name, node.name).catch(() => null);
+    return saved ? profileUploads(saved, new Date(saved.atMs).toISOString()) : [];
   }
 
   async #share(exchange: Exchange, what: string, uploads: readonly Upload[]): Promise<void> {

@@ -9,7 +9,8 @@ export type Command =
       readonly names: readonly string[];
       readonly emergency: string | null;
     }
-  | { readonly kind: 'history' | 'pause' | 'resume'; readonly name: string | null }
+  | { readonly kind: 'history' | 'resume'; readonly name: string | null }
+  | { readonly kind: 'pause'; readonly words: readonly string[] }
   | { readonly kind: 'all' | 'digest' | 'snooze'; readonly rest: string };
 
 const MAX_REASON_LENGTH = 300;
@@ -28,8 +29,9 @@ export function parseCommand(typed: string): Command {
     case 'digest':
     case 'snooze':
       return { kind: keyword, rest };
-    case 'history':
     case 'pause':
+      return { kind: keyword, words: wordsIn(rest) };
+    case 'history':
     case 'resume':
       return { kind: keyword, name: atMostOne(keyword, namesIn(rest)) };
     case 'restart':
@@ -73,8 +75,13 @@ function parseRestart(rest: string): Command {
   return { kind: 'restart', names, emergency: reason ? truncate(reason, MAX_REASON_LENGTH) : null };
 }
 
+function wordsIn(text: string): string[] {
+  const words = text.toLowerCase().split(/[\s,;]+/);
+  return words.map((word) => word.replaceAll(/^[*_~(]+|[*_~).:!?]+$/g, '')).filter(Boolean);
+}
+
 function namesIn(text: string): string[] {
-  const words = text.split(/[\s,;]+/).map((word) => word.replaceAll(/^[*_~(]+|[*_~).:!?]+$/g, ''));
+  const words = wordsIn(text);
   const flag = words.find((word) => word.startsWith('-'));
   if (flag) {
     throw badCommand(
@@ -82,7 +89,7 @@ function namesIn(text: string): string[] {
       'See `/kubelet-check help`.',
     );
   }
-  return [...new Set(words.filter(Boolean).map((word) => truncate(word.toLowerCase(), 400)))];
+  return [...new Set(words.map((word) => truncate(word, 400)))];
 }
 
 function atMostOne(keyword: string, names: readonly string[]): string | null {

@@ -1,5 +1,6 @@
 import { type Target, resolveKey } from '../cluster/resolve-node.ts';
 import { ProblemError } from '../problem.ts';
+import type { Audit } from '../restart/audit.ts';
 import { ACTIONS } from './action-ids.ts';
 import type { CheckCommands } from './check-commands.ts';
 import type { DetailsCommands } from './details-commands.ts';
@@ -7,8 +8,10 @@ import type { Exchange } from './exchange.ts';
 import type { Fleet } from './fleet/create-fleet.ts';
 import type { FloodGuard } from './flood-guard.ts';
 import { type Command, parseCommand } from './parse-command.ts';
+import { pauseCommand, resumeCommand } from './restart/brake-commands.ts';
 import { type Pressed, approveClick, callOffClick } from './restart/clicks.ts';
 import type { RestartCommands } from './restart/commands.ts';
+import { historyCommand } from './restart/history-command.ts';
 import type { DeskOf } from './restart/offers.ts';
 import { helpView } from './views/help.ts';
 
@@ -17,6 +20,7 @@ export interface Handlers {
   readonly details: DetailsCommands;
   readonly restarts: RestartCommands;
   readonly fleet: Fleet;
+  readonly audit: Audit;
   readonly deskOf: DeskOf;
   readonly flood: FloodGuard;
 }
@@ -36,7 +40,7 @@ export async function routeCommand(
 }
 
 function dispatch(
-  { checks, restarts, fleet }: Handlers,
+  { checks, restarts, fleet, audit, deskOf }: Handlers,
   exchange: Exchange,
   command: Command,
 ): Promise<void> {
@@ -51,9 +55,11 @@ function dispatch(
         restarts.restart(exchange, command.names, command.emergency),
       );
     case 'history':
+      return historyCommand(audit, exchange, command.name);
     case 'pause':
+      return pauseCommand(deskOf, exchange, command.words);
     case 'resume':
-      return restarts[command.kind](exchange, command.name);
+      return resumeCommand(deskOf, exchange, command.name);
     default:
       return fleet[command.kind](exchange, command.rest);
   }

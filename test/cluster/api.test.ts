@@ -68,6 +68,13 @@ describe('the API client', () => {
     await expect(api.json({ path: '/' })).rejects.toMatchObject({ problem: { code: 'api-busy' } });
   });
 
+  test("takes only the API server's own 404 to mean that an object is gone", async () => {
+    const bodies = [JSON.stringify({ message: 'nodes "a" not found' }), '404 page not found'];
+    const api = await apiFor((_, response) => response.writeHead(404).end(bodies.shift()));
+    expect(await api.find({ path: '/' })).toBeNull();
+    await expect(api.find({ path: '/' })).rejects.toMatchObject({ status: 404 });
+  });
+
   test('gives up on a body that stops half-way', async () => {
     const api = await apiFor((_, response) => response.write('{'), {}, 300);
     await expect(api.json({ path: '/' })).rejects.toMatchObject({

@@ -130,7 +130,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       },
     ],
     [0.2, () => anyDesk().pause('U003')],
-    [1, () => anyDesk().resume('U001')],
+    [1, () => anyDesk().resume('U001', true)],
     [0.3, () => world.disturb(time.pick(NODES), time.random() < 0.3)],
     [
       1.5,
@@ -158,7 +158,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   const isEmpty = ({ requests, rollouts, outbox }: LedgerState) =>
     requests.length + rollouts.length + outbox.length === 0;
   for (let round = 0; round === 0 || (round < 200 && !isEmpty(ledger())); round++) {
-    void last.desk.resume('U001');
+    void last.desk.resume('U001', true);
     last.reconcile();
     last.tell();
     await time.settle();

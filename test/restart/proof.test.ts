@@ -71,6 +71,7 @@ const verifying = {
   kind: 'verifying' as const,
   newStartMs: 1.001e6,
   seenAtMs: 1.002e6,
+  snag: null,
   troubleSinceMs: 1.002e6,
 };
 
@@ -91,7 +92,8 @@ test.each([
     { reading: { atMs: 0, processStartMs: 1.008e6, rssBytes: 1 } },
     'failed',
   ],
-  ['it was not our pod', 1023, { pod: { kind: 'absent' as const } }, 'superseded'],
+  ['it was not our pod', 1023, { pod: { kind: 'blocked' as const, reason: '' } }, 'superseded'],
+  ['our pod was tidied away', 1023, { pod: { kind: 'absent' as const } }, 'restarted'],
 ])('with a new process: %s', (_, now, seen, kind) => {
   expect(kindOf(judgeVerifying(verifying, situation(now, 1.001e6, seen)))).toBe(kind);
 });

@@ -60,6 +60,7 @@ describe('a check', () => {
 
     const choice = await ask('web', /fits 2 nodes/);
     await press(choice, 'check.again.1', /web-2: the kubelet/);
+    await ask('ip-1', /no node named ip-1/);
     const typo = await ask('wbe-1', /Did you mean/);
     expect(buttonsOf(typo)[0]!.text).toBe('web-1');
     await ask('web-1 web-2 ip-10 all nope', /4 kubelets checked[^]*nope: there is no such node/);

@@ -23,7 +23,7 @@ test.each([
   ['-l Pool=a,zone!=b', { kind: 'all', rest: '-l Pool=a,zone!=b' }],
   ['—selector a=b', { kind: 'all', rest: '--selector a=b' }],
   ['Digest `0 9 * * *` Europe/Berlin', { kind: 'digest', rest: '0 9 * * * Europe/Berlin' }],
-  ['pause', { kind: 'pause', name: null }],
+  ['pause', { kind: 'pause', words: [] }],
   ['history  Node-1', { kind: 'history', name: 'node-1' }],
   ['restart a,b', { kind: 'restart', names: ['a', 'b'], emergency: null }],
   [

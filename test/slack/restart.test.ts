@@ -67,7 +67,7 @@ describe.each(STORE_KINDS)('on %s', (store) => {
     await slack.click(messages[0]!, 'restart.profile');
     await expect
       .poll(() => [...slack.files.values()].map(({ name }) => name))
-      .toEqual(['heap.pb.gz']);
+      .toEqual(['heap.pb.gz', 'goroutine.pb.gz']);
     await press(messages[0]!, APPROVE, /request is over/, { stale: true });
     await ask('restart node-1', /cooldown lasts[^]*--now REASON/);
   });
@@ -116,6 +116,23 @@ describe('who may approve', () => {
 });
 
 describe('an old button', () => {
+  test('does not approve an emergency that was declared after it was shown', async () => {
+    const { slack, ask, press, cluster } = await testBot({
+      env: { RESTART_SECOND_APPROVER: 'true' },
+    });
+    const summary = await ask('node-1', /leaking/);
+    const { value } = buttonsOf(summary)[0]!;
+    const emergency = await ask('restart node-1 --now evictions', /Emergency[^]*second approver/);
+    await press(summary, APPROVE, /emergency restart of this node/, {
+      user: SECOND_APPROVER,
+      value,
+      stale: true,
+    });
+    expect(cluster.restarts).toEqual([]);
+    await slack.click(emergency, APPROVE, { user: SECOND_APPROVER });
+    await expect.poll(() => cluster.restarts).toHaveLength(1);
+  });
+
   test('restarts nothing once declined, expired, or its kubelet or node is another', async () => {
     const clock = movableClock();
     const nodes = ['declined', 'restarted', 'replaced', 'expired'].map((name) => ({ name }));
@@ -134,7 +151,8 @@ describe('an old button', () => {
       await expect.poll(() => textOf(message)).toMatch(/The bot did not restart it/);
     }
     clock.aheadMs = 13 * HOUR_MS;
-    await press(expired!, APPROVE, /request is over/);
+    await press(expired!, APPROVE, /request is over/, { stale: true });
+    await expect.poll(() => textOf(expired!)).toMatch(/Nobody approved it in time/);
     expect(cluster.restarts).toEqual([]);
   });
 });
@@ -164,7 +182,8 @@ describe('gates', () => {
     }
     cluster.denyPods('violates PodSecurity "baseline"');
     await ask('restart node-2', /would not accept the restart pod[^]*PodSecurity/);
-    await ask('restart node', /needs the node's whole name/);
+    await ask('restart node', /needs the node's whole name[^]*\[node-2\]/);
+    await ask('restart node --now why', /Nothing was asked for/);
   });
 
   test('are checked again just before acting', async () => {
@@ -211,7 +230,7 @@ describe('gates', () => {
   test('anyone can pause, and only an approver can resume', async () => {
     const { slack, ask, press } = await testBot();
     const summary = await ask('node-1', /leaking/);
-    await ask('pause', /are paused/, { user: NON_APPROVER });
+    await ask('pause for the incident', /are paused/, { user: NON_APPROVER });
     await press(summary, APPROVE, /are paused[^]*resume replay/);
     await ask('restart node-1 --now evictions', /are paused/);
     await ask('resume', /not an approver/, { user: NON_APPROVER });
@@ -295,7 +314,7 @@ describe('outcomes', () => {
     ]);
     await expect.poll(() => textOf(second)).toMatch(/not restarted[^]*are halted/);
     await expect.poll(() => cluster.pods).toEqual([]);
-    await ask('resume', /are resumed/);
+    await ask('resume', /are resumed[^]*lifts the halt after node-1/);
     await ask('restart node-2', /needs approval/);
   });
 

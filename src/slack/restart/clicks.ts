@@ -7,8 +7,7 @@ import type { Place, Request, Rollout } from '../../restart/request.ts';
 import type { Exchange } from '../exchange.ts';
 import { notice } from '../views/blocks.ts';
 import type { DeskOf } from './offers.ts';
-import { requestView } from './request-view.ts';
-import { rolloutView } from './rollout-view.ts';
+import { viewOf } from './restart-messages.ts';
 
 export interface Pressed {
   readonly value: string;
@@ -21,16 +20,16 @@ export async function approveClick(
   exchange: Exchange,
   pressed: Pressed,
 ): Promise<void> {
-  const [id = '', confirmed] = pressed.value.split('.');
+  const [id = '', terms] = pressed.value.split('.');
   const { cluster, desk, item } = await locate(deskOf, exchange, id);
   await requireApproverOnRecord(desk, exchange, cluster, item);
   const refusal = await desk.approve(id, {
     by: exchange.userId,
-    confirmed,
+    terms,
     place: placeOf(exchange, pressed),
   });
   if (refusal) throw new ProblemError(refusal);
-  if (pressed.isShared) await postStatus(desk, exchange, cluster, id);
+  if (pressed.isShared) await postStatus(desk, exchange, id);
 }
 
 /** Anyone may: calling a restart off is never the unsafe choice. */
@@ -64,26 +63,17 @@ export async function requireApproverOnRecord(
 }
 
 /** Starts a new message that follows the request or rollout. */
-export async function postStatus(
-  desk: Desk,
-  exchange: Exchange,
-  cluster: Cluster,
-  id: string,
-): Promise<void> {
-  const item = await desk.find(id);
+export async function postStatus(desk: Desk, exchange: Exchange, id: string): Promise<void> {
+  const ledger = await desk.read();
+  const item = ledger.find(id);
   if (!item) return;
-  const view =
-    'steps' in item ? rolloutView(cluster.name, item, null) : requestView(cluster.name, item);
-  const posted = await exchange.say(view);
-  const place = {
-    channel: exchange.channelId,
-    ts: null,
-    ...posted,
-    responseUrl: null,
-    userId: exchange.userId,
-  };
-  // The rollout's view above lacked the current node, so it is never up to date.
-  await desk.attach('steps' in item ? { id, revision: -1 } : item, place);
+  const posted = await exchange.say(viewOf(item, ledger));
+  const { channelId: channel, userId } = exchange;
+  await desk.attach(item, { channel, ts: null, ...posted, responseUrl: null, userId });
+  if (!posted)
+    await exchange.whisper(
+      notice('That message cannot be updated here, so the outcome will come in a DM.'),
+    );
 }
 
 async function locate(
@@ -93,9 +83,11 @@ async function locate(
 ): Promise<{ cluster: Cluster; desk: Desk; item: Request | Rollout }> {
   for (const cluster of exchange.clusters) {
     const desk = deskOf(cluster);
-    const item = await desk.find(id);
+    const item = (await desk.read()).find(id);
     if (item) return { cluster, desk, item };
   }
+  const [only, another] = exchange.clusters;
+  if (only && !another) await deskOf(only).deny({ id }, exchange.userId, CLOSED);
   throw new ProblemError(CLOSED);
 }
 

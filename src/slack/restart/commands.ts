@@ -1,9 +1,9 @@
 import pMap from 'p-map';
 import type { Checker } from '../../check/checker.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
-import { type Target, clusterNamed, resolveNode } from '../../cluster/resolve-node.ts';
+import { type Target, resolveNode } from '../../cluster/resolve-node.ts';
 import { ProblemError } from '../../problem.ts';
-import { type Audit, inOrder } from '../../restart/audit.ts';
+import { termsOf } from '../../restart/decisions.ts';
 import { someOf } from '../../restart/outcome.ts';
 import { MAX_ROLLOUT_NODES } from '../../restart/rollout.ts';
 import { truncate } from '../../units.ts';
@@ -12,7 +12,6 @@ import type { Exchange } from '../exchange.ts';
 import { actions, bold, message, paragraph, person, prose } from '../views/blocks.ts';
 import { choiceView, explainResolution } from '../views/choices.ts';
 import { postStatus, requireApproverOnRecord } from './clicks.ts';
-import { HISTORY_LENGTH, historyView } from './history-view.ts';
 import type { DeskOf, RestartOffers } from './offers.ts';
 import { requestView } from './request-view.ts';
 
@@ -20,9 +19,9 @@ export interface RestartCommandParts {
   readonly deskOf: DeskOf;
   readonly offers: RestartOffers;
   readonly checker: Checker;
-  readonly audit: Audit;
 }
 
+/** `/kubelet-check restart`, for one node or several. */
 export class RestartCommands {
   readonly #parts: RestartCommandParts;
 
@@ -41,25 +40,19 @@ export class RestartCommands {
       const resolution = await resolveNode(exchange.clusters, name);
       if (resolution.kind === 'found' && resolution.certain) {
         targets.push(resolution.target);
-      } else if (names.length === 1) {
+      } else if (names.length === 1 && !emergency) {
         return exchange.whisper(choiceView(name, resolution, ACTIONS.askRestart));
       } else {
-        const cause = explainResolution(name, resolution).replace(
-          / (Did you mean|Choose one).*$/,
-          '',
-        );
-        throw new ProblemError({
-          code: 'bad-command',
-          cause,
-          next: 'Nothing was asked for. Give every name in full.',
-        });
+        // A button could carry neither the other names nor the emergency.
+        const { cause } = explainResolution(name, resolution);
+        const next =
+          'Nothing was asked for. Type it again with every name in full, as `CLUSTER/NODE`.';
+        throw new ProblemError({ code: 'bad-command', cause, next });
       }
     }
-    const [first] = targets;
-    if (first)
-      await (targets.length === 1
-        ? this.ask(exchange, first, emergency)
-        : this.#askRolling(exchange, first.cluster, targets));
+    const [first, second] = targets;
+    if (first && second) await this.#askRolling(exchange, first.cluster, targets);
+    else if (first) await this.ask(exchange, first, emergency);
   }
 
   async ask(
@@ -81,14 +74,14 @@ export class RestartCommands {
       });
     }
     const { request, wait } = offer;
-    if (request.state.kind !== 'pending') return postStatus(desk, exchange, cluster, request.id);
+    if (request.state.kind !== 'pending') return postStatus(desk, exchange, request.id);
     if (emergency && request.doomed.length === 0) {
-      const refusal = await desk.approve(request.id, { by });
+      const refusal = await desk.approve(request.id, { by, terms: termsOf(request) });
       if (refusal) throw new ProblemError(refusal);
-      return postStatus(desk, exchange, cluster, request.id);
+      return postStatus(desk, exchange, request.id);
     }
     const view = requestView(cluster.name, { ...request, requestedBy: by }, wait);
-    await offers.follow(cluster, offer, await exchange.say(view));
+    await offers.follow(cluster, request, await exchange.say(view));
   }
 
   async #askRolling(
@@ -107,7 +100,7 @@ export class RestartCommands {
     const checks = await pMap(nodes, (node) => this.#parts.checker.check(cluster, node), {
       concurrency: 4,
     });
-    const part = await this.#parts.offers.rolling(
+    const { part, rollout } = await this.#parts.offers.rolling(
       cluster,
       checks.map(({ diagnosis }) => diagnosis),
     );
@@ -117,81 +110,11 @@ export class RestartCommands {
       10,
     );
     const asks = [person(exchange.userId), ...prose(` asks to restart the kubelets of ${names}.`)];
-    await exchange.say(
-      message(title, [paragraph([bold(title)], asks), ...part.blocks, actions(part.buttons)]),
-    );
+    const view = message(title, [
+      paragraph([bold(title)], asks),
+      ...part.blocks,
+      actions(part.buttons),
+    ]);
+    await this.#parts.offers.follow(cluster, rollout, await exchange.say(view));
   }
-
-  async pause(exchange: Exchange, name: string | null): Promise<void> {
-    const clusters = clustersMeant(exchange, name);
-    await Promise.all(
-      clusters.map((cluster) => this.#parts.deskOf(cluster).pause(exchange.userId)),
-    );
-    const after =
-      'One that is under way will finish. An approver can type `/kubelet-check resume`.';
-    await announce(exchange, `⏸️ Restarts in ${namesOf(clusters)} are paused`, after);
-  }
-
-  async resume(exchange: Exchange, name: string | null): Promise<void> {
-    const { deskOf } = this.#parts;
-    const meant = clustersMeant(exchange, name);
-    // Where restarts are off there is nobody to ask, which must not block the other clusters.
-    const on = meant.filter(({ config }) => config.RESTART_APPROVERS.length > 0);
-    const clusters = on.length > 0 ? on : meant;
-    for (const cluster of clusters)
-      await requireApproverOnRecord(deskOf(cluster), exchange, cluster, {});
-    const lifted = await Promise.all(
-      clusters.map((cluster) => deskOf(cluster).resume(exchange.userId)),
-    );
-    const resumed = clusters.filter((_, index) => lifted[index]);
-    if (resumed.length === 0) {
-      const cause = `Restarts in ${namesOf(clusters)} are neither paused nor halted.`;
-      throw new ProblemError({ code: 'not-paused', cause, next: 'There is nothing to resume.' });
-    }
-    await announce(
-      exchange,
-      `▶️ Restarts in ${namesOf(resumed)} are resumed`,
-      'Those on hold go ahead.',
-    );
-  }
-
-  /** Also for a node that has left, whose name no cluster knows any more. */
-  async history(exchange: Exchange, name: string | null): Promise<void> {
-    const resolution = name === null ? null : await resolveNode(exchange.clusters, name);
-    if (resolution?.kind === 'ambiguous') {
-      const cause = `\`${name}\` fits several nodes.`;
-      throw new ProblemError({
-        code: 'bad-command',
-        cause,
-        next: 'Give the whole name, as `CLUSTER/NODE`.',
-      });
-    }
-    const found = resolution?.kind === 'found' ? resolution.target : null;
-    const gone = resolution?.kind === 'unknown' ? resolution : null;
-    const clusters = found ? [found.cluster] : (gone?.clusters ?? exchange.clusters);
-    const node = found?.node.name ?? gone?.name;
-    const trails = await Promise.all(
-      clusters.map(({ name: cluster }) =>
-        this.#parts.audit.read({ cluster, node, last: HISTORY_LENGTH }),
-      ),
-    );
-    await exchange.whisper(historyView(trails.flat().toSorted(inOrder), clusters.length > 1));
-  }
-}
-
-function clustersMeant({ clusters }: Exchange, name: string | null): readonly Cluster[] {
-  return name === null || name === 'all' ? clusters : [clusterNamed(clusters, name)];
-}
-
-function namesOf(clusters: readonly Cluster[]): string {
-  return someOf(
-    clusters.map(({ name }) => name),
-    5,
-  );
-}
-
-async function announce(exchange: Exchange, title: string, after: string): Promise<void> {
-  await exchange.say(
-    message(title, [paragraph([bold(title), ' by ', person(exchange.userId)], prose(after))]),
-  );
 }

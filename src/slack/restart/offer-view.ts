@@ -1,5 +1,5 @@
 import type { AnyBlock, Button } from '@slack/types';
-import { fingerprintOf } from '../../restart/decisions.ts';
+import { termsOf } from '../../restart/decisions.ts';
 import type { Offer, RolloutOffer } from '../../restart/desk.ts';
 import { someOf } from '../../restart/outcome.ts';
 import type { Approvable, Request, Wait } from '../../restart/request.ts';
@@ -19,7 +19,8 @@ import {
 import type { RestartPart } from '../views/summary.ts';
 
 /** Slack's limit on a message's size is shared with whatever the offer is part of. */
-const MAX_DOOMED_SHOWN = 6;
+const MAX_DOOMED_LENGTH = 1200;
+const MAX_DIALOG_LENGTH = 250;
 const MAX_WARNING_LENGTH = 320;
 
 export function textPart(label: string, text: string): RestartPart {
@@ -43,14 +44,11 @@ export function offerPart(offer: Offer): RestartPart {
     const canCancel = request.state.kind === 'queued';
     return { blocks: [paragraph(status)], buttons: canCancel ? [cancelButton(request)] : [] };
   }
-  const warnings = request.warnings.map((text) =>
-    prose(`⚠️ ${truncate(text, MAX_WARNING_LENGTH)}`),
-  );
   return {
     blocks: [
       paragraph(
         ...doomedLines(request),
-        ...warnings,
+        ...warningLines(request),
         emergencyLine(request),
         secondPersonLine(request),
         waitLine(wait),
@@ -94,19 +92,22 @@ export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOf
     : `Restart ${first?.node}`;
   return {
     blocks: [notes],
-    buttons: [button(label, ACTIONS.approve, rollout.id, { style: 'primary' })],
+    buttons: [
+      button(label, ACTIONS.approve, rollout.id, { style: 'primary' }),
+      button('Not now', ACTIONS.decline, rollout.id),
+    ],
   };
 }
 
-function approveButton({ id, doomed }: Request): Button {
+function approveButton(request: Request): Button {
+  const { id, doomed } = request;
+  const value = [id, termsOf(request)].filter(Boolean).join('.');
   if (doomed.length === 0)
-    return button('Restart kubelet', ACTIONS.approve, id, { style: 'primary' });
+    return button('Restart kubelet', ACTIONS.approve, value, { style: 'primary' });
   const pods = plural(doomed.length, 'pod');
-  const names = someOf(
-    doomed.map(({ name }) => truncate(name, 60)),
-    4,
-  );
-  return button(`Restart and kill ${pods}…`, ACTIONS.override, `${id}.${fingerprintOf(doomed)}`, {
+  const all = doomed.map(({ name }) => truncate(name, 80));
+  const names = someOf(all, countWithin(all, MAX_DIALOG_LENGTH));
+  return button(`Restart and kill ${pods}…`, ACTIONS.override, value, {
     style: 'danger',
     confirm: {
       title: `Kill ${pods}?`,
@@ -122,18 +123,29 @@ export function cancelButton({ id }: Request): Button {
 
 function doomedLines({ doomed }: Request): Line[] {
   if (doomed.length === 0) return [];
-  const rest = doomed.length - MAX_DOOMED_SHOWN;
+  const all = doomed.map(
+    ({ name, reason }) => `\`${truncate(name, 100)}\`: ${truncate(reason, 100)}`,
+  );
+  const shown = all.slice(0, Math.min(20, countWithin(all, MAX_DOOMED_LENGTH)));
   return [
     [
       bold(
         `⛔ A restart would kill ${plural(doomed.length, 'pod')} that the new kubelet would reject:`,
       ),
     ],
-    ...doomed
-      .slice(0, MAX_DOOMED_SHOWN)
-      .map(({ name, reason }) => [code(truncate(name, 100)), `: ${truncate(reason, 100)}`]),
-    rest > 0 ? [`and ${rest} more`] : [],
+    ...shown.map(prose),
+    shown.length < all.length ? [`and ${all.length - shown.length} more`] : [],
   ];
+}
+
+/** How many of the first texts fit, with a separator each. */
+function countWithin(texts: readonly string[], maxLength: number): number {
+  let length = 0;
+  return texts.filter((text) => (length += text.length + 2) <= maxLength).length;
+}
+
+export function warningLines({ warnings }: Request): Line[] {
+  return warnings.map((text) => prose(`⚠️ ${truncate(text, MAX_WARNING_LENGTH)}`));
 }
 
 export function emergencyLine({ emergency }: Request): Line | null {

@@ -2,7 +2,8 @@ import type { AnyBlock } from '@slack/types';
 import type { Cluster } from '../../cluster/cluster.ts';
 import type { Diagnosis } from '../../diagnosis/diagnosis.ts';
 import { attempt } from '../../problem.ts';
-import { type Desk, type Offer, wontHelp } from '../../restart/desk.ts';
+import { type Desk, wontHelp } from '../../restart/desk.ts';
+import type { Request, Rollout } from '../../restart/request.ts';
 import { truncate } from '../../units.ts';
 import { ACTIONS, SHARED_BLOCK } from '../action-ids.ts';
 import type { Posted } from '../conversation.ts';
@@ -25,22 +26,25 @@ export class RestartOffers {
     cluster: Cluster,
     diagnosis: Diagnosis,
     by: string | null,
-  ): Promise<{ readonly part: RestartPart; readonly offer: Offer | null }> {
+  ): Promise<{ readonly part: RestartPart; readonly request?: Request }> {
     const { leak, node } = diagnosis;
-    if (!leak || !node) return { part: NO_RESTART, offer: null };
-    if (leak.restartHelps === false)
-      return { part: textPart('No restart: ', wontHelp(leak)), offer: null };
+    if (!leak || !node) return { part: NO_RESTART };
+    if (leak.restartHelps === false) return { part: textPart('No restart: ', wontHelp(leak)) };
     const offer = await this.#deskOf(cluster).offer(node, { by, diagnosis });
-    return { part: offerPart(offer), offer };
+    return { part: offerPart(offer), request: offer.kind === 'open' ? offer.request : undefined };
   }
 
   /** Has the message rewritten when its request is approved, here or anywhere else. */
-  async follow(cluster: Cluster, offer: Offer | null, posted: Posted | null): Promise<void> {
-    if (!posted || offer?.kind !== 'open' || offer.request.state.kind !== 'pending') return;
+  async follow(
+    cluster: Cluster,
+    item: Request | Rollout | null | undefined,
+    posted: Posted | null,
+    { isSummary = false } = {},
+  ): Promise<void> {
+    if (!posted || item?.state.kind !== 'pending') return;
+    const place = { ...posted, responseUrl: null, userId: null, isSummary };
     // Failing costs little: a click attaches the message too.
-    await attempt(
-      this.#deskOf(cluster).attach(offer.request, { ...posted, responseUrl: null, userId: null }),
-    );
+    await attempt(this.#deskOf(cluster).attach(item, place));
   }
 
   /** For a digest or an alert: one button for all the nodes that share a cause. */
@@ -50,9 +54,9 @@ export class RestartOffers {
     // With restarts off, saying so in every digest would be noise.
     if (!first || cluster.config.RESTART_APPROVERS.length === 0) return [];
     const isRolling = leaking.length > 1 && first.leak?.restartHelps !== false;
-    const { blocks, buttons } = isRolling
-      ? await this.rolling(cluster, leaking)
-      : (await this.forSummary(cluster, first, null)).part;
+    const { blocks, buttons } = (
+      await (isRolling ? this.rolling(cluster, leaking) : this.forSummary(cluster, first, null))
+    ).part;
     // Among several causes, "Restart kubelet" would not say which.
     const [button] = buttons.map((each) =>
       !isRolling && each.action_id === ACTIONS.approve
@@ -64,10 +68,13 @@ export class RestartOffers {
     return [...blocks, shared].filter((block) => block !== null);
   }
 
-  async rolling(cluster: Cluster, diagnoses: readonly Diagnosis[]): Promise<RestartPart> {
+  async rolling(
+    cluster: Cluster,
+    diagnoses: readonly Diagnosis[],
+  ): Promise<{ readonly part: RestartPart; readonly rollout: Rollout | null }> {
     const offered = await attempt(this.#deskOf(cluster).offerRollout(diagnoses));
     return offered.ok
-      ? rolloutOfferPart(offered.value)
-      : offerPart({ kind: 'refused', ...offered });
+      ? { part: rolloutOfferPart(offered.value), rollout: offered.value.rollout }
+      : { part: offerPart({ kind: 'refused', problem: offered.problem }), rollout: null };
   }
 }

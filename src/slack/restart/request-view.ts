@@ -23,7 +23,14 @@ import {
   prose,
   time,
 } from '../views/blocks.ts';
-import { approvedBy, cancelButton, emergencyLine, offerPart, waitLine } from './offer-view.ts';
+import {
+  approvedBy,
+  cancelButton,
+  emergencyLine,
+  offerPart,
+  waitLine,
+  warningLines,
+} from './offer-view.ts';
 
 interface Face {
   readonly emoji: string;
@@ -48,7 +55,10 @@ export function requestView(cluster: string, request: Request, wait: Wait | null
         ...lines,
         // This message may have taken the place of the check's summary.
         request.motive && !isCured ? prose(request.motive.finding) : null,
-        isApproved ? emergencyLine(request) : null,
+        // An emergency's approver has seen no message with the warnings before this one.
+        ...(isApproved && request.emergency
+          ? [emergencyLine(request), ...warningLines(request)]
+          : []),
       ),
       ...blocks,
       actions([

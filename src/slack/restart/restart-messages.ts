@@ -21,10 +21,8 @@ export class RestartMessages {
   async show(item: Request | Rollout, ledger: Ledger): Promise<void> {
     const view = viewOf(item, ledger);
     const isOver = item.state.kind === 'done';
-    // A check whose button nobody used stays as it is: its diagnosis is worth more than "expired".
-    const places = item.places.filter(
-      ({ userId }) => userId || !isOver || item.approvals.length > 0,
-    );
+    const wentUnused = isOver && item.approvals.length === 0;
+    const places = item.places.filter(({ isSummary }) => !(isSummary && wentUnused));
     const reached = await Promise.all(places.map((place) => this.#rewrite(place, view)));
 
     const needsAttention = isOver || (item.state.kind === 'pending' && item.approvals.length === 0);
@@ -56,7 +54,8 @@ export class RestartMessages {
   }
 }
 
-function viewOf(item: Request | Rollout, ledger: Ledger): Message {
+/** A request or a rollout as it stands in the ledger. */
+export function viewOf(item: Request | Rollout, ledger: Ledger): Message {
   const { cluster } = ledger.state;
   if (!('steps' in item)) return requestView(cluster, item, waitOf(ledger, item));
   const current = ledger.request(item.steps.find(({ outcome }) => !outcome)?.requestId ?? null);

@@ -1,5 +1,6 @@
 import type { PlainTextOption } from '@slack/types';
 import { type Resolution, type Target, keyOf } from '../../cluster/resolve-node.ts';
+import type { Problem } from '../../problem.ts';
 import { plural, truncate } from '../../units.ts';
 import type { ActionId } from '../action-ids.ts';
 import { type Message, actions, button, message, paragraph, prose } from './blocks.ts';
@@ -10,7 +11,8 @@ const MAX_OPTIONS = 100;
 /** Why a name was not enough, with buttons for what may have been meant. */
 export function choiceView(typed: string, resolution: Resolution, actionId: ActionId): Message {
   const targets = candidatesOf(resolution);
-  const text = explainResolution(typed, resolution);
+  const { cause, next } = explainResolution(typed, resolution);
+  const text = `${cause} ${next}`;
   const shown = targets.slice(0, MAX_CHOICES);
   const labels = labelsOf(shown, 30);
   return message(text.replaceAll('`', ''), [
@@ -23,21 +25,26 @@ export function choiceView(typed: string, resolution: Resolution, actionId: Acti
   ]);
 }
 
-export function explainResolution(typed: string, resolution: Resolution): string {
+export function explainResolution(typed: string, resolution: Resolution): Omit<Problem, 'code'> {
   const name = `\`${truncate(typed, 260)}\``;
   switch (resolution.kind) {
-    case 'found':
-      return `A restart needs the node's whole name, and ${name} could be short for it. Did you mean this one?`;
+    case 'found': {
+      const cause = typed.endsWith(resolution.target.node.name)
+        ? `Not every cluster answered, and another could have a ${name} too.`
+        : `A restart needs the node's whole name, and ${name} is not one.`;
+      return { cause, next: `Did you mean this one, in ${resolution.target.cluster.name}?` };
+    }
     case 'ambiguous': {
-      const more = resolution.targets.length > MAX_CHOICES ? ', or type more of the name' : '';
-      return `${name} fits ${plural(resolution.targets.length, 'node')}. Choose one${more}.`;
+      const { length } = resolution.targets;
+      const next = length > MAX_CHOICES ? 'Choose one, or type more of the name.' : 'Choose one.';
+      return { cause: `${name} fits ${plural(length, 'node')}.`, next };
     }
     case 'unknown': {
       const { problem, similar } = resolution;
       const caveat = problem ? ` Not every cluster could be searched. ${problem.cause}` : '';
       const next =
         similar.length > 0 ? 'Did you mean:' : 'Type `/kubelet-check` alone to search the nodes.';
-      return `There is no node named ${name}.${caveat} ${next}`;
+      return { cause: `There is no node named ${name}.${caveat}`, next };
     }
   }
 }

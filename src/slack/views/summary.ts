@@ -62,7 +62,7 @@ export function summaryView(
     actions([
       ...restart.buttons,
       button('Check again', ACTIONS.check, key),
-      verdict === 'unknown' ? null : button('Details', ACTIONS.details, key),
+      button('Details', ACTIONS.details, key),
     ]),
     footnote([whereLine(diagnosis), ...missing.slice(0, 1).map(({ text }) => text)].join('\n')),
   ]);

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest';
+import { SYSTEM_CLOCK } from '../../src/clock.ts';
+import { readSettings } from '../../src/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
+import { approveRequest, joinRequest, pause, resume } from '../../src/restart/decisions.ts';
+import { waitOf } from '../../src/restart/gates.ts';
+import { LedgerBook } from '../../src/restart/ledger.ts';
+import { Reconciler } from '../../src/restart/reconciler.ts';
+import type { Site } from '../../src/restart/site.ts';
+import { HOUR_MS } from '../../src/units.ts';
+import { SILENT_LOG, testStore } from '../support/stores.ts';
+
+/** A ledger in which these nodes were approved, a second apart. */
+async function approved(nodes: string[], env = {}) {
+  const clock = { ...SYSTEM_CLOCK, atMs: 0, nowMs: () => clock.atMs };
+  const policy = readSettings(CLUSTER_SETTINGS, { RESTART_APPROVERS: 'U001', ...env });
+  const book = new LedgerBook(await testStore(), 'lab', policy, clock);
+  for (const node of nodes) {
+    clock.atMs += 1000;
+    await book.change((ledger) => {
+      const request = joinRequest(ledger, { node, uid: node, processStartMs: 0 }, node, null);
+      approveRequest(ledger, request, { by: 'U001' });
+    });
+  }
+  return { book, clock };
+}
+
+test('restarts go in the order of their approval, an emergency first, within the limit', async () => {
+  const ledger = await (await approved(['a', 'b', 'c'], { RESTART_CONCURRENCY: '2' })).book.read();
+  const waits = () => ledger.state.requests.map((request) => waitOf(ledger, request));
+  expect(waits()).toEqual([null, null, { kind: 'slot', behind: 'b' }]);
+  ledger.request('c')!.emergency = { by: 'U001', reason: 'evictions' };
+  expect(waits()).toEqual([null, { kind: 'slot', behind: 'a' }, null]);
+  for (const id of ['a', 'b']) ledger.request(id)!.state = { kind: 'launching' };
+  expect(waits()[2]).toEqual({ kind: 'slot', behind: 'b' });
+});
+
+test('a pause holds an approved restart, and a long one ends it', async () => {
+  const { book, clock } = await approved(['a']);
+  await book.change((ledger) => pause(ledger, 'U002'));
+  const stateAt = async (hours: number) => {
+    clock.atMs = hours * HOUR_MS;
+    await new Reconciler(book, {} as Site, clock, SILENT_LOG).pass();
+    return (await book.read()).request('a')!.state;
+  };
+  expect(await stateAt(11)).toEqual({ kind: 'queued', wait: { kind: 'paused', by: 'U002' } });
+  expect(await stateAt(13)).toMatchObject({ outcome: { problem: { code: 'approval-lapsed' } } });
+});
+
+test('a halt outlasts a resume that was meant for several clusters', async () => {
+  const ledger = await (await approved(['a'])).book.read();
+  ledger.finish(ledger.request('a')!, { kind: 'failed', reason: 'silence' });
+  expect(resume(ledger, 'U001', false)).toEqual({ resumed: false, haltedBy: 'a' });
+  expect(resume(ledger, 'U001', true)).toEqual({ resumed: true, haltedBy: 'a' });
+  expect(ledger.state.halt).toBeNull();
+});
