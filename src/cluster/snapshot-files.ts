@@ -1,8 +1,9 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { attempt, messageOf, type Problem, ProblemError } from '../problem.ts';
+import { assemble, assembleAll, type SavedFile, timeInName } from './snapshot-assembly.ts';
 import type { Gap, RawSnapshot, Snapshot, SnapshotPart } from './snapshot.ts';
-import { identifyPart, type Parts } from './snapshot-part.ts';
+import { identifyPart } from './snapshot-part.ts';
 import { readUserFile, unreadable, within } from './user-file.ts';
 
 const FILE_NAMES: Readonly<Record<SnapshotPart, string>> = {
@@ -64,21 +65,14 @@ export async function readSnapshots(...paths: string[]): Promise<Snapshot[]> {
   return oldestFirst(snapshots);
 }
 
-/** Without a time on each, the order given is the best there is. */
-function oldestFirst(snapshots: Snapshot[]): Snapshot[] {
-  const dated = snapshots.filter(({ observedAtMs }) => observedAtMs !== null);
-  dated.sort(
-    (a, b) =>
-      (b.observedAtMs ?? 0) - (a.observedAtMs ?? 0) || snapshots.indexOf(b) - snapshots.indexOf(a),
-  );
+/** A snapshot with no time keeps its place: the order given is the best there is. */
+function oldestFirst(snapshots: readonly Snapshot[]): Snapshot[] {
+  const dated = snapshots
+    .filter(({ observedAtMs }) => observedAtMs !== null)
+    .sort((a, b) => (a.observedAtMs ?? 0) - (b.observedAtMs ?? 0));
   return snapshots.map((snapshot) =>
-    snapshot.observedAtMs === null ? snapshot : (dated.pop() ?? snapshot),
+    snapshot.observedAtMs === null ? snapshot : (dated.shift() ?? snapshot),
   );
-}
-
-interface SavedFile {
-  readonly path: string;
-  readonly parts: Parts;
 }
 
 async function readSavedFile(path: string): Promise<SavedFile> {
@@ -119,9 +113,11 @@ async function readFolder(paths: readonly string[]): Promise<Snapshot[]> {
     if (read.ok) files.push(read.value);
     else gaps.push(...gapOf(path, read.problem));
   }
-  if (files.length === 0 && gaps.length > 0)
-    return [assemble([], gaps, timeInName(dirname(paths[0] ?? '')))];
-  return assembleAll(files, gaps);
+  // A snapshot of nothing but failed saves still has their causes to tell.
+  const isAllGaps = files.length === 0 && gaps.length > 0;
+  return isAllGaps
+    ? [assemble([], gaps, timeInName(dirname(paths[0] ?? '')))]
+    : assembleAll(files, gaps);
 }
 
 /** Notes and pictures lie in folders too: a file is missed only if it was meant to be a part. */
@@ -131,91 +127,4 @@ function gapOf(path: string, problem: Problem): Gap[] {
   const named = PARTS.find((name) => basename(path).toLowerCase().includes(name));
   const part = named ?? (isFailedSave ? 'heap' : null);
   return part ? [{ part, problem }] : [];
-}
-
-/** Files of one kind that were made this close together are one profile in two formats. */
-const SAME_MOMENT_MS = 1000;
-
-/**
- * Sorts loose files into snapshots. The most numerous kind of file sets how many there are, and each
- * other file joins the one nearest in time; a file with no time joins by its position from the end.
- */
-function group(files: readonly SavedFile[]): SavedFile[][] {
-  const byKind = PARTS.map((part) => files.filter(({ parts }) => parts[part]));
-  // Profiles of one kind and nothing else are a series, whatever their formats.
-  const only = byKind.find((kind) => kind.length === files.length);
-  if (only) return only.map((file) => [file]);
-
-  const kinds = byKind.map(distinct);
-  const [anchors = [], ...others] = kinds.sort((a, b) => b.length - a.length);
-  const groups = anchors.map((anchor) => [anchor]);
-  for (const kind of others) {
-    for (const [at, file] of kind.entries()) {
-      const distances = anchors.map(({ parts }) =>
-        Math.abs((parts.atMs ?? NaN) - (file.parts.atMs ?? NaN)),
-      );
-      const nearest = distances.indexOf(Math.min(...distances));
-      groups.at(nearest === -1 ? at - kind.length : nearest)?.push(file);
-    }
-  }
-  return groups;
-}
-
-/** Oldest first, without second copies such as a text profile beside the protobuf one. */
-function distinct(files: readonly SavedFile[]): SavedFile[] {
-  const dated = files.filter(({ parts }) => parts.atMs !== undefined);
-  if (dated.length === 0) return [...files];
-  return dated
-    .sort((a, b) => (a.parts.atMs ?? 0) - (b.parts.atMs ?? 0))
-    .filter(
-      ({ parts }, at) => (parts.atMs ?? 0) - (dated[at - 1]?.parts.atMs ?? 0) > SAME_MOMENT_MS,
-    );
-}
-
-/** A time in a file's name wins, then one in its folder's, then what the content says. */
-function assembleAll(files: readonly SavedFile[], gaps: readonly Gap[]): Snapshot[] {
-  const groups = group(files);
-  const folders = groups.map(([anchor]) => dirname(resolve(anchor?.path ?? '')));
-  return groups.map((members, at) => {
-    const folder = folders[at] ?? '';
-    const hasFolderToItself = folders.indexOf(folder) === folders.lastIndexOf(folder);
-    const times = members.flatMap(({ parts }) => parts.atMs ?? []);
-    const atMs =
-      timeInName(members[0]?.path ?? '') ??
-      (hasFolderToItself ? timeInName(folder) : null) ??
-      (times.length > 0 ? Math.max(...times) : null);
-    return assemble(members, gaps, atMs);
-  });
-}
-
-function assemble(
-  files: readonly SavedFile[],
-  gaps: readonly Gap[],
-  atMs: number | null,
-): Snapshot {
-  const part = <K extends keyof Parts>(key: K): NonNullable<Parts[K]> | null =>
-    files.findLast(({ parts }) => parts[key] !== undefined)?.parts[key] ?? null;
-  const [metrics, node] = [part('metrics'), part('node')];
-  return {
-    cluster: null,
-    nodeName: part('nodeName'),
-    observedAtMs: atMs,
-    kubeletVersion: node?.kubeletVersion ?? metrics?.kubeletVersion ?? null,
-    node,
-    reading: metrics && { ...metrics.reading, atMs: atMs ?? 0 },
-    heap: part('heap'),
-    goroutines: part('goroutine'),
-    memory: part('summary'),
-    config: part('configz'),
-    gaps: gaps.filter((gap) => gap.part === 'history' || !part(gap.part)),
-  };
-}
-
-/** `20261225T085501Z`, or the same with separators. */
-function timeInName(path: string): number | null {
-  const match = /(\d{4})-?(\d\d)-?(\d\d)T(\d\d)[-:_]?(\d\d)[-:_]?(\d\d)Z/.exec(basename(path));
-  const atMs = match
-    ? Date.parse(`${match.slice(1, 4).join('-')}T${match.slice(4).join(':')}Z`)
-    : NaN;
-  return Number.isNaN(atMs) ? null : atMs;
 }

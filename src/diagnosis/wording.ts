@@ -54,5 +54,5 @@ export function capitalised(text: string): string {
 /** The two commands with which someone who may read profiles gets a verdict from one. */
 export function captureCommands(nodeName: string | null): string {
   const node = nodeName !== null && /^[a-z\d][a-z\d.-]*$/.test(nodeName) ? nodeName : 'NODE';
-  return `\`kubelet-check capture ${node} snapshots\`, then \`kubelet-check analyze snapshots\``;
+  return `\`kubelet-check capture ${node} ./${node}\`, then \`kubelet-check analyze ./${node}\``;
 }
