@@ -6,8 +6,8 @@ export interface KubeletMetrics {
 }
 
 const NEWLINE = 0x0a;
-const TYPE_COMMENT = Buffer.from('\n# TYPE ');
-const NEAR_BYTES = 4096;
+const HASH = 0x23;
+const NEAR_BYTES = 1024;
 
 /**
  * Picks a dozen series out of a kubelet's 2,000 lines; null if it has no RSS. Searching the bytes
@@ -47,23 +47,22 @@ export function parseMetrics(body: Buffer, atMs: number): KubeletMetrics | null 
 }
 
 /** What follows the name on each of a metric's lines: the labels, if any, and the value. */
-function seriesOf(body: Buffer, name: string): string[] {
+function seriesOf(body: Buffer, name: string, from = familyBefore(body, name)): string[] {
   const found: string[] = [];
   // A metric's lines are grouped, so the search ends where the next family's comments begin.
   let limit = body.length;
-  let at = body.indexOf(name, familyBefore(body, name), 'latin1');
-  if (at === -1) at = body.indexOf(name, 0, 'latin1');
+  let at = body.indexOf(name, from, 'latin1');
   while (at !== -1) {
     const lineEnd = body.indexOf(NEWLINE, at);
     const end = lineEnd === -1 ? body.length : lineEnd;
     const rest = body.toString('latin1', at + name.length, end);
     if ((at === 0 || body[at - 1] === NEWLINE) && /^[{\s]/.test(rest)) {
-      if (found.length === 0) limit = endOfFamily(body, end);
+      if (found.length === 0) limit = nextComment(body, end);
       found.push(rest);
     }
     at = body.subarray(0, limit).indexOf(name, end, 'latin1');
   }
-  return found;
+  return found.length === 0 && from > 0 ? seriesOf(body, name, 0) : found;
 }
 
 /**
@@ -74,17 +73,19 @@ function familyBefore(body: Buffer, name: string): number {
   let [low, high] = [0, body.length];
   while (high - low > NEAR_BYTES) {
     const middle = (low + high) >> 1;
-    const at = body.indexOf(TYPE_COMMENT, middle);
-    const from = at + TYPE_COMMENT.length;
-    if (at !== -1 && body.toString('latin1', from, from + name.length) < name) low = at;
+    const at = nextComment(body, middle);
+    const from = at + '# HELP '.length;
+    if (at < body.length && body.toString('latin1', from, from + name.length) < name) low = at;
     else high = middle;
   }
   return low;
 }
 
-function endOfFamily(body: Buffer, from: number): number {
-  const comment = body.indexOf('\n#', from, 'latin1');
-  return comment === -1 ? body.length : comment;
+/** Or the end of the page. Searching for one byte is many times faster than for two. */
+function nextComment(body: Buffer, from: number): number {
+  let at = body.indexOf(HASH, from);
+  while (at > 0 && body[at - 1] !== NEWLINE) at = body.indexOf(HASH, at + 1);
+  return at === -1 ? body.length : at;
 }
 
 function valueOf(rest: string): number {
