@@ -18,6 +18,7 @@ export async function startBot(env: Record<string, string>) {
     env: { PATH: process.env.PATH, HOME: process.env.HOME, PORT: '0', ...slack.env, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
+  process.once('exit', () => bot.kill());
   const exited = once(bot, 'exit');
   const sweeps: { startMs: number; endMs: number }[] = [];
   createInterface(bot.stdout).on('line', (line) => {

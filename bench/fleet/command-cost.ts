@@ -25,7 +25,7 @@ export async function commandCost(target: { kubeconfig: string; node: string }):
 
   async function byHand(): Promise<Cost> {
     const [startMs, startCpuMs] = [performance.now(), cpuMsOf(process.pid, 'children')];
-    const env = { ...process.env, KUBECONFIG, NODE };
+    const env = { ...process.env, CGO_ENABLED: '0', KUBECONFIG, NODE };
     await promisify(execFile)('sh', ['-c', BY_HAND], { cwd: folder, env });
     return {
       wallMs: performance.now() - startMs,

@@ -32,11 +32,12 @@ export function metricsPages(processStartMs: number): string[] {
     });
 }
 
+export function readingsOf(processStartMs: number): Reading[] {
+  return metricsPages(processStartMs).map((page) => parseMetrics(Buffer.from(page), 0)!.reading);
+}
+
 /** What 30 days of sweeps over those pages leave behind. */
-export function monthOfHistory(processStartMs: number, untilMs: number): readonly Reading[] {
-  const readings = metricsPages(processStartMs).map(
-    (page) => parseMetrics(Buffer.from(page), 0)!.reading,
-  );
+export function monthOfHistory(readings: readonly Reading[], untilMs: number): readonly Reading[] {
   let history: readonly Reading[] = [];
   for (let sweep = 0, atMs = untilMs - 30 * DAY_MS; atMs < untilMs; atMs += SWEEP_INTERVAL_MS) {
     history = addReading(history, { ...readings[sweep++ % readings.length]!, atMs });

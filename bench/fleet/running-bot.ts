@@ -4,21 +4,23 @@ import { startBot } from './bot-process.ts';
 import { type Figure, quantile } from './figure.ts';
 import { startSimulatedFleet } from './simulated-fleet.ts';
 
-const SWEEPS = 5;
+const SWEEPS = 3;
 const INTERVAL_MS = 60 * SECOND_MS;
-const COMMAND_EVERY_MS = 40;
+const COMMAND_EVERY_MS = 100;
 const COMMANDS_PER_CHECK = 50;
 
 /** A real bot sweeps 5,000 nodes, with its usual profiles, while people type commands. */
 export async function runningBot({ redis }: { redis: boolean }): Promise<Figure[]> {
   const fleet = await startSimulatedFleet({ size: 5000, redis });
+  for (let sweep = 0; sweep < 12; sweep++) await fleet.fastForward();
   const acks: Promise<{ atMs: number; latencyMs: number }>[] = [];
   const restingBytes: number[] = [];
   const bot = await startBot({ ...fleet.env, SWEEP_INTERVAL: `${INTERVAL_MS}ms` });
   const type = () => {
     const text = acks.length % COMMANDS_PER_CHECK === 0 ? `node-${acks.length % 5000}` : 'help';
     const atMs = Date.now();
-    acks.push(bot.slack.command(text).then(({ latencyMs }) => ({ atMs, latencyMs })));
+    const ack = bot.slack.command(text).catch(() => ({ latencyMs: Infinity }));
+    acks.push(ack.then(({ latencyMs }) => ({ atMs, latencyMs })));
   };
   try {
     for (let sweep = 1; sweep <= SWEEPS; sweep++) {

@@ -10,13 +10,14 @@ import { openClusters } from '../../src/cluster/open-clusters.ts';
 import { loadConfig } from '../../src/config.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
 import { FleetMemory } from '../../src/fleet/fleet-memory.ts';
+import { sweep } from '../../src/fleet/sweep.ts';
 import { createLog } from '../../src/log.ts';
 import { Audit } from '../../src/restart/audit.ts';
 import { createFleet } from '../../src/slack/fleet/create-fleet.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { DAY_MS } from '../../src/units.ts';
 import { startRedis } from '../../test/support/redis.ts';
-import { SWEEP_INTERVAL_MS, monthOfHistory } from './recorded-bodies.ts';
+import { SWEEP_INTERVAL_MS, monthOfHistory, readingsOf } from './recorded-bodies.ts';
 
 export const CLUSTER = 'simulated';
 
@@ -57,7 +58,7 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
   const clusters = openClusters(config, clock);
   const catalogue = BUILT_IN_CATALOGUE;
   const refuse = () => Promise.reject(new Error('A healthy fleet has nothing to post'));
-  const { jobs } = createFleet({
+  const parts = {
     config,
     clusters,
     store,
@@ -70,9 +71,11 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
     audit: new Audit(store),
     messenger: { post: refuse, upload: refuse },
     restartBlocks: refuse,
-  });
+  };
+  const { jobs } = createFleet(parts);
   const names = Array.from({ length: size }, (_, index) => `node-${index}`);
-  const history = monthOfHistory(processStartMs, nowMs);
+  const readings = readingsOf(processStartMs);
+  const history = monthOfHistory(readings, nowMs);
   for (const name of names) {
     await memory.seed(CLUSTER, { name, uid: name.replace('node', 'uid') }, history);
   }
@@ -88,7 +91,20 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
     async advance(replaced = 0) {
       nowMs += SWEEP_INTERVAL_MS;
       server.send(replaced);
-      await once(server, 'message');
+      const [round] = await once(server, 'message');
+      return round as number;
+    },
+    /** Five minutes pass, and a sweep is handed its readings: a cheap way to age the store. */
+    async fastForward() {
+      const round = await this.advance();
+      const kubelets = { ...clusters[0]!.kubelets };
+      kubelets.readings = async (nodes, each) => {
+        for (const [index, node] of nodes.entries()) {
+          const value = { ...readings[(index + round) % readings.length]!, atMs: nowMs };
+          await each(node, { ok: true, value });
+        }
+      };
+      await sweep(parts, { ...clusters[0]!, kubelets }, new AbortController().signal);
     },
     async sweep() {
       await jobs[0]!.run(new AbortController().signal);

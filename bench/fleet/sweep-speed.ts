@@ -8,7 +8,7 @@ import { type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
 
 /** After these, the nodes' turns to be judged are spread as in a bot that has run for long. */
 const WARM_UP_SWEEPS = 12;
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 export async function sweepSpeed({ redis }: { redis: boolean }): Promise<Figure[]> {
   const large = await startSimulatedFleet({ size: 5000, redis });
@@ -21,9 +21,10 @@ export async function sweepSpeed({ redis }: { redis: boolean }): Promise<Figure[
   const rounds: Record<'bare' | 'large' | 'small', Cost>[] = [];
   try {
     for (let sweep = 0; sweep < WARM_UP_SWEEPS; sweep++) {
-      await Promise.all([timeSweep(large), timeSweep(small)]);
+      await Promise.all([large.fastForward(), small.fastForward()]);
     }
-    await download(large, agent);
+    await timeSweep(small);
+    await download({ ...large, names: small.names }, agent);
     for (let round = 0; round < ROUNDS; round++) {
       rounds.push({
         bare: await costOf(() => download(large, agent)),

@@ -50,7 +50,7 @@ export function dueAlerts(situation: Situation, episodes: readonly Episode[]): A
   const loud = leaking.filter(
     (node) => reaches(node.severity, minSeverity) && !isSilenced(snoozes, node),
   );
-  const groups = groupByCause(cluster, loud);
+  const groups = groupByCause(cluster, loud, situation.nowMs);
   const rising = groups.map((group) =>
     rise(
       group,

@@ -13,7 +13,7 @@ export interface CauseGroup {
   readonly severity: Severity;
   /** Null where no node's share can be told. */
   readonly leakedBytes: number | null;
-  readonly firstEviction: { readonly node: string; readonly atMs: number } | null;
+  readonly firstEviction: { readonly node: string; readonly inMs: number } | null;
   /** The most common first. */
   readonly versions: readonly VersionShare[];
 }
@@ -29,12 +29,16 @@ export function isLeaking(standing: Standing): standing is Leaking {
 }
 
 /** Worst first. */
-export function groupByCause(cluster: string, standings: readonly Standing[]): CauseGroup[] {
+export function groupByCause(
+  cluster: string,
+  standings: readonly Standing[],
+  nowMs: number,
+): CauseGroup[] {
   const leaking = standings.filter(isLeaking).sort(worstFirst);
   return [...groupBy(leaking, ({ leak }) => causeOf(leak))].map(([cause, nodes]) => {
     const sizes = nodes.flatMap(({ leak }) => leak.bytes ?? []);
     const evictions = nodes.flatMap(({ node, evictionAtMs: atMs }) =>
-      atMs === null ? [] : [{ node, atMs }],
+      atMs === null ? [] : [{ node, inMs: atMs - nowMs }],
     );
     return {
       cluster,
@@ -42,7 +46,7 @@ export function groupByCause(cluster: string, standings: readonly Standing[]): C
       nodes,
       severity: nodes[0].severity,
       leakedBytes: sizes.length === 0 ? null : sizes.reduce((sum, bytes) => sum + bytes),
-      firstEviction: evictions.sort((a, b) => a.atMs - b.atMs)[0] ?? null,
+      firstEviction: evictions.sort((a, b) => a.inMs - b.inMs)[0] ?? null,
       versions: [...groupBy(nodes, ({ kubeletVersion }) => kubeletVersion)]
         .map(([version, on]) => ({ version, nodes: on.length, upgradeTo: on[0].leak.upgradeTo }))
         .sort((a, b) => b.nodes - a.nodes),

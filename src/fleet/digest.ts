@@ -103,7 +103,7 @@ export function buildDigest(input: DigestInput): { digest: Digest; told: Told } 
     selector,
     counts: countVerdicts(views.flatMap(({ standings }) => standings)),
     groups: views
-      .flatMap(({ cluster, standings }) => groupByCause(cluster, standings))
+      .flatMap(({ cluster, standings }) => groupByCause(cluster, standings, nowMs))
       .sort((a, b) => worstFirst(a.nodes[0], b.nodes[0])),
     upgrades: upgrades.filter(isNews),
     changes: before && changesBetween(before, told),

@@ -2,6 +2,7 @@ import type { Clock } from '../clock.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Log } from '../log.ts';
 import { problemOf } from '../problem.ts';
+import type { Audit } from '../restart/audit.ts';
 import { Records } from '../store/records.ts';
 import type { Store } from '../store/store.ts';
 import { DAY_MS } from '../units.ts';
@@ -11,18 +12,11 @@ import type { FollowUp, Publisher } from './publisher.ts';
 import type { Scheduled, Subscriptions } from './subscriptions.ts';
 import type { Viewer } from './viewer.ts';
 
-export interface RestartLog {
-  restartsSince(
-    cluster: string,
-    sinceMs: number,
-  ): Promise<readonly { readonly node: string; readonly outcome: string }[]>;
-}
-
 export interface DigesterParts {
   readonly store: Store;
   readonly subscriptions: Subscriptions;
   readonly viewer: Viewer;
-  readonly audit: RestartLog;
+  readonly audit: Pick<Audit, 'restartsSince'>;
   readonly publisher: Publisher;
   readonly clock: Clock;
   readonly log: Log;

@@ -8,7 +8,7 @@ import type { NodeInfo } from '../cluster/node.ts';
 import type { Reading } from '../cluster/reading.ts';
 import type { Config } from '../config.ts';
 import { type Catalogue, isAffectedVersion } from '../diagnosis/catalogue.ts';
-import { summarisePeers } from '../diagnosis/peers.ts';
+import { type Peers, summarisePeers } from '../diagnosis/peers.ts';
 import { attempt } from '../problem.ts';
 import type { FleetMemory } from './fleet-memory.ts';
 import {
@@ -25,7 +25,8 @@ import { chooseToJudge, chooseToProfile, roundMs } from './triage.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
 const JUDGED_AT_ONCE = 8;
-const PROFILED_AT_ONCE = 3;
+/** Decoding one holds the event loop for tens of milliseconds, and they can arrive together. */
+const PROFILED_AT_ONCE = 2;
 /** Each is a range query, so a large cluster gets its past from Prometheus over several sweeps. */
 const MAX_BACKFILLS = 200;
 
@@ -75,11 +76,7 @@ export async function sweep(
       roster.set(node.name, noteSilence(node, tracked, outcome?.problem ?? NOT_REACHED, nowMs));
     }
   }
-  const peers = summarisePeers(
-    answers
-      .filter(({ tracked }) => !tracked.standing.leak)
-      .map(({ node, reading }) => ({ name: node.name, reading })),
-  );
+  const peers = peersAmong(answers, known);
   await memory.savePeers(cluster.name, peers);
 
   const run = { ...parts, cluster, peers, roster, signal };
@@ -91,8 +88,18 @@ export async function sweep(
     await yieldTurn();
   }
   signal.throwIfAborted();
+  await memory.savePeers(cluster.name, peersAmong(answers, roster));
   await memory.saveRoster(cluster.name, roster);
   return roster;
+}
+
+/** A leaking kubelet is no yardstick. */
+function peersAmong(answers: readonly Answer[], roster: Roster): Peers {
+  return summarisePeers(
+    answers
+      .filter(({ node }) => !roster.get(node.name)?.standing.leak)
+      .map(({ node, reading }) => ({ name: node.name, reading })),
+  );
 }
 
 async function judge(run: Run, answers: readonly Answer[]): Promise<void> {

@@ -3,6 +3,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { Config } from '../config.ts';
 import type { Catalogue } from '../diagnosis/catalogue.ts';
 import { hasCode, problemOf } from '../problem.ts';
+import type { Audit } from '../restart/audit.ts';
 import { MINUTE_MS } from '../units.ts';
 import type { ClusterView } from './digest.ts';
 import type { FleetMemory } from './fleet-memory.ts';
@@ -21,6 +22,7 @@ export interface ViewerParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
   readonly memory: FleetMemory;
   readonly sweeper: Sweeper;
+  readonly audit: Pick<Audit, 'restartsSince'>;
   readonly catalogue: Catalogue;
   readonly clock: Clock;
 }
@@ -78,11 +80,18 @@ export class Viewer {
     cluster: Cluster,
     maxAgeMs: (summary: SweepSummary) => number,
   ): Promise<SweepSummary | null> {
-    const { memory, sweeper, clock } = this.#parts;
+    const { memory, sweeper, audit, clock } = this.#parts;
     const askedAtMs = clock.nowMs();
+    const willDo = async (summary: SweepSummary): Promise<boolean> => {
+      const ageMs = askedAtMs - summary.triedAtMs;
+      if (ageMs > maxAgeMs(summary)) return false;
+      // Whoever has just restarted a kubelet must not be told that it still leaks.
+      const startMs = summary.triedAtMs - summary.durationMs;
+      return ageMs < 0 || (await audit.restartsSince(cluster.name, startMs)).length === 0;
+    };
     for (let polls = 0; polls < MAX_POLLS; polls++) {
       const summary = await memory.lastSweep(cluster.name);
-      if (summary && summary.triedAtMs >= askedAtMs - maxAgeMs(summary)) return summary;
+      if (summary && (await willDo(summary))) return summary;
       if (await sweeper.run(cluster)) break;
       await clock.sleep(POLL_MS);
     }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { scan } from '../../src/cli/scan.ts';
+import { SYSTEM_CLOCK } from '../../src/clock.ts';
 import {
   APPROVER,
   CHANNEL,
@@ -7,6 +8,7 @@ import {
   SECOND_CHANNEL,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
+import { Audit } from '../../src/restart/audit.ts';
 import { DAY_MS, GIB, HOUR_MS } from '../../src/units.ts';
 import { HEALTHY, LEAKING, actionsOf, testBot } from '../support/bot.ts';
 import { STORE_KINDS } from '../support/stores.ts';
@@ -194,6 +196,18 @@ describe('commands', () => {
     await ask('all -l pool=(', /selector|parse/i);
     await ask('all -l', /needs a selector/);
     await ask('all elsewhere', /no cluster named elsewhere/);
+  });
+
+  it('`digest now` knows of a restart that the last sweep does not', async () => {
+    const clock = { ...SYSTEM_CLOCK, nowMs: () => nowMs };
+    let nowMs = Date.now();
+    const { ask, cluster, backend } = await testBot({ nodes: [LEAKING], clock });
+    await ask('all', /1 leaking/);
+    cluster.changeNode('node-1', { recording: 'context-leak-restarted', processStartMs: nowMs });
+    await ask('all', /1 leaking/);
+    const entry = { at: new Date(++nowMs).toISOString(), cluster: 'replay', node: 'node-1' };
+    await new Audit(await backend.open()).append({ ...entry, event: 'restarted' });
+    await ask('digest now', /is healthy.*Restarts: 1 restarted/s);
   });
 
   it.skipIf(!STORE_KINDS.includes('redis'))('`all` answers while Redis is down', async () => {

@@ -28,7 +28,7 @@ export function alertView(
   const prefix = PREFIXES[alert.kind];
   const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(alert.leak.id, 100)} 1d`;
   return message(`${prefix}${headlineOf(alert.group)} (${alert.cluster})`, [
-    paragraph(...causeLines(alert.group, prefix)),
+    paragraph(...causeLines(alert.group, { prefix })),
     ...restartBlocks,
     alert.kind === 'raised' && alert.group.severity !== 'critical' ? footnote(snooze) : null,
     repeat,

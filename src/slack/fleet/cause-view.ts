@@ -1,8 +1,16 @@
 import { UNCLASSIFIED } from '../../diagnosis/catalogue.ts';
-import type { Severity } from '../../diagnosis/diagnosis.ts';
+import type { Leak, Severity } from '../../diagnosis/diagnosis.ts';
+import { capitalised, siteName } from '../../diagnosis/wording.ts';
 import type { CauseGroup, VersionShare } from '../../fleet/causes.ts';
-import { formatBytes, formatCount, plural, truncate } from '../../units.ts';
-import { type Line, bold, code, joined, link, prose, time } from '../views/blocks.ts';
+import {
+  MINUTE_MS,
+  formatBytes,
+  formatCount,
+  formatDuration,
+  plural,
+  truncate,
+} from '../../units.ts';
+import { type Line, bold, code, joined, link, prose } from '../views/blocks.ts';
 
 const MARKS: Readonly<Record<Severity, string>> = {
   critical: '🚨',
@@ -15,6 +23,7 @@ const MARKS: Readonly<Record<Severity, string>> = {
 const MAX_NAME = 64;
 const MAX_VERSION = 32;
 const MAX_SENTENCE = 200;
+const MAX_SITE = 100;
 const MAX_VERSIONS = 3;
 
 export function nodeName(name: string): Line {
@@ -50,15 +59,20 @@ export function headlineOf({ nodes, versions }: CauseGroup): string {
   return target === null ? what : `${what}: upgrade to ${versionName(target)}`;
 }
 
-export function causeLines(group: CauseGroup, prefix = ''): (Line | null)[] {
+export function causeLines(
+  group: CauseGroup,
+  { prefix = '', withCluster = true } = {},
+): (Line | null)[] {
   const { cluster, nodes, severity, versions } = group;
-  // An unclassified leak's title names its site already.
-  const { id, title, site, url, cure, restartHelps } = nodes[0].leak;
+  const { url, cure, restartHelps } = nodes[0].leak;
   return [
-    [`${MARKS[severity]} `, bold(prefix + headlineOf(group)), ` · ${truncate(cluster, MAX_NAME)}`],
     [
-      ...sentence(title.charAt(0).toUpperCase() + title.slice(1)),
-      ...(site === null || id === UNCLASSIFIED ? [] : [', in ', code(shortSymbol(site))]),
+      `${MARKS[severity]} `,
+      bold(prefix + headlineOf(group)),
+      ...(withCluster ? [` · ${truncate(cluster, MAX_NAME)}`] : []),
+    ],
+    [
+      ...describe(nodes[0].leak),
       ...(url === null ? [] : [' (', link(url, 'upstream report'), ')']),
     ],
     stakesOf(group),
@@ -70,7 +84,16 @@ export function causeLines(group: CauseGroup, prefix = ''): (Line | null)[] {
   ];
 }
 
-function isNamed({ id, site }: CauseGroup['nodes'][0]['leak']): boolean {
+/** The title of a leak that is not in the catalogue ends with its site already. */
+function describe({ title, site }: Leak): Line {
+  const text = capitalised(title);
+  if (site === null) return sentence(text);
+  const name = siteName(site).replaceAll('`', '');
+  const lead = text.endsWith(name) ? text.slice(0, -name.length) : `${text}, in `;
+  return [...sentence(lead), code(truncate(name, MAX_SITE))];
+}
+
+function isNamed({ id, site }: Leak): boolean {
   return id !== UNCLASSIFIED || site !== null;
 }
 
@@ -89,12 +112,9 @@ function stakesOf({ severity, leakedBytes, firstEviction, nodes }: CauseGroup): 
   if (leakedBytes !== null) parts.push([`${formatBytes(leakedBytes)} wasted`]);
   if (firstEviction !== null) {
     const where = nodes.length > 1 ? [', on ', ...nodeName(firstEviction.node)] : [];
-    parts.push(['pod evictions could start ', time(firstEviction.atMs), ...where]);
+    const { inMs } = firstEviction;
+    const when = inMs < MINUTE_MS ? 'now' : `in about ${formatDuration(inMs)}`;
+    parts.push([`pod evictions could start ${when}`, ...where]);
   }
   return joined(parts, ' · ');
-}
-
-/** The package's last part and the function say enough. */
-function shortSymbol(symbol: string): string {
-  return truncate(symbol.replace(/^[^([]*\//, ''), 100);
 }

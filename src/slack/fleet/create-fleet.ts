@@ -2,13 +2,14 @@ import type { Cluster } from '../../cluster/cluster.ts';
 import type { Config } from '../../config.ts';
 import { UNCLASSIFIED } from '../../diagnosis/catalogue.ts';
 import { Alerter } from '../../fleet/alerter.ts';
-import { Digester, type RestartLog } from '../../fleet/digester.ts';
+import { Digester } from '../../fleet/digester.ts';
 import { Snoozes } from '../../fleet/snoozes.ts';
 import { Subscriptions } from '../../fleet/subscriptions.ts';
 import type { SweepParts } from '../../fleet/sweep.ts';
 import { Sweeper } from '../../fleet/sweeper.ts';
 import { Viewer } from '../../fleet/viewer.ts';
 import type { Job } from '../../jobs/jobs.ts';
+import type { Audit } from '../../restart/audit.ts';
 import type { Store } from '../../store/store.ts';
 import { SECOND_MS } from '../../units.ts';
 import type { Conversation } from '../conversation.ts';
@@ -23,7 +24,7 @@ const DIGEST_TICK_MS = 10 * SECOND_MS;
 export interface FleetParts extends SweepParts, PublisherParts {
   readonly config: Config;
   readonly store: Store;
-  readonly audit: RestartLog;
+  readonly audit: Audit;
 }
 
 /** `rest` is what was typed after the keyword. Bad input throws a `ProblemError`. */

@@ -25,6 +25,7 @@ import { MAY_REPEAT } from './alert-view.ts';
 import { causeLines, nodeName, sentence, someOf, versionName } from './cause-view.ts';
 
 const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
+const DIVIDER = { type: 'divider' } as const;
 const MAX_CAUSES = 8;
 /** Slack has refused messages with little more than 11,000 characters of text. */
 const MAX_TEXT = 9000;
@@ -52,11 +53,21 @@ export function digestView(
   ];
   const causes = digest.groups
     .slice(0, MAX_CAUSES)
-    .map((group, index) => [paragraph(...causeLines(group)), ...(restartBlocks[index] ?? [])]);
+    .map((group, index) => [
+      DIVIDER,
+      paragraph(...causeLines(group, { withCluster: digest.views.length > 1 })),
+      ...(restartBlocks[index] ?? []),
+    ]);
   while (causes.length > 0 && textLength([head, causes, tail]) > MAX_TEXT) causes.pop();
   const hidden = digest.groups.length - causes.length;
   const more = hidden === 0 ? null : footnote(`${plural(hidden, 'more cause')}: see the table.`);
-  return message(headline, [head, ...causes.flat(), more, ...tail]);
+  return message(headline, [
+    head,
+    ...causes.flat(),
+    more,
+    causes.length > 0 ? DIVIDER : null,
+    ...tail,
+  ]);
 }
 
 function textLength(blocks: unknown): number {
@@ -78,17 +89,25 @@ function headlineOf(digest: Digest): string {
     return `${total === 1 ? 'The one kubelet' : `All ${plural(total, 'kubelet')}`} ${where} ${total === 1 ? 'is' : 'are'} healthy.`;
   }
   const unreachable = views.filter(({ problem }) => problem !== null).length;
-  const tally = [
-    [counts.leak, 'leaking'],
-    [counts.suspect, 'suspect'],
-    [counts.unknown, 'not measured'],
-    [counts.healthy, 'healthy'],
-  ] as const;
+
   const parts = [
-    ...tally.flatMap(([count, what]) => (count === 0 ? [] : [`${formatCount(count)} ${what}`])),
+    tally({
+      leaking: counts.leak,
+      suspect: counts.suspect,
+      'not measured': counts.unknown,
+      healthy: counts.healthy,
+    }),
     ...(unreachable === 0 ? [] : [`${plural(unreachable, 'cluster')} could not be read`]),
   ];
-  return `Kubelets ${where}: ${parts.join(', ')}`;
+  return `Kubelets ${where}: ${parts.filter(Boolean).join(', ')}`;
+}
+
+/** "2 leaking, 40 healthy", without the zeros. */
+function tally(countByLabel: Readonly<Record<string, number>>): string {
+  return Object.entries(countByLabel)
+    .filter(([, count]) => count > 0)
+    .map(([label, count]) => `${formatCount(count)} ${label}`)
+    .join(', ');
 }
 
 function changesLine({ started, worse, stopped }: Changes, oneCluster: boolean): Line | null {
@@ -123,7 +142,7 @@ function upgradeBlock({ cluster, title, versions }: Upgrade): AnyBlock | null {
     [bold(`The fix, by version, in ${cluster}`), ' (', ...sentence(title), ')'],
     ...shown.map(({ version, verified, tooEarly, leaking }) => [
       code(versionName(version)),
-      ` ${formatCount(verified)} verified fixed, ${formatCount(tooEarly)} too early to tell, ${formatCount(leaking)} still leaking`,
+      ` ${tally({ 'verified fixed': verified, 'too early to tell': tooEarly, 'still leaking': leaking })}`,
     ]),
     hidden === 0 ? null : [`and ${plural(hidden, 'more version')}`],
   );
@@ -150,16 +169,24 @@ function unmeasuredLines(views: readonly ClusterView[]): Line[] {
   const [first] = unmeasured;
   if (!first) return [];
   return [
-    ['⚪ Could not be measured: ', ...someOf(unmeasured, 4, ({ node }) => nodeName(node))],
-    [unmeasured.length > 1 ? 'The first: ' : 'Why: ', ...sentence(first.summary ?? '')],
+    ['❓ Could not be measured: ', ...someOf(unmeasured, 4, ({ node }) => nodeName(node))],
+    [
+      unmeasured.length > 1 ? 'The first: ' : 'Why: ',
+      ...sentence(withoutDetail(first.summary ?? '')),
+    ],
   ];
+}
+
+/** The network's own words, in brackets, are in the table. */
+function withoutDetail(cause: string): string {
+  return cause.replace(/ \(.*\)(?=\.$)/, '');
 }
 
 function unreachableLines(views: readonly ClusterView[]): Line[] {
   const lines = views.flatMap(({ cluster, problem, measuredAtMs, standings }): Line[] => {
     if (problem === null) return [];
     const stale = measuredAtMs !== null && standings.length > 0;
-    const shown = stale ? [' Its figures are from ', time(measuredAtMs), '.'] : [];
+    const shown = stale ? [' Last measured: ', time(measuredAtMs)] : [];
     return [['⚠️ ', bold(cluster), ': ', ...sentence(problem.cause), ...shown]];
   });
   const hidden = lines.length - 3;
@@ -168,5 +195,5 @@ function unreachableLines(views: readonly ClusterView[]): Line[] {
 
 function measuredBlock(views: readonly ClusterView[]): AnyBlock | null {
   const times = views.flatMap(({ measuredAtMs, problem }) => (problem ? [] : (measuredAtMs ?? [])));
-  return times.length === 0 ? null : paragraph(['Measured ', time(Math.min(...times)), '.']);
+  return times.length === 0 ? null : paragraph(['Measured: ', time(Math.min(...times))]);
 }

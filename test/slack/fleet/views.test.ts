@@ -6,6 +6,7 @@ import { type Told, buildDigest, hasNews } from '../../../src/fleet/digest.ts';
 import { alertView } from '../../../src/slack/fleet/alert-view.ts';
 import { digestView } from '../../../src/slack/fleet/digest-view.ts';
 import { actions, button, footnote, paragraph } from '../../../src/slack/views/blocks.ts';
+import { DAY_MS } from '../../../src/units.ts';
 import {
   CONTEXT_LEAK,
   TOO_EARLY,
@@ -46,12 +47,15 @@ it('groups by cause, worst first, with what is at stake', () => {
     viewOf([
       leaking('mild', { leak: other, severity: 'low' }),
       ...times(40, leaking),
-      leaking('soonest', { evictionAtMs: Date.parse('2027-01-02T03:00Z') }),
-      healthy('dead', { verdict: 'unknown', summary: 'The kubelet refused the connection.' }),
+      leaking('soonest', { evictionAtMs: 2 * DAY_MS }),
+      healthy('dead', {
+        verdict: 'unknown',
+        summary: 'The kubelet refused the connection (dial tcp).',
+      }),
     ]),
   ]);
   expect(text).toMatch(
-    /41 nodes on v1.36.1 have the same leak: upgrade to v1.36.3.*4.0 GiB wasted.*2027-01-02 03:00 UTC, on soonest.*mild on v1.36.1 has a leak.*x.Grow/s,
+    /41 nodes on v1.36.1 have the same leak: upgrade to v1.36.3.*4.0 GiB wasted.*in about 2 days, on soonest.*mild on v1.36.1 has a leak.*x.Grow/s,
   );
   expect(text).toContain('Could not be measured: dead\nWhy: The kubelet refused the connection.');
 });
@@ -84,7 +88,7 @@ it('counts the nodes of an upgrade by version, until there is nothing new to say
   const done = times(3, upgraded(VERIFIED), 'done');
   const during = [...done, ...times(2, upgraded(TOO_EARLY), 'new'), ...times(4, leaking)];
   expect(digestOf([viewOf(during, { recentLeaks })]).text).toContain(
-    'v1.36.1 0 verified fixed, 0 too early to tell, 4 still leaking\nv1.36.3 3 verified fixed, 2 too early to tell, 0 still leaking',
+    'v1.36.1 4 still leaking\nv1.36.3 3 verified fixed, 2 too early to tell',
   );
   const after = digestOf([viewOf(done, { recentLeaks })]);
   expect(after.text).toContain('3 verified fixed');
