@@ -11,6 +11,10 @@ const REASON_BY_EXIT = new Map<number, string>([
 ]);
 
 const blocked = (reason: string): PodReport => ({ kind: 'blocked', reason: truncate(reason, 300) });
+const startFailed = (why: string): PodReport => ({
+  kind: 'start-failed',
+  reason: `it cannot start (${truncate(why, 300)})`,
+});
 
 /** Says `blocked` only where the status proves that the script restarted nothing. */
 export function reportOn(pod: V1Pod | null): PodReport {
@@ -28,10 +32,9 @@ function reportOnContainer({ waiting, terminated }: V1ContainerState, image = ''
     if (/Image/.test(reason)) {
       return blocked(`the image \`${image}\` cannot be pulled; check \`RESTART_IMAGE\``);
     }
-    return /Error/.test(reason) ? blocked(`it cannot start (${reason})`) : { kind: 'pending' };
+    return /Error/.test(reason) ? startFailed(reason) : { kind: 'pending' };
   }
-  if (terminated?.reason === 'StartError')
-    return blocked(`it cannot start (${terminated.message})`);
+  if (terminated?.reason === 'StartError') return startFailed(terminated.message ?? '');
   const reason = REASON_BY_EXIT.get(terminated?.exitCode ?? 0);
   return reason ? blocked(reason) : { kind: 'ran' };
 }

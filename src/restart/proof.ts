@@ -28,7 +28,7 @@ export function judgeLaunched(state: Launched, situation: Situation): Finding {
   const { request, launch, seen, nowMs, policy } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
   const earlierSnag = seen.pod?.kind === 'ran' ? null : state.snag;
-  const snag = seen.pod?.kind === 'blocked' ? seen.pod.reason : earlierSnag;
+  const snag = seen.pod && 'reason' in seen.pod ? seen.pod.reason : earlierSnag;
   const newStartMs = startedAfter(request.processStartMs, seen);
   if (newStartMs !== null) {
     return {

@@ -44,5 +44,8 @@ export interface Observation {
 export type PodReport =
   | { readonly kind: 'absent' }
   | { readonly kind: 'pending' }
+  /** It cannot have fired. */
   | { readonly kind: 'blocked'; readonly reason: string }
+  /** So says the runtime, but also when the script stops the kubelet that is still starting it. */
+  | { readonly kind: 'start-failed'; readonly reason: string }
   | { readonly kind: 'ran' };

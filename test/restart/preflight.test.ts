@@ -132,6 +132,7 @@ test.each([
   [{ terminated: { exitCode: 12 } }, 'ran'],
   [{ terminated: { exitCode: 137 } }, 'ran'],
   [{ running: {} }, 'ran'],
+  [{ terminated: { exitCode: 128, reason: 'StartError' } }, 'start-failed'],
 ])('a restart pod in the state %j counts as %s', (state, kind) => {
   expect(reportOn(pod({}, { status: { containerStatuses: [{ state }] } })).kind).toBe(kind);
 });

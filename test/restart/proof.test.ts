@@ -51,6 +51,15 @@ test.each([
   ['then the old process proves that it never ran', 1151, 5000, pending, null, 0, 'never-ran'],
   ['but not by a scrape from before the deadline', 1151, 5000, pending, null, 60_000, 'launched'],
   ['a pod that ran to no effect is an unknown outcome', 1300, 5000, {}, 1.16e6, 0, 'failed'],
+  [
+    'a pod that cannot start',
+    1151,
+    5000,
+    { pod: { kind: 'start-failed' as const, reason: '' } },
+    null,
+    0,
+    'never-ran',
+  ],
   ['silence', 1151, 0, { reading: null }, 1.001e6, 0, 'failed'],
   ['silence that the bot has only just noticed', 9999, 0, { reading: null }, null, 0, 'launched'],
   [
@@ -93,6 +102,12 @@ test.each([
     'failed',
   ],
   ['it was not our pod', 1023, { pod: { kind: 'blocked' as const, reason: '' } }, 'superseded'],
+  [
+    "the restart cut off its own pod's start",
+    1023,
+    { pod: { kind: 'start-failed' as const, reason: '' } },
+    'restarted',
+  ],
   ['our pod was tidied away', 1023, { pod: { kind: 'absent' as const } }, 'restarted'],
 ])('with a new process: %s', (_, now, seen, kind) => {
   expect(kindOf(judgeVerifying(verifying, situation(now, 1.001e6, seen)))).toBe(kind);
