@@ -6,6 +6,7 @@ import { type NodeSpec, startReplayCluster } from '../../src/demo/cluster/replay
 import {
   APPROVER,
   SECOND_APPROVER,
+  type Message,
   type SlackStandIn,
   buttonsOf,
   startSlackStandIn,
@@ -40,8 +41,13 @@ export function chatWith(slack: SlackStandIn) {
   /** Waits for a message, from index `from` on, whose text matches. */
   async function seen(pattern: RegExp, from = 0) {
     const recent = () => slack.messages.slice(from);
-    await expect.poll(() => recent().map(textOf).join('\n---\n')).toMatch(pattern);
-    return recent().findLast((message) => pattern.test(textOf(message)))!;
+    let found: Message | undefined;
+    const look = () => {
+      found = recent().findLast((message) => pattern.test(textOf(message)));
+      return found ? 'a match' : recent().map(textOf).join('\n---\n');
+    };
+    await expect.poll(look, { message: `no message matches ${pattern}` }).toBe('a match');
+    return found!;
   }
   return {
     seen,
@@ -53,7 +59,7 @@ export function chatWith(slack: SlackStandIn) {
     },
     /** Clicks and waits for a new message that matches. */
     press: async (
-      message: Parameters<typeof textOf>[0],
+      message: Message,
       actionId: string,
       pattern: RegExp,
       options?: Parameters<SlackStandIn['click']>[2],
@@ -65,8 +71,7 @@ export function chatWith(slack: SlackStandIn) {
   };
 }
 
-export const actionsOf = (message: Parameters<typeof textOf>[0]) =>
-  buttonsOf(message).map(({ actionId }) => actionId);
+export const actionsOf = (message: Message) => buttonsOf(message).map(({ actionId }) => actionId);
 
 /** The real app in this process, stopped when the test ends. */
 export async function runApp(env: Env, clock?: Clock) {
