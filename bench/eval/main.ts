@@ -4,7 +4,7 @@
  *   npm run eval -- [FOLDER] [--quick] [--seed N]
  */
 import { parseArgs } from 'node:util';
-import { quantile, sum } from '../../src/diagnosis/statistics.ts';
+import { poissonAtLeast, quantile, sum } from '../../src/diagnosis/statistics.ts';
 import { formatCount, formatDuration, HOUR_MS, MIB } from '../../src/units.ts';
 import { recordedNoise } from './noise.ts';
 import { isRight, judgeRecordings, type SeriesResult } from './recorded.ts';
@@ -26,7 +26,7 @@ const firstSeed = Number(flags.seed);
 if (!Number.isSafeInteger(firstSeed)) throw new Error('--seed takes a whole number.');
 
 function ratio(part: number, whole: number): string {
-  const percent = whole === 0 ? 'n/a' : `${((100 * part) / whole).toFixed(1)}%`;
+  const percent = whole === 0 ? 'n/a' : `${((100 * part) / whole).toFixed(2)}%`;
   return `${percent} (${formatCount(part)} of ${formatCount(whole)})`;
 }
 
@@ -80,11 +80,12 @@ function reportWeeks(leaking: readonly WeekResult[], healthy: readonly WeekResul
   };
   for (const [name, value] of Object.entries(lines))
     console.log(`  ${`${name}:`.padEnd(26)}${value}`);
-  return (
-    alarms(healthy) < healthy.length / 1000 &&
-    urgent === 0 &&
-    alarms(leaking, DEADLINE_MS) >= 0.95 * leaking.length
-  );
+  // A few hundred weeks cannot measure 1 in 1,000: they can only show a rate that is clearly above it.
+  const allowed = healthy.length / 1000;
+  const isRare = flags.quick
+    ? poissonAtLeast(alarms(healthy), allowed) > 0.01
+    : alarms(healthy) < allowed;
+  return isRare && urgent === 0 && alarms(leaking, DEADLINE_MS) >= 0.95 * leaking.length;
 }
 
 const folder = positionals[0] ?? 'recordings';
