@@ -41,7 +41,7 @@ spec:
   accessModes: [ReadWriteOnce]
   resources:
     requests:
-      storage: 1Gi
+      storage: 2Gi
 ---
 # Source: kubelet-check/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1

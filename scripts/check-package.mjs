@@ -73,6 +73,7 @@ async function tryCommands(bin, root) {
   }
 }
 
+/** Not globally: npm then builds the package without its dev dependencies, which fails. */
 async function fromGitUrl() {
   const project = join(scratch, 'project');
   mkdirSync(project);

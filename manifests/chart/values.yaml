@@ -54,7 +54,7 @@ state:
   kind: volume
   # The volume of SQLite or of Valkey. It outlives the release. SQLite is not safe on NFS.
   volume:
-    size: 1Gi
+    size: 2Gi
     storageClassName: ''
     existingClaim: ''
   valkey:

@@ -29,7 +29,7 @@ export function createMetrics(options: MetricsOptions): Metrics {
   collectDefaultMetrics({ register: registry });
   const checks = new Counter({
     name: `${PREFIX}checks_total`,
-    help: 'Diagnoses that this replica has made.',
+    help: 'Diagnoses that people asked this replica for.',
     labelNames: ['cluster', 'verdict'],
     registers,
   });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { APPROVER, CHANNEL, startSlackStandIn, textOf } from '../../src/demo/slack/stand-in.ts';
 import { restartPod } from '../../src/restart/restart-pod.ts';
 import { chatWith } from '../support/bot.ts';
@@ -63,6 +63,13 @@ async function approve(request) {
   expect(textOf(request)).toContain('kubelet restarted');
 }
 
+/** Its deadline has long passed, so it could restart nothing. */
+const podFor = (nodeName) =>
+  restartPod(
+    { requestId: '0123456789abcdef', nodeName, deadlineMs: 0, startedByMs: 0 },
+    { RESTART_NAMESPACE: RESTARTS.namespace, RESTART_IMAGE: LAB_IMAGE },
+  );
+
 const secret = (name, stringData) => ({
   apiVersion: 'v1',
   kind: 'Secret',
@@ -76,7 +83,7 @@ const volumeFor = (claim) => ({
   kind: 'PersistentVolume',
   metadata: { name: claim },
   spec: {
-    capacity: { storage: '1Gi' },
+    capacity: { storage: '2Gi' },
     accessModes: ['ReadWriteOnce'],
     claimRef: { name: claim, namespace: NAMESPACE },
     local: { path: `/var/lib/${NAMESPACE}/${claim}` },
@@ -168,10 +175,7 @@ describe('the chart', () => {
 
   describe("with the bot's service account", () => {
     function create(change = () => undefined) {
-      const pod = restartPod(
-        { requestId: '0123456789abcdef', nodeName: NODE, deadlineMs: 0, startedByMs: 0 },
-        { RESTART_NAMESPACE: RESTARTS.namespace, RESTART_IMAGE: LAB_IMAGE },
-      );
+      const pod = podFor(NODE);
       change(pod, pod.spec.containers[0]);
       const flags = [AS_BOT, '--dry-run=server', '--validate=false'];
       return lab(['kubectl', 'create', '-f', '-', ...flags], { input: JSON.stringify(pod) });
@@ -188,6 +192,24 @@ describe('the chart', () => {
     test.each(DEPARTURES)('%s is denied', async (_, words, change) => {
       await expect(create(change)).rejects.toThrow(new RegExp(`AdmissionPolicy.*denied.*${words}`));
     });
+  });
+
+  test('not even an admin can change a restart pod, or add a container to it', async () => {
+    const pod = podFor('absent');
+    const onPod = (verb, ...args) =>
+      kubectl(verb, 'pod', pod.metadata.name, '-n', RESTARTS.namespace, ...args);
+    const patch = (spec, ...flags) => onPod('patch', '-p', JSON.stringify({ spec }), ...flags);
+    await lab(['kubectl', 'create', '-f', '-'], { input: JSON.stringify(pod) });
+    onTestFinished(() => onPod('delete', '--force', '--ignore-not-found'));
+    await expect(patch({ containers: [{ name: 'restart', image: 'other' }] })).rejects.toThrow(
+      'the image must be',
+    );
+    await expect(
+      patch(
+        { ephemeralContainers: [{ name: 'debug', image: LAB_IMAGE }] },
+        '--subresource=ephemeralcontainers',
+      ),
+    ).rejects.toThrow('may not set ephemeralContainers');
   });
 
   test('serves a second cluster through an exec plugin, as two replicas on Valkey', async () => {
