@@ -15,7 +15,14 @@ const TICK_MS = 10;
 export async function startBot(env: Record<string, string>) {
   const slack = await startSlackStandIn();
   const bot = spawn(process.execPath, [MAIN, 'serve'], {
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, PORT: '0', ...slack.env, ...env },
+    env: {
+      PATH: process.env.PATH,
+      HOME: process.env.HOME,
+      NODE_OPTIONS: process.env.NODE_OPTIONS,
+      PORT: '0',
+      ...slack.env,
+      ...env,
+    },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   process.once('exit', () => bot.kill());

@@ -4,8 +4,8 @@ import { startBot } from './bot-process.ts';
 import { type Figure, quantile } from './figure.ts';
 import { startSimulatedFleet } from './simulated-fleet.ts';
 
-const SWEEPS = 3;
-const INTERVAL_MS = 60 * SECOND_MS;
+const SWEEPS = 2;
+const INTERVAL_MS = 120 * SECOND_MS;
 const COMMAND_EVERY_MS = 100;
 const COMMANDS_PER_CHECK = 50;
 

@@ -8,7 +8,7 @@ import { type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
 
 /** After these, the nodes' turns to be judged are spread as in a bot that has run for long. */
 const WARM_UP_SWEEPS = 12;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 export async function sweepSpeed({ redis }: { redis: boolean }): Promise<Figure[]> {
   const large = await startSimulatedFleet({ size: 5000, redis });

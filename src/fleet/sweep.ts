@@ -25,8 +25,7 @@ import { chooseToJudge, chooseToProfile, roundMs } from './triage.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
 const JUDGED_AT_ONCE = 8;
-/** Decoding one holds the event loop for tens of milliseconds, and they can arrive together. */
-const PROFILED_AT_ONCE = 2;
+
 /** Each is a range query, so a large cluster gets its past from Prometheus over several sweeps. */
 const MAX_BACKFILLS = 200;
 
@@ -151,7 +150,8 @@ async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
     roundMs: roundMs(config.SWEEP_INTERVAL),
     isAffected: (version) => affected.has(version),
   });
-  const profileOne = async ({ node, tracked, vitals }: Answer): Promise<void> => {
+  // One at a time: decoding holds the event loop for tens of milliseconds, and two would add up.
+  for (const { node, tracked, vitals } of chosen) {
     signal.throwIfAborted();
     const checked = await checker.check(cluster, node);
     const dossier = await memory.dossier(cluster.name, node);
@@ -160,6 +160,5 @@ async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
     await memory.saveDossier(cluster.name, node.name, after.dossier);
     if (checked.diagnosis.leak) await savedProfiles.save(cluster, node, checked.raw);
     roster.set(node.name, after.tracked);
-  };
-  await pMap(chosen, profileOne, { concurrency: PROFILED_AT_ONCE });
+  }
 }
