@@ -13,6 +13,8 @@ export interface Finding {
   readonly known?: KnownLeak;
   /** `known` is inferred from metrics and the version; no profile shows it. */
   readonly unproven?: true;
+  /** Only a trend shows it, and by little more than it takes. */
+  readonly isMarginal?: boolean;
   readonly culprit?: Culprit;
   readonly bytes?: number;
   /** The metrics show memory that could be leaked heap, rather than goroutines or descriptors. */

@@ -72,6 +72,7 @@ function describe(
       ...trends.map((trend) => trendNote(subject, trend)),
       ...(outsideGo ? [outsideGo] : []),
     ],
+    isMarginal: !blame && trends.every(({ strength }) => strength < 2 * SUSTAINED),
     culprit: blame && { site: blame.name, profile: blame.profile },
     bytes: leakedBytes(lead, blame),
     mayBeHeap:

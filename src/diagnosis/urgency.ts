@@ -123,5 +123,7 @@ function severityOf(
   }
   if (evictionMs < 12 * HOUR_MS || share >= 0.6 || (node.pressure && share >= 0.1))
     return 'critical';
-  return evictionMs < 7 * DAY_MS || share >= 0.2 ? 'high' : 'low';
+  // `high` wakes someone. With days to spare, that can wait until the evidence is firm.
+  const horizonMs = finding.isMarginal ? DAY_MS : 7 * DAY_MS;
+  return evictionMs < horizonMs || share >= 0.2 ? 'high' : 'low';
 }
