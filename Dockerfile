@@ -18,6 +18,8 @@ COPY package.json LICENSE ./
 COPY recordings recordings
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/kubelet-check && mkdir /data && chown 1000:1000 /data
 ENV NODE_ENV=production HOST=0.0.0.0 DATA_DIR=/data
+# On a large host V8 would collect late, and hold twice the memory that a sweep needs.
+ENV NODE_OPTIONS="--max-semi-space-size=4 --max-old-space-size=512"
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 3000

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
@@ -19,6 +20,8 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/e2e/**'],
           globalSetup: 'test/support/announce-skips.ts',
+          // Most tests wait on timers and other processes, so even two cores serve three at a time.
+          maxWorkers: Math.max(3, availableParallelism() - 1),
           // Deadlines only catch a hang: no test asserts on speed.
           testTimeout: 90_000,
           hookTimeout: 90_000,

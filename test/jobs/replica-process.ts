@@ -6,7 +6,7 @@ import { createLog } from '../../src/log.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { HOUR_MS } from '../../src/units.ts';
 
-const config = loadConfig();
+const config = loadConfig(process.env);
 const log = createLog({ level: 'silent' });
 const store = await openStore(config, log);
 const jobs = await openJobs(config, store, log);
