@@ -1,6 +1,6 @@
 import { Checker } from './check/checker.ts';
 import { SavedProfiles } from './check/saved-profiles.ts';
-import { loadCatalogue } from './cli/known-leaks-file.ts';
+import { loadCatalogue } from './config/known-leaks-file.ts';
 import { type Clock, SYSTEM_CLOCK } from './clock.ts';
 import type { Cluster } from './cluster/cluster.ts';
 import { openClusters } from './cluster/open-clusters.ts';
@@ -8,6 +8,7 @@ import { channelBindings } from './cluster/visible-clusters.ts';
 import { type Config, requireSlackTokens } from './config.ts';
 import { FleetMemory } from './fleet/fleet-memory.ts';
 import { openJobs } from './jobs/open-jobs.ts';
+import { type OnStop, startInOrder } from './lifetime.ts';
 import type { Log } from './log.ts';
 import { Audit } from './restart/audit.ts';
 import { createRestarts } from './restart/create-restarts.ts';
@@ -45,23 +46,14 @@ export interface AppOptions {
 const MAX_DEAF_MS = MINUTE_MS;
 
 /** The only place where the parts are wired together. */
-export async function startApp(config: Config, options: AppOptions): Promise<RunningApp> {
-  const closers: (() => unknown)[] = [];
-  const stop = async (): Promise<void> => {
-    for (const close of closers.splice(0).toReversed()) await close();
-  };
-  try {
-    return { port: await assemble(config, options, (close) => closers.push(close)), stop };
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+export function startApp(config: Config, options: AppOptions): Promise<RunningApp> {
+  return startInOrder(async (onStop) => ({ port: await assemble(config, options, onStop) }));
 }
 
 async function assemble(
   config: Config,
   { log, clock = SYSTEM_CLOCK }: AppOptions,
-  onStop: (close: () => unknown) => void,
+  onStop: OnStop,
 ): Promise<number> {
   requireSlackTokens(config);
   const catalogue = await loadCatalogue(config.KNOWN_LEAKS_FILE);

@@ -1,6 +1,6 @@
 import { isSameProcess, type Reading } from '../cluster/reading.ts';
 import type { Forecast } from '../diagnosis/diagnosis.ts';
-import { durationRange } from '../diagnosis/wording.ts';
+import { describeForecast } from '../diagnosis/wording.ts';
 import { formatBytes, formatDuration, plural, SECOND_MS } from '../units.ts';
 import { byteTicks, timeTicks } from './axes.ts';
 import { COLOURS, element, label, MARGIN, type Picture, sheet, WIDTH } from './svg.ts';
@@ -87,11 +87,6 @@ export function trend({ title, points, forecast }: TrendInput): Picture | null {
     ...(forecast ? [`pod evictions ${describeForecast(forecast)}`] : []),
   ].join('; ');
   return { svg: sheet(title, finding, HEIGHT, body), altText: `Line chart. ${title}: ${finding}.` };
-}
-
-export function describeForecast({ earliestSeconds, latestSeconds }: Forecast): string {
-  if (latestSeconds <= 0) return 'at any moment';
-  return `in ${durationRange(earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS)}`;
 }
 
 type Spot = Pick<TrendPoint, 'atMs' | 'rssBytes'>;

@@ -2,8 +2,9 @@ import type { Snapshot } from '../cluster/snapshot.ts';
 import { readSnapshots } from '../cluster/snapshot-files.ts';
 import { diagnoseSeries, readingsOf } from '../diagnosis/series.ts';
 import { ProblemError } from '../problem.ts';
-import { loadCatalogue } from './known-leaks-file.ts';
-import { exitStatusOf, printable, printDiagnosis } from './print-diagnosis.ts';
+import { loadCatalogue } from '../config/known-leaks-file.ts';
+import { exitStatusOf, printDiagnosis } from './print-diagnosis.ts';
+import { printable } from './terminal-text.ts';
 
 export interface AnalyzeOptions {
   readonly json?: boolean;
@@ -40,6 +41,7 @@ export async function analyze(
       heap,
       goroutines,
       history: readingsOf(snapshots),
+      catalogue,
     });
     process.stderr.write(`Wrote the report to ${printable(options.report)}\n`);
   }

@@ -5,6 +5,7 @@ import { createLog } from '../log.ts';
 import { Audit, type AuditEntry } from '../restart/audit.ts';
 import { openStore } from '../store/open-store.ts';
 import { type SettingFlags, environmentFor } from './settings.ts';
+import { printable, toJson } from './terminal-text.ts';
 
 export async function audit(flags: SettingFlags & { readonly json?: boolean }): Promise<number> {
   const config = loadConfig(environmentFor(flags));
@@ -18,9 +19,7 @@ export async function audit(flags: SettingFlags & { readonly json?: boolean }): 
   const store = await openStore(config, createLog({ level: 'silent' }));
   try {
     const entries = await new Audit(store).read();
-    process.stdout.write(
-      flags.json ? `${JSON.stringify(entries, null, 2)}\n` : entries.map(lineOf).join(''),
-    );
+    process.stdout.write(flags.json ? toJson(entries) : entries.map(lineOf).join(''));
     return 0;
   } finally {
     await store.close();
@@ -29,5 +28,5 @@ export async function audit(flags: SettingFlags & { readonly json?: boolean }): 
 
 function lineOf({ at, cluster, node, event, by, text }: AuditEntry): string {
   const fields = [at, node ? `${cluster}/${node}` : cluster, event, by ?? '-', text];
-  return `${fields.join('  ').replaceAll(/\p{Cc}/gu, ' ')}\n`;
+  return `${printable(fields.join('  '))}\n`;
 }

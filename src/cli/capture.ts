@@ -2,6 +2,7 @@ import { saveSnapshot } from '../cluster/snapshot-files.ts';
 import { ProblemError } from '../problem.ts';
 import type { SettingFlags } from './settings.ts';
 import { findNode, withClusters } from './with-clusters.ts';
+import { printable } from './terminal-text.ts';
 
 /** Saves whatever the kubelet serves, and names the parts that it did not. */
 export function capture(name: string, dir: string, flags: SettingFlags): Promise<number> {
@@ -18,7 +19,7 @@ export function capture(name: string, dir: string, flags: SettingFlags): Promise
       node: Buffer.from(JSON.stringify(whole)),
     });
     for (const { part, problem } of gaps)
-      process.stderr.write(`No ${part}: ${problem.cause} ${problem.next}\n`);
+      process.stderr.write(`No ${part}: ${printable(problem.cause)} ${problem.next}\n`);
     process.stdout.write(`${folder}\n`);
     return 0;
   });

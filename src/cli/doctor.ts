@@ -2,6 +2,7 @@ import type { Env } from '../config/read-settings.ts';
 import { examine } from '../doctor/examine.ts';
 import type { Finding } from '../doctor/finding.ts';
 import { plural } from '../units.ts';
+import { printable } from './terminal-text.ts';
 
 const MARKS = { ok: '  ok    ', warn: '  warn  ', fail: '  FAIL  ' };
 const INDENT = ' '.repeat(MARKS.ok.length);
@@ -26,7 +27,6 @@ export async function doctor(
 
 function format(finding: Finding): string {
   const text = finding.status === 'ok' ? finding.text : `${finding.text}\nFix: ${finding.fix}`;
-  // Text from a server must not move the cursor or change the terminal's colours.
-  const lines = text.split('\n').map((line) => line.replaceAll(/\p{Cc}/gu, ' '));
+  const lines = text.split('\n').map(printable);
   return `${MARKS[finding.status]}${lines.join(`\n${INDENT}`)}\n`;
 }

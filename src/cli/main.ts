@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { problemOf } from '../problem.ts';
 import type { SettingFlags } from './settings.ts';
+import { printable } from './terminal-text.ts';
 
 const EXIT_ERROR = 2;
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
@@ -137,8 +138,8 @@ try {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_ERROR;
   } else {
     const { cause, next } = problemOf(error);
-    // Text from a cluster must not steer the terminal.
-    process.stderr.write(`kubelet-check: ${cause}\n${next}\n`.replaceAll(/[^\P{Cc}\n]/gu, ' '));
+    const lines = `kubelet-check: ${cause}\n${next}`.split('\n').map(printable);
+    process.stderr.write(`${lines.join('\n')}\n`);
     process.exitCode = EXIT_ERROR;
   }
 }

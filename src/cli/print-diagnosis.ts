@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import type { Diagnosis, Note, Verdict } from '../diagnosis/diagnosis.ts';
+import { printable, toJson } from './terminal-text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -53,19 +54,4 @@ export function formatDiagnosis(diagnosis: Diagnosis, style: typeof paint): stri
 /** Colours only a terminal that wants it. Node 20's `styleText` does not check by itself. */
 export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
-}
-
-const CONTROLS = /[\p{Cc}\p{Bidi_Control}]/gu;
-
-/** Text from a cluster or a file must not move the cursor, retitle the window or forge a line. */
-export function printable(text: string): string {
-  return text.replaceAll(CONTROLS, (control) => (/\s/.test(control) ? ' ' : ''));
-}
-
-/** JSON escapes only the first 32 control characters by itself. */
-export function toJson(value: unknown): string {
-  const escaped = JSON.stringify(value, null, 2).replaceAll(CONTROLS, (control) =>
-    control === '\n' ? control : `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  return `${escaped}\n`;
 }

@@ -7,7 +7,8 @@ import { type Standing, countVerdicts, toStanding, worstFirst } from '../fleet/s
 import { survey } from '../fleet/survey.ts';
 import { attempt } from '../problem.ts';
 import { formatBytes, formatCount, plural } from '../units.ts';
-import { exitStatusOf, printable, toJson } from './print-diagnosis.ts';
+import { exitStatusOf } from './print-diagnosis.ts';
+import { printable, toJson } from './terminal-text.ts';
 import { type Terminal, progressBar } from './progress-bar.ts';
 
 const DEFAULT_PROFILES = 100;

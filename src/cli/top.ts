@@ -3,7 +3,7 @@ import { decodeProfile } from '../profile/decode.ts';
 import type { Profile, SampleType } from '../profile/profile.ts';
 import { sampleTypeOf, type Top, top as rank } from '../profile/top.ts';
 import { formatBytes, formatCount } from '../units.ts';
-import { printable, toJson } from './print-diagnosis.ts';
+import { printable, toJson } from './terminal-text.ts';
 
 export interface TopCommandOptions {
   readonly sampleIndex?: string;

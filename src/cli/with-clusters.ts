@@ -5,7 +5,7 @@ import { type Target, resolveNode } from '../cluster/resolve-node.ts';
 import { loadConfig } from '../config.ts';
 import type { Catalogue } from '../diagnosis/catalogue.ts';
 import { ProblemError } from '../problem.ts';
-import { loadCatalogue } from './known-leaks-file.ts';
+import { loadCatalogue } from '../config/known-leaks-file.ts';
 import { type SettingFlags, environmentFor } from './settings.ts';
 
 export async function withClusters<T>(

@@ -5,7 +5,7 @@ import { KubeConfig } from '@kubernetes/client-node';
 import { badSetting } from '../config/read-settings.ts';
 import { messageOf } from '../problem.ts';
 
-export const IN_CLUSTER = 'in-cluster';
+const IN_CLUSTER = 'in-cluster';
 const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 /**

@@ -77,9 +77,7 @@ export function proxySource(api: Api, concurrency: number, clock: Clock): Kubele
       const visit = async (node: NodeInfo): Promise<void> => {
         if (!signal?.aborted) await each(node, await attempt(reading(node)));
       };
-      // A dead node holds its slot until the timeout, so those wait in a lane of their own.
-      const lanes = [true, false].map((ready) => nodes.filter((node) => node.ready === ready));
-      await Promise.all(lanes.map((lane) => pMap(lane, visit, { concurrency })));
+      await pMap(nodes, visit, { concurrency });
     },
     history: () => Promise.resolve([]),
     config: async (node) => toKubeletConfig(parseJson(await fetchPart(node, 'configz'))),

@@ -6,6 +6,7 @@ import { loadKubeConfig } from '../cluster/kubeconfig.ts';
 import { type Config, loadConfig, secretsOf } from '../config.ts';
 import type { Env } from '../config/read-settings.ts';
 import { FleetMemory } from '../fleet/fleet-memory.ts';
+import { type OnStop, startInOrder } from '../lifetime.ts';
 import { createLog, type Log } from '../log.ts';
 import { openStore } from '../store/open-store.ts';
 import { type ReplayCluster, startReplayCluster } from './cluster/replay-cluster.ts';
@@ -43,20 +44,9 @@ export interface Demo {
 /** How to reach the cluster and restart in it. A real bot's Slack and Redis must stay out of reach. */
 const REAL_CLUSTER_SETTING = /^(KUBECONFIG$|KUBELET_|RESTART_(?!APPROVERS|SECOND_APPROVER))/;
 
-type OnStop = (close: () => Promise<void>) => void;
-
 /** The unmodified bot between a Slack stand-in and a cluster, with a page to use it from. */
-export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
-  const closers: (() => Promise<void>)[] = [];
-  const stop = async (): Promise<void> => {
-    for (const close of closers.splice(0).toReversed()) await close();
-  };
-  try {
-    return { ...(await assemble(options, (close) => closers.push(close))), stop };
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+export function startDemo(options: DemoOptions = {}): Promise<Demo> {
+  return startInOrder((onStop) => assemble(options, onStop));
 }
 
 async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Omit<Demo, 'stop'>> {

@@ -2,7 +2,7 @@ import { isSameProcess, type Reading } from '../cluster/reading.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../units.ts';
 
 export const MAX_POINTS = 100;
-export const MAX_AGE_MS = 30 * DAY_MS;
+const MAX_AGE_MS = 30 * DAY_MS;
 
 /** Spacing grows with age plus this: once full, some 7 minutes now and 90 minutes a day back. */
 const RECENT_MS = 2 * HOUR_MS;

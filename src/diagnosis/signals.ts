@@ -46,7 +46,7 @@ export const GOROUTINES: Signal = {
   longBar: { amount: 150, share: 0.2 },
 };
 
-export const FDS: Signal = {
+const FDS: Signal = {
   name: 'fds',
   label: 'file descriptor count',
   read: (observation) => observation.openFds,

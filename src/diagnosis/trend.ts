@@ -14,10 +14,10 @@ export interface Trend {
   readonly strength: number;
 }
 
-export const EMERGING = 0.5;
+const EMERGING = 0.5;
 export const SUSTAINED = 1;
 
-export const MIN_SPAN_MS = 15 * MINUTE_MS;
+const MIN_SPAN_MS = 15 * MINUTE_MS;
 /** Long enough for a daily cycle to have come back down. */
 export const LONG_SPAN_MS = 36 * HOUR_MS;
 /** Between the two, the upswing of a cycle looks just like a leak, and the bar is higher. */

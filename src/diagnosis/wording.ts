@@ -1,5 +1,6 @@
-import { DAY_MS, formatBytes, formatDuration, plural, truncate } from '../units.ts';
+import { DAY_MS, formatBytes, formatDuration, plural, SECOND_MS, truncate } from '../units.ts';
 import type { KnownLeak } from './catalogue.ts';
+import type { Forecast } from './diagnosis.ts';
 import type { Signal } from './signals.ts';
 import type { ProfileName } from './sites.ts';
 
@@ -35,6 +36,15 @@ export function durationRange(fromMs: number, toMs: number): string {
   if (from === to) return `about ${to}`;
   const [amount, unit] = from.split(' ');
   return `${unit && to.includes(` ${unit}`) ? amount : from} to ${to}`;
+}
+
+/** Completes "pod evictions …". The range starts at zero where free memory was not measured. */
+export function describeForecast({ earliestSeconds, latestSeconds }: Forecast): string {
+  const [earliestMs, latestMs] = [earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS];
+  if (latestMs <= 0) return 'at any moment';
+  return earliestMs <= 0
+    ? `within ${formatDuration(latestMs)}`
+    : `in ${durationRange(earliestMs, latestMs)}`;
 }
 
 /** "a context leaks on every pod sync (kubernetes#139823)". */

@@ -1,5 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { loadCatalogue } from '../cli/known-leaks-file.ts';
+import { loadCatalogue } from '../config/known-leaks-file.ts';
 import type { Config } from '../config.ts';
 import type { Env } from '../config/read-settings.ts';
 import { BOT_SETTINGS, CLUSTER_SETTINGS } from '../config/settings.ts';

@@ -17,7 +17,7 @@ import { type PackedReading, pack, unpack } from './packed-reading.ts';
 import type { SweepSummary } from './sweep-summary.ts';
 import type { Roster, Tracked } from './tracked.ts';
 
-export const DEPARTED_KEPT_MS = 7 * DAY_MS;
+const DEPARTED_KEPT_MS = 7 * DAY_MS;
 const KEPT_MS = 30 * DAY_MS;
 
 /** Part of the stored format: a node's shard follows from its name. */

@@ -19,6 +19,6 @@ export function withPrometheus(
  * The proxy for the present and Prometheus for the past. When Prometheus is down only `history`
  * fails, which a check reports as a gap.
  */
-export function combinedSource(proxy: KubeletSource, prometheus: KubeletSource): KubeletSource {
+function combinedSource(proxy: KubeletSource, prometheus: KubeletSource): KubeletSource {
   return { ...proxy, history: (node) => prometheus.history(node) };
 }

@@ -1,5 +1,5 @@
-import { describeForecast } from '../charts/trend.ts';
 import type { Diagnosis, Leak, Note } from '../diagnosis/diagnosis.ts';
+import { describeForecast } from '../diagnosis/wording.ts';
 import { type Profile, sampleIndexOf } from '../profile/profile.ts';
 import { top } from '../profile/top.ts';
 import { formatBytes, formatCount, truncate } from '../units.ts';

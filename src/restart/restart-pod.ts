@@ -7,7 +7,7 @@ import type { ClusterSettings } from '../config/settings.ts';
  * passed, and `mkdir` succeeds only once. Its input comes as arguments, never as script text.
  * The chart's admission policy pins this text.
  */
-export const HOST_SCRIPT = [
+const HOST_SCRIPT = [
   'set -eu',
   // First, so that a second run is never taken for one that found another process.
   '[ ! -d "/run/kubelet-check-$1" ] || exit 12',
@@ -24,7 +24,7 @@ export const HOST_SCRIPT = [
 /** The exits with which the script says that it touched nothing. */
 export const GUARD_EXITS = { late: 10, otherProcess: 11, noUnit: 13 } as const;
 
-export const REQUEST_LABEL = 'kubelet-check/request';
+const REQUEST_LABEL = 'kubelet-check/request';
 
 export interface PodOrder {
   readonly requestId: string;

@@ -100,6 +100,6 @@ function atMostOne(keyword: string, names: readonly string[]): string | null {
   );
 }
 
-function badCommand(cause: string, next: string): ProblemError {
+export function badCommand(cause: string, next: string): ProblemError {
   return new ProblemError({ code: 'bad-command', cause, next });
 }

@@ -51,11 +51,6 @@ export class Records<T> {
     await this.#store.delete(this.#prefix + id);
   }
 
-  async ids(idPrefix = ''): Promise<string[]> {
-    const keys = await this.#store.keys(this.#prefix + idPrefix);
-    return keys.map((key) => key.slice(this.#prefix.length));
-  }
-
   /**
    * Changes a record atomically. `change` runs again whenever someone else wrote first, so it must
    * have no effects of its own. A `value` of null deletes the record.

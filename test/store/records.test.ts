@@ -9,8 +9,6 @@ describe.each(STORE_KINDS)('records on %s', (kind) => {
     await nodes.set('prod/a', { text: 'nul \0, half a pair \ud83d' });
     await nodes.set('test/b', {});
     await new Records(store, 'nodes').set('prod/c', 1);
-    expect(await nodes.ids()).toEqual(['prod/a', 'test/b']);
-    expect(await nodes.ids('prod/')).toEqual(['prod/a']);
     expect(await nodes.getMany(['prod/c', 'prod/a'])).toEqual([
       null,
       { text: 'nul \0, half a pair \ud83d' },

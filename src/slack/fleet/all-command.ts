@@ -3,7 +3,8 @@ import { buildDigest } from '../../fleet/digest.ts';
 import type { Viewer } from '../../fleet/viewer.ts';
 import { ProblemError } from '../../problem.ts';
 import type { Conversation } from '../conversation.ts';
-import { badInput, clustersNamed, splitSelector } from './scope.ts';
+import { badCommand } from '../parse-command.ts';
+import { clustersNamed, splitSelector } from './scope.ts';
 import type { SlackPublisher } from './slack-publisher.ts';
 
 export interface AllParts {
@@ -20,7 +21,7 @@ export async function allCommand(
 ): Promise<void> {
   const { words, selector } = splitSelector(rest);
   if (words.length > 1 || /[=!]/.test(words[0] ?? '')) {
-    throw badInput(
+    throw badCommand(
       '`all` takes one cluster at most, and a selector only after `-l`.',
       'For example: `/kubelet-check all -l pool=batch`.',
     );

@@ -6,9 +6,9 @@ import type { Scheduled, Subscriptions } from '../../fleet/subscriptions.ts';
 import { ProblemError, attempt } from '../../problem.ts';
 import { truncate } from '../../units.ts';
 import type { Conversation } from '../conversation.ts';
+import { badCommand } from '../parse-command.ts';
 import { type Line, bold, code, notice, person, prose, time } from '../views/blocks.ts';
 import {
-  badInput,
   clustersNamed,
   findCluster,
   reply,
@@ -68,7 +68,8 @@ async function sendNow(
   conversation: Conversation,
   { words, selector, orders }: Request,
 ): Promise<void> {
-  if (words.length > 2) throw badInput('`digest now` takes one cluster at most.', 'Name only one.');
+  if (words.length > 2)
+    throw badCommand('`digest now` takes one cluster at most.', 'Name only one.');
   const visible = clustersNamed(conversation, words[1]);
   const order = words.length === 1 && selector === null ? orders.at(-1) : undefined;
   const ordered = order ? subscriptions.clustersOf(order) : [];
@@ -85,7 +86,7 @@ async function turnOff(
   { words, orders }: Request,
 ): Promise<void> {
   if (words.length > 1) {
-    throw badInput('`digest off` takes nothing more.', 'A channel can ask for only one digest.');
+    throw badCommand('`digest off` takes nothing more.', 'A channel can ask for only one digest.');
   }
   const own = orders.find(({ source }) => source === 'command');
   const configured = orders.some(({ source }) => source === 'settings');

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.ts';
 import { clusterNamed } from '../../cluster/resolve-node.ts';
-import { ProblemError } from '../../problem.ts';
 import type { Conversation } from '../conversation.ts';
+import { badCommand } from '../parse-command.ts';
 import { type Line, type Message, message, paragraph } from '../views/blocks.ts';
 
 const SELECTOR_FLAG = /(?:^|\s)(?:--selector|--?l)(?:[\s=]+|$)/i;
@@ -10,7 +10,7 @@ const SELECTOR_FLAG = /(?:^|\s)(?:--selector|--?l)(?:[\s=]+|$)/i;
 export function splitSelector(text: string): { words: string[]; selector: string | null } {
   const [before = '', ...selectors] = text.split(SELECTOR_FLAG).map((part) => part.trim());
   if (selectors.includes('')) {
-    throw badInput('`-l` needs a selector.', 'For example: `-l pool=batch,zone!=a`.');
+    throw badCommand('`-l` needs a selector.', 'For example: `-l pool=batch,zone!=a`.');
   }
   return { words: before.split(/\s+/).filter(Boolean), selector: selectors.join(',') || null };
 }
@@ -31,10 +31,6 @@ export async function requireNamedApprovers(
 ): Promise<void> {
   const guarded = clusters.filter(({ config }) => config.RESTART_APPROVERS.length > 0);
   if (guarded.length > 0) await conversation.requireApprover([...new Set(guarded)]);
-}
-
-export function badInput(cause: string, next: string): ProblemError {
-  return new ProblemError({ code: 'bad-command', cause, next });
 }
 
 export function reply(fallback: string, ...lines: readonly (Line | null)[]): Message {

@@ -9,6 +9,7 @@ import type { FleetMemory } from '../../fleet/fleet-memory.ts';
 import type { AlertDestination, Destination, FollowUp, Publisher } from '../../fleet/publisher.ts';
 import type { Log } from '../../log.ts';
 import { attempt, problemOf } from '../../problem.ts';
+import { MAX_ROLLOUT_NODES } from '../../restart/rollout.ts';
 import type { Conversation, Upload } from '../conversation.ts';
 import type { Messenger } from '../messenger.ts';
 import { type Message, notice } from '../views/blocks.ts';
@@ -17,8 +18,6 @@ import { digestView } from './digest-view.ts';
 
 /** Each costs a few calls to the API server. */
 const MAX_CAUSES_WITH_BUTTONS = 3;
-/** One approval covers at most this many of a cause's nodes, the worst. */
-const MAX_NODES_PER_BUTTON = 50;
 
 export type RestartBlocks = (
   cluster: Cluster,
@@ -91,7 +90,7 @@ export class SlackPublisher implements Publisher {
   async #buttonsFor(group: CauseGroup): Promise<readonly AnyBlock[]> {
     const { clusters, memory, restartBlocks, log } = this.#parts;
     const cluster = clusters.find(({ name }) => name === group.cluster);
-    const names = group.nodes.slice(0, MAX_NODES_PER_BUTTON).map(({ node }) => node);
+    const names = group.nodes.slice(0, MAX_ROLLOUT_NODES).map(({ node }) => node);
     try {
       const diagnoses = await memory.diagnoses(group.cluster, names);
       return cluster && diagnoses.length > 0 ? await restartBlocks(cluster, diagnoses) : [];

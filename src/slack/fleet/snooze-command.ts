@@ -5,9 +5,10 @@ import { MAX_SNOOZE_MS, type SnoozeTarget, type Snoozes } from '../../fleet/snoo
 import { attempt } from '../../problem.ts';
 import { formatDuration, parseDurationMs, truncate } from '../../units.ts';
 import type { Conversation } from '../conversation.ts';
+import { badCommand } from '../parse-command.ts';
 import { type Line, code, notice, person, time } from '../views/blocks.ts';
 import { someOf } from './cause-view.ts';
-import { badInput, clustersNamed, findCluster, reply, requireNamedApprovers } from './scope.ts';
+import { clustersNamed, findCluster, reply, requireNamedApprovers } from './scope.ts';
 
 export interface SnoozeParts {
   readonly snoozes: Snoozes;
@@ -66,10 +67,10 @@ function readDuration(text: string): number {
   const durationMs = /^off$/i.test(text) ? 0 : parseDurationMs(text);
   if (durationMs === null) {
     const cause = text ? `\`${truncate(text, 40)}\` is not a duration.` : 'For how long?';
-    throw badInput(cause, USAGE);
+    throw badCommand(cause, USAGE);
   }
   if (durationMs > MAX_SNOOZE_MS) {
-    throw badInput(`A snooze lasts ${formatDuration(MAX_SNOOZE_MS)} at most.`, 'Choose less.');
+    throw badCommand(`A snooze lasts ${formatDuration(MAX_SNOOZE_MS)} at most.`, 'Choose less.');
   }
   return durationMs;
 }
@@ -89,16 +90,16 @@ async function resolve(
 
   const has = async (cluster: Cluster): Promise<boolean> => {
     if (await memory.knows(cluster.name, name)) return true;
-    const node = await attempt(cluster.nodes.get(name));
-    return node.ok && node.value !== null;
+    const nodes = await attempt(cluster.nodes.list());
+    return nodes.ok && nodes.value.some((node) => node.name === name);
   };
   const found = await conversation.withProgress('Looking for it', Promise.all(clusters.map(has)));
   const homes = clusters.filter((_, index) => found[index]);
   if (homes.length === 1) return homes.map((cluster) => ({ cluster, kind: 'node', name }));
   const shown = `\`${truncate(typed, 100)}\``;
   throw homes.length === 0
-    ? badInput(`No node, cluster or leak is named ${shown} here.`, USAGE)
-    : badInput(
+    ? badCommand(`No node, cluster or leak is named ${shown} here.`, USAGE)
+    : badCommand(
         `Several clusters have a node named ${shown}.`,
         `Write ${homes.map((cluster) => `\`${cluster.name}/${name}\``).join(' or ')}.`,
       );

@@ -1,16 +1,9 @@
 import type { AnyBlock, Button } from '@slack/types';
 import type { Reading } from '../../cluster/reading.ts';
 import { keyOf } from '../../cluster/resolve-node.ts';
-import type { Diagnosis, Forecast } from '../../diagnosis/diagnosis.ts';
-import { durationRange } from '../../diagnosis/wording.ts';
-import {
-  SECOND_MS,
-  formatBytes,
-  formatDuration,
-  formatPercent,
-  plural,
-  truncate,
-} from '../../units.ts';
+import type { Diagnosis } from '../../diagnosis/diagnosis.ts';
+import { describeForecast } from '../../diagnosis/wording.ts';
+import { formatBytes, formatPercent, plural, truncate } from '../../units.ts';
 import { ACTIONS } from '../action-ids.ts';
 import {
   type Line,
@@ -134,15 +127,10 @@ function rssLine({
 function growthLine({ growth, forecast, verdict }: Diagnosis): Line | null {
   if (!growth || verdict === 'healthy') return null;
   const rate = `${formatBytes(growth.bytesPerDay)} a day${growth.of === 'leak' ? ' of leaked heap' : ''}`;
-  return [bold('Growth: '), rate + (forecast ? `; pod evictions ${when(forecast)}` : '')];
-}
-
-function when({ earliestSeconds, latestSeconds }: Forecast): string {
-  if (latestSeconds <= 0) return 'can start now';
-  const [earliestMs, latestMs] = [earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS];
-  return earliestMs <= 0
-    ? `within ${formatDuration(latestMs)}`
-    : `in ${durationRange(earliestMs, latestMs)}`;
+  return [
+    bold('Growth: '),
+    rate + (forecast ? `; pod evictions ${describeForecast(forecast)}` : ''),
+  ];
 }
 
 function nodeLine({ nodeMemory: { availableBytes, capacityBytes, pressure } }: Diagnosis): Line {
