@@ -17,7 +17,7 @@ export class Sockets {
   readonly #server: WebSocketServer;
   /** The connections that are still given payloads. */
   readonly #active = new Set<WebSocket>();
-  readonly #acks = new EventEmitter();
+  readonly #acks = new EventEmitter().setMaxListeners(0);
   readonly #pings: NodeJS.Timeout;
   #turn = 0;
 

@@ -46,7 +46,8 @@ export function requestView(cluster: string, request: Request, wait: Wait | null
   const heading = `${emoji} ${request.node}: ${title}`;
   const isApproved = request.state.kind !== 'pending' && request.approvals.length > 0;
   const isOver = request.state.kind === 'done';
-  const isCured = request.state.kind === 'done' && request.state.outcome.kind === 'restarted';
+  const hasActed =
+    request.state.kind === 'done' && ['restarted', 'failed'].includes(request.state.outcome.kind);
   return message(
     heading,
     [
@@ -54,7 +55,7 @@ export function requestView(cluster: string, request: Request, wait: Wait | null
         [bold(heading), ...(isApproved ? [', ', ...approvedBy(request)] : [])],
         ...lines,
         // This message may have taken the place of the check's summary.
-        request.motive && !isCured ? prose(request.motive.finding) : null,
+        request.motive && !hasActed ? prose(request.motive.finding) : null,
         // An emergency's approver has seen no message with the warnings before this one.
         ...(isApproved && request.emergency
           ? [emergencyLine(request), ...warningLines(request)]
@@ -80,7 +81,11 @@ function faceOf(cluster: string, request: Request, wait: Wait | null): Face {
         title: 'a kubelet restart needs approval',
         lines: [
           request.requestedBy
-            ? ['Asked for by ', person(request.requestedBy), '. Containers keep running.']
+            ? [
+                'Asked for by ',
+                person(request.requestedBy),
+                request.doomed.length === 0 ? '. Containers keep running.' : '.',
+              ]
             : null,
         ],
         ...offerPart({ kind: 'open', request, wait }),

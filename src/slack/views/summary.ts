@@ -37,11 +37,11 @@ export function summaryView(
 ): Message {
   const { summary, advice, evidence, missing, leak, verdict } = diagnosis;
   const key = keyOf(diagnosis.cluster ?? '', diagnosis.node ?? '');
-  // With nothing to blame, the first evidence only repeats the figures above it.
-  const why =
-    verdict === 'leak' || verdict === 'suspect'
-      ? evidence.slice(0, 2).map(({ text }) => prose(text))
-      : [];
+  // The plain figures are in the message already.
+  const why = evidence
+    .slice(0, verdict === 'leak' || verdict === 'suspect' ? 2 : 0)
+    .filter((note) => note.code !== 'measured')
+    .map(({ text }) => prose(text));
   return message(`${headline(diagnosis)}. ${summary}`, [
     paragraph(
       [bold(headline(diagnosis))],
