@@ -4,7 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { byteTicks, timeTicks } from '../../src/charts/axes.ts';
 import { flameGraph } from '../../src/charts/flame-graph.ts';
 import { COLOURS } from '../../src/charts/svg.ts';
-import { describeForecast, trend } from '../../src/charts/trend.ts';
+import { trend } from '../../src/charts/trend.ts';
+import { describeForecast } from '../../src/diagnosis/wording.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/units.ts';
 
 const RUNS = { seed: 1, numRuns: 100 };
