@@ -66,8 +66,12 @@ export async function resolveNode(all: readonly Cluster[], typed: string): Promi
   return { kind: 'unknown', name, clusters, similar: similarTo(name, targets), problem };
 }
 
+export function findCluster(clusters: readonly Cluster[], typed: string): Cluster | undefined {
+  return clusters.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+}
+
 export function clusterNamed(clusters: readonly Cluster[], typed: string): Cluster {
-  const cluster = clusters.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  const cluster = findCluster(clusters, typed);
   if (cluster) return cluster;
   throw new ProblemError({
     code: 'unknown-cluster',

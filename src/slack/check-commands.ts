@@ -3,9 +3,10 @@ import type { Checker } from '../check/checker.ts';
 import { type Resolution, type Target, resolveNode } from '../cluster/resolve-node.ts';
 import type { Diagnosis } from '../diagnosis/diagnosis.ts';
 import type { FleetMemory } from '../fleet/fleet-memory.ts';
-import { ProblemError, attempt } from '../problem.ts';
+import { attempt } from '../problem.ts';
 import { ACTIONS } from './action-ids.ts';
 import type { Exchange } from './exchange.ts';
+import { badCommand } from './parse-command.ts';
 import type { RestartOffers } from './restart/offers.ts';
 import type { Message } from './views/blocks.ts';
 import { choiceView } from './views/choices.ts';
@@ -32,11 +33,10 @@ export class CheckCommands {
 
   async check(exchange: Exchange, names: readonly string[]): Promise<void> {
     if (names.length > MAX_NAMES) {
-      throw new ProblemError({
-        code: 'bad-command',
-        cause: `That is ${names.length} names, and one command checks at most ${MAX_NAMES}.`,
-        next: 'For more, use `/kubelet-check all` or `/kubelet-check -l SELECTOR`.',
-      });
+      throw badCommand(
+        `That is ${names.length} names, and one command checks at most ${MAX_NAMES}.`,
+        'For more, use `/kubelet-check all` or `/kubelet-check -l SELECTOR`.',
+      );
     }
     const resolved = await Promise.all(
       names.map(async (name) => ({ name, resolution: await resolveNode(exchange.clusters, name) })),

@@ -1,5 +1,6 @@
 import type { Clock } from '../../clock.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
+import { findCluster } from '../../cluster/resolve-node.ts';
 import type { Digester } from '../../fleet/digester.ts';
 import { type Schedule, parseSchedule } from '../../fleet/schedule.ts';
 import type { Scheduled, Subscriptions } from '../../fleet/subscriptions.ts';
@@ -8,13 +9,7 @@ import { truncate } from '../../units.ts';
 import type { Conversation } from '../conversation.ts';
 import { badCommand } from '../parse-command.ts';
 import { type Line, bold, code, notice, person, prose, time } from '../views/blocks.ts';
-import {
-  clustersNamed,
-  findCluster,
-  reply,
-  requireNamedApprovers,
-  splitSelector,
-} from './scope.ts';
+import { clustersNamed, reply, requireNamedApprovers, splitSelector } from './scope.ts';
 import type { SlackPublisher } from './slack-publisher.ts';
 
 export interface DigestParts {

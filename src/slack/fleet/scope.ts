@@ -15,10 +15,6 @@ export function splitSelector(text: string): { words: string[]; selector: string
   return { words: before.split(/\s+/).filter(Boolean), selector: selectors.join(',') || null };
 }
 
-export function findCluster(clusters: readonly Cluster[], typed: string): Cluster | undefined {
-  return clusters.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
-}
-
 /** The cluster of that name, or with none all that the channel may see. */
 export function clustersNamed({ clusters }: Conversation, name?: string): readonly Cluster[] {
   return name === undefined ? clusters : [clusterNamed(clusters, name)];

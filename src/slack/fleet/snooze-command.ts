@@ -1,5 +1,6 @@
 import type { Clock } from '../../clock.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
+import { findCluster } from '../../cluster/resolve-node.ts';
 import type { FleetMemory } from '../../fleet/fleet-memory.ts';
 import { MAX_SNOOZE_MS, type SnoozeTarget, type Snoozes } from '../../fleet/snoozes.ts';
 import { attempt } from '../../problem.ts';
@@ -8,7 +9,7 @@ import type { Conversation } from '../conversation.ts';
 import { badCommand } from '../parse-command.ts';
 import { type Line, code, notice, person, time } from '../views/blocks.ts';
 import { someOf } from './cause-view.ts';
-import { clustersNamed, findCluster, reply, requireNamedApprovers } from './scope.ts';
+import { clustersNamed, reply, requireNamedApprovers } from './scope.ts';
 
 export interface SnoozeParts {
   readonly snoozes: Snoozes;

@@ -9,6 +9,7 @@ import { MAX_ROLLOUT_NODES } from '../../restart/rollout.ts';
 import { truncate } from '../../units.ts';
 import { ACTIONS } from '../action-ids.ts';
 import type { Exchange } from '../exchange.ts';
+import { badCommand } from '../parse-command.ts';
 import { actions, bold, message, paragraph, person, prose } from '../views/blocks.ts';
 import { choiceView, explainResolution } from '../views/choices.ts';
 import { postStatus, requireApproverOnRecord } from './clicks.ts';
@@ -47,7 +48,7 @@ export class RestartCommands {
         const { cause } = explainResolution(name, resolution);
         const next =
           'Nothing was asked for. Type it again with every name in full, as `CLUSTER/NODE`.';
-        throw new ProblemError({ code: 'bad-command', cause, next });
+        throw badCommand(cause, next);
       }
     }
     const [first, second] = targets;
@@ -91,11 +92,10 @@ export class RestartCommands {
   ): Promise<void> {
     const nodes = [...new Map(targets.map(({ node }) => [node.name, node])).values()];
     if (targets.some((target) => target.cluster !== cluster) || nodes.length > MAX_ROLLOUT_NODES) {
-      throw new ProblemError({
-        code: 'bad-command',
-        cause: `A rolling restart covers at most ${MAX_ROLLOUT_NODES} nodes, all of one cluster.`,
-        next: 'Split the list.',
-      });
+      throw badCommand(
+        `A rolling restart covers at most ${MAX_ROLLOUT_NODES} nodes, all of one cluster.`,
+        'Split the list.',
+      );
     }
     const checks = await pMap(nodes, (node) => this.#parts.checker.check(cluster, node), {
       concurrency: 4,

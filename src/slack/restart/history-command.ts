@@ -1,8 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.ts';
 import { resolveNode } from '../../cluster/resolve-node.ts';
-import { ProblemError } from '../../problem.ts';
 import { type Audit, inOrder } from '../../restart/audit.ts';
 import type { Exchange } from '../exchange.ts';
+import { badCommand } from '../parse-command.ts';
 import { explainResolution } from '../views/choices.ts';
 import { HISTORY_LENGTH, historyView } from './history-view.ts';
 
@@ -26,11 +26,10 @@ export async function historyCommand(
   const resolution = await resolveNode(exchange.clusters, typed);
   if (resolution.kind === 'found')
     return show([resolution.target.cluster], resolution.target.node.name);
-  const notFound = new ProblemError({
-    code: 'bad-command',
-    cause: explainResolution(typed, resolution).cause,
-    next: 'Give the whole name, as `NODE` or `CLUSTER/NODE`.',
-  });
+  const notFound = badCommand(
+    explainResolution(typed, resolution).cause,
+    'Give the whole name, as `NODE` or `CLUSTER/NODE`.',
+  );
   if (resolution.kind === 'ambiguous') throw notFound;
   return show(resolution.clusters, resolution.name, notFound);
 }
