@@ -1,0 +1,59 @@
+// Usage: npx tsx test/released/freeze.ts COMMIT
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import Database from 'libsql';
+import { startRedis } from '../support/redis.ts';
+import { buildOf, hasCommit } from './builds.ts';
+import { dumpRedis } from './redis-dump.ts';
+import { playScenario } from './scenario.ts';
+import { readSurface } from './surface.ts';
+
+// The CSV starts with a byte order mark, which would be invisible.
+const toJson = (value: unknown) =>
+  `${JSON.stringify(value, null, 1).replaceAll('\ufeff', '\\ufeff')}\n`;
+
+async function freezeSqlite(build: string) {
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-freeze-'));
+  try {
+    const world = await playScenario(build, { DATA_DIR: folder });
+    const file = join(folder, 'kubelet-check.db');
+    // The newest writes may still be in the write-ahead log, which is another file.
+    const database = new Database(file);
+    database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+    database.close();
+    return { 'sqlite.db.gz': gzipSync(readFileSync(file)), 'sqlite-world.json': toJson(world) };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+async function freezeRedis(build: string) {
+  const redis = await startRedis();
+  try {
+    const world = await playScenario(build, { REDIS_URL: redis.url });
+    const dump = toJson(await dumpRedis(redis.url));
+    return { 'redis.json.gz': gzipSync(dump), 'redis-world.json': toJson(world) };
+  } finally {
+    await redis.stop();
+  }
+}
+
+const [commit = ''] = process.argv.slice(2);
+if (!/^[\da-f]{7,40}$/.test(commit) || !hasCommit(commit)) {
+  throw new Error('Give the hash of the released commit: npx tsx test/released/freeze.ts COMMIT');
+}
+const target = fileURLToPath(new URL(commit, import.meta.url));
+if (existsSync(target)) throw new Error(`${commit} is frozen already, and stays as it is`);
+
+const build = await buildOf(commit);
+const files = {
+  ...(await freezeSqlite(build)),
+  ...(await freezeRedis(build)),
+  'surface.json': toJson(await readSurface(build)),
+};
+mkdirSync(target);
+for (const [name, content] of Object.entries(files)) writeFileSync(join(target, name), content);
+console.log(`Wrote ${Object.keys(files).join(', ')} to ${target}`);
