@@ -1,0 +1,44 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { CURRENT_BUILD } from './builds.ts';
+import { RELEASES, frozenSurface } from './fixtures.ts';
+import { breaksOf } from './shapes.ts';
+import { type Surface, readSurface } from './surface.ts';
+
+let current: Surface;
+
+beforeAll(async () => {
+  current = await readSurface(CURRENT_BUILD);
+}, 240_000);
+
+describe.each(RELEASES)('the surface of %s', (release) => {
+  const frozen = frozenSurface(release);
+
+  test.each(Object.keys(frozen.json))('%s --json keeps its fields and their types', (command) => {
+    expect(breaksOf(frozen.json[command], current.json[command])).toEqual([]);
+  });
+
+  test.each(Object.entries(frozen.csv))('the CSV of %s grows only at the end', (name, columns) => {
+    expect(current.csv[name].slice(0, columns.length)).toEqual(columns);
+  });
+
+  test.each(Object.entries(frozen.commands))('%s keeps its arguments and flags', (name, usage) => {
+    const flags = expect.arrayContaining(usage.flags);
+    expect(current.commands[name]).toEqual({ arguments: usage.arguments, flags });
+  });
+
+  test('keeps its action ids', () => {
+    expect(current.actionIds).toEqual(expect.arrayContaining(frozen.actionIds));
+  });
+
+  test.each([
+    'programs',
+    'exitStatuses',
+    'settings',
+    'chartValues',
+    'metrics',
+    'routes',
+    'buttonValues',
+  ] as const)('keeps its %s', (part) => {
+    expect(current[part]).toMatchObject(frozen[part]);
+  });
+});
