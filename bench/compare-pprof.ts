@@ -10,9 +10,9 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { problemOf } from '../src/problem.ts';
+import { problemOf } from '../src/model/problem.ts';
 import { decodeProfile } from '../src/profile/decode.ts';
-import type { Profile, SampleType } from '../src/profile/profile.ts';
+import type { Profile, SampleType } from '../src/model/profile.ts';
 import { type Top, top } from '../src/profile/top.ts';
 import { unpack } from '../src/profile/unpack.ts';
 

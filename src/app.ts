@@ -1,137 +1,262 @@
-import { Checker } from './check/checker.ts';
-import { SavedProfiles } from './check/saved-profiles.ts';
-import { loadCatalogue } from './config/known-leaks-file.ts';
-import { type Clock, SYSTEM_CLOCK } from './clock.ts';
-import type { Cluster } from './cluster/cluster.ts';
-import { openClusters } from './cluster/open-clusters.ts';
-import { channelBindings } from './cluster/visible-clusters.ts';
-import { type Config, requireSlackTokens } from './config.ts';
-import { FleetMemory } from './fleet/fleet-memory.ts';
-import { openJobs } from './jobs/open-jobs.ts';
-import { type OnStop, startInOrder } from './lifetime.ts';
-import type { Log } from './log.ts';
-import { Audit } from './restart/audit.ts';
-import { createRestarts } from './restart/create-restarts.ts';
-import type { Desk } from './restart/desk.ts';
-import { startHttpServer } from './server/http-server.ts';
-import { createMetrics } from './server/metrics.ts';
-import { Approvers } from './slack/approvers.ts';
-import { CheckCommands } from './slack/check-commands.ts';
-import { createConnection, identify } from './slack/connection.ts';
-import { DetailsCommands } from './slack/details-commands.ts';
-import { createFleet } from './slack/fleet/create-fleet.ts';
-import { FloodGuard } from './slack/flood-guard.ts';
-import { listen } from './slack/listen.ts';
-import { Messenger } from './slack/messenger.ts';
-import { RestartCommands } from './slack/restart/commands.ts';
-import { RestartOffers } from './slack/restart/offers.ts';
-import { RestartMessages } from './slack/restart/restart-messages.ts';
-import { openSlackWire } from './slack/web-client.ts';
-import { openStore } from './store/open-store.ts';
-import { MINUTE_MS, formatDuration } from './units.ts';
+// All wiring. What only some commands need is imported when they run, so that `analyze` does not
+// wait a second for the Kubernetes client.
+import { existsSync } from 'node:fs';
+import { FILES } from './adapters/files/files.ts';
+import { openJobs } from './adapters/jobs/open-jobs.ts';
+import type { KubeCluster } from './adapters/kube/connect.ts';
+import { decodeOffLoop } from './adapters/kube/decode-off-loop.ts';
+import { checkPrometheus } from './adapters/prometheus/check-prometheus.ts';
+import { withPrometheus } from './adapters/prometheus/with-prometheus.ts';
+import { StoredAuditLog } from './adapters/store/audit-log.ts';
+import { withLease } from './adapters/store/lease.ts';
+import { openStore } from './adapters/store/open-store.ts';
+import type { Store } from './adapters/store/store.ts';
+import { openTables, recordKinds } from './adapters/store/tables.ts';
+import { SYSTEM_CLOCK } from './adapters/system/clock.ts';
+import { SILENT_LOG, createLog } from './adapters/system/log.ts';
+import { runInThread } from './adapters/system/thread.ts';
+import { checkSettings } from './config/check-settings.ts';
+import { loadConfig, requireSlackTokens, secretsOf } from './config/config.ts';
+import type { Env } from './config/read-settings.ts';
+import { parseSchedule } from './fleet/schedule.ts';
+import { startHttpServer } from './http/http-server.ts';
+import type { Metrics } from './http/metrics.ts';
+import { type CheckSection, failureOf, startSection } from './model/check-result.ts';
+import { type OnStop, startInOrder } from './model/lifetime.ts';
+import { attempt, badSetting } from './model/problem.ts';
+import type { Profile } from './model/profile.ts';
+import type { Reading } from './model/reading.ts';
+import type { Config } from './model/settings.ts';
+import type { Target } from './model/target.ts';
+import { MINUTE_MS, formatDuration } from './model/units.ts';
+import type { Report } from './present/report/report.ts';
+import { motiveText, wordDiagnosis } from './present/words/diagnosis-json.ts';
+import { plainTitleOf, summaryText } from './present/words/summary.ts';
+import { Access } from './services/access/access.ts';
+import { CheckService } from './services/check/check-service.ts';
+import { Alerter } from './services/fleet/alerter.ts';
+import { CauseOffers } from './services/fleet/cause-offers.ts';
+import { ClusterViews } from './services/fleet/cluster-views.ts';
+import { DigestSender } from './services/fleet/digest-sender.ts';
+import { FleetService } from './services/fleet/fleet-service.ts';
+import { SnoozeService } from './services/fleet/snooze-service.ts';
+import { Subscriptions } from './services/fleet/subscriptions.ts';
+import { Sweeper } from './services/fleet/sweeper.ts';
+import type { ReportInput } from './services/nodes/assess.ts';
+import { Checker } from './services/nodes/checker.ts';
+import { LeakProfiles } from './services/nodes/leak-profiles.ts';
+import { NodeRepository } from './services/nodes/node-repository.ts';
+import type { Clock } from './services/ports/clock.ts';
+import type { Cluster } from './services/ports/cluster.ts';
+import type { Job, Jobs } from './services/ports/jobs.ts';
+import type { Log } from './services/ports/log.ts';
+import type { People } from './services/ports/people.ts';
+import type { Publisher, RestartAudience } from './services/ports/publisher.ts';
+import type { AuditLog, Tables, WithLease } from './services/ports/tables.ts';
+import type { Wording } from './services/ports/wording.ts';
+import { Drafts } from './services/restart/drafts.ts';
+import { HistoryService } from './services/restart/history-service.ts';
+import { LedgerStore } from './services/restart/ledger-store.ts';
+import { PauseService } from './services/restart/pause-service.ts';
+import { Reconciler } from './services/restart/reconciler.ts';
+import { restartJobs } from './services/restart/restart-jobs.ts';
+import { RestartProfiles } from './services/restart/restart-profiles.ts';
+import { type RequestsOf, RestartRequests } from './services/restart/restart-requests.ts';
+import { RestartService } from './services/restart/restart-service.ts';
+import type { Terminal } from './services/terminal.ts';
+import type { UseCases } from './services/use-cases.ts';
+import type { Task } from './worker.ts';
 
-export interface RunningApp {
-  /** Of the health checks, the metrics and HTTP mode. */
-  readonly port: number;
-  /** Takes no more work, finishes what is under way, and lets go of everything. */
-  stop(): Promise<void>;
+export { FILES };
+
+const WORDING: Wording = { wordDiagnosis, plainTitleOf, summaryText, motiveText };
+
+// Node 20 cannot start a thread on TypeScript. This finds the built file from src/ and dist/ alike.
+const WORKER = new URL('../dist/worker.js', import.meta.url);
+/** The SDK reconnects within seconds. A socket that stays down for this long will not mend itself. */
+const MAX_DEAF_MS = MINUTE_MS;
+
+export function logFor(config: Config): Log {
+  return createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) });
+}
+
+export async function openClusters(
+  { KUBECONFIG, clusters }: Pick<Config, 'KUBECONFIG' | 'clusters'>,
+  clock: Clock = SYSTEM_CLOCK,
+): Promise<KubeCluster[]> {
+  const { openKubeCluster } = await import('./adapters/kube/index.ts');
+  const decode = (bytes: Uint8Array): Promise<Profile> => decodeOffLoop(WORKER, bytes);
+  return clusters.map((config) => {
+    const cluster = openKubeCluster(KUBECONFIG, config, { clock, decodeProfile: decode });
+    const kubelet = withPrometheus(cluster.sources.kubelet, cluster.name, config, clock);
+    return { ...cluster, sources: { kubelet } };
+  });
+}
+
+/** What the use cases run on. */
+export interface Surroundings {
+  readonly config: Config;
+  readonly clusters: readonly KubeCluster[];
+  readonly store: Store;
+  readonly jobs: Pick<Jobs, 'nudge'>;
+  readonly people: People;
+  readonly publisher: Publisher;
+  readonly audienceOf: (cluster: Cluster) => RestartAudience;
+  readonly metrics: Pick<Metrics, 'countVerdict' | 'countRestart'>;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+export function openStorage(store: Store, log: Log): Storage {
+  const tables = openTables(store, WORDING, log);
+  return {
+    tables,
+    audit: new StoredAuditLog(store, log),
+    nodes: new NodeRepository(tables),
+    leakProfiles: new LeakProfiles(tables),
+    restartProfiles: new RestartProfiles(tables),
+    withLease: (name, work, options) => withLease(store, name, work, options),
+  };
+}
+
+interface Storage {
+  readonly tables: Tables;
+  readonly audit: AuditLog;
+  readonly nodes: NodeRepository;
+  readonly leakProfiles: LeakProfiles;
+  readonly restartProfiles: RestartProfiles;
+  readonly withLease: WithLease;
+}
+
+/** The use cases, and the jobs that run beside them. */
+export async function wireServices(
+  around: Surroundings,
+): Promise<{ useCases: UseCases; jobs: Job[] }> {
+  const { config, clusters, store, people, metrics, log } = around;
+  const storage = openStorage(store, log);
+  const catalogue = await FILES.loadCatalogue(config.KNOWN_LEAKS_FILE);
+  const access = new Access(config.channels, clusters, people);
+  const restarts = await Promise.all(
+    clusters.map((cluster) => wireRestarts(cluster, around, storage)),
+  );
+  const requestsOf: RequestsOf = (cluster) => {
+    const requests = restarts.find(({ name }) => name === cluster.name)?.requests;
+    if (!requests) throw new Error(`${cluster.name} is not one of the bot's clusters`);
+    return requests;
+  };
+
+  const parts = { ...around, ...storage, catalogue, access, requestsOf };
+  const checker = new Checker(parts);
+  const offers = new CauseOffers(parts);
+  const sweeper = new Sweeper({ ...parts, alerter: new Alerter({ ...parts, offers }) });
+  const views = new ClusterViews({ ...parts, sweeper });
+  const subscriptions = new Subscriptions(storage.tables.subscriptions, config, access);
+  const digests = new DigestSender({ ...parts, subscriptions, views, offers });
+  return {
+    useCases: {
+      checks: new CheckService({ ...parts, checker, onVerdict: metrics.countVerdict }),
+      restarts: new RestartService({ ...parts, checker }),
+      pauses: new PauseService(parts),
+      history: new HistoryService(access, storage.audit),
+      fleet: new FleetService({ ...parts, views, offers, digests, subscriptions }),
+      snoozes: new SnoozeService(parts),
+    },
+    jobs: [
+      ...restarts.flatMap(({ jobs }) => jobs),
+      ...clusters.flatMap((cluster) => sweeper.jobsOf(cluster)),
+      digests.job,
+    ],
+  };
+}
+
+async function wireRestarts(
+  kube: KubeCluster,
+  { jobs: queue, audienceOf, metrics, clock, log: parentLog }: Surroundings,
+  { tables, audit, restartProfiles }: Storage,
+): Promise<{ name: string; requests: RestartRequests; jobs: Job[] }> {
+  const { KubeRestartCluster } = await import('./adapters/kube/index.ts');
+  const { name, config } = kube;
+  const parts = {
+    ledgers: new LedgerStore(tables.ledgers, name, config, clock),
+    drafts: new Drafts(tables, name),
+    cluster: new KubeRestartCluster(kube),
+    clock,
+    log: parentLog.child({ cluster: name }),
+  };
+  const reconciler = new Reconciler({
+    ...parts,
+    saveProfiles: ({ node }, raw) => restartProfiles.save(name, node, raw, clock.nowMs()),
+  });
+  const onOutcome = (outcome: string): void => metrics.countRestart(name, outcome);
+  const relay = { ...parts, audit, audience: audienceOf(kube), onOutcome };
+  const jobs = restartJobs(name, { reconciler, relay, jobs: queue, clock });
+  const onChange = (): void => jobs.forEach((job) => queue.nudge(job.name));
+  return { name, jobs, requests: new RestartRequests({ ...parts, wording: WORDING, onChange }) };
 }
 
 export interface AppOptions {
   readonly log: Log;
   readonly clock?: Clock;
+  /** Readings from before the bot ran. The demo's fleet has some. */
+  readonly past?: readonly { target: Target; uid: string; readings: readonly Reading[] }[];
 }
 
-/** The SDK reconnects within seconds. A socket that stays down for this long will not mend itself. */
-const MAX_DEAF_MS = MINUTE_MS;
+export interface RunningApp {
+  /** Of the health checks, the metrics and HTTP mode. */
+  readonly port: number;
+  /** The kubeconfig's name for each cluster. */
+  readonly contexts: readonly string[];
+  /** Takes no more work, finishes what is under way, and lets go of everything. */
+  stop(): Promise<void>;
+}
 
-/** The only place where the parts are wired together. */
+/** The bot. */
 export function startApp(config: Config, options: AppOptions): Promise<RunningApp> {
-  return startInOrder(async (onStop) => ({ port: await assemble(config, options, onStop) }));
+  return startInOrder((onStop) => assemble(config, options, onStop));
 }
 
 async function assemble(
   config: Config,
-  { log, clock = SYSTEM_CLOCK }: AppOptions,
+  { log, clock = SYSTEM_CLOCK, past = [] }: AppOptions,
   onStop: OnStop,
-): Promise<number> {
+): Promise<Omit<RunningApp, 'stop'>> {
   requireSlackTokens(config);
-  const catalogue = await loadCatalogue(config.KNOWN_LEAKS_FILE);
-  const clusters = openClusters(config, clock);
+  const slack = await import('./slack/index.ts');
+  const { createMetrics } = await import('./http/metrics.ts');
+  const clusters = await openClusters(config, clock);
   onStop(() => clusters.forEach(({ api }) => api.close()));
-  const clustersOf = channelBindings(config, clusters);
   const store = await openStore(config, log);
   onStop(() => store.close());
-  const jobs = await openJobs(config, store, log);
+  const { tables, nodes } = openStorage(store, log);
+  for (const { target, uid, readings } of past) await nodes.seed(target, uid, readings);
+  const queue = await openJobs(config, store, log);
 
-  const wire = openSlackWire(config, log);
-  const messenger = new Messenger(wire);
-  const connection = createConnection(config, wire, clock);
-  const memory = new FleetMemory(store);
+  const wire = slack.openSlackWire(config, log);
+  const messenger = new slack.Messenger(wire);
+  const connection = slack.createConnection(config, wire, clock);
   const metrics = createMetrics({
     clusters,
-    memory,
+    tables,
     clock,
     sweepIntervalMs: config.SWEEP_INTERVAL,
     slackConnected: () => connection.deafForMs() === null,
   });
-  const checker = new Checker(catalogue, memory, clock);
-  const common = {
-    store,
-    memory,
-    checker,
-    messenger,
-    clock,
-    log,
-    audit: new Audit(store),
-    savedProfiles: new SavedProfiles(store),
-  };
-
-  const restartProfiles = new SavedProfiles(store, 'restart');
-  const restartsOf = (cluster: Cluster): ReturnType<typeof createRestarts> =>
-    createRestarts(cluster, {
-      ...common,
-      savedProfiles: restartProfiles,
-      jobs,
-      audience: new RestartMessages(cluster, messenger),
-      onOutcome: (outcome) => metrics.countRestart(cluster.name, outcome),
-    });
-  const restarts = new Map(clusters.map((cluster) => [cluster, restartsOf(cluster)]));
-  const deskOf = (cluster: Cluster): Desk => {
-    const desk = restarts.get(cluster)?.desk;
-    if (!desk) throw new Error(`${cluster.name} is not one of the bot's clusters`);
-    return desk;
-  };
-  const offers = new RestartOffers(deskOf);
-  const fleet = createFleet({
-    ...common,
+  const { useCases, jobs } = await wireServices({
     config,
     clusters,
-    catalogue,
-    restartBlocks: offers.blocksFor.bind(offers),
+    store,
+    jobs: queue,
+    people: new slack.SlackPeople(wire.client, await slack.identify(wire)),
+    publisher: new slack.SlackPublisher(messenger, log),
+    audienceOf: (cluster) => new slack.RestartMessages(cluster, messenger),
+    metrics,
+    clock,
+    log,
   });
-
-  const { drain } = listen({
-    ...common,
-    receiver: connection.receiver,
-    wire,
-    clustersOf,
-    approvers: new Approvers(wire.client, await identify(wire)),
-    handlers: {
-      checks: new CheckCommands({ ...common, offers, onVerdict: (d) => metrics.countVerdict(d) }),
-      details: new DetailsCommands({
-        ...common,
-        catalogue,
-        restartProfiles,
-        shareProfiles: config.SHARE_PROFILES,
-      }),
-      restarts: new RestartCommands({ ...common, deskOf, offers }),
-      flood: new FloodGuard(clock),
-      audit: common.audit,
-      fleet,
-      deskOf,
-    },
-  });
+  const drawReport = (input: ReportInput): Promise<Report> =>
+    runInThread(WORKER, { kind: 'report', input } satisfies Task);
+  const handlers = { ...useCases, flood: new slack.FloodGuard(clock), drawReport };
+  const { drain } = slack.listen({ receiver: connection.receiver, wire, messenger, handlers, log });
 
   let isServing = false;
   const deafness = (allowedMs: number): string | null => {
@@ -147,13 +272,96 @@ async function assemble(
     slackEvents: connection.requestListener,
   });
   onStop(() => server.close());
-  onStop(() => jobs.stop());
-  await jobs.start([...[...restarts.values()].flatMap((each) => each.jobs), ...fleet.jobs]);
+  onStop(() => queue.stop());
+  await queue.start(jobs);
   onStop(drain);
   onStop(() => connection.stop());
   await connection.start();
   isServing = true;
   onStop(() => (isServing = false));
   log.info({ clusters: clusters.map(({ name }) => name), port: server.port }, 'ready');
-  return server.port;
+  return { port: server.port, contexts: clusters.map(({ context }) => context) };
+}
+
+/** For `check`, `scan` and `capture`. */
+export async function withTerminal<T>(
+  config: Config,
+  work: (terminal: Terminal) => Promise<T>,
+): Promise<T> {
+  const catalogue = await FILES.loadCatalogue(config.KNOWN_LEAKS_FILE);
+  const clusters = await openClusters(config);
+  try {
+    return await work({ clusters, catalogue, files: FILES, clock: SYSTEM_CLOCK });
+  } finally {
+    for (const { api } of clusters) api.close();
+  }
+}
+
+/** For `audit`. */
+export async function withAuditLog<T>(
+  config: Config,
+  work: (trail: AuditLog) => Promise<T>,
+): Promise<T> {
+  // An empty store made on the spot would pass for an empty trail.
+  if (config.REDIS_URL === null && !existsSync(config.DATA_DIR)) {
+    throw badSetting(
+      `There is no store in ${config.DATA_DIR}.`,
+      "Set DATA_DIR or REDIS_URL to the bot's.",
+    );
+  }
+  const store = await openStore(config, SILENT_LOG);
+  try {
+    const damageLog = createLog({ level: 'error', destination: process.stderr });
+    return await work(new StoredAuditLog(store, damageLog));
+  } finally {
+    await store.close();
+  }
+}
+
+/** For `doctor`: starts every check at once. None changes a cluster or shows anything in Slack. */
+export async function examine(env: Env, context?: string): Promise<CheckSection[]> {
+  const loaded = await attempt(Promise.resolve().then(() => loadConfig(env, context)));
+  if (!loaded.ok)
+    return [{ title: 'Settings', results: Promise.resolve([failureOf(loaded.problem)]) }];
+  const config = loaded.value;
+  const { checkCluster } = await import('./adapters/kube/index.ts');
+  const { checkStore } = await import('./adapters/store/check-store.ts');
+  const { checkSlack } = await import('./slack/index.ts');
+  // One by one, so that a missing context does not hide the other clusters.
+  const opened = await Promise.all(
+    config.clusters.map(async (each) => {
+      const result = await attempt(openClusters({ ...config, clusters: [each] }));
+      return { ...result, name: (result.ok && result.value[0]?.name) || each.name };
+    }),
+  );
+  const names = opened.map(({ name }) => name);
+  const clusterNames = names.every((name) => name !== null) ? names : null;
+  const secrets = secretsOf(config);
+  return [
+    startSection('Settings', secrets, () =>
+      checkSettings({
+        config,
+        env,
+        clusterNames,
+        loadCatalogue: FILES.loadCatalogue,
+        parseSchedule,
+      }),
+    ),
+    startSection('Slack', secrets, () => {
+      requireSlackTokens(config);
+      return checkSlack(config, SILENT_LOG);
+    }),
+    startSection('Store', secrets, () => checkStore(config, recordKinds(WORDING))),
+    ...opened.map((each) =>
+      startSection(`Cluster ${each.name ?? ''}`.trim(), secrets, async () => {
+        if (!each.ok) return [failureOf(each.problem)];
+        const results = each.value.map((cluster) =>
+          checkCluster(cluster, (ready) => checkPrometheus(cluster, ready)).finally(() =>
+            cluster.api.close(),
+          ),
+        );
+        return (await Promise.all(results)).flat();
+      }),
+    ),
+  ];
 }

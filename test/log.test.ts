@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createLog } from '../src/log.ts';
+import { createLog } from '../src/adapters/system/log.ts';
 
 test('secrets are scrubbed from any field, and the line stays JSON', () => {
   const lines: string[] = [];

@@ -5,7 +5,7 @@
  */
 import { parseArgs } from 'node:util';
 import { poissonAtLeast, quantile, sum } from '../../src/diagnosis/statistics.ts';
-import { formatCount, formatDuration, HOUR_MS, MIB } from '../../src/units.ts';
+import { formatCount, formatDuration, HOUR_MS, MIB } from '../../src/model/units.ts';
 import { recordedNoise } from './noise.ts';
 import { isRight, judgeRecordings, type SeriesResult } from './recorded.ts';
 import { judgeWeek, type WeekResult } from './synthetic.ts';

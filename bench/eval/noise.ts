@@ -1,8 +1,9 @@
 import { fileURLToPath } from 'node:url';
-import { readSnapshots } from '../../src/cluster/snapshot-files.ts';
-import { readingsOf } from '../../src/diagnosis/series.ts';
-import { type SignalName, SIGNALS } from '../../src/diagnosis/signals.ts';
+import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
+import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
+import { READ, signalsOf } from '../../src/diagnosis/signals.ts';
 import { median, pairwiseSlopes } from '../../src/diagnosis/statistics.ts';
+import type { SignalName } from '../../src/model/symptom.ts';
 
 /** Consecutive real readings, each as a multiple of its series' own straight line. */
 type Ratios = readonly Readonly<Record<SignalName, number>>[];
@@ -25,12 +26,12 @@ async function ratiosOf(series: readonly string[]): Promise<Ratios> {
   for (const name of series) {
     const folder = fileURLToPath(new URL(`../../recordings/${name}`, import.meta.url));
     // The first reading is of a kubelet that is still warming up.
-    const readings = readingsOf(await readSnapshots(folder)).slice(1);
+    const readings = (await readSnapshots(folder)).flatMap(({ reading }) => reading ?? []).slice(1);
     const ratios = readings.map(() => ({ heap: 1, goroutines: 1, fds: 1, rss: 1 }));
-    for (const signal of SIGNALS) {
+    for (const signal of signalsOf(KUBELET_SPEC)) {
       const points = readings.map((reading) => ({
         atMs: reading.atMs,
-        value: signal.read(reading) ?? 0,
+        value: READ[signal.name](reading) ?? 0,
       }));
       const slope = median(pairwiseSlopes(points));
       const offset = median(points.map(({ atMs, value }) => value - slope * atMs));

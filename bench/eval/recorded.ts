@@ -1,11 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Snapshot } from '../../src/cluster/snapshot.ts';
-import { readSnapshots } from '../../src/cluster/snapshot-files.ts';
-import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import type { Diagnosis } from '../../src/diagnosis/diagnosis.ts';
-import { diagnoseSeries } from '../../src/diagnosis/series.ts';
 import knownLabels from './labels.json' with { type: 'json' };
+import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
+import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
+import type { Diagnosis } from '../../src/model/diagnosis.ts';
+import type { Snapshot } from '../../src/model/snapshot.ts';
+import { analyzeSeries } from '../../src/services/nodes/analyze.ts';
+import { assess } from '../../src/services/nodes/assess.ts';
+import { memoryRepository } from '../../src/services/nodes/memory-repository.ts';
+import { savedProbe } from '../../src/services/nodes/probes.ts';
 
 /** The right verdict on a series: a leak's id and part of its culprit's name, or no leak. */
 export interface Label {
@@ -34,7 +37,8 @@ export async function judgeRecordings(folder: string): Promise<SeriesResult[]> {
   const results: SeriesResult[] = [];
   for (const name of subfolders(folder)) {
     if (subfolders(join(folder, name)).length === 0) continue;
-    results.push({ name, label: labels[name], ...judge(await readSnapshots(join(folder, name))) });
+    const snapshots = await readSnapshots(join(folder, name));
+    results.push({ name, label: labels[name], ...(await judgeEach(snapshots)) });
   }
   return results;
 }
@@ -47,14 +51,20 @@ function subfolders(folder: string): string[] {
     .sort();
 }
 
-function judge(snapshots: readonly Snapshot[]): Omit<SeriesResult, 'name' | 'label'> {
-  const prefixes = snapshots.map((snapshot, at) =>
-    diagnoseSeries(snapshot, snapshots.slice(0, at), BUILT_IN_CATALOGUE),
-  );
+async function judgeEach(
+  snapshots: readonly Snapshot[],
+): Promise<Omit<SeriesResult, 'name' | 'label'>> {
+  const prefixes: Diagnosis[] = [];
+  const singles: Diagnosis[] = [];
+  const series = { catalogue: BUILT_IN_CATALOGUE, repository: memoryRepository() };
+  for (const snapshot of snapshots) {
+    prefixes.push((await assess(series, savedProbe('kubelet', snapshot))).diagnosis);
+    singles.push((await analyzeSeries([snapshot], BUILT_IN_CATALOGUE)).diagnosis);
+  }
   const firstLeak = snapshots[prefixes.findIndex(({ verdict }) => verdict === 'leak')];
   return {
     prefixes,
-    singles: snapshots.map((snapshot) => diagnoseSeries(snapshot, [], BUILT_IN_CATALOGUE)),
+    singles,
     detectedAfterMs: firstLeak
       ? (firstLeak.observedAtMs ?? 0) - (snapshots[0]?.observedAtMs ?? 0)
       : null,

@@ -1,5 +1,5 @@
-import type { Reading } from '../../src/cluster/reading.ts';
-import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS } from '../../src/units.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import { DAY_MS, HOUR_MS, KIB, MIB, MINUTE_MS } from '../../src/model/units.ts';
 import type { Noise } from './noise.ts';
 import { type Random, seededRandom } from './random.ts';
 

@@ -1,10 +1,11 @@
-import type { Reading } from '../../src/cluster/reading.ts';
-import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/cluster/snapshot.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
+import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { addReading } from '../../src/diagnosis/history.ts';
-import { GIB, HOUR_MS } from '../../src/units.ts';
-import { type SyntheticLeak, type Week, WEEK_START_MS } from './synthetic-week.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/model/snapshot.ts';
+import { GIB, HOUR_MS } from '../../src/model/units.ts';
+import { type SyntheticLeak, WEEK_START_MS, type Week } from './synthetic-week.ts';
 
 export interface WeekResult {
   readonly leak: SyntheticLeak | null;
@@ -41,7 +42,12 @@ export function judgeWeek({ readings, leak }: Week): WeekResult {
     history = addReading(history, reading);
     if (reading.atMs % HOUR_MS !== 0 || reading.atMs < onsetMs) continue;
     const snapshot = { ...NODE, reading, observedAtMs: reading.atMs };
-    const { verdict, severity } = diagnose({ snapshot, history, catalogue: BUILT_IN_CATALOGUE });
+    const { verdict, severity } = diagnose({
+      spec: KUBELET_SPEC,
+      snapshot,
+      history,
+      catalogue: BUILT_IN_CATALOGUE,
+    });
     counts.hours++;
     if (verdict === 'suspect') counts.suspectHours++;
     if (verdict === 'leak') {

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { parseMetrics } from '../../src/cluster/metrics.ts';
-import type { Reading } from '../../src/cluster/reading.ts';
+import { parseMetrics } from '../../src/model/kubelet-metrics.ts';
+import type { Reading } from '../../src/model/reading.ts';
 import { addReading } from '../../src/diagnosis/history.ts';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
-import { DAY_MS, MINUTE_MS } from '../../src/units.ts';
+import { DAY_MS, MINUTE_MS } from '../../src/model/units.ts';
 
 export const SWEEP_INTERVAL_MS = 5 * MINUTE_MS;
 export const RECORDING = loadRecording('healthy-busy');

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MIB, SECOND_MS, formatBytes } from '../../src/units.ts';
+import { MIB, SECOND_MS, formatBytes } from '../../src/model/units.ts';
 import { startBot } from './bot-process.ts';
 import { type Figure, quantile } from './figure.ts';
 import { startSimulatedFleet } from './simulated-fleet.ts';

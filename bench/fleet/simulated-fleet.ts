@@ -3,20 +3,16 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Checker } from '../../src/check/checker.ts';
-import { SavedProfiles } from '../../src/check/saved-profiles.ts';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
-import { openClusters } from '../../src/cluster/open-clusters.ts';
-import { loadConfig } from '../../src/config.ts';
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
+import { createLog } from '../../src/adapters/system/log.ts';
+import { openClusters, openStorage, wireServices } from '../../src/app.ts';
+import { loadConfig } from '../../src/config/config.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import { FleetMemory } from '../../src/fleet/fleet-memory.ts';
-import { sweep } from '../../src/fleet/sweep.ts';
-import { createLog } from '../../src/log.ts';
-import { Audit } from '../../src/restart/audit.ts';
-import { createFleet } from '../../src/slack/fleet/create-fleet.ts';
-import { openStore } from '../../src/store/open-store.ts';
-import { DAY_MS } from '../../src/units.ts';
+import { DAY_MS } from '../../src/model/units.ts';
+import { sweep } from '../../src/services/fleet/sweep.ts';
 import { startRedis } from '../../test/support/redis.ts';
+import { kubeletOn } from '../../test/support/stores.ts';
 import { SWEEP_INTERVAL_MS, monthOfHistory, readingsOf } from './recorded-bodies.ts';
 
 export const CLUSTER = 'simulated';
@@ -54,30 +50,27 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
   const clock = { ...SYSTEM_CLOCK, nowMs: () => nowMs };
   const log = createLog({ level: 'warn' });
   const store = await openStore(config, log);
-  const memory = new FleetMemory(store);
-  const clusters = openClusters(config, clock);
-  const catalogue = BUILT_IN_CATALOGUE;
+  const storage = openStorage(store, log);
+  const clusters = await openClusters(config, clock);
   const refuse = () => Promise.reject(new Error('A healthy fleet has nothing to post'));
-  const parts = {
+  const { jobs } = await wireServices({
     config,
     clusters,
     store,
-    memory,
-    catalogue,
+    jobs: { nudge() {} },
+    people: { membersOf: refuse, isFullMember: refuse },
+    publisher: { postAlert: refuse, postDigest: refuse },
+    audienceOf: () => ({ show: refuse }),
+    metrics: { countVerdict() {}, countRestart() {} },
     clock,
     log,
-    checker: new Checker(catalogue, memory, clock),
-    savedProfiles: new SavedProfiles(store),
-    audit: new Audit(store),
-    messenger: { post: refuse, upload: refuse },
-    restartBlocks: refuse,
-  };
-  const { jobs } = createFleet(parts);
+  });
+  const sweepJob = jobs.find(({ name }) => name === `sweep/${CLUSTER}`)!;
   const names = Array.from({ length: size }, (_, index) => `node-${index}`);
   const readings = readingsOf(processStartMs);
   const history = monthOfHistory(readings, nowMs);
   for (const name of names) {
-    await memory.seed(CLUSTER, { name, uid: name.replace('node', 'uid') }, history);
+    await storage.nodes.seed(kubeletOn(CLUSTER, name), name.replace('node', 'uid'), history);
   }
 
   return {
@@ -86,6 +79,7 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
     env,
     names,
     store,
+    nodes: storage.nodes,
     concurrency: clusters[0]!.config.SWEEP_CONCURRENCY,
     /** Five minutes pass, in which `replaced` nodes leave and as many join. */
     async advance(replaced = 0) {
@@ -97,18 +91,24 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
     /** Five minutes pass, and a sweep is handed its readings: a cheap way to age the store. */
     async fastForward() {
       const round = await this.advance();
-      const kubelets = { ...clusters[0]!.kubelets };
-      kubelets.readings = async (nodes, each) => {
+      const kubelet = { ...clusters[0]!.sources.kubelet };
+      kubelet.readings = async (nodes, each) => {
         for (const [index, node] of nodes.entries()) {
           const value = { ...readings[(index + round) % readings.length]!, atMs: nowMs };
           await each(node, { ok: true, value });
         }
       };
-      await sweep(parts, { ...clusters[0]!, kubelets }, new AbortController().signal);
+      const parts = { ...storage, config, catalogue: BUILT_IN_CATALOGUE, clock };
+      await sweep(
+        parts,
+        { ...clusters[0]!, sources: { kubelet } },
+        'kubelet',
+        new AbortController().signal,
+      );
     },
     async sweep() {
-      await jobs[0]!.run(new AbortController().signal);
-      const summary = await memory.lastSweep(CLUSTER);
+      await sweepJob.run(new AbortController().signal);
+      const summary = await storage.tables.sweeps.get(CLUSTER);
       if (summary?.measuredAtMs !== nowMs || summary.counts.healthy !== size) {
         throw new Error(`The sweep went wrong: ${JSON.stringify(summary).slice(0, 500)}`);
       }

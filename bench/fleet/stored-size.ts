@@ -1,4 +1,4 @@
-import { FleetMemory } from '../../src/fleet/fleet-memory.ts';
+import { kubeletOn } from '../../test/support/stores.ts';
 import type { Figure } from './figure.ts';
 import { CLUSTER, startSimulatedFleet } from './simulated-fleet.ts';
 
@@ -9,11 +9,9 @@ export async function storedSize({ redis }: { redis: boolean }): Promise<Figure[
   try {
     await fleet.advance();
     await fleet.sweep();
-    const node = { name: 'node-0', uid: 'uid-0' };
-    const { history, baseline } = await new FleetMemory(fleet.store).recall(
-      { name: CLUSTER },
-      node,
-    );
+    const { readings: history, baseline } = (await fleet.nodes.history(
+      kubeletOn(CLUSTER, 'node-0'),
+    ))!;
     if (baseline === null) throw new Error('The sweep kept no baseline');
     const keys = await fleet.store.keys('');
     const bytes =

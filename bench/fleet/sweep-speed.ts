@@ -2,7 +2,7 @@ import { Agent, get } from 'node:https';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import pMap from 'p-map';
-import { KIB } from '../../src/units.ts';
+import { KIB } from '../../src/model/units.ts';
 import { type Cost, type Figure, costOf, median } from './figure.ts';
 import { type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
 

@@ -1,28 +1,24 @@
-import { type Demo, startDemo } from '../demo/start-demo.ts';
-import { environmentFor } from './settings.ts';
-
-export interface DemoFlags {
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly port?: number;
+interface RunningDemo {
+  readonly url: string;
+  /** The context of the real cluster, if there is one. */
+  readonly realCluster: string | null;
+  stop(): Promise<void>;
 }
 
-/** Only a flag selects a real cluster: a KUBECONFIG that happens to be set must not. */
-export async function demo(flags: DemoFlags): Promise<number> {
-  const { kubeconfig, context, port } = flags;
+/** Runs the demo until Ctrl-C. */
+export async function demo(start: () => Promise<RunningDemo>): Promise<number> {
   // Not `once`: npm passes Ctrl-C on, and that second signal would cut the clean-up short.
   const interrupted = new Promise((resolve) =>
     process.on('SIGINT', resolve).on('SIGTERM', resolve),
   );
-  const real = kubeconfig || context ? { context, env: environmentFor(flags) } : undefined;
-  const running = await startDemo({ port, real });
+  const running = await start();
   process.stdout.write(greeting(running));
   await interrupted;
   await running.stop();
   return 0;
 }
 
-function greeting({ url, realCluster }: Demo): string {
+function greeting({ url, realCluster }: RunningDemo): string {
   const lines =
     realCluster === null
       ? [

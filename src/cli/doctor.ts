@@ -1,23 +1,21 @@
-import type { Env } from '../config/read-settings.ts';
-import { examine } from '../doctor/examine.ts';
-import type { Finding } from '../doctor/finding.ts';
-import { plural } from '../units.ts';
-import { printable } from './terminal-text.ts';
+import type { CheckResult, CheckSection } from '../model/check-result.ts';
+import { plural } from '../model/units.ts';
+import { printable } from '../present/terminal/terminal-text.ts';
 
 const MARKS = { ok: '  ok    ', warn: '  warn  ', fail: '  FAIL  ' };
 const INDENT = ' '.repeat(MARKS.ok.length);
 
-/** Prints each finding, with its fix. The exit status is 2 if any check failed, else 0. */
+/** Prints each result, with its fix. The exit status is 2 if any check failed, else 0. */
 export async function doctor(
-  env: Env,
+  sections: readonly CheckSection[],
   out: { write(text: string): unknown } = process.stdout,
 ): Promise<number> {
   const counts = { ok: 0, warn: 0, fail: 0 };
-  for (const section of examine(env)) {
+  for (const section of sections) {
     out.write(`${section.title}\n`);
-    for (const finding of await section.findings) {
-      counts[finding.status]++;
-      out.write(format(finding));
+    for (const result of await section.results) {
+      counts[result.status]++;
+      out.write(format(result));
     }
     out.write('\n');
   }
@@ -25,8 +23,8 @@ export async function doctor(
   return counts.fail > 0 ? 2 : 0;
 }
 
-function format(finding: Finding): string {
-  const text = finding.status === 'ok' ? finding.text : `${finding.text}\nFix: ${finding.fix}`;
+function format(result: CheckResult): string {
+  const text = result.status === 'ok' ? result.text : `${result.text}\nFix: ${result.fix}`;
   const lines = text.split('\n').map(printable);
-  return `${MARKS[finding.status]}${lines.join(`\n${INDENT}`)}\n`;
+  return `${MARKS[result.status]}${lines.join(`\n${INDENT}`)}\n`;
 }

@@ -1,10 +1,22 @@
 #!/usr/bin/env node
-// Each command is loaded only when it runs: the Kubernetes client alone takes a second.
+// The program's entry: it reads the command line, and hands each command what app.ts wires for it.
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { problemOf } from '../problem.ts';
-import type { SettingFlags } from './settings.ts';
-import { printable } from './terminal-text.ts';
+import { FILES, examine, logFor, startApp, withAuditLog, withTerminal } from '../app.ts';
+import { loadConfig } from '../config/config.ts';
+import { type SettingFlags, environmentFor } from '../config/environment.ts';
+import { problemOf } from '../model/problem.ts';
+import type { Config } from '../model/settings.ts';
+import { printable } from '../present/terminal/terminal-text.ts';
+import { analyze } from './analyze.ts';
+import { audit } from './audit.ts';
+import { capture } from './capture.ts';
+import { top } from './top.ts';
+import { check } from './check.ts';
+import { demo } from './demo.ts';
+import { doctor } from './doctor.ts';
+import { type ScanFlags, scan } from './scan.ts';
+import { serve } from './serve.ts';
 
 const EXIT_ERROR = 2;
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
@@ -39,16 +51,26 @@ function run(
   });
 }
 
-run(program.command('serve').description('run the bot').addOption(envFile), async (_, flags) =>
-  (await import('./serve.ts')).serve(flags),
-);
+const configOf = (flags: SettingFlags): Config => loadConfig(environmentFor(flags), flags.context);
+
+run(program.command('serve').description('run the bot').addOption(envFile), (_, flags) => {
+  const config = configOf(flags);
+  const log = logFor(config);
+  return serve(() => startApp(config, { log }), log);
+});
 
 run(
   program
     .command('demo')
     .description('run the bot against a local Slack stand-in, with no accounts')
     .option('--port <port>', "the page's port", wholeNumber),
-  async (_, flags) => (await import('./demo.ts')).demo(flags),
+  async (_, flags: SettingFlags & { port?: number }) => {
+    const { kubeconfig, context, port } = flags;
+    // Only a flag selects a real cluster: a KUBECONFIG that happens to be set must not.
+    const real = kubeconfig || context ? { context, env: environmentFor(flags) } : undefined;
+    const { startDemo } = await import('../demo/start-demo.ts');
+    return demo(() => startDemo({ port, real }));
+  },
 );
 
 run(
@@ -56,10 +78,7 @@ run(
     .command('doctor')
     .description('check the set-up and say how to mend it')
     .addOption(envFile),
-  async (_, flags: SettingFlags) => {
-    const { environmentFor } = await import('./settings.ts');
-    return (await import('./doctor.ts')).doctor(environmentFor(flags));
-  },
+  async (_, flags) => doctor(await examine(environmentFor(flags))),
 );
 
 run(
@@ -69,7 +88,7 @@ run(
     .addOption(json)
     .addOption(report)
     .addOption(knownLeaks),
-  async ([node], flags) => (await import('./check.ts')).check(node, flags),
+  ([node], flags) => withTerminal(configOf(flags), (terminal) => check(terminal, node, flags)),
 );
 
 run(
@@ -85,16 +104,13 @@ run(
       wholeNumber,
     )
     .addOption(knownLeaks),
-  async (_, flags: SettingFlags) => {
-    const { withClusters } = await import('./with-clusters.ts');
-    const { scan } = await import('./scan.ts');
-    return withClusters(flags, (parts) => scan({ ...flags, ...parts }));
-  },
+  (_, flags: SettingFlags & ScanFlags) =>
+    withTerminal(configOf(flags), (terminal) => scan({ ...flags, ...terminal })),
 );
 
 run(
   program.command('capture <node> <dir>').description("save a kubelet's snapshot as DIR/TIME/"),
-  async ([node, dir], flags) => (await import('./capture.ts')).capture(node, dir, flags),
+  ([node, dir], flags) => withTerminal(configOf(flags), (terminal) => capture(terminal, node, dir)),
 );
 
 run(
@@ -104,10 +120,9 @@ run(
     .addOption(json)
     .addOption(report)
     .addOption(knownLeaks),
-  async (paths, flags: SettingFlags) => {
-    const { environmentFor } = await import('./settings.ts');
+  (paths, flags: SettingFlags) => {
     const knownLeaks = environmentFor(flags).KNOWN_LEAKS_FILE || undefined;
-    return (await import('./analyze.ts')).analyze(paths, { ...flags, knownLeaks });
+    return analyze(FILES, paths, { ...flags, knownLeaks });
   },
 );
 
@@ -118,12 +133,12 @@ run(
     .option('--sample-index <name>', 'such as inuse_objects')
     .option('--base <file>', 'subtract this profile')
     .addOption(json),
-  async ([file], flags) => (await import('./top.ts')).top(file, flags),
+  ([file], flags) => top(FILES, file, flags),
 );
 
 run(
   program.command('audit').description('export the audit trail').addOption(json).addOption(envFile),
-  async (_, flags) => (await import('./audit.ts')).audit(flags),
+  (_, flags) => withAuditLog(loadConfig(environmentFor(flags)), (trail) => audit(trail, flags)),
 );
 
 // `| head` closes the pipe early, which is no error.

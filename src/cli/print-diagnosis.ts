@@ -1,57 +1,41 @@
 import { styleText } from 'node:util';
-import type { Diagnosis, Note, Verdict } from '../diagnosis/diagnosis.ts';
-import { printable, toJson } from './terminal-text.ts';
+import type { Diagnosis } from '../model/diagnosis.ts';
+import { type Paint, formatDiagnosis } from '../present/terminal/diagnosis-text.ts';
+import { printable, toJson } from '../present/terminal/terminal-text.ts';
+import { wordDiagnosis } from '../present/words/diagnosis-json.ts';
+import { type Assessment, reportInputOf } from '../services/nodes/assess.ts';
+import type { Terminal } from '../services/terminal.ts';
 
-type Style = Parameters<typeof styleText>[0];
-
-const HEADLINES: Readonly<Record<Verdict, readonly [text: string, colour: Style]>> = {
-  leak: ['the kubelet is leaking', 'red'],
-  suspect: ['the kubelet may be leaking', 'yellow'],
-  healthy: ['the kubelet is healthy', 'green'],
-  unknown: ['the kubelet could not be measured', 'magenta'],
-};
-
-export function printDiagnosis(
-  diagnosis: Diagnosis,
-  { json = false }: { json?: boolean } = {},
-): void {
-  process.stdout.write(json ? toJson(diagnosis) : formatDiagnosis(diagnosis, paint));
+export interface OutputFlags {
+  readonly json?: boolean;
+  /** A folder to write the report to. */
+  readonly report?: string;
 }
 
-/** 1 if there is any leak, else 2 if any kubelet could not be measured, else 0. */
+/** Prints the verdict, writes its report if that was asked for, and returns the exit status. */
+export async function printAssessment(
+  { catalogue, files }: Pick<Terminal, 'catalogue' | 'files'>,
+  assessment: Assessment,
+  { json, report }: OutputFlags,
+): Promise<number> {
+  const { diagnosis } = assessment;
+  process.stdout.write(json ? toJson(wordDiagnosis(diagnosis)) : formatDiagnosis(diagnosis, paint));
+  if (report !== undefined) {
+    // Drawing needs a native library that the verdict can do without.
+    const { buildReport } = await import('../present/report/report.ts');
+    const drawn = buildReport(reportInputOf(assessment, catalogue));
+    const paths = await files.writeReport(report, drawn.files);
+    process.stderr.write(paths.map((path) => `Wrote ${printable(path)}\n`).join(''));
+  }
+  return exitStatusOf([diagnosis]);
+}
+
+/** 1 if there is any leak, else 2 if anything could not be measured, else 0. */
 export function exitStatusOf(diagnoses: readonly Diagnosis[]): number {
   if (diagnoses.some(({ verdict }) => verdict === 'leak')) return 1;
   return diagnoses.some(({ verdict }) => verdict === 'unknown') ? 2 : 0;
 }
 
-export function formatDiagnosis(diagnosis: Diagnosis, style: typeof paint): string {
-  const { cluster, node, verdict, severity, leak } = diagnosis;
-  const [headline, colour] = HEADLINES[verdict];
-  const name = [cluster, node].filter(Boolean).join('/');
-  const facts = [
-    leak ? `${verdict}: ${leak.id}` : verdict,
-    severity !== 'none' && `severity ${severity}`,
-    diagnosis.kubeletVersion,
-    diagnosis.observedAt,
-  ];
-  const section = (title: string, lines: readonly string[]): string[] =>
-    lines.length === 0
-      ? []
-      : ['', style('bold', title), ...lines.map((line) => `  - ${printable(line)}`)];
-  const texts = (notes: readonly Note[]): string[] => notes.map(({ text }) => text);
-  return [
-    style(colour, printable(name ? `${name}: ${headline}` : headline.replace('t', 'T'))),
-    style('dim', printable(facts.filter(Boolean).join(' · '))),
-    printable(diagnosis.summary),
-    ...section('What to do', texts(diagnosis.advice)),
-    ...section('Evidence', texts(diagnosis.evidence)),
-    ...section('Where to look', [leak?.site ?? [], leak?.url ?? []].flat()),
-    ...section('Missing', texts(diagnosis.missing)),
-    '',
-  ].join('\n');
-}
-
 /** Colours only a terminal that wants it. Node 20's `styleText` does not check by itself. */
-export function paint(style: Style, text: string): string {
-  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
-}
+const paint: Paint = (style, text) =>
+  process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;

@@ -1,4 +1,4 @@
-export interface Terminal {
+export interface Output {
   readonly isTTY?: boolean;
   write(text: string): unknown;
 }
@@ -15,7 +15,7 @@ const WIDTH = 25;
 const CLEAR_LINE = '\r\u001b[2K';
 
 /** Draws nothing into a pipe or a file. */
-export function progressBar(terminal: Terminal, label: string): ProgressBar {
+export function progressBar(terminal: Output, label: string): ProgressBar {
   let [done, total, shown] = [0, 0, ''];
   const show = (line: string): void => {
     if (terminal.isTTY && line !== shown) terminal.write(CLEAR_LINE + line);

@@ -1,17 +1,16 @@
 import { once } from 'node:events';
-import { loadConfig, requireSlackTokens, secretsOf } from '../config.ts';
-import { createLog } from '../log.ts';
-import { SECOND_MS } from '../units.ts';
-import { type SettingFlags, environmentFor } from './settings.ts';
+import { SECOND_MS } from '../model/units.ts';
+import type { Log } from '../services/ports/log.ts';
 
 /** Within Kubernetes' default grace period. What is cut short is picked up from the store. */
 const DRAIN_MS = 25 * SECOND_MS;
 const EXIT_CRASH = 2;
 
-export async function serve(flags: SettingFlags): Promise<number> {
-  const config = loadConfig(environmentFor(flags), flags.context);
-  requireSlackTokens(config);
-  const log = createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) });
+/** Runs the bot until the process is told to stop. */
+export async function serve(
+  start: () => Promise<{ stop(): Promise<void> }>,
+  log: Log,
+): Promise<number> {
   // This includes a token revoked while running, which the Socket Mode client reports in no other way.
   process.on('uncaughtException', (err) => {
     log.fatal({ err }, 'stopping on an unhandled error');
@@ -21,8 +20,7 @@ export async function serve(flags: SettingFlags): Promise<number> {
     log.info('stopping');
     setTimeout(() => process.exit(0), DRAIN_MS).unref();
   });
-  const { startApp } = await import('../app.ts');
-  const app = await startApp(config, { log });
+  const app = await start();
   await stopping;
   await app.stop();
   // The Slack SDK's retry timers cannot be cancelled.

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { LineCounter, YAMLParseError, parse } from 'yaml';
 import { z } from 'zod';
-import { messageOf } from '../problem.ts';
-import { badSetting } from './read-settings.ts';
+import { parseTimeZone } from '../model/calendar.ts';
+import { badSetting, messageOf } from '../model/problem.ts';
+import { decodeText } from '../model/text.ts';
 import { CLUSTER_SETTINGS } from './settings.ts';
-import { type Parser, anyText, channelId, flag, listOf, timeZone } from './values.ts';
+import { type Parser, anyText, channelId, flag, listOf } from './values.ts';
 
 function parsed<T>(parser: Parser<T>): z.ZodType<T, string> {
   return z.string().transform((text, context) => {
@@ -41,7 +42,7 @@ const Cluster = z.strictObject(
 const Digest = z.strictObject({
   channel: parsed(channelId),
   schedule: z.string().min(1),
-  timezone: parsed(timeZone).optional(),
+  timezone: parsed(parseTimeZone).optional(),
   cluster: z.string().optional(),
   selector: z.string().optional(),
   changesOnly: parsed(flag).default(false),
@@ -73,10 +74,8 @@ export function readConfigFile(path: string | null): ConfigFile {
 }
 
 function readText(path: string): string {
-  const bytes = readFileSync(path);
-  // Windows PowerShell's `>` writes UTF-16.
-  const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
-  // As a failed export leaves it. To go on would drop every limit that the file sets.
+  const text = decodeText(readFileSync(path));
+  // A failed export leaves an empty file. To go on would drop every limit that the file sets.
   if (text.trim() === '') throw new Error('it is empty');
   return text;
 }

@@ -1,5 +1,5 @@
-import { ProblemError, messageOf } from '../problem.ts';
-import { truncate } from '../units.ts';
+import { badSetting, messageOf } from '../model/problem.ts';
+import { truncate } from '../model/units.ts';
 import type { Setting, Values } from './settings.ts';
 
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -31,10 +31,6 @@ export function readSettings<T extends Readonly<Record<string, Setting>>>(
     faults.map(([cause]) => cause).join('\n'),
     faults.map(([, next]) => next).join('\n'),
   );
-}
-
-export function badSetting(cause: string, next: string): ProblemError {
-  return new ProblemError({ code: 'bad-setting', cause, next });
 }
 
 /** `docker --env-file` keeps a value's quotes, and `echo` into a Secret adds a newline. */

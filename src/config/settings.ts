@@ -1,4 +1,5 @@
-import { parseWindow } from '../restart/windows.ts';
+import { parseTimeZone } from '../model/calendar.ts';
+import { type BotSettings, type ClusterSettings, WHERE_TOKENS_ARE } from '../model/settings.ts';
 import {
   type Parser,
   anyText,
@@ -10,9 +11,9 @@ import {
   matching,
   oneOf,
   percentage,
-  timeZone,
   url,
 } from './values.ts';
+import { parseWindow } from './windows.ts';
 
 export interface Setting<T = unknown> {
   readonly parse: Parser<T>;
@@ -23,10 +24,10 @@ export interface Setting<T = unknown> {
   readonly secret?: true;
 }
 
-type Table = Readonly<Record<string, Setting>>;
+type SettingTable = Readonly<Record<string, Setting>>;
 
 /** A setting with no default is null when it is not set. */
-export type Values<T extends Table> = {
+export type Values<T extends SettingTable> = {
   readonly [Name in keyof T]:
     | ReturnType<T[Name]['parse']>
     | (T[Name] extends { default: string } ? never : null);
@@ -38,12 +39,12 @@ const labelName = matching(/^[a-zA-Z_]\w*$/, 'a Prometheus label name');
 export const BOT_SETTINGS = {
   SLACK_BOT_TOKEN: {
     parse: matching(/^xoxb-\S+$/, 'a token that starts with xoxb-'),
-    help: "Required by `serve`. Install the Slack app, then copy the Bot User OAuth Token from the app's OAuth & Permissions page.",
+    help: `Required by \`serve\`. Install the Slack app. ${WHERE_TOKENS_ARE.SLACK_BOT_TOKEN}`,
     secret: true,
   },
   SLACK_APP_TOKEN: {
     parse: matching(/^xapp-\S+$/, 'a token that starts with xapp-'),
-    help: "Selects Socket Mode. Under the app's Basic Information, generate an App-Level Token with the scope `connections:write`.",
+    help: `Selects Socket Mode. ${WHERE_TOKENS_ARE.SLACK_APP_TOKEN}`,
     secret: true,
   },
   SLACK_SIGNING_SECRET: {
@@ -124,11 +125,11 @@ export const BOT_SETTINGS = {
     default: 'weekdays 09:00',
   },
   DIGEST_TIMEZONE: {
-    parse: timeZone,
+    parse: parseTimeZone,
     help: 'The time zone of a digest schedule that names none.',
     default: 'UTC',
   },
-} as const satisfies Table;
+} as const satisfies Record<keyof BotSettings, Setting>;
 
 /** These can also be set for one cluster, in the `CONFIG_FILE`. */
 export const CLUSTER_SETTINGS = {
@@ -209,7 +210,7 @@ export const CLUSTER_SETTINGS = {
     help: 'When restarts may run, such as `mon-fri 09:00-17:00; sat,sun 22:00-02:00`. Without it: at any time.',
     default: '',
   },
-  RESTART_TIMEZONE: { parse: timeZone, help: 'The time zone of the windows.', default: 'UTC' },
+  RESTART_TIMEZONE: { parse: parseTimeZone, help: 'The time zone of the windows.', default: 'UTC' },
   RESTART_MIN_READY: {
     parse: percentage,
     help: "The share of the cluster's nodes that must be Ready.",
@@ -271,7 +272,4 @@ export const CLUSTER_SETTINGS = {
     help: 'A kubelet whose newest sample is older than this is `unknown`. Allow at least two scrape intervals.',
     default: '3m',
   },
-} as const satisfies Table;
-
-export type BotSettings = Values<typeof BOT_SETTINGS>;
-export type ClusterSettings = Values<typeof CLUSTER_SETTINGS>;
+} as const satisfies Record<keyof ClusterSettings, Setting>;

@@ -1,4 +1,4 @@
-import { SECOND_MS, formatDuration, parseDurationMs } from '../units.ts';
+import { SECOND_MS, formatDuration, parseDurationMs } from '../model/units.ts';
 
 /** Turns a setting's text into its value, or throws an error that says what was expected. */
 export type Parser<T> = (text: string) => T;
@@ -72,14 +72,6 @@ export function listOf<T>(item: Parser<T>, separator = /[\s,;]+/): Parser<readon
       .filter(Boolean)
       .map(item);
 }
-
-export const timeZone: Parser<string> = (text) => {
-  try {
-    return new Intl.DateTimeFormat('en-US', { timeZone: text }).resolvedOptions().timeZone;
-  } catch {
-    throw new Error('expected a time zone such as UTC or Europe/Berlin');
-  }
-};
 
 export const channelId = matching(
   /^[CGD][A-Z0-9]{2,}$/,

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { z } from 'zod';
-import { messageOf } from '../problem.ts';
-import { formatBytes } from '../units.ts';
-import type { ActionResult, PageAction, PageMessage, PageState, Scene } from './protocol.ts';
+import { messageOf } from '../model/problem.ts';
+import { formatBytes } from '../model/units.ts';
+import type { ActionResult, PageAction, PageMessage, PageState, Scene } from './page/protocol.ts';
 import {
   APPROVER,
   CHANNEL,

@@ -1,7 +1,7 @@
-import type { Reading } from '../cluster/reading.ts';
-import { DAY_MS, GIB, MIB } from '../units.ts';
+import type { Reading } from '../model/reading.ts';
+import { DAY_MS, GIB, MIB } from '../model/units.ts';
 import type { NodeChange, NodeSpec, ReplayCluster } from './cluster/replay-cluster.ts';
-import type { Scene } from './protocol.ts';
+import type { Scene } from './page/protocol.ts';
 
 /** The recorded pods synced about 75 times as often as real ones, so this restores a real pace. */
 const STRETCH = 75;

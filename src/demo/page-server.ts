@@ -3,10 +3,10 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { messageOf, ProblemError } from '../problem.ts';
+import { messageOf, ProblemError } from '../model/problem.ts';
 import { Chat } from './chat.ts';
-import { listenOnLoopback, sendJson, sendText, urlOf, type Handler } from './loopback.ts';
-import type { Scene } from './protocol.ts';
+import { listenOnLoopback, sendJson, sendText, urlOf, type Handler } from './server/loopback.ts';
+import type { Scene } from './page/protocol.ts';
 import type { SharedFile } from './slack/message.ts';
 import type { SlackStandIn } from './slack/stand-in.ts';
 

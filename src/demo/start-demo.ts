@@ -1,16 +1,12 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startApp } from '../app.ts';
-import { loadKubeConfig } from '../cluster/kubeconfig.ts';
-import { type Config, loadConfig, secretsOf } from '../config.ts';
+import { type AppOptions, logFor, startApp } from '../app.ts';
+import { loadConfig } from '../config/config.ts';
 import type { Env } from '../config/read-settings.ts';
-import { FleetMemory } from '../fleet/fleet-memory.ts';
-import { type OnStop, startInOrder } from '../lifetime.ts';
-import { createLog, type Log } from '../log.ts';
-import { openStore } from '../store/open-store.ts';
+import { type OnStop, startInOrder } from '../model/lifetime.ts';
 import { type ReplayCluster, startReplayCluster } from './cluster/replay-cluster.ts';
-import { demoFleet, demoHistory, realScene, REPLAYED_SCENE } from './fleet.ts';
+import { REPLAYED_SCENE, demoFleet, demoHistory, realScene } from './fleet.ts';
 import { startPageServer } from './page-server.ts';
 import {
   APPROVER,
@@ -50,19 +46,10 @@ export function startDemo(options: DemoOptions = {}): Promise<Demo> {
 }
 
 async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Omit<Demo, 'stop'>> {
-  const realCluster = real
-    ? loadKubeConfig(real.env.KUBECONFIG || null, real.context ?? null).context
-    : null;
   const dataDir = await mkdtemp(join(tmpdir(), 'kubelet-check-demo-'));
   onStop(() => rm(dataDir, { recursive: true, force: true }));
   const slack = await startSlackStandIn();
   onStop(slack.close);
-  const page = await startPageServer(
-    slack,
-    realCluster === null ? REPLAYED_SCENE : realScene(realCluster),
-    port,
-  );
-  onStop(page.close);
   const replay = real
     ? null
     : await startReplayCluster({ context: 'demo', nodes: demoFleet(Date.now()) });
@@ -77,29 +64,28 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
     ...clusterSettings,
     ...slack.env,
     PORT: '0',
+    LOG_LEVEL: 'warn',
     DATA_DIR: dataDir,
     RESTART_APPROVERS: APPROVER,
     ALERT_CHANNEL: SECOND_CHANNEL,
   };
   const config = loadConfig(settings, real?.context);
-  const log = createLog({ level: 'warn', secrets: secretsOf(config) });
-  if (replay) await seedHistory(replay, config, log);
-  const app = await startApp(config, { log });
+  const app = await startApp(config, { log: logFor(config), past: replay ? pastOf(replay) : [] });
   onStop(() => app.stop());
+  const realCluster = real ? (app.contexts[0] ?? null) : null;
+  const scene = realCluster === null ? REPLAYED_SCENE : realScene(realCluster);
+  const page = await startPageServer(slack, scene, port);
+  onStop(page.close);
   // A scheduled digest would be hours away. Someone else asks, so that the page shows only the result.
   await slack.command('digest now', { user: SECOND_APPROVER, channel: SECOND_CHANNEL });
   return { url: page.url, realCluster, slack, replay };
 }
 
-async function seedHistory(replay: ReplayCluster, config: Config, log: Log): Promise<void> {
+function pastOf(replay: ReplayCluster): AppOptions['past'] {
   const nowMs = Date.now();
-  const store = await openStore(config, log);
-  try {
-    const memory = new FleetMemory(store);
-    for (const { name, uid = '' } of demoFleet(nowMs)) {
-      await memory.seed(replay.context, { name, uid }, demoHistory(replay, name, nowMs));
-    }
-  } finally {
-    await store.close();
-  }
+  return demoFleet(nowMs).map(({ name, uid = '' }) => ({
+    target: { cluster: replay.context, node: name, component: 'kubelet' },
+    uid,
+    readings: demoHistory(replay, name, nowMs),
+  }));
 }

@@ -1,7 +1,8 @@
-import { isSameProcess } from '../cluster/reading.ts';
-import type { Snapshot } from '../cluster/snapshot.ts';
-import { type Holdings, type ProfileName, PROFILES, type Site } from './sites.ts';
-import { type Subject, subjectOf } from './subject.ts';
+import type { ProfileName } from '../model/profile.ts';
+import { isSameProcess } from '../model/reading.ts';
+import type { Holdings, Site } from './sites.ts';
+import type { Subject } from './subject.ts';
+import { SITE_GROWTH } from './thresholds.ts';
 
 /** An earlier profile of a process, boiled down to what its largest sites held. Plain JSON. */
 export interface Baseline {
@@ -23,8 +24,7 @@ const MAX_SITES = 75;
 const MAX_KEY_LENGTH = 140;
 
 /** Null when the snapshot has no profile, or no time. */
-export function toBaseline(snapshot: Snapshot): Baseline | null {
-  const { heap, goroutine, now, load } = subjectOf(snapshot);
+export function toBaseline({ heap, goroutine, now, load }: Subject): Baseline | null {
   if ((!heap && !goroutine) || now.atMs === 0) return null;
   return {
     atMs: now.atMs,
@@ -58,12 +58,7 @@ export function isBaselineOf(baseline: Baseline, { now }: Subject): boolean {
   );
 }
 
-/**
- * How sure a site's growth must be: a share of the usual allowances, and standard deviations of
- * sampling noise, with some hundred sites tested at once. Blaming a proven leak takes less.
- */
-const STANDARDS = { proof: { share: 1, sigmas: 4 }, blame: { share: 0.4, sigmas: 3 } };
-export type Standard = keyof typeof STANDARDS;
+export type Standard = keyof typeof SITE_GROWTH;
 
 /** The sites that grew by more than new pods and sampling explain, with their growth as `amount`. */
 export function grownSites(
@@ -74,8 +69,8 @@ export function grownSites(
 ): Site[] {
   const [holdings, totals] = [subject[profile], baseline[profile]];
   if (!holdings || !totals) return [];
-  const { perPod, minGrowth } = PROFILES[profile];
-  const { share, sigmas } = STANDARDS[standard];
+  const { perPod, minGrowth } = holdings.norms;
+  const { share, sigmas } = SITE_GROWTH[standard];
   const newPods = Math.max(0, (subject.load ?? 0) - (baseline.load ?? subject.load ?? 0));
   const earlierByKey = new Map(totals.sites);
   return holdings.sites.flatMap(({ name, amount }) => {

@@ -1,10 +1,13 @@
 import { z } from 'zod';
-import { parseQuantity } from '../cluster/quantity.ts';
-import { ProblemError } from '../problem.ts';
 import builtIn from './known-leaks.json' with { type: 'json' };
+import { UNCLASSIFIED } from '../model/diagnosis.ts';
+import { ProblemError } from '../model/problem.ts';
+import { parseQuantity } from '../model/quantity.ts';
+import type { KnownBug } from '../model/symptom.ts';
+import type { ComponentId } from '../model/target.ts';
+import { SPECS } from './components/components.ts';
+import { KUBELET_SPEC } from './components/kubelet.ts';
 import { compareVersions, parseVersion } from './version.ts';
-
-export const UNCLASSIFIED = 'unclassified';
 
 const Text = z.string().trim().min(1).max(500);
 /** Each is the start of a function's full name. */
@@ -62,6 +65,7 @@ const KnownLeak = z
       .regex(/^[a-z\d][a-z\d-]{0,62}$/, 'expected lower-case letters, digits and hyphens')
       .refine((id) => id !== UNCLASSIFIED, 'this id is reserved'),
     title: Text,
+    component: z.enum(Object.keys(SPECS)).default(KUBELET_SPEC.id),
     url: z.url({ protocol: /^https?$/ }).optional(),
     versions: z.array(VersionRange).default([]),
     signature: Signature.optional(),
@@ -112,16 +116,24 @@ function invalid(fault: string): ProblemError {
   });
 }
 
-/** A range with no stated first version says nothing of any kubelet. */
-export function affectedRange(leak: KnownLeak, kubeletVersion: string | null): VersionRange | null {
-  if (kubeletVersion === null) return null;
+/** A range with no stated first version covers no version. */
+export function affectedRange(leak: KnownLeak, version: string | null): VersionRange | null {
+  if (version === null) return null;
   const covers = ({ from, fixed }: VersionRange): boolean =>
     from !== undefined &&
-    compareVersions(kubeletVersion, from) >= 0 &&
-    (fixed === undefined || compareVersions(kubeletVersion, fixed) < 0);
+    compareVersions(version, from) >= 0 &&
+    (fixed === undefined || compareVersions(version, fixed) < 0);
   return leak.versions.find(covers) ?? null;
 }
 
-export function isAffectedVersion(catalogue: Catalogue, kubeletVersion: string | null): boolean {
-  return catalogue.some((leak) => affectedRange(leak, kubeletVersion) !== null);
+export function isAffectedVersion(catalogue: Catalogue, version: string | null): boolean {
+  return catalogue.some((leak) => affectedRange(leak, version) !== null);
+}
+
+export function entriesFor(catalogue: Catalogue, component: ComponentId): Catalogue {
+  return catalogue.filter((leak) => leak.component === component);
+}
+
+export function bugOf({ id, title, url }: KnownLeak): KnownBug {
+  return { id, title, url: url ?? null };
 }

@@ -1,31 +1,14 @@
-import { affectedRange, type KnownLeak, UNCLASSIFIED } from './catalogue.ts';
-import type { Leak, Note } from './diagnosis.ts';
-import type { ProfileName } from './sites.ts';
-import { leakName } from './wording.ts';
+import { type Leak, type ProfileFinding, UNCLASSIFIED } from '../model/diagnosis.ts';
+import type { Evidence } from '../model/evidence.ts';
+import { type Catalogue, type KnownLeak, affectedRange } from './catalogue.ts';
 
-/** What one test found against a kubelet.  */
-export interface Finding {
-  readonly verdict: 'leak' | 'suspect';
-  readonly summary: string;
-  /** A phrase for lists, where no catalogue entry supplies one. */
-  readonly title: string;
-  readonly evidence: readonly Note[];
-  readonly known?: KnownLeak;
-  /** `known` is inferred from metrics and the version; no profile shows it. */
-  readonly unproven?: true;
-  /** Only a trend shows it, and by little more than it takes. */
-  readonly isMarginal?: boolean;
-  readonly culprit?: Culprit;
-  readonly bytes?: number;
+/** What one of the classifier's tests found against a process. */
+export interface Finding extends ProfileFinding {
+  readonly evidence: readonly Evidence[];
   /** The metrics show memory that could be leaked heap, rather than goroutines or descriptors. */
   readonly mayBeHeap?: boolean;
-  /** When the growth that was measured began. */
-  readonly sinceMs?: number;
-}
-
-export interface Culprit {
-  readonly site: string;
-  readonly profile: ProfileName;
+  /** Set when it comes from earlier profiles: how long ago they were taken. */
+  readonly ageMs?: number;
 }
 
 /** Puts the first finding that says `leak` in the lead. */
@@ -34,24 +17,31 @@ export function ranked(findings: readonly Finding[]): Finding[] {
   if (!lead) return [...findings];
   const others = findings.filter((finding) => finding !== lead);
   // Growth at the very site of a signature that is still faint confirms that signature.
-  const known = others.find(({ culprit }) => culprit?.site === lead.culprit?.site)?.known;
-  if (lead.known || !known) return [lead, ...others];
-  const summary = `Known bug: ${leakName(known)}.`;
-  return [{ ...lead, known, title: known.title, summary }, ...others];
+  const faint = others.find(
+    ({ culprit, symptom }) => symptom.kind === 'known-bug' && culprit?.site === lead.culprit?.site,
+  );
+  if (lead.symptom.kind === 'known-bug' || !faint) return [lead, ...others];
+  return [{ ...lead, symptom: faint.symptom }, ...others];
 }
 
-export function leakOf(finding: Finding, kubeletVersion: string | null): Leak {
-  const { known, title, culprit, bytes = null, unproven } = finding;
+export function knownLeakOf({ symptom }: Finding, catalogue: Catalogue): KnownLeak | undefined {
+  if (symptom.kind !== 'known-bug') return undefined;
+  return catalogue.find(({ id }) => id === symptom.bug.id);
+}
+
+export function leakOf(finding: Finding, catalogue: Catalogue, version: string | null): Leak {
+  const { symptom, culprit, bytes = null } = finding;
+  const known = knownLeakOf(finding, catalogue);
   const { id = UNCLASSIFIED, url = null, restartHelps = null, cure = null } = known ?? {};
   return {
     id,
-    title: title.replaceAll('`', ''),
+    symptom,
     ...(culprit ?? { site: null, profile: null }),
     bytes,
     url,
-    upgradeTo: (known && affectedRange(known, kubeletVersion)?.fixed) ?? null,
+    upgradeTo: (known && affectedRange(known, version)?.fixed) ?? null,
     restartHelps,
     cure,
-    ...(unproven && { unproven }),
+    ...(symptom.kind === 'known-bug' && symptom.isLikely && { unproven: true }),
   };
 }

@@ -1,22 +1,26 @@
-import { isSameProcess, type Reading } from '../cluster/reading.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../units.ts';
+import { type Observation, isSameProcess } from '../model/reading.ts';
+import { DAY_MS, HOUR_MS } from '../model/units.ts';
 
 export const MAX_POINTS = 100;
 const MAX_AGE_MS = 30 * DAY_MS;
 
-/** Spacing grows with age plus this: once full, some 7 minutes now and 90 minutes a day back. */
+/**
+ * The gaps of a full history grow in proportion to their age plus this. They come to about 7
+ * minutes at the present, and 90 minutes a day back.
+ */
 const RECENT_MS = 2 * HOUR_MS;
 
 /** The readings on either side of a restart count as this many, so that charts keep its edge. */
 const RESTART_WEIGHT = 8;
 /** One reading in four catches the heap well above its floor, and says the least about a trend. */
 const SPIKE_WEIGHT = 0.5;
-
-/** A reading, or what profiles alone say in place of one. */
-export type Observation = Omit<Reading, 'rssBytes'> & { readonly rssBytes: number | null };
+/** A reading that is this many times the mean of its two neighbours is such a spike. */
+const SPIKE_FACTOR = 1.05;
+/** With nothing else to go by, a fall to this share of the size before is taken for a restart. */
+const RESTART_DROP = 0.6;
 
 /** Adds to a history that is oldest first, and thins it. A reading of the same moment is replaced. */
-export function addReading(history: readonly Reading[], reading: Reading): Reading[] {
+export function addReading<T extends Observation>(history: readonly T[], reading: T): T[] {
   if (reading.atMs <= (history.at(-1)?.atMs ?? -Infinity)) return downsample([...history, reading]);
   const fresh = history.findIndex(({ atMs }) => reading.atMs - atMs <= MAX_AGE_MS);
   const kept = fresh === -1 ? [] : history.slice(fresh);
@@ -26,16 +30,16 @@ export function addReading(history: readonly Reading[], reading: Reading): Readi
 }
 
 /** What `addReading` would have kept of these readings, which may come in any order. */
-export function downsample(readings: readonly Reading[]): Reading[] {
+export function downsample<T extends Observation>(readings: readonly T[]): T[] {
   const byTime = new Map(readings.map((reading) => [reading.atMs, reading]));
-  return [...byTime.values()].sort((a, b) => a.atMs - b.atMs).reduce<Reading[]>(addReading, []);
+  return [...byTime.values()].sort((a, b) => a.atMs - b.atMs).reduce<T[]>(addReading, []);
 }
 
 /**
  * The reading whose loss leaves the smallest hole for its age. Keeping strict minima would push old
  * points, thinned more often, to the bottom of each daily cycle, and that looks like growth.
  */
-function leastMissed(readings: readonly Reading[], nowMs: number): number {
+function leastMissed(readings: readonly Observation[], nowMs: number): number {
   let best = 1;
   let bestCost = Infinity;
   for (let at = 1; at < readings.length - 1; at++) {
@@ -44,7 +48,8 @@ function leastMissed(readings: readonly Reading[], nowMs: number): number {
     if (!before || !after) continue;
     const hole = (after.atMs - before.atMs) / (nowMs - after.atMs + RECENT_MS);
     if (hole * SPIKE_WEIGHT >= bestCost) continue;
-    const isSpike = 2 * sizeOf(readings[at] ?? before) > 1.05 * (sizeOf(before) + sizeOf(after));
+    const isSpike =
+      2 * sizeOf(readings[at] ?? before) > SPIKE_FACTOR * (sizeOf(before) + sizeOf(after));
     const weight = isSpike ? SPIKE_WEIGHT : 1;
     const cost = isSameProcess(before.processStartMs, after.processStartMs)
       ? hole * weight
@@ -54,12 +59,13 @@ function leastMissed(readings: readonly Reading[], nowMs: number): number {
   return best;
 }
 
-/** A new kubelet takes this long to pick up its pods and fill its caches. */
-const WARM_UP_MS = 4 * MINUTE_MS;
-
-/** The part of a history, oldest first, that belongs to the process of `latest`, past warm-up, up to `latest`. */
-export function currentRun(history: readonly Observation[], latest: Observation): Observation[] {
-  const warmAtMs = (latest.processStartMs ?? -Infinity) + WARM_UP_MS;
+/** The readings of the process of `latest`, from the end of its warm-up to `latest`, oldest first. */
+export function currentRun(
+  history: readonly Observation[],
+  latest: Observation,
+  warmUpMs: number,
+): Observation[] {
+  const warmAtMs = (latest.processStartMs ?? -Infinity) + warmUpMs;
   const run = [latest];
   let next = latest;
   for (const earlier of history.toReversed()) {
@@ -78,7 +84,7 @@ function restartedBetween(earlier: Observation, later: Observation): boolean {
   }
   if (earlier.podSyncs !== null && later.podSyncs !== null)
     return later.podSyncs < earlier.podSyncs;
-  return sizeOf(later) < 0.6 * sizeOf(earlier);
+  return sizeOf(later) < RESTART_DROP * sizeOf(earlier);
 }
 
 function sizeOf({ rssBytes, liveHeapBytes }: Observation): number {

@@ -1,4 +1,5 @@
-import { mannKendall, median, pairwiseSlopes, type Point, quantile, sum } from './statistics.ts';
+import { type Point, mannKendall, median, pairwiseSlopes, quantile, sum } from './statistics.ts';
+import { TREND } from './thresholds.ts';
 
 export interface LoadedPoint extends Point {
   readonly load: number;
@@ -23,18 +24,15 @@ export interface LineFit {
 }
 
 const SEGMENTS = 12;
-export const MIN_FLOORS = 6;
 const STEPS_IGNORED = 2;
-/** A sine wave stays under 0.6 over a period or more, whatever its phase. */
-const MIN_TAU = 0.7;
-const MIN_Z = 2.5;
+/** The costs of a pod that are tried, as shares of the signal's allowance. */
 const PER_POD_SHARES = [0, 0.1, 0.17, 0.25, 0.35, 0.5, 0.7, 1];
 
 /** Null when the points are too few, or too bunched, to say anything. */
 export function fitLine(points: readonly LoadedPoint[], maxPerPod: number): LineFit | null {
   const floors = floorsOf(points, SEGMENTS);
   const [first, last] = [floors[0], floors.at(-1)];
-  if (!first || !last || floors.length < MIN_FLOORS) return null;
+  if (!first || !last || floors.length < TREND.minReadings) return null;
 
   const perPod = costPerPod(floors, maxPerPod);
   const line = withoutSteps(withoutPods(floors, perPod));
@@ -51,7 +49,7 @@ export function fitLine(points: readonly LoadedPoint[], maxPerPod: number): Line
     start: Math.min(first.value, floors[1]?.value ?? Infinity),
     loadRise: median(pairwiseSlopes(loads)) * spanMs,
     perPod,
-    steady: tau >= MIN_TAU && z >= MIN_Z,
+    steady: tau >= TREND.minTau && z >= TREND.minZ,
     ongoing: isOngoing(line, slope * spanMs),
   };
 }

@@ -1,9 +1,10 @@
-import type { MemoryUser } from '../cluster/node-memory.ts';
-import type { Snapshot } from '../cluster/snapshot.ts';
-import { formatBytes } from '../units.ts';
-import type { NodeMemoryState, Note } from './diagnosis.ts';
+import type { Advice } from '../model/advice.ts';
+import type { Evidence } from '../model/evidence.ts';
+import type { MemoryUser, NodeMemoryState } from '../model/node-memory.ts';
+import type { Finding } from './finding.ts';
 import { sum } from './statistics.ts';
-import { code } from './wording.ts';
+import type { Subject } from './subject.ts';
+import { NODE_MEMORY } from './thresholds.ts';
 
 const TOP_USERS = 3;
 const UNACCOUNTED = 'host processes';
@@ -12,8 +13,8 @@ const SYSTEM_NAMES = new Map([
   ['misc', 'system services'],
 ]);
 
-export function nodeMemoryOf(snapshot: Snapshot): NodeMemoryState {
-  const { node, memory } = snapshot;
+export function nodeMemoryOf(subject: Subject): NodeMemoryState {
+  const { node, memory } = subject.snapshot;
   const availableBytes = memory?.availableBytes ?? null;
   const usedBytes = memory?.workingSetBytes ?? null;
   const measuredBytes =
@@ -22,62 +23,44 @@ export function nodeMemoryOf(snapshot: Snapshot): NodeMemoryState {
     capacityBytes: node?.capacityBytes ?? measuredBytes,
     availableBytes,
     pressure: node?.memoryPressure ?? null,
-    topUsers: usersOf(snapshot)
+    topUsers: usersOf(subject)
       .filter(({ bytes }) => bytes > 0)
       .sort((a, b) => b.bytes - a.bytes)
       .slice(0, TOP_USERS),
   };
 }
 
-function usersOf({ memory, reading }: Snapshot): MemoryUser[] {
+function usersOf({ spec, snapshot: { memory, reading } }: Subject): MemoryUser[] {
   if (!memory) return [];
-  const group = (name: string): number | undefined =>
+  const group = (name: string | null): number | undefined =>
     memory.system.find((user) => user.name === name)?.bytes;
   const services = memory.system
-    .filter(({ name }) => name !== 'kubelet' && name !== 'pods')
+    .filter(({ name }) => name !== spec.systemContainer && name !== 'pods')
     .map(({ name, bytes }) => ({ name: SYSTEM_NAMES.get(name) ?? name, bytes }));
   const podBytes = Math.max(group('pods') ?? 0, sum(memory.pods.map(({ bytes }) => bytes)));
   const accounted =
     podBytes +
-    (group('kubelet') ?? reading?.rssBytes ?? 0) +
+    (group(spec.systemContainer) ?? reading?.rssBytes ?? 0) +
     sum(services.map(({ bytes }) => bytes));
   // A source that lists no pods has not shown that the rest is outside them.
   const restBytes = podBytes > 0 ? (memory.workingSetBytes ?? 0) - accounted : 0;
   return [...memory.pods, ...services, { name: UNACCOUNTED, bytes: restBytes }];
 }
 
-export function isShortOfMemory({
-  pressure,
-  availableBytes,
-  capacityBytes,
-}: NodeMemoryState): boolean {
-  return pressure === true || (availableBytes ?? Infinity) < 0.1 * (capacityBytes ?? 0);
+export function nodeMemoryEvidence(memory: NodeMemoryState): Evidence[] {
+  const isKnown = memory.availableBytes !== null || memory.pressure !== null;
+  return isKnown ? [{ kind: 'node-memory', memory }] : [];
 }
 
-export function nodeMemoryNote(state: NodeMemoryState): Note | null {
-  const { availableBytes, capacityBytes, pressure } = state;
-  const capacity = capacityBytes === null ? '' : ` of ${formatBytes(capacityBytes)}`;
-  const facts = [
-    availableBytes !== null && `has ${formatBytes(availableBytes)}${capacity} available`,
-    pressure !== null && `reports ${pressure ? '' : 'no '}memory pressure`,
-  ].filter(Boolean);
-  if (facts.length === 0) return null;
-  return { code: 'node-memory', text: `The node ${facts.join(' and ')}.${usersSentence(state)}` };
-}
-
-/** For the person who was paged about evictions and came to the wrong suspect. */
-export function lookElsewhere({ topUsers: [largest] }: NodeMemoryState): Note {
-  const next = largest
-    ? `Start with the largest user, ${userText(largest)}.`
-    : 'See who uses the memory with `kubectl top pods -A --sort-by=memory`.';
-  return { code: 'look-elsewhere', text: `Restarting the kubelet would free little. ${next}` };
-}
-
-function usersSentence({ topUsers }: NodeMemoryState): string {
-  if (topUsers.length === 0) return '';
-  return ` Largest users besides the kubelet: ${topUsers.map(userText).join(', ')}.`;
-}
-
-function userText({ name, bytes }: MemoryUser): string {
-  return `${name.includes('/') ? code(name) : name} (${formatBytes(bytes)})`;
+/** For a node that is short of memory, when the subject is healthy or too small to be the reason. */
+export function bystanderAdvice(
+  { now }: Subject,
+  { pressure, availableBytes, capacityBytes, topUsers }: NodeMemoryState,
+  lead: Finding | undefined,
+): Advice[] {
+  const isBelow = (bytes: number | null, share: number): boolean =>
+    (bytes ?? Infinity) < share * (capacityBytes ?? 0);
+  const isShort = pressure === true || isBelow(availableBytes, NODE_MEMORY.shortBelowShare);
+  const isBystander = !lead || isBelow(now.rssBytes, NODE_MEMORY.bystanderBelowShare);
+  return isShort && isBystander ? [{ kind: 'look-elsewhere', largest: topUsers[0] ?? null }] : [];
 }

@@ -1,8 +1,10 @@
-import type { Reading } from '../cluster/reading.ts';
-import { ceilingOf, loadOf, type Signal, type SignalName, SIGNALS } from './signals.ts';
+import type { Reading } from '../model/reading.ts';
+import type { SignalName } from '../model/symptom.ts';
+import type { ComponentSpec, Signal } from './components/spec.ts';
+import { READ, ceilingOf, loadOf, signalsOf } from './signals.ts';
 import { median } from './statistics.ts';
 
-/** A cross-section of a cluster's kubelets, from the emptiest to the fullest. Plain JSON. */
+/** A cross-section of one component in a cluster, from the emptiest to the fullest. Plain JSON. */
 export interface Peers {
   readonly sample: readonly Peer[];
 }
@@ -17,14 +19,16 @@ const SAMPLE_SIZE = 48;
 const NEIGHBOURS = 9;
 
 export function summarisePeers(
+  spec: ComponentSpec,
   nodes: readonly { readonly name: string; readonly reading: Reading }[],
 ): Peers {
+  const signals = signalsOf(spec);
   const ranked = nodes
     .flatMap(({ name, reading }) => {
-      const load = loadOf(reading);
-      // A kubelet that is itself out of proportion is no yardstick.
-      const isOversized = SIGNALS.some(
-        (signal) => (signal.read(reading) ?? 0) > ceilingOf(signal, load),
+      const load = loadOf(spec, reading);
+      // A process that is too large itself would make the others look normal.
+      const isOversized = signals.some(
+        (signal) => (READ[signal.name](reading) ?? 0) > ceilingOf(signal, load),
       );
       return load === null || isOversized ? [] : [{ name, reading, load }];
     })
@@ -36,12 +40,14 @@ export function summarisePeers(
     .map(({ name, reading, load }) => ({
       name,
       load,
-      values: Object.fromEntries(SIGNALS.map((signal) => [signal.name, signal.read(reading)])),
+      values: Object.fromEntries(
+        signals.map((signal) => [signal.name, READ[signal.name](reading)]),
+      ),
     }));
   return { sample };
 }
 
-/** The other kubelets whose load is nearest to one's own. */
+/** The peers whose load is nearest to one's own. */
 export interface Neighbours {
   readonly load: number;
   readonly peers: readonly Peer[];

@@ -1,24 +1,18 @@
-import { formatBytes, formatPercent, plural } from '../units.ts';
-import type { Catalogue, KnownLeak, Signature } from './catalogue.ts';
-import type { Note } from './diagnosis.ts';
+import type { Evidence } from '../model/evidence.ts';
+import { type Catalogue, type KnownLeak, type Signature, bugOf } from './catalogue.ts';
 import type { Finding } from './finding.ts';
-import { FULL_NODE_PODS } from './signals.ts';
 import {
   ALIKE,
-  amountOf,
   type Holding,
   type Holdings,
-  isKubeletCode,
-  isKubernetesCode,
-  PROFILES,
+  type Site,
+  amountOf,
+  isProjectCode,
   sitesOf,
 } from './sites.ts';
 import { poissonAtLeast, sum } from './statistics.ts';
 import type { Subject } from './subject.ts';
-import { amountText, leakName, podsText, roughly, siteName } from './wording.ts';
-
-/** The chance that sampling alone shows this much. A fleet is profiled millions of times. */
-const CHANCE = { leak: 1e-7, suspect: 1e-4 };
+import { FULL_NODE_PODS, SIGNATURE } from './thresholds.ts';
 
 /** What a profile holds under a signature's frames. */
 export interface Match {
@@ -39,7 +33,7 @@ export function matchSignature(subject: Subject, signature: Signature): Match | 
       (!signature.leaf || hasFrame(stack.slice(0, 1), signature.leaf)) &&
       hasFrame(stack, signature.under) &&
       // In a shared process the same library frames also serve the API server.
-      (subject.sharedWith === null || stack.some(isKubeletCode)),
+      (subject.sharedWith === null || stack.some((name) => subject.spec.code.own.test(name))),
   );
   const amount = amountOf(stacks);
   const allowance = signature.perPod * (subject.load ?? FULL_NODE_PODS);
@@ -49,8 +43,10 @@ export function matchSignature(subject: Subject, signature: Signature): Match | 
       ? amount >= minimum + allowance
       : amount >= minimum &&
         poissonAtLeast(Math.round(amount / sampleSize), allowance / sampleSize) < chance;
-  const doubt = reaches(signature.minimum / 2, CHANCE.suspect) ? 'suspect' : null;
-  const verdict = reaches(signature.minimum, CHANCE.leak) ? 'leak' : doubt;
+  const doubt = reaches(signature.minimum * SIGNATURE.suspectShare, SIGNATURE.suspectChance)
+    ? 'suspect'
+    : null;
+  const verdict = reaches(signature.minimum, SIGNATURE.leakChance) ? 'leak' : doubt;
   return { holdings, stacks, amount, allowance, verdict };
 }
 
@@ -72,13 +68,16 @@ function hasFrame(stack: readonly string[], prefixes: readonly string[]): boolea
   return stack.some((name) => prefixes.some((prefix) => name.startsWith(prefix)));
 }
 
-/** Connections are not idle when the kubelet has about as many handlers stuck in one place. */
-function isSideEffect({ load }: Subject, { holdings, stacks, amount }: Match): boolean {
+/**
+ * A signature in a library, such as that of idle connections, is only a side effect when about as
+ * many goroutines are stuck in one of the project's own functions.
+ */
+function isSideEffect({ spec, load }: Subject, { holdings, stacks, amount }: Match): boolean {
   if (holdings.profile !== 'goroutine') return false;
-  const matched = sitesOf(stacks).map(({ name }) => name);
-  if (matched.some(isKubernetesCode)) return false;
-  const bar = Math.max(ALIKE * amount, PROFILES.goroutine.perPod * (load ?? FULL_NODE_PODS));
-  return holdings.sites.some((site) => isKubernetesCode(site.name) && site.amount >= bar);
+  const isOurs = ({ name }: Site): boolean => isProjectCode(spec.code, name);
+  if (sitesOf(spec.code, stacks).some(isOurs)) return false;
+  const bar = Math.max(ALIKE * amount, holdings.norms.perPod * (load ?? FULL_NODE_PODS));
+  return holdings.sites.some((site) => isOurs(site) && site.amount >= bar);
 }
 
 function describe(
@@ -89,29 +88,29 @@ function describe(
 ): Finding {
   const { profile } = match.holdings;
   const isKnown = !origin || comesFrom(origin, match);
-  const site = (isKnown ? origin?.site : null) ?? sitesOf(match.stacks)[0]?.name ?? '';
-  const verdict = match.verdict ?? 'suspect';
+  const site =
+    (isKnown ? origin?.site : null) ?? sitesOf(subject.spec.code, match.stacks)[0]?.name ?? '';
   const common = {
-    verdict,
+    verdict: match.verdict ?? 'suspect',
     culprit: { site, profile },
     bytes: profile === 'heap' ? match.amount : undefined,
   };
   if (!isKnown) {
-    const title = `${origin.object}s pile up in ${siteName(site)}`;
-    const text = `They are not made in ${siteName(origin.site)}, so this is not the known bug \`${known.id}\`.`;
     return {
       ...common,
-      title,
-      summary: `${verdict === 'leak' ? 'A leak that matches no known bug' : 'Possibly a leak'}: ${title}.`,
-      evidence: [amountNote(subject, match, site), { code: 'other-origin', text }],
+      symptom: { kind: 'objects', object: origin.object, site },
+      evidence: [
+        amountEvidence(subject, match, site),
+        { kind: 'other-origin', site: origin.site, leakId: known.id },
+      ],
     };
   }
   return {
     ...common,
-    known,
-    title: known.title,
-    summary: `${verdict === 'leak' ? 'Known bug' : 'Too little yet to be sure, but it looks like a known bug'}: ${leakName(known)}.`,
-    evidence: [origin ? originNote(subject, match, origin) : amountNote(subject, match, site)],
+    symptom: { kind: 'known-bug', bug: bugOf(known), isLikely: false },
+    evidence: [
+      origin ? originEvidence(subject, match, origin) : amountEvidence(subject, match, site),
+    ],
   };
 }
 
@@ -128,34 +127,39 @@ function comesFrom(
   if (atOrigin === 0 && under(bystanders) < amount / 2) return false;
   const samples = Math.round(atOrigin / holdings.sampleSize);
   const expected = (minShare * amount) / holdings.sampleSize;
-  return samples >= expected / 2 || 1 - poissonAtLeast(samples + 1, expected) > CHANCE.suspect;
+  return (
+    samples >= expected / 2 || 1 - poissonAtLeast(samples + 1, expected) > SIGNATURE.suspectChance
+  );
 }
 
-function amountNote({ now }: Subject, { holdings, amount, allowance }: Match, site: string): Note {
+function amountEvidence(
+  { now }: Subject,
+  { holdings, amount, allowance }: Match,
+  site: string,
+): Evidence {
   const { profile, total } = holdings;
-  const share = `${formatPercent(amount / total)} of ${profile === 'heap' ? 'the heap' : 'all'}`;
-  return {
-    code: 'signature',
-    text:
-      `${siteName(site)} holds ${amountText(profile, amount)}, ${share}. ` +
-      `The allowance for ${podsText(now.pods)} is ${amountText(profile, allowance)}.`,
-  };
+  return { kind: 'signature', site, profile, amount, total, allowance, pods: now.pods };
 }
 
 /** Below this many samples, a count of objects could be off by half. */
 const SAMPLES_TO_COUNT = 5;
 
-function originNote({ now }: Subject, { holdings, stacks, amount }: Match, origin: Origin): Note {
+function originEvidence(
+  { now }: Subject,
+  { holdings, stacks, amount }: Match,
+  origin: Origin,
+): Evidence {
   const atOrigin = stacks.filter(({ stack }) => hasFrame(stack, [origin.site]));
   const count = sum(atOrigin.map(({ objects }) => objects));
-  const objects =
-    count > 0 && amountOf(atOrigin) >= SAMPLES_TO_COUNT * holdings.sampleSize
-      ? `about ${plural(roughly(count), origin.object)}`
-      : `${origin.object}s`;
+  const isCountable = count > 0 && amountOf(atOrigin) >= SAMPLES_TO_COUNT * holdings.sampleSize;
   return {
-    code: 'signature',
-    text:
-      `${formatBytes(amount)}, ${formatPercent(amount / holdings.total)} of the heap, is ${objects} made in ${siteName(origin.site)}. ` +
-      `A healthy kubelet holds one per pod${now.pods === null ? '' : `, ${now.pods} here`}.`,
+    kind: 'signature-objects',
+    site: origin.site,
+    profile: holdings.profile,
+    amount,
+    total: holdings.total,
+    object: origin.object,
+    count: isCountable ? count : null,
+    pods: now.pods,
   };
 }

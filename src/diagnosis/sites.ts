@@ -1,22 +1,16 @@
-import { type Profile, sampleIndexOf } from '../profile/profile.ts';
-import { KIB, MIB } from '../units.ts';
-import { GOROUTINES, HEAP } from './signals.ts';
+import { type Profile, type ProfileName, sampleIndexOf } from '../model/profile.ts';
+import { KIB } from '../model/units.ts';
+import type { CodeSpec, ComponentSpec, ProfileNorms } from './components/spec.ts';
 import { largest } from './statistics.ts';
 
-/** What differs between judging a heap profile and a goroutine profile. */
+/** For each kind of profile: the samples to read, and the metric that counts the same thing. */
 export const PROFILES = {
-  heap: {
-    sampleType: 'inuse_space',
-    signal: HEAP,
-    perPod: MIB,
-    base: 32 * MIB,
-    minGrowth: 8 * MIB,
-  },
-  goroutine: { sampleType: 'goroutine', signal: GOROUTINES, perPod: 12, base: 300, minGrowth: 100 },
+  heap: { sampleType: 'inuse_space', signal: 'heap' },
+  goroutine: { sampleType: 'goroutine', signal: 'goroutines' },
 } as const;
 
-export type ProfileName = keyof typeof PROFILES;
-export const PROFILE_NAMES = ['heap', 'goroutine'] as const;
+/** Go's default: it samples one allocation in this many bytes. */
+const DEFAULT_SAMPLE_BYTES = 512 * KIB;
 
 /** What one stack holds now: bytes, or goroutines. */
 export interface Holding {
@@ -26,6 +20,7 @@ export interface Holding {
   readonly objects: number;
 }
 
+/** A function to blame, with all that the stacks through it hold. */
 export interface Site {
   readonly name: string;
   readonly amount: number;
@@ -33,6 +28,7 @@ export interface Site {
 
 export interface Holdings {
   readonly profile: ProfileName;
+  readonly norms: ProfileNorms;
   readonly stacks: readonly Holding[];
   /** Largest first. */
   readonly sites: readonly Site[];
@@ -41,9 +37,14 @@ export interface Holdings {
   readonly sampleSize: number;
 }
 
-export function holdingsOf(source: Profile, profile: ProfileName): Holdings | null {
+export function holdingsOf(
+  spec: ComponentSpec,
+  source: Profile,
+  profile: ProfileName,
+): Holdings | null {
+  const norms = spec.profiles[profile];
   const amountAt = sampleIndexOf(source, PROFILES[profile].sampleType);
-  if (amountAt === -1) return null;
+  if (!norms || amountAt === -1) return null;
   const objectsAt = sampleIndexOf(source, 'inuse_objects');
   const stacks = source.samples
     .filter(({ values }) => (values[amountAt] ?? 0) > 0)
@@ -54,10 +55,11 @@ export function holdingsOf(source: Profile, profile: ProfileName): Holdings | nu
     }));
   return {
     profile,
+    norms,
     stacks,
-    sites: sitesOf(stacks),
+    sites: sitesOf(spec.code, stacks),
     total: amountOf(stacks),
-    sampleSize: profile === 'heap' ? (source.period > 0 ? source.period : 512 * KIB) : 0,
+    sampleSize: profile === 'heap' ? (source.period > 0 ? source.period : DEFAULT_SAMPLE_BYTES) : 0,
   };
 }
 
@@ -65,10 +67,10 @@ export function amountOf(items: readonly { readonly amount: number }[]): number 
   return items.reduce((total, { amount }) => total + amount, 0);
 }
 
-export function sitesOf(stacks: readonly Holding[]): Site[] {
+export function sitesOf(code: CodeSpec, stacks: readonly Holding[]): Site[] {
   const amountByName = new Map<string, number>();
   for (const { stack, amount } of stacks) {
-    const name = siteOf(stack);
+    const name = siteOf(code, stack);
     amountByName.set(name, (amountByName.get(name) ?? 0) + amount);
   }
   return [...amountByName]
@@ -86,43 +88,38 @@ function tidy(stack: readonly string[]): string[] {
   );
 }
 
-/** Kubernetes's types and general helpers, which allocate and wait on behalf of their callers. */
-const PLUMBING =
-  /^k8s\.io\/(api|utils|klog|component-base|apimachinery\/pkg\/(apis?|runtime|util\/(wait|runtime|sets)))[/.]/;
+const THIRD_PARTY = /^[^/.]+\.[^/]+\//;
 const GENERIC =
   /^(runtime|internal|sync|syscall|os|io|bufio|bytes|strings|context|time|reflect|crypto|encoding)[./]|^net\./;
 
-export function isKubernetesCode(name: string): boolean {
-  return name.startsWith('k8s.io/') && !PLUMBING.test(name);
-}
-
-export function isKubeletCode(name: string): boolean {
-  return /^(k8s\.io\/(kubernetes\/(pkg|cmd)\/kubelet|cri-client)|github\.com\/google\/cadvisor)[./]/.test(
-    name,
-  );
+export function isProjectCode({ project, helpers }: CodeSpec, name: string): boolean {
+  return project.test(name) && !helpers.test(name);
 }
 
 /** The innermost frame that tells a reader where to look. */
-export function siteOf(stack: readonly string[]): string {
+export function siteOf(code: CodeSpec, stack: readonly string[]): string {
   return (
-    stack.find(isKubernetesCode) ??
-    stack.find((name) => /^[^/.]+\.[^/]+\//.test(name) && !PLUMBING.test(name)) ??
+    stack.find((name) => isProjectCode(code, name)) ??
+    stack.find((name) => THIRD_PARTY.test(name) && !code.helpers.test(name)) ??
     stack.find((name) => !GENERIC.test(name)) ??
     stack.at(-1) ??
     '<unknown>'
   );
 }
 
-/** Within this share of each other, two sites are taken for two faces of one leak. */
+/** Two sites whose amounts are within this ratio are taken to belong to one leak. */
 export const ALIKE = 2 / 3;
 
-/** One held log stream parks a goroutine in fsnotify and one in the kubelet: the second is the news. */
-export function mostTelling<T extends Site>(sites: readonly T[]): T | undefined {
+/**
+ * The largest site, or one of the project's own that is nearly as large. A held log stream parks one
+ * goroutine in fsnotify and one in Kubernetes, and only the second says what it is for.
+ */
+export function mostTelling<T extends Site>(code: CodeSpec, sites: readonly T[]): T | undefined {
   const top = largest(sites, ({ amount }) => amount);
   const alike = sites.filter(({ amount }) => amount >= ALIKE * (top?.amount ?? 0));
   return (
     largest(
-      alike.filter(({ name }) => isKubernetesCode(name)),
+      alike.filter(({ name }) => isProjectCode(code, name)),
       ({ amount }) => amount,
     ) ?? top
   );

@@ -1,36 +1,41 @@
-import { DAY_MS, formatPercent } from '../units.ts';
-import type { Note } from './diagnosis.ts';
+import { PROFILE_NAMES, type ProfileName } from '../model/profile.ts';
+import type { SignalName } from '../model/symptom.ts';
+import type { Signal } from './components/spec.ts';
 import type { Finding } from './finding.ts';
 import { type Neighbours, peerLevel } from './peers.ts';
-import { ceilingOf, FULL_NODE_PODS, HEAP, RSS, type Signal, SIGNALS } from './signals.ts';
-import { mostTelling, PROFILE_NAMES, type ProfileName, PROFILES } from './sites.ts';
+import { READ, ceilingOf, isMemory, signalsOf } from './signals.ts';
+import { PROFILES, mostTelling } from './sites.ts';
 import type { Subject } from './subject.ts';
-import { floorRise, LONG_SPAN_MS, spanMsOf } from './trend.ts';
-import { amountText, capitalised, podsText, siteName } from './wording.ts';
+import { SIZE, TREND } from './thresholds.ts';
+import { floorRise, spanMsOf } from './trend.ts';
 
 /**
- * Where the kubelet is too large for its pods, or beside its peers. Size alone proves no leak, and
- * is forgiven once it has been seen to hold still.
+ * Where the process is too large for its pods, or beside its peers. Size alone proves no leak, and
+ * is no longer suspect once it has stayed level for long enough.
  */
 export function sizeFindings(subject: Subject, neighbours: Neighbours | null): Finding[] {
   if (subject.sharedWith !== null) return [];
   return [
     ...PROFILE_NAMES.map((profile) => largeSite(subject, profile)),
-    ...SIGNALS.map((signal) => largeSignal(subject, signal, neighbours)),
+    ...signalsOf(subject.spec).map((signal) => largeSignal(subject, signal, neighbours)),
   ].filter((finding) => finding !== null);
 }
 
 function largeSite(subject: Subject, profile: ProfileName): Finding | null {
   const holdings = subject[profile];
-  const { base, perPod, signal } = PROFILES[profile];
-  const ceiling = base + perPod * (subject.load ?? FULL_NODE_PODS);
-  const site = mostTelling(holdings?.sites.filter(({ amount }) => amount > ceiling) ?? []);
-  if (!holdings || !site || hasHeldStill(subject, signal)) return null;
-  const held = `${siteName(site.name)} holds ${amountText(profile, site.amount)}`;
-  const text =
-    `${held}, ${formatPercent(site.amount / holdings.total)} of ${profile === 'heap' ? 'the heap' : 'all'}. ` +
-    `No one place should hold over ${amountText(profile, ceiling)} with ${podsText(subject.now.pods)}.`;
-  return { ...suspicion(held, { code: 'site-size', text }), culprit: { site: site.name, profile } };
+  if (!holdings) return null;
+  const ceiling = ceilingOf(holdings.norms, subject.load);
+  const large = holdings.sites.filter(({ amount }) => amount > ceiling);
+  const site = mostTelling(subject.spec.code, large);
+  if (!site || hasHeldStill(subject, PROFILES[profile].signal)) return null;
+  const held = { kind: 'site-size', site: site.name, profile, amount: site.amount } as const;
+  const limit = { amount: ceiling, pods: subject.now.pods };
+  return {
+    verdict: 'suspect',
+    symptom: held,
+    evidence: [{ ...held, total: holdings.total, limit }],
+    culprit: { site: site.name, profile },
+  };
 }
 
 function largeSignal(
@@ -38,43 +43,41 @@ function largeSignal(
   signal: Signal,
   neighbours: Neighbours | null,
 ): Finding | null {
-  const value = signal.read(subject.now);
+  const value = READ[signal.name](subject.now);
   if (value === null) return null;
   const ceiling = ceilingOf(signal, subject.load);
   const peers = neighbours && peerLevel(neighbours, signal);
   const standsOut =
-    peers !== null && value > Math.max(2 * peers, peers + 2 * signal.shortBar.amount);
-  if ((!standsOut && value <= ceiling) || hasHeldStill(subject, signal)) return null;
+    peers !== null &&
+    value > Math.max(SIZE.peersFactor * peers, peers + 2 * signal.shortBar.amount);
+  if ((!standsOut && value <= ceiling) || hasHeldStill(subject, signal.name)) return null;
 
-  const title = `${signal.label} is ${signal.format(value)}`;
-  const pods = podsText(subject.now.pods);
-  const [code, comparison] = standsOut
-    ? ['peers', `the cluster's other kubelets would have ${signal.format(peers)} at most`]
-    : ['size', `a kubelet should stay under ${signal.format(ceiling)}`];
-  const text = `${capitalised(title)}; with ${pods}, ${comparison}.`;
+  const symptom = { kind: 'size', signal: signal.name, value } as const;
+  const limit = standsOut
+    ? ({ limit: peers, limitFrom: 'peers' } as const)
+    : ({ limit: ceiling, limitFrom: 'norms' } as const);
   return {
-    ...suspicion(title, { code: `${signal.name}-${code}`, text }),
-    mayBeHeap: signal === HEAP || signal === RSS,
+    verdict: 'suspect',
+    symptom,
+    evidence: [{ ...symptom, ...limit, pods: subject.now.pods }],
+    mayBeHeap: isMemory(signal),
   };
 }
 
-function suspicion(title: string, note: Note): Finding {
-  const summary = `Possibly a leak: ${title}, far more than its pods explain.`;
-  return { verdict: 'suspect', title, summary, evidence: [note] };
-}
-
-/** Watched for so much of its life that growth at its average pace would have shown. */
-function hasHeldStill({ run, now, uptimeMs }: Subject, signal: Signal): boolean {
-  const ageMs = uptimeMs ?? 10 * DAY_MS;
-  const recent = run.filter(({ atMs }) => now.atMs - atMs <= Math.max(ageMs / 2, 2 * LONG_SPAN_MS));
+/**
+ * Whether it stayed level for at least a quarter of its life. Had it reached its size by growing
+ * evenly since its start, that growth would have shown in such a stretch.
+ */
+function hasHeldStill({ run, now, uptimeMs }: Subject, signal: SignalName): boolean {
+  const read = READ[signal];
+  const ageMs = uptimeMs ?? SIZE.assumedAgeMs;
+  const recent = run.filter(
+    ({ atMs }) => now.atMs - atMs <= Math.max(ageMs / 2, 2 * TREND.longSpanMs),
+  );
   const spanMs = spanMsOf(recent);
-  if (spanMs < Math.max(LONG_SPAN_MS, ageMs / 4)) return false;
-  const value = signal.read(now) ?? 0;
-  const usual = Math.max(
-    ...recent.slice(0, recent.length / 2).map((earlier) => signal.read(earlier) ?? 0),
-  );
-  return (
-    value < 1.3 * usual &&
-    (floorRise(recent, signal.read) ?? Infinity) < (value * spanMs) / ageMs / 5
-  );
+  if (spanMs < Math.max(TREND.longSpanMs, ageMs / 4)) return false;
+  const value = read(now) ?? 0;
+  const usual = Math.max(...recent.slice(0, recent.length / 2).map((each) => read(each) ?? 0));
+  const evenRise = (value * spanMs) / ageMs;
+  return value < SIZE.steadyFactor * usual && (floorRise(recent, read) ?? Infinity) < evenRise / 5;
 }

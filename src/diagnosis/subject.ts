@@ -1,11 +1,14 @@
-import { platformOf, platformOfVersion } from '../cluster/platform.ts';
-import type { Snapshot } from '../cluster/snapshot.ts';
-import { currentRun, type Observation } from './history.ts';
+import { platformOf, platformOfVersion } from '../model/platform.ts';
+import type { Observation } from '../model/reading.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { ComponentSpec } from './components/spec.ts';
+import { currentRun } from './history.ts';
 import { loadOf } from './signals.ts';
-import { amountOf, type Holdings, holdingsOf } from './sites.ts';
+import { type Holdings, amountOf, holdingsOf } from './sites.ts';
 
-/** The kubelet under examination: its snapshot, and what every test derives from it. */
+/** The process under examination: its snapshot, and what every test derives from it. */
 export interface Subject {
+  readonly spec: ComponentSpec;
   readonly snapshot: Snapshot;
   readonly heap: Holdings | null;
   readonly goroutine: Holdings | null;
@@ -14,42 +17,43 @@ export interface Subject {
   readonly run: readonly Observation[];
   readonly load: number | null;
   readonly uptimeMs: number | null;
-  /** The distribution whose one process holds the kubelet along with other components. */
+  /** The distribution whose one process holds this component along with others. */
   readonly sharedWith: string | null;
 }
 
-const SHARED_PROCESSES: Readonly<Record<string, string>> = { k3s: 'k3s', microk8s: 'MicroK8s' };
-
-export function subjectOf(snapshot: Snapshot, history: readonly Observation[] = []): Subject {
-  const heap = snapshot.heap && holdingsOf(snapshot.heap, 'heap');
-  const goroutine = snapshot.goroutines && holdingsOf(snapshot.goroutines, 'goroutine');
-  const now = snapshot.reading ?? observeProfiles(snapshot, heap, goroutine);
-  const platform = snapshot.node
-    ? platformOf(snapshot.node)
-    : platformOfVersion(snapshot.kubeletVersion);
+export function subjectOf(
+  spec: ComponentSpec,
+  snapshot: Snapshot,
+  history: readonly Observation[] = [],
+): Subject {
+  const heap = snapshot.heap && holdingsOf(spec, snapshot.heap, 'heap');
+  const goroutine = snapshot.goroutines && holdingsOf(spec, snapshot.goroutines, 'goroutine');
+  const now = snapshot.reading ?? observeProfiles(spec, snapshot, heap, goroutine);
+  const platform = snapshot.node ? platformOf(snapshot.node) : platformOfVersion(snapshot.version);
   // A profile's total and the metric of the same name differ enough to fake a step.
   const comparable = history.filter(({ rssBytes }) => (rssBytes === null) === !snapshot.reading);
   const uptimeMs = now.atMs - (now.processStartMs ?? Infinity);
   return {
+    spec,
     snapshot,
     heap,
     goroutine,
     now,
-    run: currentRun(comparable, now),
-    load: loadOf(now),
+    run: currentRun(comparable, now, spec.warmUpMs),
+    load: loadOf(spec, now),
     uptimeMs: uptimeMs > 0 ? uptimeMs : null,
-    sharedWith: SHARED_PROCESSES[platform] ?? null,
+    sharedWith: spec.sharedProcessOn[platform] ?? null,
   };
 }
 
 function observeProfiles(
+  { load: { podWorker } }: ComponentSpec,
   snapshot: Snapshot,
   heap: Holdings | null,
   goroutine: Holdings | null,
 ): Observation {
-  // Each pod has one worker.
-  const workers = goroutine?.stacks.filter(({ stack }) =>
-    stack.some((name) => name.endsWith('(*podWorkers).podWorkerLoop')),
+  const workers = goroutine?.stacks.filter(
+    ({ stack }) => podWorker !== null && stack.some((name) => name.endsWith(podWorker)),
   );
   return {
     atMs: snapshot.observedAtMs ?? 0,

@@ -1,8 +1,11 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../units.ts';
-import type { Observation } from './history.ts';
-import { fitLine, floorsOf, type LineFit, type LoadedPoint, MIN_FLOORS } from './line-fit.ts';
-import { evidenceForSlope } from './rival.ts';
-import { ceilingOf, loadOf, type Signal } from './signals.ts';
+import type { Observation } from '../model/reading.ts';
+import { DAY_MS, HOUR_MS } from '../model/units.ts';
+import type { Signal } from './components/spec.ts';
+import { type LineFit, type LoadedPoint, fitLine, floorsOf } from './line-fit.ts';
+import { seasonalFTest } from './seasonal-f-test.ts';
+import { READ, ceilingOf, loadOf } from './signals.ts';
+import type { Subject } from './subject.ts';
+import { TREND } from './thresholds.ts';
 
 /** Steady growth of one signal that pods do not explain. */
 export interface Trend {
@@ -10,24 +13,9 @@ export interface Trend {
   readonly fromMs: number;
   readonly toMs: number;
   readonly fit: LineFit;
-  /** The unexplained rise as a multiple of the signal's bar: from `EMERGING` up. */
+  /** The unexplained rise as a multiple of the signal's bar: at least `TREND.suspectStrength`. */
   readonly strength: number;
 }
-
-const EMERGING = 0.5;
-export const SUSTAINED = 1;
-
-const MIN_SPAN_MS = 15 * MINUTE_MS;
-/** Long enough for a daily cycle to have come back down. */
-export const LONG_SPAN_MS = 36 * HOUR_MS;
-/** Between the two, the upswing of a cycle looks just like a leak, and the bar is higher. */
-const SHORT_SPAN_MS = 4 * HOUR_MS;
-const UPSWING_CAUTION = 2.5;
-
-/** A multiple of the long bar that no cycle and two steps of 30% add up to. */
-const BEYOND_TWO_STEPS = 6;
-/** An F statistic, set far above the textbook's because readings are correlated. */
-const DECISIVE_EVIDENCE = 32;
 
 /** A leak can begin late in a process's life, so its recent past is judged apart, too. */
 const WINDOWS_MS = [
@@ -36,12 +24,9 @@ const WINDOWS_MS = [
   Infinity,
 ];
 
-/** Without pod counts, growth proves a leak only beyond what this many new pods could cost. */
-const UNSEEN_PODS = 60;
-
 /** The strongest trend of one process's readings, if any. */
-export function findTrend(run: readonly Observation[], signal: Signal): Trend | null {
-  const { points, hasLoad } = seriesOf(run, signal);
+export function findTrend(subject: Subject, signal: Signal): Trend | null {
+  const { points, hasLoad } = seriesOf(subject, signal);
   const last = points.at(-1);
   if (!last) return null;
   let strongest: Trend | null = null;
@@ -53,7 +38,7 @@ export function findTrend(run: readonly Observation[], signal: Signal): Trend | 
     if (start > 0 && spanMs < (WINDOWS_MS[window] ?? Infinity)) continue;
     window = WINDOWS_MS.findIndex((windowMs) => windowMs > spanMs);
     const leastBar = barOf(signal, spanMs, Math.min(lowest, signal.base));
-    if (last.value - lowest < (EMERGING * leastBar) / 2) continue;
+    if (last.value - lowest < (TREND.suspectStrength * leastBar) / 2) continue;
     const trend = judgeWindow(points.slice(start), signal, hasLoad);
     if (trend && trend.strength >= (strongest?.strength ?? 0)) strongest = trend;
   }
@@ -68,25 +53,25 @@ function judgeWindow(
   const [first, last] = [points[0], points.at(-1)];
   if (!first || !last || !canShowTrend(points)) return null;
   const spanMs = last.atMs - first.atMs;
-  // What a kubelet has leaked already must not raise the bar for it.
+  // What a process has leaked already must not raise the bar for it.
   const ceiling = ceilingOf(signal, hasLoad ? first.load : null);
 
   const quarters = floorsOf(points, 4);
   const level = Math.min(quarters[0]?.value ?? 0, ceiling);
   const bar = barOf(signal, spanMs, level);
-  if (!mayBeRising(quarters, signal, EMERGING * bar)) return null;
+  if (!mayBeRising(quarters, signal, TREND.suspectStrength * bar)) return null;
   const fit = fitLine(points, signal.perPod);
   if (!fit?.steady || !fit.ongoing) return null;
 
   const multiple = beyondPods(fit, signal, bar, hasLoad ? first.load : null);
-  if (multiple < EMERGING) return null;
-  const strength = spanMs < LONG_SPAN_MS ? multiple : againstRival(multiple, points);
-  return strength < EMERGING
+  if (multiple < TREND.suspectStrength) return null;
+  const strength = spanMs < TREND.longSpanMs ? multiple : discountSeasons(multiple, points);
+  return strength < TREND.suspectStrength
     ? null
     : { signal, fromMs: first.atMs, toMs: last.atMs, fit, strength };
 }
 
-/** The rise that new pods do not explain, in bars. */
+/** The rise that new pods do not explain, in multiples of the bar. */
 function beyondPods(
   fit: LineFit,
   { perPod }: Signal,
@@ -95,19 +80,20 @@ function beyondPods(
 ): number {
   const rise = fit.rise + fit.perPod * fit.loadRise;
   const newPods = Math.max(0, fit.loadRise);
-  if (rise - perPod * newPods < EMERGING * bar) return 0;
+  if (rise - perPod * newPods < TREND.suspectStrength * bar) return 0;
   // A node that filled up at an even pace looks just like a leak, so proof takes twice the allowance.
-  const allowedPods = firstLoad === null ? UNSEEN_PODS : newPods * (newPods > firstLoad ? 2 : 1);
-  return Math.max(EMERGING, (rise - perPod * allowedPods) / bar);
+  const allowedPods =
+    firstLoad === null ? TREND.unseenPods : newPods * (newPods > firstLoad ? 2 : 1);
+  return Math.max(TREND.suspectStrength, (rise - perPod * allowedPods) / bar);
 }
 
 function barOf({ shortBar, longBar }: Signal, spanMs: number, level: number): number {
-  const { amount, share } = spanMs < LONG_SPAN_MS ? shortBar : longBar;
-  const caution = spanMs > SHORT_SPAN_MS && spanMs < LONG_SPAN_MS ? UPSWING_CAUTION : 1;
+  const { amount, share } = spanMs < TREND.longSpanMs ? shortBar : longBar;
+  const caution = spanMs > TREND.shortSpanMs && spanMs < TREND.longSpanMs ? TREND.upswingFactor : 1;
   return caution * Math.max(amount, share * level);
 }
 
-/** Most kubelets are flat, and a sweep judges thousands: this spares them the fit. */
+/** Most processes are flat, and a sweep judges thousands: this spares them the fit. */
 function mayBeRising(quarters: readonly LoadedPoint[], { perPod }: Signal, least: number): boolean {
   let [earlier] = quarters;
   let gain = 0;
@@ -123,16 +109,18 @@ function mayBeRising(quarters: readonly LoadedPoint[], { perPod }: Signal, least
 }
 
 /** Discounts a rise over days by how well a daily cycle and two steps would explain it. */
-function againstRival(multiple: number, points: readonly LoadedPoint[]): number {
-  if (multiple >= BEYOND_TWO_STEPS) return multiple;
-  const evidence = evidenceForSlope(points);
-  if (evidence === null) return multiple / UPSWING_CAUTION;
-  if (evidence >= DECISIVE_EVIDENCE) return multiple;
-  return evidence >= DECISIVE_EVIDENCE / 2 ? EMERGING : multiple / BEYOND_TWO_STEPS;
+function discountSeasons(multiple: number, points: readonly LoadedPoint[]): number {
+  if (multiple >= TREND.beyondSeasonsStrength) return multiple;
+  const evidence = seasonalFTest(points);
+  if (evidence === null) return multiple / TREND.upswingFactor;
+  if (evidence >= TREND.minFStatistic) return multiple;
+  return evidence >= TREND.minFStatistic / 2
+    ? TREND.suspectStrength
+    : multiple / TREND.beyondSeasonsStrength;
 }
 
 export function canShowTrend(points: readonly { readonly atMs: number }[]): boolean {
-  return points.length >= MIN_FLOORS && spanMsOf(points) >= MIN_SPAN_MS;
+  return points.length >= TREND.minReadings && spanMsOf(points) >= TREND.minSpanMs;
 }
 
 export function spanMsOf(points: readonly { readonly atMs: number }[]): number {
@@ -140,17 +128,17 @@ export function spanMsOf(points: readonly { readonly atMs: number }[]): number {
 }
 
 export function seriesOf(
-  run: readonly Observation[],
+  { spec, run }: Subject,
   signal: Signal,
 ): { points: LoadedPoint[]; hasLoad: boolean } {
-  // A series that comes and goes must not look like pods that do.
+  // Containers count only if every reading has them: a gap in that metric would look like less load.
   const hasContainers = run.every(({ containers }) => containers !== null);
   const loaded: LoadedPoint[] = [];
   const bare: LoadedPoint[] = [];
   for (const observation of run) {
-    const value = signal.read(observation);
+    const value = READ[signal.name](observation);
     if (value === null) continue;
-    const load = hasContainers ? loadOf(observation) : observation.pods;
+    const load = hasContainers ? loadOf(spec, observation) : observation.pods;
     (load === null ? bare : loaded).push({ atMs: observation.atMs, value, load: load ?? 0 });
   }
   const hasLoad = loaded.length > bare.length;

@@ -1,9 +1,9 @@
-import type { Leak, Severity } from '../diagnosis/diagnosis.ts';
-import { DAY_MS } from '../units.ts';
+import type { Leak, Severity } from '../model/diagnosis.ts';
+import { DAY_MS } from '../model/units.ts';
 import { type CauseGroup, groupByCause, isLeaking } from './causes.ts';
 import { type Snooze, coversCause, isSilenced } from './snoozes.ts';
-import { type Standing, causeOf, severityRank, worseOf } from './standing.ts';
-import { type Tracked, standingsOf } from './tracked.ts';
+import { type NodeStatus, causeOf, severityRank, worseOf } from '../model/node-status.ts';
+import { type TrackedNode, statusesOf } from './tracked-node.ts';
 
 /** What has been said about one cause on one cluster. */
 export interface Episode {
@@ -19,6 +19,10 @@ export interface Episode {
   readonly versions: readonly (string | null)[];
 }
 
+export interface PostedEpisode extends Episode {
+  readonly thread: string;
+}
+
 export type Alert = { readonly cluster: string; readonly leak: Leak } & (
   | {
       readonly kind: 'raised' | 'worse' | 'returned';
@@ -32,7 +36,7 @@ export type Alert = { readonly cluster: string; readonly leak: Leak } & (
 
 export interface Situation {
   readonly cluster: string;
-  readonly nodes: readonly Tracked[];
+  readonly nodes: readonly TrackedNode[];
   readonly minSeverity: Severity;
   readonly snoozes: readonly Snooze[];
   readonly nowMs: number;
@@ -46,7 +50,7 @@ export interface AlertStep {
 /** At most one alert for each cause, worst first. */
 export function dueAlerts(situation: Situation, episodes: readonly Episode[]): AlertStep[] {
   const { cluster, nodes, minSeverity, snoozes } = situation;
-  const leaking = standingsOf(nodes).filter(isLeaking);
+  const leaking = statusesOf(nodes).filter(isLeaking);
   const loud = leaking.filter(
     (node) => reaches(node.severity, minSeverity) && !isSilenced(snoozes, node),
   );
@@ -107,7 +111,7 @@ function calm(before: Episode, stillLeaking: number, situation: Situation): Aler
   const trails = nodes.flatMap(({ contact, trail }) =>
     contact !== 'in-transit' && trail?.causes.includes(before.cause) ? [trail] : [],
   );
-  const fixed = trails.length === 0 ? fixedSuccessors(before, standingsOf(nodes)) : trails.length;
+  const fixed = trails.length === 0 ? fixedSuccessors(before, statusesOf(nodes)) : trails.length;
   if (stillLeaking === 0 && fixed > 0 && trails.every(({ fixedBy }) => fixedBy !== null)) {
     const by = trails.some(({ fixedBy }) => fixedBy === 'time') ? 'time' : 'proof';
     return {
@@ -115,7 +119,7 @@ function calm(before: Episode, stillLeaking: number, situation: Situation): Aler
       episode: { ...said, state: 'cleared' },
     };
   }
-  // A verdict that merely dips changes nothing: the process that was alerted on must be gone.
+  // A milder verdict on the same process is no news. Every process that was alerted on must be gone.
   const alerted = trails.filter(({ peak }) => reaches(peak, minSeverity));
   if (before.state !== 'open' || alerted.some(({ restarted }) => !restarted)) return null;
   return {
@@ -124,12 +128,13 @@ function calm(before: Episode, stillLeaking: number, situation: Situation): Aler
   };
 }
 
-/** Where the leaking nodes were replaced, others must prove the fix, and none may be as they were. */
-function fixedSuccessors({ leak, versions }: Episode, standings: readonly Standing[]): number {
-  const isVerified = ({ fix }: Standing): boolean =>
+/**
+ * For a cause whose nodes have all been replaced: how many others prove the fix. None count while
+ * any node still runs a version that leaked and has not proven it.
+ */
+function fixedSuccessors({ leak, versions }: Episode, statuses: readonly NodeStatus[]): number {
+  const isVerified = ({ fix }: NodeStatus): boolean =>
     fix?.id === leak.id && fix.status === 'verified';
-  const doubtful = standings.some(
-    (node) => versions.includes(node.kubeletVersion) && !isVerified(node),
-  );
-  return doubtful ? 0 : standings.filter(isVerified).length;
+  const doubtful = statuses.some((node) => versions.includes(node.version) && !isVerified(node));
+  return doubtful ? 0 : statuses.filter(isVerified).length;
 }

@@ -1,8 +1,8 @@
-import type { Leak, Severity } from '../diagnosis/diagnosis.ts';
-import { groupBy } from './group-by.ts';
-import { type Standing, causeOf, worstFirst } from './standing.ts';
+import type { Leak, Severity } from '../model/diagnosis.ts';
+import { groupBy } from '../model/group-by.ts';
+import { type NodeStatus, causeOf, worstFirst } from '../model/node-status.ts';
 
-export type Leaking = Standing & { readonly leak: Leak };
+export type Leaking = NodeStatus & { readonly leak: Leak };
 
 /** The nodes of one cluster that have the same leak. */
 export interface CauseGroup {
@@ -24,17 +24,17 @@ export interface VersionShare {
   readonly upgradeTo: string | null;
 }
 
-export function isLeaking(standing: Standing): standing is Leaking {
-  return standing.leak !== null;
+export function isLeaking(status: NodeStatus): status is Leaking {
+  return status.leak !== null;
 }
 
 /** Worst first. */
 export function groupByCause(
   cluster: string,
-  standings: readonly Standing[],
+  statuses: readonly NodeStatus[],
   nowMs: number,
 ): CauseGroup[] {
-  const leaking = standings.filter(isLeaking).sort(worstFirst);
+  const leaking = statuses.filter(isLeaking).sort(worstFirst);
   return [...groupBy(leaking, ({ leak }) => causeOf(leak))].map(([cause, nodes]) => {
     const sizes = nodes.flatMap(({ leak }) => leak.bytes ?? []);
     const evictions = nodes.flatMap(({ node, evictionAtMs: atMs }) =>
@@ -47,7 +47,7 @@ export function groupByCause(
       severity: nodes[0].severity,
       leakedBytes: sizes.length === 0 ? null : sizes.reduce((sum, bytes) => sum + bytes),
       firstEviction: evictions.sort((a, b) => a.inMs - b.inMs)[0] ?? null,
-      versions: [...groupBy(nodes, ({ kubeletVersion }) => kubeletVersion)]
+      versions: [...groupBy(nodes, ({ version }) => version)]
         .map(([version, on]) => ({ version, nodes: on.length, upgradeTo: on[0].leak.upgradeTo }))
         .sort((a, b) => b.nodes - a.nodes),
     };

@@ -1,15 +1,17 @@
-import type { Leak } from '../diagnosis/diagnosis.ts';
-import type { Problem } from '../problem.ts';
-import { type CauseGroup, groupByCause } from './causes.ts';
-import { groupBy } from './group-by.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Leak } from '../model/diagnosis.ts';
+import { groupBy } from '../model/group-by.ts';
 import {
-  type Standing,
+  type NodeStatus,
   type VerdictCounts,
   causeOf,
   countVerdicts,
   severityRank,
   worstFirst,
-} from './standing.ts';
+} from '../model/node-status.ts';
+import type { Problem } from '../model/problem.ts';
+import type { Symptom } from '../model/symptom.ts';
+import { type CauseGroup, groupByCause } from './causes.ts';
 
 /** One cluster, or the part of it that a selector picks, as last measured. */
 export interface ClusterView {
@@ -18,14 +20,14 @@ export interface ClusterView {
   readonly measuredAtMs: number | null;
   /** Why there is nothing newer. */
   readonly problem: Problem | null;
-  readonly standings: readonly Standing[];
+  readonly statuses: readonly NodeStatus[];
   /** The leaks of the last week, which an upgrade may be curing. */
   readonly recentLeaks: readonly RecentLeak[];
   /** The store was away, so there were no trends to go by. */
   readonly withoutHistory?: true;
 }
 
-export interface RecentLeak extends Pick<Leak, 'id' | 'title'> {
+export interface RecentLeak extends Pick<Leak, 'id' | 'symptom'> {
   readonly versions: readonly (string | null)[];
   readonly seenAtMs: number;
 }
@@ -34,6 +36,8 @@ export interface Digest {
   readonly views: readonly ClusterView[];
   readonly selector: string | null;
   readonly counts: VerdictCounts;
+  /** Every cluster was read, and every node in them is healthy. */
+  readonly isAllWell: boolean;
   /** Worst first, across clusters. */
   readonly groups: readonly CauseGroup[];
   readonly upgrades: readonly Upgrade[];
@@ -50,7 +54,7 @@ export interface Restart {
 
 export interface Upgrade {
   readonly cluster: string;
-  readonly title: string;
+  readonly symptom: Symptom;
   readonly versions: readonly VersionProgress[];
 }
 
@@ -71,9 +75,9 @@ export interface Changes {
 }
 
 /** What a digest said, as far as the next one needs to know. */
-export interface Told {
+export interface SentDigest {
   readonly atMs: number;
-  readonly unwell: Readonly<Record<string, Pick<Standing, 'verdict' | 'severity'>>>;
+  readonly unwell: Readonly<Record<string, Pick<NodeStatus, 'verdict' | 'severity'>>>;
   readonly unreachable: readonly string[];
   readonly upgrades: readonly Upgrade[];
 }
@@ -82,14 +86,14 @@ export interface DigestInput {
   readonly views: readonly ClusterView[];
   readonly selector: string | null;
   readonly restarts: readonly Restart[];
-  readonly before: Told | null;
+  readonly before: SentDigest | null;
   readonly nowMs: number;
 }
 
-export function buildDigest(input: DigestInput): { digest: Digest; told: Told } {
+export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDigest } {
   const { views, selector, restarts, before, nowMs } = input;
   const upgrades = views.flatMap(upgradesOf);
-  const told = {
+  const sent = {
     atMs: nowMs,
     unwell: Object.fromEntries(views.flatMap((view) => unwellOf(view, before))),
     unreachable: views.filter(({ problem }) => problem !== null).map(({ cluster }) => cluster),
@@ -97,48 +101,49 @@ export function buildDigest(input: DigestInput): { digest: Digest; told: Told } 
   };
   const isNews = (upgrade: Upgrade): boolean =>
     upgrade.versions.some(({ leaking }) => leaking > 0) ||
-    !before?.upgrades.some((earlier) => same(earlier, upgrade));
+    !before?.upgrades.some((earlier) => isSameProgress(earlier, upgrade));
+  const counts = countVerdicts(views.flatMap(({ statuses }) => statuses));
+  const unwell = counts.leak + counts.suspect + counts.unknown;
   const digest = {
     views,
     selector,
-    counts: countVerdicts(views.flatMap(({ standings }) => standings)),
+    counts,
+    isAllWell: unwell === 0 && views.every(({ problem }) => problem === null),
     groups: views
-      .flatMap(({ cluster, standings }) => groupByCause(cluster, standings, nowMs))
+      .flatMap(({ cluster, statuses }) => groupByCause(cluster, statuses, nowMs))
       .sort((a, b) => worstFirst(a.nodes[0], b.nodes[0])),
     upgrades: upgrades.filter(isNews),
-    changes: before && changesBetween(before, told),
+    changes: before && changesBetween(before, sent),
     restarts,
   };
-  return { digest, told };
-}
-
-export function isAllWell({ counts, views }: Digest): boolean {
-  const unwell = counts.leak + counts.suspect + counts.unknown;
-  return unwell === 0 && views.every(({ problem }) => problem === null);
+  return { digest, sent };
 }
 
 /** For a channel that asked for changes only. */
 export function hasNews(digest: Digest): boolean {
-  return digest.restarts.length > 0 || (digest.changes?.any ?? !isAllWell(digest));
+  return digest.restarts.length > 0 || (digest.changes?.any ?? !digest.isAllWell);
 }
 
-function same(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a) === JSON.stringify(b);
+function isSameProgress(a: Upgrade, b: Upgrade): boolean {
+  return a.cluster === b.cluster && isDeepStrictEqual(a.versions, b.versions);
 }
 
-function unwellOf(view: ClusterView, before: Told | null): [string, Told['unwell'][string]][] {
+function unwellOf(
+  view: ClusterView,
+  before: SentDigest | null,
+): [string, SentDigest['unwell'][string]][] {
   const prefix = `${view.cluster}/`;
-  // Out of sight is not cured.
-  if (view.problem && view.standings.length === 0) {
+  // A cluster that cannot be read keeps its last verdicts, or its nodes would seem to be cured.
+  if (view.problem && view.statuses.length === 0) {
     return Object.entries(before?.unwell ?? {}).filter(([key]) => key.startsWith(prefix));
   }
-  return view.standings
+  return view.statuses
     .filter(({ verdict }) => verdict !== 'healthy')
     .map(({ node, verdict, severity }) => [prefix + node, { verdict, severity }]);
 }
 
-function changesBetween(before: Told, now: Told): Changes {
-  const leaks = ({ unwell }: Told): Map<string, number> =>
+function changesBetween(before: SentDigest, now: SentDigest): Changes {
+  const leaks = ({ unwell }: SentDigest): Map<string, number> =>
     new Map(
       Object.entries(unwell)
         .filter(([, { verdict }]) => verdict === 'leak')
@@ -151,17 +156,19 @@ function changesBetween(before: Told, now: Told): Changes {
     worse: [...is].filter(([key, rank]) => rank > (was.get(key) ?? rank)).map(([key]) => key),
     stopped: [...was.keys()].filter((key) => !is.has(key)),
     any:
-      [...keys].some((key) => !same(before.unwell[key], now.unwell[key])) ||
-      !same(before.unreachable, now.unreachable) ||
-      now.upgrades.some((upgrade) => !before.upgrades.some((earlier) => same(earlier, upgrade))),
+      [...keys].some((key) => !isDeepStrictEqual(before.unwell[key], now.unwell[key])) ||
+      !isDeepStrictEqual(before.unreachable, now.unreachable) ||
+      now.upgrades.some(
+        (upgrade) => !before.upgrades.some((earlier) => isSameProgress(earlier, upgrade)),
+      ),
   };
 }
 
 /** An upgrade shows as nodes on a version that has not leaked, where a profile can prove a fix. */
-function upgradesOf({ cluster, standings, recentLeaks }: ClusterView): Upgrade[] {
-  const measured = standings.filter(({ verdict }) => verdict !== 'unknown');
-  const byVersion = [...groupBy(measured, ({ kubeletVersion }) => kubeletVersion)].sort(
-    ([a], [b]) => (a ?? '').localeCompare(b ?? '', 'en', { numeric: true }),
+function upgradesOf({ cluster, statuses, recentLeaks }: ClusterView): Upgrade[] {
+  const measured = statuses.filter(({ verdict }) => verdict !== 'unknown');
+  const byVersion = [...groupBy(measured, ({ version }) => version)].sort(([a], [b]) =>
+    (a ?? '').localeCompare(b ?? '', 'en', { numeric: true }),
   );
   return recentLeaks
     .filter(({ id }) => measured.some(({ fix }) => fix?.id === id))
@@ -169,9 +176,9 @@ function upgradesOf({ cluster, standings, recentLeaks }: ClusterView): Upgrade[]
       ({ versions }) =>
         byVersion.length > 1 || byVersion.some(([version]) => !versions.includes(version)),
     )
-    .map(({ id, title }) => ({
+    .map(({ id, symptom }) => ({
       cluster,
-      title,
+      symptom,
       versions: byVersion.map(([version, nodes]) => {
         const leaking = nodes.filter(({ leak }) => leak && causeOf(leak) === id).length;
         const verified = nodes.filter(

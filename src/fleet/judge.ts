@@ -1,173 +1,200 @@
-import type { Checked } from '../check/checker.ts';
-import { snapshotOf } from '../check/snapshot-of.ts';
-import type { Cluster } from '../cluster/cluster.ts';
-import type { NodeInfo } from '../cluster/node.ts';
-import { type Reading, isSameProcess } from '../cluster/reading.ts';
-import { toBaseline } from '../diagnosis/baseline.ts';
+import { type Baseline, toBaseline } from '../diagnosis/baseline.ts';
 import type { Catalogue } from '../diagnosis/catalogue.ts';
+import type { ComponentSpec } from '../diagnosis/components/spec.ts';
 import { diagnose } from '../diagnosis/diagnose.ts';
-import type { Diagnosis } from '../diagnosis/diagnosis.ts';
-import { addReading, downsample } from '../diagnosis/history.ts';
+import { addReading } from '../diagnosis/history.ts';
 import type { Peers } from '../diagnosis/peers.ts';
-import type { Problem } from '../problem.ts';
-import { DAY_MS, MINUTE_MS } from '../units.ts';
-import { type Finding, carryOver } from './carry-over.ts';
-import { type Dossier, historyOf } from './fleet-memory.ts';
-import { assumedMemory, toHeadroom } from './headroom.ts';
-import { afterRestart, followTrail } from './leak-trail.ts';
-import { pack, unpack } from './packed-reading.ts';
-import { isInTransit } from './read-nodes.ts';
-import { toStanding } from './standing.ts';
-import type { Tracked, Vitals } from './tracked.ts';
+import { type Subject, subjectOf } from '../diagnosis/subject.ts';
+import type { Diagnosis } from '../model/diagnosis.ts';
+import { type NodeStatus, causeOf, toNodeStatus } from '../model/node-status.ts';
+import { type Observation, type Reading, isSameProcess } from '../model/reading.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { DAY_MS, MINUTE_MS } from '../model/units.ts';
+import { toHeadroom, withAssumedMemory } from './headroom.ts';
+import { followTrail } from './leak-trail.ts';
+import {
+  type LastVerdict,
+  type NodeHistory,
+  historyFor,
+  withPending,
+  withSourceHistory,
+} from './node-history.ts';
+import { type NodeIdentity, type TrackedNode, isInTransit, trackedOf } from './tracked-node.ts';
 
-const WARM_UP_MS = 30 * MINUTE_MS;
+/** A baseline from before this age makes warm-up look like growth, so a later one replaces it. */
+const COLD_BASELINE_MS = 30 * MINUTE_MS;
 const BASELINE_KEPT_MS = 7 * DAY_MS;
+/** Repeated checks must not crowd a month of readings out of the history. */
+const CHECK_SPACING_MS = MINUTE_MS;
 
-export interface Context {
-  readonly cluster: Cluster;
-  readonly catalogue: Catalogue;
+/** One measurement of a target, from any source. */
+export interface Look {
+  readonly snapshot: Snapshot;
+  /** `full` asked for profiles and the node's memory too, whether or not it got them. */
+  readonly depth: 'metrics' | 'full';
+  /** What the source itself remembers, oldest first. */
+  readonly sourceHistory: readonly Reading[];
+}
+
+/** All that is known of a target. */
+export interface Known {
+  readonly tracked: TrackedNode | null;
+  readonly history: NodeHistory | null;
   readonly peers: Peers | null;
 }
 
-/** All that is known of one node. */
-export interface Known {
-  readonly node: NodeInfo;
-  readonly tracked: Tracked;
-  readonly dossier: Dossier;
+export interface Rules {
+  readonly spec: ComponentSpec;
+  readonly catalogue: Catalogue;
 }
 
-export function vitalsOf(node: NodeInfo, reading: Reading): Vitals {
-  return { reading: pack(reading), pressure: node.memoryPressure };
+/** A verdict, and what is known of the target after it. */
+export interface Judgement extends Omit<Known, 'peers'> {
+  readonly diagnosis: Diagnosis;
+  readonly tracked: TrackedNode;
+  /** What the verdict went by, without the look's own reading. */
+  readonly readings: readonly Observation[];
+  /** Whether the verdict, its severity or its cause differs from the one before. */
+  readonly isNews: boolean;
 }
 
-/** A new machine under an old name keeps only the trail, as it may be the old one's cure. */
-export function trackedOf(node: NodeInfo, known: Tracked | undefined): Tracked {
-  if (known?.uid === node.uid) return known;
-
-  return {
-    uid: node.uid,
-    standing: unmeasured(node, 'It has not been read yet.'),
-    contact: 'in-transit',
-    triedAtMs: 0,
-    judged: null,
-    pending: [],
-    profiled: null,
-    backfilled: false,
-    trail: afterRestart(known?.trail ?? null),
-  };
-}
-
-/** A leak does not end because its kubelet stopped answering. */
-export function noteSilence(
-  node: NodeInfo,
-  tracked: Tracked,
-  { cause }: Problem,
-  nowMs: number,
-): Tracked {
-  return {
-    ...tracked,
-    standing: tracked.standing.leak ? tracked.standing : unmeasured(node, cause),
-    contact: isInTransit(node, tracked.judged !== null, nowMs) ? 'in-transit' : 'silent',
-  };
-}
-
-/** `older` is what the source remembers from before the bot's own history. */
-export function judgeByMetrics(
-  { cluster, catalogue, peers }: Context,
-  { node, tracked, dossier }: Known,
-  reading: Reading,
-  older: readonly Reading[] = [],
-): Known {
-  const own = historyOf(dossier, tracked.pending);
-  const earlier = older.filter(({ atMs }) => atMs < (own[0] ?? reading).atMs);
-  const history = earlier.length === 0 ? own : downsample([...earlier, ...own]);
-  const snapshot = snapshotOf(cluster, node, {
-    reading,
-    ...assumedMemory(dossier.headroom, reading),
+/** Judges a look by all that is known, and adds it to that. Every verdict is reached here. */
+export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look): Judgement {
+  const before = trackedOf(node, known.tracked);
+  const history = historyFor(node.uid, known.history);
+  const own = withPending(history.readings, before.pending);
+  const readings = withSourceHistory(own, look.sourceHistory);
+  const diagnosis = diagnose({
+    ...rules,
+    snapshot: withAssumedMemory(look.snapshot, history.headroom),
+    history: readings,
+    baseline: history.baseline,
+    lastProfiled: history.last?.diagnosis.lastProfiled,
+    peers: known.peers,
   });
-  const diagnosis = diagnose({ snapshot, history, baseline: null, peers, catalogue });
-  const updated = {
-    node,
-    tracked: { ...tracked, pending: [] },
-    dossier: { ...dossier, history: addReading(history, reading).map(pack) },
-  };
-  return settle(catalogue, updated, reading, { diagnosis, fromProfiles: false });
+  const { reading } = look.snapshot;
+  const unchanged = { diagnosis, readings, tracked: before, history: known.history, isNews: false };
+  if (reading && isOvertaken(reading, history.last)) return unchanged;
+
+  const revision = Math.max(history.revision, before.revision) + 1;
+  const after = reading
+    ? answered(rules, { ...before, revision }, { look, reading, diagnosis })
+    : silent({ ...before, revision }, look.snapshot, diagnosis);
+  const judged = { ...unchanged, tracked: after, isNews: isNews(before.status, after.status) };
+  if (diagnosis.verdict === 'unknown') {
+    return { ...judged, diagnosis: withLastLeak(diagnosis, history.last, look.snapshot) };
+  }
+  const updated = { ...history, revision, readings };
+  return { ...judged, history: remember(rules.spec, updated, look, diagnosis) };
 }
 
-export function judgeByProfiles(
-  { catalogue }: Context,
-  before: Known,
-  { diagnosis, snapshot }: Checked,
-): Known {
-  const { reading, heap, goroutines } = snapshot;
-  if (!reading) return before;
-  // With one profile missing, finding a leak means something, and finding none does not.
-  const fromProfiles = (heap !== null && goroutines !== null) || !!diagnosis.leak?.site;
-  const { node, tracked, dossier } = settle(catalogue, before, reading, {
-    diagnosis,
-    fromProfiles,
-  });
-  const renew = heap !== null && wantsBaseline(dossier, diagnosis, reading);
-  return {
-    node,
-    tracked: { ...tracked, profiled: vitalsOf(node, reading) },
-    dossier: {
-      ...dossier,
-      baseline: renew ? toBaseline(snapshot) : dossier.baseline,
-      headroom: toHeadroom(snapshot) ?? dossier.headroom,
-    },
-  };
+/** A slow look at a process that a later look has seen replaced. */
+function isOvertaken(reading: Reading, last: LastVerdict | null): boolean {
+  if (!last || isSameProcess(last.processStartMs, reading.processStartMs)) return false;
+  return reading.atMs < last.atMs && (reading.processStartMs ?? 0) < (last.processStartMs ?? 0);
 }
 
-/** The older a baseline, the more a leak stands out against it; but warm-up looks like one too. */
-function wantsBaseline({ baseline }: Dossier, { verdict }: Diagnosis, reading: Reading): boolean {
-  if (baseline === null) return true;
-  const isCold = baseline.atMs - (reading.processStartMs ?? 0) < WARM_UP_MS;
-  return verdict === 'healthy' && (isCold || reading.atMs - baseline.atMs > BASELINE_KEPT_MS);
+function isNews(before: NodeStatus, after: NodeStatus): boolean {
+  const gist = ({ verdict, severity, leak }: NodeStatus): string =>
+    [verdict, severity, leak && causeOf(leak)].join();
+  return gist(before) !== gist(after);
 }
 
-function settle(
-  catalogue: Catalogue,
-  { node, tracked, dossier }: Known,
-  reading: Reading,
-  fresh: Pick<Finding, 'diagnosis' | 'fromProfiles'>,
-): Known {
-  const { atMs, processStartMs } = reading;
-  const finding = carryOver(dossier.finding, { ...fresh, atMs, processStartMs });
-  const standing = toStanding(finding.diagnosis, atMs);
-  const last = tracked.judged && unpack(tracked.judged.reading);
-  const isNewProcess = last !== null && !isSameProcess(last.processStartMs, processStartMs);
-  const lastVerdict = dossier.finding?.diagnosis.verdict;
-  // Earlier profiles do not explain a new verdict, so it asks for its own.
-  const isNewWorry = standing.verdict !== 'healthy' && standing.verdict !== lastVerdict;
+function answered(
+  { catalogue }: Rules,
+  tracked: TrackedNode,
+  { look, reading, diagnosis }: { look: Look; reading: Reading; diagnosis: Diagnosis },
+): TrackedNode {
+  const status = toNodeStatus(diagnosis, reading.atMs);
+  const vitals = { reading, pressure: look.snapshot.node?.memoryPressure ?? null };
+  const lastStartMs = tracked.judged?.reading.processStartMs;
+  const isNewProcess =
+    lastStartMs !== undefined && !isSameProcess(lastStartMs, reading.processStartMs);
+  // The last profiles were taken under another verdict, so the node is due for new ones.
+  const isNewWorry = status.verdict !== 'healthy' && status.verdict !== tracked.status.verdict;
+  const lastProfiled = isNewProcess || isNewWorry ? null : tracked.profiled;
   const isProvable = (leakId: string): boolean =>
     catalogue.some(({ id, signature }) => id === leakId && signature?.bytesPerSync);
   return {
-    node,
-    tracked: {
-      ...tracked,
-      standing,
-      contact: 'answered',
-      judged: vitalsOf(node, reading),
-      profiled: isNewProcess || isNewWorry ? null : tracked.profiled,
-      trail: followTrail(tracked.trail, { standing, reading, isNewProcess, isProvable }),
-    },
-    dossier: { ...dossier, finding, baseline: isNewProcess ? null : dossier.baseline },
+    ...tracked,
+    status,
+    contact: 'answered',
+    triedAtMs: Math.max(tracked.triedAtMs, reading.atMs),
+    judged: vitals,
+    pending: [],
+    profiled: look.depth === 'full' ? vitals : lastProfiled,
+    trail: followTrail(tracked.trail, { status, reading, isNewProcess, isProvable }),
   };
 }
 
-function unmeasured({ name, kubeletVersion }: NodeInfo, summary: string): Tracked['standing'] {
+/**
+ * A leak does not end because its process stopped giving metrics, so lists go on showing it. Nor do
+ * clean profiles make such a node healthy there.
+ */
+function silent(tracked: TrackedNode, snapshot: Snapshot, diagnosis: Diagnosis): TrackedNode {
+  const { node, observedAtMs } = snapshot;
+  const atMs = observedAtMs ?? 0;
+  const isExcused = node !== null && isInTransit(node, tracked.judged !== null, atMs);
+  const isUnchanged = tracked.status.leak !== null || diagnosis.verdict === 'healthy';
   return {
-    node: name,
-    kubeletVersion,
-    verdict: 'unknown',
-    severity: 'none',
-    summary,
-    leak: null,
-    fix: null,
-    rssBytes: null,
-    pods: null,
-    growthBytesPerDay: null,
-    evictionAtMs: null,
+    ...tracked,
+    status: isUnchanged ? tracked.status : toNodeStatus(diagnosis, atMs),
+    contact: isExcused ? 'in-transit' : 'silent',
   };
+}
+
+function withLastLeak(diagnosis: Diagnosis, last: LastVerdict | null, now: Snapshot): Diagnosis {
+  const leak = last?.diagnosis.leak;
+  if (!leak || now.observedAtMs === null) return diagnosis;
+  const ageMs = Math.max(0, now.observedAtMs - last.atMs);
+  const lastLeak = { kind: 'last-leak', symptom: leak.symptom, ageMs } as const;
+  return { ...diagnosis, evidence: [lastLeak, ...diagnosis.evidence] };
+}
+
+function remember(
+  spec: ComponentSpec,
+  history: NodeHistory,
+  { snapshot, depth }: Look,
+  diagnosis: Diagnosis,
+): NodeHistory {
+  const subject = subjectOf(spec, snapshot);
+  const { now } = subject;
+  // Profiles without metrics do not say which process they are of, so they replace no verdict.
+  const last =
+    snapshot.reading || !history.last
+      ? { diagnosis, atMs: now.atMs, processStartMs: now.processStartMs }
+      : history.last;
+  const isWorthKeeping =
+    snapshot.observedAtMs !== null && (depth === 'metrics' || !isRepeat(history.readings, now));
+  return {
+    ...history,
+    readings: isWorthKeeping ? addReading(history.readings, now) : history.readings,
+    baseline: nextBaseline(history.baseline, subject, diagnosis),
+    headroom: toHeadroom(snapshot) ?? history.headroom,
+    last,
+  };
+}
+
+function isRepeat(readings: readonly Observation[], now: Observation): boolean {
+  const previous = readings.at(-1);
+  if (!previous || !isSameProcess(previous.processStartMs, now.processStartMs)) return false;
+  return Math.abs(now.atMs - previous.atMs) < CHECK_SPACING_MS;
+}
+
+/** The older a baseline, the more a leak stands out against it. It is renewed only in good health. */
+function nextBaseline(old: Baseline | null, subject: Subject, now: Diagnosis): Baseline | null {
+  const fresh = toBaseline(subject);
+  const startMs = subject.now.processStartMs;
+  if (!old || isOfOtherProcess(old, startMs)) return fresh;
+  if (!fresh) return old;
+  // Most leaks show in the heap, so a baseline with one is better than any without.
+  if (!old.heap !== !fresh.heap) return old.heap ? old : fresh;
+  const warmAtMs = (startMs ?? 0) + COLD_BASELINE_MS;
+  const hasWarmedUp = old.atMs < warmAtMs && fresh.atMs >= warmAtMs;
+  const isStale = fresh.atMs - old.atMs > BASELINE_KEPT_MS;
+  return now.verdict === 'healthy' && (hasWarmedUp || isStale) ? fresh : old;
+}
+
+function isOfOtherProcess({ processStartMs }: Baseline, startMs: number | null): boolean {
+  return processStartMs !== null && startMs !== null && !isSameProcess(processStartMs, startMs);
 }

@@ -1,8 +1,8 @@
-import type { Reading } from '../cluster/reading.ts';
-import type { Severity } from '../diagnosis/diagnosis.ts';
-import { DAY_MS } from '../units.ts';
+import type { Reading } from '../model/reading.ts';
+import type { Severity } from '../model/diagnosis.ts';
+import { DAY_MS } from '../model/units.ts';
 import { type Leaking, isLeaking } from './causes.ts';
-import { type Standing, causeOf, worseOf } from './standing.ts';
+import { type NodeStatus, causeOf, worseOf } from '../model/node-status.ts';
 
 const MIN_PATIENCE_MS = DAY_MS;
 const MAX_PATIENCE_MS = 14 * DAY_MS;
@@ -22,7 +22,7 @@ export interface LeakTrail {
 }
 
 export interface TrailStep {
-  readonly standing: Standing;
+  readonly status: NodeStatus;
   readonly reading: Reading;
   readonly isNewProcess: boolean;
   /** Whether a profile can prove that a kubelet lacks this leak. */
@@ -30,20 +30,20 @@ export interface TrailStep {
 }
 
 export function followTrail(before: LeakTrail | null, step: TrailStep): LeakTrail | null {
-  const { standing, reading, isNewProcess, isProvable } = step;
+  const { status, reading, isNewProcess, isProvable } = step;
   const trail = isNewProcess ? afterRestart(before) : before;
-  if (isLeaking(standing)) return whileLeaking(trail, standing, reading);
+  if (isLeaking(status)) return whileLeaking(trail, status, reading);
   if (trail === null || trail.fixedBy !== null) return trail;
-  if (standing.fix?.id === trail.leakId && standing.fix.status === 'verified') {
+  if (status.fix?.id === trail.leakId && status.fix.status === 'verified') {
     return { ...trail, fixedBy: 'proof' };
   }
-  if (standing.verdict !== 'healthy') return { ...trail, healthySinceMs: null };
+  if (status.verdict !== 'healthy') return { ...trail, healthySinceMs: null };
   const healthySinceMs = trail.healthySinceMs ?? reading.atMs;
   const outlasted = reading.atMs - healthySinceMs >= trail.patienceMs && !isProvable(trail.leakId);
   return { ...trail, healthySinceMs, fixedBy: outlasted ? 'time' : null };
 }
 
-/** Every fresh kubelet looks healthy, so each restart sets the clock back. */
+/** Every fresh process looks healthy, so the time that it must stay so starts anew at a restart. */
 export function afterRestart(trail: LeakTrail | null): LeakTrail | null {
   return trail && { ...trail, restarted: true, healthySinceMs: null };
 }

@@ -1,7 +1,7 @@
 import { CronExpressionParser } from 'cron-parser';
-import { timeZone } from '../config/values.ts';
-import { ProblemError, messageOf } from '../problem.ts';
-import { HOUR_MS, truncate } from '../units.ts';
+import { WEEKDAYS, parseTimeZone } from '../model/calendar.ts';
+import { ProblemError, messageOf } from '../model/problem.ts';
+import { HOUR_MS, truncate } from '../model/units.ts';
 
 export interface Schedule {
   readonly cron: string;
@@ -10,7 +10,7 @@ export interface Schedule {
   readonly phrase: string;
 }
 
-const DAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
+const DAYS = WEEKDAYS.map((day) => day.charAt(0).toUpperCase() + day.slice(1));
 const DEFAULT_TIME = '09:00';
 
 /** Reads `daily 09:00`, `weekdays 9am`, `weekly mon 09:00` or a cron line, then any time zone. */
@@ -24,7 +24,7 @@ export function parseSchedule(text: string, defaultTimezone: string): Schedule {
     const hasZone = isCron ? words.length === 6 : looksLikeZone(words.slice(1).at(-1));
     const zone = hasZone ? words.pop() : undefined;
     const timing = isCron ? cronTiming(words) : spokenTiming(words);
-    const schedule = { ...timing, timezone: timeZone(zone ?? defaultTimezone) };
+    const schedule = { ...timing, timezone: parseTimeZone(zone ?? defaultTimezone) };
     // A line can parse and still never come due, as February 31 does.
     nextRunMs(schedule, 0);
     return schedule;

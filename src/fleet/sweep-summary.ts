@@ -1,9 +1,14 @@
-import type { Problem } from '../problem.ts';
-import { DAY_MS } from '../units.ts';
+import type { Problem } from '../model/problem.ts';
+import { DAY_MS } from '../model/units.ts';
 import { isLeaking } from './causes.ts';
 import type { RecentLeak } from './digest.ts';
-import { groupBy } from './group-by.ts';
-import { type Standing, type VerdictCounts, countVerdicts, worstFirst } from './standing.ts';
+import { groupBy } from '../model/group-by.ts';
+import {
+  type NodeStatus,
+  type VerdictCounts,
+  countVerdicts,
+  worstFirst,
+} from '../model/node-status.ts';
 
 const RECENT_MS = 7 * DAY_MS;
 
@@ -22,7 +27,7 @@ export interface SweepSummary {
 }
 
 export interface UnhealthyNode extends Pick<
-  Standing,
+  NodeStatus,
   'node' | 'verdict' | 'severity' | 'rssBytes' | 'evictionAtMs'
 > {
   readonly leakId: string | null;
@@ -32,7 +37,7 @@ export interface UnhealthyNode extends Pick<
 export type Timing = Pick<SweepSummary, 'triedAtMs' | 'durationMs'>;
 
 export function summarise(
-  standings: readonly Standing[],
+  statuses: readonly NodeStatus[],
   timing: Timing,
   before: SweepSummary | null,
 ): SweepSummary {
@@ -40,8 +45,19 @@ export function summarise(
     ...timing,
     problem: null,
     measuredAtMs: timing.triedAtMs,
-    counts: countVerdicts(standings),
-    unhealthy: standings
+    ...findingsOf(statuses, before, timing.triedAtMs),
+  };
+}
+
+/** The part of a summary that follows from the nodes' verdicts, which a check can change too. */
+export function findingsOf(
+  statuses: readonly NodeStatus[],
+  before: SweepSummary | null,
+  nowMs: number,
+): Pick<SweepSummary, 'counts' | 'unhealthy' | 'recentLeaks'> {
+  return {
+    counts: countVerdicts(statuses),
+    unhealthy: statuses
       .filter(({ verdict }) => verdict !== 'healthy')
       .sort(worstFirst)
       .map(({ node, verdict, severity, rssBytes, evictionAtMs, leak }) => ({
@@ -53,7 +69,7 @@ export function summarise(
         leakId: leak?.id ?? null,
         leakedBytes: leak?.bytes ?? null,
       })),
-    recentLeaks: recentLeaks(standings, before?.recentLeaks ?? [], timing.triedAtMs),
+    recentLeaks: recentLeaks(statuses, before?.recentLeaks ?? [], nowMs),
   };
 }
 
@@ -67,17 +83,17 @@ export function summariseFailure(
 }
 
 function recentLeaks(
-  standings: readonly Standing[],
+  statuses: readonly NodeStatus[],
   before: readonly RecentLeak[],
   nowMs: number,
 ): RecentLeak[] {
   const leaksById = new Map(
     before.filter(({ seenAtMs }) => nowMs - seenAtMs < RECENT_MS).map((leak) => [leak.id, leak]),
   );
-  for (const [id, nodes] of groupBy(standings.filter(isLeaking), ({ leak }) => leak.id)) {
+  for (const [id, nodes] of groupBy(statuses.filter(isLeaking), ({ leak }) => leak.id)) {
     const earlier = leaksById.get(id)?.versions ?? [];
-    const versions = [...new Set([...earlier, ...nodes.map((node) => node.kubeletVersion)])];
-    leaksById.set(id, { id, title: nodes[0].leak.title, versions, seenAtMs: nowMs });
+    const versions = [...new Set([...earlier, ...nodes.map((node) => node.version)])];
+    leaksById.set(id, { id, symptom: nodes[0].leak.symptom, versions, seenAtMs: nowMs });
   }
   return [...leaksById.values()];
 }

@@ -1,8 +1,9 @@
-import { isSameProcess } from '../cluster/reading.ts';
-import type { FixProof } from '../diagnosis/diagnosis.ts';
-import { HOUR_MS, MIB, SECOND_MS } from '../units.ts';
-import { unpack } from './packed-reading.ts';
-import type { Tracked, Vitals } from './tracked.ts';
+import { READ } from '../diagnosis/signals.ts';
+import type { FixProof } from '../model/diagnosis.ts';
+import { isSameProcess } from '../model/reading.ts';
+import type { SignalName } from '../model/symptom.ts';
+import { HOUR_MS, MIB, SECOND_MS } from '../model/units.ts';
+import type { TrackedNode, Vitals } from './tracked-node.ts';
 
 /** A quiet node is judged hourly, or at every twelfth sweep where sweeps are more frequent. */
 const SWEEPS_PER_ROUND = 12;
@@ -14,7 +15,7 @@ export function roundMs(sweepIntervalMs: number): number {
 }
 
 export interface Candidate {
-  readonly tracked: Tracked | undefined;
+  readonly tracked: TrackedNode | undefined;
   readonly vitals: Vitals;
 }
 
@@ -27,7 +28,7 @@ export function chooseToJudge<T extends Candidate>(
   sweepIntervalMs: number,
 ): Set<T> {
   const share = sweepIntervalMs === 0 ? 1 : sweepIntervalMs / roundMs(sweepIntervalMs);
-  const judgedAtMs = ({ tracked }: T): number => tracked?.judged?.reading[0] ?? 0;
+  const judgedAtMs = ({ tracked }: T): number => tracked?.judged?.reading.atMs ?? 0;
   const chosen = new Set(
     candidates.filter(
       ({ tracked, vitals }) =>
@@ -41,40 +42,44 @@ export function chooseToJudge<T extends Candidate>(
       .forEach((candidate) => chosen.add(candidate));
   inTurn(candidates, Math.max(MIN_JUDGED, Math.ceil(share * candidates.length)));
   inTurn(
-    candidates.filter(({ tracked }) => tracked?.standing.verdict !== 'healthy'),
+    candidates.filter(({ tracked }) => tracked?.status.verdict !== 'healthy'),
     MIN_JUDGED,
   );
   return chosen;
 }
 
-/** More than the noise between two readings of a healthy kubelet. */
+/** Growth by both a factor and an amount is more than the noise between two healthy readings. */
+const MOVED: readonly { signal: SignalName; factor: number; amount: number }[] = [
+  { signal: 'rss', factor: 1.2, amount: 16 * MIB },
+  { signal: 'heap', factor: 1.35, amount: 4 * MIB },
+  { signal: 'goroutines', factor: 1.25, amount: 100 },
+  { signal: 'fds', factor: 1.5, amount: 50 },
+];
+
+/** Whether the process restarted or grew suddenly, or its node came under memory pressure. */
 function hasMoved(before: Vitals, now: Vitals): boolean {
-  const [a, b] = [unpack(before.reading), unpack(now.reading)];
-  const grew = (from: number | null, to: number | null, factor: number, least: number): boolean =>
-    from !== null && to !== null && to > from * factor && to > from + least;
   return (
-    !isSameProcess(a.processStartMs, b.processStartMs) ||
+    !isSameProcess(before.reading.processStartMs, now.reading.processStartMs) ||
     (now.pressure === true && before.pressure !== true) ||
-    grew(a.rssBytes, b.rssBytes, 1.2, 16 * MIB) ||
-    grew(a.liveHeapBytes, b.liveHeapBytes, 1.35, 4 * MIB) ||
-    grew(a.goroutines, b.goroutines, 1.25, 100) ||
-    grew(a.openFds, b.openFds, 1.5, 50)
+    MOVED.some(({ signal, factor, amount }) => {
+      const [from, to] = [READ[signal](before.reading), READ[signal](now.reading)];
+      return from !== null && to !== null && to > from * factor && to > from + amount;
+    })
   );
 }
 
 export interface ProfilePolicy {
   readonly max: number;
   readonly roundMs: number;
-  readonly isAffected: (kubeletVersion: string | null) => boolean;
+  readonly isAffected: (version: string | null) => boolean;
 }
 
 /** The nodes whose profiles would tell the most, and only those where they can tell something. */
-export function chooseToProfile<T extends { readonly tracked: Tracked; readonly vitals: Vitals }>(
-  candidates: readonly T[],
-  policy: ProfilePolicy,
-): T[] {
-  const profiledAtMs = ({ tracked }: T): number => tracked.profiled?.reading[0] ?? 0;
-  const rssBytes = ({ tracked }: T): number => tracked.standing.rssBytes ?? 0;
+export function chooseToProfile<
+  T extends { readonly tracked: TrackedNode; readonly vitals: Vitals },
+>(candidates: readonly T[], policy: ProfilePolicy): T[] {
+  const profiledAtMs = ({ tracked }: T): number => tracked.profiled?.reading.atMs ?? 0;
+  const rssBytes = ({ tracked }: T): number => tracked.status.rssBytes ?? 0;
   return candidates
     .map((candidate) => ({ candidate, need: needOf(candidate.tracked, candidate.vitals, policy) }))
     .filter(({ need }) => need !== null)
@@ -88,27 +93,31 @@ export function chooseToProfile<T extends { readonly tracked: Tracked; readonly 
     .map(({ candidate }) => candidate);
 }
 
-/** Most pressing first. */
+/**
+ * Why a node is due for profiles, most pressing first: it is unwell and no profile explains that;
+ * it leaked and is not yet shown fixed; it is still unwell or grew suddenly; its version has a known
+ * leak; or its baseline is due.
+ */
 const NEEDS = ['unexplained', 'fix', 'follow-up', 'affected', 'baseline', null] as const;
 type Need = (typeof NEEDS)[number];
 
 const AFFECTED_ROUNDS = 6;
 const BASELINE_ROUNDS = 24;
 
-function needOf(tracked: Tracked, vitals: Vitals, policy: ProfilePolicy): Need {
-  const { standing, profiled, trail } = tracked;
-  const ageMs = profiled ? unpack(vitals.reading).atMs - unpack(profiled.reading).atMs : Infinity;
+function needOf(tracked: TrackedNode, vitals: Vitals, policy: ProfilePolicy): Need {
+  const { status, profiled, trail } = tracked;
+  const ageMs = profiled ? vitals.reading.atMs - profiled.reading.atMs : Infinity;
   const rounds = ageMs / policy.roundMs;
   const moved = profiled !== null && hasMoved(profiled, vitals);
-  const isUnwell = standing.verdict !== 'healthy';
+  const isUnwell = status.verdict !== 'healthy';
   if (isUnwell && (profiled === null || moved)) return 'unexplained';
   if (moved) return 'follow-up';
   if (rounds < 1) return null;
   if (isUnwell) return 'follow-up';
   if (trail?.fixedBy === null) return 'fix';
 
-  if (rounds >= AFFECTED_ROUNDS && policy.isAffected(standing.kubeletVersion)) return 'affected';
-  const canTellFix = ageMs >= waitMsOf(standing.fix);
+  if (rounds >= AFFECTED_ROUNDS && policy.isAffected(status.version)) return 'affected';
+  const canTellFix = ageMs >= waitMsOf(status.fix);
   return canTellFix || rounds >= BASELINE_ROUNDS ? 'baseline' : null;
 }
 

@@ -1,5 +1,5 @@
 import { decodeGoText } from './go-text.ts';
-import type { Profile } from './profile.ts';
+import type { Profile } from '../model/profile.ts';
 import { decodeProtobuf } from './protobuf.ts';
 import { explainText } from './refusals.ts';
 import { unpack } from './unpack.ts';

@@ -1,4 +1,4 @@
-import type { Profile, Sample } from './profile.ts';
+import type { Profile, Sample } from '../model/profile.ts';
 import { cutOff } from './refusals.ts';
 
 const HEAP_HEADER = /^heap profile: *(\d+): *\d+ *\[ *\d+: *\d+ *\] *@ *heap(_v2)?\/(\d+)/m;

@@ -1,6 +1,6 @@
 import { type Location, Profile as Message, type Sample as SampleMessage } from 'pprof-format';
-import { formatCount } from '../units.ts';
-import type { Profile, Sample } from './profile.ts';
+import { formatCount } from '../model/units.ts';
+import type { Profile, Sample } from '../model/profile.ts';
 import { cutOff, notAProfile, tooLarge } from './refusals.ts';
 
 /** A kubelet's heap has some 20,000 records and 50,000 frames. Decoding costs memory for each. */

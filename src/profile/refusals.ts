@@ -1,5 +1,5 @@
-import { ProblemError } from '../problem.ts';
-import { truncate } from '../units.ts';
+import { ProblemError } from '../model/problem.ts';
+import { truncate } from '../model/units.ts';
 
 const SAVE_AGAIN = 'Save it again with `kubelet-check capture NODE DIR`.';
 

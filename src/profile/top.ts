@@ -1,5 +1,5 @@
-import { ProblemError } from '../problem.ts';
-import { type Profile, type Sample, sampleIndexOf, type SampleType } from './profile.ts';
+import { ProblemError } from '../model/problem.ts';
+import { type Profile, type Sample, sampleIndexOf, type SampleType } from '../model/profile.ts';
 
 export interface Top {
   /** With a base, the sum of the changes' sizes whatever their signs, as pprof has it. */

@@ -1,5 +1,6 @@
 import { Inflate } from 'pako';
-import { formatBytes, MIB } from '../units.ts';
+import { decodeText } from '../model/text.ts';
+import { MIB, formatBytes } from '../model/units.ts';
 import { cutOff, emptyFile, mangled, tooLarge } from './refusals.ts';
 
 /** A busy kubelet's heap profile inflates to 0.3 MiB, or 3 MiB as text. */
@@ -10,21 +11,25 @@ const MAX_GZIP_LAYERS = 3;
 
 /** Takes off what saving a file adds: gzip, a byte order mark, UTF-16 and CRLF. */
 export function unpack(file: Uint8Array): string | Uint8Array {
-  if (file.length > MAX_FILE_BYTES) throw tooLarge(formatBytes(MAX_FILE_BYTES));
-  let bytes = file;
-  for (let layer = 0; layer < MAX_GZIP_LAYERS && isGzip(bytes); layer++) bytes = gunzip(bytes);
-
-  const encoding = encodingOf(bytes);
-  const head = new TextDecoder(encoding).decode(bytes.subarray(0, 512));
+  const bytes = ungzip(file);
+  const head = decodeText(bytes.subarray(0, 512));
   // Gzip's first byte survives any re-encoding, and its second survives none.
   if (head.startsWith('\x1f') && head.slice(0, 5).includes('\b') && !isGzip(bytes)) throw mangled();
   if (isBinary(head)) {
     if (bytes[0] === 0xef || bytes[0] === 0xff) throw mangled();
     return bytes;
   }
-  const text = new TextDecoder(encoding).decode(bytes).replaceAll(/\r\r?\n?/g, '\n');
+  const text = decodeText(bytes).replaceAll(/\r\r?\n?/g, '\n');
   if (text.trim() === '') throw emptyFile();
   return text;
+}
+
+/** The content of a file that may be gzipped, within the size limit. */
+export function ungzip(file: Uint8Array): Uint8Array {
+  if (file.length > MAX_FILE_BYTES) throw tooLarge(formatBytes(MAX_FILE_BYTES));
+  let bytes = file;
+  for (let layer = 0; layer < MAX_GZIP_LAYERS && isGzip(bytes); layer++) bytes = gunzip(bytes);
+  return bytes;
 }
 
 function isGzip(bytes: Uint8Array): boolean {
@@ -34,13 +39,6 @@ function isGzip(bytes: Uint8Array): boolean {
 function isBinary(head: string): boolean {
   // oxlint-disable-next-line no-control-regex -- control characters are what tells binary from text
   return /[\0-\x08\x0e-\x19\x1c-\x1f]/.test(head);
-}
-
-function encodingOf([first, second, third, fourth]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return 'utf-16le';
-  if (first === 0xfe && second === 0xff) return 'utf-16be';
-  if (first && !second && third && fourth === 0) return 'utf-16le';
-  return first === 0 && second && third === 0 && fourth ? 'utf-16be' : 'utf-8';
 }
 
 function gunzip(bytes: Uint8Array): Uint8Array {

@@ -1,17 +1,17 @@
-import { createHash } from 'node:crypto';
-import { isSameProcess } from '../cluster/reading.ts';
-import type { Problem } from '../problem.ts';
-import { clusterRefusal, rateRefusal, waitOf } from './gates.ts';
-import type { Ledger } from './ledger.ts';
-import { someOf } from './outcome.ts';
+import type { Problem } from '../model/problem.ts';
+import { isSameProcess } from '../model/reading.ts';
 import {
   type Approvable,
   type DoomedPod,
-  type Place,
-  type Request,
-  type Subject,
+  type KubeletProcess,
+  type MessageRef,
+  type RestartRequest,
   holdsSlot,
-} from './request.ts';
+  termsOf,
+} from '../model/restart-request.ts';
+import { someOf } from '../model/units.ts';
+import { clusterRefusal, rateRefusal, waitOf } from './gates.ts';
+import type { Ledger } from './ledger.ts';
 
 /** What people can do to a request. Each edits a ledger, and returns the reason if it refuses. */
 
@@ -27,7 +27,7 @@ const ALREADY_APPROVED: Problem = {
   next: 'Its message shows how it is going.',
 };
 
-export function isSameSubject(a: Subject, b: Subject): boolean {
+export function isSameKubelet(a: KubeletProcess, b: KubeletProcess): boolean {
   return a.uid === b.uid && isSameProcess(a.processStartMs, b.processStartMs);
 }
 
@@ -36,26 +36,16 @@ export function newApprovable(ledger: Ledger, id: string): Approvable {
   return { id, approvals: [], expiresAtMs, places: [], revision: 0, shownRevision: 0 };
 }
 
-/** The node's open request: the one that there is, or else a new one with this id. */
-export function joinRequest(
-  ledger: Ledger,
-  subject: Subject,
-  id: string,
-  by: string | null,
-): Request {
-  const open = ledger.openRequest(subject.node);
-  if (open && holdsSlot(open)) return open;
-  if (open && !isSameSubject(open, subject)) ledger.finish(open, { kind: 'superseded' });
-  else if (open && hasExpired(ledger, open)) ledger.finish(open, { kind: 'expired' });
-  else if (open) return open;
-  const { node, uid, processStartMs } = subject;
-  const request: Request = {
+/** A pending request that is not in the ledger yet. */
+export function newRequest(ledger: Ledger, kubelet: KubeletProcess, id: string): RestartRequest {
+  const { node, uid, processStartMs } = kubelet;
+  return {
     ...newApprovable(ledger, id),
     node,
     uid,
     processStartMs,
     state: { kind: 'pending' },
-    requestedBy: by,
+    requestedBy: null,
     motive: null,
     emergency: null,
     doomed: [],
@@ -64,9 +54,46 @@ export function joinRequest(
     hasSavedProfile: false,
     launch: null,
   };
+}
+
+/** The node's open request: the one that there is, or else a new one with this id. */
+export function joinRequest(
+  ledger: Ledger,
+  kubelet: KubeletProcess,
+  id: string,
+  by: string | null,
+): RestartRequest {
+  const open = ledger.openRequest(kubelet.node);
+  if (open && holdsSlot(open)) return open;
+  if (open && !isSameKubelet(open, kubelet)) ledger.finish(open, { kind: 'superseded' });
+  else if (open && hasExpired(ledger, open)) ledger.finish(open, { kind: 'expired' });
+  else if (open) return open;
+  const request = { ...newRequest(ledger, kubelet, id), requestedBy: by };
   ledger.state.requests.push(request);
-  ledger.audit('requested', request, by, 'A restart was offered for approval.');
   return request;
+}
+
+/** Opens or joins the node's request, and gives it what the draft's pre-flight found. */
+export function openFromDraft(ledger: Ledger, draft: RestartRequest, by: string): RestartRequest {
+  const request = joinRequest(ledger, draft, draft.id, by);
+  if (holdsSlot(request)) return request;
+  request.warnings = draft.warnings;
+  request.motive = draft.motive ?? request.motive;
+  // Asking again keeps the button alive, but must not keep an old first approval alive.
+  if (request.approvals.length === 0 && !request.emergency) {
+    request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
+  }
+  // A rollout's request is left to the reconciler, which skips the node rather than ask again.
+  if (!request.rolloutId) updateDoomed(ledger, request, draft.doomed);
+  return request;
+}
+
+/** A draft is of no use once it has expired, or a later kubelet on its node has a request. */
+export function isUsable(ledger: Ledger, draft: RestartRequest): boolean {
+  const open = ledger.openRequest(draft.node);
+  const isReplaced =
+    !!open && !isSameKubelet(open, draft) && open.processStartMs > draft.processStartMs;
+  return !hasExpired(ledger, draft) && !isReplaced;
 }
 
 export function hasExpired(
@@ -74,16 +101,6 @@ export function hasExpired(
   item: Approvable & { state: { kind: string } },
 ): boolean {
   return item.state.kind === 'pending' && ledger.nowMs >= item.expiresAtMs;
-}
-
-/**
- * What an approver must have seen beyond a plain restart: the pods that it kills, and that it is an
- * emergency. A button carries this, so one that was shown earlier approves neither.
- */
-export function termsOf({ doomed, emergency }: Request): string | undefined {
-  if (doomed.length === 0 && !emergency) return undefined;
-  const terms = [emergency !== null, ...doomed.map(({ name }) => name).toSorted()];
-  return createHash('sha256').update(terms.join()).digest('hex').slice(0, 12);
 }
 
 export const EMERGENCY_PENDING: Problem = {
@@ -94,7 +111,11 @@ export const EMERGENCY_PENDING: Problem = {
 };
 
 /** Approvals do not cover a pod that nobody was shown. Returns whether they were taken back. */
-export function updateDoomed(ledger: Ledger, request: Request, doomed: DoomedPod[]): boolean {
+export function updateDoomed(
+  ledger: Ledger,
+  request: RestartRequest,
+  doomed: DoomedPod[],
+): boolean {
   const grew = doomed.some(({ name }) => !request.doomed.some((known) => known.name === name));
   const voided = grew && request.approvals.length > 0;
   request.doomed = doomed;
@@ -116,7 +137,7 @@ export function wouldKill(doomed: readonly DoomedPod[]): Problem {
 /** Whoever approved a restart at its proper time has not approved one now. */
 export function declareEmergency(
   ledger: Ledger,
-  request: Request,
+  request: RestartRequest,
   by: string,
   reason: string,
 ): void {
@@ -126,7 +147,7 @@ export function declareEmergency(
   askAgain(ledger, request);
 }
 
-function askAgain(ledger: Ledger, request: Request): void {
+function askAgain(ledger: Ledger, request: RestartRequest): void {
   request.approvals = [];
   request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
   request.revision++;
@@ -137,10 +158,14 @@ export interface Click {
   readonly by: string;
   /** As the button that was clicked had them. */
   readonly terms?: string;
-  readonly place?: Place;
+  readonly place?: MessageRef;
 }
 
-export function approveRequest(ledger: Ledger, request: Request, click: Click): Problem | null {
+export function approveRequest(
+  ledger: Ledger,
+  request: RestartRequest,
+  click: Click,
+): Problem | null {
   const isInformed = [undefined, click.terms].includes(termsOf(request));
   const unseen = request.doomed.length > 0 ? wouldKill(request.doomed) : EMERGENCY_PENDING;
   const refusal =
@@ -154,7 +179,7 @@ export function approveRequest(ledger: Ledger, request: Request, click: Click): 
   return null;
 }
 
-export function enqueue(ledger: Ledger, request: Request): void {
+export function enqueue(ledger: Ledger, request: RestartRequest): void {
   ledger.move(request, { kind: 'queued', wait: null });
   ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
 }
@@ -184,7 +209,11 @@ export function addApproval(ledger: Ledger, item: Approvable, click: Click, text
 }
 
 /** Declines a pending request, or cancels one that is approved and still waiting. */
-export function callOff(ledger: Ledger, request: Request, { by, place }: Click): Problem | null {
+export function callOff(
+  ledger: Ledger,
+  request: RestartRequest,
+  { by, place }: Click,
+): Problem | null {
   if (request.state.kind === 'done') return CLOSED;
   if (holdsSlot(request)) {
     return {
@@ -203,15 +232,18 @@ export function pause(ledger: Ledger, by: string): void {
   ledger.audit('paused', {}, by, 'Restarts in this cluster are paused.');
 }
 
+/** Stands where a halt names its node, if it has none. No node's name has a space. */
+export const LOST_LEDGER = 'a lost record of restarts';
+
 export interface Resumption {
   readonly resumed: boolean;
-  /** The node whose restart had halted the cluster, or still does. */
+  /** What had halted the cluster, or still does: a node's name, or `LOST_LEDGER`. */
   readonly haltedBy: string | null;
 }
 
 export function resume(ledger: Ledger, by: string, evenHalted: boolean): Resumption {
   const { state } = ledger;
-  const haltedBy = state.halt?.node ?? null;
+  const haltedBy = state.halt && (state.halt.node ?? LOST_LEDGER);
   if (state.halt ? !evenHalted : !state.pause) return { resumed: false, haltedBy };
   state.pause = null;
   state.halt = null;

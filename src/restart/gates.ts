@@ -1,7 +1,7 @@
-import type { Problem } from '../problem.ts';
-import { DAY_MS, formatDuration, plural } from '../units.ts';
+import type { Problem } from '../model/problem.ts';
+import { DAY_MS, formatDuration, plural } from '../model/units.ts';
 import type { Ledger } from './ledger.ts';
-import { type Request, type Wait, holdsSlot } from './request.ts';
+import { type RestartRequest, type Wait, holdsSlot } from '../model/restart-request.ts';
 import { nextOpeningMs } from './windows.ts';
 
 export const RESTARTS_OFF: Problem = {
@@ -24,13 +24,17 @@ export function clusterRefusal(ledger: Ledger): Problem | null {
 /** Unlike a pause, these also end what was approved and is still waiting. */
 export function shutdownRefusal({ state, policy }: Ledger): Problem | null {
   if (policy.RESTART_APPROVERS.length === 0) return RESTARTS_OFF;
-  return (
-    state.halt && {
-      code: 'halted',
-      cause: `Restarts in ${state.cluster} are halted, since the one on \`${state.halt.node}\` was not proven.`,
-      next: `Look at that node. Then an approver can run \`/kubelet-check resume ${state.cluster}\`.`,
-    }
-  );
+  if (!state.halt) return null;
+  const { cluster, halt } = state;
+  const [why, look] =
+    halt.node === null
+      ? ['the record of them was damaged', 'Run `kubelet-check doctor`, and look for restart pods']
+      : [`the one on \`${halt.node}\` was not proven`, 'Look at that node'];
+  return {
+    code: 'halted',
+    cause: `Restarts in ${cluster} are halted, since ${why}.`,
+    next: `${look}. Then an approver can run \`/kubelet-check resume ${cluster}\`.`,
+  };
 }
 
 /** Why this node has been restarted too lately or too often. */
@@ -67,7 +71,10 @@ export function lapseRefusal({ state, policy, nowMs }: Ledger): Problem | null {
 }
 
 /** What holds a restart back for now. For one not yet approved: what would. */
-export function waitOf(ledger: Ledger, request: Pick<Request, 'id' | 'emergency'>): Wait | null {
+export function waitOf(
+  ledger: Ledger,
+  request: Pick<RestartRequest, 'id' | 'emergency'>,
+): Wait | null {
   const { state, policy, nowMs } = ledger;
   if (state.pause) return { kind: 'paused', by: state.pause.by };
   const opensAtMs = nextOpeningMs(policy.RESTART_WINDOWS, policy.RESTART_TIMEZONE, nowMs);
@@ -84,6 +91,6 @@ export function waitOf(ledger: Ledger, request: Pick<Request, 'id' | 'emergency'
   return blocker ? { kind: 'slot', behind: blocker.node } : null;
 }
 
-function turnOf({ emergency, approvals }: Request): number {
+function turnOf({ emergency, approvals }: RestartRequest): number {
   return emergency ? 0 : (approvals.at(-1)?.atMs ?? 0);
 }

@@ -1,28 +1,24 @@
-import type { Clock } from '../clock.ts';
-import type { ClusterSettings } from '../config/settings.ts';
-import type { Problem } from '../problem.ts';
-import { Records } from '../store/records.ts';
-import type { Store } from '../store/store.ts';
-import type { AuditEntry, AuditEvent } from './audit.ts';
-import { describeOutcome } from './outcome.ts';
+import type { AuditEntry, AuditEvent } from '../model/audit-entry.ts';
+import type { Problem } from '../model/problem.ts';
+import { describeOutcome } from '../model/restart-outcome.ts';
 import {
   type Approvable,
+  type MessageRef,
   type Outcome,
-  type Place,
-  type Request,
   type RequestState,
+  type RestartRequest,
   type Rollout,
   progressOf,
-} from './request.ts';
-
-export type Policy = Pick<ClusterSettings, Extract<keyof ClusterSettings, `RESTART_${string}`>>;
+} from '../model/restart-request.ts';
+import type { RestartPolicy } from '../model/settings.ts';
 
 /** All of a cluster's restart state. It changes as one record, so no gate can race another. */
 export interface LedgerState {
   readonly cluster: string;
   pause: { readonly by: string; readonly atMs: number } | null;
-  halt: { readonly node: string } | null;
-  requests: Request[];
+  /** `node` is the one whose restart was not proven. It is null if the ledger itself was lost. */
+  halt: { readonly node: string | null } | null;
+  requests: RestartRequest[];
   rollouts: Rollout[];
   /** Recent launches, for cooldowns and daily caps. */
   launches: { readonly id: string; readonly node: string; readonly atMs: number }[];
@@ -38,21 +34,33 @@ export interface About {
   readonly node?: string;
 }
 
-const MAX_PLACES = 8;
+export function emptyLedger(cluster: string): LedgerState {
+  return {
+    cluster,
+    pause: null,
+    halt: null,
+    requests: [],
+    rollouts: [],
+    launches: [],
+    launchCount: 0,
+    outbox: [],
+    sequence: 0,
+  };
+}
 
 /** A private copy of the state at one moment, with the changes that every part needs. */
 export class Ledger {
   readonly state: LedgerState;
-  readonly policy: Policy;
+  readonly policy: RestartPolicy;
   readonly nowMs: number;
 
-  constructor(state: LedgerState, policy: Policy, nowMs: number) {
+  constructor(state: LedgerState, policy: RestartPolicy, nowMs: number) {
     this.state = state;
     this.policy = policy;
     this.nowMs = nowMs;
   }
 
-  request(id: string | null): Request | undefined {
+  request(id: string | null): RestartRequest | undefined {
     return this.state.requests.find((request) => request.id === id);
   }
 
@@ -61,12 +69,12 @@ export class Ledger {
   }
 
   /** What a button's id stands for. */
-  find(id: string): Request | Rollout | undefined {
+  find(id: string): RestartRequest | Rollout | undefined {
     return this.request(id) ?? this.rollout(id);
   }
 
   /** A node has at most one. */
-  openRequest(node: string): Request | undefined {
+  openRequest(node: string): RestartRequest | undefined {
     return this.state.requests.find((r) => r.node === node && r.state.kind !== 'done');
   }
 
@@ -87,7 +95,7 @@ export class Ledger {
     this.audit('denied', about, by, `Was told: ${cause}`);
   }
 
-  move(request: Request, state: RequestState): void {
+  move(request: RestartRequest, state: RequestState): void {
     const isNews = JSON.stringify(progressOf(state)) !== JSON.stringify(progressOf(request.state));
     request.state = state;
     if (!isNews) return;
@@ -96,7 +104,7 @@ export class Ledger {
     if (rollout) rollout.revision++;
   }
 
-  finish(request: Request, outcome: Outcome): void {
+  finish(request: RestartRequest, outcome: Outcome): void {
     this.move(request, { kind: 'done', outcome, atMs: this.nowMs, podRemoved: !request.launch });
     this.audit(
       outcome.kind,
@@ -116,51 +124,15 @@ export class Ledger {
   }
 
   /** Makes a message follow the request or rollout from now on. */
-  attach(item: Approvable, place: Place): void {
-    const keyOf = ({ channel, ts, userId }: Place): string => `${channel} ${ts ?? userId}`;
-    const others = item.places.filter((other) => keyOf(other) !== keyOf(place));
-    item.places = [...others, place].slice(-MAX_PLACES);
+  attach(item: Approvable, place: MessageRef): void {
+    item.places = withMessage(item.places, place);
   }
 }
 
-/** One cluster's ledger in the store. */
-export class LedgerBook {
-  readonly #records: Records<LedgerState>;
-  readonly #cluster: string;
-  readonly #policy: Policy;
-  readonly #clock: Clock;
+const MAX_MESSAGES = 8;
 
-  constructor(store: Store, cluster: string, policy: Policy, clock: Clock) {
-    this.#records = new Records(store, 'restarts');
-    this.#cluster = cluster;
-    this.#policy = policy;
-    this.#clock = clock;
-  }
-
-  async read(): Promise<Ledger> {
-    return this.#open(await this.#records.get(this.#cluster));
-  }
-
-  /** Saves what `edit` does to the ledger, atomically. It runs again if someone else wrote first. */
-  change<R>(edit: (ledger: Ledger) => R): Promise<R> {
-    return this.#records.update(this.#cluster, (state) => {
-      const ledger = this.#open(state);
-      return { result: edit(ledger), value: ledger.state };
-    });
-  }
-
-  #open(state: LedgerState | null): Ledger {
-    const empty: LedgerState = {
-      cluster: this.#cluster,
-      pause: null,
-      halt: null,
-      requests: [],
-      rollouts: [],
-      launches: [],
-      launchCount: 0,
-      outbox: [],
-      sequence: 0,
-    };
-    return new Ledger(state ?? empty, this.#policy, this.#clock.nowMs());
-  }
+/** Adds a message to those that follow something, in place of an earlier way to reach it. */
+export function withMessage(messages: readonly MessageRef[], added: MessageRef): MessageRef[] {
+  const idOf = ({ channel, ts, userId }: MessageRef): string => `${channel} ${ts ?? userId}`;
+  return [...messages.filter((other) => idOf(other) !== idOf(added)), added].slice(-MAX_MESSAGES);
 }

@@ -1,7 +1,7 @@
 import type { V1ContainerState, V1Pod } from '@kubernetes/client-node';
-import { truncate } from '../units.ts';
+import { truncate } from '../model/units.ts';
 import { GUARD_EXITS } from './restart-pod.ts';
-import type { PodReport } from './site.ts';
+import type { PodReport } from './observation.ts';
 
 const REASON_BY_EXIT = new Map<number, string>([
   [GUARD_EXITS.late, "it started after its deadline, or the node's clock is ahead"],

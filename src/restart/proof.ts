@@ -1,54 +1,59 @@
-import { START_TIME_DRIFT_MS } from '../cluster/reading.ts';
-import type { Policy } from './ledger.ts';
-import type { Launch, Outcome, Request, RequestState } from './request.ts';
-import type { Observation } from './site.ts';
+import { START_TIME_DRIFT_MS } from '../model/reading.ts';
+import type { Launch, Outcome, RequestState, RestartRequest } from '../model/restart-request.ts';
+import type { RestartPolicy } from '../model/settings.ts';
+import type { RestartObservation } from './observation.ts';
 
 type Launched = Extract<RequestState, { kind: 'launched' }>;
 type Verifying = Extract<RequestState, { kind: 'verifying' }>;
 
-export interface Situation {
-  readonly request: Request;
+export interface ProofInput {
+  readonly request: RestartRequest;
   readonly launch: Launch;
-  readonly seen: Observation;
+  readonly seen: RestartObservation;
   /** When the observation began: all that it saw is at least this recent, bar the lag. */
   readonly nowMs: number;
   readonly lagMs: number;
-  readonly policy: Policy;
+  readonly policy: RestartPolicy;
 }
 
-export type Finding = { readonly state: Launched | Verifying } | { readonly outcome: Outcome };
+export type ProofStep = { readonly state: Launched | Verifying } | { readonly outcome: Outcome };
 
 /** Until this moment the pod could still fire, on a node whose clock is behind. */
-export function lastChanceMs(launch: Launch, policy: Policy): number {
+export function lastChanceMs(launch: Launch, policy: RestartPolicy): number {
   return launch.deadlineMs + policy.RESTART_CLOCK_SKEW;
 }
 
 /** Waits for a new process. It judges by the kubelet, since the pod's status may never come. */
-export function judgeLaunched(state: Launched, situation: Situation): Finding {
+export function judgeLaunched(state: Launched, situation: ProofInput): ProofStep {
   const { request, launch, seen, nowMs, policy } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
-  const earlierSnag = seen.pod?.kind === 'ran' ? null : state.snag;
-  const snag = seen.pod && 'reason' in seen.pod ? seen.pod.reason : earlierSnag;
+  const earlierProblem = seen.pod?.kind === 'ran' ? null : state.podProblem;
+  const podProblem = seen.pod && 'reason' in seen.pod ? seen.pod.reason : earlierProblem;
   const newStartMs = startedAfter(request.processStartMs, seen);
   if (newStartMs !== null) {
     return {
-      state: { kind: 'verifying', newStartMs, seenAtMs: nowMs, snag, troubleSinceMs: null },
+      state: { kind: 'verifying', newStartMs, seenAtMs: nowMs, podProblem, troubleSinceMs: null },
     };
   }
   const troubleSinceMs = state.troubleSinceMs ?? nowMs;
   if (nowMs <= lastChanceMs(launch, policy)) {
-    return { state: { ...state, snag, troubleSinceMs: seen.reading ? null : troubleSinceMs } };
+    return {
+      state: { ...state, podProblem, troubleSinceMs: seen.reading ? null : troubleSinceMs },
+    };
   }
-  return judgeOverdue({ ...state, snag, troubleSinceMs }, situation);
+  return judgeOverdue({ ...state, podProblem, troubleSinceMs }, situation);
 }
 
 /** The pod can no longer fire, and there is no new process. */
-function judgeOverdue(state: Launched & { troubleSinceMs: number }, situation: Situation): Finding {
+function judgeOverdue(
+  state: Launched & { troubleSinceMs: number },
+  situation: ProofInput,
+): ProofStep {
   const { launch, seen, policy } = situation;
   const { reading, pod } = seen;
   const oldOneLives = !!reading?.processStartMs && reading.atMs > lastChanceMs(launch, policy);
   if (oldOneLives && pod && pod.kind !== 'ran') {
-    const reason = state.snag ?? 'the kubelet did not start it in time';
+    const reason = state.podProblem ?? 'the kubelet did not start it in time';
     return { outcome: { kind: 'never-ran', reason } };
   }
   if (isPatient(state.troubleSinceMs, situation)) return { state };
@@ -61,13 +66,13 @@ function judgeOverdue(state: Launched & { troubleSinceMs: number }, situation: S
 }
 
 /** The start time of the process that answered, if that is a later one. */
-function startedAfter(knownStartMs: number, { reading }: Observation): number | null {
+function startedAfter(knownStartMs: number, { reading }: RestartObservation): number | null {
   const startMs = reading?.processStartMs ?? 0;
   return startMs > knownStartMs + START_TIME_DRIFT_MS ? startMs : null;
 }
 
 /** Waits for the Lease, the node and its pods. Ready alone proves nothing: it may never have cleared. */
-export function judgeVerifying(state: Verifying, situation: Situation): Finding {
+export function judgeVerifying(state: Verifying, situation: ProofInput): ProofStep {
   const { launch, seen, nowMs, policy } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
   if (startedAfter(state.newStartMs, seen) !== null) {
@@ -84,7 +89,7 @@ export function judgeVerifying(state: Verifying, situation: Situation): Finding 
   return fault ? failure(seen, fault) : { outcome: successOf(state, situation) };
 }
 
-function faultOf({ newStartMs }: Verifying, seen: Observation): string | null {
+function faultOf({ newStartMs }: Verifying, seen: RestartObservation): string | null {
   if (!seen.reading) return 'the new kubelet stopped answering';
   // Both times are the node's. The margin rules out the old process's last renewal.
   if ((seen.leaseRenewedAtMs ?? 0) <= newStartMs + START_TIME_DRIFT_MS) {
@@ -94,10 +99,10 @@ function faultOf({ newStartMs }: Verifying, seen: Observation): string | null {
   return seen.workloads && seen.pod ? null : "the node's pods could not be read";
 }
 
-function successOf(state: Verifying, { launch, seen }: Situation): Outcome {
-  // A pod that was created without a snag and is gone now was most likely tidied away after it ran.
+function successOf(state: Verifying, { launch, seen }: ProofInput): Outcome {
+  // A pod that was created without trouble and is gone now was most likely tidied away after it ran.
   const neverFired =
-    seen.pod?.kind === 'blocked' || (seen.pod?.kind === 'absent' && state.snag !== null);
+    seen.pod?.kind === 'blocked' || (seen.pod?.kind === 'absent' && state.podProblem !== null);
   if (neverFired) return { kind: 'superseded' };
   const namesOf = (...statuses: readonly (string | undefined)[]): string[] =>
     launch.readyPods
@@ -117,12 +122,12 @@ function successOf(state: Verifying, { launch, seen }: Situation): Outcome {
 }
 
 /** Counted from when the bot saw the trouble, so that its own downtime condemns no node. */
-function isPatient(troubleSinceMs: number, { nowMs, policy, lagMs }: Situation): boolean {
+function isPatient(troubleSinceMs: number, { nowMs, policy, lagMs }: ProofInput): boolean {
   return nowMs - troubleSinceMs <= policy.RESTART_TIMEOUT + lagMs;
 }
 
 /** A spot node that is being taken away goes silent through no fault of the restart. */
-function failure(seen: Observation, reason: string): Finding {
+function failure(seen: RestartObservation, reason: string): ProofStep {
   if (seen.node === 'leaving') return { outcome: { kind: 'node-gone' } };
   const blind = 'the API server could not be reached, so nothing is known of the kubelet';
   return { outcome: { kind: 'failed', reason: seen.node === null ? blind : reason } };

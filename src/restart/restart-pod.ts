@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { ClusterSettings } from '../config/settings.ts';
+import type { ClusterSettings } from '../model/settings.ts';
 
 /**
  * Runs on the host. A pod runs at least once, and a hung kubelet can start it hours late, so the

@@ -1,6 +1,13 @@
 import { createHash } from 'node:crypto';
-import type { Problem } from '../problem.ts';
-import { plural } from '../units.ts';
+import type { Problem } from '../model/problem.ts';
+import {
+  type KubeletProcess,
+  MAX_ROLLOUT_NODES,
+  type Outcome,
+  type Rollout,
+  type RolloutStep,
+} from '../model/restart-request.ts';
+import { plural, someOf } from '../model/units.ts';
 import {
   CLOSED,
   type Click,
@@ -10,34 +17,35 @@ import {
   callOff,
   enqueue,
   hasExpired,
-  isSameSubject,
+  isSameKubelet,
   joinRequest,
   newApprovable,
   wouldKill,
 } from './decisions.ts';
 import { shutdownRefusal } from './gates.ts';
 import type { Ledger } from './ledger.ts';
-import { someOf } from './outcome.ts';
-import type { Outcome, Rollout, RolloutStep, Subject } from './request.ts';
 
 /** A rollout restarts nothing itself: it hands its approvals to one node's request at a time. */
 
-export const MAX_ROLLOUT_NODES = 50;
-
-export function joinRollout(ledger: Ledger, subjects: readonly Subject[], id: string): Rollout {
+export function joinRollout(
+  ledger: Ledger,
+  subjects: readonly KubeletProcess[],
+  id: string,
+  by: string | null,
+): Rollout {
   const fresh = newApprovable(ledger, id);
   const same = ledger.state.rollouts.find(
     ({ state, steps, approvals }) =>
       state.kind === 'pending' &&
       approvals.length === 0 &&
       steps.length === subjects.length &&
-      steps.every((step, index) => isSameSubject(step, subjects[index] ?? step)),
+      steps.every((step, index) => isSameKubelet(step, subjects[index] ?? step)),
   );
-  if (same) return Object.assign(same, { expiresAtMs: fresh.expiresAtMs });
   const steps = subjects.map((subject) => ({ ...subject, requestId: null, outcome: null }));
-  const rollout: Rollout = { ...fresh, state: { kind: 'pending' }, steps, stoppedBy: null };
-  ledger.state.rollouts.push(rollout);
-  ledger.audit('requested', rollout, null, `A rolling restart was offered: ${nodesOf(rollout)}.`);
+  const rollout: Rollout = same ?? { ...fresh, state: { kind: 'pending' }, steps, stoppedBy: null };
+  rollout.expiresAtMs = fresh.expiresAtMs;
+  if (!same) ledger.state.rollouts.push(rollout);
+  ledger.audit('requested', rollout, by, `Asked for a rolling restart: ${nodesOf(rollout)}.`);
   return rollout;
 }
 
@@ -85,7 +93,7 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
   // A restart of this node that was approved apart from the rollout goes first.
   if (open && open.state.kind !== 'pending') return;
   rollout.revision++;
-  if (open && !isSameSubject(open, step) && open.processStartMs > step.processStartMs) {
+  if (open && !isSameKubelet(open, step) && open.processStartMs > step.processStartMs) {
     step.outcome = { kind: 'superseded' };
   } else if (open && (open.doomed.length > 0 || open.emergency)) {
     step.outcome = {
@@ -96,6 +104,7 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
     const id = createHash('sha256').update(`${rollout.id}/${step.node}`).digest('hex').slice(0, 16);
     const request = joinRequest(ledger, step, id, null);
     Object.assign(request, { rolloutId: rollout.id, approvals: [...rollout.approvals] });
+    ledger.audit('requested', request, null, 'Its turn in a rolling restart has come.');
     step.requestId = request.id;
     enqueue(ledger, request);
   }

@@ -1,13 +1,12 @@
 import type { RequestListener } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { HTTPReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
-import type { Clock } from '../clock.ts';
-import type { Config } from '../config.ts';
-import { badSetting } from '../config/read-settings.ts';
-import { BOT_SETTINGS } from '../config/settings.ts';
-import { SECOND_MS } from '../units.ts';
-import type { Home } from './approvers.ts';
+import { badSetting } from '../model/problem.ts';
+import { type Config, WHERE_TOKENS_ARE } from '../model/settings.ts';
+import { SECOND_MS } from '../model/units.ts';
+import type { Clock } from '../services/ports/clock.ts';
 import { SlackRefusal, slackCall } from './slack-call.ts';
+import type { Home } from './slack-people.ts';
 import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
 
 /** How commands and clicks reach the bot: over a socket, or as signed HTTP requests. */
@@ -87,9 +86,6 @@ async function namingSetting<T>(
     return await slackCall(call);
   } catch (error) {
     if (!(error instanceof SlackRefusal)) throw error;
-    throw badSetting(
-      `Slack does not accept ${name}: \`${error.reason}\`.`,
-      BOT_SETTINGS[name].help,
-    );
+    throw badSetting(`Slack does not accept ${name}: \`${error.reason}\`.`, WHERE_TOKENS_ARE[name]);
   }
 }

@@ -1,114 +1,57 @@
-import type { Checker } from '../check/checker.ts';
-import { PROFILES_KEPT_MS, type SavedProfiles } from '../check/saved-profiles.ts';
-import type { Target } from '../cluster/resolve-node.ts';
-import type { RawSnapshot } from '../cluster/snapshot.ts';
-import type { Catalogue } from '../diagnosis/catalogue.ts';
-import { ProblemError, attempt } from '../problem.ts';
-import { formatDuration } from '../units.ts';
-import { buildReportWithoutBlocking } from '../worker/off-thread.ts';
-import type { Upload } from './conversation.ts';
-import type { Exchange } from './exchange.ts';
-import type { Messenger } from './messenger.ts';
-import { notice } from './views/blocks.ts';
-import { detailsView } from './views/details.ts';
+import type { Report } from '../present/report/report.ts';
+import { detailsView } from '../present/slack/details.ts';
+import { notUploadedNotice } from '../present/slack/notices.ts';
+import { type Upload, profileUploads } from '../present/slack/uploads.ts';
+import type { CheckService } from '../services/check/check-service.ts';
+import type { ReportInput } from '../services/nodes/assess.ts';
+import type { Conversation } from './conversation.ts';
+
+/** Draws a report without holding the event loop. */
+export type DrawReport = (input: ReportInput) => Promise<Report>;
 
 export interface DetailsParts {
-  readonly checker: Checker;
-  readonly catalogue: Catalogue;
-  readonly savedProfiles: SavedProfiles;
-  readonly restartProfiles: SavedProfiles;
-  readonly messenger: Messenger;
-  readonly shareProfiles: boolean;
+  readonly checks: CheckService;
+  readonly drawReport: DrawReport;
 }
 
-/** The depth behind a summary, added to its thread. */
-export class DetailsCommands {
-  readonly #parts: DetailsParts;
+/** Adds the depth behind a summary to its thread: the text first, then the files. */
+export async function detailsClick(
+  { checks, drawReport }: DetailsParts,
+  conversation: Conversation,
+  key: string,
+): Promise<void> {
+  const { person, origin } = conversation;
+  const { report, profiles } = await conversation.withProgress(
+    'details',
+    checks.details(person, key),
+  );
+  const view = detailsView(report.diagnosis, report.heap);
+  if (!(await conversation.say(view, origin.source?.threadTs))) return;
 
-  constructor(parts: DetailsParts) {
-    this.#parts = parts;
-  }
-
-  /** Measures anew, so that no profile of a healthy node has to be kept for a click that may not come. */
-  async details(exchange: Exchange, { cluster, node }: Target): Promise<void> {
-    const { diagnosis, snapshot, raw, history } = await exchange.withProgress(
-      'Gathering the details for the thread',
-      this.#parts.checker.check(cluster, node),
-    );
-    const { heap, goroutines, reading } = snapshot;
-    const posted = await exchange.say(
-      detailsView(diagnosis, heap),
-      exchange.origin.source?.threadTs,
-    );
-    if (!posted) return;
-    const readings = reading ? [...history, reading] : history;
-    const { files } = await buildReportWithoutBlocking({
-      diagnosis,
-      heap,
-      goroutines,
-      history: readings,
-      catalogue: this.#parts.catalogue,
-    });
-    // Apart, since a workspace can allow images and nothing else.
-    await this.#share(
-      exchange,
-      'pictures',
-      files.filter(({ altText }) => altText !== null),
-    );
-    await this.#share(exchange, 'files', [
-      ...files.filter(({ altText }) => altText === null),
-      ...(await this.#profilesOf({ cluster, node }, raw)),
-    ]);
-  }
-
-  async savedProfile(exchange: Exchange, { cluster, node }: Target): Promise<void> {
-    const { restartProfiles, shareProfiles } = this.#parts;
-    const saved = shareProfiles ? await restartProfiles.latest(cluster.name, node.name) : null;
-    if (!saved) {
-      throw new ProblemError({
-        code: 'no-saved-profile',
-        cause: shareProfiles
-          ? 'No profile of that kubelet is saved.'
-          : 'Sharing raw profiles is turned off.',
-        next: shareProfiles
-          ? `Profiles are kept for ${formatDuration(PROFILES_KEPT_MS)}, where the kubelet serves them.`
-          : 'An operator can allow it with `SHARE_PROFILES`.',
-      });
-    }
-    await this.#share(exchange, 'files', profileUploads(saved, new Date(saved.atMs).toISOString()));
-  }
-
-  /** A kubelet that has leaked itself to a standstill serves none, but a sweep may have kept some. */
-  async #profilesOf({ cluster, node }: Target, raw: RawSnapshot): Promise<Upload[]> {
-    if (!this.#parts.shareProfiles) return [];
-    if (raw.heap) return profileUploads(raw, 'now');
-    const saved = await this.#parts.savedProfiles.latest(cluster.name, node.name).catch(() => null);
-    return saved ? profileUploads(saved, new Date(saved.atMs).toISOString()) : [];
-  }
-
-  async #share(exchange: Exchange, what: string, uploads: readonly Upload[]): Promise<void> {
-    const ts = exchange.origin.source?.threadTs;
-    if (!ts || uploads.length === 0) return;
-    const shared = await attempt(
-      this.#parts.messenger.upload({ channel: exchange.channelId, ts }, uploads),
-    );
-    if (shared.ok) return;
-    await exchange.whisper(
-      notice(
-        `The ${what} could not be uploaded. ${shared.problem.cause} ${shared.problem.next}`,
-        'In a terminal, `kubelet-check check NODE --report DIR` writes the report and its pictures.',
-      ),
-    );
-  }
+  const { files } = await drawReport(report);
+  const pictures = files.filter(({ altText }) => altText !== null);
+  const others = files.filter(({ altText }) => altText === null);
+  // Apart, since a workspace can allow images and nothing else.
+  await share(conversation, 'pictures', pictures);
+  await share(conversation, 'files', [...others, ...profileUploads(profiles)]);
 }
 
-function profileUploads(
-  profiles: Partial<Record<'heap' | 'goroutine', Uint8Array | null>>,
-  when: string,
-): Upload[] {
-  return (['heap', 'goroutine'] as const).flatMap((kind) => {
-    const bytes = profiles[kind];
-    const title = `The ${kind} profile as of ${when}, for go tool pprof`;
-    return bytes ? [{ name: `${kind}.pb.gz`, title, altText: null, bytes }] : [];
-  });
+export async function savedProfileClick(
+  { checks }: DetailsParts,
+  conversation: Conversation,
+  key: string,
+): Promise<void> {
+  const saved = await checks.profilesBeforeRestart(conversation.person, key);
+  await share(conversation, 'files', profileUploads(saved));
+}
+
+async function share(
+  conversation: Conversation,
+  what: 'pictures' | 'files',
+  uploads: readonly Upload[],
+): Promise<void> {
+  const threadTs = conversation.origin.source?.threadTs;
+  if (!threadTs || uploads.length === 0) return;
+  const shared = await conversation.upload(threadTs, uploads);
+  if (!shared.ok) await conversation.whisper(notUploadedNotice(what, shared.problem));
 }

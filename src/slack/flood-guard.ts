@@ -1,6 +1,6 @@
-import type { Clock } from '../clock.ts';
-import { ProblemError } from '../problem.ts';
-import { SECOND_MS } from '../units.ts';
+import { ProblemError } from '../model/problem.ts';
+import { SECOND_MS } from '../model/units.ts';
+import type { Clock } from '../services/ports/clock.ts';
 
 const BURST = 20;
 const COST_MS = 2 * SECOND_MS;

@@ -1,14 +1,17 @@
 import { App, type BlockAction, type Receiver } from '@slack/bolt';
-import { searchNodes } from '../cluster/resolve-node.ts';
-import { ProblemError, problemOf } from '../problem.ts';
-import { ACTIONS, SHARED_BLOCK } from './action-ids.ts';
-import { Exchange, type ExchangeParts, type Origin } from './exchange.ts';
+import { ProblemError, problemOf } from '../model/problem.ts';
+import { ACTIONS, SHARED_BLOCK } from '../present/slack/action-ids.ts';
+import { pickerOptions } from '../present/slack/choices.ts';
+import { problemNotice } from '../present/slack/notices.ts';
+import type { Log } from '../services/ports/log.ts';
+import { Conversation, type Origin } from './conversation.ts';
+import type { Messenger } from './messenger.ts';
 import { type Handlers, routeClick, routeCommand } from './router.ts';
-import { notice } from './views/blocks.ts';
-import { pickerOptions } from './views/choices.ts';
 import type { SlackWire } from './web-client.ts';
 
-export interface ListenParts extends ExchangeParts {
+export interface ListenParts {
+  readonly messenger: Messenger;
+  readonly log: Log;
   readonly receiver: Receiver;
   readonly wire: SlackWire;
   readonly handlers: Handlers;
@@ -16,7 +19,7 @@ export interface ListenParts extends ExchangeParts {
 
 /** Connects Bolt to the router. Returns a way to wait for the answers that are under way. */
 export function listen(parts: ListenParts): { readonly drain: () => Promise<unknown> } {
-  const { receiver, wire, handlers, clustersOf, log } = parts;
+  const { receiver, wire, messenger, handlers, log } = parts;
   const app = new App({
     receiver,
     logger: wire.logger,
@@ -28,11 +31,11 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
   });
   const underWay = new Set<Promise<void>>();
 
-  function answer(origin: Origin, work: (exchange: Exchange) => Promise<void>): void {
-    const exchange = new Exchange(origin, parts);
-    const done = work(exchange)
-      .catch((error: unknown) => explain(exchange, error))
-      .catch((err: unknown) => exchange.log.error({ err }, 'no answer reached Slack'))
+  function answer(origin: Origin, work: (conversation: Conversation) => Promise<void>): void {
+    const conversation = new Conversation(origin, messenger, log);
+    const done = work(conversation)
+      .catch((error: unknown) => explain(conversation, error))
+      .catch((err: unknown) => conversation.log.error({ err }, 'no answer reached Slack'))
       .finally(() => underWay.delete(done));
     underWay.add(done);
   }
@@ -41,8 +44,8 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
   app.command(/.*/, async ({ ack, command }) => {
     await ack();
     const { user_id: userId, channel_id: channelId, response_url: responseUrl, text } = command;
-    answer({ userId, channelId, responseUrl, source: null }, (exchange) =>
-      routeCommand(handlers, exchange, text),
+    answer({ userId, channelId, responseUrl, source: null }, (conversation) =>
+      routeCommand(handlers, conversation, text),
     );
   });
 
@@ -53,11 +56,18 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
         ? action.selected_option?.value
         : 'value' in action && action.value;
     const pressed = { value: value || '', isShared: action.block_id.startsWith(SHARED_BLOCK) };
-    answer(originOf(body), (exchange) => routeClick(handlers, exchange, action.action_id, pressed));
+    answer(originOf(body), (conversation) =>
+      routeClick(handlers, conversation, action.action_id, pressed),
+    );
   });
 
   app.options(ACTIONS.pick, async ({ ack, body }) => {
-    const targets = await searchNodes(clustersOf(body.channel?.id ?? ''), body.value);
+    const asker = {
+      kind: 'person',
+      userId: body.user.id,
+      channelId: body.channel?.id ?? '',
+    } as const;
+    const targets = await handlers.checks.search(asker, body.value);
     await ack({ options: pickerOptions(targets) });
   });
 
@@ -75,9 +85,9 @@ function originOf({ user, channel, container, message, response_url }: BlockActi
   };
 }
 
-function explain(exchange: Exchange, error: unknown): Promise<void> {
+function explain(conversation: Conversation, error: unknown): Promise<void> {
   const problem = problemOf(error);
-  if (error instanceof ProblemError) exchange.log.info({ problem }, 'refused');
-  else exchange.log.error({ err: error }, 'failed');
-  return exchange.whisper(notice(`⚠️ ${problem.cause}`, problem.next));
+  if (error instanceof ProblemError) conversation.log.info({ problem }, 'refused');
+  else conversation.log.error({ err: error }, 'failed');
+  return conversation.whisper(problemNotice(problem));
 }

@@ -1,10 +1,16 @@
 import type { AnyBlock } from '@slack/types';
 import { WebAPIRateLimitedError } from '@slack/web-api';
-import { truncate } from '../units.ts';
-import type { Posted, Upload } from './conversation.ts';
+import { truncate } from '../model/units.ts';
+import type { Message } from '../present/slack/blocks.ts';
+import type { Upload } from '../present/slack/uploads.ts';
 import { SlackRefusal, slackCall } from './slack-call.ts';
-import type { Message } from './views/blocks.ts';
 import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
+
+/** A message that the bot can rewrite, reply under and share files under. */
+export interface Posted {
+  readonly channel: string;
+  readonly ts: string;
+}
 
 export interface PostOptions {
   readonly threadTs?: string;
@@ -13,7 +19,7 @@ export interface PostOptions {
 }
 
 /** How a message sent to a response URL appears. */
-export type Response = 'public' | 'private' | 'replace';
+export type ResponseType = 'public' | 'private' | 'replace';
 
 interface Content {
   readonly text: string;
@@ -54,7 +60,7 @@ export class Messenger {
   }
 
   /** Works where the bot is no member, five times in 30 minutes. */
-  async respond(url: string, message: Message, as: Response, threadTs?: string): Promise<void> {
+  async respond(url: string, message: Message, as: ResponseType, threadTs?: string): Promise<void> {
     const how = {
       replace_original: as === 'replace',
       response_type: as === 'private' ? 'ephemeral' : 'in_channel',

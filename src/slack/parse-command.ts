@@ -1,5 +1,5 @@
-import { ProblemError } from '../problem.ts';
-import { truncate } from '../units.ts';
+import { badCommand } from '../model/problem.ts';
+import { truncate } from '../model/units.ts';
 
 export type Command =
   | { readonly kind: 'help' }
@@ -100,6 +100,13 @@ function atMostOne(keyword: string, names: readonly string[]): string | null {
   );
 }
 
-export function badCommand(cause: string, next: string): ProblemError {
-  return new ProblemError({ code: 'bad-command', cause, next });
+const SELECTOR_FLAG = /(?:^|\s)(?:--selector|--?l)(?:[\s=]+|$)/i;
+
+/** A selector can hold spaces, as in `zone in (a, b)`, so it takes the rest of the line. */
+export function splitSelector(text: string): { words: string[]; selector: string | null } {
+  const [before = '', ...selectors] = text.split(SELECTOR_FLAG).map((part) => part.trim());
+  if (selectors.includes('')) {
+    throw badCommand('`-l` needs a selector.', 'For example: `-l pool=batch,zone!=a`.');
+  }
+  return { words: before.split(/\s+/).filter(Boolean), selector: selectors.join(',') || null };
 }

@@ -1,95 +1,91 @@
-import { type Target, resolveKey } from '../cluster/resolve-node.ts';
-import { ProblemError } from '../problem.ts';
-import type { Audit } from '../restart/audit.ts';
-import { ACTIONS } from './action-ids.ts';
-import type { CheckCommands } from './check-commands.ts';
-import type { DetailsCommands } from './details-commands.ts';
-import type { Exchange } from './exchange.ts';
-import type { Fleet } from './fleet/create-fleet.ts';
+import { ProblemError } from '../model/problem.ts';
+import { ACTIONS } from '../present/slack/action-ids.ts';
+import { helpView } from '../present/slack/help.ts';
+import type { Asked } from '../services/restart/restart-service.ts';
+import type { UseCases } from '../services/use-cases.ts';
+import { allCommand } from './all-command.ts';
+import { checkClick, checkCommand } from './check-commands.ts';
+import type { Conversation } from './conversation.ts';
+import { type DrawReport, detailsClick, savedProfileClick } from './details-commands.ts';
+import { digestCommand } from './digest-command.ts';
 import type { FloodGuard } from './flood-guard.ts';
-import { type Command, parseCommand } from './parse-command.ts';
-import { pauseCommand, resumeCommand } from './restart/brake-commands.ts';
-import { type Pressed, approveClick, callOffClick } from './restart/clicks.ts';
-import type { RestartCommands } from './restart/commands.ts';
-import { historyCommand } from './restart/history-command.ts';
-import type { DeskOf } from './restart/offers.ts';
-import { helpView } from './views/help.ts';
+import { historyCommand } from './history-command.ts';
+import { parseCommand } from './parse-command.ts';
+import { pauseCommand, resumeCommand } from './pause-commands.ts';
+import { type Pressed, approveClick, callOffClick } from './restart-clicks.ts';
+import { restartCommand, showAsked } from './restart-commands.ts';
+import { snoozeCommand } from './snooze-command.ts';
 
-export interface Handlers {
-  readonly checks: CheckCommands;
-  readonly details: DetailsCommands;
-  readonly restarts: RestartCommands;
-  readonly fleet: Fleet;
-  readonly audit: Audit;
-  readonly deskOf: DeskOf;
+export interface Handlers extends UseCases {
   readonly flood: FloodGuard;
+  readonly drawReport: DrawReport;
 }
-
-const READING = 'Reading the kubelet';
 
 export async function routeCommand(
   handlers: Handlers,
-  exchange: Exchange,
+  conversation: Conversation,
   text: string,
 ): Promise<void> {
   const command = parseCommand(text);
-  exchange.log.info({ command: command.kind }, 'command');
-  // The brake works however hard someone has been pressing other things.
-  if (command.kind !== 'pause') handlers.flood.admit(exchange.userId);
-  await dispatch(handlers, exchange, command);
-}
-
-function dispatch(
-  { checks, restarts, fleet, audit, deskOf }: Handlers,
-  exchange: Exchange,
-  command: Command,
-): Promise<void> {
+  conversation.log.info({ command: command.kind }, 'command');
+  // A pause must work even for someone who has just sent too many other requests.
+  if (command.kind !== 'pause') handlers.flood.admit(conversation.person.userId);
   switch (command.kind) {
     case 'help':
-      return exchange.whisper(helpView());
+      return conversation.whisper(helpView());
     case 'check':
-      return exchange.withProgress(READING, checks.check(exchange, command.names));
-    case 'restart':
-      return exchange.withProgress(
-        'Checking what a restart would do',
-        restarts.restart(exchange, command.names, command.emergency),
+      return conversation.withProgress(
+        'check',
+        checkCommand(handlers, conversation, command.names),
       );
+    case 'restart':
+      return conversation.withProgress('restart', restartCommand(handlers, conversation, command));
     case 'history':
-      return historyCommand(audit, exchange, command.name);
+      return historyCommand(handlers, conversation, command.name);
     case 'pause':
-      return pauseCommand(deskOf, exchange, command.words);
+      return pauseCommand(handlers, conversation, command.words);
     case 'resume':
-      return resumeCommand(deskOf, exchange, command.name);
-    default:
-      return fleet[command.kind](exchange, command.rest);
+      return resumeCommand(handlers, conversation, command.name);
+    case 'all':
+      return allCommand(handlers, conversation, command.rest);
+    case 'digest':
+      return digestCommand(handlers, conversation, command.rest);
+    case 'snooze':
+      return snoozeCommand(handlers, conversation, command.rest);
   }
 }
 
 export async function routeClick(
-  { checks, details, restarts, deskOf, flood }: Handlers,
-  exchange: Exchange,
+  handlers: Handlers,
+  conversation: Conversation,
   actionId: string,
   pressed: Pressed,
 ): Promise<void> {
+  const { restarts, flood } = handlers;
+  const { person } = conversation;
   const action = actionId.replace(/\.\d+$/, '');
-  exchange.log.info({ action }, 'click');
-  if (action === ACTIONS.decline || action === ACTIONS.stop)
-    return callOffClick(deskOf, exchange, pressed);
-  flood.admit(exchange.userId);
-  const target = (): Promise<Target> => resolveKey(exchange.clusters, pressed.value);
+  conversation.log.info({ action }, 'click');
+  if (action === ACTIONS.decline || action === ACTIONS.stop) {
+    return callOffClick(handlers, conversation, pressed);
+  }
+  flood.admit(person.userId);
+  const show = async (asking: Promise<Asked>): Promise<void> =>
+    showAsked(handlers, conversation, await conversation.withProgress('restart', asking));
   switch (action) {
     case ACTIONS.approve:
     case ACTIONS.override:
-      return approveClick(deskOf, exchange, pressed);
+      return approveClick(handlers, conversation, pressed);
     case ACTIONS.check:
     case ACTIONS.pick:
-      return exchange.withProgress(READING, checks.summarise(exchange, await target()));
+      return conversation.withProgress('check', checkClick(handlers, conversation, pressed.value));
     case ACTIONS.details:
-      return details.details(exchange, await target());
+      return detailsClick(handlers, conversation, pressed.value);
     case ACTIONS.savedProfile:
-      return details.savedProfile(exchange, await target());
+      return savedProfileClick(handlers, conversation, pressed.value);
     case ACTIONS.askRestart:
-      return exchange.withProgress(READING, restarts.ask(exchange, await target()));
+      return show(restarts.askByKey(person, pressed.value));
+    case ACTIONS.reviewRollout:
+      return show(restarts.askForCause(person, pressed.value));
     default:
       throw new ProblemError({
         code: 'unknown-button',

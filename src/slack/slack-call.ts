@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { WebAPIPlatformError, WebAPIRateLimitedError } from '@slack/web-api';
-import { ProblemError, messageOf } from '../problem.ts';
-import { SECOND_MS } from '../units.ts';
+import { ProblemError, messageOf } from '../model/problem.ts';
+import { SECOND_MS } from '../model/units.ts';
 
 const MAX_TRIES = 4;
 const MAX_RETRY_AFTER_SECONDS = 30;

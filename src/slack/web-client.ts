@@ -1,9 +1,9 @@
 import { format } from 'node:util';
 import { LogLevel, type Logger, WebClient } from '@slack/web-api';
 import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
-import type { Config } from '../config.ts';
-import type { Log } from '../log.ts';
-import { SECOND_MS } from '../units.ts';
+import type { Config } from '../model/settings.ts';
+import { SECOND_MS } from '../model/units.ts';
+import type { Log } from '../services/ports/log.ts';
 
 export const SLACK_TIMEOUT_MS = 15 * SECOND_MS;
 

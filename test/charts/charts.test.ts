@@ -1,12 +1,12 @@
 import { Resvg } from '@resvg/resvg-js';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { byteTicks, timeTicks } from '../../src/charts/axes.ts';
-import { flameGraph } from '../../src/charts/flame-graph.ts';
-import { COLOURS } from '../../src/charts/svg.ts';
-import { trend } from '../../src/charts/trend.ts';
-import { describeForecast } from '../../src/diagnosis/wording.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/units.ts';
+import { byteTicks, timeTicks } from '../../src/present/charts/axes.ts';
+import { flameGraph } from '../../src/present/charts/flame-graph.ts';
+import { COLOURS } from '../../src/present/charts/svg.ts';
+import { trend } from '../../src/present/charts/trend.ts';
+import { describeForecast } from '../../src/present/words/phrases.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/model/units.ts';
 
 const RUNS = { seed: 1, numRuns: 100 };
 const hostile = fc.oneof(

@@ -2,13 +2,15 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
+import { FILES } from '../../src/adapters/files/files.ts';
+import { loadCatalogue } from '../../src/adapters/files/known-leaks-file.ts';
 import { analyze } from '../../src/cli/analyze.ts';
-import { loadCatalogue } from '../../src/config/known-leaks-file.ts';
-import { exitStatusOf, formatDiagnosis } from '../../src/cli/print-diagnosis.ts';
-import { toJson } from '../../src/cli/terminal-text.ts';
+import { exitStatusOf } from '../../src/cli/print-diagnosis.ts';
 import { top } from '../../src/cli/top.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import { judge } from '../diagnosis/cases.ts';
+import { formatDiagnosis } from '../../src/present/terminal/diagnosis-text.ts';
+import { toJson } from '../../src/present/terminal/terminal-text.ts';
+import { factsOf, judge } from '../diagnosis/cases.ts';
 import { LAST_LEAKING, recording } from '../profile/build.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'analyze-'));
@@ -32,7 +34,9 @@ async function output(command: () => Promise<number>) {
 }
 
 test('analyze prints JSON whose leaked bytes are the context package under the pod workers', async () => {
-  const { status, text } = await output(() => analyze([recording(LAST_LEAKING)], { json: true }));
+  const { status, text } = await output(() =>
+    analyze(FILES, [recording(LAST_LEAKING)], { json: true }),
+  );
   expect(status).toBe(1);
   expect(JSON.parse(text)).toMatchObject({
     cluster: null,
@@ -45,7 +49,7 @@ test('analyze prints JSON whose leaked bytes are the context package under the p
 test('analyze reads a text heap by itself, and writes a report', async () => {
   const report = join(folder, 'report');
   const { text } = await output(() =>
-    analyze([recording('formats/context-leak.heap-debug1.txt.gz')], { report }),
+    analyze(FILES, [recording('formats/context-leak.heap-debug1.txt.gz')], { report }),
   );
   expect(text).toMatch(/^The kubelet is leaking\nleak: pod-sync-context/);
   expect(readdirSync(report)).toContainEqual(expect.stringMatching(/\.md$/));
@@ -53,12 +57,12 @@ test('analyze reads a text heap by itself, and writes a report', async () => {
 
 test("analyze refuses to take two nodes' snapshots for one history", async () => {
   await expect(
-    analyze([recording(LAST_LEAKING), recording('healthy-sampled-context')]),
+    analyze(FILES, [recording(LAST_LEAKING), recording('healthy-sampled-context')]),
   ).rejects.toThrow(/different nodes/);
 });
 
 test('analyze gives a lone file that is no measurement exit status 2', async () => {
-  expect((await output(() => analyze([recording('formats/configz.json')]))).status).toBe(2);
+  expect((await output(() => analyze(FILES, [recording('formats/configz.json')]))).status).toBe(2);
 });
 
 test("an operator's YAML names a leak that the catalogue lacks", async () => {
@@ -69,7 +73,9 @@ test("an operator's YAML names a leak that the catalogue lacks", async () => {
   signature: { profile: goroutine, under: [k8s.io/cri-client/pkg/logs.waitLogs], minimum: 300 }\r\n`,
   );
   const dump = recording('formats/held-log-streams.goroutine-debug1.txt');
-  expect((await output(() => analyze([dump], { knownLeaks }))).text).toContain('leak: held-logs');
+  expect((await output(() => analyze(FILES, [dump], { knownLeaks }))).text).toContain(
+    'leak: held-logs',
+  );
 });
 
 test('a file of known leaks may be empty, but not broken or absent', async () => {
@@ -83,10 +89,14 @@ test('a file of known leaks may be empty, but not broken or absent', async () =>
 
 test('top prints a short table, or every row as JSON', async () => {
   const file = recording(`${LAST_LEAKING}/heap.pb.gz`);
-  expect((await output(() => top(file))).text.split('\n')[2]).toMatch(/MiB.*propagateCancel$/);
-  const { rows } = JSON.parse((await output(() => top(file, { json: true }))).text);
+  expect((await output(() => top(FILES, file))).text.split('\n')[2]).toMatch(
+    /MiB.*propagateCancel$/,
+  );
+  const { rows } = JSON.parse((await output(() => top(FILES, file, { json: true }))).text);
   expect(rows.length).toBeGreaterThan(100);
-  expect(JSON.parse((await output(() => top(file, { base: file, json: true }))).text)).toEqual({
+  expect(
+    JSON.parse((await output(() => top(FILES, file, { base: file, json: true }))).text),
+  ).toEqual({
     total: 0,
     rows: [],
   });
@@ -95,7 +105,7 @@ test('top prints a short table, or every row as JSON', async () => {
 test('control characters from a cluster reach no terminal', () => {
   const nodeName = 'a\x1b]0;x\x07\x9b2J\u202e\nforged';
   const diagnosis = judge({ nodeName });
-  expect(formatDiagnosis(diagnosis, (_, text) => text)).toMatch(
+  expect(formatDiagnosis(factsOf({ nodeName }), (_, text) => text)).toMatch(
     /^a\]0;x2J forged: the kubelet is healthy\n/,
   );
   expect(toJson(diagnosis)).toMatch(/^[\n -~]*$/);

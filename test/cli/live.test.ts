@@ -2,11 +2,11 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import { BOT_ENV, HEALTHY, LEAKING, testSlack } from '../support/bot.ts';
 import { runCli, spawnBot } from '../support/bot-process.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 
-const cluster = await startReplayCluster({
+const cluster = await startFaultyCluster({
   nodes: [LEAKING, HEALTHY, { name: 'dead', failure: 'down' }],
 });
 const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-cli-'));

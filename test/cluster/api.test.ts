@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Api } from '../../src/cluster/api.ts';
-import { loadKubeConfig } from '../../src/cluster/kubeconfig.ts';
-import { listenOnLoopback } from '../../src/demo/loopback.ts';
+import { Api } from '../../src/adapters/kube/api.ts';
+import { loadKubeConfig } from '../../src/adapters/kube/kubeconfig.ts';
+import { listenOnLoopback } from '../../src/demo/server/loopback.ts';
 
 function tempFile(name: string, content: string) {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-api-'));

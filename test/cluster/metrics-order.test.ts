@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseMetrics } from '../../src/cluster/metrics.ts';
+import { parseMetrics } from '../../src/model/kubelet-metrics.ts';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
 
 const { metrics } = loadRecording('healthy-busy');

@@ -2,10 +2,9 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { readSnapshots, saveSnapshot } from '../../src/cluster/snapshot-files.ts';
-import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import { diagnoseSeries } from '../../src/diagnosis/series.ts';
-import { encode, LAST_LEAKING, profileOf, recorded, recording } from '../profile/build.ts';
+import { readSnapshots, saveSnapshot } from '../../src/adapters/files/snapshot-files.ts';
+import { analyzed } from '../diagnosis/cases.ts';
+import { LAST_LEAKING, encode, profileOf, recorded, recording } from '../profile/build.ts';
 
 const heap = recorded(`${LAST_LEAKING}/heap.pb.gz`);
 const metrics = recorded(`${LAST_LEAKING}/metrics.txt.gz`);
@@ -38,7 +37,7 @@ test('a saved snapshot reads back, and a second of the same moment does not repl
   expect(await readSnapshots(first)).toMatchObject([
     {
       observedAtMs: atMs,
-      kubeletVersion: 'v1.34.3',
+      version: 'v1.34.3',
       reading: { atMs, pods: 70 },
       config: { cpuManagerPolicy: 'none' },
       gaps: [],
@@ -96,11 +95,7 @@ test('loose profiles are ordered by their own times, and compared', async () => 
   expect(snapshots.map(({ observedAtMs }) => observedAtMs)).toEqual(
     series.filter(({ goroutines }) => goroutines).map(({ observedAtMs }) => observedAtMs),
   );
-  const { evidence, pods } = diagnoseSeries(
-    snapshots[snapshots.length - 1],
-    snapshots,
-    BUILT_IN_CATALOGUE,
-  );
+  const { evidence, pods } = await analyzed(snapshots);
   expect(evidence[0].text).toContain('`logs.waitLogs` gained');
   expect(pods).toBe(10);
 });

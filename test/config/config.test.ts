@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { loadConfig, requireSlackTokens, secretsOf } from '../../src/config.ts';
+import { loadConfig, requireSlackTokens, secretsOf } from '../../src/config/config.ts';
 
 function withFile(content, env = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-config-'));

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import { startDemo } from '../../src/demo/start-demo.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { findProgram } from '../support/programs.ts';
 import { button, launchChromium, type } from './browser.ts';
 
@@ -94,7 +94,7 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
   });
 
   it('says that restarts are real when it is given a cluster', async () => {
-    const cluster = await startReplayCluster({ context: 'prod-eu', nodes: [{ name: 'own-node' }] });
+    const cluster = await startFaultyCluster({ context: 'prod-eu', nodes: [{ name: 'own-node' }] });
     onTestFinished(cluster.close);
     // Were this setting taken over, the demo would not start.
     const env = { KUBECONFIG: cluster.kubeconfig, REDIS_URL: 'not for the demo' };

@@ -2,14 +2,14 @@ import { gunzipSync } from 'node:zlib';
 import { CoordinationV1Api, CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import { Profile } from 'pprof-format';
 import { expect, it, onTestFinished } from 'vitest';
-import { parseMetrics } from '../../src/cluster/metrics.ts';
-import { toNodeMemory } from '../../src/cluster/node-memory.ts';
-import { toNodeInfo } from '../../src/cluster/node.ts';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
-import { DAY_MS, GIB } from '../../src/units.ts';
+import { parseMetrics } from '../../src/model/kubelet-metrics.ts';
+import { toNodeInfo } from '../../src/model/node.ts';
+import { toNodeMemory } from '../../src/model/node-memory.ts';
+import { DAY_MS, GIB } from '../../src/model/units.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 
 async function setUp(...nodes) {
-  const cluster = await startReplayCluster({ nodes, downtimeMs: 100 });
+  const cluster = await startFaultyCluster({ nodes, downtimeMs: 100 });
   onTestFinished(() => cluster.close());
   const config = new KubeConfig();
   config.loadFromFile(cluster.kubeconfig);

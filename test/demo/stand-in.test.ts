@@ -3,16 +3,16 @@ import { WebClient } from '@slack/web-api';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import {
   APPROVER,
-  buttonsOf,
   CHANNEL,
   CHANNEL_WITHOUT_BOT,
   DM_BETWEEN_PEOPLE,
-  dmOf,
   OUTSIDER,
-  startSlackStandIn,
   TEAM,
+  buttonsOf,
+  dmOf,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
+import { startFaultySlack } from '../support/faulty-slack.ts';
 import { freePort } from '../support/free-port.ts';
 
 const plain = (text) => ({ type: 'plain_text', text });
@@ -25,7 +25,7 @@ const controls = {
 };
 
 async function setUp(options?) {
-  const slack = await startSlackStandIn(options);
+  const slack = await startFaultySlack(options);
   onTestFinished(() => slack.close());
   const client = new WebClient(slack.env.SLACK_BOT_TOKEN, {
     slackApiUrl: slack.env.SLACK_API_URL,

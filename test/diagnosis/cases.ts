@@ -1,11 +1,17 @@
-import { toNodeInfo } from '../../src/cluster/node.ts';
-import type { Reading } from '../../src/cluster/reading.ts';
-import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/cluster/snapshot.ts';
+import { toBaseline } from '../../src/diagnosis/baseline.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import { diagnose, type DiagnoseInput } from '../../src/diagnosis/diagnose.ts';
-import type { Note } from '../../src/diagnosis/diagnosis.ts';
+import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
+import { type DiagnoseInput, diagnose } from '../../src/diagnosis/diagnose.ts';
 import { downsample } from '../../src/diagnosis/history.ts';
-import { HOUR_MS, MIB } from '../../src/units.ts';
+import { summarisePeers } from '../../src/diagnosis/peers.ts';
+import { subjectOf } from '../../src/diagnosis/subject.ts';
+import type { Note } from '../../src/model/evidence.ts';
+import { toNodeInfo } from '../../src/model/node.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/model/snapshot.ts';
+import { HOUR_MS, MIB } from '../../src/model/units.ts';
+import { wordDiagnosis } from '../../src/present/words/diagnosis-json.ts';
+import { analyzeSeries } from '../../src/services/nodes/analyze.ts';
 import { profileOf } from '../profile/build.ts';
 
 export const START_MS = Date.UTC(2026, 5, 1);
@@ -74,7 +80,24 @@ export function snapshotOf(parts: Partial<Snapshot>): Snapshot {
 type Context = Partial<Omit<DiagnoseInput, 'snapshot'>>;
 
 export const judge = (parts: Partial<Snapshot>, context: Context = {}) =>
-  diagnose({ snapshot: snapshotOf(parts), catalogue: BUILT_IN_CATALOGUE, ...context });
+  wordDiagnosis(factsOf(parts, context));
+
+export const factsOf = (parts: Partial<Snapshot>, context: Context = {}) =>
+  diagnose({
+    spec: KUBELET_SPEC,
+    snapshot: snapshotOf(parts),
+    catalogue: BUILT_IN_CATALOGUE,
+    ...context,
+  });
+
+export const baselineOf = (snapshot: Snapshot) => toBaseline(subjectOf(KUBELET_SPEC, snapshot));
+
+export const peersOf = (nodes: { name: string; reading: Reading }[]) =>
+  summarisePeers(KUBELET_SPEC, nodes);
+
+/** The verdict on the last of some snapshots, as `analyze --json` prints it. */
+export const analyzed = async (snapshots: Snapshot[], catalogue = BUILT_IN_CATALOGUE) =>
+  wordDiagnosis((await analyzeSeries(snapshots, catalogue)).diagnosis);
 
 export const judgeSeries = (
   history: Reading[],

@@ -1,12 +1,11 @@
 import { beforeAll, expect, test } from 'vitest';
 import { recordedNoise } from '../../bench/eval/noise.ts';
-import { isRight, judgeRecordings, type SeriesResult } from '../../bench/eval/recorded.ts';
+import { type SeriesResult, isRight, judgeRecordings } from '../../bench/eval/recorded.ts';
 import { judgeWeek } from '../../bench/eval/synthetic.ts';
 import { syntheticWeek } from '../../bench/eval/synthetic-week.ts';
-import { readSnapshots } from '../../src/cluster/snapshot-files.ts';
-import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import { diagnoseSeries } from '../../src/diagnosis/series.ts';
+import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
 import { recording } from '../profile/build.ts';
+import { analyzed } from './cases.ts';
 
 let results: SeriesResult[];
 beforeAll(async () => {
@@ -26,13 +25,13 @@ test('every recording gets its verdict, and no healthy prefix or snapshot is a l
 
 test('the context leak is found with an empty catalogue too', async () => {
   const snapshots = await readSnapshots(recording('context-leak'));
-  const newest = snapshots[snapshots.length - 1];
-  expect(diagnoseSeries(newest, snapshots, []).leak).toMatchObject({
+
+  expect((await analyzed(snapshots, [])).leak).toMatchObject({
     id: 'unclassified',
     profile: 'heap',
   });
-  const metricsOnly = { ...newest, heap: null, goroutines: null };
-  expect(diagnoseSeries(metricsOnly, snapshots, BUILT_IN_CATALOGUE).verdict).toBe('leak');
+  const metricsOnly = snapshots.map((each) => ({ ...each, heap: null, goroutines: null }));
+  expect((await analyzed(metricsOnly)).verdict).toBe('leak');
 });
 
 test('a few synthetic weeks come out right', async () => {

@@ -1,21 +1,21 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { Reading } from '../../src/cluster/reading.ts';
-import { toBaseline } from '../../src/diagnosis/baseline.ts';
 import { addReading, downsample } from '../../src/diagnosis/history.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/units.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/model/units.ts';
 import {
+  KUBELET,
+  START_MS,
+  baselineOf,
   codes,
   goroutinesOf,
   heapOf,
   judge,
   judgeSeries,
-  KUBELET,
   nodeOf,
   reading,
   series,
   snapshotOf,
-  START_MS,
   texts,
 } from './cases.ts';
 
@@ -119,7 +119,7 @@ describe('profile differences', () => {
     site,
     `${KUBELET}.(*Kubelet).SyncPod`,
   ];
-  const baseline = toBaseline(
+  const baseline = baselineOf(
     snapshotOf({ reading: reading(0.1), heap: heapOf([stack, 0.5]), goroutines: goroutinesOf() }),
   );
 
@@ -167,10 +167,10 @@ describe('profile differences', () => {
       1e6 + at,
     ]);
     const json = JSON.stringify(
-      toBaseline(snapshotOf({ heap: heapOf(...many), goroutines: goroutinesOf(...many) })),
+      baselineOf(snapshotOf({ heap: heapOf(...many), goroutines: goroutinesOf(...many) })),
     );
     expect(Buffer.byteLength(json)).toBeLessThan(25_000);
-    expect(toBaseline(snapshotOf({}))).toBeNull();
+    expect(baselineOf(snapshotOf({}))).toBeNull();
   });
 });
 
@@ -183,7 +183,7 @@ describe('without a profile', () => {
     (dropped) => {
       const history = inStep.map((point) => ({ ...point, ...dropped }));
       const { leak, summary, advice, missing } = judgeSeries(history, {
-        kubeletVersion: 'v1.36.1',
+        version: 'v1.36.1',
       });
       expect(leak).toMatchObject({
         id: 'pod-sync-context',
@@ -198,30 +198,30 @@ describe('without a profile', () => {
   );
 
   test('another version, another pace or a clean profile rules that out', () => {
-    const kubeletVersion = 'v1.36.1';
-    expect(judgeSeries(inStep, { kubeletVersion: 'v1.36.3' }).leak?.id).toBe('unclassified');
+    const version = 'v1.36.1';
+    expect(judgeSeries(inStep, { version: 'v1.36.3' }).leak?.id).toBe('unclassified');
     expect(
       judgeSeries(
         series(336, (hour) => plus(hour * 9)),
-        { kubeletVersion },
+        { version },
       ).leak?.id,
     ).toBe('unclassified');
-    expect(judgeSeries(inStep, { kubeletVersion, heap: heapOf() }).leak?.id).toBe('unclassified');
+    expect(judgeSeries(inStep, { version, heap: heapOf() }).leak?.id).toBe('unclassified');
   });
 
   test('too many goroutines, or RSS outside the heap, are not taken for it', () => {
-    const kubeletVersion = 'v1.36.1';
+    const version = 'v1.36.1';
     const crowded = judge({
       reading: reading(24, { goroutines: 5000, ...plus(10) }),
-      kubeletVersion,
+      version,
     });
     expect(crowded.summary).toContain('goroutine count');
     const outside = series(72, (hour) => ({ ...plus(20), rssBytes: (132 + 2 * hour) * MIB }));
-    expect(judgeSeries(outside, { kubeletVersion }).leak?.id).toBe('unclassified');
+    expect(judgeSeries(outside, { version }).leak?.id).toBe('unclassified');
   });
 
   test('one large reading is a suspicion with the likely cause', () => {
-    const diagnosis = judge({ reading: reading(336, plus(168)), kubeletVersion: 'v1.36.1' });
+    const diagnosis = judge({ reading: reading(336, plus(168)), version: 'v1.36.1' });
     expect(diagnosis).toMatchObject({
       verdict: 'suspect',
       summary: expect.stringContaining('139823'),

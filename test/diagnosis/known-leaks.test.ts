@@ -4,7 +4,7 @@ import {
   extendCatalogue,
   isAffectedVersion,
 } from '../../src/diagnosis/catalogue.ts';
-import { MIB } from '../../src/units.ts';
+import { MIB } from '../../src/model/units.ts';
 import { problemFrom, profileOf } from '../profile/build.ts';
 import {
   codes,
@@ -38,7 +38,7 @@ describe('the pod-sync context leak', () => {
   test('the published profile gets its size, count, culprit and upgrade', () => {
     const diagnosis = judge({
       heap: published,
-      kubeletVersion: 'v1.36.0-do.1',
+      version: 'v1.36.0-do.1',
       reading: reading(192, { pods: 21 }),
     });
     expect(diagnosis.leak).toMatchObject({
@@ -86,7 +86,7 @@ describe('the pod-sync context leak', () => {
       judge({
         heap: heapOf([MADE, 0.5]),
         reading: reading(hours),
-        kubeletVersion: 'v1.36.2-eks-1',
+        version: 'v1.36.2-eks-1',
       });
     expect(after(1).fix).toEqual({
       id: 'pod-sync-context',
@@ -119,13 +119,13 @@ describe('versions', () => {
   });
 
   test('an affected version advises, and leaves the verdict alone', () => {
-    const { verdict, advice } = judge({ heap: heapOf(), kubeletVersion: 'v1.30.2' });
+    const { verdict, advice } = judge({ heap: heapOf(), version: 'v1.30.2' });
     expect(verdict).toBe('healthy');
     expect(advice[0].text).toContain('v1.30.6');
   });
 
-  test.each(['v1.34.3', 'v1.36.3'])('the signature on %s advises no upgrade', (kubeletVersion) => {
-    const { leak, advice } = judge({ heap: leaking, kubeletVersion });
+  test.each(['v1.34.3', 'v1.36.3'])('the signature on %s advises no upgrade', (version) => {
+    const { leak, advice } = judge({ heap: leaking, version });
     expect(leak).toMatchObject({ id: 'pod-sync-context', upgradeTo: null });
     expect(texts(advice)).toContain('not known to have this bug');
     expect(texts(advice)).not.toMatch(/upgrade/i);
@@ -150,7 +150,7 @@ describe('goroutine signatures', () => {
     const stack = ['github.com/godbus/dbus/v5.(*signalChannelData).deferredDeliver'];
     const { leak, advice } = judge({
       goroutines: goroutinesOf([stack, 900]),
-      kubeletVersion: 'v1.34.3',
+      version: 'v1.34.3',
     });
     expect(leak).toMatchObject({ id: 'dbus-shutdown-manager', upgradeTo: null });
     expect(texts(advice)).not.toMatch(/upgrade/i);
@@ -159,7 +159,7 @@ describe('goroutine signatures', () => {
   test("connections that carry stuck requests, or serve k3s's API, are not idle ones", () => {
     const goroutines = goroutinesOf([connection, 900]);
     expect(judge({ goroutines }).leak?.id).toBe('http2-idle-conns');
-    expect(judge({ goroutines, kubeletVersion: 'v1.34.3+k3s1' }).verdict).toBe('healthy');
+    expect(judge({ goroutines, version: 'v1.34.3+k3s1' }).verdict).toBe('healthy');
     const busy = judge({
       goroutines: goroutinesOf([connection, 900], [['k8s.io/cri-client/pkg/logs.waitLogs'], 900]),
     });

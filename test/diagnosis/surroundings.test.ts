@@ -1,12 +1,21 @@
 import { describe, expect, test } from 'vitest';
-import { summarisePeers } from '../../src/diagnosis/peers.ts';
-import { GIB, MIB } from '../../src/units.ts';
+import { GIB, MIB } from '../../src/model/units.ts';
 import { profileOf } from '../profile/build.ts';
-import { codes, heapOf, judge, judgeSeries, nodeOf, reading, series, texts } from './cases.ts';
+import {
+  codes,
+  heapOf,
+  judge,
+  judgeSeries,
+  nodeOf,
+  peersOf,
+  reading,
+  series,
+  texts,
+} from './cases.ts';
 
 describe('peers', () => {
   const fleet = (size: number, pods: (at: number) => number) =>
-    summarisePeers(
+    peersOf(
       Array.from({ length: size }, (_, at) => ({
         name: `node-${at + 1}`,
         reading: reading(24, { pods: pods(at) }),
@@ -35,7 +44,7 @@ describe('peers', () => {
       name: `peer-${at}`,
       reading: reading(24, { rssBytes: size * MIB }),
     }));
-    expect(judge({}, { peers: summarisePeers(nodes) }).peerRssBytes).toBe(92 * MIB);
+    expect(judge({}, { peers: peersOf(nodes) }).peerRssBytes).toBe(92 * MIB);
   });
 
   test('5,000 nodes make a small summary that still knows each size of node', () => {
@@ -56,7 +65,7 @@ describe('size', () => {
   test("k3s is not held to a plain kubelet's norms, and says why", () => {
     const { verdict, evidence } = judge({
       reading: reading(72, large),
-      kubeletVersion: 'v1.34.3+k3s1',
+      version: 'v1.34.3+k3s1',
     });
     expect(verdict).toBe('healthy');
     expect(texts(evidence)).toContain('On k3s the kubelet shares its process');

@@ -1,10 +1,11 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { doctor } from '../../src/cli/doctor.ts';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import * as cast from '../../src/demo/slack/cast.ts';
-import { startSlackStandIn } from '../../src/demo/slack/stand-in.ts';
+import { examine as startChecks } from '../../src/app.ts';
+import { doctor } from '../../src/cli/doctor.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
+import { startFaultySlack } from '../support/faulty-slack.ts';
 import { freePort } from '../support/free-port.ts';
 import { findProgram } from '../support/programs.ts';
 import { HAS_PROMETHEUS, kubeletSeries, startPrometheus } from '../support/prometheus.ts';
@@ -14,8 +15,8 @@ import { testBackend } from '../support/stores.ts';
 const RESTARTS = { RESTART_APPROVERS: `${cast.APPROVER},${cast.APPROVER_GROUP}` };
 
 async function setUp({ scopes, nodes = [{ name: 'node-1' }] } = {}) {
-  const slack = await startSlackStandIn({ scopes });
-  const cluster = await startReplayCluster({ nodes });
+  const slack = await startFaultySlack({ scopes });
+  const cluster = await startFaultyCluster({ nodes });
   const { env: store } = await testBackend('sqlite');
   onTestFinished(slack.close);
   onTestFinished(cluster.close);
@@ -23,8 +24,11 @@ async function setUp({ scopes, nodes = [{ name: 'node-1' }] } = {}) {
   async function examine(env = {}) {
     let text = '';
     const out = { write: (chunk) => (text += chunk) };
-    const status = await doctor({ ...base, ALERT_CHANNEL: cast.CHANNEL, ...env }, out);
-    // Each finding with its fix, on one line.
+    const status = await doctor(
+      await startChecks({ ...base, ALERT_CHANNEL: cast.CHANNEL, ...env }),
+      out,
+    );
+    // Each result with its fix, on one line.
     const lines = text.replaceAll(/\n {8}/g, ' ').split('\n');
     const marked = (mark) => lines.filter((line) => line.startsWith(`  ${mark}`));
     return { status, text, failures: marked('FAIL'), warnings: marked('warn') };

@@ -1,10 +1,8 @@
 import { expect, test } from 'vitest';
 import { textOf } from '../../src/demo/slack/stand-in.ts';
-import type { LedgerState } from '../../src/restart/ledger.ts';
-import { Records } from '../../src/store/records.ts';
 import { testSlack } from '../support/bot.ts';
 import { spawnBot } from '../support/bot-process.ts';
-import { testBackend } from '../support/stores.ts';
+import { storedValue, testBackend } from '../support/stores.ts';
 import { FULL, kubeletStarts, restartPods } from './lab.ts';
 import { labEnv } from './lab-bot.ts';
 import { startTripwire } from './tripwire.ts';
@@ -43,7 +41,7 @@ test.each(CASES)(
       await tripped;
     }
     await first.kill('SIGKILL');
-    const ledger = await new Records<LedgerState>(await backend.open(), 'restarts').get('lab');
+    const ledger = await storedValue(await backend.open(), 'restarts:lab');
     expect(ledger!.requests.map(({ state }) => state.kind)).toEqual([row.state]);
 
     await spawnBot(env);

@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { type Episode, dueAlerts } from '../../src/fleet/alert-rules.ts';
 import { type LeakTrail, followTrail } from '../../src/fleet/leak-trail.ts';
-import { unpack } from '../../src/fleet/packed-reading.ts';
-import type { Standing } from '../../src/fleet/standing.ts';
-import type { Tracked } from '../../src/fleet/tracked.ts';
-import { DAY_MS, HOUR_MS } from '../../src/units.ts';
+import { unpack } from '../../src/adapters/store/records/packed-reading.ts';
+import type { NodeStatus } from '../../src/model/node-status.ts';
+import type { TrackedNode } from '../../src/fleet/tracked-node.ts';
+import { DAY_MS, HOUR_MS } from '../../src/model/units.ts';
 import { CONTEXT_LEAK, TOO_EARLY, VERIFIED, healthy, leaking, times } from './samples.ts';
 
 const UNKNOWN_LEAK = { ...CONTEXT_LEAK, id: 'unclassified', site: 'k8s.io/x.Grow' };
@@ -15,19 +15,19 @@ function watch() {
   const episodes = new Map<string, Episode>();
   let nowMs = HOUR_MS;
   return (
-    standings: Standing[],
+    statuses: NodeStatus[],
     { restarted = [] as string[], snoozes = [], afterMs = 0 } = {},
   ) => {
     nowMs += afterMs;
-    const nodes = standings.map((standing) => {
-      const trail = followTrail(trails.get(standing.node) ?? null, {
-        standing,
-        reading: unpack([nowMs, 0]),
-        isNewProcess: restarted.includes(standing.node),
+    const nodes = statuses.map((status) => {
+      const trail = followTrail(trails.get(status.node) ?? null, {
+        status,
+        reading: unpack([nowMs, 0, 0]),
+        isNewProcess: restarted.includes(status.node),
         isProvable: (id) => id === CONTEXT_LEAK.id,
       });
-      trails.set(standing.node, trail);
-      return { standing, trail, contact: 'answered' } as Tracked;
+      trails.set(status.node, trail);
+      return { status, trail, contact: 'answered' } as TrackedNode;
     });
     const situation = { cluster: 'prod', nodes, minSeverity: 'high', snoozes, nowMs } as const;
     const steps = dueAlerts(situation, [...episodes.values()]);
@@ -80,7 +80,7 @@ it('calls a restart a mitigation, and only a verified fix the all-clear', () => 
 
 it('waits for the nodes that replace the leaking ones to prove the fix', () => {
   const sweep = watch();
-  const upgraded = healthy('c', { kubeletVersion: 'v1.36.3', fix: VERIFIED });
+  const upgraded = healthy('c', { version: 'v1.36.3', fix: VERIFIED });
   sweep([leaking('a')]);
   expect(sweep([healthy('b', { fix: TOO_EARLY }), upgraded])).toEqual(['mitigated']);
   expect(sweep([healthy('b', { fix: TOO_EARLY }), upgraded])).toEqual([]);

@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
-import { toCsv } from '../../src/fleet/csv.ts';
+import { storedWords } from '../../src/adapters/store/records/verdict.ts';
+import { toCsv } from '../../src/present/terminal/csv.ts';
 import { healthy, leaking } from './samples.ts';
 
-const rowsOf = (...standings) =>
-  toCsv([{ cluster: 'prod', standings }])
+const rowsOf = (...statuses) =>
+  toCsv([{ cluster: 'prod', statuses }])
     .split('\r\n')
     .slice(1, -1);
 
@@ -19,6 +20,6 @@ it.each(['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '1e5', '0123', '10-1-5', 'mar-1'
 );
 
 it('keeps a cell in its place', () => {
-  const rows = rowsOf(healthy('a', { summary: 'say "x",\r\n=1;=2' }));
+  const rows = rowsOf(healthy('a', { summary: storedWords('say "x",\r\n=1;=2') }));
   expect(rows).toEqual([expect.stringContaining(`"say ""x"",  =1;'=2"`)]);
 });

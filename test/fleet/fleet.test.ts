@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import { scan } from '../../src/cli/scan.ts';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
 import {
   APPROVER,
   CHANNEL,
@@ -8,10 +8,9 @@ import {
   SECOND_CHANNEL,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
-import { Audit } from '../../src/restart/audit.ts';
-import { DAY_MS, GIB, HOUR_MS } from '../../src/units.ts';
+import { DAY_MS, GIB, HOUR_MS } from '../../src/model/units.ts';
 import { HEALTHY, LEAKING, actionsOf, testBot } from '../support/bot.ts';
-import { STORE_KINDS } from '../support/stores.ts';
+import { STORE_KINDS, kubeletOn, storageOn } from '../support/stores.ts';
 import { clustersEnv, configFile, testCluster, testFleet } from './rig.ts';
 import { times } from './samples.ts';
 
@@ -20,16 +19,13 @@ const NO_PROFILES = { SWEEP_MAX_PROFILES: '0' };
 
 describe('sweeps', () => {
   it('follow a leak from its alert to the all-clear, in one thread', async () => {
-    const { sweep, said, asked, slack, replay, savedProfiles } = await testFleet([
-      LEAKING,
-      HEALTHY,
-    ]);
+    const { sweep, said, asked, slack, replay, leakProfiles } = await testFleet([LEAKING, HEALTHY]);
     await sweep();
     expect(said()).toEqual([
       expect.stringMatching(/node-1 on v1.36.1 has a leak: upgrade to v1.36.3/),
     ]);
-    expect(await savedProfiles.latest('prod', 'node-1')).not.toBeNull();
-    expect(await savedProfiles.latest('prod', 'node-2')).toBeNull();
+    expect(await leakProfiles.latest('prod', 'node-1')).not.toBeNull();
+    expect(await leakProfiles.latest('prod', 'node-2')).toBeNull();
 
     // Neither metrics alone nor silence undo what the profile proved.
     expect((await sweep()).unhealthy).toMatchObject([{ leakId: 'pod-sync-context' }]);
@@ -77,7 +73,7 @@ describe('sweeps', () => {
     expect((await fleet.sweep()).unhealthy).toMatchObject([{ node: 'node-9' }]);
     await fleet.sweep();
     const lengths = (await fleet.cluster.nodes.list()).map(
-      async (node) => (await fleet.memory.recall(fleet.cluster, node)).history.length,
+      async (node) => (await fleet.readingsKept(node.name)).length,
     );
     expect(new Set(await Promise.all(lengths))).toEqual(new Set([3]));
   });
@@ -111,16 +107,16 @@ describe('sweeps', () => {
   });
 
   it('remember a node that left, and forget one whose name was reused', async () => {
-    const { sweep, replay, memory, cluster, clock } = await testFleet([LEAKING, HEALTHY]);
+    const { sweep, replay, nodes, readingsKept, clock } = await testFleet([LEAKING, HEALTHY]);
     await sweep();
     replay.removeNode('node-1');
     replay.changeNode('node-2', { uid: 'another' });
     expect((await sweep()).counts).toMatchObject({ leak: 0, healthy: 1 });
-    expect(await memory.lastKnown(cluster, 'node-1')).toMatchObject({
+    expect(await nodes.lastKnown(kubeletOn('prod', 'node-1'))).toMatchObject({
       diagnosis: { verdict: 'leak' },
       leftAtMs: clock.atMs,
     });
-    const { history } = await memory.recall(cluster, { name: 'node-2', uid: 'another' });
+    const history = await readingsKept('node-2');
     expect(history).toHaveLength(1);
   });
 
@@ -206,7 +202,8 @@ describe('commands', () => {
     cluster.changeNode('node-1', { recording: 'context-leak-restarted', processStartMs: nowMs });
     await ask('all', /1 leaking/);
     const entry = { at: new Date(++nowMs).toISOString(), cluster: 'replay', node: 'node-1' };
-    await new Audit(await backend.open()).append({ ...entry, event: 'restarted' });
+    const rest = { sequence: 1, requestId: null, by: null, text: '' };
+    await storageOn(await backend.open()).audit.append({ ...entry, ...rest, event: 'restarted' });
     await ask('digest now', /is healthy.*Restarts: 1 restarted/s);
   });
 
@@ -274,18 +271,28 @@ describe('scan', () => {
 
   it('prints every node, worst first, and a bar only on a terminal', async () => {
     const nodes = [named('a'), { name: 'b', failure: 'down' }, { ...LEAKING, name: 'c' }] as const;
-    const { clusters, catalogue } = await testFleet([...nodes]);
+    const { clusters, catalogue, clock } = await testFleet([...nodes]);
     const [stdout, stderr] = [terminal(), terminal(true)];
-    expect(await scan({ clusters, catalogue, profiles: 1, stdout, stderr })).toBe(1);
+    expect(await scan({ clusters, catalogue, clock, profiles: 1, stdout, stderr })).toBe(1);
     expect(stdout.text).toMatch(/^NODE.*\nc +leak.*\nb +unknown.*\na +healthy.*\n\n1 leaking/);
     expect(stderr.text).toMatch(/█+ 100%.*1 node by metrics alone/s);
   });
 
   it('exits with 0 only if all that was asked for is healthy', async () => {
-    const { clusters, catalogue, replay } = await testFleet([{ name: 'a', labels: { pool: 'a' } }]);
+    const { clusters, catalogue, clock, replay } = await testFleet([
+      { name: 'a', labels: { pool: 'a' } },
+    ]);
     const run = async (selector: string) => {
       const [stdout, stderr] = [terminal(), terminal()];
-      const status = await scan({ clusters, catalogue, selector, json: true, stdout, stderr });
+      const status = await scan({
+        clusters,
+        catalogue,
+        clock,
+        selector,
+        json: true,
+        stdout,
+        stderr,
+      });
       return [status, JSON.parse(stdout.text).map(({ verdict }) => verdict), stderr.text];
     };
     expect(await run('pool=a')).toEqual([0, ['healthy'], '']);

@@ -1,16 +1,26 @@
 import { describe, expect, it } from 'vitest';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
-import { PostOnce, RETRY_MS, TAKEOVER_MS } from '../../src/fleet/post-once.ts';
-import { ProblemError } from '../../src/problem.ts';
-import { HOUR_MS } from '../../src/units.ts';
+import { z } from 'zod';
+import { RecordTable } from '../../src/adapters/store/record-table.ts';
+import { UNCHANGED } from '../../src/adapters/store/records/common.ts';
+import { deliveryKind } from '../../src/adapters/store/records/delivery.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
+import { ProblemError } from '../../src/model/problem.ts';
+import { HOUR_MS } from '../../src/model/units.ts';
+import { PostOnce, RETRY_MS, TAKEOVER_MS } from '../../src/services/fleet/post-once.ts';
 import { STORE_KINDS, testBackend } from '../support/stores.ts';
+
+const POST = deliveryKind('post', { schema: z.string(), ...UNCHANGED });
 
 async function setUp(kind) {
   const backend = await testBackend(kind);
   const clock = { ...SYSTEM_CLOCK, atMs: 0, nowMs: () => clock.atMs };
   const posts: boolean[] = [];
   async function replica() {
-    const once = new PostOnce<string>(await backend.open(), 'post', clock);
+    const once = new PostOnce<string>(
+      new RecordTable(await backend.open(), POST, SILENT_LOG),
+      clock,
+    );
     return (after = async () => {}) =>
       once.run(
         'id',

@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { readFileSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { startApp } from '../../dist/app.js';
-import { SYSTEM_CLOCK } from '../../dist/clock.js';
-import { loadConfig } from '../../dist/config.js';
-import { createLog } from '../../dist/log.js';
+import { SYSTEM_CLOCK } from '../../dist/adapters/system/clock.js';
+import { loadConfig } from '../../dist/config/config.js';
+import { createLog } from '../../dist/adapters/system/log.js';
 
 const file = (name) => join(process.argv[2], name);
 

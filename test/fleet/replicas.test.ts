@@ -3,23 +3,22 @@ import { once } from 'node:events';
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import {
   CHANNEL,
   SECOND_CHANNEL,
   startSlackStandIn,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
-import { Records } from '../../src/store/records.ts';
-import { MINUTE_MS } from '../../src/units.ts';
-import { STORE_KINDS, testBackend } from '../support/stores.ts';
+import { MINUTE_MS } from '../../src/model/units.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
+import { STORE_KINDS, storedValue, testBackend } from '../support/stores.ts';
 
 /** A dead replica's leases take up to 25 s to pass on. */
 const PATIENT = { timeout: 2 * MINUTE_MS, interval: 200 };
 
 async function setUp() {
   const slack = await startSlackStandIn();
-  const cluster = await startReplayCluster({ nodes: [{ name: 'node-1' }] });
+  const cluster = await startFaultyCluster({ nodes: [{ name: 'node-1' }] });
   onTestFinished(() => Promise.all([slack.close(), cluster.close()]).then(() => {}));
   const backend = await testBackend('redis');
   const store = await backend.open();
@@ -40,7 +39,8 @@ async function setUp() {
     ALERT_CHANNEL: SECOND_CHANNEL,
     ALERT_MIN_SEVERITY: 'low',
   };
-  const stored = async (kind: string, id: string) => (await new Records(store, kind).get(id))?.[0];
+  const stored = async (kind: string, id: string) =>
+    (await storedValue(store, `${kind}:${id}`))?.[0];
   const saidIn = (id: string) =>
     slack.messages.filter(({ channel, files }) => channel === id && files.length === 0).map(textOf);
   return {

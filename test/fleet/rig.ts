@@ -2,25 +2,26 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Checker } from '../../src/check/checker.ts';
-import { SavedProfiles } from '../../src/check/saved-profiles.ts';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
-import { openClusters } from '../../src/cluster/open-clusters.ts';
-import { loadConfig } from '../../src/config.ts';
-import { type NodeSpec, startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
+import { SILENT_LOG as log } from '../../src/adapters/system/log.ts';
+import { openClusters, wireServices } from '../../src/app.ts';
+import { loadConfig } from '../../src/config/config.ts';
 import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
-import { FleetMemory } from '../../src/fleet/fleet-memory.ts';
-import { Audit } from '../../src/restart/audit.ts';
-import { createFleet } from '../../src/slack/fleet/create-fleet.ts';
+import { withPending } from '../../src/fleet/node-history.ts';
+import { MINUTE_MS } from '../../src/model/units.ts';
+import { identify } from '../../src/slack/connection.ts';
 import { Messenger } from '../../src/slack/messenger.ts';
+import { RestartMessages } from '../../src/slack/restart-messages.ts';
+import { SlackPeople } from '../../src/slack/slack-people.ts';
+import { SlackPublisher } from '../../src/slack/slack-publisher.ts';
 import { openSlackWire } from '../../src/slack/web-client.ts';
-import { MINUTE_MS } from '../../src/units.ts';
 import { testSlack } from '../support/bot.ts';
-import { SILENT_LOG as log, testStore } from '../support/stores.ts';
+import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
+import { kubeletOn, storageOn, testStore } from '../support/stores.ts';
 
-export async function testCluster(context: string, nodes: NodeSpec[]) {
-  const cluster = await startReplayCluster({ context, nodes });
+export async function testCluster(context: string, nodes: FaultyNode[]) {
+  const cluster = await startFaultyCluster({ context, nodes });
   onTestFinished(() => cluster.close());
   return cluster;
 }
@@ -38,31 +39,51 @@ export const clustersEnv = (...replays) => ({
 });
 
 /** The fleet's real parts, with its jobs run by hand and a clock that the test moves. */
-export async function testFleet(nodes: NodeSpec[], env = {}) {
+export async function testFleet(nodes: FaultyNode[], env = {}) {
   const { slack } = await testSlack();
   const replay = await testCluster('prod', nodes);
   const alerts = { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MIN_SEVERITY: 'low' };
   const config = loadConfig({ ...slack.env, ...clustersEnv(replay), ...alerts, ...env });
   const clock = { ...SYSTEM_CLOCK, atMs: Date.now(), nowMs: () => clock.atMs };
   const store = await testStore();
-  const clusters = openClusters(config, clock);
+  const clusters = await openClusters(config, clock);
   onTestFinished(() => clusters.forEach(({ api }) => api.close()));
-  const memory = new FleetMemory(store);
-  const savedProfiles = new SavedProfiles(store);
-  const parts = { config, clusters, store, memory, catalogue, savedProfiles, clock, log };
-  const { jobs } = createFleet({
-    ...parts,
-    checker: new Checker(catalogue, memory, clock),
-    audit: new Audit(store),
-    messenger: new Messenger(openSlackWire(config, log)),
-    restartBlocks: async () => [],
+  const wire = openSlackWire(config, log);
+  const nudged: string[] = [];
+  const { jobs, useCases } = await wireServices({
+    config,
+    clusters,
+    store,
+    jobs: { nudge: (name) => void nudged.push(name) },
+    people: new SlackPeople(wire.client, await identify(wire)),
+    publisher: new SlackPublisher(new Messenger(wire), log),
+    audienceOf: (cluster) => new RestartMessages(cluster, new Messenger(wire)),
+    metrics: { countVerdict() {}, countRestart() {} },
+    clock,
+    log,
   });
+  const storage = storageOn(store);
   const run = (name: string) =>
     jobs.find((job) => job.name === name)!.run(new AbortController().signal);
   const asked = (part: string) =>
     replay.requests.filter(({ path }) => path.endsWith(part)).map(({ path }) => path.split('/')[4]);
   return {
-    ...parts,
+    ...storage,
+    ...useCases,
+    store,
+    clusters,
+    catalogue,
+    clock,
+    /** How many readings of a node are kept, in its history or waiting to join it. */
+    readingsKept: async (node: string) => {
+      const target = kubeletOn('prod', node);
+      const [history, tracked] = [
+        await storage.nodes.history(target),
+        await storage.nodes.tracked(target),
+      ];
+      return withPending(history!.readings, tracked!.pending);
+    },
+    runNudged: () => Promise.all(nudged.splice(0).map(run)),
     slack,
     replay,
     asked,
@@ -72,7 +93,7 @@ export async function testFleet(nodes: NodeSpec[], env = {}) {
     sweep: async (afterMs = 5 * MINUTE_MS) => {
       clock.atMs += afterMs;
       await run('sweep/prod');
-      return (await memory.lastSweep('prod'))!;
+      return (await storage.tables.sweeps.get('prod'))!;
     },
   };
 }

@@ -1,24 +1,30 @@
-import type { Leak } from '../../src/diagnosis/diagnosis.ts';
+import type { Leak } from '../../src/model/diagnosis.ts';
 import type { ClusterView } from '../../src/fleet/digest.ts';
-import type { Standing } from '../../src/fleet/standing.ts';
-import { MIB } from '../../src/units.ts';
+import type { NodeStatus } from '../../src/model/node-status.ts';
+import { MIB } from '../../src/model/units.ts';
 
-export const CONTEXT_LEAK: Leak = {
+const BUG = {
   id: 'pod-sync-context',
   title: 'a context leaks on every pod sync',
+  url: 'https://github.com/kubernetes/kubernetes/issues/139823',
+};
+
+export const CONTEXT_LEAK: Leak = {
+  id: BUG.id,
+  symptom: { kind: 'known-bug', bug: BUG, isLikely: false },
   site: 'k8s.io/kubernetes/pkg/kubelet.(*podWorkers).startPodSync',
   bytes: 100 * MIB,
   profile: 'heap',
-  url: 'https://github.com/kubernetes/kubernetes/issues/139823',
+  url: BUG.url,
   upgradeTo: 'v1.36.3',
   restartHelps: true,
   cure: null,
 };
 
-export function healthy(node: string, change: Partial<Standing> = {}): Standing {
+export function healthy(node: string, change: Partial<NodeStatus> = {}): NodeStatus {
   return {
     node,
-    kubeletVersion: 'v1.36.1',
+    version: 'v1.36.1',
     verdict: 'healthy',
     severity: 'none',
     summary: null,
@@ -32,16 +38,16 @@ export function healthy(node: string, change: Partial<Standing> = {}): Standing 
   };
 }
 
-export function leaking(node: string, change: Partial<Standing> = {}) {
+export function leaking(node: string, change: Partial<NodeStatus> = {}) {
   const leak = { verdict: 'leak', severity: 'high', leak: CONTEXT_LEAK } as const;
-  return healthy(node, { ...leak, summary: 'The kubelet is leaking memory.', ...change });
+  return healthy(node, { ...leak, summary: CONTEXT_LEAK.symptom, ...change });
 }
 
 export const VERIFIED = { id: CONTEXT_LEAK.id, status: 'verified', syncs: 60_000 } as const;
 export const TOO_EARLY = { id: CONTEXT_LEAK.id, status: 'too-early', waitSeconds: 3600 } as const;
 
-export function viewOf(standings: Standing[], change: Partial<ClusterView> = {}): ClusterView {
-  return { cluster: 'prod', measuredAtMs: 0, problem: null, standings, recentLeaks: [], ...change };
+export function viewOf(statuses: NodeStatus[], change: Partial<ClusterView> = {}): ClusterView {
+  return { cluster: 'prod', measuredAtMs: 0, problem: null, statuses, recentLeaks: [], ...change };
 }
 
 export function times<T>(count: number, make: (name: string) => T, prefix = 'node') {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { nextRunMs, parseSchedule } from '../../src/fleet/schedule.ts';
-import { MINUTE_MS } from '../../src/units.ts';
+import { MINUTE_MS } from '../../src/model/units.ts';
 
 it.each([
   ['daily 09:00 Europe/Berlin', '0 9 * * *', 'Europe/Berlin'],

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { createLog } from '../../src/log.ts';
-import { DAY_MS } from '../../src/units.ts';
+import { createLog } from '../../src/adapters/system/log.ts';
+import { DAY_MS } from '../../src/model/units.ts';
 import { STORE_KINDS, testBackend } from '../support/stores.ts';
 import { moreRuns, probe, startReplica } from './probe.ts';
 

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { expect, onTestFinished } from 'vitest';
-import { openJobs } from '../../src/jobs/open-jobs.ts';
-import type { Job } from '../../src/jobs/jobs.ts';
-import { HOUR_MS } from '../../src/units.ts';
-import { SILENT_LOG, type startBackend } from '../support/stores.ts';
+import { openJobs } from '../../src/adapters/jobs/open-jobs.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
+import { HOUR_MS } from '../../src/model/units.ts';
+import type { Job } from '../../src/services/ports/jobs.ts';
+import type { startBackend } from '../support/stores.ts';
 
 /** A job that counts its runs. With `hold`, each lasts until `release` or its signal. */
 export function probe(name: string, { everyMs = HOUR_MS, hold = false } = {}) {

@@ -1,10 +1,10 @@
 // A replica with one endless job. It prints what it does, and must exit by itself after SIGTERM.
 import { once } from 'node:events';
-import { loadConfig } from '../../src/config.ts';
-import { openJobs } from '../../src/jobs/open-jobs.ts';
-import { createLog } from '../../src/log.ts';
-import { openStore } from '../../src/store/open-store.ts';
-import { HOUR_MS } from '../../src/units.ts';
+import { loadConfig } from '../../src/config/config.ts';
+import { openJobs } from '../../src/adapters/jobs/open-jobs.ts';
+import { createLog } from '../../src/adapters/system/log.ts';
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import { HOUR_MS } from '../../src/model/units.ts';
 
 const config = loadConfig(process.env);
 const log = createLog({ level: 'silent' });

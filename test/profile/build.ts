@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Profile as Message, StringTable } from 'pprof-format';
-import { problemOf } from '../../src/problem.ts';
-import type { Profile } from '../../src/profile/profile.ts';
+import { problemOf } from '../../src/model/problem.ts';
+import type { Profile } from '../../src/model/profile.ts';
 
 export const recording = (path: string) =>
   fileURLToPath(new URL(`../../recordings/${path}`, import.meta.url));

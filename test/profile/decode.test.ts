@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decodeProfile } from '../../src/profile/decode.ts';
 import { top } from '../../src/profile/top.ts';
-import { MIB } from '../../src/units.ts';
+import { MIB } from '../../src/model/units.ts';
 import { encode, LAST_LEAKING, problemFrom, profileOf, recorded } from './build.ts';
 
 const gzipped = recorded(`${LAST_LEAKING}/goroutine.pb.gz`);

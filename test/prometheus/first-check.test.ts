@@ -1,12 +1,14 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Checker, NO_RECALL } from '../../src/check/checker.ts';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
-import { openClusters } from '../../src/cluster/open-clusters.ts';
-import type { Reading } from '../../src/cluster/reading.ts';
-import { loadConfig } from '../../src/config.ts';
-import { type ReplayCluster, startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
+import { openClusters } from '../../src/app.ts';
+import { loadConfig } from '../../src/config/config.ts';
+import type { ReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import { DAY_MS, GIB, MIB, MINUTE_MS } from '../../src/units.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import { DAY_MS, GIB, MIB, MINUTE_MS } from '../../src/model/units.ts';
+import { wordDiagnosis } from '../../src/present/words/diagnosis-json.ts';
+import { checkOnce } from '../../src/services/terminal.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { freePort } from '../support/free-port.ts';
 import {
   HAS_PROMETHEUS,
@@ -70,7 +72,7 @@ describe.skipIf(!HAS_PROMETHEUS)('the first check, with two weeks in Prometheus'
       capacityBytes: 4 * GIB,
     }));
     const recorded = { name: 'recorded', recording: 'context-leak', stretch: 24 } as const;
-    api = await startReplayCluster({ nodes: [...nodes, recorded] });
+    api = await startFaultyCluster({ nodes: [...nodes, recorded] });
     prometheus = await startPrometheus({
       stored: [
         ...Object.entries(HISTORY_BY_NODE).flatMap(([name, past]) => kubeletSeries(name, past)),
@@ -88,9 +90,10 @@ describe.skipIf(!HAS_PROMETHEUS)('the first check, with two weeks in Prometheus'
   async function check(name: string, env: object = { KUBELET_ACCESS: 'none' }) {
     const clock = 'KUBELET_ACCESS' in env ? CLOCK : SYSTEM_CLOCK;
     const settings = { KUBECONFIG: api.kubeconfig, PROMETHEUS_URL: prometheus.url, ...env };
-    const [cluster] = openClusters(loadConfig(settings), clock);
-    const node = await cluster.nodes.get(name);
-    return new Checker(BUILT_IN_CATALOGUE, NO_RECALL, clock).check(cluster, node!);
+    const clusters = await openClusters(loadConfig(settings), clock);
+    const terminal = { clusters, catalogue: BUILT_IN_CATALOGUE, clock };
+    const { diagnosis, readings } = await checkOnce(terminal, name);
+    return { diagnosis: wordDiagnosis(diagnosis), history: readings };
   }
 
   test('finds a leak, forecasts it, and calls the known cause likely', async () => {

@@ -1,9 +1,9 @@
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
-import { toNodeInfo } from '../../src/cluster/node.ts';
-import type { Reading } from '../../src/cluster/reading.ts';
-import { loadConfig } from '../../src/config.ts';
-import { prometheusSource } from '../../src/prometheus/prometheus-source.ts';
-import { DAY_MS, MIB } from '../../src/units.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
+import { toNodeInfo } from '../../src/model/node.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import { loadConfig } from '../../src/config/config.ts';
+import { prometheusSource } from '../../src/adapters/prometheus/prometheus-source.ts';
+import { DAY_MS, MIB } from '../../src/model/units.ts';
 
 export const NOW_MS = Date.UTC(2026, 5, 17, 3);
 export const CLOCK = { ...SYSTEM_CLOCK, nowMs: () => NOW_MS };

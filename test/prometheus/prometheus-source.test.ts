@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import type { KubeletSource } from '../../src/cluster/cluster.ts';
-import { probePrometheus } from '../../src/prometheus/probe.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/units.ts';
+import type { Source } from '../../src/services/ports/cluster.ts';
+import { probePrometheus } from '../../src/adapters/prometheus/probe.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
 import {
   HAS_PROMETHEUS,
   type StoredSeries,
@@ -69,7 +69,7 @@ const STORED = [
   ...FLEET.map((node, i) => single('process_resident_memory_bytes', i, { node, job: 'fleet' })),
 ];
 
-async function sweep(source: KubeletSource, names: string[], signal?: AbortSignal) {
+async function sweep(source: Source, names: string[], signal?: AbortSignal) {
   const answers: [string, number | string][] = [];
   await source.readings(
     names.map(nodeNamed),

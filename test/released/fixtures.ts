@@ -2,14 +2,14 @@ import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { resetClock, setClock } from './shifted-clock.mjs';
 import type { Message } from '../../src/demo/slack/stand-in.ts';
-import { SECOND_MS } from '../../src/units.ts';
+import { SECOND_MS } from '../../src/model/units.ts';
 import { testSlack } from '../support/bot.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { type StoreKind, testBackend } from '../support/stores.ts';
 import { loadRedis } from './redis-dump.ts';
 import { type World, clustersEnv } from './scenario.ts';
-import { resetClock, setClock } from './shifted-clock.mjs';
 import type { Surface } from './surface.ts';
 
 /** The commits that are frozen here. */
@@ -74,7 +74,7 @@ export async function restoreWorld(release: string, kind: StoreKind, laterMs?: n
 
 /** Each restart that was in flight happens here, once, by the pod that the release created. */
 async function restoreCluster(context: string, { nodes, pods }: World['clusters'][string]) {
-  const cluster = await startReplayCluster({ context, nodes, downtimeMs: 200 });
+  const cluster = await startFaultyCluster({ context, nodes, downtimeMs: 200 });
   onTestFinished(() => cluster.close());
   for (const pod of pods as { metadata: { namespace: string } }[]) {
     const url = `${cluster.url}/api/v1/namespaces/${pod.metadata.namespace}/pods`;

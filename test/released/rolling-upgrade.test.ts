@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import { APPROVER, SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
-import { MINUTE_MS } from '../../src/units.ts';
+import { MINUTE_MS } from '../../src/model/units.ts';
 import { testSlack } from '../support/bot.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { STORE_KINDS, testBackend } from '../support/stores.ts';
 import { CURRENT_BUILD, type ServingBuild, buildOf, hasCommit, serveBuild } from './builds.ts';
 import { RELEASES } from './fixtures.ts';
@@ -22,7 +22,7 @@ function isInHistory(release: string) {
 async function setUp() {
   const chat = await testSlack();
   const nodes = ['web-1', 'web-2', 'web-3'].map((name) => ({ name }));
-  const cluster = await startReplayCluster({ nodes, downtimeMs: 200 });
+  const cluster = await startFaultyCluster({ nodes, downtimeMs: 200 });
   onTestFinished(() => cluster.close());
   const backend = await testBackend('redis');
   const env = {

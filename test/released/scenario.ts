@@ -1,11 +1,7 @@
 // Two hours in the life of a bot, which leave every kind of record in its store.
 import { delimiter } from 'node:path';
-import {
-  type NodeChange,
-  type NodeSpec,
-  type ReplayCluster,
-  startReplayCluster,
-} from '../../src/demo/cluster/replay-cluster.ts';
+import { clockEnv, resetClock, setClock } from './shifted-clock.mjs';
+import type { NodeChange, ReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import {
   APPROVER,
   type Message,
@@ -13,18 +9,18 @@ import {
   type SlackStandIn,
   startSlackStandIn,
 } from '../../src/demo/slack/stand-in.ts';
-import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/units.ts';
+import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
+import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { type Env, runBuild, serveBuild } from './builds.ts';
 import { type Chat, chatIn, until } from './driving.ts';
 import { metricsOf } from './shapes.ts';
-import { clockEnv, resetClock, setClock } from './shifted-clock.mjs';
 
 /** All that was around the store when the bot stopped. */
 export interface World {
   readonly stoppedAtMs: number;
   readonly settings: Env;
   /** By name. The pods are those of the restarts in flight. */
-  readonly clusters: Record<string, { nodes: NodeSpec[]; pods: object[] }>;
+  readonly clusters: Record<string, { nodes: FaultyNode[]; pods: object[] }>;
   readonly messages: Message[];
   /** The `ts` of the messages that tests go back to. */
   readonly bookmarks: Record<string, string>;
@@ -50,9 +46,9 @@ export const clustersEnv = (clusters: readonly ReplayCluster[]) => ({
 });
 
 /** A pause and a halt each stop a whole cluster, so every situation has a cluster of its own. */
-function fleetAt(startMs: number): Record<string, NodeSpec[]> {
+function fleetAt(startMs: number): Record<string, FaultyNode[]> {
   // Stored records name UIDs and start times, so none is left to chance.
-  const node = (name: string, change: NodeChange = {}): NodeSpec => ({
+  const node = (name: string, change: NodeChange = {}): FaultyNode => ({
     name,
     uid: `uid-${name}`,
     processStartMs: startMs - 3 * DAY_MS,
@@ -132,7 +128,7 @@ const SHIFTS: readonly ((stage: Stage) => Promise<unknown>)[] = [
 ];
 
 /** The nodes as they are now, but that a restart in flight is left for its pod to bring about. */
-function nodesNow(cluster: ReplayCluster, specs: readonly NodeSpec[]): NodeSpec[] {
+function nodesNow(cluster: ReplayCluster, specs: readonly FaultyNode[]): FaultyNode[] {
   return specs
     .filter(({ name }) => name !== 'gone-1')
     .map((spec) => ({ ...spec, restart: undefined }))
@@ -157,7 +153,7 @@ export async function playScenario(build: string, storeEnv: Env): Promise<World>
   const slack = await startSlackStandIn();
   const replays = await Promise.all(
     Object.entries(fleet).map(([context, nodes]) =>
-      startReplayCluster({ context, nodes, downtimeMs: 200 }),
+      startFaultyCluster({ context, nodes, downtimeMs: 200 }),
     ),
   );
   const clusters = Object.fromEntries(replays.map((cluster) => [cluster.context, cluster]));

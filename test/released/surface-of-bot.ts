@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { type NodeSpec, startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import {
   APPROVER,
   type Message,
@@ -7,12 +6,13 @@ import {
   controlsOf,
   startSlackStandIn,
 } from '../../src/demo/slack/stand-in.ts';
-import { MIB } from '../../src/units.ts';
+import { MIB } from '../../src/model/units.ts';
+import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { runBuild, serveBuild } from './builds.ts';
 import { chatIn, until } from './driving.ts';
 import { columnsOf, metricsOf, shapeOf } from './shapes.ts';
 
-const NODES: NodeSpec[] = [
+const NODES: FaultyNode[] = [
   { name: 'leaking', recording: 'context-leak', version: 'v1.36.1', availableBytes: 300 * MIB },
   { name: 'picky', pods: [{ spec: { nodeSelector: { disk: 'ssd' } } }] },
   { name: 'web-1' },
@@ -23,7 +23,7 @@ const NODES: NodeSpec[] = [
 
 export async function readBotSurface(build: string, folder: string) {
   const slack = await startSlackStandIn();
-  const cluster = await startReplayCluster({ nodes: NODES, downtimeMs: 200 });
+  const cluster = await startFaultyCluster({ nodes: NODES, downtimeMs: 200 });
   const storeEnv = { DATA_DIR: join(folder, 'data') };
   let bot;
   try {

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import pMap from 'p-map';
-import { type NodeSpec, startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
-import { MIB } from '../../src/units.ts';
+import { MIB } from '../../src/model/units.ts';
+import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { CURRENT_BUILD, runBuild } from './builds.ts';
 import { columnsOf, shapeOf } from './shapes.ts';
 
 const RECORDINGS = join(CURRENT_BUILD, 'recordings');
 
 /** Between them they fill in every part of a diagnosis. */
-const NODES: NodeSpec[] = [
+const NODES: FaultyNode[] = [
   { name: 'leaking', recording: 'context-leak', version: 'v1.36.1', availableBytes: 300 * MIB },
   { name: 'fixed', version: 'v1.36.3', labels: { pool: 'well' } },
   { name: 'young', recording: 'context-leak-restarted', version: 'v1.36.3' },
@@ -43,7 +43,7 @@ const COMMAND_LINES = [
 ];
 
 export async function readCliSurface(build: string, folder: string) {
-  const cluster = await startReplayCluster({ nodes: NODES });
+  const cluster = await startFaultyCluster({ nodes: NODES });
   const env = { KUBECONFIG: cluster.kubeconfig, DATA_DIR: join(folder, 'absent') };
   const run = async (line: string) => {
     const args = line

@@ -2,7 +2,7 @@
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { type Message, SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
-import { DAY_MS } from '../../src/units.ts';
+import { DAY_MS } from '../../src/model/units.ts';
 import { runApp } from '../support/bot.ts';
 import { STORE_KINDS } from '../support/stores.ts';
 import type { Env } from './builds.ts';

@@ -2,25 +2,28 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { EMPTY_SNAPSHOT } from '../../src/cluster/snapshot.ts';
+import { writeReport } from '../../src/adapters/files/write-report.ts';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
+import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { EMPTY_SNAPSHOT } from '../../src/model/snapshot.ts';
+import { formatBytes } from '../../src/model/units.ts';
+import { prose } from '../../src/present/report/markdown.ts';
+import { buildReport } from '../../src/present/report/report.ts';
 import { decodeProfile } from '../../src/profile/decode.ts';
-import { prose } from '../../src/report/markdown.ts';
-import { buildReport } from '../../src/report/report.ts';
-import { writeReport } from '../../src/report/write-report.ts';
-import { formatBytes } from '../../src/units.ts';
+import { reportInputOf } from '../../src/services/nodes/assess.ts';
 
 const NOTHING = {
+  component: KUBELET_SPEC,
   cluster: null,
   node: null,
   observedAt: null,
-  kubeletVersion: null,
+  version: null,
   rssBytes: null,
   verdict: 'unknown',
   severity: 'none',
-  summary: 'Nothing was measured.',
+  summary: { kind: 'nothing-measured', noun: 'kubelet' },
   leak: null,
   pods: null,
   peerRssBytes: null,
@@ -32,7 +35,7 @@ const NOTHING = {
   advice: [],
   missing: [],
 };
-const BARE = { diagnosis: NOTHING, heap: null, goroutines: null, history: [] };
+const BARE = { diagnosis: NOTHING, heap: null, goroutines: null, stacks: null, history: [] };
 
 const textOf = ({ files }) => Buffer.from(files.at(-1).bytes).toString();
 
@@ -41,7 +44,8 @@ function inputOf(name) {
   const profiles = { heap: decodeProfile(raw.heap), goroutines: decodeProfile(raw.goroutine) };
   const observed = { nodeName: 'node-1', observedAtMs: reading.atMs, reading };
   const snapshot = { ...EMPTY_SNAPSHOT, ...profiles, ...observed };
-  return { diagnosis: diagnose({ snapshot, history, catalogue }), ...profiles, history };
+  const diagnosis = diagnose({ spec: KUBELET_SPEC, snapshot, history, catalogue });
+  return reportInputOf({ diagnosis, snapshot, readings: history }, catalogue);
 }
 
 it('highlights all of the context leak, and ranks functions by bytes and by objects', () => {
@@ -93,10 +97,10 @@ it('writes its files into a new folder, or says why it cannot', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'report-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const history = loadRecording('healthy-busy').earlier;
-  const paths = await writeReport(join(folder, 'a', 'b'), { ...BARE, history });
+  const paths = await writeReport(join(folder, 'a', 'b'), buildReport({ ...BARE, history }).files);
   expect(paths.map((path) => basename(path))).toEqual(['trend.png', 'report.md']);
   expect(readFileSync(paths[0]).toString('latin1', 1, 4)).toBe('PNG');
-  await expect(writeReport(paths[1], BARE)).rejects.toMatchObject({
+  await expect(writeReport(paths[1], buildReport(BARE).files)).rejects.toMatchObject({
     problem: { code: 'report-not-written' },
   });
 });

@@ -1,20 +1,20 @@
 import { expect, test } from 'vitest';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
 import { readSettings } from '../../src/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
+import { HOUR_MS } from '../../src/model/units.ts';
 import { approveRequest, joinRequest, pause, resume } from '../../src/restart/decisions.ts';
 import { waitOf } from '../../src/restart/gates.ts';
-import { LedgerBook } from '../../src/restart/ledger.ts';
-import { Reconciler } from '../../src/restart/reconciler.ts';
-import type { Site } from '../../src/restart/site.ts';
-import { HOUR_MS } from '../../src/units.ts';
-import { SILENT_LOG, testStore } from '../support/stores.ts';
+import { LedgerStore } from '../../src/services/restart/ledger-store.ts';
+import { Reconciler, type ReconcilerParts } from '../../src/services/restart/reconciler.ts';
+import { storageOn, testStore } from '../support/stores.ts';
 
 /** A ledger in which these nodes were approved, a second apart. */
 async function approved(nodes: string[], env = {}) {
   const clock = { ...SYSTEM_CLOCK, atMs: 0, nowMs: () => clock.atMs };
   const policy = readSettings(CLUSTER_SETTINGS, { RESTART_APPROVERS: 'U001', ...env });
-  const book = new LedgerBook(await testStore(), 'lab', policy, clock);
+  const book = new LedgerStore(storageOn(await testStore()).tables.ledgers, 'lab', policy, clock);
   for (const node of nodes) {
     clock.atMs += 1000;
     await book.change((ledger) => {
@@ -40,7 +40,7 @@ test('a pause holds an approved restart, and a long one ends it', async () => {
   await book.change((ledger) => pause(ledger, 'U002'));
   const stateAt = async (hours: number) => {
     clock.atMs = hours * HOUR_MS;
-    await new Reconciler(book, {} as Site, clock, SILENT_LOG).pass();
+    await new Reconciler({ ledgers: book, clock, log: SILENT_LOG } as ReconcilerParts).pass();
     return (await book.read()).request('a')!.state;
   };
   expect(await stateAt(11)).toEqual({ kind: 'queued', wait: { kind: 'paused', by: 'U002' } });

@@ -1,15 +1,17 @@
 import { expect, test } from 'vitest';
+import { createLog } from '../../src/adapters/system/log.ts';
 import { readSettings } from '../../src/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
-import type { Diagnosis } from '../../src/diagnosis/diagnosis.ts';
-import { createLog } from '../../src/log.ts';
-import { Audit, type AuditEntry } from '../../src/restart/audit.ts';
-import { Desk } from '../../src/restart/desk.ts';
-import { tellNews } from '../../src/restart/herald.ts';
-import { LedgerBook, type LedgerState } from '../../src/restart/ledger.ts';
-import { Reconciler } from '../../src/restart/reconciler.ts';
-import type { Subject } from '../../src/restart/request.ts';
-import { decodeRecord } from '../../src/store/records.ts';
+import type { AuditEntry } from '../../src/model/audit-entry.ts';
+import type { Diagnosis } from '../../src/model/diagnosis.ts';
+import type { KubeletProcess } from '../../src/model/restart-request.ts';
+import type { LedgerState } from '../../src/restart/ledger.ts';
+import { Drafts } from '../../src/services/restart/drafts.ts';
+import { LedgerStore } from '../../src/services/restart/ledger-store.ts';
+import { relayOutbox } from '../../src/services/restart/outbox-relay.ts';
+import { Reconciler } from '../../src/services/restart/reconciler.ts';
+import { RestartRequests } from '../../src/services/restart/restart-requests.ts';
+import { storageOn } from '../support/stores.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { NODES, World } from './model/world.ts';
 
@@ -29,8 +31,10 @@ const policies = [false, true].map((second) =>
 /** What the test itself knows of a button: what it showed, and who has pressed it. */
 interface Shown {
   readonly id: string;
-  readonly subjects: readonly Subject[];
+  readonly subjects: readonly KubeletProcess[];
   readonly clickers: Set<string>;
+  /** A check's button approves whichever request its kubelet has at the click. */
+  readonly isDraft: boolean;
 }
 
 /** Plays one random history. Returns the broken promises, and what came to pass. */
@@ -42,15 +46,21 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   const broken: string[] = [];
   const buttons: Shown[] = [];
   const calledOff = new Set<string>();
-  const ledger = () => decodeRecord<LedgerState>(world.values.get('restarts:lab')!);
+  const ledger = () => JSON.parse(world.values.get('restarts:lab')!).value as LedgerState;
 
   function startReplica() {
     const life = { alive: true };
-    const [store, site] = [world.store(life), world.site(life)];
-    const book = new LedgerBook(store, 'lab', policy, clock);
-    const reconciler = new Reconciler(book, site, clock, log);
+    const { tables, audit } = storageOn(world.store(life));
+    const parts = {
+      ledgers: new LedgerStore(tables.ledgers, 'lab', policy, clock),
+      drafts: new Drafts(tables, 'lab'),
+      cluster: world.site(life),
+      clock,
+      log,
+    };
+    const reconciler = new Reconciler({ ...parts, saveProfiles: () => Promise.resolve() });
     const audience = { show: () => time.call(life, () => undefined) };
-    const herald = { book, site, audience, log, audit: new Audit(store), onOutcome() {} };
+    const relay = { ...parts, audience, audit, onOutcome() {} };
     const busy = new Set<string>();
     const once = (job: string, work: () => Promise<unknown>) => {
       if (busy.has(job)) return;
@@ -61,20 +71,24 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     };
     return {
       life,
-      desk: new Desk(book, site, ignore),
+      requests: new RestartRequests({
+        ...parts,
+        wording: { motiveText: () => '' },
+        onChange: ignore,
+      }),
       reconcile: () => once('reconcile', () => reconciler.pass()),
-      tell: () => once('tell', () => tellNews(herald)),
+      tell: () => once('tell', () => relayOutbox(relay)),
     };
   }
   const replicas = [startReplica(), startReplica()];
 
   world.onCreate = (order) => {
-    const isFor = ({ node, processStartMs }: Subject) =>
+    const isFor = ({ node, processStartMs }: KubeletProcess) =>
       node === order.nodeName && Math.abs(order.startedByMs - processStartMs) <= 2000;
     const needed = policy.RESTART_SECOND_APPROVER ? 2 : 1;
-    if (
-      !buttons.some(({ subjects, clickers }) => subjects.some(isFor) && clickers.size >= needed)
-    ) {
+    const shown = buttons.filter(({ subjects }) => subjects.some(isFor));
+    const viaDrafts = shown.flatMap(({ isDraft, clickers }) => (isDraft ? [...clickers] : []));
+    if (!shown.some(({ clickers }) => new Set([...clickers, ...viaDrafts]).size >= needed)) {
       broken.push('a pod for a process that nobody approved');
     }
     if (!world.couldFire(order)) return;
@@ -90,26 +104,32 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     }
   };
 
-  function show(id: string, subjects: readonly Subject[]) {
+  function show(id: string, subjects: readonly KubeletProcess[], isDraft = false) {
     if (!buttons.some((button) => button.id === id))
-      buttons.push({ id, subjects, clickers: new Set() });
+      buttons.push({ id, subjects, clickers: new Set(), isDraft });
   }
-  const anyDesk = () => time.pick(replicas).desk;
+  const anyReplica = () => time.pick(replicas).requests;
   const moves: [weight: number, move: () => Promise<unknown> | void][] = [
     [20, () => time.pick(replicas).reconcile()],
     [2, () => time.pick(replicas).tell()],
     [
       3,
       async () => {
-        const offer = await anyDesk().offer(time.pick(NODES), { by: 'U003' });
-        if (offer.kind === 'open') show(offer.request.id, [offer.request]);
+        const node = time.pick(NODES);
+        // Half the buttons are a check's, and stand for no request until they are pressed.
+        const isDraft = time.random() < 0.5;
+        const offer = await (isDraft
+          ? anyReplica().preview({ node, leak: {}, version: null } as Diagnosis)
+          : anyReplica().ask(node, { by: 'U003' }));
+        if (offer?.kind === 'open') show(offer.request.id, [offer.request], isDraft);
       },
     ],
     [
       0.5,
       async () => {
-        const { rollout } = await anyDesk().offerRollout(
-          NODES.map((node) => ({ node }) as Diagnosis),
+        const { rollout } = await anyReplica().askRollout(
+          NODES.map((node) => ({ node, version: null }) as Diagnosis),
+          'U003',
         );
         if (rollout) show(rollout.id, rollout.steps);
       },
@@ -119,18 +139,19 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       async () => {
         const [button, by] = [time.pick(buttons.slice(-4)), time.pick(['U001', 'U002'])];
         button?.clickers.add(by);
-        if (button) await anyDesk().approve(button.id, { by });
+        if (button) await anyReplica().approve(button.id, { by });
       },
     ],
     [
       1,
       async () => {
         const id = time.pick(buttons.slice(-4))?.id;
-        if (id && (await anyDesk().callOff(id, { by: 'U003' })) === null) calledOff.add(id);
+        const decision = id && (await anyReplica().callOff(id, { by: 'U003' }));
+        if (decision && decision.refusal === null) calledOff.add(decision.report!.item.id);
       },
     ],
-    [0.2, () => anyDesk().pause('U003')],
-    [1, () => anyDesk().resume('U001', true)],
+    [0.2, () => anyReplica().pause('U003')],
+    [1, () => anyReplica().resume('U001', true)],
     [0.3, () => world.disturb(time.pick(NODES), time.random() < 0.3)],
     [
       1.5,
@@ -158,7 +179,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   const isEmpty = ({ requests, rollouts, outbox }: LedgerState) =>
     requests.length + rollouts.length + outbox.length === 0;
   for (let round = 0; round === 0 || (round < 200 && !isEmpty(ledger())); round++) {
-    void last.desk.resume('U001', true);
+    void last.requests.resume('U001', true);
     last.reconcile();
     last.tell();
     await time.settle();
@@ -168,7 +189,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   if (!isEmpty(ledger())) broken.push('a request or a lock is stuck');
   if (world.pods.some(({ exists }) => exists)) broken.push('a pod was left behind');
 
-  const trail = [...world.trail].map((text) => decodeRecord<AuditEntry>(text));
+  const trail = [...world.trail].map((text) => JSON.parse(text).value as AuditEntry);
   const restarted = world.restarts.map(({ id }) => id);
   if (new Set(restarted).size < restarted.length) broken.push('one request restarted twice');
   if (restarted.some((id) => calledOff.has(id))) broken.push('a restart that was called off ran');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { toNodeInfo } from '../../src/cluster/node.ts';
+import { toNodeInfo } from '../../src/model/node.ts';
 import { reportOn } from '../../src/restart/pod-report.ts';
 import { doomedPods } from '../../src/restart/preflight/admission.ts';
 import { platformRefusal } from '../../src/restart/preflight/platforms.ts';

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { readSettings } from '../../src/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
 import { judgeLaunched, judgeVerifying } from '../../src/restart/proof.ts';
-import type { Request } from '../../src/restart/request.ts';
-import type { Observation } from '../../src/restart/site.ts';
+import type { RestartRequest } from '../../src/model/restart-request.ts';
+import type { RestartObservation } from '../../src/restart/observation.ts';
 
 // Launched at 1,000 s with the defaults: the pod can fire until 1,150 s, and patience lasts 120 s.
 const launch = {
@@ -16,10 +16,10 @@ const launch = {
 const situation = (
   nowSeconds: number,
   processStartMs: number,
-  seen: Partial<Observation>,
+  seen: Partial<RestartObservation>,
   lagMs = 0,
 ) => ({
-  request: { processStartMs: 5000 } as Request,
+  request: { processStartMs: 5000 } as RestartRequest,
   policy: readSettings(CLUSTER_SETTINGS, {}),
   launch,
   lagMs,
@@ -72,7 +72,7 @@ test.each([
     'node-gone',
   ],
 ])('after the launch: %s', (_, now, startMs, seen, troubleSinceMs, lagMs, kind) => {
-  const state = { kind: 'launched' as const, snag: null, troubleSinceMs };
+  const state = { kind: 'launched' as const, podProblem: null, troubleSinceMs };
   expect(kindOf(judgeLaunched(state, situation(now, startMs, seen, lagMs)))).toBe(kind);
 });
 
@@ -80,7 +80,7 @@ const verifying = {
   kind: 'verifying' as const,
   newStartMs: 1.001e6,
   seenAtMs: 1.002e6,
-  snag: null,
+  podProblem: null,
   troubleSinceMs: 1.002e6,
 };
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { nextOpeningMs, parseWindow } from '../../src/restart/windows.ts';
+import { parseWindow } from '../../src/config/windows.ts';
+import { nextOpeningMs } from '../../src/restart/windows.ts';
 
 const next = (windows: string, zone: string, now: string) =>
   new Date(nextOpeningMs(windows.split(';').map(parseWindow), zone, Date.parse(now))).toISOString();

@@ -2,20 +2,19 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import { textOf } from '../../src/demo/slack/stand-in.ts';
-import { FleetMemory } from '../../src/fleet/fleet-memory.ts';
 import { BOT_ENV, HEALTHY, LEAKING, runApp, testBot, testSlack } from '../support/bot.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { findProgram } from '../support/programs.ts';
-import { testBackend } from '../support/stores.ts';
+import { kubeletOn, storageOn, testBackend } from '../support/stores.ts';
 
 const statusOf = async (port: number, path: string) =>
   (await fetch(`http://127.0.0.1:${port}${path}`)).status;
 
 test('HTTP mode answers signed requests, and only those', async () => {
   const { slack, ask } = await testSlack();
-  const cluster = await startReplayCluster({ nodes: [HEALTHY] });
+  const cluster = await startFaultyCluster({ nodes: [HEALTHY] });
   onTestFinished(() => cluster.close());
   const { env } = await testBackend('sqlite');
   const { app } = await runApp({
@@ -73,7 +72,8 @@ describe('an answer gets through', () => {
     await ask('node-2', /is healthy/);
 
     const { metadata } = await (await fetch(`${cluster.url}/api/v1/nodes/node-1`)).json();
-    await new FleetMemory(await backend.open()).seed('replay', metadata, cluster.history('node-1'));
+    const { nodes } = storageOn(await backend.open());
+    await nodes.seed(kubeletOn('replay', 'node-1'), metadata.uid, cluster.history('node-1'));
     const types = async () =>
       JSON.stringify((await ask('node-1', /leaking[^]*Restart kubelet/)).blocks);
     expect(await types()).toContain('data_visualization');

@@ -1,15 +1,16 @@
 import { createEmulator } from 'emulate';
 import { expect, onTestFinished, test } from 'vitest';
-import { loadConfig } from '../../src/config.ts';
-import { Approvers } from '../../src/slack/approvers.ts';
-import type { Cluster } from '../../src/cluster/cluster.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
+import { loadConfig } from '../../src/config/config.ts';
+import { notice } from '../../src/present/slack/blocks.ts';
+import { helpView } from '../../src/present/slack/help.ts';
+import { Access } from '../../src/services/access/access.ts';
+import type { Cluster } from '../../src/services/ports/cluster.ts';
 import { identify } from '../../src/slack/connection.ts';
 import { Messenger } from '../../src/slack/messenger.ts';
-import { notice } from '../../src/slack/views/blocks.ts';
-import { helpView } from '../../src/slack/views/help.ts';
+import { SlackPeople } from '../../src/slack/slack-people.ts';
 import { openSlackWire } from '../../src/slack/web-client.ts';
 import { freePort } from '../support/free-port.ts';
-import { SILENT_LOG } from '../support/stores.ts';
 
 // Someone else's reading of Slack's API, in case the project's own stand-in shares a mistake with the bot.
 test("the bot's Web API calls pass against an independent emulator", async () => {
@@ -65,9 +66,9 @@ test("the bot's Web API calls pass against an independent emulator", async () =>
   expect(messages[1]).toMatchObject({ text: 'in the thread' });
   expect(messages[2]!.files).toMatchObject([{ name: 'report.md', size: 8 }]);
 
-  const approvers = new Approvers(client, await identify(wire));
+  const approvers = new Access(new Map(), [], new SlackPeople(client, await identify(wire)));
   const cluster = { name: 'lab', config: { RESTART_APPROVERS: [user] } } as unknown as Cluster;
-  expect(await approvers.refusal(user, cluster)).toBeNull();
+  expect(await approvers.approverRefusal(user, cluster)).toBeNull();
 
   await expect(messenger.post('C404', notice('lost'))).rejects.toMatchObject({
     reason: 'channel_not_found',

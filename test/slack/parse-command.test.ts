@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ProblemError } from '../../src/problem.ts';
+import { ProblemError } from '../../src/model/problem.ts';
 import { parseCommand } from '../../src/slack/parse-command.ts';
 
 const check = (...names: string[]) => ({ kind: 'check', names });

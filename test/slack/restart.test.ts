@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { SYSTEM_CLOCK } from '../../src/clock.ts';
-import type { NodeSpec } from '../../src/demo/cluster/replay-cluster.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import {
   APPROVER,
   APPROVER_GROUP,
@@ -13,9 +12,10 @@ import {
   dmOf,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
-import { HOUR_MS } from '../../src/units.ts';
+import { HOUR_MS } from '../../src/model/units.ts';
 import { HEALTHY, LEAKING, actionsOf, testBot } from '../support/bot.ts';
 import { runCli } from '../support/bot-process.ts';
+import type { FaultyNode } from '../support/faulty-cluster.ts';
 import { STORE_KINDS } from '../support/stores.ts';
 
 const APPROVE = 'restart.approve';
@@ -159,7 +159,7 @@ describe('an old button', () => {
 
 describe('gates', () => {
   test('each refusal gives its reason, and no button', async () => {
-    const cases: [Partial<NodeSpec>, RegExp][] = [
+    const cases: [Partial<FaultyNode>, RegExp][] = [
       [
         { labels: { 'node-role.kubernetes.io/control-plane': '' } },
         /control-plane node[^]*RESTART_ALLOW/,

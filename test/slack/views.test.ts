@@ -1,20 +1,21 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Target } from '../../src/cluster/resolve-node.ts';
+import { storedWords } from '../../src/adapters/store/records/verdict.ts';
 import { checkMessage, checkOptions } from '../../src/demo/slack/limits.ts';
-import type { Diagnosis } from '../../src/diagnosis/diagnosis.ts';
-import type { AuditEntry } from '../../src/restart/audit.ts';
-import type { Outcome, Request, Rollout } from '../../src/restart/request.ts';
-import { historyView } from '../../src/slack/restart/history-view.ts';
-import { offerPart, rolloutOfferPart } from '../../src/slack/restart/offer-view.ts';
-import { haltView, requestView } from '../../src/slack/restart/request-view.ts';
-import { rolloutView } from '../../src/slack/restart/rollout-view.ts';
-import { type Message, actions, message, notice } from '../../src/slack/views/blocks.ts';
-import { choiceView, pickerOptions } from '../../src/slack/views/choices.ts';
-import { detailsView } from '../../src/slack/views/details.ts';
-import { helpView } from '../../src/slack/views/help.ts';
-import { rollCallView } from '../../src/slack/views/roll-call.ts';
-import { departedView, summaryView } from '../../src/slack/views/summary.ts';
+import type { AuditEntry } from '../../src/model/audit-entry.ts';
+import type { Diagnosis } from '../../src/model/diagnosis.ts';
+import type { Outcome, RestartRequest, Rollout } from '../../src/model/restart-request.ts';
+import { type Message, actions, message, notice } from '../../src/present/slack/blocks.ts';
+import { choiceView, pickerOptions } from '../../src/present/slack/choices.ts';
+import { detailsView } from '../../src/present/slack/details.ts';
+import { helpView } from '../../src/present/slack/help.ts';
+import { historyView } from '../../src/present/slack/history.ts';
+import { offerPart, rolloutOfferPart } from '../../src/present/slack/offer.ts';
+import { haltView, requestView } from '../../src/present/slack/request.ts';
+import { rollCallView } from '../../src/present/slack/roll-call.ts';
+import { rolloutView } from '../../src/present/slack/rollout.ts';
+import { departedView, summaryView } from '../../src/present/slack/summary.ts';
+import type { FoundNode } from '../../src/services/nodes/resolve-node.ts';
 
 const NOW_MS = Date.UTC(2026, 5, 17);
 const piece = fc.constantFrom(
@@ -46,26 +47,31 @@ const many = <T>(item: fc.Arbitrary<T>, most: number) =>
     .map(([one, count]) => Array.from({ length: count }, () => one));
 const maybe = <T>(item: fc.Arbitrary<T>) => fc.option(item, { freq: 5 });
 const bytes = fc.integer({ min: 0, max: 2 ** 40 });
-const notes = many(fc.record({ code: fc.constant('code'), text: long }), 12);
+const notes = many(
+  fc.record({ kind: fc.constant('stored'), code: fc.constant('code'), text: long }),
+  12,
+);
+const url = fc.constantFrom(
+  null,
+  `https://example.org/${'x'.repeat(600)}`,
+  `https://example.org/${'x'.repeat(4000)}`,
+);
+const symptom = fc.oneof(
+  long.map((text) => storedWords(text)),
+  fc.record({ kind: fc.constant('known-bug'), bug: fc.record({ id: name, title: long, url }) }),
+);
 
 const diagnosis = fc.record({
+  component: fc.constant({ id: 'kubelet', noun: 'kubelet' }),
   cluster: textOfLength(100),
   node: name,
   observedAt: fc.constant(new Date(NOW_MS).toISOString()),
-  kubeletVersion: maybe(long),
+  version: maybe(long),
   rssBytes: maybe(bytes),
   verdict: fc.constantFrom('leak', 'leak', 'suspect', 'healthy', 'unknown'),
   severity: fc.constantFrom('none', 'low', 'high', 'critical'),
-  summary: long,
-  leak: maybe(
-    fc.record({
-      url: fc.constantFrom(
-        null,
-        `https://example.org/${'x'.repeat(600)}`,
-        `https://example.org/${'x'.repeat(4000)}`,
-      ),
-    }),
-  ),
+  summary: symptom,
+  leak: maybe(fc.record({ symptom, url })),
   pods: maybe(fc.nat(500)),
   peerRssBytes: maybe(bytes),
   nodeMemory: fc.record({
@@ -134,11 +140,11 @@ const request = fc.record({
       'done',
     ),
     wait,
-    snag: maybe(long),
+    podProblem: maybe(long),
     outcome,
     atMs: fc.constant(NOW_MS),
   }),
-}) as unknown as fc.Arbitrary<Request>;
+}) as unknown as fc.Arbitrary<RestartRequest>;
 
 const rollout = fc.record({
   ...approvable,
@@ -165,7 +171,7 @@ const offer = fc.oneof(
 const targets = many(
   fc.record({ cluster: fc.record({ name }), node: fc.record({ name }) }),
   5000,
-) as unknown as fc.Arbitrary<Target[]>;
+) as unknown as fc.Arbitrary<FoundNode[]>;
 const heap = long.map((symbol) => ({
   sampleTypes: ['inuse_objects', 'inuse_space'].map((type) => ({ name: type, unit: 'count' })),
   samples: Array.from({ length: 30 }, (_, i) => ({ stack: [`${i}${symbol}`], values: [1e9, 1e9] })),
@@ -226,7 +232,7 @@ test.each(Object.entries(VIEWS))("%s stays within Slack's limits, and pings nobo
 
 test("the picker's options stay within Slack's limits", () => {
   const target = (i: number) =>
-    ({ cluster: { name: `c${i % 2}` }, node: { name: String(i).padStart(253, 'x') } }) as Target;
+    ({ cluster: { name: `c${i % 2}` }, node: { name: String(i).padStart(253, 'x') } }) as FoundNode;
   const options = pickerOptions(Array.from({ length: 5000 }, (_, i) => target(i)));
   expect(checkOptions(options)).toEqual([]);
   expect(new Set(options.map(({ text }) => text.text)).size).toBe(100);

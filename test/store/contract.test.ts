@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { HOUR_MS } from '../../src/units.ts';
+import { HOUR_MS } from '../../src/model/units.ts';
 import { STORE_KINDS, testBackend, testStore } from '../support/stores.ts';
 
 const NOW_MS = Date.UTC(2026, 5, 17);

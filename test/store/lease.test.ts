@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
-import { withLease } from '../../src/store/lease.ts';
-import type { Store } from '../../src/store/store.ts';
-import { HOUR_MS } from '../../src/units.ts';
+import { withLease } from '../../src/adapters/store/lease.ts';
+import type { Store } from '../../src/adapters/store/store.ts';
+import { HOUR_MS } from '../../src/model/units.ts';
 import { STORE_KINDS, testBackend, testStore } from '../support/stores.ts';
 
 const nothing = async () => {};

@@ -1,19 +1,29 @@
 import { describe, expect, test } from 'vitest';
-import { FORMAT_VERSION, Records } from '../../src/store/records.ts';
+
+import { z } from 'zod';
+import { RecordTable } from '../../src/adapters/store/record-table.ts';
+import { FIRST_VERSION, UNCHANGED } from '../../src/adapters/store/records/common.ts';
+import type { Store } from '../../src/adapters/store/store.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
 import { STORE_KINDS, testBackend, testStore } from '../support/stores.ts';
+
+function tableOf<T>(store: Store, name: string, ttlMs?: number) {
+  const kind = { name, ...FIRST_VERSION, schema: z.any(), ttlMs, ...UNCHANGED };
+  return new RecordTable<T>(store, kind, SILENT_LOG);
+}
 
 describe.each(STORE_KINDS)('records on %s', (kind) => {
   test('keep to their own kind, and carry the format', async () => {
     const store = await testStore(kind);
-    const nodes = new Records<object>(store, 'node');
+    const nodes = tableOf<object>(store, 'node');
     await nodes.set('prod/a', { text: 'nul \0, half a pair \ud83d' });
     await nodes.set('test/b', {});
-    await new Records(store, 'nodes').set('prod/c', 1);
-    expect(await nodes.getMany(['prod/c', 'prod/a'])).toEqual([
+    await tableOf(store, 'nodes').set('prod/c', 1);
+    expect([await nodes.get('prod/c'), await nodes.get('prod/a')]).toEqual([
       null,
       { text: 'nul \0, half a pair \ud83d' },
     ]);
-    expect(JSON.parse((await store.get('node:test/b'))!).format).toBe(FORMAT_VERSION);
+    expect(JSON.parse((await store.get('node:test/b'))!).format).toBe(FIRST_VERSION.version);
   });
 
   test('lose none of 30 simultaneous updates from three replicas', async () => {
@@ -21,7 +31,7 @@ describe.each(STORE_KINDS)('records on %s', (kind) => {
     const stores = [await backend.open(), await backend.open(), await backend.open()];
     const results = await Promise.all(
       Array.from({ length: 30 }, (_, i) =>
-        new Records<number>(stores[i % 3], 'count').update('id', (count) => ({
+        tableOf<number>(stores[i % 3], 'count').update('id', (count) => ({
           value: (count ?? 0) + 1,
           result: count ?? 0,
         })),
@@ -32,19 +42,19 @@ describe.each(STORE_KINDS)('records on %s', (kind) => {
 
   test('are deleted by an update to null, and expire', async () => {
     const store = await testStore(kind);
-    const kept = new Records<number>(store, 'kept');
+    const kept = tableOf<number>(store, 'kept');
     await kept.set('id', 1);
     expect(await kept.update('id', (old) => ({ value: null, result: old }))).toBe(1);
-    await new Records(store, 'brief', 20).update('id', () => ({ value: 1, result: null }));
+    await tableOf(store, 'brief', 20).update('id', () => ({ value: 1, result: null }));
     await expect.poll(() => store.keys('')).toEqual([]);
   });
 
   test('of a later release are refused and left alone', async () => {
     const store = await testStore(kind);
-    const later = JSON.stringify({ format: FORMAT_VERSION + 1, value: 1 });
+    const later = JSON.stringify({ format: FIRST_VERSION.version + 1, value: 1 });
     await store.set('node:id', later);
     await expect(
-      new Records(store, 'node').update('id', () => ({ value: 2, result: null })),
+      tableOf(store, 'node').update('id', () => ({ value: 2, result: null })),
     ).rejects.toMatchObject({ problem: { code: 'store-format' } });
     expect(await store.get('node:id')).toBe(later);
   });

@@ -3,14 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { loadConfig } from '../../src/config.ts';
-import { createLog } from '../../src/log.ts';
-import { openStore } from '../../src/store/open-store.ts';
-import { redisConnection } from '../../src/store/redis-connection.ts';
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import { redisConnection } from '../../src/adapters/store/redis-connection.ts';
+import { SILENT_LOG, createLog } from '../../src/adapters/system/log.ts';
+import { loadConfig } from '../../src/config/config.ts';
 import { loopbackCertificate } from '../support/loopback-certificate.ts';
 import { findProgram } from '../support/programs.ts';
 import { startRedis } from '../support/redis.ts';
-import { SILENT_LOG, testBackend } from '../support/stores.ts';
+import { testBackend } from '../support/stores.ts';
 
 const UNAVAILABLE = { problem: { code: 'store-unavailable' } };
 

@@ -2,9 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { SQLITE_FILE, openSqliteStore } from '../../src/store/sqlite-store.ts';
-import { HOUR_MS, MINUTE_MS } from '../../src/units.ts';
-import { SILENT_LOG, testBackend } from '../support/stores.ts';
+import { SQLITE_FILE, openSqliteStore } from '../../src/adapters/store/sqlite-store.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
+import { HOUR_MS, MINUTE_MS } from '../../src/model/units.ts';
+import { testBackend } from '../support/stores.ts';
 
 test('deletes what has expired, unasked', async () => {
   const backend = await testBackend('sqlite');

@@ -1,24 +1,28 @@
 import { expect, onTestFinished } from 'vitest';
+import { createLog } from '../../src/adapters/system/log.ts';
 import { startApp } from '../../src/app.ts';
-import type { Clock } from '../../src/clock.ts';
-import { loadConfig, secretsOf } from '../../src/config.ts';
-import { type NodeSpec, startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { loadConfig, secretsOf } from '../../src/config/config.ts';
 import {
   APPROVER,
-  SECOND_APPROVER,
   type Message,
+  SECOND_APPROVER,
   type SlackStandIn,
   buttonsOf,
-  startSlackStandIn,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
-import { createLog } from '../../src/log.ts';
+import type { Clock } from '../../src/services/ports/clock.ts';
+import { type FaultyNode, startFaultyCluster } from './faulty-cluster.ts';
+import { startFaultySlack } from './faulty-slack.ts';
 import { type StoreKind, testBackend } from './stores.ts';
 
 type Env = Record<string, string | undefined>;
 
-export const LEAKING: NodeSpec = { name: 'node-1', recording: 'context-leak', version: 'v1.36.1' };
-export const HEALTHY: NodeSpec = { name: 'node-2' };
+export const LEAKING: FaultyNode = {
+  name: 'node-1',
+  recording: 'context-leak',
+  version: 'v1.36.1',
+};
+export const HEALTHY: FaultyNode = { name: 'node-2' };
 
 /** Restarts on, sweeps off, any free port. */
 export const BOT_ENV = {
@@ -28,8 +32,8 @@ export const BOT_ENV = {
 };
 
 /** A stand-in that fails the test if the bot ever broke one of Slack's limits. */
-export async function testSlack(options?: Parameters<typeof startSlackStandIn>[0]) {
-  const slack = await startSlackStandIn(options);
+export async function testSlack(options?: Parameters<typeof startFaultySlack>[0]) {
+  const slack = await startFaultySlack(options);
   onTestFinished(async () => {
     await slack.close();
     expect(slack.violations).toEqual([]);
@@ -86,10 +90,10 @@ export async function runApp(env: Env, clock?: Clock) {
 
 /** The real app between the Slack stand-in and a replayed cluster. */
 export async function testBot(
-  options: { nodes?: NodeSpec[]; env?: Env; store?: StoreKind; clock?: Clock } = {},
+  options: { nodes?: FaultyNode[]; env?: Env; store?: StoreKind; clock?: Clock } = {},
 ) {
   const chat = await testSlack();
-  const cluster = await startReplayCluster({
+  const cluster = await startFaultyCluster({
     nodes: options.nodes ?? [LEAKING, HEALTHY],
     downtimeMs: 200,
   });

@@ -2,9 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { createLog } from '../../src/log.ts';
-import { openStore } from '../../src/store/open-store.ts';
-import type { Store } from '../../src/store/store.ts';
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import type { Store } from '../../src/adapters/store/store.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
+import { openStorage } from '../../src/app.ts';
 import { findProgram } from './programs.ts';
 import { startRedis } from './redis.ts';
 
@@ -20,8 +21,6 @@ export type StoreKind = 'sqlite' | 'redis';
 export const STORE_KINDS: StoreKind[] = findProgram('redis-server')
   ? ['sqlite', 'redis']
   : ['sqlite'];
-
-export const SILENT_LOG = createLog({ level: 'silent' });
 
 /** An empty store that is removed when the current test ends. */
 export async function testStore(kind: StoreKind = 'sqlite') {
@@ -63,3 +62,14 @@ export async function startBackend(kind: StoreKind) {
     },
   };
 }
+
+/** The bot's tables, audit trail and node repository on a store. */
+export const storageOn = (store: Store) => openStorage(store, SILENT_LOG);
+
+/** A record's value as it is stored, whatever its kind. */
+export async function storedValue(store: Store, key: string) {
+  return JSON.parse((await store.get(key)) ?? 'null')?.value;
+}
+
+export const kubeletOn = (cluster: string, node: string) =>
+  ({ cluster, node, component: 'kubelet' }) as const;

@@ -1,9 +1,9 @@
-import type { CoreV1Event, V1Pod, V1SelfSubjectAccessReview } from '@kubernetes/client-node';
+import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import type { ClusterState } from './cluster-state.ts';
 import { proxy } from './node-proxy.ts';
 import { labelsOf, leaseObject, nodeObject, workloadPods } from './objects.ts';
 import type { ReplayedNode } from './replayed-node.ts';
-import { failure, forbidden, json, notFound, type Reply } from './reply.ts';
+import { type Reply, failure, json, notFound } from './reply.ts';
 import { parseSelector } from './selector.ts';
 
 export interface ApiRequest {
@@ -15,49 +15,41 @@ export interface ApiRequest {
   readonly atMs: number;
 }
 
-type Answer = Reply | Promise<Reply | null>;
-type Handler = (state: ClusterState, request: ApiRequest, params: readonly string[]) => Answer;
+type Handler = (state: ClusterState, request: ApiRequest, params: readonly string[]) => Reply;
 
-/** The request line, the permission that it needs, and its handler. */
-const ROUTES: readonly (readonly [RegExp, string, Handler])[] = [
-  [/^GET \/version\/?$/, '', () => json({ major: '1', minor: '34', gitVersion: 'v1.34.3' })],
-  [/^GET \/api\/v1\/nodes$/, 'list nodes', listNodes],
-  [/^GET \/api\/v1\/nodes\/([^/]+)$/, 'get nodes', onNode((node) => json(nodeObject(node)))],
+/** The request line, and its handler. */
+const ROUTES: readonly (readonly [RegExp, Handler])[] = [
+  [/^GET \/version\/?$/, () => json({ major: '1', minor: '34', gitVersion: 'v1.34.3' })],
+  [/^GET \/api\/v1\/nodes$/, listNodes],
+  [/^GET \/api\/v1\/nodes\/([^/]+)$/, onNode((node) => json(nodeObject(node)))],
   [
     /^GET \/api\/v1\/nodes\/([^/]+)\/proxy\/(.*)$/,
-    'get nodes/proxy',
     onNode((node, { acceptsGzip }, path) => proxy(node, path, acceptsGzip)),
   ],
   [
     /^GET \/apis\/coordination\.k8s\.io\/v1\/namespaces\/kube-node-lease\/leases\/([^/]+)$/,
-    'get leases',
     onNode((node) => json(leaseObject(node))),
   ],
-  [/^GET \/api\/v1\/(?:namespaces\/([^/]+)\/)?pods$/, 'list pods', listPods],
-  [/^POST \/api\/v1\/namespaces\/([^/]+)\/pods$/, 'create pods', createPod],
-  [/^GET \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, 'get pods', getPod],
-  [/^DELETE \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, 'delete pods', deletePod],
-  [/^GET .*\/(persistentvolumeclaims)\/([^/]+)$/, 'get persistentvolumeclaims', getObject],
-  [/^GET .*\/(persistentvolumes)\/([^/]+)$/, 'get persistentvolumes', getObject],
-  [/^POST \/api\/v1\/namespaces\/[^/]+\/events$/, 'create events', createEvent],
-  [/^POST \/apis\/authorization\.k8s\.io\/v1\/selfsubjectaccessreviews$/, '', reviewAccess],
-  [/^GET .*\/([^/]+)\/([^/]+)$/, '', getObject],
+  [/^GET \/api\/v1\/(?:namespaces\/([^/]+)\/)?pods$/, listPods],
+  [/^POST \/api\/v1\/namespaces\/([^/]+)\/pods$/, createPod],
+  [/^GET \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, getPod],
+  [/^DELETE \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, deletePod],
+  [/^GET .*\/(persistentvolumeclaims)\/([^/]+)$/, getObject],
+  [/^GET .*\/(persistentvolumes)\/([^/]+)$/, getObject],
+  [/^POST \/api\/v1\/namespaces\/[^/]+\/events$/, createEvent],
+
+  [/^GET .*\/([^/]+)\/([^/]+)$/, getObject],
 ];
 
-export function answer(state: ClusterState, request: ApiRequest): Answer {
-  for (const [pattern, permission, handle] of ROUTES) {
+export function answer(state: ClusterState, request: ApiRequest): Reply {
+  for (const [pattern, handle] of ROUTES) {
     const match = pattern.exec(`${request.method} ${request.path}`);
-    if (!match) continue;
-    const [verb = '', resource = ''] = permission.split(' ');
-    if (state.denied.has(permission)) return forbidden(verb, resource);
-    return handle(state, request, match.slice(1));
+    if (match) return handle(state, request, match.slice(1));
   }
   return failure(404, 'the server could not find the requested resource');
 }
 
-function onNode(
-  handle: (node: ReplayedNode, request: ApiRequest, rest: string) => Answer,
-): Handler {
+function onNode(handle: (node: ReplayedNode, request: ApiRequest, rest: string) => Reply): Handler {
   return ({ nodes }, request, [segment = '', rest = '']) => {
     const name = decodeURIComponent(segment);
     const node = nodes.get(name);
@@ -117,7 +109,7 @@ function createPod(
   if (!/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(name)) {
     return failure(422, `Pod "${name}" is invalid: metadata.name: Invalid value`, 'Invalid');
   }
-  if (state.podDenial) return failure(403, `pods "${name}" is forbidden: ${state.podDenial}`);
+
   if (state.pods.some(isNamed([namespace, name]))) {
     return failure(409, `pods "${name}" already exists`, 'AlreadyExists');
   }
@@ -146,11 +138,4 @@ function getObject(
 function createEvent({ events }: ClusterState, { body }: ApiRequest): Reply {
   events.push(body as CoreV1Event);
   return json(body, 201);
-}
-
-function reviewAccess({ denied }: ClusterState, { body }: ApiRequest): Reply {
-  const review = body as V1SelfSubjectAccessReview;
-  const { verb, resource, subresource } = review.spec.resourceAttributes ?? {};
-  const allowed = !denied.has(`${verb} ${resource}${subresource ? `/${subresource}` : ''}`);
-  return json({ spec: review.spec, status: { allowed } }, 201);
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CoreV1Event, V1Pod, V1PodStatus } from '@kubernetes/client-node';
+import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import type { NodeSpec } from './node-spec.ts';
 import { ReplayedNode } from './replayed-node.ts';
 
@@ -22,10 +22,7 @@ export class ClusterState {
   readonly events: CoreV1Event[] = [];
   /** Anything else to serve, by its path. */
   readonly objects = new Map<string, object>();
-  /** As `verb resource`. */
-  readonly denied = new Set<string>();
-  /** What admission control says to every new pod; null lets them in. */
-  podDenial: string | null = null;
+
   readonly #downtimeMs: number;
   #added = 0;
 
@@ -41,43 +38,32 @@ export class ClusterState {
     Object.assign(pod.metadata ?? {}, { uid: randomUUID(), creationTimestamp: new Date() });
     pod.status = { phase: 'Pending' };
     this.pods.push(pod);
-    setTimeout(() => this.#run(pod), POD_START_MS).unref();
+    setTimeout(() => this.#start(pod), POD_START_MS).unref();
     return pod;
   }
 
-  #run(pod: V1Pod): void {
+  #start(pod: V1Pod): void {
     const node = this.nodes.get(pod.spec?.nodeName ?? '');
     // A kubelet that is not running starts no pods.
-    if (node?.stoppedAtMs !== null || !this.pods.includes(pod)) return;
-    if (node.spec.restart === 'image-unpullable') {
-      pod.status = unpullable(pod);
-      return;
-    }
+    if (node?.stoppedAtMs === null && this.pods.includes(pod)) this.runPod(pod, node);
+  }
+
+  /** Takes the kubelet down, and records that. */
+  stopKubelet(pod: V1Pod, node: ReplayedNode): Restart {
     const restart: Restart = { node: node.spec.name, pod, atMs: Date.now(), backAtMs: null };
     this.restarts.push(restart);
-    const { failure } = node.spec;
     node.change({ failure: 'down' });
-    if (node.spec.restart === 'never-returns') return;
+    return restart;
+  }
+
+  /** What a restart pod does. */
+  runPod(pod: V1Pod, node: ReplayedNode): void {
+    const { failure } = node.spec;
+    const restart = this.stopKubelet(pod, node);
     setTimeout(() => {
       node.comeBack(failure);
       restart.backAtMs = Date.now();
       pod.status = { phase: 'Succeeded' };
     }, this.#downtimeMs).unref();
   }
-}
-
-function unpullable({ spec }: V1Pod): V1PodStatus {
-  return {
-    phase: 'Pending',
-    containerStatuses: spec?.containers.map(({ name, image = '' }) => ({
-      name,
-      image,
-      imageID: '',
-      ready: false,
-      restartCount: 0,
-      state: {
-        waiting: { reason: 'ImagePullBackOff', message: `Back-off pulling image "${image}"` },
-      },
-    })),
-  };
 }

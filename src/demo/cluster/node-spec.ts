@@ -1,15 +1,6 @@
 import type { V1Pod, V1Taint } from '@kubernetes/client-node';
 import type { RecordingName } from './recording.ts';
 
-/** `frozen` never answers; `frozen-handshake` is the 503 that a new connection gets after 10 s. */
-export type KubeletFailure =
-  | 'forbidden'
-  | 'profiling-off'
-  | 'debugging-off'
-  | 'down'
-  | 'frozen'
-  | 'frozen-handshake';
-
 /** A node to replay. Whatever is left out is as it was recorded. */
 export interface NodeSpec {
   readonly name: string;
@@ -23,10 +14,7 @@ export interface NodeSpec {
   readonly processStartMs?: number;
   /** Other values for series without labels, such as `process_resident_memory_bytes`. */
   readonly metrics?: Readonly<Record<string, number>>;
-  readonly failure?: KubeletFailure | null;
-
-  /** What a restart pod brings about. */
-  readonly restart?: 'works' | 'never-returns' | 'image-unpullable';
+  readonly failure?: 'down' | 'profiling-off' | null;
   /** Applied when the kubelet comes back. */
   readonly afterRestart?: NodeChange;
 

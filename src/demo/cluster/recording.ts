@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import type { V1Node } from '@kubernetes/client-node';
-import { parseMetrics } from '../../cluster/metrics.ts';
-import type { Reading } from '../../cluster/reading.ts';
+import { parseMetrics } from '../../model/kubelet-metrics.ts';
+import type { Reading } from '../../model/reading.ts';
 
 export type RecordingName =
   | 'context-leak'

@@ -1,17 +1,17 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
-import type { Reading } from '../../cluster/reading.ts';
-import { listenOnLoopback, urlOf } from '../loopback.ts';
-import { answer, type ApiRequest } from './api.ts';
+import type { Reading } from '../../model/reading.ts';
+import { listenOnLoopback, urlOf } from '../server/loopback.ts';
+import { type ApiRequest, answer } from './api.ts';
 import { ClusterState, type Restart } from './cluster-state.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import type { ReplayedNode } from './replayed-node.ts';
-import { failure, type Reply } from './reply.ts';
+import type { Reply } from './reply.ts';
 
 export type { NodeChange, NodeSpec } from './node-spec.ts';
 
@@ -21,18 +21,12 @@ export interface ReplayOptions {
   readonly context?: string;
   /** How long a restarting kubelet is down; 1 s by default. */
   readonly downtimeMs?: number;
-}
-
-export interface Fault {
-  /** Tested against `METHOD /path`; every request by default. */
-  readonly match?: RegExp;
-  /** Once by default. */
-  readonly times?: number;
-  readonly delayMs?: number;
-  readonly status?: number;
-  readonly retryAfterSeconds?: number;
-  /** Carries the request out, then drops the connection instead of answering. */
-  readonly loseAnswer?: boolean;
+  /** Answers in the cluster's place, which `usual` stands for. Null sends nothing. */
+  readonly intercept?: (
+    request: ApiRequest,
+    usual: () => Reply,
+    response: ServerResponse,
+  ) => Promise<Reply | null>;
 }
 
 export interface ReplayCluster {
@@ -48,37 +42,30 @@ export interface ReplayCluster {
   readonly events: readonly CoreV1Event[];
   /** More to serve by path, such as `/api/v1/persistentvolumes/NAME`. */
   readonly objects: Map<string, object>;
-  /** Permissions to withhold, such as `create pods` or `get nodes/proxy`. */
-  readonly denied: Set<string>;
-  /** Has admission control refuse new pods for this reason; null lets them in again. */
-  readonly denyPods: (reason: string | null) => void;
+  /** What it holds, for a test that needs to reach in. */
+  readonly state: ClusterState;
   readonly addNode: (spec: NodeSpec) => void;
   readonly changeNode: (name: string, change: NodeChange) => void;
   readonly removeNode: (name: string) => void;
   /** The recorded readings that lead up to what the node served at first. */
   readonly history: (name: string) => Reading[];
-  readonly fail: (fault: Fault) => void;
-  readonly clearFaults: () => void;
+
   readonly close: () => Promise<void>;
 }
 
 /** A Kubernetes API on loopback whose kubelets answer from the recordings, and can be restarted. */
 export async function startReplayCluster(options: ReplayOptions): Promise<ReplayCluster> {
-  const { nodes, context = 'replay', downtimeMs = 1000 } = options;
+  const { nodes, context = 'replay', downtimeMs = 1000, intercept } = options;
   const state = new ClusterState(downtimeMs);
   for (const spec of nodes) state.addNode(spec);
   const requests: ApiRequest[] = [];
-  let faults: (Fault & { left: number })[] = [];
 
   const server = await listenOnLoopback(async (incoming, response) => {
     const request = await readRequest(incoming);
     requests.push(request);
-    const line = `${request.method} ${request.path}`;
-    const fault = faults.find((next) => (next.match?.test(line) ?? true) && next.left-- > 0);
-    if (fault?.delayMs) await sleep(fault.delayMs, undefined, { ref: false });
-    const reply = fault?.status ? refusal(fault.status, fault) : await answer(state, request);
-    if (fault?.loseAnswer) response.destroy();
-    else if (reply) response.writeHead(reply.status, reply.headers).end(reply.body);
+    const usual = (): Reply => answer(state, request);
+    const reply = intercept ? await intercept(request, usual, response) : usual();
+    if (reply) response.writeHead(reply.status, reply.headers).end(reply.body);
   });
 
   const folder = await mkdtemp(join(tmpdir(), 'kubelet-check-replay-'));
@@ -100,18 +87,11 @@ export async function startReplayCluster(options: ReplayOptions): Promise<Replay
     pods: state.pods,
     events: state.events,
     objects: state.objects,
-    denied: state.denied,
-    denyPods(reason) {
-      state.podDenial = reason;
-    },
+    state,
     addNode: (spec) => state.addNode(spec),
     changeNode: (name, change) => nodeNamed(name).change(change),
     removeNode: (name) => void state.nodes.delete(name),
     history: (name) => nodeNamed(name).history(),
-    fail: (fault) => void faults.push({ ...fault, left: fault.times ?? 1 }),
-    clearFaults() {
-      faults = [];
-    },
     async close() {
       await server.close();
       await rm(folder, { recursive: true, force: true });
@@ -130,12 +110,6 @@ async function readRequest(incoming: IncomingMessage): Promise<ApiRequest> {
     acceptsGzip: incoming.headers['accept-encoding']?.includes('gzip') ?? false,
     atMs: Date.now(),
   };
-}
-
-function refusal(status: number, { retryAfterSeconds }: Fault): Reply {
-  const reply = failure(status, 'the server cannot serve this request, please try again later');
-  if (retryAfterSeconds === undefined) return reply;
-  return { ...reply, headers: { ...reply.headers, 'retry-after': String(retryAfterSeconds) } };
 }
 
 function kubeconfigFor(name: string, server: string): object {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import type { Reading } from '../../cluster/reading.ts';
-import { DAY_MS } from '../../units.ts';
+import type { Reading } from '../../model/reading.ts';
+import { DAY_MS } from '../../model/units.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import { loadRecording, type Recording, type Summary } from './recording.ts';
 
@@ -52,7 +52,7 @@ export class ReplayedNode {
   change(change: NodeChange): void {
     this.spec = { ...this.spec, ...change };
     this.#gzippedMetrics = null;
-    const isStopped = /^(down|frozen)/.test(this.spec.failure ?? '');
+    const isStopped = this.spec.failure === 'down';
     this.stoppedAtMs = isStopped ? (this.stoppedAtMs ?? Date.now()) : null;
   }
 

@@ -30,8 +30,3 @@ export function failure(code: number, message: string, reason?: string): Reply {
 export function notFound(resource: string, name: string): Reply {
   return failure(404, `${resource} "${name}" not found`);
 }
-
-export function forbidden(verb: string, resource: string): Reply {
-  const cause = `User "kubelet-check" cannot ${verb} resource "${resource}" in API group ""`;
-  return failure(403, `${resource.split('/')[0]} is forbidden: ${cause}`);
-}

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { PageAction, PageMessage, PageState } from '../protocol.ts';
+import type { PageAction, PageMessage, PageState } from './protocol.ts';
 import type { Control } from './blocks.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';

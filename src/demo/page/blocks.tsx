@@ -1,6 +1,6 @@
 import type { ReactNode, SyntheticEvent } from 'react';
 import { type Block, Message } from 'slack-blocks-to-jsx';
-import type { Named, PageMessage } from '../protocol.ts';
+import type { Named, PageMessage } from './protocol.ts';
 import { fileUrl } from './server.ts';
 
 interface Text {

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { Named, PageFile, PageMessage } from '../protocol.ts';
+import type { Named, PageFile, PageMessage } from './protocol.ts';
 import { Blocks, type Control } from './blocks.tsx';
 import { fileUrl } from './server.ts';
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { ActionResult } from '../protocol.ts';
+import type { ActionResult } from './protocol.ts';
 import type { Control } from './blocks.tsx';
 
 interface Closable {

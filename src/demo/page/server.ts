@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { ActionResult, PageAction, PageState } from '../protocol.ts';
+import type { ActionResult, PageAction, PageState } from './protocol.ts';
 
 const TOKEN = `token=${encodeURIComponent(new URLSearchParams(location.search).get('token') ?? '')}`;
 

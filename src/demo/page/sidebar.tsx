@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Scene } from '../protocol.ts';
+import type { Scene } from './protocol.ts';
 
 export function About({ realCluster }: Pick<Scene, 'realCluster'>): ReactNode {
   if (realCluster !== null) {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { MINUTE_MS } from '../../units.ts';
+import { MINUTE_MS } from '../../model/units.ts';
 import type { Message } from './message.ts';
 import { SlackError, type Fields, type Workspace } from './workspace.ts';
 
@@ -15,7 +15,7 @@ export interface Origin {
 }
 
 export class ResponseUrls {
-  readonly #issued = new Map<string, { origin: Origin; usesLeft: number; expiresAtMs: number }>();
+  readonly issued = new Map<string, { origin: Origin; usesLeft: number; expiresAtMs: number }>();
   readonly #workspace: Workspace;
 
   constructor(workspace: Workspace) {
@@ -25,16 +25,12 @@ export class ResponseUrls {
   /** Returns the URL's secret last segment. */
   issue(origin: Origin): string {
     const id = randomUUID();
-    this.#issued.set(id, { origin, usesLeft: USES, expiresAtMs: Date.now() + LIFETIME_MS });
+    this.issued.set(id, { origin, usesLeft: USES, expiresAtMs: Date.now() + LIFETIME_MS });
     return id;
   }
 
-  expireAll(): void {
-    for (const issued of this.#issued.values()) issued.expiresAtMs = 0;
-  }
-
   use(id: string, body: Fields): void {
-    const issued = this.#issued.get(id);
+    const issued = this.issued.get(id);
     if (!issued || Date.now() > issued.expiresAtMs) throw new SlackError('expired_url');
     if (issued.usesLeft-- <= 0) throw new SlackError('used_url');
     this.answer(issued.origin, body);

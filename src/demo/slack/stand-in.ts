@@ -1,14 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { listenOnLoopback } from '../loopback.ts';
+import { listenOnLoopback } from '../server/loopback.ts';
 import { APPROVER, APPROVER_GROUP, SECOND_APPROVER } from './cast.ts';
-import { MethodFaults, type Failure } from './faults.ts';
 import type { Message, SharedFile } from './message.ts';
-import { createPeople, type Ack, type People } from './people.ts';
+import { type Ack, type People, createPeople } from './people.ts';
 import { ResponseUrls } from './response-urls.ts';
-import { postSigned, type HttpTarget } from './signed-request.ts';
+import { type HttpTarget, postSigned } from './signed-request.ts';
 import { Sockets } from './sockets.ts';
-import { serveWebApi, type Call, type WebApi } from './web-api.ts';
-import { Workspace, type Fields } from './workspace.ts';
+import { type Call, type Intercept, type WebApi, serveWebApi } from './web-api.ts';
+import { type Fields, Workspace } from './workspace.ts';
 
 export * from './cast.ts';
 export { buttonsOf, controlsOf, textOf, type Message } from './message.ts';
@@ -18,6 +17,7 @@ export interface StandInOptions {
   readonly scopes?: readonly string[];
   /** Slack allows 3 s. The default only catches a hang, so that a busy machine fails no test. */
   readonly ackTimeoutMs?: number;
+  readonly intercept?: Intercept;
 }
 
 export interface SlackStandIn extends People {
@@ -38,27 +38,9 @@ export interface SlackStandIn extends People {
   readonly groups: Map<string, readonly string[]>;
   readonly connections: () => number;
   readonly onChange: (listener: () => void) => void;
-  readonly faults: Faults;
+  /** What it is made of, for a test that needs to reach in. */
+  readonly parts: Pick<WebApi, 'workspace' | 'responseUrls'> & { readonly sockets: Sockets };
   readonly close: () => Promise<void>;
-}
-
-export interface Faults {
-  /** Once by default. `response_url` and `upload` count as methods. */
-  readonly fail: (method: string, failure: Failure, times?: number) => void;
-  readonly delay: (method: string, ms: number) => void;
-  /** Refuses the next image blocks as if their upload had not been processed yet. */
-  readonly uploadRace: (times?: number) => void;
-  readonly blockUploads: () => void;
-  /** Refuses a type of block, as a workspace without native charts would. */
-  readonly rejectBlock: (type: string) => void;
-  readonly deleteMessage: (message: Message) => void;
-  readonly expireResponseUrls: () => void;
-  readonly dropSockets: () => void;
-  readonly silenceSockets: () => void;
-  readonly refreshSockets: (reason?: 'warning' | 'refresh_requested') => void;
-  readonly refuseConnections: (refuse?: boolean) => void;
-  /** Ends every fault that lasts. */
-  readonly clear: () => void;
 }
 
 const ALL_SCOPES = 'commands chat:write files:write users:read usergroups:read channels:read';
@@ -83,7 +65,7 @@ export async function startSlackStandIn(options: StandInOptions = {}): Promise<S
     appToken: `xapp-${randomUUID()}`,
     socketUrl: url.replace('http', 'ws') + sockets.path,
     responseUrls: new ResponseUrls(workspace),
-    faults: new MethodFaults(),
+    intercept: options.intercept,
     calls: [],
   };
   const signingSecret = randomUUID().replaceAll('-', '');
@@ -118,37 +100,10 @@ export async function startSlackStandIn(options: StandInOptions = {}): Promise<S
     groups,
     connections: () => sockets.count,
     onChange: (listener) => void workspace.on('change', listener),
-    faults: createFaults(api, sockets),
+    parts: { workspace, responseUrls: api.responseUrls, sockets },
     async close() {
       await sockets.close();
       await close();
-    },
-  };
-}
-
-function createFaults({ faults, workspace, responseUrls }: WebApi, sockets: Sockets): Faults {
-  return {
-    fail: (method, failure, times = 1) => faults.fail(method, failure, times),
-    delay: (method, ms) => faults.delay(method, ms),
-    uploadRace(times = 1) {
-      workspace.uploadRaces = times;
-    },
-    blockUploads: () =>
-      faults.fail('files.getUploadURLExternal', 'file_uploads_disabled', Infinity),
-    rejectBlock: (type) => void workspace.rejectedBlockTypes.add(type),
-    deleteMessage: (message) => workspace.delete(message),
-    expireResponseUrls: () => responseUrls.expireAll(),
-    dropSockets: () => sockets.drop(),
-    silenceSockets: () => sockets.silence(),
-    refreshSockets: (reason = 'warning') => sockets.refresh(reason),
-    refuseConnections(refuse = true) {
-      sockets.refusing = refuse;
-    },
-    clear() {
-      faults.clear();
-      workspace.uploadRaces = 0;
-      workspace.rejectedBlockTypes.clear();
-      sockets.refusing = false;
     },
   };
 }

@@ -1,10 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
-import { sendJson, sendText, urlOf } from '../loopback.ts';
-import type { Failure, MethodFaults } from './faults.ts';
+import { sendJson, sendText, urlOf } from '../server/loopback.ts';
 import { METHODS, type MethodContext } from './methods.ts';
 import type { ResponseUrls } from './response-urls.ts';
-import { SlackError, type Fields } from './workspace.ts';
+import { type Fields, SlackError } from './workspace.ts';
 
 export interface Call {
   /** A Web API method, `response_url` or `upload`. */
@@ -14,13 +13,16 @@ export interface Call {
   error: string | null;
 }
 
+/** Sees each call first. It may throw a `SlackError`, or answer by itself and return true. */
+export type Intercept = (call: Call, response: ServerResponse) => Promise<boolean>;
+
 export interface WebApi extends MethodContext {
   readonly botToken: string;
   readonly appToken: string;
   readonly scopes: readonly string[];
   readonly socketUrl: string;
   readonly responseUrls: ResponseUrls;
-  readonly faults: MethodFaults;
+  readonly intercept?: Intercept;
   readonly calls: Call[];
 }
 
@@ -44,9 +46,7 @@ export async function serveWebApi(
   const call: Call = { method: area === 'api' ? name : area, args, atMs: Date.now(), error: null };
   api.calls.push(call);
   try {
-    const failure = await api.faults.next(call.method);
-    if (typeof failure === 'string') throw new SlackError(failure);
-    if (failure) return failOverHttp(failure, call, response);
+    if (await api.intercept?.(call, response)) return;
     if (area === 'response_url') api.responseUrls.use(name, args);
     if (area === 'upload') storeUpload(api, name, args.bytes as Buffer);
     if (area !== 'api') return sendText(response, 200, 'ok');
@@ -84,16 +84,6 @@ function runMethod(api: WebApi, { method: name, args }: Call, token: unknown): F
   if (!method) throw new SlackError('unknown_method');
   if (method.scope && !api.scopes.includes(method.scope)) throw new SlackError('missing_scope');
   return method.run(args, api);
-}
-
-function failOverHttp(
-  failure: Exclude<Failure, string>,
-  call: Call,
-  response: ServerResponse,
-): void {
-  call.error = 'status' in failure ? `http_${failure.status}` : 'ratelimited';
-  if (!('status' in failure)) response.setHeader('retry-after', failure.retryAfterSeconds);
-  sendJson(response, 'status' in failure ? failure.status : 429, { ok: false, error: call.error });
 }
 
 function storeUpload({ workspace }: WebApi, id: string, bytes: Buffer): void {

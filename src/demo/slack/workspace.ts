@@ -15,7 +15,7 @@ export class SlackError extends Error {
 
 export type Fields = Readonly<Record<string, unknown>>;
 
-type Place = Pick<Message, 'channel'> &
+type MessageRef = Pick<Message, 'channel'> &
   Partial<Pick<Message, 'threadTs' | 'visibleTo' | 'via' | 'files'>>;
 
 /** The messages and files of the stand-in. Emits `change` after each. */
@@ -24,9 +24,7 @@ export class Workspace extends EventEmitter<{ change: [] }> {
   readonly files = new Map<string, SharedFile>();
   /** Everything that was refused for breaking a limit, which a fallback might otherwise hide. */
   readonly violations: string[] = [];
-  /** How many more times a finished upload is refused in an image block. */
-  uploadRaces = 0;
-  readonly rejectedBlockTypes = new Set<string>();
+
   #lastMicros = 0;
 
   /** Unique and rising, like Slack's. */
@@ -54,16 +52,16 @@ export class Workspace extends EventEmitter<{ change: [] }> {
         `${reason} [json-pointer:/blocks/${index}/${property}]`,
       ]);
     };
-    if (this.rejectedBlockTypes.has(block.type ?? '')) refuse('unsupported type', 'type');
+
     for (const { slack_file } of partsOf(block).filter((part) => part.slack_file)) {
       const file = this.files.get((slack_file as { id: string }).id);
-      if (file?.state !== 'complete' || this.uploadRaces-- > 0) {
+      if (file?.state !== 'complete') {
         refuse('invalid slack file', 'slack_file');
       }
     }
   }
 
-  post(place: Place, content: Content): Message {
+  post(place: MessageRef, content: Content): Message {
     const parent = this.find(place.channel, place.threadTs);
     const message: Message = {
       visibleTo: null,

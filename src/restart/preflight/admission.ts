@@ -1,7 +1,7 @@
 import type { V1NodeSelectorRequirement, V1Pod, V1Toleration } from '@kubernetes/client-node';
-import type { NodeInfo, Taint } from '../../cluster/node.ts';
-import { parseQuantity } from '../../cluster/quantity.ts';
-import type { DoomedPod } from '../request.ts';
+import type { NodeInfo, Taint } from '../../model/node.ts';
+import { parseQuantity } from '../../model/quantity.ts';
+import type { DoomedPod } from '../../model/restart-request.ts';
 import { hasEnded, podName, requestsOf } from './pods.ts';
 
 /** Sums of decimal fractions, such as ten pods of 100m, are off by this much at most. */

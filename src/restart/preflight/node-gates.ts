@@ -1,7 +1,7 @@
-import { type NodeInfo, OPT_OUT_ANNOTATION } from '../../cluster/node.ts';
-import type { Problem } from '../../problem.ts';
-import { formatPercent } from '../../units.ts';
-import type { Policy } from '../ledger.ts';
+import { type NodeInfo, OPT_OUT_ANNOTATION } from '../../model/node.ts';
+import type { Problem } from '../../model/problem.ts';
+import type { RestartPolicy } from '../../model/settings.ts';
+import { formatPercent } from '../../model/units.ts';
 import { platformRefusal } from './platforms.ts';
 
 const CONTROL_PLANE_LABELS = [
@@ -12,7 +12,7 @@ const CONTROL_PLANE_LABELS = [
 ];
 
 interface DefaultRefusal {
-  readonly code: Policy['RESTART_ALLOW'][number];
+  readonly code: RestartPolicy['RESTART_ALLOW'][number];
   readonly applies: (node: NodeInfo) => boolean;
   readonly cause: string;
 }
@@ -41,7 +41,7 @@ const REFUSED_BY_DEFAULT: readonly DefaultRefusal[] = [
 ];
 
 /** Why this node is not to be restarted, from the Node object alone. */
-export function nodeRefusal(node: NodeInfo, policy: Policy): Problem | null {
+export function nodeRefusal(node: NodeInfo, policy: RestartPolicy): Problem | null {
   if (node.optedOutOfRestarts) {
     return {
       code: 'opted-out',
@@ -60,7 +60,10 @@ export function nodeRefusal(node: NodeInfo, policy: Policy): Problem | null {
   return platformRefusal(node, policy.RESTART_UNIT) ?? byDefault ?? null;
 }
 
-export function readyFloorRefusal(nodes: readonly NodeInfo[], policy: Policy): Problem | null {
+export function readyFloorRefusal(
+  nodes: readonly NodeInfo[],
+  policy: RestartPolicy,
+): Problem | null {
   const ready = nodes.filter((node) => node.ready).length;
   if (ready / nodes.length >= policy.RESTART_MIN_READY) return null;
   return {

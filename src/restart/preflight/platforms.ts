@@ -1,6 +1,6 @@
-import type { NodeInfo } from '../../cluster/node.ts';
-import { type Platform, platformOf } from '../../cluster/platform.ts';
-import type { Problem } from '../../problem.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import { type Platform, platformOf } from '../../model/platform.ts';
+import type { Problem } from '../../model/problem.ts';
 
 type Support =
   | { readonly kind: 'plain' }

@@ -1,5 +1,5 @@
 import type { V1Container, V1Pod } from '@kubernetes/client-node';
-import { parseQuantity } from '../../cluster/quantity.ts';
+import { parseQuantity } from '../../model/quantity.ts';
 
 export function podName({ metadata }: V1Pod): string {
   return `${metadata?.namespace}/${metadata?.name}`;

@@ -1,7 +1,8 @@
-import { ProblemError } from '../../../src/problem.ts';
+import type { Store } from '../../../src/adapters/store/store.ts';
+import { ProblemError } from '../../../src/model/problem.ts';
+import type { PodReport } from '../../../src/restart/observation.ts';
 import type { PodOrder } from '../../../src/restart/restart-pod.ts';
-import type { PodReport, Site } from '../../../src/restart/site.ts';
-import type { Store } from '../../../src/store/store.ts';
+import type { RestartCluster } from '../../../src/services/ports/restart-cluster.ts';
 import type { Life, Scheduler } from './scheduler.ts';
 
 export const NODES = ['a', 'b', 'c'];
@@ -87,7 +88,7 @@ export class World {
     } as Store;
   }
 
-  site(life: Life): Site {
+  site(life: Life): RestartCluster {
     const time = this.#time;
     const call = <T>(effect: () => T) => time.call(life, effect);
     const podOf = (id: string) => this.pods.find((pod) => pod.exists && pod.order.requestId === id);
@@ -99,9 +100,9 @@ export class World {
           const { uid, startMs, upAtMs } = this.nodes.get(node)!;
           if (time.nowMs < upAtMs) throw new ProblemError({ code: 'down', cause: '', next: '' });
           const subject = { node, uid, processStartMs: startMs };
-          return { subject, rssBytes: 1e9, readyPods: [], doomed: [], warnings: [] };
+          return { kubelet: subject, rssBytes: 1e9, readyPods: [], doomed: [], warnings: [] };
         }),
-      saveEvidence: () => call(() => true),
+      takeProfiles: () => call(() => ({})),
       createPod: (order) =>
         call(() => {
           if (podOf(order.requestId)) return;

@@ -1,12 +1,13 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { storedWords } from '../../../src/adapters/store/records/verdict.ts';
 import { checkMessage } from '../../../src/demo/slack/limits.ts';
 import { partsOf, textOf } from '../../../src/demo/slack/message.ts';
-import { type Told, buildDigest, hasNews } from '../../../src/fleet/digest.ts';
-import { alertView } from '../../../src/slack/fleet/alert-view.ts';
-import { digestView } from '../../../src/slack/fleet/digest-view.ts';
-import { actions, button, footnote, paragraph } from '../../../src/slack/views/blocks.ts';
-import { DAY_MS } from '../../../src/units.ts';
+import { type SentDigest, buildDigest, hasNews } from '../../../src/fleet/digest.ts';
+import { DAY_MS } from '../../../src/model/units.ts';
+import { alertView } from '../../../src/present/slack/alert.ts';
+import { actions, button, footnote, paragraph } from '../../../src/present/slack/blocks.ts';
+import { digestView } from '../../../src/present/slack/digest.ts';
 import {
   CONTEXT_LEAK,
   TOO_EARLY,
@@ -17,7 +18,7 @@ import {
   viewOf,
 } from '../../fleet/samples.ts';
 
-function digestOf(views, before: Told | null = null, restarts = []) {
+function digestOf(views, before: SentDigest | null = null, restarts = []) {
   const built = buildDigest({ views, selector: null, restarts, before, nowMs: 0 });
   const view = digestView(built.digest, []);
   return { ...built, view, text: textOf(view) };
@@ -40,7 +41,7 @@ it('groups by cause, worst first, with what is at stake', () => {
     ...CONTEXT_LEAK,
     id: 'unclassified',
     site: 'k8s.io/x.Grow',
-    title: 'the heap grows in x.Grow',
+    symptom: { kind: 'growth', signal: 'heap', site: 'k8s.io/x.Grow' },
     upgradeTo: null,
   };
   const { text } = digestOf([
@@ -50,7 +51,13 @@ it('groups by cause, worst first, with what is at stake', () => {
       leaking('soonest', { evictionAtMs: 2 * DAY_MS }),
       healthy('dead', {
         verdict: 'unknown',
-        summary: 'The kubelet refused the connection (dial tcp).',
+        summary: {
+          kind: 'unmeasured',
+          problem: {
+            cause: 'The kubelet refused the connection (dial tcp).',
+            brief: 'The kubelet refused the connection.',
+          },
+        },
       }),
     ]),
   ]);
@@ -63,28 +70,28 @@ it('groups by cause, worst first, with what is at stake', () => {
 it('tells what changed, and has no news when nothing did', () => {
   const first = digestOf([viewOf([leaking('a'), leaking('b'), healthy('c')])]);
   const views = [viewOf([healthy('a'), leaking('b', { severity: 'critical' }), leaking('c')])];
-  const second = digestOf(views, first.told, [
+  const second = digestOf(views, first.sent, [
     { cluster: 'prod', node: 'a', outcome: 'restarted' },
   ]);
   expect(second.text).toContain(
     'Since the last digest: c started leaking; b got worse; a stopped leaking or left.\nRestarts: 1 restarted (a).',
   );
-  const third = digestOf(views, second.told);
+  const third = digestOf(views, second.sent);
   expect([first, second, third].map(({ digest }) => hasNews(digest))).toEqual([true, true, false]);
   expect(hasNews(digestOf([viewOf([healthy('a')])]).digest)).toBe(false);
 });
 
 it('takes a cluster that is out of reach for neither healthy nor cured', () => {
-  const { told } = digestOf([viewOf([leaking('a')])]);
+  const { sent } = digestOf([viewOf([leaking('a')])]);
   const problem = { code: 'down', cause: 'No route.', next: '' };
-  const { text, digest } = digestOf([viewOf([], { problem })], told);
+  const { text, digest } = digestOf([viewOf([], { problem })], sent);
   expect(text).toBe('Kubelets in prod: 1 cluster could not be read\n⚠️ prod: No route.');
   expect(hasNews(digest)).toBe(true);
 });
 
 it('counts the nodes of an upgrade by version, until there is nothing new to say', () => {
   const recentLeaks = [{ ...CONTEXT_LEAK, versions: ['v1.36.1'], seenAtMs: 0 }];
-  const upgraded = (fix) => (node) => healthy(node, { kubeletVersion: 'v1.36.3', fix });
+  const upgraded = (fix) => (node) => healthy(node, { version: 'v1.36.3', fix });
   const done = times(3, upgraded(VERIFIED), 'done');
   const during = [...done, ...times(2, upgraded(TOO_EARLY), 'new'), ...times(4, leaking)];
   expect(digestOf([viewOf(during, { recentLeaks })]).text).toContain(
@@ -92,7 +99,7 @@ it('counts the nodes of an upgrade by version, until there is nothing new to say
   );
   const after = digestOf([viewOf(done, { recentLeaks })]);
   expect(after.text).toContain('3 verified fixed');
-  expect(digestOf([viewOf(done, { recentLeaks })], after.told).text).not.toContain('\n');
+  expect(digestOf([viewOf(done, { recentLeaks })], after.sent).text).not.toContain('\n');
 });
 
 it.each([
@@ -100,7 +107,7 @@ it.each([
   ['a cause each', (node) => ({ ...CONTEXT_LEAK, id: 'unclassified', site: node })],
 ])("keeps 5,000 nodes with %s within Slack's limits", (_, leakOf) => {
   const nodes = times(5000, (node) => leaking(node, { leak: leakOf(node) }), 'n'.repeat(248));
-  const { digest } = digestOf([viewOf(nodes)], digestOf([]).told);
+  const { digest } = digestOf([viewOf(nodes)], digestOf([]).sent);
   const view = digestView(digest, [0, 1, 2].map(offer));
   expect(checkMessage(view)).toEqual([]);
   expect(textOf(view)).toMatch(/5,000 leaking.*\[Restart\]/s);
@@ -114,9 +121,14 @@ const hostile = (maxLength) =>
       .map(([unit, digit]) => `${digit}`.padEnd(maxLength, unit)),
   );
 const symbol = hostile(2000);
+const anySymptom = fc.oneof(
+  symbol.map((text) => storedWords(text)),
+  symbol.map((title) => ({ kind: 'known-bug', bug: { title } })),
+  symbol.map((site) => ({ kind: 'growth', signal: 'heap', site })),
+);
 const anyLeak = fc.record({
   id: fc.constantFrom('unclassified', CONTEXT_LEAK.id),
-  title: symbol,
+  symptom: anySymptom,
   site: fc.option(symbol),
   bytes: fc.option(fc.maxSafeNat()),
   url: fc.option(fc.nat(2000).map((length) => 'https://example.org/'.padEnd(length, 'a'))),
@@ -127,10 +139,10 @@ const anyLeak = fc.record({
 const anyStanding = fc
   .record({
     node: hostile(253),
-    kubeletVersion: fc.option(hostile(253)),
+    version: fc.option(hostile(253)),
     verdict: fc.constantFrom('leak', 'leak', 'suspect', 'unknown', 'healthy'),
     severity: fc.constantFrom('low', 'high', 'critical'),
-    summary: symbol,
+    summary: anySymptom,
     leak: anyLeak,
     fix: fc.constantFrom(null, VERIFIED, TOO_EARLY),
     evictionAtMs: fc.option(fc.nat()),
@@ -140,8 +152,8 @@ const anyView = fc.record({
   cluster: hostile(100),
   measuredAtMs: fc.option(fc.nat()),
   problem: fc.option(fc.record({ cause: symbol }), { freq: 2 }),
-  standings: fc.array(anyStanding, { maxLength: 25, size: 'max' }),
-  recentLeaks: symbol.map((title) => [{ id: CONTEXT_LEAK.id, title, versions: [] }]),
+  statuses: fc.array(anyStanding, { maxLength: 25, size: 'max' }),
+  recentLeaks: anySymptom.map((symptom) => [{ id: CONTEXT_LEAK.id, symptom, versions: [] }]),
 });
 const anyRestart = fc.record({ node: hostile(253), outcome: hostile(50) });
 
@@ -150,7 +162,7 @@ it("stays text and within Slack's limits, whatever the cluster says", () => {
   const input = fc.record({ views, selector: fc.option(symbol), restarts: fc.array(anyRestart) });
   fc.assert(
     fc.property(input, views, (now, earlier) => {
-      const { digest } = buildDigest({ ...now, before: digestOf(earlier).told, nowMs: 0 });
+      const { digest } = buildDigest({ ...now, before: digestOf(earlier).sent, nowMs: 0 });
       const alerts = digest.groups.slice(0, 1).flatMap((group) => {
         const about = { cluster: group.cluster, leak: group.nodes[0].leak, group };
         const counts = { restarted: 1, stillLeaking: 1, nodes: 1 };

@@ -1,0 +1,72 @@
+import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
+import { signalsOf } from '../../src/diagnosis/signals.ts';
+import { SEVERITY, TREND } from '../../src/diagnosis/thresholds.ts';
+import { DAY_MS, formatBytes, formatDuration } from '../../src/model/units.ts';
+import { SIGNAL_LABELS, capitalised, levelText } from '../../src/present/words/phrases.ts';
+
+const percent = (share: number) => `${Math.round(share * 100)}%`;
+const duration = (ms: number) => (ms === DAY_MS ? '1 day' : formatDuration(ms));
+
+function table(header: string[], rows: string[][]) {
+  const lines = [header, header.map(() => '---'), ...rows];
+  return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function signalsTable() {
+  const rows = signalsOf(KUBELET_SPEC).map(({ name, perPod, shortBar, longBar, base }) => {
+    const level = (amount: number) => levelText(name, amount).replace('.0 ', ' ');
+    const bar = ({ amount, share }) => `${level(amount)} or ${percent(share)}`;
+    return [
+      capitalised(SIGNAL_LABELS[name]),
+      level(perPod),
+      bar(shortBar),
+      bar(longBar),
+      level(base),
+    ];
+  });
+  const [short, long] = [TREND.shortSpanMs, TREND.longSpanMs].map(duration);
+  const header = ['Allowance for a pod', `Bar, up to ${short}`, `Bar, from ${long}`];
+  return table(['Signal', ...header, 'Ceiling with no pods'], rows);
+}
+
+function severityTable() {
+  const { critical, high, assumedCapacityBytes } = SEVERITY;
+  const rows = [
+    [
+      '`leak`',
+      '`critical`',
+      duration(critical.evictionWithinMs),
+      `${percent(critical.shareOfNode)}, or ${percent(critical.shareUnderPressure)} under memory pressure`,
+    ],
+    [
+      '`leak`',
+      '`high`',
+      `${duration(high.evictionWithinMs)}, or ${duration(high.marginalEvictionWithinMs)} if only a trend of under ${TREND.firmStrength} bars shows the leak`,
+      percent(high.shareOfNode),
+    ],
+    ['`suspect`', '`high`', 'not forecast', percent(high.suspectShareOfNode)],
+  ];
+  const header = [
+    'Verdict',
+    'Severity',
+    'Evictions expected within',
+    "Or the kubelet's share of the node",
+  ];
+  const rest = `Any other leak or suspect is \`low\`. A node of unknown size is taken to have ${formatBytes(assumedCapacityBytes)}.`;
+  return `${table(header, rows)}\n\n${rest}`;
+}
+
+/** The page as it is, with each table between its markers written anew from the source. */
+export function verdictsPage(page: string): string {
+  return Object.entries({ signals: signalsTable, severity: severityTable }).reduce(
+    (text, [name, make]) => {
+      const markers = new RegExp(
+        `(<!-- generated ${name}\\b.*?-->).*?(<!-- end generated -->)`,
+        's',
+      );
+      if (!markers.test(text)) throw new Error(`The verdicts page has lost its ${name} markers`);
+      return text.replace(markers, (_, start, end) => [start, make(), end].join('\n\n'));
+    },
+    page,
+  );
+}

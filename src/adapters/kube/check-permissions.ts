@@ -1,0 +1,85 @@
+import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
+import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
+import type { ClusterConfig } from '../../model/settings.ts';
+import type { Api } from './api.ts';
+
+export interface Permission {
+  readonly verb: string;
+  /** With its subresource, if any: `nodes/proxy`. */
+  readonly resource: string;
+  readonly group?: string;
+  /** None for the whole cluster. */
+  readonly namespace?: string;
+  /** The chart's value that grants it. */
+  readonly grantedBy: string;
+}
+
+const PROXY: Permission = {
+  verb: 'get',
+  resource: 'nodes/proxy',
+  grantedBy: 'kubeletAccess=proxy',
+};
+
+/** Every right that these settings need. A test holds the chart's RBAC to exactly this list. */
+export function permissionsFor(config: ClusterConfig): Permission[] {
+  const always = ['get', 'list'].map((verb) => ({ verb, resource: 'nodes' }));
+  const forRestarts = [
+    { verb: 'list', resource: 'pods' },
+    { verb: 'get', resource: 'persistentvolumeclaims' },
+    { verb: 'get', resource: 'persistentvolumes' },
+    { verb: 'get', resource: 'leases', group: 'coordination.k8s.io', namespace: 'kube-node-lease' },
+    { verb: 'create', resource: 'events', namespace: 'default' },
+    ...['create', 'get', 'list', 'delete'].map((verb) => ({
+      verb,
+      resource: 'pods',
+      namespace: config.RESTART_NAMESPACE,
+    })),
+  ].map((permission) => ({ ...permission, grantedBy: 'restarts.enabled=true' }));
+  return [
+    ...always.map((permission) => ({ ...permission, grantedBy: 'serveOwnCluster=true' })),
+    ...(config.KUBELET_ACCESS === 'proxy' ? [PROXY] : []),
+    ...(config.RESTART_APPROVERS.length > 0 ? forRestarts : []),
+  ];
+}
+
+export async function checkPermissions(api: Api, config: ClusterConfig): Promise<CheckResult[]> {
+  const needed = permissionsFor(config);
+  const granted = await Promise.all(needed.map((permission) => isAllowed(api, permission)));
+  const lacking = needed.filter((_, index) => !granted[index]);
+  const results = [...new Set(lacking.map(({ grantedBy }) => grantedBy))].map((value) => {
+    const rights = lacking.filter(({ grantedBy }) => grantedBy === value).map(describe);
+    return fail(
+      `The bot may not ${rights.join(', ')}.`,
+      `Grant that in this cluster, as the chart does with \`${value}\` (and \`accessOnly=true\` if the bot runs elsewhere).`,
+    );
+  });
+  if (lacking.length === 0) results.push(ok(`The bot has all ${needed.length} rights it needs.`));
+  if (config.KUBELET_ACCESS === 'none' && (await isAllowed(api, PROXY))) {
+    results.push(
+      warn(
+        'KUBELET_ACCESS is none, yet the bot may get nodes/proxy, which amounts to exec on every node.',
+        'Withdraw that right, as the chart does with `kubeletAccess=none`.',
+      ),
+    );
+  }
+  return results;
+}
+
+function describe({ verb, resource, namespace }: Permission): string {
+  return `${verb} ${resource}${namespace ? ` in ${namespace}` : ''}`;
+}
+
+async function isAllowed(api: Api, permission: Permission): Promise<boolean> {
+  const { verb, group, namespace } = permission;
+  const [resource, subresource] = permission.resource.split('/');
+  const review = await api.json<V1SelfSubjectAccessReview>({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+    body: {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SelfSubjectAccessReview',
+      spec: { resourceAttributes: { verb, group, resource, subresource, namespace } },
+    },
+  });
+  return review.status?.allowed === true;
+}

@@ -1,0 +1,52 @@
+import { type Problem, problemOf, unknownNode } from '../../model/problem.ts';
+import { ApiError } from './api-failures.ts';
+
+/** What a failure behind the node proxy says about the kubelet. */
+export function kubeletProblem(error: unknown, nodeName: string): Problem {
+  if (!(error instanceof ApiError)) return problemOf(error);
+  const { status, detail, problem } = error;
+  // The API server gives 503 for a dead kubelet and a hung one alike; only its words differ.
+  if (problem.code === 'api-timeout' || (status === 503 && /timeout|timed out/i.test(detail))) {
+    return {
+      code: 'kubelet-frozen',
+      cause:
+        'The kubelet did not answer in time: it is frozen, or its node is cut off or out of memory.',
+      next: 'On the node, run `systemctl status kubelet` and `free -m`. A kubelet in this state starts no pods, so the bot cannot restart it.',
+    };
+  }
+  switch (status) {
+    case 403:
+      return {
+        code: 'forbidden',
+        cause: `Reading the kubelet is forbidden: ${detail}.`,
+        next: 'Grant `get` on `nodes/proxy`, or read Prometheus instead with `KUBELET_ACCESS=none`.',
+      };
+    case 404:
+      return detail.startsWith('nodes "') ? unknownNode(nodeName) : notServed(detail);
+    case 405:
+      return {
+        code: 'profiling-off',
+        cause: `Profiling is off on this kubelet (${detail}).`,
+        next: 'To get profiles, set `enableProfilingHandler` and `enableDebuggingHandlers` to true in its configuration.',
+      };
+    case 502:
+    case 503:
+      return {
+        code: 'kubelet-down',
+        cause: `The kubelet is down or restarting (${detail}).`,
+        brief: 'The kubelet is down or restarting.',
+        next: 'Try again in a minute. If it stays down, run `journalctl -u kubelet` on the node.',
+      };
+    default:
+      return problem;
+  }
+}
+
+function notServed(detail: string): Problem {
+  return {
+    code: 'not-served',
+    cause: `The kubelet does not serve this (${detail}).`,
+    brief: 'The kubelet does not serve this.',
+    next: 'Check `enableDebuggingHandlers` in its configuration.',
+  };
+}

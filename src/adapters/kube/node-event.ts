@@ -1,0 +1,29 @@
+import type { CoreV1Event } from '@kubernetes/client-node';
+import type { AuditEntry, AuditEvent } from '../../model/audit-entry.ts';
+
+const REASONS: Partial<Record<AuditEvent, readonly [type: string, reason: string]>> = {
+  started: ['Normal', 'KubeletRestartStarted'],
+  restarted: ['Normal', 'KubeletRestarted'],
+  'never-ran': ['Warning', 'KubeletRestartNeverRan'],
+  failed: ['Warning', 'KubeletRestartFailed'],
+};
+
+/** The entry as `kubectl describe node` shows it; null for those that did not touch the node. */
+export function nodeEvent({ event, node, requestId, at, text }: AuditEntry): CoreV1Event | null {
+  const [type, reason] = REASONS[event] ?? [];
+  if (!reason || !node) return null;
+  return {
+    apiVersion: 'v1',
+    kind: 'Event',
+    // The name makes a second try harmless.
+    metadata: { name: `kubelet-check.${requestId}.${event}`, namespace: 'default' },
+    involvedObject: { apiVersion: 'v1', kind: 'Node', name: node },
+    type,
+    reason,
+    message: text,
+    source: { component: 'kubelet-check' },
+    count: 1,
+    firstTimestamp: new Date(at),
+    lastTimestamp: new Date(at),
+  };
+}

@@ -1,0 +1,104 @@
+import pMap from 'p-map';
+import { toKubeletConfig } from '../../model/kubelet-config.ts';
+import { parseMetrics } from '../../model/kubelet-metrics.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import { toNodeMemory } from '../../model/node-memory.ts';
+import { ProblemError, attempt, problemOf } from '../../model/problem.ts';
+import type { Profile } from '../../model/profile.ts';
+import type { Reading } from '../../model/reading.ts';
+import type { Gap } from '../../model/snapshot.ts';
+import { parseJson } from '../../model/text.ts';
+import type { Clock } from '../../services/ports/clock.ts';
+import type { Measurement, Source } from '../../services/ports/cluster.ts';
+import { type Api, apiPath } from './api.ts';
+import { kubeletProblem } from './kubelet-failures.ts';
+
+/** The only paths that the bot ever asks of a kubelet. */
+const PATHS = {
+  metrics: 'metrics',
+  heap: 'debug/pprof/heap',
+  goroutine: 'debug/pprof/goroutine',
+  summary: 'stats/summary?only_cpu_and_memory=true',
+  configz: 'configz',
+} as const;
+
+type Part = keyof typeof PATHS;
+
+export interface ProxyParts {
+  readonly clock: Clock;
+  readonly decodeProfile: (bytes: Uint8Array) => Promise<Profile>;
+}
+
+/** Reads kubelets through the API server's node proxy. */
+export function proxySource(api: Api, concurrency: number, parts: ProxyParts): Source {
+  const { clock, decodeProfile } = parts;
+  async function fetchPart({ name }: NodeInfo, part: Part): Promise<Buffer> {
+    try {
+      return await api.bytes({ path: apiPath`/api/v1/nodes/${name}/proxy/` + PATHS[part] });
+    } catch (error) {
+      throw new ProblemError(kubeletProblem(error, name));
+    }
+  }
+
+  const toReading = (body: Buffer): Reading =>
+    parseMetrics(body, clock.nowMs())?.reading ?? unreadable('metrics');
+  const reading = async (node: NodeInfo): Promise<Reading> =>
+    toReading(await fetchPart(node, 'metrics'));
+
+  async function measure(node: NodeInfo): Promise<Measurement> {
+    const raw: Partial<Record<Part, Buffer>> = {};
+    const gaps: Gap[] = [];
+    async function read<T>(
+      part: Part,
+      decode: (body: Buffer) => Promise<T> | T,
+    ): Promise<T | null> {
+      try {
+        const body = await fetchPart(node, part);
+        raw[part] = body;
+        return await decode(body);
+      } catch (error) {
+        gaps.push({ part, problem: problemOf(error) });
+        return null;
+      }
+    }
+    const [metrics, heap, goroutines, memory, config] = await Promise.all([
+      read('metrics', toReading),
+      read('heap', decodeProfile),
+      read('goroutine', decodeProfile),
+      read('summary', (body) => toNodeMemory(jsonOf(body)) ?? unreadable('summary')),
+      read('configz', (body) => toKubeletConfig(jsonOf(body)) ?? unreadable('configz')),
+    ]);
+    const order = Object.keys(PATHS);
+    return {
+      parts: { reading: metrics, heap, goroutines, memory, config },
+      gaps: gaps.toSorted((a, b) => order.indexOf(a.part) - order.indexOf(b.part)),
+      raw,
+    };
+  }
+
+  return {
+    lagMs: 0,
+    measure,
+    reading,
+    async readings(nodes, each, signal) {
+      const visit = async (node: NodeInfo): Promise<void> => {
+        if (!signal?.aborted) await each(node, await attempt(reading(node)));
+      };
+      await pMap(nodes, visit, { concurrency });
+    },
+    history: () => Promise.resolve([]),
+    config: async (node) => toKubeletConfig(jsonOf(await fetchPart(node, 'configz'))),
+  };
+}
+
+function jsonOf(body: Buffer): unknown {
+  return parseJson(body.toString());
+}
+
+function unreadable(part: Part): never {
+  throw new ProblemError({
+    code: 'unreadable-answer',
+    cause: `The answer from \`${PATHS[part]}\` lacks what a kubelet's has.`,
+    next: 'Check that the node runs a real kubelet: virtual nodes do not.',
+  });
+}

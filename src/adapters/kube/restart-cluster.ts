@@ -1,0 +1,147 @@
+import type { V1Pod } from '@kubernetes/client-node';
+import type { AuditEntry } from '../../model/audit-entry.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import { ProblemError, unknownNode } from '../../model/problem.ts';
+import type { Launch, RestartRequest } from '../../model/restart-request.ts';
+import type { RawSnapshot } from '../../model/snapshot.ts';
+import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
+import type { Inspection, RestartObservation } from '../../restart/observation.ts';
+import { reportOn } from '../../restart/pod-report.ts';
+import { doomedPods } from '../../restart/preflight/admission.ts';
+import { nodeRefusal, readyFloorRefusal } from '../../restart/preflight/node-gates.ts';
+import { isReady, podName } from '../../restart/preflight/pods.ts';
+import { type PodOrder, restartPod, restartPodName } from '../../restart/restart-pod.ts';
+import type { Purpose, RestartCluster } from '../../services/ports/restart-cluster.ts';
+import { apiPath } from './api.ts';
+import { ApiError } from './api-failures.ts';
+import type { KubeCluster } from './connect.ts';
+import { dryRun } from './dry-run.ts';
+import { nodeEvent } from './node-event.ts';
+import { warningsFor } from './restart-warnings.ts';
+
+const NODE_LIST_MAX_AGE_MS = { preview: 10 * MINUTE_MS, request: MINUTE_MS, launch: SECOND_MS };
+
+export class KubeRestartCluster implements RestartCluster {
+  readonly lagMs: number;
+  readonly #cluster: KubeCluster;
+
+  constructor(cluster: KubeCluster) {
+    this.lagMs = cluster.sources.kubelet.lagMs;
+    this.#cluster = cluster;
+  }
+
+  async inspect(name: string, purpose: Purpose): Promise<Inspection> {
+    const { api, nodes, sources, config } = this.#cluster;
+    const node = await nodes.get(name);
+    if (!node) throw new ProblemError(unknownNode(name));
+    const refusal =
+      nodeRefusal(node, config) ??
+      readyFloorRefusal(await nodes.recent(NODE_LIST_MAX_AGE_MS[purpose]), config);
+    if (refusal) throw new ProblemError(refusal);
+    const [{ processStartMs, rssBytes }, pods] = await Promise.all([
+      sources.kubelet.reading(node),
+      this.#podsOn(name),
+      purpose === 'preview' ? null : dryRun(api, name, config),
+    ]);
+    if (processStartMs === null) {
+      throw new ProblemError({
+        code: 'no-start-time',
+        cause: "The kubelet's start time is not known, so a restart could not be proven.",
+        next: 'Make sure that its metric `process_start_time_seconds` is not dropped.',
+      });
+    }
+    return {
+      kubelet: { node: name, uid: node.uid, processStartMs },
+      rssBytes,
+      readyPods: pods
+        .filter(isReady)
+        .map((pod) => ({ uid: pod.metadata?.uid ?? '', name: podName(pod) })),
+      doomed: doomedPods(node, pods),
+      warnings: purpose === 'launch' ? [] : await warningsFor(this.#cluster, node, pods),
+    };
+  }
+
+  async takeProfiles(name: string): Promise<RawSnapshot | null> {
+    const node = await this.#cluster.nodes.get(name);
+    // Profiling may be off, which is no reason to leave a kubelet leaking.
+    const raw = node && (await this.#cluster.sources.kubelet.measure(node)).raw;
+    return raw?.heap ? raw : null;
+  }
+
+  async createPod(order: PodOrder, namespace: string): Promise<void> {
+    const body = restartPod(order, { ...this.#cluster.config, RESTART_NAMESPACE: namespace });
+    await this.#create(apiPath`/api/v1/namespaces/${namespace}/pods`, body);
+  }
+
+  async deletePod(requestId: string, namespace: string): Promise<void> {
+    // With any grace period, a dead kubelet would leave the pod Terminating for ever.
+    const query = { gracePeriodSeconds: '0' };
+    await this.#cluster.api.find({ method: 'DELETE', path: podPath(requestId, namespace), query });
+  }
+
+  async observe(
+    { id, node: name, uid, state }: RestartRequest,
+    launch: Launch,
+  ): Promise<RestartObservation> {
+    const { api, nodes, sources } = this.#cluster;
+    const node = await nodes.get(name).catch(() => undefined);
+    const leasePath = apiPath`/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/${name}`;
+    const verifying = state.kind === 'verifying';
+    const orNull = <T>(work: Promise<T>): Promise<T | null> => work.catch(() => null);
+    const [reading, pod, lease, pods] = await Promise.all([
+      node ? orNull(sources.kubelet.reading(node)) : null,
+      orNull(api.find<V1Pod>({ path: podPath(id, launch.namespace) }).then(reportOn)),
+      verifying ? orNull(api.json<{ spec?: { renewTime?: string } }>({ path: leasePath })) : null,
+      verifying ? orNull(this.#podsOn(name)) : null,
+    ]);
+    return {
+      node: node === undefined ? null : conditionOf(node, uid),
+      reading,
+      pod,
+      leaseRenewedAtMs: Date.parse(lease?.spec?.renewTime ?? '') || null,
+      workloads: pods && workloadsOf(pods),
+    };
+  }
+
+  async recordEvent(entry: AuditEntry): Promise<void> {
+    const event = nodeEvent(entry);
+    if (!event) return;
+    event.involvedObject.uid = (await this.#cluster.nodes.get(entry.node ?? ''))?.uid;
+    await this.#create('/api/v1/namespaces/default/events', event);
+  }
+
+  async #create(path: string, body: unknown): Promise<void> {
+    try {
+      await this.#cluster.api.bytes({ method: 'POST', path, body });
+    } catch (error) {
+      const exists = error instanceof ApiError && error.status === 409;
+      if (!exists) throw error;
+    }
+  }
+
+  #podsOn(name: string): Promise<V1Pod[]> {
+    const query = { fieldSelector: `spec.nodeName=${name}` };
+    return this.#cluster.api.list({ path: '/api/v1/pods', query }, (pod: V1Pod) => pod);
+  }
+}
+
+function podPath(requestId: string, namespace: string): string {
+  return apiPath`/api/v1/namespaces/${namespace}/pods/${restartPodName(requestId)}`;
+}
+
+function conditionOf(node: NodeInfo | null, uid: string): RestartObservation['node'] {
+  if (node?.uid !== uid) return 'gone';
+  if (node.leaving) return 'leaving';
+  return node.ready ? 'ready' : 'not-ready';
+}
+
+function workloadsOf(pods: readonly V1Pod[]): RestartObservation['workloads'] {
+  return new Map(
+    pods.flatMap((pod): [string, 'ready' | 'not-ready' | 'failed'][] => {
+      const { uid = '', deletionTimestamp } = pod.metadata ?? {};
+      if (pod.status?.phase === 'Failed') return [[uid, 'failed']];
+      if (pod.status?.phase === 'Succeeded' || deletionTimestamp) return [];
+      return [[uid, isReady(pod) ? 'ready' : 'not-ready']];
+    }),
+  );
+}

@@ -1,0 +1,41 @@
+import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import { plural, someOf } from '../../model/units.ts';
+import type { Cluster } from '../../services/ports/cluster.ts';
+import { probePrometheus } from './probe.ts';
+
+/** Whether Prometheus has these nodes' kubelets, and all their series. */
+export async function checkPrometheus(
+  { name, config }: Cluster,
+  ready: readonly NodeInfo[],
+): Promise<CheckResult[]> {
+  if (config.PROMETHEUS_URL === null) return [];
+  const { nodeNames, missingSeries } = await probePrometheus(name, config);
+  const seen = new Set(nodeNames);
+  const unseen = ready.map((node) => node.name).filter((nodeName) => !seen.has(nodeName));
+  if (unseen.length > 0 && unseen.length === ready.length) {
+    return [
+      fail(
+        `Prometheus has kubelets, but none of this cluster's: it names ${someOf(nodeNames)}.`,
+        'Check PROMETHEUS_NODE_LABEL and PROMETHEUS_CLUSTER_LABEL.',
+      ),
+    ];
+  }
+  const results = [ok(`Prometheus has fresh samples of ${plural(seen.size, 'kubelet')}.`)];
+  if (unseen.length > 0) {
+    results.push(warn(`Prometheus lacks ${someOf(unseen)}.`, 'Check its kubelet targets.'));
+  }
+  if (missingSeries.length > 0) {
+    const blocksRestarts =
+      config.KUBELET_ACCESS === 'none' &&
+      config.RESTART_APPROVERS.length > 0 &&
+      missingSeries.includes('process_start_time_seconds');
+    results.push(
+      (blocksRestarts ? fail : warn)(
+        `Prometheus lacks ${missingSeries.join(', ')}${blocksRestarts ? ', so no restart could be proven' : ''}.`,
+        "Keep these series in the kubelet job's metric relabelling.",
+      ),
+    );
+  }
+  return results;
+}

@@ -1,0 +1,53 @@
+import { ProblemError } from '../../model/problem.ts';
+import type { ClusterConfig } from '../../model/settings.ts';
+import { SECOND_MS } from '../../model/units.ts';
+import type { Clock } from '../../services/ports/clock.ts';
+import { SYSTEM_CLOCK } from '../system/clock.ts';
+import { PrometheusClient } from './client.ts';
+import { noSeries, stale } from './problems.ts';
+import { PART_LABEL, kubeletMatchers, series, union } from './promql.ts';
+import { METRICS } from './scrapes.ts';
+
+export interface PrometheusProbe {
+  /** The nodes that have a fresh sample. */
+  readonly nodeNames: readonly string[];
+  /** Series that no kubelet has. Without `process_start_time_seconds` no restart can be proven. */
+  readonly missingSeries: readonly string[];
+}
+
+/** For `doctor`. Throws a `ProblemError` unless at least one kubelet can be read. */
+export async function probePrometheus(
+  clusterName: string,
+  config: ClusterConfig,
+  clock: Clock = SYSTEM_CLOCK,
+): Promise<PrometheusProbe> {
+  const nodeLabel = config.PROMETHEUS_NODE_LABEL;
+  const matchers = [...kubeletMatchers(clusterName, config), `${nodeLabel}!=""`];
+  const rss = series(METRICS.rss, ...matchers);
+  const metrics = Object.values(METRICS);
+  const query = union({
+    at: `max by (${nodeLabel}) (timestamp(${rss}))`,
+    ...Object.fromEntries(metrics.map((name) => [name, `count(${series(name, ...matchers)})`])),
+  });
+  const nowMs = clock.nowMs();
+  const answer = await new PrometheusClient(config).instant(query, nowMs);
+
+  const nodes = answer
+    .filter(({ labels }) => labels[PART_LABEL] === 'at')
+    .map(({ labels, points }) => ({
+      name: labels[nodeLabel] ?? '',
+      ageMs: nowMs - Number(points[0]?.[1]) * SECOND_MS,
+    }));
+  if (nodes.length === 0) throw new ProblemError(noSeries(rss));
+  const fresh = nodes.filter(({ ageMs }) => ageMs <= config.PROMETHEUS_STALE_AFTER);
+  if (fresh.length === 0) throw new ProblemError(stale(Math.min(...nodes.map((n) => n.ageMs))));
+
+  const present = new Set(answer.map(({ labels }) => labels[PART_LABEL]));
+  // Either of these gives the live heap.
+  if (present.has(METRICS.nextGc)) present.add(METRICS.liveHeap);
+  present.add(METRICS.nextGc);
+  return {
+    nodeNames: fresh.map(({ name }) => name).sort(),
+    missingSeries: metrics.filter((name) => !present.has(name)),
+  };
+}

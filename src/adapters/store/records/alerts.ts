@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import type { PostedEpisode } from '../../../fleet/alert-rules.ts';
+import type { Snooze } from '../../../fleet/snoozes.ts';
+import type { Delivery } from '../../../services/ports/tables.ts';
+import type { Wording } from '../../../services/ports/wording.ts';
+import { FIRST_VERSION, StoredSeverity, TextOrNull, UNCHANGED } from './common.ts';
+import { deliveryKind } from './delivery.ts';
+import { type RecordKind, type Written, wholeItems } from './kind.ts';
+import { StoredLeak, readLeak, writeLeak } from './verdict.ts';
+
+const StoredEpisode = z.object({
+  cause: z.string(),
+  leak: StoredLeak,
+  state: z.enum(['open', 'mitigated', 'cleared']),
+  serial: z.number(),
+  saidAtMs: z.number(),
+  severity: StoredSeverity,
+  nodes: z.number(),
+  versions: z.array(TextOrNull),
+  thread: z.string(),
+});
+type StoredEpisode = z.infer<typeof StoredEpisode>;
+
+function readEpisode(episode: StoredEpisode): PostedEpisode {
+  return { ...episode, leak: readLeak(episode.leak) };
+}
+
+function writeEpisode(episode: PostedEpisode, wording: Wording): Written<StoredEpisode> {
+  return { ...episode, leak: writeLeak(episode.leak, wording) };
+}
+
+export function episodesKind(
+  wording: Wording,
+): RecordKind<readonly PostedEpisode[], StoredEpisode[]> {
+  return {
+    name: 'episodes',
+    ...FIRST_VERSION,
+    schema: z.array(StoredEpisode),
+    read: (episodes) => episodes.map(readEpisode),
+    write: (episodes) => episodes.map((episode) => writeEpisode(episode, wording)),
+    replacement: wholeItems(StoredEpisode),
+  };
+}
+
+export function alertPostKind(wording: Wording): RecordKind<Delivery<PostedEpisode>> {
+  return deliveryKind('alert-post', {
+    schema: StoredEpisode,
+    read: readEpisode,
+    write: (episode) => writeEpisode(episode, wording),
+  });
+}
+
+const StoredSnooze = z.object({
+  kind: z.enum(['cluster', 'cause', 'node']),
+  name: z.string(),
+  untilMs: z.number(),
+  userId: z.string(),
+});
+
+export const SNOOZES: RecordKind<readonly Snooze[], z.infer<typeof StoredSnooze>[]> = {
+  name: 'snoozes',
+  ...FIRST_VERSION,
+  schema: z.array(StoredSnooze),
+  ...UNCHANGED,
+  replacement: wholeItems(StoredSnooze),
+};

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import type { NodeHistory } from '../../../fleet/node-history.ts';
+import { isReading } from '../../../model/reading.ts';
+import { DAY_MS } from '../../../model/units.ts';
+import type { Wording } from '../../../services/ports/wording.ts';
+import { FIRST_VERSION, NumberOrNull, TextOrNull } from './common.ts';
+import type { RecordKind } from './kind.ts';
+import { StoredLastVerdict, readLastVerdict, writeLastVerdict } from './last-verdict.ts';
+import { StoredReading, pack, unpack } from './packed-reading.ts';
+
+const SiteTotals = z.object({
+  sites: z.array(z.tuple([z.string(), z.number()])),
+  rest: z.number(),
+});
+
+const StoredHistory = z.object({
+  uid: z.string(),
+  revision: z.number().optional(),
+  history: z.array(StoredReading),
+  baseline: z
+    .object({
+      atMs: z.number(),
+      processStartMs: NumberOrNull,
+      load: NumberOrNull,
+      heap: SiteTotals.nullable(),
+      goroutine: SiteTotals.nullable(),
+    })
+    .nullable(),
+  headroom: z
+    .object({
+      atMs: z.number(),
+      forKubeletBytes: z.number(),
+      config: z
+        .object({
+          evictionHard: TextOrNull,
+          evictionSoft: TextOrNull,
+          cpuManagerPolicy: z.string(),
+          memoryManagerPolicy: z.string(),
+        })
+        .nullable(),
+    })
+    .nullable(),
+  finding: StoredLastVerdict.nullable(),
+  leftAtMs: NumberOrNull,
+});
+
+export function historyKind(
+  wording: Wording,
+): RecordKind<NodeHistory, z.infer<typeof StoredHistory>> {
+  return {
+    name: 'node',
+    ...FIRST_VERSION,
+    schema: StoredHistory,
+    ttlMs: 30 * DAY_MS,
+    read: ({ uid, revision = 0, history, baseline, headroom, finding, leftAtMs }) => ({
+      uid,
+      revision,
+      readings: history.map(unpack),
+      baseline,
+      headroom: headroom && {
+        atMs: headroom.atMs,
+        bytes: headroom.forKubeletBytes,
+        config: headroom.config,
+      },
+      last: finding && readLastVerdict(finding),
+      leftAtMs,
+    }),
+    write: ({ uid, revision, readings, baseline, headroom, last, leftAtMs }) => ({
+      uid,
+      revision,
+      history: readings.filter(isReading).map(pack),
+      baseline,
+      headroom: headroom && {
+        atMs: headroom.atMs,
+        forKubeletBytes: headroom.bytes,
+        config: headroom.config,
+      },
+      finding: last && writeLastVerdict(last, wording),
+      leftAtMs,
+    }),
+  };
+}

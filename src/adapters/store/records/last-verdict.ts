@@ -1,0 +1,149 @@
+import { z } from 'zod';
+import { SPECS } from '../../../diagnosis/components/components.ts';
+import type { LastVerdict } from '../../../fleet/node-history.ts';
+import type { Leak, ProfileFinding, ProfileVerdict } from '../../../model/diagnosis.ts';
+import type { Note, StoredNote } from '../../../model/evidence.ts';
+import type { Wording } from '../../../services/ports/wording.ts';
+import { NumberOrNull, StoredSeverity, StoredVerdict, TextOrNull } from './common.ts';
+import type { Written } from './kind.ts';
+import {
+  StoredCulprit,
+  StoredFix,
+  StoredLeak,
+  SymptomFacts,
+  readLeak,
+  readSummary,
+  storedWords,
+  writeLeak,
+} from './verdict.ts';
+
+const Notes = z.array(z.object({ code: z.string(), text: z.string() }));
+
+const StoredDiagnosis = z.object({
+  cluster: TextOrNull,
+  node: TextOrNull,
+  component: z.string().optional(),
+  observedAt: TextOrNull,
+  kubeletVersion: TextOrNull,
+  rssBytes: NumberOrNull,
+  verdict: StoredVerdict,
+  severity: StoredSeverity,
+  summary: z.string(),
+  summaryFacts: z.unknown().optional(),
+  leak: StoredLeak.nullable(),
+  pods: NumberOrNull,
+  peerRssBytes: NumberOrNull,
+  nodeMemory: z.object({
+    capacityBytes: NumberOrNull,
+    availableBytes: NumberOrNull,
+    pressure: z.boolean().nullable(),
+    topUsers: z.array(z.object({ name: z.string(), bytes: z.number() })),
+  }),
+  growth: z.object({ of: z.enum(['rss', 'leak']), bytesPerDay: z.number() }).nullable(),
+  forecast: z
+    .object({
+      earliestSeconds: z.number(),
+      latestSeconds: z.number(),
+      evictionRssBytes: z.number(),
+    })
+    .nullable(),
+  fix: StoredFix.nullable(),
+  evidence: Notes,
+  advice: Notes,
+  missing: Notes,
+});
+
+const ProfileFacts = z.object({
+  atMs: z.number(),
+  processStartMs: NumberOrNull,
+  finding: z
+    .object({
+      verdict: z.enum(['leak', 'suspect']),
+      symptom: SymptomFacts,
+      culprit: StoredCulprit.optional(),
+      bytes: z.number().optional(),
+      sinceMs: z.number().optional(),
+      isMarginal: z.boolean().optional(),
+    })
+    .nullable(),
+  clearedRise: z.boolean(),
+  fix: StoredFix.nullable(),
+});
+
+export const StoredLastVerdict = z.object({
+  diagnosis: StoredDiagnosis,
+  atMs: z.number(),
+  processStartMs: NumberOrNull,
+  /** These two are all that release c082136 keeps of `lastProfiled`. */
+  fromProfiles: z.boolean(),
+  clearedAtMs: z.number().optional(),
+  lastProfiled: z.unknown().optional(),
+});
+type Stored = z.infer<typeof StoredLastVerdict>;
+
+export function readLastVerdict(stored: Stored): LastVerdict {
+  const { kubeletVersion, component, summary, summaryFacts, ...rest } = stored.diagnosis;
+  const { id, noun } = Object.values(SPECS).find((spec) => spec.id === component) ?? SPECS.kubelet;
+  const notes = (list: readonly Note[]): StoredNote[] =>
+    list.map((note) => ({ kind: 'stored', ...note }));
+  const leak = rest.leak && readLeak(rest.leak, summary);
+  const diagnosis = {
+    ...rest,
+    component: { id, noun },
+    version: kubeletVersion,
+    summary: readSummary(summary, summaryFacts),
+    leak,
+    evidence: notes(rest.evidence),
+    advice: notes(rest.advice),
+    missing: notes(rest.missing),
+    lastProfiled: ProfileFacts.safeParse(stored.lastProfiled).data ?? inferProfiled(stored, leak),
+  };
+  return { diagnosis, atMs: stored.atMs, processStartMs: stored.processStartMs };
+}
+
+/** From a record without `lastProfiled`. When the profiles were taken is not known, only by when. */
+function inferProfiled(stored: Stored, leak: Leak | null): ProfileVerdict | null {
+  const { diagnosis, atMs, processStartMs, fromProfiles, clearedAtMs } = stored;
+  const { fix } = diagnosis;
+  if (!fromProfiles && !fix && clearedAtMs === undefined) return null;
+  return {
+    atMs: clearedAtMs ?? atMs,
+    processStartMs,
+    finding: fromProfiles ? inferFinding(stored, leak) : null,
+    clearedRise: clearedAtMs !== undefined,
+    fix,
+  };
+}
+
+function inferFinding(
+  { diagnosis, processStartMs }: Stored,
+  leak: Leak | null,
+): ProfileFinding | null {
+  const { verdict, summary, growth } = diagnosis;
+  if (!leak) return verdict === 'suspect' ? { verdict, symptom: storedWords(summary) } : null;
+  const { symptom, site, profile, bytes } = leak;
+  return {
+    verdict: 'leak',
+    symptom,
+    culprit: site && profile ? { site, profile } : undefined,
+    bytes: bytes ?? undefined,
+    sinceMs: growth?.of === 'leak' ? undefined : (processStartMs ?? 0),
+  };
+}
+
+export function writeLastVerdict(last: LastVerdict, wording: Wording): Written<Stored> {
+  const { diagnosis, atMs, processStartMs } = last;
+  const { summary, leak, lastProfiled } = diagnosis;
+  return {
+    diagnosis: {
+      ...wording.wordDiagnosis(diagnosis),
+      summaryFacts: summary,
+      leak: leak && writeLeak(leak, wording),
+    },
+    atMs,
+    processStartMs,
+    fromProfiles: lastProfiled?.finding?.verdict === diagnosis.verdict,
+    clearedAtMs: lastProfiled?.clearedRise ? lastProfiled.atMs : undefined,
+    lastProfiled,
+  };
+}

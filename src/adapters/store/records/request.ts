@@ -1,0 +1,124 @@
+import { z } from 'zod';
+import type { Draft } from '../../../model/restart-offer.ts';
+import type { RestartRequest } from '../../../model/restart-request.ts';
+import { DAY_MS } from '../../../model/units.ts';
+import { FIRST_VERSION, NumberOrNull, StoredProblem, TextOrNull, UNCHANGED } from './common.ts';
+import type { RecordKind, Written } from './kind.ts';
+
+export const StoredOutcome = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('restarted'),
+    rssBeforeBytes: z.number(),
+    rssAfterBytes: z.number(),
+    backInMs: z.number(),
+    pods: z.number(),
+    unreadyPods: z.array(z.string()),
+    departedPods: z.array(z.string()),
+  }),
+  z.object({ kind: z.enum(['declined', 'cancelled']), by: z.string() }),
+  z.object({ kind: z.enum(['expired', 'superseded', 'node-gone']) }),
+  z.object({ kind: z.literal('refused'), problem: StoredProblem }),
+  z.object({ kind: z.enum(['never-ran', 'failed']), reason: z.string() }),
+]);
+
+export const StoredKubelet = z.object({
+  node: z.string(),
+  uid: z.string(),
+  processStartMs: z.number(),
+});
+
+export const StoredApprovable = z.object({
+  id: z.string(),
+  approvals: z.array(z.object({ by: z.string(), atMs: z.number() })),
+  expiresAtMs: z.number(),
+  places: z.array(
+    z.object({
+      channel: z.string(),
+      ts: TextOrNull,
+      responseUrl: TextOrNull,
+      userId: TextOrNull,
+      isSummary: z.boolean().optional(),
+    }),
+  ),
+  revision: z.number(),
+  shownRevision: z.number(),
+});
+
+const StoredWait = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('paused'), by: z.string() }),
+  z.object({ kind: z.literal('window'), opensAtMs: z.number() }),
+  z.object({ kind: z.literal('slot'), behind: z.string() }),
+]);
+
+const Watched = z.object({ snag: TextOrNull, troubleSinceMs: NumberOrNull });
+
+const StoredState = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['pending', 'launching']) }),
+  z.object({ kind: z.literal('queued'), wait: StoredWait.nullable() }),
+  Watched.extend({ kind: z.literal('launched') }),
+  Watched.extend({ kind: z.literal('verifying'), newStartMs: z.number(), seenAtMs: z.number() }),
+  z.object({
+    kind: z.literal('done'),
+    outcome: StoredOutcome,
+    atMs: z.number(),
+    podRemoved: z.boolean(),
+  }),
+]);
+
+export const StoredRequest = StoredApprovable.extend({
+  ...StoredKubelet.shape,
+  state: StoredState,
+  requestedBy: TextOrNull,
+  motive: z
+    .object({ finding: z.string(), kubeletVersion: TextOrNull, upgradeTo: TextOrNull })
+    .nullable(),
+  emergency: z.object({ by: z.string(), reason: z.string() }).nullable(),
+  doomed: z.array(z.object({ name: z.string(), reason: z.string() })),
+  warnings: z.array(z.string()),
+  rolloutId: TextOrNull,
+  hasSavedProfile: z.boolean(),
+  launch: z
+    .object({
+      atMs: z.number(),
+      deadlineMs: z.number(),
+      namespace: z.string(),
+      rssBytes: z.number(),
+      readyPods: z.array(z.object({ uid: z.string(), name: z.string() })),
+    })
+    .nullable(),
+});
+type StoredRequest = z.infer<typeof StoredRequest>;
+
+export function readRequest({ state, ...request }: StoredRequest): RestartRequest {
+  if (!('snag' in state)) return { ...request, state };
+  const { snag, ...rest } = state;
+  return { ...request, state: { ...rest, podProblem: snag } };
+}
+
+export function writeRequest({ state, ...request }: RestartRequest): Written<StoredRequest> {
+  if (!('podProblem' in state)) return { ...request, state };
+  const { podProblem, ...rest } = state;
+  return { ...request, state: { ...rest, snag: podProblem } };
+}
+
+const StoredDraft = z.object({ request: StoredRequest, requestId: TextOrNull });
+
+/** Longer than the longest `RESTART_REQUEST_TTL`, by which a draft's button expires. */
+const DRAFTS_KEPT_MS = 25 * DAY_MS;
+
+export const DRAFT: RecordKind<Draft, z.infer<typeof StoredDraft>> = {
+  name: 'draft',
+  ...FIRST_VERSION,
+  schema: StoredDraft,
+  ttlMs: DRAFTS_KEPT_MS,
+  read: (draft) => ({ ...draft, request: readRequest(draft.request) }),
+  write: (draft) => ({ ...draft, request: writeRequest(draft.request) }),
+};
+
+export const LATEST_DRAFT: RecordKind<string, string> = {
+  name: 'latest-draft',
+  ...FIRST_VERSION,
+  schema: z.string(),
+  ttlMs: DRAFTS_KEPT_MS,
+  ...UNCHANGED,
+};

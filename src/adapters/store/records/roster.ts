@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import type { TrackedNode } from '../../../fleet/tracked-node.ts';
+import type { NodeStatus } from '../../../model/node-status.ts';
+import { DAY_MS } from '../../../model/units.ts';
+import type { Wording } from '../../../services/ports/wording.ts';
+import {
+  FIRST_VERSION,
+  NumberOrNull,
+  StoredSeverity,
+  StoredVerdict,
+  TextOrNull,
+} from './common.ts';
+import { type RecordKind, type Written, wholeItems } from './kind.ts';
+import { StoredReading, pack, unpack } from './packed-reading.ts';
+import { StoredFix, StoredLeak, readLeak, readSummary, writeLeak } from './verdict.ts';
+
+const StoredStatus = z.object({
+  node: z.string(),
+  kubeletVersion: TextOrNull,
+  verdict: StoredVerdict,
+  severity: StoredSeverity,
+  summary: TextOrNull,
+  summaryFacts: z.unknown().optional(),
+  leak: StoredLeak.nullable(),
+  fix: StoredFix.nullable(),
+  rssBytes: NumberOrNull,
+  pods: NumberOrNull,
+  growthBytesPerDay: NumberOrNull,
+  evictionAtMs: NumberOrNull,
+});
+type StoredStatus = z.infer<typeof StoredStatus>;
+
+const StoredVitals = z.object({ reading: StoredReading, pressure: z.boolean().nullable() });
+
+const StoredNode = z.object({
+  uid: z.string(),
+  revision: z.number().optional(),
+  standing: StoredStatus,
+  contact: z.enum(['answered', 'silent', 'in-transit']),
+  triedAtMs: z.number(),
+  judged: StoredVitals.nullable(),
+  pending: z.array(StoredReading),
+  profiled: StoredVitals.nullable(),
+  backfilled: z.boolean(),
+  trail: z
+    .object({
+      leakId: z.string(),
+      causes: z.array(z.string()),
+      peak: StoredSeverity,
+      restarted: z.boolean(),
+      patienceMs: z.number(),
+      healthySinceMs: NumberOrNull,
+      fixedBy: z.enum(['proof', 'time']).nullable(),
+    })
+    .nullable(),
+});
+type StoredNode = z.infer<typeof StoredNode>;
+
+/** One of the shards that a cluster's nodes are spread over. */
+export function rosterKind(wording: Wording): RecordKind<readonly TrackedNode[], StoredNode[]> {
+  return {
+    name: 'roster',
+    ...FIRST_VERSION,
+    schema: z.array(StoredNode),
+    ttlMs: 30 * DAY_MS,
+    read: (nodes) => nodes.map(readNode),
+    write: (nodes) => nodes.map((node) => writeNode(node, wording)),
+    replacement: wholeItems(StoredNode),
+  };
+}
+
+function readNode(node: StoredNode): TrackedNode {
+  const { uid, revision = 0, contact, triedAtMs, judged, profiled, backfilled, trail } = node;
+  return {
+    uid,
+    revision,
+    status: readStatus(node.standing),
+    contact,
+    triedAtMs,
+    judged: judged && { reading: unpack(judged.reading), pressure: judged.pressure },
+    pending: node.pending.map(unpack),
+    profiled: profiled && { reading: unpack(profiled.reading), pressure: profiled.pressure },
+    backfilled,
+    trail,
+  };
+}
+
+function writeNode(node: TrackedNode, wording: Wording): Written<StoredNode> {
+  const { uid, revision, contact, triedAtMs, judged, profiled, backfilled, trail } = node;
+  return {
+    uid,
+    revision,
+    standing: writeStatus(node.status, wording),
+    contact,
+    triedAtMs,
+    judged: judged && { reading: pack(judged.reading), pressure: judged.pressure },
+    pending: node.pending.map(pack),
+    profiled: profiled && { reading: pack(profiled.reading), pressure: profiled.pressure },
+    backfilled,
+    trail,
+  };
+}
+
+function readStatus(status: StoredStatus): NodeStatus {
+  const { kubeletVersion, summary, summaryFacts, leak, ...figures } = status;
+  return {
+    ...figures,
+    version: kubeletVersion,
+    summary: summary === null ? null : readSummary(summary, summaryFacts),
+    leak: leak && readLeak(leak, summary),
+  };
+}
+
+function writeStatus(status: NodeStatus, wording: Wording): StoredStatus {
+  const { version, summary, leak, ...figures } = status;
+  return {
+    ...figures,
+    kubeletVersion: version,
+    summary: summary && wording.summaryText(summary, status.verdict),
+    summaryFacts: summary ?? undefined,
+    leak: leak && writeLeak(leak, wording),
+  };
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import type { Peers } from '../../../diagnosis/peers.ts';
+import type { SweepSummary } from '../../../fleet/sweep-summary.ts';
+import { DAY_MS } from '../../../model/units.ts';
+import type { Wording } from '../../../services/ports/wording.ts';
+import {
+  FIRST_VERSION,
+  NumberOrNull,
+  StoredProblem,
+  StoredSeverity,
+  StoredVerdict,
+  TextOrNull,
+  UNCHANGED,
+} from './common.ts';
+import type { RecordKind } from './kind.ts';
+import { readTitled, writeTitled } from './verdict.ts';
+
+const StoredPeers = z
+  .object({
+    sample: z.array(
+      z.object({ name: z.string(), load: z.number(), values: z.record(z.string(), NumberOrNull) }),
+    ),
+  })
+  .nullable();
+
+export const PEERS: RecordKind<Peers | null, z.infer<typeof StoredPeers>> = {
+  name: 'peers',
+  ...FIRST_VERSION,
+  schema: StoredPeers,
+  ttlMs: DAY_MS,
+  ...UNCHANGED,
+};
+
+const StoredSweep = z.object({
+  triedAtMs: z.number(),
+  durationMs: z.number(),
+  problem: StoredProblem.nullable(),
+  measuredAtMs: NumberOrNull,
+  counts: z.record(StoredVerdict, z.number()),
+  unhealthy: z.array(
+    z.object({
+      node: z.string(),
+      verdict: StoredVerdict,
+      severity: StoredSeverity,
+      rssBytes: NumberOrNull,
+      evictionAtMs: NumberOrNull,
+      leakId: TextOrNull,
+      leakedBytes: NumberOrNull,
+    }),
+  ),
+  recentLeaks: z.array(
+    z.object({
+      id: z.string(),
+      title: z.string(),
+      versions: z.array(TextOrNull),
+      seenAtMs: z.number(),
+    }),
+  ),
+});
+
+export function sweepKind(wording: Wording): RecordKind<SweepSummary, z.infer<typeof StoredSweep>> {
+  return {
+    name: 'sweep',
+    ...FIRST_VERSION,
+    schema: StoredSweep,
+    ttlMs: 30 * DAY_MS,
+    read: (sweep) => ({ ...sweep, recentLeaks: sweep.recentLeaks.map(readTitled) }),
+    write: (sweep) => ({
+      ...sweep,
+      recentLeaks: sweep.recentLeaks.map((leak) => writeTitled(leak, wording)),
+    }),
+  };
+}

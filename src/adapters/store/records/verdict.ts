@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { type Leak, UNCLASSIFIED } from '../../../model/diagnosis.ts';
+import type { StoredSummary, Summary, Symptom } from '../../../model/symptom.ts';
+import type { Wording } from '../../../services/ports/wording.ts';
+import { NumberOrNull, StoredProblem, TextOrNull } from './common.ts';
+
+/**
+ * A verdict's parts, as several kinds of record hold them. Each sentence is stored with its facts
+ * beside it. Where those are absent, or of a kind that this release lacks, the sentence is shown.
+ */
+
+const Profile = z.enum(['heap', 'goroutine']);
+const Signal = z.enum(['heap', 'goroutines', 'fds', 'rss']);
+export const StoredCulprit = z.object({ site: z.string(), profile: Profile });
+
+export const SymptomFacts = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('known-bug'),
+    bug: z.object({ id: z.string(), title: z.string(), url: TextOrNull }),
+    isLikely: z.boolean(),
+  }),
+  z.object({ kind: z.literal('objects'), object: z.string(), site: z.string() }),
+  z.object({
+    kind: z.literal('growth'),
+    signal: Signal,
+    site: TextOrNull,
+    isOutsideGo: z.boolean(),
+    hadHeapProfile: z.boolean(),
+  }),
+  StoredCulprit.extend({ kind: z.enum(['site-growth', 'site-size']), amount: z.number() }),
+  z.object({ kind: z.literal('size'), signal: Signal, value: z.number() }),
+  z.object({ kind: z.literal('stored'), text: z.string(), title: z.string() }),
+]);
+
+const SummaryFacts = z.discriminatedUnion('kind', [
+  ...SymptomFacts.options,
+  z.object({ kind: z.literal('no-sign'), basis: z.enum(['heap', 'metrics', 'goroutines']) }),
+  z.object({
+    kind: z.literal('unmeasured'),
+    problem: StoredProblem.extend({ brief: z.string().optional() }),
+  }),
+]);
+
+export function readSummary(text: string, facts: unknown): Summary {
+  return SummaryFacts.safeParse(facts).data ?? storedWords(text);
+}
+
+export function storedWords(text: string, title = text): StoredSummary {
+  return { kind: 'stored', text, title };
+}
+
+export const StoredFix = z.discriminatedUnion('status', [
+  z.object({ id: z.string(), status: z.literal('verified'), syncs: z.number() }),
+  z.object({ id: z.string(), status: z.literal('too-early'), waitSeconds: NumberOrNull }),
+]);
+
+export const StoredLeak = z.object({
+  id: z.string(),
+  title: z.string(),
+  symptom: z.unknown().optional(),
+  site: TextOrNull,
+  bytes: NumberOrNull,
+  profile: Profile.nullable(),
+  url: TextOrNull,
+  upgradeTo: TextOrNull,
+  restartHelps: z.boolean().nullable(),
+  cure: TextOrNull,
+  unproven: z.literal(true).optional(),
+});
+type StoredLeak = z.infer<typeof StoredLeak>;
+
+/** `summary` is the sentence of the verdict that the leak is from, where that is at hand. */
+export function readLeak({ title, symptom, ...leak }: StoredLeak, summary?: string | null): Leak {
+  const { id, url, unproven } = leak;
+  const fallback: Symptom =
+    id === UNCLASSIFIED || unproven
+      ? storedWords(summary ?? title, title)
+      : { kind: 'known-bug', bug: { id, title, url }, isLikely: false };
+  return { ...leak, symptom: SymptomFacts.safeParse(symptom).data ?? fallback };
+}
+
+export function writeLeak(leak: Leak, wording: Wording): StoredLeak {
+  return { ...leak, title: wording.plainTitleOf(leak.symptom) };
+}
+
+/** For something that keeps only the title of a symptom. */
+export function readTitled<T extends { title: string }>({
+  title,
+  ...rest
+}: T): Omit<T, 'title'> & { symptom: Symptom } {
+  return { ...rest, symptom: storedWords(title) };
+}
+
+export function writeTitled<T extends { symptom: Symptom }>(
+  { symptom, ...rest }: T,
+  wording: Wording,
+): Omit<T, 'symptom'> & { title: string } {
+  return { ...rest, title: wording.plainTitleOf(symptom) };
+}

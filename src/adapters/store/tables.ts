@@ -1,0 +1,47 @@
+import type { Log } from '../../services/ports/log.ts';
+import type { Table, Tables } from '../../services/ports/tables.ts';
+import type { Wording } from '../../services/ports/wording.ts';
+import { RecordTable } from './record-table.ts';
+import { SNOOZES, alertPostKind, episodesKind } from './records/alerts.ts';
+import { DIGEST_POST, SUBSCRIPTIONS, digestRunKind } from './records/digests.ts';
+import { historyKind } from './records/history.ts';
+import type { RecordKind } from './records/kind.ts';
+import { LEDGER } from './records/ledger.ts';
+import { profilesKind } from './records/profiles.ts';
+import { DRAFT, LATEST_DRAFT } from './records/request.ts';
+import { rosterKind } from './records/roster.ts';
+import { PEERS, sweepKind } from './records/sweep.ts';
+import type { Store } from './store.ts';
+
+export type Kinds = {
+  readonly [Name in keyof Tables]: Tables[Name] extends Table<infer T> ? RecordKind<T> : never;
+};
+
+/** Every kind of record, by the table that holds it. */
+export function recordKinds(wording: Wording): Kinds {
+  return {
+    histories: historyKind(wording),
+    rosterShards: rosterKind(wording),
+    peers: PEERS,
+    sweeps: sweepKind(wording),
+    leakProfiles: profilesKind('leak-profiles'),
+    restartProfiles: profilesKind('restart-profiles'),
+    episodes: episodesKind(wording),
+    alertPosts: alertPostKind(wording),
+    snoozes: SNOOZES,
+    subscriptions: SUBSCRIPTIONS,
+    digestRuns: digestRunKind(wording),
+    digestPosts: DIGEST_POST,
+    ledgers: LEDGER,
+    drafts: DRAFT,
+    latestDrafts: LATEST_DRAFT,
+  };
+}
+
+export function openTables(store: Store, wording: Wording, log: Log): Tables {
+  const tables = Object.entries<RecordKind<unknown>>(recordKinds(wording)).map(([name, kind]) => [
+    name,
+    new RecordTable(store, kind, log),
+  ]);
+  return Object.fromEntries(tables) as Tables;
+}

@@ -1,0 +1,60 @@
+import type { Baseline } from '../diagnosis/baseline.ts';
+import { addReading, downsample } from '../diagnosis/history.ts';
+import type { Diagnosis } from '../model/diagnosis.ts';
+import type { Observation, Reading } from '../model/reading.ts';
+import type { Headroom } from './headroom.ts';
+
+/** The bulky part of what is known of a target, read and written only when it is judged. */
+export interface NodeHistory {
+  readonly uid: string;
+  /** As in `TrackedNode`, which may be a step behind. */
+  readonly revision: number;
+  /** Oldest first, across restarts. */
+  readonly readings: readonly Observation[];
+  readonly baseline: Baseline | null;
+  readonly headroom: Headroom | null;
+  readonly last: LastVerdict | null;
+  readonly leftAtMs: number | null;
+}
+
+export interface LastVerdict {
+  readonly diagnosis: Diagnosis;
+  readonly atMs: number;
+  readonly processStartMs: number | null;
+}
+
+/** A new machine under an old name starts with an empty one. */
+export function historyFor(uid: string, stored: NodeHistory | null): NodeHistory {
+  if (stored?.uid === uid) return { ...stored, leftAtMs: null };
+  const revision = stored?.revision ?? 0;
+  return {
+    uid,
+    revision,
+    readings: [],
+    baseline: null,
+    headroom: null,
+    last: null,
+    leftAtMs: null,
+  };
+}
+
+/** After a crash in mid-sweep, some pending readings are in the history already. */
+export function withPending(
+  readings: readonly Observation[],
+  pending: readonly Reading[],
+): readonly Observation[] {
+  const endMs = readings.at(-1)?.atMs ?? -Infinity;
+  return pending
+    .filter(({ atMs }) => atMs > endMs)
+    .reduce((soFar, reading) => addReading(soFar, reading), readings);
+}
+
+/** The bot's own readings win where both have some: Prometheus often drops the `go_*` series. */
+export function withSourceHistory(
+  own: readonly Observation[],
+  source: readonly Reading[],
+): readonly Observation[] {
+  const [firstMs = Infinity, lastMs = Infinity] = [own[0]?.atMs, own.at(-1)?.atMs];
+  const outside = source.filter(({ atMs }) => atMs < firstMs || atMs > lastMs);
+  return outside.length === 0 ? own : downsample([...outside, ...own]);
+}

@@ -1,0 +1,15 @@
+/** On whose behalf a use case runs. `services/access` decides what each may see and do. */
+export type Actor = Person | Timer;
+
+/** Someone in a chat channel. The channel decides which clusters they see. */
+export interface Person {
+  readonly kind: 'person';
+  readonly userId: string;
+  readonly channelId: string;
+}
+
+/** The bot itself, posting to a channel on a schedule. It sees what that channel may. */
+export interface Timer {
+  readonly kind: 'timer';
+  readonly channelId: string;
+}

@@ -1,0 +1,37 @@
+import type { StoredNote } from './evidence.ts';
+import type { MemoryUser } from './node-memory.ts';
+import type { Problem } from './problem.ts';
+import type { Culprit, KnownBug } from './symptom.ts';
+
+/** What to do about a verdict, as facts. `present/words/` turns each into a sentence. */
+export type Advice =
+  /** The first step against a known leak, with what a restart does for it: null if unknown. */
+  | { readonly kind: 'first-step'; readonly step: Step; readonly restartHelps: boolean | null }
+  | Step
+  /** For a leak that is not in the catalogue. */
+  | { readonly kind: 'restart'; readonly culprit: Culprit | null; readonly restartHelps: boolean }
+  | { readonly kind: 'watch' | 'keep-evidence' | 'capture' | 'capture-snapshot' }
+  | { readonly kind: 'enable-profiling' | 'problem'; readonly problem: Problem }
+  | { readonly kind: 'caveat'; readonly text: string }
+  | ({ readonly kind: 'version-affected'; readonly cure: string | null } & AffectedVersion)
+  | ({ readonly kind: 'version-affected-but-verified' } & AffectedVersion)
+  /** The node is short of memory, and the component that was judged is not the reason. */
+  | { readonly kind: 'look-elsewhere'; readonly largest: MemoryUser | null }
+  | { readonly kind: 'other-program' }
+  | StoredNote;
+
+/** A step against a known leak. */
+export type Step =
+  | { readonly kind: 'upgrade'; readonly to: string }
+  | { readonly kind: 'cure'; readonly text: string }
+  | { readonly kind: 'no-cure' | 'version-not-known-affected' }
+  | {
+      readonly kind: 'version-unknown';
+      readonly affected: readonly { readonly from: string; readonly fixed: string | null }[];
+    };
+
+interface AffectedVersion {
+  readonly bug: KnownBug;
+  /** The first version without the bug. */
+  readonly fixed: string | null;
+}

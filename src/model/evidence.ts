@@ -1,0 +1,130 @@
+import type { NodeMemoryState } from './node-memory.ts';
+import type { Problem } from './problem.ts';
+import type { Observation } from './reading.ts';
+import type { Gap } from './snapshot.ts';
+import type { Culprit, KnownBug, SignalName, Symptom } from './symptom.ts';
+
+/**
+ * Why a verdict is what it is, as figures. `present/words/` turns each into a sentence. An `amount`
+ * is in bytes for a heap profile, and in goroutines for a goroutine profile.
+ */
+export type Evidence = ProfileEvidence | MetricsEvidence | ContextEvidence | StoredNote;
+
+/** What one function holds, out of a profile's `total`. */
+interface Share extends Culprit {
+  readonly amount: number;
+  readonly total: number;
+}
+
+export type ProfileEvidence =
+  | ({
+      readonly kind: 'signature';
+      readonly allowance: number;
+      readonly pods: number | null;
+    } & Share)
+  | ({
+      readonly kind: 'signature-objects';
+      readonly object: string;
+      /** Null where the samples are too few for a count. */
+      readonly count: number | null;
+      readonly pods: number | null;
+    } & Share)
+  | { readonly kind: 'other-origin'; readonly site: string; readonly leakId: string }
+  | ({ readonly kind: 'site-growth'; readonly amount: number; readonly spanMs: number } & Culprit)
+  | ({
+      readonly kind: 'site-size';
+      /** The most that one function should hold, where it is over that. */
+      readonly limit: { readonly amount: number; readonly pods: number | null } | null;
+    } & Share)
+  | {
+      readonly kind: 'earlier-profile';
+      readonly ageMs: number;
+      readonly culprit: Culprit | null;
+      readonly bytes: number | null;
+    }
+  | { readonly kind: 'fix-verified'; readonly bug: KnownBug; readonly syncs: number }
+  | {
+      readonly kind: 'fix-too-early';
+      readonly bug: KnownBug;
+      readonly syncsToGo: number;
+      readonly waitMs: number | null;
+    };
+
+export type MetricsEvidence =
+  | {
+      readonly kind: 'trend';
+      readonly signal: SignalName;
+      readonly from: number;
+      readonly to: number;
+      readonly spanMs: number;
+      readonly perDay: number;
+      readonly pods: { readonly from: number; readonly to: number } | null;
+    }
+  | {
+      readonly kind: 'no-trend';
+      readonly readings: number;
+      readonly spanMs: number;
+      /** Null where their number did not change. */
+      readonly pods: { readonly fewest: number; readonly most: number } | null;
+    }
+  | { readonly kind: 'rss-outside-go'; readonly goRiseBytes: number }
+  | {
+      readonly kind: 'size';
+      readonly signal: SignalName;
+      readonly value: number;
+      readonly pods: number | null;
+      readonly limit: number;
+      readonly limitFrom: 'peers' | 'norms';
+    }
+  | {
+      readonly kind: 'in-step-with-syncs';
+      readonly signal: 'heap' | 'rss';
+      readonly bytesPerSync: number;
+      readonly syncs: number;
+    }
+  | {
+      readonly kind: 'forecast';
+      readonly rssBytesPerDay: number;
+      readonly thresholdBytes: number;
+      readonly isThresholdAssumed: boolean;
+      /** Null where free memory was not measured, so that there is only an upper bound. */
+      readonly earliestMs: number | null;
+      readonly latestMs: number;
+    };
+
+export type ContextEvidence =
+  | { readonly kind: 'measured'; readonly now: Observation; readonly uptimeMs: number | null }
+  | { readonly kind: 'rss-multiple' }
+  | { readonly kind: 'shared-process'; readonly distribution: string }
+  | { readonly kind: 'peers'; readonly rssBytes: number }
+  | { readonly kind: 'node-memory'; readonly memory: NodeMemoryState }
+  /** For a process that does not answer now, and was leaking when it last did. */
+  | { readonly kind: 'last-leak'; readonly symptom: Symptom; readonly ageMs: number };
+
+/** What a verdict had to do without. */
+export type Missing =
+  /** Parts that were asked for and failed, all for one reason. */
+  | { readonly kind: 'gap'; readonly parts: readonly Gap['part'][]; readonly problem: Problem }
+  | { readonly kind: 'no-profile'; readonly basis: 'metrics' | 'goroutines' }
+  | { readonly kind: 'no-history'; readonly readings: number; readonly spanMs: number }
+  | { readonly kind: 'old-node-memory'; readonly ageMs: number }
+  | {
+      readonly kind:
+        | 'no-goroutine-profile'
+        | 'no-metrics'
+        | 'no-go-metrics'
+        | 'no-pod-count'
+        | 'no-node-memory';
+    }
+  | StoredNote;
+
+/** A note of a verdict that was read back from the store, which keeps only the words. */
+export interface StoredNote extends Note {
+  readonly kind: 'stored';
+}
+
+/** A sentence or two of plain text, in which backticks mark a command or a name. */
+export interface Note {
+  readonly code: string;
+  readonly text: string;
+}

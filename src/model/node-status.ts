@@ -1,0 +1,83 @@
+import {
+  type Diagnosis,
+  type FixProof,
+  type Leak,
+  SEVERITIES,
+  type Severity,
+  UNCLASSIFIED,
+  type Verdict,
+} from './diagnosis.ts';
+import type { Summary } from './symptom.ts';
+import { SECOND_MS } from './units.ts';
+
+/** The part of a node's diagnosis that lists need, small enough to hold 5,000. */
+export interface NodeStatus {
+  readonly node: string;
+  readonly version: string | null;
+  readonly verdict: Verdict;
+  readonly severity: Severity;
+  /** Null for a healthy node. */
+  readonly summary: Summary | null;
+  readonly leak: Leak | null;
+  readonly fix: FixProof | null;
+  readonly rssBytes: number | null;
+  readonly pods: number | null;
+  readonly growthBytesPerDay: number | null;
+  /** The earliest that the forecast allows. Null too where the node's free memory is not known. */
+  readonly evictionAtMs: number | null;
+}
+
+export function toNodeStatus(diagnosis: Diagnosis, atMs: number): NodeStatus {
+  const { version, verdict, severity, leak, fix, rssBytes, pods, forecast } = diagnosis;
+  return {
+    node: diagnosis.node ?? '',
+    version,
+    verdict,
+    severity,
+    summary: verdict === 'healthy' ? null : diagnosis.summary,
+    leak,
+    fix,
+    rssBytes,
+    pods,
+    growthBytesPerDay: diagnosis.growth?.bytesPerDay ?? null,
+    evictionAtMs:
+      forecast && diagnosis.nodeMemory.availableBytes !== null
+        ? Math.round(atMs + forecast.earliestSeconds * SECOND_MS)
+        : null,
+  };
+}
+
+/** Nodes with the same cause share one alert thread and one paragraph of a digest. */
+export function causeOf({ id, site }: Leak): string {
+  return id === UNCLASSIFIED && site !== null ? `${id}:${site}` : id;
+}
+
+export function severityRank(severity: Severity): number {
+  return SEVERITIES.indexOf(severity);
+}
+
+export function worseOf(a: Severity, b: Severity): Severity {
+  return severityRank(a) >= severityRank(b) ? a : b;
+}
+
+const VERDICT_ORDER: readonly Verdict[] = ['leak', 'suspect', 'unknown', 'healthy'];
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+export function worstFirst(a: NodeStatus, b: NodeStatus): number {
+  return (
+    VERDICT_ORDER.indexOf(a.verdict) - VERDICT_ORDER.indexOf(b.verdict) ||
+    severityRank(b.severity) - severityRank(a.severity) ||
+    (a.evictionAtMs ?? NEVER) - (b.evictionAtMs ?? NEVER) ||
+    (b.leak?.bytes ?? 0) - (a.leak?.bytes ?? 0) ||
+    (b.rssBytes ?? 0) - (a.rssBytes ?? 0) ||
+    (a.node < b.node ? -1 : 1)
+  );
+}
+
+export type VerdictCounts = Readonly<Record<Verdict, number>>;
+
+export function countVerdicts(statuses: readonly NodeStatus[]): VerdictCounts {
+  const counts = { healthy: 0, suspect: 0, leak: 0, unknown: 0 };
+  for (const { verdict } of statuses) counts[verdict]++;
+  return counts;
+}

@@ -1,0 +1,33 @@
+/**
+ * A process's metrics at one moment: what sweeps store, Prometheus supplies and trends are made of.
+ * A null is a series that the source did not have.
+ */
+export interface Reading {
+  readonly atMs: number;
+  /** On the node's clock. Compare with `isSameProcess`. */
+  readonly processStartMs: number | null;
+  readonly rssBytes: number;
+  readonly liveHeapBytes: number | null;
+  readonly stackBytes: number | null;
+  readonly goroutines: number | null;
+  readonly openFds: number | null;
+  readonly pods: number | null;
+  readonly containers: number | null;
+  /** Pod syncs since the process started. */
+  readonly podSyncs: number | null;
+}
+
+/** A reading, or what profiles alone say in place of one. Those do not know the RSS. */
+export type Observation = Omit<Reading, 'rssBytes'> & { readonly rssBytes: number | null };
+
+export function isReading(observation: Observation): observation is Reading {
+  return observation.rssBytes !== null;
+}
+
+/** The start time is derived from the boot time, which moves when the node's clock is corrected. */
+export const START_TIME_DRIFT_MS = 2000;
+
+export function isSameProcess(aStartMs: number | null, bStartMs: number | null): boolean {
+  if (aStartMs === null || bStartMs === null) return aStartMs === bStartMs;
+  return Math.abs(aStartMs - bStartMs) <= START_TIME_DRIFT_MS;
+}

@@ -1,0 +1,43 @@
+import type { Problem } from './problem.ts';
+import type { RestartRequest, Rollout, Wait } from './restart-request.ts';
+
+/** Whether a node can be restarted from here, and on what terms. */
+export type Offer =
+  | { readonly kind: 'refused'; readonly problem: Problem }
+  /** The catalogue says that a restart does not cure this leak. */
+  | { readonly kind: 'useless'; readonly cure: string | null }
+  /** `wait` is what an approval now would have to wait for. */
+  | { readonly kind: 'open'; readonly request: RestartRequest; readonly wait: Wait | null };
+
+/**
+ * What an alert or a digest offers for one cause. Several nodes get no pre-flight until someone asks
+ * for it, by the button that carries `key`.
+ */
+export type CauseOffer =
+  | Offer
+  | { readonly kind: 'review'; readonly key: string; readonly nodes: number };
+
+export interface RolloutOffer {
+  /** Null if every node was left out. */
+  readonly rollout: Rollout | null;
+  readonly wait: Wait | null;
+  readonly leftOut: readonly { readonly node: string; readonly problem: Problem }[];
+  readonly warnings: readonly { readonly node: string; readonly text: string }[];
+}
+
+/**
+ * What a restart button showed when nobody had asked for a restart. It binds nobody and is not in
+ * the ledger: the first click on it makes `request` a real one.
+ */
+export interface Draft {
+  readonly request: RestartRequest;
+  /** The real request that the button stands for, once there is one. */
+  readonly requestId: string | null;
+}
+
+/** A request or a rollout as it stands, with all that a message about it needs. */
+export type RestartReport = { readonly cluster: string } & (
+  | { readonly item: RestartRequest; readonly wait: Wait | null; readonly rollout: Rollout | null }
+  /** `current` is the request of the node whose turn it is. */
+  | { readonly item: Rollout; readonly current: RestartRequest | null }
+);

@@ -1,0 +1,185 @@
+import { createHash } from 'node:crypto';
+import type { Problem } from './problem.ts';
+
+/** What an approval is for. After a restart, or on a replaced node, it is another process. */
+export interface KubeletProcess {
+  readonly node: string;
+  readonly uid: string;
+  readonly processStartMs: number;
+}
+
+export interface Approval {
+  readonly by: string;
+  readonly atMs: number;
+}
+
+/** A message about a request or a rollout, and the ways to reach it. */
+export interface MessageRef {
+  readonly channel: string;
+  readonly ts: string | null;
+  readonly responseUrl: string | null;
+  /** Who clicked there, and so gets the outcome in a DM if the message is out of reach. */
+  readonly userId: string | null;
+  /** A check's summary is left as it is when its request ends without an approval. */
+  readonly isSummary?: boolean;
+}
+
+/** What requests and rollouts share: people approve them, and messages follow them. */
+export interface Approvable {
+  readonly id: string;
+  approvals: Approval[];
+  /** Only while pending. */
+  expiresAtMs: number;
+  places: MessageRef[];
+  /** Counts the changes that its messages should show. */
+  revision: number;
+  shownRevision: number;
+}
+
+/** What the check that led to a request had found. */
+export interface Motive {
+  readonly finding: string;
+  readonly kubeletVersion: string | null;
+  /** Set where this version still has the bug. */
+  readonly upgradeTo: string | null;
+}
+
+export interface RestartRequest extends Approvable, KubeletProcess {
+  state: RequestState;
+  requestedBy: string | null;
+  motive: Motive | null;
+  emergency: { readonly by: string; readonly reason: string } | null;
+  /** The pods that the new kubelet would reject. Approving means having confirmed just these. */
+  doomed: DoomedPod[];
+  warnings: string[];
+  rolloutId: string | null;
+  hasSavedProfile: boolean;
+  /** Saved before the pod is created; null as long as no pod can exist. */
+  launch: Launch | null;
+}
+
+export interface DoomedPod {
+  /** `namespace/name` */
+  readonly name: string;
+  readonly reason: string;
+}
+
+export interface Launch {
+  readonly atMs: number;
+  readonly deadlineMs: number;
+  readonly namespace: string;
+  readonly rssBytes: number;
+  readonly readyPods: readonly { readonly uid: string; readonly name: string }[];
+}
+
+export type RequestState =
+  | { readonly kind: 'pending' }
+  | { readonly kind: 'queued'; readonly wait: Wait | null }
+  | { readonly kind: 'launching' }
+  | {
+      readonly kind: 'launched';
+      /** Why the pod has not run so far. */
+      readonly podProblem: string | null;
+      /** Since when the kubelet has not been heard. */
+      readonly troubleSinceMs: number | null;
+    }
+  | {
+      readonly kind: 'verifying';
+      readonly newStartMs: number;
+      readonly seenAtMs: number;
+      readonly podProblem: string | null;
+      readonly troubleSinceMs: number | null;
+    }
+  | {
+      readonly kind: 'done';
+      readonly outcome: Outcome;
+      readonly atMs: number;
+      readonly podRemoved: boolean;
+    };
+
+/** Why an approved restart is not running yet. */
+export type Wait =
+  | { readonly kind: 'paused'; readonly by: string }
+  | { readonly kind: 'window'; readonly opensAtMs: number }
+  | { readonly kind: 'slot'; readonly behind: string };
+
+export type Outcome =
+  | Restarted
+  | { readonly kind: 'declined' | 'cancelled'; readonly by: string }
+  | { readonly kind: 'expired' }
+  /** A gate or the pre-flight said no, and nothing was touched. */
+  | { readonly kind: 'refused'; readonly problem: Problem }
+  /** Something else restarted the kubelet or replaced the node. */
+  | { readonly kind: 'superseded' }
+  | { readonly kind: 'node-gone' }
+  | { readonly kind: 'never-ran'; readonly reason: string }
+  /** The kubelet is not known to be well, so the cluster's restarts halt. */
+  | { readonly kind: 'failed'; readonly reason: string };
+
+export interface Restarted {
+  readonly kind: 'restarted';
+  readonly rssBeforeBytes: number;
+  readonly rssAfterBytes: number;
+  readonly backInMs: number;
+  /** How many pods were ready before. */
+  readonly pods: number;
+  readonly unreadyPods: readonly string[];
+  /** Deleted or completed meanwhile, which happens on any busy node. */
+  readonly departedPods: readonly string[];
+}
+
+export interface Rollout extends Approvable {
+  state:
+    | { readonly kind: 'pending' | 'running' }
+    | { readonly kind: 'done'; readonly stopped: string | null; readonly atMs: number };
+  /** In the order of their turns. */
+  readonly steps: RolloutStep[];
+  /** Set by the stop button: the node under way is the last. */
+  stoppedBy: string | null;
+}
+
+export const MAX_ROLLOUT_NODES = 50;
+
+export interface RolloutStep extends KubeletProcess {
+  requestId: string | null;
+  outcome: Outcome | null;
+}
+
+/** As much of a state as people are told. A response URL allows only five updates. */
+export type Progress =
+  | { readonly kind: 'pending' | 'verifying' }
+  | { readonly kind: 'waiting'; readonly wait: Wait }
+  | { readonly kind: 'restarting'; readonly podProblem: string | null }
+  | { readonly kind: 'done'; readonly outcome: Outcome };
+
+export function progressOf(state: RequestState): Progress {
+  switch (state.kind) {
+    case 'queued':
+      return state.wait
+        ? { kind: 'waiting', wait: state.wait }
+        : { kind: 'restarting', podProblem: null };
+    case 'launching':
+      return { kind: 'restarting', podProblem: null };
+    case 'launched':
+      return { kind: 'restarting', podProblem: state.podProblem };
+    case 'done':
+      return { kind: 'done', outcome: state.outcome };
+    default:
+      return { kind: state.kind };
+  }
+}
+
+/**
+ * A digest of what an approver must have seen beyond a plain restart: the pods that it kills, and
+ * that it is an emergency. A button carries it, so one that was shown earlier approves neither.
+ */
+export function termsOf({ doomed, emergency }: RestartRequest): string | undefined {
+  if (doomed.length === 0 && !emergency) return undefined;
+  const terms = [emergency !== null, ...doomed.map(({ name }) => name).toSorted()];
+  return createHash('sha256').update(terms.join()).digest('hex').slice(0, 12);
+}
+
+/** Whether it counts against `RESTART_CONCURRENCY`: its pod may exist, or its outcome is open. */
+export function holdsSlot({ state }: RestartRequest): boolean {
+  return state.kind === 'launching' || state.kind === 'launched' || state.kind === 'verifying';
+}

@@ -1,0 +1,53 @@
+import type { Problem } from './problem.ts';
+import type { ProfileName } from './profile.ts';
+
+/** A measure in which a leak shows. */
+export type SignalName = 'heap' | 'goroutines' | 'fds' | 'rss';
+
+/** A catalogue entry, as far as a sentence needs it. */
+export interface KnownBug {
+  readonly id: string;
+  readonly title: string;
+  readonly url: string | null;
+}
+
+/** A function to blame, and the profile that shows it. */
+export interface Culprit {
+  readonly site: string;
+  readonly profile: ProfileName;
+}
+
+/** What is wrong with a process that is leaking or suspect. An `amount` is bytes or goroutines. */
+export type Symptom =
+  /** `isLikely` when the version and the pace of growth fit, but no profile was seen. */
+  | { readonly kind: 'known-bug'; readonly bug: KnownBug; readonly isLikely: boolean }
+  /** The objects of a known bug pile up, but another function makes them. */
+  | { readonly kind: 'objects'; readonly object: string; readonly site: string }
+  | {
+      readonly kind: 'growth';
+      readonly signal: SignalName;
+      readonly site: string | null;
+      readonly isOutsideGo: boolean;
+      readonly hadHeapProfile: boolean;
+    }
+  | ({ readonly kind: 'site-growth' | 'site-size'; readonly amount: number } & Culprit)
+  | { readonly kind: 'size'; readonly signal: SignalName; readonly value: number }
+  | StoredSummary;
+
+/** What a verdict comes down to. */
+export type Summary =
+  | Symptom
+  /** `basis` is the best evidence that there was. */
+  | { readonly kind: 'no-sign'; readonly basis: 'heap' | 'metrics' | 'goroutines' }
+  | { readonly kind: 'unmeasured'; readonly problem: Problem }
+  | { readonly kind: 'nothing-measured'; readonly noun: string }
+  /** The profile has no code of `project`, which the component belongs to. */
+  | { readonly kind: 'other-program'; readonly noun: string; readonly project: string };
+
+/** Words from the store, whose facts were not kept or are of a kind that this release lacks. */
+export interface StoredSummary {
+  readonly kind: 'stored';
+  readonly text: string;
+  /** The same as a phrase for lists. */
+  readonly title: string;
+}

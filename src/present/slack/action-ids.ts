@@ -1,0 +1,18 @@
+/** Buttons outlive releases, so these never change. `.N` is appended where one block repeats an id. */
+export const ACTIONS = {
+  check: 'check.again',
+  details: 'check.details',
+  pick: 'check.pick',
+  askRestart: 'restart.ask',
+  reviewRollout: 'restart.review',
+  approve: 'restart.approve',
+  override: 'restart.override',
+  decline: 'restart.decline',
+  stop: 'restart.stop',
+  savedProfile: 'restart.profile',
+} as const;
+
+export type ActionId = (typeof ACTIONS)[keyof typeof ACTIONS];
+
+/** Starts the id of a block whose message is about more than its button, and must not be rewritten. */
+export const SHARED_BLOCK = 'shared:';

@@ -1,0 +1,60 @@
+import type { AnyBlock } from '@slack/types';
+import type { Alert } from '../../fleet/alert-rules.ts';
+import { plural, truncate } from '../../model/units.ts';
+import { titleOf } from '../words/summary.ts';
+import { type Message, bold, footnote, message, paragraph } from './blocks.ts';
+import { causeLines, headlineOf, sentence, versionName } from './cause.ts';
+
+export const MAY_REPEAT = 'This may repeat an earlier message, whose delivery was never confirmed.';
+
+const PREFIXES = { raised: '', worse: 'Worse: ', returned: 'Again: ' } as const;
+
+export function alertView(
+  alert: Alert,
+  restartBlocks: readonly AnyBlock[],
+  mayRepeat: boolean,
+): Message {
+  const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
+  if (alert.kind === 'mitigated' || alert.kind === 'cleared') {
+    const [mark, headline, detail] = alert.kind === 'cleared' ? cleared(alert) : mitigated(alert);
+    return message(`${headline} (${alert.cluster})`, [
+      paragraph(
+        [`${mark} `, bold(headline), ` · ${alert.cluster}`],
+        ['The leak: ', ...sentence(titleOf(alert.leak.symptom)), '.'],
+        [detail],
+      ),
+      repeat,
+    ]);
+  }
+  const prefix = PREFIXES[alert.kind];
+  const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(alert.leak.id, 100)} 1d`;
+  return message(`${prefix}${headlineOf(alert.group)} (${alert.cluster})`, [
+    paragraph(...causeLines(alert.group, { prefix })),
+    ...restartBlocks,
+    alert.kind === 'raised' && alert.group.severity !== 'critical' ? footnote(snooze) : null,
+    repeat,
+  ]);
+}
+
+type Wording = readonly [mark: string, headline: string, detail: string];
+
+function mitigated({ restarted, stillLeaking, leak }: Alert & { kind: 'mitigated' }): Wording {
+  const how =
+    restarted === 0 ? 'the leaking nodes are gone' : `${plural(restarted, 'kubelet')} restarted`;
+  const detail = [
+    'The cause is not shown to be fixed, so expect it again.',
+    leak.upgradeTo === null ? '' : `The fix is in ${versionName(leak.upgradeTo)}.`,
+    stillLeaking === 0 ? '' : `Still leaking, but less urgently: ${plural(stillLeaking, 'node')}.`,
+  ];
+  return ['🟡', `Mitigated: ${how}`, detail.filter(Boolean).join(' ')];
+}
+
+function cleared({ by, nodes }: Alert & { kind: 'cleared' }): Wording {
+  return [
+    '✅',
+    `All clear: fix verified on ${plural(nodes, 'node')}`,
+    by === 'proof'
+      ? 'The kubelets have done enough pod syncs to show the leak, and their profiles show none.'
+      : 'The kubelets have stayed healthy for longer than the leak took to show.',
+  ];
+}

@@ -1,0 +1,50 @@
+import type { AnyBlock } from '@slack/types';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { Note } from '../../model/evidence.ts';
+import { type Profile, sampleIndexOf } from '../../model/profile.ts';
+import { formatBytes, formatCount, truncate } from '../../model/units.ts';
+import { top } from '../../profile/top.ts';
+import { wordDiagnosis } from '../words/diagnosis-json.ts';
+import { type Message, bold, bullets, code, message, paragraph, prose } from './blocks.ts';
+
+const ROWS = 5;
+/** For one list, as JSON. The uploaded report has every note in full. */
+const LIST_BUDGET = 2800;
+const MAX_EVIDENCE = 6;
+
+export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message {
+  const title = `Details of ${diagnosis.node}, measured just now`;
+  const { summary, evidence, advice, missing } = wordDiagnosis(diagnosis);
+  return message(title, [
+    paragraph([bold(title)], prose(summary)),
+    ...list('Evidence', evidence.slice(0, MAX_EVIDENCE)),
+    ...list('What to do', advice),
+    ...list('What was missing', missing),
+    heap && topFunctions(heap, 'inuse_space', 'Top functions by bytes', formatBytes),
+    heap && topFunctions(heap, 'inuse_objects', 'Top functions by objects', formatCount),
+  ]);
+}
+
+function list(heading: string, notes: readonly Note[]): (AnyBlock | null)[] {
+  let size = 0;
+  const lines = notes
+    .map(({ text }) => prose(text))
+    .filter((line) => (size += JSON.stringify(paragraph(line)).length) <= LIST_BUDGET);
+  return lines.length === 0 ? [] : [paragraph([bold(heading)]), bullets(lines)];
+}
+
+function topFunctions(
+  heap: Profile,
+  sampleIndex: string,
+  heading: string,
+  format: (amount: number) => string,
+): AnyBlock | null {
+  if (sampleIndexOf(heap, sampleIndex) < 0) return null;
+  const rows = top(heap, { sampleIndex }).rows.filter(({ flat }) => flat > 0);
+  // Without its import path a name fits a phone's line.
+  const short = (name: string): string => truncate(name.replace(/^[\w./-]*\//, ''), 80);
+  return paragraph(
+    [bold(heading)],
+    ...rows.slice(0, ROWS).map(({ name, flat }) => [`${format(flat)}  `, code(short(name))]),
+  );
+}

@@ -1,0 +1,193 @@
+import type { AnyBlock } from '@slack/types';
+import type { Changes, ClusterView, Digest, Restart, Upgrade } from '../../fleet/digest.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { type NodeStatus, worstFirst } from '../../model/node-status.ts';
+import type { Summary } from '../../model/symptom.ts';
+import { formatCount, plural, truncate } from '../../model/units.ts';
+import { summaryText, titleOf } from '../words/summary.ts';
+import { MAY_REPEAT } from './alert.ts';
+import {
+  type Line,
+  type Message,
+  bold,
+  code,
+  footnote,
+  joined,
+  listOf,
+  message,
+  paragraph,
+  time,
+} from './blocks.ts';
+import { causeLines, nodeName, sentence, versionName } from './cause.ts';
+
+const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
+const DIVIDER = { type: 'divider' } as const;
+const MAX_CAUSES = 8;
+/** Slack has refused messages with little more than 11,000 characters of text. */
+const MAX_TEXT = 9000;
+
+/** `restartBlocks` go with the first few causes, in their order. */
+export function digestView(
+  digest: Digest,
+  restartBlocks: readonly (readonly AnyBlock[])[],
+  mayRepeat = false,
+): Message {
+  const headline = headlineOf(digest);
+  const allWell = digest.isAllWell;
+  const head = paragraph(
+    allWell ? [`✅ ${headline}`] : [bold(headline)],
+    digest.changes && changesLine(digest.changes, digest.views.length === 1),
+    restartsLine(digest.restarts),
+  );
+  const tail = [
+    ...digest.upgrades.slice(0, 2).map(upgradeBlock),
+    paragraph(suspectsLine(digest.views), ...unmeasuredLines(digest.views)),
+    paragraph(...unreachableLines(digest.views)),
+    allWell ? null : measuredBlock(digest.views),
+    digest.views.some((view) => view.withoutHistory) ? footnote(NO_HISTORY) : null,
+    mayRepeat ? footnote(MAY_REPEAT) : null,
+  ];
+  const causes = digest.groups
+    .slice(0, MAX_CAUSES)
+    .map((group, index) => [
+      DIVIDER,
+      paragraph(...causeLines(group, { withCluster: digest.views.length > 1 })),
+      ...(restartBlocks[index] ?? []),
+    ]);
+  while (causes.length > 0 && textLength([head, causes, tail]) > MAX_TEXT) causes.pop();
+  const hidden = digest.groups.length - causes.length;
+  const more = hidden === 0 ? null : footnote(`${plural(hidden, 'more cause')}: see the table.`);
+  return message(headline, [
+    head,
+    ...causes.flat(),
+    more,
+    causes.length > 0 ? DIVIDER : null,
+    ...tail,
+  ]);
+}
+
+function textLength(blocks: unknown): number {
+  let length = 0;
+  JSON.stringify(blocks, (key, value: unknown) => {
+    if (key === 'text' && typeof value === 'string') length += value.length;
+    return value;
+  });
+  return length;
+}
+
+function headlineOf(digest: Digest): string {
+  const { counts, views, selector } = digest;
+  const total = counts.healthy + counts.suspect + counts.leak + counts.unknown;
+  const place = views.length === 1 ? views[0]?.cluster : plural(views.length, 'cluster');
+  const where = `in ${place}${selector === null ? '' : ` with ${truncate(selector, 80)}`}`;
+  if (digest.isAllWell) {
+    if (total === 0) return `There are no nodes ${where}.`;
+    return `${total === 1 ? 'The one kubelet' : `All ${plural(total, 'kubelet')}`} ${where} ${total === 1 ? 'is' : 'are'} healthy.`;
+  }
+  const unreachable = views.filter(({ problem }) => problem !== null).length;
+
+  const parts = [
+    tally({
+      leaking: counts.leak,
+      suspect: counts.suspect,
+      'not measured': counts.unknown,
+      healthy: counts.healthy,
+    }),
+    ...(unreachable === 0 ? [] : [`${plural(unreachable, 'cluster')} could not be read`]),
+  ];
+  return `Kubelets ${where}: ${parts.filter(Boolean).join(', ')}`;
+}
+
+/** "2 leaking, 40 healthy", without the zeros. */
+function tally(countByLabel: Readonly<Record<string, number>>): string {
+  return Object.entries(countByLabel)
+    .filter(([, count]) => count > 0)
+    .map(([label, count]) => `${formatCount(count)} ${label}`)
+    .join(', ');
+}
+
+function changesLine({ started, worse, stopped }: Changes, oneCluster: boolean): Line | null {
+  const name = (key: string): Line => nodeName(oneCluster ? key.slice(key.indexOf('/') + 1) : key);
+  const kinds = [
+    [started, 'started leaking'],
+    [worse, 'got worse'],
+    [stopped, 'stopped leaking or left'],
+  ] as const;
+  const parts = kinds
+    .filter(([nodes]) => nodes.length > 0)
+    .map(([nodes, what]) => [...listOf(nodes, 2, name), ` ${what}`]);
+  return parts.length === 0 ? null : ['Since the last digest: ', ...joined(parts, '; '), '.'];
+}
+
+function restartsLine(restarts: readonly Restart[]): Line | null {
+  const parts = [...groupBy(restarts, ({ outcome }) => outcome)]
+    .slice(0, 4)
+    .map(([outcome, some]) => [
+      `${formatCount(some.length)} ${truncate(outcome.replaceAll('-', ' '), 30)} (`,
+      ...listOf(some, 2, ({ node }) => nodeName(node)),
+      ')',
+    ]);
+  return parts.length === 0 ? null : ['Restarts: ', ...joined(parts, '; '), '.'];
+}
+
+function upgradeBlock({ cluster, symptom, versions }: Upgrade): AnyBlock | null {
+  // The oldest and the newest versions are the two ends of the upgrade.
+  const shown = versions.length <= 5 ? versions : [...versions.slice(0, 2), ...versions.slice(-3)];
+  const hidden = versions.length - shown.length;
+  return paragraph(
+    [bold(`The fix, by version, in ${cluster}`), ' (', ...sentence(titleOf(symptom)), ')'],
+    ...shown.map(({ version, verified, tooEarly, leaking }) => [
+      code(versionName(version)),
+      ` ${tally({ 'verified fixed': verified, 'too early to tell': tooEarly, 'still leaking': leaking })}`,
+    ]),
+    hidden === 0 ? null : [`and ${plural(hidden, 'more version')}`],
+  );
+}
+
+function withVerdict(views: readonly ClusterView[], verdict: NodeStatus['verdict']): NodeStatus[] {
+  return views
+    .flatMap(({ cluster, statuses }) =>
+      statuses
+        .filter((status) => status.verdict === verdict)
+        .map((each) => (views.length === 1 ? each : { ...each, node: `${cluster}/${each.node}` })),
+    )
+    .sort(worstFirst);
+}
+
+function suspectsLine(views: readonly ClusterView[]): Line | null {
+  const suspects = withVerdict(views, 'suspect');
+  if (suspects.length === 0) return null;
+  return ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, ({ node }) => nodeName(node))];
+}
+
+function unmeasuredLines(views: readonly ClusterView[]): Line[] {
+  const unmeasured = withVerdict(views, 'unknown');
+  const [first] = unmeasured;
+  if (!first) return [];
+  return [
+    ['❓ Could not be measured: ', ...listOf(unmeasured, 4, ({ node }) => nodeName(node))],
+    [unmeasured.length > 1 ? 'The first: ' : 'Why: ', ...sentence(briefReason(first.summary))],
+  ];
+}
+
+/** The network's own words are in the table. */
+function briefReason(summary: Summary | null): string {
+  if (summary?.kind === 'unmeasured') return summary.problem.brief ?? summary.problem.cause;
+  return summary ? summaryText(summary, 'unknown') : '';
+}
+
+function unreachableLines(views: readonly ClusterView[]): Line[] {
+  const lines = views.flatMap(({ cluster, problem, measuredAtMs, statuses }): Line[] => {
+    if (problem === null) return [];
+    const stale = measuredAtMs !== null && statuses.length > 0;
+    const shown = stale ? [' Last measured: ', time(measuredAtMs)] : [];
+    return [['⚠️ ', bold(cluster), ': ', ...sentence(problem.cause), ...shown]];
+  });
+  const hidden = lines.length - 3;
+  return hidden > 0 ? [...lines.slice(0, 3), [`and ${plural(hidden, 'more cluster')}`]] : lines;
+}
+
+function measuredBlock(views: readonly ClusterView[]): AnyBlock | null {
+  const times = views.flatMap(({ measuredAtMs, problem }) => (problem ? [] : (measuredAtMs ?? [])));
+  return times.length === 0 ? null : paragraph(['Measured: ', time(Math.min(...times))]);
+}

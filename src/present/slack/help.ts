@@ -1,0 +1,28 @@
+import { ACTIONS } from './action-ids.ts';
+import { type Message, actions, bold, bullets, code, message, paragraph, prose } from './blocks.ts';
+
+const EXAMPLES = [
+  '`node-1`: is this kubelet leaking?',
+  '`all`, `all prod` or `-l pool=batch`: the fleet, worst first',
+  '`restart node-1`: ask for approval. In an emergency, add `--now` and a reason',
+  '`history` or `history node-1`: who restarted what',
+  "`digest weekdays 9am Europe/Berlin`, `digest now`, `digest off`: this channel's digest",
+  '`snooze node-1 2d`: quiet the alerts of a node, a cause or a cluster',
+  '`pause`: hold all restarts until an approver types `resume`',
+];
+
+export function helpView(): Message {
+  const title = 'kubelet-check finds kubelets that leak memory.';
+  return message(`${title} Try /kubelet-check node-1.`, [
+    paragraph([bold(title), ' After ', code('/kubelet-check'), ', type:']),
+    bullets(EXAMPLES.map(prose)),
+    actions([
+      {
+        type: 'external_select',
+        action_id: ACTIONS.pick,
+        placeholder: { type: 'plain_text', text: 'Find a node to check' },
+        min_query_length: 0,
+      },
+    ]),
+  ]);
+}

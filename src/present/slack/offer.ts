@@ -1,0 +1,224 @@
+import type { AnyBlock, Button } from '@slack/types';
+import type { CauseOffer, Offer, RolloutOffer } from '../../model/restart-offer.ts';
+import { wontHelp } from '../../model/restart-outcome.ts';
+import {
+  type Approvable,
+  MAX_ROLLOUT_NODES,
+  type RestartRequest,
+  type Wait,
+  termsOf,
+} from '../../model/restart-request.ts';
+import { plural, someOf, truncate } from '../../model/units.ts';
+import type { AskedRollout } from '../../services/restart/restart-service.ts';
+import { ACTIONS, SHARED_BLOCK } from './action-ids.ts';
+import {
+  type Line,
+  type Message,
+  actions,
+  bold,
+  button,
+  code,
+  joined,
+  message,
+  paragraph,
+  person,
+  prose,
+  time,
+} from './blocks.ts';
+import type { RestartPart } from './summary.ts';
+
+/** Slack's limit on a message's size is shared with whatever the offer is part of. */
+const MAX_DOOMED_LENGTH = 1200;
+const MAX_DIALOG_LENGTH = 250;
+const MAX_WARNING_LENGTH = 320;
+
+function textPart(label: string, text: string): RestartPart {
+  return { blocks: [paragraph([bold(label), ...prose(text)])], buttons: [] };
+}
+
+/** A restart's button with all that an approver should know, or the reason why there is none. */
+export function offerPart(offer: Offer | null): RestartPart {
+  if (!offer) return { blocks: [], buttons: [] };
+  if (offer.kind === 'useless') return textPart('No restart: ', wontHelp(offer.cure));
+  if (offer.kind === 'refused') {
+    return textPart('No restart from here: ', `${offer.problem.cause} ${offer.problem.next}`);
+  }
+  const { request, wait } = offer;
+  if (request.state.kind !== 'pending') {
+    const status = [
+      bold('A restart is approved already'),
+      ', ',
+      ...approvedBy(request),
+      '. ',
+      ...waitLine(wait),
+    ];
+    const canCancel = request.state.kind === 'queued';
+    return { blocks: [paragraph(status)], buttons: canCancel ? [cancelButton(request)] : [] };
+  }
+  return {
+    blocks: [
+      paragraph(
+        ...doomedLines(request),
+        ...warningLines(request),
+        emergencyLine(request),
+        secondPersonLine(request),
+        waitLine(wait),
+      ),
+    ],
+    buttons: [approveButton(request), button('Not now', ACTIONS.decline, request.id)],
+  };
+}
+
+/** For a cause in an alert or a digest: one button, in a block that marks the message as shared. */
+export function causeOfferBlocks(offer: CauseOffer | null): AnyBlock[] {
+  const { blocks, buttons } = offer?.kind === 'review' ? reviewPart(offer) : offerPart(offer);
+  // Among several causes, "Restart kubelet" would not say which.
+  const [first = null] = buttons.map((each) =>
+    offer?.kind === 'open' && each.action_id === ACTIONS.approve
+      ? { ...each, text: { ...each.text, text: truncate(`Restart ${offer.request.node}`, 75) } }
+      : each,
+  );
+  const row = actions([first]);
+  const shared = row && { ...row, block_id: `${SHARED_BLOCK}${first?.value}` };
+  return [...blocks, shared].filter((block) => block !== null);
+}
+
+function reviewPart({ key, nodes }: CauseOffer & { kind: 'review' }): RestartPart {
+  const label = `Plan ${plural(Math.min(nodes, MAX_ROLLOUT_NODES), 'restart')}…`;
+  return { blocks: [], buttons: [button(label, ACTIONS.reviewRollout, key)] };
+}
+
+export function rolloutAskedView({ cluster, nodes, offer }: AskedRollout, by: string): Message {
+  const title = `✋ A rolling restart in ${cluster}`;
+  const names = someOf(
+    nodes.map((name) => `\`${truncate(name, 60)}\``),
+    10,
+  );
+  const asks = [person(by), ...prose(` asks to restart the kubelets of ${names}.`)];
+  const { blocks, buttons } = offer.ok
+    ? rolloutOfferPart(offer.value)
+    : offerPart({ kind: 'refused', problem: offer.problem });
+  return message(title, [paragraph([bold(title)], asks), ...blocks, actions(buttons)]);
+}
+
+export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOffer): RestartPart {
+  const about = (node: string, text: string): Line => [
+    code(truncate(node, 60)),
+    ': ',
+    ...prose(truncate(text, 200)),
+  ];
+  const firstOf = (label: string, lines: readonly Line[]): Line | null =>
+    lines[0]
+      ? [
+          label,
+          ...lines[0],
+          ...(lines.length > 1
+            ? [` (${lines.length - 1} more: check a node to see its own.)`]
+            : []),
+        ]
+      : null;
+  const notes: AnyBlock | null = paragraph(
+    firstOf(
+      'No restart for ',
+      leftOut.map(({ node, problem }) => about(node, problem.cause)),
+    ),
+    firstOf(
+      '⚠️ ',
+      warnings.map(({ node, text }) => about(node, text)),
+    ),
+    rollout && waitLine(wait),
+  );
+  if (!rollout) return { blocks: [notes], buttons: [] };
+  const [first, second] = rollout.steps;
+  const label = second
+    ? `Restart ${rollout.steps.length} kubelets, one by one`
+    : `Restart ${first?.node}`;
+  return {
+    blocks: [notes],
+    buttons: [
+      button(label, ACTIONS.approve, rollout.id, { style: 'primary' }),
+      button('Not now', ACTIONS.decline, rollout.id),
+    ],
+  };
+}
+
+function approveButton(request: RestartRequest): Button {
+  const { id, doomed } = request;
+  const value = [id, termsOf(request)].filter(Boolean).join('.');
+  if (doomed.length === 0)
+    return button('Restart kubelet', ACTIONS.approve, value, { style: 'primary' });
+  const pods = plural(doomed.length, 'pod');
+  const all = doomed.map(({ name }) => truncate(name, 80));
+  const names = someOf(all, countWithin(all, MAX_DIALOG_LENGTH));
+  return button(`Restart and kill ${pods}…`, ACTIONS.override, value, {
+    style: 'danger',
+    confirm: {
+      title: `Kill ${pods}?`,
+      text: `The restart will kill ${names}.`,
+      yes: 'Restart anyway',
+    },
+  });
+}
+
+export function cancelButton({ id }: RestartRequest): Button {
+  return button('Cancel restart', ACTIONS.decline, id);
+}
+
+function doomedLines({ doomed }: RestartRequest): Line[] {
+  if (doomed.length === 0) return [];
+  const all = doomed.map(
+    ({ name, reason }) => `\`${truncate(name, 100)}\`: ${truncate(reason, 100)}`,
+  );
+  const shown = all.slice(0, Math.min(20, countWithin(all, MAX_DOOMED_LENGTH)));
+  return [
+    [
+      bold(
+        `⛔ A restart would kill ${plural(doomed.length, 'pod')} that the new kubelet would reject:`,
+      ),
+    ],
+    ...shown.map(prose),
+    shown.length < all.length ? [`and ${all.length - shown.length} more`] : [],
+  ];
+}
+
+/** How many of the first texts fit, with a separator each. */
+function countWithin(texts: readonly string[], maxLength: number): number {
+  let length = 0;
+  return texts.filter((text) => (length += text.length + 2) <= maxLength).length;
+}
+
+export function warningLines({ warnings }: RestartRequest): Line[] {
+  return warnings.map((text) => prose(`⚠️ ${truncate(text, MAX_WARNING_LENGTH)}`));
+}
+
+export function emergencyLine({ emergency }: RestartRequest): Line | null {
+  return emergency && ['Emergency, says ', person(emergency.by), `: ${emergency.reason}`];
+}
+
+export function secondPersonLine(item: Approvable): Line | null {
+  return item.approvals.length === 0
+    ? null
+    : ['So far ', ...approvedBy(item), '. It needs a second approver.'];
+}
+
+export function approvedBy({ approvals }: Approvable): Line {
+  const last = approvals.at(-1);
+  const people = joined(
+    approvals.map(({ by }) => [person(by)]),
+    ' and ',
+  );
+  return last ? ['approved by ', ...people, ' (', time(last.atMs), ')'] : [];
+}
+
+export function waitLine(wait: Wait | null): Line {
+  switch (wait?.kind) {
+    case 'paused':
+      return ['It is on hold: ', person(wait.by), ' has paused restarts.'];
+    case 'window':
+      return ['It will wait for the next maintenance window: ', time(wait.opensAtMs), '.'];
+    case 'slot':
+      return ['It will wait its turn, behind ', code(wait.behind), '.'];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,197 @@
+import type { AnyBlock, Button } from '@slack/types';
+import { describeOutcome, memoryFell, restartFigures } from '../../model/restart-outcome.ts';
+import {
+  type Outcome,
+  type RestartRequest,
+  type Restarted,
+  type Wait,
+  progressOf,
+} from '../../model/restart-request.ts';
+import { keyOf } from '../../model/target.ts';
+import { formatDuration, someOf, truncate } from '../../model/units.ts';
+import { ACTIONS } from './action-ids.ts';
+import {
+  type Line,
+  type Message,
+  actions,
+  bold,
+  button,
+  footnote,
+  message,
+  paragraph,
+  person,
+  prose,
+  time,
+} from './blocks.ts';
+import {
+  approvedBy,
+  cancelButton,
+  emergencyLine,
+  offerPart,
+  waitLine,
+  warningLines,
+} from './offer.ts';
+
+interface Face {
+  readonly emoji: string;
+  readonly title: string;
+  readonly lines: readonly (Line | null)[];
+  readonly blocks?: readonly (AnyBlock | null)[];
+  readonly buttons?: readonly Button[];
+}
+
+/** A request in any state. `wait` is what a pending one would have to wait for. */
+export function requestView(
+  cluster: string,
+  request: RestartRequest,
+  wait: Wait | null = null,
+): Message {
+  const { emoji, title, lines, blocks = [], buttons = [] } = faceOf(cluster, request, wait);
+  const heading = `${emoji} ${request.node}: ${title}`;
+  const isApproved = request.state.kind !== 'pending' && request.approvals.length > 0;
+  const isOver = request.state.kind === 'done';
+  const hasActed =
+    request.state.kind === 'done' && ['restarted', 'failed'].includes(request.state.outcome.kind);
+  return message(
+    heading,
+    [
+      paragraph(
+        [bold(heading), ...(isApproved ? [', ', ...approvedBy(request)] : [])],
+        ...lines,
+        // This message may have taken the place of the check's summary.
+        request.motive && !hasActed ? prose(request.motive.finding) : null,
+        // An emergency's approver has seen no message with the warnings before this one.
+        ...(isApproved && request.emergency
+          ? [emergencyLine(request), ...warningLines(request)]
+          : []),
+      ),
+      ...blocks,
+      actions([
+        ...buttons,
+        isOver ? button('Check again', ACTIONS.check, keyOf(cluster, request.node)) : null,
+      ]),
+      footnote(`Cluster ${cluster}`),
+    ],
+    request.approvals.map(({ by }) => by),
+  );
+}
+
+function faceOf(cluster: string, request: RestartRequest, wait: Wait | null): Face {
+  const progress = progressOf(request.state);
+  switch (progress.kind) {
+    case 'pending':
+      return {
+        emoji: '✋',
+        title: 'a kubelet restart needs approval',
+        lines: [
+          request.requestedBy
+            ? [
+                'Asked for by ',
+                person(request.requestedBy),
+                request.doomed.length === 0 ? '. Containers keep running.' : '.',
+              ]
+            : null,
+        ],
+        ...offerPart({ kind: 'open', request, wait }),
+      };
+    case 'waiting':
+      return {
+        emoji: '🕒',
+        title: 'restart waiting',
+        lines: [waitLine(progress.wait)],
+        buttons: [cancelButton(request)],
+      };
+    case 'restarting': {
+      const podProblem = progress.podProblem && [
+        ...prose(
+          `The restart pod has not fired: ${progress.podProblem}. The bot waits until just after `,
+        ),
+        time(request.launch?.deadlineMs ?? 0),
+        ', when it no longer can.',
+      ];
+      return { emoji: '⏳', title: 'restarting the kubelet', lines: [podProblem || null] };
+    }
+    case 'verifying':
+      return {
+        emoji: '⏳',
+        title: 'the kubelet is back',
+        lines: [['Watching the node and its pods before calling it done.']],
+      };
+    case 'done':
+      return outcomeFace(cluster, request, progress.outcome);
+  }
+}
+
+function outcomeFace(cluster: string, request: RestartRequest, outcome: Outcome): Face {
+  const text = prose(describeOutcome(outcome));
+  switch (outcome.kind) {
+    case 'restarted':
+      return {
+        emoji: outcome.unreadyPods.length === 0 ? '✅' : '⚠️',
+        title: 'kubelet restarted',
+        lines: [[restartFigures(outcome)], ...afterthoughts(request, outcome).map(prose)],
+        buttons: request.hasSavedProfile
+          ? [button('Profile from before', ACTIONS.savedProfile, keyOf(cluster, request.node))]
+          : [],
+      };
+    case 'failed':
+      return {
+        emoji: '🚨',
+        title: 'the restart failed',
+        lines: [text, prose(haltAdvice(cluster))],
+      };
+    case 'declined':
+    case 'cancelled':
+      return {
+        emoji: '🚫',
+        title: `restart ${outcome.kind}`,
+        lines: [[person(outcome.by), ' called it off. ', ...text]],
+      };
+    case 'node-gone':
+    case 'superseded':
+      return { emoji: '↪️', title: 'no restart is needed any more', lines: [text] };
+    default:
+      return { emoji: '❌', title: 'the kubelet was not restarted', lines: [text] };
+  }
+}
+
+function afterthoughts(
+  { motive, processStartMs, state }: RestartRequest,
+  outcome: Restarted,
+): string[] {
+  const names = (pods: readonly string[]): string =>
+    someOf(
+      pods.map((pod) => `\`${truncate(pod, 100)}\``),
+      5,
+    );
+  const grewInMs = state.kind === 'done' ? state.atMs - processStartMs : 0;
+  return [
+    outcome.unreadyPods.length > 0 && `Ready before and not now: ${names(outcome.unreadyPods)}.`,
+    outcome.departedPods.length > 0 &&
+      `Deleted or completed meanwhile: ${names(outcome.departedPods)}.`,
+    !memoryFell(outcome) && 'Memory did not fall, so the kubelet was not holding on to any.',
+    motive?.upgradeTo &&
+      `${motive.kubeletVersion} still has the bug: expect this again in about ${formatDuration(grewInMs)}. ${motive.upgradeTo} fixes it.`,
+  ].filter((text) => typeof text === 'string');
+}
+
+function haltAdvice(cluster: string): string {
+  return `All restarts in ${cluster} are halted. On the node, run \`journalctl -u kubelet\`. Then an approver can run \`/kubelet-check resume ${cluster}\`.`;
+}
+
+/** A message of its own, since an edit notifies nobody. */
+export function haltView(cluster: string, request: RestartRequest, outcome: Outcome): Message {
+  const heading = `🚨 ${request.node} needs a person now`;
+  return message(
+    `${heading}. ${describeOutcome(outcome)}`,
+    [
+      paragraph(
+        [bold(heading)],
+        ['Its restart was ', ...approvedBy(request), '.'],
+        prose(describeOutcome(outcome)),
+        prose(haltAdvice(cluster)),
+      ),
+    ],
+    request.approvals.map(({ by }) => by),
+  );
+}

@@ -1,0 +1,34 @@
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import { keyOf } from '../../model/target.ts';
+import { formatBytes, plural, truncate } from '../../model/units.ts';
+import { ACTIONS } from './action-ids.ts';
+import { type Message, actions, bold, button, message, paragraph, prose } from './blocks.ts';
+import { headline } from './summary.ts';
+
+const MAX_BUTTONS = 5;
+
+export function whyNotChecked(typed: string, reason: 'unknown' | 'ambiguous'): string {
+  return `\`${typed}\`: ${reason === 'unknown' ? 'there is no such node' : 'it fits several nodes'}`;
+}
+
+/** Many nodes at once, a line each. A string is why a name was not checked. */
+export function rollCallView(answers: readonly (Diagnosis | string)[]): Message {
+  const diagnoses = answers.filter((answer) => typeof answer !== 'string');
+  const unwell = diagnoses.filter(({ verdict }) => verdict !== 'healthy');
+  const title = `${plural(diagnoses.length, 'kubelet')} checked, ${diagnoses.length - unwell.length} healthy`;
+  const lines = answers.map((answer) => {
+    if (typeof answer === 'string') return prose(`❓ ${truncate(answer, 120)}`);
+    const rss = answer.rssBytes === null ? '' : `, RSS ${formatBytes(answer.rssBytes)}`;
+    return [headline({ ...answer, node: truncate(answer.node ?? '', 80) }) + rss];
+  });
+  return message(title, [
+    paragraph([bold(title)], ...lines),
+    actions(
+      unwell
+        .slice(0, MAX_BUTTONS)
+        .map(({ cluster, node }, index) =>
+          button(`Open ${node}`, `${ACTIONS.check}.${index}`, keyOf(cluster ?? '', node ?? '')),
+        ),
+    ),
+  ]);
+}

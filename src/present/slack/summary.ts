@@ -1,0 +1,160 @@
+import type { AnyBlock, Button } from '@slack/types';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { Evidence } from '../../model/evidence.ts';
+import type { Reading } from '../../model/reading.ts';
+import { keyOf } from '../../model/target.ts';
+import { formatBytes, formatPercent, plural, truncate } from '../../model/units.ts';
+import { wordDiagnosis } from '../words/diagnosis-json.ts';
+import { evidenceNote } from '../words/evidence.ts';
+import { describeForecast } from '../words/phrases.ts';
+import { summaryParts } from '../words/summary.ts';
+import { ACTIONS } from './action-ids.ts';
+import {
+  type Line,
+  type Message,
+  actions,
+  bold,
+  button,
+  code,
+  footnote,
+  joined,
+  link,
+  message,
+  paragraph,
+  prose,
+  time,
+} from './blocks.ts';
+import { trendChart } from './chart.ts';
+
+/** What a restart adds to a message: the text above its buttons, and the buttons. */
+export interface RestartPart {
+  readonly blocks: readonly (AnyBlock | null)[];
+  readonly buttons: readonly Button[];
+}
+
+export function summaryView(
+  diagnosis: Diagnosis,
+  history: readonly Reading[],
+  restart: RestartPart,
+): Message {
+  const { summary, advice, missing, verdict } = wordDiagnosis(diagnosis);
+  const key = keyOf(diagnosis.cluster ?? '', diagnosis.node ?? '');
+  const why = mainEvidence(diagnosis).map((evidence) =>
+    prose(evidenceNote(evidence, diagnosis).text),
+  );
+  return message(`${headline(diagnosis)}. ${summary}`, [
+    paragraph(
+      [bold(headline(diagnosis))],
+      summaryLine(diagnosis),
+      advice[0] ? prose(advice[0].text) : null,
+    ),
+    paragraph(rssLine(diagnosis), growthLine(diagnosis), nodeLine(diagnosis), usersLine(diagnosis)),
+    verdict === 'unknown' ? null : trendChart(history),
+    paragraph(why.length > 0 ? [bold('Why: '), ...joined(why, ' ')] : null),
+    ...restart.blocks,
+    actions([
+      ...restart.buttons,
+      button('Check again', ACTIONS.check, key),
+      button('Details', ACTIONS.details, key),
+    ]),
+    footnote([whereLine(diagnosis), ...missing.slice(0, 1).map(({ text }) => text)].join('\n')),
+  ]);
+}
+
+/** The plain figures are in the message already, and a healthy verdict needs no reasons. */
+function mainEvidence({ verdict, evidence }: Diagnosis): Evidence[] {
+  if (verdict === 'healthy') return [];
+  if (verdict === 'unknown') return evidence.filter(({ kind }) => kind === 'last-leak');
+  return evidence.slice(0, 2).filter(({ kind }) => kind !== 'measured');
+}
+
+export function departedView(diagnosis: Diagnosis, leftAtMs: number): Message {
+  const title = `${diagnosis.node} has left the cluster`;
+  return message(title, [
+    paragraph(
+      [bold(title), ' (', time(leftAtMs), '). Its last verdict:'],
+      [headline(diagnosis)],
+      summaryLine(diagnosis),
+    ),
+    paragraph(rssLine(diagnosis), growthLine(diagnosis)),
+    footnote(whereLine(diagnosis)),
+  ]);
+}
+
+/** The words carry the verdict; the emoji only repeats it. */
+export function headline({ node, component, verdict, severity, nodeMemory }: Diagnosis): string {
+  const subject = `${node}: the ${component.noun}`;
+  switch (verdict) {
+    case 'leak':
+      return severity === 'critical'
+        ? `🚨 ${subject} is leaking memory, and it is critical`
+        : `${severity === 'high' ? '🔴' : '🟠'} ${subject} is leaking memory`;
+    case 'suspect':
+      return `🟡 ${subject} may be leaking`;
+    case 'healthy':
+      return nodeMemory.pressure
+        ? `⚠️ ${subject} is healthy, but the node is short of memory`
+        : `🟢 ${subject} is healthy`;
+    case 'unknown':
+      return `❓ ${subject} could not be measured`;
+  }
+}
+
+/** The summary, with its mention of the upstream report as a link. */
+function summaryLine({ summary, verdict }: Diagnosis): Line {
+  const { before, reference, after } = summaryParts(summary, verdict);
+  if (!reference) return prose(before);
+  const cited = reference.url ? link(reference.url, reference.text) : reference.text;
+  return [...prose(before), cited, after];
+}
+
+function whereLine({ cluster, component, version, pods, verdict, severity }: Diagnosis): string {
+  return [
+    cluster,
+    version && `${component.noun} ${truncate(version, 60)}`,
+    pods === null ? null : plural(pods, 'pod'),
+    verdict === 'leak' ? `severity ${severity}` : null,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function rssLine({
+  rssBytes,
+  nodeMemory: { capacityBytes },
+  peerRssBytes,
+}: Diagnosis): Line | null {
+  if (rssBytes === null) return null;
+  const share = capacityBytes ? `, ${formatPercent(rssBytes / capacityBytes)} of the node` : '';
+  const peers = peerRssBytes === null ? '' : `; its peers use ${formatBytes(peerRssBytes)}`;
+  return [bold('RSS: '), formatBytes(rssBytes) + share + peers];
+}
+
+function growthLine({ growth, forecast, verdict }: Diagnosis): Line | null {
+  if (!growth || verdict === 'healthy') return null;
+  const rate = `${formatBytes(growth.bytesPerDay)} a day${growth.of === 'leak' ? ' of leaked heap' : ''}`;
+  return [
+    bold('Growth: '),
+    rate + (forecast ? `; pod evictions ${describeForecast(forecast)}` : ''),
+  ];
+}
+
+function nodeLine({ nodeMemory: { availableBytes, capacityBytes, pressure } }: Diagnosis): Line {
+  const total = capacityBytes === null ? '' : ` of ${formatBytes(capacityBytes)}`;
+  const available =
+    availableBytes === null
+      ? 'available memory not known'
+      : `${formatBytes(availableBytes)}${total} available`;
+  const calm = pressure === null ? 'pressure not reported' : 'no memory pressure';
+  return [bold('Node: '), `${available}, `, pressure ? bold('under memory pressure') : calm];
+}
+
+/** People ask during an eviction page. If it is not the kubelet, they need to know what it is. */
+function usersLine({ verdict, severity, nodeMemory }: Diagnosis): Line | null {
+  const isToBlame = verdict === 'leak' && (severity !== 'low' || !nodeMemory.pressure);
+  if (isToBlame || nodeMemory.topUsers.length === 0) return null;
+  const users = nodeMemory.topUsers
+    .slice(0, 3)
+    .map(({ name, bytes }): Line => [code(truncate(name, 100)), ` ${formatBytes(bytes)}`]);
+  return [bold('Largest users: '), ...joined(users, ' · ')];
+}

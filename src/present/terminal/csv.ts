@@ -1,0 +1,50 @@
+import { type NodeStatus, worstFirst } from '../../model/node-status.ts';
+import { summaryText } from '../words/summary.ts';
+
+export interface ClusterTable {
+  readonly cluster: string;
+  readonly statuses: readonly NodeStatus[];
+}
+
+type Row = NodeStatus & { readonly cluster: string };
+type Cell = string | number | null | undefined;
+
+const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
+  cluster: (row) => row.cluster,
+  node: (row) => row.node,
+  verdict: (row) => row.verdict,
+  severity: (row) => row.severity,
+  kubelet_version: (row) => row.version,
+  pods: (row) => row.pods,
+  rss_bytes: (row) => row.rssBytes,
+  growth_bytes_per_day: (row) => row.growthBytesPerDay,
+  earliest_eviction: (row) =>
+    row.evictionAtMs === null ? null : new Date(row.evictionAtMs).toISOString(),
+  leak: (row) => row.leak?.id,
+  leaked_bytes: (row) => row.leak?.bytes,
+  site: (row) => row.leak?.site,
+  upgrade_to: (row) => row.leak?.upgradeTo,
+  fix: (row) => row.fix?.status,
+  summary: (row) => row.summary && summaryText(row.summary, row.verdict),
+};
+
+/** Every node, worst first. The byte order mark makes Excel read it as UTF-8. */
+export function toCsv(tables: readonly ClusterTable[]): string {
+  const rows = tables
+    .flatMap(({ cluster, statuses }) => statuses.map((status) => ({ ...status, cluster })))
+    .sort(worstFirst)
+    .map((row) => Object.values(COLUMNS).map((column) => toCell(column(row))));
+  return `\ufeff${[Object.keys(COLUMNS), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('')}`;
+}
+
+// What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+const NOT_PLAINLY_TEXT =
+  /^[^a-z]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-. ]?\d[-.\d]*$/i;
+
+function toCell(value: Cell): string {
+  if (typeof value === 'number') return String(Math.round(value));
+  if (!value) return '';
+  // Where the list separator is a semicolon, Excel splits there whatever the quotes say.
+  const flat = value.replaceAll(/\p{Cc}/gu, ' ').replaceAll(/;(?=[\s"]*[=+@-])/g, ";'");
+  return `"${NOT_PLAINLY_TEXT.test(flat) ? "'" : ''}${flat.replaceAll('"', '""')}"`;
+}

@@ -1,0 +1,57 @@
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import { type NodeStatus, countVerdicts } from '../../model/node-status.ts';
+import { formatBytes, formatCount, plural } from '../../model/units.ts';
+import type { Scan } from '../../services/fleet/scan.ts';
+import { summaryText } from '../words/summary.ts';
+import { printable } from './terminal-text.ts';
+
+export interface ScanRow {
+  readonly diagnosis: Diagnosis;
+  readonly status: NodeStatus;
+}
+
+export function scanTable(rows: readonly ScanRow[], withCluster: boolean): string {
+  if (rows.length === 0) return '';
+  const counts = countVerdicts(rows.map(({ status }) => status));
+  const tally = `${formatCount(counts.leak)} leaking, ${formatCount(counts.suspect)} suspect, ${formatCount(counts.unknown)} not measured, ${formatCount(counts.healthy)} healthy`;
+  const head = ['NODE', 'VERDICT', 'SEVERITY', 'VERSION', 'PODS', 'RSS', 'FINDING'];
+  const body = rows.map(({ diagnosis, status }) =>
+    [
+      withCluster ? `${diagnosis.cluster}/${status.node}` : status.node,
+      status.verdict,
+      status.severity,
+      status.version ?? '-',
+      String(status.pods ?? '-'),
+      status.rssBytes === null ? '-' : formatBytes(status.rssBytes),
+      status.summary ? summaryText(status.summary, status.verdict) : '',
+    ].map(printable),
+  );
+  return `${aligned([head, ...body])}\n\n${tally}\n`;
+}
+
+/** What a cluster's rows leave unsaid. */
+export function scanNotes(
+  { diagnoses, inTransit, unchecked }: Scan,
+  hasSelector: boolean,
+): string[] {
+  return [
+    inTransit.length > 0 && `left out ${plural(inTransit.length, 'node')} joining or leaving.`,
+    unchecked > 0 &&
+      `judged the least suspicious ${plural(unchecked, 'node')} by metrics alone. Raise --profiles for more.`,
+    diagnoses.length === 0 && (hasSelector ? 'no node matches the selector.' : 'no nodes.'),
+  ].filter((note) => note !== false);
+}
+
+function aligned(lines: readonly (readonly string[])[]): string {
+  const widths = (lines[0] ?? []).map((_, column) =>
+    lines.reduce((width, cells) => Math.max(width, cells[column]?.length ?? 0), 0),
+  );
+  return lines
+    .map((cells) =>
+      cells
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}

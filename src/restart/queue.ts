@@ -1,0 +1,75 @@
+import type { Problem } from '../model/problem.ts';
+import type { Approvable, RestartRequest } from '../model/restart-request.ts';
+import { DAY_MS, MINUTE_MS, formatBytes } from '../model/units.ts';
+import { hasExpired, isSameKubelet, updateDoomed, wouldKill } from './decisions.ts';
+import { lapseRefusal, rateRefusal, shutdownRefusal, waitOf } from './gates.ts';
+import type { Ledger } from './ledger.ts';
+import type { Inspection } from './observation.ts';
+import { advanceRollout } from './rollout.ts';
+
+/** How long an ended request stays, so that a message that is still being posted can attach itself. */
+const LINGER_MS = 5 * MINUTE_MS;
+/** How long the bot goes on trying to update the messages of an ended request. */
+const UPDATE_FOR_MS = DAY_MS;
+
+export function isDue({ state }: RestartRequest): boolean {
+  return state.kind === 'queued' && state.wait === null;
+}
+
+/** Makes every change that follows from the ledger and the time alone. */
+export function tidy(ledger: Ledger): Ledger {
+  const { state, nowMs, policy } = ledger;
+  for (const request of state.requests) {
+    if (hasExpired(ledger, request)) ledger.finish(request, { kind: 'expired' });
+    if (request.state.kind === 'queued') passGates(ledger, request);
+  }
+  for (const rollout of state.rollouts) advanceRollout(ledger, rollout);
+
+  const canForget = (item: Approvable, endedAtMs: number): boolean =>
+    nowMs - endedAtMs > (item.shownRevision >= item.revision ? LINGER_MS : UPDATE_FOR_MS);
+  state.requests = state.requests.filter(
+    (r) => r.state.kind !== 'done' || r.launch !== null || !canForget(r, r.state.atMs),
+  );
+  state.rollouts = state.rollouts.filter(
+    (r) => r.state.kind !== 'done' || !canForget(r, r.state.atMs),
+  );
+  const memoryMs = Math.max(DAY_MS, policy.RESTART_COOLDOWN);
+  state.launches = state.launches.filter(({ atMs }) => nowMs - atMs < memoryMs);
+  return ledger;
+}
+
+/** Ends a queued request or notes what it waits for. Returns whether it may go now. */
+export function passGates(ledger: Ledger, request: RestartRequest): boolean {
+  const refusal =
+    shutdownRefusal(ledger) ??
+    lapseRefusal(ledger) ??
+    rateRefusal(ledger, request.node, request.emergency !== null);
+  if (refusal) refuse(ledger, request, refusal);
+  else ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
+  return isDue(request);
+}
+
+export function refuse(ledger: Ledger, request: RestartRequest, problem: Problem): void {
+  ledger.finish(
+    request,
+    problem.code === 'unknown-node' ? { kind: 'node-gone' } : { kind: 'refused', problem },
+  );
+}
+
+/** Takes a slot and sets the deadline, unless the node is no longer what was approved. */
+export function start(ledger: Ledger, request: RestartRequest, inspection: Inspection): void {
+  const { kubelet, doomed, rssBytes, readyPods } = inspection;
+  if (!isSameKubelet(request, kubelet)) return ledger.finish(request, { kind: 'superseded' });
+  if (request.rolloutId && doomed.length > 0) return refuse(ledger, request, wouldKill(doomed));
+  if (updateDoomed(ledger, request, doomed)) return;
+
+  const { nowMs: atMs, policy, state } = ledger;
+  const deadlineMs = atMs + policy.RESTART_TIMEOUT;
+  request.launch = { atMs, deadlineMs, namespace: policy.RESTART_NAMESPACE, rssBytes, readyPods };
+  state.launches.push({ id: request.id, node: request.node, atMs });
+  state.launchCount++;
+  ledger.move(request, { kind: 'launching' });
+  const approvers = request.approvals.map(({ by }) => by).join(' and ');
+  const text = `Restarting the kubelet at ${formatBytes(rssBytes)} of RSS, approved in Slack by ${approvers}.`;
+  ledger.audit('started', request, null, text);
+}

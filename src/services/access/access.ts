@@ -1,0 +1,106 @@
+import type { Actor, Person } from '../../model/actor.ts';
+import { type Problem, ProblemError, badSetting, problemOf } from '../../model/problem.ts';
+import type { Config } from '../../model/settings.ts';
+import { RESTARTS_OFF } from '../../restart/gates.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import type { People } from '../ports/people.ts';
+import { clusterNamed, hasApprovers } from './clusters.ts';
+
+/** Who may see which cluster, and who may approve there. Every use case asks this. */
+export class Access {
+  readonly clusterNames: readonly string[];
+  readonly #channels: Config['channels'];
+  readonly #clusters: readonly Cluster[];
+  readonly #people: People;
+
+  /** Throws if a channel is bound to a cluster that the bot does not serve. */
+  constructor(channels: Config['channels'], clusters: readonly Cluster[], people: People) {
+    const names = clusters.map(({ name }) => name);
+    const stray = [...channels.values()].flat().find((name) => !names.includes(name));
+    if (stray !== undefined) {
+      throw badSetting(
+        `CONFIG_FILE binds a channel to the cluster \`${stray}\`, which the bot does not serve.`,
+        `It serves: ${names.join(', ')}.`,
+      );
+    }
+    this.clusterNames = names;
+    this.#channels = channels;
+    this.#clusters = clusters;
+    this.#people = people;
+  }
+
+  /** It may be none. A cluster's alert channel always sees it, so that its buttons work. */
+  visibleTo({ channelId }: Actor): Cluster[] {
+    return this.#clusters.filter(
+      ({ name, config }) =>
+        this.#channels.size === 0 ||
+        config.ALERT_CHANNEL === channelId ||
+        this.#channels.get(channelId)?.includes(name),
+    );
+  }
+
+  /** The cluster of that name, or without one all that the actor may see. Throws if that is none. */
+  clustersOf(actor: Actor, name?: string | null): readonly Cluster[] {
+    const clusters = this.visibleTo(actor);
+    if (clusters.length > 0) return name ? [clusterNamed(clusters, name)] : clusters;
+    throw new ProblemError({
+      code: 'channel-unbound',
+      cause: 'This channel is bound to no cluster.',
+      next: 'Ask in a channel that is, or have this one added under `channels` in `CONFIG_FILE`.',
+    });
+  }
+
+  /** Where a cluster names no approvers, anyone who may see it may change what is said about it. */
+  async requireApproverWhereNamed(person: Person, clusters: readonly Cluster[]): Promise<void> {
+    for (const cluster of new Set(clusters.filter(hasApprovers))) {
+      const refusal = await this.approverRefusal(person.userId, cluster);
+      if (refusal) throw new ProblemError(refusal);
+    }
+  }
+
+  /**
+   * Null if the person may approve. It asks each time, so that someone removed from a group loses
+   * the right at once. Whatever cannot be established counts against them.
+   */
+  async approverRefusal(userId: string, { name, config }: Cluster): Promise<Problem | null> {
+    if (config.RESTART_APPROVERS.length === 0) return RESTARTS_OFF;
+    const refuse = (cause: string, next: string): Problem => ({
+      code: 'not-approver',
+      cause,
+      next,
+    });
+    try {
+      if (!(await this.#isListed(userId, config.RESTART_APPROVERS))) {
+        return refuse(
+          `You are not an approver for ${name}, so nothing was changed.`,
+          'Ask someone who is in `RESTART_APPROVERS`. Anyone can run `/kubelet-check pause`.',
+        );
+      }
+      if (await this.#people.isFullMember(userId)) return null;
+      return refuse(
+        'Guests and people from other organisations cannot approve, so nothing was changed.',
+        'Ask an approver who is a full member of this workspace.',
+      );
+    } catch (error) {
+      const { cause, next } = problemOf(error);
+      return refuse(
+        `Slack did not confirm that you are an approver, so nothing was changed. ${cause}`,
+        next,
+      );
+    }
+  }
+
+  async #isListed(userId: string, approvers: readonly string[]): Promise<boolean> {
+    if (approvers.includes(userId)) return true;
+    // One deleted group must not lock out the members of the others.
+    const answers = await Promise.allSettled(
+      approvers.filter((id) => id.startsWith('S')).map((id) => this.#people.membersOf(id)),
+    );
+    if (answers.some((each) => each.status === 'fulfilled' && each.value.includes(userId))) {
+      return true;
+    }
+    const failure = answers.find((answer) => answer.status === 'rejected');
+    if (failure) throw failure.reason;
+    return false;
+  }
+}

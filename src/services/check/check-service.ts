@@ -1,0 +1,147 @@
+import type { Catalogue } from '../../diagnosis/catalogue.ts';
+import type { Actor } from '../../model/actor.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import { ProblemError, attempt } from '../../model/problem.ts';
+import type { Reading } from '../../model/reading.ts';
+import type { Offer } from '../../model/restart-offer.ts';
+import type { Config } from '../../model/settings.ts';
+import { formatDuration } from '../../model/units.ts';
+import type { Access } from '../access/access.ts';
+import { type Assessment, type ReportInput, reportInputOf } from '../nodes/assess.ts';
+import type { Checker } from '../nodes/checker.ts';
+import type { LeakProfiles } from '../nodes/leak-profiles.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
+import {
+  type FoundNode,
+  type Resolution,
+  resolveKey,
+  resolveNode,
+  searchNodes,
+} from '../nodes/resolve-node.ts';
+import { PROFILES_KEPT_MS, type SavedProfile } from '../ports/tables.ts';
+import type { RestartProfiles } from '../restart/restart-profiles.ts';
+import type { RequestsOf } from '../restart/restart-requests.ts';
+
+export interface CheckServiceParts {
+  readonly config: Pick<Config, 'SHARE_PROFILES'>;
+  readonly access: Access;
+  readonly checker: Checker;
+  readonly nodes: NodeRepository;
+  readonly requestsOf: RequestsOf;
+  readonly catalogue: Catalogue;
+  readonly leakProfiles: LeakProfiles;
+  readonly restartProfiles: RestartProfiles;
+  /** Hears of each verdict that someone asked for. */
+  readonly onVerdict: (diagnosis: Diagnosis) => void;
+}
+
+export interface Checked {
+  readonly kind: 'checked';
+  readonly diagnosis: Diagnosis;
+  readonly readings: readonly Reading[];
+  /** Null without a leak. */
+  readonly offer: Offer | null;
+}
+
+export type CheckAnswer =
+  | Checked
+  | { readonly kind: 'departed'; readonly diagnosis: Diagnosis; readonly leftAtMs: number }
+  | { readonly kind: 'unresolved'; readonly resolution: Resolution };
+
+export interface Details {
+  readonly report: ReportInput;
+  /** Null if there are none, or they may not be shared. `atMs` is null for those of just now. */
+  readonly profiles: (Omit<SavedProfile, 'atMs'> & { readonly atMs: number | null }) | null;
+}
+
+/** The use cases about one node. A `key` is `keyOf` its cluster and name, from a button. */
+export class CheckService {
+  readonly #parts: CheckServiceParts;
+
+  constructor(parts: CheckServiceParts) {
+    this.#parts = parts;
+  }
+
+  async check(actor: Actor, typed: string): Promise<CheckAnswer> {
+    const resolution = await resolveNode(this.#parts.access.clustersOf(actor), typed);
+    if (resolution.kind === 'found') return this.#withOffer(resolution.target);
+    const departed = resolution.kind === 'unknown' ? await this.#departed(resolution) : null;
+    return departed ?? { kind: 'unresolved', resolution };
+  }
+
+  async checkByKey(actor: Actor, key: string): Promise<Checked> {
+    return this.#withOffer(await this.#byKey(actor, key));
+  }
+
+  /** Only the verdict, for a list of many nodes. */
+  async verdict(actor: Actor, typed: string): Promise<Diagnosis | 'unknown' | 'ambiguous'> {
+    const resolution = await resolveNode(this.#parts.access.clustersOf(actor), typed);
+    if (resolution.kind !== 'found') return resolution.kind;
+    return (await this.#check(resolution.target)).diagnosis;
+  }
+
+  search(actor: Actor, text: string): Promise<FoundNode[]> {
+    return searchNodes(this.#parts.access.visibleTo(actor), text);
+  }
+
+  /** Measures anew, so that no profile of a healthy node has to be kept for a click that may not come. */
+  async details(actor: Actor, key: string): Promise<Details> {
+    const { config, checker, catalogue, leakProfiles } = this.#parts;
+    const found = await this.#byKey(actor, key);
+    const assessment = await checker.check(found);
+    const report = reportInputOf(assessment, catalogue);
+    if (!config.SHARE_PROFILES) return { report, profiles: null };
+    const { heap, goroutine = null } = assessment.raw;
+    if (heap) return { report, profiles: { atMs: null, heap, goroutine } };
+    // A kubelet that has leaked itself to a standstill serves none, but a sweep may have kept some.
+    const saved = await leakProfiles.latest(found.cluster.name, found.node.name).catch(() => null);
+    return { report, profiles: saved };
+  }
+
+  async profilesBeforeRestart(actor: Actor, key: string): Promise<SavedProfile> {
+    const { config, restartProfiles } = this.#parts;
+    const { cluster, node } = await this.#byKey(actor, key);
+    if (!config.SHARE_PROFILES) {
+      const next = 'An operator can allow it with `SHARE_PROFILES`.';
+      throw noProfile('Sharing raw profiles is turned off.', next);
+    }
+    const saved = await restartProfiles.latest(cluster.name, node.name);
+    if (saved) return saved;
+    throw noProfile(
+      'No profile of that kubelet is saved.',
+      `Profiles are kept for ${formatDuration(PROFILES_KEPT_MS)}, where the kubelet serves them.`,
+    );
+  }
+
+  #byKey(actor: Actor, key: string): Promise<FoundNode> {
+    return resolveKey(this.#parts.access.clustersOf(actor), key);
+  }
+
+  async #check(found: FoundNode): Promise<Assessment> {
+    const assessment = await this.#parts.checker.check(found);
+    this.#parts.onVerdict(assessment.diagnosis);
+    return assessment;
+  }
+
+  async #withOffer(found: FoundNode): Promise<Checked> {
+    const { diagnosis, readings } = await this.#check(found);
+    const offer = await this.#parts.requestsOf(found.cluster).preview(diagnosis);
+    return { kind: 'checked', diagnosis, readings, offer };
+  }
+
+  async #departed({
+    clusters,
+    name,
+  }: Resolution & { kind: 'unknown' }): Promise<CheckAnswer | null> {
+    for (const cluster of clusters) {
+      const target = { cluster: cluster.name, node: name, component: 'kubelet' } as const;
+      const known = await attempt(this.#parts.nodes.lastKnown(target));
+      if (known.ok && known.value) return { kind: 'departed', ...known.value };
+    }
+    return null;
+  }
+}
+
+function noProfile(cause: string, next: string): ProblemError {
+  return new ProblemError({ code: 'no-saved-profile', cause, next });
+}

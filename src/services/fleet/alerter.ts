@@ -1,0 +1,94 @@
+import { type AlertStep, type PostedEpisode, dueAlerts } from '../../fleet/alert-rules.ts';
+import { activeSnoozes } from '../../fleet/snoozes.ts';
+import type { Roster } from '../../fleet/tracked-node.ts';
+import { problemOf } from '../../model/problem.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import type { Log } from '../ports/log.ts';
+import type { Publisher } from '../ports/publisher.ts';
+import type { Tables } from '../ports/tables.ts';
+import type { CauseOffers } from './cause-offers.ts';
+import { PostOnce } from './post-once.ts';
+
+/** The rest wait for the next sweep: Slack allows about one message a second in a channel. */
+const MAX_ALERTS_PER_SWEEP = 5;
+
+export interface AlerterParts {
+  readonly tables: Pick<Tables, 'episodes' | 'alertPosts' | 'snoozes'>;
+  readonly nodes: NodeRepository;
+  readonly offers: CauseOffers;
+  readonly publisher: Publisher;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** Posts what `dueAlerts` decides, and remembers it. */
+export class Alerter {
+  readonly #parts: AlerterParts;
+  readonly #once: PostOnce<PostedEpisode>;
+
+  constructor(parts: AlerterParts) {
+    this.#parts = parts;
+    this.#once = new PostOnce(parts.tables.alertPosts, parts.clock);
+  }
+
+  /** Good news needs a fresh look at every node, so it is posted only after a sweep. */
+  async review(
+    cluster: Cluster,
+    roster: Roster,
+    occasion: 'sweep' | 'check',
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { ALERT_CHANNEL: channel, ALERT_MIN_SEVERITY: minSeverity } = cluster.config;
+    if (channel === null) return;
+    const { tables, nodes, clock, log } = this.#parts;
+    const nowMs = clock.nowMs();
+    // A new channel has heard nothing yet, and cannot reply in the old one's threads.
+    const key = `${cluster.name}/${channel}`;
+    const episodes = (await tables.episodes.get(key)) ?? [];
+    const snoozes = activeSnoozes(await tables.snoozes.get(cluster.name), nowMs);
+    const situation = { cluster: cluster.name, minSeverity, snoozes, nowMs };
+    const dueFor = (known: Roster): AlertStep[] =>
+      dueAlerts({ ...situation, nodes: [...known.values()] }, episodes).filter(
+        ({ alert }) => occasion === 'sweep' || 'group' in alert,
+      );
+    let due = dueFor(roster);
+    // A check may have raised an alert since the roster was read. That leak must not seem gone.
+    if (due.some(({ alert }) => !('group' in alert))) {
+      due = dueFor(await nodes.roster({ cluster: cluster.name, component: 'kubelet' }));
+    }
+
+    for (const step of due.slice(0, MAX_ALERTS_PER_SWEEP)) {
+      const before = episodes.find(({ cause }) => cause === step.episode.cause);
+      const thread = step.alert.kind === 'raised' ? null : (before?.thread ?? null);
+      await this.#post(step, { key, channel, thread }, signal).catch((error: unknown) =>
+        log.error({ ...problemOf(error), cluster: cluster.name }, 'An alert is held up'),
+      );
+    }
+  }
+
+  async #post(
+    { alert, episode }: AlertStep,
+    { key, channel, thread }: { key: string; channel: string; thread: string | null },
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { tables, offers, publisher } = this.#parts;
+    const said = await this.#once.run(
+      `${key}/${episode.cause}/${episode.serial}`,
+      async (mayRepeat) => {
+        const offer = 'group' in alert ? await offers.forCause(alert.group) : null;
+        const to = { channel, thread, mayRepeat };
+        return async () => ({ ...episode, thread: await publisher.postAlert(alert, offer, to) });
+      },
+      signal,
+    );
+    if (said === null) return;
+    await tables.episodes.update(key, (current) => {
+      const known = current?.find(({ cause }) => cause === said.cause);
+      if (known && known.serial >= said.serial) return { value: current, result: undefined };
+      const others = (current ?? []).filter((other) => other !== known);
+      return { value: [...others, said], result: undefined };
+    });
+  }
+}

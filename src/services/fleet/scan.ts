@@ -1,0 +1,90 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import pMap from 'p-map';
+import { type Catalogue, isAffectedVersion } from '../../diagnosis/catalogue.ts';
+import { SPECS } from '../../diagnosis/components/components.ts';
+import { summarisePeers } from '../../diagnosis/peers.ts';
+import { isInTransit } from '../../fleet/tracked-node.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import type { Reading } from '../../model/reading.ts';
+import { assess } from '../nodes/assess.ts';
+import { memoryRepository } from '../nodes/memory-repository.ts';
+import { fullProbe, metricsProbe } from '../nodes/probes.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import { NOT_REACHED, readNodes } from './read-nodes.ts';
+
+const CHECKED_AT_ONCE = 4;
+/** An empty kubelet's heap is worth about this many pods. */
+const IDLE_PODS = 45;
+
+export interface ScanOptions {
+  readonly catalogue: Catalogue;
+  readonly clock: Clock;
+  readonly selector: string | null;
+  /** The most nodes that get a whole check, with profiles. */
+  readonly maxChecks: number;
+  /** `steps` more are to do, or one more is done. */
+  readonly progress?: { plan(steps: number): void; step(): void };
+}
+
+export interface Scan {
+  readonly diagnoses: readonly Diagnosis[];
+  /** Joining or leaving, and silent. They have no diagnosis. */
+  readonly inTransit: readonly string[];
+  /** How many were judged by their metrics alone. */
+  readonly unchecked: number;
+}
+
+/** Every kubelet of a cluster, with no store: for the terminal, and for while the store is away. */
+export async function scanCluster(cluster: Cluster, options: ScanOptions): Promise<Scan> {
+  const { catalogue, clock, selector, maxChecks, progress } = options;
+  const component = 'kubelet';
+  const nodes = await cluster.nodes.list({ selector: selector ?? undefined });
+  progress?.plan(nodes.length + Math.min(nodes.length, maxChecks));
+  const readsByNode = await readNodes(cluster, component, nodes, {
+    onRead: () => progress?.step(),
+  });
+  const peers = summarisePeers(
+    SPECS[component],
+    [...readsByNode].flatMap(([name, read]) => (read.ok ? [{ name, reading: read.value }] : [])),
+  );
+  const parts = { catalogue, repository: memoryRepository(peers) };
+  const nowMs = clock.nowMs();
+
+  const diagnosesByNode = new Map<string, Diagnosis>();
+  const inTransit: string[] = [];
+  const measured: { node: NodeInfo; suspicion: number }[] = [];
+  for (const node of nodes) {
+    const read = readsByNode.get(node.name) ?? NOT_REACHED;
+    if (!read.ok && isInTransit(node, false, nowMs)) {
+      inTransit.push(node.name);
+      continue;
+    }
+    const { diagnosis } = await assess(
+      parts,
+      metricsProbe({ cluster, node, component }, read, nowMs),
+    );
+    diagnosesByNode.set(node.name, diagnosis);
+    if (read.ok) measured.push({ node, suspicion: suspicionOf(diagnosis, read.value, catalogue) });
+    await yieldTurn();
+  }
+
+  const chosen = measured.sort((a, b) => b.suspicion - a.suspicion).slice(0, maxChecks);
+  const check = async ({ node }: { node: NodeInfo }): Promise<void> => {
+    const { diagnosis } = await assess(parts, fullProbe({ cluster, node, component }, clock));
+    diagnosesByNode.set(node.name, diagnosis);
+    progress?.step();
+  };
+  await pMap(chosen, check, { concurrency: CHECKED_AT_ONCE });
+  const unchecked = measured.length - chosen.length;
+  return { diagnoses: [...diagnosesByNode.values()], inTransit, unchecked };
+}
+
+/** Only an order for spending profiles: memory for each pod, weighted by the other signs. */
+function suspicionOf(diagnosis: Diagnosis, reading: Reading, catalogue: Catalogue): number {
+  const bytes = (reading.liveHeapBytes ?? reading.rssBytes) + (reading.stackBytes ?? 0);
+  const perPod = bytes / ((reading.pods ?? 0) + IDLE_PODS);
+  const byVersion = isAffectedVersion(catalogue, diagnosis.version) ? 2 : 1;
+  return perPod * byVersion * (diagnosis.verdict === 'healthy' ? 1 : 100);
+}

@@ -1,0 +1,116 @@
+import type { Catalogue } from '../../diagnosis/catalogue.ts';
+import {
+  MAX_SNOOZE_MS,
+  type Snooze,
+  type SnoozeTarget,
+  activeSnoozes,
+} from '../../fleet/snoozes.ts';
+import type { Actor, Person } from '../../model/actor.ts';
+import { UNCLASSIFIED } from '../../model/diagnosis.ts';
+import { attempt, badCommand } from '../../model/problem.ts';
+import { formatDuration, truncate } from '../../model/units.ts';
+import type { Access } from '../access/access.ts';
+import { findCluster } from '../access/clusters.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import type { Tables } from '../ports/tables.ts';
+
+export interface SnoozeParts {
+  readonly access: Access;
+  readonly tables: Pick<Tables, 'snoozes'>;
+  readonly nodes: NodeRepository;
+  readonly catalogue: Catalogue;
+  readonly clock: Clock;
+}
+
+export type InCluster<T> = T & { readonly cluster: string };
+
+export interface SnoozeResult {
+  readonly targets: readonly InCluster<SnoozeTarget>[];
+  readonly untilMs: number;
+  /** Whether any of them was snoozed before. */
+  readonly hadSnooze: boolean;
+}
+
+export const SNOOZE_USAGE =
+  'Write `/kubelet-check snooze TARGET 4h`, or `off` in place of the duration. The target is a node, a cluster or the id of a leak.';
+
+/** The use cases that quiet alerts. */
+export class SnoozeService {
+  readonly #parts: SnoozeParts;
+
+  constructor(parts: SnoozeParts) {
+    this.#parts = parts;
+  }
+
+  async list(actor: Actor): Promise<InCluster<Snooze>[]> {
+    const { access, tables, clock } = this.#parts;
+    const snoozesIn = async ({ name: cluster }: Cluster): Promise<InCluster<Snooze>[]> =>
+      activeSnoozes(await tables.snoozes.get(cluster), clock.nowMs()).map((snooze) => ({
+        ...snooze,
+        cluster,
+      }));
+    return (await Promise.all(access.clustersOf(actor).map(snoozesIn))).flat();
+  }
+
+  /** Replaces the target's snooze. A duration of 0 ends it. */
+  async snooze(person: Person, typed: string, durationMs: number): Promise<SnoozeResult> {
+    const { access, clock } = this.#parts;
+    if (durationMs > MAX_SNOOZE_MS) {
+      throw badCommand(`A snooze lasts ${formatDuration(MAX_SNOOZE_MS)} at most.`, 'Choose less.');
+    }
+    const { clusters, target } = await this.#resolve(person, typed);
+    await access.requireApproverWhereNamed(person, clusters);
+    const nowMs = clock.nowMs();
+    const snooze = { ...target, untilMs: nowMs + durationMs, userId: person.userId };
+    const had = await Promise.all(clusters.map(({ name }) => this.#replace(name, snooze, nowMs)));
+    const targets = clusters.map(({ name }) => ({ ...target, cluster: name }));
+    return { targets, untilMs: snooze.untilMs, hadSnooze: had.includes(true) };
+  }
+
+  #replace(cluster: string, snooze: Snooze, nowMs: number): Promise<boolean> {
+    return this.#parts.tables.snoozes.update(cluster, (current) => {
+      const active = activeSnoozes(current, nowMs);
+      const others = active.filter(
+        ({ kind, name }) => kind !== snooze.kind || name !== snooze.name,
+      );
+      const value = activeSnoozes([...others, snooze], nowMs);
+      return { value, result: others.length < active.length };
+    });
+  }
+
+  /** A bare name is a cluster, else a leak, else a node. */
+  async #resolve(
+    actor: Actor,
+    typed: string,
+  ): Promise<{ clusters: readonly Cluster[]; target: SnoozeTarget }> {
+    const { access, catalogue } = this.#parts;
+    const [, clusterName, last = ''] = /^(?:([^/]+)\/)?(.*)$/s.exec(typed) ?? [];
+    const clusters = access.clustersOf(actor, clusterName);
+    const whole = clusterName === undefined && findCluster(clusters, last);
+    if (whole) return { clusters: [whole], target: { kind: 'cluster', name: whole.name } };
+    const name = last.toLowerCase();
+    if (name === UNCLASSIFIED || catalogue.some(({ id }) => id === name)) {
+      return { clusters, target: { kind: 'cause', name } };
+    }
+
+    const found = await Promise.all(clusters.map((cluster) => this.#hasNode(cluster, name)));
+    const homes = clusters.filter((_, index) => found[index]);
+    if (homes.length === 1) return { clusters: homes, target: { kind: 'node', name } };
+    const shown = `\`${truncate(typed, 100)}\``;
+    throw homes.length === 0
+      ? badCommand(`No node, cluster or leak is named ${shown} here.`, SNOOZE_USAGE)
+      : badCommand(
+          `Several clusters have a node named ${shown}.`,
+          `Write ${homes.map((cluster) => `\`${cluster.name}/${name}\``).join(' or ')}.`,
+        );
+  }
+
+  async #hasNode(cluster: Cluster, node: string): Promise<boolean> {
+    const target = { cluster: cluster.name, node, component: 'kubelet' } as const;
+    if (await this.#parts.nodes.tracked(target)) return true;
+    const listed = await attempt(cluster.nodes.get(node));
+    return listed.ok && listed.value !== null;
+  }
+}

@@ -1,0 +1,166 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import pMap from 'p-map';
+import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
+import { SPECS } from '../../diagnosis/components/components.ts';
+import { type Peers, summarisePeers } from '../../diagnosis/peers.ts';
+import { type Roster, type TrackedNode, type Vitals, trackedOf } from '../../fleet/tracked-node.ts';
+import { chooseToJudge, chooseToProfile, roundMs } from '../../fleet/triage.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import { ProblemError, attempt } from '../../model/problem.ts';
+import type { Config } from '../../model/settings.ts';
+import type { ComponentId } from '../../model/target.ts';
+import { type Assessment, type Probe, assess } from '../nodes/assess.ts';
+import type { LeakProfiles } from '../nodes/leak-profiles.ts';
+import type { NodeRepository, Repository } from '../nodes/node-repository.ts';
+import { fullProbe, metricsProbe } from '../nodes/probes.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import { NOT_REACHED, readNodes } from './read-nodes.ts';
+
+/** Enough to hide the store's latency, and so the most histories in memory at once. */
+const JUDGED_AT_ONCE = 8;
+/** Each is a range query, so a large cluster gets its past from Prometheus over several sweeps. */
+const MAX_BACKFILLS = 200;
+
+export interface SweepParts {
+  readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
+  readonly nodes: NodeRepository;
+  readonly catalogue: Catalogue;
+  readonly leakProfiles: LeakProfiles;
+  readonly clock: Clock;
+}
+
+/** A node that gave its metrics. */
+interface Answer {
+  readonly node: NodeInfo;
+  readonly vitals: Vitals;
+  readonly tracked: TrackedNode;
+}
+
+interface Run extends SweepParts {
+  readonly cluster: Cluster;
+  readonly component: ComponentId;
+  readonly roster: Roster;
+  readonly repository: Repository;
+  readonly nowMs: number;
+  readonly signal: AbortSignal;
+}
+
+/** One pass over a cluster: read all, judge some, profile a few. Throws once it is aborted. */
+export async function sweep(
+  parts: SweepParts,
+  cluster: Cluster,
+  component: ComponentId,
+  signal: AbortSignal,
+): Promise<Roster> {
+  const scope = { cluster: cluster.name, component };
+  const [listed, known] = await Promise.all([cluster.nodes.list(), parts.nodes.roster(scope)]);
+  const readsByNode = await readNodes(cluster, component, listed, { roster: known, signal });
+  signal.throwIfAborted();
+
+  const nowMs = parts.clock.nowMs();
+  const roster: Roster = new Map();
+  const answers: Answer[] = [];
+  const silences: Probe[] = [];
+  for (const node of listed) {
+    const read = readsByNode.get(node.name);
+    const before = trackedOf(node, known.get(node.name) ?? null);
+    const tracked = read ? { ...before, triedAtMs: nowMs } : before;
+    roster.set(node.name, tracked);
+    if (read?.ok) {
+      answers.push({
+        node,
+        tracked,
+        vitals: { reading: read.value, pressure: node.memoryPressure },
+      });
+    } else {
+      silences.push(metricsProbe({ cluster, node, component }, read ?? NOT_REACHED, nowMs));
+    }
+  }
+
+  const repository = parts.nodes.during({ roster, peers: peersAmong(component, answers, roster) });
+  const run = { ...parts, cluster, component, roster, repository, nowMs, signal };
+  await pMap(silences, (probe) => record(run, probe), { concurrency: JUDGED_AT_ONCE });
+  await judgeAnswers(run, answers);
+  await profile(run, answers);
+
+  const departed = new Set([...known.keys()].filter((name) => !roster.has(name)));
+  for (const node of departed) {
+    await parts.nodes.markDeparted({ ...scope, node }, nowMs);
+    await yieldTurn();
+  }
+  signal.throwIfAborted();
+  await parts.nodes.savePeers(scope, peersAmong(component, answers, roster));
+  return parts.nodes.saveRoster(scope, roster, departed);
+}
+
+/** Leaking nodes are left out, since they would make the next leak look normal. */
+function peersAmong(component: ComponentId, answers: readonly Answer[], roster: Roster): Peers {
+  return summarisePeers(
+    SPECS[component],
+    answers
+      .filter(({ node }) => !roster.get(node.name)?.status.leak)
+      .map(({ node, vitals }) => ({ name: node.name, reading: vitals.reading })),
+  );
+}
+
+/** A sweep is of no use without its store, so it ends where a check would carry on. */
+async function record(run: Run, probe: Probe): Promise<Assessment> {
+  run.signal.throwIfAborted();
+  const assessment = await assess(run, probe);
+  if (assessment.storeProblem) throw new ProblemError(assessment.storeProblem);
+  // SQLite answers at once, so nothing else here would let a command in.
+  await yieldTurn();
+  return assessment;
+}
+
+async function judgeAnswers(run: Run, answers: readonly Answer[]): Promise<void> {
+  const { config, cluster, component, roster, nowMs } = run;
+  const unfilled = answers.filter(({ tracked }) => !tracked.backfilled);
+  const toBackfill = new Set(cluster.config.PROMETHEUS_URL ? unfilled.slice(0, MAX_BACKFILLS) : []);
+  const chosen = new Set([...chooseToJudge(answers, config.SWEEP_INTERVAL), ...toBackfill]);
+  for (const answer of answers) {
+    if (chosen.has(answer)) continue;
+    const { node, tracked, vitals } = answer;
+    roster.set(node.name, { ...tracked, pending: [...tracked.pending, vitals.reading] });
+  }
+
+  const judgeOne = async (answer: Answer): Promise<void> => {
+    const { node, tracked, vitals } = answer;
+    // A failed query is not repeated: the bot's own history fills in, and a check asks afresh.
+    const past =
+      toBackfill.has(answer) && (await attempt(cluster.sources[component].history(node)));
+    if (past) roster.set(node.name, { ...tracked, backfilled: true });
+    const read = { ok: true, value: vitals.reading } as const;
+    const sourceHistory = past && past.ok ? past.value : [];
+    await record(run, metricsProbe({ cluster, node, component }, read, nowMs, sourceHistory));
+  };
+  await pMap(chosen, judgeOne, { concurrency: JUDGED_AT_ONCE });
+}
+
+async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
+  const { config, cluster, component, leakProfiles, roster, clock } = run;
+  if (config.SWEEP_MAX_PROFILES === 0) return;
+  // Prometheus has no profiles, but a full look still finds how much room a leak has left.
+  const hasProfiles = cluster.config.KUBELET_ACCESS !== 'none';
+  const candidates = answers
+    .filter(({ node }) => !node.leaving)
+    .map((answer) => ({ ...answer, tracked: roster.get(answer.node.name) ?? answer.tracked }))
+    .filter(({ tracked }) => hasProfiles || tracked.status.verdict !== 'healthy');
+  const catalogue = entriesFor(run.catalogue, component);
+  const versions = new Set(candidates.map(({ tracked }) => tracked.status.version));
+  const affected = new Set([...versions].filter((each) => isAffectedVersion(catalogue, each)));
+  const chosen = chooseToProfile(candidates, {
+    max: config.SWEEP_MAX_PROFILES,
+    roundMs: roundMs(config.SWEEP_INTERVAL),
+    isAffected: (version) => affected.has(version),
+  });
+
+  // One at a time: decoding holds the event loop for tens of milliseconds, and two would add up.
+  for (const { node, tracked, vitals } of chosen) {
+    // Noted first, so that a node that does not answer has had its turn too.
+    roster.set(node.name, { ...tracked, profiled: vitals });
+    const { diagnosis, raw } = await record(run, fullProbe({ cluster, node, component }, clock));
+    if (diagnosis.leak) await leakProfiles.save(cluster.name, node.name, raw, clock.nowMs());
+  }
+}

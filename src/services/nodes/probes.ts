@@ -1,0 +1,84 @@
+import { type NodeInfo, versionOf } from '../../model/node.ts';
+import { type Attempt, attempt } from '../../model/problem.ts';
+import type { Reading } from '../../model/reading.ts';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../model/snapshot.ts';
+import type { ComponentId, Target } from '../../model/target.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import type { Probe } from './assess.ts';
+
+/** One component of a node in a live cluster. */
+export interface LiveTarget {
+  readonly cluster: Cluster;
+  readonly node: NodeInfo;
+  readonly component: ComponentId;
+}
+
+/** Everything that the cluster can tell: the node as it is now, metrics, profiles and the past. */
+export function fullProbe(live: LiveTarget, clock: Clock): Probe {
+  const { cluster, node: listed, component } = live;
+  const source = cluster.sources[component];
+  return probeOf(live, async () => {
+    const [current, { parts, gaps: failed, raw }, past] = await Promise.all([
+      attempt(cluster.nodes.get(listed.name)),
+      source.measure(listed),
+      attempt(source.history(listed)),
+    ]);
+    // A silent API server looks like a frozen kubelet to everything that goes through it.
+    const gaps = failed.map((gap) =>
+      !current.ok && gap.problem.code === 'kubelet-frozen'
+        ? { ...gap, problem: current.problem }
+        : gap,
+    );
+    if (!past.ok) gaps.push({ part: 'history', problem: past.problem });
+    const node = (current.ok && current.value) || listed;
+    const snapshot = snapshotOf({ ...live, node }, { ...parts, gaps }, clock.nowMs());
+    return { snapshot, raw, depth: 'full', sourceHistory: past.ok ? past.value : [] };
+  });
+}
+
+/** The outcome of a read that a sweep or a scan has made already, at `nowMs`. */
+export function metricsProbe(
+  live: LiveTarget,
+  read: Attempt<Reading>,
+  nowMs: number,
+  sourceHistory: readonly Reading[] = [],
+): Probe {
+  const parts: Partial<Snapshot> = read.ok
+    ? { reading: read.value }
+    : { gaps: [{ part: 'metrics', problem: read.problem }] };
+  const snapshot = snapshotOf(live, parts, nowMs);
+  return probeOf(live, () =>
+    Promise.resolve({ snapshot, raw: {}, depth: 'metrics', sourceHistory }),
+  );
+}
+
+/** A snapshot from files. All of one series share a target, whether or not they name their node. */
+export function savedProbe(component: ComponentId, snapshot: Snapshot): Probe {
+  return {
+    target: { cluster: '', node: '', component },
+    uid: '',
+    measure: () => Promise.resolve({ snapshot, raw: {}, depth: 'full', sourceHistory: [] }),
+  };
+}
+
+function targetOf({ cluster, node, component }: LiveTarget): Target {
+  return { cluster: cluster.name, node: node.name, component };
+}
+
+function probeOf(live: LiveTarget, measure: Probe['measure']): Probe {
+  return { target: targetOf(live), uid: live.node.uid, measure };
+}
+
+function snapshotOf(live: LiveTarget, parts: Partial<Snapshot>, nowMs: number): Snapshot {
+  const { cluster, node, component } = live;
+  return {
+    ...EMPTY_SNAPSHOT,
+    cluster: cluster.name,
+    nodeName: node.name,
+    version: versionOf(node, component),
+    node,
+    observedAtMs: parts.reading?.atMs ?? nowMs,
+    ...parts,
+  };
+}

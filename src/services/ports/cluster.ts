@@ -1,0 +1,48 @@
+import type { KubeletConfig } from '../../model/kubelet-config.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import type { Attempt } from '../../model/problem.ts';
+import type { Reading } from '../../model/reading.ts';
+import type { ClusterConfig } from '../../model/settings.ts';
+import type { Gap, RawSnapshot, Snapshot } from '../../model/snapshot.ts';
+import type { ComponentId } from '../../model/target.ts';
+
+export interface Cluster {
+  readonly name: string;
+  readonly config: ClusterConfig;
+  readonly nodes: NodeDirectory;
+  readonly sources: Readonly<Record<ComponentId, Source>>;
+}
+
+export interface NodeDirectory {
+  list(options?: { readonly selector?: string }): Promise<readonly NodeInfo[]>;
+  /** The last whole list if it is no older than this, or else a new one. */
+  recent(maxAgeMs: number): Promise<readonly NodeInfo[]>;
+  /** As it is now; null if it is gone. */
+  get(name: string): Promise<NodeInfo | null>;
+  /** The Node as the API server has it. */
+  getWhole(name: string): Promise<object | null>;
+}
+
+/** Where measurements of one component come from: the node proxy, Prometheus, or both. */
+export interface Source {
+  /** How far behind the process a reading can be. */
+  readonly lagMs: number;
+  /** Everything that this source can tell. It never fails: what it could not get is a gap. */
+  measure(node: NodeInfo): Promise<Measurement>;
+  reading(node: NodeInfo): Promise<Reading>;
+  /** Calls `each` once for every node, as its answer arrives, and waits for those calls. */
+  readings(
+    nodes: readonly NodeInfo[],
+    each: (node: NodeInfo, reading: Attempt<Reading>) => Promise<void> | void,
+    signal?: AbortSignal,
+  ): Promise<void>;
+  /** The past that the source itself remembers, oldest first and downsampled; else empty. */
+  history(node: NodeInfo): Promise<Reading[]>;
+  config(node: NodeInfo): Promise<KubeletConfig | null>;
+}
+
+export interface Measurement {
+  readonly parts: Pick<Snapshot, 'reading' | 'heap' | 'goroutines' | 'memory' | 'config'>;
+  readonly gaps: readonly Gap[];
+  readonly raw: RawSnapshot;
+}

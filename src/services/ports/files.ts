@@ -1,0 +1,21 @@
+import type { Catalogue } from '../../diagnosis/catalogue.ts';
+import type { Profile } from '../../model/profile.ts';
+import type { RawSnapshot, Snapshot } from '../../model/snapshot.ts';
+
+/** The user's files. Every failure is a `ProblemError` that names the path. */
+export interface Files {
+  /** The built-in catalogue, with the entries of this file if there is one. */
+  readonly loadCatalogue: (path: string | null) => Promise<Catalogue>;
+  readProfile(path: string): Promise<Profile>;
+  /** Oldest first. */
+  readSnapshots(...paths: string[]): Promise<Snapshot[]>;
+  /** Returns the new folder. */
+  saveSnapshot(dir: string, atMs: number, raw: RawSnapshot): Promise<string>;
+  /** Returns the paths. */
+  writeReport(dir: string, files: readonly NamedBytes[]): Promise<string[]>;
+}
+
+export interface NamedBytes {
+  readonly name: string;
+  readonly bytes: Uint8Array;
+}

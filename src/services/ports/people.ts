@@ -1,0 +1,6 @@
+/** The chat workspace's directory. Each call asks anew, and throws if there is no answer. */
+export interface People {
+  membersOf(groupId: string): Promise<readonly string[]>;
+  /** False for a guest, a bot, a deactivated account, or someone from another organisation. */
+  isFullMember(userId: string): Promise<boolean>;
+}

@@ -1,0 +1,34 @@
+import type { Alert } from '../../fleet/alert-rules.ts';
+import type { Digest } from '../../fleet/digest.ts';
+import type { CauseOffer, RestartReport } from '../../model/restart-offer.ts';
+
+/** Where alerts and digests go. A post throws `slack-refused` only if it surely did not arrive. */
+export interface Publisher {
+  /** Resolves to the alert's thread: its own, if `thread` is null. */
+  postAlert(alert: Alert, offer: CauseOffer | null, to: AlertDestination): Promise<string>;
+  postDigest(digest: DigestWithOffers, to: Destination): Promise<FollowUp>;
+}
+
+export interface DigestWithOffers {
+  readonly digest: Digest;
+  /** For the first few causes, in their order. */
+  readonly offers: readonly (CauseOffer | null)[];
+}
+
+export interface Destination {
+  readonly channel: string;
+  /** An earlier attempt may have got through. */
+  readonly mayRepeat: boolean;
+}
+
+export interface AlertDestination extends Destination {
+  readonly thread: string | null;
+}
+
+/** Attachments, which wait until the message is recorded. It never fails. */
+export type FollowUp = () => Promise<void>;
+
+/** Where people follow one cluster's restarts. A call that throws is made again later. */
+export interface RestartAudience {
+  show(report: RestartReport): Promise<void>;
+}

@@ -1,0 +1,28 @@
+import type { AuditEntry } from '../../model/audit-entry.ts';
+import type { Launch, RestartRequest } from '../../model/restart-request.ts';
+import type { RawSnapshot } from '../../model/snapshot.ts';
+import type { Inspection, RestartObservation } from '../../restart/observation.ts';
+import type { PodOrder } from '../../restart/restart-pod.ts';
+
+/**
+ * Why a node is inspected. A `preview` only reads. A `request` also has the API server try the
+ * restart pod in a dry run. A `launch` does that too, and leaves out the warnings.
+ */
+export type Purpose = 'preview' | 'request' | 'launch';
+
+/** A cluster, as restarts see it and act on it. */
+export interface RestartCluster {
+  /** How far behind the kubelet a reading can be. */
+  readonly lagMs: number;
+  /** Runs the gates that need the cluster, and the pre-flight. Throws the reason not to restart. */
+  inspect(node: string, purpose: Purpose): Promise<Inspection>;
+  /** Null where the kubelet serves no heap profile. */
+  takeProfiles(node: string): Promise<RawSnapshot | null>;
+  /** Safe to repeat. */
+  createPod(order: PodOrder, namespace: string): Promise<void>;
+  deletePod(requestId: string, namespace: string): Promise<void>;
+  /** Never fails: what could not be seen is null. */
+  observe(request: RestartRequest, launch: Launch): Promise<RestartObservation>;
+  /** Shows the entry as an Event on the Node, if it is of that kind. Safe to repeat. */
+  recordEvent(entry: AuditEntry): Promise<void>;
+}

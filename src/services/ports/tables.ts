@@ -1,0 +1,94 @@
+import type { Peers } from '../../diagnosis/peers.ts';
+import type { PostedEpisode } from '../../fleet/alert-rules.ts';
+import type { NodeHistory } from '../../fleet/node-history.ts';
+import type { Snooze } from '../../fleet/snoozes.ts';
+import type { DigestRun, Scheduled } from '../../fleet/subscription.ts';
+import type { SweepSummary } from '../../fleet/sweep-summary.ts';
+import type { TrackedNode } from '../../fleet/tracked-node.ts';
+import type { AuditEntry } from '../../model/audit-entry.ts';
+import type { Draft } from '../../model/restart-offer.ts';
+import { DAY_MS } from '../../model/units.ts';
+import type { LedgerState } from '../../restart/ledger.ts';
+
+/** The stored values of one kind. A call that cannot reach the store throws `store-unavailable`. */
+export interface Table<T> {
+  get(id: string): Promise<T | null>;
+  /** `ttlMs` replaces the kind's own lifetime. */
+  set(id: string, value: T, ttlMs?: number): Promise<void>;
+  delete(id: string): Promise<void>;
+  /**
+   * Changes a value atomically. `change` runs again whenever someone else wrote first, so it must
+   * have no effects of its own. A `value` of null deletes it.
+   */
+  update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R>;
+}
+
+export interface Change<T, R> {
+  readonly value: T | null;
+  readonly result: R;
+}
+
+/** What is known of nodes. */
+export interface NodeTables {
+  readonly histories: Table<NodeHistory>;
+  readonly rosterShards: Table<readonly TrackedNode[]>;
+  readonly peers: Table<Peers | null>;
+  readonly sweeps: Table<SweepSummary>;
+}
+
+/** Everything that the bot stores, apart from the audit trail. */
+export interface Tables extends NodeTables {
+  readonly leakProfiles: Table<SavedProfile>;
+  readonly restartProfiles: Table<SavedProfile>;
+  readonly episodes: Table<readonly PostedEpisode[]>;
+  readonly alertPosts: Table<Delivery<PostedEpisode>>;
+  readonly snoozes: Table<readonly Snooze[]>;
+  readonly subscriptions: Table<readonly Scheduled[]>;
+  readonly digestRuns: Table<DigestRun>;
+  /** The result is when it was posted. */
+  readonly digestPosts: Table<Delivery<number>>;
+  readonly ledgers: Table<LedgerState>;
+  readonly drafts: Table<Draft>;
+  /** The id of each node's newest draft. */
+  readonly latestDrafts: Table<string>;
+}
+
+export const PROFILES_KEPT_MS = 7 * DAY_MS;
+
+export interface SavedProfile {
+  readonly atMs: number;
+  readonly heap: Uint8Array | null;
+  readonly goroutine: Uint8Array | null;
+}
+
+/** How far the posting of one message has got. */
+export type Delivery<T> =
+  | { readonly status: 'claimed'; readonly by: string; readonly noticedAtMs: number | null }
+  | { readonly status: 'failed'; readonly retryAtMs: number; readonly mayRepeat: boolean }
+  | { readonly status: 'posted'; readonly result: T };
+
+/** The append-only trail of what was asked, approved and done. */
+export interface AuditLog {
+  /** Safe to repeat. */
+  append(entry: AuditEntry): Promise<void>;
+  /** Oldest first. `node` needs `cluster`. */
+  read(query?: AuditQuery): Promise<AuditEntry[]>;
+}
+
+export interface AuditQuery {
+  readonly cluster?: string;
+  readonly node?: string;
+  readonly sinceMs?: number;
+  /** Only this many of the newest entries. */
+  readonly last?: number;
+}
+
+/**
+ * Runs `work` unless another replica holds the lease of that name, and says whether it did. The
+ * work's signal fires when the lease is lost, or when `signal` does.
+ */
+export type WithLease = (
+  name: string,
+  work: (signal: AbortSignal) => Promise<void>,
+  options: { readonly ttlMs: number; readonly signal?: AbortSignal },
+) => Promise<boolean>;

@@ -1,0 +1,145 @@
+import { isDeepStrictEqual } from 'node:util';
+import { attempt } from '../../model/problem.ts';
+import { START_TIME_DRIFT_MS } from '../../model/reading.ts';
+import { type Launch, type RestartRequest, holdsSlot } from '../../model/restart-request.ts';
+import type { RawSnapshot } from '../../model/snapshot.ts';
+import { MINUTE_MS } from '../../model/units.ts';
+import { isSameKubelet } from '../../restart/decisions.ts';
+import type { Ledger } from '../../restart/ledger.ts';
+import { judgeLaunched, judgeVerifying, lastChanceMs } from '../../restart/proof.ts';
+import { isDue, passGates, refuse, start, tidy } from '../../restart/queue.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Log } from '../ports/log.ts';
+import type { RestartCluster } from '../ports/restart-cluster.ts';
+import type { LedgerStore } from './ledger-store.ts';
+
+export interface ReconcilerParts {
+  readonly ledgers: LedgerStore;
+  readonly cluster: RestartCluster;
+  /** Keeps the profiles that were taken just before a restart. */
+  readonly saveProfiles: (request: RestartRequest, raw: RawSnapshot) => Promise<void>;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** A replica that stalled for longer than this must look at the node again before it acts. */
+const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
+
+/**
+ * Drives each request from whatever state it is found in. Every step looks at the cluster and then
+ * saves its result only if the request has not moved meanwhile, so a replica can die at any point,
+ * and two can run at once.
+ */
+export class Reconciler {
+  readonly #ledgers: LedgerStore;
+  readonly #cluster: RestartCluster;
+  readonly #saveProfiles: ReconcilerParts['saveProfiles'];
+  readonly #clock: Clock;
+  readonly #log: Log;
+
+  constructor({ ledgers, cluster, saveProfiles, clock, log }: ReconcilerParts) {
+    this.#ledgers = ledgers;
+    this.#cluster = cluster;
+    this.#saveProfiles = saveProfiles;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  /** Takes one step with every request. Returns whether another pass is worth making soon. */
+  async pass(): Promise<boolean> {
+    const ledger = await this.#ledgers.change(tidy);
+    const step = (request: RestartRequest): Promise<void> =>
+      this.#step(request, ledger).catch((error: unknown) =>
+        this.#log.warn({ err: error, restartId: request.id }, 'a restart step will be tried again'),
+      );
+    await Promise.all(ledger.state.requests.map(step));
+    return ledger.state.requests.some((request) => holdsSlot(request) || isDue(request));
+  }
+
+  async #step(request: RestartRequest, ledger: Ledger): Promise<void> {
+    const { state, launch } = request;
+    if (isDue(request)) return this.#admit(request, ledger.state.launchCount);
+    if (!launch) return;
+    if (state.kind === 'launching') return this.#launch(request, launch);
+    if (state.kind === 'done') return this.#cleanUp(request, launch, ledger);
+    return this.#watch(request, launch);
+  }
+
+  /** Checks everything again, then takes a slot and saves the deadline in one write. */
+  async #admit(request: RestartRequest, launchCount: number): Promise<void> {
+    const inspectedAtMs = this.#clock.nowMs();
+    const inspected = await attempt(this.#cluster.inspect(request.node, 'launch'));
+    const isFit = inspected.ok && isSameKubelet(request, inspected.value.kubelet);
+    const profiles = isFit ? await this.#cluster.takeProfiles(request.node) : null;
+    if (profiles) await this.#saveProfiles(request, profiles);
+    await this.#save(request, (ledger, current) => {
+      const outdated =
+        ledger.state.launchCount !== launchCount ||
+        ledger.nowMs - inspectedAtMs > INSPECTION_MAX_AGE_MS;
+      if (outdated || !passGates(ledger, current)) return;
+      current.hasSavedProfile = profiles !== null;
+      if (inspected.ok) start(ledger, current, inspected.value);
+      else refuse(ledger, current, inspected.problem);
+    });
+  }
+
+  /** An error does not prove that no pod exists, so either way the deadline is waited out. */
+  async #launch(request: RestartRequest, { deadlineMs, namespace }: Launch): Promise<void> {
+    const startedByMs = request.processStartMs + START_TIME_DRIFT_MS;
+    const order = { requestId: request.id, nodeName: request.node, deadlineMs, startedByMs };
+    let podProblem: string | null = 'the bot was down until its deadline had passed';
+    if (this.#clock.nowMs() < deadlineMs) {
+      const created = await attempt(this.#cluster.createPod(order, namespace));
+      podProblem = created.ok ? null : `it could not be created (${created.problem.cause})`;
+    }
+    await this.#save(request, (ledger, current) =>
+      ledger.move(current, { kind: 'launched', podProblem, troubleSinceMs: null }),
+    );
+  }
+
+  async #watch(request: RestartRequest, launch: Launch): Promise<void> {
+    const { state } = request;
+    if (state.kind !== 'launched' && state.kind !== 'verifying') return;
+    const nowMs = this.#clock.nowMs();
+    const seen = await this.#cluster.observe(request, launch);
+    await this.#save(request, (ledger, current) => {
+      const situation = {
+        request,
+        launch,
+        seen,
+        nowMs,
+        lagMs: this.#cluster.lagMs,
+        policy: ledger.policy,
+      };
+      const finding =
+        state.kind === 'launched'
+          ? judgeLaunched(state, situation)
+          : judgeVerifying(state, situation);
+      if ('outcome' in finding) ledger.finish(current, finding.outcome);
+      else ledger.move(current, finding.state);
+    });
+  }
+
+  /** Deletes the pod at once, and again after the deadline in case a slow replica made it anew. */
+  async #cleanUp(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
+    const { state } = request;
+    const final = before.nowMs > lastChanceMs(launch, before.policy);
+    if (state.kind !== 'done' || (state.podRemoved && !final)) return;
+    await this.#cluster.deletePod(request.id, launch.namespace);
+    await this.#save(request, (_, current) => {
+      current.state = { ...state, podRemoved: true };
+      if (final) current.launch = null;
+    });
+  }
+
+  /** Edits the request only if it is still as it was when the step began. */
+  #save(
+    seen: RestartRequest,
+    edit: (ledger: Ledger, current: RestartRequest) => void,
+  ): Promise<void> {
+    return this.#ledgers.change((ledger) => {
+      const current = ledger.request(seen.id);
+      if (current && isDeepStrictEqual(current.state, seen.state)) edit(ledger, current);
+    });
+  }
+}

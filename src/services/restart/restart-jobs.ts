@@ -1,0 +1,36 @@
+import { SECOND_MS } from '../../model/units.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Job, Jobs } from '../ports/jobs.ts';
+import { type OutboxRelayParts, relayOutbox } from './outbox-relay.ts';
+import type { Reconciler } from './reconciler.ts';
+
+const IDLE_POLL_MS = 5 * SECOND_MS;
+const BUSY_POLL_MS = 500;
+
+export interface RestartJobParts {
+  readonly reconciler: Reconciler;
+  readonly relay: OutboxRelayParts;
+  readonly jobs: Pick<Jobs, 'nudge'>;
+  readonly clock: Clock;
+}
+
+/** One cluster's two restart jobs: one acts on the ledger, and the other reports on it. */
+export function restartJobs(clusterName: string, parts: RestartJobParts): Job[] {
+  const { reconciler, relay, jobs, clock } = parts;
+  const report: Job = {
+    name: `restart-news:${clusterName}`,
+    everyMs: IDLE_POLL_MS,
+    run: () => relayOutbox(relay),
+  };
+  const reconcile: Job = {
+    name: `restarts:${clusterName}`,
+    everyMs: IDLE_POLL_MS,
+    async run(signal) {
+      while (!signal.aborted && (await reconciler.pass())) {
+        jobs.nudge(report.name);
+        await clock.sleep(BUSY_POLL_MS, signal);
+      }
+    },
+  };
+  return [reconcile, report];
+}

@@ -1,0 +1,192 @@
+import pMap from 'p-map';
+import { statusesOf } from '../../fleet/tracked-node.ts';
+import type { Actor, Person } from '../../model/actor.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import { causeOf, worstFirst } from '../../model/node-status.ts';
+import { type Attempt, ProblemError, attempt, badCommand } from '../../model/problem.ts';
+import type { RestartReport, RolloutOffer } from '../../model/restart-offer.ts';
+import { MAX_ROLLOUT_NODES, type MessageRef, termsOf } from '../../model/restart-request.ts';
+import { keyOf } from '../../model/target.ts';
+import { CLOSED, type Click } from '../../restart/decisions.ts';
+import type { About } from '../../restart/ledger.ts';
+import type { Access } from '../access/access.ts';
+import type { Checker } from '../nodes/checker.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
+import { type FoundNode, type Resolution, resolveKey, resolveNode } from '../nodes/resolve-node.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import { requireApprover } from './require-approver.ts';
+import type { Decision, RequestsOf, RestartRequests, Shown } from './restart-requests.ts';
+
+export interface RestartServiceParts {
+  readonly access: Access;
+  readonly checker: Checker;
+  readonly nodes: NodeRepository;
+  readonly requestsOf: RequestsOf;
+}
+
+export type Asked =
+  /** A restart never guesses: anything short of a whole name is put back to the person. */
+  | { readonly kind: 'unresolved'; readonly typed: string; readonly resolution: Resolution }
+  | { readonly kind: 'request'; readonly report: RestartReport }
+  | AskedRollout;
+
+export interface AskedRollout {
+  readonly kind: 'rollout';
+  readonly cluster: string;
+  readonly nodes: readonly string[];
+  readonly offer: Attempt<RolloutOffer>;
+}
+
+/** A press of a button that carries a request's, a rollout's or a draft's id. */
+export interface Press extends Omit<Click, 'by'> {
+  readonly id: string;
+}
+
+const CHECKED_AT_ONCE = 4;
+
+/** The use cases that ask for, approve and call off restarts. */
+export class RestartService {
+  readonly #parts: RestartServiceParts;
+
+  constructor(parts: RestartServiceParts) {
+    this.#parts = parts;
+  }
+
+  /** Anyone may ask. An emergency, which takes one name, is an approver's, and is an approval too. */
+  async ask(person: Person, names: readonly string[], emergency: string | null): Promise<Asked> {
+    const found: FoundNode[] = [];
+    for (const typed of names) {
+      const resolution = await resolveNode(this.#parts.access.clustersOf(person), typed);
+      if (resolution.kind !== 'found' || !resolution.certain) {
+        return { kind: 'unresolved', typed, resolution };
+      }
+      found.push(resolution.target);
+    }
+    const [first, second] = found;
+    if (!first) throw badCommand('Say which node to restart.', 'Give its whole name.');
+    return second
+      ? this.#askForMany(person, first.cluster, found)
+      : this.#askForOne(person, first, emergency);
+  }
+
+  async askByKey(person: Person, key: string): Promise<Asked> {
+    return this.#askForOne(
+      person,
+      await resolveKey(this.#parts.access.clustersOf(person), key),
+      null,
+    );
+  }
+
+  /** A rolling restart of the nodes that have one cause now. `key` is from a `CauseOffer`. */
+  async askForCause(person: Person, key: string): Promise<AskedRollout> {
+    const { access, nodes } = this.#parts;
+    for (const cluster of access.clustersOf(person)) {
+      const scope = { cluster: cluster.name, component: 'kubelet' } as const;
+      const leaking = statusesOf((await nodes.roster(scope)).values()).filter(
+        ({ leak }) => leak && keyOf(cluster.name, causeOf(leak)) === key,
+      );
+      const worst = leaking.sort(worstFirst).slice(0, MAX_ROLLOUT_NODES);
+      const histories = await Promise.all(
+        worst.map(({ node }) => nodes.history({ ...scope, node })),
+      );
+      const diagnoses = histories.flatMap((history) => history?.last?.diagnosis ?? []);
+      if (diagnoses.length > 0) return this.#askRollout(person, cluster, diagnoses);
+    }
+    throw new ProblemError({
+      code: 'cause-gone',
+      cause: 'No node that this channel may see has that leak any more.',
+      next: 'See the fleet as it is now with `/kubelet-check all`.',
+    });
+  }
+
+  async approve(person: Person, { id, ...click }: Press): Promise<RestartReport> {
+    const { cluster, requests, item } = await this.#locate(person, id);
+    await requireApprover(this.#parts, person, cluster, item);
+    return settled(await requests.approve(id, { ...click, by: person.userId }));
+  }
+
+  /** Anyone may: calling a restart off is never the unsafe choice. */
+  async callOff(person: Person, { id, ...click }: Press): Promise<RestartReport> {
+    const { requests } = await this.#locate(person, id);
+    return settled(await requests.callOff(id, { ...click, by: person.userId }));
+  }
+
+  /** Has a message rewritten as its request moves on. If this fails, a click attaches it too. */
+  async follow(
+    actor: Actor,
+    clusterName: string,
+    shown: Shown,
+    message: MessageRef,
+  ): Promise<void> {
+    for (const cluster of this.#parts.access.clustersOf(actor, clusterName)) {
+      await attempt(this.#parts.requestsOf(cluster).attach(shown, message));
+    }
+  }
+
+  async #askForOne(person: Person, found: FoundNode, emergency: string | null): Promise<Asked> {
+    const { cluster, node } = found;
+    const requests = this.#parts.requestsOf(cluster);
+    const by = person.userId;
+    if (emergency) await requireApprover(this.#parts, person, cluster, { node: node.name });
+    const { diagnosis } = await this.#parts.checker.check(found);
+    const offer = await requests.ask(node.name, { by, diagnosis, emergency });
+    if (offer.kind === 'refused') {
+      const cause = `No restart of \`${node.name}\`. ${offer.problem.cause}`;
+      throw new ProblemError({ ...offer.problem, cause });
+    }
+    const { request, wait } = offer;
+    if (emergency && request.state.kind === 'pending' && request.doomed.length === 0) {
+      const decision = await requests.approve(request.id, { by, terms: termsOf(request) });
+      return { kind: 'request', report: settled(decision) };
+    }
+    const item = { ...request, requestedBy: by };
+    return { kind: 'request', report: { cluster: cluster.name, item, wait, rollout: null } };
+  }
+
+  async #askForMany(person: Person, cluster: Cluster, found: readonly FoundNode[]): Promise<Asked> {
+    const distinct = [...new Map(found.map((each) => [each.node.name, each])).values()];
+    if (found.some((each) => each.cluster !== cluster) || distinct.length > MAX_ROLLOUT_NODES) {
+      throw badCommand(
+        `A rolling restart covers at most ${MAX_ROLLOUT_NODES} nodes, all of one cluster.`,
+        'Split the list.',
+      );
+    }
+    const diagnoses = await pMap(
+      distinct,
+      async (each) => (await this.#parts.checker.check(each)).diagnosis,
+      { concurrency: CHECKED_AT_ONCE },
+    );
+    return this.#askRollout(person, cluster, diagnoses);
+  }
+
+  async #askRollout(
+    { userId }: Person,
+    cluster: Cluster,
+    diagnoses: readonly Diagnosis[],
+  ): Promise<AskedRollout> {
+    const offer = await attempt(this.#parts.requestsOf(cluster).askRollout(diagnoses, userId));
+    const nodes = diagnoses.flatMap(({ node }) => node ?? []);
+    return { kind: 'rollout', cluster: cluster.name, nodes, offer };
+  }
+
+  async #locate(
+    person: Person,
+    id: string,
+  ): Promise<{ cluster: Cluster; requests: RestartRequests; item: About }> {
+    const { access, requestsOf } = this.#parts;
+    const clusters = access.clustersOf(person);
+    for (const cluster of clusters) {
+      const requests = requestsOf(cluster);
+      const item = await requests.find(id);
+      if (item) return { cluster, requests, item };
+    }
+    const [only, another] = clusters;
+    if (only && !another) await requestsOf(only).deny({ id }, person.userId, CLOSED);
+    throw new ProblemError(CLOSED);
+  }
+}
+
+function settled({ refusal, report }: Decision): RestartReport {
+  if (refusal || !report) throw new ProblemError(refusal ?? CLOSED);
+  return report;
+}

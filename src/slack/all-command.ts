@@ -1,0 +1,38 @@
+import { badCommand } from '../model/problem.ts';
+import { digestView } from '../present/slack/digest.ts';
+import { noTableNotice } from '../present/slack/notices.ts';
+import { causeOfferBlocks } from '../present/slack/offer.ts';
+import { tableUpload } from '../present/slack/uploads.ts';
+import type { DigestWithOffers } from '../services/ports/publisher.ts';
+import type { UseCases } from '../services/use-cases.ts';
+import type { Conversation } from './conversation.ts';
+import { splitSelector } from './parse-command.ts';
+
+/** `all [CLUSTER] [-l SELECTOR]` */
+export async function allCommand(
+  { fleet }: UseCases,
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { words, selector } = splitSelector(rest);
+  if (words.length > 1 || /[=!]/.test(words[0] ?? '')) {
+    throw badCommand(
+      '`all` takes one cluster at most, and a selector only after `-l`.',
+      'For example: `/kubelet-check all -l pool=batch`.',
+    );
+  }
+  const overview = fleet.overview(conversation.person, { cluster: words[0] ?? null, selector });
+  await showFleet(conversation, await conversation.withProgress('all', overview));
+}
+
+/** Whoever asks gets the table too, even of a healthy fleet. */
+export async function showFleet(
+  conversation: Conversation,
+  { digest, offers }: DigestWithOffers,
+): Promise<void> {
+  const posted = await conversation.say(digestView(digest, offers.map(causeOfferBlocks)));
+  const table = tableUpload(digest);
+  if (!table) return;
+  const shared = posted && (await conversation.upload(posted.ts, [table]));
+  if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));
+}

@@ -1,0 +1,134 @@
+import { WebAPIPlatformError, type WebClient } from '@slack/web-api';
+import { type CheckResult, checked, fail, ok, warn } from '../model/check-result.ts';
+import { ProblemError, messageOf } from '../model/problem.ts';
+import { type Config, WHERE_TOKENS_ARE } from '../model/settings.ts';
+import { plural } from '../model/units.ts';
+import type { Log } from '../services/ports/log.ts';
+import { openSlackWire } from './web-client.ts';
+
+/** A test holds manifests/slack-app.yaml to this list. */
+export const SCOPES = ['commands', 'chat:write', 'files:write', 'users:read', 'usergroups:read'];
+
+export async function checkSlack(config: Config, log: Log): Promise<CheckResult[]> {
+  const bot = openSlackWire(config, log).client;
+  const [auth, connection] = await Promise.all([
+    ask(bot.auth.test()),
+    checkConnection(config, log),
+  ]);
+  if (typeof auth === 'string') {
+    return [
+      fail(`Slack refuses SLACK_BOT_TOKEN: ${auth}.`, WHERE_TOKENS_ARE.SLACK_BOT_TOKEN),
+      connection,
+    ];
+  }
+  const approvers = new Set(config.clusters.flatMap((cluster) => cluster.RESTART_APPROVERS));
+  const results = [
+    ok(`The bot token works, as @${auth.user} in ${auth.team}.`),
+    checkScopes(auth.response_metadata?.scopes, config),
+    connection,
+  ];
+  // One at a time, to stay within Slack's rate limits.
+  for (const [channel, use] of channelsOf(config)) {
+    results.push(...(await checked(() => checkChannel(bot, auth.user_id ?? '', channel, use))));
+  }
+  for (const id of approvers) {
+    results.push(...(await checked(() => (id.startsWith('S') ? checkGroup : checkUser)(bot, id))));
+  }
+  return results;
+}
+
+/** Slack's answer, or the code of its refusal. Throws if no answer came. */
+async function ask<T extends object>(call: Promise<T>): Promise<T | string> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof WebAPIPlatformError) return error.data.error;
+    let root = error;
+    while (root instanceof Error && root.cause) root = root.cause;
+    throw new ProblemError({
+      code: 'slack-unreachable',
+      cause: `Slack did not answer: ${messageOf(root) || messageOf(error)}.`,
+      next: 'Check the way out to Slack: DNS, firewalls, HTTPS_PROXY and SLACK_API_URL.',
+    });
+  }
+}
+
+function checkScopes(granted: readonly string[] | undefined, config: Config): CheckResult {
+  const fix = 'Add them under OAuth & Permissions, then reinstall the app.';
+  if (!granted) return warn('Slack did not list the scopes.', `It needs ${SCOPES.join(', ')}.`);
+  const approvers = config.clusters.flatMap((cluster) => cluster.RESTART_APPROVERS);
+  const unused = [
+    approvers.length === 0 && 'users:read',
+    !approvers.some((id) => id.startsWith('S')) && 'usergroups:read',
+  ];
+  const lacking = SCOPES.filter((scope) => !granted.includes(scope) && !unused.includes(scope));
+  if (lacking.length === 0) return ok('It has the scopes that it needs.');
+  return fail(`The bot token lacks these scopes: ${lacking.join(', ')}.`, fix);
+}
+
+/** It asks for a socket's address and opens none, which would take commands from a running bot. */
+async function checkConnection(config: Config, log: Log): Promise<CheckResult> {
+  if (config.SLACK_APP_TOKEN === null) {
+    return warn(
+      'In HTTP mode only a request from Slack can test SLACK_SIGNING_SECRET.',
+      'Type `/kubelet-check help` in Slack once the bot runs.',
+    );
+  }
+  const { client } = openSlackWire({ ...config, SLACK_BOT_TOKEN: config.SLACK_APP_TOKEN }, log);
+  const answer = await ask(client.apps.connections.open());
+  if (typeof answer !== 'string') return ok('The app token works, for Socket Mode.');
+  return fail(`Slack refuses SLACK_APP_TOKEN: ${answer}.`, WHERE_TOKENS_ARE.SLACK_APP_TOKEN);
+}
+
+/** What each channel is for. */
+function channelsOf({ clusters, digests }: Config): Map<string, string> {
+  const useByChannel = new Map(digests.map(({ channel }) => [channel, 'digest']));
+  for (const channel of new Set(clusters.flatMap((cluster) => cluster.ALERT_CHANNEL ?? []))) {
+    useByChannel.set(channel, useByChannel.has(channel) ? 'alert and digest' : 'alert');
+  }
+  return useByChannel;
+}
+
+/** By a message that only the bot itself can see, which needs no scope beyond chat:write. */
+async function checkChannel(
+  bot: WebClient,
+  self: string,
+  channel: string,
+  use: string,
+): Promise<CheckResult> {
+  const text = 'kubelet-check doctor';
+  const answer = await ask(bot.chat.postEphemeral({ channel, user: self, text }));
+  const place = `the ${use} channel ${channel}`;
+  if (typeof answer !== 'string') return ok(`The bot can post in ${place}.`);
+  if (/not_in_channel|channel_not_found|is_archived|restricted_action/.test(answer)) {
+    return fail(
+      `The bot cannot post in ${place}: ${answer}.`,
+      'Check the id, and type `/invite @kubelet-check` in that channel.',
+    );
+  }
+  return warn(
+    `Slack did not say whether the bot can post in ${place}: ${answer}.`,
+    'Type `/kubelet-check digest now` in that channel.',
+  );
+}
+
+async function checkGroup(bot: WebClient, id: string): Promise<CheckResult> {
+  const answer = await ask(bot.usergroups.users.list({ usergroup: id }));
+  const fix = 'Mend RESTART_APPROVERS. User groups need a paid plan and the scope usergroups:read.';
+  if (typeof answer === 'string')
+    return fail(`Approver group ${id} cannot be read: ${answer}.`, fix);
+  const members = answer.users?.length ?? 0;
+  if (members === 0) return fail(`Approver group ${id} is empty.`, 'Add its members in Slack.');
+  return ok(`Approver group ${id} has ${plural(members, 'member')}.`);
+}
+
+async function checkUser(bot: WebClient, id: string): Promise<CheckResult> {
+  const answer = await ask(bot.users.info({ user: id }));
+  const fix = 'In RESTART_APPROVERS, use "Copy member ID" from the profile of a full member.';
+  if (typeof answer === 'string') return fail(`Approver ${id} cannot be found: ${answer}.`, fix);
+  const { name, deleted, is_bot, is_restricted, is_ultra_restricted } = answer.user ?? {};
+  if (deleted || is_bot || is_restricted || is_ultra_restricted) {
+    return fail(`Approver ${id} is a guest, a bot or deactivated, so cannot approve.`, fix);
+  }
+  return ok(`Approver ${id} is @${name}.`);
+}

@@ -1,0 +1,19 @@
+import { badCommand } from '../model/problem.ts';
+import { explainResolution } from '../present/slack/choices.ts';
+import { historyView } from '../present/slack/history.ts';
+import type { UseCases } from '../services/use-cases.ts';
+import type { Conversation } from './conversation.ts';
+
+export async function historyCommand(
+  { history }: UseCases,
+  conversation: Conversation,
+  typed: string | null,
+): Promise<void> {
+  const found = await history.history(conversation.person, typed);
+  if (found.kind === 'entries')
+    return conversation.whisper(historyView(found.entries, found.clusters > 1));
+  throw badCommand(
+    explainResolution(typed ?? '', found.resolution).cause,
+    'Give the whole name, as `NODE` or `CLUSTER/NODE`.',
+  );
+}

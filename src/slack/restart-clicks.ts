@@ -1,0 +1,38 @@
+import type { MessageRef } from '../model/restart-request.ts';
+import { CALLED_OFF } from '../present/slack/notices.ts';
+import type { UseCases } from '../services/use-cases.ts';
+import type { Conversation } from './conversation.ts';
+import { postStatus } from './restart-commands.ts';
+
+export interface Pressed {
+  readonly value: string;
+  /** The button is in a digest or an alert, which must not be rewritten. */
+  readonly isShared: boolean;
+}
+
+/** The button's value is the request's id, and after a dot any `termsOf` it. */
+export async function approveClick(
+  useCases: UseCases,
+  conversation: Conversation,
+  pressed: Pressed,
+): Promise<void> {
+  const [id = '', terms] = pressed.value.split('.');
+  const place = clickedMessage(conversation, pressed);
+  const report = await useCases.restarts.approve(conversation.person, { id, terms, place });
+  if (pressed.isShared) await postStatus(useCases, conversation, report);
+}
+
+export async function callOffClick(
+  { restarts }: UseCases,
+  conversation: Conversation,
+  pressed: Pressed,
+): Promise<void> {
+  const place = clickedMessage(conversation, pressed);
+  await restarts.callOff(conversation.person, { id: pressed.value, place });
+  if (pressed.isShared) await conversation.whisper(CALLED_OFF);
+}
+
+function clickedMessage({ origin }: Conversation, { isShared }: Pressed): MessageRef | undefined {
+  const { channelId: channel, source, responseUrl, userId } = origin;
+  return isShared ? undefined : { channel, ts: source?.ts ?? null, responseUrl, userId };
+}

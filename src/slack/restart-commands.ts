@@ -1,0 +1,76 @@
+import { badCommand } from '../model/problem.ts';
+import type { RestartReport } from '../model/restart-offer.ts';
+import { ACTIONS } from '../present/slack/action-ids.ts';
+import type { Message } from '../present/slack/blocks.ts';
+import { choiceView, explainResolution } from '../present/slack/choices.ts';
+import { OUTCOME_BY_DM } from '../present/slack/notices.ts';
+import { rolloutAskedView } from '../present/slack/offer.ts';
+import { reportView } from '../present/slack/restart-report.ts';
+import type { Shown } from '../services/restart/restart-requests.ts';
+import type { Asked } from '../services/restart/restart-service.ts';
+import type { UseCases } from '../services/use-cases.ts';
+import type { Conversation } from './conversation.ts';
+import type { Command } from './parse-command.ts';
+
+/** `restart NODE…` and `restart NODE --now REASON` */
+export async function restartCommand(
+  useCases: UseCases,
+  conversation: Conversation,
+  { names, emergency }: Command & { kind: 'restart' },
+): Promise<void> {
+  const asked = await useCases.restarts.ask(conversation.person, names, emergency);
+  if (asked.kind === 'unresolved' && (names.length > 1 || emergency)) {
+    // A button could carry neither the other names nor the emergency.
+    throw badCommand(
+      explainResolution(asked.typed, asked.resolution).cause,
+      'Nothing was asked for. Type it again with every name in full, as `CLUSTER/NODE`.',
+    );
+  }
+  await showAsked(useCases, conversation, asked);
+}
+
+export async function showAsked(
+  useCases: UseCases,
+  conversation: Conversation,
+  asked: Asked,
+): Promise<void> {
+  if (asked.kind === 'unresolved') {
+    return conversation.whisper(choiceView(asked.typed, asked.resolution, ACTIONS.askRestart));
+  }
+  if (asked.kind === 'request') {
+    const { report } = asked;
+    if (report.item.state.kind !== 'pending' || report.item.approvals.length > 0) {
+      return postStatus(useCases, conversation, report);
+    }
+    return postOffer(useCases, conversation, reportView(report), report);
+  }
+  const item = asked.offer.ok ? asked.offer.value.rollout : null;
+  const view = rolloutAskedView(asked, conversation.person.userId);
+  return postOffer(useCases, conversation, view, { cluster: asked.cluster, item });
+}
+
+async function postOffer(
+  { restarts }: UseCases,
+  conversation: Conversation,
+  view: Message,
+  { cluster, item }: { readonly cluster: string; readonly item: Shown | null },
+): Promise<void> {
+  const posted = await conversation.say(view);
+  if (!posted || !item) return;
+  const message = { ...posted, responseUrl: null, userId: null };
+  await restarts.follow(conversation.person, cluster, item, message);
+}
+
+/** Starts a new message that follows an approved request or rollout to its outcome. */
+export async function postStatus(
+  { restarts }: UseCases,
+  conversation: Conversation,
+  report: RestartReport,
+): Promise<void> {
+  const { person } = conversation;
+  const posted = await conversation.say(reportView(report));
+  const { channelId: channel, userId } = person;
+  const message = { channel, ts: null, ...posted, responseUrl: null, userId };
+  await restarts.follow(person, report.cluster, report.item, message);
+  if (!posted) await conversation.whisper(OUTCOME_BY_DM);
+}

@@ -1,0 +1,49 @@
+import { attempt } from '../model/problem.ts';
+import type { CauseOffer } from '../model/restart-offer.ts';
+import { alertView } from '../present/slack/alert.ts';
+import { digestView } from '../present/slack/digest.ts';
+import { causeOfferBlocks } from '../present/slack/offer.ts';
+import { tableUpload } from '../present/slack/uploads.ts';
+import type { Log } from '../services/ports/log.ts';
+import type {
+  AlertDestination,
+  Destination,
+  DigestWithOffers,
+  FollowUp,
+  Publisher,
+} from '../services/ports/publisher.ts';
+import type { Messenger } from './messenger.ts';
+
+type PostedAlert = Parameters<Publisher['postAlert']>[0];
+
+export class SlackPublisher implements Publisher {
+  readonly #messenger: Messenger;
+  readonly #log: Log;
+
+  constructor(messenger: Messenger, log: Log) {
+    this.#messenger = messenger;
+    this.#log = log;
+  }
+
+  async postAlert(
+    alert: PostedAlert,
+    offer: CauseOffer | null,
+    to: AlertDestination,
+  ): Promise<string> {
+    const view = alertView(alert, causeOfferBlocks(offer), to.mayRepeat);
+    const broadcast = 'urgent' in alert && alert.urgent;
+    const options = to.thread === null ? {} : { threadTs: to.thread, broadcast };
+    const posted = await this.#messenger.post(to.channel, view, options);
+    return to.thread ?? posted.ts;
+  }
+
+  async postDigest({ digest, offers }: DigestWithOffers, to: Destination): Promise<FollowUp> {
+    const view = digestView(digest, offers.map(causeOfferBlocks), to.mayRepeat);
+    const posted = await this.#messenger.post(to.channel, view);
+    return async () => {
+      const table = digest.isAllWell ? null : tableUpload(digest);
+      const shared = table && (await attempt(this.#messenger.upload(posted, [table])));
+      if (shared?.ok === false) this.#log.warn(shared.problem, "A digest's table was not shared");
+    };
+  }
+}
