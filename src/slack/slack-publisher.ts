@@ -13,6 +13,7 @@ import type {
   Publisher,
 } from '../services/ports/publisher.ts';
 import type { Messenger } from './messenger.ts';
+import { SlackRefusal } from './slack-call.ts';
 
 type PostedAlert = Parameters<Publisher['postAlert']>[0];
 
@@ -32,9 +33,15 @@ export class SlackPublisher implements Publisher {
   ): Promise<string> {
     const view = alertView(alert, causeOfferBlocks(offer), to.mayRepeat);
     const broadcast = 'urgent' in alert && alert.urgent;
-    const options = to.thread === null ? {} : { threadTs: to.thread, broadcast };
-    const posted = await this.#messenger.post(to.channel, view, options);
-    return to.thread ?? posted.ts;
+    if (to.thread !== null) {
+      try {
+        await this.#messenger.post(to.channel, view, { threadTs: to.thread, broadcast });
+        return to.thread;
+      } catch (error) {
+        if (!(error instanceof SlackRefusal && error.isThreadClosed)) throw error;
+      }
+    }
+    return (await this.#messenger.post(to.channel, view)).ts;
   }
 
   async postDigest({ digest, offers }: DigestWithOffers, to: Destination): Promise<FollowUp> {
