@@ -63,7 +63,7 @@ export function dueAlerts(situation: Situation, episodes: readonly Episode[]): A
     ),
   );
   const calming = episodes
-    .filter(({ state, leak }) => state !== 'cleared' && !coversCause(snoozes, leak.id))
+    .filter(({ state, leak }) => state !== 'cleared' && !coversCause(snoozes, leak))
     .filter((episode) => !groups.some(({ cause }) => cause === episode.cause))
     .map((episode) => {
       const stillLeaking = leaking.filter(({ leak }) => causeOf(leak) === episode.cause).length;

@@ -1,5 +1,6 @@
 import type { AnyBlock } from '@slack/types';
 import type { Alert } from '../../fleet/alert-rules.ts';
+import { snoozeNameOf } from '../../model/snooze-name.ts';
 import { plural, truncate } from '../../model/units.ts';
 import { titleOf } from '../words/summary.ts';
 import { type Message, bold, footnote, message, paragraph } from './blocks.ts';
@@ -27,7 +28,7 @@ export function alertView(
     ]);
   }
   const prefix = PREFIXES[alert.kind];
-  const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(alert.leak.id, 100)} 1d`;
+  const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(snoozeNameOf(alert.leak), 100)} 1d`;
   return message(`${prefix}${headlineOf(alert.group)} (${alert.cluster})`, [
     paragraph(...causeLines(alert.group, { prefix })),
     ...restartBlocks,

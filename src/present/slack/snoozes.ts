@@ -1,4 +1,5 @@
 import type { Snooze, SnoozeTarget } from '../../fleet/snoozes.ts';
+import { UNCLASSIFIED } from '../../model/diagnosis.ts';
 import { formatDuration } from '../../model/units.ts';
 import type { InCluster, SnoozeResult } from '../../services/fleet/snooze-service.ts';
 import { type Line, type Message, code, listOf, notice, person, reply, time } from './blocks.ts';
@@ -52,5 +53,7 @@ function targetsOf({ targets }: SnoozeResult): Line {
 
 function describe({ cluster, kind, name }: InCluster<SnoozeTarget>): Line {
   if (kind === 'cluster') return ['all of ', code(cluster)];
+  if (kind === 'cause' && name === UNCLASSIFIED)
+    return ['every ', code(name), ` leak in ${cluster}`];
   return [kind === 'cause' ? 'the leak ' : '', code(name), ` in ${cluster}`].filter(Boolean);
 }

@@ -1,5 +1,4 @@
 import { type AlertStep, type PostedEpisode, dueAlerts } from '../../fleet/alert-rules.ts';
-import { activeSnoozes } from '../../fleet/snoozes.ts';
 import type { Roster } from '../../fleet/tracked-node.ts';
 import { problemOf } from '../../model/problem.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
@@ -10,6 +9,7 @@ import type { Publisher } from '../ports/publisher.ts';
 import type { Tables } from '../ports/tables.ts';
 import type { CauseOffers } from './cause-offers.ts';
 import { PostOnce } from './post-once.ts';
+import { readSnoozes } from './read-snoozes.ts';
 
 /** The rest wait for the next sweep: Slack allows about one message a second in a channel. */
 const MAX_ALERTS_PER_SWEEP = 5;
@@ -21,6 +21,11 @@ export interface AlerterParts {
   readonly publisher: Publisher;
   readonly clock: Clock;
   readonly log: Log;
+}
+
+/** A new channel has heard nothing yet, and cannot reply in the old one's threads. */
+export function episodesKey(cluster: string, channel: string): string {
+  return `${cluster}/${channel}`;
 }
 
 /** Posts what `dueAlerts` decides, and remembers it. */
@@ -44,10 +49,9 @@ export class Alerter {
     if (channel === null) return;
     const { tables, nodes, clock, log } = this.#parts;
     const nowMs = clock.nowMs();
-    // A new channel has heard nothing yet, and cannot reply in the old one's threads.
-    const key = `${cluster.name}/${channel}`;
+    const key = episodesKey(cluster.name, channel);
     const episodes = (await tables.episodes.get(key)) ?? [];
-    const snoozes = activeSnoozes(await tables.snoozes.get(cluster.name), nowMs);
+    const snoozes = await readSnoozes(tables.snoozes, cluster.name, nowMs);
     const situation = { cluster: cluster.name, minSeverity, snoozes, nowMs };
     const dueFor = (known: Roster): AlertStep[] =>
       dueAlerts({ ...situation, nodes: [...known.values()] }, episodes).filter(

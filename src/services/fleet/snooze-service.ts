@@ -8,6 +8,7 @@ import {
 import type { Actor, Person } from '../../model/actor.ts';
 import { UNCLASSIFIED } from '../../model/diagnosis.ts';
 import { attempt, badCommand } from '../../model/problem.ts';
+import { snoozeNameOf } from '../../model/snooze-name.ts';
 import { formatDuration, truncate } from '../../model/units.ts';
 import type { Access } from '../access/access.ts';
 import { findCluster } from '../access/clusters.ts';
@@ -15,10 +16,12 @@ import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import type { Tables } from '../ports/tables.ts';
+import { episodesKey } from './alerter.ts';
+import { readSnoozes } from './read-snoozes.ts';
 
 export interface SnoozeParts {
   readonly access: Access;
-  readonly tables: Pick<Tables, 'snoozes'>;
+  readonly tables: Pick<Tables, 'snoozes' | 'episodes'>;
   readonly nodes: NodeRepository;
   readonly catalogue: Catalogue;
   readonly clock: Clock;
@@ -47,7 +50,7 @@ export class SnoozeService {
   async list(actor: Actor): Promise<InCluster<Snooze>[]> {
     const { access, tables, clock } = this.#parts;
     const snoozesIn = async ({ name: cluster }: Cluster): Promise<InCluster<Snooze>[]> =>
-      activeSnoozes(await tables.snoozes.get(cluster), clock.nowMs()).map((snooze) => ({
+      (await readSnoozes(tables.snoozes, cluster, clock.nowMs())).map((snooze) => ({
         ...snooze,
         cluster,
       }));
@@ -63,7 +66,7 @@ export class SnoozeService {
     const { clusters, target } = await this.#resolve(person, typed);
     await access.requireApproverWhereNamed(person, clusters);
     const nowMs = clock.nowMs();
-    const snooze = { ...target, untilMs: nowMs + durationMs, userId: person.userId };
+    const snooze = { ...target, fromMs: nowMs, untilMs: nowMs + durationMs, userId: person.userId };
     const had = await Promise.all(clusters.map(({ name }) => this.#replace(name, snooze, nowMs)));
     const targets = clusters.map(({ name }) => ({ ...target, cluster: name }));
     return { targets, untilMs: snooze.untilMs, hadSnooze: had.includes(true) };
@@ -95,8 +98,10 @@ export class SnoozeService {
       return { clusters, target: { kind: 'cause', name } };
     }
 
-    const found = await Promise.all(clusters.map((cluster) => this.#hasNode(cluster, name)));
-    const homes = clusters.filter((_, index) => found[index]);
+    const withCause = await clustersWhere(clusters, (cluster) => this.#hasCause(cluster, name));
+    if (withCause.length > 0) return { clusters: withCause, target: { kind: 'cause', name } };
+
+    const homes = await clustersWhere(clusters, (cluster) => this.#hasNode(cluster, name));
     if (homes.length === 1) return { clusters: homes, target: { kind: 'node', name } };
     const shown = `\`${truncate(typed, 100)}\``;
     throw homes.length === 0
@@ -107,10 +112,35 @@ export class SnoozeService {
         );
   }
 
+  /** A cause outside the catalogue is known by the name that its alert gave it. */
+  async #hasCause(cluster: Cluster, name: string): Promise<boolean> {
+    if (await this.#isSnoozed(cluster, { kind: 'cause', name })) return true;
+    const channel = cluster.config.ALERT_CHANNEL;
+    if (channel === null) return false;
+    const episodes = await this.#parts.tables.episodes.get(episodesKey(cluster.name, channel));
+    return (episodes ?? []).some(({ leak }) => snoozeNameOf(leak) === name);
+  }
+
+  /** What is snoozed can be named even after it has gone, so that its snooze can be ended. */
+  async #isSnoozed(cluster: Cluster, target: SnoozeTarget): Promise<boolean> {
+    const { tables, clock } = this.#parts;
+    const snoozes = await readSnoozes(tables.snoozes, cluster.name, clock.nowMs());
+    return snoozes.some(({ kind, name }) => kind === target.kind && name === target.name);
+  }
+
   async #hasNode(cluster: Cluster, node: string): Promise<boolean> {
+    if (await this.#isSnoozed(cluster, { kind: 'node', name: node })) return true;
     const target = { cluster: cluster.name, node, component: 'kubelet' } as const;
     if (await this.#parts.nodes.tracked(target)) return true;
     const listed = await attempt(cluster.nodes.get(node));
     return listed.ok && listed.value !== null;
   }
+}
+
+async function clustersWhere(
+  clusters: readonly Cluster[],
+  test: (cluster: Cluster) => Promise<boolean>,
+): Promise<Cluster[]> {
+  const passed = await Promise.all(clusters.map(test));
+  return clusters.filter((_, index) => passed[index]);
 }

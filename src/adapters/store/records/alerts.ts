@@ -53,6 +53,7 @@ export function alertPostKind(wording: Wording): RecordKind<Delivery<PostedEpiso
 const StoredSnooze = z.object({
   kind: z.enum(['cluster', 'cause', 'node']),
   name: z.string(),
+  fromMs: z.number().optional(),
   untilMs: z.number(),
   userId: z.string(),
 });
