@@ -1,6 +1,8 @@
 import type { Leak, Severity } from '../model/diagnosis.ts';
 import { DAY_MS } from '../model/units.ts';
 import { type CauseGroup, groupByCause, isLeaking } from './causes.ts';
+import { isFromTheFuture } from './clock-jump.ts';
+import type { LeakTrail } from './leak-trail.ts';
 import { type Snooze, coversCause, isSilenced } from './snoozes.ts';
 import { type NodeStatus, causeOf, severityRank, worseOf } from '../model/node-status.ts';
 import { type TrackedNode, statusesOf } from './tracked-node.ts';
@@ -13,6 +15,8 @@ export interface Episode {
   /** Counts the alerts, so that each has an id. */
   readonly serial: number;
   readonly saidAtMs: number;
+  /** When it was raised, or last returned. Absent if an older release did that. */
+  readonly openedAtMs?: number;
   /** The worst that was announced. Neither falls while the episode is open, so nothing flaps. */
   readonly severity: Severity;
   readonly nodes: number;
@@ -87,13 +91,14 @@ function rise(group: CauseGroup, before: Episode | undefined, nowMs: number): Al
     state: 'open',
     serial: (before?.serial ?? 0) + 1,
     saidAtMs: nowMs,
+    openedAtMs: nowMs,
     severity,
     nodes: nodes.length,
     versions: [...new Set(versions)],
   } as const;
   if (!earlier) return { alert: { kind: 'raised', cluster, leak, group, urgent: false }, episode };
 
-  const urgent = severity === 'critical' || nowMs - earlier.saidAtMs > DAY_MS;
+  const urgent = severity === 'critical' || Math.abs(nowMs - earlier.saidAtMs) > DAY_MS;
   const news = { cluster, leak, group, urgent };
   if (earlier.state === 'mitigated') return { alert: { kind: 'returned', ...news }, episode };
   if (reaches(earlier.severity, severity) && nodes.length < 2 * earlier.nodes) return null;
@@ -101,7 +106,10 @@ function rise(group: CauseGroup, before: Episode | undefined, nowMs: number): Al
     severity: worseOf(severity, earlier.severity),
     nodes: Math.max(nodes.length, earlier.nodes),
   };
-  return { alert: { kind: 'worse', ...news }, episode: { ...episode, ...worst } };
+  return {
+    alert: { kind: 'worse', ...news },
+    episode: { ...episode, ...worst, openedAtMs: earlier.openedAtMs },
+  };
 }
 
 function calm(before: Episode, stillLeaking: number, situation: Situation): AlertStep | null {
@@ -122,10 +130,18 @@ function calm(before: Episode, stillLeaking: number, situation: Situation): Aler
   // A milder verdict on the same process is no news. Every process that was alerted on must be gone.
   const alerted = trails.filter(({ peak }) => reaches(peak, minSeverity));
   if (before.state !== 'open' || alerted.some(({ restarted }) => !restarted)) return null;
+  const restarted = trails.filter((trail) => wasRestartedIn(before, trail, nowMs)).length;
   return {
-    alert: { kind: 'mitigated', cluster, leak, restarted: alerted.length, stillLeaking },
+    alert: { kind: 'mitigated', cluster, leak, restarted, stillLeaking },
     episode: { ...said, state: 'mitigated' },
   };
+}
+
+/** A trail outlives its episode, so a restart that an earlier message told of must not count again. */
+function wasRestartedIn({ openedAtMs }: Episode, trail: LeakTrail, nowMs: number): boolean {
+  if (openedAtMs === undefined || isFromTheFuture(openedAtMs, nowMs)) return trail.restarted;
+  const { restartedAtMs: atMs } = trail;
+  return atMs !== undefined && atMs >= openedAtMs && !isFromTheFuture(atMs, nowMs);
 }
 
 /**

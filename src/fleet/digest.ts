@@ -23,6 +23,10 @@ export interface ClusterView {
   readonly statuses: readonly NodeStatus[];
   /** The leaks of the last week, which an upgrade may be curing. */
   readonly recentLeaks: readonly RecentLeak[];
+  /** The nodes whose leaking kubelet was restarted, by anyone, with no fix shown since. */
+  readonly restarted?: ReadonlySet<string>;
+  /** When each node that has stopped answering last did. A leak's status dates from then. */
+  readonly lastAnswerMsByNode?: ReadonlyMap<string, number>;
   /** The store was away, so there were no trends to go by. */
   readonly withoutHistory?: true;
 }
@@ -44,6 +48,15 @@ export interface Digest {
   /** Null when there is no earlier digest to compare with. */
   readonly changes: Changes | null;
   readonly restarts: readonly Restart[];
+  /** Longest silent first. They count as leaking, and could not be measured either. */
+  readonly silentLeaks: readonly SilentLeak[];
+}
+
+/** A kubelet that was leaking when it last answered. */
+export interface SilentLeak {
+  readonly cluster: string;
+  readonly node: string;
+  readonly ageMs: number;
 }
 
 export interface Restart {
@@ -69,15 +82,22 @@ export interface VersionProgress {
 export interface Changes {
   readonly started: readonly string[];
   readonly worse: readonly string[];
+  /** No longer seen to leak, but only because the process is new. */
+  readonly restarted: readonly string[];
   readonly stopped: readonly string[];
   /** Whether anything at all is different, down to a suspect or a cluster out of reach. */
   readonly any: boolean;
 }
 
+interface Unwell extends Pick<NodeStatus, 'verdict' | 'severity'> {
+  /** The verdict dates from before the node stopped answering. */
+  readonly isSilent?: true;
+}
+
 /** What a digest said, as far as the next one needs to know. */
 export interface SentDigest {
   readonly atMs: number;
-  readonly unwell: Readonly<Record<string, Pick<NodeStatus, 'verdict' | 'severity'>>>;
+  readonly unwell: Readonly<Record<string, Unwell>>;
   readonly unreachable: readonly string[];
   readonly upgrades: readonly Upgrade[];
 }
@@ -110,11 +130,14 @@ export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDig
     counts,
     isAllWell: unwell === 0 && views.every(({ problem }) => problem === null),
     groups: views
-      .flatMap(({ cluster, statuses }) => groupByCause(cluster, statuses, nowMs))
+      .flatMap((view) => groupByCause(view.cluster, withoutStaleForecasts(view), nowMs))
       .sort((a, b) => worstFirst(a.nodes[0], b.nodes[0])),
     upgrades: upgrades.filter(isNews),
-    changes: before && changesBetween(before, sent),
+    changes: before && changesBetween(before, sent, restartedKeys(input)),
     restarts,
+    silentLeaks: views
+      .flatMap((view) => silentLeaksOf(view, nowMs))
+      .sort((a, b) => b.ageMs - a.ageMs),
   };
   return { digest, sent };
 }
@@ -124,14 +147,37 @@ export function hasNews(digest: Digest): boolean {
   return digest.restarts.length > 0 || (digest.changes?.any ?? !digest.isAllWell);
 }
 
+function silentLeaksOf(view: ClusterView, nowMs: number): SilentLeak[] {
+  return view.statuses.flatMap(({ node, leak }) => {
+    const atMs = view.lastAnswerMsByNode?.get(node);
+    if (leak === null || atMs === undefined) return [];
+    return { cluster: view.cluster, node, ageMs: Math.max(0, nowMs - atMs) };
+  });
+}
+
+/** The forecast for a node that has stopped answering would soon say "now" for ever. */
+function withoutStaleForecasts({ statuses, lastAnswerMsByNode }: ClusterView): NodeStatus[] {
+  return statuses.map((status) =>
+    lastAnswerMsByNode?.has(status.node) ? { ...status, evictionAtMs: null } : status,
+  );
+}
+
+function restartedKeys({ views, restarts }: DigestInput): Set<string> {
+  return new Set([
+    ...views.flatMap(({ cluster, restarted = [] }) =>
+      [...restarted].map((node) => `${cluster}/${node}`),
+    ),
+    ...restarts
+      .filter(({ outcome }) => outcome === 'restarted')
+      .map(({ cluster, node }) => `${cluster}/${node}`),
+  ]);
+}
+
 function isSameProgress(a: Upgrade, b: Upgrade): boolean {
   return a.cluster === b.cluster && isDeepStrictEqual(a.versions, b.versions);
 }
 
-function unwellOf(
-  view: ClusterView,
-  before: SentDigest | null,
-): [string, SentDigest['unwell'][string]][] {
+function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell][] {
   const prefix = `${view.cluster}/`;
   // A cluster that cannot be read keeps its last verdicts, or its nodes would seem to be cured.
   if (view.problem && view.statuses.length === 0) {
@@ -139,10 +185,17 @@ function unwellOf(
   }
   return view.statuses
     .filter(({ verdict }) => verdict !== 'healthy')
-    .map(({ node, verdict, severity }) => [prefix + node, { verdict, severity }]);
+    .map(({ node, verdict, severity }) => {
+      const isSilent = verdict === 'leak' && view.lastAnswerMsByNode?.has(node);
+      return [prefix + node, isSilent ? { verdict, severity, isSilent } : { verdict, severity }];
+    });
 }
 
-function changesBetween(before: SentDigest, now: SentDigest): Changes {
+function changesBetween(
+  before: SentDigest,
+  now: SentDigest,
+  restarted: ReadonlySet<string>,
+): Changes {
   const leaks = ({ unwell }: SentDigest): Map<string, number> =>
     new Map(
       Object.entries(unwell)
@@ -151,10 +204,12 @@ function changesBetween(before: SentDigest, now: SentDigest): Changes {
     );
   const [was, is] = [leaks(before), leaks(now)];
   const keys = new Set([...Object.keys(before.unwell), ...Object.keys(now.unwell)]);
+  const ended = [...was.keys()].filter((key) => !is.has(key));
   return {
     started: [...is.keys()].filter((key) => !was.has(key)),
     worse: [...is].filter(([key, rank]) => rank > (was.get(key) ?? rank)).map(([key]) => key),
-    stopped: [...was.keys()].filter((key) => !is.has(key)),
+    restarted: ended.filter((key) => restarted.has(key)),
+    stopped: ended.filter((key) => !restarted.has(key)),
     any:
       [...keys].some((key) => !isDeepStrictEqual(before.unwell[key], now.unwell[key])) ||
       !isDeepStrictEqual(before.unreachable, now.unreachable) ||

@@ -15,6 +15,8 @@ export interface LeakTrail {
   readonly peak: Severity;
   /** Whether the process that leaked is gone. */
   readonly restarted: boolean;
+  /** When a restart of the leaking process was last seen. A replaced machine is no restart. */
+  readonly restartedAtMs?: number;
   /** How long the node must stay healthy, where no profile can prove a fix. */
   readonly patienceMs: number;
   readonly healthySinceMs: number | null;
@@ -31,7 +33,7 @@ export interface TrailStep {
 
 export function followTrail(before: LeakTrail | null, step: TrailStep): LeakTrail | null {
   const { status, reading, isNewProcess, isProvable } = step;
-  const trail = isNewProcess ? afterRestart(before) : before;
+  const trail = isNewProcess ? afterRestart(withRestartTime(before, reading)) : before;
   if (isLeaking(status)) return whileLeaking(trail, status, reading);
   if (trail === null || trail.fixedBy !== null) return trail;
   if (status.fix?.id === trail.leakId && status.fix.status === 'verified') {
@@ -48,6 +50,10 @@ export function afterRestart(trail: LeakTrail | null): LeakTrail | null {
   return trail && { ...trail, restarted: true, healthySinceMs: null };
 }
 
+function withRestartTime(trail: LeakTrail | null, { atMs }: Reading): LeakTrail | null {
+  return trail && !trail.restarted ? { ...trail, restartedAtMs: atMs } : trail;
+}
+
 function whileLeaking(
   before: LeakTrail | null,
   { leak, severity }: Leaking,
@@ -61,6 +67,7 @@ function whileLeaking(
     causes: [...new Set([...(going?.causes ?? []), causeOf(leak)])],
     peak: worseOf(severity, going?.peak ?? 'none'),
     restarted: false,
+    restartedAtMs: before?.restartedAtMs,
     patienceMs: going?.patienceMs ?? Math.min(MAX_PATIENCE_MS, patienceMs),
     healthySinceMs: null,
     fixedBy: null,

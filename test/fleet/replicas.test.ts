@@ -127,7 +127,7 @@ it.skipIf(!STORE_KINDS.includes('redis'))(
     ]);
     expect(digests()).toEqual([
       expect.stringMatching(/1 leaking/),
-      expect.stringMatching(/leaky stopped leaking/),
+      expect.stringMatching(/leaky restarted, so the leak may return/),
       expect.not.stringMatching(/leak/),
     ]);
   },

@@ -72,7 +72,7 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
     clusters.prod!.changeNode('leak-2', { ...restarted, processStartMs: Date.now() });
     await runApp(env);
     const digest = textOf(await seen(/Kubelets in prod/, world.messages.length));
-    expect(digest).toMatch(/leak-2 stopped leaking/);
+    expect(digest).toMatch(/leak-2 restarted, so the leak may return/);
     // The last digest told of that restart.
     expect(digest).not.toMatch(/restarted \(fresh-1/);
   });

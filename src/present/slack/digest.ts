@@ -1,9 +1,17 @@
 import type { AnyBlock } from '@slack/types';
-import type { Changes, ClusterView, Digest, Restart, Upgrade } from '../../fleet/digest.ts';
+import type { CauseGroup } from '../../fleet/causes.ts';
+import type {
+  Changes,
+  ClusterView,
+  Digest,
+  Restart,
+  SilentLeak,
+  Upgrade,
+} from '../../fleet/digest.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { type NodeStatus, worstFirst } from '../../model/node-status.ts';
 import type { Summary } from '../../model/symptom.ts';
-import { formatCount, plural, truncate } from '../../model/units.ts';
+import { formatCount, formatDuration, plural, truncate } from '../../model/units.ts';
 import { summaryText, titleOf } from '../words/summary.ts';
 import { MAY_REPEAT } from './alert.ts';
 import {
@@ -33,17 +41,16 @@ export function digestView(
   mayRepeat = false,
 ): Message {
   const headline = headlineOf(digest);
-  const allWell = digest.isAllWell;
   const head = paragraph(
-    allWell ? [`✅ ${headline}`] : [bold(headline)],
+    ...openingLines(digest, headline),
     digest.changes && changesLine(digest.changes, digest.views.length === 1),
     restartsLine(digest.restarts),
   );
   const tail = [
     ...digest.upgrades.slice(0, 2).map(upgradeBlock),
-    paragraph(suspectsLine(digest.views), ...unmeasuredLines(digest.views)),
+    paragraph(suspectsLine(digest.views), ...unmeasuredLines(digest)),
     paragraph(...unreachableLines(digest.views)),
-    allWell ? null : measuredBlock(digest.views),
+    digest.isAllWell ? null : measuredBlock(digest),
     digest.views.some((view) => view.withoutHistory) ? footnote(NO_HISTORY) : null,
     mayRepeat ? footnote(MAY_REPEAT) : null,
   ];
@@ -51,7 +58,10 @@ export function digestView(
     .slice(0, MAX_CAUSES)
     .map((group, index) => [
       DIVIDER,
-      paragraph(...causeLines(group, { withCluster: digest.views.length > 1 })),
+      paragraph(
+        ...causeLines(group, { withCluster: digest.views.length > 1 }),
+        silenceLine(group, digest.silentLeaks),
+      ),
       ...(restartBlocks[index] ?? []),
     ]);
   while (causes.length > 0 && textLength([head, causes, tail]) > MAX_TEXT) causes.pop();
@@ -66,6 +76,24 @@ export function digestView(
   ]);
 }
 
+/** Where nothing was measured, nothing is known to be well. */
+function openingLines({ isAllWell, counts, selector }: Digest, headline: string): Line[] {
+  if (!isAllWell) return [[bold(headline)]];
+  if (counts.healthy > 0) return [[`✅ ${headline}`]];
+  return [[`❓ ${headline}${selector === null ? '' : ' Check the selector.'}`]];
+}
+
+function silenceLine({ cluster, nodes }: CauseGroup, all: readonly SilentLeak[]): Line | null {
+  const names = new Set(nodes.map(({ node }) => node));
+  const silent = all.filter((each) => each.cluster === cluster && names.has(each.node));
+  const [longest] = silent;
+  if (!longest) return null;
+  const age = formatDuration(longest.ageMs);
+  return nodes.length === 1
+    ? [`These figures are from its last answer, ${age} ago.`]
+    : [`${formatCount(silent.length)} of them stopped answering, up to ${age} ago.`];
+}
+
 function textLength(blocks: unknown): number {
   let length = 0;
   JSON.stringify(blocks, (key, value: unknown) => {
@@ -76,7 +104,7 @@ function textLength(blocks: unknown): number {
 }
 
 function headlineOf(digest: Digest): string {
-  const { counts, views, selector } = digest;
+  const { counts, views, selector, silentLeaks } = digest;
   const total = counts.healthy + counts.suspect + counts.leak + counts.unknown;
   const place = views.length === 1 ? views[0]?.cluster : plural(views.length, 'cluster');
   const where = `in ${place}${selector === null ? '' : ` with ${truncate(selector, 80)}`}`;
@@ -88,7 +116,8 @@ function headlineOf(digest: Digest): string {
 
   const parts = [
     tally({
-      leaking: counts.leak,
+      leaking: counts.leak - silentLeaks.length,
+      'leaking when last measured': silentLeaks.length,
       suspect: counts.suspect,
       'not measured': counts.unknown,
       healthy: counts.healthy,
@@ -106,11 +135,15 @@ function tally(countByLabel: Readonly<Record<string, number>>): string {
     .join(', ');
 }
 
-function changesLine({ started, worse, stopped }: Changes, oneCluster: boolean): Line | null {
+function changesLine(
+  { started, worse, restarted, stopped }: Changes,
+  oneCluster: boolean,
+): Line | null {
   const name = (key: string): Line => nodeName(oneCluster ? key.slice(key.indexOf('/') + 1) : key);
   const kinds = [
     [started, 'started leaking'],
     [worse, 'got worse'],
+    [restarted, 'restarted, so the leak may return'],
     [stopped, 'stopped leaking or left'],
   ] as const;
   const parts = kinds
@@ -160,14 +193,24 @@ function suspectsLine(views: readonly ClusterView[]): Line | null {
   return ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, ({ node }) => nodeName(node))];
 }
 
-function unmeasuredLines(views: readonly ClusterView[]): Line[] {
-  const unmeasured = withVerdict(views, 'unknown');
-  const [first] = unmeasured;
-  if (!first) return [];
-  return [
-    ['❓ Could not be measured: ', ...listOf(unmeasured, 4, ({ node }) => nodeName(node))],
-    [unmeasured.length > 1 ? 'The first: ' : 'Why: ', ...sentence(briefReason(first.summary))],
+function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {
+  const unknown = withVerdict(views, 'unknown');
+  const names = [
+    ...silentLeaks.map(({ cluster, node, ageMs }) => [
+      ...nodeName(views.length === 1 ? node : `${cluster}/${node}`),
+      ` (leaking at its last answer, ${formatDuration(ageMs)} ago)`,
+    ]),
+    ...unknown.map(({ node }) => nodeName(node)),
   ];
+  if (names.length === 0) return [];
+  const list = ['❓ Could not be measured: ', ...listOf(names, 4, (name) => name)];
+  const [first] = unknown;
+  if (!first) return [list];
+  const label =
+    silentLeaks.length > 0
+      ? [...nodeName(first.node), ': ']
+      : [unknown.length > 1 ? 'The first: ' : 'Why: '];
+  return [list, [...label, ...sentence(briefReason(first.summary))]];
 }
 
 /** The network's own words are in the table. */
@@ -187,7 +230,11 @@ function unreachableLines(views: readonly ClusterView[]): Line[] {
   return hidden > 0 ? [...lines.slice(0, 3), [`and ${plural(hidden, 'more cluster')}`]] : lines;
 }
 
-function measuredBlock(views: readonly ClusterView[]): AnyBlock | null {
+function measuredBlock({ views, counts, silentLeaks }: Digest): AnyBlock | null {
   const times = views.flatMap(({ measuredAtMs, problem }) => (problem ? [] : (measuredAtMs ?? [])));
-  return times.length === 0 ? null : paragraph(['Measured: ', time(Math.min(...times))]);
+  if (times.length === 0) return null;
+  const atTime = time(Math.min(...times));
+  if (silentLeaks.length === 0) return paragraph(['Measured: ', atTime]);
+  const answered = counts.healthy + counts.suspect + counts.leak - silentLeaks.length;
+  return paragraph([answered > 0 ? 'The others were measured: ' : 'Last tried: ', atTime]);
 }

@@ -4,9 +4,11 @@ import { summaryText } from '../words/summary.ts';
 export interface ClusterTable {
   readonly cluster: string;
   readonly statuses: readonly NodeStatus[];
+  /** Only for the nodes that have stopped answering. */
+  readonly lastAnswerMsByNode?: ReadonlyMap<string, number>;
 }
 
-type Row = NodeStatus & { readonly cluster: string };
+type Row = NodeStatus & { readonly cluster: string; readonly lastAnswerMs: number | null };
 type Cell = string | number | null | undefined;
 
 const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
@@ -18,20 +20,30 @@ const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
   pods: (row) => row.pods,
   rss_bytes: (row) => row.rssBytes,
   growth_bytes_per_day: (row) => row.growthBytesPerDay,
-  earliest_eviction: (row) =>
-    row.evictionAtMs === null ? null : new Date(row.evictionAtMs).toISOString(),
+  earliest_eviction: (row) => toIso(row.evictionAtMs),
   leak: (row) => row.leak?.id,
   leaked_bytes: (row) => row.leak?.bytes,
   site: (row) => row.leak?.site,
   upgrade_to: (row) => row.leak?.upgradeTo,
   fix: (row) => row.fix?.status,
   summary: (row) => row.summary && summaryText(row.summary, row.verdict),
+  silent_since: (row) => toIso(row.lastAnswerMs),
 };
+
+function toIso(atMs: number | null): string | null {
+  return atMs === null ? null : new Date(atMs).toISOString();
+}
 
 /** Every node, worst first. The byte order mark makes Excel read it as UTF-8. */
 export function toCsv(tables: readonly ClusterTable[]): string {
   const rows = tables
-    .flatMap(({ cluster, statuses }) => statuses.map((status) => ({ ...status, cluster })))
+    .flatMap(({ cluster, statuses, lastAnswerMsByNode }) =>
+      statuses.map((status) => ({
+        ...status,
+        cluster,
+        lastAnswerMs: lastAnswerMsByNode?.get(status.node) ?? null,
+      })),
+    )
     .sort(worstFirst)
     .map((row) => Object.values(COLUMNS).map((column) => toCell(column(row))));
   return `\ufeff${[Object.keys(COLUMNS), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('')}`;

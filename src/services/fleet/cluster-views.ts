@@ -1,5 +1,6 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import type { ClusterView, Restart } from '../../fleet/digest.ts';
+import { remarksOn } from '../../fleet/node-remarks.ts';
 import type { SweepSummary } from '../../fleet/sweep-summary.ts';
 import { statusesOf } from '../../fleet/tracked-node.ts';
 import { toNodeStatus } from '../../model/node-status.ts';
@@ -88,6 +89,7 @@ export class ClusterViews {
       problem: summary ? summary.problem : FIRST_SWEEP,
       statuses: statusesOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
       recentLeaks: summary?.recentLeaks ?? [],
+      ...remarksOn(roster),
     };
   }
 

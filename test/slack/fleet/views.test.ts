@@ -74,7 +74,7 @@ it('tells what changed, and has no news when nothing did', () => {
     { cluster: 'prod', node: 'a', outcome: 'restarted' },
   ]);
   expect(second.text).toContain(
-    'Since the last digest: c started leaking; b got worse; a stopped leaking or left.\nRestarts: 1 restarted (a).',
+    'Since the last digest: c started leaking; b got worse; a restarted, so the leak may return.\nRestarts: 1 restarted (a).',
   );
   const third = digestOf(views, second.sent);
   expect([first, second, third].map(({ digest }) => hasNews(digest))).toEqual([true, true, false]);

@@ -14,6 +14,7 @@ const StoredEpisode = z.object({
   state: z.enum(['open', 'mitigated', 'cleared']),
   serial: z.number(),
   saidAtMs: z.number(),
+  openedAtMs: z.number().optional(),
   severity: StoredSeverity,
   nodes: z.number(),
   versions: z.array(TextOrNull),

@@ -30,7 +30,14 @@ export const SUBSCRIPTIONS: RecordKind<readonly Scheduled[], z.infer<typeof Stor
 
 const StoredDigest = z.object({
   atMs: z.number(),
-  unwell: z.record(z.string(), z.object({ verdict: StoredVerdict, severity: StoredSeverity })),
+  unwell: z.record(
+    z.string(),
+    z.object({
+      verdict: StoredVerdict,
+      severity: StoredSeverity,
+      isSilent: z.literal(true).optional(),
+    }),
+  ),
   unreachable: z.array(z.string()),
   upgrades: z.array(
     z.object({

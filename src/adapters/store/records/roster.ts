@@ -48,6 +48,7 @@ const StoredNode = z.object({
       causes: z.array(z.string()),
       peak: StoredSeverity,
       restarted: z.boolean(),
+      restartedAtMs: z.number().optional(),
       patienceMs: z.number(),
       healthySinceMs: NumberOrNull,
       fixedBy: z.enum(['proof', 'time']).nullable(),
