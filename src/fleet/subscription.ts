@@ -1,4 +1,5 @@
 import { ProblemError } from '../model/problem.ts';
+import type { DigestFailure } from './digest-failure.ts';
 import type { SentDigest } from './digest.ts';
 import { type Schedule, parseSchedule } from './schedule.ts';
 
@@ -15,6 +16,11 @@ export interface Subscription {
 
 export interface Scheduled extends Subscription {
   readonly dueAtMs: number;
+  /** Where its restarts start while it has no digest of its own to go by. */
+  readonly sinceMs?: number;
+  /** When `dueAtMs` was last brought back after a jump of the clock. */
+  readonly resetAtMs?: number;
+  readonly failure?: DigestFailure;
 }
 
 /**

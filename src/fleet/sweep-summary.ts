@@ -88,7 +88,9 @@ function recentLeaks(
   nowMs: number,
 ): RecentLeak[] {
   const leaksById = new Map(
-    before.filter(({ seenAtMs }) => nowMs - seenAtMs < RECENT_MS).map((leak) => [leak.id, leak]),
+    before
+      .filter(({ seenAtMs }) => nowMs - seenAtMs < RECENT_MS)
+      .map((leak) => [leak.id, { ...leak, seenAtMs: Math.min(leak.seenAtMs, nowMs) }]),
   );
   for (const [id, nodes] of groupBy(statuses.filter(isLeaking), ({ leak }) => leak.id)) {
     const earlier = leaksById.get(id)?.versions ?? [];

@@ -6,7 +6,7 @@ import { deliveryKind } from '../../src/adapters/store/records/delivery.ts';
 import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import { SILENT_LOG } from '../../src/adapters/system/log.ts';
 import { ProblemError } from '../../src/model/problem.ts';
-import { HOUR_MS } from '../../src/model/units.ts';
+import { DAY_MS, HOUR_MS } from '../../src/model/units.ts';
 import { PostOnce, RETRY_MS, TAKEOVER_MS } from '../../src/services/fleet/post-once.ts';
 import { STORE_KINDS, testBackend } from '../support/stores.ts';
 
@@ -54,6 +54,19 @@ describe.each(STORE_KINDS)('on %s', (kind) => {
     clock.atMs += TAKEOVER_MS;
     expect(await other()).toBe('ts-2');
     expect(posts).toEqual([false, true]);
+  });
+
+  it('takes over a claim that was noticed while the clock was ahead', async () => {
+    const { clock, posts, replica } = await setUp(kind);
+    const [dying, other] = [await replica(), await replica()];
+    clock.atMs = 40 * DAY_MS;
+    void dying(() => new Promise(() => {}));
+    await expect.poll(() => posts).toHaveLength(1);
+    expect(await other()).toBeNull();
+    clock.atMs = 0;
+    expect(await other()).toBeNull();
+    clock.atMs += TAKEOVER_MS;
+    expect(await other()).toBe('ts-2');
   });
 
   it.each([

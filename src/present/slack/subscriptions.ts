@@ -1,5 +1,5 @@
 import type { Scheduled } from '../../fleet/subscription.ts';
-import { truncate } from '../../model/units.ts';
+import { plural, truncate } from '../../model/units.ts';
 import {
   type Line,
   type Message,
@@ -22,7 +22,10 @@ export const CANNOT_POST_DIGEST = notice(
 export function subscriptionsView(orders: readonly Scheduled[]): Message {
   return orders.length === 0
     ? notice(`This channel has no digest. To start one: ${EXAMPLE}.`)
-    : reply("This channel's digests", ...orders.slice(0, 10).map(describe));
+    : reply(
+        "This channel's digests",
+        ...orders.slice(0, 10).flatMap((order) => [describe(order), failureLine(order)]),
+      );
 }
 
 export function subscribedView(order: Scheduled, replaced: boolean, by: string): Message {
@@ -51,6 +54,18 @@ function describe(order: Scheduled): Line {
     ' (for you, ',
     time(dueAtMs),
     ').',
+  ];
+}
+
+function failureLine({ failure, dueAtMs }: Scheduled): Line | null {
+  if (!failure) return null;
+  const outcome =
+    failure.dueAtMs === dueAtMs ? 'has not arrived, and will be tried again' : 'was given up';
+  return [
+    '⚠️ The digest of ',
+    time(failure.dueAtMs),
+    ` ${outcome} (${plural(failure.tries, 'failed attempt')}). `,
+    ...prose(truncate(`${failure.cause} ${failure.next}`, 300)),
   ];
 }
 

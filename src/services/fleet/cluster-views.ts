@@ -1,4 +1,5 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
+import { isFromTheFuture } from '../../fleet/clock-jump.ts';
 import type { ClusterView, Restart } from '../../fleet/digest.ts';
 import { remarksOn } from '../../fleet/node-remarks.ts';
 import type { SweepSummary } from '../../fleet/sweep-summary.ts';
@@ -102,7 +103,8 @@ export class ClusterViews {
     const askedAtMs = clock.nowMs();
     const willDo = async (summary: SweepSummary): Promise<boolean> => {
       const ageMs = askedAtMs - summary.triedAtMs;
-      if (ageMs > maxAgeMs(summary)) return false;
+      if (ageMs > maxAgeMs(summary) || isFromTheFuture(summary.triedAtMs, clock.nowMs()))
+        return false;
       // Whoever has just restarted a kubelet must not be told that it still leaks.
       const startMs = summary.triedAtMs - summary.durationMs;
       return ageMs < 0 || (await this.restartsSince(cluster.name, startMs)).length === 0;

@@ -1,3 +1,5 @@
+import { isFromTheFuture } from '../../fleet/clock-jump.ts';
+import { MAX_REFUSALS, afterFailedTry, isBackingOff } from '../../fleet/digest-failure.ts';
 import {
   type ClusterView,
   type Digest,
@@ -7,14 +9,14 @@ import {
   hasNews,
 } from '../../fleet/digest.ts';
 import type { Scheduled } from '../../fleet/subscription.ts';
-import { problemOf } from '../../model/problem.ts';
+import { hasCode, problemOf } from '../../model/problem.ts';
 import type { Config } from '../../model/settings.ts';
 import { DAY_MS, SECOND_MS } from '../../model/units.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import type { Job } from '../ports/jobs.ts';
 import type { Log } from '../ports/log.ts';
-import type { FollowUp, Publisher } from '../ports/publisher.ts';
+import { type FollowUp, type Publisher, isLastingRefusal } from '../ports/publisher.ts';
 import type { Tables } from '../ports/tables.ts';
 import type { CauseOffers } from './cause-offers.ts';
 import type { ClusterViews } from './cluster-views.ts';
@@ -40,6 +42,15 @@ export interface DigestScope {
   readonly selector: string | null;
 }
 
+/** What a digest goes on from. */
+interface Past {
+  readonly before: SentDigest | null;
+  /** Where its restarts start. Without this, they are those of the last day. */
+  readonly sinceMs?: number;
+}
+
+const NO_PAST: Past = { before: null };
+
 /** Composes digests, and sends those that are due. */
 export class DigestSender {
   readonly job: Job;
@@ -58,14 +69,19 @@ export class DigestSender {
 
   /** What the channel's digest would say now. It does not count as sent. */
   async preview(scope: DigestScope, order: Scheduled | null): Promise<Digest> {
-    const before = order && (await this.#lastSent(order));
-    return (await this.#compose(scope, before, 'current')).digest;
+    const past = order ? await this.#pastOf(order) : NO_PAST;
+    return (await this.#compose(scope, past, 'current')).digest;
+  }
+
+  /** Up to when the subscription has told its channel of restarts, if it ever has. */
+  async coveredUntilMs(order: Scheduled): Promise<number | undefined> {
+    return (await this.#pastOf(order)).sinceMs;
   }
 
   async #sendDue(signal: AbortSignal): Promise<void> {
     const { subscriptions, clock, log } = this.#parts;
     const nowMs = clock.nowMs();
-    const due = (await subscriptions.list(nowMs)).filter(({ dueAtMs }) => dueAtMs <= nowMs);
+    const due = (await subscriptions.list(nowMs)).filter((order) => isDue(order, nowMs));
     // Side by side, so that a channel whose cluster is out of reach delays no other.
     await Promise.all(
       due.map((order) =>
@@ -82,31 +98,63 @@ export class DigestSender {
     const clusters = subscriptions.clustersOf(order);
     let followUp: FollowUp | undefined;
     const prepare = async (mayRepeat: boolean): Promise<() => Promise<number>> => {
-      const before = await this.#lastSent(order);
-      const { digest, sent } = await this.#compose({ clusters, selector }, before, 'recent');
+      const past = await this.#pastOf(order);
+      const { digest, sent } = await this.#compose({ clusters, selector }, past, 'recent');
       const isSilent = clusters.length === 0 || (changesOnly && !hasNews(digest));
       const whole = isSilent ? null : await offers.forDigest(digest);
-      await tables.digestRuns.set(id, { dueAtMs, sent, before });
+      await tables.digestRuns.set(id, { dueAtMs, sent, before: past.before });
       return async () => {
         if (whole) followUp = await publisher.postDigest(whole, { channel, mayRepeat });
         return clock.nowMs();
       };
     };
-    const sentAtMs = await this.#once.run(`${id}/${dueAtMs}`, prepare, signal);
+    const sentAtMs = await this.#once
+      .run(postIdOf(order), prepare, signal)
+      .catch(async (error: unknown) => {
+        if (!hasCode(error, 'store-unavailable')) await this.#noteFailure(order, error);
+        throw error;
+      });
     if (sentAtMs === null) return;
     await followUp?.();
     await subscriptions.advance(order, sentAtMs);
   }
 
-  /** A run counts as sent once its subscription has moved on to a later time. */
-  async #lastSent({ id, dueAtMs }: Scheduled): Promise<SentDigest | null> {
-    const run = await this.#parts.tables.digestRuns.get(id);
-    return run && (run.dueAtMs === dueAtMs ? run.before : run.sent);
+  async #noteFailure(order: Scheduled, error: unknown): Promise<void> {
+    const { tables, subscriptions, clock } = this.#parts;
+    const { id, dueAtMs } = order;
+    const failure = afterFailedTry(order.failure, {
+      dueAtMs,
+      atMs: clock.nowMs(),
+      problem: problemOf(error),
+      isLasting: isLastingRefusal(error),
+    });
+    if (failure.refusals < MAX_REFUSALS) return subscriptions.noteFailure(order, failure);
+    // The channel never saw this digest, so the next one must compare with the one before it.
+    const { before, sinceMs = dueAtMs - DAY_MS } = await this.#pastOf(order);
+    await (before
+      ? tables.digestRuns.set(id, { dueAtMs, sent: before, before })
+      : tables.digestRuns.delete(id));
+    await subscriptions.giveUp(order, failure, sinceMs);
+  }
+
+  /** A run counts as sent once its subscription has moved on to another time. */
+  async #pastOf({ id, dueAtMs, sinceMs, resetAtMs }: Scheduled): Promise<Past> {
+    const { tables, clock } = this.#parts;
+    const run = await tables.digestRuns.get(id);
+    const nowMs = clock.nowMs();
+    // After a reset, the run that a clock ahead sent early can be due once more.
+    const isUnsent = run?.dueAtMs === dueAtMs && !isFromTheFuture(run.sent.atMs, nowMs);
+    const before = run && (isUnsent ? run.before : run.sent);
+    const starts = [before?.atMs, sinceMs, resetAtMs];
+    return {
+      before,
+      sinceMs: starts.find((atMs) => atMs !== undefined && !isFromTheFuture(atMs, nowMs)),
+    };
   }
 
   async #compose(
     { clusters, selector }: DigestScope,
-    before: SentDigest | null,
+    { before, sinceMs }: Past,
     freshness: 'current' | 'recent',
   ): Promise<{ digest: Digest; sent: SentDigest }> {
     const { views: source, clock } = this.#parts;
@@ -116,10 +164,19 @@ export class DigestSender {
     const nowMs = clock.nowMs();
     const restartsIn = async ({ cluster, statuses }: ClusterView): Promise<Restart[]> => {
       const picked = new Set(statuses.map(({ node }) => node));
-      const restarts = await source.restartsSince(cluster, before?.atMs ?? nowMs - DAY_MS);
+      const restarts = await source.restartsSince(cluster, sinceMs ?? nowMs - DAY_MS);
       return restarts.filter(({ node }) => selector === null || picked.has(node));
     };
     const restarts = (await Promise.all(views.map(restartsIn))).flat();
     return buildDigest({ views, selector, restarts, before, nowMs });
   }
+}
+
+function isDue({ dueAtMs, failure }: Scheduled, nowMs: number): boolean {
+  return dueAtMs <= nowMs && !(failure?.dueAtMs === dueAtMs && isBackingOff(failure, nowMs));
+}
+
+/** A clock that was ahead has used up the ids of runs that are still to come, so a reset changes them. */
+function postIdOf({ id, dueAtMs, resetAtMs }: Scheduled): string {
+  return resetAtMs === undefined ? `${id}/${dueAtMs}` : `${id}/${dueAtMs}/${resetAtMs}`;
 }

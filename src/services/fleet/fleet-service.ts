@@ -82,7 +82,7 @@ export class FleetService {
     person: Person,
     { words, selector, changesOnly }: DigestOrder,
   ): Promise<{ order: Scheduled; replaced: boolean }> {
-    const { config, access, subscriptions, clock } = this.#parts;
+    const { config, access, subscriptions, digests, clock } = this.#parts;
     const names = access.clustersOf(person).map(({ name }) => name);
     const { schedule, cluster } = parseOrder(words, names, config.DIGEST_TIMEZONE);
     const clusters = access.clustersOf(person, cluster);
@@ -90,7 +90,8 @@ export class FleetService {
     const before = own.flatMap((order) => subscriptions.clustersOf(order));
     await access.requireApproverWhereNamed(person, [...clusters, ...before]);
     if (selector !== null) await trySelector(clusters, selector);
-    const wanted = { channel: person.channelId, schedule, cluster, selector, changesOnly };
+    const sinceMs = own[0] && (await digests.coveredUntilMs(own[0]));
+    const wanted = { channel: person.channelId, schedule, cluster, selector, changesOnly, sinceMs };
     return {
       order: await subscriptions.subscribe(wanted, clock.nowMs()),
       replaced: own.length > 0,

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isFromTheFuture } from '../../fleet/clock-jump.ts';
 import { hasCode } from '../../model/problem.ts';
 import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
 import type { Clock } from '../ports/clock.ts';
@@ -49,23 +50,26 @@ export class PostOnce<T> {
 
   /**
    * A claim ages from when another run first finds it, not from when it was made: its holder may
-   * have posted, and be waiting for the store to come back.
+   * have posted, and be waiting for the store to come back. One noticed by a clock that was ahead
+   * is noticed anew.
    */
   #observe(id: string): Promise<Delivery<T> | null> {
     return this.#deliveries.update(id, (current) => {
-      const isNews = current?.status === 'claimed' && current.noticedAtMs === null;
-      const value = isNews ? { ...current, noticedAtMs: this.#clock.nowMs() } : current;
+      const nowMs = this.#clock.nowMs();
+      const isNews =
+        current?.status === 'claimed' &&
+        (current.noticedAtMs === null || isFromTheFuture(current.noticedAtMs, nowMs));
+      const value = isNews ? { ...current, noticedAtMs: nowMs } : current;
       return { value, result: value };
     });
   }
 
   #isFree(delivery: Exclude<Delivery<T>, { status: 'posted' }> | null): boolean {
     if (delivery === null) return true;
-    const freeAtMs =
-      delivery.status === 'failed'
-        ? delivery.retryAtMs
-        : (delivery.noticedAtMs ?? Infinity) + TAKEOVER_MS;
-    return this.#clock.nowMs() >= freeAtMs;
+    const nowMs = this.#clock.nowMs();
+    if (delivery.status === 'claimed')
+      return nowMs >= (delivery.noticedAtMs ?? Infinity) + TAKEOVER_MS;
+    return nowMs >= delivery.retryAtMs || isFromTheFuture(delivery.retryAtMs - RETRY_MS, nowMs);
   }
 
   #claim(id: string, seen: Delivery<T> | null): Promise<boolean> {

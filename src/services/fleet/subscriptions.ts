@@ -1,4 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { MAX_SKEW_MS, isFromTheFuture } from '../../fleet/clock-jump.ts';
+import type { DigestFailure } from '../../fleet/digest-failure.ts';
 import { type Schedule, nextRunMs, parseSchedule } from '../../fleet/schedule.ts';
 import type { Scheduled, Subscription } from '../../fleet/subscription.ts';
 import { badSetting, problemOf } from '../../model/problem.ts';
@@ -36,7 +38,7 @@ export class Subscriptions {
       .filter(({ name }) => cluster === null || name === cluster);
   }
 
-  /** Starts the clock of any digest that is new in the settings. */
+  /** Starts the clock of any digest that is new in the settings, and corrects any that is ahead. */
   list(nowMs: number): Promise<Scheduled[]> {
     const isWanted = ({ id, source }: Subscription): boolean =>
       source === 'command' || this.#configured.some((wanted) => wanted.id === id);
@@ -48,13 +50,16 @@ export class Subscriptions {
       const kept = (current ?? []).filter(
         (digest) => isWanted(digest) || nowMs < digest.dueAtMs + ABANDONED_MS,
       );
-      const value = [...kept, ...added];
+      const value = [...kept.map((digest) => withClockCorrected(digest, nowMs)), ...added];
       return { value, result: value.filter(isWanted) };
     });
   }
 
   /** Replaces the digest that the channel asked for before. */
-  async subscribe(order: Omit<Subscription, 'id' | 'source'>, nowMs: number): Promise<Scheduled> {
+  async subscribe(
+    order: Omit<Scheduled, 'id' | 'source' | 'dueAtMs'>,
+    nowMs: number,
+  ): Promise<Scheduled> {
     const dueAtMs = nextRunMs(order.schedule, nowMs);
     const digest = { ...order, id: randomUUID(), source: 'command', dueAtMs } as const;
     return this.#records.update('all', (current) => ({
@@ -72,11 +77,27 @@ export class Subscriptions {
   }
 
   /** Moves on to the next run after `sentAtMs`, however many were missed before it. */
-  advance({ id, dueAtMs, schedule }: Scheduled, sentAtMs: number): Promise<void> {
-    const nextMs = nextRunMs(schedule, Math.max(sentAtMs, dueAtMs));
+  advance(order: Scheduled, sentAtMs: number): Promise<void> {
+    const dueAtMs = nextRunMs(order.schedule, Math.max(sentAtMs, order.dueAtMs));
+    return this.#amend(order, { dueAtMs, failure: undefined, sinceMs: undefined });
+  }
+
+  /** The run stays due. */
+  noteFailure(order: Scheduled, failure: DigestFailure): Promise<void> {
+    return this.#amend(order, { failure });
+  }
+
+  /** Moves on to the next run, which must cover the restarts from `sinceMs` on. */
+  giveUp(order: Scheduled, failure: DigestFailure, sinceMs: number): Promise<void> {
+    const dueAtMs = nextRunMs(order.schedule, Math.max(failure.atMs, order.dueAtMs));
+    return this.#amend(order, { dueAtMs, failure, sinceMs });
+  }
+
+  /** Does nothing if another replica has moved on from that run. */
+  #amend({ id, dueAtMs }: Scheduled, change: Partial<Scheduled>): Promise<void> {
     return this.#records.update('all', (current) => ({
       value: (current ?? []).map((digest) =>
-        digest.id === id && digest.dueAtMs === dueAtMs ? { ...digest, dueAtMs: nextMs } : digest,
+        digest.id === id && digest.dueAtMs === dueAtMs ? { ...digest, ...change } : digest,
       ),
       result: undefined,
     }));
@@ -105,6 +126,21 @@ export class Subscriptions {
     const id = createHash('sha256').update(JSON.stringify(order)).digest('hex').slice(0, 16);
     return { ...order, id, source: 'settings' };
   }
+}
+
+/** Only a clock that was ahead can have set a due time beyond the schedule's next run. */
+function withClockCorrected(digest: Scheduled, nowMs: number): Scheduled {
+  const { schedule, dueAtMs, resetAtMs = -Infinity } = digest;
+  if (!isFromTheFuture(dueAtMs, nowMs)) return digest;
+  if (dueAtMs <= nextRunMs(schedule, nowMs + MAX_SKEW_MS)) return digest;
+  // A new `resetAtMs` lets a run be posted again. While one replica's clock stays ahead, the others
+  // correct it at every tick, and must not have it post each time.
+  const isRecent = Math.abs(nowMs - resetAtMs) < DAY_MS;
+  return {
+    ...digest,
+    dueAtMs: nextRunMs(schedule, nowMs),
+    resetAtMs: isRecent ? resetAtMs : nowMs,
+  };
 }
 
 function withoutOrderOf(channel: string, digests: readonly Scheduled[] | null): Scheduled[] {

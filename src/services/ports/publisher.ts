@@ -1,5 +1,6 @@
 import type { Alert } from '../../fleet/alert-rules.ts';
 import type { Digest } from '../../fleet/digest.ts';
+import { ProblemError } from '../../model/problem.ts';
 import type { CauseOffer, RestartReport } from '../../model/restart-offer.ts';
 
 /** Where alerts and digests go. A post throws `slack-refused` only if it surely did not arrive. */
@@ -7,6 +8,11 @@ export interface Publisher {
   /** Resolves to the alert's thread: its own, if `thread` is null. */
   postAlert(alert: Alert, offer: CauseOffer | null, to: AlertDestination): Promise<string>;
   postDigest(digest: DigestWithOffers, to: Destination): Promise<FollowUp>;
+}
+
+/** Whether a post was refused for a reason that stands until a person changes something. */
+export function isLastingRefusal(error: unknown): boolean {
+  return error instanceof ProblemError && 'isTemporary' in error && error.isTemporary === false;
 }
 
 export interface DigestWithOffers {

@@ -17,6 +17,18 @@ const StoredSubscription = z.object({
   selector: TextOrNull,
   changesOnly: z.boolean(),
   dueAtMs: z.number(),
+  sinceMs: z.number().optional(),
+  resetAtMs: z.number().optional(),
+  failure: z
+    .object({
+      dueAtMs: z.number(),
+      atMs: z.number(),
+      cause: z.string(),
+      next: z.string(),
+      tries: z.number(),
+      refusals: z.number(),
+    })
+    .optional(),
 });
 
 export const SUBSCRIPTIONS: RecordKind<readonly Scheduled[], z.infer<typeof StoredSubscription>[]> =
