@@ -45,7 +45,7 @@ restarts:
     enabled: true
     # Units to allow besides the one above.
     extraUnits: []
-    # Annotations that this cluster's own admission adds to every pod.
+    # Annotations that this cluster's own admission adds to every pod. OpenShift's are always allowed.
     allowedAnnotations: [openshift.io/scc]
 
 state:

@@ -9,7 +9,7 @@ import { renderChart, run } from '../support/chart.ts';
 import { freePort } from '../support/free-port.ts';
 import { loadImages } from './images.ts';
 import { LAB_IMAGE, apply, kubectl, kubeletStarts, lab, labKubeconfig, onNode } from './lab.ts';
-import { DEPARTURES } from './pod-departures.ts';
+import { DEPARTURES, PLATFORM_ADDITIONS } from './pod-departures.ts';
 
 const NODE = 'node-3';
 const NAMESPACE = 'e2e-chart';
@@ -187,6 +187,10 @@ describe('the chart', () => {
         const move = (pod) => (pod.metadata.namespace = namespace);
         await expect(create(move)).rejects.toThrow('cannot create resource "pods"');
       }
+    });
+
+    test.each(PLATFORM_ADDITIONS)('it is admitted with what %s adds', async (_, change) => {
+      expect(await create(change)).toContain('created');
     });
 
     test.each(DEPARTURES)('%s is denied', async (_, words, change) => {

@@ -23,11 +23,18 @@ export const DEPARTURES: readonly (readonly [what: string, words: string, Change
   ['a fifth argument', 'the arguments must be', (_, { args }) => args.push('x')],
   ['another name', 'the arguments must be', inMetadata({ name: 'other' })],
   ['a volume', 'set volumes', inSpec({ volumes: [{ name: 'host', hostPath: { path: '/' } }] })],
-  ['a variable', 'set env', inContainer({ env: [{ name: 'PATH', value: '/tmp' }] })],
+  ['a variable', 'set env PATH', inContainer({ env: [{ name: 'PATH', value: '/tmp' }] })],
   [
     'variables from a map',
     'set envFrom',
     inContainer({ envFrom: [{ configMapRef: { name: 'x' } }] }),
+  ],
+  [
+    'a proxy variable from a Secret',
+    'set env HTTP_PROXY',
+    inContainer({
+      env: [{ name: 'HTTP_PROXY', valueFrom: { secretKeyRef: { name: 'x', key: 'y' } } }],
+    }),
   ],
   ['service variables', 'no variables', inSpec({ enableServiceLinks: true })],
   ['a start hook', 'set lifecycle', inContainer({ lifecycle: { postStart: exec } })],
@@ -41,7 +48,7 @@ export const DEPARTURES: readonly (readonly [what: string, words: string, Change
   ['a working folder', 'set workingDir', inContainer({ workingDir: '/tmp' })],
   ['a port', 'set ports', inContainer({ ports: [{ containerPort: 80 }] })],
   ['a message path', 'message path', inContainer({ terminationMessagePath: '/bin/nsenter' })],
-  ['requests', 'no resources', inContainer({ resources: { requests: { cpu: '1' } } })],
+  ['requests', 'no resources.*requests', inContainer({ resources: { requests: { cpu: '1' } } })],
   ['a token', 'may not set volume', inSpec({ automountServiceAccountToken: true })],
   ['retries', 'runs once', inSpec({ restartPolicy: 'OnFailure' })],
   ['no node', 'named node', inSpec({ nodeName: undefined })],
@@ -53,8 +60,37 @@ export const DEPARTURES: readonly (readonly [what: string, words: string, Change
     inSpec({ hostAliases: [{ ip: '10.0.0.1', hostnames: ['x'] }] }),
   ],
   ['another user', 'security context', (_, c) => (c.securityContext.runAsUser = 1)],
-  ['a pod security context', 'security context', inSpec({ securityContext: { fsGroup: 1 } })],
+  [
+    'a pod security context',
+    'security context.*fsGroup',
+    inSpec({ securityContext: { fsGroup: 1 } }),
+  ],
+  ['no privilege', 'security context', (_, c) => (c.securityContext.privileged = false)],
+  ['a group', 'security context.*runAsGroup', (_, c) => (c.securityContext.runAsGroup = 1)],
   ['critical priority', 'priority class', inSpec({ priorityClassName: 'system-node-critical' })],
-  ['an annotation', 'annotations must', inMetadata({ annotations: { 'cdi.k8s.io/x': 'a/b=c' } })],
+  [
+    'an annotation',
+    'annotations must.*cdi.k8s.io/x',
+    inMetadata({ annotations: { 'cdi.k8s.io/x': 'a/b=c' } }),
+  ],
   ['a finalizer', 'no finalizers', inMetadata({ finalizers: ['example.org/keep'] })],
+];
+
+const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY']
+  .flatMap((name) => [name, name.toLowerCase()])
+  .map((name) => ({ name, value: 'proxy.example.org:3128' }));
+
+/** What a platform's own admission adds to every pod, before the policy sees it. */
+export const PLATFORM_ADDITIONS: readonly (readonly [platform: string, Change])[] = [
+  [
+    'OpenShift',
+    (pod) => {
+      pod.metadata.annotations = {
+        'openshift.io/scc': 'privileged',
+        'security.openshift.io/validated-scc-subject-type': 'user',
+      };
+      pod.spec.imagePullSecrets = [{ name: 'default-dockercfg-abcde' }];
+    },
+  ],
+  ['AKS with a proxy', inContainer({ env: PROXY_VARIABLES })],
 ];

@@ -141,6 +141,17 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     }
   });
 
+  test("grants OpenShift's privileged constraint there only, in the restart namespace", async () => {
+    const grants = async (...flags: string[]) =>
+      (await renderChart({ restarts }, ...flags)).objects
+        .filter(({ rules }) => rules?.some(({ verbs }) => verbs.includes('use')))
+        .map(({ kind, metadata }) => [kind, metadata.namespace]);
+    expect(await grants()).toEqual([]);
+    expect(await grants('--api-versions', 'security.openshift.io/v1')).toEqual([
+      ['Role', 'kubelet-check-restarts'],
+    ]);
+  });
+
   test('leaves the user ids to OpenShift when they are null', async () => {
     const podSecurityContext = { runAsUser: null, runAsGroup: null, fsGroup: null };
     const chart = await renderChart({ podSecurityContext });

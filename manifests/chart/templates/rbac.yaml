@@ -52,6 +52,13 @@ rules:
   - apiGroups: [{{ .group | quote }}]
     resources: [{{ .resource }}]
     verbs: [{{ .verbs }}]
+  {{- if and (eq .resource "pods") ($.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
+  # OpenShift admits a privileged pod only from someone who may use this constraint.
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    resourceNames: [privileged]
+    verbs: [use]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

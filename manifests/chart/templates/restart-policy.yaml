@@ -1,6 +1,8 @@
 {{- if and .Values.restarts.enabled .Values.serveOwnCluster .Values.restarts.policy.enabled }}
 {{- $name := printf "%s-restart-pod" (include "kubelet-check.name" .) }}
 {{- $restarts := .Values.restarts }}
+{{- /* OpenShift's admission adds these two to every pod. */}}
+{{- $annotations := concat (list "openshift.io/scc" "security.openshift.io/validated-scc-subject-type") $restarts.policy.allowedAnnotations | uniq }}
 {{- $units := prepend $restarts.policy.extraUnits ($restarts.unit | default "kubelet") | uniq -}}
 # It lists the fields that may be set, so one that a later Kubernetes adds is refused too.
 apiVersion: admissionregistration.k8s.io/v1
@@ -36,12 +38,29 @@ spec:
           'priorityClassName', 'restartPolicy', 'schedulerName', 'securityContext', 'serviceAccount',
           'serviceAccountName', 'terminationGracePeriodSeconds', 'tolerations'
         ])) + variables.container.filter(field, !(field in [
-          'args', 'command', 'image', 'imagePullPolicy', 'name', 'resources', 'securityContext',
-          'terminationMessagePath', 'terminationMessagePolicy'
+          'args', 'command', 'env', 'image', 'imagePullPolicy', 'name', 'resources',
+          'securityContext', 'terminationMessagePath', 'terminationMessagePolicy'
         ]))
+    # AKS with an HTTP proxy adds these to every pod. Nothing that the restart pod runs reads them.
+    - name: otherVariables
+      expression: >-
+        !has(variables.container.env) ? [] : variables.container.env.filter(entry,
+          has(entry.valueFrom) || !(entry.name in [
+            'HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'
+          ])).map(entry, entry.name)
+    - name: otherSecurity
+      expression: >-
+        variables.pod.securityContext.filter(field, true) +
+        variables.container.securityContext.filter(field, !(field in ['privileged', 'runAsUser']))
+    - name: resources
+      expression: variables.container.resources.filter(field, true)
+    - name: otherAnnotations
+      expression: {{ printf "!has(object.metadata.annotations) ? [] : object.metadata.annotations.filter(key, !(key in %s))" (toJson $annotations) | quote }}
   validations:
     - expression: size(variables.otherFields) == 0
       messageExpression: "'the restart pod may not set ' + string(variables.otherFields[0])"
+    - expression: size(variables.otherVariables) == 0
+      messageExpression: "'the restart pod may not set env ' + string(variables.otherVariables[0])"
     - expression: size(variables.pod.containers) == 1
       message: the restart pod has one container
     - expression: {{ printf "variables.container.image == %s" (toJson $restarts.image) | quote }}
@@ -66,21 +85,27 @@ spec:
         variables.pod.serviceAccountName == 'default' &&
         variables.pod.automountServiceAccountToken == false && variables.pod.enableServiceLinks == false
       message: the restart pod gets no credentials and no variables
+    - expression: size(variables.otherSecurity) == 0
+      messageExpression: "'the security context may not set ' + string(variables.otherSecurity[0])"
     - expression: >-
-        size(variables.pod.securityContext) == 0 && size(variables.container.securityContext) == 2 &&
         variables.container.securityContext.privileged && variables.container.securityContext.runAsUser == 0
-      message: the security context must be the pinned one
-    # The kubelet mounts a file over that path, and evicts workloads to fit a critical pod's requests.
-    - expression: >-
-        variables.container.terminationMessagePath == '/dev/termination-log' &&
-        size(variables.container.resources) == 0
-      message: the restart pod sets no resources and no termination message path
+      message: the security context must have privileged true and runAsUser 0
+    # The kubelet mounts a file over that path.
+    - expression: variables.container.terminationMessagePath == '/dev/termination-log'
+      message: the restart pod sets no termination message path (terminationMessagePath)
+    # The kubelet evicts workloads to fit a critical pod's requests.
+    - expression: size(variables.resources) == 0
+      messageExpression: >-
+        'the restart pod sets no resources, but has resources.' + string(variables.resources[0]) +
+        ', perhaps from a LimitRange in its namespace'
     # A cluster's default class is filled in for every pod, and is never critical.
     - expression: {{ printf "variables.pod.priority < 2000000000 || variables.pod.priorityClassName == %s" (toJson $restarts.priorityClassName) | quote }}
       message: a critical priority class must be the one in restarts.priorityClassName
     # Container runtimes take devices and hooks from annotations.
-    - expression: {{ printf "!has(object.metadata.annotations) || object.metadata.annotations.all(key, key in %s)" (toJson $restarts.policy.allowedAnnotations) | quote }}
-      message: annotations must be listed in restarts.policy.allowedAnnotations
+    - expression: size(variables.otherAnnotations) == 0
+      messageExpression: >-
+        'annotations must be listed in restarts.policy.allowedAnnotations, and ' +
+        string(variables.otherAnnotations[0]) + ' is not'
     - expression: "!has(object.metadata.finalizers) && !has(object.metadata.ownerReferences)"
       message: the restart pod has no finalizers and no owners
 ---
