@@ -1,6 +1,8 @@
 // The entry of a thread, for work that would hold the event loop for too long.
 import { parentPort, workerData } from 'node:worker_threads';
 import { attempt } from './model/problem.ts';
+import { intern } from './profile/interned.ts';
+import { MAX_PROTOBUF_BYTES } from './profile/limits.ts';
 import type { ReportInput } from './services/nodes/assess.ts';
 
 export type Task =
@@ -8,9 +10,12 @@ export type Task =
   | { readonly kind: 'report'; readonly input: ReportInput };
 
 async function perform(task: Task): Promise<unknown> {
-  return task.kind === 'decode'
-    ? (await import('./profile/decode.ts')).decodeProfile(task.bytes)
-    : (await import('./present/report/report.ts')).buildReport(task.input);
+  if (task.kind === 'report') {
+    return (await import('./present/report/report.ts')).buildReport(task.input);
+  }
+  const { decodeProfile } = await import('./profile/decode.ts');
+  const { ungzip } = await import('./profile/unpack.ts');
+  return intern(decodeProfile(ungzip(task.bytes, MAX_PROTOBUF_BYTES)));
 }
 
 parentPort?.postMessage(await attempt(perform(workerData as Task)));

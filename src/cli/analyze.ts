@@ -14,7 +14,7 @@ export async function analyze(
   options: AnalyzeOptions = {},
 ): Promise<number> {
   const catalogue = await files.loadCatalogue(options.knownLeaks ?? null);
-  const snapshots = await files.readSnapshots(...paths);
+  const snapshots = await files.listSnapshots(...paths);
   const assessment = await analyzeSeries(snapshots, catalogue);
   for (const { problem } of snapshots.slice(0, -1).flatMap(({ gaps }) => gaps)) {
     process.stderr.write(`Left out of the history: ${printable(problem.cause)}\n`);

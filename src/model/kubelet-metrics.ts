@@ -8,6 +8,8 @@ export interface KubeletMetrics {
 const NEWLINE = 0x0a;
 const HASH = 0x23;
 const NEAR_BYTES = 1024;
+/** None of the metrics that are read has a hundredth as many lines. */
+const MAX_LINES = 5000;
 
 /**
  * Picks a dozen series out of a kubelet's 2,000 lines; null if it has no RSS. Searching the bytes
@@ -52,7 +54,9 @@ function seriesOf(body: Buffer, name: string, from = familyBefore(body, name)): 
   // A metric's lines are grouped, so the search ends where the next family's comments begin.
   let limit = body.length;
   let at = body.indexOf(name, from, 'latin1');
-  while (at !== -1) {
+  for (let lines = 0; at !== -1; lines++) {
+    // A sum of only some of the lines would be a wrong figure.
+    if (lines === MAX_LINES) return [];
     const lineEnd = body.indexOf(NEWLINE, at);
     const end = lineEnd === -1 ? body.length : lineEnd;
     const rest = body.toString('latin1', at + name.length, end);
@@ -73,9 +77,9 @@ function familyBefore(body: Buffer, name: string): number {
   let [low, high] = [0, body.length];
   while (high - low > NEAR_BYTES) {
     const middle = (low + high) >> 1;
-    const at = nextComment(body, middle);
+    const at = nextComment(body.subarray(0, high), middle);
     const from = at + '# HELP '.length;
-    if (at < body.length && body.toString('latin1', from, from + name.length) < name) low = at;
+    if (at < high && body.toString('latin1', from, from + name.length) < name) low = at;
     else high = middle;
   }
   return low;
@@ -83,9 +87,11 @@ function familyBefore(body: Buffer, name: string): number {
 
 /** Or the end of the page. Searching for one byte is many times faster than for two. */
 function nextComment(body: Buffer, from: number): number {
-  let at = body.indexOf(HASH, from);
-  while (at > 0 && body[at - 1] !== NEWLINE) at = body.indexOf(HASH, at + 1);
-  return at === -1 ? body.length : at;
+  const first = body.indexOf(HASH, from);
+  if (first === -1) return body.length;
+  if (first === 0 || body[first - 1] === NEWLINE) return first;
+  const lineEnd = body.indexOf('\n#', first, 'latin1');
+  return lineEnd === -1 ? body.length : lineEnd + 1;
 }
 
 function valueOf(rest: string): number {

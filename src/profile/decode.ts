@@ -15,3 +15,11 @@ export function decodeUnpacked(content: string | Uint8Array): Profile {
   if (!profile) throw explainText(content);
   return profile;
 }
+
+/**
+ * For a profile that is to be judged. Its patterns for hidden frames are dropped: Go writes none,
+ * and a regular expression from outside can take for ever to run.
+ */
+export function withoutPatterns(profile: Profile): Profile {
+  return { ...profile, hiddenFrames: undefined };
+}

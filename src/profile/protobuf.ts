@@ -1,14 +1,12 @@
 import { type Location, Profile as Message, type Sample as SampleMessage } from 'pprof-format';
-import { formatCount } from '../model/units.ts';
 import type { Profile, Sample } from '../model/profile.ts';
-import { cutOff, notAProfile, tooLarge } from './refusals.ts';
-
-/** A kubelet's heap has some 20,000 records and 50,000 frames. Decoding costs memory for each. */
-const MAX_RECORDS = 2_000_000;
-const MAX_FRAMES = 20_000_000;
+import { checkFraming } from './framing.ts';
+import { MAX_NAME_LENGTH, Tally } from './limits.ts';
+import { cutOff } from './refusals.ts';
 
 type Integer = number | bigint;
 type Strings = (index: Integer) => string;
+type Hash = (text: string) => number;
 
 interface CallSite {
   readonly names: readonly string[];
@@ -18,8 +16,9 @@ interface CallSite {
 /** Reads pprof's `profile.proto`. The library takes any bytes, so every reference is checked here. */
 export function decodeProtobuf(bytes: Uint8Array): Profile {
   const message = parse(bytes);
+  const strings = message.stringTable.strings.map((text) => text.slice(0, MAX_NAME_LENGTH));
   const string: Strings = (index) =>
-    present(message.stringTable.strings[Number(index)], 'a name that it refers to is missing');
+    present(strings[Number(index)], 'a name that it refers to is missing');
   const sampleTypes = message.sampleType.map(({ type, unit }) => ({
     name: string(type),
     unit: string(unit),
@@ -51,59 +50,34 @@ function parse(bytes: Uint8Array): Message {
   }
 }
 
-/** Walks the top-level fields, which must end exactly where the file does. */
-function checkFraming(bytes: Uint8Array): void {
-  let at = 0;
-  const varint = (): number => {
-    let value = 0;
-    for (let scale = 1; scale < 2 ** 70; scale *= 128) {
-      const byte = present(bytes[at++], 'it ends in the middle of a record');
-      value += (byte & 0x7f) * scale;
-      if (byte < 0x80) break;
-    }
-    return value;
-  };
-  for (let records = 0; at < bytes.length; records++) {
-    if (records > MAX_RECORDS) throw tooLarge(`${formatCount(MAX_RECORDS)} records`);
-    const tag = varint();
-    const wireType = tag % 8;
-    if (tag < 8 || tag >= 256 || (wireType !== 0 && wireType !== 2)) {
-      throw records < 3
-        ? notAProfile('binary data that is not a pprof profile; if it is an archive, unpack it')
-        : cutOff('one of its records cannot be read');
-    }
-    const length = varint();
-    if (wireType === 2) at += length;
-  }
-  if (at > bytes.length) throw cutOff('it ends in the middle of a record');
-}
-
 function samplesOf(message: Message, string: Strings): Sample[] {
-  const sites = callSitesOf(message, string);
-  let frames = 0;
+  const hash = cachedHash();
+  const sites = callSitesOf(message, string, hash);
+  const tally = new Tally();
   return message.sample.map((sample) => {
     if (sample.value.length !== message.sampleType.length) throw cutOff('a sample lacks values');
     const stack: string[] = [];
-    let identity = labelsHash(sample, string);
+    let identity = labelsHash(sample, (index) => hash(string(index)));
     for (const id of sample.locationId) {
       const site = present(sites.get(id), 'a location that it refers to is missing');
-      frames += site.names.length;
-      if (frames > MAX_FRAMES) throw tooLarge(`${formatCount(MAX_FRAMES)} frames`);
+      tally.addFrames(site.names);
       for (const name of site.names) stack.push(name);
       identity = mix(identity, site.hash);
     }
-    return { stack, values: sample.value.map(signed), identity };
+    // The copy has none of the spare room that an array keeps after it has grown.
+    return { stack: stack.slice(), values: sample.value.map(signed), identity };
   });
 }
 
-function callSitesOf(message: Message, string: Strings): Map<Integer, CallSite> {
+function callSitesOf(message: Message, string: Strings, hash: Hash): Map<Integer, CallSite> {
   const nameById = new Map(message.function.map(({ id, name }) => [id, string(name)]));
   const mappingById = new Map(message.mapping.map((mapping) => [mapping.id, mapping]));
+  const files = new Set(message.mapping.map(({ filename }) => filename));
+  const unnamedByFile = new Map([...files].map((index) => [index, unnamedIn(string(index))]));
   const siteOf = ({ mappingId, address, line: lines }: Location): CallSite => {
     const mapping = mappingById.get(mappingId);
-    const file = string(mapping?.filename ?? 0);
-    const binary = string(mapping?.buildId ?? 0) || file;
-    const unnamed = file ? `[${file.slice(file.lastIndexOf('/') + 1)}]` : '<unknown>';
+    const binary = string(mapping?.buildId ?? 0) || string(mapping?.filename ?? 0);
+    const unnamed = unnamedByFile.get(mapping?.filename ?? 0) ?? '<unknown>';
     const names = lines.map(
       ({ functionId }) =>
         present(nameById.get(functionId), 'a function that it refers to is missing') || unnamed,
@@ -112,20 +86,35 @@ function callSitesOf(message: Message, string: Strings): Map<Integer, CallSite> 
     const offset = BigInt(address) - BigInt(mapping?.memoryStart ?? 0);
     return {
       names: names.length > 0 ? names : [unnamed],
-      hash: hashOf([binary, offset, names, lines.map(({ line }) => line)].join()),
+      hash: hashOf([hash(binary), offset, names.map(hash), lines.map(({ line }) => line)].join()),
     };
   };
   return new Map(message.location.map((location) => [location.id, siteOf(location)]));
 }
 
-function labelsHash({ label: labels }: SampleMessage, string: Strings): number {
-  const texts = labels.map(({ key, str, num }) => `${string(key)}=${string(str)}${num}`);
+/** What pprof calls a frame without a function name. */
+function unnamedIn(file: string): string {
+  return file ? `[${file.slice(file.lastIndexOf('/') + 1)}]` : '<unknown>';
+}
+
+function labelsHash({ label: labels }: SampleMessage, hashAt: (index: Integer) => number): number {
+  const texts = labels.map(({ key, str, num }) => `${hashAt(key)}=${hashAt(str)}:${num}`);
   return hashOf(texts.sort().join());
 }
 
 /** A polynomial hash of 45 bits, at which the arithmetic stays exact in a double. */
 function mix(hash: number, value: number): number {
   return (hash * 251 + value + 1) % 35_184_372_088_777;
+}
+
+/** One long name can be referred to by every record. */
+function cachedHash(): Hash {
+  const hashByText = new Map<string, number>();
+  return (text) => {
+    const hash = hashByText.get(text) ?? hashOf(text);
+    hashByText.set(text, hash);
+    return hash;
+  };
 }
 
 function hashOf(text: string): number {

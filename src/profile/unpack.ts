@@ -1,13 +1,12 @@
 import { Inflate } from 'pako';
 import { decodeText } from '../model/text.ts';
-import { MIB, formatBytes } from '../model/units.ts';
-import { cutOff, emptyFile, mangled, tooLarge } from './refusals.ts';
-
-/** A busy kubelet's heap profile inflates to 0.3 MiB, or 3 MiB as text. */
-export const MAX_FILE_BYTES = 64 * MIB;
+import { formatBytes } from '../model/units.ts';
+import { MAX_FILE_BYTES } from './limits.ts';
+import { cutOff, emptyFile, mangled, notAProfile, tooLarge } from './refusals.ts';
 
 /** A profile is gzipped already, and people gzip it again. */
 const MAX_GZIP_LAYERS = 3;
+const PIECE_LENGTH = 65_536;
 
 /** Takes off what saving a file adds: gzip, a byte order mark, UTF-16 and CRLF. */
 export function unpack(file: Uint8Array): string | Uint8Array {
@@ -19,17 +18,37 @@ export function unpack(file: Uint8Array): string | Uint8Array {
     if (bytes[0] === 0xef || bytes[0] === 0xff) throw mangled();
     return bytes;
   }
-  const text = decodeText(bytes).replaceAll(/\r\r?\n?/g, '\n');
+  const text = withPlainLineEnds(decodeText(bytes));
   if (text.trim() === '') throw emptyFile();
   return text;
 }
 
 /** The content of a file that may be gzipped, within the size limit. */
-export function ungzip(file: Uint8Array): Uint8Array {
-  if (file.length > MAX_FILE_BYTES) throw tooLarge(formatBytes(MAX_FILE_BYTES));
+export function ungzip(file: Uint8Array, maxBytes = MAX_FILE_BYTES): Uint8Array {
+  if (file.length > maxBytes) throw tooLarge(formatBytes(maxBytes));
   let bytes = file;
-  for (let layer = 0; layer < MAX_GZIP_LAYERS && isGzip(bytes); layer++) bytes = gunzip(bytes);
+  for (let layer = 0; layer < MAX_GZIP_LAYERS && isGzip(bytes); layer++)
+    bytes = gunzip(bytes, maxBytes);
+  if (isGzip(bytes)) throw notAProfile(`gzipped more than ${MAX_GZIP_LAYERS} times`);
   return bytes;
+}
+
+/** In pieces, since a replacement holds memory for every match until it has made the last. */
+function withPlainLineEnds(text: string): string {
+  if (!text.includes('\r')) return text;
+  const pieces: string[] = [];
+  for (let from = 0; from < text.length;) {
+    const cut = from + PIECE_LENGTH;
+    const to = cut + (/^\r?\n/.exec(text.slice(cut, cut + 2))?.[0].length ?? 0);
+    pieces.push(
+      text
+        .slice(from, to)
+        .split(/\r\r?\n?/)
+        .join('\n'),
+    );
+    from = to;
+  }
+  return pieces.join('');
 }
 
 function isGzip(bytes: Uint8Array): boolean {
@@ -41,13 +60,13 @@ function isBinary(head: string): boolean {
   return /[\0-\x08\x0e-\x19\x1c-\x1f]/.test(head);
 }
 
-function gunzip(bytes: Uint8Array): Uint8Array {
+function gunzip(bytes: Uint8Array, maxBytes: number): Uint8Array {
   const chunks: Uint8Array[] = [];
   let size = 0;
   const inflater = new Inflate();
   inflater.onData = (chunk) => {
     size += chunk.length;
-    if (size > MAX_FILE_BYTES) throw tooLarge(`${formatBytes(MAX_FILE_BYTES)} inflated`);
+    if (size > maxBytes) throw tooLarge(`${formatBytes(maxBytes)} inflated`);
     chunks.push(chunk);
   };
   // `echo` adds a line end. Gzip's own last byte, the top of its size, is none within the limit.

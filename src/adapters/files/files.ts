@@ -1,13 +1,13 @@
 import { decodeProfile } from '../../profile/decode.ts';
 import type { Files } from '../../services/ports/files.ts';
 import { loadCatalogue } from './known-leaks-file.ts';
-import { readSnapshots, saveSnapshot } from './snapshot-files.ts';
+import { listSnapshots, saveSnapshot } from './snapshot-files.ts';
 import { readUserFile, within } from './user-file.ts';
 import { writeReport } from './write-report.ts';
 
 export const FILES: Files = {
   loadCatalogue,
-  readSnapshots,
+  listSnapshots,
   saveSnapshot,
   writeReport,
   async readProfile(path) {

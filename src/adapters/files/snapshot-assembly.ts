@@ -1,11 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
-import type { Gap, Snapshot } from '../../model/snapshot.ts';
-import type { Parts } from './snapshot-part.ts';
-
-export interface SavedFile {
-  readonly path: string;
-  readonly parts: Parts;
-}
+import type { Gap } from '../../model/snapshot.ts';
+import type { SavedSnapshot } from '../../services/ports/files.ts';
+import type { SavedFile, SavedParts } from './saved-file.ts';
 
 const PARTS = ['heap', 'goroutine', 'metrics', 'summary', 'node', 'configz'] as const;
 
@@ -49,7 +45,7 @@ function distinct(files: readonly SavedFile[]): SavedFile[] {
 }
 
 /** A time in a file's name wins, then one in its folder's, then what the content says. */
-export function assembleAll(files: readonly SavedFile[], gaps: readonly Gap[]): Snapshot[] {
+export function assembleAll(files: readonly SavedFile[], gaps: readonly Gap[]): SavedSnapshot[] {
   const groups = group(files);
   const folders = groups.map(([anchor]) => dirname(resolve(anchor?.path ?? '')));
   return groups.map((members, at) => {
@@ -68,8 +64,8 @@ export function assemble(
   files: readonly SavedFile[],
   gaps: readonly Gap[],
   atMs: number | null,
-): Snapshot {
-  const part = <K extends keyof Parts>(key: K): NonNullable<Parts[K]> | null =>
+): SavedSnapshot {
+  const part = <K extends keyof SavedParts>(key: K): NonNullable<SavedParts[K]> | null =>
     files.findLast(({ parts }) => parts[key] !== undefined)?.parts[key] ?? null;
   const [metrics, node] = [part('metrics'), part('node')];
   return {
@@ -79,8 +75,10 @@ export function assemble(
     version: node?.kubeletVersion ?? metrics?.kubeletVersion ?? null,
     node,
     reading: metrics && { ...metrics.reading, atMs: atMs ?? 0 },
-    heap: part('heap'),
-    goroutines: part('goroutine'),
+    loadProfiles: async () => ({
+      heap: (await part('heap')?.()) ?? null,
+      goroutines: (await part('goroutine')?.()) ?? null,
+    }),
     memory: part('summary'),
     config: part('configz'),
     gaps: gaps.filter((gap) => gap.part === 'history' || !part(gap.part)),

@@ -1,10 +1,11 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { attempt, messageOf, type Problem, ProblemError } from '../../model/problem.ts';
-import { assemble, assembleAll, type SavedFile, timeInName } from './snapshot-assembly.ts';
+import { assemble, assembleAll, timeInName } from './snapshot-assembly.ts';
 import type { Gap, RawSnapshot, Snapshot, SnapshotPart } from '../../model/snapshot.ts';
-import { identifyPart } from './snapshot-part.ts';
-import { readUserFile, unreadable, within } from './user-file.ts';
+import type { SavedSnapshot } from '../../services/ports/files.ts';
+import { type SavedFile, readSavedFile } from './saved-file.ts';
+import { unreadable } from './user-file.ts';
 
 const FILE_NAMES: Readonly<Record<SnapshotPart, string>> = {
   heap: 'heap.pb.gz',
@@ -51,9 +52,9 @@ async function newFolder(path: string): Promise<string> {
  * Reads files, snapshot folders and folders of snapshot folders, oldest first. A file that was named
  * must be readable; a bad one that was found in a folder becomes a gap in its snapshot.
  */
-export async function readSnapshots(...paths: string[]): Promise<Snapshot[]> {
+export async function listSnapshots(...paths: string[]): Promise<SavedSnapshot[]> {
   const named: SavedFile[] = [];
-  const snapshots: Snapshot[] = [];
+  const snapshots: SavedSnapshot[] = [];
   for (const path of new Set(paths)) {
     const stats = await stat(path).catch((error: unknown) => {
       throw unreadable(path, error);
@@ -65,8 +66,17 @@ export async function readSnapshots(...paths: string[]): Promise<Snapshot[]> {
   return oldestFirst(snapshots);
 }
 
+/** The same with every profile in memory, for a short series. */
+export async function readSnapshots(...paths: string[]): Promise<Snapshot[]> {
+  const snapshots: Snapshot[] = [];
+  for (const { loadProfiles, ...rest } of await listSnapshots(...paths)) {
+    snapshots.push({ ...rest, ...(await loadProfiles()) });
+  }
+  return snapshots;
+}
+
 /** A snapshot with no time keeps its place: the order given is the best there is. */
-function oldestFirst(snapshots: readonly Snapshot[]): Snapshot[] {
+function oldestFirst(snapshots: readonly SavedSnapshot[]): SavedSnapshot[] {
   const dated = snapshots
     .filter(({ observedAtMs }) => observedAtMs !== null)
     .sort((a, b) => (a.observedAtMs ?? 0) - (b.observedAtMs ?? 0));
@@ -75,12 +85,7 @@ function oldestFirst(snapshots: readonly Snapshot[]): Snapshot[] {
   );
 }
 
-async function readSavedFile(path: string): Promise<SavedFile> {
-  const bytes = await readUserFile(path);
-  return { path, parts: within(path, () => identifyPart(bytes)) };
-}
-
-async function readSeries(path: string): Promise<Snapshot[]> {
+async function readSeries(path: string): Promise<SavedSnapshot[]> {
   const { files, folders } = await list(path);
   const snapshots = await readFolder(files);
   for (const folder of folders) snapshots.push(...(await readFolder((await list(folder)).files)));
@@ -105,7 +110,7 @@ async function list(path: string): Promise<{ files: string[]; folders: string[] 
   return listing;
 }
 
-async function readFolder(paths: readonly string[]): Promise<Snapshot[]> {
+async function readFolder(paths: readonly string[]): Promise<SavedSnapshot[]> {
   const files: SavedFile[] = [];
   const gaps: Gap[] = [];
   for (const path of paths) {

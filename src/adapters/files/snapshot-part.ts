@@ -1,5 +1,5 @@
 import type { V1Node } from '@kubernetes/client-node';
-import { decodeUnpacked } from '../../profile/decode.ts';
+import { decodeUnpacked, withoutPatterns } from '../../profile/decode.ts';
 import { kindOf, type Profile } from '../../model/profile.ts';
 import { cutOff, explainText, notAProfile } from '../../profile/refusals.ts';
 import { unpack } from '../../profile/unpack.ts';
@@ -7,6 +7,7 @@ import { type KubeletConfig, toKubeletConfig } from '../../model/kubelet-config.
 import { type KubeletMetrics, parseMetrics } from '../../model/kubelet-metrics.ts';
 import { type NodeInfo, toNodeInfo } from '../../model/node.ts';
 import { type NodeMemory, toNodeMemory } from '../../model/node-memory.ts';
+import { parseJson } from '../../model/text.ts';
 
 /** What saved files hold. A snapshot's time is settled later, so `metrics` has none yet. */
 export interface Parts {
@@ -29,7 +30,7 @@ export function identifyPart(bytes: Uint8Array): Parts {
     if (/^(# (HELP|TYPE) \w|process_resident_memory_bytes\b)/m.test(content))
       return fromMetrics(content);
   }
-  const profile = decodeUnpacked(content);
+  const profile = withoutPatterns(decodeUnpacked(content));
   const kind = kindOf(profile);
   if (kind !== 'other') return { [kind]: profile, atMs: profile.takenAtMs ?? undefined };
   const types = profile.sampleTypes.map(({ name }) => name);
@@ -64,12 +65,8 @@ interface SavedJson {
 }
 
 function fromJson(text: string): Parts {
-  let json: SavedJson;
-  try {
-    json = JSON.parse(text) as SavedJson;
-  } catch {
-    throw cutOff('it starts as JSON but does not parse');
-  }
+  const json = parseJson(text) as SavedJson | null;
+  if (!json) throw cutOff('it starts as JSON but does not parse');
   if (json.kind === 'Node') return fromNode(json as V1Node);
   const configz = toKubeletConfig(json);
   if (configz) return { configz };

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { messageOf, ProblemError } from '../../model/problem.ts';
-import { MAX_FILE_BYTES } from '../../profile/unpack.ts';
+import { MAX_FILE_BYTES } from '../../profile/limits.ts';
 
 /** Reads a file or a pipe, up to one byte past the limit that `unpack` then enforces. */
 export async function readUserFile(path: string): Promise<Uint8Array> {

@@ -36,6 +36,15 @@ export function unreachable(server: string, error: unknown): ApiError {
   });
 }
 
+export function answerTooLarge(path: string, error: Error): ApiError {
+  return new ApiError({
+    code: 'answer-too-large',
+    cause: `The answer from \`${path}\` was dropped: ${error.message}.`,
+    brief: 'The answer was too large to read.',
+    next: 'See what makes it so large with `kubectl get --raw`. If many are dropped, lower SWEEP_CONCURRENCY.',
+  });
+}
+
 export function timedOut(server: string, timeoutMs: number): ApiError {
   return new ApiError({
     code: 'api-timeout',

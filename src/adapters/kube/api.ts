@@ -1,9 +1,18 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { SECOND_MS } from '../../model/units.ts';
-import { ApiError, loginFailed, refused, timedOut, unreachable } from './api-failures.ts';
+import { parseJson } from '../../model/text.ts';
+import { missedKind } from './answer-kind.ts';
+import {
+  ApiError,
+  answerTooLarge,
+  loginFailed,
+  refused,
+  timedOut,
+  unreachable,
+} from './api-failures.ts';
 import { type Login, Credentials } from './credentials.ts';
-import { type HttpAnswer, send } from '../system/http.ts';
+import { AnswerTooLarge, type HttpAnswer, send } from '../system/http.ts';
 
 export interface ApiRequest {
   readonly method?: 'GET' | 'POST' | 'DELETE';
@@ -11,10 +20,14 @@ export interface ApiRequest {
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly body?: unknown;
+  /** For an answer that should be smaller than a page of a list. */
+  readonly maxBytes?: number;
 }
 
 const MAX_TRIES = 4;
 const PAGE_SIZE = 250;
+/** Ten times the nodes that Kubernetes supports. It ends a list whose pages never do. */
+const MAX_PAGES = 200;
 
 /** A template tag that keeps each name within one path segment. */
 export function apiPath(parts: TemplateStringsArray, ...names: readonly string[]): string {
@@ -42,6 +55,7 @@ export class Api {
       return answer.body;
     } catch (error) {
       if (error instanceof ApiError) throw error;
+      if (error instanceof AnswerTooLarge) throw answerTooLarge(request.path, error);
       if (deadline.signal.aborted) throw timedOut(this.server, this.#timeoutMs);
       throw unreachable(this.server, error);
     } finally {
@@ -50,12 +64,11 @@ export class Api {
   }
 
   async json<T>(request: ApiRequest): Promise<T> {
-    const body = await this.bytes(request);
-    try {
-      return JSON.parse(body.toString()) as T;
-    } catch {
-      throw unreachable(this.server, new Error('what answered is not a Kubernetes API'));
-    }
+    const json = parseJson((await this.bytes(request)).toString());
+    if (json === null) throw this.#notAnswered('a Kubernetes API');
+    const missed = (request.method ?? 'GET') === 'GET' && missedKind(request.path, json);
+    if (missed) throw this.#notAnswered(`a ${missed}`);
+    return json as T;
   }
 
   /** Null if there is no such object. */
@@ -75,12 +88,15 @@ export class Api {
   async list<Item, T>({ path, query }: ApiRequest, shrink: (item: Item) => T): Promise<T[]> {
     const all: T[] = [];
     let next: string | undefined;
+    let pages = 0;
     do {
+      if (++pages > MAX_PAGES)
+        throw this.#notAnswered(`a list that ends within ${MAX_PAGES} pages`);
       const page = await this.json<{ items?: Item[]; metadata?: { continue?: string } }>({
         path,
         query: { ...query, limit: String(PAGE_SIZE), continue: next },
       });
-      all.push(...(page.items ?? []).map((item) => shrink(item)));
+      for (const item of page.items ?? []) all.push(shrink(item));
       next = page.metadata?.continue;
     } while (next);
     return all;
@@ -88,6 +104,10 @@ export class Api {
 
   close(): void {
     this.#credentials.close();
+  }
+
+  #notAnswered(expected: string): ApiError {
+    return unreachable(this.server, new Error(`what answered is not ${expected}`));
   }
 
   async #sendPolitely(request: ApiRequest, signal: AbortSignal): Promise<HttpAnswer> {
@@ -101,7 +121,8 @@ export class Api {
     }
   }
 
-  async #send({ method, path, query, body }: ApiRequest, signal: AbortSignal): Promise<HttpAnswer> {
+  async #send(request: ApiRequest, signal: AbortSignal): Promise<HttpAnswer> {
+    const { method, path, query, body, maxBytes } = request;
     const access = await this.#login(signal);
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query ?? {})) {
@@ -117,7 +138,7 @@ export class Api {
         'content-length': Buffer.byteLength(text),
       }),
     };
-    return send(url, { ...access, method, headers, signal }, text);
+    return send(url, { ...access, method, headers, signal, maxBytes }, text);
   }
 
   /** The library sets no timeout on an exec plugin. */

@@ -8,6 +8,7 @@ import type { Profile } from '../../model/profile.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { Gap } from '../../model/snapshot.ts';
 import { parseJson } from '../../model/text.ts';
+import { MIB } from '../../model/units.ts';
 import type { Clock } from '../../services/ports/clock.ts';
 import type { Measurement, Source } from '../../services/ports/cluster.ts';
 import { type Api, apiPath } from './api.ts';
@@ -24,6 +25,15 @@ const PATHS = {
 
 type Part = keyof typeof PATHS;
 
+/** Each is far above what a kubelet writes. JSON takes many times its size once it is parsed. */
+const MAX_BYTES: Readonly<Record<Part, number>> = {
+  metrics: 16 * MIB,
+  heap: 4 * MIB,
+  goroutine: 4 * MIB,
+  summary: 4 * MIB,
+  configz: MIB,
+};
+
 export interface ProxyParts {
   readonly clock: Clock;
   readonly decodeProfile: (bytes: Uint8Array) => Promise<Profile>;
@@ -34,7 +44,8 @@ export function proxySource(api: Api, concurrency: number, parts: ProxyParts): S
   const { clock, decodeProfile } = parts;
   async function fetchPart({ name }: NodeInfo, part: Part): Promise<Buffer> {
     try {
-      return await api.bytes({ path: apiPath`/api/v1/nodes/${name}/proxy/` + PATHS[part] });
+      const path = apiPath`/api/v1/nodes/${name}/proxy/` + PATHS[part];
+      return await api.bytes({ path, maxBytes: MAX_BYTES[part] });
     } catch (error) {
       throw new ProblemError(kubeletProblem(error, name));
     }

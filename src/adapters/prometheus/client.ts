@@ -77,7 +77,9 @@ export class PrometheusClient {
     const answer = parseJson(text) as Answer | null;
     const result = answer?.data?.result;
     if (status !== 200 || !Array.isArray(result)) {
-      throw new ProblemError(refused(this.#url.host, status, answer?.error ?? text));
+      throw new ProblemError(
+        refused(this.#url.host, status, answer?.error ?? text.slice(0, 10_000)),
+      );
     }
     return result.map(({ metric, value, values = [] }) => ({
       labels: metric,

@@ -1,8 +1,8 @@
-import http, { type IncomingHttpHeaders } from 'node:http';
+import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { KIB, MIB, formatBytes } from '../../model/units.ts';
+import { ByteBudget } from './byte-budget.ts';
 
 export interface HttpAnswer {
   readonly status: number;
@@ -10,44 +10,67 @@ export interface HttpAnswer {
   readonly body: Buffer;
 }
 
-const MAX_BODY_BYTES = 64 * MIB;
-const inflate = promisify(gunzip);
-
-/** One request, with a gzipped answer inflated. Redirects are not followed. */
-export async function send(url: URL, options: RequestOptions, body?: string): Promise<HttpAnswer> {
-  const answer = await exchange(url, options, body);
-  if (answer.headers['content-encoding'] !== 'gzip') return answer;
-  // A chunk that holds a whole metrics page makes it one trip to the thread pool.
-  const limits = { maxOutputLength: MAX_BODY_BYTES, chunkSize: 256 * KIB };
-  return { ...answer, body: await inflate(answer.body, limits) };
+export interface SendOptions extends RequestOptions {
+  /** The most that the answer may hold, once inflated. */
+  readonly maxBytes?: number;
 }
 
-function exchange(url: URL, options: RequestOptions, body?: string): Promise<HttpAnswer> {
+export class AnswerTooLarge extends Error {}
+
+const DEFAULT_MAX_BYTES = 32 * MIB;
+const MAX_BYTES_IN_FLIGHT = 96 * MIB;
+/** Shared by every cluster and every Prometheus, since they share the process's memory. */
+const IN_FLIGHT = new ByteBudget(MAX_BYTES_IN_FLIGHT);
+
+/** One request, with a gzipped answer inflated. Redirects are not followed. */
+export function send(url: URL, options: SendOptions, body?: string): Promise<HttpAnswer> {
   return new Promise((resolve, reject) => {
     let answered = false;
     const request = (url.protocol === 'http:' ? http : https).request(url, options, (response) => {
       answered = true;
-      const chunks: Buffer[] = [];
-      let size = 0;
-      response.on('data', (chunk: Buffer) => {
-        chunks.push(chunk);
-        size += chunk.length;
-        if (size > MAX_BODY_BYTES) {
-          response.destroy(new Error(`the answer is over ${formatBytes(MAX_BODY_BYTES)}`));
-        }
-      });
-      response.on('error', reject);
-      response.on('end', () => {
-        const { statusCode: status = 0, headers } = response;
-        resolve({ status, headers, body: Buffer.concat(chunks, size) });
-      });
+      const { statusCode: status = 0, headers } = response;
+      readBody(response, options.maxBytes ?? DEFAULT_MAX_BYTES).then(
+        (content) => resolve({ status, headers, body: content }),
+        reject,
+      );
     });
     request.on('error', (error: NodeJS.ErrnoException) => {
       // The server closed an idle connection just as it was reused. Each try uses one of them up.
       const stale = !answered && request.reusedSocket && error.code === 'ECONNRESET';
-      if (stale && !options.signal?.aborted) resolve(exchange(url, options, body));
+      if (stale && !options.signal?.aborted) resolve(send(url, options, body));
       else reject(error);
     });
     request.end(body);
+  });
+}
+
+/** Inflates as it reads, so that an answer is stopped before it has taken the memory. */
+function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const isGzipped = response.headers['content-encoding'] === 'gzip';
+    // A chunk that holds a whole metrics page makes it one trip to the thread pool.
+    const content = isGzipped ? response.pipe(createGunzip({ chunkSize: 256 * KIB })) : response;
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const fail = (error: Error): void => {
+      reject(error);
+      IN_FLIGHT.release(holder);
+      chunks.length = 0;
+      content.off('data', keep).destroy();
+      response.destroy();
+    };
+    const crowded = `it was the largest of those being read, which together passed ${formatBytes(MAX_BYTES_IN_FLIGHT)}`;
+    const holder = { evict: () => fail(new AnswerTooLarge(crowded)) };
+    const keep = (chunk: Buffer): void => {
+      size += chunk.length;
+      if (size > maxBytes) return fail(new AnswerTooLarge(`it is over ${formatBytes(maxBytes)}`));
+      chunks.push(chunk);
+      IN_FLIGHT.add(holder, chunk.length);
+    };
+    for (const stream of new Set([response, content])) stream.on('error', fail);
+    content.on('data', keep).on('end', () => {
+      IN_FLIGHT.release(holder);
+      resolve(Buffer.concat(chunks.splice(0)));
+    });
   });
 }

@@ -8,11 +8,16 @@ export interface Files {
   readonly loadCatalogue: (path: string | null) => Promise<Catalogue>;
   readProfile(path: string): Promise<Profile>;
   /** Oldest first. */
-  readSnapshots(...paths: string[]): Promise<Snapshot[]>;
+  listSnapshots(...paths: string[]): Promise<SavedSnapshot[]>;
   /** Returns the new folder. */
   saveSnapshot(dir: string, atMs: number, raw: RawSnapshot): Promise<string>;
   /** Returns the paths. */
   writeReport(dir: string, files: readonly NamedBytes[]): Promise<string[]>;
+}
+
+/** A snapshot whose profiles are still on disk: a day's would not fit in memory together. */
+export interface SavedSnapshot extends Omit<Snapshot, 'heap' | 'goroutines'> {
+  readonly loadProfiles: () => Promise<Pick<Snapshot, 'heap' | 'goroutines'>>;
 }
 
 export interface NamedBytes {

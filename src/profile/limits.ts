@@ -1,0 +1,42 @@
+import { MIB, formatCount } from '../model/units.ts';
+import { tooLarge } from './refusals.ts';
+
+// A profile of a few kilobytes can describe gigabytes, so its size alone does not bound its cost.
+
+/** Go cuts a goroutine dump off at this size. A recorded kubelet's heap is 8 MiB as text. */
+export const MAX_FILE_BYTES = 64 * MIB;
+/** Inflated. A recorded kubelet's heap is 0.3 MiB. */
+export const MAX_PROTOBUF_BYTES = 8 * MIB;
+/** Longer function names are cut, since patterns are run on them. */
+export const MAX_NAME_LENGTH = 4096;
+
+const LIMITS = {
+  'sample records': 50_000,
+  /** Samples, labels, locations, lines, functions and strings. */
+  records: 400_000,
+  values: 400_000,
+  frames: 1_000_000,
+  /** Every frame counts its name, because a copy for another thread spells each one out. */
+  'characters of function names': 100_000_000,
+} as const;
+
+type Counted = keyof typeof LIMITS;
+
+/** Counts what one profile holds, and throws as soon as that is more than the process can afford. */
+export class Tally {
+  readonly #counts = new Map<Counted, number>();
+
+  add(what: Counted, amount = 1): void {
+    const count = (this.#counts.get(what) ?? 0) + amount;
+    if (count > LIMITS[what]) throw tooLarge(`${formatCount(LIMITS[what])} ${what}`);
+    this.#counts.set(what, count);
+  }
+
+  addFrames(names: readonly string[]): void {
+    this.add('frames', names.length);
+    this.add(
+      'characters of function names',
+      names.reduce((sum, name) => sum + name.length, 0),
+    );
+  }
+}
