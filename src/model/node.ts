@@ -18,6 +18,8 @@ export interface NodeInfo {
   readonly ready: boolean;
   /** Null when the kubelet has stopped reporting it. */
   readonly memoryPressure: boolean | null;
+  readonly diskPressure: boolean;
+  readonly pidPressure: boolean;
   readonly cordoned: boolean;
   /** Being deleted, scaled down or reclaimed. */
   readonly leaving: boolean;
@@ -64,7 +66,10 @@ type Status = NonNullable<V1Node['status']>;
 
 function fromStatus(
   status: Status,
-): Pick<NodeInfo, 'addresses' | 'capacityBytes' | 'allocatable' | 'ready' | 'memoryPressure'> {
+): Pick<
+  NodeInfo,
+  'addresses' | 'capacityBytes' | 'allocatable' | 'ready' | `${'memory' | 'disk' | 'pid'}Pressure`
+> {
   const condition = (type: string): string =>
     status.conditions?.find((entry) => entry.type === type)?.status ?? 'Unknown';
   const pressure = condition('MemoryPressure');
@@ -74,6 +79,8 @@ function fromStatus(
     allocatable: status.allocatable ?? {},
     ready: condition('Ready') === 'True',
     memoryPressure: pressure === 'Unknown' ? null : pressure === 'True',
+    diskPressure: condition('DiskPressure') === 'True',
+    pidPressure: condition('PIDPressure') === 'True',
   };
 }
 

@@ -91,6 +91,44 @@ describe('which pods a new kubelet would reject', () => {
     ]);
   });
 
+  test.each([
+    ['a larger request that is pending', '2', '500m', 0],
+    ['a smaller one', '500m', '2', 1],
+  ])('what is allocated counts, not %s', (_, wanted, allocated, count) => {
+    const status = { containerStatuses: [{ name: 'c', allocatedResources: { cpu: allocated } }] };
+    const resized = pod({ containers: [asking({ cpu: wanted }, { name: 'c' })] }, { status });
+    expect(doomedPods(node, [resized])).toHaveLength(count);
+  });
+
+  describe('when a critical pod does not fit', () => {
+    const using = (name: string, cpu: string, qosClass = 'Burstable', priority = 0) =>
+      pod({ containers: [asking({ cpu })], priority }, { status: { qosClass } }, name);
+    const critical = (cpu: string) => using('critical', cpu, 'Burstable', 2e9);
+    const others = [
+      using('small', '100m'),
+      using('large', '300m'),
+      using('sure', '500m', 'Guaranteed'),
+    ];
+
+    test.each([
+      ['200m', ['small']],
+      ['300m', ['large']],
+      ['500m', ['large', 'small']],
+      ['600m', ['sure']],
+      ['2', ['critical']],
+    ])('and asks for %s, the node loses %j', (cpu, names) => {
+      const doomed = doomedPods(node, [...others, critical(cpu)]);
+      expect(doomed.map(({ name }) => name)).toEqual(names.map((name) => `ns/${name}`));
+    });
+
+    test('the reason names it, and it evicts no equal', () => {
+      expect(doomedPods(node, [...others, critical('200m')])[0].reason).toContain('ns/critical');
+      expect(doomedPods(node, [using('peer', '1', 'Burstable', 2e9), critical('1')])).toEqual([
+        { name: 'ns/critical', reason: expect.stringContaining('cpu') },
+      ]);
+    });
+  });
+
   test('a NoExecute taint must be tolerated', () => {
     const tainted = { ...node, taints: [{ key: 'k', value: 'v', effect: 'NoExecute' }] };
     const pods = [

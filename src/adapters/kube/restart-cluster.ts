@@ -10,6 +10,7 @@ import { reportOn } from '../../restart/pod-report.ts';
 import { doomedPods } from '../../restart/preflight/admission.ts';
 import { nodeRefusal, readyFloorRefusal } from '../../restart/preflight/node-gates.ts';
 import { isReady, podName } from '../../restart/preflight/pods.ts';
+import { sidecarBugRefusal } from '../../restart/preflight/sidecar-bug.ts';
 import { type PodOrder, restartPod, restartPodName } from '../../restart/restart-pod.ts';
 import type { Purpose, RestartCluster } from '../../services/ports/restart-cluster.ts';
 import { apiPath } from './api.ts';
@@ -43,6 +44,8 @@ export class KubeRestartCluster implements RestartCluster {
       this.#podsOn(name),
       purpose === 'preview' ? null : dryRun(api, name, config),
     ]);
+    const sidecarBug = sidecarBugRefusal(node, pods);
+    if (sidecarBug) throw new ProblemError(sidecarBug);
     if (processStartMs === null) {
       throw new ProblemError({
         code: 'no-start-time',

@@ -29,6 +29,8 @@ export interface NodeSpec {
   readonly ready?: boolean;
   readonly cordoned?: boolean;
   readonly memoryPressure?: boolean;
+  readonly diskPressure?: boolean;
+  readonly pidPressure?: boolean;
   readonly createdAtMs?: number;
   readonly capacityBytes?: number;
   readonly availableBytes?: number;

@@ -39,6 +39,8 @@ export function nodeObject(node: ReplayedNode): object {
       allocatable: { ...recorded.allocatable, ...memory },
       conditions: [
         condition('MemoryPressure', spec.memoryPressure === true),
+        condition('DiskPressure', spec.diskPressure === true),
+        condition('PIDPressure', spec.pidPressure === true),
         condition('Ready', true),
       ],
       addresses: [

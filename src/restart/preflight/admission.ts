@@ -2,7 +2,8 @@ import type { V1NodeSelectorRequirement, V1Pod, V1Toleration } from '@kubernetes
 import type { NodeInfo, Taint } from '../../model/node.ts';
 import { parseQuantity } from '../../model/quantity.ts';
 import type { DoomedPod } from '../../model/restart-request.ts';
-import { hasEnded, podName, requestsOf } from './pods.ts';
+import { hasEnded, isStatic, podName, requestsOf } from './pods.ts';
+import { type Amounts, type Booking, victimsFor } from './preemption.ts';
 
 /** Sums of decimal fractions, such as ten pods of 100m, are off by this much at most. */
 const ROUNDING = 1e-12;
@@ -17,15 +18,26 @@ export function doomedPods(node: NodeInfo, pods: readonly V1Pod[]): DoomedPod[] 
   const living = pods
     .filter((pod) => !hasEnded(pod))
     .toSorted((a, b) => createdMs(a) - createdMs(b));
-  const used = new Map<string, number>();
-  return living.flatMap((pod) => {
-    const reason =
-      selectorFault(node, pod) ??
-      affinityFault(node, pod) ??
-      taintFault(node, pod) ??
-      reserve(node, pod, used);
-    return reason && !pod.metadata?.deletionTimestamp ? [{ name: podName(pod), reason }] : [];
-  });
+  const reasonByPod = new Map<V1Pod, string>();
+  let admitted: Booking[] = [];
+  for (const pod of living) {
+    const booking = bookingOf(pod);
+    const fault = selectorFault(node, pod) ?? affinityFault(node, pod) ?? taintFault(node, pod);
+    const shortfall = shortfallOf(node, booking, admitted);
+    const victims = shortfall.size === 0 ? [] : victimsFor(pod, shortfall, admitted);
+    if (fault !== null || victims === null) {
+      const [scarce] = shortfall.keys();
+      reasonByPod.set(pod, fault ?? `the node's allocatable ${scarce} no longer has room for it`);
+      continue;
+    }
+    for (const victim of victims) {
+      reasonByPod.set(victim.pod, `its room goes to the critical pod ${podName(pod)}`);
+    }
+    admitted = [...admitted.filter((other) => !victims.includes(other)), booking];
+  }
+  return [...reasonByPod]
+    .filter(([pod]) => !pod.metadata?.deletionTimestamp)
+    .map(([pod, reason]) => ({ name: podName(pod), reason }));
 }
 
 function selectorFault(node: NodeInfo, pod: V1Pod): string | null {
@@ -62,11 +74,10 @@ function holds({ operator, values = [] }: V1NodeSelectorRequirement, value?: str
 }
 
 function taintFault(node: NodeInfo, pod: V1Pod): string | null {
-  const isStatic = pod.metadata?.annotations?.['kubernetes.io/config.mirror'] !== undefined;
   const taint = node.taints.find(
     (t) => t.effect === 'NoExecute' && !pod.spec?.tolerations?.some((rule) => tolerates(rule, t)),
   );
-  return taint && !isStatic ? `it does not tolerate the taint ${taint.key}` : null;
+  return taint && !isStatic(pod) ? `it does not tolerate the taint ${taint.key}` : null;
 }
 
 function tolerates({ key, operator, value = '', effect }: V1Toleration, taint: Taint): boolean {
@@ -74,15 +85,16 @@ function tolerates({ key, operator, value = '', effect }: V1Toleration, taint: T
   return operator === 'Exists' || value === taint.value;
 }
 
-/** Books the pod's requests, or says which does not fit. A resource that the node does not list is not checked. */
-function reserve(node: NodeInfo, pod: V1Pod, used: Map<string, number>): string | null {
-  const totals = [...requestsOf(pod).set('pods', 1)]
-    .filter(([, amount]) => amount > 0)
-    .map(([name, amount]) => [name, amount + (used.get(name) ?? 0)] as const);
-  const short = totals.find(
-    ([name, total]) => total > (parseQuantity(node.allocatable[name]) ?? Infinity) * (1 + ROUNDING),
-  );
-  if (short) return `the node's allocatable ${short[0]} no longer has room for it`;
-  for (const [name, total] of totals) used.set(name, total);
-  return null;
+function bookingOf(pod: V1Pod): Booking {
+  const requests = [...requestsOf(pod).set('pods', 1)].filter(([, amount]) => amount > 0);
+  return { pod, requests: new Map(requests) };
+}
+
+/** What the node lacks to take one more pod. A resource that it does not list is not checked. */
+function shortfallOf(node: NodeInfo, { requests }: Booking, admitted: readonly Booking[]): Amounts {
+  const excesses = [...requests].map(([name, amount]): [string, number] => {
+    const total = admitted.reduce((sum, other) => sum + (other.requests.get(name) ?? 0), amount);
+    return [name, total - (parseQuantity(node.allocatable[name]) ?? Infinity) * (1 + ROUNDING)];
+  });
+  return new Map(excesses.filter(([, excess]) => excess > 0));
 }

@@ -34,6 +34,11 @@ const REFUSED_BY_DEFAULT: readonly DefaultRefusal[] = [
     cause: 'This is a control-plane node.',
   },
   {
+    code: 'control-plane',
+    applies: (node) => 'node-role.kubernetes.io/etcd' in node.labels,
+    cause: 'This node runs etcd, which is part of the control plane.',
+  },
+  {
     code: 'cordoned',
     applies: (node) => node.cordoned,
     cause: 'This node is cordoned, so someone may be working on it.',
@@ -57,7 +62,20 @@ export function nodeRefusal(node: NodeInfo, policy: RestartPolicy): Problem | nu
     cause: rule.cause,
     next: `Restart the kubelet by hand on the node, or have an operator add \`${rule.code}\` to \`RESTART_ALLOW\`.`,
   };
-  return platformRefusal(node, policy.RESTART_UNIT) ?? byDefault ?? null;
+  return platformRefusal(node, policy.RESTART_UNIT) ?? byDefault ?? pressureRefusal(node);
+}
+
+/** Which pods are lost depends on a race as the kubelet starts (kubernetes#83612), so none is listed. */
+function pressureRefusal({ diskPressure, pidPressure }: NodeInfo): Problem | null {
+  if (!diskPressure && !pidPressure) return null;
+  const [condition, scarce] = diskPressure
+    ? ['DiskPressure', 'disk space']
+    : ['PIDPressure', 'process ids'];
+  return {
+    code: 'node-pressure',
+    cause: `This node has ${condition}, and a kubelet that starts under it can evict every pod that is not critical.`,
+    next: `Free ${scarce} until the condition clears, or drain the node and restart the kubelet by hand.`,
+  };
 }
 
 export function readyFloorRefusal(
