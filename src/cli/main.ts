@@ -78,7 +78,7 @@ run(
     .command('doctor')
     .description('check the set-up and say how to mend it')
     .addOption(envFile),
-  async (_, flags) => doctor(await examine(environmentFor(flags))),
+  async (_, flags: SettingFlags) => doctor(await examine(environmentFor(flags), flags.context)),
 );
 
 run(

@@ -12,6 +12,9 @@ export interface Schedule {
 
 const DAYS = WEEKDAYS.map((day) => day.charAt(0).toUpperCase() + day.slice(1));
 const DEFAULT_TIME = '09:00';
+const FREQUENCY = /^(daily|weekdays|weekly)$/i;
+/** A time that cannot be the first field of a cron line, as a bare number could. */
+const CLOCK_TIME = /^(\d+[:.]\d+([ap]m)?|\d+[ap]m|noon|midnight)$/i;
 
 /** Reads `daily 09:00`, `weekdays 9am`, `weekly mon 09:00` or a cron line, then any time zone. */
 export function parseSchedule(text: string, defaultTimezone: string): Schedule {
@@ -20,10 +23,13 @@ export function parseSchedule(text: string, defaultTimezone: string): Schedule {
       .replace(/(\d)\s+([ap]m)\b/i, '$1$2')
       .split(/\s+/)
       .filter((word) => !/^(at|on|cron|)$/i.test(word));
-    const isCron = /^[\d*]/.test(words[0] ?? '');
+    const startsWithTime = CLOCK_TIME.test(words[0] ?? '');
+    const isCron = !startsWithTime && /^[\d*]/.test(words[0] ?? '');
     const hasZone = isCron ? words.length === 6 : looksLikeZone(words.slice(1).at(-1));
     const zone = hasZone ? words.pop() : undefined;
-    const timing = isCron ? cronTiming(words) : spokenTiming(words);
+    const timing = isCron
+      ? cronTiming(words)
+      : spokenTiming(startsWithTime ? timeLast(words) : words);
     const schedule = { ...timing, timezone: parseTimeZone(zone ?? defaultTimezone) };
     // A line can parse and still never come due, as February 31 does.
     nextRunMs(schedule, 0);
@@ -53,7 +59,13 @@ export function nextRunMs({ cron, timezone }: Schedule, afterMs: number): number
 type Timing = Omit<Schedule, 'timezone'>;
 
 function looksLikeZone(word = ''): boolean {
-  return /^[a-z]/i.test(word) && !/^(noon|midnight)$/i.test(word) && daysOf(word) === null;
+  const isTiming = CLOCK_TIME.test(word) || FREQUENCY.test(word) || daysOf(word) !== null;
+  return /^[a-z]/i.test(word) && !isTiming;
+}
+
+/** `9am weekdays` is `weekdays 9am`, and a time alone is daily. */
+function timeLast([time = '', ...rest]: readonly string[]): string[] {
+  return [...(rest.length > 0 ? rest : ['daily']), time];
 }
 
 function cronTiming(fields: readonly string[]): Timing {

@@ -18,11 +18,43 @@ export interface MaintenanceWindow {
   readonly endMinute: number;
 }
 
+/** The three-letter names that `Intl` reads as everyone means them. It takes BST for Bangladesh. */
+const CLEAR_ABBREVIATIONS = /^(UTC|UCT|GMT|[CEMW]ET|AET|CAT|EAT|HST|JST|PRC|RO[CK])$/i;
+
+const ZONES_BY_ABBREVIATION: readonly (readonly [RegExp, string])[] = [
+  [/^BST$/i, 'Europe/London or Asia/Dhaka'],
+  [/^IST$/i, 'Asia/Kolkata, Europe/Dublin or Asia/Jerusalem'],
+  [/^E[SD]?T$/i, 'America/New_York'],
+  [/^CST$/i, 'America/Chicago or Asia/Shanghai'],
+  [/^CD?T$/i, 'America/Chicago'],
+  [/^M[SD]?T$/i, 'America/Denver or America/Phoenix'],
+  [/^P[SD]?T$/i, 'America/Los_Angeles'],
+  [/^A[SD]T$/i, 'America/Halifax or Asia/Riyadh'],
+  [/^N[SD]T$/i, 'America/St_Johns'],
+  [/^ART$/i, 'America/Argentina/Buenos_Aires'],
+  [/^CEST$/i, 'Europe/Berlin'],
+  [/^AE[SD]T$/i, 'Australia/Sydney or Australia/Brisbane'],
+  [/^S[GS]T$/i, 'Asia/Singapore'],
+];
+
 /** The zone's canonical name. Throws an error that says what was expected. */
 export function parseTimeZone(text: string): string {
+  const zones = ZONES_BY_ABBREVIATION.find(([pattern]) => pattern.test(text))?.[1];
+  if (zones) {
+    throw new Error(
+      `${text.toUpperCase()} does not name one time zone; write one such as ${zones}`,
+    );
+  }
+  const isUnclear = /^[a-z]{3}$/i.test(text) && !CLEAR_ABBREVIATIONS.test(text);
+  const name = isUnclear ? null : canonicalName(text);
+  if (name === null) throw new Error('expected a time zone such as UTC or Europe/Berlin');
+  return name;
+}
+
+function canonicalName(timeZone: string): string | null {
   try {
-    return new Intl.DateTimeFormat('en-US', { timeZone: text }).resolvedOptions().timeZone;
+    return new Intl.DateTimeFormat('en-US', { timeZone }).resolvedOptions().timeZone;
   } catch {
-    throw new Error('expected a time zone such as UTC or Europe/Berlin');
+    return null;
   }
 }

@@ -1,14 +1,16 @@
 import pMap from 'p-map';
 import type { Diagnosis } from '../model/diagnosis.ts';
-import { badCommand } from '../model/problem.ts';
+import { ProblemError, badCommand } from '../model/problem.ts';
 import { ACTIONS } from '../present/slack/action-ids.ts';
 import { choiceView } from '../present/slack/choices.ts';
+import { mistypedHint } from '../present/slack/mistyped.ts';
 import { offerPart } from '../present/slack/offer.ts';
 import { rollCallView, whyNotChecked } from '../present/slack/roll-call.ts';
 import { departedView, summaryView } from '../present/slack/summary.ts';
 import type { Checked } from '../services/check/check-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import type { Conversation } from './conversation.ts';
+import { keywordLike } from './mistyped-keyword.ts';
 
 /** With a progress note, this many answers use up a response URL. */
 const MAX_SUMMARIES = 4;
@@ -19,14 +21,35 @@ export async function checkCommand(
   conversation: Conversation,
   names: readonly string[],
 ): Promise<void> {
+  const [first = ''] = names;
+  const meant = keywordLike(first);
+  const hint = meant && mistypedHint(first, meant);
+  try {
+    await checkAll(useCases, conversation, names, hint);
+  } catch (error) {
+    // An error about the cluster must not hide that the command was never understood.
+    if (hint === null || !(error instanceof ProblemError)) throw error;
+    throw new ProblemError({ ...error.problem, cause: `${hint} ${error.problem.cause}` });
+  }
+}
+
+/** `hint` is shown if the first name turns out to be no node's. */
+async function checkAll(
+  useCases: UseCases,
+  conversation: Conversation,
+  names: readonly string[],
+  hint: string | null,
+): Promise<void> {
   if (names.length > MAX_NAMES) {
     throw badCommand(
       `That is ${names.length} names, and one command checks at most ${MAX_NAMES}.`,
       'For more, use `/kubelet-check all` or `/kubelet-check -l SELECTOR`.',
     );
   }
-  if (names.length > MAX_SUMMARIES) return rollCall(useCases, conversation, names);
-  await Promise.all(names.map((name) => checkOne(useCases, conversation, name)));
+  if (names.length > MAX_SUMMARIES) return rollCall(useCases, conversation, names, hint);
+  await Promise.all(
+    names.map((name, at) => checkOne(useCases, conversation, name, at === 0 ? hint : null)),
+  );
 }
 
 export async function checkClick(
@@ -45,12 +68,13 @@ async function checkOne(
   useCases: UseCases,
   conversation: Conversation,
   typed: string,
+  hint: string | null,
 ): Promise<void> {
   const answer = await useCases.checks.check(conversation.person, typed);
   if (answer.kind === 'checked') await summarise(useCases, conversation, answer);
   else if (answer.kind === 'departed')
     await conversation.say(departedView(answer.diagnosis, answer.leftAtMs));
-  else await conversation.whisper(choiceView(typed, answer.resolution, ACTIONS.check));
+  else await conversation.whisper(choiceView(typed, answer.resolution, ACTIONS.check, hint));
 }
 
 async function summarise(
@@ -71,9 +95,11 @@ async function rollCall(
   { checks }: UseCases,
   conversation: Conversation,
   names: readonly string[],
+  hint: string | null,
 ): Promise<void> {
-  const answerTo = async (typed: string): Promise<Diagnosis | string> => {
+  const answerTo = async (typed: string, at: number): Promise<Diagnosis | string> => {
     const answer = await checks.verdict(conversation.person, typed);
+    if (typeof answer === 'string' && at === 0 && hint !== null) return hint;
     return typeof answer === 'string' ? whyNotChecked(typed, answer) : answer;
   };
   await conversation.say(rollCallView(await pMap(names, answerTo, { concurrency: MAX_SUMMARIES })));

@@ -5,17 +5,19 @@ import { SNOOZE_USAGE } from '../services/fleet/snooze-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import type { Conversation } from './conversation.ts';
 
-/** `snooze TARGET DURATION`, `snooze TARGET off`, `snooze` */
+/** `snooze TARGET DURATION`, `snooze TARGET off`, `snooze [list]` */
 export async function snoozeCommand(
   { snoozes }: UseCases,
   conversation: Conversation,
   rest: string,
 ): Promise<void> {
   const { person } = conversation;
-  const [name, ...words] = rest.split(/\s+/).filter(Boolean);
-  if (name === undefined) {
+  const [typed, ...words] = rest.split(/\s+/).filter(Boolean);
+  if (typed === undefined || /^(list|status)$/i.test(rest.trim())) {
     return conversation.whisper(snoozeListView(await snoozes.list(person), SNOOZE_USAGE));
   }
+  // kubectl writes a node as `node/NAME`.
+  const name = typed.replace(/(^|\/)(nodes?|no)\/(?=[^/]+$)/i, '$1');
   const forMs = readDuration(words.join(' ').replace(/^for /i, ''));
   const result = await conversation.withProgress('setting', snoozes.snooze(person, name, forMs));
   const view =

@@ -107,3 +107,8 @@ describe('serve', () => {
       expect(JSON.parse(line)).toHaveProperty('level');
   });
 });
+
+test('doctor examines the context that it is given', async () => {
+  const { stdout } = await runCli(['doctor', '--context', 'prod'], { ...env, DATA_DIR: folder });
+  expect(stdout).toContain('no context `prod`');
+});

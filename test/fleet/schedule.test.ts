@@ -12,6 +12,10 @@ it.each([
   ['weekly mon 09:00', '0 9 * * 1', 'Asia/Tokyo'],
   ['weekly on Sundays', '0 9 * * 0', 'Asia/Tokyo'],
   ['weekly tue,thurs 18:15 america/new_york', '15 18 * * 2,4', 'America/New_York'],
+  ['9am', '0 9 * * *', 'Asia/Tokyo'],
+  ['at 9:30 pm GMT', '30 21 * * *', 'UTC'],
+  ['09:00 daily', '0 9 * * *', 'Asia/Tokyo'],
+  ['noon weekly mon Europe/London', '0 12 * * 1', 'Europe/London'],
   ['*/30 8-18 * * mon-fri', '*/30 8-18 * * mon-fri', 'Asia/Tokyo'],
   ['cron 0 9 1 * * Europe/Berlin', '0 9 1 * *', 'Europe/Berlin'],
 ])('reads %s', (text, cron, timezone) => {
@@ -46,6 +50,23 @@ it.each([
     runs.add(nextRunMs(schedule, atMs));
   }
   expect([...runs]).toEqual([Date.parse(first), Date.parse(second)]);
+});
+
+it.each([
+  ['BST', 'Europe/London'],
+  ['est', 'America/New_York'],
+  ['IST', 'Asia/Kolkata'],
+  ['PDT', 'America/Los_Angeles'],
+  ['ECT', 'Europe/Berlin'],
+])('refuses the abbreviation %s, and suggests %s', (abbreviation, zone) => {
+  expect(() => parseSchedule(`daily 9am ${abbreviation}`, 'UTC')).toThrow(
+    new RegExp(`such as [^.]*${zone}`),
+  );
+});
+
+it('still runs a stored schedule whose zone is an abbreviation', () => {
+  const stored = { cron: '0 9 * * *', timezone: 'EST', phrase: '' };
+  expect(nextRunMs(stored, Date.parse('2027-01-01T00:00Z'))).toBe(Date.parse('2027-01-01T14:00Z'));
 });
 
 it('is strictly after the moment asked about', () => {

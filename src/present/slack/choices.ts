@@ -10,10 +10,15 @@ const MAX_CHOICES = 10;
 const MAX_OPTIONS = 100;
 
 /** Why a name was not enough, with buttons for what may have been meant. */
-export function choiceView(typed: string, resolution: Resolution, actionId: ActionId): Message {
+export function choiceView(
+  typed: string,
+  resolution: Resolution,
+  actionId: ActionId,
+  hint: string | null = null,
+): Message {
   const targets = candidatesOf(resolution);
   const { cause, next } = explainResolution(typed, resolution);
-  const text = `${cause} ${next}`;
+  const text = [hint, cause, next].filter(Boolean).join(' ');
   const shown = targets.slice(0, MAX_CHOICES);
   const labels = labelsOf(shown, 30);
   return message(text.replaceAll('`', ''), [
