@@ -1,9 +1,12 @@
-import { WebAPIPlatformError, type WebClient } from '@slack/web-api';
+import type { WebClient } from '@slack/web-api';
 import { type CheckResult, checked, fail, ok, warn } from '../model/check-result.ts';
-import { ProblemError, messageOf } from '../model/problem.ts';
 import { type Config, WHERE_TOKENS_ARE } from '../model/settings.ts';
 import { plural } from '../model/units.ts';
 import type { Log } from '../services/ports/log.ts';
+import { ask } from './ask-slack.ts';
+import { checkBlocks, checkUpload } from './check-content.ts';
+import { checkSocket } from './check-socket.ts';
+import { type Home, SlackPeople } from './slack-people.ts';
 import { openSlackWire } from './web-client.ts';
 
 /** A test holds manifests/slack-app.yaml to this list. */
@@ -26,31 +29,22 @@ export async function checkSlack(config: Config, log: Log): Promise<CheckResult[
     ok(`The bot token works, as @${auth.user} in ${auth.team}.`),
     checkScopes(auth.response_metadata?.scopes, config),
     connection,
+    ...(await checkUpload(bot)),
+    ...(await checked(() => checkBlocks(bot, auth.user_id ?? ''))),
   ];
+  const home = { teamId: auth.team_id ?? '', enterpriseId: auth.enterprise_id ?? null };
   // One at a time, to stay within Slack's rate limits.
   for (const [channel, use] of channelsOf(config)) {
     results.push(...(await checked(() => checkChannel(bot, auth.user_id ?? '', channel, use))));
   }
   for (const id of approvers) {
-    results.push(...(await checked(() => (id.startsWith('S') ? checkGroup : checkUser)(bot, id))));
+    results.push(
+      ...(await checked(() =>
+        id.startsWith('S') ? checkGroup(bot, id) : checkUser(bot, home, id),
+      )),
+    );
   }
   return results;
-}
-
-/** Slack's answer, or the code of its refusal. Throws if no answer came. */
-async function ask<T extends object>(call: Promise<T>): Promise<T | string> {
-  try {
-    return await call;
-  } catch (error) {
-    if (error instanceof WebAPIPlatformError) return error.data.error;
-    let root = error;
-    while (root instanceof Error && root.cause) root = root.cause;
-    throw new ProblemError({
-      code: 'slack-unreachable',
-      cause: `Slack did not answer: ${messageOf(root) || messageOf(error)}.`,
-      next: 'Check the way out to Slack: DNS, firewalls, HTTPS_PROXY and SLACK_API_URL.',
-    });
-  }
 }
 
 function checkScopes(granted: readonly string[] | undefined, config: Config): CheckResult {
@@ -66,7 +60,6 @@ function checkScopes(granted: readonly string[] | undefined, config: Config): Ch
   return fail(`The bot token lacks these scopes: ${lacking.join(', ')}.`, fix);
 }
 
-/** It asks for a socket's address and opens none, which would take commands from a running bot. */
 async function checkConnection(config: Config, log: Log): Promise<CheckResult> {
   if (config.SLACK_APP_TOKEN === null) {
     return warn(
@@ -74,9 +67,9 @@ async function checkConnection(config: Config, log: Log): Promise<CheckResult> {
       'Type `/kubelet-check help` in Slack once the bot runs.',
     );
   }
-  const { client } = openSlackWire({ ...config, SLACK_BOT_TOKEN: config.SLACK_APP_TOKEN }, log);
-  const answer = await ask(client.apps.connections.open());
-  if (typeof answer !== 'string') return ok('The app token works, for Socket Mode.');
+  const wire = openSlackWire({ ...config, SLACK_BOT_TOKEN: config.SLACK_APP_TOKEN }, log);
+  const answer = await ask(wire.client.apps.connections.open());
+  if (typeof answer !== 'string') return checkSocket(answer.url ?? '', wire);
   return fail(`Slack refuses SLACK_APP_TOKEN: ${answer}.`, WHERE_TOKENS_ARE.SLACK_APP_TOKEN);
 }
 
@@ -122,13 +115,16 @@ async function checkGroup(bot: WebClient, id: string): Promise<CheckResult> {
   return ok(`Approver group ${id} has ${plural(members, 'member')}.`);
 }
 
-async function checkUser(bot: WebClient, id: string): Promise<CheckResult> {
+async function checkUser(bot: WebClient, home: Home, id: string): Promise<CheckResult> {
   const answer = await ask(bot.users.info({ user: id }));
   const fix = 'In RESTART_APPROVERS, use "Copy member ID" from the profile of a full member.';
   if (typeof answer === 'string') return fail(`Approver ${id} cannot be found: ${answer}.`, fix);
   const { name, deleted, is_bot, is_restricted, is_ultra_restricted } = answer.user ?? {};
   if (deleted || is_bot || is_restricted || is_ultra_restricted) {
     return fail(`Approver ${id} is a guest, a bot or deactivated, so cannot approve.`, fix);
+  }
+  if (!(await new SlackPeople(bot, home).isFullMember(id))) {
+    return fail(`Approver ${id} belongs to another organisation, so cannot approve.`, fix);
   }
   return ok(`Approver ${id} is @${name}.`);
 }

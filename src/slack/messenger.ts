@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { AnyBlock } from '@slack/types';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { truncate } from '../model/units.ts';
 import type { Message } from '../present/slack/blocks.ts';
+import { plainBlocks } from '../present/slack/plain-blocks.ts';
 import type { Upload } from '../present/slack/uploads.ts';
 import { SlackRefusal, slackCall } from './slack-call.ts';
 import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
@@ -27,7 +29,12 @@ interface Content {
 }
 
 const AS_WRITTEN = { mrkdwn: false, unfurl_links: false, unfurl_media: false } as const;
-const BAD_BLOCKS = new Set(['invalid_blocks', 'invalid_blocks_format', 'msg_blocks_too_long']);
+const BAD_BLOCKS = new Set([
+  'invalid_blocks',
+  'invalid_blocks_format',
+  'msg_blocks_too_long',
+  'block_mismatch',
+]);
 
 /** Everything that the bot sends to Slack. See `slackCall` for how it fails. */
 export class Messenger {
@@ -97,15 +104,24 @@ export class Messenger {
   }
 }
 
-/** Where Slack rejects the blocks, tries without the chart, and then with the fallback text alone. */
+/** What to try in turn where Slack rejects the blocks. The buttons are the last thing to go. */
+const SIMPLIFICATIONS: readonly ((blocks: readonly AnyBlock[]) => AnyBlock[])[] = [
+  (blocks) => blocks.filter(({ type }) => type !== 'data_visualization'),
+  plainBlocks,
+  (blocks) => blocks.filter(({ type }) => type !== 'actions'),
+  () => [],
+];
+
 async function send<T>(message: Message, call: (content: Content) => Promise<T>): Promise<T> {
   const { text, blocks } = message;
   try {
     return await slackCall(() => call({ text, blocks: [...blocks] }));
   } catch (error) {
-    if (!(error instanceof SlackRefusal && BAD_BLOCKS.has(error.reason)) || blocks.length === 0)
-      throw error;
-    const withoutChart = blocks.filter(({ type }) => type !== 'data_visualization');
-    return send({ text, blocks: withoutChart.length < blocks.length ? withoutChart : [] }, call);
+    if (!(error instanceof SlackRefusal && BAD_BLOCKS.has(error.reason))) throw error;
+    const simpler = SIMPLIFICATIONS.map((simplify) => simplify(blocks)).find(
+      (candidate) => !isDeepStrictEqual(candidate, blocks),
+    );
+    if (!simpler) throw error;
+    return send({ text, blocks: simpler }, call);
   }
 }

@@ -38,7 +38,7 @@ async function setUp({ scopes, nodes = [{ name: 'node-1' }] } = {}) {
 
 const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
 
-test('a sound set-up passes, and nothing is shown, opened or created', async () => {
+test('a sound set-up passes, and nothing is shown, left open or created', async () => {
   const { slack, cluster, examine } = await setUp();
   expect(await examine()).toMatchObject({ status: 0, failures: [], warnings: [] });
   const result = await examine({ ...RESTARTS, DIGEST_CHANNEL: cast.SECOND_CHANNEL });
@@ -49,6 +49,7 @@ test('a sound set-up passes, and nothing is shown, opened or created', async () 
   expect(result.warnings).toEqual(matching(/root on every node.*restarts.policy.enabled/));
   expect(slack.messages.filter(({ visibleTo }) => visibleTo !== cast.BOT_USER)).toEqual([]);
   expect([slack.connections(), cluster.pods, cluster.restarts]).toEqual([0, [], []]);
+  expect(slack.files.size).toBe(0);
 });
 
 test.each([
@@ -59,6 +60,7 @@ test.each([
   [{ DIGEST_CHANNEL: cast.CHANNEL_WITHOUT_BOT }, /digest channel.*not_in_channel.*\/invite/],
   [{ DIGEST_CHANNEL: cast.CHANNEL, DIGEST_SCHEDULE: 'often' }, /not a schedule/],
   [{ RESTART_APPROVERS: cast.GUEST }, /is a guest/],
+  [{ RESTART_APPROVERS: cast.OUTSIDER }, /another organisation/],
   [{ RESTART_APPROVERS: 'U0NOBODY' }, /user_not_found/],
   [{ RESTART_APPROVERS: 'S0NOBODY' }, /no_such_subteam/],
   [{ KNOWN_LEAKS_FILE: 'absent.yaml' }, /absent\.yaml/],
@@ -67,6 +69,40 @@ test.each([
 ])('%j is one failure', async (env, pattern) => {
   const { examine } = await setUp();
   expect(await examine(env)).toMatchObject({ status: 2, failures: matching(pattern) });
+});
+
+test.each([
+  ['the socket', (faults) => faults.refuseConnections(), /no socket to 127.*wss-primary/],
+  ['uploads', (faults) => faults.blockUploads(), /file_uploads_disabled.*admin/],
+  ["a file's bytes", (faults) => faults.fail('upload', { status: 403 }), /files\.slack\.com/],
+  ['rich text', (faults) => faults.rejectBlock('rich_text'), /refuses the blocks/],
+  ['buttons', (faults) => faults.rejectBlock('button'), /refuses the blocks/],
+])('it is one failure when Slack refuses %s', async (_, refuse, pattern) => {
+  const { slack, examine } = await setUp();
+  refuse(slack.faults);
+  const result = await examine();
+  expect(result).toMatchObject({ status: 2, failures: matching(pattern) });
+  expect(result.text).not.toContain(slack.parts.sockets.path);
+});
+
+test('warns where Slack has no native chart, or cannot validate blocks', async () => {
+  const { slack, examine } = await setUp();
+  slack.faults.rejectBlock('data_visualization');
+  expect(await examine()).toMatchObject({ status: 0, warnings: matching(/native chart/) });
+  slack.faults.fail('blocks.validate', 'unknown_method');
+  expect(await examine()).toMatchObject({ status: 0, warnings: matching(/did not say/) });
+});
+
+test('closes its socket, and acknowledges no command that it was given meanwhile', async () => {
+  const { slack, examine } = await setUp();
+  const acks = [];
+  slack.parts.sockets.server.on('connection', (socket) => {
+    socket.on('message', (ack) => acks.push(ack));
+    socket.send(JSON.stringify({ envelope_id: '1', type: 'slash_commands', payload: {} }));
+  });
+  expect((await examine()).text).toMatch(/a socket to \S+ opens/);
+  await expect.poll(slack.connections).toBe(0);
+  expect(acks).toEqual([]);
 });
 
 test('warns of a misspelt variable and of alerts that go nowhere', async () => {

@@ -27,6 +27,7 @@ export const METHODS: ReadonlyMap<string, Method> = new Map([
   ['conversations.info', { scope: 'channels:read', run: channelInfo }],
   ['files.getUploadURLExternal', { scope: 'files:write', run: announceUpload }],
   ['files.completeUploadExternal', { scope: 'files:write', run: completeUpload }],
+  ['files.delete', { scope: 'files:write', run: deleteFile }],
 ]);
 
 const optional = (value: unknown): string | null => (typeof value === 'string' ? value : null);
@@ -132,7 +133,7 @@ function announceUpload(args: Fields, { workspace, url }: MethodContext): Fields
   const altText = optional(args.alt_txt ?? args.alt_text);
   if (!name || !(Number(args.length) > 0)) throw new SlackError('invalid_arguments');
   if (altText && altText.length > 1000) throw new SlackError('alt_txt_too_large');
-  const id = `F${String(workspace.files.size + 1).padStart(10, '0')}`;
+  const id = `F${workspace.nextTs().replace('.', '')}`;
   workspace.files.set(id, {
     id,
     name,
@@ -158,4 +159,9 @@ function completeUpload(args: Fields, { workspace }: MethodContext): Fields {
     workspace.post({ channel, threadTs: optional(args.thread_ts), files }, content);
   }
   return { files: files.map(({ id, title }) => ({ id, title })) };
+}
+
+function deleteFile({ file }: Fields, { workspace }: MethodContext): Fields {
+  if (!workspace.files.delete(String(file))) throw new SlackError('file_not_found');
+  return {};
 }
