@@ -1,3 +1,4 @@
+import { type Profile, sampleIndexOf } from '../model/profile.ts';
 import { MIB, formatCount } from '../model/units.ts';
 import { tooLarge } from './refusals.ts';
 
@@ -18,6 +19,8 @@ const LIMITS = {
   frames: 1_000_000,
   /** Every frame counts its name, because a copy for another thread spells each one out. */
   'characters of function names': 100_000_000,
+  'frames in use': 150_000,
+  'characters of function names in use': 15_000_000,
 } as const;
 
 type Counted = keyof typeof LIMITS;
@@ -34,9 +37,24 @@ export class Tally {
 
   addFrames(names: readonly string[]): void {
     this.add('frames', names.length);
-    this.add(
-      'characters of function names',
-      names.reduce((sum, name) => sum + name.length, 0),
-    );
+    this.add('characters of function names', lengthOf(names));
   }
+}
+
+/**
+ * For a profile that is judged on the bot's event loop. That reads only the stacks that hold
+ * something now, which in a real heap are a small part of all that ever allocated.
+ */
+export function checkStacksInUse(profile: Profile): void {
+  const tally = new Tally();
+  const columns = ['inuse_space', 'goroutine'].map((name) => sampleIndexOf(profile, name));
+  for (const { stack, values } of profile.samples) {
+    if (columns.every((column) => !values[column])) continue;
+    tally.add('frames in use', stack.length);
+    tally.add('characters of function names in use', lengthOf(stack));
+  }
+}
+
+function lengthOf(names: readonly string[]): number {
+  return names.reduce((sum, name) => sum + name.length, 0);
 }

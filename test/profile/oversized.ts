@@ -8,7 +8,14 @@ const field = (number: number, content: Uint8Array) =>
 const repeated = (bytes: Uint8Array, times: number) => Buffer.alloc(bytes.length * times, bytes);
 
 /** A valid heap profile that repeats one sample, so that it gzips to next to nothing. */
-export function repetitiveHeap({ samples = 1, depth = 1, labels = 0, name = 'main.f', drop = '' }) {
+export function repetitiveHeap({
+  samples = 1,
+  depth = 1,
+  labels = 0,
+  bytes = 1,
+  name = 'main.f',
+  drop = '',
+}) {
   const stringTable = new StringTable();
   const head = new Message({
     sampleType: [{ type: stringTable.dedup('inuse_space'), unit: stringTable.dedup('bytes') }],
@@ -19,7 +26,7 @@ export function repetitiveHeap({ samples = 1, depth = 1, labels = 0, name = 'mai
   }).encode();
   const sample = Buffer.concat([
     field(1, Buffer.alloc(depth, 1)),
-    field(2, Buffer.of(1)),
+    field(2, Buffer.of(bytes)),
     repeated(field(3, Buffer.of()), labels),
   ]);
   return gzipSync(Buffer.concat([head, repeated(field(2, sample), samples)]));

@@ -3,6 +3,7 @@ import type { Profile } from '../../model/profile.ts';
 import { KIB } from '../../model/units.ts';
 import { decodeProfile, withoutPatterns } from '../../profile/decode.ts';
 import { type InternedProfile, spellOut } from '../../profile/interned.ts';
+import { checkStacksInUse } from '../../profile/limits.ts';
 import { ungzip } from '../../profile/unpack.ts';
 import { runInThread } from '../system/thread.ts';
 
@@ -15,6 +16,7 @@ export async function decodeOffLoop(worker: URL, bytes: Uint8Array): Promise<Pro
   const profile = small
     ? decodeProfile(small)
     : spellOut(await runInThread<InternedProfile>(worker, { kind: 'decode', bytes }));
+  checkStacksInUse(profile);
   return withoutPatterns(profile);
 }
 
