@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { createLog } from '../src/adapters/system/log.ts';
+import { MINUTE_MS } from '../src/model/units.ts';
 
 test('secrets are scrubbed from any field, and the line stays JSON', () => {
   const lines: string[] = [];
@@ -21,4 +22,28 @@ test('secrets are scrubbed from any field, and the line stays JSON', () => {
     msg: '[secret] failed',
     err: { message: expect.stringMatching(/^POST \[secret\] failed/) },
   });
+});
+
+test('a flood of one warning is cut and counted, and hides no other line', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const lines: { msg: string }[] = [];
+  const destination = { write: (line: string) => void lines.push(JSON.parse(line)) };
+  const log = createLog({ level: 'info', destination });
+  const count = (message: string) => lines.filter(({ msg }) => msg === message).length;
+  for (let at = 0; at < 1000; at++) {
+    log.child({ cluster: 'a' }).warn({ at }, 'full');
+    log.info({ audit: { at } }, 'audit');
+    log.warn({ audit: { at } }, 'audit');
+  }
+  log.child({ cluster: 'b' }).warn('full');
+  expect([count('full'), count('audit')]).toEqual([11, 2000]);
+  vi.advanceTimersByTime(MINUTE_MS);
+  expect(lines.at(-1)).toMatchObject({ line: 'full, a', count: 990 });
+  log.warn({ cluster: 'a' }, 'full');
+  expect(count('full')).toBe(12);
+
+  lines.length = 0;
+  for (let at = 0; at < 1000; at++) log.error(`attempt ${at} failed`);
+  expect(lines.length).toBeLessThan(200);
 });
