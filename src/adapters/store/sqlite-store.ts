@@ -1,31 +1,18 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import Database from 'libsql';
 import { ProblemError, messageOf, problemOf } from '../../model/problem.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import type { Log } from '../../services/ports/log.ts';
-import type { LogRange, Store } from './store.ts';
+import { mustSurvivePowerCut } from './key-classes.ts';
+import { noteTime, timeForExpiry } from './sqlite-clock.ts';
+import { type Parameters, SqliteConnection } from './sqlite-connection.ts';
+import { type LogRange, type Store, StoreFullError } from './store.ts';
 
 export const SQLITE_FILE = 'kubelet-check.db';
 
-// With WAL, `kubelet-check audit` reads beside a running bot. NORMAL spares a sweep one fsync per
-// node: a crash of the bot loses nothing, and a power cut at most the last writes.
-const SCHEMA = `
-PRAGMA busy_timeout = 3000;
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, expires_ms REAL, value TEXT NOT NULL);
-CREATE INDEX IF NOT EXISTS entries_by_expiry ON entries (expires_ms) WHERE expires_ms IS NOT NULL;
-CREATE TABLE IF NOT EXISTS logs (
-  id INTEGER PRIMARY KEY, log TEXT NOT NULL, at_ms INTEGER NOT NULL, entry TEXT NOT NULL,
-  UNIQUE (log, entry)
-);
-CREATE INDEX IF NOT EXISTS logs_by_time ON logs (log, at_ms);`;
-
 const LIVE = '(expires_ms IS NULL OR expires_ms > :now)';
 
-// Each change is one statement, and so atomic between processes too.
-const STATEMENTS = {
+const SQL = {
   get: `SELECT value FROM entries WHERE key = :key AND ${LIVE}`,
   keys: `SELECT key FROM entries WHERE key >= :from AND key < :to AND ${LIVE}`,
   set: 'REPLACE INTO entries VALUES (:key, :expires, :value)',
@@ -41,34 +28,28 @@ const STATEMENTS = {
     ORDER BY at_ms DESC, id DESC LIMIT :last`,
 };
 
-type StatementName = keyof typeof STATEMENTS;
-type Parameters = Readonly<Record<string, string | number | null>>;
-
 export async function openSqliteStore(folder: string, log: Log): Promise<Store> {
   const file = resolve(join(folder, SQLITE_FILE));
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const database = new Database(file);
-    database.exec(SCHEMA);
-    return new SqliteStore(database, file, log);
+    return new SqliteStore(file, log);
   } catch (error) {
     throw unavailable(file, error);
   }
 }
 
 class SqliteStore implements Store {
-  readonly #database: Database.Database;
   readonly #file: string;
-  readonly #statements = new Map<StatementName, Database.Statement<[Parameters]>>();
   readonly #expiry: NodeJS.Timeout;
+  readonly #connection: SqliteConnection;
 
-  constructor(database: Database.Database, file: string, log: Log) {
-    this.#database = database;
+  constructor(file: string, log: Log) {
     this.#file = file;
-    // Reads ignore what has expired; this only gives its space back.
+    this.#connection = new SqliteConnection(file);
     this.#expiry = setInterval(() => {
       try {
-        this.#change('deleteExpired', { now: Date.now() });
+        this.#use((db) => db.fitToDisk());
+        this.#deleteExpired();
       } catch (error) {
         log.warn(problemOf(error), 'Expired records were not deleted');
       }
@@ -84,7 +65,7 @@ class SqliteStore implements Store {
   }
 
   async set(key: string, value: string, ttlMs?: number): Promise<void> {
-    this.#change('set', { key, value, expires: expiryOf(ttlMs) });
+    this.#change(SQL.set, key, (now) => ({ value, expires: expiryOf(now, ttlMs) }));
   }
 
   async swap(
@@ -93,75 +74,79 @@ class SqliteStore implements Store {
     next: string | null,
     ttlMs?: number,
   ): Promise<boolean> {
-    const now = Date.now();
     if (next === null) {
       if (expected === null) return this.#get(key) === null;
-      return this.#change('deleteIf', { key, expected, now });
+      return this.#change(SQL.deleteIf, key, (now) => ({ expected, now }));
     }
-    const entry = { key, value: next, expires: expiryOf(ttlMs), now };
-    if (expected === null) return this.#change('create', entry);
-    return this.#change('replace', { ...entry, expected });
+    const entry = (now: number): Parameters => ({
+      value: next,
+      expires: expiryOf(now, ttlMs),
+      now,
+    });
+    if (expected === null) return this.#change(SQL.create, key, entry);
+    return this.#change(SQL.replace, key, (now) => ({ ...entry(now), expected }));
   }
 
   async delete(key: string): Promise<void> {
-    this.#change('delete', { key });
+    this.#change(SQL.delete, key, () => ({}));
   }
 
   async keys(prefix: string): Promise<string[]> {
-    return this.#column('keys', {
-      from: prefix,
-      to: `${prefix}\u{10ffff}`,
-      now: Date.now(),
-    }).sort();
+    const range = { from: prefix, to: `${prefix}\u{10ffff}` };
+    return this.#use((db) => db.column(SQL.keys, { ...range, now: timeForExpiry(db) })).sort();
   }
 
   async append(log: string, atMs: number, entry: string): Promise<void> {
-    this.#change('append', { log, at: Math.floor(atMs), entry });
+    const row = { log, at: Math.floor(atMs), entry };
+    this.#use((db) => db.commit({ synced: true }, () => db.change(SQL.append, row)));
   }
 
   async readLog(log: string, { sinceMs = -Infinity, last = -1 }: LogRange = {}): Promise<string[]> {
-    return this.#column('readLog', { log, since: sinceMs, last }).reverse();
+    return this.#use((db) => db.column(SQL.readLog, { log, since: sinceMs, last })).reverse();
   }
 
   async close(): Promise<void> {
     clearInterval(this.#expiry);
-    this.#statements.clear();
-    if (this.#database.open) this.#database.close();
+    this.#connection.close();
   }
 
   #get(key: string): string | null {
-    const row = this.#use('get', (statement) => statement.get({ key, now: Date.now() }));
-    return (row as { value: string } | undefined)?.value ?? null;
+    return this.#use((db) => db.value<string>(SQL.get, { key, now: timeForExpiry(db) }));
   }
 
-  #column(name: StatementName, parameters: Parameters): string[] {
-    return this.#use(name, (statement) => statement.pluck().all(parameters) as string[]);
+  #change(sql: string, key: string, parametersAt: (now: number) => Parameters): boolean {
+    return this.#use((db) => {
+      const parameters = { key, ...parametersAt(timeForExpiry(db)) };
+      return db.commit({ synced: mustSurvivePowerCut(key) }, () => db.change(sql, parameters));
+    });
   }
 
-  #change(name: StatementName, parameters: Parameters): boolean {
-    return this.#use(name, (statement) => statement.run(parameters).changes > 0);
+  /** Reads ignore what has expired; this only gives its space back. */
+  #deleteExpired(): void {
+    this.#use((db) => {
+      const now = noteTime(db);
+      db.commit({ synced: false }, () => db.change(SQL.deleteExpired, { now }));
+    });
   }
 
-  #use<T>(name: StatementName, work: (statement: Database.Statement<[Parameters]>) => T): T {
+  #use<T>(work: (connection: SqliteConnection) => T): T {
     try {
       // libsql aborts the whole process when a closed database is used.
-      if (!this.#database.open) throw new Error('it was closed');
-      const statement =
-        this.#statements.get(name) ?? this.#database.prepare<Parameters>(STATEMENTS[name]);
-      this.#statements.set(name, statement);
-      return work(statement);
+      if (!this.#connection.isOpen) throw new Error('it was closed');
+      return work(this.#connection);
     } catch (error) {
       throw unavailable(this.#file, error);
     }
   }
 }
 
-function expiryOf(ttlMs: number | undefined): number | null {
-  return ttlMs === undefined ? null : Date.now() + ttlMs;
+function expiryOf(now: number, ttlMs: number | undefined): number | null {
+  return ttlMs === undefined ? null : now + ttlMs;
 }
 
 function unavailable(file: string, error: unknown): ProblemError {
-  return new ProblemError({
+  const isFull = error instanceof Error && 'code' in error && error.code === 'SQLITE_FULL';
+  return new (isFull ? StoreFullError : ProblemError)({
     code: 'store-unavailable',
     cause: `The store \`${file}\` cannot be used: ${messageOf(error)}.`,
     next: 'Set DATA_DIR to a folder on a local disk that the bot can write to and that has room.',

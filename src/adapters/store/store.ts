@@ -1,3 +1,5 @@
+import { ProblemError } from '../../model/problem.ts';
+
 /**
  * The primitives that Redis and SQLite both offer. All logic sits above them, written once.
  * A call that cannot reach the store fails within seconds, with the problem `store-unavailable`,
@@ -17,6 +19,9 @@ export interface Store {
   readLog(log: string, range?: LogRange): Promise<string[]>;
   close(): Promise<void>;
 }
+
+/** A write was refused for want of room, and so is known not to have happened. */
+export class StoreFullError extends ProblemError {}
 
 export interface LogRange {
   readonly sinceMs?: number;
