@@ -3,6 +3,11 @@ import { DAY_MS, HOUR_MS } from '../model/units.ts';
 
 export const MAX_POINTS = 100;
 const MAX_AGE_MS = 30 * DAY_MS;
+/**
+ * Thinning leaves gaps of two days at most. One of more than this may be a jump of the clock, so it
+ * does not count towards the age of the readings before it.
+ */
+export const LONGEST_GAP_MS = 7 * DAY_MS;
 
 /**
  * The gaps of a full history grow in proportion to their age plus this. They come to about 7
@@ -22,11 +27,25 @@ const RESTART_DROP = 0.6;
 /** Adds to a history that is oldest first, and thins it. A reading of the same moment is replaced. */
 export function addReading<T extends Observation>(history: readonly T[], reading: T): T[] {
   if (reading.atMs <= (history.at(-1)?.atMs ?? -Infinity)) return downsample([...history, reading]);
-  const fresh = history.findIndex(({ atMs }) => reading.atMs - atMs <= MAX_AGE_MS);
-  const kept = fresh === -1 ? [] : history.slice(fresh);
-  kept.push(reading);
-  while (kept.length > MAX_POINTS) kept.splice(leastMissed(kept, reading.atMs), 1);
+  const all = [...history, reading];
+  const fresh = agesOf(all).findIndex((ageMs) => ageMs <= MAX_AGE_MS);
+  const kept = all.slice(fresh);
+  while (kept.length > MAX_POINTS) kept.splice(leastMissed(kept), 1);
   return kept;
+}
+
+/** How long before the last reading each was taken. */
+function agesOf(readings: readonly Observation[]): number[] {
+  let ageMs = 0;
+  let laterMs = readings.at(-1)?.atMs ?? 0;
+  return readings
+    .toReversed()
+    .map(({ atMs }) => {
+      if (laterMs - atMs <= LONGEST_GAP_MS) ageMs += laterMs - atMs;
+      laterMs = atMs;
+      return ageMs;
+    })
+    .reverse();
 }
 
 /** What `addReading` would have kept of these readings, which may come in any order. */
@@ -39,14 +58,15 @@ export function downsample<T extends Observation>(readings: readonly T[]): T[] {
  * The reading whose loss leaves the smallest hole for its age. Keeping strict minima would push old
  * points, thinned more often, to the bottom of each daily cycle, and that looks like growth.
  */
-function leastMissed(readings: readonly Observation[], nowMs: number): number {
+function leastMissed(readings: readonly Observation[]): number {
+  const ages = agesOf(readings);
   let best = 1;
   let bestCost = Infinity;
   for (let at = 1; at < readings.length - 1; at++) {
     const before = readings[at - 1];
     const after = readings[at + 1];
     if (!before || !after) continue;
-    const hole = (after.atMs - before.atMs) / (nowMs - after.atMs + RECENT_MS);
+    const hole = (after.atMs - before.atMs) / ((ages[at + 1] ?? 0) + RECENT_MS);
     if (hole * SPIKE_WEIGHT >= bestCost) continue;
     const isSpike =
       2 * sizeOf(readings[at] ?? before) > SPIKE_FACTOR * (sizeOf(before) + sizeOf(after));

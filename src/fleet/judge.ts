@@ -2,7 +2,7 @@ import { type Baseline, toBaseline } from '../diagnosis/baseline.ts';
 import type { Catalogue } from '../diagnosis/catalogue.ts';
 import type { ComponentSpec } from '../diagnosis/components/spec.ts';
 import { diagnose } from '../diagnosis/diagnose.ts';
-import { addReading } from '../diagnosis/history.ts';
+import { LONGEST_GAP_MS, addReading } from '../diagnosis/history.ts';
 import type { Peers } from '../diagnosis/peers.ts';
 import { type Subject, subjectOf } from '../diagnosis/subject.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
@@ -10,6 +10,7 @@ import { type NodeStatus, causeOf, toNodeStatus } from '../model/node-status.ts'
 import { type Observation, type Reading, isSameProcess } from '../model/reading.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { DAY_MS, MINUTE_MS } from '../model/units.ts';
+import { historyAt, trackedAt } from './forget-future.ts';
 import { toHeadroom, withAssumedMemory } from './headroom.ts';
 import { followTrail } from './leak-trail.ts';
 import {
@@ -60,8 +61,7 @@ export interface Judgement extends Omit<Known, 'peers'> {
 
 /** Judges a look by all that is known, and adds it to that. Every verdict is reached here. */
 export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look): Judgement {
-  const before = trackedOf(node, known.tracked);
-  const history = historyFor(node.uid, known.history);
+  const { before, history } = recall(node, known, look.snapshot.observedAtMs);
   const own = withPending(history.readings, before.pending);
   const readings = withSourceHistory(own, look.sourceHistory);
   const diagnosis = diagnose({
@@ -77,6 +77,14 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
   if (reading && isOvertaken(reading, history.last)) return unchanged;
 
   const revision = Math.max(history.revision, before.revision) + 1;
+  if (reading && awaitsProfiles(before, history, look, diagnosis)) {
+    const judged = { reading, pressure: look.snapshot.node?.memoryPressure ?? null };
+    return {
+      ...unchanged,
+      tracked: { ...before, revision, contact: 'answered', judged, pending: [], profiled: null },
+      history: { ...history, revision, readings: addReading(readings, reading) },
+    };
+  }
   const after = reading
     ? answered(rules, { ...before, revision }, { look, reading, diagnosis })
     : silent({ ...before, revision }, look.snapshot, diagnosis);
@@ -86,6 +94,32 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
   }
   const updated = { ...history, revision, readings };
   return { ...judged, history: remember(rules.spec, updated, look, diagnosis) };
+}
+
+function recall(
+  node: NodeIdentity,
+  known: Known,
+  nowMs: number | null,
+): { before: TrackedNode; history: NodeHistory } {
+  const before = trackedOf(node, known.tracked);
+  const history = historyFor(node.uid, known.history);
+  if (nowMs === null) return { before, history };
+  return { before: trackedAt(before, nowMs), history: historyAt(history, nowMs) };
+}
+
+/**
+ * A full store deletes histories, and with them the proof of a leak. Metrics alone may not show that
+ * leak, so it stands until the process is profiled again or replaced.
+ */
+function awaitsProfiles(
+  { status, judged }: TrackedNode,
+  history: NodeHistory,
+  { snapshot, depth }: Look,
+  diagnosis: Diagnosis,
+): boolean {
+  if (history.last || !status.leak || diagnosis.leak || depth === 'full') return false;
+  const startMs = snapshot.reading?.processStartMs ?? null;
+  return isSameProcess(judged?.reading.processStartMs ?? null, startMs);
 }
 
 /** A slow look at a process that a later look has seen replaced. */
@@ -113,6 +147,7 @@ function answered(
   // The last profiles were taken under another verdict, so the node is due for new ones.
   const isNewWorry = status.verdict !== 'healthy' && status.verdict !== tracked.status.verdict;
   const lastProfiled = isNewProcess || isNewWorry ? null : tracked.profiled;
+  const isAfterGap = reading.atMs - (tracked.judged?.reading.atMs ?? reading.atMs) > LONGEST_GAP_MS;
   const isProvable = (leakId: string): boolean =>
     catalogue.some(({ id, signature }) => id === leakId && signature?.bytesPerSync);
   return {
@@ -123,7 +158,7 @@ function answered(
     judged: vitals,
     pending: [],
     profiled: look.depth === 'full' ? vitals : lastProfiled,
-    trail: followTrail(tracked.trail, { status, reading, isNewProcess, isProvable }),
+    trail: followTrail(tracked.trail, { status, reading, isNewProcess, isAfterGap, isProvable }),
   };
 }
 

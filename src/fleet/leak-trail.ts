@@ -27,12 +27,14 @@ export interface TrailStep {
   readonly status: NodeStatus;
   readonly reading: Reading;
   readonly isNewProcess: boolean;
+  /** The last verdict is so old that the clock may have jumped. Such time proves no fix. */
+  readonly isAfterGap?: boolean;
   /** Whether a profile can prove that a kubelet lacks this leak. */
   readonly isProvable: (leakId: string) => boolean;
 }
 
 export function followTrail(before: LeakTrail | null, step: TrailStep): LeakTrail | null {
-  const { status, reading, isNewProcess, isProvable } = step;
+  const { status, reading, isNewProcess, isAfterGap, isProvable } = step;
   const trail = isNewProcess ? afterRestart(withRestartTime(before, reading)) : before;
   if (isLeaking(status)) return whileLeaking(trail, status, reading);
   if (trail === null || trail.fixedBy !== null) return trail;
@@ -40,7 +42,7 @@ export function followTrail(before: LeakTrail | null, step: TrailStep): LeakTrai
     return { ...trail, fixedBy: 'proof' };
   }
   if (status.verdict !== 'healthy') return { ...trail, healthySinceMs: null };
-  const healthySinceMs = trail.healthySinceMs ?? reading.atMs;
+  const healthySinceMs = (isAfterGap ? null : trail.healthySinceMs) ?? reading.atMs;
   const outlasted = reading.atMs - healthySinceMs >= trail.patienceMs && !isProvable(trail.leakId);
   return { ...trail, healthySinceMs, fixedBy: outlasted ? 'time' : null };
 }

@@ -1,5 +1,6 @@
 import type { Baseline } from '../diagnosis/baseline.ts';
 import { addReading, downsample } from '../diagnosis/history.ts';
+import { isFromTheFuture } from './clock-jump.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Observation, Reading } from '../model/reading.ts';
 import type { Headroom } from './headroom.ts';
@@ -43,7 +44,9 @@ export function withPending(
   readings: readonly Observation[],
   pending: readonly Reading[],
 ): readonly Observation[] {
-  const endMs = readings.at(-1)?.atMs ?? -Infinity;
+  const newestMs = pending.at(-1)?.atMs ?? 0;
+  const endMs =
+    readings.findLast(({ atMs }) => !isFromTheFuture(atMs, newestMs))?.atMs ?? -Infinity;
   return pending
     .filter(({ atMs }) => atMs > endMs)
     .reduce((soFar, reading) => addReading(soFar, reading), readings);

@@ -1,4 +1,5 @@
 import { READ } from '../diagnosis/signals.ts';
+import { isFromTheFuture } from './clock-jump.ts';
 import type { FixProof } from '../model/diagnosis.ts';
 import { isSameProcess } from '../model/reading.ts';
 import type { SignalName } from '../model/symptom.ts';
@@ -32,7 +33,10 @@ export function chooseToJudge<T extends Candidate>(
   const chosen = new Set(
     candidates.filter(
       ({ tracked, vitals }) =>
-        tracked?.contact !== 'answered' || !tracked.judged || hasMoved(tracked.judged, vitals),
+        tracked?.contact !== 'answered' ||
+        !tracked.judged ||
+        hasMoved(tracked.judged, vitals) ||
+        isFromTheFuture(tracked.judged.reading.atMs, vitals.reading.atMs),
     ),
   );
   const inTurn = (some: readonly T[], count: number): void =>

@@ -12,6 +12,7 @@ import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import type { AuditLog, Tables } from '../ports/tables.ts';
+import { lastMeasuredAtMs } from './last-measured.ts';
 import { scanCluster } from './scan.ts';
 import type { Sweeper } from './sweeper.ts';
 
@@ -86,7 +87,7 @@ export class ClusterViews {
     const roster = await this.#parts.nodes.roster({ cluster: cluster.name, component: 'kubelet' });
     return {
       cluster: cluster.name,
-      measuredAtMs: summary?.measuredAtMs ?? null,
+      measuredAtMs: lastMeasuredAtMs(summary, this.#parts.clock.nowMs()),
       problem: summary ? summary.problem : FIRST_SWEEP,
       statuses: statusesOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
       recentLeaks: summary?.recentLeaks ?? [],
