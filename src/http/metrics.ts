@@ -1,6 +1,8 @@
 import { Counter, Gauge, Registry, collectDefaultMetrics } from 'prom-client';
 import type { Diagnosis } from '../model/diagnosis.ts';
+import { attempt } from '../model/problem.ts';
 import { SECOND_MS } from '../model/units.ts';
+import { lastMeasuredAtMs } from '../services/fleet/last-measured.ts';
 import type { Clock } from '../services/ports/clock.ts';
 import type { Cluster } from '../services/ports/cluster.ts';
 import type { Tables } from '../services/ports/tables.ts';
@@ -81,7 +83,7 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
     help: "Time since the last sweep that succeeded, or without one since this replica's start.",
     labels: [],
     samples: (sweep, nowMs, startMs) => [
-      [{}, (nowMs - (sweep?.measuredAtMs ?? startMs)) / SECOND_MS],
+      [{}, (nowMs - (lastMeasuredAtMs(sweep, nowMs) ?? startMs)) / SECOND_MS],
     ],
   },
   {
@@ -125,7 +127,7 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
 /** They are read from the store for each scrape, so every replica serves the same figures. */
 function registerFleetGauges(registry: Registry, options: MetricsOptions): void {
   const { clusters, tables, clock } = options;
-  const startMs = clock.nowMs();
+  let startMs = clock.nowMs();
   // A scrape collects all gauges at once, and they share one read. Null means that it failed.
   let reading: Promise<LastSweep[] | null> | undefined;
   const read = (): NonNullable<typeof reading> =>
@@ -135,10 +137,14 @@ function registerFleetGauges(registry: Registry, options: MetricsOptions): void 
 
   new Gauge({
     name: `${PREFIX}store_up`,
-    help: 'Whether the store answered. While it does not, the figures of sweeps are left out.',
+    help: 'Whether the store can be read and written. The figures of sweeps need it to be read.',
     registers: [registry],
     async collect() {
-      this.set(Number((await read()) !== null));
+      const [sweeps, write] = await Promise.all([
+        read(),
+        attempt(tables.writeProbes.set('metrics', clock.nowMs())),
+      ]);
+      this.set(Number(sweeps !== null && write.ok));
     },
   });
   for (const { name, help, labels, samples } of FLEET_GAUGES) {
@@ -150,6 +156,8 @@ function registerFleetGauges(registry: Registry, options: MetricsOptions): void 
       async collect() {
         const sweeps = await read();
         this.reset();
+        // The replica may have started while the clock was ahead.
+        startMs = Math.min(startMs, clock.nowMs());
         sweeps?.forEach((sweep, index) => {
           for (const [own, value] of samples(sweep, clock.nowMs(), startMs)) {
             if (value !== null) this.set({ cluster: clusters[index]?.name, ...own }, value);

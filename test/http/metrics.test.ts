@@ -1,9 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import type { Store } from '../../src/adapters/store/store.ts';
 import { summarise, summariseFailure } from '../../src/fleet/sweep-summary.ts';
 import { createMetrics } from '../../src/http/metrics.ts';
+import { DAY_MS } from '../../src/model/units.ts';
 import { CONTEXT_LEAK } from '../fleet/samples.ts';
-import { storageOn, testStore } from '../support/stores.ts';
+import { findProgram } from '../support/programs.ts';
+import { tell } from '../support/redis.ts';
+import { storageOn, testBackend, testStore } from '../support/stores.ts';
 
 const START_MS = 1_800_000_000_000;
 const healthy = {
@@ -24,8 +28,8 @@ const leaking = {
   evictionAtMs: START_MS + 3_600_000,
 };
 
-async function setUp() {
-  const store = await testStore();
+async function setUp(given?: Store) {
+  const store = given ?? (await testStore());
   const { tables } = storageOn(store);
   const { sweeps } = tables;
   const world = { nowMs: START_MS, connected: true };
@@ -96,6 +100,26 @@ test('answers while the store is down, with no stale figures', async () => {
       'restarts_total{cluster="a",outcome="restarted"} 1',
     ]),
   );
+});
+
+test.skipIf(!findProgram('redis-server'))('a store that can only be read is not up', async () => {
+  const backend = await testBackend('redis');
+  const { scrape, sweep } = await setUp(await backend.open());
+  await sweep([leaking]);
+  await tell(backend.redis!, 'CONFIG', 'SET', 'maxmemory', 1);
+  expect(await scrape()).toEqual(
+    expect.arrayContaining(['store_up 0', 'nodes{cluster="a",verdict="leak"} 1']),
+  );
+  await tell(backend.redis!, 'CONFIG', 'SET', 'maxmemory', 0);
+  expect(await scrape()).toContain('store_up 1');
+});
+
+test('a sweep from when the clock was ahead does not pass for a fresh one', async () => {
+  const { world, scrape, sweep } = await setUp();
+  world.nowMs = START_MS + 40 * DAY_MS;
+  await sweep([healthy]);
+  world.nowMs = START_MS + 900_000;
+  expect(await scrape(/sweep_age/)).toContain('sweep_age_seconds{cluster="a"} 900');
 });
 
 test('the alert rules use no other metrics, and the manual lists them all', async () => {

@@ -36,7 +36,8 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: kubelet-check cannot reach its store, so sweeps and restarts have stopped.
+          summary: kubelet-check cannot write to its store, so sweeps, restarts and pauses fail.
+          description: Run `kubelet-check doctor` in the bot's pod.
       - alert: KubeletLeakNearEviction
         expr: min by (cluster, node) (kubelet_check_node_eviction_seconds{job="kubelet-check",verdict="leak"}) < 6 * 3600
         for: 10m

@@ -2,11 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { DelayedError, type Job as Delivery, Worker } from 'bullmq';
 import { Redis, type RedisOptions } from 'ioredis';
 import { messageOf } from '../../model/problem.ts';
-import { SECOND_MS } from '../../model/units.ts';
+import { KIB, SECOND_MS } from '../../model/units.ts';
 import type { Job, Jobs } from '../../services/ports/jobs.ts';
 import type { Log } from '../../services/ports/log.ts';
 import { withLease } from '../store/lease.ts';
-import { KEY_PREFIX } from '../store/redis-connection.ts';
+import { KEY_PREFIX, isOutOfMemory } from '../store/redis-connection.ts';
 import type { Store } from '../store/store.ts';
 import { SYSTEM_CLOCK } from '../system/clock.ts';
 import { JobQueue, QUEUE_NAME, schedulerIdOf } from './job-queue.ts';
@@ -18,6 +18,8 @@ const UPKEEP_MS = 5 * SECOND_MS;
 const HAND_BACK_MS = 200;
 /** A delivery that was refused this often belongs to a job that no replica has any more. */
 const MAX_REFUSALS = 25;
+/** More than any one of BullMQ's commands needs. */
+const ROOM_BYTES = 64 * KIB;
 
 /** Jobs spread over replicas by BullMQ. While Redis is down nothing runs, and nothing fails. */
 export class BullJobs implements Jobs {
@@ -109,13 +111,20 @@ class Replica {
   readonly #report = (error: unknown): void => {
     const expected = this.#redis.status !== 'ready' || this.#stopping.signal.aborted;
     this.#log[expected ? 'debug' : 'warn']({ reason: messageOf(error) }, 'The job queue failed');
+    if (isOutOfMemory(error)) void this.#makeRoom();
   };
+
+  /** BullMQ writes past the store, which makes room only when a write of its own is refused. */
+  async #makeRoom(): Promise<void> {
+    await this.#store.set('room-for-jobs', ' '.repeat(ROOM_BYTES), 1).catch(() => undefined);
+  }
 
   async #keepSchedules(): Promise<void> {
     const { signal } = this.#stopping;
     const due = new Set(this.#jobs);
     while (!signal.aborted) {
       try {
+        await this.#queue.recallFromFuture(this.#jobs);
         for (const job of await this.#queue.mendSchedules(this.#jobs)) due.add(job);
         await Promise.all([...due].map((job) => this.#queue.requestRun(job.name)));
         due.clear();

@@ -1,13 +1,17 @@
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { KEY_PREFIX } from '../store/redis-connection.ts';
-import { SECOND_MS } from '../../model/units.ts';
+import { isFromTheFuture } from '../../fleet/clock-jump.ts';
+import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
 import type { Job } from '../../services/ports/jobs.ts';
 
 export const QUEUE_NAME = 'jobs';
 
 /** A scheduler that is this late has lost its next tick. */
 const OVERDUE_MS = 30 * SECOND_MS;
+
+/** While replicas disagree about the date, each undoes the other's schedules at most this often. */
+const RECALL_EVERY_MS = 5 * MINUTE_MS;
 
 const LEAVE_NOTHING = { removeOnComplete: true, removeOnFail: true };
 
@@ -25,6 +29,7 @@ export function schedulerIdOf({ name, everyMs }: Job): string {
  */
 export class JobQueue {
   readonly #queue: Queue;
+  #recalledAtMs = -Infinity;
 
   constructor(redis: Redis, onError: (error: Error) => void) {
     this.#queue = new Queue(QUEUE_NAME, {
@@ -56,6 +61,26 @@ export class JobQueue {
       );
     }
     return broken;
+  }
+
+  /**
+   * What was put off while the clock was ahead would wait for that date. Such runs start now, and
+   * such schedulers are removed, for `mendSchedules` to add anew.
+   */
+  async recallFromFuture(jobs: readonly Job[]): Promise<void> {
+    if (performance.now() - this.#recalledAtMs < RECALL_EVERY_MS) return;
+    const schedulers = (await this.#queue.getJobSchedulers()).filter(Boolean);
+    const late = schedulers.filter(({ key, next = 0 }) =>
+      jobs.some(
+        (job) => schedulerIdOf(job) === key && isFromTheFuture(next - job.everyMs, Date.now()),
+      ),
+    );
+    const runs = (await this.#queue.getDelayed()).filter(
+      (run) => run && !run.repeatJobKey && isFromTheFuture(run.processedOn ?? 0, Date.now()),
+    );
+    for (const { key } of late) await this.removeSchedule(key);
+    for (const run of runs) await run.promote();
+    if (late.length + runs.length > 0) this.#recalledAtMs = performance.now();
   }
 
   async removeSchedule(schedulerId: string): Promise<void> {

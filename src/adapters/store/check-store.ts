@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { Redis } from 'ioredis';
 import { type CheckResult, checked, fail, ok, warn } from '../../model/check-result.ts';
 import { messageOf } from '../../model/problem.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import { SILENT_LOG } from '../system/log.ts';
 import { checkRecords } from './check-records.ts';
-import { type StoreSettings, openStore } from './open-store.ts';
-import { REDIS_TIMEOUT_MS, redisConnection } from './redis-connection.ts';
+import { type StoreSettings, openDriver } from './open-store.ts';
+import { redisConnection } from './redis-connection.ts';
+import { readRedisInfo } from './redis-info.ts';
 import type { Kinds } from './tables.ts';
 
 export async function checkStore(config: StoreSettings, kinds: Kinds): Promise<CheckResult[]> {
-  const store = await openStore(config, SILENT_LOG);
+  const store = await openDriver(config, SILENT_LOG);
   let records: CheckResult[];
   try {
     // A swap, since it needs scripts, which some Redis users may not run.
@@ -33,26 +33,15 @@ export async function checkStore(config: StoreSettings, kinds: Kinds): Promise<C
 
 const AT_STAKE = 'a pause, a halt or the audit trail could be lost';
 
-/** By INFO, since hosted Redis has no CONFIG. */
 async function checkDurability(config: StoreSettings): Promise<CheckResult[]> {
-  const redis = new Redis({
-    ...redisConnection(config),
-    retryStrategy: null,
-    enableReadyCheck: false,
-    commandTimeout: REDIS_TIMEOUT_MS,
-  }).on('error', () => undefined);
   try {
-    const info = await redis.info();
-    const field = (name: string): string | undefined =>
-      new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
+    const field = await readRedisInfo(redisConnection(config));
     return [
       eviction(field('maxmemory_policy')),
       persistence(field('aof_enabled'), Number(field('connected_slaves'))),
     ];
   } catch (error) {
     return [unknown(`how it keeps data (${messageOf(error)})`)];
-  } finally {
-    redis.disconnect();
   }
 }
 

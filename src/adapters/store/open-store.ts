@@ -1,12 +1,18 @@
 import type { Config } from '../../model/settings.ts';
 import type { Log } from '../../services/ports/log.ts';
 import type { RedisSettings } from './redis-connection.ts';
+import { RoomMakingStore } from './room-making-store.ts';
 import type { Store } from './store.ts';
 
 export type StoreSettings = RedisSettings & Pick<Config, 'DATA_DIR'>;
 
-/** Succeeds while Redis is down, too. Only the driver in use is loaded. */
+/** Succeeds while Redis is down, too. */
 export async function openStore(config: StoreSettings, log: Log): Promise<Store> {
+  return new RoomMakingStore(await openDriver(config, log), log);
+}
+
+/** A store that deletes nothing when it is full. Only the driver in use is loaded. */
+export async function openDriver(config: StoreSettings, log: Log): Promise<Store> {
   if (config.REDIS_URL === null) {
     const { openSqliteStore } = await import('./sqlite-store.ts');
     return openSqliteStore(config.DATA_DIR, log);

@@ -28,8 +28,18 @@ export function redisConnection(config: RedisSettings): RedisOptions {
     keepAlive: 10 * SECOND_MS,
     retryStrategy: (attempts) => Math.min(attempts * 100, SECOND_MS),
     // After a failover the old connection leads to a replica, and the name to the new primary.
-    reconnectOnError: (error) => error.message.startsWith('READONLY'),
+    reconnectOnError: (error) => replyOf(error).startsWith('READONLY'),
   };
+}
+
+/** Whether Redis refused a command because it is at its `maxmemory`. */
+export function isOutOfMemory(error: unknown): boolean {
+  return replyOf(error).startsWith('OOM');
+}
+
+/** Before Redis 7, an error within a script comes wrapped: `ERR Error running script … -OOM …`. */
+function replyOf(error: unknown): string {
+  return messageOf(error).replace(/^ERR Error running script .*? -(?=[A-Z]+ )/, '');
 }
 
 /** Redis starts each error with a code; the TLS ones are OpenSSL's words. */
@@ -40,12 +50,13 @@ const NEXT_BY_ERROR: readonly (readonly [RegExp, string])[] = [
   [/^MISCONF/, "Check Redis's disk: it refuses changes that it cannot save."],
   [/^READONLY/, 'Point REDIS_URL at the primary.'],
   [/^(MOVED|CROSSSLOT)/, 'Use a Redis that is not in cluster mode.'],
+  [/^ERR unknown command/, 'Point REDIS_URL at a primary with scripts, and not at a Sentinel.'],
   [/^ERR DB index/, 'End REDIS_URL with a database that exists, such as `/0`.'],
   [/certificate/i, "Check the host in REDIS_URL, and set REDIS_CA_FILE to Redis's CA."],
 ];
 
 export function redisProblem({ host, port }: RedisOptions, error: unknown): Problem {
-  const reason = messageOf(error);
+  const reason = replyOf(error);
   return {
     code: 'store-unavailable',
     cause: `Redis at \`${host}:${port}\` is unavailable: ${reason.replace(/\.$/, '')}.`,

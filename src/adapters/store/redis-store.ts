@@ -6,10 +6,12 @@ import {
   KEY_PREFIX,
   REDIS_TIMEOUT_MS,
   type RedisSettings,
+  isOutOfMemory,
   redisConnection,
   redisProblem,
 } from './redis-connection.ts';
-import type { LogRange, Store } from './store.ts';
+import { requireStandalone } from './redis-info.ts';
+import { type LogRange, type Store, StoreFullError } from './store.ts';
 
 const VALUES = `${KEY_PREFIX}:value:`;
 const LOGS = `${KEY_PREFIX}:log:`;
@@ -43,9 +45,11 @@ local atMs = tonumber(ARGV[1])
 local earlier = redis.call('ZCOUNT', KEYS[1], atMs, atMs + 2047 / 2048)
 return redis.call('ZADD', KEYS[1], 'NX', atMs + math.min(earlier, 2047) / 2048, ARGV[2])`;
 
-/** Waits for the first attempt to connect, whatever comes of it. */
+/** Waits for the first attempt to connect. Fails only if the server is of a kind that cannot work. */
 export async function openRedisStore(config: RedisSettings, log: Log): Promise<Store> {
-  const store = new RedisStore(redisConnection(config), log);
+  const connection = redisConnection(config);
+  await requireStandalone(connection);
+  const store = new RedisStore(connection, log);
   await store.firstAttempt;
   return store;
 }
@@ -161,7 +165,8 @@ class RedisStore implements Store {
       // Without a connection, ioredis speaks of its own queue and not of what went wrong.
       const reason = this.#connected ? error : (this.#outage ?? 'the connection was closed');
       // The original error is left out, since it repeats the command with its arguments.
-      throw new ProblemError(redisProblem(this.#redis.options, reason));
+      const problem = redisProblem(this.#redis.options, reason);
+      throw isOutOfMemory(error) ? new StoreFullError(problem) : new ProblemError(problem);
     }
   }
 }

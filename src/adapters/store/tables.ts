@@ -3,6 +3,7 @@ import type { Table, Tables } from '../../services/ports/tables.ts';
 import type { Wording } from '../../services/ports/wording.ts';
 import { RecordTable } from './record-table.ts';
 import { SNOOZES, alertPostKind, episodesKind } from './records/alerts.ts';
+import { DEPARTED, LEAK_PROFILE_INDEX, WRITE_PROBE } from './records/bookkeeping.ts';
 import { DIGEST_POST, SUBSCRIPTIONS, digestRunKind } from './records/digests.ts';
 import { historyKind } from './records/history.ts';
 import type { RecordKind } from './records/kind.ts';
@@ -24,6 +25,9 @@ export function recordKinds(wording: Wording): Kinds {
     rosterShards: rosterKind(wording),
     peers: PEERS,
     sweeps: sweepKind(wording),
+    departed: DEPARTED,
+    writeProbes: WRITE_PROBE,
+    leakProfileIndex: LEAK_PROFILE_INDEX,
     leakProfiles: profilesKind('leak-profiles'),
     restartProfiles: profilesKind('restart-profiles'),
     episodes: episodesKind(wording),

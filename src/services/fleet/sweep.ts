@@ -3,9 +3,11 @@ import pMap from 'p-map';
 import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
 import { type Peers, summarisePeers } from '../../diagnosis/peers.ts';
+import { trackedAt } from '../../fleet/forget-future.ts';
 import { type Roster, type TrackedNode, type Vitals, trackedOf } from '../../fleet/tracked-node.ts';
 import { chooseToJudge, chooseToProfile, roundMs } from '../../fleet/triage.ts';
 import type { NodeInfo } from '../../model/node.ts';
+import { causeOf } from '../../model/node-status.ts';
 import { ProblemError, attempt } from '../../model/problem.ts';
 import type { Config } from '../../model/settings.ts';
 import type { ComponentId } from '../../model/target.ts';
@@ -54,7 +56,11 @@ export async function sweep(
   signal: AbortSignal,
 ): Promise<Roster> {
   const scope = { cluster: cluster.name, component };
-  const [listed, known] = await Promise.all([cluster.nodes.list(), parts.nodes.roster(scope)]);
+  const [listed, stored] = await Promise.all([cluster.nodes.list(), parts.nodes.roster(scope)]);
+  const startMs = parts.clock.nowMs();
+  const known: Roster = new Map(
+    [...stored].map(([name, node]) => [name, trackedAt(node, startMs)]),
+  );
   const readsByNode = await readNodes(cluster, component, listed, { roster: known, signal });
   signal.throwIfAborted();
 
@@ -89,6 +95,7 @@ export async function sweep(
     await parts.nodes.markDeparted({ ...scope, node }, nowMs);
     await yieldTurn();
   }
+  await parts.nodes.limitDeparted(scope, departed, known.size);
   signal.throwIfAborted();
   await parts.nodes.savePeers(scope, peersAmong(component, answers, roster));
   return parts.nodes.saveRoster(scope, roster, departed);
@@ -161,6 +168,9 @@ async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
     // Noted first, so that a node that does not answer has had its turn too.
     roster.set(node.name, { ...tracked, profiled: vitals });
     const { diagnosis, raw } = await record(run, fullProbe({ cluster, node, component }, clock));
-    if (diagnosis.leak) await leakProfiles.save(cluster.name, node.name, raw, clock.nowMs());
+    if (!diagnosis.leak) continue;
+    const owner = { cluster: cluster.name, node: node.name, cause: causeOf(diagnosis.leak) };
+    // A store with no room for a profile may still have room for the verdicts.
+    await attempt(leakProfiles.save(owner, raw, clock.nowMs()));
   }
 }

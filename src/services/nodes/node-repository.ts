@@ -7,10 +7,10 @@ import type { Diagnosis } from '../../model/diagnosis.ts';
 import { groupBy } from '../../model/group-by.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { Scope, Target } from '../../model/target.ts';
-import { DAY_MS } from '../../model/units.ts';
-import type { NodeTables } from '../ports/tables.ts';
+import { DEPARTED_KEPT_MS, type NodeTables } from '../ports/tables.ts';
 
-const DEPARTED_KEPT_MS = 7 * DAY_MS;
+/** A cluster remembers as many departed nodes as it has nodes, and a small one this many. */
+const MIN_DEPARTED_KEPT = 100;
 /** Part of the stored format: a node's shard follows from its name. */
 const SHARDS = Array.from({ length: 32 }, (_, shard) => shard);
 
@@ -83,6 +83,22 @@ export class NodeRepository implements Repository {
     const history = await this.history(target);
     if (!history) return;
     await this.#tables.histories.set(historyId(target), { ...history, leftAtMs }, DEPARTED_KEPT_MS);
+  }
+
+  /** Notes who has just left a cluster of `size` nodes, and forgets those who left longest ago. */
+  async limitDeparted(scope: Scope, departed: ReadonlySet<string>, size: number): Promise<void> {
+    if (departed.size === 0) return;
+    const { departed: lists, histories } = this.#tables;
+    const earlier = (await lists.get(scopeId(scope))) ?? [];
+    const names = [...earlier.filter((name) => !departed.has(name)), ...departed];
+    for (const node of names.splice(0, names.length - Math.max(MIN_DEPARTED_KEPT, size))) {
+      await histories.update(historyId({ ...scope, node }), (history) => {
+        const isBack = history?.leftAtMs === null;
+        return { value: isBack ? history : null, result: undefined };
+      });
+      await yieldTurn();
+    }
+    await lists.set(scopeId(scope), names);
   }
 
   savePeers(scope: Scope, peers: Peers): Promise<void> {

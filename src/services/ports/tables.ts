@@ -34,10 +34,16 @@ export interface NodeTables {
   readonly rosterShards: Table<readonly TrackedNode[]>;
   readonly peers: Table<Peers | null>;
   readonly sweeps: Table<SweepSummary>;
+  /** The nodes that have left a cluster and whose histories are kept, oldest first. */
+  readonly departed: Table<readonly string[]>;
 }
 
 /** Everything that the bot stores, apart from the audit trail. */
 export interface Tables extends NodeTables {
+  /** Written only to learn whether writes work. The value is the time. */
+  readonly writeProbes: Table<number>;
+  /** What `leakProfiles` holds, oldest first. */
+  readonly leakProfileIndex: Table<readonly KeptProfile[]>;
   readonly leakProfiles: Table<SavedProfile>;
   readonly restartProfiles: Table<SavedProfile>;
   readonly episodes: Table<readonly PostedEpisode[]>;
@@ -51,6 +57,15 @@ export interface Tables extends NodeTables {
   readonly drafts: Table<Draft>;
   /** The id of each node's newest draft. */
   readonly latestDrafts: Table<string>;
+}
+
+export const DEPARTED_KEPT_MS = 7 * DAY_MS;
+
+export interface KeptProfile {
+  readonly cluster: string;
+  readonly node: string;
+  readonly cause: string;
+  readonly bytes: number;
 }
 
 export const PROFILES_KEPT_MS = 7 * DAY_MS;
