@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { commandCost } from './fleet/command-cost.ts';
 import type { Figure } from './fleet/figure.ts';
 import { heapGrowth } from './fleet/heap-growth.ts';
+import { leakingFleet } from './fleet/leaking-fleet.ts';
 import { runningBot } from './fleet/running-bot.ts';
 import { storedSize } from './fleet/stored-size.ts';
 import { sweepSpeed } from './fleet/sweep-speed.ts';
@@ -27,6 +28,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   stored: () => storedSize(values),
   heap: () => heapGrowth(values),
   sweep: () => sweepSpeed(values),
+  leak: leakingFleet,
   bot: () => runningBot(values),
 };
 

@@ -1,0 +1,178 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
+import { createLog } from '../../src/adapters/system/log.ts';
+import { openClusters, openStorage } from '../../src/app.ts';
+import { loadConfig } from '../../src/config/config.ts';
+import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
+import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
+import { downsample } from '../../src/diagnosis/history.ts';
+import { summarise } from '../../src/fleet/sweep-summary.ts';
+import { statusesOf } from '../../src/fleet/tracked-node.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import { DAY_MS, MIB, formatBytes } from '../../src/model/units.ts';
+import { sweep } from '../../src/services/fleet/sweep.ts';
+import { findOnPath } from '../../test/support/programs.ts';
+import { infoOf, startRedis, tell } from '../../test/support/redis.ts';
+import { kubeletOn } from '../../test/support/stores.ts';
+import { startBot } from './bot-process.ts';
+import type { Figure } from './figure.ts';
+import { SWEEP_INTERVAL_MS } from './recorded-bodies.ts';
+
+const NODES = 5000;
+const WEEK_MS = 7 * DAY_MS;
+/** One round of judging, after which as many readings wait in the roster as ever do. */
+const SWEEPS = 12;
+const LIMIT_BYTES = 150 * MIB;
+const VALUES = new URL('../../manifests/chart/values.yaml', import.meta.url);
+
+/**
+ * Every node leaks, on a Valkey with the chart's limit. The week is not run sweep by sweep. Each
+ * node is given what a week of readings thins to, and the last hour is 12 real sweeps, which between
+ * them profile every node once. (At the default pace, a week profiles each eight times.) All nodes
+ * share one recorded kubelet's profiles, decoded once. No node leaves, and no alert is posted.
+ */
+export async function leakingFleet(): Promise<Figure[]> {
+  const program = findOnPath(['valkey-server']);
+  if (!program) {
+    console.log('SKIPPED  A fleet in which every node leaks: it needs valkey-server');
+    return [];
+  }
+  const { maxMemory } = parse(readFileSync(VALUES, 'utf8')).state.valkey;
+  const args = ['--maxmemory', maxMemory, '--maxmemory-policy', 'noeviction'];
+  const valkey = await startRedis({ program, args });
+  const replay = await startReplayCluster({
+    downtimeMs: 200,
+    nodes: Array.from({ length: NODES }, (_, index) => ({
+      name: `node-${index}`,
+      recording: 'context-leak' as const,
+      version: 'v1.36.1',
+    })),
+  });
+  const env = { KUBECONFIG: replay.kubeconfig, REDIS_URL: valkey.url };
+  try {
+    const { leaking, whole, profiles } = await simulateWeek(env);
+    const [usedBytes, rssBytes] = [
+      await infoOf(valkey, 'used_memory'),
+      await infoOf(valkey, 'used_memory_rss'),
+    ];
+    const atLimit = await pauseAndRestart(env, 'node-0');
+    await tell(valkey, 'CONFIG', 'SET', 'maxmemory', usedBytes - 10 * MIB);
+    const whenFull = await pauseAndRestart(env, 'node-1');
+    return [
+      {
+        what: `Valkey (maxmemory ${maxMemory}) after a simulated week in which 5,000 nodes leak`,
+        measured: `${formatBytes(usedBytes)} used, RSS ${formatBytes(rssBytes)}; ${leaking} leaking, ${whole} whole histories, ${profiles} profiles kept`,
+        target: 'under 150 MiB, with nothing given up',
+        holds: usedBytes < LIMIT_BYTES && leaking === NODES && whole === NODES,
+      },
+      { what: '`pause` and a restart on that store', ...atLimit },
+      { what: 'The same, with maxmemory 10 MiB below what it holds', ...whenFull },
+    ];
+  } finally {
+    await replay.close();
+    await valkey.stop();
+  }
+}
+
+async function simulateWeek(env: Record<string, string>) {
+  const config = loadConfig({ ...env, SWEEP_MAX_PROFILES: `${Math.ceil(NODES / SWEEPS)}` });
+  const endMs = Date.now();
+  let nowMs = endMs - SWEEPS * SWEEP_INTERVAL_MS;
+  const clock = { ...SYSTEM_CLOCK, nowMs: () => nowMs };
+  const log = createLog({ level: 'warn' });
+  const store = await openStore(config, log);
+  const storage = openStorage(store, log);
+  const real = (await openClusters(config, clock))[0]!;
+  try {
+    const nodes = await real.nodes.list();
+    const measured = await real.sources.kubelet.measure(nodes[0]!);
+    const readingAt = (atMs: number) => growing(measured.parts.reading!, atMs, endMs);
+    const count = WEEK_MS / SWEEP_INTERVAL_MS - SWEEPS;
+    const past = downsample(
+      Array.from({ length: count }, (_, back) => readingAt(nowMs - back * SWEEP_INTERVAL_MS)),
+    );
+    for (const { name, uid } of nodes)
+      await storage.nodes.seed(kubeletOn(real.name, name), uid, past);
+
+    const kubelet = { ...real.sources.kubelet };
+    kubelet.measure = async () => ({
+      ...measured,
+      parts: { ...measured.parts, reading: readingAt(nowMs) },
+    });
+    kubelet.readings = async (some, each) => {
+      for (const node of some) await each(node, { ok: true, value: readingAt(nowMs) });
+    };
+    const cluster = { ...real, sources: { kubelet } };
+    const parts = { ...storage, config, catalogue, clock };
+    for (let sweeps = 0; sweeps < SWEEPS; sweeps++) {
+      nowMs += SWEEP_INTERVAL_MS;
+      const roster = await sweep(parts, cluster, 'kubelet', new AbortController().signal);
+      const timing = { triedAtMs: nowMs, durationMs: 0 };
+      await storage.tables.sweeps.set(
+        real.name,
+        summarise(statusesOf(roster.values()), timing, null),
+      );
+    }
+
+    let whole = 0;
+    for (const { name } of nodes) {
+      const history = await storage.nodes.history(kubeletOn(real.name, name));
+      if (history?.baseline && history.readings.length === past.length) whole++;
+    }
+    const leaking = (await storage.tables.sweeps.get(real.name))!.counts.leak;
+    return { leaking, whole, profiles: (await store.keys('leak-profiles:')).length };
+  } finally {
+    real.api.close();
+    await store.close();
+  }
+}
+
+/** A kubelet that started a week before `endMs`, and doubles by then to its recorded size. */
+function growing(recorded: Reading, atMs: number, endMs: number): Reading {
+  const share = 1 - (endMs - atMs) / WEEK_MS / 2;
+  return {
+    ...recorded,
+    atMs,
+    processStartMs: endMs - WEEK_MS,
+    rssBytes: Math.round(share * recorded.rssBytes),
+    liveHeapBytes: Math.round(share * recorded.liveHeapBytes!),
+    podSyncs: Math.round(share * recorded.podSyncs!),
+  };
+}
+
+/** Through the built bot and the Slack stand-in. */
+async function pauseAndRestart(
+  env: Record<string, string>,
+  node: string,
+): Promise<Omit<Figure, 'what'>> {
+  const bot = await startBot({
+    ...env,
+    SWEEP_INTERVAL: '0',
+    RESTART_APPROVERS: APPROVER,
+    RESTART_SETTLE: '0',
+  });
+  const { slack } = bot;
+  async function ask(text: string, answer: RegExp) {
+    const from = slack.messages.length;
+    const find = () => slack.messages.slice(from).find((each) => answer.test(textOf(each)));
+    await slack.command(text);
+    await bot.until(() => find() !== undefined);
+    return find()!;
+  }
+  const target = 'both work';
+  try {
+    await ask('pause', /are paused/);
+    await ask('resume', /are resumed/);
+    const request = await ask(`restart ${node}`, /needs approval/);
+    await slack.click(request, 'restart.approve');
+    await bot.until(() => /kubelet restarted/.test(textOf(request)));
+    return { measured: 'paused, resumed and restarted', target, holds: true };
+  } catch {
+    return { measured: `stuck at: ${slack.messages.map(textOf).at(-1)}`, target, holds: false };
+  } finally {
+    await bot.close();
+  }
+}
