@@ -28,7 +28,7 @@ import type { Profile } from './model/profile.ts';
 import type { Reading } from './model/reading.ts';
 import type { Config } from './model/settings.ts';
 import type { Target } from './model/target.ts';
-import { MINUTE_MS, formatDuration } from './model/units.ts';
+import { MINUTE_MS, SECOND_MS, formatDuration } from './model/units.ts';
 import type { Report } from './present/report/report.ts';
 import { motiveText, wordDiagnosis } from './present/words/diagnosis-json.ts';
 import { plainTitleOf, summaryText } from './present/words/summary.ts';
@@ -54,12 +54,13 @@ import type { People } from './services/ports/people.ts';
 import type { Publisher, RestartAudience } from './services/ports/publisher.ts';
 import type { AuditLog, Tables, WithLease } from './services/ports/tables.ts';
 import type { Wording } from './services/ports/wording.ts';
+import { ButtonPosts } from './services/restart/button-posts.ts';
 import { Drafts } from './services/restart/drafts.ts';
 import { HistoryService } from './services/restart/history-service.ts';
 import { LedgerStore } from './services/restart/ledger-store.ts';
 import { PauseService } from './services/restart/pause-service.ts';
 import { Reconciler } from './services/restart/reconciler.ts';
-import { restartJobs } from './services/restart/restart-jobs.ts';
+import { BUTTONS_JOB, restartJobs } from './services/restart/restart-jobs.ts';
 import { RestartProfiles } from './services/restart/restart-profiles.ts';
 import { type RequestsOf, RestartRequests } from './services/restart/restart-requests.ts';
 import { RestartService } from './services/restart/restart-service.ts';
@@ -75,6 +76,9 @@ const WORDING: Wording = { wordDiagnosis, plainTitleOf, summaryText, motiveText 
 const WORKER = new URL('../dist/worker.js', import.meta.url);
 /** The SDK reconnects within seconds. A socket that stays down for this long will not mend itself. */
 const MAX_DEAF_MS = MINUTE_MS;
+
+/** After this long, the bot starts without Slack, and connects when it can. */
+const WAIT_FOR_SLACK_MS = 5 * SECOND_MS;
 
 export function logFor(config: Config): Log {
   return createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) });
@@ -137,7 +141,7 @@ export async function wireServices(
   const catalogue = await FILES.loadCatalogue(config.KNOWN_LEAKS_FILE);
   const access = new Access(config.channels, clusters, people);
   const restarts = await Promise.all(
-    clusters.map((cluster) => wireRestarts(cluster, around, storage)),
+    clusters.map((cluster) => wireRestarts(cluster, around, storage, access)),
   );
   const requestsOf: RequestsOf = (cluster) => {
     const requests = restarts.find(({ name }) => name === cluster.name)?.requests;
@@ -154,6 +158,7 @@ export async function wireServices(
   const digests = new DigestSender({ ...parts, subscriptions, views, offers });
   return {
     useCases: {
+      access,
       checks: new CheckService({ ...parts, checker, onVerdict: metrics.countVerdict }),
       restarts: new RestartService({ ...parts, checker }),
       pauses: new PauseService(parts),
@@ -173,6 +178,7 @@ async function wireRestarts(
   kube: KubeCluster,
   { jobs: queue, audienceOf, metrics, clock, log: parentLog }: Surroundings,
   { tables, audit, restartProfiles }: Storage,
+  access: Access,
 ): Promise<{ name: string; requests: RestartRequests; jobs: Job[] }> {
   const { KubeRestartCluster } = await import('./adapters/kube/index.ts');
   const { name, config } = kube;
@@ -185,12 +191,14 @@ async function wireRestarts(
   };
   const reconciler = new Reconciler({
     ...parts,
-    saveProfiles: ({ node }, raw) => restartProfiles.save(name, node, raw, clock.nowMs()),
+    saveProfiles: (request, raw) => restartProfiles.save(name, request, raw, clock.nowMs()),
+    stillApproves: (userId) => access.stillApproves(userId, kube),
   });
   const onOutcome = (outcome: string): void => metrics.countRestart(name, outcome);
   const relay = { ...parts, audit, audience: audienceOf(kube), onOutcome };
   const jobs = restartJobs(name, { reconciler, relay, jobs: queue, clock });
-  const onChange = (): void => jobs.forEach((job) => queue.nudge(job.name));
+  const nudged = [...jobs.map((job) => job.name), BUTTONS_JOB];
+  const onChange = (): void => nudged.forEach((job) => queue.nudge(job));
   return { name, jobs, requests: new RestartRequests({ ...parts, wording: WORDING, onChange }) };
 }
 
@@ -232,7 +240,9 @@ async function assemble(
   const queue = await openJobs(config, store, log);
 
   const wire = slack.openSlackWire(config, log);
-  const messenger = new slack.Messenger(wire);
+  const messenger = new slack.ButtonKeeper(wire, new ButtonPosts(tables), log);
+  const home = slack.homeOf(wire);
+  const people = new slack.SlackPeople(wire.client, home);
   const connection = slack.createConnection(config, wire, clock);
   const metrics = createMetrics({
     clusters,
@@ -246,9 +256,9 @@ async function assemble(
     clusters,
     store,
     jobs: queue,
-    people: new slack.SlackPeople(wire.client, await slack.identify(wire)),
+    people,
     publisher: new slack.SlackPublisher(messenger, log),
-    audienceOf: (cluster) => new slack.RestartMessages(cluster, messenger),
+    audienceOf: (cluster) => new slack.RestartMessages(cluster, messenger, people),
     metrics,
     clock,
     log,
@@ -259,24 +269,22 @@ async function assemble(
   const { drain } = slack.listen({ receiver: connection.receiver, wire, messenger, handlers, log });
 
   let isServing = false;
-  const deafness = (allowedMs: number): string | null => {
+  const deafness = (): string | null => {
     const deafMs = connection.deafForMs();
-    return deafMs !== null && deafMs >= allowedMs
-      ? `no connection to Slack for ${formatDuration(deafMs)}`
-      : null;
+    return deafMs === null ? null : `no connection to Slack for ${formatDuration(deafMs)}`;
   };
   const server = await startHttpServer(config, {
-    unhealthy: () => deafness(MAX_DEAF_MS),
-    unready: () => (isServing ? deafness(0) : 'starting or stopping'),
+    unhealthy: () => (connection.stuckForMs() >= MAX_DEAF_MS ? deafness() : null),
+    unready: () => (isServing ? deafness() : 'starting or stopping'),
     registry: metrics.registry,
     slackEvents: connection.requestListener,
   });
   onStop(() => server.close());
   onStop(() => queue.stop());
-  await queue.start(jobs);
+  await queue.start([...jobs, messenger.job((id) => useCases.restarts.behindButton(id), clock)]);
   onStop(drain);
   onStop(() => connection.stop());
-  await connection.start();
+  await slack.connectOrGoOn({ connection, home, log }, WAIT_FOR_SLACK_MS);
   isServing = true;
   onStop(() => (isServing = false));
   log.info({ clusters: clusters.map(({ name }) => name), port: server.port }, 'ready');

@@ -5,6 +5,10 @@ export type Actor = Person | Timer;
 export interface Person {
   readonly kind: 'person';
   readonly userId: string;
+  /** Their handle, for text that is read outside the chat, where an id means nothing. */
+  readonly name?: string;
+  /** The workspace that their click says they belong to. */
+  readonly teamId?: string;
   readonly channelId: string;
 }
 

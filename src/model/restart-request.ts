@@ -10,6 +10,7 @@ export interface KubeletProcess {
 
 export interface Approval {
   readonly by: string;
+  readonly name?: string;
   readonly atMs: number;
 }
 
@@ -18,6 +19,8 @@ export interface MessageRef {
   readonly channel: string;
   readonly ts: string | null;
   readonly responseUrl: string | null;
+  /** How often `responseUrl` has been used. */
+  responseUses?: number;
   /** Who clicked there, and so gets the outcome in a DM if the message is out of reach. */
   readonly userId: string | null;
   /** A check's summary is left as it is when its request ends without an approval. */
@@ -42,6 +45,8 @@ export interface Motive {
   readonly kubeletVersion: string | null;
   /** Set where this version still has the bug. */
   readonly upgradeTo: string | null;
+  /** Set where it had found a leak. `cure` is what ends it, where an upgrade does not. */
+  readonly leak?: { readonly title: string; readonly cure: string | null };
 }
 
 export interface RestartRequest extends Approvable, KubeletProcess {
@@ -49,13 +54,25 @@ export interface RestartRequest extends Approvable, KubeletProcess {
   requestedBy: string | null;
   motive: Motive | null;
   emergency: { readonly by: string; readonly reason: string } | null;
-  /** The pods that the new kubelet would reject. Approving means having confirmed just these. */
+  /** The pods that the new kubelet would kill. Approving means having confirmed just these. */
   doomed: DoomedPod[];
   warnings: string[];
   rolloutId: string | null;
   hasSavedProfile: boolean;
   /** Saved before the pod is created; null as long as no pod can exist. */
   launch: Launch | null;
+  /** Set while a failure that may pass keeps it from starting. */
+  retry?: Retry;
+  /** Set once approvals have been taken back. Its summaries were rewritten, and must follow on. */
+  wasApproved?: boolean;
+  /** Whether people have been told that it failed. */
+  alarm?: 'due' | 'sent';
+}
+
+export interface Retry {
+  readonly sinceMs: number;
+  readonly nextAtMs: number;
+  readonly reason: string;
 }
 
 export interface DoomedPod {
@@ -141,6 +158,7 @@ export interface Rollout extends Approvable {
 export const MAX_ROLLOUT_NODES = 50;
 
 export interface RolloutStep extends KubeletProcess {
+  readonly motive?: Motive | null;
   requestId: string | null;
   outcome: Outcome | null;
 }
@@ -182,4 +200,10 @@ export function termsOf({ doomed, emergency }: RestartRequest): string | undefin
 /** Whether it counts against `RESTART_CONCURRENCY`: its pod may exist, or its outcome is open. */
 export function holdsSlot({ state }: RestartRequest): boolean {
   return state.kind === 'launching' || state.kind === 'launched' || state.kind === 'verifying';
+}
+
+/** Release c082136 has no `alarm`: it raised one when it showed the failure. */
+export function isAlarmDue({ state, alarm, revision, shownRevision }: RestartRequest): boolean {
+  if (state.kind !== 'done' || state.outcome.kind !== 'failed') return false;
+  return alarm ? alarm === 'due' : shownRevision < revision;
 }

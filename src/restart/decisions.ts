@@ -10,8 +10,10 @@ import {
   termsOf,
 } from '../model/restart-request.ts';
 import { someOf } from '../model/units.ts';
+import { isAhead } from './clock-jump.ts';
 import { clusterRefusal, rateRefusal, waitOf } from './gates.ts';
 import type { Ledger } from './ledger.ts';
+import { endRetry } from './retry.ts';
 
 /** What people can do to a request. Each edits a ledger, and returns the reason if it refuses. */
 
@@ -100,7 +102,9 @@ export function hasExpired(
   ledger: Ledger,
   item: Approvable & { state: { kind: string } },
 ): boolean {
-  return item.state.kind === 'pending' && ledger.nowMs >= item.expiresAtMs;
+  if (item.state.kind !== 'pending') return false;
+  const shownAtMs = item.expiresAtMs - ledger.policy.RESTART_REQUEST_TTL;
+  return ledger.nowMs >= item.expiresAtMs || isAhead(shownAtMs, ledger.nowMs);
 }
 
 export const EMERGENCY_PENDING: Problem = {
@@ -129,7 +133,7 @@ export function updateDoomed(
 export function wouldKill(doomed: readonly DoomedPod[]): Problem {
   return {
     code: 'would-kill-pods',
-    cause: `The new kubelet would reject and kill ${someOf(doomed.map(({ name }) => `\`${name}\``))}.`,
+    cause: `The new kubelet would kill ${someOf(doomed.map(({ name }) => `\`${name}\``))}.`,
     next: 'Check the node again: restarting it anyway takes a confirmation that lists these pods.',
   };
 }
@@ -147,8 +151,44 @@ export function declareEmergency(
   askAgain(ledger, request);
 }
 
+const APPROVAL_VOID: Problem = {
+  code: 'approval-void',
+  cause: 'An approver has since lost that right, or it now takes two.',
+  next: 'It needs approving again.',
+};
+
+/** Approvers and quorum may have changed while it waited. Returns whether it is still approved. */
+export function recountApprovals(
+  ledger: Ledger,
+  request: RestartRequest,
+  removed: readonly string[],
+): boolean {
+  const standing = request.approvals.filter(({ by }) => !removed.includes(by));
+  const isEmergencyVoid = !!request.emergency && removed.includes(request.emergency.by);
+  if (standing.length >= quorumOf(ledger) && !isEmergencyVoid) {
+    request.approvals = standing;
+    return true;
+  }
+  if (request.rolloutId) {
+    ledger.finish(request, { kind: 'refused', problem: APPROVAL_VOID });
+    return false;
+  }
+  ledger.audit('denied', request, null, `${APPROVAL_VOID.cause} ${APPROVAL_VOID.next}`);
+  if (isEmergencyVoid) request.emergency = null;
+  request.warnings = [...new Set([APPROVAL_VOID.cause, ...request.warnings])];
+  askAgain(ledger, request);
+  if (!isEmergencyVoid) request.approvals = standing;
+  return false;
+}
+
+function quorumOf({ policy }: Ledger): number {
+  return policy.RESTART_SECOND_APPROVER ? 2 : 1;
+}
+
 function askAgain(ledger: Ledger, request: RestartRequest): void {
+  if (request.approvals.length > 0) request.wasApproved = true;
   request.approvals = [];
+  endRetry(request);
   request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
   request.revision++;
   ledger.move(request, { kind: 'pending' });
@@ -156,6 +196,7 @@ function askAgain(ledger: Ledger, request: RestartRequest): void {
 
 export interface Click {
   readonly by: string;
+  readonly name?: string;
   /** As the button that was clicked had them. */
   readonly terms?: string;
   readonly place?: MessageRef;
@@ -201,11 +242,11 @@ export function approvalRefusal(
 
 /** Returns whether that was the last approval needed. */
 export function addApproval(ledger: Ledger, item: Approvable, click: Click, text: string): boolean {
-  item.approvals.push({ by: click.by, atMs: ledger.nowMs });
+  item.approvals.push({ by: click.by, name: click.name, atMs: ledger.nowMs });
   item.revision++;
   if (click.place) ledger.attach(item, click.place);
   ledger.audit('approved', item, click.by, text);
-  return item.approvals.length >= (ledger.policy.RESTART_SECOND_APPROVER ? 2 : 1);
+  return item.approvals.length >= quorumOf(ledger);
 }
 
 /** Declines a pending request, or cancels one that is approved and still waiting. */
@@ -225,28 +266,4 @@ export function callOff(
   if (place) ledger.attach(request, place);
   ledger.finish(request, { kind: request.state.kind === 'pending' ? 'declined' : 'cancelled', by });
   return null;
-}
-
-export function pause(ledger: Ledger, by: string): void {
-  ledger.state.pause ??= { by, atMs: ledger.nowMs };
-  ledger.audit('paused', {}, by, 'Restarts in this cluster are paused.');
-}
-
-/** Stands where a halt names its node, if it has none. No node's name has a space. */
-export const LOST_LEDGER = 'a lost record of restarts';
-
-export interface Resumption {
-  readonly resumed: boolean;
-  /** What had halted the cluster, or still does: a node's name, or `LOST_LEDGER`. */
-  readonly haltedBy: string | null;
-}
-
-export function resume(ledger: Ledger, by: string, evenHalted: boolean): Resumption {
-  const { state } = ledger;
-  const haltedBy = state.halt && (state.halt.node ?? LOST_LEDGER);
-  if (state.halt ? !evenHalted : !state.pause) return { resumed: false, haltedBy };
-  state.pause = null;
-  state.halt = null;
-  ledger.audit('resumed', {}, by, 'Restarts in this cluster are allowed again.');
-  return { resumed: true, haltedBy };
 }

@@ -28,7 +28,10 @@ export function shutdownRefusal({ state, policy }: Ledger): Problem | null {
   const { cluster, halt } = state;
   const [why, look] =
     halt.node === null
-      ? ['the record of them was damaged', 'Run `kubelet-check doctor`, and look for restart pods']
+      ? [
+          'the record of them was damaged or lost',
+          'Run `kubelet-check doctor`, and look for restart pods',
+        ]
       : [`the one on \`${halt.node}\` was not proven`, 'Look at that node'];
   return {
     code: 'halted',

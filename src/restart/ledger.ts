@@ -18,6 +18,8 @@ export interface LedgerState {
   pause: { readonly by: string; readonly atMs: number } | null;
   /** `node` is the one whose restart was not proven. It is null if the ledger itself was lost. */
   halt: { readonly node: string | null } | null;
+  /** Set until people have been told that the store lost data. */
+  isLossUntold?: boolean;
   requests: RestartRequest[];
   rollouts: Rollout[];
   /** Recent launches, for cooldowns and daily caps. */
@@ -118,6 +120,7 @@ export class Ledger {
       this.state.launches = this.state.launches.filter(({ id }) => id !== request.id);
     }
     if (outcome.kind === 'failed') {
+      request.alarm = 'due';
       this.state.halt = { node: request.node };
       this.audit('halted', request, null, 'Restarts in this cluster are halted until resumed.');
     }

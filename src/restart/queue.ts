@@ -1,16 +1,21 @@
 import type { Problem } from '../model/problem.ts';
-import type { Approvable, RestartRequest } from '../model/restart-request.ts';
+import { type Approvable, type RestartRequest, isAlarmDue } from '../model/restart-request.ts';
 import { DAY_MS, MINUTE_MS, formatBytes } from '../model/units.ts';
+import { forgetTheFuture } from './clock-jump.ts';
 import { hasExpired, isSameKubelet, updateDoomed, wouldKill } from './decisions.ts';
 import { lapseRefusal, rateRefusal, shutdownRefusal, waitOf } from './gates.ts';
 import type { Ledger } from './ledger.ts';
 import type { Inspection } from './observation.ts';
+import { endRetry, mayPass, outOfPatience, planRetry } from './retry.ts';
 import { advanceRollout } from './rollout.ts';
 
 /** How long an ended request stays, so that a message that is still being posted can attach itself. */
 const LINGER_MS = 5 * MINUTE_MS;
 /** How long the bot goes on trying to update the messages of an ended request. */
 const UPDATE_FOR_MS = DAY_MS;
+
+/** So many launches are kept however old, since a clock that jumps ahead makes all look old. */
+const LAUNCHES_ALWAYS_KEPT = 50;
 
 export function isDue({ state }: RestartRequest): boolean {
   return state.kind === 'queued' && state.wait === null;
@@ -19,6 +24,7 @@ export function isDue({ state }: RestartRequest): boolean {
 /** Makes every change that follows from the ledger and the time alone. */
 export function tidy(ledger: Ledger): Ledger {
   const { state, nowMs, policy } = ledger;
+  forgetTheFuture(ledger);
   for (const request of state.requests) {
     if (hasExpired(ledger, request)) ledger.finish(request, { kind: 'expired' });
     if (request.state.kind === 'queued') passGates(ledger, request);
@@ -28,13 +34,16 @@ export function tidy(ledger: Ledger): Ledger {
   const canForget = (item: Approvable, endedAtMs: number): boolean =>
     nowMs - endedAtMs > (item.shownRevision >= item.revision ? LINGER_MS : UPDATE_FOR_MS);
   state.requests = state.requests.filter(
-    (r) => r.state.kind !== 'done' || r.launch !== null || !canForget(r, r.state.atMs),
+    (r) =>
+      r.state.kind !== 'done' || r.launch !== null || isAlarmDue(r) || !canForget(r, r.state.atMs),
   );
   state.rollouts = state.rollouts.filter(
     (r) => r.state.kind !== 'done' || !canForget(r, r.state.atMs),
   );
   const memoryMs = Math.max(DAY_MS, policy.RESTART_COOLDOWN);
-  state.launches = state.launches.filter(({ atMs }) => nowMs - atMs < memoryMs);
+  state.launches = state.launches.filter(
+    ({ atMs }, index, all) => nowMs - atMs < memoryMs || index >= all.length - LAUNCHES_ALWAYS_KEPT,
+  );
   return ledger;
 }
 
@@ -46,7 +55,16 @@ export function passGates(ledger: Ledger, request: RestartRequest): boolean {
     rateRefusal(ledger, request.node, request.emergency !== null);
   if (refusal) refuse(ledger, request, refusal);
   else ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
+  if (!isDue(request)) endRetry(request);
   return isDue(request);
+}
+
+/** Has a queued request wait for a failure to pass, or ends it. */
+export function setBack(ledger: Ledger, request: RestartRequest, problem: Problem): void {
+  const refusal = mayPass(problem)
+    ? outOfPatience(ledger, planRetry(ledger, request, problem))
+    : problem;
+  if (refusal) refuse(ledger, request, refusal);
 }
 
 export function refuse(ledger: Ledger, request: RestartRequest, problem: Problem): void {
@@ -68,8 +86,10 @@ export function start(ledger: Ledger, request: RestartRequest, inspection: Inspe
   request.launch = { atMs, deadlineMs, namespace: policy.RESTART_NAMESPACE, rssBytes, readyPods };
   state.launches.push({ id: request.id, node: request.node, atMs });
   state.launchCount++;
+  endRetry(request);
   ledger.move(request, { kind: 'launching' });
-  const approvers = request.approvals.map(({ by }) => by).join(' and ');
-  const text = `Restarting the kubelet at ${formatBytes(rssBytes)} of RSS, approved in Slack by ${approvers}.`;
+  const approvers = request.approvals.map(({ by, name }) => (name ? `@${name}` : by)).join(' and ');
+  const why = request.motive?.leak ? ` Cause: ${request.motive.leak.title}.` : '';
+  const text = `Restarting the kubelet at ${formatBytes(rssBytes)} of RSS, approved in Slack by ${approvers}.${why}`;
   ledger.audit('started', request, null, text);
 }

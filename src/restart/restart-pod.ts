@@ -24,7 +24,7 @@ const HOST_SCRIPT = [
 /** The exits with which the script says that it touched nothing. */
 export const GUARD_EXITS = { late: 10, otherProcess: 11, noUnit: 13 } as const;
 
-const REQUEST_LABEL = 'kubelet-check/request';
+export const REQUEST_LABEL = 'kubelet-check/request';
 
 export interface PodOrder {
   readonly requestId: string;

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Problem } from '../model/problem.ts';
 import {
-  type KubeletProcess,
   MAX_ROLLOUT_NODES,
   type Outcome,
   type Rollout,
@@ -29,7 +28,7 @@ import type { Ledger } from './ledger.ts';
 
 export function joinRollout(
   ledger: Ledger,
-  subjects: readonly KubeletProcess[],
+  subjects: readonly Omit<RolloutStep, 'requestId' | 'outcome'>[],
   id: string,
   by: string | null,
 ): Rollout {
@@ -61,7 +60,8 @@ export function approveRollout(ledger: Ledger, rollout: Rollout, click: Click): 
 
 export function stopRollout(ledger: Ledger, rollout: Rollout, click: Click): Problem | null {
   if (rollout.state.kind === 'done') return CLOSED;
-  rollout.stoppedBy ??= click.by;
+  if (rollout.stoppedBy) return null;
+  rollout.stoppedBy = click.by;
   rollout.revision++;
   if (click.place) ledger.attach(rollout, click.place);
   ledger.audit('rollout-stopped', rollout, click.by, 'No further node will be restarted.');
@@ -104,6 +104,7 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
     const id = createHash('sha256').update(`${rollout.id}/${step.node}`).digest('hex').slice(0, 16);
     const request = joinRequest(ledger, step, id, null);
     Object.assign(request, { rolloutId: rollout.id, approvals: [...rollout.approvals] });
+    request.motive ??= step.motive ?? null;
     ledger.audit('requested', request, null, 'Its turn in a rolling restart has come.');
     step.requestId = request.id;
     enqueue(ledger, request);
@@ -113,7 +114,9 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
 /** What went wrong on one node may well go wrong on the next. */
 function isAlarming(outcome: Outcome): boolean {
   if (outcome.kind === 'restarted') return outcome.unreadyPods.length > 0;
-  if (outcome.kind === 'refused') return outcome.problem.code === 'approval-lapsed';
+  if (outcome.kind === 'refused') {
+    return ['approval-lapsed', 'approval-void', 'gave-up'].includes(outcome.problem.code);
+  }
   return outcome.kind === 'failed' || outcome.kind === 'never-ran';
 }
 

@@ -1,3 +1,4 @@
+import type { Access } from './access/access.ts';
 import type { CheckService } from './check/check-service.ts';
 import type { FleetService } from './fleet/fleet-service.ts';
 import type { SnoozeService } from './fleet/snooze-service.ts';
@@ -7,6 +8,7 @@ import type { RestartService } from './restart/restart-service.ts';
 
 /** All that the chat front end can do. */
 export interface UseCases {
+  readonly access: Pick<Access, 'refuseOutsider'>;
   readonly checks: CheckService;
   readonly restarts: RestartService;
   readonly pauses: PauseService;

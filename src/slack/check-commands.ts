@@ -85,8 +85,7 @@ async function summarise(
   const { cluster, node, verdict } = diagnosis;
   conversation.log.info({ cluster, node, verdict }, 'checked');
   const posted = await conversation.say(summaryView(diagnosis, readings, offerPart(offer)));
-  if (!posted || !cluster || offer?.kind !== 'open' || offer.request.state.kind !== 'pending')
-    return;
+  if (!posted || !cluster || offer?.kind !== 'open') return;
   const message = { ...posted, responseUrl: null, userId: null, isSummary: true };
   await restarts.follow(conversation.person, cluster, offer.request, message);
 }

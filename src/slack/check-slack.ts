@@ -123,7 +123,7 @@ async function checkUser(bot: WebClient, home: Home, id: string): Promise<CheckR
   if (deleted || is_bot || is_restricted || is_ultra_restricted) {
     return fail(`Approver ${id} is a guest, a bot or deactivated, so cannot approve.`, fix);
   }
-  if (!(await new SlackPeople(bot, home).isFullMember(id))) {
+  if (!(await new SlackPeople(bot, () => Promise.resolve(home)).isFullMember(id))) {
     return fail(`Approver ${id} belongs to another organisation, so cannot approve.`, fix);
   }
   return ok(`Approver ${id} is @${name}.`);

@@ -11,9 +11,7 @@ import { SlackRefusal } from './slack-call.ts';
 const SLOW_MS = 1500;
 const NOT_A_MEMBER = new Set(['not_in_channel', 'channel_not_found']);
 
-export interface Origin {
-  readonly userId: string;
-  readonly channelId: string;
+export interface Origin extends Omit<Person, 'kind'> {
   readonly responseUrl: string;
   /** The message that was clicked, and the top of its thread. Null for a command. */
   readonly source: { readonly ts: string; readonly threadTs: string } | null;
@@ -28,9 +26,9 @@ export class Conversation {
   readonly #messenger: Messenger;
 
   constructor(origin: Origin, messenger: Messenger, log: Log) {
-    const { userId, channelId } = origin;
+    const { userId, name, teamId, channelId } = origin;
     this.origin = origin;
-    this.person = { kind: 'person', userId, channelId };
+    this.person = { kind: 'person', userId, name, teamId, channelId };
     const requestId = randomBytes(6).toString('hex');
     this.log = log.child({ requestId, user: userId, channel: channelId });
     this.#messenger = messenger;

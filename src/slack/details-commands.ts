@@ -5,6 +5,7 @@ import { type Upload, profileUploads } from '../present/slack/uploads.ts';
 import type { CheckService } from '../services/check/check-service.ts';
 import type { ReportInput } from '../services/nodes/assess.ts';
 import type { Conversation } from './conversation.ts';
+import type { Pressed } from './restart-clicks.ts';
 
 /** Draws a report without holding the event loop. */
 export type DrawReport = (input: ReportInput) => Promise<Report>;
@@ -39,9 +40,9 @@ export async function detailsClick(
 export async function savedProfileClick(
   { checks }: DetailsParts,
   conversation: Conversation,
-  key: string,
+  { value, requestId }: Pressed,
 ): Promise<void> {
-  const saved = await checks.profilesBeforeRestart(conversation.person, key);
+  const saved = await checks.profilesBeforeRestart(conversation.person, value, requestId);
   await share(conversation, 'files', profileUploads(saved));
 }
 

@@ -18,7 +18,9 @@ export class FloodGuard {
   admit(userId: string): void {
     const nowMs = this.#clock.nowMs();
     for (const [user, paidOffAtMs] of this.#paidOffAtMsByUser) {
-      if (paidOffAtMs <= nowMs) this.#paidOffAtMsByUser.delete(user);
+      // No debt is ever that large, unless the clock has been set back since.
+      const isFromTheFuture = paidOffAtMs - nowMs > 2 * BURST * COST_MS;
+      if (paidOffAtMs <= nowMs || isFromTheFuture) this.#paidOffAtMsByUser.delete(user);
     }
     const paidOffAtMs = (this.#paidOffAtMsByUser.get(userId) ?? nowMs) + COST_MS;
     if (paidOffAtMs - nowMs > BURST * COST_MS) {

@@ -1,9 +1,9 @@
 // What app.ts wires. It is loaded only by the commands that talk to Slack.
 export { checkSlack } from './check-slack.ts';
-export { createConnection, identify } from './connection.ts';
+export { connectOrGoOn, createConnection, homeOf } from './connection.ts';
 export { FloodGuard } from './flood-guard.ts';
 export { listen } from './listen.ts';
-export { Messenger } from './messenger.ts';
+export { ButtonKeeper } from './button-keeper.ts';
 export { RestartMessages } from './restart-messages.ts';
 export { SlackPeople } from './slack-people.ts';
 export { SlackPublisher } from './slack-publisher.ts';

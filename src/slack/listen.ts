@@ -1,6 +1,6 @@
 import { App, type BlockAction, type Receiver } from '@slack/bolt';
 import { ProblemError, problemOf } from '../model/problem.ts';
-import { ACTIONS, SHARED_BLOCK } from '../present/slack/action-ids.ts';
+import { ACTIONS, REQUEST_BLOCK, SHARED_BLOCK } from '../present/slack/action-ids.ts';
 import { pickerOptions } from '../present/slack/choices.ts';
 import { problemNotice } from '../present/slack/notices.ts';
 import type { Log } from '../services/ports/log.ts';
@@ -44,8 +44,9 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
   app.command(/.*/, async ({ ack, command }) => {
     await ack();
     const { user_id: userId, channel_id: channelId, response_url: responseUrl, text } = command;
-    answer({ userId, channelId, responseUrl, source: null }, (conversation) =>
-      routeCommand(handlers, conversation, text),
+    answer(
+      { userId, name: command.user_name, channelId, responseUrl, source: null },
+      (conversation) => routeCommand(handlers, conversation, text),
     );
   });
 
@@ -55,7 +56,12 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
       action.type === 'external_select'
         ? action.selected_option?.value
         : 'value' in action && action.value;
-    const pressed = { value: value || '', isShared: action.block_id.startsWith(SHARED_BLOCK) };
+    const block = action.block_id;
+    const pressed = {
+      value: value || '',
+      isShared: block.startsWith(SHARED_BLOCK),
+      requestId: block.startsWith(REQUEST_BLOCK) ? block.slice(REQUEST_BLOCK.length) : null,
+    };
     answer(originOf(body), (conversation) =>
       routeClick(handlers, conversation, action.action_id, pressed),
     );
@@ -79,6 +85,8 @@ function originOf({ user, channel, container, message, response_url }: BlockActi
   const ts = message?.ts;
   return {
     userId: user.id,
+    name: user.username,
+    teamId: user.team_id,
     channelId: channel?.id ?? String(container.channel_id),
     responseUrl: response_url,
     source: ts ? { ts, threadTs: (message.thread_ts as string | undefined) ?? ts } : null,

@@ -8,6 +8,8 @@ export interface Pressed {
   readonly value: string;
   /** The button is in a digest or an alert, which must not be rewritten. */
   readonly isShared: boolean;
+  /** The request that the button's message is about, if it says. */
+  readonly requestId: string | null;
 }
 
 /** The button's value is the request's id, and after a dot any `termsOf` it. */

@@ -1,30 +1,45 @@
+import { ProblemError, attempt } from '../model/problem.ts';
 import type { RestartReport } from '../model/restart-offer.ts';
 import type { MessageRef, RestartRequest, Rollout } from '../model/restart-request.ts';
 import type { Message } from '../present/slack/blocks.ts';
+import { lossView } from '../present/slack/pause.ts';
 import { haltView } from '../present/slack/request.ts';
-import { reportView } from '../present/slack/restart-report.ts';
+import { reportView, withNoMoreProgress } from '../present/slack/restart-report.ts';
 import type { Cluster } from '../services/ports/cluster.ts';
+import type { People } from '../services/ports/people.ts';
 import type { RestartAudience } from '../services/ports/publisher.ts';
 import type { Messenger } from './messenger.ts';
-import { SlackRefusal } from './slack-call.ts';
+import { succeeds } from './slack-call.ts';
+
+/** A response URL works five times. One is kept for the outcome, and one for a reply to the click. */
+const MAX_PROGRESS_RESPONSES = 3;
+
+type OnResponse = Parameters<RestartAudience['show']>[1];
 
 /** Keeps the messages about one cluster's restarts true. It throws while Slack is out of reach. */
 export class RestartMessages implements RestartAudience {
   readonly #cluster: Cluster;
   readonly #messenger: Messenger;
+  readonly #people: People;
 
-  constructor(cluster: Cluster, messenger: Messenger) {
+  constructor(cluster: Cluster, messenger: Messenger, people: People) {
+    this.#people = people;
     this.#cluster = cluster;
     this.#messenger = messenger;
   }
 
-  async show(report: RestartReport): Promise<void> {
+  async show(report: RestartReport, onResponse: OnResponse): Promise<void> {
     const { item } = report;
     const view = reportView(report);
     const isOver = item.state.kind === 'done';
-    const wentUnused = isOver && item.approvals.length === 0;
+    const wentUnused = isOver && item.approvals.length === 0 && !('wasApproved' in item);
     const places = item.places.filter(({ isSummary }) => !(isSummary && wentUnused));
-    const reached = await Promise.all(places.map((place) => this.#rewrite(place, view)));
+    const reached = await Promise.all(
+      places.map(
+        async (place) =>
+          (await this.#update(place, view)) || this.#respond(place, view, isOver, onResponse),
+      ),
+    );
 
     const needsAttention = isOver || (item.state.kind === 'pending' && item.approvals.length === 0);
     if (needsAttention) {
@@ -32,26 +47,52 @@ export class RestartMessages implements RestartAudience {
         await succeeds(this.#messenger.post(userId, view));
       }
     }
-    if ('rollout' in report) await this.#soundAlarm(report.item, report.rollout);
   }
 
-  async #rewrite({ channel, ts, responseUrl }: MessageRef, view: Message): Promise<boolean> {
-    if (ts && (await succeeds(this.#messenger.update({ channel, ts }, view)))) return true;
-    return !!responseUrl && succeeds(this.#messenger.respond(responseUrl, view, 'replace'));
+  alarm(request: RestartRequest, rollout: Rollout | null): Promise<void> {
+    return this.#reachSomebody(haltView(this.#cluster.name, request), [
+      (rollout ?? request).places.at(-1)?.channel,
+      ...request.approvals.map(({ by }) => by),
+    ]);
   }
 
-  async #soundAlarm(request: RestartRequest, rollout: Rollout | null): Promise<void> {
-    if (request.state.kind !== 'done' || request.state.outcome.kind !== 'failed') return;
-    const view = haltView(this.#cluster.name, request, request.state.outcome);
-    const { places } = rollout ?? request;
-    const channels = [
-      this.#cluster.config.ALERT_CHANNEL,
-      places.at(-1)?.channel,
-      request.approvals[0]?.by,
-    ];
-    for (const channel of channels) {
-      if (channel && (await succeeds(this.#messenger.post(channel, view)))) return;
+  alarmOfLoss(): Promise<void> {
+    return this.#reachSomebody(lossView(this.#cluster.name), []);
+  }
+
+  /** Tries the alert channel, then the given channels and people, then every approver. */
+  async #reachSomebody(view: Message, closest: readonly (string | undefined)[]): Promise<void> {
+    const { ALERT_CHANNEL, RESTART_APPROVERS } = this.#cluster.config;
+    for (const id of [ALERT_CHANNEL, ...closest, ...RESTART_APPROVERS]) {
+      if (!id) continue;
+      const channels = id.startsWith('S') ? await this.#people.membersOf(id).catch(() => []) : [id];
+      for (const channel of channels) {
+        if ((await attempt(this.#messenger.post(channel, view))).ok) return;
+      }
     }
+    throw new ProblemError({
+      code: 'alarm-undelivered',
+      cause: `Restarts in ${this.#cluster.name} are halted, and Slack has taken that alarm in no channel.`,
+      next: 'The bot keeps trying. Check `ALERT_CHANNEL` with `kubelet-check doctor`.',
+    });
+  }
+
+  async #update({ channel, ts }: MessageRef, view: Message): Promise<boolean> {
+    return !!ts && succeeds(this.#messenger.update({ channel, ts }, view));
+  }
+
+  async #respond(
+    { responseUrl, responseUses = 0 }: MessageRef,
+    view: Message,
+    isOver: boolean,
+    onResponse: OnResponse,
+  ): Promise<boolean> {
+    if (!responseUrl || (!isOver && responseUses >= MAX_PROGRESS_RESPONSES)) return false;
+    const isLastProgress = !isOver && responseUses === MAX_PROGRESS_RESPONSES - 1;
+    const shown = isLastProgress ? withNoMoreProgress(view) : view;
+    const reached = await succeeds(this.#messenger.respond(responseUrl, shown, 'replace'));
+    await onResponse(responseUrl);
+    return reached;
   }
 }
 
@@ -66,15 +107,4 @@ function withoutMessage(
   return new Set(
     places.flatMap(({ userId }, index) => (userId && !reached[index] ? [userId] : [])),
   );
-}
-
-/** False when Slack said no for good. A failure that may pass is thrown, to be tried again. */
-async function succeeds(call: Promise<unknown>): Promise<boolean> {
-  try {
-    await call;
-    return true;
-  } catch (error) {
-    if (error instanceof SlackRefusal && error.reason !== 'ratelimited') return false;
-    throw error;
-  }
 }

@@ -65,6 +65,7 @@ export async function routeClick(
   const { person } = conversation;
   const action = actionId.replace(/\.\d+$/, '');
   conversation.log.info({ action }, 'click');
+  await handlers.access.refuseOutsider(person);
   if (action === ACTIONS.decline || action === ACTIONS.stop) {
     return callOffClick(handlers, conversation, pressed);
   }
@@ -81,7 +82,7 @@ export async function routeClick(
     case ACTIONS.details:
       return detailsClick(handlers, conversation, pressed.value);
     case ACTIONS.savedProfile:
-      return savedProfileClick(handlers, conversation, pressed.value);
+      return savedProfileClick(handlers, conversation, pressed);
     case ACTIONS.askRestart:
       return show(restarts.askByKey(person, pressed.value));
     case ACTIONS.reviewRollout:

@@ -105,3 +105,14 @@ function translate(error: unknown): ProblemError {
     next: 'Check the network, SLACK_API_URL and any outbound proxy.',
   });
 }
+
+/** False when Slack said no for good. A failure that may pass is thrown, to be tried again. */
+export async function succeeds(call: Promise<unknown>): Promise<boolean> {
+  try {
+    await call;
+    return true;
+  } catch (error) {
+    if (error instanceof SlackRefusal && !error.isTemporary) return false;
+    throw error;
+  }
+}

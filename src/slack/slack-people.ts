@@ -1,4 +1,5 @@
-import type { WebClient } from '@slack/web-api';
+import type { UsersInfoResponse, WebClient } from '@slack/web-api';
+import type { Person } from '../model/actor.ts';
 import type { People } from '../services/ports/people.ts';
 import { slackCall } from './slack-call.ts';
 
@@ -10,24 +11,21 @@ export interface Home {
 
 export class SlackPeople implements People {
   readonly #client: WebClient;
-  readonly #home: Home;
+  readonly #home: () => Promise<Home>;
 
-  constructor(client: WebClient, home: Home) {
+  constructor(client: WebClient, home: () => Promise<Home>) {
     this.#client = client;
     this.#home = home;
   }
 
   async membersOf(usergroup: string): Promise<readonly string[]> {
-    const list = { usergroup, team_id: this.#home.teamId };
+    const list = { usergroup, team_id: (await this.#home()).teamId };
     return (await slackCall(() => this.#client.usergroups.users.list(list))).users ?? [];
   }
 
   async isFullMember(userId: string): Promise<boolean> {
     const { user } = await slackCall(() => this.#client.users.info({ user: userId }));
     if (!user) return false;
-    const { teamId, enterpriseId } = this.#home;
-    const isColleague =
-      user.team_id === teamId || user.enterprise_user?.enterprise_id === (enterpriseId ?? '-');
     const marks = [
       user.is_restricted,
       user.is_ultra_restricted,
@@ -35,6 +33,19 @@ export class SlackPeople implements People {
       user.is_bot,
       user.deleted,
     ];
-    return isColleague && !marks.includes(true);
+    return isColleague(user, await this.#home()) && !marks.includes(true);
   }
+
+  /** Only a click from another workspace costs a call, since that may be one of the same company. */
+  async isOutsider({ userId, teamId }: Person): Promise<boolean> {
+    const home = await this.#home();
+    if (teamId === home.teamId) return false;
+    const { user } = await slackCall(() => this.#client.users.info({ user: userId }));
+    return !user || !isColleague(user, home);
+  }
+}
+
+function isColleague(user: NonNullable<UsersInfoResponse['user']>, home: Home): boolean {
+  if (user.team_id === home.teamId) return true;
+  return home.enterpriseId !== null && user.enterprise_user?.enterprise_id === home.enterpriseId;
 }

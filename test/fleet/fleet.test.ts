@@ -251,7 +251,12 @@ describe('commands', () => {
     );
     away!.fail({ status: 500, times: Infinity });
     const CONFIG_FILE = configFile({ channels: { [CHANNEL]: ['open', 'away'] } });
-    const env = { ...clustersEnv(open, secret, away), ...NO_PROFILES, CONFIG_FILE };
+    const env = {
+      ...clustersEnv(open, secret, away),
+      ...NO_PROFILES,
+      CONFIG_FILE,
+      RESTART_APPROVERS: '',
+    };
     const { ask } = await testBot({ nodes: [], env });
     await ask('all', /2 clusters: 1 healthy, 1 cluster could not be read.*away/s);
     await ask('digest now', /2 clusters: 1 healthy/);

@@ -10,7 +10,7 @@ import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
 import { withPending } from '../../src/fleet/node-history.ts';
 import { MINUTE_MS } from '../../src/model/units.ts';
-import { identify } from '../../src/slack/connection.ts';
+import { homeOf } from '../../src/slack/connection.ts';
 import { Messenger } from '../../src/slack/messenger.ts';
 import { RestartMessages } from '../../src/slack/restart-messages.ts';
 import { SlackPeople } from '../../src/slack/slack-people.ts';
@@ -49,15 +49,16 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
   const clusters = await openClusters(config, clock);
   onTestFinished(() => clusters.forEach(({ api }) => api.close()));
   const wire = openSlackWire(config, log);
+  const people = new SlackPeople(wire.client, homeOf(wire));
   const nudged: string[] = [];
   const { jobs, useCases } = await wireServices({
     config,
     clusters,
     store,
     jobs: { nudge: (name) => void nudged.push(name) },
-    people: new SlackPeople(wire.client, await identify(wire)),
+    people,
     publisher: new SlackPublisher(new Messenger(wire), log),
-    audienceOf: (cluster) => new RestartMessages(cluster, new Messenger(wire)),
+    audienceOf: (cluster) => new RestartMessages(cluster, new Messenger(wire), people),
     metrics: { countVerdict() {}, countRestart() {} },
     clock,
     log,

@@ -58,8 +58,13 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       clock,
       log,
     };
-    const reconciler = new Reconciler({ ...parts, saveProfiles: () => Promise.resolve() });
-    const audience = { show: () => time.call(life, () => undefined) };
+    const reconciler = new Reconciler({
+      ...parts,
+      saveProfiles: () => Promise.resolve(),
+      stillApproves: () => Promise.resolve(true),
+    });
+    const tell = () => time.call(life, () => undefined);
+    const audience = { show: tell, alarm: tell };
     const relay = { ...parts, audience, audit, onOutcome() {} };
     const busy = new Set<string>();
     const once = (job: string, work: () => Promise<unknown>) => {
@@ -73,7 +78,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       life,
       requests: new RestartRequests({
         ...parts,
-        wording: { motiveText: () => '' },
+        wording: { motiveText: () => '', plainTitleOf: () => '' },
         onChange: ignore,
       }),
       reconcile: () => once('reconcile', () => reconciler.pass()),
@@ -119,7 +124,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
         // Half the buttons are a check's, and stand for no request until they are pressed.
         const isDraft = time.random() < 0.5;
         const offer = await (isDraft
-          ? anyReplica().preview({ node, leak: {}, version: null } as Diagnosis)
+          ? anyReplica().preview({ node, leak: { cure: null }, version: null } as Diagnosis)
           : anyReplica().ask(node, { by: 'U003' }));
         if (offer?.kind === 'open') show(offer.request.id, [offer.request], isDraft);
       },
@@ -203,6 +208,33 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     const isOurs = restarted.includes(requestId!) || world.nodes.get(node!)?.disturbed;
     if (event === 'restarted' && !isOurs) broken.push('a restart was claimed that never happened');
   }
+  if (trail.some(({ text }) => /its store has|lost data/.test(text)))
+    broken.push('a loss was imagined');
+
+  // Last, a restart that nothing stands against must run, after a minute of API errors.
+  await time.advance(600_000); // The longest that a kubelet stays down
+  void last.requests.resume('U001', true);
+  await time.settle();
+  const asked = last.requests.ask('a', { by: 'U003' });
+  await time.settle();
+  const offer = await asked;
+  if (offer.kind !== 'open') return { broken: [...broken, 'no restart was offered'], events: [] };
+  const { id } = offer.request;
+  show(id, [offer.request]);
+  for (const by of ['U001', 'U002']) {
+    buttons.at(-1)!.clickers.add(by);
+    void last.requests.approve(id, { by });
+    await time.settle();
+  }
+
+  const hasPod = () => world.pods.some(({ order }) => order.requestId === id);
+  for (let round = 0; round < 60 && !hasPod(); round++) {
+    world.apiErrorRate = round < 20 ? 1 / 3 : 0;
+    last.reconcile();
+    await time.settle();
+    await time.advance(3000);
+  }
+  if (!hasPod()) broken.push('an approved restart did not run');
   return { broken, events: trail.map(({ event }) => event) };
 }
 

@@ -6,7 +6,7 @@ import { notice } from '../../src/present/slack/blocks.ts';
 import { helpView } from '../../src/present/slack/help.ts';
 import { Access } from '../../src/services/access/access.ts';
 import type { Cluster } from '../../src/services/ports/cluster.ts';
-import { identify } from '../../src/slack/connection.ts';
+import { homeOf } from '../../src/slack/connection.ts';
 import { Messenger } from '../../src/slack/messenger.ts';
 import { SlackPeople } from '../../src/slack/slack-people.ts';
 import { openSlackWire } from '../../src/slack/web-client.ts';
@@ -66,7 +66,7 @@ test("the bot's Web API calls pass against an independent emulator", async () =>
   expect(messages[1]).toMatchObject({ text: 'in the thread' });
   expect(messages[2]!.files).toMatchObject([{ name: 'report.md', size: 8 }]);
 
-  const approvers = new Access(new Map(), [], new SlackPeople(client, await identify(wire)));
+  const approvers = new Access(new Map(), [], new SlackPeople(client, homeOf(wire)));
   const cluster = { name: 'lab', config: { RESTART_APPROVERS: [user] } } as unknown as Cluster;
   expect(await approvers.approverRefusal(user, cluster)).toBeNull();
 

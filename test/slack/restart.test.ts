@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import {
   APPROVER,
   APPROVER_GROUP,
@@ -13,19 +12,13 @@ import {
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
 import { HOUR_MS } from '../../src/model/units.ts';
-import { HEALTHY, LEAKING, actionsOf, testBot } from '../support/bot.ts';
+import { HEALTHY, LEAKING, actionsOf, movableClock, testBot } from '../support/bot.ts';
 import { runCli } from '../support/bot-process.ts';
 import type { FaultyNode } from '../support/faulty-cluster.ts';
 import { STORE_KINDS } from '../support/stores.ts';
 
 const APPROVE = 'restart.approve';
 const IMPATIENT = { RESTART_TIMEOUT: '4s', RESTART_CLOCK_SKEW: '1s' };
-
-/** A clock that a test can put forward. */
-function movableClock() {
-  const clock = { ...SYSTEM_CLOCK, aheadMs: 0, nowMs: () => Date.now() + clock.aheadMs };
-  return clock;
-}
 
 describe.each(STORE_KINDS)('on %s', (store) => {
   test('ten clicks at once, on two messages, make one proven and recorded restart', async () => {
@@ -281,9 +274,15 @@ describe('pre-flight', () => {
       ],
     });
     cluster.objects.set('/api/v1/namespaces/shop/persistentvolumeclaims/shared', {
+      kind: 'PersistentVolumeClaim',
+      metadata: { name: 'shared' },
       spec: { volumeName: 'pv' },
     });
-    cluster.objects.set('/api/v1/persistentvolumes/pv', { spec: { nfs: {} } });
+    cluster.objects.set('/api/v1/persistentvolumes/pv', {
+      kind: 'PersistentVolume',
+      metadata: { name: 'pv' },
+      spec: { nfs: {} },
+    });
     const old = await ask('restart old', /needs approval/);
     expect(textOf(old)).toMatch(
       /device plugin.*shop\/gpu[^]*Before Kubernetes 1.35.*shop\/lonely[^]*CPU manager[^]*NFS: shop\/files/,

@@ -10,10 +10,11 @@ import { choiceView, pickerOptions } from '../../src/present/slack/choices.ts';
 import { detailsView } from '../../src/present/slack/details.ts';
 import { helpView } from '../../src/present/slack/help.ts';
 import { historyView } from '../../src/present/slack/history.ts';
-import { offerPart, rolloutOfferPart } from '../../src/present/slack/offer.ts';
+import { offerPart } from '../../src/present/slack/offer.ts';
 import { haltView, requestView } from '../../src/present/slack/request.ts';
 import { rollCallView } from '../../src/present/slack/roll-call.ts';
 import { rolloutView } from '../../src/present/slack/rollout.ts';
+import { rolloutOfferPart } from '../../src/present/slack/rollout-offer.ts';
 import { departedView, summaryView } from '../../src/present/slack/summary.ts';
 import type { FoundNode } from '../../src/services/nodes/resolve-node.ts';
 

@@ -1,4 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
+import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import { createLog } from '../../src/adapters/system/log.ts';
 import { startApp } from '../../src/app.ts';
 import { loadConfig, secretsOf } from '../../src/config/config.ts';
@@ -108,4 +109,10 @@ export async function testBot(
     ...options.env,
   };
   return { ...chat, cluster, backend, env, ...(await runApp(env, options.clock)) };
+}
+
+/** A clock that a test can put forward. */
+export function movableClock() {
+  const clock = { ...SYSTEM_CLOCK, aheadMs: 0, nowMs: () => Date.now() + clock.aheadMs };
+  return clock;
 }

@@ -9,7 +9,13 @@ const REASONS: Partial<Record<AuditEvent, readonly [type: string, reason: string
 };
 
 /** The entry as `kubectl describe node` shows it; null for those that did not touch the node. */
-export function nodeEvent({ event, node, requestId, at, text }: AuditEntry): CoreV1Event | null {
+export function nodeEvent({
+  event,
+  node,
+  requestId,
+  at,
+  text,
+}: Pick<AuditEntry, 'event' | 'node' | 'requestId' | 'at' | 'text'>): CoreV1Event | null {
   const [type, reason] = REASONS[event] ?? [];
   if (!reason || !node) return null;
   return {

@@ -5,15 +5,21 @@ import { ProblemError, unknownNode } from '../../model/problem.ts';
 import type { Launch, RestartRequest } from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
+import type { RestartPodSighting } from '../../restart/data-loss.ts';
 import type { Inspection, RestartObservation } from '../../restart/observation.ts';
 import { reportOn } from '../../restart/pod-report.ts';
 import { doomedPods } from '../../restart/preflight/admission.ts';
 import { nodeRefusal, readyFloorRefusal } from '../../restart/preflight/node-gates.ts';
 import { isReady, podName } from '../../restart/preflight/pods.ts';
 import { sidecarBugRefusal } from '../../restart/preflight/sidecar-bug.ts';
-import { type PodOrder, restartPod, restartPodName } from '../../restart/restart-pod.ts';
+import {
+  type PodOrder,
+  REQUEST_LABEL,
+  restartPod,
+  restartPodName,
+} from '../../restart/restart-pod.ts';
 import type { Purpose, RestartCluster } from '../../services/ports/restart-cluster.ts';
-import { apiPath } from './api.ts';
+import { type ApiRequest, apiPath } from './api.ts';
 import { ApiError } from './api-failures.ts';
 import type { KubeCluster } from './connect.ts';
 import { dryRun } from './dry-run.ts';
@@ -21,6 +27,8 @@ import { nodeEvent } from './node-event.ts';
 import { warningsFor } from './restart-warnings.ts';
 
 const NODE_LIST_MAX_AGE_MS = { preview: 10 * MINUTE_MS, request: MINUTE_MS, launch: SECOND_MS };
+
+const EVENTS_PATH = '/api/v1/namespaces/default/events';
 
 export class KubeRestartCluster implements RestartCluster {
   readonly lagMs: number;
@@ -110,15 +118,36 @@ export class KubeRestartCluster implements RestartCluster {
     const event = nodeEvent(entry);
     if (!event) return;
     event.involvedObject.uid = (await this.#cluster.nodes.get(entry.node ?? ''))?.uid;
-    await this.#create('/api/v1/namespaces/default/events', event);
+    await this.#create(EVENTS_PATH, event);
   }
 
-  async #create(path: string, body: unknown): Promise<void> {
+  listPods(namespace: string): Promise<RestartPodSighting[]> {
+    const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
+    return this.#cluster.api.list(
+      { path, query: { labelSelector: REQUEST_LABEL } },
+      (pod: V1Pod) => ({
+        requestId: pod.metadata?.labels?.[REQUEST_LABEL] ?? '',
+        node: pod.spec?.nodeName ?? '',
+      }),
+    );
+  }
+
+  /** The bot may create Events but not read them, so it asks whether it could create this one. */
+  async hasRestarted({ id: requestId, node }: RestartRequest): Promise<boolean> {
+    const at = new Date().toISOString();
+    const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
+    return !(await this.#create(EVENTS_PATH, event, { dryRun: 'All' }));
+  }
+
+  /** False if it exists already. */
+  async #create(path: string, body: unknown, query?: ApiRequest['query']): Promise<boolean> {
     try {
-      await this.#cluster.api.bytes({ method: 'POST', path, body });
+      await this.#cluster.api.bytes({ method: 'POST', path, query, body });
+      return true;
     } catch (error) {
       const exists = error instanceof ApiError && error.status === 409;
       if (!exists) throw error;
+      return false;
     }
   }
 

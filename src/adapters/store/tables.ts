@@ -10,6 +10,7 @@ import type { RecordKind } from './records/kind.ts';
 import { LEDGER } from './records/ledger.ts';
 import { profilesKind } from './records/profiles.ts';
 import { DRAFT, LATEST_DRAFT } from './records/request.ts';
+import { BUTTON_POSTS, POST_CONTENT, RESTART_PROFILE_KEYS } from './records/restart-extras.ts';
 import { rosterKind } from './records/roster.ts';
 import { PEERS, sweepKind } from './records/sweep.ts';
 import type { Store } from './store.ts';
@@ -39,6 +40,9 @@ export function recordKinds(wording: Wording): Kinds {
     ledgers: LEDGER,
     drafts: DRAFT,
     latestDrafts: LATEST_DRAFT,
+    restartProfileKeys: RESTART_PROFILE_KEYS,
+    buttonPosts: BUTTON_POSTS,
+    postContents: POST_CONTENT,
   };
 }
 

@@ -135,7 +135,11 @@ function getObject(
   return objects.has(path) ? json(objects.get(path)) : notFound(resource, name);
 }
 
-function createEvent({ events }: ClusterState, { body }: ApiRequest): Reply {
-  events.push(body as CoreV1Event);
+function createEvent({ events }: ClusterState, { body, query }: ApiRequest): Reply {
+  const { name } = (body as CoreV1Event).metadata;
+  if (events.some(({ metadata }) => metadata.name === name)) {
+    return failure(409, `events "${name}" already exists`, 'AlreadyExists');
+  }
+  if (query.dryRun !== 'All') events.push(body as CoreV1Event);
   return json(body, 201);
 }

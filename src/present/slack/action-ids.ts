@@ -16,3 +16,6 @@ export type ActionId = (typeof ACTIONS)[keyof typeof ACTIONS];
 
 /** Starts the id of a block whose message is about more than its button, and must not be rewritten. */
 export const SHARED_BLOCK = 'shared:';
+
+/** Starts the id of a block whose buttons are about one request. The request's id follows. */
+export const REQUEST_BLOCK = 'request:';

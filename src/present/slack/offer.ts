@@ -1,5 +1,5 @@
 import type { AnyBlock, Button } from '@slack/types';
-import type { CauseOffer, Offer, RolloutOffer } from '../../model/restart-offer.ts';
+import type { CauseOffer, Offer } from '../../model/restart-offer.ts';
 import { wontHelp } from '../../model/restart-outcome.ts';
 import {
   type Approvable,
@@ -9,17 +9,14 @@ import {
   termsOf,
 } from '../../model/restart-request.ts';
 import { plural, someOf, truncate } from '../../model/units.ts';
-import type { AskedRollout } from '../../services/restart/restart-service.ts';
 import { ACTIONS, SHARED_BLOCK } from './action-ids.ts';
 import {
   type Line,
-  type Message,
   actions,
   bold,
   button,
   code,
   joined,
-  message,
   paragraph,
   person,
   prose,
@@ -88,60 +85,6 @@ function reviewPart({ key, nodes }: CauseOffer & { kind: 'review' }): RestartPar
   return { blocks: [], buttons: [button(label, ACTIONS.reviewRollout, key)] };
 }
 
-export function rolloutAskedView({ cluster, nodes, offer }: AskedRollout, by: string): Message {
-  const title = `✋ A rolling restart in ${cluster}`;
-  const names = someOf(
-    nodes.map((name) => `\`${truncate(name, 60)}\``),
-    10,
-  );
-  const asks = [person(by), ...prose(` asks to restart the kubelets of ${names}.`)];
-  const { blocks, buttons } = offer.ok
-    ? rolloutOfferPart(offer.value)
-    : offerPart({ kind: 'refused', problem: offer.problem });
-  return message(title, [paragraph([bold(title)], asks), ...blocks, actions(buttons)]);
-}
-
-export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOffer): RestartPart {
-  const about = (node: string, text: string): Line => [
-    code(truncate(node, 60)),
-    ': ',
-    ...prose(truncate(text, 200)),
-  ];
-  const firstOf = (label: string, lines: readonly Line[]): Line | null =>
-    lines[0]
-      ? [
-          label,
-          ...lines[0],
-          ...(lines.length > 1
-            ? [` (${lines.length - 1} more: check a node to see its own.)`]
-            : []),
-        ]
-      : null;
-  const notes: AnyBlock | null = paragraph(
-    firstOf(
-      'No restart for ',
-      leftOut.map(({ node, problem }) => about(node, problem.cause)),
-    ),
-    firstOf(
-      '⚠️ ',
-      warnings.map(({ node, text }) => about(node, text)),
-    ),
-    rollout && waitLine(wait),
-  );
-  if (!rollout) return { blocks: [notes], buttons: [] };
-  const [first, second] = rollout.steps;
-  const label = second
-    ? `Restart ${rollout.steps.length} kubelets, one by one`
-    : `Restart ${first?.node}`;
-  return {
-    blocks: [notes],
-    buttons: [
-      button(label, ACTIONS.approve, rollout.id, { style: 'primary' }),
-      button('Not now', ACTIONS.decline, rollout.id),
-    ],
-  };
-}
-
 function approveButton(request: RestartRequest): Button {
   const { id, doomed } = request;
   const value = [id, termsOf(request)].filter(Boolean).join('.');
@@ -173,7 +116,7 @@ function doomedLines({ doomed }: RestartRequest): Line[] {
   return [
     [
       bold(
-        `⛔ A restart would kill ${plural(doomed.length, 'pod')} that the new kubelet would reject:`,
+        `⛔ A restart would kill ${plural(doomed.length, 'pod')} that the new kubelet would reject or evict:`,
       ),
     ],
     ...shown.map(prose),
@@ -182,7 +125,7 @@ function doomedLines({ doomed }: RestartRequest): Line[] {
 }
 
 /** How many of the first texts fit, with a separator each. */
-function countWithin(texts: readonly string[], maxLength: number): number {
+export function countWithin(texts: readonly string[], maxLength: number): number {
   let length = 0;
   return texts.filter((text) => (length += text.length + 2) <= maxLength).length;
 }

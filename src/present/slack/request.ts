@@ -9,7 +9,7 @@ import {
 } from '../../model/restart-request.ts';
 import { keyOf } from '../../model/target.ts';
 import { formatDuration, someOf, truncate } from '../../model/units.ts';
-import { ACTIONS } from './action-ids.ts';
+import { ACTIONS, REQUEST_BLOCK } from './action-ids.ts';
 import {
   type Line,
   type Message,
@@ -23,6 +23,7 @@ import {
   prose,
   time,
 } from './blocks.ts';
+import { causeLine, restartedMark, willComeBack } from './motive.ts';
 import {
   approvedBy,
   cancelButton,
@@ -35,6 +36,8 @@ import {
 interface Face {
   readonly emoji: string;
   readonly title: string;
+  /** Ends the first line, after the approvers. */
+  readonly caveat?: string;
   readonly lines: readonly (Line | null)[];
   readonly blocks?: readonly (AnyBlock | null)[];
   readonly buttons?: readonly Button[];
@@ -46,30 +49,39 @@ export function requestView(
   request: RestartRequest,
   wait: Wait | null = null,
 ): Message {
-  const { emoji, title, lines, blocks = [], buttons = [] } = faceOf(cluster, request, wait);
+  const {
+    emoji,
+    title,
+    caveat = '',
+    lines,
+    blocks = [],
+    buttons = [],
+  } = faceOf(cluster, request, wait);
   const heading = `${emoji} ${request.node}: ${title}`;
   const isApproved = request.state.kind !== 'pending' && request.approvals.length > 0;
   const isOver = request.state.kind === 'done';
-  const hasActed =
-    request.state.kind === 'done' && ['restarted', 'failed'].includes(request.state.outcome.kind);
+  const isRestarted = request.state.kind === 'done' && request.state.outcome.kind === 'restarted';
+  const row = actions([
+    ...buttons,
+    isOver ? button('Check again', ACTIONS.check, keyOf(cluster, request.node)) : null,
+  ]);
   return message(
-    heading,
+    heading + caveat,
     [
       paragraph(
-        [bold(heading), ...(isApproved ? [', ', ...approvedBy(request)] : [])],
+        [bold(heading), ...(isApproved ? [', ', ...approvedBy(request)] : []), caveat].filter(
+          Boolean,
+        ),
         ...lines,
         // This message may have taken the place of the check's summary.
-        request.motive && !hasActed ? prose(request.motive.finding) : null,
+        request.motive && !isRestarted ? prose(request.motive.finding) : null,
         // An emergency's approver has seen no message with the warnings before this one.
         ...(isApproved && request.emergency
           ? [emergencyLine(request), ...warningLines(request)]
           : []),
       ),
       ...blocks,
-      actions([
-        ...buttons,
-        isOver ? button('Check again', ACTIONS.check, keyOf(cluster, request.node)) : null,
-      ]),
+      row && { ...row, block_id: `${REQUEST_BLOCK}${request.id}` },
       footnote(`Cluster ${cluster}`),
     ],
     request.approvals.map(({ by }) => by),
@@ -109,7 +121,14 @@ function faceOf(cluster: string, request: RestartRequest, wait: Wait | null): Fa
         time(request.launch?.deadlineMs ?? 0),
         ', when it no longer can.',
       ];
-      return { emoji: '⏳', title: 'restarting the kubelet', lines: [podProblem || null] };
+      const retry =
+        request.retry && prose(`Not started yet. ${request.retry.reason} The bot is trying again.`);
+      return {
+        emoji: '⏳',
+        title: 'restarting the kubelet',
+        lines: [podProblem || retry || null],
+        buttons: retry && !request.launch ? [cancelButton(request)] : [],
+      };
     }
     case 'verifying':
       return {
@@ -127,9 +146,14 @@ function outcomeFace(cluster: string, request: RestartRequest, outcome: Outcome)
   switch (outcome.kind) {
     case 'restarted':
       return {
-        emoji: outcome.unreadyPods.length === 0 ? '✅' : '⚠️',
+        emoji: restartedMark(outcome, request.motive),
         title: 'kubelet restarted',
-        lines: [[restartFigures(outcome)], ...afterthoughts(request, outcome).map(prose)],
+        caveat: willComeBack(request.motive) ? '; the leak will come back' : '',
+        lines: [
+          causeLine(request.motive),
+          [restartFigures(outcome)],
+          ...afterthoughts(request, outcome).map(prose),
+        ],
         buttons: request.hasSavedProfile
           ? [button('Profile from before', ACTIONS.savedProfile, keyOf(cluster, request.node))]
           : [],
@@ -180,15 +204,16 @@ function haltAdvice(cluster: string): string {
 }
 
 /** A message of its own, since an edit notifies nobody. */
-export function haltView(cluster: string, request: RestartRequest, outcome: Outcome): Message {
+export function haltView(cluster: string, request: RestartRequest): Message {
+  const why = request.state.kind === 'done' ? describeOutcome(request.state.outcome) : '';
   const heading = `🚨 ${request.node} needs a person now`;
   return message(
-    `${heading}. ${describeOutcome(outcome)}`,
+    `${heading}. ${why}`,
     [
       paragraph(
         [bold(heading)],
-        ['Its restart was ', ...approvedBy(request), '.'],
-        prose(describeOutcome(outcome)),
+        request.approvals.length > 0 ? ['Its restart was ', ...approvedBy(request), '.'] : null,
+        prose(why),
         prose(haltAdvice(cluster)),
       ),
     ],

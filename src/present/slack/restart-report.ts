@@ -1,5 +1,5 @@
 import type { RestartReport } from '../../model/restart-offer.ts';
-import type { Message } from './blocks.ts';
+import { type Message, footnote } from './blocks.ts';
 import { requestView } from './request.ts';
 import { rolloutView } from './rollout.ts';
 
@@ -7,4 +7,11 @@ export function reportView(report: RestartReport): Message {
   return 'current' in report
     ? rolloutView(report.cluster, report.item, report.current)
     : requestView(report.cluster, report.item, report.wait);
+}
+
+export function withNoMoreProgress(view: Message): Message {
+  const note = footnote(
+    'The bot is not in this channel, so it can show no more progress. The outcome will come here, or by DM.',
+  );
+  return { ...view, blocks: note ? [...view.blocks, note] : view.blocks };
 }

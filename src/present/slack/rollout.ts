@@ -20,9 +20,11 @@ import {
   person,
   prose,
 } from './blocks.ts';
+import { causeLine, willComeBack } from './motive.ts';
 import { approvedBy, secondPersonLine, waitLine } from './offer.ts';
 
 const MAX_STEPS_SHOWN = 10;
+const MAX_CAUSES_SHOWN = 2;
 
 /** One message for a whole rolling restart. `current` is the request of the node whose turn it is. */
 export function rolloutView(
@@ -47,6 +49,7 @@ export function rolloutView(
         ],
         isPending ? secondPersonLine(rollout) : null,
         endLine(rollout),
+        ...causeLines(rollout),
       ),
       paragraph(...shown.map((step) => stepLine(step, current, state.kind === 'done'))),
       actions([
@@ -73,7 +76,16 @@ function headingOf({ state, steps }: Rollout): string {
       : `⏳ Rolling restart: ${tally}`;
   }
   if (state.stopped) return `🛑 Rolling restart stopped: ${tally}`;
-  return `${restarted === steps.length ? '✅' : '⚠️'} Rolling restart done: ${tally}`;
+  if (restarted < steps.length) return `⚠️ Rolling restart done: ${tally}`;
+  return steps.some(({ motive }) => willComeBack(motive))
+    ? `🟡 Rolling restart done: ${tally}; the leak will come back`
+    : `✅ Rolling restart done: ${tally}`;
+}
+
+function causeLines({ steps }: Rollout): (Line | null)[] {
+  const causes = new Map(steps.map(({ motive }) => [motive?.leak?.title, motive]));
+  causes.delete(undefined);
+  return [...causes.values()].slice(0, MAX_CAUSES_SHOWN).map(causeLine);
 }
 
 function endLine({ state, stoppedBy }: Rollout): Line | null {

@@ -90,6 +90,26 @@ export class Access {
     }
   }
 
+  /**
+   * Whether an approval given earlier still counts. Throws if that cannot be told. Someone who is
+   * listed by id was confirmed at the click, so their restart does not wait for the chat to be up.
+   */
+  async stillApproves(userId: string, { config }: Cluster): Promise<boolean> {
+    if (!(await this.#isListed(userId, config.RESTART_APPROVERS))) return false;
+    return this.#people.isFullMember(userId).catch(() => true);
+  }
+
+  /** Everyone in a shared channel sees the buttons. They work only for this organisation. */
+  async refuseOutsider(person: Person): Promise<void> {
+    if (!(await this.#people.isOutsider(person))) return;
+    throw new ProblemError({
+      code: 'outsider',
+      cause:
+        'Guests and people from other organisations cannot approve, and the latter can use no button at all. Nothing was changed.',
+      next: 'Ask a full member of this workspace.',
+    });
+  }
+
   async #isListed(userId: string, approvers: readonly string[]): Promise<boolean> {
     if (approvers.includes(userId)) return true;
     // One deleted group must not lock out the members of the others.

@@ -98,18 +98,22 @@ export class CheckService {
     return { report, profiles: saved };
   }
 
-  async profilesBeforeRestart(actor: Actor, key: string): Promise<SavedProfile> {
+  async profilesBeforeRestart(
+    actor: Actor,
+    key: string,
+    requestId: string | null,
+  ): Promise<SavedProfile> {
     const { config, restartProfiles } = this.#parts;
     const { cluster, node } = await this.#byKey(actor, key);
     if (!config.SHARE_PROFILES) {
       const next = 'An operator can allow it with `SHARE_PROFILES`.';
       throw noProfile('Sharing raw profiles is turned off.', next);
     }
-    const saved = await restartProfiles.latest(cluster.name, node.name);
+    const saved = await restartProfiles.before(cluster.name, node.name, requestId);
     if (saved) return saved;
     throw noProfile(
       'No profile of that kubelet is saved.',
-      `Profiles are kept for ${formatDuration(PROFILES_KEPT_MS)}, where the kubelet serves them.`,
+      `The newest profiles are kept for ${formatDuration(PROFILES_KEPT_MS)}, where the kubelet serves them.`,
     );
   }
 

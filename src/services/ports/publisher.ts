@@ -2,6 +2,7 @@ import type { Alert } from '../../fleet/alert-rules.ts';
 import type { Digest } from '../../fleet/digest.ts';
 import { ProblemError } from '../../model/problem.ts';
 import type { CauseOffer, RestartReport } from '../../model/restart-offer.ts';
+import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
 
 /** Where alerts and digests go. A post throws `slack-refused` only if it surely did not arrive. */
 export interface Publisher {
@@ -36,5 +37,10 @@ export type FollowUp = () => Promise<void>;
 
 /** Where people follow one cluster's restarts. A call that throws is made again later. */
 export interface RestartAudience {
-  show(report: RestartReport): Promise<void>;
+  /** It calls `onResponse` for each use that it makes of a response URL. */
+  show(report: RestartReport, onResponse: (url: string) => Promise<void>): Promise<void>;
+  /** Says that a failed restart needs a person. Throws unless that has reached somebody. */
+  alarm(request: RestartRequest, rollout: Rollout | null): Promise<void>;
+  /** Likewise, that the store has lost data. */
+  alarmOfLoss(): Promise<void>;
 }

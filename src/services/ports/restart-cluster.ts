@@ -1,6 +1,7 @@
 import type { AuditEntry } from '../../model/audit-entry.ts';
 import type { Launch, RestartRequest } from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
+import type { RestartPodSighting } from '../../restart/data-loss.ts';
 import type { Inspection, RestartObservation } from '../../restart/observation.ts';
 import type { PodOrder } from '../../restart/restart-pod.ts';
 
@@ -21,6 +22,10 @@ export interface RestartCluster {
   /** Safe to repeat. */
   createPod(order: PodOrder, namespace: string): Promise<void>;
   deletePod(requestId: string, namespace: string): Promise<void>;
+  /** The restart pods that exist, whoever made them. */
+  listPods(namespace: string): Promise<RestartPodSighting[]>;
+  /** Whether the cluster holds the Event that says this request's restart succeeded. */
+  hasRestarted(request: RestartRequest): Promise<boolean>;
   /** Never fails: what could not be seen is null. */
   observe(request: RestartRequest, launch: Launch): Promise<RestartObservation>;
   /** Shows the entry as an Event on the Node, if it is of that kind. Safe to repeat. */

@@ -57,6 +57,19 @@ export interface Tables extends NodeTables {
   readonly drafts: Table<Draft>;
   /** The id of each node's newest draft. */
   readonly latestDrafts: Table<string>;
+  /** Which of a cluster's `restartProfiles` exist, oldest first. */
+  readonly restartProfileKeys: Table<readonly string[]>;
+  readonly buttonPosts: Table<readonly ButtonPost[]>;
+  /** What each of the `buttonPosts` shows, in the chat's own format. */
+  readonly postContents: Table<string>;
+}
+
+/** A message whose restart buttons can still be pressed. */
+export interface ButtonPost {
+  readonly channel: string;
+  readonly ts: string;
+  /** What the buttons carry. */
+  readonly values: readonly string[];
 }
 
 export const DEPARTED_KEPT_MS = 7 * DAY_MS;

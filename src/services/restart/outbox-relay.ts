@@ -1,5 +1,5 @@
 import type { AuditEntry } from '../../model/audit-entry.ts';
-import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
+import { type RestartRequest, type Rollout, isAlarmDue } from '../../model/restart-request.ts';
 import { type Ledger, withMessage } from '../../restart/ledger.ts';
 import { reportOf } from '../../restart/report.ts';
 import type { Log } from '../ports/log.ts';
@@ -64,13 +64,19 @@ async function show(
     // The summaries that showed a button for this kubelet follow its request too.
     const summaries = 'steps' in item ? [] : await drafts.link(item);
     const places = item.places.reduce(withMessage, summaries);
-    await audience.show(reportOf(ledger, { ...item, places }));
+    await audience.show(reportOf(ledger, { ...item, places }), (url) =>
+      ledgers.change((now) => {
+        const place = now.find(item.id)?.places.find(({ responseUrl }) => responseUrl === url);
+        if (place) place.responseUses = (place.responseUses ?? 0) + 1;
+      }),
+    );
   } catch (error) {
     log.warn({ err: error, restartId: item.id }, "a restart's message will be updated later");
     return;
   }
   await ledgers.change((now) => {
     const current = now.find(item.id);
+    if (current && !('steps' in current) && isAlarmDue(current)) current.alarm = 'due';
     // If another replica has shown a newer state, this one may have overwritten it. Setting the
     // count back then has the newer state shown again.
     if (current) current.shownRevision = item.revision;

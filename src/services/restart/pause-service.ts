@@ -1,5 +1,5 @@
 import type { Person } from '../../model/actor.ts';
-import type { Resumption } from '../../restart/decisions.ts';
+import type { Resumption } from '../../restart/pause.ts';
 import type { Access } from '../access/access.ts';
 import { hasApprovers } from '../access/clusters.ts';
 import { requireApprover } from './require-approver.ts';

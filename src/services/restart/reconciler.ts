@@ -4,22 +4,34 @@ import { START_TIME_DRIFT_MS } from '../../model/reading.ts';
 import { type Launch, type RestartRequest, holdsSlot } from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import { MINUTE_MS } from '../../model/units.ts';
-import { isSameKubelet } from '../../restart/decisions.ts';
+import { isSameKubelet, recountApprovals } from '../../restart/decisions.ts';
+import { clusterRefusal } from '../../restart/gates.ts';
 import type { Ledger } from '../../restart/ledger.ts';
+import type { Inspection } from '../../restart/observation.ts';
 import { judgeLaunched, judgeVerifying, lastChanceMs } from '../../restart/proof.ts';
-import { isDue, passGates, refuse, start, tidy } from '../../restart/queue.ts';
+import { isDue, passGates, setBack, start, tidy } from '../../restart/queue.ts';
+import { endRetry, isResting, mayPass, planRetry } from '../../restart/retry.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Log } from '../ports/log.ts';
 import type { RestartCluster } from '../ports/restart-cluster.ts';
 import type { LedgerStore } from './ledger-store.ts';
+import { LossWatch } from './loss-watch.ts';
 
 export interface ReconcilerParts {
   readonly ledgers: LedgerStore;
   readonly cluster: RestartCluster;
   /** Keeps the profiles that were taken just before a restart. */
   readonly saveProfiles: (request: RestartRequest, raw: RawSnapshot) => Promise<void>;
+  /** Whether the person is an approver now. Throws if that cannot be told. */
+  readonly stillApproves: (userId: string) => Promise<boolean>;
   readonly clock: Clock;
   readonly log: Log;
+}
+
+interface LastCheck {
+  readonly inspection: Inspection;
+  readonly removedApprovers: readonly string[];
+  readonly hasSavedProfile: boolean;
 }
 
 /** A replica that stalled for longer than this must look at the node again before it acts. */
@@ -34,19 +46,24 @@ export class Reconciler {
   readonly #ledgers: LedgerStore;
   readonly #cluster: RestartCluster;
   readonly #saveProfiles: ReconcilerParts['saveProfiles'];
+  readonly #stillApproves: ReconcilerParts['stillApproves'];
+  readonly #losses: LossWatch;
   readonly #clock: Clock;
   readonly #log: Log;
 
-  constructor({ ledgers, cluster, saveProfiles, clock, log }: ReconcilerParts) {
+  constructor({ ledgers, cluster, saveProfiles, stillApproves, clock, log }: ReconcilerParts) {
     this.#ledgers = ledgers;
     this.#cluster = cluster;
     this.#saveProfiles = saveProfiles;
+    this.#stillApproves = stillApproves;
+    this.#losses = new LossWatch(ledgers, cluster);
     this.#clock = clock;
     this.#log = log;
   }
 
   /** Takes one step with every request. Returns whether another pass is worth making soon. */
   async pass(): Promise<boolean> {
+    await this.#losses.look();
     const ledger = await this.#ledgers.change(tidy);
     const step = (request: RestartRequest): Promise<void> =>
       this.#step(request, ledger).catch((error: unknown) =>
@@ -58,43 +75,77 @@ export class Reconciler {
 
   async #step(request: RestartRequest, ledger: Ledger): Promise<void> {
     const { state, launch } = request;
-    if (isDue(request)) return this.#admit(request, ledger.state.launchCount);
+    if (isResting(request, ledger.nowMs) && state.kind !== 'done') return;
+    if (isDue(request)) return this.#admit(request, ledger);
     if (!launch) return;
-    if (state.kind === 'launching') return this.#launch(request, launch);
+    if (state.kind === 'launching') return this.#launch(request, launch, ledger);
     if (state.kind === 'done') return this.#cleanUp(request, launch, ledger);
     return this.#watch(request, launch);
   }
 
   /** Checks everything again, then takes a slot and saves the deadline in one write. */
-  async #admit(request: RestartRequest, launchCount: number): Promise<void> {
+  async #admit(request: RestartRequest, before: Ledger): Promise<void> {
     const inspectedAtMs = this.#clock.nowMs();
-    const inspected = await attempt(this.#cluster.inspect(request.node, 'launch'));
-    const isFit = inspected.ok && isSameKubelet(request, inspected.value.kubelet);
-    const profiles = isFit ? await this.#cluster.takeProfiles(request.node) : null;
-    if (profiles) await this.#saveProfiles(request, profiles);
+    const checked = await attempt(this.#checkAgain(request, before.policy.RESTART_NAMESPACE));
     await this.#save(request, (ledger, current) => {
       const outdated =
-        ledger.state.launchCount !== launchCount ||
+        ledger.state.launchCount !== before.state.launchCount ||
+        !isDeepStrictEqual(current.approvals, request.approvals) ||
         ledger.nowMs - inspectedAtMs > INSPECTION_MAX_AGE_MS;
       if (outdated || !passGates(ledger, current)) return;
-      current.hasSavedProfile = profiles !== null;
-      if (inspected.ok) start(ledger, current, inspected.value);
-      else refuse(ledger, current, inspected.problem);
+      if (!checked.ok) return setBack(ledger, current, checked.problem);
+      const { inspection, removedApprovers, hasSavedProfile } = checked.value;
+      current.hasSavedProfile = hasSavedProfile;
+      if (recountApprovals(ledger, current, removedApprovers)) start(ledger, current, inspection);
     });
   }
 
+  async #checkAgain(request: RestartRequest, namespace: string): Promise<LastCheck> {
+    await this.#losses.haltOnOrphans(namespace);
+    const inspection = await this.#cluster.inspect(request.node, 'launch');
+    const isSame = isSameKubelet(request, inspection.kubelet);
+    if (!isSame) await attempt(this.#losses.closeIfForgotten(request));
+    const hasSavedProfile = isSame && (await this.#keepProfiles(request));
+
+    const people = [...request.approvals, request.emergency].flatMap((each) => each?.by ?? []);
+    const standing = await Promise.all(people.map(this.#stillApproves));
+    return { inspection, hasSavedProfile, removedApprovers: people.filter((_, i) => !standing[i]) };
+  }
+
+  /** A restart matters more than its profiles, so a full store does not hold it up. */
+  async #keepProfiles(request: RestartRequest): Promise<boolean> {
+    const taken = await attempt(this.#cluster.takeProfiles(request.node));
+    if (!taken.ok || !taken.value) return false;
+    return (await attempt(this.#saveProfiles(request, taken.value))).ok;
+  }
+
   /** An error does not prove that no pod exists, so either way the deadline is waited out. */
-  async #launch(request: RestartRequest, { deadlineMs, namespace }: Launch): Promise<void> {
+  async #launch(
+    request: RestartRequest,
+    { deadlineMs, namespace }: Launch,
+    before: Ledger,
+  ): Promise<void> {
     const startedByMs = request.processStartMs + START_TIME_DRIFT_MS;
     const order = { requestId: request.id, nodeName: request.node, deadlineMs, startedByMs };
-    let podProblem: string | null = 'the bot was down until its deadline had passed';
-    if (this.#clock.nowMs() < deadlineMs) {
+    const notCreated = (cause: string): string => `it could not be created (${cause})`;
+    let podProblem: string | null = request.retry
+      ? notCreated(request.retry.reason)
+      : 'the bot was down until its deadline had passed';
+    // People were told that it has not started, so a pause or a halt since then must hold.
+    const isHeld = !!request.retry && clusterRefusal(before) !== null;
+    if (this.#clock.nowMs() < deadlineMs && !isHeld) {
       const created = await attempt(this.#cluster.createPod(order, namespace));
-      podProblem = created.ok ? null : `it could not be created (${created.problem.cause})`;
+      if (!created.ok && mayPass(created.problem)) {
+        return this.#save(request, (ledger, current) =>
+          planRetry(ledger, current, created.problem),
+        );
+      }
+      podProblem = created.ok ? null : notCreated(created.problem.cause);
     }
-    await this.#save(request, (ledger, current) =>
-      ledger.move(current, { kind: 'launched', podProblem, troubleSinceMs: null }),
-    );
+    await this.#save(request, (ledger, current) => {
+      endRetry(current);
+      ledger.move(current, { kind: 'launched', podProblem, troubleSinceMs: null });
+    });
   }
 
   async #watch(request: RestartRequest, launch: Launch): Promise<void> {
@@ -102,6 +153,8 @@ export class Reconciler {
     if (state.kind !== 'launched' && state.kind !== 'verifying') return;
     const nowMs = this.#clock.nowMs();
     const seen = await this.#cluster.observe(request, launch);
+    const isAnothersWork = state.kind === 'verifying' && seen.pod?.kind === 'absent';
+    if (isAnothersWork) await attempt(this.#losses.closeIfForgotten(request));
     await this.#save(request, (ledger, current) => {
       const situation = {
         request,

@@ -1,6 +1,7 @@
 import { SECOND_MS } from '../../model/units.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Job, Jobs } from '../ports/jobs.ts';
+import { raiseAlarms } from './alarms.ts';
 import { type OutboxRelayParts, relayOutbox } from './outbox-relay.ts';
 import type { Reconciler } from './reconciler.ts';
 
@@ -14,7 +15,7 @@ export interface RestartJobParts {
   readonly clock: Clock;
 }
 
-/** One cluster's two restart jobs: one acts on the ledger, and the other reports on it. */
+/** One cluster's restart jobs. One acts on the ledger, one reports on it, and alarms wait for neither. */
 export function restartJobs(clusterName: string, parts: RestartJobParts): Job[] {
   const { reconciler, relay, jobs, clock } = parts;
   const report: Job = {
@@ -22,15 +23,24 @@ export function restartJobs(clusterName: string, parts: RestartJobParts): Job[] 
     everyMs: IDLE_POLL_MS,
     run: () => relayOutbox(relay),
   };
+  const alarm: Job = {
+    name: `restart-alarms:${clusterName}`,
+    everyMs: IDLE_POLL_MS,
+    run: () => raiseAlarms(relay.ledgers, relay.audience),
+  };
   const reconcile: Job = {
     name: `restarts:${clusterName}`,
     everyMs: IDLE_POLL_MS,
     async run(signal) {
       while (!signal.aborted && (await reconciler.pass())) {
+        jobs.nudge(alarm.name);
         jobs.nudge(report.name);
         await clock.sleep(BUSY_POLL_MS, signal);
       }
     },
   };
-  return [reconcile, report];
+  return [reconcile, alarm, report];
 }
+
+/** The chat front end's job that takes dead buttons out of messages. */
+export const BUTTONS_JOB = 'restart-buttons';

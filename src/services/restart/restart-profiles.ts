@@ -1,8 +1,12 @@
+import type { RestartRequest } from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import { toSavedProfile } from '../nodes/saved-profiles.ts';
 import type { SavedProfile, Tables } from '../ports/tables.ts';
 
-/** The profiles from just before a restart, which destroys what they show. */
+/** For each cluster. That is two full rollouts, and about 20 MiB. */
+const MAX_KEPT = 100;
+
+/** The profiles from just before each restart, which destroys what they show. */
 export class RestartProfiles {
   readonly #tables: Tables;
 
@@ -10,12 +14,28 @@ export class RestartProfiles {
     this.#tables = tables;
   }
 
-  async save(cluster: string, node: string, raw: RawSnapshot, atMs: number): Promise<void> {
+  async save(
+    cluster: string,
+    { node, id }: Pick<RestartRequest, 'node' | 'id'>,
+    raw: RawSnapshot,
+    atMs: number,
+  ): Promise<void> {
     const saved = toSavedProfile(raw, atMs);
-    if (saved) await this.#tables.restartProfiles.set(`${cluster}/${node}`, saved);
+    if (!saved) return;
+    const { restartProfiles, restartProfileKeys } = this.#tables;
+    const key = `${cluster}/${node}/${id}`;
+    const dropped = await restartProfileKeys.update(cluster, (known) => {
+      const keys = [...new Set(known).add(key)];
+      return { value: keys.slice(-MAX_KEPT), result: keys.slice(0, -MAX_KEPT) };
+    });
+    await Promise.all(dropped.map((each) => restartProfiles.delete(each)));
+    await restartProfiles.set(key, saved);
   }
 
-  latest(cluster: string, node: string): Promise<SavedProfile | null> {
-    return this.#tables.restartProfiles.get(`${cluster}/${node}`);
+  /** Release c082136 kept one profile for each node, and its buttons name no request. */
+  async before(cluster: string, node: string, id: string | null): Promise<SavedProfile | null> {
+    const { restartProfiles } = this.#tables;
+    const own = id === null ? null : await restartProfiles.get(`${cluster}/${node}/${id}`);
+    return own ?? restartProfiles.get(`${cluster}/${node}`);
   }
 }

@@ -16,7 +16,6 @@ import {
 import {
   CLOSED,
   type Click,
-  type Resumption,
   approveRequest,
   callOff,
   declareEmergency,
@@ -24,12 +23,11 @@ import {
   isUsable,
   newRequest,
   openFromDraft,
-  pause,
-  resume,
   wouldKill,
 } from '../../restart/decisions.ts';
 import { clusterRefusal, rateRefusal, waitOf } from '../../restart/gates.ts';
 import type { About, Ledger } from '../../restart/ledger.ts';
+import { type Resumption, pause, resume } from '../../restart/pause.ts';
 import { reportOf } from '../../restart/report.ts';
 import { approveRollout, joinRollout, stopRollout } from '../../restart/rollout.ts';
 import type { Cluster } from '../ports/cluster.ts';
@@ -42,7 +40,7 @@ export interface RestartRequestsParts {
   readonly ledgers: LedgerStore;
   readonly drafts: Drafts;
   readonly cluster: RestartCluster;
-  readonly wording: Pick<Wording, 'motiveText'>;
+  readonly wording: Pick<Wording, 'motiveText' | 'plainTitleOf'>;
   /** Called after every change of the ledger. */
   readonly onChange: () => void;
 }
@@ -140,7 +138,12 @@ export class RestartRequests {
       { concurrency: INSPECTED_AT_ONCE },
     );
     const fit = results.flatMap((result) => (result.ok ? [result.value] : []));
-    const kubelets = fit.map(({ node, uid, processStartMs }) => ({ node, uid, processStartMs }));
+    const kubelets = fit.map(({ node, uid, processStartMs, motive }) => ({
+      node,
+      uid,
+      processStartMs,
+      motive,
+    }));
     const id = newId();
     return this.#change((ledger) => ({
       rollout: fit.length === 0 ? null : joinRollout(ledger, kubelets, id, by),
@@ -159,17 +162,25 @@ export class RestartRequests {
 
   approve(id: string, click: Click): Promise<Decision> {
     return this.#decide(id, click.by, (ledger, item, isNew) => {
-      if (isNew) ledger.audit('requested', item, click.by, 'Pressed the restart button.');
-      return 'steps' in item
-        ? approveRollout(ledger, item, click)
-        : approveRequest(ledger, item, click);
+      if (item && isNew) ledger.audit('requested', item, click.by, 'Pressed the restart button.');
+      const approve = (): Problem | null => {
+        if (!item) return CLOSED;
+        return 'steps' in item
+          ? approveRollout(ledger, item, click)
+          : approveRequest(ledger, item, click);
+      };
+      const refusal = approve();
+      if (refusal) ledger.deny(item ?? { id }, click.by, refusal);
+      return refusal;
     });
   }
 
+  /** Anyone can click, any number of times, so a click that changes nothing is not audited. */
   callOff(id: string, click: Click): Promise<Decision> {
-    return this.#decide(id, click.by, (ledger, item) =>
-      'steps' in item ? stopRollout(ledger, item, click) : callOff(ledger, item, click),
-    );
+    return this.#decide(id, click.by, (ledger, item) => {
+      if (!item) return CLOSED;
+      return 'steps' in item ? stopRollout(ledger, item, click) : callOff(ledger, item, click);
+    });
   }
 
   /** Notes that someone who may not has tried. */
@@ -224,10 +235,13 @@ export class RestartRequests {
   }
 
   #motiveOf(diagnosis: Diagnosis): Motive {
+    const { wording } = this.#parts;
+    const { leak, version } = diagnosis;
     return {
-      finding: this.#parts.wording.motiveText(diagnosis),
-      kubeletVersion: diagnosis.version,
-      upgradeTo: diagnosis.leak?.upgradeTo ?? null,
+      finding: wording.motiveText(diagnosis),
+      kubeletVersion: version,
+      upgradeTo: leak?.upgradeTo ?? null,
+      leak: leak ? { title: wording.plainTitleOf(leak.symptom), cure: leak.cure } : undefined,
     };
   }
 
@@ -235,7 +249,11 @@ export class RestartRequests {
   async #decide(
     id: string,
     by: string,
-    decide: (ledger: Ledger, item: RestartRequest | Rollout, isNew: boolean) => Problem | null,
+    decide: (
+      ledger: Ledger,
+      item: RestartRequest | Rollout | null,
+      isNew: boolean,
+    ) => Problem | null,
   ): Promise<Decision> {
     const { drafts } = this.#parts;
     const draft = await drafts.get(id);
@@ -245,8 +263,7 @@ export class RestartRequests {
       const opened =
         !known && unused && isUsable(ledger, unused) && openFromDraft(ledger, unused, by);
       const item = known ?? (opened || null);
-      const refusal = item ? decide(ledger, item, !known && item.id === id) : CLOSED;
-      if (refusal) ledger.deny(item ?? { id }, by, refusal);
+      const refusal = decide(ledger, item, !known && item?.id === id);
       return { refusal, report: item && reportOf(ledger, item) };
     });
     if (unused && decision.report) await attempt(drafts.markUsed(id, decision.report.item.id));

@@ -5,7 +5,13 @@ import type { Diagnosis } from '../../model/diagnosis.ts';
 import { causeOf, worstFirst } from '../../model/node-status.ts';
 import { type Attempt, ProblemError, attempt, badCommand } from '../../model/problem.ts';
 import type { RestartReport, RolloutOffer } from '../../model/restart-offer.ts';
-import { MAX_ROLLOUT_NODES, type MessageRef, termsOf } from '../../model/restart-request.ts';
+import {
+  MAX_ROLLOUT_NODES,
+  type MessageRef,
+  type RestartRequest,
+  type Rollout,
+  termsOf,
+} from '../../model/restart-request.ts';
 import { keyOf } from '../../model/target.ts';
 import { CLOSED, type Click } from '../../restart/decisions.ts';
 import type { About } from '../../restart/ledger.ts';
@@ -19,6 +25,7 @@ import type { Decision, RequestsOf, RestartRequests, Shown } from './restart-req
 
 export interface RestartServiceParts {
   readonly access: Access;
+  readonly clusters: readonly Cluster[];
   readonly checker: Checker;
   readonly nodes: NodeRepository;
   readonly requestsOf: RequestsOf;
@@ -38,7 +45,7 @@ export interface AskedRollout {
 }
 
 /** A press of a button that carries a request's, a rollout's or a draft's id. */
-export interface Press extends Omit<Click, 'by'> {
+export interface Press extends Omit<Click, 'by' | 'name'> {
   readonly id: string;
 }
 
@@ -100,15 +107,18 @@ export class RestartService {
   }
 
   async approve(person: Person, { id, ...click }: Press): Promise<RestartReport> {
-    const { cluster, requests, item } = await this.#locate(person, id);
+    const found = await this.#locate(person, id);
+    if (!found) return this.#refuseClosed(person, id);
+    const { cluster, requests, item } = found;
     await requireApprover(this.#parts, person, cluster, item);
-    return settled(await requests.approve(id, { ...click, by: person.userId }));
+    return settled(await requests.approve(id, { ...click, by: person.userId, name: person.name }));
   }
 
   /** Anyone may: calling a restart off is never the unsafe choice. */
   async callOff(person: Person, { id, ...click }: Press): Promise<RestartReport> {
-    const { requests } = await this.#locate(person, id);
-    return settled(await requests.callOff(id, { ...click, by: person.userId }));
+    const found = await this.#locate(person, id);
+    if (!found) throw new ProblemError(CLOSED);
+    return settled(await found.requests.callOff(id, { ...click, by: person.userId }));
   }
 
   /** Has a message rewritten as its request moves on. If this fails, a click attaches it too. */
@@ -121,6 +131,13 @@ export class RestartService {
     for (const cluster of this.#parts.access.clustersOf(actor, clusterName)) {
       await attempt(this.#parts.requestsOf(cluster).attach(shown, message));
     }
+  }
+
+  /** What a button's id stands for now, in any cluster. Null once it stands for nothing. */
+  async behindButton(id: string): Promise<RestartRequest | Rollout | null> {
+    const { clusters, requestsOf } = this.#parts;
+    const found = await Promise.all(clusters.map((cluster) => requestsOf(cluster).find(id)));
+    return found.find((item) => item !== null) ?? null;
   }
 
   async #askForOne(person: Person, found: FoundNode, emergency: string | null): Promise<Asked> {
@@ -136,7 +153,11 @@ export class RestartService {
     }
     const { request, wait } = offer;
     if (emergency && request.state.kind === 'pending' && request.doomed.length === 0) {
-      const decision = await requests.approve(request.id, { by, terms: termsOf(request) });
+      const decision = await requests.approve(request.id, {
+        by,
+        name: person.name,
+        terms: termsOf(request),
+      });
       return { kind: 'request', report: settled(decision) };
     }
     const item = { ...request, requestedBy: by };
@@ -172,15 +193,19 @@ export class RestartService {
   async #locate(
     person: Person,
     id: string,
-  ): Promise<{ cluster: Cluster; requests: RestartRequests; item: About }> {
+  ): Promise<{ cluster: Cluster; requests: RestartRequests; item: About } | null> {
     const { access, requestsOf } = this.#parts;
-    const clusters = access.clustersOf(person);
-    for (const cluster of clusters) {
+    for (const cluster of access.clustersOf(person)) {
       const requests = requestsOf(cluster);
       const item = await requests.find(id);
       if (item) return { cluster, requests, item };
     }
-    const [only, another] = clusters;
+    return null;
+  }
+
+  async #refuseClosed(person: Person, id: string): Promise<never> {
+    const { access, requestsOf } = this.#parts;
+    const [only, another] = access.clustersOf(person);
     if (only && !another) await requestsOf(only).deny({ id }, person.userId, CLOSED);
     throw new ProblemError(CLOSED);
   }

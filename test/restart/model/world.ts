@@ -23,6 +23,8 @@ export class World {
   readonly restarts: { id: string; node: string; ofStartMs: number }[] = [];
   readonly nodes;
   onCreate: (order: PodOrder) => void = () => undefined;
+  /** The share of calls that the API server answers with a 500. */
+  apiErrorRate = 0;
   /** For the test of the test. */
   hasAtomicSwap = true;
   readonly #time: Scheduler;
@@ -90,7 +92,12 @@ export class World {
 
   site(life: Life): RestartCluster {
     const time = this.#time;
-    const call = <T>(effect: () => T) => time.call(life, effect);
+    const call = <T>(effect: () => T) =>
+      time.call(life, () => {
+        const fails = this.apiErrorRate > 0 && time.random() < this.apiErrorRate;
+        if (fails) throw new ProblemError({ code: 'api-error', cause: '', next: '' });
+        return effect();
+      });
     const podOf = (id: string) => this.pods.find((pod) => pod.exists && pod.order.requestId === id);
     const blind = { node: null, reading: null, pod: null, leaseRenewedAtMs: null, workloads: null };
     return {
@@ -112,6 +119,13 @@ export class World {
           this.pods.push({ order, runsAtMs, exists: true, report: { kind: 'pending' } });
         }),
       deletePod: (id) => call(() => void Object.assign(podOf(id) ?? {}, { exists: false })),
+      listPods: () =>
+        call(() =>
+          this.pods
+            .filter(({ exists }) => exists)
+            .map(({ order }) => ({ requestId: order.requestId, node: order.nodeName })),
+        ),
+      hasRestarted: () => Promise.resolve(false),
       observe: (request) =>
         call(() => {
           const { uid, startMs, upAtMs } = this.nodes.get(request.node)!;

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { AuditEntry, AuditEvent } from '../../../model/audit-entry.ts';
-import { LOST_LEDGER } from '../../../restart/decisions.ts';
 import { type LedgerState, emptyLedger } from '../../../restart/ledger.ts';
+import { LOST_LEDGER } from '../../../restart/pause.ts';
 import { FIRST_VERSION, TextOrNull, UNCHANGED } from './common.ts';
 import type { RecordKind, Written } from './kind.ts';
 import {
   StoredApprovable,
   StoredKubelet,
+  StoredMotive,
   StoredOutcome,
   StoredRequest,
   readRequest,
@@ -38,7 +39,11 @@ const StoredRollout = StoredApprovable.extend({
     z.object({ kind: z.literal('done'), stopped: TextOrNull, atMs: z.number() }),
   ]),
   steps: z.array(
-    StoredKubelet.extend({ requestId: TextOrNull, outcome: StoredOutcome.nullable() }),
+    StoredKubelet.extend({
+      motive: StoredMotive.nullish(),
+      requestId: TextOrNull,
+      outcome: StoredOutcome.nullable(),
+    }),
   ),
   stoppedBy: TextOrNull,
 });
@@ -47,6 +52,7 @@ const StoredLedger = z.object({
   cluster: z.string(),
   pause: z.object({ by: z.string(), atMs: z.number() }).nullable(),
   halt: z.object({ node: z.string() }).nullable(),
+  isLossUntold: z.boolean().optional(),
   requests: z.array(StoredRequest),
   rollouts: z.array(StoredRollout),
   launches: z.array(z.object({ id: z.string(), node: z.string(), atMs: z.number() })),

@@ -29,13 +29,14 @@ export const StoredKubelet = z.object({
 
 export const StoredApprovable = z.object({
   id: z.string(),
-  approvals: z.array(z.object({ by: z.string(), atMs: z.number() })),
+  approvals: z.array(z.object({ by: z.string(), name: z.string().optional(), atMs: z.number() })),
   expiresAtMs: z.number(),
   places: z.array(
     z.object({
       channel: z.string(),
       ts: TextOrNull,
       responseUrl: TextOrNull,
+      responseUses: z.number().optional(),
       userId: TextOrNull,
       isSummary: z.boolean().optional(),
     }),
@@ -65,18 +66,26 @@ const StoredState = z.discriminatedUnion('kind', [
   }),
 ]);
 
+export const StoredMotive = z.object({
+  finding: z.string(),
+  kubeletVersion: TextOrNull,
+  upgradeTo: TextOrNull,
+  leak: z.object({ title: z.string(), cure: TextOrNull }).optional(),
+});
+
 export const StoredRequest = StoredApprovable.extend({
   ...StoredKubelet.shape,
   state: StoredState,
   requestedBy: TextOrNull,
-  motive: z
-    .object({ finding: z.string(), kubeletVersion: TextOrNull, upgradeTo: TextOrNull })
-    .nullable(),
+  motive: StoredMotive.nullable(),
   emergency: z.object({ by: z.string(), reason: z.string() }).nullable(),
   doomed: z.array(z.object({ name: z.string(), reason: z.string() })),
   warnings: z.array(z.string()),
   rolloutId: TextOrNull,
   hasSavedProfile: z.boolean(),
+  retry: z.object({ sinceMs: z.number(), nextAtMs: z.number(), reason: z.string() }).optional(),
+  wasApproved: z.boolean().optional(),
+  alarm: z.enum(['due', 'sent']).optional(),
   launch: z
     .object({
       atMs: z.number(),
@@ -104,7 +113,7 @@ export function writeRequest({ state, ...request }: RestartRequest): Written<Sto
 const StoredDraft = z.object({ request: StoredRequest, requestId: TextOrNull });
 
 /** Longer than the longest `RESTART_REQUEST_TTL`, by which a draft's button expires. */
-const DRAFTS_KEPT_MS = 25 * DAY_MS;
+export const DRAFTS_KEPT_MS = 25 * DAY_MS;
 
 export const DRAFT: RecordKind<Draft, z.infer<typeof StoredDraft>> = {
   name: 'draft',
