@@ -170,7 +170,9 @@ describe('the chart', () => {
     expect(await kubeletStarts(NODE)).toBe(before + 1);
     expect(await botPods()).toEqual(pods);
     await expect.poll(() => kubectl('get', 'pods', '-n', RESTARTS.namespace)).toBe('');
-    await expect.poll(() => kubectl('get', 'events', '-n', 'default')).toContain(APPROVER);
+    await expect
+      .poll(() => kubectl('get', 'events', '-n', 'default'))
+      .toContain('approved in Slack by @approver');
   });
 
   describe("with the bot's service account", () => {

@@ -57,7 +57,7 @@ test.each(FULL ? ['summary', 'digest'] : ['summary'])(
     await slack.click(where === 'digest' ? digest : summary, 'restart.approve');
     await expect
       .poll(() => textOf(summary))
-      .toMatch(/✅ node-1: kubelet restarted, approved by[^]*70 of 70 pods ready/);
+      .toMatch(/🟡 node-1: kubelet restarted, approved by[^]*70 of 70 pods ready/);
     console.info(textOf(summary));
 
     await expect.poll(restartPods).toBe('');
