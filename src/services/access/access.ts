@@ -105,7 +105,7 @@ export class Access {
     throw new ProblemError({
       code: 'outsider',
       cause:
-        'Guests and people from other organisations cannot approve, and the latter can use no button at all. Nothing was changed.',
+        'Guests and people from other organisations cannot approve. You are from another organisation, so no button of this bot works for you.',
       next: 'Ask a full member of this workspace.',
     });
   }

@@ -163,13 +163,7 @@ export class RestartRequests {
   approve(id: string, click: Click): Promise<Decision> {
     return this.#decide(id, click.by, (ledger, item, isNew) => {
       if (item && isNew) ledger.audit('requested', item, click.by, 'Pressed the restart button.');
-      const approve = (): Problem | null => {
-        if (!item) return CLOSED;
-        return 'steps' in item
-          ? approveRollout(ledger, item, click)
-          : approveRequest(ledger, item, click);
-      };
-      const refusal = approve();
+      const refusal = item ? approveEither(ledger, item, click) : CLOSED;
       if (refusal) ledger.deny(item ?? { id }, click.by, refusal);
       return refusal;
     });
@@ -284,6 +278,16 @@ export interface Decision {
 
 /** A request or a rollout, as a message showed it. */
 export type Shown = Pick<Approvable, 'id' | 'revision'>;
+
+function approveEither(
+  ledger: Ledger,
+  item: RestartRequest | Rollout,
+  click: Click,
+): Problem | null {
+  return 'steps' in item
+    ? approveRollout(ledger, item, click)
+    : approveRequest(ledger, item, click);
+}
 
 function offerOf(ledger: Ledger, request: RestartRequest): Offer & { kind: 'open' } {
   return { kind: 'open', request, wait: holdsSlot(request) ? null : waitOf(ledger, request) };
