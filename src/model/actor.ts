@@ -17,3 +17,8 @@ export interface Timer {
   readonly kind: 'timer';
   readonly channelId: string;
 }
+
+/** An approver is named by a user's id, or by a user group's, which starts with S. */
+export function isGroupId(id: string): boolean {
+  return id.startsWith('S');
+}

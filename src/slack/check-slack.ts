@@ -1,4 +1,5 @@
 import type { WebClient } from '@slack/web-api';
+import { isGroupId } from '../model/actor.ts';
 import { type CheckResult, checked, fail, ok, warn } from '../model/check-result.ts';
 import { type Config, WHERE_TOKENS_ARE } from '../model/settings.ts';
 import { plural } from '../model/units.ts';
@@ -39,9 +40,7 @@ export async function checkSlack(config: Config, log: Log): Promise<CheckResult[
   }
   for (const id of approvers) {
     results.push(
-      ...(await checked(() =>
-        id.startsWith('S') ? checkGroup(bot, id) : checkUser(bot, home, id),
-      )),
+      ...(await checked(() => (isGroupId(id) ? checkGroup(bot, id) : checkUser(bot, home, id)))),
     );
   }
   return results;
@@ -53,7 +52,7 @@ function checkScopes(granted: readonly string[] | undefined, config: Config): Ch
   const approvers = config.clusters.flatMap((cluster) => cluster.RESTART_APPROVERS);
   const unused = [
     approvers.length === 0 && 'users:read',
-    !approvers.some((id) => id.startsWith('S')) && 'usergroups:read',
+    !approvers.some(isGroupId) && 'usergroups:read',
   ];
   const lacking = SCOPES.filter((scope) => !granted.includes(scope) && !unused.includes(scope));
   if (lacking.length === 0) return ok('It has the scopes that it needs.');

@@ -1,3 +1,4 @@
+import { isGroupId } from '../model/actor.ts';
 import { ProblemError, attempt } from '../model/problem.ts';
 import type { RestartReport } from '../model/restart-offer.ts';
 import type { MessageRef, RestartRequest, Rollout } from '../model/restart-request.ts';
@@ -65,7 +66,7 @@ export class RestartMessages implements RestartAudience {
     const { ALERT_CHANNEL, RESTART_APPROVERS } = this.#cluster.config;
     for (const id of [ALERT_CHANNEL, ...closest, ...RESTART_APPROVERS]) {
       if (!id) continue;
-      const channels = id.startsWith('S') ? await this.#people.membersOf(id).catch(() => []) : [id];
+      const channels = isGroupId(id) ? await this.#people.membersOf(id).catch(() => []) : [id];
       for (const channel of channels) {
         if ((await attempt(this.#messenger.post(channel, view))).ok) return;
       }

@@ -1,4 +1,4 @@
-import type { Actor, Person } from '../../model/actor.ts';
+import { type Actor, type Person, isGroupId } from '../../model/actor.ts';
 import { type Problem, ProblemError, badSetting, problemOf } from '../../model/problem.ts';
 import type { Config } from '../../model/settings.ts';
 import { RESTARTS_OFF } from '../../restart/gates.ts';
@@ -114,7 +114,7 @@ export class Access {
     if (approvers.includes(userId)) return true;
     // One deleted group must not lock out the members of the others.
     const answers = await Promise.allSettled(
-      approvers.filter((id) => id.startsWith('S')).map((id) => this.#people.membersOf(id)),
+      approvers.filter(isGroupId).map((id) => this.#people.membersOf(id)),
     );
     if (answers.some((each) => each.status === 'fulfilled' && each.value.includes(userId))) {
       return true;
