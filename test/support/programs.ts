@@ -8,6 +8,7 @@ export const PROGRAMS = {
   chromium: { names: ['chromium', 'chromium-browser', 'google-chrome'], suites: 'demo page' },
   prometheus: { names: ['prometheus'], suites: 'Prometheus' },
   promtool: { names: ['promtool'], suites: 'Prometheus history and alert rules' },
+  alertmanager: { names: ['prometheus-alertmanager', 'alertmanager'], suites: 'Alertmanager' },
   go: { names: ['go'], suites: 'comparison with go tool pprof' },
   helm: { names: ['helm'], suites: 'Helm chart' },
 };
