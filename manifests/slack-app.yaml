@@ -1,4 +1,5 @@
 # Paste this at https://api.slack.com/apps, under Create New App, From a manifest.
+# Written by `npm run generate`. docs/slack.md says what each scope is for.
 display_information:
   name: kubelet-check
   description: Finds leaking kubelets and restarts them safely
@@ -6,7 +7,6 @@ features:
   bot_user:
     display_name: kubelet-check
     always_online: false
-  # The outcome of a restart can arrive as a direct message.
   app_home:
     home_tab_enabled: false
     messages_tab_enabled: true
@@ -21,12 +21,18 @@ oauth_config:
     bot:
       - commands
       - chat:write
-      - files:write # charts, profiles and exports
-      - users:read # to refuse approvals by guests and outsiders
-      - usergroups:read # for approvers named by group
+      - files:write
+      - users:read
+      - usergroups:read
+      - app_mentions:read
+      - im:history
 settings:
   socket_mode_enabled: true
   interactivity:
     is_enabled: true
+  event_subscriptions:
+    bot_events:
+      - app_mention
+      - message.im
   org_deploy_enabled: false
   token_rotation_enabled: false

@@ -33,6 +33,7 @@ import type { Report } from './present/report/report.ts';
 import { motiveText, wordDiagnosis } from './present/words/diagnosis-json.ts';
 import { plainTitleOf, summaryText } from './present/words/summary.ts';
 import { Access } from './services/access/access.ts';
+import { ChatMemory } from './services/chat/chat-memory.ts';
 import { CheckService } from './services/check/check-service.ts';
 import { Alerter } from './services/fleet/alerter.ts';
 import { CauseOffers } from './services/fleet/cause-offers.ts';
@@ -240,7 +241,8 @@ async function assemble(
   const queue = await openJobs(config, store, log);
 
   const wire = slack.openSlackWire(config, log);
-  const messenger = new slack.ButtonKeeper(wire, new ButtonPosts(tables), log);
+  const chat = new ChatMemory(tables, log);
+  const messenger = new slack.ThreadKeeper(wire, new ButtonPosts(tables), chat, log);
   const home = slack.homeOf(wire);
   const people = new slack.SlackPeople(wire.client, home);
   const connection = slack.createConnection(config, wire, clock);
@@ -265,7 +267,7 @@ async function assemble(
   });
   const drawReport = (input: ReportInput): Promise<Report> =>
     runInThread(WORKER, { kind: 'report', input } satisfies Task);
-  const handlers = { ...useCases, flood: new slack.FloodGuard(clock), drawReport };
+  const handlers = { ...useCases, chat, flood: new slack.FloodGuard(clock), drawReport };
   const { drain } = slack.listen({ receiver: connection.receiver, wire, messenger, handlers, log });
 
   let isServing = false;

@@ -11,12 +11,13 @@ import { printable } from '../present/terminal/terminal-text.ts';
 import { analyze } from './analyze.ts';
 import { audit } from './audit.ts';
 import { capture } from './capture.ts';
-import { top } from './top.ts';
 import { check } from './check.ts';
 import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
 import { type ScanFlags, scan } from './scan.ts';
 import { serve } from './serve.ts';
+import { slackApp } from './slack-app.ts';
+import { top } from './top.ts';
 
 const EXIT_ERROR = 2;
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
@@ -79,6 +80,16 @@ run(
     .description('check the set-up and say how to mend it')
     .addOption(envFile),
   async (_, flags: SettingFlags) => doctor(await examine(environmentFor(flags), flags.context)),
+);
+
+run(
+  program
+    .command('slack-app')
+    .description('print the link that creates the Slack app, named after SLACK_COMMAND')
+    .option('--json', 'print its manifest')
+    .option('--request-url <url>', 'for HTTP mode: the address of /slack/events')
+    .addOption(envFile),
+  (_, flags) => slackApp(configOf(flags).SLACK_COMMAND, flags),
 );
 
 run(

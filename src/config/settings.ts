@@ -36,6 +36,11 @@ export type Values<T extends SettingTable> = {
 const dnsLabel = matching(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'a lower-case Kubernetes name');
 const labelName = matching(/^[a-zA-Z_]\w*$/, 'a Prometheus label name');
 
+const commandName = matching(
+  /^\/[a-z0-9][a-z0-9_-]{0,30}$/,
+  'up to 31 lower-case letters, digits and hyphens, such as /kubelet-check-staging',
+);
+
 export const BOT_SETTINGS = {
   SLACK_BOT_TOKEN: {
     parse: matching(/^xoxb-\S+$/, 'a token that starts with xoxb-'),
@@ -56,6 +61,11 @@ export const BOT_SETTINGS = {
     parse: url('https', 'http'),
     help: "Slack's Web API. Change it for GovSlack or a stand-in.",
     default: 'https://slack.com/api/',
+  },
+  SLACK_COMMAND: {
+    parse: (text: string) => commandName(text.startsWith('/') ? text : `/${text}`),
+    help: "The slash command's name, which the bot uses in its hints. `kubelet-check slack-app` makes an app with that name.",
+    default: '/kubelet-check',
   },
   SHARE_PROFILES: {
     parse: flag,

@@ -6,17 +6,20 @@ import type { ActionResult, PageAction, PageMessage, PageState, Scene } from './
 import {
   APPROVER,
   CHANNEL,
-  CHANNEL_WITHOUT_BOT,
   CHANNELS,
-  dmOf,
+  CHANNEL_WITHOUT_BOT,
   NON_APPROVER,
   SECOND_CHANNEL,
   USERS,
+  dmOf,
 } from './slack/cast.ts';
+import { MENTION } from './slack/events.ts';
 import type { Message } from './slack/message.ts';
 import type { SlackStandIn } from './slack/stand-in.ts';
+import type { Spoken } from './slack/workspace.ts';
 
 const COMMAND = '/kubelet-check';
+const BOT_NAME = '@kubelet-check';
 const PERSONAS = [APPROVER, NON_APPROVER];
 
 const Action: z.ZodType<PageAction> = z.union([
@@ -25,6 +28,7 @@ const Action: z.ZodType<PageAction> = z.union([
     user: z.enum(PERSONAS),
     channel: z.enum([...CHANNELS.keys()]),
     line: z.string().max(4000),
+    threadTs: z.string().nullish(),
   }),
   z.object({
     kind: z.enum(['click', 'select', 'suggest']),
@@ -39,7 +43,8 @@ const Action: z.ZodType<PageAction> = z.union([
 export class Chat extends EventEmitter<{ change: [] }> {
   readonly #slack: SlackStandIn;
   readonly #scene: Scene;
-  readonly #typed: PageMessage[] = [];
+  /** Slack keeps no trace of a slash command, but the page shows it. */
+  readonly #commands: Spoken[] = [];
 
   constructor(slack: SlackStandIn, scene: Scene) {
     super();
@@ -53,6 +58,7 @@ export class Chat extends EventEmitter<{ change: [] }> {
       id,
       name: `#${CHANNELS.get(id)?.name}`,
     }));
+    const typed = [...this.#commands, ...this.#slack.parts.workspace.spoken].map(toTypedMessage);
     const users = [...USERS].map(([id, { name }]) => ({ id, name }));
     return {
       ...this.#scene,
@@ -60,7 +66,7 @@ export class Chat extends EventEmitter<{ change: [] }> {
       personas: users
         .filter(({ id }) => PERSONAS.includes(id))
         .map((user) => ({ ...user, channels: [...shared, { id: dmOf(user.id), name: 'DM' }] })),
-      messages: [...this.#typed, ...this.#slack.messages.map(toPageMessage)].toSorted(
+      messages: [...typed, ...this.#slack.messages.map(toPageMessage)].toSorted(
         (a, b) => Number(a.ts) - Number(b.ts),
       ),
     };
@@ -76,20 +82,20 @@ export class Chat extends EventEmitter<{ change: [] }> {
     }
   }
 
-  async #type({ user, channel, line }: PageAction & { kind: 'command' }): Promise<ActionResult> {
-    const [, command, text = ''] = /^\s*(\S+)\s*(.*)$/s.exec(line) ?? [];
-    if (command !== COMMAND) return { error: `Start with ${COMMAND}, as in ${COMMAND} help.` };
-    this.#typed.push({
-      channel,
-      ts: (Date.now() / 1000).toFixed(6),
-      threadTs: null,
-      visibleTo: null,
-      typedBy: user,
-      revision: 0,
-      text: line.trim(),
-      blocks: [],
-      files: [],
-    });
+  async #type(action: PageAction & { kind: 'command' }): Promise<ActionResult> {
+    const { user, channel, line, threadTs } = action;
+    const [, command = '', text = ''] = /^\s*(\S+)\s*(.*)$/s.exec(line) ?? [];
+    if (!command.startsWith('/') && (line.includes(BOT_NAME) || channel === dmOf(user))) {
+      if (!CHANNELS.get(channel)?.hasBot) return { error: 'The bot is not in this channel.' };
+      await this.#slack.say(line.trim().replaceAll(BOT_NAME, MENTION), { user, channel, threadTs });
+      return {};
+    }
+    if (threadTs) return { error: `Slack takes no slash command in a thread. Use ${BOT_NAME}.` };
+    if (command !== COMMAND) {
+      return { error: `Start with ${COMMAND} or ${BOT_NAME}, as in ${COMMAND} help.` };
+    }
+    const ts = this.#slack.parts.workspace.nextTs();
+    this.#commands.push({ user, channel, ts, threadTs: null, text: line.trim() });
     this.emit('change');
     await this.#slack.command(text, { user, channel });
     return {};
@@ -105,6 +111,19 @@ export class Chat extends EventEmitter<{ change: [] }> {
     await this.#slack[kind](message, actionId, { user, value, stale: true });
     return {};
   }
+}
+
+function toTypedMessage({ user, text, ...place }: Spoken): PageMessage {
+  const shown = text.replaceAll(MENTION, BOT_NAME);
+  return {
+    ...place,
+    visibleTo: null,
+    typedBy: user,
+    revision: 0,
+    text: shown,
+    blocks: [],
+    files: [],
+  };
 }
 
 function toPageMessage(message: Message): PageMessage {

@@ -9,6 +9,8 @@ export interface Person {
   readonly name?: string;
   /** The workspace that their click says they belong to. */
   readonly teamId?: string;
+  /** At a button in a DM: the clusters that they approve for. Only `Access` sets it. */
+  readonly approverOf?: readonly string[];
   readonly channelId: string;
 }
 
@@ -21,4 +23,9 @@ export interface Timer {
 /** An approver is named by a user's id, or by a user group's, which starts with S. */
 export function isGroupId(id: string): boolean {
   return id.startsWith('S');
+}
+
+/** The id of a direct conversation starts with D. */
+export function isDirect(channelId: string): boolean {
+  return channelId.startsWith('D');
 }

@@ -18,6 +18,7 @@ export interface BotSettings {
   readonly SLACK_APP_TOKEN: string | null;
   readonly SLACK_SIGNING_SECRET: string | null;
   readonly SLACK_API_URL: string;
+  readonly SLACK_COMMAND: string;
   readonly SHARE_PROFILES: boolean;
   readonly HOST: string;
   readonly PORT: number;

@@ -8,7 +8,7 @@ import type { RestartService } from './restart/restart-service.ts';
 
 /** All that the chat front end can do. */
 export interface UseCases {
-  readonly access: Pick<Access, 'refuseOutsider'>;
+  readonly access: Pick<Access, 'refuseOutsider' | 'atButton'>;
   readonly checks: CheckService;
   readonly restarts: RestartService;
   readonly pauses: PauseService;

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { ProblemError, badCommand } from '../model/problem.ts';
+import { aboutNodes } from '../model/thread-subject.ts';
 import { ACTIONS } from '../present/slack/action-ids.ts';
 import { choiceView } from '../present/slack/choices.ts';
 import { mistypedHint } from '../present/slack/mistyped.ts';
@@ -84,7 +85,9 @@ async function summarise(
 ): Promise<void> {
   const { cluster, node, verdict } = diagnosis;
   conversation.log.info({ cluster, node, verdict }, 'checked');
-  const posted = await conversation.say(summaryView(diagnosis, readings, offerPart(offer)));
+  const about = cluster && node ? aboutNodes(cluster, [node]) : undefined;
+  const view = summaryView(diagnosis, readings, offerPart(offer));
+  const posted = await conversation.say({ ...view, about });
   if (!posted || !cluster || offer?.kind !== 'open') return;
   const message = { ...posted, responseUrl: null, userId: null, isSummary: true };
   await restarts.follow(conversation.person, cluster, offer.request, message);

@@ -3,6 +3,12 @@ import { isGroupId } from '../model/actor.ts';
 import { type CheckResult, checked, fail, ok, warn } from '../model/check-result.ts';
 import { type Config, WHERE_TOKENS_ARE } from '../model/settings.ts';
 import { plural } from '../model/units.ts';
+import {
+  CORE_SCOPES,
+  LATER_SCOPES,
+  SCOPES,
+  withCommandName,
+} from '../present/slack/app-manifest.ts';
 import type { Log } from '../services/ports/log.ts';
 import { ask } from './ask-slack.ts';
 import { checkBlocks, checkUpload } from './check-content.ts';
@@ -10,10 +16,11 @@ import { checkSocket } from './check-socket.ts';
 import { type Home, SlackPeople } from './slack-people.ts';
 import { openSlackWire } from './web-client.ts';
 
-/** A test holds manifests/slack-app.yaml to this list. */
-export const SCOPES = ['commands', 'chat:write', 'files:write', 'users:read', 'usergroups:read'];
-
 export async function checkSlack(config: Config, log: Log): Promise<CheckResult[]> {
+  return withCommandName(await checkApp(config, log), config.SLACK_COMMAND);
+}
+
+async function checkApp(config: Config, log: Log): Promise<CheckResult[]> {
   const bot = openSlackWire(config, log).client;
   const [auth, connection] = await Promise.all([
     ask(bot.auth.test()),
@@ -29,6 +36,7 @@ export async function checkSlack(config: Config, log: Log): Promise<CheckResult[
   const results = [
     ok(`The bot token works, as @${auth.user} in ${auth.team}.`),
     checkScopes(auth.response_metadata?.scopes, config),
+    ...laterScopes(auth.response_metadata?.scopes ?? SCOPES),
     connection,
     ...(await checkUpload(bot)),
     ...(await checked(() => checkBlocks(bot, auth.user_id ?? ''))),
@@ -54,9 +62,24 @@ function checkScopes(granted: readonly string[] | undefined, config: Config): Ch
     approvers.length === 0 && 'users:read',
     !approvers.some(isGroupId) && 'usergroups:read',
   ];
-  const lacking = SCOPES.filter((scope) => !granted.includes(scope) && !unused.includes(scope));
+  const lacking = Object.keys(CORE_SCOPES).filter(
+    (scope) => !granted.includes(scope) && !unused.includes(scope),
+  );
   if (lacking.length === 0) return ok('It has the scopes that it needs.');
   return fail(`The bot token lacks these scopes: ${lacking.join(', ')}.`, fix);
+}
+
+function laterScopes(granted: readonly string[]): CheckResult[] {
+  const gains = Object.entries(LATER_SCOPES)
+    .filter(([scope]) => !granted.includes(scope))
+    .map(([scope, gain]) => `${scope} would add ${gain}.`);
+  if (gains.length === 0) return [];
+  return [
+    warn(
+      ['The app works, but lacks scopes of the current manifest.', ...gains].join('\n'),
+      "Paste what `kubelet-check slack-app --json` prints on the app's App Manifest page, then reinstall the app.",
+    ),
+  ];
 }
 
 async function checkConnection(config: Config, log: Log): Promise<CheckResult> {

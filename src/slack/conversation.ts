@@ -12,15 +12,18 @@ const SLOW_MS = 1500;
 const NOT_A_MEMBER = new Set(['not_in_channel', 'channel_not_found']);
 
 export interface Origin extends Omit<Person, 'kind'> {
-  readonly responseUrl: string;
+  /** Null for a mention or a DM. */
+  readonly responseUrl: string | null;
+  /** The thread that all answers go to, where the conversation is in one. */
+  readonly threadTs?: string;
   /** The message that was clicked, and the top of its thread. Null for a command. */
   readonly source: { readonly ts: string; readonly threadTs: string } | null;
 }
 
-/** One person's command or click, and the ways to answer it. Each way has a second one behind it. */
+/** One person's command, message or click, and the ways to answer it. Each way has a second one behind it. */
 export class Conversation {
   readonly origin: Origin;
-  readonly person: Person;
+  person: Person;
   /** Carries this request's id. */
   readonly log: Log;
   readonly #messenger: Messenger;
@@ -35,11 +38,12 @@ export class Conversation {
   }
 
   /** Answers for all to see. Null where the bot is no member, and the response URL had to do. */
-  async say(message: Message, threadTs?: string): Promise<Posted | null> {
+  async say(message: Message, threadTs = this.origin.threadTs): Promise<Posted | null> {
     const { channelId, responseUrl } = this.origin;
     try {
       return await this.#messenger.post(channelId, message, { threadTs });
     } catch (error) {
+      if (responseUrl === null) throw error;
       this.log.info({ problem: problemOf(error) }, 'answering through the response URL');
       const uninvited = error instanceof SlackRefusal && NOT_A_MEMBER.has(error.reason);
       const answer = uninvited ? withInviteHint(message) : message;
@@ -48,26 +52,37 @@ export class Conversation {
     }
   }
 
-  /** Answers the person alone. */
+  /**
+   * Answers the person alone. A message of theirs is answered in its thread for all to see, since
+   * Slack shows a private reply only in a thread that is open already.
+   */
   async whisper(message: Message): Promise<void> {
-    const { channelId, userId, responseUrl } = this.origin;
-    await this.#messenger
-      .respond(responseUrl, message, 'private')
-      .catch(() => this.#messenger.whisper(channelId, userId, message))
-      .catch(() => this.#messenger.post(userId, message));
+    if (this.origin.responseUrl !== null) return this.aside(message);
+    await this.say(message).catch(() => this.aside(message));
+  }
+
+  /** Tells the person what nobody else should see, at the risk that they do not see it either. */
+  async aside(message: Message): Promise<void> {
+    const { channelId, userId, responseUrl, threadTs } = this.origin;
+    const messenger = this.#messenger;
+    const inChannel = (): Promise<void> => messenger.whisper(channelId, userId, message, threadTs);
+    const told =
+      responseUrl === null
+        ? inChannel()
+        : messenger.respond(responseUrl, message, 'private', threadTs).catch(inChannel);
+    await told.catch(() => messenger.post(userId, message));
   }
 
   /** Shares files in the thread of a message of this channel. */
-  upload(threadTs: string, uploads: readonly Upload[]): Promise<Attempt<void>> {
-    return attempt(
-      this.#messenger.upload({ channel: this.origin.channelId, ts: threadTs }, uploads),
-    );
+  upload(ts: string, uploads: readonly Upload[]): Promise<Attempt<void>> {
+    const { channelId: channel, threadTs = ts } = this.origin;
+    return attempt(this.#messenger.upload({ channel, ts: threadTs }, uploads));
   }
 
   /** Tells the person if the work is slow. */
   async withProgress<T>(doing: Activity, work: Promise<T>): Promise<T> {
     const tell = (): void =>
-      void this.whisper(progressNotice(doing)).catch((err: unknown) =>
+      void this.aside(progressNotice(doing)).catch((err: unknown) =>
         this.log.warn({ err }, 'progress was not shown'),
       );
     const timer = setTimeout(tell, SLOW_MS);

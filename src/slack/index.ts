@@ -3,7 +3,7 @@ export { checkSlack } from './check-slack.ts';
 export { connectOrGoOn, createConnection, homeOf } from './connection.ts';
 export { FloodGuard } from './flood-guard.ts';
 export { listen } from './listen.ts';
-export { ButtonKeeper } from './button-keeper.ts';
+export { ThreadKeeper } from './thread-keeper.ts';
 export { RestartMessages } from './restart-messages.ts';
 export { SlackPeople } from './slack-people.ts';
 export { SlackPublisher } from './slack-publisher.ts';

@@ -1,11 +1,15 @@
 import { App, type BlockAction, type Receiver } from '@slack/bolt';
 import { ProblemError, problemOf } from '../model/problem.ts';
+import { SECOND_MS } from '../model/units.ts';
 import { ACTIONS, REQUEST_BLOCK, SHARED_BLOCK } from '../present/slack/action-ids.ts';
 import { pickerOptions } from '../present/slack/choices.ts';
 import { problemNotice } from '../present/slack/notices.ts';
+import type { ChatMemory } from '../services/chat/chat-memory.ts';
 import type { Log } from '../services/ports/log.ts';
 import { Conversation, type Origin } from './conversation.ts';
+import { readMessage } from './heard-message.ts';
 import type { Messenger } from './messenger.ts';
+import { routeMessage } from './route-message.ts';
 import { type Handlers, routeClick, routeCommand } from './router.ts';
 import type { SlackWire } from './web-client.ts';
 
@@ -50,6 +54,12 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
     );
   });
 
+  app.event(/^(app_mention|message)$/, ({ body }) => {
+    const heard = readMessage(body);
+    if (heard) answer(heard.origin, (conversation) => routeMessage(handlers, conversation, heard));
+    return Promise.resolve();
+  });
+
   app.action<BlockAction>(/.*/, async ({ ack, body, action }) => {
     await ack();
     const value =
@@ -62,9 +72,11 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
       isShared: block.startsWith(SHARED_BLOCK),
       requestId: block.startsWith(REQUEST_BLOCK) ? block.slice(REQUEST_BLOCK.length) : null,
     };
-    answer(originOf(body), (conversation) =>
-      routeClick(handlers, conversation, action.action_id, pressed),
-    );
+    answer(originOf(body, pressed.isShared), async (conversation) => {
+      if (await isDoubleClick(handlers.chat, conversation.origin, action)) return;
+      conversation.person = await handlers.access.atButton(conversation.person);
+      await routeClick(handlers, conversation, action.action_id, pressed);
+    });
   });
 
   app.options(ACTIONS.pick, async ({ ack, body }) => {
@@ -81,7 +93,22 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
   return { drain: () => Promise.all(underWay) };
 }
 
-function originOf({ user, channel, container, message, response_url }: BlockAction): Origin {
+/** The buttons that upload files. The ledger makes the others safe to press twice. */
+const UPLOADS = new Set<string>([ACTIONS.details, ACTIONS.savedProfile]);
+
+async function isDoubleClick(
+  chat: ChatMemory,
+  { channelId: channel, source }: Origin,
+  { action_id: id, action_ts: seconds }: BlockAction['actions'][number],
+): Promise<boolean> {
+  if (!source || !UPLOADS.has(id)) return false;
+  return !(await chat.isNewClick({ channel, ts: source.ts }, id, Number(seconds) * SECOND_MS));
+}
+
+/** A click in a thread is answered there, but a restart begun from an alert is the channel's news. */
+function originOf(body: BlockAction, isShared: boolean): Origin {
+  const { user, channel, container, message, response_url } = body;
+  const threadTs = (message?.thread_ts ?? container.thread_ts) as string | undefined;
   const ts = message?.ts;
   return {
     userId: user.id,
@@ -89,7 +116,8 @@ function originOf({ user, channel, container, message, response_url }: BlockActi
     teamId: user.team_id,
     channelId: channel?.id ?? String(container.channel_id),
     responseUrl: response_url,
-    source: ts ? { ts, threadTs: (message.thread_ts as string | undefined) ?? ts } : null,
+    source: ts ? { ts, threadTs: threadTs ?? ts } : null,
+    threadTs: isShared || threadTs === ts ? undefined : threadTs,
   };
 }
 

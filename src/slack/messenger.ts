@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AnyBlock } from '@slack/types';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { truncate } from '../model/units.ts';
+import { withCommandName } from '../present/slack/app-manifest.ts';
 import type { Message } from '../present/slack/blocks.ts';
 import { plainBlocks } from '../present/slack/plain-blocks.ts';
 import type { Upload } from '../present/slack/uploads.ts';
@@ -48,21 +49,21 @@ export class Messenger {
   async post(channel: string, message: Message, options: PostOptions = {}): Promise<Posted> {
     const { threadTs: thread_ts, broadcast } = options;
     const where = thread_ts && broadcast ? { thread_ts, reply_broadcast: true } : { thread_ts };
-    const answer = await send(message, (content) =>
+    const answer = await this.#send(message, (content) =>
       this.#wire.client.chat.postMessage({ channel, ...content, ...AS_WRITTEN, ...where }),
     );
     return { channel: answer.channel ?? channel, ts: answer.ts ?? '' };
   }
 
   async update({ channel, ts }: Posted, message: Message): Promise<void> {
-    await send(message, (content) =>
+    await this.#send(message, (content) =>
       this.#wire.client.chat.update({ channel, ts, ...content, parse: 'none' }),
     );
   }
 
-  async whisper(channel: string, user: string, message: Message): Promise<void> {
-    await send(message, (content) =>
-      this.#wire.client.chat.postEphemeral({ channel, user, ...content }),
+  async whisper(channel: string, user: string, message: Message, threadTs?: string): Promise<void> {
+    await this.#send(message, (content) =>
+      this.#wire.client.chat.postEphemeral({ channel, user, ...content, thread_ts: threadTs }),
     );
   }
 
@@ -73,7 +74,7 @@ export class Messenger {
       response_type: as === 'private' ? 'ephemeral' : 'in_channel',
       thread_ts: threadTs,
     };
-    await send(message, async (content) => {
+    await this.#send(message, async (content) => {
       const response = await this.#wire.fetch(url, {
         method: 'POST',
         headers: { 'content-type': 'application/json' },
@@ -101,6 +102,10 @@ export class Messenger {
     await slackCall(() =>
       this.#wire.client.filesUploadV2({ channel_id: channel, thread_ts: ts, file_uploads }),
     );
+  }
+
+  #send<T>(message: Message, call: (content: Content) => Promise<T>): Promise<T> {
+    return send(withCommandName(message, this.#wire.command), call);
   }
 }
 

@@ -15,10 +15,15 @@ export type Command =
 
 const MAX_REASON_LENGTH = 300;
 
-export function parseCommand(typed: string): Command {
+/** The first word as a keyword, what follows it, and the whole, all tidied. */
+export function splitKeyword(typed: string): { keyword: string; rest: string; text: string } {
   const text = tidy(typed);
   const [, first = '', rest = ''] = /^(\S*)\s*(.*)$/.exec(text) ?? [];
-  const keyword = first.toLowerCase().replaceAll(/^[*_]+|[*_,:]+$/g, '');
+  return { keyword: first.toLowerCase().replaceAll(/^[*_]+|[*_,:]+$/g, ''), rest, text };
+}
+
+export function parseCommand(typed: string): Command {
+  const { keyword, rest, text } = splitKeyword(typed);
   switch (keyword) {
     case 'help':
     case '--help':
@@ -51,7 +56,7 @@ function tidy(typed: string): string {
     .replaceAll(/(?<=^| )[–—](?=\p{L})/gu, '--')
     .replaceAll(/[\u2010-\u2015\u2212]/g, '-')
     .trim()
-    .replace(/^\/kubelet-check ?/i, '');
+    .replace(/^\/[\w-]+( |$)/, '');
 }
 
 function parseCheck(text: string): Command {

@@ -1,6 +1,7 @@
 import { ProblemError } from '../model/problem.ts';
 import { ACTIONS } from '../present/slack/action-ids.ts';
 import { helpView } from '../present/slack/help.ts';
+import type { ChatMemory } from '../services/chat/chat-memory.ts';
 import type { Asked } from '../services/restart/restart-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import { allCommand } from './all-command.ts';
@@ -18,6 +19,7 @@ import { snoozeCommand } from './snooze-command.ts';
 
 export interface Handlers extends UseCases {
   readonly flood: FloodGuard;
+  readonly chat: ChatMemory;
   readonly drawReport: DrawReport;
 }
 

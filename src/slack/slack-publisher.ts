@@ -1,5 +1,7 @@
 import { attempt } from '../model/problem.ts';
 import type { CauseOffer } from '../model/restart-offer.ts';
+import { snoozeNameOf } from '../model/snooze-name.ts';
+import type { ThreadSubject } from '../model/thread-subject.ts';
 import { alertView } from '../present/slack/alert.ts';
 import { digestView } from '../present/slack/digest.ts';
 import { causeOfferBlocks } from '../present/slack/offer.ts';
@@ -31,7 +33,8 @@ export class SlackPublisher implements Publisher {
     offer: CauseOffer | null,
     to: AlertDestination,
   ): Promise<string> {
-    const view = alertView(alert, causeOfferBlocks(offer), to.mayRepeat);
+    const about = subjectOf(alert);
+    const view = { ...alertView(alert, causeOfferBlocks(offer), to.mayRepeat), about };
     const broadcast = 'urgent' in alert && alert.urgent;
     if (to.thread !== null) {
       try {
@@ -53,4 +56,11 @@ export class SlackPublisher implements Publisher {
       if (shared?.ok === false) this.#log.warn(shared.problem, "A digest's table was not shared");
     };
   }
+}
+
+function subjectOf(alert: PostedAlert): ThreadSubject | undefined {
+  if (!('group' in alert)) return undefined;
+  const { cluster, nodes, cause: id } = alert.group;
+  const cause = { id, snoozeName: snoozeNameOf(alert.leak) };
+  return { cluster, nodes: nodes.map(({ node }) => node), cause };
 }

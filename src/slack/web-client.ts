@@ -13,10 +13,12 @@ export interface SlackWire {
   readonly fetch: typeof fetch;
   readonly dispatcher: Dispatcher | undefined;
   readonly logger: Logger;
+  /** The app's slash command. */
+  readonly command: string;
 }
 
 export function openSlackWire(
-  config: Pick<Config, 'SLACK_BOT_TOKEN' | 'SLACK_API_URL' | 'outboundProxy'>,
+  config: Pick<Config, 'SLACK_BOT_TOKEN' | 'SLACK_API_URL' | 'SLACK_COMMAND' | 'outboundProxy'>,
   log: Log,
 ): SlackWire {
   const dispatcher = config.outboundProxy ? new EnvHttpProxyAgent(config.outboundProxy) : undefined;
@@ -32,7 +34,7 @@ export function openSlackWire(
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
   });
-  return { client, fetch: proxied, dispatcher, logger };
+  return { client, fetch: proxied, dispatcher, logger, command: config.SLACK_COMMAND };
 }
 
 /** The SDK's debug lines are whole payloads, so they are dropped. */

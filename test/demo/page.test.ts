@@ -4,6 +4,16 @@ import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { findProgram } from '../support/programs.ts';
 import { button, launchChromium, type } from './browser.ts';
 
+/** Neither end of the element is scrolled away or covered. */
+function expectOnScreen(locator) {
+  const isSeen = (element) => {
+    const { left, right, top, bottom } = element.getClientRects()[0];
+    const isOnTop = (x) => element.contains(document.elementFromPoint(x, (top + bottom) / 2));
+    return isOnTop(left + 2) && isOnTop(right - 2);
+  };
+  return expect.poll(() => locator.evaluate(isSeen)).toBe(true);
+}
+
 describe.skipIf(!findProgram('chromium'))('the demo page', () => {
   let browser;
   beforeAll(async () => {
@@ -36,8 +46,10 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
     const summary = message('node-1: the kubelet is leaking');
     await summary.getByRole('img', { name: /Line chart/ }).waitFor();
     expect(await summary.innerText()).toContain('v1.36.3');
+    await expectOnScreen(summary.getByText('node-1: the kubelet is leaking'));
+    await expectOnScreen(button(summary, 'Restart kubelet'));
 
-    await button(summary, 'Details').click();
+    await button(summary, 'Details').dblclick();
     const thread = page.getByRole('region', { name: 'Thread' });
     for (const name of [/^Flame graph.*startPodSync/, /^Line chart.*1 restart; pod evictions/]) {
       const image = thread.getByRole('img', { name });
@@ -47,6 +59,8 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
       .getByRole('link', { name: /report\.md/ })
       .evaluate(({ href }) => href);
     expect(await (await fetch(report)).text()).toContain('# Kubelet report for `node-1`');
+
+    expect(await thread.getByRole('link', { name: /report\.md/ }).count()).toBe(1);
 
     await button(page, 'non-approver').click();
     await button(summary, 'Restart kubelet').click();
@@ -63,6 +77,29 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
 
     await type(page, 'digest now');
     expect(await message('Kubelets in demo').innerText()).toMatch(/1 restarted.*node-6.*node-4/s);
+    expect([complaints, slack.violations]).toEqual([[], []]);
+  });
+
+  it("takes a mention in an alert's thread, and remembers its place through a reload", async () => {
+    const { page, message, slack, complaints } = await open({}, { width: 1280, height: 800 });
+    // The alert, the digest and its file: whatever came later would rightly scroll the page.
+    await expect.poll(() => slack.messages.length).toBe(3);
+    await button(page, 'non-approver').click();
+    await page.getByRole('button', { name: /^#alerts/ }).click();
+    await expectOnScreen(page.getByRole('article').first().locator('header'));
+
+    await page.reload();
+    expect(await button(page, 'non-approver').getAttribute('aria-pressed')).toBe('true');
+    const alert = page.locator('main > div').filter({ hasText: /node-1.*leak.*To quiet this/s });
+    await button(alert, 'Reply in thread').click();
+    await page.getByRole('textbox', { name: 'Command' }).press('Enter');
+    const thread = alert.getByRole('region', { name: 'Thread' });
+    await thread.getByText('non-approver wrote @kubelet-check').waitFor();
+    await thread.getByText('node-1: the kubelet is leaking').waitFor();
+    await expectOnScreen(button(message('node-1: the kubelet is leaking'), 'Details'));
+
+    await page.setViewportSize({ width: 320, height: 640 });
+    await expectOnScreen(page.getByRole('heading', { level: 1 }));
     expect([complaints, slack.violations]).toEqual([[], []]);
   });
 

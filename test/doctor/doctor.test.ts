@@ -125,7 +125,10 @@ test('finds a channel that is bound to no served cluster', async () => {
 
 test('asks only for the scopes that these settings use', async () => {
   const { examine } = await setUp({ scopes: ['commands', 'chat:write', 'files:write'] });
-  expect((await examine()).status).toBe(0);
+  expect(await examine()).toMatchObject({
+    status: 0,
+    warnings: matching(/app_mentions:read would add commands by a mention.*im:history would add/),
+  });
   expect((await examine(RESTARTS)).failures[0]).toContain('scopes: users:read, usergroups:read');
 });
 

@@ -128,6 +128,8 @@ describe('Details', () => {
     await expect.poll(() => slack.messages.flatMap(({ files }) => files)).toHaveLength(2);
     expect(names(slack)).toEqual(['flame-graph.png', 'report.md']);
     slack.faults.blockUploads();
-    await press(summary, 'check.details', /could not be uploaded[^]*admin has blocked[^]*--report/);
+    // So soon after the first, a click on the same button would be half of a double click.
+    const next = await ask('node-1', /leaking/);
+    await press(next, 'check.details', /could not be uploaded[^]*admin has blocked[^]*--report/);
   });
 });

@@ -4,6 +4,7 @@ import type { Wording } from '../../services/ports/wording.ts';
 import { RecordTable } from './record-table.ts';
 import { SNOOZES, alertPostKind, episodesKind } from './records/alerts.ts';
 import { DEPARTED, LEAK_PROFILE_INDEX, WRITE_PROBE } from './records/bookkeeping.ts';
+import { HEARD, THREAD } from './records/chat.ts';
 import { DIGEST_POST, SUBSCRIPTIONS, digestRunKind } from './records/digests.ts';
 import { historyKind } from './records/history.ts';
 import type { RecordKind } from './records/kind.ts';
@@ -43,6 +44,8 @@ export function recordKinds(wording: Wording): Kinds {
     restartProfileKeys: RESTART_PROFILE_KEYS,
     buttonPosts: BUTTON_POSTS,
     postContents: POST_CONTENT,
+    heard: HEARD,
+    threads: THREAD,
   };
 }
 

@@ -1,9 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import type { PageAction, PageMessage, PageState } from './protocol.ts';
+import type { ActionResult, PageAction, PageMessage, PageState } from './protocol.ts';
 import type { Control } from './blocks.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { Confirmation, Picker } from './dialogs.tsx';
+import { useRememberedIndex } from './remembered.ts';
 import { act, STOPPED, useServerState } from './server.ts';
 import { About, Suggestions } from './sidebar.tsx';
 
@@ -14,10 +15,11 @@ export function App(): ReactNode {
 }
 
 function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean }): ReactNode {
-  const [personaIndex, setPersonaIndex] = useState(0);
-  const [channelIndex, setChannelIndex] = useState(0);
+  const [personaIndex, setPersonaIndex] = useRememberedIndex('persona');
+  const [channelIndex, setChannelIndex] = useRememberedIndex('channel');
+  const [replyingTo, setReplyingTo] = useState<PageMessage | null>(null);
   const [error, setError] = useState<string>();
-  const [open, setOpen] = useState<{ ts: string; control: Control } | null>(null);
+  const [open, setOpen] = useState<Opened | null>(null);
   const { id: user = '', channels = [] } = state.personas[personaIndex] ?? {};
   const { id: channel = '', name: channelName = '' } = channels[channelIndex] ?? {};
   const messagesIn = (id: string): PageMessage[] =>
@@ -30,13 +32,12 @@ function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean 
     void act(action).then((result) => setError(result.error));
   };
   const run = (line: string): void => send({ kind: 'command', user, channel, line });
+  const threadTs = replyingTo?.channel === channel ? replyingTo.ts : null;
   const press = (ts: string, control: Control): void => {
     const { action_id: actionId, value = '' } = control;
     if (control.confirm || control.type !== 'button') setOpen({ ts, control });
     else send({ kind: 'click', user, ts, actionId, value });
   };
-  const target = open && { user, ts: open.ts, actionId: open.control.action_id };
-  const dismiss = (): void => setOpen(null);
   const notice = isStopped ? STOPPED : error;
 
   return (
@@ -71,28 +72,48 @@ function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean 
         messages={messagesIn(channel)}
         users={state.users}
         onPress={press}
+        onReply={setReplyingTo}
       >
         <strong>{channelName}</strong>
         {WELCOMES[channelIndex]}
       </Conversation>
       <Suggestions suggestions={state.suggestions} onRun={run} />
-      <Composer notice={notice} onRun={run} />
-      {target && open.control.type === 'external_select' && (
-        <Picker
-          title={open.control.placeholder?.text ?? 'Pick one'}
-          search={(value) => act({ kind: 'suggest', ...target, value })}
-          onPick={(value) => send({ kind: 'select', ...target, value })}
-          onClose={dismiss}
-        />
-      )}
-      {target && open.control.confirm && (
-        <Confirmation
-          confirm={open.control.confirm}
-          onConfirm={() => send({ kind: 'click', ...target, value: open.control.value ?? '' })}
-          onClose={dismiss}
-        />
-      )}
+      <Composer
+        key={`reply ${threadTs}`}
+        notice={notice}
+        onRun={(line) => send({ kind: 'command', user, channel, line, threadTs })}
+        onLeaveThread={threadTs === null ? null : () => setReplyingTo(null)}
+      />
+      {open && <Dialog {...open} user={user} onSend={send} onClose={() => setOpen(null)} />}
     </div>
+  );
+}
+
+/** A menu, or a button that asks first, and the message that has it. */
+interface Opened {
+  readonly ts: string;
+  readonly control: Control;
+}
+
+interface DialogProps extends Opened {
+  readonly user: string;
+  readonly onSend: (action: PageAction) => void;
+  readonly onClose: () => void;
+}
+
+function Dialog({ ts, control, user, onSend, onClose }: DialogProps): ReactNode {
+  const target = { user, ts, actionId: control.action_id };
+  if (control.confirm) {
+    const confirm = (): void => onSend({ kind: 'click', ...target, value: control.value ?? '' });
+    return <Confirmation confirm={control.confirm} onConfirm={confirm} onClose={onClose} />;
+  }
+  return (
+    <Picker
+      title={control.placeholder?.text ?? 'Pick one'}
+      search={(value): Promise<ActionResult> => act({ kind: 'suggest', ...target, value })}
+      onPick={(value) => onSend({ kind: 'select', ...target, value })}
+      onClose={onClose}
+    />
   );
 }
 
@@ -100,5 +121,5 @@ const WELCOMES = [
   'Type /kubelet-check and the name of a node, or pick a command to try.',
   'Alerts arrive here unasked. The demo asked for the digest as it started.',
   'The bot is not in this channel. It still answers commands.',
-  'Your direct messages with the bot.',
+  'Your direct messages with the bot. Here a command needs no /kubelet-check.',
 ];

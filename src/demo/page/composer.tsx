@@ -3,20 +3,31 @@ import { type ReactNode, useState } from 'react';
 interface Props {
   readonly notice: string | undefined;
   readonly onRun: (line: string) => void;
+  /** Null unless what is typed goes to a thread. */
+  readonly onLeaveThread: (() => void) | null;
 }
 
-export function Composer({ notice, onRun }: Props): ReactNode {
-  const [line, setLine] = useState('');
+export function Composer({ notice, onRun, onLeaveThread }: Props): ReactNode {
+  const start = onLeaveThread ? '@kubelet-check ' : '';
+  const [line, setLine] = useState(start);
   return (
     <form
       className="composer"
       onSubmit={(event) => {
         event.preventDefault();
         onRun(line);
-        setLine('');
+        setLine(start);
       }}
     >
       {notice && <p role="alert">{notice}</p>}
+      {onLeaveThread && (
+        <p className="replying">
+          Replying in the thread. Try <code>history</code>, or nothing more.{' '}
+          <button type="button" className="link" onClick={onLeaveThread}>
+            Back to the channel
+          </button>
+        </p>
+      )}
       <input
         aria-label="Command"
         placeholder="/kubelet-check node-1"

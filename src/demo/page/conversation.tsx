@@ -3,14 +3,29 @@ import type { Named, PageFile, PageMessage } from './protocol.ts';
 import { Blocks, type Control } from './blocks.tsx';
 import { fileUrl } from './server.ts';
 
+/** The messages of every channel that has been open. */
+const READ = new Set<string>();
+
+/** Shows the message from its headline on, and all of it where it fits. */
+function reveal(message: PageMessage | undefined): void {
+  const element = document.getElementById(message?.ts ?? '');
+  const room = element?.closest('main')?.clientHeight ?? 0;
+  const isTall = (element?.offsetHeight ?? 0) > room;
+  element?.scrollIntoView({ block: isTall || message?.threadTs ? 'start' : 'nearest' });
+}
+
 interface Shared {
   readonly users: readonly Named[];
   readonly onPress: (ts: string, control: Control) => void;
 }
 
-type Props = Shared & { readonly messages: readonly PageMessage[]; readonly children: ReactNode };
+interface Props extends Shared {
+  readonly messages: readonly PageMessage[];
+  readonly children: ReactNode;
+  readonly onReply: (message: PageMessage) => void;
+}
 
-export function Conversation({ messages, children, ...shared }: Props): ReactNode {
+export function Conversation({ messages, children, onReply, ...shared }: Props): ReactNode {
   const revisionByTs = useRef(new Map<string, number>());
   useEffect(() => {
     const seen = revisionByTs.current;
@@ -21,11 +36,13 @@ export function Conversation({ messages, children, ...shared }: Props): ReactNod
         !seen.has(message.ts) ||
         (message === told.at(-1) && seen.get(message.ts) !== message.revision),
     );
-    for (const { ts, revision } of messages) seen.set(ts, revision);
-    if (news)
-      document
-        .getElementById(news.ts)
-        ?.scrollIntoView({ block: news.threadTs ? 'start' : 'nearest' });
+    // As in Slack, a channel opens at the first message that has not been read.
+    const unread = seen.size === 0 && told.find(({ ts }) => !READ.has(ts));
+    for (const { ts, revision } of messages) {
+      seen.set(ts, revision);
+      READ.add(ts);
+    }
+    if (unread || news) reveal(unread || news);
   }, [messages]);
 
   return (
@@ -46,6 +63,11 @@ export function Conversation({ messages, children, ...shared }: Props): ReactNod
                   ))}
                 </section>
               )}
+              {!message.visibleTo && !isCommand(message) && (
+                <button className="link reply" onClick={() => onReply(message)}>
+                  Reply in thread
+                </button>
+              )}
             </div>
           );
         })}
@@ -53,12 +75,17 @@ export function Conversation({ messages, children, ...shared }: Props): ReactNod
   );
 }
 
+function isCommand({ typedBy, text }: PageMessage): boolean {
+  return typedBy !== null && text.startsWith('/');
+}
+
 function Entry({ message, users, onPress }: Shared & { readonly message: PageMessage }): ReactNode {
   const { ts, typedBy, visibleTo, files, text } = message;
   if (typedBy) {
     return (
       <p className="typed" id={ts}>
-        <strong>{users.find(({ id }) => id === typedBy)?.name}</strong> ran <code>{text}</code>
+        <strong>{users.find(({ id }) => id === typedBy)?.name}</strong>{' '}
+        {isCommand(message) ? 'ran' : 'wrote'} <code>{text}</code>
       </p>
     );
   }

@@ -23,7 +23,7 @@ export interface PageMessage {
   readonly ts: string;
   readonly threadTs: string | null;
   readonly visibleTo: string | null;
-  /** Who typed it, if it is a command; null for the bot's messages. */
+  /** Who typed it; null for the bot's messages. */
   readonly typedBy: string | null;
   readonly revision: number;
   readonly text: string;
@@ -42,7 +42,9 @@ export type PageAction =
       readonly kind: 'command';
       readonly user: string;
       readonly channel: string;
+      /** A slash command, or else a message. */
       readonly line: string;
+      readonly threadTs?: string | null;
     }
   | {
       readonly kind: 'click' | 'select' | 'suggest';

@@ -6,19 +6,26 @@ export interface HttpTarget {
   readonly signingSecret: string;
 }
 
+/** Events come as JSON, commands as a form, and clicks as JSON inside a form. */
+export function requestBody(kind: string, fields: Fields): { type: string; body: string } {
+  if (kind === 'events_api') return { type: 'application/json', body: JSON.stringify(fields) };
+  const form = kind === 'interactive' ? { payload: JSON.stringify(fields) } : fields;
+  const body = new URLSearchParams(form as Record<string, string>).toString();
+  return { type: 'application/x-www-form-urlencoded', body };
+}
+
 /** Delivers a payload as Slack does in HTTP mode, and resolves with what the ack carries. */
 export async function postSigned(
   { url, signingSecret }: HttpTarget,
-  form: Readonly<Record<string, string>>,
+  { type, body }: { readonly type: string; readonly body: string },
   signal: AbortSignal,
 ): Promise<Fields> {
-  const body = new URLSearchParams(form).toString();
   const timestamp = String(Math.floor(Date.now() / 1000));
   const digest = createHmac('sha256', signingSecret)
     .update(`v0:${timestamp}:${body}`)
     .digest('hex');
   const headers = {
-    'content-type': 'application/x-www-form-urlencoded',
+    'content-type': type,
     'x-slack-request-timestamp': timestamp,
     'x-slack-signature': `v0=${digest}`,
   };

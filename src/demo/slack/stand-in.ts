@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { listenOnLoopback } from '../server/loopback.ts';
 import { APPROVER, APPROVER_GROUP, SECOND_APPROVER } from './cast.ts';
+import { type Speech, createSpeech } from './events.ts';
 import type { Message, SharedFile } from './message.ts';
 import { type Ack, type People, createPeople } from './people.ts';
 import { ResponseUrls } from './response-urls.ts';
-import { type HttpTarget, postSigned } from './signed-request.ts';
+import { type HttpTarget, postSigned, requestBody } from './signed-request.ts';
 import { Sockets } from './sockets.ts';
 import { type Call, type Intercept, type WebApi, serveWebApi } from './web-api.ts';
 import { type Fields, Workspace } from './workspace.ts';
 
 export * from './cast.ts';
+export { MENTION } from './events.ts';
 export { buttonsOf, controlsOf, textOf, type Message } from './message.ts';
 
 export interface StandInOptions {
@@ -20,7 +22,7 @@ export interface StandInOptions {
   readonly intercept?: Intercept;
 }
 
-export interface SlackStandIn extends People {
+export interface SlackStandIn extends People, Speech {
   /** The settings of a bot in Socket Mode. */
   readonly env: Readonly<Record<'SLACK_API_URL' | 'SLACK_BOT_TOKEN' | 'SLACK_APP_TOKEN', string>>;
   /** The settings of a bot in HTTP mode. Call `deliverTo` once it listens. */
@@ -43,7 +45,8 @@ export interface SlackStandIn extends People {
   readonly close: () => Promise<void>;
 }
 
-const ALL_SCOPES = 'commands chat:write files:write users:read usergroups:read channels:read';
+const ALL_SCOPES =
+  'commands chat:write files:write users:read usergroups:read channels:read app_mentions:read im:history';
 
 /** Enough of Slack, on loopback, to drive an unmodified Bolt app. */
 export async function startSlackStandIn(options: StandInOptions = {}): Promise<SlackStandIn> {
@@ -74,10 +77,9 @@ export async function startSlackStandIn(options: StandInOptions = {}): Promise<S
   async function deliver(type: string, fields: Fields): Promise<Ack> {
     const startMs = performance.now();
     const signal = AbortSignal.timeout(ackTimeoutMs);
-    const form = type === 'interactive' ? { payload: JSON.stringify(fields) } : fields;
     try {
       const payload = await (httpTarget
-        ? postSigned(httpTarget, form as Record<string, string>, signal)
+        ? postSigned(httpTarget, requestBody(type, fields), signal)
         : sockets.deliver(type, fields, signal));
       return { latencyMs: performance.now() - startMs, payload };
     } catch (error) {
@@ -88,6 +90,7 @@ export async function startSlackStandIn(options: StandInOptions = {}): Promise<S
   const shared = { SLACK_API_URL: `${url}/api/`, SLACK_BOT_TOKEN: api.botToken };
   return {
     ...createPeople({ ...api, deliver }),
+    ...createSpeech({ ...api, deliver }),
     env: { ...shared, SLACK_APP_TOKEN: api.appToken },
     httpEnv: { ...shared, SLACK_SIGNING_SECRET: signingSecret },
     deliverTo(requestUrl, overrides) {

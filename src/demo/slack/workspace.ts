@@ -18,9 +18,16 @@ export type Fields = Readonly<Record<string, unknown>>;
 type MessageRef = Pick<Message, 'channel'> &
   Partial<Pick<Message, 'threadTs' | 'visibleTo' | 'via' | 'files'>>;
 
+/** What a person wrote. */
+export interface Spoken extends Pick<Message, 'channel' | 'ts' | 'threadTs' | 'text'> {
+  readonly user: string;
+}
+
 /** The messages and files of the stand-in. Emits `change` after each. */
 export class Workspace extends EventEmitter<{ change: [] }> {
+  /** The bot's. */
   readonly messages: Message[] = [];
+  readonly spoken: Spoken[] = [];
   readonly files = new Map<string, SharedFile>();
   /** Everything that was refused for breaking a limit, which a fallback might otherwise hide. */
   readonly violations: string[] = [];
@@ -62,21 +69,34 @@ export class Workspace extends EventEmitter<{ change: [] }> {
   }
 
   post(place: MessageRef, content: Content): Message {
-    const parent = this.find(place.channel, place.threadTs);
     const message: Message = {
       visibleTo: null,
       via: 'api',
       files: [],
       ...place,
       ...content,
-      // A reply to a message that is gone lands in the channel.
-      threadTs: parent ? (parent.threadTs ?? parent.ts) : null,
+      threadTs: this.#threadOf(place.channel, place.threadTs),
       ts: this.nextTs(),
       edits: [],
     };
     this.messages.push(message);
     this.emit('change');
     return message;
+  }
+
+  hear(words: Omit<Spoken, 'ts' | 'threadTs'>, under: string | null): Spoken {
+    const spoken = { ...words, threadTs: this.#threadOf(words.channel, under), ts: this.nextTs() };
+    this.spoken.push(spoken);
+    this.emit('change');
+    return spoken;
+  }
+
+  /** A reply to a message that is gone lands in the channel. */
+  #threadOf(channel: string, ts: string | null | undefined): string | null {
+    const parent =
+      this.find(channel, ts) ??
+      this.spoken.find((spoken) => spoken.channel === channel && spoken.ts === ts);
+    return parent ? (parent.threadTs ?? parent.ts) : null;
   }
 
   find(channel: unknown, ts: unknown): Message | undefined {

@@ -7,6 +7,7 @@ import type {
   RichTextElement,
   RichTextSection,
 } from '@slack/types';
+import type { ThreadSubject } from '../../model/thread-subject.ts';
 import { formatCount, truncate } from '../../model/units.ts';
 
 /**
@@ -17,6 +18,8 @@ export interface Message {
   /** What a notification and a screen reader show. Make it with `message`. */
   readonly text: string;
   readonly blocks: readonly AnyBlock[];
+  /** What a command in its thread means when it names nothing. */
+  readonly about?: ThreadSubject;
 }
 
 /** A string is shown exactly as it is. */

@@ -1,5 +1,15 @@
 import { ACTIONS } from './action-ids.ts';
-import { type Message, actions, bold, bullets, code, message, paragraph, prose } from './blocks.ts';
+import {
+  type Message,
+  actions,
+  bold,
+  bullets,
+  code,
+  footnote,
+  message,
+  paragraph,
+  prose,
+} from './blocks.ts';
 
 const EXAMPLES = [
   '`node-1`: is this kubelet leaking?',
@@ -16,6 +26,7 @@ export function helpView(): Message {
   return message(`${title} Try /kubelet-check node-1.`, [
     paragraph([bold(title), ' After ', code('/kubelet-check'), ', type:']),
     bullets(EXAMPLES.map(prose)),
+    footnote("A mention or a DM works too. In a node's or an alert's thread, leave the name out."),
     actions([
       {
         type: 'external_select',

@@ -1,12 +1,13 @@
 import type { RestartReport } from '../../model/restart-offer.ts';
+import { aboutNodes } from '../../model/thread-subject.ts';
 import { type Message, footnote } from './blocks.ts';
 import { requestView } from './request.ts';
 import { rolloutView } from './rollout.ts';
 
 export function reportView(report: RestartReport): Message {
-  return 'current' in report
-    ? rolloutView(report.cluster, report.item, report.current)
-    : requestView(report.cluster, report.item, report.wait);
+  if ('current' in report) return rolloutView(report.cluster, report.item, report.current);
+  const about = aboutNodes(report.cluster, [report.item.node]);
+  return { ...requestView(report.cluster, report.item, report.wait), about };
 }
 
 export function withNoMoreProgress(view: Message): Message {

@@ -1,4 +1,4 @@
-import { type Actor, type Person, isGroupId } from '../../model/actor.ts';
+import { type Actor, type Person, isDirect, isGroupId } from '../../model/actor.ts';
 import { type Problem, ProblemError, badSetting, problemOf } from '../../model/problem.ts';
 import type { Config } from '../../model/settings.ts';
 import { RESTARTS_OFF } from '../../restart/gates.ts';
@@ -30,13 +30,28 @@ export class Access {
   }
 
   /** It may be none. A cluster's alert channel always sees it, so that its buttons work. */
-  visibleTo({ channelId }: Actor): Cluster[] {
+  visibleTo(actor: Actor): Cluster[] {
+    const { channelId } = actor;
     return this.#clusters.filter(
       ({ name, config }) =>
         this.#channels.size === 0 ||
         config.ALERT_CHANNEL === channelId ||
-        this.#channels.get(channelId)?.includes(name),
+        this.#channels.get(channelId)?.includes(name) ||
+        (actor.kind === 'person' && actor.approverOf?.includes(name)),
     );
+  }
+
+  /**
+   * The bot writes to approvers in DMs, which no binding lists. So a button there reaches the
+   * clusters that the person approves for. What they type there is bound like any channel.
+   */
+  async atButton(person: Person): Promise<Person> {
+    if (this.#channels.size === 0 || !isDirect(person.channelId)) return person;
+    const approverOf: string[] = [];
+    for (const cluster of this.#clusters) {
+      if (!(await this.approverRefusal(person.userId, cluster))) approverOf.push(cluster.name);
+    }
+    return { ...person, approverOf };
   }
 
   /** The cluster of that name, or without one all that the actor may see. Throws if that is none. */
@@ -99,13 +114,13 @@ export class Access {
     return this.#people.isFullMember(userId).catch(() => true);
   }
 
-  /** Everyone in a shared channel sees the buttons. They work only for this organisation. */
+  /** Everyone in a shared channel can press a button or mention the bot. It serves this organisation. */
   async refuseOutsider(person: Person): Promise<void> {
     if (!(await this.#people.isOutsider(person))) return;
     throw new ProblemError({
       code: 'outsider',
       cause:
-        'Guests and people from other organisations cannot approve. You are from another organisation, so no button of this bot works for you.',
+        'Guests and people from other organisations cannot approve. You are from another organisation, so no button or command of this bot works for you.',
       next: 'Ask a full member of this workspace.',
     });
   }

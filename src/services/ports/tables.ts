@@ -7,6 +7,7 @@ import type { SweepSummary } from '../../fleet/sweep-summary.ts';
 import type { TrackedNode } from '../../fleet/tracked-node.ts';
 import type { AuditEntry } from '../../model/audit-entry.ts';
 import type { Draft } from '../../model/restart-offer.ts';
+import type { ThreadSubject } from '../../model/thread-subject.ts';
 import { DAY_MS } from '../../model/units.ts';
 import type { LedgerState } from '../../restart/ledger.ts';
 
@@ -62,6 +63,9 @@ export interface Tables extends NodeTables {
   readonly buttonPosts: Table<readonly ButtonPost[]>;
   /** What each of the `buttonPosts` shows, in the chat's own format. */
   readonly postContents: Table<string>;
+  /** The messages and clicks that some replica has taken up. The value is a click's time. */
+  readonly heard: Table<number>;
+  readonly threads: Table<ThreadSubject>;
 }
 
 /** A message whose restart buttons can still be pressed. */

@@ -1,0 +1,48 @@
+import { badCommand } from '../model/problem.ts';
+import { keyOf } from '../model/target.ts';
+import type { ThreadSubject } from '../model/thread-subject.ts';
+import { parseDurationMs, someOf } from '../model/units.ts';
+import { splitKeyword } from './parse-command.ts';
+
+/** A command in full, or the `keyOf` a cause whose nodes are to be restarted. */
+export type Meant = { readonly text: string } | { readonly restartCause: string };
+
+/** Gives a command that names nothing the names that its thread is about. */
+export function inThread(typed: string, subject: ThreadSubject | null): Meant {
+  const { keyword, rest } = splitKeyword(typed);
+  if (!subject?.nodes.length) return { text: typed };
+  const { cluster, cause } = subject;
+  const names = subject.nodes.map((node) => `${cluster}/${node}`);
+  const only = names.length === 1 ? names[0] : undefined;
+
+  if (/^(check( again)?)?$/i.test(`${keyword} ${rest}`.trim())) {
+    return { text: `check ${names.join(' ')}` };
+  }
+  if (keyword === 'history' && rest === '') return { text: `history ${only ?? cluster}` };
+  if (keyword === 'snooze' && startsWithDuration(rest)) {
+    const target = cause ? `${cluster}/${cause.snoozeName}` : (only ?? whichOf(subject));
+    return { text: `snooze ${target} ${rest}` };
+  }
+  if (keyword === 'restart' && /^(-|$)/.test(rest)) return restartIn(subject, rest);
+  return { text: typed };
+}
+
+function restartIn(subject: ThreadSubject, flags: string): Meant {
+  const { cluster, nodes, cause } = subject;
+  if (nodes.length === 1) return { text: `restart ${cluster}/${nodes[0]} ${flags}`.trim() };
+  return cause && flags === '' ? { restartCause: keyOf(cluster, cause.id) } : whichOf(subject);
+}
+
+function startsWithDuration(text: string): boolean {
+  const [first = '', second = ''] = text.replace(/^for /i, '').split(' ');
+  return (
+    /^off$/i.test(first) || (parseDurationMs(first) ?? parseDurationMs(first + second)) !== null
+  );
+}
+
+function whichOf({ nodes }: ThreadSubject): never {
+  throw badCommand(
+    'This thread is about several nodes, so nothing was done.',
+    `Name one: ${someOf(nodes.map((node) => `\`${node}\``))}.`,
+  );
+}
