@@ -13,7 +13,7 @@ import { openStore } from './adapters/store/open-store.ts';
 import type { Store } from './adapters/store/store.ts';
 import { openTables, recordKinds } from './adapters/store/tables.ts';
 import { SYSTEM_CLOCK } from './adapters/system/clock.ts';
-import { SILENT_LOG, createLog } from './adapters/system/log.ts';
+import { createLog, SILENT_LOG } from './adapters/system/log.ts';
 import { runInThread } from './adapters/system/thread.ts';
 import { checkSettings } from './config/check-settings.ts';
 import { loadConfig, requireSlackTokens, secretsOf } from './config/config.ts';
@@ -21,6 +21,7 @@ import type { Env } from './config/read-settings.ts';
 import { parseSchedule } from './fleet/schedule.ts';
 import { startHttpServer } from './http/http-server.ts';
 import type { Metrics } from './http/metrics.ts';
+import type { Account } from './model/account.ts';
 import { type CheckSection, failureOf, startSection } from './model/check-result.ts';
 import { type OnStop, startInOrder } from './model/lifetime.ts';
 import { attempt, badSetting } from './model/problem.ts';
@@ -28,7 +29,7 @@ import type { Profile } from './model/profile.ts';
 import type { Reading } from './model/reading.ts';
 import type { Config } from './model/settings.ts';
 import type { Target } from './model/target.ts';
-import { MINUTE_MS, SECOND_MS, formatDuration } from './model/units.ts';
+import { formatDuration, MINUTE_MS, SECOND_MS } from './model/units.ts';
 import type { Report } from './present/report/report.ts';
 import { motiveText, wordDiagnosis } from './present/words/diagnosis-json.ts';
 import { plainTitleOf, summaryText } from './present/words/summary.ts';
@@ -207,7 +208,12 @@ export interface AppOptions {
   readonly log: Log;
   readonly clock?: Clock;
   /** Readings from before the bot ran. The demo's fleet has some. */
-  readonly past?: readonly { target: Target; uid: string; readings: readonly Reading[] }[];
+  readonly past?: readonly {
+    target: Target;
+    uid: string;
+    readings: readonly Reading[];
+    accounts?: readonly Account[];
+  }[];
 }
 
 export interface RunningApp {
@@ -237,7 +243,8 @@ async function assemble(
   const store = await openStore(config, log);
   onStop(() => store.close());
   const { tables, nodes } = openStorage(store, log);
-  for (const { target, uid, readings } of past) await nodes.seed(target, uid, readings);
+  for (const { target, uid, readings, accounts } of past)
+    await nodes.seed(target, uid, readings, accounts);
   const queue = await openJobs(config, store, log);
 
   const wire = slack.openSlackWire(config, log);

@@ -14,6 +14,9 @@ import { savedProbe } from '../../src/services/nodes/probes.ts';
 export interface Label {
   readonly leak: string | null;
   readonly site?: string;
+  /** What else leaks by the end, and a problem that the node has at some point. */
+  readonly other?: string;
+  readonly problem?: string;
 }
 
 export interface SeriesResult {
@@ -75,7 +78,22 @@ async function judgeEach(
 export function isRight({ label, prefixes, singles }: SeriesResult): boolean {
   const last = prefixes.at(-1);
   if (!label?.leak) {
-    return last?.verdict === 'healthy' && [...prefixes, ...singles].every(({ leak }) => !leak);
+    const isClear =
+      last?.verdict === 'healthy' && [...prefixes, ...singles].every(({ leak }) => !leak);
+    return isClear && isRightOfNode(label, prefixes);
   }
   return last?.leak?.id === label.leak && (last.leak.site ?? '').includes(label.site ?? '');
+}
+
+function isRightOfNode(label: Label | undefined, prefixes: readonly Diagnosis[]): boolean {
+  const leaksOf = ({ others }: Diagnosis) =>
+    others.filter(({ leak }) => leak).map(({ component }) => component.id);
+  const problems = prefixes.flatMap(({ nodeProblems }) =>
+    nodeProblems.map(({ code }): string => code),
+  );
+  return (
+    prefixes.flatMap(leaksOf).every((id) => id === label?.other) &&
+    prefixes.slice(-1).flatMap(leaksOf).join() === (label?.other ?? '') &&
+    (label?.problem ? problems.includes(label.problem) : problems.length === 0)
+  );
 }

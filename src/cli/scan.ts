@@ -1,7 +1,7 @@
-import { toNodeStatus, worstFirst } from '../model/node-status.ts';
+import { toNodeStatus, troubledFirst } from '../model/node-status.ts';
 import { attempt } from '../model/problem.ts';
 import { toCsv } from '../present/terminal/csv.ts';
-import { type ScanRow, scanNotes, scanTable } from '../present/terminal/scan-text.ts';
+import { scanNotes, type ScanRow, scanTable } from '../present/terminal/scan-text.ts';
 import { printable, toJson } from '../present/terminal/terminal-text.ts';
 import { wordDiagnosis } from '../present/words/diagnosis-json.ts';
 import { scanCluster } from '../services/fleet/scan.ts';
@@ -38,7 +38,7 @@ export async function scan(input: ScanInput): Promise<number> {
   const rows = scans
     .flatMap((result) => (result.ok ? result.value.diagnoses : []))
     .map((diagnosis) => ({ diagnosis, status: toNodeStatus(diagnosis, clock.nowMs()) }))
-    .sort((a, b) => worstFirst(a.status, b.status));
+    .sort((a, b) => troubledFirst(a.status, b.status));
   stdout.write(render(rows, input));
   for (const result of scans) {
     const notes = result.ok

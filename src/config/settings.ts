@@ -162,6 +162,11 @@ export const CLUSTER_SETTINGS = {
     parse: channelId,
     help: "The id of the channel for alerts and halted restarts. Slack shows it at the bottom of the channel's details. Invite the bot there.",
   },
+  WATCH: {
+    parse: listOf(oneOf('kubelet', 'runtime', 'system-pods', 'unaccounted')),
+    help: 'What sweeps judge and alert on, comma-separated: kubelet, runtime, system-pods, unaccounted. A check judges all of them.',
+    default: 'kubelet,runtime,system-pods,unaccounted',
+  },
   ALERT_MIN_SEVERITY: {
     parse: oneOf('low', 'high', 'critical'),
     help: 'The lowest severity that raises an alert: low, high or critical.',

@@ -58,12 +58,13 @@ export function demoFleet(nowMs: number): NodeSpec[] {
     node('node-7', {
       labels: { pool: 'batch' },
       memoryPressure: true,
+      evictions: 2,
       availableBytes: 80 * MIB,
       podBytes: { 'batch/indexer-0': 3.1 * GIB, 'batch/exporter-0': 190 * MIB },
     }),
     node('node-8', { failure: 'profiling-off' }),
     node('node-9', { ...leaking, snapshot: 2, availableBytes: 700 * MIB }),
-    node('node-10', {}),
+    node('node-10', { recording: 'runtime-exec-leak', availableBytes: 330 * MIB }),
     node('node-11', {}),
   ];
 }
@@ -92,6 +93,7 @@ export const REPLAYED_SCENE: Scene = {
     { text: 'node-5', note: 'a restart would kill a pod' },
     { text: 'node-6', note: 'leaking goroutines' },
     { text: 'node-7', note: 'short of memory' },
+    { text: 'node-10', note: 'containerd leaks' },
     { text: 'ndoe-1', note: 'a typo' },
     { text: 'all', note: 'the fleet, worst first' },
     { text: 'digest now', note: 'the digest' },
@@ -101,6 +103,6 @@ export const REPLAYED_SCENE: Scene = {
 };
 
 export function realScene(context: string): Scene {
-  const suggestions = REPLAYED_SCENE.suggestions.filter(({ text }) => !/-\d$/.test(text));
+  const suggestions = REPLAYED_SCENE.suggestions.filter(({ text }) => !/-\d+$/.test(text));
   return { realCluster: context, suggestions: [{ text: '', note: 'pick a node' }, ...suggestions] };
 }

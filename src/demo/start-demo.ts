@@ -87,5 +87,6 @@ function pastOf(replay: ReplayCluster): AppOptions['past'] {
     target: { cluster: replay.context, node: name, component: 'kubelet' },
     uid,
     readings: demoHistory(replay, name, nowMs),
+    accounts: replay.accounts(name),
   }));
 }

@@ -4,9 +4,7 @@ import { UNCLASSIFIED } from '../model/diagnosis.ts';
 import { ProblemError } from '../model/problem.ts';
 import { parseQuantity } from '../model/quantity.ts';
 import type { KnownBug } from '../model/symptom.ts';
-import type { ComponentId } from '../model/target.ts';
-import { SPECS } from './components/components.ts';
-import { KUBELET_SPEC } from './components/kubelet.ts';
+import { type Component, COMPONENT_IDS } from '../model/target.ts';
 import { compareVersions, parseVersion } from './version.ts';
 
 const Text = z.string().trim().min(1).max(500);
@@ -65,7 +63,9 @@ const KnownLeak = z
       .regex(/^[a-z\d][a-z\d-]{0,62}$/, 'expected lower-case letters, digits and hyphens')
       .refine((id) => id !== UNCLASSIFIED, 'this id is reserved'),
     title: Text,
-    component: z.enum(Object.keys(SPECS)).default(KUBELET_SPEC.id),
+    component: z.enum(COMPONENT_IDS).default('kubelet'),
+    /** Which runtime or system pod it is in, such as "containerd" or "kube-proxy". */
+    program: Text.optional(),
     url: z.url({ protocol: /^https?$/ }).optional(),
     versions: z.array(VersionRange).default([]),
     signature: Signature.optional(),
@@ -130,8 +130,18 @@ export function isAffectedVersion(catalogue: Catalogue, version: string | null):
   return catalogue.some((leak) => affectedRange(leak, version) !== null);
 }
 
-export function entriesFor(catalogue: Catalogue, component: ComponentId): Catalogue {
-  return catalogue.filter((leak) => leak.component === component);
+/** The first version that is without all the leaks that this one has, and that have a fix. */
+export function upgradeFor(catalogue: Catalogue, version: string | null): string | null {
+  const fixes = catalogue.flatMap((leak) => affectedRange(leak, version)?.fixed ?? []);
+  return fixes.sort(compareVersions).at(-1) ?? null;
+}
+
+export function entriesFor(
+  catalogue: Catalogue,
+  { id, name, family }: Pick<Component, 'id' | 'name' | 'family'>,
+): Catalogue {
+  const program = (family ?? name)?.split('/').at(-1);
+  return catalogue.filter((leak) => leak.component === id && (leak.program ?? program) === program);
 }
 
 export function bugOf({ id, title, url }: KnownLeak): KnownBug {

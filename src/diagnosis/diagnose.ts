@@ -37,6 +37,8 @@ export interface DiagnoseInput {
   readonly baseline?: Baseline | null;
   readonly lastProfiled?: ProfileVerdict | null;
   readonly peers?: Peers | null;
+  /** How fast all else on the node grows, for the forecast. */
+  readonly othersBytesPerDay?: number;
   readonly catalogue: Catalogue;
 }
 
@@ -46,6 +48,7 @@ interface Context {
   readonly neighbours: Neighbours | null;
   readonly baseline: Baseline | null;
   readonly earlier: ProfileVerdict | null;
+  readonly othersBytesPerDay: number;
 }
 
 interface Examination {
@@ -72,7 +75,8 @@ function contextOf(subject: Subject, input: DiagnoseInput): Context {
   const { spec, snapshot, load } = subject;
   const { baseline, lastProfiled, peers } = input;
   return {
-    catalogue: entriesFor(input.catalogue, spec.id),
+    catalogue: entriesFor(input.catalogue, spec),
+    othersBytesPerDay: input.othersBytesPerDay ?? 0,
     neighbours: peers && load !== null ? neighboursOf(peers, snapshot.nodeName, load) : null,
     baseline: baseline && isBaselineOf(baseline, subject) ? baseline : null,
     earlier: lastProfiled && isOfProcess(lastProfiled, subject) ? lastProfiled : null,
@@ -102,19 +106,22 @@ function examine(subject: Subject, context: Context): Examination {
 
 function conclude(
   subject: Subject,
-  { catalogue, neighbours, earlier }: Context,
+  { catalogue, neighbours, earlier, othersBytesPerDay }: Context,
   { findings, clearedRise }: Examination,
 ): Diagnosis {
   const blank = blankDiagnosis(subject);
   const { version, nodeMemory } = blank;
   const [lead] = findings;
   const { evidence: outlook, ...urgency } = lead
-    ? urgencyOf(subject, lead, nodeMemory)
+    ? urgencyOf(subject, lead, nodeMemory, othersBytesPerDay)
     : NOT_URGENT;
   const leak = lead?.verdict === 'leak' ? leakOf(lead, catalogue, version) : null;
   const proof = proveFix(subject, catalogue);
   const fix = proof?.fix ?? (leak ? null : standingFix(subject, earlier));
   const peerRssBytes = neighbours && typicalRssBytes(neighbours);
+  const evidence = lead
+    ? findingsEvidence(subject, lead, findings.slice(1))
+    : steadyEvidence(subject);
   const otherBugs = catalogue.filter(({ id }) => id !== leak?.id);
   return {
     ...blank,
@@ -125,7 +132,7 @@ function conclude(
     fix,
     peerRssBytes,
     evidence: [
-      ...(lead ? findingsEvidence(subject, lead, findings.slice(1)) : steadyEvidence(subject)),
+      ...evidence,
       ...outlook,
       ...measuredEvidence(subject, peerRssBytes),
       ...(proof ? [proof.evidence] : []),

@@ -27,15 +27,29 @@ const RESTART_DROP = 0.6;
 /** Adds to a history that is oldest first, and thins it. A reading of the same moment is replaced. */
 export function addReading<T extends Observation>(history: readonly T[], reading: T): T[] {
   if (reading.atMs <= (history.at(-1)?.atMs ?? -Infinity)) return downsample([...history, reading]);
-  const all = [...history, reading];
-  const fresh = agesOf(all).findIndex((ageMs) => ageMs <= MAX_AGE_MS);
-  const kept = all.slice(fresh);
-  while (kept.length > MAX_POINTS) kept.splice(leastMissed(kept), 1);
+  return thinned([...history, reading], MAX_POINTS, readingWeight);
+}
+
+interface Timed {
+  readonly atMs: number;
+}
+
+/** How many times as much as an ordinary one the item between two others would be missed. */
+type Weigh<T> = (before: T, item: T, after: T) => number;
+
+/** Keeps a month of a series that is oldest first, in at most `max` items: the recent ones densest. */
+export function thinned<T extends Timed>(
+  all: readonly T[],
+  max: number,
+  weigh: Weigh<T> = () => 1,
+): T[] {
+  const kept = all.slice(agesOf(all).findIndex((ageMs) => ageMs <= MAX_AGE_MS));
+  while (kept.length > max) kept.splice(leastMissed(kept, weigh), 1);
   return kept;
 }
 
 /** How long before the last reading each was taken. */
-function agesOf(readings: readonly Observation[]): number[] {
+function agesOf(readings: readonly Timed[]): number[] {
   let ageMs = 0;
   let laterMs = readings.at(-1)?.atMs ?? 0;
   return readings
@@ -58,7 +72,7 @@ export function downsample<T extends Observation>(readings: readonly T[]): T[] {
  * The reading whose loss leaves the smallest hole for its age. Keeping strict minima would push old
  * points, thinned more often, to the bottom of each daily cycle, and that looks like growth.
  */
-function leastMissed(readings: readonly Observation[]): number {
+function leastMissed<T extends Timed>(readings: readonly T[], weigh: Weigh<T>): number {
   const ages = agesOf(readings);
   let best = 1;
   let bestCost = Infinity;
@@ -68,15 +82,16 @@ function leastMissed(readings: readonly Observation[]): number {
     if (!before || !after) continue;
     const hole = (after.atMs - before.atMs) / ((ages[at + 1] ?? 0) + RECENT_MS);
     if (hole * SPIKE_WEIGHT >= bestCost) continue;
-    const isSpike =
-      2 * sizeOf(readings[at] ?? before) > SPIKE_FACTOR * (sizeOf(before) + sizeOf(after));
-    const weight = isSpike ? SPIKE_WEIGHT : 1;
-    const cost = isSameProcess(before.processStartMs, after.processStartMs)
-      ? hole * weight
-      : hole * RESTART_WEIGHT;
+    const cost = hole * weigh(before, readings[at] ?? before, after);
     if (cost < bestCost) [best, bestCost] = [at, cost];
   }
   return best;
+}
+
+function readingWeight(before: Observation, reading: Observation, after: Observation): number {
+  if (!isSameProcess(before.processStartMs, after.processStartMs)) return RESTART_WEIGHT;
+  const isSpike = 2 * sizeOf(reading) > SPIKE_FACTOR * (sizeOf(before) + sizeOf(after));
+  return isSpike ? SPIKE_WEIGHT : 1;
 }
 
 /** The readings of the process of `latest`, from the end of its warm-up to `latest`, oldest first. */

@@ -1,5 +1,7 @@
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Problem } from '../model/problem.ts';
+import { isoTime } from '../model/units.ts';
+import { componentOf } from './components/spec.ts';
 import { groupGaps } from './missing.ts';
 import { nodeMemoryEvidence, nodeMemoryOf } from './node-state.ts';
 import type { Subject } from './subject.ts';
@@ -8,7 +10,7 @@ import type { Subject } from './subject.ts';
 export function blankDiagnosis(subject: Subject): Diagnosis {
   const { spec, snapshot, now } = subject;
   return {
-    component: { id: spec.id, noun: spec.noun },
+    component: componentOf(spec),
     cluster: snapshot.cluster,
     node: snapshot.nodeName,
     observedAt: snapshot.observedAtMs === null ? null : isoTime(snapshot.observedAtMs),
@@ -28,6 +30,9 @@ export function blankDiagnosis(subject: Subject): Diagnosis {
     advice: [],
     missing: [],
     lastProfiled: null,
+    nodeProblems: [],
+    others: [],
+    account: null,
   };
 }
 
@@ -57,8 +62,4 @@ function unknown(subject: Subject, main?: Problem): Diagnosis {
     evidence: nodeMemoryEvidence(blank.nodeMemory),
     missing: groupGaps(subject.snapshot.gaps.filter((gap) => gap.problem.cause !== main?.cause)),
   };
-}
-
-function isoTime(atMs: number): string {
-  return new Date(atMs).toISOString().replace(/\.\d+Z$/, 'Z');
 }

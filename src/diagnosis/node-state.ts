@@ -1,17 +1,17 @@
 import type { Advice } from '../model/advice.ts';
+import { toAccount } from '../model/divide-memory.ts';
 import type { Evidence } from '../model/evidence.ts';
-import type { MemoryUser, NodeMemoryState } from '../model/node-memory.ts';
+import {
+  HOST_USER,
+  type MemoryUser,
+  type NodeMemoryState,
+  RUNTIME_USER,
+} from '../model/node-memory.ts';
 import type { Finding } from './finding.ts';
-import { sum } from './statistics.ts';
 import type { Subject } from './subject.ts';
 import { NODE_MEMORY } from './thresholds.ts';
 
 const TOP_USERS = 3;
-const UNACCOUNTED = 'host processes';
-const SYSTEM_NAMES = new Map([
-  ['runtime', 'the container runtime'],
-  ['misc', 'system services'],
-]);
 
 export function nodeMemoryOf(subject: Subject): NodeMemoryState {
   const { node, memory } = subject.snapshot;
@@ -30,21 +30,15 @@ export function nodeMemoryOf(subject: Subject): NodeMemoryState {
   };
 }
 
-function usersOf({ spec, snapshot: { memory, reading } }: Subject): MemoryUser[] {
-  if (!memory) return [];
-  const group = (name: string | null): number | undefined =>
-    memory.system.find((user) => user.name === name)?.bytes;
-  const services = memory.system
-    .filter(({ name }) => name !== spec.systemContainer && name !== 'pods')
-    .map(({ name, bytes }) => ({ name: SYSTEM_NAMES.get(name) ?? name, bytes }));
-  const podBytes = Math.max(group('pods') ?? 0, sum(memory.pods.map(({ bytes }) => bytes)));
-  const accounted =
-    podBytes +
-    (group(spec.systemContainer) ?? reading?.rssBytes ?? 0) +
-    sum(services.map(({ bytes }) => bytes));
-  // A source that lists no pods has not shown that the rest is outside them.
-  const restBytes = podBytes > 0 ? (memory.workingSetBytes ?? 0) - accounted : 0;
-  return [...memory.pods, ...services, { name: UNACCOUNTED, bytes: restBytes }];
+function usersOf({ snapshot }: Subject): MemoryUser[] {
+  const { runtime, rest } = toAccount(snapshot)?.bytes ?? {};
+  return [
+    ...(snapshot.memory?.pods ?? [])
+      .slice(0, TOP_USERS)
+      .map(({ name, bytes }) => ({ name, bytes })),
+    { name: RUNTIME_USER, bytes: runtime ?? 0 },
+    { name: HOST_USER, bytes: rest ?? 0 },
+  ];
 }
 
 export function nodeMemoryEvidence(memory: NodeMemoryState): Evidence[] {

@@ -1,4 +1,5 @@
 import type { Evidence } from '../model/evidence.ts';
+import type { Observation } from '../model/reading.ts';
 import type { Finding } from './finding.ts';
 import type { Subject } from './subject.ts';
 import { canShowTrend, spanMsOf } from './trend.ts';
@@ -40,7 +41,25 @@ export function steadyEvidence({ run }: Subject): Evidence[] {
   const fewest = run.reduce((least, { pods }) => Math.min(least, pods ?? least), Infinity);
   const most = run.reduce((peak, { pods }) => Math.max(peak, pods ?? peak), 0);
   const pods = most > fewest ? { fewest, most } : null;
-  return [{ kind: 'no-trend', readings: run.length, spanMs: spanMsOf(run), pods }];
+  return [
+    ...growthWithPods(run),
+    { kind: 'no-trend', readings: run.length, spanMs: spanMsOf(run), pods },
+  ];
+}
+
+/** A chart that climbs this much alarms people, unless they are told why it does. */
+const VISIBLE_RISE = 1.2;
+
+function growthWithPods(run: readonly Observation[]): Evidence[] {
+  const now = run.at(-1);
+  const emptiest = run.reduce((a, b) => ((b.pods ?? Infinity) < (a.pods ?? Infinity) ? b : a));
+  const [from, to] = [emptiest.rssBytes, now?.rssBytes];
+  if (!now?.pods || emptiest.pods === null || !from || !to) return [];
+  if (to < VISIBLE_RISE * from || now.pods < VISIBLE_RISE * emptiest.pods + 5) return [];
+  const pods = { from: emptiest.pods, to: now.pods };
+  return [
+    { kind: 'grew-with-pods', rssBytes: { from, to }, pods, spanMs: now.atMs - emptiest.atMs },
+  ];
 }
 
 /** What was measured, whatever the verdict. */

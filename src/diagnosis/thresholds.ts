@@ -35,6 +35,12 @@ export const NODE_MEMORY = {
   shortBelowShare: 0.1,
   /** A process with less than this share of the node is not why the node is short. */
   bystanderBelowShare: 0.02,
+  /** For how long an eviction or an OOM kill counts against its node. */
+  recentMs: HOUR_MS,
+  /** An older account of a node's memory is neither shown nor judged. */
+  accountGoodForMs: DAY_MS,
+  /** A smaller system pod harms nobody by being twice the size of its siblings. */
+  comparedWithSiblingsBytes: 256 * MIB,
 } as const;
 
 /** A trend's strength is its rise, beyond what pods explain, in multiples of the signal's bar. */

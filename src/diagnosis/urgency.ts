@@ -19,9 +19,15 @@ export interface Urgency {
 
 export const NOT_URGENT: Urgency = { severity: 'none', growth: null, forecast: null, evidence: [] };
 
-export function urgencyOf(subject: Subject, finding: Finding, node: NodeMemoryState): Urgency {
+export function urgencyOf(
+  subject: Subject,
+  finding: Finding,
+  node: NodeMemoryState,
+  othersBytesPerDay: number,
+): Urgency {
   const fit = rssFit(subject, finding.sinceMs ?? -Infinity);
-  const outlook = fit && finding.verdict === 'leak' ? outlookOf(subject, fit, node) : null;
+  const outlook =
+    fit && finding.verdict === 'leak' ? outlookOf(subject, fit, node, othersBytesPerDay) : null;
   const growth = fit
     ? ({ of: 'rss', bytesPerDay: Math.round(fit.slope * DAY_MS) } as const)
     : lifetimeGrowth(subject, finding);
@@ -58,6 +64,7 @@ function outlookOf(
   { snapshot, now }: Subject,
   fit: LineFit,
   node: NodeMemoryState,
+  othersBytesPerDay: number,
 ): Outlook | null {
   const { capacityBytes, availableBytes } = node;
   const rssBytes = now.rssBytes ?? 0;
@@ -71,19 +78,23 @@ function outlookOf(
   const least = room(
     availableBytes ?? unclaimed - (parseQuantity(snapshot.node?.allocatable.memory) ?? Infinity),
   );
-  const earliestMs = least / Math.max(fit.fastSlope, fit.slope * (1 + FORECAST.minSpread));
-  const latestMs = most / Math.min(fit.slowSlope, fit.slope * (1 - FORECAST.minSpread));
+  const others = othersBytesPerDay / DAY_MS;
+  const [fast, slow] = [1 + FORECAST.minSpread, 1 - FORECAST.minSpread];
+  const earliestMs = least / (Math.max(fit.fastSlope, fit.slope * fast) + others * fast);
+  const latestMs = most / (Math.min(fit.slowSlope, fit.slope * slow) + others * slow);
+  const expectedMs = most / (fit.slope + others);
 
   return {
     forecast: {
       earliestSeconds: Math.round(earliestMs / 1000),
       latestSeconds: Math.round(latestMs / 1000),
-      evictionRssBytes: rssBytes + most,
+      evictionRssBytes: Math.round(rssBytes + fit.slope * expectedMs),
     },
-    expectedMs: most / fit.slope,
+    expectedMs,
     evidence: {
       kind: 'forecast',
       rssBytesPerDay: fit.slope * DAY_MS,
+      othersBytesPerDay,
       thresholdBytes: threshold ?? FORECAST.defaultThresholdBytes,
       isThresholdAssumed: threshold === null,
       earliestMs: availableBytes === null ? null : earliestMs,

@@ -8,7 +8,7 @@ const STAGES = ['alpha', 'beta', 'rc'];
  * `v1.36.3-eks-1` or `-gke.2` before v1.36.3, and so call a fixed kubelet affected.
  */
 export function parseVersion(text: string): Version | null {
-  const match = /^v?(\d+)\.(\d+)\.(\d+)(?:-(alpha|beta|rc)\.?(\d+))?(?:$|[-+.])/.exec(text.trim());
+  const match = /^v?(\d+)\.(\d+)\.(\d+)(?:-(alpha|beta|rc)\.?(\d+))?(?:$|[-+.~])/.exec(text.trim());
   if (!match) return null;
   const [, major, minor, patch, stage, number = 0] = match;
   return [major, minor, patch, stage ? STAGES.indexOf(stage) : STAGES.length, number].map(Number);

@@ -1,11 +1,18 @@
 import type { Leak, Severity } from '../model/diagnosis.ts';
+import {
+  causeOf,
+  componentKey,
+  type NodeStatus,
+  severityRank,
+  worseOf,
+} from '../model/node-status.ts';
 import { DAY_MS } from '../model/units.ts';
 import { type CauseGroup, groupByCause, isLeaking } from './causes.ts';
 import { isFromTheFuture } from './clock-jump.ts';
 import type { LeakTrail } from './leak-trail.ts';
-import { type Snooze, coversCause, isSilenced } from './snoozes.ts';
-import { type NodeStatus, causeOf, severityRank, worseOf } from '../model/node-status.ts';
-import { type TrackedNode, statusesOf } from './tracked-node.ts';
+import { wellStatus } from './other-trails.ts';
+import { coversCause, isSilenced, type Snooze } from './snoozes.ts';
+import { statusesOf, type TrackedNode } from './tracked-node.ts';
 
 /** What has been said about one cause on one cluster. */
 export interface Episode {
@@ -38,9 +45,27 @@ export type Alert = { readonly cluster: string; readonly leak: Leak } & (
   | { readonly kind: 'cleared'; readonly by: 'proof' | 'time'; readonly nodes: number }
 );
 
+/** One component on one node. */
+export type Watched = Pick<TrackedNode, 'status' | 'contact' | 'trail'>;
+
+/** The components besides the kubelet that are unwell, or have leaked before. */
+export function othersOf(nodes: readonly TrackedNode[]): Watched[] {
+  return nodes.flatMap(({ status, contact, otherTrails }) => {
+    const now = new Map(status.others.map((other) => [componentKey(other.component), other]));
+    const trails = new Map(
+      otherTrails.map(({ component, trail }) => [componentKey(component), trail]),
+    );
+    return [...new Set([...now.keys(), ...trails.keys()])].map((kind) => ({
+      status: now.get(kind) ?? wellStatus(status),
+      contact,
+      trail: trails.get(kind) ?? null,
+    }));
+  });
+}
+
 export interface Situation {
   readonly cluster: string;
-  readonly nodes: readonly TrackedNode[];
+  readonly nodes: readonly Watched[];
   readonly minSeverity: Severity;
   readonly snoozes: readonly Snooze[];
   readonly nowMs: number;

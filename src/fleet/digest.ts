@@ -2,11 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Leak } from '../model/diagnosis.ts';
 import { groupBy } from '../model/group-by.ts';
 import {
-  type NodeStatus,
-  type VerdictCounts,
   causeOf,
+  componentKey,
   countVerdicts,
+  isWell,
+  type NodeStatus,
   severityRank,
+  type VerdictCounts,
   worstFirst,
 } from '../model/node-status.ts';
 import type { Problem } from '../model/problem.ts';
@@ -40,7 +42,7 @@ export interface Digest {
   readonly views: readonly ClusterView[];
   readonly selector: string | null;
   readonly counts: VerdictCounts;
-  /** Every cluster was read, and every node in them is healthy. */
+  /** Every cluster was read, and there is nothing against any node in them. */
   readonly isAllWell: boolean;
   /** Worst first, across clusters. */
   readonly groups: readonly CauseGroup[];
@@ -92,6 +94,8 @@ export interface Changes {
 interface Unwell extends Pick<NodeStatus, 'verdict' | 'severity'> {
   /** The verdict dates from before the node stopped answering. */
   readonly isSilent?: true;
+  /** The node's problems and its other unwell components, for telling whether they have changed. */
+  readonly besides?: string;
 }
 
 /** What a digest said, as far as the next one needs to know. */
@@ -122,13 +126,12 @@ export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDig
   const isNews = (upgrade: Upgrade): boolean =>
     upgrade.versions.some(({ leaking }) => leaking > 0) ||
     !before?.upgrades.some((earlier) => isSameProgress(earlier, upgrade));
-  const counts = countVerdicts(views.flatMap(({ statuses }) => statuses));
-  const unwell = counts.leak + counts.suspect + counts.unknown;
+  const all = views.flatMap(({ statuses }) => statuses);
   const digest = {
     views,
     selector,
-    counts,
-    isAllWell: unwell === 0 && views.every(({ problem }) => problem === null),
+    counts: countVerdicts(all),
+    isAllWell: all.every(isWell) && views.every(({ problem }) => problem === null),
     groups: views
       .flatMap((view) => groupByCause(view.cluster, withoutStaleForecasts(view), nowMs))
       .sort((a, b) => worstFirst(a.nodes[0], b.nodes[0])),
@@ -155,11 +158,13 @@ function silentLeaksOf(view: ClusterView, nowMs: number): SilentLeak[] {
   });
 }
 
-/** The forecast for a node that has stopped answering would soon say "now" for ever. */
+/** Of each component. The forecast for a node that has stopped answering would soon say "now" for ever. */
 function withoutStaleForecasts({ statuses, lastAnswerMsByNode }: ClusterView): NodeStatus[] {
-  return statuses.map((status) =>
-    lastAnswerMsByNode?.has(status.node) ? { ...status, evictionAtMs: null } : status,
-  );
+  return statuses
+    .flatMap((status) => [status, ...status.others])
+    .map((status) =>
+      lastAnswerMsByNode?.has(status.node) ? { ...status, evictionAtMs: null } : status,
+    );
 }
 
 function restartedKeys({ views, restarts }: DigestInput): Set<string> {
@@ -184,10 +189,19 @@ function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell
     return Object.entries(before?.unwell ?? {}).filter(([key]) => key.startsWith(prefix));
   }
   return view.statuses
-    .filter(({ verdict }) => verdict !== 'healthy')
-    .map(({ node, verdict, severity }) => {
+    .filter((status) => !isWell(status))
+    .map(({ node, verdict, severity, problems, others }) => {
       const isSilent = verdict === 'leak' && view.lastAnswerMsByNode?.has(node);
-      return [prefix + node, isSilent ? { verdict, severity, isSilent } : { verdict, severity }];
+      const besides = [
+        ...problems.map(({ code }) => code),
+        ...others.map(
+          (other) => `${componentKey(other.component)} ${other.verdict} ${other.severity}`,
+        ),
+      ].join();
+      return [
+        prefix + node,
+        { verdict, severity, ...(isSilent && { isSilent }), ...(besides && { besides }) },
+      ];
     });
 }
 

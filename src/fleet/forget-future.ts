@@ -1,6 +1,5 @@
 // What was stored while the clock was ahead would pass for recent until that date came.
 import { isFromTheFuture } from './clock-jump.ts';
-import type { Observation } from '../model/reading.ts';
 import type { LastVerdict, NodeHistory } from './node-history.ts';
 import type { TrackedNode } from './tracked-node.ts';
 
@@ -12,6 +11,7 @@ export function trackedAt(tracked: TrackedNode, nowMs: number): TrackedNode {
   return {
     ...tracked,
     triedAtMs: isAhead(triedAtMs) ? nowMs : triedAtMs,
+    surveyedAtMs: isAhead(tracked.surveyedAtMs) ? null : tracked.surveyedAtMs,
     pending: pending.filter(({ atMs }) => !isAhead(atMs)),
     profiled: isAhead(profiled?.reading.atMs) ? null : profiled,
     trail: trail && isAhead(trail.healthySinceMs) ? { ...trail, healthySinceMs: null } : trail,
@@ -24,6 +24,7 @@ export function historyAt(history: NodeHistory, nowMs: number): NodeHistory {
   return {
     ...history,
     readings: withoutExcursion(readings, nowMs),
+    accounts: withoutExcursion(history.accounts, nowMs),
     baseline: baseline && isFromTheFuture(baseline.atMs, nowMs) ? null : baseline,
     headroom: headroom && isFromTheFuture(headroom.atMs, nowMs) ? null : headroom,
     last: last && isFromTheFuture(last.atMs, nowMs) ? redated(last, nowMs) : last,
@@ -40,7 +41,10 @@ function redated(last: LastVerdict, nowMs: number): LastVerdict {
  * Readings from the future may be true ones, if it is now that the clock is wrong. So they go only
  * if they look like an excursion: shorter than the way to them, and than the rest of the history.
  */
-function withoutExcursion(readings: readonly Observation[], nowMs: number): readonly Observation[] {
+function withoutExcursion<T extends { readonly atMs: number }>(
+  readings: readonly T[],
+  nowMs: number,
+): readonly T[] {
   const ahead = readings.filter(({ atMs }) => isFromTheFuture(atMs, nowMs));
   const [oldest, first, last] = [readings[0], ahead[0], ahead.at(-1)];
   if (!oldest || !first || !last) return readings;

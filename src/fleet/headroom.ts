@@ -12,16 +12,25 @@ export interface Headroom {
   readonly config: KubeletConfig | null;
 }
 
-export function toHeadroom({ reading, memory, config }: Snapshot): Headroom | null {
+export function toHeadroom(
+  { reading, memory, config }: Snapshot,
+  before: Headroom | null,
+): Headroom | null {
   const availableBytes = memory?.availableBytes ?? null;
-  if (reading === null || availableBytes === null) return null;
-  return { atMs: reading.atMs, bytes: availableBytes + reading.rssBytes, config };
+  if (reading === null || availableBytes === null) return before;
+  // A survey does not read the configuration.
+  return {
+    atMs: reading.atMs,
+    bytes: availableBytes + reading.rssBytes,
+    config: config ?? before?.config ?? null,
+  };
 }
 
 /** Fills in a node's memory, if it was not measured, as though all else used what it did before. */
 export function withAssumedMemory(snapshot: Snapshot, headroom: Headroom | null): Snapshot {
   const { reading } = snapshot;
-  if (snapshot.memory || !reading || !headroom) return snapshot;
+  if (!reading || !headroom) return snapshot;
+  if (snapshot.memory) return { ...snapshot, config: snapshot.config ?? headroom.config };
   const memoryAgeMs = Math.max(0, reading.atMs - headroom.atMs);
   if (memoryAgeMs > GOOD_FOR_MS) return snapshot;
   const availableBytes = Math.max(0, headroom.bytes - reading.rssBytes);

@@ -1,26 +1,31 @@
 import { type Baseline, toBaseline } from '../diagnosis/baseline.ts';
 import type { Catalogue } from '../diagnosis/catalogue.ts';
 import type { ComponentSpec } from '../diagnosis/components/spec.ts';
-import { diagnose } from '../diagnosis/diagnose.ts';
-import { LONGEST_GAP_MS, addReading } from '../diagnosis/history.ts';
+import { addReading, LONGEST_GAP_MS } from '../diagnosis/history.ts';
+import { diagnoseNode } from '../diagnosis/node/diagnose-node.ts';
+import type { Siblings } from '../diagnosis/node/siblings.ts';
 import type { Peers } from '../diagnosis/peers.ts';
 import { type Subject, subjectOf } from '../diagnosis/subject.ts';
+import type { Account } from '../model/account.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
-import { type NodeStatus, causeOf, toNodeStatus } from '../model/node-status.ts';
-import { type Observation, type Reading, isSameProcess } from '../model/reading.ts';
+import { causeOf, type NodeStatus, toNodeStatus } from '../model/node-status.ts';
+import { isSameProcess, type Observation, type Reading } from '../model/reading.ts';
 import type { Snapshot } from '../model/snapshot.ts';
+import { COMPONENT_IDS, type ComponentId } from '../model/target.ts';
 import { DAY_MS, MINUTE_MS } from '../model/units.ts';
 import { historyAt, trackedAt } from './forget-future.ts';
 import { toHeadroom, withAssumedMemory } from './headroom.ts';
 import { followTrail } from './leak-trail.ts';
 import {
+  historyFor,
   type LastVerdict,
   type NodeHistory,
-  historyFor,
   withPending,
   withSourceHistory,
+  withSurvey,
 } from './node-history.ts';
-import { type NodeIdentity, type TrackedNode, isInTransit, trackedOf } from './tracked-node.ts';
+import { followOtherTrails } from './other-trails.ts';
+import { isInTransit, type NodeIdentity, type TrackedNode, trackedOf } from './tracked-node.ts';
 
 /** A baseline from before this age makes warm-up look like growth, so a later one replaces it. */
 const COLD_BASELINE_MS = 30 * MINUTE_MS;
@@ -35,6 +40,8 @@ export interface Look {
   readonly depth: 'metrics' | 'full';
   /** What the source itself remembers, oldest first. */
   readonly sourceHistory: readonly Reading[];
+  /** What lists and alerts are to know of; everything by default. A full look judges the rest too. */
+  readonly watched?: readonly ComponentId[];
 }
 
 /** All that is known of a target. */
@@ -42,6 +49,7 @@ export interface Known {
   readonly tracked: TrackedNode | null;
   readonly history: NodeHistory | null;
   readonly peers: Peers | null;
+  readonly siblings?: Siblings | null;
 }
 
 export interface Rules {
@@ -50,30 +58,43 @@ export interface Rules {
 }
 
 /** A verdict, and what is known of the target after it. */
-export interface Judgement extends Omit<Known, 'peers'> {
+export interface Judgement extends Pick<Known, 'history'> {
   readonly diagnosis: Diagnosis;
   readonly tracked: TrackedNode;
   /** What the verdict went by, without the look's own reading. */
   readonly readings: readonly Observation[];
-  /** Whether the verdict, its severity or its cause differs from the one before. */
+  readonly accounts: readonly Account[];
+  /** Whether a verdict, its severity, its cause or the node's problems differ from before. */
   readonly isNews: boolean;
 }
 
 /** Judges a look by all that is known, and adds it to that. Every verdict is reached here. */
 export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look): Judgement {
-  const { before, history } = recall(node, known, look.snapshot.observedAtMs);
+  const { before, history } = recall(node, known, look.snapshot);
+  const { accounts } = history;
   const own = withPending(history.readings, before.pending);
   const readings = withSourceHistory(own, look.sourceHistory);
-  const diagnosis = diagnose({
+  const diagnosis = diagnoseNode({
     ...rules,
     snapshot: withAssumedMemory(look.snapshot, history.headroom),
     history: readings,
     baseline: history.baseline,
     lastProfiled: history.last?.diagnosis.lastProfiled,
     peers: known.peers,
+    accounts,
+    incidents: history.incidents,
+    siblings: known.siblings ?? {},
+    components: (look.depth === 'metrics' && look.watched) || COMPONENT_IDS,
   });
   const { reading } = look.snapshot;
-  const unchanged = { diagnosis, readings, tracked: before, history: known.history, isNews: false };
+  const unchanged = {
+    diagnosis,
+    readings,
+    accounts,
+    tracked: before,
+    history: known.history,
+    isNews: false,
+  };
   if (reading && isOvertaken(reading, history.last)) return unchanged;
 
   const revision = Math.max(history.revision, before.revision) + 1;
@@ -85,9 +106,14 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
       history: { ...history, revision, readings: addReading(readings, reading) },
     };
   }
-  const after = reading
-    ? answered(rules, { ...before, revision }, { look, reading, diagnosis })
-    : silent({ ...before, revision }, look.snapshot, diagnosis);
+  const status = statusOf(diagnosis, look);
+  const seen = reading
+    ? answered(rules, { ...before, revision }, { look, reading, status })
+    : silent({ ...before, revision }, look.snapshot, status);
+  const after = {
+    ...seen,
+    otherTrails: followOtherTrails(seen.otherTrails, seen.status, accounts.at(-1)),
+  };
   const judged = { ...unchanged, tracked: after, isNews: isNews(before.status, after.status) };
   if (diagnosis.verdict === 'unknown') {
     return { ...judged, diagnosis: withLastLeak(diagnosis, history.last, look.snapshot) };
@@ -99,12 +125,24 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
 function recall(
   node: NodeIdentity,
   known: Known,
-  nowMs: number | null,
+  snapshot: Snapshot,
 ): { before: TrackedNode; history: NodeHistory } {
   const before = trackedOf(node, known.tracked);
   const history = historyFor(node.uid, known.history);
-  if (nowMs === null) return { before, history };
-  return { before: trackedAt(before, nowMs), history: historyAt(history, nowMs) };
+  const nowMs = snapshot.observedAtMs;
+  if (nowMs === null) return { before, history: withSurvey(history, snapshot) };
+  return {
+    before: trackedAt(before, nowMs),
+    history: withSurvey(historyAt(history, nowMs), snapshot),
+  };
+}
+
+function statusOf(diagnosis: Diagnosis, { snapshot, watched = COMPONENT_IDS }: Look): NodeStatus {
+  const status = toNodeStatus(diagnosis, snapshot.reading?.atMs ?? snapshot.observedAtMs ?? 0);
+  return {
+    ...status,
+    others: status.others.filter(({ component }) => watched.includes(component.id)),
+  };
 }
 
 /**
@@ -129,17 +167,22 @@ function isOvertaken(reading: Reading, last: LastVerdict | null): boolean {
 }
 
 function isNews(before: NodeStatus, after: NodeStatus): boolean {
-  const gist = ({ verdict, severity, leak }: NodeStatus): string =>
-    [verdict, severity, leak && causeOf(leak)].join();
+  const gist = ({ verdict, severity, leak, problems, others }: NodeStatus): string =>
+    [
+      verdict,
+      severity,
+      leak && causeOf(leak),
+      ...problems.map(({ code }) => code),
+      ...others.map(gist),
+    ].join();
   return gist(before) !== gist(after);
 }
 
 function answered(
   { catalogue }: Rules,
   tracked: TrackedNode,
-  { look, reading, diagnosis }: { look: Look; reading: Reading; diagnosis: Diagnosis },
+  { look, reading, status }: { look: Look; reading: Reading; status: NodeStatus },
 ): TrackedNode {
-  const status = toNodeStatus(diagnosis, reading.atMs);
   const vitals = { reading, pressure: look.snapshot.node?.memoryPressure ?? null };
   const lastStartMs = tracked.judged?.reading.processStartMs;
   const isNewProcess =
@@ -158,6 +201,7 @@ function answered(
     judged: vitals,
     pending: [],
     profiled: look.depth === 'full' ? vitals : lastProfiled,
+    surveyedAtMs: look.snapshot.memory ? reading.atMs : tracked.surveyedAtMs,
     trail: followTrail(tracked.trail, { status, reading, isNewProcess, isAfterGap, isProvable }),
   };
 }
@@ -166,14 +210,14 @@ function answered(
  * A leak does not end because its process stopped giving metrics, so lists go on showing it. Nor do
  * clean profiles make such a node healthy there.
  */
-function silent(tracked: TrackedNode, snapshot: Snapshot, diagnosis: Diagnosis): TrackedNode {
+function silent(tracked: TrackedNode, snapshot: Snapshot, status: NodeStatus): TrackedNode {
   const { node, observedAtMs } = snapshot;
   const atMs = observedAtMs ?? 0;
   const isExcused = node !== null && isInTransit(node, tracked.judged !== null, atMs);
-  const isUnchanged = tracked.status.leak !== null || diagnosis.verdict === 'healthy';
+  const isUnchanged = tracked.status.leak !== null || status.verdict === 'healthy';
   return {
     ...tracked,
-    status: isUnchanged ? tracked.status : toNodeStatus(diagnosis, atMs),
+    status: isUnchanged ? { ...tracked.status, problems: status.problems } : status,
     contact: isExcused ? 'in-transit' : 'silent',
   };
 }
@@ -205,7 +249,7 @@ function remember(
     ...history,
     readings: isWorthKeeping ? addReading(history.readings, now) : history.readings,
     baseline: nextBaseline(history.baseline, subject, diagnosis),
-    headroom: toHeadroom(snapshot) ?? history.headroom,
+    headroom: toHeadroom(snapshot, history.headroom),
     last,
   };
 }

@@ -25,7 +25,7 @@ export interface LeakTrail {
 
 export interface TrailStep {
   readonly status: NodeStatus;
-  readonly reading: Reading;
+  readonly reading: Pick<Reading, 'atMs' | 'processStartMs'>;
   readonly isNewProcess: boolean;
   /** The last verdict is so old that the clock may have jumped. Such time proves no fix. */
   readonly isAfterGap?: boolean;
@@ -52,14 +52,17 @@ export function afterRestart(trail: LeakTrail | null): LeakTrail | null {
   return trail && { ...trail, restarted: true, healthySinceMs: null };
 }
 
-function withRestartTime(trail: LeakTrail | null, { atMs }: Reading): LeakTrail | null {
+function withRestartTime(
+  trail: LeakTrail | null,
+  { atMs }: TrailStep['reading'],
+): LeakTrail | null {
   return trail && !trail.restarted ? { ...trail, restartedAtMs: atMs } : trail;
 }
 
 function whileLeaking(
   before: LeakTrail | null,
   { leak, severity }: Leaking,
-  { atMs, processStartMs }: Reading,
+  { atMs, processStartMs }: TrailStep['reading'],
 ): LeakTrail {
   const going = before && !before.restarted && before.fixedBy === null ? before : null;
   // Twice as long as the leak took to show.

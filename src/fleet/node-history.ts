@@ -1,8 +1,13 @@
 import type { Baseline } from '../diagnosis/baseline.ts';
 import { addReading, downsample } from '../diagnosis/history.ts';
-import { isFromTheFuture } from './clock-jump.ts';
+import { addAccount } from '../diagnosis/node/accounts.ts';
+import type { Account } from '../model/account.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
+import { toAccount } from '../model/divide-memory.ts';
+import type { PodIncident } from '../model/pod-incidents.ts';
 import type { Observation, Reading } from '../model/reading.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { isFromTheFuture } from './clock-jump.ts';
 import type { Headroom } from './headroom.ts';
 
 /** The bulky part of what is known of a target, read and written only when it is judged. */
@@ -12,6 +17,10 @@ export interface NodeHistory {
   readonly revision: number;
   /** Oldest first, across restarts. */
   readonly readings: readonly Observation[];
+  /** Where the node's memory went, oldest first. */
+  readonly accounts: readonly Account[];
+  /** As the kubelet's list of pods last showed them, latest first. */
+  readonly incidents: readonly PodIncident[];
   readonly baseline: Baseline | null;
   readonly headroom: Headroom | null;
   readonly last: LastVerdict | null;
@@ -32,10 +41,24 @@ export function historyFor(uid: string, stored: NodeHistory | null): NodeHistory
     uid,
     revision,
     readings: [],
+    accounts: [],
+    incidents: [],
     baseline: null,
     headroom: null,
     last: null,
     leftAtMs: null,
+  };
+}
+
+const MAX_INCIDENTS = 20;
+
+/** Adds what a snapshot says of the node as a whole. */
+export function withSurvey(history: NodeHistory, snapshot: Snapshot): NodeHistory {
+  const account = toAccount(snapshot);
+  return {
+    ...history,
+    accounts: account ? addAccount(history.accounts, account) : history.accounts,
+    incidents: snapshot.incidents?.slice(0, MAX_INCIDENTS) ?? history.incidents,
   };
 }
 

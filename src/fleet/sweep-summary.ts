@@ -21,6 +21,9 @@ export interface SweepSummary {
   readonly problem: Problem | null;
   readonly measuredAtMs: number | null;
   readonly counts: VerdictCounts;
+  /** How many nodes have each problem, and a leak in each other component. An older release has neither. */
+  readonly problems?: Readonly<Record<string, number>>;
+  readonly otherLeaks?: Readonly<Record<string, number>>;
   /** Every node that is not healthy, worst first. */
   readonly unhealthy: readonly UnhealthyNode[];
   readonly recentLeaks: readonly RecentLeak[];
@@ -54,9 +57,19 @@ export function findingsOf(
   statuses: readonly NodeStatus[],
   before: SweepSummary | null,
   nowMs: number,
-): Pick<SweepSummary, 'counts' | 'unhealthy' | 'recentLeaks'> {
+): Pick<SweepSummary, 'counts' | 'problems' | 'otherLeaks' | 'unhealthy' | 'recentLeaks'> {
+  const countNodes = (labelsOf: (status: NodeStatus) => string[]): Record<string, number> => {
+    const labels = statuses.flatMap((status) => [...new Set(labelsOf(status))]);
+    return Object.fromEntries(
+      [...groupBy(labels, (label) => label)].map(([label, all]) => [label, all.length]),
+    );
+  };
   return {
     counts: countVerdicts(statuses),
+    problems: countNodes(({ problems }) => problems.map(({ code }) => code)),
+    otherLeaks: countNodes(({ others }) =>
+      others.filter(isLeaking).map(({ component }) => component.id),
+    ),
     unhealthy: statuses
       .filter(({ verdict }) => verdict !== 'healthy')
       .sort(worstFirst)

@@ -1,8 +1,9 @@
-import type { NodeInfo } from '../model/node.ts';
 import type { NodeStatus } from '../model/node-status.ts';
+import type { NodeInfo } from '../model/node.ts';
 import type { Reading } from '../model/reading.ts';
 import { MINUTE_MS } from '../model/units.ts';
-import { type LeakTrail, afterRestart } from './leak-trail.ts';
+import { afterRestart, type LeakTrail } from './leak-trail.ts';
+import type { OtherTrail } from './other-trails.ts';
 
 /** What every sweep reads and writes of a node. Its bulky `NodeHistory` is stored apart. */
 export interface TrackedNode {
@@ -22,6 +23,9 @@ export interface TrackedNode {
   /** Whether its past has been asked of Prometheus. */
   readonly backfilled: boolean;
   readonly trail: LeakTrail | null;
+  /** The last attempt to read where the node's memory goes. */
+  readonly surveyedAtMs: number | null;
+  readonly otherTrails: readonly OtherTrail[];
 }
 
 export interface Vitals {
@@ -35,7 +39,7 @@ export type Roster = Map<string, TrackedNode>;
 /** A node's name, and the UID that tells one machine of that name from the next. */
 export type NodeIdentity = Pick<NodeInfo, 'name' | 'uid'>;
 
-export function statusesOf(nodes: Iterable<TrackedNode>): NodeStatus[] {
+export function statusesOf(nodes: Iterable<Pick<TrackedNode, 'status' | 'contact'>>): NodeStatus[] {
   return [...nodes].filter(({ contact }) => contact !== 'in-transit').map((node) => node.status);
 }
 
@@ -57,6 +61,8 @@ export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null
       pods: null,
       growthBytesPerDay: null,
       evictionAtMs: null,
+      problems: [],
+      others: [],
     },
     contact: 'in-transit',
     triedAtMs: 0,
@@ -65,6 +71,8 @@ export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null
     profiled: null,
     backfilled: false,
     trail: afterRestart(known?.trail ?? null),
+    surveyedAtMs: null,
+    otherTrails: [],
   };
 }
 

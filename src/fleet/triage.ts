@@ -61,7 +61,7 @@ const MOVED: readonly { signal: SignalName; factor: number; amount: number }[] =
 ];
 
 /** Whether the process restarted or grew suddenly, or its node came under memory pressure. */
-function hasMoved(before: Vitals, now: Vitals): boolean {
+export function hasMoved(before: Vitals, now: Vitals): boolean {
   return (
     !isSameProcess(before.reading.processStartMs, now.reading.processStartMs) ||
     (now.pressure === true && before.pressure !== true) ||

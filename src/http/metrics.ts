@@ -103,6 +103,20 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
       ]),
   },
   {
+    name: 'nodes_with_problem',
+    help: 'Nodes that are NotReady, under pressure or the like, by the code of the problem.',
+    labels: ['problem'],
+    samples: (sweep) =>
+      Object.entries(sweep?.problems ?? {}).map(([problem, count]) => [{ problem }, count]),
+  },
+  {
+    name: 'nodes_with_other_leak',
+    help: 'Nodes on which something other than the kubelet leaks: runtime, pod or unaccounted.',
+    labels: ['component'],
+    samples: (sweep) =>
+      Object.entries(sweep?.otherLeaks ?? {}).map(([component, count]) => [{ component }, count]),
+  },
+  {
     name: 'node_leaked_bytes',
     help: 'Memory that a leaking kubelet has lost, where it can be told.',
     labels: ['node', 'leak', 'severity'],

@@ -1,5 +1,6 @@
 import type { StoredNote } from './evidence.ts';
 import type { MemoryUser } from './node-memory.ts';
+import type { NodeProblem } from './node-problem.ts';
 import type { Problem } from './problem.ts';
 import type { Culprit, KnownBug } from './symptom.ts';
 
@@ -15,10 +16,19 @@ export type Advice =
   | { readonly kind: 'caveat'; readonly text: string }
   | ({ readonly kind: 'version-affected'; readonly cure: string | null } & AffectedVersion)
   | ({ readonly kind: 'version-affected-but-verified' } & AffectedVersion)
-  /** The node is short of memory, and the component that was judged is not the reason. */
-  | { readonly kind: 'look-elsewhere'; readonly largest: MemoryUser | null }
+  | NodeAdvice
   | { readonly kind: 'other-program' }
   | StoredNote;
+
+/** About the node and what else runs there. */
+export type NodeAdvice =
+  /** The node is short of memory, and the component that was judged is not the reason. */
+  | { readonly kind: 'look-elsewhere'; readonly largest: MemoryUser | null }
+  | { readonly kind: 'node-problem'; readonly problem: NodeProblem }
+  /** For a component other than the kubelet that is `leak` or `suspect`. */
+  | { readonly kind: 'other-remedy'; readonly isCache: boolean }
+  /** A healthy component has grown, but only as much as its pods explain. */
+  | { readonly kind: 'nothing-to-do' };
 
 /** A step against a known leak. */
 export type Step =

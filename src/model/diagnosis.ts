@@ -1,6 +1,8 @@
+import type { Statement } from './account.ts';
 import type { Advice } from './advice.ts';
 import type { Evidence, Missing, Note } from './evidence.ts';
 import type { NodeMemoryState } from './node-memory.ts';
+import type { NodeProblem } from './node-problem.ts';
 import type { ProfileName } from './profile.ts';
 import type { Culprit, Summary, Symptom } from './symptom.ts';
 import type { Component, ComponentId } from './target.ts';
@@ -41,12 +43,26 @@ export interface Diagnosis {
   readonly missing: readonly Missing[];
   /** What this process's latest profiles showed, now or earlier. The next verdict starts from it. */
   readonly lastProfiled: ProfileVerdict | null;
+  /** Worst first. This and the next two are filled in only where the component is the kubelet. */
+  readonly nodeProblems: readonly NodeProblem[];
+  /** What else on the node is `leak` or `suspect`, worst first. */
+  readonly others: readonly Diagnosis[];
+  readonly account: Statement | null;
 }
 
 /** A diagnosis in words. `--json` prints it as it is, so every field is public. */
 export interface DiagnosisJson extends Omit<
   Diagnosis,
-  'component' | 'version' | 'summary' | 'leak' | 'evidence' | 'advice' | 'missing' | 'lastProfiled'
+  | 'component'
+  | 'version'
+  | 'summary'
+  | 'leak'
+  | 'evidence'
+  | 'advice'
+  | 'missing'
+  | 'lastProfiled'
+  | 'nodeProblems'
+  | 'others'
 > {
   readonly component: ComponentId;
   readonly kubeletVersion: string | null;
@@ -55,9 +71,29 @@ export interface DiagnosisJson extends Omit<
   readonly evidence: readonly Note[];
   readonly advice: readonly Note[];
   readonly missing: readonly Note[];
+  readonly nodeProblems: readonly (Note & { readonly severity: Severity })[];
+  readonly others: readonly OtherJson[];
 }
 
-export interface LeakJson extends Omit<Leak, 'symptom'> {
+export interface OtherJson extends Pick<
+  DiagnosisJson,
+  | 'component'
+  | 'observedAt'
+  | 'verdict'
+  | 'severity'
+  | 'summary'
+  | 'rssBytes'
+  | 'growth'
+  | 'forecast'
+  | 'leak'
+  | 'evidence'
+  | 'advice'
+> {
+  readonly name: string;
+  readonly version: string | null;
+}
+
+export interface LeakJson extends Omit<Leak, 'symptom' | 'component'> {
   /** A phrase for lists: "a context leaks on every pod sync". */
   readonly title: string;
 }
@@ -103,6 +139,8 @@ export interface Leak {
   readonly cure: string | null;
   /** Present when `id` is only likely: the version and the pace fit, but no profile was seen. */
   readonly unproven?: true;
+  /** What leaks, unless it is the kubelet. */
+  readonly component?: Component;
 }
 
 export interface Growth {

@@ -67,6 +67,12 @@ export type MetricsEvidence =
       /** Null where their number did not change. */
       readonly pods: { readonly fewest: number; readonly most: number } | null;
     }
+  | {
+      readonly kind: 'grew-with-pods';
+      readonly rssBytes: { readonly from: number; readonly to: number };
+      readonly pods: { readonly from: number; readonly to: number };
+      readonly spanMs: number;
+    }
   | { readonly kind: 'rss-outside-go'; readonly goRiseBytes: number }
   | {
       readonly kind: 'size';
@@ -85,6 +91,8 @@ export type MetricsEvidence =
   | {
       readonly kind: 'forecast';
       readonly rssBytesPerDay: number;
+      /** What else on the node grows, which brings evictions nearer. */
+      readonly othersBytesPerDay: number;
       readonly thresholdBytes: number;
       readonly isThresholdAssumed: boolean;
       /** Null where free memory was not measured, so that there is only an upper bound. */
@@ -114,7 +122,8 @@ export type Missing =
         | 'no-metrics'
         | 'no-go-metrics'
         | 'no-pod-count'
-        | 'no-node-memory';
+        | 'no-node-memory'
+        | 'no-runtime-group';
     }
   | StoredNote;
 

@@ -1,4 +1,4 @@
-import type { Reading } from './reading.ts';
+import type { Reading, Streams } from './reading.ts';
 
 export interface KubeletMetrics {
   readonly reading: Reading;
@@ -8,6 +8,8 @@ export interface KubeletMetrics {
 const NEWLINE = 0x0a;
 const HASH = 0x23;
 const NEAR_BYTES = 1024;
+/** Further than any one family before the series that is sought is long. */
+const SORTED_REACH_BYTES = 32 * 1024;
 /** None of the metrics that are read has a hundredth as many lines. */
 const MAX_LINES = 5000;
 
@@ -16,19 +18,14 @@ const MAX_LINES = 5000;
  * costs a quarter of what splitting lines does, which is most of a sweep's work.
  */
 export function parseMetrics(body: Buffer, atMs: number): KubeletMetrics | null {
-  const total = (name: string, label = ''): number | null => {
-    const values = seriesOf(body, name)
-      .filter((line) => line.includes(label))
-      .map(valueOf)
-      .filter(Number.isFinite);
-    return values.length === 0 ? null : values.reduce((sum, value) => sum + value);
-  };
+  const total = (name: string): number | null => sumOf(seriesOf(body, name));
   const scaled = (name: string, factor: number): number | null => {
     const value = total(name);
     return value === null ? null : Math.round(value * factor);
   };
   const rssBytes = total('process_resident_memory_bytes');
   if (rssBytes === null) return null;
+  const containers = seriesOf(body, 'kubelet_running_containers');
   return {
     reading: {
       atMs,
@@ -40,12 +37,43 @@ export function parseMetrics(body: Buffer, atMs: number): KubeletMetrics | null 
       goroutines: total('go_goroutines'),
       openFds: total('process_open_fds'),
       pods: total('kubelet_running_pods'),
-      containers: total('kubelet_running_containers', 'container_state="running"'),
+      containers: sumOf(containers, 'container_state="running"'),
       podSyncs: total('kubelet_pod_worker_duration_seconds_count'),
+      // The series appears with the first eviction.
+      evictions: sumOf(sortedSeriesOf(body, 'kubelet_evictions')) ?? 0,
+      exitedContainers: sumOf(containers, 'container_state="exited"') ?? undefined,
+      streams: mostHeld(sortedSeriesOf(body, 'kubelet_http_inflight_requests')),
     },
     kubeletVersion:
       /git_version="([^"]+)"/.exec(seriesOf(body, 'kubernetes_build_info').join())?.[1] ?? null,
   };
+}
+
+function sumOf(lines: readonly string[], label = ''): number | null {
+  const values = lines
+    .filter((line) => line.includes(label))
+    .map(valueOf)
+    .filter(Number.isFinite);
+  return values.length === 0 ? null : values.reduce((sum, value) => sum + value);
+}
+
+const STREAM_PATHS = [
+  ['attach', 'path="attach"'],
+  ['exec', 'path="exec"'],
+  ['log', 'path="containerLogs"'],
+  ['port-forward', 'path="portForward"'],
+] as const;
+
+function mostHeld(requests: readonly string[]): Streams | undefined {
+  return STREAM_PATHS.map(([kind, label]) => ({ kind, count: sumOf(requests, label) ?? 0 }))
+    .filter(({ count }) => count > 0)
+    .sort((a, b) => b.count - a.count)[0];
+}
+
+/** For a series that most kubelets lack: proving that by a search of the whole page costs too much. */
+function sortedSeriesOf(body: Buffer, name: string): string[] {
+  const from = familyBefore(body, name);
+  return seriesOf(body.subarray(from, from + SORTED_REACH_BYTES), name, 0);
 }
 
 /** What follows the name on each of a metric's lines: the labels, if any, and the value. */

@@ -4,15 +4,23 @@ import { z } from 'zod';
 export interface NodeMemory {
   readonly availableBytes: number | null;
   readonly workingSetBytes: number | null;
+  /** The part of the working set that is neither cache nor tmpfs. Not every source has it. */
+  readonly anonymousBytes?: number;
   /** Largest first. A pod is named `namespace/name`. */
-  readonly pods: readonly MemoryUser[];
+  readonly pods: readonly Cgroup[];
   /** The kubelet's own accounting groups: `kubelet`, `runtime`, `misc`, and `pods` for them all. */
-  readonly system: readonly MemoryUser[];
+  readonly system: readonly Cgroup[];
 }
 
 export interface MemoryUser {
   readonly name: string;
   readonly bytes: number;
+}
+
+export interface Cgroup extends MemoryUser {
+  readonly anonymousBytes?: number;
+  /** For a pod: when the youngest of its containers started. */
+  readonly startMs?: number;
 }
 
 /** The node's memory, as a verdict reports it. */
@@ -24,8 +32,9 @@ export interface NodeMemoryState {
   readonly topUsers: readonly MemoryUser[];
 }
 
+const Bytes = z.number().optional();
 const Memory = z
-  .object({ availableBytes: z.number().optional(), workingSetBytes: z.number().optional() })
+  .object({ availableBytes: Bytes, workingSetBytes: Bytes, rssBytes: Bytes })
   .nullish();
 
 const Summary = z.object({
@@ -35,7 +44,11 @@ const Summary = z.object({
   }),
   pods: z
     .array(
-      z.object({ podRef: z.object({ name: z.string(), namespace: z.string() }), memory: Memory }),
+      z.object({
+        podRef: z.object({ name: z.string(), namespace: z.string() }),
+        memory: Memory,
+        containers: z.array(z.object({ startTime: z.string().nullish() })).nullish(),
+      }),
     )
     .nullish(),
 });
@@ -44,16 +57,27 @@ const Summary = z.object({
 export function toNodeMemory(json: unknown): NodeMemory | null {
   const summary = Summary.safeParse(json).data;
   if (!summary) return null;
-  const user = (name: string, memory: z.infer<typeof Memory>): MemoryUser => ({
-    name,
-    bytes: memory?.workingSetBytes ?? 0,
-  });
+  const { memory, systemContainers } = summary.node;
   return {
-    availableBytes: summary.node.memory?.availableBytes ?? null,
-    workingSetBytes: summary.node.memory?.workingSetBytes ?? null,
+    availableBytes: memory?.availableBytes ?? null,
+    workingSetBytes: memory?.workingSetBytes ?? null,
+    anonymousBytes: memory?.rssBytes,
     pods: (summary.pods ?? [])
-      .map(({ podRef, memory }) => user(`${podRef.namespace}/${podRef.name}`, memory))
+      .map(({ podRef, memory: used, containers }) => {
+        const starts = (containers ?? []).map(({ startTime }) => Date.parse(startTime ?? '') || 0);
+        const startMs = starts.reduce((a, b) => Math.max(a, b), 0) || undefined;
+        return cgroupOf(`${podRef.namespace}/${podRef.name}`, used, startMs);
+      })
       .toSorted((a, b) => b.bytes - a.bytes),
-    system: (summary.node.systemContainers ?? []).map(({ name, memory }) => user(name, memory)),
+    system: (systemContainers ?? []).map((group) => cgroupOf(group.name, group.memory)),
   };
 }
+
+/** What cAdvisor calls RSS is a cgroup's anonymous pages. */
+function cgroupOf(name: string, memory: z.infer<typeof Memory>, startMs?: number): Cgroup {
+  return { name, bytes: memory?.workingSetBytes ?? 0, anonymousBytes: memory?.rssBytes, startMs };
+}
+
+/** The names under which the runtime and the rest appear among a node's `topUsers`. */
+export const RUNTIME_USER = 'the container runtime';
+export const HOST_USER = 'host processes';

@@ -7,7 +7,9 @@ import {
   UNCLASSIFIED,
   type Verdict,
 } from './diagnosis.ts';
+import type { NodeProblem } from './node-problem.ts';
 import type { Summary } from './symptom.ts';
+import type { Component } from './target.ts';
 import { SECOND_MS } from './units.ts';
 
 /** The part of a node's diagnosis that lists need, small enough to hold 5,000. */
@@ -25,6 +27,13 @@ export interface NodeStatus {
   readonly growthBytesPerDay: number | null;
   /** The earliest that the forecast allows. Null too where the node's free memory is not known. */
   readonly evictionAtMs: number | null;
+  readonly problems: readonly NodeProblem[];
+  /** What else on the node is `leak` or `suspect`, worst first. */
+  readonly others: readonly OtherStatus[];
+}
+
+export interface OtherStatus extends NodeStatus {
+  readonly component: Component;
 }
 
 export function toNodeStatus(diagnosis: Diagnosis, atMs: number): NodeStatus {
@@ -44,12 +53,29 @@ export function toNodeStatus(diagnosis: Diagnosis, atMs: number): NodeStatus {
       forecast && diagnosis.nodeMemory.availableBytes !== null
         ? Math.round(atMs + forecast.earliestSeconds * SECOND_MS)
         : null,
+    problems: diagnosis.nodeProblems,
+    others: diagnosis.others.map((other) => ({
+      ...toNodeStatus(other, Date.parse(other.observedAt ?? '') || atMs),
+      component: other.component,
+    })),
   };
 }
 
+/** Whether there is nothing at all to say against the node: only then is it shown as green. */
+export function isWell({ verdict, problems, others }: NodeStatus): boolean {
+  return verdict === 'healthy' && problems.length === 0 && others.length === 0;
+}
+
 /** Nodes with the same cause share one alert thread and one paragraph of a digest. */
-export function causeOf({ id, site }: Leak): string {
-  return id === UNCLASSIFIED && site !== null ? `${id}:${site}` : id;
+export function causeOf({ id, site, component }: Leak): string {
+  if (id !== UNCLASSIFIED) return id;
+  if (component) return `${id}:${componentKey(component)}`;
+  return site === null ? id : `${id}:${site}`;
+}
+
+/** What a component has in common with its like on other nodes. */
+export function componentKey({ id, family }: Component): string {
+  return family === undefined ? id : `${id}:${family}`;
 }
 
 export function severityRank(severity: Severity): number {
@@ -71,6 +97,23 @@ export function worstFirst(a: NodeStatus, b: NodeStatus): number {
     (b.leak?.bytes ?? 0) - (a.leak?.bytes ?? 0) ||
     (b.rssBytes ?? 0) - (a.rssBytes ?? 0) ||
     (a.node < b.node ? -1 : 1)
+  );
+}
+
+/** For lists of whole nodes: trouble that is there now comes before any leak. */
+export function troubledFirst(a: NodeStatus, b: NodeStatus): number {
+  const trouble = ({ problems }: NodeStatus): number => {
+    const worst = problems[0]?.severity ?? 'none';
+    return worst === 'low' ? 0 : severityRank(worst);
+  };
+  const worstPart = (status: NodeStatus): NodeStatus => {
+    const [other] = status.others;
+    return other && worstFirst(other, status) < 0 ? other : status;
+  };
+  return (
+    trouble(b) - trouble(a) ||
+    Number(isWell(a)) - Number(isWell(b)) ||
+    worstFirst(worstPart(a), worstPart(b))
   );
 }
 

@@ -1,6 +1,7 @@
 import type { V1Node } from '@kubernetes/client-node';
 import { parseQuantity } from './quantity.ts';
 import type { ComponentId } from './target.ts';
+import { truncate } from './units.ts';
 
 /** What the bot uses of a Node: small enough to hold 5,000 of. */
 export interface NodeInfo {
@@ -10,12 +11,15 @@ export interface NodeInfo {
   readonly labels: Readonly<Record<string, string>>;
   readonly addresses: readonly string[];
   readonly kubeletVersion: string | null;
+  readonly runtime: Runtime | null;
   readonly osImage: string;
   readonly operatingSystem: string;
   readonly capacityBytes: number | null;
   readonly allocatable: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
   readonly ready: boolean;
+  /** Null while it is Ready. */
+  readonly notReady: NotReady | null;
   /** Null when the kubelet has stopped reporting it. */
   readonly memoryPressure: boolean | null;
   readonly diskPressure: boolean;
@@ -24,6 +28,18 @@ export interface NodeInfo {
   /** Being deleted, scaled down or reclaimed. */
   readonly leaving: boolean;
   readonly optedOutOfRestarts: boolean;
+}
+
+/** The container runtime, such as "containerd" or "cri-o". */
+export interface Runtime {
+  readonly name: string;
+  readonly version: string | null;
+}
+
+export interface NotReady {
+  /** The kubelet's own words, or the control plane's once the kubelet has stopped reporting. */
+  readonly reason: string | null;
+  readonly sinceMs: number | null;
 }
 
 export interface Taint {
@@ -57,6 +73,7 @@ export function toNodeInfo({ metadata = {}, spec = {}, status = {} }: V1Node): N
     leaving: !!metadata.deletionTimestamp || taints.some(({ key }) => LEAVING_TAINTS.has(key)),
     // Any value but "false" opts out, so that a typo errs on the safe side.
     optedOutOfRestarts: optOut !== undefined && optOut !== 'false',
+    notReady: notReadyOf(status),
     ...fromStatus(status),
     ...fromSystemInfo(status.nodeInfo ?? {}),
   };
@@ -84,10 +101,29 @@ function fromStatus(
   };
 }
 
+const MAX_REASON_LENGTH = 200;
+
+function notReadyOf({ conditions }: Status): NotReady | null {
+  const ready = conditions?.find(({ type }) => type === 'Ready');
+  if (ready?.status === 'True') return null;
+  const reason = ready?.message || ready?.reason;
+  return {
+    reason: reason ? truncate(reason, MAX_REASON_LENGTH) : null,
+    sinceMs: ready?.lastTransitionTime ? new Date(ready.lastTransitionTime).getTime() : null,
+  };
+}
+
+/** From "containerd://1.7.18". */
+function runtimeOf(text = ''): Runtime | null {
+  const [, name, version] = /^([\w-]{1,32}):\/\/v?(\d[\w.+~-]{0,60})?/.exec(text) ?? [];
+  return name ? { name, version: version ? `v${version}` : null } : null;
+}
+
 function fromSystemInfo(
   info: Partial<NonNullable<Status['nodeInfo']>>,
-): Pick<NodeInfo, 'kubeletVersion' | 'osImage' | 'operatingSystem'> {
+): Pick<NodeInfo, 'kubeletVersion' | 'runtime' | 'osImage' | 'operatingSystem'> {
   return {
+    runtime: runtimeOf(info.containerRuntimeVersion),
     kubeletVersion: info.kubeletVersion ?? null,
     osImage: info.osImage ?? '',
     operatingSystem: info.operatingSystem ?? 'linux',
@@ -96,5 +132,6 @@ function fromSystemInfo(
 
 /** The version of a component, as its Node reports it. */
 export function versionOf(node: NodeInfo, component: ComponentId): string | null {
-  return { kubelet: node.kubeletVersion }[component];
+  if (component === 'kubelet') return node.kubeletVersion;
+  return component === 'runtime' ? (node.runtime?.version ?? null) : null;
 }

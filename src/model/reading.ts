@@ -15,6 +15,16 @@ export interface Reading {
   readonly containers: number | null;
   /** Pod syncs since the process started. */
   readonly podSyncs: number | null;
+  /** Pods evicted since the process started. This and the next are absent where not measured. */
+  readonly evictions?: number;
+  readonly exitedContainers?: number;
+  /** The kind of stream that clients hold the most of, if they hold any. It is not stored. */
+  readonly streams?: Streams;
+}
+
+export interface Streams {
+  readonly kind: 'attach' | 'exec' | 'log' | 'port-forward';
+  readonly count: number;
 }
 
 /** A reading, or what profiles alone say in place of one. Those do not know the RSS. */

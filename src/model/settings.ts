@@ -49,6 +49,7 @@ export interface ClusterSettings extends RestartPolicy {
   readonly KUBELET_ACCESS: 'proxy' | 'none';
   readonly KUBELET_TIMEOUT: number;
   readonly SWEEP_CONCURRENCY: number;
+  readonly WATCH: readonly ('kubelet' | 'runtime' | 'system-pods' | 'unaccounted')[];
   readonly ALERT_CHANNEL: string | null;
   readonly ALERT_MIN_SEVERITY: 'low' | 'high' | 'critical';
   readonly PROMETHEUS_URL: string | null;

@@ -1,8 +1,9 @@
+import type { KubeletConfig } from './kubelet-config.ts';
+import type { NodeMemory } from './node-memory.ts';
+import type { NodeInfo } from './node.ts';
+import type { PodIncident } from './pod-incidents.ts';
 import type { Problem } from './problem.ts';
 import type { Profile } from './profile.ts';
-import type { KubeletConfig } from './kubelet-config.ts';
-import type { NodeInfo } from './node.ts';
-import type { NodeMemory } from './node-memory.ts';
 import type { Reading } from './reading.ts';
 
 /** All that is known of one component of one node at one moment. Any part can be absent. */
@@ -19,6 +20,8 @@ export interface Snapshot {
   readonly memory: NodeMemory | null;
   /** Set when `memory` is worked out from an earlier measurement, of this age. */
   readonly memoryAgeMs?: number;
+  /** Absent unless the kubelet's list of pods was read. */
+  readonly incidents?: readonly PodIncident[];
   /** It holds the node's eviction thresholds, whichever component is judged. */
   readonly config: KubeletConfig | null;
   /** Why parts that were asked for are absent. */
@@ -28,7 +31,7 @@ export interface Snapshot {
 export type SnapshotPart = 'node' | 'metrics' | 'heap' | 'goroutine' | 'summary' | 'configz';
 
 export interface Gap {
-  readonly part: SnapshotPart | 'history';
+  readonly part: SnapshotPart | 'history' | 'pods';
   readonly problem: Problem;
 }
 

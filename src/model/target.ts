@@ -1,12 +1,20 @@
 import { createHash } from 'node:crypto';
 
-/** The programs on a node that can be judged. Each has a spec in `diagnosis/components/`. */
-export type ComponentId = 'kubelet';
+/**
+ * What can be judged on a node: its kubelet, its container runtime, a system pod, and the memory
+ * that belongs to none of those. Each has a spec in `diagnosis/components/`.
+ */
+export const COMPONENT_IDS = ['kubelet', 'runtime', 'pod', 'unaccounted'] as const;
+export type ComponentId = (typeof COMPONENT_IDS)[number];
 
 export interface Component {
   readonly id: ComponentId;
   /** For sentences, after "the" or "a" and before a plural "s": "kubelet". */
   readonly noun: string;
+  /** Which one it is, where that is known: "containerd", or a pod's `namespace/name`. */
+  readonly name?: string;
+  /** What it has in common with its siblings on other nodes: a DaemonSet's `namespace/name`. */
+  readonly family?: string;
 }
 
 /** One component on every node of a cluster. */

@@ -1,10 +1,11 @@
 import { attempt } from '../model/problem.ts';
 import type { CauseOffer } from '../model/restart-offer.ts';
 import { snoozeNameOf } from '../model/snooze-name.ts';
-import type { ThreadSubject } from '../model/thread-subject.ts';
+import { aboutNodes, type ThreadSubject } from '../model/thread-subject.ts';
 import { alertView } from '../present/slack/alert.ts';
 import { digestView } from '../present/slack/digest.ts';
 import { causeOfferBlocks } from '../present/slack/offer.ts';
+import { pressureView } from '../present/slack/pressure.ts';
 import { tableUpload } from '../present/slack/uploads.ts';
 import type { Log } from '../services/ports/log.ts';
 import type {
@@ -35,7 +36,26 @@ export class SlackPublisher implements Publisher {
   ): Promise<string> {
     const about = subjectOf(alert);
     const view = { ...alertView(alert, causeOfferBlocks(offer), to.mayRepeat), about };
-    const broadcast = 'urgent' in alert && alert.urgent;
+    return this.#postTo(to, view, 'urgent' in alert && alert.urgent);
+  }
+
+  postPressure(
+    alert: Parameters<Publisher['postPressure']>[0],
+    to: AlertDestination,
+  ): Promise<string> {
+    const about = aboutNodes(
+      alert.cluster,
+      alert.nodes.map(({ node }) => node),
+    );
+    return this.#postTo(to, { ...pressureView(alert, to.mayRepeat), about }, false);
+  }
+
+  /** In its thread if it has one that is still open, or else as a new message. */
+  async #postTo(
+    to: AlertDestination,
+    view: Parameters<Messenger['post']>[1],
+    broadcast: boolean,
+  ): Promise<string> {
     if (to.thread !== null) {
       try {
         await this.#messenger.post(to.channel, view, { threadTs: to.thread, broadcast });

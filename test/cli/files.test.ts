@@ -51,7 +51,7 @@ test('analyze reads a text heap by itself, and writes a report', async () => {
   const { text } = await output(() =>
     analyze(FILES, [recording('formats/context-leak.heap-debug1.txt.gz')], { report }),
   );
-  expect(text).toMatch(/^The kubelet is leaking\nleak: pod-sync-context/);
+  expect(text).toMatch(/^The kubelet is leaking memory\nleak: pod-sync-context/);
   expect(readdirSync(report)).toContainEqual(expect.stringMatching(/\.md$/));
 });
 

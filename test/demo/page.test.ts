@@ -76,21 +76,23 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
     expect(replay.restarts.map(({ node }) => node)).toEqual(['node-1']);
 
     await type(page, 'digest now');
-    expect(await message('Kubelets in demo').innerText()).toMatch(/1 restarted.*node-6.*node-4/s);
+    expect(await message('Nodes in demo').innerText()).toMatch(/node-4.*1 restarted.*node-6/s);
     expect([complaints, slack.violations]).toEqual([[], []]);
   });
 
   it("takes a mention in an alert's thread, and remembers its place through a reload", async () => {
     const { page, message, slack, complaints } = await open({}, { width: 1280, height: 800 });
-    // The alert, the digest and its file: whatever came later would rightly scroll the page.
-    await expect.poll(() => slack.messages.length).toBe(3);
+    // Three alerts, the digest and its file: whatever came later would rightly scroll the page.
+    await expect.poll(() => slack.messages.some(({ files }) => files.length > 0)).toBe(true);
     await button(page, 'non-approver').click();
     await page.getByRole('button', { name: /^#alerts/ }).click();
     await expectOnScreen(page.getByRole('article').first().locator('header'));
 
     await page.reload();
     expect(await button(page, 'non-approver').getAttribute('aria-pressed')).toBe('true');
-    const alert = page.locator('main > div').filter({ hasText: /node-1.*leak.*To quiet this/s });
+    const alert = page
+      .locator('main > div')
+      .filter({ hasText: /node-1 on .*leak.*To quiet this/s });
     await button(alert, 'Reply in thread').click();
     await page.getByRole('textbox', { name: 'Command' }).press('Enter');
     const thread = alert.getByRole('region', { name: 'Thread' });

@@ -13,14 +13,9 @@ beforeAll(async () => {
 });
 
 test('every recording gets its verdict, and no healthy prefix or snapshot is a leak', () => {
-  expect(results.filter(isRight).map(({ name }) => name)).toEqual([
-    'context-leak',
-    'context-leak-restarted',
-    'healthy-busy',
-    'healthy-filling',
-    'healthy-sampled-context',
-    'held-log-streams',
-  ]);
+  const labelled = results.filter(({ label }) => label);
+  expect(labelled.length).toBeGreaterThanOrEqual(12);
+  expect(labelled.filter((result) => !isRight(result)).map(({ name }) => name)).toEqual([]);
 });
 
 test('the context leak is found with an empty catalogue too', async () => {

@@ -87,7 +87,7 @@ describe('a leaking kubelet that stopped answering', () => {
       'Could not be measured: node-1 (leaking at its last answer, 3 days ago)',
     );
     expect(text).not.toMatch(/Measured: |evictions/);
-    expect(toCsv(digest.views)).toMatch(new RegExp(`silent_since\r\n.*node-1.*${lastAnswer}"\r\n`));
+    expect(toCsv(digest.views)).toMatch(new RegExp(`silent_since.*\r\n.*node-1.*${lastAnswer}",`));
   });
 
   it('is news once to a digest of changes only', async () => {

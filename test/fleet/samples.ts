@@ -34,6 +34,8 @@ export function healthy(node: string, change: Partial<NodeStatus> = {}): NodeSta
     pods: 20,
     growthBytesPerDay: null,
     evictionAtMs: null,
+    problems: [],
+    others: [],
     ...change,
   };
 }

@@ -17,6 +17,8 @@ const healthy = {
   rssBytes: null,
   leak: null,
   evictionAtMs: null,
+  problems: [],
+  others: [],
 };
 const leaking = {
   node: 'sick',
@@ -26,6 +28,8 @@ const leaking = {
   rssBytes: null,
   leak: { ...CONTEXT_LEAK, bytes: 5000 },
   evictionAtMs: START_MS + 3_600_000,
+  problems: [],
+  others: [],
 };
 
 async function setUp(given?: Store) {

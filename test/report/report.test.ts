@@ -34,6 +34,9 @@ const NOTHING = {
   evidence: [],
   advice: [],
   missing: [],
+  nodeProblems: [],
+  others: [],
+  account: null,
 };
 const BARE = { diagnosis: NOTHING, heap: null, goroutines: null, stacks: null, history: [] };
 

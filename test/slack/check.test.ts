@@ -25,7 +25,7 @@ describe('a check', () => {
       'check.details',
     ]);
 
-    const healthy = await ask('node-2', /is healthy/);
+    const healthy = await ask('node-2', /the node is short of memory; the kubelet is fine/);
     expect(textOf(healthy)).toMatch(/under memory pressure\nLargest users: batch\/hungry 8.4 GiB/);
     expect(actionsOf(healthy)).not.toContain('restart.approve');
   });

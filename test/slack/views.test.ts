@@ -62,7 +62,7 @@ const symptom = fc.oneof(
   fc.record({ kind: fc.constant('known-bug'), bug: fc.record({ id: name, title: long, url }) }),
 );
 
-const diagnosis = fc.record({
+const ownFacts = {
   component: fc.constant({ id: 'kubelet', noun: 'kubelet' }),
   cluster: textOfLength(100),
   node: name,
@@ -86,6 +86,53 @@ const diagnosis = fc.record({
   evidence: notes,
   advice: notes,
   missing: notes,
+  nodeProblems: fc.constant([]),
+  others: fc.constant([]),
+  account: fc.constant(null),
+};
+const nodeProblem = fc.record({
+  code: fc.constantFrom(
+    'not-ready',
+    'runtime-down',
+    'memory-pressure',
+    'pods-evicted',
+    'oom-killed',
+  ),
+  severity: fc.constantFrom('low', 'high', 'critical'),
+  runtime: maybe(fc.constant('containerd')),
+  reason: maybe(textOfLength(200)),
+  forMs: maybe(fc.nat()),
+  holder: maybe(fc.record({ part: fc.constant('pod'), name: textOfLength(317), bytes })),
+  cause: fc.constant('own-limit'),
+  pod: textOfLength(317),
+  pods: many(textOfLength(317), 3),
+  count: fc.nat(500),
+  limitBytes: bytes,
+  restarts: fc.nat(),
+});
+const other = fc.record({
+  ...ownFacts,
+  component: fc.record({
+    id: fc.constant('pod'),
+    noun: fc.constant('system pod'),
+    name: textOfLength(317),
+  }),
+});
+const diagnosis = fc.record({
+  ...ownFacts,
+  nodeProblems: many(nodeProblem, 7),
+  others: many(other, 14),
+  account: maybe(
+    fc.record({
+      observedAt: fc.constant('2026-06-16T00:00:00Z'),
+      usedBytes: bytes,
+      changeSeconds: maybe(fc.nat()),
+      parts: fc
+        .record({ part: fc.constant('rest'), bytes, changeBytes: maybe(bytes) })
+        .map((part) => [part]),
+      rest: maybe(fc.record({ anonymousBytes: bytes, cacheBytes: bytes })),
+    }),
+  ),
 }) as unknown as fc.Arbitrary<Diagnosis>;
 
 const user = fc.constant('U0123456789');

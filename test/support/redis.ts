@@ -24,7 +24,16 @@ export async function startRedis({
 
   async function start() {
     const ports = tls ? ['--port', '0', '--tls-port', `${port}`] : ['--port', `${port}`];
-    const storage = ['--dir', folder, '--appendonly', 'yes', '--save', ''];
+    const storage = [
+      '--dir',
+      folder,
+      '--appendonly',
+      'yes',
+      '--appendfsync',
+      'always',
+      '--save',
+      '',
+    ];
     // A Sentinel needs a file to write to, and takes none of the settings for data.
     const settings = args.includes('--sentinel') ? [emptyFile(folder)] : storage;
     const child = spawn(program!, [...settings, '--bind', '127.0.0.1', ...ports, ...args]);

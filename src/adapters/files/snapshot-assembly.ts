@@ -81,7 +81,7 @@ export function assemble(
     }),
     memory: part('summary'),
     config: part('configz'),
-    gaps: gaps.filter((gap) => gap.part === 'history' || !part(gap.part)),
+    gaps: gaps.filter((gap) => gap.part === 'history' || gap.part === 'pods' || !part(gap.part)),
   };
 }
 

@@ -1,16 +1,17 @@
 import pMap from 'p-map';
 import { toKubeletConfig } from '../../model/kubelet-config.ts';
 import { parseMetrics } from '../../model/kubelet-metrics.ts';
-import type { NodeInfo } from '../../model/node.ts';
 import { toNodeMemory } from '../../model/node-memory.ts';
-import { ProblemError, attempt, problemOf } from '../../model/problem.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import { toPodIncidents } from '../../model/pod-incidents.ts';
+import { attempt, ProblemError, problemOf } from '../../model/problem.ts';
 import type { Profile } from '../../model/profile.ts';
 import type { Reading } from '../../model/reading.ts';
-import type { Gap } from '../../model/snapshot.ts';
+import type { Gap, SnapshotPart } from '../../model/snapshot.ts';
 import { parseJson } from '../../model/text.ts';
 import { MIB } from '../../model/units.ts';
 import type { Clock } from '../../services/ports/clock.ts';
-import type { Measurement, Source } from '../../services/ports/cluster.ts';
+import type { Measurement, Source, Survey } from '../../services/ports/cluster.ts';
 import { type Api, apiPath } from './api.ts';
 import { kubeletProblem } from './kubelet-failures.ts';
 
@@ -21,6 +22,7 @@ const PATHS = {
   goroutine: 'debug/pprof/goroutine',
   summary: 'stats/summary?only_cpu_and_memory=true',
   configz: 'configz',
+  pods: 'pods',
 } as const;
 
 type Part = keyof typeof PATHS;
@@ -32,6 +34,7 @@ const MAX_BYTES: Readonly<Record<Part, number>> = {
   goroutine: 4 * MIB,
   summary: 4 * MIB,
   configz: MIB,
+  pods: 8 * MIB,
 };
 
 export interface ProxyParts {
@@ -57,7 +60,7 @@ export function proxySource(api: Api, concurrency: number, parts: ProxyParts): S
     toReading(await fetchPart(node, 'metrics'));
 
   async function measure(node: NodeInfo): Promise<Measurement> {
-    const raw: Partial<Record<Part, Buffer>> = {};
+    const raw: Partial<Record<SnapshotPart, Buffer>> = {};
     const gaps: Gap[] = [];
     async function read<T>(
       part: Part,
@@ -65,31 +68,50 @@ export function proxySource(api: Api, concurrency: number, parts: ProxyParts): S
     ): Promise<T | null> {
       try {
         const body = await fetchPart(node, part);
-        raw[part] = body;
+        // Pods have secrets in their environments, and `raw` is saved and shared.
+        if (part !== 'pods') raw[part] = body;
         return await decode(body);
       } catch (error) {
         gaps.push({ part, problem: problemOf(error) });
         return null;
       }
     }
-    const [metrics, heap, goroutines, memory, config] = await Promise.all([
+    const [metrics, heap, goroutines, memory, config, incidents] = await Promise.all([
       read('metrics', toReading),
       read('heap', decodeProfile),
       read('goroutine', decodeProfile),
       read('summary', (body) => toNodeMemory(jsonOf(body)) ?? unreadable('summary')),
       read('configz', (body) => toKubeletConfig(jsonOf(body)) ?? unreadable('configz')),
+      read('pods', (body) => toPodIncidents(jsonOf(body)) ?? unreadable('pods')),
     ]);
     const order = Object.keys(PATHS);
     return {
-      parts: { reading: metrics, heap, goroutines, memory, config },
+      parts: {
+        reading: metrics,
+        heap,
+        goroutines,
+        memory,
+        config,
+        incidents: incidents ?? undefined,
+      },
       gaps: gaps.toSorted((a, b) => order.indexOf(a.part) - order.indexOf(b.part)),
       raw,
     };
   }
 
+  async function survey(node: NodeInfo, { withPods }: { withPods: boolean }): Promise<Survey> {
+    const jsonAt = (part: Part): Promise<unknown> => fetchPart(node, part).then(jsonOf, () => null);
+    const [summary, pods] = await Promise.all([
+      jsonAt('summary'),
+      withPods ? jsonAt('pods') : null,
+    ]);
+    return { memory: toNodeMemory(summary), incidents: toPodIncidents(pods) ?? undefined };
+  }
+
   return {
     lagMs: 0,
     measure,
+    survey,
     reading,
     async readings(nodes, each, signal) {
       const visit = async (node: NodeInfo): Promise<void> => {

@@ -104,6 +104,7 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
   return {
     lagMs: config.PROMETHEUS_STALE_AFTER,
     measure,
+    survey: async (node) => ({ memory: await nodeMemory(node).catch(() => null) }),
     reading,
     async readings(nodes, each, signal) {
       for (const batch of batchesOf(nodes, nodeLabel)) {

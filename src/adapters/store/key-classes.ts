@@ -6,6 +6,7 @@ const REWRITTEN = [
   'node:',
   'roster:',
   'peers:',
+  'siblings:',
   'sweep:',
   'departed:',
   'leak-profiles:',

@@ -2,10 +2,16 @@ import type { Log } from '../../services/ports/log.ts';
 import type { Table, Tables } from '../../services/ports/tables.ts';
 import type { Wording } from '../../services/ports/wording.ts';
 import { RecordTable } from './record-table.ts';
-import { SNOOZES, alertPostKind, episodesKind } from './records/alerts.ts';
+import {
+  alertPostKind,
+  episodesKind,
+  PRESSURE_LOG,
+  PRESSURE_POST,
+  SNOOZES,
+} from './records/alerts.ts';
 import { DEPARTED, LEAK_PROFILE_INDEX, WRITE_PROBE } from './records/bookkeeping.ts';
 import { HEARD, THREAD } from './records/chat.ts';
-import { DIGEST_POST, SUBSCRIPTIONS, digestRunKind } from './records/digests.ts';
+import { DIGEST_POST, digestRunKind, SUBSCRIPTIONS } from './records/digests.ts';
 import { historyKind } from './records/history.ts';
 import type { RecordKind } from './records/kind.ts';
 import { LEDGER } from './records/ledger.ts';
@@ -13,7 +19,7 @@ import { profilesKind } from './records/profiles.ts';
 import { DRAFT, LATEST_DRAFT } from './records/request.ts';
 import { BUTTON_POSTS, POST_CONTENT, RESTART_PROFILE_KEYS } from './records/restart-extras.ts';
 import { rosterKind } from './records/roster.ts';
-import { PEERS, sweepKind } from './records/sweep.ts';
+import { PEERS, SIBLINGS, sweepKind } from './records/sweep.ts';
 import type { Store } from './store.ts';
 
 export type Kinds = {
@@ -26,6 +32,7 @@ export function recordKinds(wording: Wording): Kinds {
     histories: historyKind(wording),
     rosterShards: rosterKind(wording),
     peers: PEERS,
+    siblings: SIBLINGS,
     sweeps: sweepKind(wording),
     departed: DEPARTED,
     writeProbes: WRITE_PROBE,
@@ -34,6 +41,8 @@ export function recordKinds(wording: Wording): Kinds {
     restartProfiles: profilesKind('restart-profiles'),
     episodes: episodesKind(wording),
     alertPosts: alertPostKind(wording),
+    pressureLogs: PRESSURE_LOG,
+    pressurePosts: PRESSURE_POST,
     snoozes: SNOOZES,
     subscriptions: SUBSCRIPTIONS,
     digestRuns: digestRunKind(wording),

@@ -1,6 +1,7 @@
+import { workloadPods } from './objects.ts';
 import { loadConfigz } from './recording.ts';
 import type { ReplayedNode } from './replayed-node.ts';
-import { type Reply, failure, json, text } from './reply.ts';
+import { failure, json, type Reply, text } from './reply.ts';
 import { restampProfile } from './restamp-profile.ts';
 
 export const NO_SUCH_PAGE = text('404 page not found\n', 404);
@@ -20,6 +21,8 @@ export function proxy(node: ReplayedNode, path: string, acceptsGzip: boolean): R
     }
     case 'stats/summary':
       return json(node.summary());
+    case 'pods':
+      return json({ kind: 'PodList', apiVersion: 'v1', items: workloadPods(node) });
     case 'configz':
       return json({ kubeletconfig: { ...loadConfigz().kubeletconfig, ...node.spec.config } });
     case 'healthz':

@@ -14,6 +14,8 @@ export interface NodeSpec {
   readonly processStartMs?: number;
   /** Other values for series without labels, such as `process_resident_memory_bytes`. */
   readonly metrics?: Readonly<Record<string, number>>;
+  /** How many pods the kubelet has evicted. */
+  readonly evictions?: number;
   readonly failure?: 'down' | 'profiling-off' | null;
   /** Applied when the kubelet comes back. */
   readonly afterRestart?: NodeChange;
@@ -27,6 +29,8 @@ export interface NodeSpec {
   readonly annotations?: Readonly<Record<string, string>>;
   readonly taints?: readonly V1Taint[];
   readonly ready?: boolean;
+  /** What a kubelet that still reports gives as the reason for not being Ready. */
+  readonly notReadyBecause?: string;
   readonly cordoned?: boolean;
   readonly memoryPressure?: boolean;
   readonly diskPressure?: boolean;
@@ -34,6 +38,8 @@ export interface NodeSpec {
   readonly createdAtMs?: number;
   readonly capacityBytes?: number;
   readonly availableBytes?: number;
+  /** The memory of the runtime's cgroup, which is then reported. */
+  readonly runtimeBytes?: number;
   /** Fields of `configz`, such as `cpuManagerPolicy`. */
   readonly config?: Readonly<Record<string, unknown>>;
 

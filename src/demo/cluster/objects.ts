@@ -21,7 +21,7 @@ export function nodeObject(node: ReplayedNode): object {
     type,
     status: spec.ready === false ? 'Unknown' : holds ? 'True' : 'False',
     lastHeartbeatTime: new Date(node.stoppedAtMs ?? Date.now()),
-    lastTransitionTime: new Date(node.createdAtMs),
+    lastTransitionTime: new Date(node.stoppedAtMs ?? node.createdAtMs),
   });
   return {
     kind: 'Node',
@@ -41,7 +41,10 @@ export function nodeObject(node: ReplayedNode): object {
         condition('MemoryPressure', spec.memoryPressure === true),
         condition('DiskPressure', spec.diskPressure === true),
         condition('PIDPressure', spec.pidPressure === true),
-        condition('Ready', true),
+        {
+          ...condition('Ready', spec.notReadyBecause === undefined),
+          message: spec.notReadyBecause,
+        },
       ],
       addresses: [
         { type: 'InternalIP', address: node.address },

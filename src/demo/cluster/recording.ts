@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import type { V1Node } from '@kubernetes/client-node';
 import { parseMetrics } from '../../model/kubelet-metrics.ts';
+import { type Cgroup, toNodeMemory } from '../../model/node-memory.ts';
 import type { Reading } from '../../model/reading.ts';
 
 export type RecordingName =
@@ -10,12 +11,15 @@ export type RecordingName =
   | 'healthy-busy'
   | 'healthy-filling'
   | 'healthy-sampled-context'
-  | 'held-log-streams';
+  | 'held-log-streams'
+  | 'runtime-exec-leak';
 
 /** One whole snapshot of a real kubelet, and the readings that led up to it. */
 export interface Recording {
   readonly reading: Reading;
   readonly earlier: readonly Reading[];
+  /** The runtime's memory at those times, if the series has it. */
+  readonly earlierRuntime: readonly { readonly atMs: number; readonly runtime: Cgroup }[];
   readonly metrics: string;
   /** Inflated. */
   readonly heap: Buffer;
@@ -27,10 +31,14 @@ export interface Recording {
 interface Memory {
   readonly availableBytes?: number;
   readonly workingSetBytes?: number;
+  readonly rssBytes?: number;
 }
 
 export interface Summary {
-  readonly node: { readonly memory: Memory };
+  readonly node: {
+    readonly memory: Memory;
+    readonly systemContainers?: readonly { readonly name: string; readonly memory?: Memory }[];
+  };
   readonly pods: readonly {
     readonly podRef: { readonly name: string; readonly namespace: string; readonly uid: string };
     readonly memory?: Memory;
@@ -60,9 +68,11 @@ function readRecording(name: RecordingName, snapshot: number): Recording {
   const chosen = whole.at(snapshot);
   if (!chosen) throw new Error(`${name} has ${whole.length} whole snapshots, not ${snapshot + 1}`);
   const file = (base: string): Buffer => read(`${name}/${chosen}/${base}`);
+  const before = times.filter((time) => time < chosen);
   return {
     reading: readingAt(name, chosen),
-    earlier: times.filter((time) => time < chosen).map((time) => readingAt(name, time)),
+    earlier: before.map((time) => readingAt(name, time)),
+    earlierRuntime: before.flatMap((time) => runtimeAt(name, time)),
     metrics: file('metrics.txt').toString(),
     heap: file('heap.pb'),
     goroutine: file('goroutine.pb'),
@@ -71,8 +81,21 @@ function readRecording(name: RecordingName, snapshot: number): Recording {
   };
 }
 
+function msOf(time: string): number {
+  return Date.parse(time.replace(/^(....)(..)(..)T(..)(..)/, '$1-$2-$3T$4:$5:'));
+}
+
+function runtimeAt(name: RecordingName, time: string): Recording['earlierRuntime'] {
+  const path = `${name}/${time}/summary.json`;
+  if (!existsSync(new URL(`${path}.gz`, RECORDINGS))) return [];
+  const groups = toNodeMemory(JSON.parse(read(path).toString()))?.system ?? [];
+  return groups
+    .filter((group) => group.name === 'runtime')
+    .map((runtime) => ({ atMs: msOf(time), runtime }));
+}
+
 function readingAt(name: RecordingName, time: string): Reading {
-  const atMs = Date.parse(time.replace(/^(....)(..)(..)T(..)(..)/, '$1-$2-$3T$4:$5:'));
+  const atMs = msOf(time);
   const metrics = parseMetrics(read(`${name}/${time}/metrics.txt`), atMs);
   if (!metrics) throw new Error(`The recording ${name}/${time} has no metrics`);
   return metrics.reading;

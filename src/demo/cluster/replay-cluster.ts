@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+import type { Account } from '../../model/account.ts';
 import type { Reading } from '../../model/reading.ts';
 import { listenOnLoopback, urlOf } from '../server/loopback.ts';
-import { type ApiRequest, answer } from './api.ts';
+import { answer, type ApiRequest } from './api.ts';
 import { ClusterState, type Restart } from './cluster-state.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import type { ReplayedNode } from './replayed-node.ts';
@@ -49,6 +50,8 @@ export interface ReplayCluster {
   readonly removeNode: (name: string) => void;
   /** The recorded readings that lead up to what the node served at first. */
   readonly history: (name: string) => Reading[];
+  /** Likewise, where its memory went. Empty unless the recording has the runtime. */
+  readonly accounts: (name: string) => Account[];
 
   readonly close: () => Promise<void>;
 }
@@ -92,6 +95,7 @@ export async function startReplayCluster(options: ReplayOptions): Promise<Replay
     changeNode: (name, change) => nodeNamed(name).change(change),
     removeNode: (name) => void state.nodes.delete(name),
     history: (name) => nodeNamed(name).history(),
+    accounts: (name) => nodeNamed(name).accounts(),
     async close() {
       await server.close();
       await rm(folder, { recursive: true, force: true });

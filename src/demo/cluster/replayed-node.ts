@@ -1,6 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
+import type { Account } from '../../model/account.ts';
+import { toAccount } from '../../model/divide-memory.ts';
+import { toNodeMemory } from '../../model/node-memory.ts';
 import type { Reading } from '../../model/reading.ts';
+import { EMPTY_SNAPSHOT } from '../../model/snapshot.ts';
 import { DAY_MS } from '../../model/units.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import { loadRecording, type Recording, type Summary } from './recording.ts';
@@ -81,6 +85,19 @@ export class ReplayedNode {
     }));
   }
 
+  /** The accounts that came before, in which only the runtime differs from now. */
+  accounts(): Account[] {
+    const memory = toNodeMemory(this.summary());
+    const now = toAccount({ ...EMPTY_SNAPSHOT, nodeName: this.spec.name, memory });
+    if (!now) return [];
+    return this.#first.earlierRuntime.map(({ atMs, runtime }) => ({
+      ...now,
+      atMs: this.#toPresent(atMs),
+      bytes: { ...now.bytes, runtime: runtime.bytes },
+      runtimeAnonymousBytes: runtime.anonymousBytes ?? null,
+    }));
+  }
+
   #toPresent(recordedMs: number): number {
     const ageMs = (this.#first.reading.atMs - recordedMs) * (this.spec.stretch ?? 1);
     return Math.round(this.addedAtMs - ageMs);
@@ -88,13 +105,18 @@ export class ReplayedNode {
 
   metrics(): string {
     const values = { process_start_time_seconds: this.processStartMs / 1000, ...this.spec.metrics };
-    return Object.entries(values).reduce(
+    const page = Object.entries(values).reduce(
       (text, [name, value]) => text.replace(new RegExp(`^${name} .*`, 'm'), `${name} ${value}`),
       this.recording.metrics.replace(
         `git_version="${RECORDED_VERSION}"`,
         () => `git_version="${this.version}"`,
       ),
     );
+    const { evictions } = this.spec;
+    if (evictions === undefined) return page;
+    // In its place by name, as on a real page.
+    const series = `# HELP kubelet_evictions\nkubelet_evictions{eviction_signal="memory.available"} ${evictions}\n`;
+    return page.replace(/^(?=# HELP kubelet_[f-z])/m, series);
   }
 
   gzippedMetrics(): Buffer {
@@ -108,8 +130,16 @@ export class ReplayedNode {
     const capacity = capacityBytes ?? workingSetBytes + recordedBytes;
     const available = availableBytes ?? Math.max(0, capacity - workingSetBytes);
     const memory = { availableBytes: available, workingSetBytes: capacity - available };
-    const summaryNode = { ...node, nodeName, memory };
+    const summaryNode = { ...node, nodeName, memory, systemContainers: this.#systemContainers() };
     return { node: summaryNode, pods: this.podStats() };
+  }
+
+  #systemContainers(): Summary['node']['systemContainers'] {
+    const recorded = this.recording.summary.node.systemContainers ?? [];
+    const { runtimeBytes: bytes } = this.spec;
+    if (bytes === undefined) return recorded;
+    const runtime = { name: 'runtime', memory: { workingSetBytes: bytes, rssBytes: bytes } };
+    return [...recorded.filter(({ name }) => name !== runtime.name), runtime];
   }
 
   podStats(): Summary['pods'] {

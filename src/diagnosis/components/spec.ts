@@ -23,6 +23,11 @@ export interface ComponentSpec extends Component {
   readonly remedy: 'restart' | 'none';
 }
 
+/** Whom a spec is about, without the norms. */
+export function componentOf({ id, noun, name, family }: Component): Component {
+  return { id, noun, ...(name !== undefined && { name }), ...(family !== undefined && { family }) };
+}
+
 /** A measure in which a leak shows, and what to expect of it. */
 export interface Signal {
   readonly name: SignalName;

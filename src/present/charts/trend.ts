@@ -1,9 +1,9 @@
-import { isSameProcess, type Reading } from '../../model/reading.ts';
 import type { Forecast } from '../../model/diagnosis.ts';
-import { describeForecast } from '../words/phrases.ts';
+import { isSameProcess, type Reading } from '../../model/reading.ts';
 import { formatBytes, formatDuration, plural, SECOND_MS } from '../../model/units.ts';
-import { byteTicks, timeTicks } from './axes.ts';
-import { COLOURS, element, label, MARGIN, type Picture, sheet, WIDTH } from './svg.ts';
+import { describeForecast } from '../words/phrases.ts';
+import { HEIGHT, line, PLOT, plotFrame, type Scale } from './plot.ts';
+import { COLOURS, element, label, MARGIN, type Picture, sheet } from './svg.ts';
 
 export type TrendPoint = Pick<Reading, 'atMs' | 'processStartMs' | 'rssBytes' | 'liveHeapBytes'>;
 
@@ -15,13 +15,6 @@ export interface TrendInput {
   readonly forecast: Forecast | null;
 }
 
-interface Scale {
-  readonly x: (atMs: number) => number;
-  readonly y: (bytes: number) => number;
-}
-
-const HEIGHT = 540;
-const PLOT = { left: 108, right: WIDTH - 40, top: 136, bottom: HEIGHT - 48 };
 /** The future gets at most this many times the width of the past. */
 const MAX_FUTURE = 1.5;
 
@@ -37,41 +30,15 @@ export function trend({ title, points, forecast }: TrendInput): Picture | null {
   const pastMs = last.atMs - first.atMs;
   const rays = forecast ? raysOf(forecast, last, pastMs * MAX_FUTURE) : [];
   const endMs = Math.max(last.atMs, ...rays.map(({ atMs }) => atMs));
-  const sizes = byteTicks(
-    [...points, ...rays].reduce((most, { rssBytes }) => Math.max(most, rssBytes), 0) * 1.08,
+  const peakBytes = [...points, ...rays].reduce(
+    (most, { rssBytes }) => Math.max(most, rssBytes),
+    0,
   );
-  const topBytes = sizes.at(-1)?.value ?? 1;
-  const scale: Scale = {
-    x: (atMs) =>
-      PLOT.left + ((atMs - first.atMs) / (endMs - first.atMs)) * (PLOT.right - PLOT.left),
-    y: (bytes) => PLOT.bottom - (bytes / topBytes) * (PLOT.bottom - PLOT.top),
-  };
+  const { scale, axes } = plotFrame(first.atMs, endMs, peakBytes * 1.08);
   const runs = splitAtRestarts(points);
-  const axis = { fill: COLOURS.muted, 'font-size': 15 };
-  const grid = { stroke: COLOURS.grid };
 
   const body = [
-    ...sizes.flatMap(({ value, text }) => [
-      line(
-        [
-          [PLOT.left, scale.y(value)],
-          [PLOT.right, scale.y(value)],
-        ],
-        grid,
-      ),
-      label(text, { ...axis, x: PLOT.left - 10, y: scale.y(value) + 5, 'text-anchor': 'end' }),
-    ]),
-    ...timeTicks(first.atMs, endMs).flatMap(({ value, text }) => [
-      line(
-        [
-          [scale.x(value), PLOT.bottom],
-          [scale.x(value), PLOT.bottom + 6],
-        ],
-        RESTART,
-      ),
-      label(text, { ...axis, x: scale.x(value), y: PLOT.bottom + 26, 'text-anchor': 'middle' }),
-    ]),
-    label('UTC', { ...axis, x: MARGIN, y: PLOT.bottom + 26 }),
+    ...axes,
     ...restartMarks(runs, scale),
     ...(forecast ? forecastMarks(forecast, [last, ...rays], scale) : []),
     ...runs.flatMap((run) => [series(run, 'liveHeapBytes', scale), series(run, 'rssBytes', scale)]),
@@ -119,11 +86,6 @@ function splitAtRestarts(points: readonly TrendPoint[]): TrendPoint[][] {
     startMs = point.processStartMs ?? startMs;
   }
   return runs;
-}
-
-function line(corners: readonly (readonly [number, number])[], style: object): string {
-  const points = corners.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(' ');
-  return element('polyline', { points, fill: 'none', 'stroke-linejoin': 'round', ...style });
 }
 
 function series(

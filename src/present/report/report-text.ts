@@ -3,7 +3,9 @@ import type { Note } from '../../model/evidence.ts';
 import { type Profile, sampleIndexOf } from '../../model/profile.ts';
 import { formatBytes, formatCount, truncate } from '../../model/units.ts';
 import { top } from '../../profile/top.ts';
+import { accountTable, accountTitle, restText } from '../words/account.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
+import { otherTexts } from '../words/others.ts';
 import { capitalised, describeForecast } from '../words/phrases.ts';
 import { code, codeBlock, prose, table } from './markdown.ts';
 
@@ -24,6 +26,14 @@ export function reportText(
     `# ${name} report${node ? ` for ${code(node)}` : ''}`,
     prose(summary),
     table(['Item', 'Value'], facts(worded, name)),
+    ...notes('On the node', worded.nodeProblems),
+    ...diagnosis.others.map(otherTexts).flatMap((other) =>
+      notes(
+        prose(other.title),
+        [other.figures, ...other.advice].map((text) => ({ text })),
+      ),
+    ),
+    ...accountSection(diagnosis),
     ...notes('Evidence', evidence),
     ...notes('What to do', advice),
     ...notes('Not measured', missing),
@@ -80,7 +90,13 @@ function leakFacts(leak: LeakJson): Record<string, string | null> {
   };
 }
 
-function notes(heading: string, list: readonly Note[]): string[] {
+function accountSection({ account, nodeMemory }: Diagnosis): string[] {
+  if (!account) return [];
+  const title = accountTitle(account, nodeMemory.capacityBytes);
+  return [`## ${title}`, codeBlock(accountTable(account)), prose(restText(account))];
+}
+
+function notes(heading: string, list: readonly Pick<Note, 'text'>[]): string[] {
   if (list.length === 0) return [];
   return [`## ${heading}`, list.map(({ text }) => `- ${prose(text)}`).join('\n')];
 }

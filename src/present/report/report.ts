@@ -1,10 +1,11 @@
 import type { Diagnosis } from '../../model/diagnosis.ts';
-import { MINUTE_MS, formatBytes, formatCount, truncate } from '../../model/units.ts';
+import { formatBytes, formatCount, MINUTE_MS, truncate } from '../../model/units.ts';
 import type { ReportInput } from '../../services/nodes/assess.ts';
 import { flameGraph } from '../charts/flame-graph.ts';
+import { nodeMemoryChart } from '../charts/node-memory.ts';
 import { toPng } from '../charts/png.ts';
 import type { Picture } from '../charts/svg.ts';
-import { type TrendPoint, trend } from '../charts/trend.ts';
+import { trend, type TrendPoint } from '../charts/trend.ts';
 import { capitalised } from '../words/phrases.ts';
 import { reportText } from './report-text.ts';
 
@@ -28,6 +29,7 @@ export function buildReport(input: ReportInput): Report {
     files: [
       ...image('flame-graph.png', 'Flame graph', flameGraphOf(input)),
       ...image('trend.png', 'Memory over time', trendOf(input)),
+      ...image('node-memory.png', "The node's memory over time", accountsOf(input)),
       { name: 'report.md', title: 'Report', altText: null, bytes: text },
     ],
   };
@@ -47,6 +49,13 @@ function flameGraphOf({ diagnosis, stacks: found }: ReportInput): Picture | null
   return found.profile === 'heap'
     ? flameGraph({ ...found, title: titled(diagnosis, 'heap'), format: formatBytes })
     : flameGraph({ ...found, title: titled(diagnosis, 'goroutines'), format: formatCount });
+}
+
+function accountsOf({ diagnosis: { node }, accounts = [] }: ReportInput): Picture | null {
+  return nodeMemoryChart(
+    `Where the memory goes${node ? ` on ${truncate(node, 40)}` : ''}`,
+    accounts,
+  );
 }
 
 function trendOf({ diagnosis, history }: ReportInput): Picture | null {

@@ -1,9 +1,11 @@
 import type { AnyBlock } from '@slack/types';
 import type { Alert } from '../../fleet/alert-rules.ts';
+import type { Leak } from '../../model/diagnosis.ts';
 import { snoozeNameOf } from '../../model/snooze-name.ts';
 import { plural, truncate } from '../../model/units.ts';
+import { componentName } from '../words/phrases.ts';
 import { titleOf } from '../words/summary.ts';
-import { type Message, bold, footnote, message, paragraph } from './blocks.ts';
+import { bold, footnote, type Message, message, paragraph } from './blocks.ts';
 import { causeLines, headlineOf, sentence, versionName } from './cause.ts';
 
 export const MAY_REPEAT = 'This may repeat an earlier message, whose delivery was never confirmed.';
@@ -21,7 +23,7 @@ export function alertView(
     return message(`${headline} (${alert.cluster})`, [
       paragraph(
         [`${mark} `, bold(headline), ` · ${alert.cluster}`],
-        ['The leak: ', ...sentence(titleOf(alert.leak.symptom)), '.'],
+        ['The leak: ', ...sentence(leakName(alert.leak)), '.'],
         [detail],
       ),
       repeat,
@@ -37,11 +39,19 @@ export function alertView(
   ]);
 }
 
+function leakName({ symptom, component }: Leak): string {
+  return (
+    titleOf(symptom) + (component ? `, in ${component.family ?? componentName(component)}` : '')
+  );
+}
+
 type Wording = readonly [mark: string, headline: string, detail: string];
 
 function mitigated({ restarted, stillLeaking, leak }: Alert & { kind: 'mitigated' }): Wording {
-  const how =
-    restarted === 0 ? 'the leaking nodes are gone' : `${plural(restarted, 'kubelet')} restarted`;
+  const freed = leak.component
+    ? `memory freed on ${plural(restarted, 'node')}`
+    : `${plural(restarted, 'kubelet')} restarted`;
+  const how = restarted === 0 ? 'the leaking nodes are gone' : freed;
   const detail = [
     'The cause is not shown to be fixed, so expect it again.',
     leak.upgradeTo === null ? '' : `The fix is in ${versionName(leak.upgradeTo)}.`,
@@ -50,12 +60,12 @@ function mitigated({ restarted, stillLeaking, leak }: Alert & { kind: 'mitigated
   return ['🟡', `Mitigated: ${how}`, detail.filter(Boolean).join(' ')];
 }
 
-function cleared({ by, nodes }: Alert & { kind: 'cleared' }): Wording {
+function cleared({ by, nodes, leak }: Alert & { kind: 'cleared' }): Wording {
   return [
     '✅',
     `All clear: fix verified on ${plural(nodes, 'node')}`,
     by === 'proof'
       ? 'The kubelets have done enough pod syncs to show the leak, and their profiles show none.'
-      : 'The kubelets have stayed healthy for longer than the leak took to show.',
+      : `The ${leak.component?.noun ?? 'kubelet'}s have stayed healthy for longer than the leak took to show.`,
   ];
 }

@@ -1,16 +1,18 @@
-import type { CauseGroup, VersionShare } from '../../fleet/causes.ts';
+import type { CauseGroup, Leaking, VersionShare } from '../../fleet/causes.ts';
 import { type Leak, type Severity, UNCLASSIFIED } from '../../model/diagnosis.ts';
 import {
-  MINUTE_MS,
   formatBytes,
   formatCount,
   formatDuration,
+  MINUTE_MS,
   plural,
   truncate,
 } from '../../model/units.ts';
+import { verdictClause } from '../words/headline.ts';
 import { capitalised } from '../words/phrases.ts';
+import { remedyText } from '../words/remedies.ts';
 import { leakPhrase } from '../words/summary.ts';
-import { type Line, bold, code, joined, link, listOf, prose } from './blocks.ts';
+import { bold, code, joined, type Line, link, listOf, prose } from './blocks.ts';
 
 const MARKS: Readonly<Record<Severity, string>> = {
   critical: '🚨',
@@ -41,6 +43,13 @@ export function sentence(text: string): Line {
 
 /** "41 nodes on v1.36.1 have the same leak: upgrade to v1.36.3". */
 export function headlineOf({ nodes, versions }: CauseGroup): string {
+  const [{ node, leak }] = nodes;
+  if (leak.component) {
+    const where = nodes.length === 1 ? truncate(node, MAX_NAME) : plural(nodes.length, 'node');
+    // Each node's pod has a name of its own.
+    const component = { ...leak.component, name: leak.component.family ?? leak.component.name };
+    return `${where}: ${verdictClause({ component, verdict: 'leak' })}`;
+  }
   const on =
     versions.length === 1 ? versionName(nodes[0].version) : plural(versions.length, 'version');
   const what =
@@ -56,24 +65,37 @@ export function causeLines(
   { prefix = '', withCluster = true } = {},
 ): (Line | null)[] {
   const { cluster, nodes, severity, versions } = group;
-  const { url, cure, restartHelps } = nodes[0].leak;
+  const { url, cure, restartHelps, component = null } = nodes[0].leak;
   return [
     [
       `${MARKS[severity]} `,
       bold(prefix + headlineOf(group)),
       ...(withCluster ? [` · ${truncate(cluster, MAX_NAME)}`] : []),
     ],
-    [
-      ...prose(truncate(capitalised(leakPhrase(nodes[0].leak)), MAX_PHRASE)),
-      ...(url === null ? [] : [' (', link(url, 'upstream report'), ')']),
-    ],
+    component
+      ? growthLine(nodes[0])
+      : [
+          ...prose(truncate(capitalised(leakPhrase(nodes[0].leak)), MAX_PHRASE)),
+          ...(url === null ? [] : [' (', link(url, 'upstream report'), ')']),
+        ],
     stakesOf(group),
+    component && prose(remedyText(component, false)),
     versions.length > 1 ? listOf(versions, MAX_VERSIONS, versionShare) : null,
     cure !== null && (restartHelps === false || soleUpgrade(versions) === null)
       ? sentence(cure)
       : null,
     nodes.length > 1 ? ['Worst: ', ...listOf(nodes, 3, ({ node }) => nodeName(node))] : null,
   ];
+}
+
+function growthLine({ node, rssBytes, growthBytesPerDay, version, leak }: Leaking): Line {
+  const growth =
+    growthBytesPerDay === null ? '' : `, and gains ${formatBytes(growthBytesPerDay)} a day`;
+  const hint =
+    leak.upgradeTo === null
+      ? ''
+      : ` ${versionName(version)} has known leaks: upgrade to ${versionName(leak.upgradeTo)}.`;
+  return ['On ', ...nodeName(node), ` it is at ${formatBytes(rssBytes ?? 0)}${growth}.${hint}`];
 }
 
 function isNamed({ id, site }: Leak): boolean {

@@ -5,7 +5,9 @@ import { type Profile, sampleIndexOf } from '../../model/profile.ts';
 import { formatBytes, formatCount, truncate } from '../../model/units.ts';
 import { top } from '../../profile/top.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
-import { type Message, bold, bullets, code, message, paragraph, prose } from './blocks.ts';
+import { otherTexts } from '../words/others.ts';
+import { bold, bullets, code, type Message, message, paragraph, prose } from './blocks.ts';
+import { accountBlocks } from './whole-node.ts';
 
 const ROWS = 5;
 /** For one list, as JSON. The uploaded report has every note in full. */
@@ -14,9 +16,14 @@ const MAX_EVIDENCE = 6;
 
 export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message {
   const title = `Details of ${diagnosis.node}, measured just now`;
-  const { summary, evidence, advice, missing } = wordDiagnosis(diagnosis);
+  const { summary, evidence, advice, missing, nodeProblems } = wordDiagnosis(diagnosis);
+  const others = diagnosis.others.map(otherTexts).map((other) => ({
+    text: [`${other.title}.`, other.figures, ...other.advice.slice(0, 1)].join(' '),
+  }));
   return message(title, [
     paragraph([bold(title)], prose(summary)),
+    ...list('On the node', [...nodeProblems, ...others]),
+    ...accountBlocks(diagnosis, { withRest: true }),
     ...list('Evidence', evidence.slice(0, MAX_EVIDENCE)),
     ...list('What to do', advice),
     ...list('What was missing', missing),
@@ -25,7 +32,7 @@ export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message
   ]);
 }
 
-function list(heading: string, notes: readonly Note[]): (AnyBlock | null)[] {
+function list(heading: string, notes: readonly Pick<Note, 'text'>[]): (AnyBlock | null)[] {
   let size = 0;
   const lines = notes
     .map(({ text }) => prose(text))

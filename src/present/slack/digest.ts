@@ -9,28 +9,32 @@ import type {
   Upgrade,
 } from '../../fleet/digest.ts';
 import { groupBy } from '../../model/group-by.ts';
-import { type NodeStatus, worstFirst } from '../../model/node-status.ts';
+import { type NodeStatus, troubledFirst } from '../../model/node-status.ts';
 import type { Summary } from '../../model/symptom.ts';
 import { formatCount, formatDuration, plural, truncate } from '../../model/units.ts';
+import { componentName } from '../words/phrases.ts';
 import { summaryText, titleOf } from '../words/summary.ts';
+import { countNodes, tally } from '../words/tally.ts';
 import { MAY_REPEAT } from './alert.ts';
 import {
-  type Line,
-  type Message,
   bold,
   code,
   footnote,
   joined,
+  type Line,
   listOf,
+  type Message,
   message,
   paragraph,
   time,
 } from './blocks.ts';
 import { causeLines, nodeName, sentence, versionName } from './cause.ts';
+import { troubleLines } from './trouble.ts';
 
 const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
 const DIVIDER = { type: 'divider' } as const;
 const MAX_CAUSES = 8;
+const MAX_TROUBLED = 5;
 /** Slack has refused messages with little more than 11,000 characters of text. */
 const MAX_TEXT = 9000;
 
@@ -43,6 +47,7 @@ export function digestView(
   const headline = headlineOf(digest);
   const head = paragraph(
     ...openingLines(digest, headline),
+    ...troubleLines(troubledNodes(digest.views), MAX_TROUBLED),
     digest.changes && changesLine(digest.changes, digest.views.length === 1),
     restartsLine(digest.restarts),
   );
@@ -87,7 +92,7 @@ function silenceLine({ cluster, nodes }: CauseGroup, all: readonly SilentLeak[])
   const names = new Set(nodes.map(({ node }) => node));
   const silent = all.filter((each) => each.cluster === cluster && names.has(each.node));
   const [longest] = silent;
-  if (!longest) return null;
+  if (!longest || nodes[0].leak.component) return null;
   const age = formatDuration(longest.ageMs);
   return nodes.length === 1
     ? [`These figures are from its last answer, ${age} ago.`]
@@ -114,25 +119,23 @@ function headlineOf(digest: Digest): string {
   }
   const unreachable = views.filter(({ problem }) => problem !== null).length;
 
+  const statuses = views.flatMap((view) => view.statuses);
+  const nodes = countNodes(statuses);
+  const isAboutKubelets = statuses.every(
+    ({ problems, others }) => problems.length + others.length === 0,
+  );
   const parts = [
     tally({
-      leaking: counts.leak - silentLeaks.length,
+      'in trouble': nodes.troubled,
+      leaking: nodes.leaking - silentLeaks.length,
       'leaking when last measured': silentLeaks.length,
-      suspect: counts.suspect,
-      'not measured': counts.unknown,
-      healthy: counts.healthy,
+      suspect: nodes.suspect,
+      'not measured': nodes.unmeasured,
+      healthy: nodes.healthy,
     }),
     ...(unreachable === 0 ? [] : [`${plural(unreachable, 'cluster')} could not be read`]),
   ];
-  return `Kubelets ${where}: ${parts.filter(Boolean).join(', ')}`;
-}
-
-/** "2 leaking, 40 healthy", without the zeros. */
-function tally(countByLabel: Readonly<Record<string, number>>): string {
-  return Object.entries(countByLabel)
-    .filter(([, count]) => count > 0)
-    .map(([label, count]) => `${formatCount(count)} ${label}`)
-    .join(', ');
+  return `${isAboutKubelets ? 'Kubelets' : 'Nodes'} ${where}: ${parts.filter(Boolean).join(', ')}`;
 }
 
 function changesLine(
@@ -177,24 +180,39 @@ function upgradeBlock({ cluster, symptom, versions }: Upgrade): AnyBlock | null 
   );
 }
 
-function withVerdict(views: readonly ClusterView[], verdict: NodeStatus['verdict']): NodeStatus[] {
+/** With several clusters, each node is named `cluster/node`. */
+function nodesWhere(
+  views: readonly ClusterView[],
+  fits: (status: NodeStatus) => boolean,
+): NodeStatus[] {
   return views
     .flatMap(({ cluster, statuses }) =>
       statuses
-        .filter((status) => status.verdict === verdict)
+        .filter(fits)
         .map((each) => (views.length === 1 ? each : { ...each, node: `${cluster}/${each.node}` })),
     )
-    .sort(worstFirst);
+    .sort(troubledFirst);
+}
+
+function troubledNodes(views: readonly ClusterView[]): NodeStatus[] {
+  return nodesWhere(views, ({ problems }) => problems.length > 0);
 }
 
 function suspectsLine(views: readonly ClusterView[]): Line | null {
-  const suspects = withVerdict(views, 'suspect');
-  if (suspects.length === 0) return null;
-  return ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, ({ node }) => nodeName(node))];
+  const isSuspect = ({ verdict }: NodeStatus): boolean => verdict === 'suspect';
+  const suspects = nodesWhere(
+    views,
+    (status) => isSuspect(status) || status.others.some(isSuspect),
+  );
+  const show = (status: NodeStatus): Line => {
+    const other = isSuspect(status) ? undefined : status.others.find(isSuspect);
+    return [...nodeName(status.node), ...(other ? [` (${componentName(other.component)})`] : [])];
+  };
+  return suspects.length === 0 ? null : ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, show)];
 }
 
 function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {
-  const unknown = withVerdict(views, 'unknown');
+  const unknown = nodesWhere(views, ({ verdict }) => verdict === 'unknown');
   const names = [
     ...silentLeaks.map(({ cluster, node, ageMs }) => [
       ...nodeName(views.length === 1 ? node : `${cluster}/${node}`),

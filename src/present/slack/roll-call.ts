@@ -1,8 +1,9 @@
 import type { Diagnosis } from '../../model/diagnosis.ts';
+import { isWell, toNodeStatus } from '../../model/node-status.ts';
 import { keyOf } from '../../model/target.ts';
 import { formatBytes, plural, truncate } from '../../model/units.ts';
 import { ACTIONS } from './action-ids.ts';
-import { type Message, actions, bold, button, message, paragraph, prose } from './blocks.ts';
+import { actions, bold, button, type Message, message, paragraph, prose } from './blocks.ts';
 import { headline } from './summary.ts';
 
 const MAX_BUTTONS = 5;
@@ -14,7 +15,7 @@ export function whyNotChecked(typed: string, reason: 'unknown' | 'ambiguous'): s
 /** Many nodes at once, a line each. A string is why a name was not checked. */
 export function rollCallView(answers: readonly (Diagnosis | string)[]): Message {
   const diagnoses = answers.filter((answer) => typeof answer !== 'string');
-  const unwell = diagnoses.filter(({ verdict }) => verdict !== 'healthy');
+  const unwell = diagnoses.filter((diagnosis) => !isWell(toNodeStatus(diagnosis, 0)));
   const title = `${plural(diagnoses.length, 'kubelet')} checked, ${diagnoses.length - unwell.length} healthy`;
   const lines = answers.map((answer) => {
     if (typeof answer === 'string') return prose(`❓ ${truncate(answer, 120)}`);

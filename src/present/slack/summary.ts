@@ -1,30 +1,32 @@
 import type { AnyBlock, Button } from '@slack/types';
-import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { Diagnosis, DiagnosisJson } from '../../model/diagnosis.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import type { Reading } from '../../model/reading.ts';
 import { keyOf } from '../../model/target.ts';
 import { formatBytes, formatPercent, plural, truncate } from '../../model/units.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
 import { evidenceNote } from '../words/evidence.ts';
+import { nodeHeadline, type Standing } from '../words/headline.ts';
 import { describeForecast } from '../words/phrases.ts';
 import { summaryParts } from '../words/summary.ts';
 import { ACTIONS } from './action-ids.ts';
 import {
-  type Line,
-  type Message,
   actions,
   bold,
   button,
   code,
   footnote,
   joined,
+  type Line,
   link,
+  type Message,
   message,
   paragraph,
   prose,
   time,
 } from './blocks.ts';
 import { trendChart } from './chart.ts';
+import { accountBlocks, otherBlocks, problemLines } from './whole-node.ts';
 
 /** What a restart adds to a message: the text above its buttons, and the buttons. */
 export interface RestartPart {
@@ -37,19 +39,27 @@ export function summaryView(
   history: readonly Reading[],
   restart: RestartPart,
 ): Message {
-  const { summary, advice, missing, verdict } = wordDiagnosis(diagnosis);
+  const worded = wordDiagnosis(diagnosis);
+  const { advice, missing, verdict, nodeProblems, others } = worded;
+  const hasMore = nodeProblems.length + others.length > 0;
+  // A healthy kubelet's sentence and chart would draw the eye from what is wrong.
+  const isBystander = hasMore && verdict === 'healthy';
   const key = keyOf(diagnosis.cluster ?? '', diagnosis.node ?? '');
   const why = mainEvidence(diagnosis).map((evidence) =>
     prose(evidenceNote(evidence, diagnosis).text),
   );
-  return message(`${headline(diagnosis)}. ${summary}`, [
+  return message(`${headline(diagnosis)}. ${gistOf(worded)}`, [
     paragraph(
       [bold(headline(diagnosis))],
-      summaryLine(diagnosis),
-      advice[0] ? prose(advice[0].text) : null,
+      ...problemLines(diagnosis),
+      isBystander ? null : summaryLine(diagnosis),
+      explanationLine(diagnosis),
+      advice[0] && !(isBystander && nodeProblems.length === 0) ? prose(advice[0].text) : null,
     ),
+    ...otherBlocks(diagnosis),
+    ...(verdict === 'leak' && !hasMore ? [] : accountBlocks(diagnosis)),
     paragraph(rssLine(diagnosis), growthLine(diagnosis), nodeLine(diagnosis), usersLine(diagnosis)),
-    verdict === 'unknown' ? null : trendChart(history),
+    verdict === 'unknown' || isBystander ? null : trendChart(history),
     paragraph(why.length > 0 ? [bold('Why: '), ...joined(why, ' ')] : null),
     ...restart.blocks,
     actions([
@@ -59,6 +69,18 @@ export function summaryView(
     ]),
     footnote([whereLine(diagnosis), ...missing.slice(0, 1).map(({ text }) => text)].join('\n')),
   ]);
+}
+
+/** The sentence that goes with the headline in a notification. */
+function gistOf({ verdict, summary, nodeProblems, others }: DiagnosisJson): string {
+  const note = nodeProblems[0] ?? others[0]?.evidence[0];
+  return verdict === 'leak' || !note ? summary : note.text;
+}
+
+/** Why the chart of a healthy kubelet climbs. */
+function explanationLine(diagnosis: Diagnosis): Line | null {
+  const growth = diagnosis.evidence.find(({ kind }) => kind === 'grew-with-pods');
+  return growth ? prose(evidenceNote(growth, diagnosis).text) : null;
 }
 
 /** The plain figures are in the message already, and a healthy verdict needs no reasons. */
@@ -81,23 +103,20 @@ export function departedView(diagnosis: Diagnosis, leftAtMs: number): Message {
   ]);
 }
 
+export const STANDING_MARKS: Readonly<Record<Standing, string>> = {
+  critical: '🚨',
+  high: '🔴',
+  low: '🟠',
+  suspect: '🟡',
+  troubled: '⚠️',
+  unknown: '❓',
+  well: '🟢',
+};
+
 /** The words carry the verdict; the emoji only repeats it. */
-export function headline({ node, component, verdict, severity, nodeMemory }: Diagnosis): string {
-  const subject = `${node}: the ${component.noun}`;
-  switch (verdict) {
-    case 'leak':
-      return severity === 'critical'
-        ? `🚨 ${subject} is leaking memory, and it is critical`
-        : `${severity === 'high' ? '🔴' : '🟠'} ${subject} is leaking memory`;
-    case 'suspect':
-      return `🟡 ${subject} may be leaking`;
-    case 'healthy':
-      return nodeMemory.pressure
-        ? `⚠️ ${subject} is healthy, but the node is short of memory`
-        : `🟢 ${subject} is healthy`;
-    case 'unknown':
-      return `❓ ${subject} could not be measured`;
-  }
+export function headline(diagnosis: Diagnosis): string {
+  const { standing, text } = nodeHeadline(diagnosis);
+  return `${STANDING_MARKS[standing]} ${diagnosis.node}: ${text}`;
 }
 
 /** The summary, with its mention of the upstream report as a link. */
@@ -123,11 +142,15 @@ function rssLine({
   rssBytes,
   nodeMemory: { capacityBytes },
   peerRssBytes,
+  others,
 }: Diagnosis): Line | null {
   if (rssBytes === null) return null;
   const share = capacityBytes ? `, ${formatPercent(rssBytes / capacityBytes)} of the node` : '';
   const peers = peerRssBytes === null ? '' : `; its peers use ${formatBytes(peerRssBytes)}`;
-  return [bold('RSS: '), formatBytes(rssBytes) + share + peers];
+  return [
+    bold(others.length > 0 ? "The kubelet's RSS: " : 'RSS: '),
+    formatBytes(rssBytes) + share + peers,
+  ];
 }
 
 function growthLine({ growth, forecast, verdict }: Diagnosis): Line | null {

@@ -1,4 +1,6 @@
-import { type NodeStatus, worstFirst } from '../../model/node-status.ts';
+import { type NodeStatus, troubledFirst } from '../../model/node-status.ts';
+import { problemText } from '../words/node-problems.ts';
+import { componentName } from '../words/phrases.ts';
 import { summaryText } from '../words/summary.ts';
 
 export interface ClusterTable {
@@ -28,6 +30,10 @@ const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
   fix: (row) => row.fix?.status,
   summary: (row) => row.summary && summaryText(row.summary, row.verdict),
   silent_since: (row) => toIso(row.lastAnswerMs),
+  node_problems: (row) => row.problems.map(({ code }) => code).join(' '),
+  node_state: (row) => row.problems.map(problemText).join(' '),
+  others: (row) =>
+    row.others.map((other) => `${other.verdict} in ${componentName(other.component)}`).join(', '),
 };
 
 function toIso(atMs: number | null): string | null {
@@ -44,7 +50,7 @@ export function toCsv(tables: readonly ClusterTable[]): string {
         lastAnswerMs: lastAnswerMsByNode?.get(status.node) ?? null,
       })),
     )
-    .sort(worstFirst)
+    .sort(troubledFirst)
     .map((row) => Object.values(COLUMNS).map((column) => toCell(column(row))));
   return `\ufeff${[Object.keys(COLUMNS), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('')}`;
 }

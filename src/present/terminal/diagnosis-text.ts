@@ -1,17 +1,23 @@
 import type { styleText } from 'node:util';
-import type { Diagnosis, Verdict } from '../../model/diagnosis.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { Note } from '../../model/evidence.ts';
+import { accountTable, accountTitle, isRestLarge, restText } from '../words/account.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
+import { nodeHeadline, type Standing } from '../words/headline.ts';
+import { otherTexts } from '../words/others.ts';
 import { capitalised } from '../words/phrases.ts';
 import { printable } from './terminal-text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
-const HEADLINES: Readonly<Record<Verdict, readonly [text: string, colour: Style]>> = {
-  leak: ['is leaking', 'red'],
-  suspect: ['may be leaking', 'yellow'],
-  healthy: ['is healthy', 'green'],
-  unknown: ['could not be measured', 'magenta'],
+const COLOURS: Readonly<Record<Standing, Style>> = {
+  critical: 'red',
+  high: 'red',
+  low: 'red',
+  suspect: 'yellow',
+  troubled: 'yellow',
+  unknown: 'magenta',
+  well: 'green',
 };
 
 export type Paint = (style: Style, text: string) => string;
@@ -19,8 +25,7 @@ export type Paint = (style: Style, text: string) => string;
 export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
   const diagnosis = wordDiagnosis(facts);
   const { cluster, node, verdict, severity, leak } = diagnosis;
-  const [state, colour] = HEADLINES[verdict];
-  const headline = `the ${facts.component.noun} ${state}`;
+  const { standing, text: headline } = nodeHeadline(facts);
   const name = [cluster, node].filter(Boolean).join('/');
   const labels = [
     leak ? `${verdict}: ${leak.id}` : verdict,
@@ -34,13 +39,38 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
       : ['', style('bold', title), ...lines.map((line) => `  - ${printable(line)}`)];
   const texts = (notes: readonly Note[]): string[] => notes.map(({ text }) => text);
   return [
-    style(colour, printable(name ? `${name}: ${headline}` : capitalised(headline))),
+    style(COLOURS[standing], printable(name ? `${name}: ${headline}` : asSentence(headline))),
     style('dim', printable(labels.filter(Boolean).join(' · '))),
+    ...texts(diagnosis.nodeProblems).map(printable),
     printable(diagnosis.summary),
+    ...texts(diagnosis.evidence.filter(({ code }) => code === 'grew-with-pods')),
+    ...facts.others
+      .map(otherTexts)
+      .flatMap(({ title, figures, advice }) => section(printable(title), [figures, ...advice])),
     ...section('What to do', texts(diagnosis.advice)),
-    ...section('Evidence', texts(diagnosis.evidence)),
+    ...accountLines(facts, style),
+    ...section(
+      'Evidence',
+      texts(diagnosis.evidence.filter(({ code }) => code !== 'grew-with-pods')),
+    ),
     ...section('Where to look', [leak?.site ?? [], leak?.url ?? []].flat()),
     ...section('Missing', texts(diagnosis.missing)),
     '',
   ].join('\n');
+}
+
+/** A program's name keeps its case. */
+function asSentence(headline: string): string {
+  return headline.replace(/^(the|a|memory) /, capitalised);
+}
+
+function accountLines({ account, nodeMemory }: Diagnosis, style: Paint): string[] {
+  if (!account) return [];
+  return [
+    '',
+    style('bold', accountTitle(account, nodeMemory.capacityBytes)),
+    ...[...accountTable(account), ...(isRestLarge(account) ? [restText(account)] : [])].map(
+      (line) => `  ${line}`,
+    ),
+  ];
 }

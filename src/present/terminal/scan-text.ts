@@ -1,8 +1,11 @@
 import type { Diagnosis } from '../../model/diagnosis.ts';
-import { type NodeStatus, countVerdicts } from '../../model/node-status.ts';
+import type { NodeStatus } from '../../model/node-status.ts';
 import { formatBytes, formatCount, plural } from '../../model/units.ts';
 import type { Scan } from '../../services/fleet/scan.ts';
+import { verdictClause } from '../words/headline.ts';
+import { briefProblems } from '../words/node-problems.ts';
 import { summaryText } from '../words/summary.ts';
+import { countNodes } from '../words/tally.ts';
 import { printable } from './terminal-text.ts';
 
 export interface ScanRow {
@@ -12,8 +15,9 @@ export interface ScanRow {
 
 export function scanTable(rows: readonly ScanRow[], withCluster: boolean): string {
   if (rows.length === 0) return '';
-  const counts = countVerdicts(rows.map(({ status }) => status));
-  const tally = `${formatCount(counts.leak)} leaking, ${formatCount(counts.suspect)} suspect, ${formatCount(counts.unknown)} not measured, ${formatCount(counts.healthy)} healthy`;
+  const counts = countNodes(rows.map(({ status }) => status));
+  const troubled = counts.troubled > 0 ? `${formatCount(counts.troubled)} in trouble, ` : '';
+  const tally = `${troubled}${formatCount(counts.leaking)} leaking, ${formatCount(counts.suspect)} suspect, ${formatCount(counts.unmeasured)} not measured, ${formatCount(counts.healthy)} healthy`;
   const head = ['NODE', 'VERDICT', 'SEVERITY', 'VERSION', 'PODS', 'RSS', 'FINDING'];
   const body = rows.map(({ diagnosis, status }) =>
     [
@@ -23,10 +27,21 @@ export function scanTable(rows: readonly ScanRow[], withCluster: boolean): strin
       status.version ?? '-',
       String(status.pods ?? '-'),
       status.rssBytes === null ? '-' : formatBytes(status.rssBytes),
-      status.summary ? summaryText(status.summary, status.verdict) : '',
+      findingOf(status),
     ].map(printable),
   );
   return `${aligned([head, ...body])}\n\n${tally}\n`;
+}
+
+/** The verdict's column is the kubelet's, so the node's own state leads here. */
+function findingOf({ problems, others, summary, verdict }: NodeStatus): string {
+  return [
+    problems.length > 0 && `NODE: ${briefProblems(problems)}.`,
+    ...others.map((other) => `${verdictClause(other)}.`),
+    summary && summaryText(summary, verdict),
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** What a cluster's rows leave unsaid. */

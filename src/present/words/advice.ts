@@ -1,7 +1,17 @@
-import type { Advice, Step } from '../../model/advice.ts';
+import type { Advice, NodeAdvice, Step } from '../../model/advice.ts';
 import type { Note } from '../../model/evidence.ts';
+import { HOST_USER, type MemoryUser } from '../../model/node-memory.ts';
 import type { Topic } from './evidence.ts';
-import { bugName, captureCommands, siteName, userText } from './phrases.ts';
+import { problemAdvice } from './node-problems.ts';
+import {
+  bugName,
+  captureCommands,
+  componentName,
+  HOST_COMMANDS,
+  siteName,
+  userText,
+} from './phrases.ts';
+import { remedyText } from './remedies.ts';
 
 export function adviceNote(advice: Advice, about: Topic): Note {
   return { code: codeOf(advice, about), text: textOf(advice, about) };
@@ -15,7 +25,10 @@ function codeOf(advice: Advice, about: Topic): string {
     case 'version-affected':
       return advice.fixed ? 'upgrade' : advice.kind;
     case 'problem':
+    case 'node-problem':
       return advice.problem.code;
+    case 'other-remedy':
+      return `free-${about.component.id}`;
     case 'capture-snapshot':
       return 'nothing-measured';
     case 'other-program':
@@ -49,7 +62,7 @@ function textOf(advice: Advice, about: Topic): string {
       return advice.problem.next;
     case 'version-affected': {
       const action = advice.fixed
-        ? `Upgrade the ${noun} to ${advice.fixed} or later.`
+        ? `Upgrade ${componentName(component)} to ${advice.fixed} or later.`
         : advice.cure;
       return `${version} has a known bug: ${bugName(advice.bug)}. ${action ?? 'No fix is known.'}`;
     }
@@ -57,37 +70,56 @@ function textOf(advice: Advice, about: Topic): string {
       const upstream = advice.fixed ? ` Upstream has it from ${advice.fixed}.` : '';
       return `${version} is listed with a known bug: ${bugName(advice.bug)}. This ${noun} does not show it, so its build may carry the fix.${upstream}`;
     }
-    case 'look-elsewhere': {
-      const next = advice.largest
-        ? `Start with the largest user, ${userText(advice.largest)}.`
-        : 'See who uses the memory with `kubectl top pods -A --sort-by=memory`.';
-      return `Restarting the ${noun} would free little. ${next}`;
-    }
     case 'other-program':
       return 'See what it holds with `kubelet-check top FILE`.';
     case 'caveat':
     case 'stored':
       return advice.text;
+    case 'look-elsewhere':
+    case 'node-problem':
+    case 'other-remedy':
+    case 'nothing-to-do':
+      return nodeAdviceText(advice, about);
     default:
       return stepText(advice, about);
   }
 }
 
-function stepText(step: Step, { component: { noun }, version }: Topic): string {
+function nodeAdviceText(advice: NodeAdvice, { component, node }: Topic): string {
+  switch (advice.kind) {
+    case 'look-elsewhere':
+      return `Restarting the ${component.noun} would free little. ${whereToLook(advice.largest)}`;
+    case 'node-problem':
+      return problemAdvice(advice.problem, node);
+    case 'other-remedy':
+      return remedyText(component, advice.isCache);
+    case 'nothing-to-do':
+      return 'Nothing needs doing.';
+  }
+}
+
+function whereToLook(largest: MemoryUser | null): string {
+  if (!largest) return 'See who uses the memory with `kubectl top pods -A --sort-by=memory`.';
+  const how = largest.name === HOST_USER ? ` On the node, run ${HOST_COMMANDS.processes}.` : '';
+  return `Start with the largest user, ${userText(largest)}.${how}`;
+}
+
+function stepText(step: Step, { component, version }: Topic): string {
+  const name = componentName(component);
   switch (step.kind) {
     case 'upgrade':
-      return `Upgrade the ${noun} from ${version} to ${step.to} or later.`;
+      return `Upgrade ${name} from ${version} to ${step.to} or later.`;
     case 'cure':
       return step.text;
     case 'no-cure':
       return 'No cure is known.';
     case 'version-not-known-affected':
-      return `${version} is not known to have this bug, yet the profile shows it: tell whoever builds your ${noun}.`;
+      return `${version} is not known to have this bug, yet the profile shows it: tell whoever builds your ${component.noun}.`;
     case 'version-unknown': {
       const spans = step.affected.map(
         ({ from, fixed }) => `from ${from}${fixed ? `, fixed in ${fixed}` : ''}`,
       );
-      return `Check the ${noun}'s version: the bug is there ${spans.join('; and ')}.`;
+      return `Check ${name}'s version: the bug is there ${spans.join('; and ')}.`;
     }
   }
 }

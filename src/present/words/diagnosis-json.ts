@@ -1,8 +1,9 @@
-import type { Diagnosis, DiagnosisJson, Leak, LeakJson } from '../../model/diagnosis.ts';
+import type { Diagnosis, DiagnosisJson, Leak, LeakJson, OtherJson } from '../../model/diagnosis.ts';
 import { formatBytes } from '../../model/units.ts';
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { missingNote } from './missing.ts';
+import { problemNote } from './node-problems.ts';
 import { plainTitleOf, summaryText } from './summary.ts';
 
 /** The whole diagnosis in words: what `--json` prints, and what every view takes its sentences from. */
@@ -28,10 +29,36 @@ export function wordDiagnosis(diagnosis: Diagnosis): DiagnosisJson {
     evidence: diagnosis.evidence.map((evidence) => evidenceNote(evidence, diagnosis)),
     advice: diagnosis.advice.map((advice) => adviceNote(advice, diagnosis)),
     missing: diagnosis.missing.map((missing) => missingNote(missing, diagnosis)),
+    nodeProblems: diagnosis.nodeProblems.map((problem) => ({
+      ...problemNote(problem),
+      severity: problem.severity,
+    })),
+    others: diagnosis.others.map(wordOther),
+    account: diagnosis.account,
   };
 }
 
-function wordLeak({ id, symptom, ...figures }: Leak): LeakJson {
+function wordOther(other: Diagnosis): OtherJson {
+  const worded = wordDiagnosis(other);
+  return {
+    component: worded.component,
+    name: other.component.name ?? other.component.noun,
+    version: other.version,
+    observedAt: worded.observedAt,
+    verdict: worded.verdict,
+    severity: worded.severity,
+    summary: worded.summary,
+    rssBytes: worded.rssBytes,
+    growth: worded.growth,
+    forecast: worded.forecast,
+    leak: worded.leak,
+    evidence: worded.evidence,
+    advice: worded.advice,
+  };
+}
+
+function wordLeak(leak: Leak): LeakJson {
+  const { id, symptom, component: _, ...figures } = leak;
   return { id, title: plainTitleOf(symptom), ...figures };
 }
 

@@ -41,6 +41,7 @@ export function evidenceNote(evidence: Evidence, about: Topic): Note {
     }
     case 'trend':
     case 'no-trend':
+    case 'grew-with-pods':
     case 'rss-outside-go':
     case 'size':
     case 'in-step-with-syncs':
@@ -120,6 +121,10 @@ function metricsText(evidence: MetricsEvidence, { component: { noun }, version }
       const load = pods ? ` beyond what ${pods.fewest} to ${pods.most} pods explain` : '';
       return `No sustained growth${load} in ${plural(readings, 'reading')} over ${formatDuration(spanMs)}.`;
     }
+    case 'grew-with-pods': {
+      const { rssBytes: rss, pods, spanMs } = evidence;
+      return `RSS rose from ${formatBytes(rss.from)} to ${formatBytes(rss.to)} in ${formatDuration(spanMs)} because pods went from ${pods.from} to ${pods.to}, and each costs the ${noun} some memory.`;
+    }
     case 'rss-outside-go':
       return `Go's heap and stacks did not grow with it (${formatBytes(evidence.goRiseBytes)}), so no profile will show this memory: it is in threads, C code or mapped files.`;
     case 'size': {
@@ -138,8 +143,14 @@ function metricsText(evidence: MetricsEvidence, { component: { noun }, version }
       );
     }
     case 'forecast':
-      return `RSS grows by ${formatBytes(evidence.rssBytesPerDay)} a day. The node ${outlookOf(evidence)}.`;
+      return `RSS grows by ${formatBytes(evidence.rssBytesPerDay)} a day${alsoGrowing(evidence)}. The node ${outlookOf(evidence)}.`;
   }
+}
+
+function alsoGrowing({ othersBytesPerDay }: Evidence & { kind: 'forecast' }): string {
+  return othersBytesPerDay > 0
+    ? `, and what else grows here by ${formatBytes(othersBytesPerDay)}`
+    : '';
 }
 
 function outlookOf(forecast: Evidence & { kind: 'forecast' }): string {

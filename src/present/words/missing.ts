@@ -12,6 +12,7 @@ const PART_NAMES: Readonly<Record<Gap['part'], string>> = {
   summary: 'node memory figures',
   configz: 'kubelet configuration',
   history: 'history',
+  pods: 'list of pods',
 };
 
 export function missingNote(missing: Missing, about: Topic): Note {
@@ -40,6 +41,8 @@ function textOf(missing: Missing, { node }: Topic): string {
       return 'No pod count, so a well-filled node is allowed for.';
     case 'no-node-memory':
       return "No figure for the node's available memory.";
+    case 'no-runtime-group':
+      return "The kubelet does not report the container runtime's memory, so it counts as not accounted for. Its flag `--runtime-cgroups=/system.slice/containerd.service` adds it.";
     case 'old-node-memory':
       return `The node's available memory is worked out from a measurement of ${formatDuration(missing.ageMs)} ago.`;
     case 'stored':

@@ -2,18 +2,19 @@ import type { Forecast } from '../../model/diagnosis.ts';
 import type { MemoryUser } from '../../model/node-memory.ts';
 import type { ProfileName } from '../../model/profile.ts';
 import type { KnownBug, SignalName } from '../../model/symptom.ts';
+import type { Component } from '../../model/target.ts';
 import {
-  SECOND_MS,
   formatBytes,
   formatCount,
   formatDuration,
   plural,
+  SECOND_MS,
   truncate,
 } from '../../model/units.ts';
 
 /** Marks a name from a profile or a cluster as code; it cannot close the mark itself. */
-function backticked(name: string): string {
-  return `\`${truncate(name.replaceAll(/[`\s]+/g, ' '), 120)}\``;
+export function backticked(name: string, maxLength = 120): string {
+  return `\`${truncate(name.replaceAll(/[`\s]+/g, ' '), maxLength)}\``;
 }
 
 /** `k8s.io/kubernetes/pkg/kubelet.(*podWorkers).startPodSync` as `podWorkers.startPodSync`. */
@@ -90,6 +91,27 @@ export function capitalised(text: string): string {
 
 /** The two commands with which someone who may read profiles gets a verdict from one. */
 export function captureCommands(nodeName: string | null): string {
-  const node = nodeName !== null && /^[a-z\d][a-z\d.-]*$/.test(nodeName) ? nodeName : 'NODE';
+  const node = safeName(nodeName, 'NODE');
   return `\`kubelet-check capture ${node} ./${node}\`, then \`kubelet-check analyze ./${node}\``;
 }
+
+/** A name from a cluster for a command that someone may paste, or a placeholder if it is odd. */
+export function safeName(name: string | null | undefined, placeholder: string): string {
+  return name && /^[a-z\d][a-z\d.-]*$/.test(name) ? name : placeholder;
+}
+
+/** "the kubelet", "containerd" or "kube-system/kube-proxy-x7k2p". */
+export function componentName({ noun, name }: Component): string {
+  return name === undefined ? `the ${noun}` : truncate(name, 80);
+}
+
+/** The systemd unit of a runtime that a Node names. */
+export function runtimeUnit(runtime: string | null | undefined): string {
+  return runtime === 'cri-o' ? 'crio' : safeName(runtime, 'containerd');
+}
+
+/** For finding, on a node, memory that is outside its pods. */
+export const HOST_COMMANDS = {
+  processes: '`systemd-cgtop -m -n 1` and `ps -eo rss,pid,comm --sort=-rss | head`',
+  cache: "`df -h -t tmpfs` and `grep -E 'Shmem|Active.file|SUnreclaim' /proc/meminfo`",
+} as const;

@@ -1,5 +1,12 @@
-import { type AlertStep, type PostedEpisode, dueAlerts } from '../../fleet/alert-rules.ts';
-import type { Roster } from '../../fleet/tracked-node.ts';
+import {
+  type AlertStep,
+  dueAlerts,
+  othersOf,
+  type PostedEpisode,
+  type Situation,
+  type Watched,
+} from '../../fleet/alert-rules.ts';
+import { type Roster, statusesOf, type TrackedNode } from '../../fleet/tracked-node.ts';
 import { problemOf } from '../../model/problem.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
@@ -9,13 +16,15 @@ import type { Publisher } from '../ports/publisher.ts';
 import type { Tables } from '../ports/tables.ts';
 import type { CauseOffers } from './cause-offers.ts';
 import { PostOnce } from './post-once.ts';
+import { PressureAlerter, type PressureAlerterParts } from './pressure-alerter.ts';
 import { readSnoozes } from './read-snoozes.ts';
 
 /** The rest wait for the next sweep: Slack allows about one message a second in a channel. */
 const MAX_ALERTS_PER_SWEEP = 5;
 
 export interface AlerterParts {
-  readonly tables: Pick<Tables, 'episodes' | 'alertPosts' | 'snoozes'>;
+  readonly tables: PressureAlerterParts['tables'] &
+    Pick<Tables, 'episodes' | 'alertPosts' | 'snoozes'>;
   readonly nodes: NodeRepository;
   readonly offers: CauseOffers;
   readonly publisher: Publisher;
@@ -28,14 +37,35 @@ export function episodesKey(cluster: string, channel: string): string {
   return `${cluster}/${channel}`;
 }
 
+/** Release c082136 takes every episode under the plain key for a kubelet's. */
+export function otherEpisodesKey(cluster: string, channel: string): string {
+  return `${episodesKey(cluster, channel)}/others`;
+}
+
+/** The leaks that one list of episodes is about. */
+interface Lane {
+  readonly key: string;
+  readonly watched: (nodes: readonly TrackedNode[]) => readonly Watched[];
+}
+
+interface Review {
+  readonly channel: string;
+  readonly roster: Roster;
+  readonly situation: Omit<Situation, 'nodes'>;
+  readonly occasion: 'sweep' | 'check';
+  readonly signal: AbortSignal;
+}
+
 /** Posts what `dueAlerts` decides, and remembers it. */
 export class Alerter {
   readonly #parts: AlerterParts;
   readonly #once: PostOnce<PostedEpisode>;
+  readonly #pressure: PressureAlerter;
 
   constructor(parts: AlerterParts) {
     this.#parts = parts;
     this.#once = new PostOnce(parts.tables.alertPosts, parts.clock);
+    this.#pressure = new PressureAlerter(parts);
   }
 
   /** Good news needs a fresh look at every node, so it is posted only after a sweep. */
@@ -47,29 +77,51 @@ export class Alerter {
   ): Promise<void> {
     const { ALERT_CHANNEL: channel, ALERT_MIN_SEVERITY: minSeverity } = cluster.config;
     if (channel === null) return;
-    const { tables, nodes, clock, log } = this.#parts;
+    const { tables, clock } = this.#parts;
     const nowMs = clock.nowMs();
     const key = episodesKey(cluster.name, channel);
-    const episodes = (await tables.episodes.get(key)) ?? [];
     const snoozes = await readSnoozes(tables.snoozes, cluster.name, nowMs);
     const situation = { cluster: cluster.name, minSeverity, snoozes, nowMs };
+    const review = { channel, roster, situation, occasion, signal };
+    if (cluster.config.WATCH.includes('kubelet')) {
+      await this.#reviewLeaks({ key, watched: (nodes) => nodes }, review);
+    }
+    await this.#reviewLeaks(
+      { key: otherEpisodesKey(cluster.name, channel), watched: othersOf },
+      review,
+    );
+    const statuses = statusesOf(roster.values());
+    await this.#pressure
+      .review({ key, channel, cluster: cluster.name }, { ...situation, statuses }, signal)
+      .catch((error: unknown) => this.#heldUp(cluster.name, error));
+  }
+
+  async #reviewLeaks({ key, watched }: Lane, review: Review): Promise<void> {
+    const { channel, roster, situation, occasion, signal } = review;
+    const { tables, nodes } = this.#parts;
+    const { cluster } = situation;
+    const episodes = (await tables.episodes.get(key)) ?? [];
     const dueFor = (known: Roster): AlertStep[] =>
-      dueAlerts({ ...situation, nodes: [...known.values()] }, episodes).filter(
+      dueAlerts({ ...situation, nodes: watched([...known.values()]) }, episodes).filter(
         ({ alert }) => occasion === 'sweep' || 'group' in alert,
       );
     let due = dueFor(roster);
     // A check may have raised an alert since the roster was read. That leak must not seem gone.
     if (due.some(({ alert }) => !('group' in alert))) {
-      due = dueFor(await nodes.roster({ cluster: cluster.name, component: 'kubelet' }));
+      due = dueFor(await nodes.roster({ cluster, component: 'kubelet' }));
     }
 
     for (const step of due.slice(0, MAX_ALERTS_PER_SWEEP)) {
       const before = episodes.find(({ cause }) => cause === step.episode.cause);
       const thread = step.alert.kind === 'raised' ? null : (before?.thread ?? null);
       await this.#post(step, { key, channel, thread }, signal).catch((error: unknown) =>
-        log.error({ ...problemOf(error), cluster: cluster.name }, 'An alert is held up'),
+        this.#heldUp(cluster, error),
       );
     }
+  }
+
+  #heldUp(cluster: string, error: unknown): void {
+    this.#parts.log.error({ ...problemOf(error), cluster }, 'An alert is held up');
   }
 
   async #post(

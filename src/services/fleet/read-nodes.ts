@@ -2,7 +2,6 @@ import type { Roster } from '../../fleet/tracked-node.ts';
 import type { NodeInfo } from '../../model/node.ts';
 import type { Attempt } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
-import type { ComponentId } from '../../model/target.ts';
 import type { Cluster } from '../ports/cluster.ts';
 
 export const NOT_REACHED: Attempt<Reading> = {
@@ -27,11 +26,10 @@ export interface ReadOptions {
  */
 export async function readNodes(
   { sources, config }: Cluster,
-  component: ComponentId,
   nodes: readonly NodeInfo[],
   { roster, signal, onRead }: ReadOptions = {},
 ): Promise<Map<string, Attempt<Reading>>> {
-  const source = sources[component];
+  const source = sources.kubelet;
   const readingsByNode = new Map<string, Attempt<Reading>>();
   const keep = (node: NodeInfo, reading: Attempt<Reading>): void => {
     readingsByNode.set(node.name, reading);

@@ -1,6 +1,6 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
-import { type Catalogue, isAffectedVersion } from '../../diagnosis/catalogue.ts';
+import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
 import { summarisePeers } from '../../diagnosis/peers.ts';
 import { isInTransit } from '../../fleet/tracked-node.ts';
@@ -42,7 +42,7 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
   const component = 'kubelet';
   const nodes = await cluster.nodes.list({ selector: selector ?? undefined });
   progress?.plan(nodes.length + Math.min(nodes.length, maxChecks));
-  const readsByNode = await readNodes(cluster, component, nodes, {
+  const readsByNode = await readNodes(cluster, nodes, {
     onRead: () => progress?.step(),
   });
   const peers = summarisePeers(
@@ -85,6 +85,12 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
 function suspicionOf(diagnosis: Diagnosis, reading: Reading, catalogue: Catalogue): number {
   const bytes = (reading.liveHeapBytes ?? reading.rssBytes) + (reading.stackBytes ?? 0);
   const perPod = bytes / ((reading.pods ?? 0) + IDLE_PODS);
-  const byVersion = isAffectedVersion(catalogue, diagnosis.version) ? 2 : 1;
-  return perPod * byVersion * (diagnosis.verdict === 'healthy' ? 1 : 100);
+  const byVersion = isAffectedVersion(entriesFor(catalogue, diagnosis.component), diagnosis.version)
+    ? 2
+    : 1;
+  return (
+    perPod *
+    byVersion *
+    (diagnosis.verdict === 'healthy' && diagnosis.nodeProblems.length === 0 ? 1 : 100)
+  );
 }

@@ -1,9 +1,9 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import {
+  activeSnoozes,
   MAX_SNOOZE_MS,
   type Snooze,
   type SnoozeTarget,
-  activeSnoozes,
 } from '../../fleet/snoozes.ts';
 import type { Actor, Person } from '../../model/actor.ts';
 import { UNCLASSIFIED } from '../../model/diagnosis.ts';
@@ -16,7 +16,7 @@ import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import type { Tables } from '../ports/tables.ts';
-import { episodesKey } from './alerter.ts';
+import { episodesKey, otherEpisodesKey } from './alerter.ts';
 import { readSnoozes } from './read-snoozes.ts';
 
 export interface SnoozeParts {
@@ -117,8 +117,11 @@ export class SnoozeService {
     if (await this.#isSnoozed(cluster, { kind: 'cause', name })) return true;
     const channel = cluster.config.ALERT_CHANNEL;
     if (channel === null) return false;
-    const episodes = await this.#parts.tables.episodes.get(episodesKey(cluster.name, channel));
-    return (episodes ?? []).some(({ leak }) => snoozeNameOf(leak) === name);
+    const keys = [episodesKey(cluster.name, channel), otherEpisodesKey(cluster.name, channel)];
+    const lists = await Promise.all(keys.map((key) => this.#parts.tables.episodes.get(key)));
+    return lists
+      .flatMap((episodes) => episodes ?? [])
+      .some(({ leak }) => snoozeNameOf(leak) === name);
   }
 
   /** What is snoozed can be named even after it has gone, so that its snooze can be ended. */

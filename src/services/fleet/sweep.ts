@@ -2,16 +2,20 @@ import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
 import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
+import { withSiblings } from '../../diagnosis/node/siblings.ts';
 import { type Peers, summarisePeers } from '../../diagnosis/peers.ts';
 import { trackedAt } from '../../fleet/forget-future.ts';
-import { type Roster, type TrackedNode, type Vitals, trackedOf } from '../../fleet/tracked-node.ts';
+import { chooseToSurvey, hasNewConditions } from '../../fleet/surveys.ts';
+import { type Roster, type TrackedNode, trackedOf, type Vitals } from '../../fleet/tracked-node.ts';
 import { chooseToJudge, chooseToProfile, roundMs } from '../../fleet/triage.ts';
-import type { NodeInfo } from '../../model/node.ts';
+import type { Account } from '../../model/account.ts';
 import { causeOf } from '../../model/node-status.ts';
-import { ProblemError, attempt } from '../../model/problem.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import { attempt, ProblemError } from '../../model/problem.ts';
 import type { Config } from '../../model/settings.ts';
 import type { ComponentId } from '../../model/target.ts';
-import { type Assessment, type Probe, assess } from '../nodes/assess.ts';
+import { MINUTE_MS } from '../../model/units.ts';
+import { assess, type Assessment, type Probe } from '../nodes/assess.ts';
 import type { LeakProfiles } from '../nodes/leak-profiles.ts';
 import type { NodeRepository, Repository } from '../nodes/node-repository.ts';
 import { fullProbe, metricsProbe } from '../nodes/probes.ts';
@@ -21,6 +25,8 @@ import { NOT_REACHED, readNodes } from './read-nodes.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
 const JUDGED_AT_ONCE = 8;
+/** Summaries that hang must not hold up a sweep's alerts, so none is asked for after this long. */
+const SURVEYS_FOR_MS = MINUTE_MS;
 /** Each is a range query, so a large cluster gets its past from Prometheus over several sweeps. */
 const MAX_BACKFILLS = 200;
 
@@ -61,7 +67,7 @@ export async function sweep(
   const known: Roster = new Map(
     [...stored].map(([name, node]) => [name, trackedAt(node, startMs)]),
   );
-  const readsByNode = await readNodes(cluster, component, listed, { roster: known, signal });
+  const readsByNode = await readNodes(cluster, listed, { roster: known, signal });
   signal.throwIfAborted();
 
   const nowMs = parts.clock.nowMs();
@@ -84,10 +90,16 @@ export async function sweep(
     }
   }
 
-  const repository = parts.nodes.during({ roster, peers: peersAmong(component, answers, roster) });
+  const siblings = await parts.nodes.siblings(scope);
+  const repository = parts.nodes.during({
+    roster,
+    siblings,
+    peers: peersAmong(component, answers, roster),
+  });
   const run = { ...parts, cluster, component, roster, repository, nowMs, signal };
   await pMap(silences, (probe) => record(run, probe), { concurrency: JUDGED_AT_ONCE });
-  await judgeAnswers(run, answers);
+  const surveyed = await judgeAnswers(run, answers);
+  if (surveyed.size > 0) await parts.nodes.saveSiblings(scope, withSiblings(siblings, surveyed));
   await profile(run, answers);
 
   const departed = new Set([...known.keys()].filter((name) => !roster.has(name)));
@@ -121,40 +133,65 @@ async function record(run: Run, probe: Probe): Promise<Assessment> {
   return assessment;
 }
 
-async function judgeAnswers(run: Run, answers: readonly Answer[]): Promise<void> {
+/** Returns the accounts of the nodes that were surveyed. */
+async function judgeAnswers(run: Run, answers: readonly Answer[]): Promise<Map<string, Account>> {
   const { config, cluster, component, roster, nowMs } = run;
   const unfilled = answers.filter(({ tracked }) => !tracked.backfilled);
   const toBackfill = new Set(cluster.config.PROMETHEUS_URL ? unfilled.slice(0, MAX_BACKFILLS) : []);
-  const chosen = new Set([...chooseToJudge(answers, config.SWEEP_INTERVAL), ...toBackfill]);
+  const judged = new Set([
+    ...chooseToJudge(answers, config.SWEEP_INTERVAL),
+    ...answers.filter(hasNewConditions),
+    ...toBackfill,
+  ]);
+  const surveys = chooseToSurvey(answers, {
+    judged,
+    roundMs: roundMs(config.SWEEP_INTERVAL),
+    isRoutine: cluster.config.WATCH.some((watched) => watched !== 'kubelet'),
+  });
+  const chosen = new Set([...surveys.keys(), ...judged]);
   for (const answer of answers) {
     if (chosen.has(answer)) continue;
     const { node, tracked, vitals } = answer;
     roster.set(node.name, { ...tracked, pending: [...tracked.pending, vitals.reading] });
   }
 
+  const accounts = new Map<string, Account>();
+  const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
   const judgeOne = async (answer: Answer): Promise<void> => {
     const { node, tracked, vitals } = answer;
     // A failed query is not repeated: the bot's own history fills in, and a check asks afresh.
-    const past =
-      toBackfill.has(answer) && (await attempt(cluster.sources[component].history(node)));
-    if (past) roster.set(node.name, { ...tracked, backfilled: true });
+    const past = toBackfill.has(answer) && (await attempt(cluster.sources.kubelet.history(node)));
+    const wanted = performance.now() < lastSurveyMs ? surveys.get(answer) : undefined;
+    const survey = wanted && (await cluster.sources.kubelet.survey(node, wanted));
+    roster.set(node.name, {
+      ...tracked,
+      backfilled: tracked.backfilled || !!past,
+      // Noted whatever came of it, so that a node without a summary is not asked at every sweep.
+      surveyedAtMs: survey ? vitals.reading.atMs : tracked.surveyedAtMs,
+    });
     const read = { ok: true, value: vitals.reading } as const;
-    const sourceHistory = past && past.ok ? past.value : [];
-    await record(run, metricsProbe({ cluster, node, component }, read, nowMs, sourceHistory));
+    const more = { sourceHistory: past && past.ok ? past.value : [], survey };
+    const assessed = await record(
+      run,
+      metricsProbe({ cluster, node, component }, read, nowMs, more),
+    );
+    const account = assessed.accounts.at(-1);
+    if (survey && account) accounts.set(node.name, account);
   };
   await pMap(chosen, judgeOne, { concurrency: JUDGED_AT_ONCE });
+  return accounts;
 }
 
 async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
   const { config, cluster, component, leakProfiles, roster, clock } = run;
-  if (config.SWEEP_MAX_PROFILES === 0) return;
+  if (config.SWEEP_MAX_PROFILES === 0 || !cluster.config.WATCH.includes('kubelet')) return;
   // Prometheus has no profiles, but a full look still finds how much room a leak has left.
   const hasProfiles = cluster.config.KUBELET_ACCESS !== 'none';
   const candidates = answers
     .filter(({ node }) => !node.leaving)
     .map((answer) => ({ ...answer, tracked: roster.get(answer.node.name) ?? answer.tracked }))
     .filter(({ tracked }) => hasProfiles || tracked.status.verdict !== 'healthy');
-  const catalogue = entriesFor(run.catalogue, component);
+  const catalogue = entriesFor(run.catalogue, { id: component });
   const versions = new Set(candidates.map(({ tracked }) => tracked.status.version));
   const affected = new Set([...versions].filter((each) => isAffectedVersion(catalogue, each)));
   const chosen = chooseToProfile(candidates, {

@@ -1,11 +1,12 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import { SPECS, type Specs } from '../../diagnosis/components/components.ts';
 import { type LeakedStacks, leakedStacks } from '../../diagnosis/leaked-stacks.ts';
-import { type Judgement, type Known, type Look, judge } from '../../fleet/judge.ts';
+import { judge, type Judgement, type Known, type Look } from '../../fleet/judge.ts';
+import type { Account } from '../../model/account.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
-import { type Problem, attempt } from '../../model/problem.ts';
+import { attempt, type Problem } from '../../model/problem.ts';
 import type { Profile } from '../../model/profile.ts';
-import { type Reading, isReading } from '../../model/reading.ts';
+import { isReading, type Reading } from '../../model/reading.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../model/snapshot.ts';
 import type { Target } from '../../model/target.ts';
 import type { Repository } from './node-repository.ts';
@@ -30,6 +31,8 @@ export interface Assessment {
   readonly raw: RawSnapshot;
   /** For charts: the readings that the verdict went by, oldest first, ending with the snapshot's. */
   readonly readings: readonly Reading[];
+  /** Likewise: where the node's memory went. */
+  readonly accounts: readonly Account[];
   /** Whether the verdict, its severity or its cause differs from the one recorded before. */
   readonly isNews: boolean;
   /** Why the verdict could not be recorded. */
@@ -53,13 +56,13 @@ export async function assess(parts: AssessParts, probe: Probe): Promise<Assessme
     repository.update(target, (known) => (judged = judge(rules, node, known, look))),
   );
   const storeProblem = recorded.ok ? null : recorded.problem;
-  const { diagnosis, readings, isNews } =
+  const { diagnosis, readings, accounts, isNews } =
     judged ?? judge(rules, node, NOTHING_KNOWN, withoutHistory(look, storeProblem));
   const { snapshot } = look;
   const { reading } = snapshot;
   const earlier = readings.filter(isReading).filter(({ atMs }) => !reading || atMs < reading.atMs);
   const shown = reading ? [...earlier, reading] : earlier;
-  return { diagnosis, snapshot, raw, readings: shown, isNews, storeProblem };
+  return { diagnosis, snapshot, raw, readings: shown, accounts, isNews, storeProblem };
 }
 
 const NOTHING_KNOWN: Known = { tracked: null, history: null, peers: null };
@@ -78,13 +81,14 @@ export interface ReportInput {
   readonly stacks: LeakedStacks | null;
   /** Best with the diagnosis's own reading as the last, which shows a restart since the one before. */
   readonly history: readonly Reading[];
+  readonly accounts?: readonly Account[];
 }
 
 export function reportInputOf(
-  { diagnosis, snapshot, readings }: Pick<Assessment, 'diagnosis' | 'snapshot' | 'readings'>,
+  { diagnosis, snapshot, readings, accounts }: Assessment,
   catalogue: Catalogue,
 ): ReportInput {
   const { heap, goroutines } = snapshot;
   const stacks = leakedStacks(SPECS[diagnosis.component.id], snapshot, diagnosis.leak, catalogue);
-  return { diagnosis, heap, goroutines, stacks, history: readings };
+  return { diagnosis, heap, goroutines, stacks, history: readings, accounts };
 }

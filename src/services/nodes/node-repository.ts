@@ -1,8 +1,11 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { addAccount } from '../../diagnosis/node/accounts.ts';
+import type { Siblings } from '../../diagnosis/node/siblings.ts';
 import type { Peers } from '../../diagnosis/peers.ts';
 import type { Judgement, Known } from '../../fleet/judge.ts';
-import { type NodeHistory, historyFor, withSourceHistory } from '../../fleet/node-history.ts';
+import { historyFor, type NodeHistory, withSourceHistory } from '../../fleet/node-history.ts';
 import type { Roster, TrackedNode } from '../../fleet/tracked-node.ts';
+import type { Account } from '../../model/account.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import { groupBy } from '../../model/group-by.ts';
 import type { Reading } from '../../model/reading.ts';
@@ -29,22 +32,23 @@ export class NodeRepository implements Repository {
   }
 
   async update(target: Target, judge: (known: Known) => Judgement): Promise<Judgement> {
-    const [tracked, peers] = await Promise.all([
+    const [tracked, peers, siblings] = await Promise.all([
       this.tracked(target),
       this.#tables.peers.get(scopeId(target)),
+      this.siblings(target),
     ]);
-    const judgement = await this.#updateHistory(target, { tracked, peers }, judge);
+    const judgement = await this.#updateHistory(target, { tracked, peers, siblings }, judge);
     await this.#saveShard(target, shardOf(target.node), [judgement.tracked], () => true);
     return judgement;
   }
 
   /** For a sweep, which holds the whole roster and saves it once, at its end. */
-  during(sweep: { readonly roster: Roster; readonly peers: Peers }): Repository {
-    const { roster, peers } = sweep;
+  during(sweep: { readonly roster: Roster } & Pick<Known, 'peers' | 'siblings'>): Repository {
+    const { roster, ...others } = sweep;
     return {
       update: async (target, judge) => {
         const tracked = roster.get(target.node) ?? null;
-        const judgement = await this.#updateHistory(target, { tracked, peers }, judge);
+        const judgement = await this.#updateHistory(target, { tracked, ...others }, judge);
         roster.set(target.node, judgement.tracked);
         return judgement;
       },
@@ -69,11 +73,20 @@ export class NodeRepository implements Repository {
     return leftAtMs === undefined ? null : { diagnosis: history.last.diagnosis, leftAtMs };
   }
 
-  /** Adds readings from before the bot ran, oldest first. */
-  seed(target: Target, uid: string, readings: readonly Reading[]): Promise<void> {
+  /** Adds what was measured before the bot ran, oldest first. */
+  seed(
+    target: Target,
+    uid: string,
+    readings: readonly Reading[],
+    accounts: readonly Account[] = [],
+  ): Promise<void> {
     return this.#tables.histories.update(historyId(target), (stored) => {
       const history = historyFor(uid, stored);
-      const value = { ...history, readings: withSourceHistory(history.readings, readings) };
+      const value = {
+        ...history,
+        readings: withSourceHistory(history.readings, readings),
+        accounts: history.accounts.reduce(addAccount, accounts),
+      };
       return { value, result: undefined };
     });
   }
@@ -99,6 +112,14 @@ export class NodeRepository implements Repository {
       await yieldTurn();
     }
     await lists.set(scopeId(scope), names);
+  }
+
+  async siblings({ cluster }: Scope): Promise<Siblings> {
+    return (await this.#tables.siblings.get(cluster)) ?? {};
+  }
+
+  saveSiblings({ cluster }: Scope, siblings: Siblings): Promise<void> {
+    return this.#tables.siblings.set(cluster, siblings);
   }
 
   savePeers(scope: Scope, peers: Peers): Promise<void> {

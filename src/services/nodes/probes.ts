@@ -4,7 +4,7 @@ import type { Reading } from '../../model/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../model/snapshot.ts';
 import type { ComponentId, Target } from '../../model/target.ts';
 import type { Clock } from '../ports/clock.ts';
-import type { Cluster } from '../ports/cluster.ts';
+import type { Cluster, Survey } from '../ports/cluster.ts';
 import type { Probe } from './assess.ts';
 
 /** One component of a node in a live cluster. */
@@ -16,8 +16,8 @@ export interface LiveTarget {
 
 /** Everything that the cluster can tell: the node as it is now, metrics, profiles and the past. */
 export function fullProbe(live: LiveTarget, clock: Clock): Probe {
-  const { cluster, node: listed, component } = live;
-  const source = cluster.sources[component];
+  const { cluster, node: listed } = live;
+  const source = cluster.sources.kubelet;
   return probeOf(live, async () => {
     const [current, { parts, gaps: failed, raw }, past] = await Promise.all([
       attempt(cluster.nodes.get(listed.name)),
@@ -42,10 +42,10 @@ export function metricsProbe(
   live: LiveTarget,
   read: Attempt<Reading>,
   nowMs: number,
-  sourceHistory: readonly Reading[] = [],
+  { sourceHistory = [], survey }: { sourceHistory?: readonly Reading[]; survey?: Survey } = {},
 ): Probe {
   const parts: Partial<Snapshot> = read.ok
-    ? { reading: read.value }
+    ? { reading: read.value, ...survey }
     : { gaps: [{ part: 'metrics', problem: read.problem }] };
   const snapshot = snapshotOf(live, parts, nowMs);
   return probeOf(live, () =>
@@ -67,7 +67,12 @@ function targetOf({ cluster, node, component }: LiveTarget): Target {
 }
 
 function probeOf(live: LiveTarget, measure: Probe['measure']): Probe {
-  return { target: targetOf(live), uid: live.node.uid, measure };
+  const watched = live.cluster.config.WATCH.map((name) => (name === 'system-pods' ? 'pod' : name));
+  return {
+    target: targetOf(live),
+    uid: live.node.uid,
+    measure: async () => ({ ...(await measure()), watched }),
+  };
 }
 
 function snapshotOf(live: LiveTarget, parts: Partial<Snapshot>, nowMs: number): Snapshot {

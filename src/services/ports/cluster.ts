@@ -4,13 +4,12 @@ import type { Attempt } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../model/snapshot.ts';
-import type { ComponentId } from '../../model/target.ts';
 
 export interface Cluster {
   readonly name: string;
   readonly config: ClusterConfig;
   readonly nodes: NodeDirectory;
-  readonly sources: Readonly<Record<ComponentId, Source>>;
+  readonly sources: { readonly kubelet: Source };
 }
 
 export interface NodeDirectory {
@@ -29,6 +28,8 @@ export interface Source {
   readonly lagMs: number;
   /** Everything that this source can tell. It never fails: what it could not get is a gap. */
   measure(node: NodeInfo): Promise<Measurement>;
+  /** Where the node's memory goes and, if asked, what befell its pods. It never fails either. */
+  survey(node: NodeInfo, options: { readonly withPods: boolean }): Promise<Survey>;
   reading(node: NodeInfo): Promise<Reading>;
   /** Calls `each` once for every node, as its answer arrives, and waits for those calls. */
   readings(
@@ -41,8 +42,10 @@ export interface Source {
   config(node: NodeInfo): Promise<KubeletConfig | null>;
 }
 
+export type Survey = Pick<Snapshot, 'memory' | 'incidents'>;
+
 export interface Measurement {
-  readonly parts: Pick<Snapshot, 'reading' | 'heap' | 'goroutines' | 'memory' | 'config'>;
+  readonly parts: Survey & Pick<Snapshot, 'reading' | 'heap' | 'goroutines' | 'config'>;
   readonly gaps: readonly Gap[];
   readonly raw: RawSnapshot;
 }

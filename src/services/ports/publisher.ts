@@ -1,5 +1,6 @@
 import type { Alert } from '../../fleet/alert-rules.ts';
 import type { Digest } from '../../fleet/digest.ts';
+import type { PressureAlert } from '../../fleet/pressure-rules.ts';
 import { ProblemError } from '../../model/problem.ts';
 import type { CauseOffer, RestartReport } from '../../model/restart-offer.ts';
 import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
@@ -8,6 +9,7 @@ import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
 export interface Publisher {
   /** Resolves to the alert's thread: its own, if `thread` is null. */
   postAlert(alert: Alert, offer: CauseOffer | null, to: AlertDestination): Promise<string>;
+  postPressure(alert: PressureAlert, to: AlertDestination): Promise<string>;
   postDigest(digest: DigestWithOffers, to: Destination): Promise<FollowUp>;
 }
 

@@ -1,6 +1,8 @@
+import type { Siblings } from '../../diagnosis/node/siblings.ts';
 import type { Peers } from '../../diagnosis/peers.ts';
 import type { PostedEpisode } from '../../fleet/alert-rules.ts';
 import type { NodeHistory } from '../../fleet/node-history.ts';
+import type { PressureLog } from '../../fleet/pressure-rules.ts';
 import type { Snooze } from '../../fleet/snoozes.ts';
 import type { DigestRun, Scheduled } from '../../fleet/subscription.ts';
 import type { SweepSummary } from '../../fleet/sweep-summary.ts';
@@ -34,6 +36,7 @@ export interface NodeTables {
   readonly histories: Table<NodeHistory>;
   readonly rosterShards: Table<readonly TrackedNode[]>;
   readonly peers: Table<Peers | null>;
+  readonly siblings: Table<Siblings>;
   readonly sweeps: Table<SweepSummary>;
   /** The nodes that have left a cluster and whose histories are kept, oldest first. */
   readonly departed: Table<readonly string[]>;
@@ -49,6 +52,8 @@ export interface Tables extends NodeTables {
   readonly restartProfiles: Table<SavedProfile>;
   readonly episodes: Table<readonly PostedEpisode[]>;
   readonly alertPosts: Table<Delivery<PostedEpisode>>;
+  readonly pressureLogs: Table<PressureLog>;
+  readonly pressurePosts: Table<Delivery<PressureLog>>;
   readonly snoozes: Table<readonly Snooze[]>;
   readonly subscriptions: Table<readonly Scheduled[]>;
   readonly digestRuns: Table<DigestRun>;

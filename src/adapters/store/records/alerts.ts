@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { PostedEpisode } from '../../../fleet/alert-rules.ts';
+import type { PressureLog } from '../../../fleet/pressure-rules.ts';
 import type { Snooze } from '../../../fleet/snoozes.ts';
 import type { Delivery } from '../../../services/ports/tables.ts';
 import type { Wording } from '../../../services/ports/wording.ts';
 import { FIRST_VERSION, StoredSeverity, TextOrNull, UNCHANGED } from './common.ts';
 import { deliveryKind } from './delivery.ts';
-import { type RecordKind, type Written, wholeItems } from './kind.ts';
-import { StoredLeak, readLeak, writeLeak } from './verdict.ts';
+import { type RecordKind, wholeItems, type Written } from './kind.ts';
+import { readLeak, StoredLeak, writeLeak } from './verdict.ts';
 
 const StoredEpisode = z.object({
   cause: z.string(),
@@ -66,3 +67,25 @@ export const SNOOZES: RecordKind<readonly Snooze[], z.infer<typeof StoredSnooze>
   ...UNCHANGED,
   replacement: wholeItems(StoredSnooze),
 };
+
+const StoredPressureLog = z.object({
+  serial: z.number(),
+  thread: z.string(),
+  saidAtMs: z.number(),
+  nodes: z.array(z.object({ node: z.string(), seenAtMs: z.number() })),
+});
+
+export const PRESSURE_LOG: RecordKind<PressureLog, z.infer<typeof StoredPressureLog>> = {
+  name: 'pressure',
+  ...FIRST_VERSION,
+  schema: StoredPressureLog,
+  ...UNCHANGED,
+};
+
+export const PRESSURE_POST = deliveryKind<PressureLog, z.infer<typeof StoredPressureLog>>(
+  'pressure-post',
+  {
+    schema: StoredPressureLog,
+    ...UNCHANGED,
+  },
+);

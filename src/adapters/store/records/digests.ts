@@ -48,6 +48,7 @@ const StoredDigest = z.object({
       verdict: StoredVerdict,
       severity: StoredSeverity,
       isSilent: z.literal(true).optional(),
+      besides: z.string().optional(),
     }),
   ),
   unreachable: z.array(z.string()),

@@ -5,8 +5,15 @@ import { DAY_MS } from '../../../model/units.ts';
 import type { Wording } from '../../../services/ports/wording.ts';
 import { FIRST_VERSION, NumberOrNull, TextOrNull } from './common.ts';
 import type { RecordKind } from './kind.ts';
-import { StoredLastVerdict, readLastVerdict, writeLastVerdict } from './last-verdict.ts';
-import { StoredReading, pack, unpack } from './packed-reading.ts';
+import { readLastVerdict, StoredLastVerdict, writeLastVerdict } from './last-verdict.ts';
+import { pack, StoredReading, unpack } from './packed-reading.ts';
+import {
+  readAccounts,
+  StoredAccounts,
+  StoredIncident,
+  unlessEmpty,
+  writeAccounts,
+} from './survey.ts';
 
 const SiteTotals = z.object({
   sites: z.array(z.tuple([z.string(), z.number()])),
@@ -17,6 +24,8 @@ const StoredHistory = z.object({
   uid: z.string(),
   revision: z.number().optional(),
   history: z.array(StoredReading),
+  accounts: StoredAccounts.optional(),
+  incidents: z.array(StoredIncident).optional(),
   baseline: z
     .object({
       atMs: z.number(),
@@ -52,10 +61,22 @@ export function historyKind(
     ...FIRST_VERSION,
     schema: StoredHistory,
     ttlMs: 30 * DAY_MS,
-    read: ({ uid, revision = 0, history, baseline, headroom, finding, leftAtMs }) => ({
+    read: ({
+      uid,
+      revision = 0,
+      history,
+      baseline,
+      headroom,
+      finding,
+      leftAtMs,
+      accounts,
+      incidents = [],
+    }) => ({
       uid,
       revision,
       readings: history.map(unpack),
+      accounts: accounts ? readAccounts(accounts) : [],
+      incidents,
       baseline,
       headroom: headroom && {
         atMs: headroom.atMs,
@@ -65,10 +86,22 @@ export function historyKind(
       last: finding && readLastVerdict(finding),
       leftAtMs,
     }),
-    write: ({ uid, revision, readings, baseline, headroom, last, leftAtMs }) => ({
+    write: ({
+      uid,
+      revision,
+      readings,
+      baseline,
+      headroom,
+      last,
+      leftAtMs,
+      accounts,
+      incidents,
+    }) => ({
       uid,
       revision,
       history: readings.filter(isReading).map(pack),
+      accounts: writeAccounts(accounts),
+      incidents: unlessEmpty(incidents),
       baseline,
       headroom: headroom && {
         atMs: headroom.atMs,

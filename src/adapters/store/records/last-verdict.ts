@@ -1,25 +1,27 @@
 import { z } from 'zod';
 import { SPECS } from '../../../diagnosis/components/components.ts';
+import { componentOf } from '../../../diagnosis/components/spec.ts';
 import type { LastVerdict } from '../../../fleet/node-history.ts';
-import type { Leak, ProfileFinding, ProfileVerdict } from '../../../model/diagnosis.ts';
+import type { Diagnosis, Leak, ProfileFinding, ProfileVerdict } from '../../../model/diagnosis.ts';
 import type { Note, StoredNote } from '../../../model/evidence.ts';
 import type { Wording } from '../../../services/ports/wording.ts';
 import { NumberOrNull, StoredSeverity, StoredVerdict, TextOrNull } from './common.ts';
 import type { Written } from './kind.ts';
+import { readProblems, StoredComponent, StoredStatement, unlessEmpty } from './survey.ts';
 import {
+  readLeak,
+  readSummary,
   StoredCulprit,
   StoredFix,
   StoredLeak,
-  SymptomFacts,
-  readLeak,
-  readSummary,
   storedWords,
+  SymptomFacts,
   writeLeak,
 } from './verdict.ts';
 
 const Notes = z.array(z.object({ code: z.string(), text: z.string() }));
 
-const StoredDiagnosis = z.object({
+const StoredOwnDiagnosis = z.object({
   cluster: TextOrNull,
   node: TextOrNull,
   component: z.string().optional(),
@@ -51,7 +53,15 @@ const StoredDiagnosis = z.object({
   evidence: Notes,
   advice: Notes,
   missing: Notes,
+  componentFacts: StoredComponent.optional(),
 });
+
+const StoredDiagnosis = StoredOwnDiagnosis.extend({
+  problemFacts: z.array(z.unknown()).optional(),
+  otherVerdicts: z.array(StoredOwnDiagnosis).optional(),
+  account: StoredStatement.nullish(),
+});
+type StoredDiagnosis = z.infer<typeof StoredDiagnosis>;
 
 const ProfileFacts = z.object({
   atMs: z.number(),
@@ -82,23 +92,45 @@ export const StoredLastVerdict = z.object({
 type Stored = z.infer<typeof StoredLastVerdict>;
 
 export function readLastVerdict(stored: Stored): LastVerdict {
-  const { kubeletVersion, component, summary, summaryFacts, ...rest } = stored.diagnosis;
-  const { id, noun } = Object.values(SPECS).find((spec) => spec.id === component) ?? SPECS.kubelet;
+  const diagnosis = readDiagnosis(stored.diagnosis);
+  const lastProfiled =
+    ProfileFacts.safeParse(stored.lastProfiled).data ?? inferProfiled(stored, diagnosis.leak);
+  const { atMs, processStartMs } = stored;
+  return { diagnosis: { ...diagnosis, lastProfiled }, atMs, processStartMs };
+}
+
+function readDiagnosis(stored: StoredDiagnosis): Diagnosis {
+  const { kubeletVersion, componentFacts, summaryFacts, problemFacts, otherVerdicts, ...rest } =
+    stored;
   const notes = (list: readonly Note[]): StoredNote[] =>
     list.map((note) => ({ kind: 'stored', ...note }));
-  const leak = rest.leak && readLeak(rest.leak, summary);
-  const diagnosis = {
+  return {
     ...rest,
-    component: { id, noun },
+    component: componentFacts ?? componentOf(SPECS.kubelet),
     version: kubeletVersion,
-    summary: readSummary(summary, summaryFacts),
-    leak,
+    summary: readSummary(rest.summary, summaryFacts),
+    leak: rest.leak && readLeak(rest.leak, rest.summary),
     evidence: notes(rest.evidence),
     advice: notes(rest.advice),
     missing: notes(rest.missing),
-    lastProfiled: ProfileFacts.safeParse(stored.lastProfiled).data ?? inferProfiled(stored, leak),
+    lastProfiled: null,
+    nodeProblems: readProblems(problemFacts),
+    others: (otherVerdicts ?? []).map(readDiagnosis),
+    account: rest.account ?? null,
   };
-  return { diagnosis, atMs: stored.atMs, processStartMs: stored.processStartMs };
+}
+
+function writeDiagnosis(diagnosis: Diagnosis, wording: Wording): Written<StoredDiagnosis> {
+  const { component, summary, leak, nodeProblems, others } = diagnosis;
+  const { nodeProblems: _, others: __, ...words } = wording.wordDiagnosis(diagnosis);
+  return {
+    ...words,
+    componentFacts: component.id === 'kubelet' ? undefined : component,
+    summaryFacts: summary,
+    leak: leak && writeLeak(leak, wording),
+    problemFacts: unlessEmpty(nodeProblems),
+    otherVerdicts: unlessEmpty(others.map((other) => writeDiagnosis(other, wording))),
+  };
 }
 
 /** From a record without `lastProfiled`. When the profiles were taken is not known, only by when. */
@@ -133,13 +165,9 @@ function inferFinding(
 
 export function writeLastVerdict(last: LastVerdict, wording: Wording): Written<Stored> {
   const { diagnosis, atMs, processStartMs } = last;
-  const { summary, leak, lastProfiled } = diagnosis;
+  const { lastProfiled } = diagnosis;
   return {
-    diagnosis: {
-      ...wording.wordDiagnosis(diagnosis),
-      summaryFacts: summary,
-      leak: leak && writeLeak(leak, wording),
-    },
+    diagnosis: writeDiagnosis(diagnosis, wording),
     atMs,
     processStartMs,
     fromProfiles: lastProfiled?.finding?.verdict === diagnosis.verdict,

@@ -26,6 +26,9 @@ export function pack(reading: Reading): PackedReading {
     reading.pods,
     reading.containers,
     reading.podSyncs,
+    ...(reading.evictions === undefined
+      ? []
+      : [reading.evictions, reading.exitedContainers ?? null]),
   ];
 }
 
@@ -42,5 +45,7 @@ export function unpack(packed: PackedReading): Reading {
     pods: at(7),
     containers: at(8),
     podSyncs: at(9),
+    evictions: packed[10] ?? undefined,
+    exitedContainers: packed[11] ?? undefined,
   };
 }

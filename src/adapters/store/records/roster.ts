@@ -10,11 +10,12 @@ import {
   StoredVerdict,
   TextOrNull,
 } from './common.ts';
-import { type RecordKind, type Written, wholeItems } from './kind.ts';
-import { StoredReading, pack, unpack } from './packed-reading.ts';
-import { StoredFix, StoredLeak, readLeak, readSummary, writeLeak } from './verdict.ts';
+import { type RecordKind, wholeItems, type Written } from './kind.ts';
+import { pack, StoredReading, unpack } from './packed-reading.ts';
+import { readProblems, StoredComponent, unlessEmpty } from './survey.ts';
+import { readLeak, readSummary, StoredFix, StoredLeak, writeLeak } from './verdict.ts';
 
-const StoredStatus = z.object({
+const StoredOwnStatus = z.object({
   node: z.string(),
   kubeletVersion: TextOrNull,
   verdict: StoredVerdict,
@@ -28,9 +29,25 @@ const StoredStatus = z.object({
   growthBytesPerDay: NumberOrNull,
   evictionAtMs: NumberOrNull,
 });
+
+const StoredStatus = StoredOwnStatus.extend({
+  problems: z.array(z.unknown()).optional(),
+  others: z.array(StoredOwnStatus.extend({ component: StoredComponent })).optional(),
+});
 type StoredStatus = z.infer<typeof StoredStatus>;
 
 const StoredVitals = z.object({ reading: StoredReading, pressure: z.boolean().nullable() });
+
+const StoredTrail = z.object({
+  leakId: z.string(),
+  causes: z.array(z.string()),
+  peak: StoredSeverity,
+  restarted: z.boolean(),
+  restartedAtMs: z.number().optional(),
+  patienceMs: z.number(),
+  healthySinceMs: NumberOrNull,
+  fixedBy: z.enum(['proof', 'time']).nullable(),
+});
 
 const StoredNode = z.object({
   uid: z.string(),
@@ -42,18 +59,13 @@ const StoredNode = z.object({
   pending: z.array(StoredReading),
   profiled: StoredVitals.nullable(),
   backfilled: z.boolean(),
-  trail: z
-    .object({
-      leakId: z.string(),
-      causes: z.array(z.string()),
-      peak: StoredSeverity,
-      restarted: z.boolean(),
-      restartedAtMs: z.number().optional(),
-      patienceMs: z.number(),
-      healthySinceMs: NumberOrNull,
-      fixedBy: z.enum(['proof', 'time']).nullable(),
-    })
-    .nullable(),
+  trail: StoredTrail.nullable(),
+  surveyedAtMs: NumberOrNull.optional(),
+  otherTrails: z
+    .array(
+      z.object({ component: StoredComponent, trail: StoredTrail, freedBelowBytes: z.number() }),
+    )
+    .optional(),
 });
 type StoredNode = z.infer<typeof StoredNode>;
 
@@ -83,6 +95,8 @@ function readNode(node: StoredNode): TrackedNode {
     profiled: profiled && { reading: unpack(profiled.reading), pressure: profiled.pressure },
     backfilled,
     trail,
+    surveyedAtMs: node.surveyedAtMs ?? null,
+    otherTrails: node.otherTrails ?? [],
   };
 }
 
@@ -99,23 +113,31 @@ function writeNode(node: TrackedNode, wording: Wording): Written<StoredNode> {
     profiled: profiled && { reading: pack(profiled.reading), pressure: profiled.pressure },
     backfilled,
     trail,
+    surveyedAtMs: node.surveyedAtMs ?? undefined,
+    otherTrails: unlessEmpty(node.otherTrails),
   };
 }
 
 function readStatus(status: StoredStatus): NodeStatus {
-  const { kubeletVersion, summary, summaryFacts, leak, ...figures } = status;
+  const { kubeletVersion, summary, summaryFacts, leak, problems, others = [], ...figures } = status;
   return {
     ...figures,
+    problems: readProblems(problems),
+    others: others.map((other) => ({ ...readStatus(other), component: other.component })),
     version: kubeletVersion,
     summary: summary === null ? null : readSummary(summary, summaryFacts),
     leak: leak && readLeak(leak, summary),
   };
 }
 
-function writeStatus(status: NodeStatus, wording: Wording): StoredStatus {
-  const { version, summary, leak, ...figures } = status;
+function writeStatus(status: NodeStatus, wording: Wording): Written<StoredStatus> {
+  const { version, summary, leak, problems, others, ...figures } = status;
   return {
     ...figures,
+    problems: unlessEmpty(problems),
+    others: unlessEmpty(
+      others.map((other) => ({ ...writeStatus(other, wording), component: other.component })),
+    ),
     kubeletVersion: version,
     summary: summary && wording.summaryText(summary, status.verdict),
     summaryFacts: summary ?? undefined,

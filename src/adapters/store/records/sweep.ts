@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Siblings } from '../../../diagnosis/node/siblings.ts';
 import type { Peers } from '../../../diagnosis/peers.ts';
 import type { SweepSummary } from '../../../fleet/sweep-summary.ts';
 import { DAY_MS } from '../../../model/units.ts';
@@ -31,12 +32,24 @@ export const PEERS: RecordKind<Peers | null, z.infer<typeof StoredPeers>> = {
   ...UNCHANGED,
 };
 
+const StoredSiblings = z.record(z.string(), StoredPeers.unwrap());
+
+export const SIBLINGS: RecordKind<Siblings, z.infer<typeof StoredSiblings>> = {
+  name: 'siblings',
+  ...FIRST_VERSION,
+  schema: StoredSiblings,
+  ttlMs: DAY_MS,
+  ...UNCHANGED,
+};
+
 const StoredSweep = z.object({
   triedAtMs: z.number(),
   durationMs: z.number(),
   problem: StoredProblem.nullable(),
   measuredAtMs: NumberOrNull,
   counts: z.record(StoredVerdict, z.number()),
+  problems: z.record(z.string(), z.number()).optional(),
+  otherLeaks: z.record(z.string(), z.number()).optional(),
   unhealthy: z.array(
     z.object({
       node: z.string(),

@@ -3,6 +3,7 @@ import { type Leak, UNCLASSIFIED } from '../../../model/diagnosis.ts';
 import type { StoredSummary, Summary, Symptom } from '../../../model/symptom.ts';
 import type { Wording } from '../../../services/ports/wording.ts';
 import { NumberOrNull, StoredProblem, TextOrNull } from './common.ts';
+import { StoredComponent } from './survey.ts';
 
 /**
  * A verdict's parts, as several kinds of record hold them. Each sentence is stored with its facts
@@ -66,6 +67,7 @@ export const StoredLeak = z.object({
   restartHelps: z.boolean().nullable(),
   cure: TextOrNull,
   unproven: z.literal(true).optional(),
+  component: StoredComponent.optional(),
 });
 type StoredLeak = z.infer<typeof StoredLeak>;
 

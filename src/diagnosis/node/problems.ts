@@ -1,0 +1,157 @@
+import type { Account } from '../../model/account.ts';
+import type { Holder, NodeProblem } from '../../model/node-problem.ts';
+import { severityRank } from '../../model/node-status.ts';
+import type { NodeInfo } from '../../model/node.ts';
+import type { PodIncident } from '../../model/pod-incidents.ts';
+import { type Observation, isSameProcess } from '../../model/reading.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { NODE_MEMORY } from '../thresholds.ts';
+
+export interface NodeFacts {
+  readonly snapshot: Snapshot;
+  /** The kubelet's earlier readings, oldest first. */
+  readonly history: readonly Observation[];
+  readonly account: Account | null;
+  readonly incidents: readonly PodIncident[];
+}
+
+const NAMED_PODS = 3;
+
+/** What is wrong with the node itself, worst first. */
+export function nodeProblemsOf(facts: NodeFacts): NodeProblem[] {
+  const { node, observedAtMs } = facts.snapshot;
+  const isRecent = ({ atMs }: PodIncident): boolean =>
+    atMs !== null && (observedAtMs ?? 0) - atMs <= NODE_MEMORY.recentMs;
+  const incidents = facts.incidents.filter(isRecent);
+  const evicted = evictions(facts, incidents);
+  const isShort = node?.memoryPressure === true || evicted !== null || isNearlyFull(facts);
+  return [
+    stuckRuntime(facts.snapshot),
+    ...(node ? conditionProblems(node, observedAtMs) : []).map((problem) =>
+      problem.code === 'memory-pressure'
+        ? {
+            ...problem,
+            holder: holderOf(facts),
+            severity: evicted ? ('critical' as const) : problem.severity,
+          }
+        : problem,
+    ),
+    evicted,
+    ...oomKills(incidents, isShort),
+  ]
+    .filter((problem) => problem !== null)
+    .sort((a, b) => severityRank(b.severity) - severityRank(a.severity));
+}
+
+/** The kubelet's words for a runtime that fails its status call, or cannot list its containers. */
+const RUNTIME_DOWN = /container runtime is down|container runtime not ready|PLEG is not healthy/i;
+
+/** What the Node object alone shows. */
+export function conditionProblems(node: NodeInfo, nowMs: number | null): NodeProblem[] {
+  const problems: NodeProblem[] = [];
+  if (node.notReady) {
+    const { reason, sinceMs } = node.notReady;
+    if (RUNTIME_DOWN.test(reason ?? '')) problems.push(runtimeDown(node, true));
+    const forMs = nowMs === null || sinceMs === null ? null : Math.max(0, nowMs - sinceMs);
+    // A Node that has no Ready condition at all has not said that it is unwell.
+    if (reason !== null || sinceMs !== null) {
+      problems.push({ code: 'not-ready', severity: 'critical', reason, forMs });
+    }
+  }
+  if (node.memoryPressure)
+    problems.push({ code: 'memory-pressure', severity: 'high', holder: null });
+  if (node.diskPressure) problems.push({ code: 'disk-pressure', severity: 'high' });
+  if (node.pidPressure) problems.push({ code: 'pid-pressure', severity: 'high' });
+  return problems;
+}
+
+function runtimeDown(node: NodeInfo | null, isReported: boolean): NodeProblem {
+  const runtime = node?.runtime?.name ?? null;
+  return { code: 'runtime-down', severity: 'critical', runtime, isReported };
+}
+
+/** Each takes a working runtime milliseconds, and the kubelet makes each every few seconds. */
+const ROUTINE_CALLS = ['Status', 'ListPodSandbox', 'ListContainers'].map(
+  (call) => `.(*remoteRuntimeService).${call}`,
+);
+
+/**
+ * A Node stays Ready for two minutes after its runtime has frozen. By then the metrics hang too,
+ * since they ask the runtime, while a profile still answers and shows the calls that wait.
+ */
+function stuckRuntime({ node, reading, goroutines }: Snapshot): NodeProblem | null {
+  if (reading || !goroutines || RUNTIME_DOWN.test(node?.notReady?.reason ?? '')) return null;
+  const isWaiting = (call: string): boolean =>
+    goroutines.samples.some(({ stack }) => stack.some((name) => name.endsWith(call)));
+  return ROUTINE_CALLS.every(isWaiting) ? runtimeDown(node, false) : null;
+}
+
+function holderOf({ snapshot: { memory }, account }: NodeFacts): Holder | null {
+  const [pod] = memory?.pods ?? [];
+  const holders: Holder[] = (['kubelet', 'runtime', 'rest'] as const).map((part) => ({
+    part,
+    name: null,
+    bytes: account?.bytes[part] ?? 0,
+  }));
+  if (pod) holders.push({ part: 'pod', name: pod.name, bytes: pod.bytes });
+  // An account from an earlier look does not name its workloads, one of which may be the largest.
+  const unnamedBytes = pod ? 0 : (account?.bytes.workloads ?? 0);
+  const largest = holders.reduce((a, b) => (b.bytes > a.bytes ? b : a));
+  return largest.bytes > unnamedBytes ? largest : null;
+}
+
+function evictions(facts: NodeFacts, incidents: readonly PodIncident[]): NodeProblem | null {
+  const pods = incidents.filter(({ kind }) => kind === 'evicted').map(({ pod }) => pod);
+  const count = Math.max(pods.length, recentEvictions(facts));
+  if (count === 0) return null;
+  return { code: 'pods-evicted', severity: 'high', count, pods: pods.slice(0, NAMED_PODS) };
+}
+
+/** The counter runs from the kubelet's start, so it takes an earlier reading to date its rise. */
+function recentEvictions({ snapshot: { reading, node }, history }: NodeFacts): number {
+  if (!reading?.evictions) return 0;
+  const { atMs, processStartMs, evictions: total } = reading;
+  const sinceMs = atMs - NODE_MEMORY.recentMs;
+  if ((processStartMs ?? -Infinity) >= sinceMs) return total;
+  const counts = history.flatMap((each) =>
+    each.evictions !== undefined && isSameProcess(each.processStartMs, processStartMs)
+      ? { atMs: each.atMs, evictions: each.evictions }
+      : [],
+  );
+  const before = counts.findLast((each) => each.atMs <= sinceMs);
+  const isDated = before !== undefined && before.atMs >= sinceMs - NODE_MEMORY.recentMs;
+  // Evictions that cannot be dated are taken for recent only while the pressure lasts.
+  if (isDated || isUnderPressure(node)) return total - (before?.evictions ?? 0);
+  return total - (counts.find((each) => each.atMs > sinceMs)?.evictions ?? total);
+}
+
+function isUnderPressure(node: NodeInfo | null): boolean {
+  return !!node && (node.memoryPressure === true || node.diskPressure || node.pidPressure);
+}
+
+function isNearlyFull({ snapshot, account }: NodeFacts): boolean {
+  const capacityBytes = snapshot.node?.capacityBytes ?? 0;
+  return (account?.availableBytes ?? Infinity) < NODE_MEMORY.shortBelowShare * capacityBytes;
+}
+
+/**
+ * The kernel does not tell the kubelet why it killed. A container without a limit can only have
+ * died for the node's sake; one with a limit, on a node with room, only for its own.
+ */
+function oomKills(incidents: readonly PodIncident[], isNodeShort: boolean): NodeProblem[] {
+  const kills = incidents.filter(({ kind }) => kind === 'oom-killed');
+  const unlimited = kills.filter(({ limitBytes }) => limitBytes === null);
+  const limited = kills.filter(({ limitBytes }) => limitBytes !== null);
+  const groups = [
+    ['node', unlimited],
+    [isNodeShort || unlimited.length > 0 ? 'unclear' : 'own-limit', limited],
+  ] as const;
+  return groups.flatMap(([cause, some]) => {
+    const [latest] = some;
+    if (!latest) return [];
+    const { pod, limitBytes, restarts } = latest;
+    const severity = cause === 'own-limit' ? 'low' : 'high';
+    const count = new Set(some.map((kill) => kill.pod)).size;
+    return { code: 'oom-killed', severity, cause, pod, count, limitBytes, restarts };
+  });
+}

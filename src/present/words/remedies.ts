@@ -1,0 +1,37 @@
+import type { Component } from '../../model/target.ts';
+import { HOST_COMMANDS, runtimeUnit, safeName } from './phrases.ts';
+
+/** What frees the memory of a component other than the kubelet. */
+export function remedyText({ id, name, family }: Component, isCache: boolean): string {
+  if (id === 'runtime') return runtimeRemedy(runtimeUnit(name));
+  if (id === 'pod') return podRemedy(name ?? '', family ?? '');
+  return isCache
+    ? `It may be only cache, which the kernel frees by itself. On the node, run ${HOST_COMMANDS.cache}.`
+    : `Find the process on the node, with ${HOST_COMMANDS.processes}. Restarting the kubelet would not free it.`;
+}
+
+/** The figure is that of a cgroup, which cannot tell the daemon from its shims. */
+function runtimeRemedy(unit: string): string {
+  return (
+    `On the node, \`ps -eo rss,comm --sort=-rss | head\` shows who holds it. If ${unit} does, restarting it frees the memory. ` +
+    'If its shims do, only draining the node will.'
+  );
+}
+
+const INTERRUPTIONS: readonly (readonly [RegExp, string])[] = [
+  [/kube-proxy/, 'Its rules stay in the kernel, but changes to Services wait until it is back.'],
+  [
+    /cilium|calico|flannel|aws-node|antrea|ovn|cni/,
+    'New pods on the node cannot start until it is back, and some connections may drop.',
+  ],
+  [/csi/, 'Volumes cannot be mounted on the node until it is back, and FUSE mounts may break.'],
+];
+
+function podRemedy(pod: string, family: string): string {
+  const [namespace, name] = pod.split('/');
+  const command = `kubectl -n ${safeName(namespace, 'NAMESPACE')} delete pod ${safeName(name, 'POD')}`;
+  const interruption =
+    INTERRUPTIONS.find(([pattern]) => pattern.test(family))?.[1] ??
+    'What it does for the node stops until it is back.';
+  return `To free it, run \`${command}\`, if a DaemonSet owns the pod and will replace it. ${interruption} The bot deletes no pods.`;
+}

@@ -1,0 +1,76 @@
+import {
+  type PressureLog,
+  type PressureSituation,
+  openThread,
+  refreshed,
+  untold,
+} from '../../fleet/pressure-rules.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Publisher } from '../ports/publisher.ts';
+import type { Tables } from '../ports/tables.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
+import { PostOnce } from './post-once.ts';
+
+export interface PressureAlerterParts {
+  readonly tables: Pick<Tables, 'pressureLogs' | 'pressurePosts'>;
+  readonly nodes: NodeRepository;
+  readonly publisher: Publisher;
+  readonly clock: Clock;
+}
+
+/** Tells a channel, once, of each node that comes under memory pressure. */
+export class PressureAlerter {
+  readonly #parts: PressureAlerterParts;
+  readonly #once: PostOnce<PressureLog>;
+
+  constructor(parts: PressureAlerterParts) {
+    this.#parts = parts;
+    this.#once = new PostOnce(parts.tables.pressurePosts, parts.clock);
+  }
+
+  async review(
+    { key, cluster, channel }: { key: string; cluster: string; channel: string },
+    situation: PressureSituation,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { tables, nodes, publisher } = this.#parts;
+    const { nowMs } = situation;
+    const log = await tables.pressureLogs.update(key, (stored) => {
+      const value = stored?.nodes.length ? refreshed(stored, situation) : stored;
+      return { value, result: value };
+    });
+    const [first, ...more] = untold(log, situation);
+    if (!first) return;
+
+    const serial = (log?.serial ?? 0) + 1;
+    const told = [first, ...more].map(({ node }) => ({ node, seenAtMs: nowMs }));
+    const said = await this.#once.run(
+      `${key}/${serial}`,
+      async (mayRepeat) => {
+        const target = { cluster, node: first.node, component: 'kubelet' } as const;
+        const last = more.length === 0 ? (await nodes.history(target))?.last : null;
+        const alert = {
+          cluster,
+          nodes: [first, ...more],
+          diagnosis: last?.diagnosis ?? null,
+        } as const;
+        const to = { channel, thread: openThread(log, nowMs), mayRepeat };
+        return async () => ({
+          serial,
+          saidAtMs: nowMs,
+          nodes: told,
+          thread: await publisher.postPressure(alert, to),
+        });
+      },
+      signal,
+    );
+    if (said === null) return;
+    await tables.pressureLogs.update(key, (current) => {
+      if (current && current.serial >= said.serial) return { value: current, result: undefined };
+      return {
+        value: { ...said, nodes: [...(current?.nodes ?? []), ...said.nodes] },
+        result: undefined,
+      };
+    });
+  }
+}
