@@ -1,6 +1,7 @@
 // All wiring. What only some commands need is imported when they run, so that `analyze` does not
 // wait a second for the Kubernetes client.
 import { existsSync } from 'node:fs';
+import { askForBlockers, checkBlockers } from './adapters/alertmanager/blocking-alerts.ts';
 import { FILES } from './adapters/files/files.ts';
 import { openJobs } from './adapters/jobs/open-jobs.ts';
 import type { KubeCluster } from './adapters/kube/connect.ts';
@@ -50,12 +51,14 @@ import { LeakProfiles } from './services/nodes/leak-profiles.ts';
 import { NodeRepository } from './services/nodes/node-repository.ts';
 import type { Clock } from './services/ports/clock.ts';
 import type { Cluster } from './services/ports/cluster.ts';
+import type { GrantAudience } from './services/ports/grant-audience.ts';
 import type { Job, Jobs } from './services/ports/jobs.ts';
 import type { Log } from './services/ports/log.ts';
 import type { People } from './services/ports/people.ts';
 import type { Publisher, RestartAudience } from './services/ports/publisher.ts';
 import type { AuditLog, Tables, WithLease } from './services/ports/tables.ts';
 import type { Wording } from './services/ports/wording.ts';
+import { Backlogs } from './services/restart/backlogs.ts';
 import { ButtonPosts } from './services/restart/button-posts.ts';
 import { Drafts } from './services/restart/drafts.ts';
 import { HistoryService } from './services/restart/history-service.ts';
@@ -66,6 +69,10 @@ import { BUTTONS_JOB, restartJobs } from './services/restart/restart-jobs.ts';
 import { RestartProfiles } from './services/restart/restart-profiles.ts';
 import { type RequestsOf, RestartRequests } from './services/restart/restart-requests.ts';
 import { RestartService } from './services/restart/restart-service.ts';
+import { GrantBook, type GrantsOf } from './services/standing/grant-book.ts';
+import { relayGrantNews } from './services/standing/grant-news.ts';
+import { standingJobName, standingJobs } from './services/standing/standing-jobs.ts';
+import { StandingService } from './services/standing/standing-service.ts';
 import type { Terminal } from './services/terminal.ts';
 import type { UseCases } from './services/use-cases.ts';
 import type { Task } from './worker.ts';
@@ -107,7 +114,7 @@ export interface Surroundings {
   readonly jobs: Pick<Jobs, 'nudge'>;
   readonly people: People;
   readonly publisher: Publisher;
-  readonly audienceOf: (cluster: Cluster) => RestartAudience;
+  readonly audienceOf: (cluster: Cluster) => RestartAudience & GrantAudience;
   readonly metrics: Pick<Metrics, 'countVerdict' | 'countRestart'>;
   readonly clock: Clock;
   readonly log: Log;
@@ -145,13 +152,15 @@ export async function wireServices(
   const restarts = await Promise.all(
     clusters.map((cluster) => wireRestarts(cluster, around, storage, access)),
   );
-  const requestsOf: RequestsOf = (cluster) => {
-    const requests = restarts.find(({ name }) => name === cluster.name)?.requests;
-    if (!requests) throw new Error(`${cluster.name} is not one of the bot's clusters`);
-    return requests;
+  const restartsOf = (cluster: Cluster): ClusterRestarts => {
+    const found = restarts.find(({ name }) => name === cluster.name);
+    if (!found) throw new Error(`${cluster.name} is not one of the bot's clusters`);
+    return found;
   };
+  const requestsOf: RequestsOf = (cluster) => restartsOf(cluster).requests;
+  const grantsOf: GrantsOf = (cluster) => restartsOf(cluster).grants;
 
-  const parts = { ...around, ...storage, catalogue, access, requestsOf };
+  const parts = { ...around, ...storage, catalogue, access, requestsOf, grantsOf };
   const checker = new Checker(parts);
   const offers = new CauseOffers(parts);
   const sweeper = new Sweeper({ ...parts, alerter: new Alerter({ ...parts, offers }) });
@@ -163,6 +172,7 @@ export async function wireServices(
       access,
       checks: new CheckService({ ...parts, checker, onVerdict: metrics.countVerdict }),
       restarts: new RestartService({ ...parts, checker }),
+      standing: new StandingService({ ...parts, views, wording: WORDING }),
       pauses: new PauseService(parts),
       history: new HistoryService(access, storage.audit),
       fleet: new FleetService({ ...parts, views, offers, digests, subscriptions }),
@@ -171,9 +181,17 @@ export async function wireServices(
     jobs: [
       ...restarts.flatMap(({ jobs }) => jobs),
       ...clusters.flatMap((cluster) => sweeper.jobsOf(cluster)),
+      ...clusters.flatMap((cluster) => standingJobs(cluster, { ...parts, checker })),
       digests.job,
     ],
   };
+}
+
+interface ClusterRestarts {
+  readonly name: string;
+  readonly requests: RestartRequests;
+  readonly grants: GrantBook;
+  readonly jobs: Job[];
 }
 
 async function wireRestarts(
@@ -181,11 +199,13 @@ async function wireRestarts(
   { jobs: queue, audienceOf, metrics, clock, log: parentLog }: Surroundings,
   { tables, audit, restartProfiles }: Storage,
   access: Access,
-): Promise<{ name: string; requests: RestartRequests; jobs: Job[] }> {
+): Promise<ClusterRestarts> {
   const { KubeRestartCluster } = await import('./adapters/kube/index.ts');
   const { name, config } = kube;
+  const ledgers = new LedgerStore(tables.ledgers, name, config, clock);
   const parts = {
-    ledgers: new LedgerStore(tables.ledgers, name, config, clock),
+    ledgers,
+    backlogs: new Backlogs(tables.backlogs, ledgers),
     drafts: new Drafts(tables, name),
     cluster: new KubeRestartCluster(kube),
     clock,
@@ -195,13 +215,22 @@ async function wireRestarts(
     ...parts,
     saveProfiles: (request, raw) => restartProfiles.save(name, request, raw, clock.nowMs()),
     stillApproves: (userId) => access.stillApproves(userId, kube),
+    askForBlockers: () => askForBlockers(name, config),
   });
   const onOutcome = (outcome: string): void => metrics.countRestart(name, outcome);
-  const relay = { ...parts, audit, audience: audienceOf(kube), onOutcome };
-  const jobs = restartJobs(name, { reconciler, relay, jobs: queue, clock });
-  const nudged = [...jobs.map((job) => job.name), BUTTONS_JOB];
-  const onChange = (): void => nudged.forEach((job) => queue.nudge(job));
-  return { name, jobs, requests: new RestartRequests({ ...parts, wording: WORDING, onChange }) };
+  const audience = audienceOf(kube);
+  const relay = { ...parts, audit, audience, onOutcome };
+  const news: Job = {
+    name: `standing-news:${name}`,
+    everyMs: 5 * SECOND_MS,
+    run: () => relayGrantNews(ledgers, audience),
+  };
+  const jobs = [...restartJobs(name, { reconciler, relay, jobs: queue, clock }), news];
+  const nudge = (names: readonly string[]): void => names.forEach((job) => queue.nudge(job));
+  const onChange = (): void => nudge([...jobs.map((job) => job.name), BUTTONS_JOB]);
+  const shared = { ...parts, wording: WORDING, onChange };
+  const grants = new GrantBook({ ...shared, onApproved: () => nudge([standingJobName(kube)]) });
+  return { name, jobs, requests: new RestartRequests(shared), grants };
 }
 
 export interface AppOptions {
@@ -373,9 +402,10 @@ export async function examine(env: Env, context?: string): Promise<CheckSection[
       startSection(`Cluster ${each.name ?? ''}`.trim(), secrets, async () => {
         if (!each.ok) return [failureOf(each.problem)];
         const results = each.value.map((cluster) =>
-          checkCluster(cluster, (ready) => checkPrometheus(cluster, ready)).finally(() =>
-            cluster.api.close(),
-          ),
+          checkCluster(cluster, async (ready) => [
+            ...(await checkPrometheus(cluster, ready)),
+            ...(await checkBlockers(cluster.name, cluster.config)),
+          ]).finally(() => cluster.api.close()),
         );
         return (await Promise.all(results)).flat();
       }),

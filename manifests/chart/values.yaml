@@ -40,6 +40,10 @@ restarts:
   # The systemd unit, where it is not `kubelet`.
   unit: ''
   priorityClassName: ''
+  # Also allows restarts of containerd. The image then needs sh too.
+  runtime: false
+  # Lets the bot read the locks of kured and medik8s, to pass over a node that they hold.
+  readLocks: false
   # Pins the whole restart pod. Needs Kubernetes 1.30. Without it the bot is root on every node.
   policy:
     enabled: true

@@ -16,6 +16,7 @@ const SET_BY_CHART = new Set([
   'RESTART_NAMESPACE',
   'RESTART_IMAGE',
   'RESTART_UNIT',
+  'RESTART_RUNTIME',
   'RESTART_PRIORITY_CLASS',
 ]);
 
@@ -74,6 +75,9 @@ const Values = object({
     image: text.regex(/^\w[\w./:@-]*$/),
     unit: text.regex(new RegExp(`^(${unit})?$`)),
     priorityClassName: text,
+    // Optional, since `helm upgrade --reuse-values` adds no new defaults.
+    runtime: flag.optional(),
+    readLocks: flag.optional(),
     policy: object({
       enabled: flag,
       extraUnits: z.array(text.regex(new RegExp(`^${unit}$`))),

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { format } from 'oxfmt';
-import { loadConfig } from '../../src/config/config.ts';
-import { restartPod } from '../../src/restart/restart-pod.ts';
+
+import { COMMANDS } from '../../src/restart/host-scripts.ts';
 import { chartSchema } from './chart-schema.ts';
 import { envExample, settingsPage } from './settings-docs.ts';
 import { slackAppYaml, withAppLink } from './slack-app.ts';
@@ -16,17 +16,12 @@ export const FROM_SOURCE: Readonly<Record<string, () => Promise<string> | string
   'docs/settings.md': () => settingsPage(readFileSync('docs/settings.md', 'utf8')),
   'docs/verdicts.md': () => verdictsPage(readFileSync('docs/verdicts.md', 'utf8')),
   'manifests/chart/values.schema.json': () => json(chartSchema()),
-  'manifests/chart/files/restart-command.json': () => json(restartCommand()),
+  'manifests/chart/files/restart-command.json': () => json(COMMANDS.kubelet),
+  'manifests/chart/files/runtime-restart-command.json': () => json(COMMANDS.runtime),
 };
 
 async function json(value: unknown): Promise<string> {
   return (await format('generated.json', JSON.stringify(value), { printWidth: 100 })).code;
-}
-
-function restartCommand(): string[] | undefined {
-  const order = { requestId: '', nodeName: '', deadlineMs: 0, startedByMs: 0 };
-  const pod = restartPod(order, loadConfig({}).clusters[0]!);
-  return pod.spec?.containers[0]?.command;
 }
 
 export function installYaml(): string {

@@ -8,7 +8,7 @@ const TOPICS: readonly (readonly [title: string, names: RegExp])[] = [
   ['Clusters', /^(KUBE|CLUSTERS$)/],
   ['State', /^(REDIS_|DATA_)/],
   ['Sweeps, alerts and digests', /^(SWEEP_|ALERT_|DIGEST_)/],
-  ['Restarts', /^RESTART_/],
+  ['Restarts', /^(RESTART|ROLLOUT|ALERTMANAGER)_/],
   ['Prometheus', /^PROMETHEUS_/],
   ['The process', /./],
 ];

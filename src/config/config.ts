@@ -40,7 +40,10 @@ export function requireSlackTokens(config: Config): void {
 
 /** The values that must never reach a log. */
 export function secretsOf(config: Config): string[] {
-  const urls = [config.REDIS_URL, ...config.clusters.map((cluster) => cluster.PROMETHEUS_URL)];
+  const urls = [
+    config.REDIS_URL,
+    ...config.clusters.flatMap((cluster) => [cluster.PROMETHEUS_URL, cluster.ALERTMANAGER_URL]),
+  ];
   return [
     config.SLACK_BOT_TOKEN,
     config.SLACK_APP_TOKEN,
@@ -81,7 +84,14 @@ function clustersOf(
   }));
 }
 
-function validateCluster({ name, context, KUBELET_ACCESS, PROMETHEUS_URL }: ClusterConfig): void {
+function validateCluster(cluster: ClusterConfig): void {
+  const { name, context, KUBELET_ACCESS, PROMETHEUS_URL } = cluster;
+  if (cluster.RESTART_BLOCKING_ALERTS.length > 0 && cluster.ALERTMANAGER_URL === null) {
+    throw badSetting(
+      `RESTART_BLOCKING_ALERTS is set${name ? ` for cluster ${name}` : ''}, and ALERTMANAGER_URL is not.`,
+      'Set ALERTMANAGER_URL to the Alertmanager that gets those alerts.',
+    );
+  }
   if (name !== null && !(/^[\w][\w.@:-]{0,99}$/.test(name) && context)) {
     throw badSetting(
       `${JSON.stringify(name)} cannot be typed in Slack as a cluster's name, or has no context.`,

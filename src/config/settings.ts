@@ -1,7 +1,7 @@
 import { parseTimeZone } from '../model/calendar.ts';
+import { MAX_DEADLINE_MS } from '../model/deadline.ts';
 import { type BotSettings, type ClusterSettings, WHERE_TOKENS_ARE } from '../model/settings.ts';
 import {
-  type Parser,
   anyText,
   channelId,
   duration,
@@ -9,7 +9,9 @@ import {
   integer,
   listOf,
   matching,
+  nodesOrShare,
   oneOf,
+  type Parser,
   percentage,
   url,
 } from './values.ts';
@@ -194,7 +196,7 @@ export const CLUSTER_SETTINGS = {
   },
   RESTART_IMAGE: {
     parse: matching(/^[\w][\w./:@-]*$/, 'an image reference'),
-    help: "The restart pod's image. It needs only `nsenter`.",
+    help: "The restart pod's image. It needs only `nsenter`, and for containerd `sh`.",
     default: 'busybox:1.37',
   },
   RESTART_UNIT: {
@@ -204,6 +206,31 @@ export const CLUSTER_SETTINGS = {
   RESTART_PRIORITY_CLASS: {
     parse: dnsLabel,
     help: 'A priority class for the restart pod. With `system-node-critical` it runs on a full node too, where the kubelet kills a workload to make room.',
+  },
+  RESTART_RUNTIME: {
+    parse: flag,
+    help: 'Whether containerd may be restarted too.',
+    default: 'false',
+  },
+  RESTART_STANDING_MAX: {
+    parse: duration({ orZero: true, maxMs: MAX_DEADLINE_MS }),
+    help: 'The longest that a standing approval may last, such as `30d`. With 0, every restart takes a click.',
+    default: '0',
+  },
+  RESTART_BLOCKING_ALERTS: {
+    parse: listOf(matching(/^[\w:.-]{1,200}$/, "alerts' names such as KubeAPIDown")),
+    help: 'Alerts that hold all restarts while they fire unsilenced, comma-separated. It needs `ALERTMANAGER_URL`.',
+    default: '',
+  },
+  ALERTMANAGER_URL: {
+    parse: url('https', 'http'),
+    help: 'The Alertmanager to ask about `RESTART_BLOCKING_ALERTS`, with any path prefix, and any user and password.',
+    secret: true,
+  },
+  ROLLOUT_CONCURRENCY: {
+    parse: nodesOrShare,
+    help: 'How many nodes of a rollout or a standing approval restart at once, after the first has succeeded: a number, or a share such as `5%`. `RESTART_CONCURRENCY` caps it.',
+    default: '1',
   },
   RESTART_CONCURRENCY: {
     parse: integer(1, 50),

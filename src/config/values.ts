@@ -1,4 +1,4 @@
-import { SECOND_MS, formatDuration, parseDurationMs } from '../model/units.ts';
+import { DAY_MS, formatDuration, parseDurationMs, SECOND_MS } from '../model/units.ts';
 
 /** Turns a setting's text into its value, or throws an error that says what was expected. */
 export type Parser<T> = (text: string) => T;
@@ -40,15 +40,22 @@ export const percentage: Parser<number> = (text) => {
   return amount / 100;
 };
 
+export const nodesOrShare: Parser<{ nodes: number } | { share: number }> = (text) => {
+  const share = Number(/^(\d+(?:\.\d+)?)\s*%$/.exec(text)?.[1]) / 100;
+  if (share > 0 && share <= 1) return { share };
+  if (/^[1-9]\d{0,5}$/.test(text)) return { nodes: Number(text) };
+  throw new Error('expected a number of nodes such as 5, or a share such as 10%');
+};
+
 // Node's timers fire at once when given more than this.
 const MAX_DURATION_MS = 2 ** 31 - 1;
 
-export function duration({ orZero = false } = {}): Parser<number> {
+export function duration({ orZero = false, maxMs = MAX_DURATION_MS } = {}): Parser<number> {
   return (text) => {
     const ms = parseDurationMs(text);
     if (ms === null) throw new Error('expected a duration with its unit, such as 90s, 5m or 2h');
-    if ((ms < SECOND_MS && !(orZero && ms === 0)) || ms > MAX_DURATION_MS) {
-      throw new Error(`expected 1 s to ${formatDuration(MAX_DURATION_MS - 1e8)}`);
+    if ((ms < SECOND_MS && !(orZero && ms === 0)) || ms > maxMs) {
+      throw new Error(`expected 1 s to ${formatDuration(maxMs - (maxMs % DAY_MS))}`);
     }
     return ms;
   };

@@ -96,6 +96,8 @@ export const REPLAYED_SCENE: Scene = {
     { text: 'node-10', note: 'containerd leaks' },
     { text: 'ndoe-1', note: 'a typo' },
     { text: 'all', note: 'the fleet, worst first' },
+    { text: 'plan for 3 weeks', note: 'who lasts until the upgrade' },
+    { text: 'auto-restart pod-sync-context for 3 weeks', note: 'a standing approval' },
     { text: 'digest now', note: 'the digest' },
     { text: 'history', note: 'the audit trail' },
     { text: 'help', note: 'every command' },
@@ -103,6 +105,8 @@ export const REPLAYED_SCENE: Scene = {
 };
 
 export function realScene(context: string): Scene {
-  const suggestions = REPLAYED_SCENE.suggestions.filter(({ text }) => !/-\d+$/.test(text));
+  const suggestions = REPLAYED_SCENE.suggestions.filter(
+    ({ text }) => !/-\d+$|^auto-restart/.test(text),
+  );
   return { realCluster: context, suggestions: [{ text: '', note: 'pick a node' }, ...suggestions] };
 }

@@ -56,7 +56,12 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
   if (replay) onStop(replay.close);
 
   const clusterSettings = replay
-    ? { KUBECONFIG: replay.kubeconfig, RESTART_SETTLE: '2s' }
+    ? {
+        KUBECONFIG: replay.kubeconfig,
+        RESTART_SETTLE: '2s',
+        RESTART_RUNTIME: 'true',
+        RESTART_STANDING_MAX: '30d',
+      }
     : Object.fromEntries(
         Object.entries(real?.env ?? {}).filter(([name]) => REAL_CLUSTER_SETTING.test(name)),
       );

@@ -11,6 +11,8 @@ export type AuditEvent =
   | 'halted'
   | 'rollout-stopped'
   | 'rollout-ended'
+  | 'grant-suspended'
+  | 'grant-ended'
   | Outcome['kind'];
 
 /** `kubelet-check audit --json` prints these as they are, so every field is public. */
@@ -26,6 +28,10 @@ export interface AuditEntry {
   /** A Slack user id; null for the bot itself. */
   readonly by: string | null;
   readonly text: string;
+  /** Present where the entry is about containerd, and not the kubelet. */
+  readonly component?: 'runtime';
+  /** Present where the restart rests on a standing approval, with its approvers' user ids. */
+  readonly grant?: { readonly id: string; readonly approvers: readonly string[] };
 }
 
 export function oldestFirst(a: AuditEntry, b: AuditEntry): number {

@@ -1,4 +1,5 @@
 import type { V1Node } from '@kubernetes/client-node';
+import { maintenanceOf } from './maintenance.ts';
 import { parseQuantity } from './quantity.ts';
 import type { ComponentId } from './target.ts';
 import { truncate } from './units.ts';
@@ -28,6 +29,8 @@ export interface NodeInfo {
   /** Being deleted, scaled down or reclaimed. */
   readonly leaving: boolean;
   readonly optedOutOfRestarts: boolean;
+  /** What shows that another maintainer is at work on it. */
+  readonly maintenance: string | null;
 }
 
 /** The container runtime, such as "containerd" or "cri-o". */
@@ -73,6 +76,7 @@ export function toNodeInfo({ metadata = {}, spec = {}, status = {} }: V1Node): N
     leaving: !!metadata.deletionTimestamp || taints.some(({ key }) => LEAVING_TAINTS.has(key)),
     // Any value but "false" opts out, so that a typo errs on the safe side.
     optedOutOfRestarts: optOut !== undefined && optOut !== 'false',
+    maintenance: maintenanceOf({ metadata, status }),
     notReady: notReadyOf(status),
     ...fromStatus(status),
     ...fromSystemInfo(status.nodeInfo ?? {}),
@@ -111,6 +115,13 @@ function notReadyOf({ conditions }: Status): NotReady | null {
     reason: reason ? truncate(reason, MAX_REASON_LENGTH) : null,
     sinceMs: ready?.lastTransitionTime ? new Date(ready.lastTransitionTime).getTime() : null,
   };
+}
+
+/** The kubelet's words for a runtime that fails its status call, or cannot list its containers. */
+const RUNTIME_DOWN = /container runtime is down|container runtime not ready|PLEG is not healthy/i;
+
+export function isRuntimeDown({ notReady }: NodeInfo): boolean {
+  return RUNTIME_DOWN.test(notReady?.reason ?? '');
 }
 
 /** From "containerd://1.7.18". */

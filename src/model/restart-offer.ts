@@ -1,5 +1,5 @@
 import type { Problem } from './problem.ts';
-import type { RestartRequest, Rollout, Wait } from './restart-request.ts';
+import type { Approval, RestartRequest, Rollout, Wait } from './restart-request.ts';
 
 /** Whether a node can be restarted from here, and on what terms. */
 export type Offer =
@@ -15,14 +15,33 @@ export type Offer =
  */
 export type CauseOffer =
   | Offer
-  | { readonly kind: 'review'; readonly key: string; readonly nodes: number };
+  | { readonly kind: 'review'; readonly key: string; readonly nodes: number }
+  /** A standing approval sees to all of them, so nobody need be notified. */
+  | { readonly kind: 'covered'; readonly approvals: readonly Approval[]; readonly untilMs: number };
 
 export interface RolloutOffer {
   /** Null if every node was left out. */
   readonly rollout: Rollout | null;
+  /** All of its nodes, in the order of their turns. */
+  readonly order: readonly string[];
+  readonly pace: Pace;
   readonly wait: Wait | null;
-  readonly leftOut: readonly { readonly node: string; readonly problem: Problem }[];
+  readonly leftOut: readonly LeftOut[];
   readonly warnings: readonly { readonly node: string; readonly text: string }[];
+}
+
+export interface LeftOut {
+  readonly node: string;
+  readonly problem: Problem;
+}
+
+/** An estimate for a number of restarts. */
+export interface Pace {
+  /** How many run at once, after the first has succeeded. */
+  readonly width: number;
+  readonly workMs: number;
+  /** Null unless the maintenance windows make it later than `workMs` from now. */
+  readonly endsAtMs: number | null;
 }
 
 /**
@@ -37,7 +56,12 @@ export interface Draft {
 
 /** A request or a rollout as it stands, with all that a message about it needs. */
 export type RestartReport = { readonly cluster: string } & (
-  | { readonly item: RestartRequest; readonly wait: Wait | null; readonly rollout: Rollout | null }
-  /** `current` is the request of the node whose turn it is. */
-  | { readonly item: Rollout; readonly current: RestartRequest | null }
+  | {
+      readonly item: RestartRequest;
+      readonly wait: Wait | null;
+      readonly rollout: Rollout | null;
+      readonly allowsStanding?: boolean;
+    }
+  /** `current` are the requests of the nodes whose turn it is, and `pace` is for all that remain. */
+  | { readonly item: Rollout; readonly current: readonly RestartRequest[]; readonly pace: Pace }
 );

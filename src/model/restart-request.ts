@@ -1,12 +1,6 @@
 import { createHash } from 'node:crypto';
+import type { NodeProcess, Restartable } from './node-process.ts';
 import type { Problem } from './problem.ts';
-
-/** What an approval is for. After a restart, or on a replaced node, it is another process. */
-export interface KubeletProcess {
-  readonly node: string;
-  readonly uid: string;
-  readonly processStartMs: number;
-}
 
 export interface Approval {
   readonly by: string;
@@ -46,10 +40,10 @@ export interface Motive {
   /** Set where this version still has the bug. */
   readonly upgradeTo: string | null;
   /** Set where it had found a leak. `cure` is what ends it, where an upgrade does not. */
-  readonly leak?: { readonly title: string; readonly cure: string | null };
+  readonly leak?: { readonly title: string; readonly cure: string | null; readonly cause?: string };
 }
 
-export interface RestartRequest extends Approvable, KubeletProcess {
+export interface RestartRequest extends Approvable, NodeProcess {
   state: RequestState;
   requestedBy: string | null;
   motive: Motive | null;
@@ -58,6 +52,8 @@ export interface RestartRequest extends Approvable, KubeletProcess {
   doomed: DoomedPod[];
   warnings: string[];
   rolloutId: string | null;
+  /** The standing approval that it rests on. `isCounted` once that has taken note of its outcome. */
+  grant?: { readonly id: string; isCounted: boolean };
   hasSavedProfile: boolean;
   /** Saved before the pod is created; null as long as no pod can exist. */
   launch: Launch | null;
@@ -85,7 +81,8 @@ export interface Launch {
   readonly atMs: number;
   readonly deadlineMs: number;
   readonly namespace: string;
-  readonly rssBytes: number;
+  /** Null for a runtime whose memory the kubelet does not report. */
+  readonly rssBytes: number | null;
   readonly readyPods: readonly { readonly uid: string; readonly name: string }[];
 }
 
@@ -118,7 +115,11 @@ export type RequestState =
 export type Wait =
   | { readonly kind: 'paused'; readonly by: string }
   | { readonly kind: 'window'; readonly opensAtMs: number }
-  | { readonly kind: 'slot'; readonly behind: string };
+  | { readonly kind: 'slot'; readonly behind: string }
+  | { readonly kind: 'alerts'; readonly blockers: Blockers };
+
+/** What Alertmanager has against restarts: the blocking alerts that fire, or why it cannot be asked. */
+export type Blockers = { readonly firing: readonly string[] } | { readonly unasked: string };
 
 export type Outcome =
   | Restarted
@@ -126,17 +127,17 @@ export type Outcome =
   | { readonly kind: 'expired' }
   /** A gate or the pre-flight said no, and nothing was touched. */
   | { readonly kind: 'refused'; readonly problem: Problem }
-  /** Something else restarted the kubelet or replaced the node. */
+  /** Something else restarted the process or replaced the node. */
   | { readonly kind: 'superseded' }
   | { readonly kind: 'node-gone' }
   | { readonly kind: 'never-ran'; readonly reason: string }
-  /** The kubelet is not known to be well, so the cluster's restarts halt. */
+  /** The node is not known to be well, so the cluster's restarts halt. */
   | { readonly kind: 'failed'; readonly reason: string };
 
 export interface Restarted {
   readonly kind: 'restarted';
-  readonly rssBeforeBytes: number;
-  readonly rssAfterBytes: number;
+  readonly rssBeforeBytes: number | null;
+  readonly rssAfterBytes: number | null;
   readonly backInMs: number;
   /** How many pods were ready before. */
   readonly pods: number;
@@ -149,15 +150,54 @@ export interface Rollout extends Approvable {
   state:
     | { readonly kind: 'pending' | 'running' }
     | { readonly kind: 'done'; readonly stopped: string | null; readonly atMs: number };
-  /** In the order of their turns. */
-  readonly steps: RolloutStep[];
-  /** Set by the stop button: the node under way is the last. */
+  /** In the order of their turns. With a backlog, only those that are near their turn. */
+  steps: RolloutStep[];
+  /** Set by the stop button: the nodes under way are the last. */
   stoppedBy: string | null;
+  backlog?: Backlog;
+  /** When its progress was last shown. */
+  shownAtMs?: number;
 }
 
+/** The most nodes that are typed by name, or given a pre-flight before the approval. */
 export const MAX_ROLLOUT_NODES = 50;
 
-export interface RolloutStep extends KubeletProcess {
+/** The nodes of a rollout beyond the first. Their list is a record of its own, to keep the ledger small. */
+export interface Backlog {
+  readonly cause: string;
+  readonly component: Restartable;
+  readonly motive: Motive | null;
+  readonly size: number;
+  /** How many of the list have become steps. */
+  taken: number;
+  /** The steps that are over and were dropped, and how many of those were restarted. */
+  dropped: number;
+  droppedRestarts: number;
+  isListDeleted: boolean;
+}
+
+export interface Tally {
+  readonly nodes: number;
+  readonly restarted: number;
+  /** Restarted or not. */
+  readonly over: number;
+}
+
+export function tallyOf({ steps, backlog }: Rollout): Tally {
+  const { size = 0, taken = 0, dropped = 0, droppedRestarts = 0 } = backlog ?? {};
+  return {
+    nodes: dropped + steps.length + size - taken,
+    restarted: droppedRestarts + steps.filter((s) => s.outcome?.kind === 'restarted').length,
+    over: dropped + steps.filter(({ outcome }) => outcome).length,
+  };
+}
+
+/** A rollout restarts one kind of program. */
+export function subjectOf({ steps, backlog }: Rollout): Pick<NodeProcess, 'component'> {
+  return { component: backlog?.component ?? steps[0]?.component };
+}
+
+export interface RolloutStep extends NodeProcess {
   readonly motive?: Motive | null;
   requestId: string | null;
   outcome: Outcome | null;
@@ -195,6 +235,11 @@ export function termsOf({ doomed, emergency }: RestartRequest): string | undefin
   if (doomed.length === 0 && !emergency) return undefined;
   const terms = [emergency !== null, ...doomed.map(({ name }) => name).toSorted()];
   return createHash('sha256').update(terms.join()).digest('hex').slice(0, 12);
+}
+
+/** Whether its approvals are a rollout's or a standing approval's, and were not given for it alone. */
+export function isDelegated({ rolloutId, grant }: RestartRequest): boolean {
+  return rolloutId !== null || grant !== undefined;
 }
 
 /** Whether it counts against `RESTART_CONCURRENCY`: its pod may exist, or its outcome is open. */

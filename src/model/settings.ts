@@ -52,6 +52,7 @@ export interface ClusterSettings extends RestartPolicy {
   readonly WATCH: readonly ('kubelet' | 'runtime' | 'system-pods' | 'unaccounted')[];
   readonly ALERT_CHANNEL: string | null;
   readonly ALERT_MIN_SEVERITY: 'low' | 'high' | 'critical';
+  readonly ALERTMANAGER_URL: string | null;
   readonly PROMETHEUS_URL: string | null;
   readonly PROMETHEUS_SELECTOR: string;
   readonly PROMETHEUS_NODE_LABEL: string;
@@ -73,7 +74,11 @@ export interface RestartPolicy {
   readonly RESTART_IMAGE: string;
   readonly RESTART_UNIT: string | null;
   readonly RESTART_PRIORITY_CLASS: string | null;
+  readonly RESTART_RUNTIME: boolean;
+  readonly RESTART_STANDING_MAX: number;
+  readonly RESTART_BLOCKING_ALERTS: readonly string[];
   readonly RESTART_CONCURRENCY: number;
+  readonly ROLLOUT_CONCURRENCY: { readonly nodes: number } | { readonly share: number };
   readonly RESTART_COOLDOWN: number;
   readonly RESTART_DAILY_CAP: number;
   readonly RESTART_WINDOWS: readonly MaintenanceWindow[];

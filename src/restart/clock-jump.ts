@@ -2,11 +2,11 @@ import { HOUR_MS } from '../model/units.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Replicas' clocks differ by less. */
-const TOLERANCE_MS = HOUR_MS;
+export const CLOCK_TOLERANCE_MS = HOUR_MS;
 
 /** Whether a time was written while the clock was far ahead. */
 export function isAhead(atMs: number, nowMs: number): boolean {
-  return atMs > nowMs + TOLERANCE_MS;
+  return atMs > nowMs + CLOCK_TOLERANCE_MS;
 }
 
 /**

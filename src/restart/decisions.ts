@@ -1,17 +1,18 @@
+import { componentOf, type NodeProcess, processOf } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
 import { isSameProcess } from '../model/reading.ts';
 import {
   type Approvable,
   type DoomedPod,
-  type KubeletProcess,
+  holdsSlot,
+  isDelegated,
   type MessageRef,
   type RestartRequest,
-  holdsSlot,
   termsOf,
 } from '../model/restart-request.ts';
 import { someOf } from '../model/units.ts';
 import { isAhead } from './clock-jump.ts';
-import { clusterRefusal, rateRefusal, waitOf } from './gates.ts';
+import { clusterRefusal, componentRefusal, rateRefusal, waitOf } from './gates.ts';
 import type { Ledger } from './ledger.ts';
 import { endRetry } from './retry.ts';
 
@@ -29,8 +30,10 @@ const ALREADY_APPROVED: Problem = {
   next: 'Its message shows how it is going.',
 };
 
-export function isSameKubelet(a: KubeletProcess, b: KubeletProcess): boolean {
-  return a.uid === b.uid && isSameProcess(a.processStartMs, b.processStartMs);
+/** Whether a runtime is still the same is for the script on its host to find out. */
+export function isSameNodeProcess(a: NodeProcess, b: NodeProcess): boolean {
+  if (a.uid !== b.uid || componentOf(a) !== componentOf(b)) return false;
+  return a.component === 'runtime' || isSameProcess(a.processStartMs, b.processStartMs);
 }
 
 export function newApprovable(ledger: Ledger, id: string): Approvable {
@@ -39,13 +42,10 @@ export function newApprovable(ledger: Ledger, id: string): Approvable {
 }
 
 /** A pending request that is not in the ledger yet. */
-export function newRequest(ledger: Ledger, kubelet: KubeletProcess, id: string): RestartRequest {
-  const { node, uid, processStartMs } = kubelet;
+export function newRequest(ledger: Ledger, process: NodeProcess, id: string): RestartRequest {
   return {
     ...newApprovable(ledger, id),
-    node,
-    uid,
-    processStartMs,
+    ...processOf(process),
     state: { kind: 'pending' },
     requestedBy: null,
     motive: null,
@@ -58,19 +58,19 @@ export function newRequest(ledger: Ledger, kubelet: KubeletProcess, id: string):
   };
 }
 
-/** The node's open request: the one that there is, or else a new one with this id. */
+/** The process's open request: the one that there is, or else a new one with this id. */
 export function joinRequest(
   ledger: Ledger,
-  kubelet: KubeletProcess,
+  process: NodeProcess,
   id: string,
   by: string | null,
 ): RestartRequest {
-  const open = ledger.openRequest(kubelet.node);
+  const open = ledger.openRequest(process);
   if (open && holdsSlot(open)) return open;
-  if (open && !isSameKubelet(open, kubelet)) ledger.finish(open, { kind: 'superseded' });
+  if (open && !isSameNodeProcess(open, process)) ledger.finish(open, { kind: 'superseded' });
   else if (open && hasExpired(ledger, open)) ledger.finish(open, { kind: 'expired' });
   else if (open) return open;
-  const request = { ...newRequest(ledger, kubelet, id), requestedBy: by };
+  const request = { ...newRequest(ledger, process, id), requestedBy: by };
   ledger.state.requests.push(request);
   return request;
 }
@@ -85,16 +85,16 @@ export function openFromDraft(ledger: Ledger, draft: RestartRequest, by: string)
   if (request.approvals.length === 0 && !request.emergency) {
     request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
   }
-  // A rollout's request is left to the reconciler, which skips the node rather than ask again.
-  if (!request.rolloutId) updateDoomed(ledger, request, draft.doomed);
+  // A delegated request is left to the reconciler, which skips the node rather than ask again.
+  if (!isDelegated(request)) updateDoomed(ledger, request, draft.doomed);
   return request;
 }
 
 /** A draft is of no use once it has expired, or a later kubelet on its node has a request. */
 export function isUsable(ledger: Ledger, draft: RestartRequest): boolean {
-  const open = ledger.openRequest(draft.node);
+  const open = ledger.openRequest(draft);
   const isReplaced =
-    !!open && !isSameKubelet(open, draft) && open.processStartMs > draft.processStartMs;
+    !!open && !isSameNodeProcess(open, draft) && open.processStartMs > draft.processStartMs;
   return !hasExpired(ledger, draft) && !isReplaced;
 }
 
@@ -145,13 +145,14 @@ export function declareEmergency(
   by: string,
   reason: string,
 ): void {
-  if (request.emergency) return;
+  // A standing approval covers no emergency. Its restart is next in line anyway.
+  if (request.emergency || request.grant) return;
   request.emergency = { by, reason };
   ledger.audit('emergency', request, by, reason);
   askAgain(ledger, request);
 }
 
-const APPROVAL_VOID: Problem = {
+export const APPROVAL_VOID: Problem = {
   code: 'approval-void',
   cause: 'An approver has since lost that right, or it now takes two.',
   next: 'It needs approving again.',
@@ -169,7 +170,7 @@ export function recountApprovals(
     request.approvals = standing;
     return true;
   }
-  if (request.rolloutId) {
+  if (isDelegated(request)) {
     ledger.finish(request, { kind: 'refused', problem: APPROVAL_VOID });
     return false;
   }
@@ -181,7 +182,7 @@ export function recountApprovals(
   return false;
 }
 
-function quorumOf({ policy }: Ledger): number {
+export function quorumOf({ policy }: Ledger): number {
   return policy.RESTART_SECOND_APPROVER ? 2 : 1;
 }
 
@@ -211,6 +212,7 @@ export function approveRequest(
   const unseen = request.doomed.length > 0 ? wouldKill(request.doomed) : EMERGENCY_PENDING;
   const refusal =
     approvalRefusal(ledger, request, click.by) ??
+    componentRefusal(ledger, request.component) ??
     rateRefusal(ledger, request.node, request.emergency !== null) ??
     (isInformed ? null : unseen);
   if (refusal) return refusal;

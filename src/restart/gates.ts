@@ -1,14 +1,24 @@
+import type { Restartable } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
+import { holdsSlot, type RestartRequest, type Wait } from '../model/restart-request.ts';
 import { DAY_MS, formatDuration, plural } from '../model/units.ts';
 import type { Ledger } from './ledger.ts';
-import { type RestartRequest, type Wait, holdsSlot } from '../model/restart-request.ts';
-import { nextOpeningMs } from './windows.ts';
 
 export const RESTARTS_OFF: Problem = {
   code: 'restarts-off',
   cause: 'Restarts from Slack are off, since no approvers are named.',
   next: 'An operator can turn them on with `RESTART_APPROVERS`.',
 };
+
+/** Why this kind of program may not be restarted in the cluster at all. */
+export function componentRefusal({ policy }: Ledger, component?: Restartable): Problem | null {
+  if (component !== 'runtime' || policy.RESTART_RUNTIME) return null;
+  return {
+    code: 'runtime-restarts-off',
+    cause: 'Restarts of the container runtime are off.',
+    next: 'Restart it by hand on the node, or have an operator turn on `RESTART_RUNTIME`.',
+  };
+}
 
 /** Why nothing new may be offered or approved in this cluster. */
 export function clusterRefusal(ledger: Ledger): Problem | null {
@@ -50,7 +60,7 @@ export function rateRefusal(ledger: Ledger, node: string, emergency: boolean): P
   if (today.length >= cap) {
     return {
       code: 'daily-cap',
-      cause: `This kubelet has had ${plural(today.length, 'restart')} in 24 hours, which is the daily cap.`,
+      cause: `This node has had ${plural(today.length, 'restart')} in 24 hours, which is the daily cap.`,
       next: `The next is allowed in ${formatDuration(DAY_MS - Math.max(...today))}. Restarts are not curing it: upgrade or replace the node.`,
     };
   }
@@ -58,30 +68,40 @@ export function rateRefusal(ledger: Ledger, node: string, emergency: boolean): P
   if (emergency || lastMs >= cooldownMs) return null;
   return {
     code: 'cooldown',
-    cause: `This kubelet was restarted ${formatDuration(lastMs)} ago, and its cooldown lasts ${formatDuration(cooldownMs - lastMs)} more.`,
+    cause: `This node had a restart ${formatDuration(lastMs)} ago, and its cooldown lasts ${formatDuration(cooldownMs - lastMs)} more.`,
     next: `In an emergency an approver can run \`/kubelet-check restart ${ledger.state.cluster}/${node} --now REASON\`.`,
   };
 }
 
 /** So that a `resume` weeks later does not set off a restart that everyone has forgotten. */
-export function lapseRefusal({ state, policy, nowMs }: Ledger): Problem | null {
-  if (!state.pause || nowMs - state.pause.atMs < policy.RESTART_REQUEST_TTL) return null;
-  return {
+export function lapseRefusal(
+  { state, policy, nowMs }: Ledger,
+  { approvals }: RestartRequest,
+): Problem | null {
+  const lapsed = (how: string, next: string): Problem => ({
     code: 'approval-lapsed',
-    cause: `Restarts have been paused for over ${formatDuration(policy.RESTART_REQUEST_TTL)}, so the approval has lapsed.`,
-    next: 'Ask again once they are resumed.',
-  };
+    cause: `Restarts have been ${how} for over ${formatDuration(policy.RESTART_REQUEST_TTL)}, so the approval has lapsed.`,
+    next,
+  });
+  const isLongAgo = (atMs: number): boolean => nowMs - atMs >= policy.RESTART_REQUEST_TTL;
+  if (state.pause && isLongAgo(state.pause.atMs)) {
+    return lapsed('paused', 'Ask again once they are resumed.');
+  }
+  if (state.hold && isLongAgo(Math.max(state.hold.sinceMs, approvals.at(-1)?.atMs ?? 0))) {
+    return lapsed('held for alerts', 'Ask again once Alertmanager shows no blocking alert.');
+  }
+  return null;
 }
 
 /** What holds a restart back for now. For one not yet approved: what would. */
 export function waitOf(
   ledger: Ledger,
-  request: Pick<RestartRequest, 'id' | 'emergency'>,
+  request: Pick<RestartRequest, 'id' | 'emergency'> & { readonly node?: string },
 ): Wait | null {
-  const { state, policy, nowMs } = ledger;
+  const { state, policy, nowMs, opensAtMs } = ledger;
   if (state.pause) return { kind: 'paused', by: state.pause.by };
-  const opensAtMs = nextOpeningMs(policy.RESTART_WINDOWS, policy.RESTART_TIMEZONE, nowMs);
   if (opensAtMs > nowMs && !request.emergency) return { kind: 'window', opensAtMs };
+  if (state.hold) return { kind: 'alerts', blockers: state.hold.blockers };
   const queue = state.requests
     .filter((other) => other.state.kind === 'queued' && (opensAtMs <= nowMs || other.emergency))
     .toSorted((a, b) => turnOf(a) - turnOf(b));
@@ -90,7 +110,11 @@ export function waitOf(
     ...state.requests.filter(holdsSlot),
     ...queue.slice(0, position < 0 ? undefined : position),
   ];
-  const blocker = ahead.length >= policy.RESTART_CONCURRENCY ? ahead.at(-1) : undefined;
+  // A node's kubelet and its runtime never restart together.
+  const blocker =
+    ahead.length >= policy.RESTART_CONCURRENCY
+      ? ahead.at(-1)
+      : ahead.find(({ node }) => node === request.node);
   return blocker ? { kind: 'slot', behind: blocker.node } : null;
 }
 

@@ -1,16 +1,20 @@
 import type { AuditEntry, AuditEvent } from '../model/audit-entry.ts';
+import type { Grant } from '../model/grant.ts';
+import { componentOf, type NodeProcess } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
 import { describeOutcome } from '../model/restart-outcome.ts';
 import {
   type Approvable,
+  type Blockers,
   type MessageRef,
   type Outcome,
+  progressOf,
   type RequestState,
   type RestartRequest,
   type Rollout,
-  progressOf,
 } from '../model/restart-request.ts';
 import type { RestartPolicy } from '../model/settings.ts';
+import { nextOpeningMs } from './windows.ts';
 
 /** All of a cluster's restart state. It changes as one record, so no gate can race another. */
 export interface LedgerState {
@@ -18,10 +22,13 @@ export interface LedgerState {
   pause: { readonly by: string; readonly atMs: number } | null;
   /** `node` is the one whose restart was not proven. It is null if the ledger itself was lost. */
   halt: { readonly node: string | null } | null;
+  /** Set while Alertmanager holds restarts. */
+  hold?: { readonly blockers: Blockers; readonly sinceMs: number };
   /** Set until people have been told that the store lost data. */
   isLossUntold?: boolean;
   requests: RestartRequest[];
   rollouts: Rollout[];
+  grants?: Grant[];
   /** Recent launches, for cooldowns and daily caps. */
   launches: { readonly id: string; readonly node: string; readonly atMs: number }[];
   launchCount: number;
@@ -31,7 +38,7 @@ export interface LedgerState {
 }
 
 /** The request, the node or both that an audit entry concerns. */
-export interface About {
+export interface About extends Partial<Pick<RestartRequest, 'component' | 'grant' | 'approvals'>> {
   readonly id?: string;
   readonly node?: string;
 }
@@ -55,11 +62,18 @@ export class Ledger {
   readonly state: LedgerState;
   readonly policy: RestartPolicy;
   readonly nowMs: number;
+  #opensAtMs: number | undefined;
 
   constructor(state: LedgerState, policy: RestartPolicy, nowMs: number) {
     this.state = state;
     this.policy = policy;
     this.nowMs = nowMs;
+  }
+
+  /** Now, or when the next maintenance window opens. */
+  get opensAtMs(): number {
+    const { RESTART_WINDOWS, RESTART_TIMEZONE } = this.policy;
+    return (this.#opensAtMs ??= nextOpeningMs(RESTART_WINDOWS, RESTART_TIMEZONE, this.nowMs));
   }
 
   request(id: string | null): RestartRequest | undefined {
@@ -70,14 +84,20 @@ export class Ledger {
     return this.state.rollouts.find((rollout) => rollout.id === id);
   }
 
+  grant(id: string): Grant | undefined {
+    return this.state.grants?.find((grant) => grant.id === id);
+  }
+
   /** What a button's id stands for. */
   find(id: string): RestartRequest | Rollout | undefined {
     return this.request(id) ?? this.rollout(id);
   }
 
-  /** A node has at most one. */
-  openRequest(node: string): RestartRequest | undefined {
-    return this.state.requests.find((r) => r.node === node && r.state.kind !== 'done');
+  /** A node has at most one for its kubelet, and one for its runtime. */
+  openRequest(of: Pick<NodeProcess, 'node' | 'component'>): RestartRequest | undefined {
+    return this.state.requests.find(
+      (r) => r.node === of.node && componentOf(r) === componentOf(of) && r.state.kind !== 'done',
+    );
   }
 
   audit(event: AuditEvent, about: About, by: string | null, text: string): void {
@@ -90,6 +110,10 @@ export class Ledger {
       event,
       by,
       text,
+      ...(about.component === 'runtime' && { component: about.component }),
+      ...(about.grant && {
+        grant: { id: about.grant.id, approvers: (about.approvals ?? []).map((each) => each.by) },
+      }),
     });
   }
 
@@ -108,11 +132,12 @@ export class Ledger {
 
   finish(request: RestartRequest, outcome: Outcome): void {
     this.move(request, { kind: 'done', outcome, atMs: this.nowMs, podRemoved: !request.launch });
+    request.launch &&= { ...request.launch, readyPods: [] };
     this.audit(
       outcome.kind,
       request,
       'by' in outcome ? outcome.by : null,
-      describeOutcome(outcome),
+      describeOutcome(outcome, request),
     );
     const step = this.rollout(request.rolloutId)?.steps.find((s) => s.requestId === request.id);
     if (step) step.outcome = outcome;

@@ -1,10 +1,12 @@
+import type { NodeProcess } from '../model/node-process.ts';
 import type { Reading } from '../model/reading.ts';
-import type { DoomedPod, KubeletProcess, Launch } from '../model/restart-request.ts';
+import type { DoomedPod, Launch } from '../model/restart-request.ts';
 
 /** What the pre-flight found on a node that may be restarted. */
 export interface Inspection {
-  readonly kubelet: KubeletProcess;
-  readonly rssBytes: number;
+  readonly kubelet: NodeProcess;
+  /** Of what is to be restarted. Null for a runtime whose memory the kubelet does not report. */
+  readonly rssBytes: number | null;
   readonly readyPods: Launch['readyPods'];
   readonly doomed: DoomedPod[];
   /** Empty at a launch, when nobody is left to read them. */
@@ -16,6 +18,8 @@ export interface RestartObservation {
   /** `gone` also when another node has taken its name. */
   readonly node: 'ready' | 'not-ready' | 'leaving' | 'gone' | null;
   readonly reading: Pick<Reading, 'atMs' | 'processStartMs' | 'rssBytes'> | null;
+  /** Read only while a restart of the runtime is verified. */
+  readonly runtimeRssBytes?: number | null;
   readonly pod: PodReport | null;
   /** On the node's clock. */
   readonly leaseRenewedAtMs: number | null;
@@ -27,8 +31,9 @@ export interface RestartObservation {
 export type PodReport =
   | { readonly kind: 'absent' }
   | { readonly kind: 'pending' }
-  /** It cannot have fired. */
-  | { readonly kind: 'blocked'; readonly reason: string }
+  /** It cannot have fired. `isSuperseded` where it found a later process than the approved one. */
+  | { readonly kind: 'blocked'; readonly reason: string; readonly isSuperseded?: boolean }
   /** So says the runtime, but also when the script stops the kubelet that is still starting it. */
   | { readonly kind: 'start-failed'; readonly reason: string }
-  | { readonly kind: 'ran' };
+  /** The runtime's script reports when the unit's new process started, on the node's clock. */
+  | { readonly kind: 'ran'; readonly newStartMs?: number };

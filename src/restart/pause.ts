@@ -1,4 +1,4 @@
-import { isAlarmDue } from '../model/restart-request.ts';
+import { type Blockers, isAlarmDue } from '../model/restart-request.ts';
 import type { Ledger } from './ledger.ts';
 
 export function pause(ledger: Ledger, by: string): void {
@@ -27,4 +27,10 @@ export function resume(ledger: Ledger, by: string, evenHalted: boolean): Resumpt
   for (const request of state.requests.filter(isAlarmDue)) request.alarm = 'sent';
   ledger.audit('resumed', {}, by, 'Restarts in this cluster are allowed again.');
   return { resumed: true, haltedBy };
+}
+
+/** Notes what Alertmanager has just said. Null is that nothing stands against restarts. */
+export function noteBlockers({ state, nowMs }: Ledger, blockers: Blockers | null): void {
+  if (blockers) state.hold = { blockers, sinceMs: Math.min(state.hold?.sinceMs ?? nowMs, nowMs) };
+  else delete state.hold;
 }

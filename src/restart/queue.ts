@@ -1,13 +1,21 @@
+import { theProgram } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
-import { type Approvable, type RestartRequest, isAlarmDue } from '../model/restart-request.ts';
-import { DAY_MS, MINUTE_MS, formatBytes } from '../model/units.ts';
+import {
+  type Approvable,
+  isAlarmDue,
+  isDelegated,
+  type RestartRequest,
+} from '../model/restart-request.ts';
+import { DAY_MS, formatBytes, MINUTE_MS } from '../model/units.ts';
 import { forgetTheFuture } from './clock-jump.ts';
-import { hasExpired, isSameKubelet, updateDoomed, wouldKill } from './decisions.ts';
-import { lapseRefusal, rateRefusal, shutdownRefusal, waitOf } from './gates.ts';
+import { hasExpired, isSameNodeProcess, updateDoomed, wouldKill } from './decisions.ts';
+import { componentRefusal, lapseRefusal, rateRefusal, shutdownRefusal, waitOf } from './gates.ts';
 import type { Ledger } from './ledger.ts';
 import type { Inspection } from './observation.ts';
 import { endRetry, mayPass, outOfPatience, planRetry } from './retry.ts';
-import { advanceRollout } from './rollout.ts';
+import { advanceRollout, rolloutRefusal } from './rollout.ts';
+import { grantRefusal } from './standing/granted-requests.ts';
+import { advanceGrant } from './standing/grants.ts';
 
 /** How long an ended request stays, so that a message that is still being posted can attach itself. */
 const LINGER_MS = 5 * MINUTE_MS;
@@ -30,15 +38,31 @@ export function tidy(ledger: Ledger): Ledger {
     if (request.state.kind === 'queued') passGates(ledger, request);
   }
   for (const rollout of state.rollouts) advanceRollout(ledger, rollout);
+  for (const grant of state.grants ?? []) advanceGrant(ledger, grant);
 
   const canForget = (item: Approvable, endedAtMs: number): boolean =>
     nowMs - endedAtMs > (item.shownRevision >= item.revision ? LINGER_MS : UPDATE_FOR_MS);
+  // No message shows one of thousands of steps, so it need not linger for one.
+  const isUnseen = (request: RestartRequest): boolean =>
+    request.places.length === 0 &&
+    request.shownRevision >= request.revision &&
+    !!(request.grant ?? ledger.rollout(request.rolloutId)?.backlog);
   state.requests = state.requests.filter(
     (r) =>
-      r.state.kind !== 'done' || r.launch !== null || isAlarmDue(r) || !canForget(r, r.state.atMs),
+      r.state.kind !== 'done' ||
+      r.launch !== null ||
+      isAlarmDue(r) ||
+      !(isUnseen(r) || canForget(r, r.state.atMs)),
   );
   state.rollouts = state.rollouts.filter(
-    (r) => r.state.kind !== 'done' || !canForget(r, r.state.atMs),
+    (r) =>
+      r.state.kind !== 'done' || r.backlog?.isListDeleted === false || !canForget(r, r.state.atMs),
+  );
+  state.grants &&= state.grants.filter(
+    (g) =>
+      g.state.kind !== 'done' ||
+      !canForget(g, g.state.atMs) ||
+      (g.notices.length > 0 && nowMs - g.state.atMs <= UPDATE_FOR_MS),
   );
   const memoryMs = Math.max(DAY_MS, policy.RESTART_COOLDOWN);
   state.launches = state.launches.filter(
@@ -51,7 +75,10 @@ export function tidy(ledger: Ledger): Ledger {
 export function passGates(ledger: Ledger, request: RestartRequest): boolean {
   const refusal =
     shutdownRefusal(ledger) ??
-    lapseRefusal(ledger) ??
+    componentRefusal(ledger, request.component) ??
+    grantRefusal(ledger, request) ??
+    lapseRefusal(ledger, request) ??
+    rolloutRefusal(ledger, request) ??
     rateRefusal(ledger, request.node, request.emergency !== null);
   if (refusal) refuse(ledger, request, refusal);
   else ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
@@ -74,11 +101,16 @@ export function refuse(ledger: Ledger, request: RestartRequest, problem: Problem
   );
 }
 
+/** Whether the node and its kubelet are still what was approved. */
+export function isStillThere(request: RestartRequest, { kubelet }: Inspection): boolean {
+  return isSameNodeProcess(request, { ...kubelet, component: request.component });
+}
+
 /** Takes a slot and sets the deadline, unless the node is no longer what was approved. */
 export function start(ledger: Ledger, request: RestartRequest, inspection: Inspection): void {
-  const { kubelet, doomed, rssBytes, readyPods } = inspection;
-  if (!isSameKubelet(request, kubelet)) return ledger.finish(request, { kind: 'superseded' });
-  if (request.rolloutId && doomed.length > 0) return refuse(ledger, request, wouldKill(doomed));
+  const { doomed, rssBytes, readyPods } = inspection;
+  if (!isStillThere(request, inspection)) return ledger.finish(request, { kind: 'superseded' });
+  if (isDelegated(request) && doomed.length > 0) return refuse(ledger, request, wouldKill(doomed));
   if (updateDoomed(ledger, request, doomed)) return;
 
   const { nowMs: atMs, policy, state } = ledger;
@@ -90,6 +122,10 @@ export function start(ledger: Ledger, request: RestartRequest, inspection: Inspe
   ledger.move(request, { kind: 'launching' });
   const approvers = request.approvals.map(({ by, name }) => (name ? `@${name}` : by)).join(' and ');
   const why = request.motive?.leak ? ` Cause: ${request.motive.leak.title}.` : '';
-  const text = `Restarting the kubelet at ${formatBytes(rssBytes)} of RSS, approved in Slack by ${approvers}.${why}`;
+  const authority = request.grant
+    ? `under standing approval ${request.grant.id}, given in Slack`
+    : 'approved in Slack';
+  const size = rssBytes === null ? '' : ` at ${formatBytes(rssBytes)} of RSS`;
+  const text = `Restarting ${theProgram(request)}${size}, ${authority} by ${approvers}.${why}`;
   ledger.audit('started', request, null, text);
 }

@@ -1,48 +1,79 @@
 import { createHash } from 'node:crypto';
+import { type NodeProcess, RUNTIME_NAME } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
+import { describeTally } from '../model/restart-outcome.ts';
 import {
+  type Backlog,
   MAX_ROLLOUT_NODES,
   type Outcome,
+  type RestartRequest,
   type Rollout,
   type RolloutStep,
+  subjectOf,
+  tallyOf,
 } from '../model/restart-request.ts';
-import { plural, someOf } from '../model/units.ts';
+import { plural } from '../model/units.ts';
 import {
-  CLOSED,
-  type Click,
-  EMERGENCY_PENDING,
   addApproval,
   approvalRefusal,
   callOff,
+  type Click,
+  CLOSED,
+  EMERGENCY_PENDING,
   enqueue,
   hasExpired,
-  isSameKubelet,
+  isSameNodeProcess,
   joinRequest,
   newApprovable,
   wouldKill,
 } from './decisions.ts';
 import { shutdownRefusal } from './gates.ts';
 import type { Ledger } from './ledger.ts';
+import { widthOf } from './pace.ts';
 
-/** A rollout restarts nothing itself: it hands its approvals to one node's request at a time. */
+/** A rollout restarts nothing itself: it hands its approvals to a few nodes' requests at a time. */
+
+/** With a backlog, so many of the steps that are over stay, for the message. */
+const PAST_STEPS_KEPT = 10;
+
+export interface RolloutWish {
+  readonly id: string;
+  readonly subjects: readonly Omit<RolloutStep, 'requestId' | 'outcome'>[];
+  readonly backlog?: Pick<Backlog, 'cause' | 'component' | 'motive' | 'size'>;
+}
 
 export function joinRollout(
   ledger: Ledger,
-  subjects: readonly Omit<RolloutStep, 'requestId' | 'outcome'>[],
-  id: string,
+  { id, subjects, backlog }: RolloutWish,
   by: string | null,
 ): Rollout {
   const fresh = newApprovable(ledger, id);
-  const same = ledger.state.rollouts.find(
-    ({ state, steps, approvals }) =>
-      state.kind === 'pending' &&
-      approvals.length === 0 &&
-      steps.length === subjects.length &&
-      steps.every((step, index) => isSameKubelet(step, subjects[index] ?? step)),
+  const unapproved = ledger.state.rollouts.filter(
+    ({ state, approvals }) => state.kind === 'pending' && approvals.length === 0,
+  );
+  const same = unapproved.find(
+    (other) =>
+      !backlog &&
+      !other.backlog &&
+      other.steps.length === subjects.length &&
+      other.steps.every((step, index) => isSameNodeProcess(step, subjects[index] ?? step)),
   );
   const steps = subjects.map((subject) => ({ ...subject, requestId: null, outcome: null }));
   const rollout: Rollout = same ?? { ...fresh, state: { kind: 'pending' }, steps, stoppedBy: null };
   rollout.expiresAtMs = fresh.expiresAtMs;
+  if (backlog) {
+    rollout.backlog = {
+      ...backlog,
+      taken: 0,
+      dropped: 0,
+      droppedRestarts: 0,
+      isListDeleted: false,
+    };
+    // Anyone can ask, and each list is large.
+    for (const older of unapproved.filter((other) => other.backlog?.cause === backlog.cause)) {
+      end(ledger, older, 'A newer plan has taken its place.');
+    }
+  }
   if (!same) ledger.state.rollouts.push(rollout);
   ledger.audit('requested', rollout, by, `Asked for a rolling restart: ${nodesOf(rollout)}.`);
   return rollout;
@@ -62,12 +93,15 @@ export function stopRollout(ledger: Ledger, rollout: Rollout, click: Click): Pro
   if (rollout.state.kind === 'done') return CLOSED;
   if (rollout.stoppedBy) return null;
   rollout.stoppedBy = click.by;
+  delete rollout.shownAtMs;
   rollout.revision++;
   if (click.place) ledger.attach(rollout, click.place);
   ledger.audit('rollout-stopped', rollout, click.by, 'No further node will be restarted.');
-  // One that is under way refuses, and runs to its end.
-  const current = ledger.request(rollout.steps.find((step) => !step.outcome)?.requestId ?? null);
-  if (current) callOff(ledger, current, { by: click.by });
+  for (const step of rollout.steps.filter(isUnderWay)) {
+    const request = ledger.request(step.requestId);
+    // One that has been launched refuses, and runs to its end.
+    if (request) callOff(ledger, request, { by: click.by });
+  }
   advanceRollout(ledger, rollout);
   return null;
 }
@@ -76,24 +110,94 @@ export function advanceRollout(ledger: Ledger, rollout: Rollout): void {
   if (rollout.state.kind === 'done') return;
   if (hasExpired(ledger, rollout)) return end(ledger, rollout, 'Nobody approved it in time.');
   if (rollout.state.kind === 'pending' && !rollout.stoppedBy) return;
-  for (const step of rollout.steps) {
-    if (!step.outcome && !step.requestId) {
-      const reason = rollout.stoppedBy ? 'It was stopped.' : shutdownRefusal(ledger)?.cause;
-      if (reason) return end(ledger, rollout, reason);
-      begin(ledger, rollout, step);
-    }
-    if (!step.outcome) return;
-    if (isAlarming(step.outcome)) return end(ledger, rollout, `It stopped at \`${step.node}\`.`);
+  const alarm = alarmOf(rollout);
+  const reason = alarm ?? (rollout.stoppedBy ? 'It was stopped.' : shutdownRefusal(ledger)?.cause);
+  if (!reason) beginTurns(ledger, rollout);
+  dropPastSteps(rollout);
+  if (rollout.steps.some(isUnderWay)) return;
+  const { nodes, over } = tallyOf(rollout);
+  if (over === nodes) end(ledger, rollout, alarm);
+  else if (reason) end(ledger, rollout, reason);
+}
+
+/** Why a node whose turn had come is not restarted after all. */
+export function rolloutRefusal(ledger: Ledger, { rolloutId }: RestartRequest): Problem | null {
+  const rollout = ledger.rollout(rolloutId);
+  const alarm = rollout && alarmOf(rollout);
+  if (!alarm) return null;
+  return {
+    code: 'rollout-ended',
+    cause: `The rollout is over. ${alarm}`,
+    next: 'Look there first.',
+  };
+}
+
+/** Whether it is about to run out of steps, and its backlog has more. */
+export function needsSteps({ state, steps, backlog }: Rollout): boolean {
+  if (state.kind !== 'running' || !backlog || backlog.taken >= backlog.size) return false;
+  return steps.filter(isWaiting).length < MAX_ROLLOUT_NODES / 2;
+}
+
+/** `list` is the whole backlog, or null if the store has lost it. */
+export function addSteps(
+  ledger: Ledger,
+  rollout: Rollout,
+  list: readonly NodeProcess[] | null,
+): void {
+  const { backlog } = rollout;
+  if (!backlog || !needsSteps(rollout)) return;
+  if (list?.length !== backlog.size) {
+    const hasWork = rollout.steps.some(({ outcome }) => !outcome);
+    return hasWork ? undefined : end(ledger, rollout, 'The store has lost its list of nodes.');
   }
-  end(ledger, rollout, null);
+  for (const process of list.slice(backlog.taken, backlog.taken + MAX_ROLLOUT_NODES)) {
+    rollout.steps.push({ ...process, motive: backlog.motive, requestId: null, outcome: null });
+    backlog.taken++;
+  }
+}
+
+function isWaiting({ requestId, outcome }: RolloutStep): boolean {
+  return !requestId && !outcome;
+}
+
+function isUnderWay({ requestId, outcome }: RolloutStep): boolean {
+  return !!requestId && !outcome;
+}
+
+function alarmOf({ steps }: Rollout): string | null {
+  const step = steps.find(({ outcome }) => outcome && isAlarming(outcome));
+  return step ? `It stopped at \`${step.node}\`.` : null;
+}
+
+/** One node goes alone until one has been restarted, so that a restart that does harm does it once. */
+function beginTurns(ledger: Ledger, rollout: Rollout): void {
+  const { nodes, restarted } = tallyOf(rollout);
+  const width = restarted === 0 ? 1 : widthOf(ledger.policy, nodes);
+  let room = width - rollout.steps.filter(isUnderWay).length;
+  for (const step of rollout.steps.filter(isWaiting)) {
+    if (room <= 0) return;
+    begin(ledger, rollout, step);
+    if (!step.outcome) room--;
+  }
+}
+
+function dropPastSteps(rollout: Rollout): void {
+  const { steps, backlog } = rollout;
+  if (!backlog) return;
+  const past = steps
+    .filter(({ outcome }) => outcome && !isAlarming(outcome))
+    .slice(0, -PAST_STEPS_KEPT);
+  backlog.dropped += past.length;
+  backlog.droppedRestarts += past.filter(({ outcome }) => outcome?.kind === 'restarted').length;
+  rollout.steps = steps.filter((step) => !past.includes(step));
 }
 
 function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
-  const open = ledger.openRequest(step.node);
+  const open = ledger.openRequest(step);
   // A restart of this node that was approved apart from the rollout goes first.
   if (open && open.state.kind !== 'pending') return;
   rollout.revision++;
-  if (open && !isSameKubelet(open, step) && open.processStartMs > step.processStartMs) {
+  if (open && !isSameNodeProcess(open, step) && open.processStartMs > step.processStartMs) {
     step.outcome = { kind: 'superseded' };
   } else if (open && (open.doomed.length > 0 || open.emergency)) {
     step.outcome = {
@@ -111,26 +215,34 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
   }
 }
 
+/** The refusals that are not about one node, and so would meet every other too. */
+const CLUSTER_WIDE = new Set([
+  'approval-lapsed',
+  'approval-void',
+  'gave-up',
+  'pod-denied',
+  'ready-floor',
+  'runtime-restarts-off',
+]);
+
 /** What went wrong on one node may well go wrong on the next. */
-function isAlarming(outcome: Outcome): boolean {
+export function isAlarming(outcome: Outcome): boolean {
   if (outcome.kind === 'restarted') return outcome.unreadyPods.length > 0;
-  if (outcome.kind === 'refused') {
-    return ['approval-lapsed', 'approval-void', 'gave-up'].includes(outcome.problem.code);
-  }
+  if (outcome.kind === 'refused') return CLUSTER_WIDE.has(outcome.problem.code);
   return outcome.kind === 'failed' || outcome.kind === 'never-ran';
 }
 
 function end(ledger: Ledger, rollout: Rollout, stopped: string | null): void {
   rollout.state = { kind: 'done', stopped, atMs: ledger.nowMs };
   rollout.revision++;
-  const restarted = rollout.steps.filter(({ outcome }) => outcome?.kind === 'restarted').length;
-  const tally = `${restarted} of ${plural(rollout.steps.length, 'kubelet')} restarted.`;
+  const tally = `${describeTally(rollout)}.`;
   ledger.audit('rollout-ended', rollout, null, stopped ? `${tally} ${stopped}` : tally);
 }
 
-function nodesOf({ steps }: Rollout): string {
-  return someOf(
-    steps.map(({ node }) => node),
-    MAX_ROLLOUT_NODES,
-  );
+function nodesOf(rollout: Rollout): string {
+  const { steps, backlog } = rollout;
+  const names = steps.map(({ node }) => node);
+  const rest = backlog ? [`${plural(backlog.size, 'more node')} with ${backlog.cause}`] : [];
+  const prefix = subjectOf(rollout).component === 'runtime' ? `${RUNTIME_NAME} on ` : '';
+  return prefix + [...names, ...rest].join(', ');
 }

@@ -28,9 +28,11 @@ export async function allCommand(
 /** Whoever asks gets the table too, even of a healthy fleet. */
 export async function showFleet(
   conversation: Conversation,
-  { digest, offers }: DigestWithOffers,
+  { digest, offers, grants }: DigestWithOffers,
 ): Promise<void> {
-  const posted = await conversation.say(digestView(digest, offers.map(causeOfferBlocks)));
+  const posted = await conversation.say(
+    digestView(digest, offers.map(causeOfferBlocks), false, grants),
+  );
   const table = tableUpload(digest);
   if (!table) return;
   const shared = posted && (await conversation.upload(posted.ts, [table]));

@@ -23,6 +23,7 @@ export function inThread(typed: string, subject: ThreadSubject | null): Meant {
     const target = cause ? `${cluster}/${cause.snoozeName}` : (only ?? whichOf(subject));
     return { text: `snooze ${target} ${rest}` };
   }
+  if (keyword === 'auto-restart') return { text: `auto-restart ${withCause(subject, rest)}` };
   if (keyword === 'restart' && /^(-|$)/.test(rest)) return restartIn(subject, rest);
   return { text: typed };
 }
@@ -31,6 +32,11 @@ function restartIn(subject: ThreadSubject, flags: string): Meant {
   const { cluster, nodes, cause } = subject;
   if (nodes.length === 1) return { text: `restart ${cluster}/${nodes[0]} ${flags}`.trim() };
   return cause && flags === '' ? { restartCause: keyOf(cluster, cause.id) } : whichOf(subject);
+}
+
+function withCause({ cluster, cause }: ThreadSubject, rest: string): string {
+  const namesNone = /^(until|till|for|off)\b/i.test(rest);
+  return cause && namesNone ? `${cluster}/${cause.snoozeName} ${rest}` : rest;
 }
 
 function startsWithDuration(text: string): boolean {

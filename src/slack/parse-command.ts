@@ -7,11 +7,12 @@ export type Command =
   | {
       readonly kind: 'restart';
       readonly names: readonly string[];
+      readonly component?: 'runtime';
       readonly emergency: string | null;
     }
   | { readonly kind: 'history' | 'resume'; readonly name: string | null }
   | { readonly kind: 'pause'; readonly words: readonly string[] }
-  | { readonly kind: 'all' | 'digest' | 'snooze'; readonly rest: string };
+  | { readonly kind: 'all' | 'digest' | 'snooze' | 'plan' | 'auto-restart'; readonly rest: string };
 
 const MAX_REASON_LENGTH = 300;
 
@@ -33,6 +34,8 @@ export function parseCommand(typed: string): Command {
     case 'all':
     case 'digest':
     case 'snooze':
+    case 'plan':
+    case 'auto-restart':
       return { kind: keyword, rest };
     case 'pause':
       return { kind: keyword, words: wordsIn(rest) };
@@ -65,7 +68,10 @@ function parseCheck(text: string): Command {
   return names.length === 0 ? { kind: 'help' } : { kind: 'check', names };
 }
 
-function parseRestart(rest: string): Command {
+const RUNTIME_FLAG = /(?:^| )--?(?:runtime|containerd)(?= |$)/gi;
+
+function parseRestart(typed: string): Command {
+  const rest = typed.replaceAll(RUNTIME_FLAG, '');
   const [, before = rest, reason] = /^(.*?)(?:^| )--?now(?:[ =:]+(.*))?$/i.exec(rest) ?? [];
   const names = namesIn(before);
   const isEmergency = before !== rest;
@@ -77,7 +83,8 @@ function parseRestart(rest: string): Command {
       'For example: `/kubelet-check restart node-1`, or `/kubelet-check restart node-1 --now pods are being evicted`.',
     );
   }
-  return { kind: 'restart', names, emergency: reason ? truncate(reason, MAX_REASON_LENGTH) : null };
+  const emergency = reason ? truncate(reason, MAX_REASON_LENGTH) : null;
+  return { kind: 'restart', names, emergency, ...(rest !== typed && { component: 'runtime' }) };
 }
 
 function wordsIn(text: string): string[] {

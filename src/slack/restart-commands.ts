@@ -5,22 +5,23 @@ import type { Message } from '../present/slack/blocks.ts';
 import { choiceView, explainResolution } from '../present/slack/choices.ts';
 import { OUTCOME_BY_DM } from '../present/slack/notices.ts';
 import { reportView } from '../present/slack/restart-report.ts';
-import { rolloutAskedView } from '../present/slack/rollout-offer.ts';
+import { rolloutAskedView, rolloutUpload } from '../present/slack/rollout-offer.ts';
 import type { Shown } from '../services/restart/restart-requests.ts';
 import type { Asked } from '../services/restart/restart-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import type { Conversation } from './conversation.ts';
+import type { Posted } from './messenger.ts';
 import type { Command } from './parse-command.ts';
 
-/** `restart NODE…` and `restart NODE --now REASON` */
+/** `restart NODE… [--runtime]` and `restart NODE [--runtime] --now REASON` */
 export async function restartCommand(
   useCases: UseCases,
   conversation: Conversation,
-  { names, emergency }: Command & { kind: 'restart' },
+  { names, component, emergency }: Command & { kind: 'restart' },
 ): Promise<void> {
-  const asked = await useCases.restarts.ask(conversation.person, names, emergency);
-  if (asked.kind === 'unresolved' && (names.length > 1 || emergency)) {
-    // A button could carry neither the other names nor the emergency.
+  const asked = await useCases.restarts.ask(conversation.person, names, { component, emergency });
+  if (asked.kind === 'unresolved' && (names.length > 1 || emergency || component)) {
+    // A button could not carry the other names or the options.
     throw badCommand(
       explainResolution(asked.typed, asked.resolution).cause,
       'Nothing was asked for. Type it again with every name in full, as `CLUSTER/NODE`.',
@@ -42,11 +43,14 @@ export async function showAsked(
     if (report.item.state.kind !== 'pending' || report.item.approvals.length > 0) {
       return postStatus(useCases, conversation, report);
     }
-    return postOffer(useCases, conversation, reportView(report), report);
+    await postOffer(useCases, conversation, reportView(report), report);
+    return;
   }
   const item = asked.offer.ok ? asked.offer.value.rollout : null;
   const view = rolloutAskedView(asked, conversation.person.userId);
-  return postOffer(useCases, conversation, view, { cluster: asked.cluster, item });
+  const posted = await postOffer(useCases, conversation, view, { cluster: asked.cluster, item });
+  const list = asked.offer.ok ? rolloutUpload(asked.offer.value) : null;
+  if (posted && list) await conversation.upload(posted.ts, [list]);
 }
 
 async function postOffer(
@@ -54,11 +58,12 @@ async function postOffer(
   conversation: Conversation,
   view: Message,
   { cluster, item }: { readonly cluster: string; readonly item: Shown | null },
-): Promise<void> {
+): Promise<Posted | null> {
   const posted = await conversation.say(view);
-  if (!posted || !item) return;
+  if (!posted || !item) return posted;
   const message = { ...posted, responseUrl: null, userId: null };
   await restarts.follow(conversation.person, cluster, item, message);
+  return posted;
 }
 
 /** Starts a new message that follows an approved request or rollout to its outcome. */

@@ -1,12 +1,20 @@
 import { isGroupId } from '../model/actor.ts';
-import { ProblemError, attempt } from '../model/problem.ts';
+import type { GrantNotice, GrantReport } from '../model/grant.ts';
+import { attempt, ProblemError } from '../model/problem.ts';
 import type { RestartReport } from '../model/restart-offer.ts';
-import type { MessageRef, RestartRequest, Rollout } from '../model/restart-request.ts';
+import {
+  isDelegated,
+  type MessageRef,
+  type RestartRequest,
+  type Rollout,
+} from '../model/restart-request.ts';
 import type { Message } from '../present/slack/blocks.ts';
+import { grantNoticeView, grantView } from '../present/slack/grant.ts';
 import { lossView } from '../present/slack/pause.ts';
 import { haltView } from '../present/slack/request.ts';
 import { reportView, withNoMoreProgress } from '../present/slack/restart-report.ts';
 import type { Cluster } from '../services/ports/cluster.ts';
+import type { GrantAudience } from '../services/ports/grant-audience.ts';
 import type { People } from '../services/ports/people.ts';
 import type { RestartAudience } from '../services/ports/publisher.ts';
 import type { Messenger } from './messenger.ts';
@@ -18,7 +26,7 @@ const MAX_PROGRESS_RESPONSES = 3;
 type OnResponse = Parameters<RestartAudience['show']>[1];
 
 /** Keeps the messages about one cluster's restarts true. It throws while Slack is out of reach. */
-export class RestartMessages implements RestartAudience {
+export class RestartMessages implements RestartAudience, GrantAudience {
   readonly #cluster: Cluster;
   readonly #messenger: Messenger;
   readonly #people: People;
@@ -61,6 +69,28 @@ export class RestartMessages implements RestartAudience {
     return this.#reachSomebody(lossView(this.#cluster.name), []);
   }
 
+  async showGrant(report: GrantReport): Promise<void> {
+    const view = grantView(report);
+    for (const place of report.grant.places) {
+      if ((await this.#update(place, view)) || !place.responseUrl) continue;
+      // Outside the bot's channels, only the click's answer can show that it counted.
+      const { responseUrl } = place;
+      if (report.grant.restarts === 0)
+        await attempt(this.#messenger.respond(responseUrl, view, 'replace'));
+    }
+  }
+
+  async tellOfGrant(report: GrantReport, notice: GrantNotice): Promise<void> {
+    const view = grantNoticeView(report, notice);
+    const { channel, ts } = report.grant.places.at(-1) ?? {};
+    if (channel && ts && (await succeeds(this.#messenger.post(channel, view, { threadTs: ts }))))
+      return;
+    await this.#reachSomebody(
+      view,
+      report.grant.approvals.map(({ by }) => by),
+    );
+  }
+
   /** Tries the alert channel, then the given channels and people, then every approver. */
   async #reachSomebody(view: Message, closest: readonly (string | undefined)[]): Promise<void> {
     const { ALERT_CHANNEL, RESTART_APPROVERS } = this.#cluster.config;
@@ -73,7 +103,7 @@ export class RestartMessages implements RestartAudience {
     }
     throw new ProblemError({
       code: 'alarm-undelivered',
-      cause: `Restarts in ${this.#cluster.name} are halted, and Slack has taken that alarm in no channel.`,
+      cause: `Restarts in ${this.#cluster.name} need a person, and Slack has taken that alarm in no channel.`,
       next: 'The bot keeps trying. Check `ALERT_CHANNEL` with `kubelet-check doctor`.',
     });
   }
@@ -103,8 +133,8 @@ function withoutMessage(
   places: readonly MessageRef[],
   reached: readonly boolean[],
 ): Set<string> {
-  const isPartOfRollout = 'rolloutId' in item && item.rolloutId !== null;
-  if (places.length === 0 && !isPartOfRollout) return new Set(item.approvals.map(({ by }) => by));
+  const isShownElsewhere = 'rolloutId' in item && isDelegated(item);
+  if (places.length === 0 && !isShownElsewhere) return new Set(item.approvals.map(({ by }) => by));
   return new Set(
     places.flatMap(({ userId }, index) => (userId && !reached[index] ? [userId] : [])),
   );

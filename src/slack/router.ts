@@ -7,15 +7,22 @@ import type { UseCases } from '../services/use-cases.ts';
 import { allCommand } from './all-command.ts';
 import { checkClick, checkCommand } from './check-commands.ts';
 import type { Conversation } from './conversation.ts';
-import { type DrawReport, detailsClick, savedProfileClick } from './details-commands.ts';
+import { detailsClick, type DrawReport, savedProfileClick } from './details-commands.ts';
 import { digestCommand } from './digest-command.ts';
 import type { FloodGuard } from './flood-guard.ts';
 import { historyCommand } from './history-command.ts';
 import { parseCommand } from './parse-command.ts';
 import { pauseCommand, resumeCommand } from './pause-commands.ts';
-import { type Pressed, approveClick, callOffClick } from './restart-clicks.ts';
+import { approveClick, callOffClick, type Pressed } from './restart-clicks.ts';
 import { restartCommand, showAsked } from './restart-commands.ts';
 import { snoozeCommand } from './snooze-command.ts';
+import {
+  approveStandingClick,
+  askStandingClick,
+  autoRestartCommand,
+  isEnding,
+  planCommand,
+} from './standing-commands.ts';
 
 export interface Handlers extends UseCases {
   readonly flood: FloodGuard;
@@ -31,7 +38,9 @@ export async function routeCommand(
   const command = parseCommand(text);
   conversation.log.info({ command: command.kind }, 'command');
   // A pause must work even for someone who has just sent too many other requests.
-  if (command.kind !== 'pause') handlers.flood.admit(conversation.person.userId);
+  const stops =
+    command.kind === 'pause' || (command.kind === 'auto-restart' && isEnding(command.rest));
+  if (!stops) handlers.flood.admit(conversation.person.userId);
   switch (command.kind) {
     case 'help':
       return conversation.whisper(helpView());
@@ -42,6 +51,10 @@ export async function routeCommand(
       );
     case 'restart':
       return conversation.withProgress('restart', restartCommand(handlers, conversation, command));
+    case 'plan':
+      return planCommand(handlers, conversation, command.rest);
+    case 'auto-restart':
+      return autoRestartCommand(handlers, conversation, command.rest);
     case 'history':
       return historyCommand(handlers, conversation, command.name);
     case 'pause':
@@ -71,6 +84,7 @@ export async function routeClick(
   if (action === ACTIONS.decline || action === ACTIONS.stop) {
     return callOffClick(handlers, conversation, pressed);
   }
+  if (action === ACTIONS.endStanding) return handlers.standing.endById(person, pressed.value);
   flood.admit(person.userId);
   const show = async (asking: Promise<Asked>): Promise<void> =>
     showAsked(handlers, conversation, await conversation.withProgress('restart', asking));
@@ -87,6 +101,10 @@ export async function routeClick(
       return savedProfileClick(handlers, conversation, pressed);
     case ACTIONS.askRestart:
       return show(restarts.askByKey(person, pressed.value));
+    case ACTIONS.askStanding:
+      return askStandingClick(handlers, conversation, pressed.value);
+    case ACTIONS.approveStanding:
+      return approveStandingClick(handlers, conversation, pressed.value);
     case ACTIONS.reviewRollout:
       return show(restarts.askForCause(person, pressed.value));
     default:

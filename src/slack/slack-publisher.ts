@@ -36,7 +36,7 @@ export class SlackPublisher implements Publisher {
   ): Promise<string> {
     const about = subjectOf(alert);
     const view = { ...alertView(alert, causeOfferBlocks(offer), to.mayRepeat), about };
-    return this.#postTo(to, view, 'urgent' in alert && alert.urgent);
+    return this.#postTo(to, view, 'urgent' in alert && alert.urgent && offer?.kind !== 'covered');
   }
 
   postPressure(
@@ -67,8 +67,11 @@ export class SlackPublisher implements Publisher {
     return (await this.#messenger.post(to.channel, view)).ts;
   }
 
-  async postDigest({ digest, offers }: DigestWithOffers, to: Destination): Promise<FollowUp> {
-    const view = digestView(digest, offers.map(causeOfferBlocks), to.mayRepeat);
+  async postDigest(
+    { digest, offers, grants }: DigestWithOffers,
+    to: Destination,
+  ): Promise<FollowUp> {
+    const view = digestView(digest, offers.map(causeOfferBlocks), to.mayRepeat, grants);
     const posted = await this.#messenger.post(to.channel, view);
     return async () => {
       const table = digest.isAllWell ? null : tableUpload(digest);

@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import type { Clock } from '../../src/services/ports/clock.ts';
 import { BOT_ENV, runApp, testSlack } from '../support/bot.ts';
 import { type StoreKind, testBackend } from '../support/stores.ts';
 import {
@@ -20,10 +21,10 @@ export const labEnv = () => ({
 });
 
 /** The real app between the Slack stand-in and the lab. */
-export async function labBot(env = {}, store: StoreKind = 'sqlite') {
+export async function labBot(env = {}, store: StoreKind = 'sqlite', clock?: Clock) {
   const chat = await testSlack();
   const backend = await testBackend(store);
-  const running = await runApp({ ...labEnv(), ...chat.slack.env, ...backend.env, ...env });
+  const running = await runApp({ ...labEnv(), ...chat.slack.env, ...backend.env, ...env }, clock);
   return { ...chat, ...running, backend };
 }
 

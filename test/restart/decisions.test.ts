@@ -41,7 +41,12 @@ test('a pause holds an approved restart, and a long one ends it', async () => {
   await book.change((ledger) => pause(ledger, 'U002'));
   const stateAt = async (hours: number) => {
     clock.atMs = hours * HOUR_MS;
-    await new Reconciler({ ledgers: book, clock, log: SILENT_LOG } as ReconcilerParts).pass();
+    await new Reconciler({
+      askForBlockers: () => Promise.resolve(null),
+      ledgers: book,
+      clock,
+      log: SILENT_LOG,
+    } as ReconcilerParts).pass();
     return (await book.read()).request('a')!.state;
   };
   expect(await stateAt(11)).toEqual({ kind: 'queued', wait: { kind: 'paused', by: 'U002' } });

@@ -1,21 +1,16 @@
 import { expect, test } from 'vitest';
-import { createLog } from '../../src/adapters/system/log.ts';
+
 import { readSettings } from '../../src/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
 import type { AuditEntry } from '../../src/model/audit-entry.ts';
 import type { Diagnosis } from '../../src/model/diagnosis.ts';
-import type { KubeletProcess } from '../../src/model/restart-request.ts';
+import type { NodeProcess } from '../../src/model/restart-request.ts';
 import type { LedgerState } from '../../src/restart/ledger.ts';
-import { Drafts } from '../../src/services/restart/drafts.ts';
-import { LedgerStore } from '../../src/services/restart/ledger-store.ts';
-import { relayOutbox } from '../../src/services/restart/outbox-relay.ts';
-import { Reconciler } from '../../src/services/restart/reconciler.ts';
-import { RestartRequests } from '../../src/services/restart/restart-requests.ts';
-import { storageOn } from '../support/stores.ts';
+import { playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { NODES, World } from './model/world.ts';
 
-const log = createLog({ level: 'silent' });
+const WELL = { version: null, nodeProblems: [], others: [] };
 const policies = [false, true].map((second) =>
   readSettings(CLUSTER_SETTINGS, {
     RESTART_APPROVERS: 'U001,U002',
@@ -31,7 +26,7 @@ const policies = [false, true].map((second) =>
 /** What the test itself knows of a button: what it showed, and who has pressed it. */
 interface Shown {
   readonly id: string;
-  readonly subjects: readonly KubeletProcess[];
+  readonly subjects: readonly NodeProcess[];
   readonly clickers: Set<string>;
   /** A check's button approves whichever request its kubelet has at the click. */
   readonly isDraft: boolean;
@@ -42,53 +37,17 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   const time = new Scheduler(seed);
   const world = Object.assign(new World(time), { hasAtomicSwap });
   const policy = policies[Number(seed % 4 === 0)]!;
-  const clock = { nowMs: () => time.nowMs, sleep: () => Promise.resolve() };
+
   const broken: string[] = [];
   const buttons: Shown[] = [];
   const calledOff = new Set<string>();
   const ledger = () => JSON.parse(world.values.get('restarts:lab')!).value as LedgerState;
 
-  function startReplica() {
-    const life = { alive: true };
-    const { tables, audit } = storageOn(world.store(life));
-    const parts = {
-      ledgers: new LedgerStore(tables.ledgers, 'lab', policy, clock),
-      drafts: new Drafts(tables, 'lab'),
-      cluster: world.site(life),
-      clock,
-      log,
-    };
-    const reconciler = new Reconciler({
-      ...parts,
-      saveProfiles: () => Promise.resolve(),
-      stillApproves: () => Promise.resolve(true),
-    });
-    const tell = () => time.call(life, () => undefined);
-    const audience = { show: tell, alarm: tell };
-    const relay = { ...parts, audience, audit, onOutcome() {} };
-    const busy = new Set<string>();
-    const once = (job: string, work: () => Promise<unknown>) => {
-      if (busy.has(job)) return;
-      busy.add(job);
-      void work()
-        .then(ignore, ignore)
-        .then(() => busy.delete(job));
-    };
-    return {
-      life,
-      requests: new RestartRequests({
-        ...parts,
-        wording: { motiveText: () => '', plainTitleOf: () => '' },
-        onChange: ignore,
-      }),
-      reconcile: () => once('reconcile', () => reconciler.pass()),
-      tell: () => once('tell', () => relayOutbox(relay)),
-    };
-  }
+  const startReplica = () => replicaIn(world, time, policy);
   const replicas = [startReplica(), startReplica()];
 
   world.onCreate = (order) => {
-    const isFor = ({ node, processStartMs }: KubeletProcess) =>
+    const isFor = ({ node, processStartMs }: NodeProcess) =>
       node === order.nodeName && Math.abs(order.startedByMs - processStartMs) <= 2000;
     const needed = policy.RESTART_SECOND_APPROVER ? 2 : 1;
     const shown = buttons.filter(({ subjects }) => subjects.some(isFor));
@@ -109,7 +68,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     }
   };
 
-  function show(id: string, subjects: readonly KubeletProcess[], isDraft = false) {
+  function show(id: string, subjects: readonly NodeProcess[], isDraft = false) {
     if (!buttons.some((button) => button.id === id))
       buttons.push({ id, subjects, clickers: new Set(), isDraft });
   }
@@ -124,7 +83,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
         // Half the buttons are a check's, and stand for no request until they are pressed.
         const isDraft = time.random() < 0.5;
         const offer = await (isDraft
-          ? anyReplica().preview({ node, leak: { cure: null }, version: null } as Diagnosis)
+          ? anyReplica().preview({ node, leak: { cure: null }, ...WELL } as Diagnosis)
           : anyReplica().ask(node, { by: 'U003' }));
         if (offer?.kind === 'open') show(offer.request.id, [offer.request], isDraft);
       },
@@ -133,7 +92,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       0.5,
       async () => {
         const { rollout } = await anyReplica().askRollout(
-          NODES.map((node) => ({ node, version: null }) as Diagnosis),
+          NODES.map((node) => ({ node, ...WELL }) as Diagnosis),
           'U003',
         );
         if (rollout) show(rollout.id, rollout.steps);
@@ -167,15 +126,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       },
     ],
   ];
-  const total = moves.reduce((sum, [weight]) => sum + weight, 0);
-
-  for (let turn = 0; turn < 120; turn++) {
-    let roll = time.random() * total;
-    void Promise.resolve(moves.find(([weight]) => (roll -= weight) < 0)![1]()).catch(ignore);
-    for (let steps = time.pick([0, 1, 3, 8]); steps > 0; steps--) await time.step();
-    await time.advance(time.pick([0, 500, 3000, 9000]));
-    world.tick();
-  }
+  await playMoves(world, time, 120, moves);
 
   // Then peace: one healthy replica must bring everything to an end.
   time.mishapRate = 0;
@@ -237,8 +188,6 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   if (!hasPod()) broken.push('an approved restart did not run');
   return { broken, events: trail.map(({ event }) => event) };
 }
-
-function ignore() {}
 
 test('1,000 histories of clicks, crashes, timeouts and two replicas break no promise', async () => {
   const counts = new Map<string, number>();

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { readSettings } from '../../src/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
+import { reportOn } from '../../src/restart/pod-report.ts';
 import { judgeLaunched, judgeVerifying } from '../../src/restart/proof.ts';
 import type { RestartRequest } from '../../src/model/restart-request.ts';
 import type { RestartObservation } from '../../src/restart/observation.ts';
@@ -123,4 +124,47 @@ test('a pod that does not get ready again is waited for, and then named', () => 
   expect(at(1130)).toMatchObject({
     outcome: { kind: 'restarted', unreadyPods: ['ns/web'], backInMs: 2000 },
   });
+});
+
+const ofRuntime = (
+  nowSeconds: number,
+  seen: Partial<RestartObservation>,
+  kubeletStartMs = 5000,
+) => ({
+  ...situation(nowSeconds, kubeletStartMs, seen),
+  request: { component: 'runtime', processStartMs: 9e5 } as RestartRequest,
+});
+const exited = (exitCode: number, message?: string) => ({
+  pod: reportOn(
+    { status: { containerStatuses: [{ state: { terminated: { exitCode, message } } }] } } as never,
+    'runtime',
+  ),
+});
+
+test.each([
+  ["the unit's new start time", 1010, exited(0, '4000 1005000\n'), 'verifying'],
+  ['the same start time as before', 1300, exited(0, '4000 4000\n'), 'failed'],
+  ['a pod that ran and said nothing', 1300, exited(0), 'failed'],
+  ['a unit that did not start', 1300, exited(20), 'failed'],
+  ['a unit that would kill its containers', 1151, exited(14), 'never-ran'],
+  ['a containerd newer than the approval', 1151, exited(11), 'superseded'],
+  ['a pod that seems pending on a Ready node', 1300, pending, 'never-ran'],
+  ['the same on a node that is not', 1300, { ...pending, node: 'not-ready' as const }, 'failed'],
+])('containerd: %s', (_, nowSeconds, seen, expected) => {
+  const state = { kind: 'launched', podProblem: null, troubleSinceMs: 1.001e6 } as const;
+  expect(kindOf(judgeLaunched(state, ofRuntime(nowSeconds, seen)))).toBe(expected);
+});
+
+test('a new kubelet proves no restart of containerd, and fails one that was proven', () => {
+  const watched = { podProblem: null, troubleSinceMs: null };
+  expect(
+    kindOf(judgeLaunched({ kind: 'launched', ...watched }, ofRuntime(1010, pending, 1.005e6))),
+  ).toBe('launched');
+  const verifying = {
+    kind: 'verifying',
+    newStartMs: 1.005e6,
+    seenAtMs: 1.006e6,
+    ...watched,
+  } as const;
+  expect(kindOf(judgeVerifying(verifying, ofRuntime(1030, {}, 1.02e6)))).toBe('failed');
 });

@@ -8,6 +8,9 @@ import type { Outcome, RestartRequest, Rollout } from '../../src/model/restart-r
 import { type Message, actions, message, notice } from '../../src/present/slack/blocks.ts';
 import { choiceView, pickerOptions } from '../../src/present/slack/choices.ts';
 import { detailsView } from '../../src/present/slack/details.ts';
+import { SHORTFALLS, totalsOf } from '../../src/model/outlook.ts';
+import { grantListView, grantNoticeView, grantView } from '../../src/present/slack/grant.ts';
+import { planView } from '../../src/present/slack/plan.ts';
 import { helpView } from '../../src/present/slack/help.ts';
 import { historyView } from '../../src/present/slack/history.ts';
 import { offerPart } from '../../src/present/slack/offer.ts';
@@ -204,6 +207,46 @@ const rollout = fc.record({
   stoppedBy: maybe(user),
 }) as unknown as fc.Arbitrary<Rollout>;
 
+const names = many(name, 30);
+const moment = fc.constant(NOW_MS);
+const pace = fc.record({ width: fc.nat(50), workMs: fc.nat(), endsAtMs: maybe(moment) });
+const plan = fc.record({
+  untilMs: moment,
+  entries: many(
+    fc.record({
+      node: name,
+      cause: name,
+      evictionAtMs: moment,
+      firstDueAtMs: maybe(moment),
+      restarts: fc.nat(99),
+      shortfall: maybe(fc.constantFrom(...SHORTFALLS)),
+    }),
+    30,
+  ),
+});
+const granted = fc.record({
+  cluster: name,
+  grant: fc.record({
+    ...approvable,
+    cause: name,
+    title: long,
+    selector: maybe(long),
+    untilMs: moment,
+    nodes: fc.nat(5000),
+    unforeseen: fc.nat(5000),
+    plan: plan.map(totalsOf),
+    requestedBy: user,
+    state: fc.record({
+      kind: fc.constantFrom('pending', 'active', 'suspended', 'done'),
+      reason: long,
+      by: maybe(user),
+    }),
+    restarts: fc.nat(),
+    freedBytes: fc.nat(),
+    latest: many(fc.record({ node: name, atMs: moment, figures: name }), 3),
+  }),
+});
+
 const history = fc
   .tuple(fc.constantFrom(0, 3, 101), fc.constantFrom(1, 3_600_000), maybe(bytes))
   .map(([count, stepMs, liveHeapBytes]) =>
@@ -248,10 +291,38 @@ const VIEWS: Record<string, fc.Arbitrary<Message>> = {
   notice: fc.tuple(long, long).map((lines) => notice(...lines)),
   request: fc.tuple(name, request, wait).map((args) => requestView(...args)),
   halt: fc.tuple(name, request, outcome).map((args) => haltView(...args)),
-  rollout: fc.tuple(name, rollout, maybe(request)).map((args) => rolloutView(...args)),
+  rollout: fc
+    .record({ cluster: name, item: rollout, current: many(request, 3), pace })
+    .map(rolloutView),
+  plan: fc
+    .record({
+      cluster: name,
+      selector: maybe(long),
+      plan,
+      nodes: fc.nat(5000),
+      doubts: fc.record({ unforeseen: names, suspect: names, unmeasured: names, troubled: names }),
+      problem: maybe(problem),
+      covered: maybe(names),
+    })
+    .map(planView),
+  grant: fc.tuple(granted, plan).map((args) => grantView(...args)),
+  'grant list': many(granted, 40).map((all) => grantListView(all, 'Usage')),
+  'grant notice': fc
+    .tuple(
+      granted,
+      fc.record({
+        kind: fc.constantFrom('expiring', 'stopped', 'stuck'),
+        reason: long,
+        nodes: fc.array(fc.record({ node: name, problem }), { minLength: 1, maxLength: 5 }),
+        count: fc.nat(5000),
+      }),
+    )
+    .map((args) => grantNoticeView(...args)),
   'rollout offer': fc
     .record({
       rollout,
+      order: many(name, 200),
+      pace,
       wait,
       leftOut: many(fc.record({ node: name, problem }), 50),
       warnings: many(fc.record({ node: name, text: long }), 200),

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest';
 import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import { createLog } from '../../src/adapters/system/log.ts';
-import { startApp } from '../../src/app.ts';
+import { type AppOptions, startApp } from '../../src/app.ts';
 import { loadConfig, secretsOf } from '../../src/config/config.ts';
 import {
   APPROVER,
@@ -79,19 +79,26 @@ export function chatWith(slack: SlackStandIn) {
 export const actionsOf = (message: Message) => buttonsOf(message).map(({ actionId }) => actionId);
 
 /** The real app in this process, stopped when the test ends. */
-export async function runApp(env: Env, clock?: Clock) {
+export async function runApp(env: Env, clock?: Clock, past?: AppOptions['past']) {
   const config = loadConfig(env);
   const logLines: string[] = [];
   const destination = { write: (line: string) => void logLines.push(line) };
   const log = createLog({ level: 'debug', secrets: secretsOf(config), destination });
-  const app = await startApp(config, { log, clock });
+  const app = await startApp(config, { log, clock, past });
   onTestFinished(() => app.stop());
   return { app, logLines };
 }
 
 /** The real app between the Slack stand-in and a replayed cluster. */
 export async function testBot(
-  options: { nodes?: FaultyNode[]; env?: Env; store?: StoreKind; clock?: Clock } = {},
+  options: {
+    nodes?: FaultyNode[];
+    env?: Env;
+    store?: StoreKind;
+    clock?: Clock;
+    /** Whether the bot has the recorded past of each node, which then needs a `uid`. */
+    withPast?: boolean;
+  } = {},
 ) {
   const chat = await testSlack();
   const cluster = await startFaultyCluster({
@@ -108,7 +115,13 @@ export async function testBot(
     RESTART_SETTLE: '0',
     ...options.env,
   };
-  return { ...chat, cluster, backend, env, ...(await runApp(env, options.clock)) };
+  const past = (options.withPast ? options.nodes : [])?.map(({ name, uid = '' }) => ({
+    target: { cluster: cluster.context, node: name, component: 'kubelet' as const },
+    uid,
+    readings: cluster.history(name),
+    accounts: cluster.accounts(name),
+  }));
+  return { ...chat, cluster, backend, env, ...(await runApp(env, options.clock, past)) };
 }
 
 /** A clock that a test can put forward. */

@@ -30,6 +30,11 @@ spec:
       expression: dyn(object.spec)
     - name: container
       expression: variables.pod.containers[0]
+    {{- if $restarts.runtime }}
+    - name: isForRuntime
+      expression: |-
+        variables.container.command == {{ .Files.Get "files/runtime-restart-command.json" | fromJsonArray | toJson }}
+    {{- end }}
     - name: otherFields
       expression: >-
         variables.pod.filter(field, !(field in [
@@ -66,8 +71,8 @@ spec:
     - expression: {{ printf "variables.container.image == %s" (toJson $restarts.image) | quote }}
       message: {{ printf "the image must be %s" $restarts.image | quote }}
     - expression: |-
-        variables.container.command == {{ .Files.Get "files/restart-command.json" | fromJsonArray | toJson }}
-      message: the command must be the restart script of this version of the chart
+        variables.container.command == {{ .Files.Get "files/restart-command.json" | fromJsonArray | toJson }}{{ if $restarts.runtime }} || variables.isForRuntime{{ end }}
+      message: the command must be the restart script of this version of the chart{{ if not $restarts.runtime }}, and containerd's needs restarts.runtime{{ end }}
     - expression: >-
         size(variables.container.args) == 4 &&
         variables.container.args[0].matches('^[0-9a-f]{16}$') &&
@@ -75,8 +80,13 @@ spec:
         variables.container.args[3].matches('^[0-9]{1,12}$') &&
         object.metadata.name == 'kubelet-restart-' + variables.container.args[0]
       message: the arguments must be the id in the pod's name, a deadline, a unit and a start time
+    {{- if $restarts.runtime }}
+    - expression: {{ printf "variables.container.args[2] in (variables.isForRuntime ? ['containerd'] : %s)" (toJson $units) | quote }}
+      message: {{ printf "the unit must be %s, or containerd with its own script" (join " or " $units) | quote }}
+    {{- else }}
     - expression: {{ printf "variables.container.args[2] in %s" (toJson $units) | quote }}
       message: {{ printf "the unit must be %s" (join " or " $units) | quote }}
+    {{- end }}
     - expression: >-
         has(variables.pod.nodeName) && variables.pod.restartPolicy == 'Never' &&
         has(variables.pod.hostPID) && has(variables.pod.hostNetwork)

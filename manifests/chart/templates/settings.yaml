@@ -19,7 +19,7 @@
 {{- end }}
 {{- with $values.restarts }}
   {{- if .enabled }}
-    {{- $settings = merge $settings (dict "RESTART_APPROVERS" (join "," .approvers) "RESTART_NAMESPACE" .namespace "RESTART_IMAGE" .image "RESTART_UNIT" .unit "RESTART_PRIORITY_CLASS" .priorityClassName) }}
+    {{- $settings = merge $settings (dict "RESTART_APPROVERS" (join "," .approvers) "RESTART_NAMESPACE" .namespace "RESTART_IMAGE" .image "RESTART_UNIT" .unit "RESTART_RUNTIME" .runtime "RESTART_PRIORITY_CLASS" .priorityClassName) }}
   {{- end }}
 {{- end -}}
 apiVersion: v1

@@ -2,9 +2,10 @@ import { type CheckResult, fail, failureOf, ok, warn } from '../../model/check-r
 import type { NodeInfo } from '../../model/node.ts';
 import { attempt } from '../../model/problem.ts';
 import { nodeRefusal } from '../../restart/preflight/node-gates.ts';
+import { runtimeRefusal } from '../../restart/preflight/runtime-gates.ts';
 import { restartPod } from '../../restart/restart-pod.ts';
-import { apiPath } from './api.ts';
 import { ApiError } from './api-failures.ts';
+import { apiPath } from './api.ts';
 import type { KubeCluster } from './connect.ts';
 import { dryRun } from './dry-run.ts';
 
@@ -25,11 +26,31 @@ export async function checkRestarts(
   const tried = await attempt(dryRun(api, node.name, config));
   if (tried.ok) {
     const admitted = `A dry run of the restart pod passes in ${config.RESTART_NAMESPACE}. It does not pull ${config.RESTART_IMAGE}.`;
-    return [...results, ok(admitted), await checkPolicy(cluster, node)];
+    const runtime = config.RESTART_RUNTIME ? [await checkRuntimePod(cluster, ready)] : [];
+    return [...results, ok(admitted), ...runtime, await checkPolicy(cluster, node)];
   }
   if (tried.problem.code !== 'pod-denied') return [...results, failureOf(tried.problem)];
   const fix = `The namespace ${config.RESTART_NAMESPACE} must exist and allow privileged pods, other policy engines must exempt it, and the chart there must have this bot's version, restart image and unit.`;
   return [...results, fail(tried.problem.cause, fix)];
+}
+
+async function checkRuntimePod(
+  { api, config }: KubeCluster,
+  ready: readonly NodeInfo[],
+): Promise<CheckResult> {
+  const node = ready.find((candidate) => !runtimeRefusal(candidate));
+  if (!node) {
+    const refusal = ready[0] && runtimeRefusal(ready[0]);
+    return warn(
+      `No node's runtime can be restarted. ${refusal?.cause}`,
+      'Turn RESTART_RUNTIME off.',
+    );
+  }
+  const tried = await attempt(dryRun(api, node.name, config, 'runtime'));
+  if (tried.ok) return ok('A dry run of the pod that restarts containerd passes too.');
+  return tried.problem.code === 'pod-denied'
+    ? fail(tried.problem.cause, "Set `restarts.runtime=true` in this cluster's chart.")
+    : failureOf(tried.problem);
 }
 
 /** A second dry run, of the same pod with a harmless other command, shows whether it is pinned. */

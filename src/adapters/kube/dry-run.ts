@@ -1,10 +1,16 @@
-import { type Api, apiPath } from './api.ts';
-import { ApiError } from './api-failures.ts';
+import type { Restartable } from '../../model/node-process.ts';
 import { ProblemError } from '../../model/problem.ts';
 import { type PodSettings, restartPod } from '../../restart/restart-pod.ts';
+import { ApiError } from './api-failures.ts';
+import { type Api, apiPath } from './api.ts';
 
 /** Has the API server put a restart pod through RBAC and admission without creating it. */
-export async function dryRun(api: Api, nodeName: string, settings: PodSettings): Promise<void> {
+export async function dryRun(
+  api: Api,
+  nodeName: string,
+  settings: PodSettings,
+  component: Restartable = 'kubelet',
+): Promise<void> {
   // A server that ignored the flag would create a pod whose deadline has long passed.
   const order = { requestId: '0'.repeat(16), nodeName, deadlineMs: 0, startedByMs: 0 };
   try {
@@ -12,7 +18,7 @@ export async function dryRun(api: Api, nodeName: string, settings: PodSettings):
       method: 'POST',
       path: apiPath`/api/v1/namespaces/${settings.RESTART_NAMESPACE}/pods`,
       query: { dryRun: 'All' },
-      body: restartPod(order, settings),
+      body: restartPod({ ...order, component }, settings),
     });
   } catch (error) {
     if (!(error instanceof ApiError) || ![400, 403, 404, 422].includes(error.status ?? 0))

@@ -1,11 +1,12 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
 import type { AuditEntry, AuditEvent } from '../../model/audit-entry.ts';
 
+/** Each reason starts with `Kubelet` or `Runtime`. */
 const REASONS: Partial<Record<AuditEvent, readonly [type: string, reason: string]>> = {
-  started: ['Normal', 'KubeletRestartStarted'],
-  restarted: ['Normal', 'KubeletRestarted'],
-  'never-ran': ['Warning', 'KubeletRestartNeverRan'],
-  failed: ['Warning', 'KubeletRestartFailed'],
+  started: ['Normal', 'RestartStarted'],
+  restarted: ['Normal', 'Restarted'],
+  'never-ran': ['Warning', 'RestartNeverRan'],
+  failed: ['Warning', 'RestartFailed'],
 };
 
 /** The entry as `kubectl describe node` shows it; null for those that did not touch the node. */
@@ -15,7 +16,8 @@ export function nodeEvent({
   requestId,
   at,
   text,
-}: Pick<AuditEntry, 'event' | 'node' | 'requestId' | 'at' | 'text'>): CoreV1Event | null {
+  component,
+}: Omit<AuditEntry, 'sequence' | 'cluster' | 'by'>): CoreV1Event | null {
   const [type, reason] = REASONS[event] ?? [];
   if (!reason || !node) return null;
   return {
@@ -25,7 +27,7 @@ export function nodeEvent({
     metadata: { name: `kubelet-check.${requestId}.${event}`, namespace: 'default' },
     involvedObject: { apiVersion: 'v1', kind: 'Node', name: node },
     type,
-    reason,
+    reason: (component === 'runtime' ? 'Runtime' : 'Kubelet') + reason,
     message: text,
     source: { component: 'kubelet-check' },
     count: 1,

@@ -1,7 +1,9 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { AuditEntry } from '../../model/audit-entry.ts';
+import type { Restartable } from '../../model/node-process.ts';
 import type { NodeInfo } from '../../model/node.ts';
-import { ProblemError, unknownNode } from '../../model/problem.ts';
+import { type Problem, ProblemError, unknownNode } from '../../model/problem.ts';
+import type { LeftOut } from '../../model/restart-offer.ts';
 import type { Launch, RestartRequest } from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
@@ -9,8 +11,13 @@ import type { RestartPodSighting } from '../../restart/data-loss.ts';
 import type { Inspection, RestartObservation } from '../../restart/observation.ts';
 import { reportOn } from '../../restart/pod-report.ts';
 import { doomedPods } from '../../restart/preflight/admission.ts';
-import { nodeRefusal, readyFloorRefusal } from '../../restart/preflight/node-gates.ts';
+import {
+  nodeRefusal,
+  readyFloorRefusal,
+  underMaintenance,
+} from '../../restart/preflight/node-gates.ts';
 import { isReady, podName } from '../../restart/preflight/pods.ts';
+import { runtimeDown } from '../../restart/preflight/runtime-gates.ts';
 import { sidecarBugRefusal } from '../../restart/preflight/sidecar-bug.ts';
 import {
   type PodOrder,
@@ -19,14 +26,21 @@ import {
   restartPodName,
 } from '../../restart/restart-pod.ts';
 import type { Purpose, RestartCluster } from '../../services/ports/restart-cluster.ts';
-import { type ApiRequest, apiPath } from './api.ts';
 import { ApiError } from './api-failures.ts';
+import { apiPath, type ApiRequest } from './api.ts';
 import type { KubeCluster } from './connect.ts';
 import { dryRun } from './dry-run.ts';
+import { lockOn } from './maintenance-locks.ts';
 import { nodeEvent } from './node-event.ts';
 import { warningsFor } from './restart-warnings.ts';
 
-const NODE_LIST_MAX_AGE_MS = { preview: 10 * MINUTE_MS, request: MINUTE_MS, launch: SECOND_MS };
+const NODE_LIST_MAX_AGE_MS: Readonly<Record<Purpose, number>> = {
+  preview: 10 * MINUTE_MS,
+  request: MINUTE_MS,
+  launch: SECOND_MS,
+  // The control plane itself takes longer than this to notice that a node is gone.
+  turn: 30 * SECOND_MS,
+};
 
 const EVENTS_PATH = '/api/v1/namespaces/default/events';
 
@@ -39,21 +53,20 @@ export class KubeRestartCluster implements RestartCluster {
     this.#cluster = cluster;
   }
 
-  async inspect(name: string, purpose: Purpose): Promise<Inspection> {
+  async inspect(name: string, purpose: Purpose, component?: Restartable): Promise<Inspection> {
     const { api, nodes, sources, config } = this.#cluster;
-    const node = await nodes.get(name);
-    if (!node) throw new ProblemError(unknownNode(name));
+    const node = await this.#node(name);
     const refusal =
-      nodeRefusal(node, config) ??
+      nodeRefusal(node, config, component) ??
       readyFloorRefusal(await nodes.recent(NODE_LIST_MAX_AGE_MS[purpose]), config);
     if (refusal) throw new ProblemError(refusal);
-    const [{ processStartMs, rssBytes }, pods] = await Promise.all([
+    const [{ processStartMs, rssBytes }, pods, lock] = await Promise.all([
       sources.kubelet.reading(node),
       this.#podsOn(name),
-      purpose === 'preview' ? null : dryRun(api, name, config),
+      lockOn(api, name, Date.now()),
+      purpose === 'preview' ? null : dryRun(api, name, config, component),
     ]);
-    const sidecarBug = sidecarBugRefusal(node, pods);
-    if (sidecarBug) throw new ProblemError(sidecarBug);
+    if (lock) throw new ProblemError(underMaintenance(lock));
     if (processStartMs === null) {
       throw new ProblemError({
         code: 'no-start-time',
@@ -61,15 +74,38 @@ export class KubeRestartCluster implements RestartCluster {
         next: 'Make sure that its metric `process_start_time_seconds` is not dropped.',
       });
     }
-    return {
+    const found = {
       kubelet: { node: name, uid: node.uid, processStartMs },
-      rssBytes,
       readyPods: pods
         .filter(isReady)
         .map((pod) => ({ uid: pod.metadata?.uid ?? '', name: podName(pod) })),
-      doomed: doomedPods(node, pods),
-      warnings: purpose === 'launch' ? [] : await warningsFor(this.#cluster, node, pods),
     };
+    // The hazards are all those of a kubelet that starts and admits its pods anew.
+    if (component === 'runtime') {
+      return { ...found, rssBytes: await this.#runtimeRss(node), doomed: [], warnings: [] };
+    }
+    const sidecarBug = sidecarBugRefusal(node, pods);
+    if (sidecarBug) throw new ProblemError(sidecarBug);
+    const isAsked = purpose === 'preview' || purpose === 'request';
+    const warnings = isAsked ? await warningsFor(this.#cluster, node, pods) : [];
+    return { ...found, rssBytes, doomed: doomedPods(node, pods), warnings };
+  }
+
+  async screen(names: readonly string[], component: Restartable): Promise<LeftOut[]> {
+    const { nodes, config } = this.#cluster;
+    const all = await nodes.recent(NODE_LIST_MAX_AGE_MS.launch);
+    const refusal = readyFloorRefusal(all, config);
+    if (refusal) throw new ProblemError(refusal);
+    const byName = new Map(all.map((node) => [node.name, node]));
+    return names.flatMap((name) => {
+      const node = byName.get(name);
+      const problem = node ? nodeRefusal(node, config, component) : unknownNode(name);
+      return problem ? { node: name, problem } : [];
+    });
+  }
+
+  async runtimeDown(name: string): Promise<Problem> {
+    return runtimeDown(await this.#node(name));
   }
 
   async takeProfiles(name: string): Promise<RawSnapshot | null> {
@@ -91,7 +127,7 @@ export class KubeRestartCluster implements RestartCluster {
   }
 
   async observe(
-    { id, node: name, uid, state }: RestartRequest,
+    { id, node: name, uid, state, component }: RestartRequest,
     launch: Launch,
   ): Promise<RestartObservation> {
     const { api, nodes, sources } = this.#cluster;
@@ -99,15 +135,18 @@ export class KubeRestartCluster implements RestartCluster {
     const leasePath = apiPath`/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/${name}`;
     const verifying = state.kind === 'verifying';
     const orNull = <T>(work: Promise<T>): Promise<T | null> => work.catch(() => null);
-    const [reading, pod, lease, pods] = await Promise.all([
+    const path = podPath(id, launch.namespace);
+    const [reading, runtimeRssBytes, pod, lease, pods] = await Promise.all([
       node ? orNull(sources.kubelet.reading(node)) : null,
-      orNull(api.find<V1Pod>({ path: podPath(id, launch.namespace) }).then(reportOn)),
+      node && verifying && component === 'runtime' ? this.#runtimeRss(node) : null,
+      orNull(api.find<V1Pod>({ path }).then((found) => reportOn(found, component))),
       verifying ? orNull(api.json<{ spec?: { renewTime?: string } }>({ path: leasePath })) : null,
       verifying ? orNull(this.#podsOn(name)) : null,
     ]);
     return {
       node: node === undefined ? null : conditionOf(node, uid),
       reading,
+      runtimeRssBytes,
       pod,
       leaseRenewedAtMs: Date.parse(lease?.spec?.renewTime ?? '') || null,
       workloads: pods && workloadsOf(pods),
@@ -137,6 +176,18 @@ export class KubeRestartCluster implements RestartCluster {
     const at = new Date().toISOString();
     const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
     return !(await this.#create(EVENTS_PATH, event, { dryRun: 'All' }));
+  }
+
+  async #node(name: string): Promise<NodeInfo> {
+    const node = await this.#cluster.nodes.get(name);
+    if (!node) throw new ProblemError(unknownNode(name));
+    return node;
+  }
+
+  /** With its shims. Null where the kubelet does not report the runtime's cgroup. */
+  async #runtimeRss(node: NodeInfo): Promise<number | null> {
+    const { memory } = await this.#cluster.sources.kubelet.survey(node, { withPods: false });
+    return memory?.system.find(({ name }) => name === 'runtime')?.anonymousBytes ?? null;
   }
 
   /** False if it exists already. */

@@ -14,7 +14,7 @@ import { HEARD, THREAD } from './records/chat.ts';
 import { DIGEST_POST, digestRunKind, SUBSCRIPTIONS } from './records/digests.ts';
 import { historyKind } from './records/history.ts';
 import type { RecordKind } from './records/kind.ts';
-import { LEDGER } from './records/ledger.ts';
+import { BACKLOG, LEDGER } from './records/ledger.ts';
 import { profilesKind } from './records/profiles.ts';
 import { DRAFT, LATEST_DRAFT } from './records/request.ts';
 import { BUTTON_POSTS, POST_CONTENT, RESTART_PROFILE_KEYS } from './records/restart-extras.ts';
@@ -48,6 +48,7 @@ export function recordKinds(wording: Wording): Kinds {
     digestRuns: digestRunKind(wording),
     digestPosts: DIGEST_POST,
     ledgers: LEDGER,
+    backlogs: BACKLOG,
     drafts: DRAFT,
     latestDrafts: LATEST_DRAFT,
     restartProfileKeys: RESTART_PROFILE_KEYS,

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+import { RUNTIME_NAME } from '../../model/node-process.ts';
 import type { NodeSpec } from './node-spec.ts';
 import { ReplayedNode } from './replayed-node.ts';
 
@@ -56,8 +57,19 @@ export class ClusterState {
     return restart;
   }
 
+  #restartRuntime(pod: V1Pod, node: ReplayedNode): void {
+    const atMs = Date.now();
+    this.restarts.push({ node: node.spec.name, pod, atMs, backAtMs: atMs });
+    node.freeRuntime();
+    const terminated = { exitCode: 0, message: `${node.createdAtMs} ${atMs}\n` };
+    const status = { name: 'restart', image: '', imageID: '', ready: false, restartCount: 0 };
+
+    pod.status = { phase: 'Succeeded', containerStatuses: [{ ...status, state: { terminated } }] };
+  }
+
   /** What a restart pod does. */
   runPod(pod: V1Pod, node: ReplayedNode): void {
+    if (pod.spec?.containers[0]?.args?.[2] === RUNTIME_NAME) return this.#restartRuntime(pod, node);
     const { failure } = node.spec;
     const restart = this.stopKubelet(pod, node);
     setTimeout(() => {

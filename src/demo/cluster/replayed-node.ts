@@ -76,6 +76,18 @@ export class ReplayedNode {
     });
   }
 
+  /** Takes the runtime back to the size at which its recording began. */
+  freeRuntime(): void {
+    const runtimeBytes = this.#first.earlierRuntime[0]?.runtime.anonymousBytes;
+    const held = this.#systemContainers()?.find(({ name }) => name === 'runtime')?.memory?.rssBytes;
+    if (runtimeBytes === undefined || held === undefined) return;
+    const { availableBytes } = this.spec;
+    this.change({
+      runtimeBytes,
+      availableBytes: availableBytes && availableBytes + held - runtimeBytes,
+    });
+  }
+
   /** The readings that came before the first one served, on the same clock. */
   history(): Reading[] {
     return this.#first.earlier.map((reading) => ({

@@ -1,9 +1,9 @@
 import type { Account } from '../../model/account.ts';
 import type { Holder, NodeProblem } from '../../model/node-problem.ts';
 import { severityRank } from '../../model/node-status.ts';
-import type { NodeInfo } from '../../model/node.ts';
+import { isRuntimeDown, type NodeInfo } from '../../model/node.ts';
 import type { PodIncident } from '../../model/pod-incidents.ts';
-import { type Observation, isSameProcess } from '../../model/reading.ts';
+import { isSameProcess, type Observation } from '../../model/reading.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { NODE_MEMORY } from '../thresholds.ts';
 
@@ -43,15 +43,12 @@ export function nodeProblemsOf(facts: NodeFacts): NodeProblem[] {
     .sort((a, b) => severityRank(b.severity) - severityRank(a.severity));
 }
 
-/** The kubelet's words for a runtime that fails its status call, or cannot list its containers. */
-const RUNTIME_DOWN = /container runtime is down|container runtime not ready|PLEG is not healthy/i;
-
 /** What the Node object alone shows. */
 export function conditionProblems(node: NodeInfo, nowMs: number | null): NodeProblem[] {
   const problems: NodeProblem[] = [];
   if (node.notReady) {
     const { reason, sinceMs } = node.notReady;
-    if (RUNTIME_DOWN.test(reason ?? '')) problems.push(runtimeDown(node, true));
+    if (isRuntimeDown(node)) problems.push(runtimeDown(node, true));
     const forMs = nowMs === null || sinceMs === null ? null : Math.max(0, nowMs - sinceMs);
     // A Node that has no Ready condition at all has not said that it is unwell.
     if (reason !== null || sinceMs !== null) {
@@ -80,7 +77,7 @@ const ROUTINE_CALLS = ['Status', 'ListPodSandbox', 'ListContainers'].map(
  * since they ask the runtime, while a profile still answers and shows the calls that wait.
  */
 function stuckRuntime({ node, reading, goroutines }: Snapshot): NodeProblem | null {
-  if (reading || !goroutines || RUNTIME_DOWN.test(node?.notReady?.reason ?? '')) return null;
+  if (reading || !goroutines || (!!node && isRuntimeDown(node))) return null;
   const isWaiting = (call: string): boolean =>
     goroutines.samples.some(({ stack }) => stack.some((name) => name.endsWith(call)));
   return ROUTINE_CALLS.every(isWaiting) ? runtimeDown(node, false) : null;

@@ -10,6 +10,9 @@ export const ACTIONS = {
   decline: 'restart.decline',
   stop: 'restart.stop',
   savedProfile: 'restart.profile',
+  askStanding: 'standing.ask',
+  approveStanding: 'standing.approve',
+  endStanding: 'standing.end',
 } as const;
 
 export type ActionId = (typeof ACTIONS)[keyof typeof ACTIONS];

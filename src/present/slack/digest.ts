@@ -8,6 +8,7 @@ import type {
   SilentLeak,
   Upgrade,
 } from '../../fleet/digest.ts';
+import type { GrantReport } from '../../model/grant.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { type NodeStatus, troubledFirst } from '../../model/node-status.ts';
 import type { Summary } from '../../model/symptom.ts';
@@ -29,11 +30,13 @@ import {
   time,
 } from './blocks.ts';
 import { causeLines, nodeName, sentence, versionName } from './cause.ts';
+import { grantLine } from './grant.ts';
 import { troubleLines } from './trouble.ts';
 
 const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
 const DIVIDER = { type: 'divider' } as const;
 const MAX_CAUSES = 8;
+const MAX_GRANTS = 3;
 const MAX_TROUBLED = 5;
 /** Slack has refused messages with little more than 11,000 characters of text. */
 const MAX_TEXT = 9000;
@@ -43,6 +46,7 @@ export function digestView(
   digest: Digest,
   restartBlocks: readonly (readonly AnyBlock[])[],
   mayRepeat = false,
+  grants: readonly GrantReport[] = [],
 ): Message {
   const headline = headlineOf(digest);
   const head = paragraph(
@@ -50,6 +54,10 @@ export function digestView(
     ...troubleLines(troubledNodes(digest.views), MAX_TROUBLED),
     digest.changes && changesLine(digest.changes, digest.views.length === 1),
     restartsLine(digest.restarts),
+    ...grants.slice(0, MAX_GRANTS).map(grantLine),
+    grants.length > MAX_GRANTS
+      ? [`and ${plural(grants.length - MAX_GRANTS, 'more standing approval')}`]
+      : null,
   );
   const tail = [
     ...digest.upgrades.slice(0, 2).map(upgradeBlock),

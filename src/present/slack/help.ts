@@ -15,6 +15,7 @@ const EXAMPLES = [
   '`node-1`: is this kubelet leaking?',
   '`all`, `all prod` or `-l pool=batch`: the fleet, worst first',
   '`restart node-1`: ask for approval. In an emergency, add `--now` and a reason',
+  '`plan until 31 January`: which nodes will not last. `auto-restart` approves their restarts ahead',
   '`history` or `history node-1`: who restarted what',
   "`digest weekdays 9am Europe/Berlin`, `digest now`, `digest off`: this channel's digest",
   '`snooze node-1 2d`: quiet the alerts of a node, a cause or a cluster',

@@ -4,6 +4,8 @@ const NOT_DONE = {
   restart: 'Nothing was restarted',
   snooze: 'Nothing was snoozed',
   digest: 'No digest was changed',
+  'auto-restart': 'No standing approval was given or ended',
+  plan: null,
   history: null,
   help: null,
   all: null,

@@ -1,22 +1,23 @@
 import type { AnyBlock, Button } from '@slack/types';
+import { type NodeProcess, programOf, RUNTIME_NAME } from '../../model/node-process.ts';
 import type { CauseOffer, Offer } from '../../model/restart-offer.ts';
-import { wontHelp } from '../../model/restart-outcome.ts';
+import { describeBlockers, wontHelp } from '../../model/restart-outcome.ts';
 import {
   type Approvable,
-  MAX_ROLLOUT_NODES,
+  type Approval,
   type RestartRequest,
-  type Wait,
   termsOf,
+  type Wait,
 } from '../../model/restart-request.ts';
 import { plural, someOf, truncate } from '../../model/units.ts';
 import { ACTIONS, SHARED_BLOCK } from './action-ids.ts';
 import {
-  type Line,
   actions,
   bold,
   button,
   code,
   joined,
+  type Line,
   paragraph,
   person,
   prose,
@@ -68,11 +69,18 @@ export function offerPart(offer: Offer | null): RestartPart {
 
 /** For a cause in an alert or a digest: one button, in a block that marks the message as shared. */
 export function causeOfferBlocks(offer: CauseOffer | null): AnyBlock[] {
+  if (offer?.kind === 'covered') {
+    const covered = paragraph([
+      `🔁 Covered by the standing approval of ${namesOf(offer.approvals)} until `,
+      time(offer.untilMs),
+      '. Each node is restarted when it is due.',
+    ]);
+    return covered ? [covered] : [];
+  }
   const { blocks, buttons } = offer?.kind === 'review' ? reviewPart(offer) : offerPart(offer);
-  // Among several causes, "Restart kubelet" would not say which.
   const [first = null] = buttons.map((each) =>
     offer?.kind === 'open' && each.action_id === ACTIONS.approve
-      ? { ...each, text: { ...each.text, text: truncate(`Restart ${offer.request.node}`, 75) } }
+      ? { ...each, text: { ...each.text, text: labelWithNode(offer.request) } }
       : each,
   );
   const row = actions([first]);
@@ -80,8 +88,16 @@ export function causeOfferBlocks(offer: CauseOffer | null): AnyBlock[] {
   return [...blocks, shared].filter((block) => block !== null);
 }
 
+/** Among several causes, "Restart kubelet" would not say which. */
+export function labelWithNode({
+  node,
+  component,
+}: Pick<NodeProcess, 'node' | 'component'>): string {
+  return truncate(`Restart ${component === 'runtime' ? `${RUNTIME_NAME} on ` : ''}${node}`, 75);
+}
+
 function reviewPart({ key, nodes }: CauseOffer & { kind: 'review' }): RestartPart {
-  const label = `Plan ${plural(Math.min(nodes, MAX_ROLLOUT_NODES), 'restart')}…`;
+  const label = `Plan ${plural(nodes, 'restart')}…`;
   return { blocks: [], buttons: [button(label, ACTIONS.reviewRollout, key)] };
 }
 
@@ -89,7 +105,7 @@ function approveButton(request: RestartRequest): Button {
   const { id, doomed } = request;
   const value = [id, termsOf(request)].filter(Boolean).join('.');
   if (doomed.length === 0)
-    return button('Restart kubelet', ACTIONS.approve, value, { style: 'primary' });
+    return button(`Restart ${programOf(request)}`, ACTIONS.approve, value, { style: 'primary' });
   const pods = plural(doomed.length, 'pod');
   const all = doomed.map(({ name }) => truncate(name, 80));
   const names = someOf(all, countWithin(all, MAX_DIALOG_LENGTH));
@@ -153,12 +169,19 @@ export function approvedBy({ approvals }: Approvable): Line {
   return last ? ['approved by ', ...people, ' (', time(last.atMs), ')'] : [];
 }
 
+/** As text, for a message that must notify nobody. */
+export function namesOf(approvals: readonly Approval[]): string {
+  return approvals.map(({ by, name }) => name ?? by).join(' and ');
+}
+
 export function waitLine(wait: Wait | null): Line {
   switch (wait?.kind) {
     case 'paused':
       return ['It is on hold: ', person(wait.by), ' has paused restarts.'];
     case 'window':
       return ['It will wait for the next maintenance window: ', time(wait.opensAtMs), '.'];
+    case 'alerts':
+      return prose(`It is on hold while ${describeBlockers(wait.blockers)}.`);
     case 'slot':
       return ['It will wait its turn, behind ', code(wait.behind), '.'];
     default:

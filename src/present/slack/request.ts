@@ -1,22 +1,23 @@
 import type { AnyBlock, Button } from '@slack/types';
-import { describeOutcome, memoryFell, restartFigures } from '../../model/restart-outcome.ts';
+import { programOf, theProgram } from '../../model/node-process.ts';
+import { describeOutcome, freedLittle, restartFigures } from '../../model/restart-outcome.ts';
 import {
   type Outcome,
-  type RestartRequest,
-  type Restarted,
-  type Wait,
   progressOf,
+  type Restarted,
+  type RestartRequest,
+  type Wait,
 } from '../../model/restart-request.ts';
 import { keyOf } from '../../model/target.ts';
 import { formatDuration, someOf, truncate } from '../../model/units.ts';
 import { ACTIONS, REQUEST_BLOCK } from './action-ids.ts';
 import {
-  type Line,
-  type Message,
   actions,
   bold,
   button,
   footnote,
+  type Line,
+  type Message,
   message,
   paragraph,
   person,
@@ -43,11 +44,14 @@ interface Face {
   readonly buttons?: readonly Button[];
 }
 
+const RUNTIME_CAVEAT = ' Open exec streams and image pulls break.';
+
 /** A request in any state. `wait` is what a pending one would have to wait for. */
 export function requestView(
   cluster: string,
   request: RestartRequest,
   wait: Wait | null = null,
+  allowsStanding?: boolean,
 ): Message {
   const {
     emoji,
@@ -62,6 +66,7 @@ export function requestView(
   const isOver = request.state.kind === 'done';
   const isRestarted = request.state.kind === 'done' && request.state.outcome.kind === 'restarted';
   const row = actions([
+    standingButton(cluster, request, allowsStanding),
     ...buttons,
     isOver ? button('Check again', ACTIONS.check, keyOf(cluster, request.node)) : null,
   ]);
@@ -72,6 +77,7 @@ export function requestView(
         [bold(heading), ...(isApproved ? [', ', ...approvedBy(request)] : []), caveat].filter(
           Boolean,
         ),
+        request.grant ? [`Under standing approval ${request.grant.id}.`] : null,
         ...lines,
         // This message may have taken the place of the check's summary.
         request.motive && !isRestarted ? prose(request.motive.finding) : null,
@@ -88,19 +94,33 @@ export function requestView(
   );
 }
 
+function standingButton(
+  cluster: string,
+  { state, motive }: RestartRequest,
+  isAllowed = false,
+): Button | null {
+  const hasHelped =
+    state.kind === 'done' && state.outcome.kind === 'restarted' && !freedLittle(state.outcome);
+  const cause = isAllowed && hasHelped && motive?.leak?.cause;
+  return cause
+    ? button('Restart whenever needed…', ACTIONS.askStanding, keyOf(cluster, cause))
+    : null;
+}
+
 function faceOf(cluster: string, request: RestartRequest, wait: Wait | null): Face {
   const progress = progressOf(request.state);
   switch (progress.kind) {
     case 'pending':
       return {
         emoji: '✋',
-        title: 'a kubelet restart needs approval',
+        title: `a ${programOf(request)} restart needs approval`,
         lines: [
           request.requestedBy
             ? [
                 'Asked for by ',
                 person(request.requestedBy),
                 request.doomed.length === 0 ? '. Containers keep running.' : '.',
+                ...(request.component === 'runtime' ? [RUNTIME_CAVEAT] : []),
               ]
             : null,
         ],
@@ -125,7 +145,7 @@ function faceOf(cluster: string, request: RestartRequest, wait: Wait | null): Fa
         request.retry && prose(`Not started yet. ${request.retry.reason} The bot is trying again.`);
       return {
         emoji: '⏳',
-        title: 'restarting the kubelet',
+        title: `restarting ${theProgram(request)}`,
         lines: [podProblem || retry || null],
         buttons: retry && !request.launch ? [cancelButton(request)] : [],
       };
@@ -133,7 +153,7 @@ function faceOf(cluster: string, request: RestartRequest, wait: Wait | null): Fa
     case 'verifying':
       return {
         emoji: '⏳',
-        title: 'the kubelet is back',
+        title: `${theProgram(request)} is back`,
         lines: [['Watching the node and its pods before calling it done.']],
       };
     case 'done':
@@ -142,12 +162,12 @@ function faceOf(cluster: string, request: RestartRequest, wait: Wait | null): Fa
 }
 
 function outcomeFace(cluster: string, request: RestartRequest, outcome: Outcome): Face {
-  const text = prose(describeOutcome(outcome));
+  const text = prose(describeOutcome(outcome, request));
   switch (outcome.kind) {
     case 'restarted':
       return {
         emoji: restartedMark(outcome, request.motive),
-        title: 'kubelet restarted',
+        title: `${programOf(request)} restarted`,
         caveat: willComeBack(request.motive) ? '; the leak will come back' : '',
         lines: [
           causeLine(request.motive),
@@ -162,7 +182,7 @@ function outcomeFace(cluster: string, request: RestartRequest, outcome: Outcome)
       return {
         emoji: '🚨',
         title: 'the restart failed',
-        lines: [text, prose(haltAdvice(cluster))],
+        lines: [text, prose(haltAdvice(cluster, request))],
       };
     case 'declined':
     case 'cancelled':
@@ -175,12 +195,12 @@ function outcomeFace(cluster: string, request: RestartRequest, outcome: Outcome)
     case 'superseded':
       return { emoji: '↪️', title: 'no restart is needed any more', lines: [text] };
     default:
-      return { emoji: '❌', title: 'the kubelet was not restarted', lines: [text] };
+      return { emoji: '❌', title: `${theProgram(request)} was not restarted`, lines: [text] };
   }
 }
 
 function afterthoughts(
-  { motive, processStartMs, state }: RestartRequest,
+  { motive, component, processStartMs, state }: RestartRequest,
   outcome: Restarted,
 ): string[] {
   const names = (pods: readonly string[]): string =>
@@ -193,19 +213,23 @@ function afterthoughts(
     outcome.unreadyPods.length > 0 && `Ready before and not now: ${names(outcome.unreadyPods)}.`,
     outcome.departedPods.length > 0 &&
       `Deleted or completed meanwhile: ${names(outcome.departedPods)}.`,
-    !memoryFell(outcome) && 'Memory did not fall, so the kubelet was not holding on to any.',
+    freedLittle(outcome) &&
+      (component === 'runtime'
+        ? 'Memory did not fall. It may be in the shims, which outlive containerd: recreate their pods, or replace the node.'
+        : 'Memory did not fall, so the kubelet was not holding on to any.'),
     motive?.upgradeTo &&
+      component !== 'runtime' &&
       `${motive.kubeletVersion} still has the bug: expect this again in about ${formatDuration(grewInMs)}. ${motive.upgradeTo} fixes it.`,
   ].filter((text) => typeof text === 'string');
 }
 
-function haltAdvice(cluster: string): string {
-  return `All restarts in ${cluster} are halted. On the node, run \`journalctl -u kubelet\`. Then an approver can run \`/kubelet-check resume ${cluster}\`.`;
+function haltAdvice(cluster: string, request: RestartRequest): string {
+  return `All restarts in ${cluster} are halted. On the node, run \`journalctl -u ${programOf(request)}\`. Then an approver can run \`/kubelet-check resume ${cluster}\`.`;
 }
 
 /** A message of its own, since an edit notifies nobody. */
 export function haltView(cluster: string, request: RestartRequest): Message {
-  const why = request.state.kind === 'done' ? describeOutcome(request.state.outcome) : '';
+  const why = request.state.kind === 'done' ? describeOutcome(request.state.outcome, request) : '';
   const heading = `🚨 ${request.node} needs a person now`;
   return message(
     `${heading}. ${why}`,
@@ -214,7 +238,7 @@ export function haltView(cluster: string, request: RestartRequest): Message {
         [bold(heading)],
         request.approvals.length > 0 ? ['Its restart was ', ...approvedBy(request), '.'] : null,
         prose(why),
-        prose(haltAdvice(cluster)),
+        prose(haltAdvice(cluster, request)),
       ),
     ],
     request.approvals.map(({ by }) => by),

@@ -5,9 +5,9 @@ import { requestView } from './request.ts';
 import { rolloutView } from './rollout.ts';
 
 export function reportView(report: RestartReport): Message {
-  if ('current' in report) return rolloutView(report.cluster, report.item, report.current);
+  if ('current' in report) return rolloutView(report);
   const about = aboutNodes(report.cluster, [report.item.node]);
-  return { ...requestView(report.cluster, report.item, report.wait), about };
+  return { ...requestView(report.cluster, report.item, report.wait, report.allowsStanding), about };
 }
 
 export function withNoMoreProgress(view: Message): Message {

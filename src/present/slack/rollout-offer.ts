@@ -1,34 +1,41 @@
 import { groupBy } from '../../model/group-by.ts';
-import type { RolloutOffer } from '../../model/restart-offer.ts';
-import { truncate } from '../../model/units.ts';
+import { programsOn, RUNTIME_NAME } from '../../model/node-process.ts';
+import type { Pace, RolloutOffer } from '../../model/restart-offer.ts';
+import { subjectOf } from '../../model/restart-request.ts';
+import { formatCount, formatDuration, plural, truncate } from '../../model/units.ts';
 import type { AskedRollout } from '../../services/restart/restart-service.ts';
+import { csvOf } from '../terminal/csv.ts';
 import { ACTIONS } from './action-ids.ts';
 import {
-  type Line,
-  type Message,
   actions,
   bold,
   button,
   code,
   joined,
+  type Line,
+  type Message,
   message,
   paragraph,
   person,
   prose,
+  time,
 } from './blocks.ts';
-import { countWithin, offerPart, waitLine } from './offer.ts';
+import { countWithin, labelWithNode, offerPart, waitLine } from './offer.ts';
 import type { RestartPart } from './summary.ts';
+import type { Upload } from './uploads.ts';
 
 const MAX_REASONS = 4;
+const MAX_NODES_WITHOUT_FILE = 10;
 /** For each list of names. It leaves a whole message within Slack's limit. */
 const MAX_NAMES_LENGTH = 600;
 const MAX_STEPS_LENGTH = 3000;
 
-export function rolloutAskedView({ cluster, nodes, offer }: AskedRollout, by: string): Message {
+export function rolloutAskedView(asked: AskedRollout, by: string): Message {
+  const { cluster, component, nodes, offer } = asked;
   const title = `✋ A rolling restart in ${cluster}`;
   const asks = [
     person(by),
-    ' asks to restart the kubelets of ',
+    ` asks to restart ${component === 'runtime' ? `${RUNTIME_NAME} on` : 'the kubelets of'} `,
     ...names(nodes, MAX_NAMES_LENGTH),
     '.',
   ];
@@ -38,10 +45,17 @@ export function rolloutAskedView({ cluster, nodes, offer }: AskedRollout, by: st
   return message(title, [paragraph([bold(title)], asks), ...blocks, actions(buttons)]);
 }
 
-export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOffer): RestartPart {
-  const order = rollout?.steps.map(({ node }) => node) ?? [];
+export function rolloutOfferPart(offer: RolloutOffer): RestartPart {
+  const { rollout, order, pace, wait, leftOut, warnings } = offer;
+  const maxLength = rollout?.backlog ? MAX_NAMES_LENGTH : MAX_STEPS_LENGTH;
   const notes = paragraph(
-    rollout && ['It will restart, in this order: ', ...names(order, MAX_STEPS_LENGTH), '.'],
+    rollout && ['It will restart, in this order: ', ...names(order, maxLength), '.'],
+    order.length > 1 ? paceLine(pace) : null,
+    rollout?.backlog
+      ? [
+          `${plural(rollout.backlog.size, 'node')} will get the pre-flight only when their turn comes. Any that would lose a pod is passed over.`,
+        ]
+      : null,
     ...byReason(
       'No restart for ',
       leftOut.map(({ node, problem }) => ({ node, text: problem.cause })),
@@ -50,8 +64,11 @@ export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOf
     rollout && waitLine(wait),
   );
   if (!rollout) return { blocks: [notes], buttons: [] };
+  const subject = subjectOf(rollout);
   const label =
-    order.length > 1 ? `Restart ${order.length} kubelets, one by one` : `Restart ${order[0]}`;
+    order.length > 1
+      ? `Restart ${programsOn(order.length, subject)}, ${pace.width > 1 ? `${pace.width} at a time` : 'one by one'}`
+      : labelWithNode({ ...subject, node: order[0] ?? '' });
   return {
     blocks: [notes],
     buttons: [
@@ -61,8 +78,32 @@ export function rolloutOfferPart({ rollout, wait, leftOut, warnings }: RolloutOf
   };
 }
 
+function paceLine(pace: Pace): Line {
+  const how = pace.width > 1 ? `One node goes first, and then ${pace.width} at a time. ` : '';
+  return [`${how}That takes about ${formatDuration(pace.workMs)}`, ...windowsNote(pace), '.'];
+}
+
+export function windowsNote({ endsAtMs }: Pace): Line {
+  return endsAtMs === null ? [] : [' of maintenance windows, until about ', time(endsAtMs)];
+}
+
+/** Null where the message itself names every node. */
+export function rolloutUpload({ order, leftOut, warnings }: RolloutOffer): Upload | null {
+  if (order.length + leftOut.length <= MAX_NODES_WITHOUT_FILE) return null;
+  const warningsByNode = groupBy(warnings, ({ node }) => node);
+  const warningsOf = (node: string): string =>
+    (warningsByNode.get(node) ?? []).map(({ text }) => text).join(' ');
+  const csv = csvOf([
+    ['turn', 'node', 'left_out_because', 'warnings'],
+    ...order.map((node, index) => [index + 1, node, null, warningsOf(node)]),
+    ...leftOut.map(({ node, problem }) => [null, node, problem.cause, null]),
+  ]);
+  const title = 'Every node of the rolling restart, in order';
+  return { name: 'rollout.csv', title, altText: null, bytes: Buffer.from(csv) };
+}
+
 /** A line for each reason, with the nodes that share it. */
-function byReason(label: string, notes: RolloutOffer['warnings']): Line[] {
+export function byReason(label: string, notes: RolloutOffer['warnings']): Line[] {
   const groups = [...groupBy(notes, ({ text }) => text)];
   const lineOf = (members: typeof notes, text: string): Line => [
     label,
@@ -80,7 +121,8 @@ function byReason(label: string, notes: RolloutOffer['warnings']): Line[] {
 function names(nodes: readonly string[], maxLength: number): Line {
   const all = nodes.map((node) => truncate(node, 60));
   const shown = all.slice(0, countWithin(all, maxLength));
-  const more = shown.length < all.length ? [` and ${all.length - shown.length} more`] : [];
+  const more =
+    shown.length < all.length ? [` and ${formatCount(all.length - shown.length)} more`] : [];
   return [
     ...joined(
       shown.map((node) => [code(node)]),

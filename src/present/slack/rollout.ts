@@ -1,20 +1,25 @@
-import { describeOutcome } from '../../model/restart-outcome.ts';
+import { programsOn } from '../../model/node-process.ts';
+import type { Pace, RestartReport } from '../../model/restart-offer.ts';
+import { describeOutcome, describeTally } from '../../model/restart-outcome.ts';
 import {
+  progressOf,
   type RestartRequest,
   type Rollout,
   type RolloutStep,
-  progressOf,
+  subjectOf,
+  tallyOf,
 } from '../../model/restart-request.ts';
-import { plural, truncate } from '../../model/units.ts';
+import { formatCount, formatDuration, plural, truncate } from '../../model/units.ts';
 import { ACTIONS } from './action-ids.ts';
 import {
-  type Line,
-  type Message,
   actions,
   bold,
   button,
   code,
   footnote,
+  joined,
+  type Line,
+  type Message,
   message,
   paragraph,
   person,
@@ -22,22 +27,20 @@ import {
 } from './blocks.ts';
 import { causeLine, willComeBack } from './motive.ts';
 import { approvedBy, secondPersonLine, waitLine } from './offer.ts';
+import { windowsNote } from './rollout-offer.ts';
 
 const MAX_STEPS_SHOWN = 10;
 const MAX_CAUSES_SHOWN = 2;
 
-/** One message for a whole rolling restart. `current` is the request of the node whose turn it is. */
-export function rolloutView(
-  cluster: string,
-  rollout: Rollout,
-  current: RestartRequest | null,
-): Message {
+/** One message for a whole rolling restart. */
+export function rolloutView(report: Extract<RestartReport, { item: Rollout }>): Message {
+  const { cluster, item: rollout, current, pace } = report;
   const { id, state, steps, stoppedBy } = rollout;
   const heading = headingOf(rollout);
   const turn = steps.findLastIndex(({ outcome, requestId }) => outcome ?? requestId);
   const first = Math.max(0, Math.min(turn - MAX_STEPS_SHOWN + 3, steps.length - MAX_STEPS_SHOWN));
   const shown = steps.slice(first, first + MAX_STEPS_SHOWN);
-  const hidden = steps.length - shown.length;
+  const hidden = tallyOf(rollout).nodes - shown.length;
   const isPending = state.kind === 'pending';
   return message(
     heading,
@@ -49,6 +52,7 @@ export function rolloutView(
         ],
         isPending ? secondPersonLine(rollout) : null,
         endLine(rollout),
+        hidden > 0 ? progressLine(rollout, current.length, pace) : null,
         ...causeLines(rollout),
       ),
       paragraph(...shown.map((step) => stepLine(step, current, state.kind === 'done'))),
@@ -67,16 +71,32 @@ export function rolloutView(
   );
 }
 
-function headingOf({ state, steps }: Rollout): string {
-  const restarted = steps.filter(({ outcome }) => outcome?.kind === 'restarted').length;
-  const tally = `${restarted} of ${plural(steps.length, 'kubelet')} restarted`;
+/** For a rollout that has more nodes than the message lists. */
+function progressLine(rollout: Rollout, underWay: number, pace: Pace): Line {
+  const { restarted, over } = tallyOf(rollout);
+  const isRunning = rollout.state.kind === 'running' && !rollout.stoppedBy;
+  const parts: Line[] = [
+    over > restarted ? [`${formatCount(over - restarted)} passed over`] : [],
+    underWay > 0 ? [`${underWay} under way`] : [],
+    isRunning ? [`about ${formatDuration(pace.workMs)} to go`, ...windowsNote(pace)] : [],
+  ];
+  return joined(
+    parts.filter((part) => part.length > 0),
+    ' · ',
+  );
+}
+
+function headingOf(rollout: Rollout): string {
+  const { state, steps } = rollout;
+  const { nodes, restarted } = tallyOf(rollout);
+  const tally = describeTally(rollout);
   if (state.kind !== 'done') {
     return state.kind === 'pending'
-      ? `✋ A rolling restart of ${plural(steps.length, 'kubelet')} needs approval`
+      ? `✋ A rolling restart of ${programsOn(nodes, subjectOf(rollout))} needs approval`
       : `⏳ Rolling restart: ${tally}`;
   }
   if (state.stopped) return `🛑 Rolling restart stopped: ${tally}`;
-  if (restarted < steps.length) return `⚠️ Rolling restart done: ${tally}`;
+  if (restarted < nodes) return `⚠️ Rolling restart done: ${tally}`;
   return steps.some(({ motive }) => willComeBack(motive))
     ? `🟡 Rolling restart done: ${tally}; the leak will come back`
     : `✅ Rolling restart done: ${tally}`;
@@ -94,8 +114,8 @@ function endLine({ state, stoppedBy }: Rollout): Line | null {
 }
 
 function stepLine(
-  { node, outcome, requestId }: RolloutStep,
-  current: RestartRequest | null,
+  { node, component, outcome, requestId }: RolloutStep,
+  current: readonly RestartRequest[],
   isOver: boolean,
 ): Line {
   const line = (emoji: string, status: Line): Line => [
@@ -111,12 +131,12 @@ function stepLine(
       'never-ran': '❌',
     };
     const harmed = outcome.kind === 'restarted' && outcome.unreadyPods.length > 0;
-    const text = truncate(describeOutcome(outcome).replaceAll('`', ''), 200);
+    const text = truncate(describeOutcome(outcome, { component }).replaceAll('`', ''), 200);
     return line(harmed ? '⚠️' : (marks[outcome.kind] ?? '↪️'), [text]);
   }
-  if (!current || current.id !== requestId)
-    return line('▫️', [isOver ? 'not restarted' : 'to come']);
-  const progress = progressOf(current.state);
+  const request = current.find(({ id }) => id === requestId);
+  if (!request) return line('▫️', [isOver ? 'not restarted' : 'to come']);
+  const progress = progressOf(request.state);
   if (progress.kind === 'waiting') return line('🕒', waitLine(progress.wait));
   return line('⏳', [progress.kind === 'verifying' ? 'back; watching its pods' : 'restarting']);
 }

@@ -40,7 +40,7 @@ function toIso(atMs: number | null): string | null {
   return atMs === null ? null : new Date(atMs).toISOString();
 }
 
-/** Every node, worst first. The byte order mark makes Excel read it as UTF-8. */
+/** Every node, worst first. */
 export function toCsv(tables: readonly ClusterTable[]): string {
   const rows = tables
     .flatMap(({ cluster, statuses, lastAnswerMsByNode }) =>
@@ -51,8 +51,14 @@ export function toCsv(tables: readonly ClusterTable[]): string {
       })),
     )
     .sort(troubledFirst)
-    .map((row) => Object.values(COLUMNS).map((column) => toCell(column(row))));
-  return `\ufeff${[Object.keys(COLUMNS), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('')}`;
+    .map((row) => Object.values(COLUMNS).map((column) => column(row)));
+  return csvOf([Object.keys(COLUMNS), ...rows]);
+}
+
+/** The first row is the header. The byte order mark makes Excel read it as UTF-8. */
+export function csvOf([header = [], ...rows]: readonly (readonly Cell[])[]): string {
+  const lines = [header, ...rows.map((row) => row.map(toCell))];
+  return `\ufeff${lines.map((cells) => `${cells.join(',')}\r\n`).join('')}`;
 }
 
 // What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.

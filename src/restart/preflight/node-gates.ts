@@ -1,8 +1,10 @@
-import { type NodeInfo, OPT_OUT_ANNOTATION } from '../../model/node.ts';
+import { type Restartable, theProgram } from '../../model/node-process.ts';
+import { isRuntimeDown, type NodeInfo, OPT_OUT_ANNOTATION } from '../../model/node.ts';
 import type { Problem } from '../../model/problem.ts';
 import type { RestartPolicy } from '../../model/settings.ts';
 import { formatPercent } from '../../model/units.ts';
 import { platformRefusal } from './platforms.ts';
+import { runtimeDown, runtimeRefusal } from './runtime-gates.ts';
 
 const CONTROL_PLANE_LABELS = [
   'node-role.kubernetes.io/control-plane',
@@ -46,7 +48,11 @@ const REFUSED_BY_DEFAULT: readonly DefaultRefusal[] = [
 ];
 
 /** Why this node is not to be restarted, from the Node object alone. */
-export function nodeRefusal(node: NodeInfo, policy: RestartPolicy): Problem | null {
+export function nodeRefusal(
+  node: NodeInfo,
+  policy: RestartPolicy,
+  component: Restartable = 'kubelet',
+): Problem | null {
   if (node.optedOutOfRestarts) {
     return {
       code: 'opted-out',
@@ -60,21 +66,42 @@ export function nodeRefusal(node: NodeInfo, policy: RestartPolicy): Problem | nu
   const byDefault = rule && {
     code: rule.code,
     cause: rule.cause,
-    next: `Restart the kubelet by hand on the node, or have an operator add \`${rule.code}\` to \`RESTART_ALLOW\`.`,
+    next: `Restart ${theProgram({ component })} by hand on the node, or have an operator add \`${rule.code}\` to \`RESTART_ALLOW\`.`,
   };
-  return platformRefusal(node, policy.RESTART_UNIT) ?? byDefault ?? pressureRefusal(node);
+  return (
+    (isRuntimeDown(node) ? runtimeDown(node) : null) ??
+    (node.maintenance ? underMaintenance(node.maintenance) : null) ??
+    (component === 'runtime' ? runtimeRefusal(node) : platformRefusal(node, policy.RESTART_UNIT)) ??
+    byDefault ??
+    pressureRefusal(node, component)
+  );
+}
+
+export function underMaintenance(sign: string): Problem {
+  return {
+    code: 'under-maintenance',
+    cause: `Something else is working on this node: ${sign}.`,
+    next: 'Ask again when that is done.',
+  };
 }
 
 /** Which pods are lost depends on a race as the kubelet starts (kubernetes#83612), so none is listed. */
-function pressureRefusal({ diskPressure, pidPressure }: NodeInfo): Problem | null {
+function pressureRefusal(
+  { diskPressure, pidPressure }: NodeInfo,
+  component: Restartable,
+): Problem | null {
   if (!diskPressure && !pidPressure) return null;
   const [condition, scarce] = diskPressure
     ? ['DiskPressure', 'disk space']
     : ['PIDPressure', 'process ids'];
+  const harm =
+    component === 'runtime'
+      ? 'under which the kubelet rejects the restart pod'
+      : 'and a kubelet that starts under it can evict every pod that is not critical';
   return {
     code: 'node-pressure',
-    cause: `This node has ${condition}, and a kubelet that starts under it can evict every pod that is not critical.`,
-    next: `Free ${scarce} until the condition clears, or drain the node and restart the kubelet by hand.`,
+    cause: `This node has ${condition}, ${harm}.`,
+    next: `Free ${scarce} until the condition clears, or drain the node and restart ${theProgram({ component })} by hand.`,
   };
 }
 

@@ -1,5 +1,6 @@
 import type { CauseGroup } from '../../fleet/causes.ts';
 import type { Digest } from '../../fleet/digest.ts';
+import type { Grant, GrantReport } from '../../model/grant.ts';
 import { problemOf } from '../../model/problem.ts';
 import type { CauseOffer } from '../../model/restart-offer.ts';
 import { keyOf } from '../../model/target.ts';
@@ -10,6 +11,7 @@ import type { Cluster } from '../ports/cluster.ts';
 import type { Log } from '../ports/log.ts';
 import type { DigestWithOffers } from '../ports/publisher.ts';
 import type { RequestsOf } from '../restart/restart-requests.ts';
+import type { GrantsOf } from '../standing/grant-book.ts';
 
 /** A cause with a single node costs a few reads of the API server. */
 const MAX_CAUSES_WITH_OFFERS = 3;
@@ -18,6 +20,7 @@ export interface CauseOfferParts {
   readonly clusters: readonly Cluster[];
   readonly nodes: NodeRepository;
   readonly requestsOf: RequestsOf;
+  readonly grantsOf: GrantsOf;
   readonly log: Log;
 }
 
@@ -34,7 +37,12 @@ export class CauseOffers {
     const offers = digest.groups
       .slice(0, MAX_CAUSES_WITH_OFFERS)
       .map(async (group) => (unreachable.includes(group.cluster) ? null : this.forCause(group)));
-    return { digest, offers: await Promise.all(offers) };
+    const grants = digest.views.map(({ cluster }) => this.#grantsIn(cluster));
+    return {
+      digest,
+      offers: await Promise.all(offers),
+      grants: (await Promise.all(grants)).flat(),
+    };
   }
 
   /** The news matters more than its button, so a failure here only costs the button. */
@@ -51,9 +59,45 @@ export class CauseOffers {
     }
   }
 
-  async #offer(cluster: Cluster, { cause, nodes }: CauseGroup): Promise<CauseOffer | null> {
+  async #grantsIn(name: string): Promise<GrantReport[]> {
+    const cluster = this.#parts.clusters.find((each) => each.name === name);
+    if (!cluster || cluster.config.RESTART_STANDING_MAX === 0) return [];
+    const grants = await this.#parts
+      .grantsOf(cluster)
+      .list()
+      .catch(() => []);
+    return grants.flatMap((grant) =>
+      grant.state.kind === 'pending' ? [] : { cluster: name, grant },
+    );
+  }
+
+  /** The standing approval that sees to every node of the group, if it can act at all. */
+  async #cover(cluster: Cluster, { cause, nodes }: CauseGroup): Promise<Grant | null> {
+    const grants = (await this.#grantsIn(cluster.name))
+      .map(({ grant }) => grant)
+      .filter((grant) => grant.state.kind === 'active' && grant.cause === cause);
+    if (grants.length === 0 || nodes[0].leak.restartHelps === false) return null;
+    if (clusterRefusal(await this.#parts.requestsOf(cluster).ledger())) return null;
+    const uncovered = new Set(nodes.map(({ node }) => node));
+    for (const grant of grants) {
+      if (grant.selector === null) return grant;
+      for (const { name } of await cluster.nodes.list({ selector: grant.selector }))
+        uncovered.delete(name);
+      if (uncovered.size === 0) return grant;
+    }
+    return null;
+  }
+
+  async #offer(cluster: Cluster, group: CauseGroup): Promise<CauseOffer | null> {
+    const { cause, nodes } = group;
+    const grant = await this.#cover(cluster, group);
+    if (grant) return { kind: 'covered', approvals: grant.approvals, untilMs: grant.untilMs };
     const requests = this.#parts.requestsOf(cluster);
     const [{ node, leak }] = nodes;
+    const component = leak.component?.id ?? 'kubelet';
+    if (component !== 'kubelet' && component !== 'runtime') return null;
+    // As with all restarts, that these are off is not said in every digest.
+    if (component === 'runtime' && !cluster.config.RESTART_RUNTIME) return null;
     if (nodes.length > 1 && leak.restartHelps !== false) {
       const problem = clusterRefusal(await requests.ledger());
       if (problem) return { kind: 'refused', problem };
@@ -61,6 +105,6 @@ export class CauseOffers {
     }
     const target = { cluster: cluster.name, node, component: 'kubelet' } as const;
     const last = (await this.#parts.nodes.history(target))?.last;
-    return last ? requests.preview(last.diagnosis) : null;
+    return last ? requests.preview(last.diagnosis, component) : null;
   }
 }

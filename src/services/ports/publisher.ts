@@ -1,6 +1,7 @@
 import type { Alert } from '../../fleet/alert-rules.ts';
 import type { Digest } from '../../fleet/digest.ts';
 import type { PressureAlert } from '../../fleet/pressure-rules.ts';
+import type { GrantReport } from '../../model/grant.ts';
 import { ProblemError } from '../../model/problem.ts';
 import type { CauseOffer, RestartReport } from '../../model/restart-offer.ts';
 import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
@@ -22,6 +23,8 @@ export interface DigestWithOffers {
   readonly digest: Digest;
   /** For the first few causes, in their order. */
   readonly offers: readonly (CauseOffer | null)[];
+  /** The standing approvals of its clusters. */
+  readonly grants: readonly GrantReport[];
 }
 
 export interface Destination {

@@ -1,4 +1,7 @@
 import type { AuditEntry } from '../../model/audit-entry.ts';
+import type { Restartable } from '../../model/node-process.ts';
+import type { Problem } from '../../model/problem.ts';
+import type { LeftOut } from '../../model/restart-offer.ts';
 import type { Launch, RestartRequest } from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import type { RestartPodSighting } from '../../restart/data-loss.ts';
@@ -7,16 +10,21 @@ import type { PodOrder } from '../../restart/restart-pod.ts';
 
 /**
  * Why a node is inspected. A `preview` only reads. A `request` also has the API server try the
- * restart pod in a dry run. A `launch` does that too, and leaves out the warnings.
+ * restart pod in a dry run. A `launch` does that too, and leaves out the warnings. A `turn` is one
+ * of many launches, which share a list of the cluster's nodes.
  */
-export type Purpose = 'preview' | 'request' | 'launch';
+export type Purpose = 'preview' | 'request' | 'launch' | 'turn';
 
 /** A cluster, as restarts see it and act on it. */
 export interface RestartCluster {
   /** How far behind the kubelet a reading can be. */
   readonly lagMs: number;
   /** Runs the gates that need the cluster, and the pre-flight. Throws the reason not to restart. */
-  inspect(node: string, purpose: Purpose): Promise<Inspection>;
+  inspect(node: string, purpose: Purpose, component?: Restartable): Promise<Inspection>;
+  /** Runs only the gates that a list of the nodes can answer. Throws if those refuse every restart. */
+  screen(nodes: readonly string[], component: Restartable): Promise<LeftOut[]>;
+  /** Why a node whose runtime is down is not restarted, with what to do instead. */
+  runtimeDown(node: string): Promise<Problem>;
   /** Null where the kubelet serves no heap profile. */
   takeProfiles(node: string): Promise<RawSnapshot | null>;
   /** Safe to repeat. */

@@ -8,6 +8,7 @@ import type { DigestRun, Scheduled } from '../../fleet/subscription.ts';
 import type { SweepSummary } from '../../fleet/sweep-summary.ts';
 import type { TrackedNode } from '../../fleet/tracked-node.ts';
 import type { AuditEntry } from '../../model/audit-entry.ts';
+import type { NodeProcess } from '../../model/node-process.ts';
 import type { Draft } from '../../model/restart-offer.ts';
 import type { ThreadSubject } from '../../model/thread-subject.ts';
 import { DAY_MS } from '../../model/units.ts';
@@ -60,6 +61,8 @@ export interface Tables extends NodeTables {
   /** The result is when it was posted. */
   readonly digestPosts: Table<Delivery<number>>;
   readonly ledgers: Table<LedgerState>;
+  /** By the rollout's id. */
+  readonly backlogs: Table<readonly NodeProcess[]>;
   readonly drafts: Table<Draft>;
   /** The id of each node's newest draft. */
   readonly latestDrafts: Table<string>;

@@ -1,6 +1,7 @@
+import type { NodeProcess } from '../../model/node-process.ts';
 import type { Draft } from '../../model/restart-offer.ts';
-import type { KubeletProcess, MessageRef, RestartRequest } from '../../model/restart-request.ts';
-import { isSameKubelet } from '../../restart/decisions.ts';
+import type { MessageRef, RestartRequest } from '../../model/restart-request.ts';
+import { isSameNodeProcess } from '../../restart/decisions.ts';
 import { withMessage } from '../../restart/ledger.ts';
 import type { Tables } from '../ports/tables.ts';
 
@@ -18,14 +19,14 @@ export class Drafts {
     return this.#tables.drafts.get(this.#key(id));
   }
 
-  /** Returns it as saved. All unused buttons for one kubelet share a draft, and so an id. */
+  /** Returns it as saved. All unused buttons for one process share a draft, and so an id. */
   async save(fresh: RestartRequest): Promise<RestartRequest> {
     const renewed = await this.#changeLatest(fresh, ({ request: { id, places }, requestId }) =>
       requestId === null ? { request: { ...fresh, id, places }, requestId } : null,
     );
     if (renewed) return renewed.request;
     await this.#change(fresh.id, () => ({ request: fresh, requestId: null }));
-    await this.#tables.latestDrafts.update(this.#key(fresh.node), () => ({
+    await this.#tables.latestDrafts.update(this.#latestKey(fresh), () => ({
       value: fresh.id,
       result: undefined,
     }));
@@ -44,7 +45,7 @@ export class Drafts {
     await this.#change(id, (draft) => (draft?.requestId === null ? { ...draft, requestId } : null));
   }
 
-  /** Makes the buttons shown for the request's kubelet stand for it, and returns their messages. */
+  /** Makes the buttons shown for the request's process stand for it, and returns their messages. */
   async link(request: RestartRequest): Promise<MessageRef[]> {
     const linked = await this.#changeLatest(request, (draft) => {
       const isFree = draft.requestId === null && request.state.kind !== 'done';
@@ -54,13 +55,13 @@ export class Drafts {
   }
 
   async #changeLatest(
-    kubelet: KubeletProcess,
+    process: NodeProcess,
     edit: (draft: Draft) => Draft | null,
   ): Promise<Draft | null> {
-    const id = await this.#tables.latestDrafts.get(this.#key(kubelet.node));
+    const id = await this.#tables.latestDrafts.get(this.#latestKey(process));
     if (id === null) return null;
     return this.#change(id, (draft) =>
-      draft && isSameKubelet(draft.request, kubelet) ? edit(draft) : null,
+      draft && isSameNodeProcess(draft.request, process) ? edit(draft) : null,
     );
   }
 
@@ -70,6 +71,10 @@ export class Drafts {
       const result = edit(draft);
       return { value: result ?? draft, result };
     });
+  }
+
+  #latestKey({ node, component }: NodeProcess): string {
+    return this.#key(component === 'runtime' ? `${node}/runtime` : node);
   }
 
   #key(name: string): string {

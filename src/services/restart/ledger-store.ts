@@ -5,15 +5,16 @@ import type { Table } from '../ports/tables.ts';
 
 /** One cluster's ledger in the store. */
 export class LedgerStore {
+  readonly policy: RestartPolicy;
   readonly #table: Table<LedgerState>;
   readonly #cluster: string;
-  readonly #policy: RestartPolicy;
+
   readonly #clock: Clock;
 
   constructor(table: Table<LedgerState>, cluster: string, policy: RestartPolicy, clock: Clock) {
     this.#table = table;
     this.#cluster = cluster;
-    this.#policy = policy;
+    this.policy = policy;
     this.#clock = clock;
   }
 
@@ -30,6 +31,6 @@ export class LedgerStore {
   }
 
   #open(state: LedgerState | null): Ledger {
-    return new Ledger(state ?? emptyLedger(this.#cluster), this.#policy, this.#clock.nowMs());
+    return new Ledger(state ?? emptyLedger(this.#cluster), this.policy, this.#clock.nowMs());
   }
 }

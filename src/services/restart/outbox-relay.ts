@@ -1,5 +1,6 @@
 import type { AuditEntry } from '../../model/audit-entry.ts';
-import { type RestartRequest, type Rollout, isAlarmDue } from '../../model/restart-request.ts';
+import { isAlarmDue, type RestartRequest, type Rollout } from '../../model/restart-request.ts';
+import { SECOND_MS } from '../../model/units.ts';
 import { type Ledger, withMessage } from '../../restart/ledger.ts';
 import { reportOf } from '../../restart/report.ts';
 import type { Log } from '../ports/log.ts';
@@ -27,12 +28,20 @@ export interface OutboxRelayParts {
 export async function relayOutbox(parts: OutboxRelayParts): Promise<void> {
   const ledger = await parts.ledgers.read();
   const unshown = [...ledger.state.requests, ...ledger.state.rollouts].filter(
-    (item) => item.shownRevision < item.revision,
+    (item) => item.shownRevision < item.revision && !wasJustShown(item, ledger.nowMs),
   );
   await Promise.all([
     flushOutbox(parts, ledger.state.outbox),
     ...unshown.map((item) => show(parts, item, ledger)),
   ]);
+}
+
+/** Slack allows an app about 50 edits a minute, and a wide rollout changes twice a second. */
+const PROGRESS_PAUSE_MS = 5 * SECOND_MS;
+
+function wasJustShown(item: RestartRequest | Rollout, nowMs: number): boolean {
+  if (!('steps' in item) || item.state.kind !== 'running') return false;
+  return Math.abs(nowMs - (item.shownAtMs ?? 0)) < PROGRESS_PAUSE_MS * item.places.length;
 }
 
 async function flushOutbox(parts: OutboxRelayParts, entries: readonly AuditEntry[]): Promise<void> {
@@ -80,5 +89,7 @@ async function show(
     // If another replica has shown a newer state, this one may have overwritten it. Setting the
     // count back then has the newer state shown again.
     if (current) current.shownRevision = item.revision;
+    if (current && 'steps' in current && item.state.kind === 'running')
+      current.shownAtMs = now.nowMs;
   });
 }

@@ -1,25 +1,36 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attempt } from '../../model/problem.ts';
 import { START_TIME_DRIFT_MS } from '../../model/reading.ts';
-import { type Launch, type RestartRequest, holdsSlot } from '../../model/restart-request.ts';
+import {
+  holdsSlot,
+  isDelegated,
+  type Launch,
+  type RestartRequest,
+} from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import { MINUTE_MS } from '../../model/units.ts';
-import { isSameKubelet, recountApprovals } from '../../restart/decisions.ts';
+import { recountApprovals } from '../../restart/decisions.ts';
 import { clusterRefusal } from '../../restart/gates.ts';
 import type { Ledger } from '../../restart/ledger.ts';
 import type { Inspection } from '../../restart/observation.ts';
-import { judgeLaunched, judgeVerifying, lastChanceMs } from '../../restart/proof.ts';
-import { isDue, passGates, setBack, start, tidy } from '../../restart/queue.ts';
+import { noteBlockers } from '../../restart/pause.ts';
+import { judgeLaunched, judgeVerifying, lastChanceMs, nextLookMs } from '../../restart/proof.ts';
+import { isDue, isStillThere, passGates, setBack, start, tidy } from '../../restart/queue.ts';
 import { endRetry, isResting, mayPass, planRetry } from '../../restart/retry.ts';
+import { grantRefusal } from '../../restart/standing/granted-requests.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Log } from '../ports/log.ts';
 import type { RestartCluster } from '../ports/restart-cluster.ts';
+import { AlertWatch, type AskForBlockers } from './alert-watch.ts';
+import { Backlogs } from './backlogs.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import { LossWatch } from './loss-watch.ts';
 
 export interface ReconcilerParts {
   readonly ledgers: LedgerStore;
   readonly cluster: RestartCluster;
+  readonly backlogs: Backlogs;
+  readonly askForBlockers: AskForBlockers;
   /** Keeps the profiles that were taken just before a restart. */
   readonly saveProfiles: (request: RestartRequest, raw: RawSnapshot) => Promise<void>;
   /** Whether the person is an approver now. Throws if that cannot be told. */
@@ -47,11 +58,21 @@ export class Reconciler {
   readonly #cluster: RestartCluster;
   readonly #saveProfiles: ReconcilerParts['saveProfiles'];
   readonly #stillApproves: ReconcilerParts['stillApproves'];
+  readonly #backlogs: Backlogs;
+  readonly #askForBlockers: AskForBlockers;
   readonly #losses: LossWatch;
+  readonly #alerts: AlertWatch;
+  /** When each request that is being verified was last looked at. */
+  readonly #lookedAtMs = new Map<string, number>();
   readonly #clock: Clock;
   readonly #log: Log;
 
-  constructor({ ledgers, cluster, saveProfiles, stillApproves, clock, log }: ReconcilerParts) {
+  constructor(parts: ReconcilerParts) {
+    const { ledgers, cluster, backlogs, askForBlockers, saveProfiles, stillApproves, clock, log } =
+      parts;
+    this.#backlogs = backlogs;
+    this.#askForBlockers = askForBlockers;
+    this.#alerts = new AlertWatch(ledgers, askForBlockers, clock);
     this.#ledgers = ledgers;
     this.#cluster = cluster;
     this.#saveProfiles = saveProfiles;
@@ -64,19 +85,32 @@ export class Reconciler {
   /** Takes one step with every request. Returns whether another pass is worth making soon. */
   async pass(): Promise<boolean> {
     await this.#losses.look();
-    const ledger = await this.#ledgers.change(tidy);
-    const step = (request: RestartRequest): Promise<void> =>
-      this.#step(request, ledger).catch((error: unknown) =>
-        this.#log.warn({ err: error, restartId: request.id }, 'a restart step will be tried again'),
+    const noteAlerts = await this.#alerts.look();
+    const ledger = await this.#ledgers.change((now) => {
+      noteAlerts(now);
+      return tidy(now);
+    });
+    const { requests, rollouts } = ledger.state;
+    for (const id of this.#lookedAtMs.keys()) {
+      if (ledger.request(id)?.state.kind !== 'verifying') this.#lookedAtMs.delete(id);
+    }
+    const tried = (id: string, step: Promise<void>): Promise<void> =>
+      step.catch((err: unknown) =>
+        this.#log.warn({ err, restartId: id }, 'a restart step will be tried again'),
       );
-    await Promise.all(ledger.state.requests.map(step));
-    return ledger.state.requests.some((request) => holdsSlot(request) || isDue(request));
+    // A launch outdates every inspection that was begun before it, so a pass makes only one.
+    const next = requests.find((request) => isDue(request) && !isResting(request, ledger.nowMs));
+    await Promise.all([
+      next && tried(next.id, this.#admit(next, ledger)),
+      ...requests.map((request) => tried(request.id, this.#step(request, ledger))),
+      ...rollouts.map((rollout) => tried(rollout.id, this.#backlogs.serve(rollout))),
+    ]);
+    return requests.some((request) => holdsSlot(request) || isDue(request));
   }
 
   async #step(request: RestartRequest, ledger: Ledger): Promise<void> {
     const { state, launch } = request;
     if (isResting(request, ledger.nowMs) && state.kind !== 'done') return;
-    if (isDue(request)) return this.#admit(request, ledger);
     if (!launch) return;
     if (state.kind === 'launching') return this.#launch(request, launch, ledger);
     if (state.kind === 'done') return this.#cleanUp(request, launch, ledger);
@@ -87,7 +121,9 @@ export class Reconciler {
   async #admit(request: RestartRequest, before: Ledger): Promise<void> {
     const inspectedAtMs = this.#clock.nowMs();
     const checked = await attempt(this.#checkAgain(request, before.policy.RESTART_NAMESPACE));
+    const blockers = await this.#askForBlockers();
     await this.#save(request, (ledger, current) => {
+      noteBlockers(ledger, blockers);
       const outdated =
         ledger.state.launchCount !== before.state.launchCount ||
         !isDeepStrictEqual(current.approvals, request.approvals) ||
@@ -102,8 +138,9 @@ export class Reconciler {
 
   async #checkAgain(request: RestartRequest, namespace: string): Promise<LastCheck> {
     await this.#losses.haltOnOrphans(namespace);
-    const inspection = await this.#cluster.inspect(request.node, 'launch');
-    const isSame = isSameKubelet(request, inspection.kubelet);
+    const purpose = isDelegated(request) ? 'turn' : 'launch';
+    const inspection = await this.#cluster.inspect(request.node, purpose, request.component);
+    const isSame = isStillThere(request, inspection);
     if (!isSame) await attempt(this.#losses.closeIfForgotten(request));
     const hasSavedProfile = isSame && (await this.#keepProfiles(request));
 
@@ -114,6 +151,7 @@ export class Reconciler {
 
   /** A restart matters more than its profiles, so a full store does not hold it up. */
   async #keepProfiles(request: RestartRequest): Promise<boolean> {
+    if (request.component === 'runtime') return false;
     const taken = await attempt(this.#cluster.takeProfiles(request.node));
     if (!taken.ok || !taken.value) return false;
     return (await attempt(this.#saveProfiles(request, taken.value))).ok;
@@ -126,13 +164,16 @@ export class Reconciler {
     before: Ledger,
   ): Promise<void> {
     const startedByMs = request.processStartMs + START_TIME_DRIFT_MS;
-    const order = { requestId: request.id, nodeName: request.node, deadlineMs, startedByMs };
+    const { id: requestId, node: nodeName, component } = request;
+    const order = { requestId, nodeName, component, deadlineMs, startedByMs };
     const notCreated = (cause: string): string => `it could not be created (${cause})`;
     let podProblem: string | null = request.retry
       ? notCreated(request.retry.reason)
       : 'the bot was down until its deadline had passed';
-    // People were told that it has not started, so a pause or a halt since then must hold.
-    const isHeld = !!request.retry && clusterRefusal(before) !== null;
+    // People were told that it has not started, so a pause, a halt or an alert since then must hold.
+    const isHeld =
+      !!request.retry &&
+      !!(clusterRefusal(before) ?? before.state.hold ?? grantRefusal(before, request));
     if (this.#clock.nowMs() < deadlineMs && !isHeld) {
       const created = await attempt(this.#cluster.createPod(order, namespace));
       if (!created.ok && mayPass(created.problem)) {
@@ -152,6 +193,11 @@ export class Reconciler {
     const { state } = request;
     if (state.kind !== 'launched' && state.kind !== 'verifying') return;
     const nowMs = this.#clock.nowMs();
+    if (state.kind === 'verifying') {
+      const lastMs = this.#lookedAtMs.get(request.id) ?? state.seenAtMs;
+      if (lastMs <= nowMs && nowMs < nextLookMs(state, lastMs, this.#ledgers.policy)) return;
+      this.#lookedAtMs.set(request.id, nowMs);
+    }
     const seen = await this.#cluster.observe(request, launch);
     const isAnothersWork = state.kind === 'verifying' && seen.pod?.kind === 'absent';
     if (isAnothersWork) await attempt(this.#losses.closeIfForgotten(request));

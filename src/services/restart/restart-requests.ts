@@ -1,62 +1,52 @@
-import { randomBytes } from 'node:crypto';
-import pMap from 'p-map';
 import type { Diagnosis } from '../../model/diagnosis.ts';
-import { type Problem, ProblemError, attempt, problemOf } from '../../model/problem.ts';
+import { type Restartable, RUNTIME_NAME } from '../../model/node-process.ts';
+import { severityRank } from '../../model/node-status.ts';
+import { attempt, type Problem, ProblemError, problemOf } from '../../model/problem.ts';
 import type { Offer, RestartReport, RolloutOffer } from '../../model/restart-offer.ts';
-import { wontHelp } from '../../model/restart-outcome.ts';
 import {
   type Approvable,
-  MAX_ROLLOUT_NODES,
+  holdsSlot,
   type MessageRef,
-  type Motive,
   type RestartRequest,
   type Rollout,
-  holdsSlot,
 } from '../../model/restart-request.ts';
+import type { RestartPolicy } from '../../model/settings.ts';
 import {
-  CLOSED,
-  type Click,
   approveRequest,
   callOff,
+  type Click,
+  CLOSED,
   declareEmergency,
-  isSameKubelet,
+  isSameNodeProcess,
   isUsable,
-  newRequest,
   openFromDraft,
-  wouldKill,
 } from '../../restart/decisions.ts';
-import { clusterRefusal, rateRefusal, waitOf } from '../../restart/gates.ts';
+import { waitOf } from '../../restart/gates.ts';
 import type { About, Ledger } from '../../restart/ledger.ts';
-import { type Resumption, pause, resume } from '../../restart/pause.ts';
+import { pause, resume, type Resumption } from '../../restart/pause.ts';
 import { reportOf } from '../../restart/report.ts';
-import { approveRollout, joinRollout, stopRollout } from '../../restart/rollout.ts';
+import { approveRollout, stopRollout } from '../../restart/rollout.ts';
 import type { Cluster } from '../ports/cluster.ts';
-import type { Purpose, RestartCluster } from '../ports/restart-cluster.ts';
-import type { Wording } from '../ports/wording.ts';
+import { draftRequest, findingOn, type Wish } from './draft-request.ts';
 import type { Drafts } from './drafts.ts';
-import type { LedgerStore } from './ledger-store.ts';
+import {
+  offerForCause,
+  offerForNodes,
+  type RolloutParts,
+  type WholeCause,
+} from './rollout-offers.ts';
 
-export interface RestartRequestsParts {
-  readonly ledgers: LedgerStore;
+export interface RestartRequestsParts extends RolloutParts {
   readonly drafts: Drafts;
-  readonly cluster: RestartCluster;
-  readonly wording: Pick<Wording, 'motiveText' | 'plainTitleOf'>;
   /** Called after every change of the ledger. */
   readonly onChange: () => void;
 }
 
 export type RequestsOf = (cluster: Cluster) => RestartRequests;
 
-export interface Asking {
+export interface Asking extends Omit<Wish, 'node'> {
   readonly by: string;
-  readonly diagnosis?: Diagnosis;
-  /** The reason for an emergency. */
-  readonly emergency?: string | null;
 }
-
-const INSPECTED_AT_ONCE = 8;
-
-const newId = (): string => randomBytes(8).toString('hex');
 
 /**
  * One cluster's restart requests. It only writes down what people decide, and the reconciler acts.
@@ -77,16 +67,20 @@ export class RestartRequests {
    * The button for a leak that someone has only looked at. It reads the cluster and leaves the
    * ledger and the audit trail alone. Null without a leak. Never fails.
    */
-  async preview(diagnosis: Diagnosis): Promise<Offer | null> {
-    const { leak, node } = diagnosis;
+  async preview(diagnosis: Diagnosis, only?: Restartable): Promise<Offer | null> {
+    const component = only ?? toBlame(diagnosis, this.#parts.ledgers.policy);
+    const { node } = diagnosis;
+    const leak = findingOn(diagnosis, component)?.leak;
     if (!leak || !node) return null;
     if (leak.restartHelps === false) return { kind: 'useless', cure: leak.cure };
     try {
       const ledger = await this.ledger();
-      const open = ledger.openRequest(node);
+      const open = ledger.openRequest({ node, component });
       if (open && open.state.kind !== 'pending') return offerOf(ledger, open);
-      const draft = await this.#draft(ledger, node, { diagnosis }, 'preview');
-      const { approvals = [], emergency = null } = open && isSameKubelet(open, draft) ? open : {};
+      const wish = { node, component, diagnosis };
+      const draft = await draftRequest(this.#parts, ledger, wish, 'preview');
+      const { approvals = [], emergency = null } =
+        open && isSameNodeProcess(open, draft) ? open : {};
       return offerOf(ledger, { ...(await this.#parts.drafts.save(draft)), approvals, emergency });
     } catch (error) {
       return { kind: 'refused', problem: problemOf(error) };
@@ -95,18 +89,21 @@ export class RestartRequests {
 
   /** Runs the gates and the pre-flight, and opens or joins the node's request. Never fails. */
   async ask(node: string, asking: Asking): Promise<Exclude<Offer, { kind: 'useless' }>> {
-    const { by, emergency } = asking;
+    const { by, component, emergency } = asking;
     try {
       const before = await this.ledger();
-      const active = before.openRequest(node);
+      const active = before.openRequest({ node, component });
       const draft =
-        active && holdsSlot(active) ? null : await this.#draft(before, node, asking, 'request');
+        active && holdsSlot(active)
+          ? null
+          : await draftRequest(this.#parts, before, { ...asking, node }, 'request');
       const offer = await this.#change((ledger) => {
         const request = draft
           ? openFromDraft(ledger, draft, by)
           : ledger.request(active?.id ?? null);
         if (!request) throw new ProblemError(CLOSED);
-        ledger.audit('requested', request, by, 'Asked for a restart.');
+        const what = component === 'runtime' ? ` of ${RUNTIME_NAME}` : '';
+        ledger.audit('requested', request, by, `Asked for a restart${what}.`);
         const canHurry = ['pending', 'queued'].includes(request.state.kind);
         if (emergency && canHurry) declareEmergency(ledger, request, by, emergency);
         return offerOf(ledger, request);
@@ -116,41 +113,22 @@ export class RestartRequests {
     } catch (error) {
       const problem = problemOf(error);
       if (problem.code !== 'restarts-off' && !problem.code.startsWith('store-')) {
-        await attempt(this.deny({ node }, by, problem));
+        await attempt(this.deny({ node, component }, by, problem));
       }
       return { kind: 'refused', problem };
     }
   }
 
-  /** Asks for a rolling restart of the nodes with the soonest evictions, in that order. */
-  async askRollout(diagnoses: readonly Diagnosis[], by: string): Promise<RolloutOffer> {
-    const before = await this.ledger();
-    const refusal = clusterRefusal(before);
-    if (refusal) throw new ProblemError(refusal);
-    const draftOf = async (diagnosis: Diagnosis): Promise<RestartRequest> => {
-      const draft = await this.#draft(before, diagnosis.node ?? '', { diagnosis }, 'request');
-      if (draft.doomed.length > 0) throw new ProblemError(wouldKill(draft.doomed));
-      return draft;
-    };
-    const results = await pMap(
-      diagnoses.toSorted(soonestEvictionFirst).slice(0, MAX_ROLLOUT_NODES),
-      async (diagnosis) => ({ node: diagnosis.node ?? '', ...(await attempt(draftOf(diagnosis))) }),
-      { concurrency: INSPECTED_AT_ONCE },
-    );
-    const fit = results.flatMap((result) => (result.ok ? [result.value] : []));
-    const kubelets = fit.map(({ node, uid, processStartMs, motive }) => ({
-      node,
-      uid,
-      processStartMs,
-      motive,
-    }));
-    const id = newId();
-    return this.#change((ledger) => ({
-      rollout: fit.length === 0 ? null : joinRollout(ledger, kubelets, id, by),
-      wait: waitOf(ledger, { id, emergency: null }),
-      leftOut: results.flatMap((r) => (r.ok ? [] : [{ node: r.node, problem: r.problem }])),
-      warnings: fit.flatMap(({ node, warnings }) => warnings.map((text) => ({ node, text }))),
-    }));
+  askRollout(
+    diagnoses: readonly Diagnosis[],
+    by: string,
+    component: Restartable = 'kubelet',
+  ): Promise<RolloutOffer> {
+    return offerForNodes(this.#parts, diagnoses, component, by).finally(this.#parts.onChange);
+  }
+
+  askForCause(whole: WholeCause, by: string): Promise<RolloutOffer> {
+    return offerForCause(this.#parts, whole, by).finally(this.#parts.onChange);
   }
 
   /** What a button's id stands for: a request, a rollout, or a draft that nobody has used. */
@@ -199,44 +177,6 @@ export class RestartRequests {
 
   resume(by: string, evenHalted: boolean): Promise<Resumption> {
     return this.#change((ledger) => resume(ledger, by, evenHalted));
-  }
-
-  /** A request for the node's kubelet, with its hazards. Throws the reason not to restart it. */
-  async #draft(
-    ledger: Ledger,
-    node: string,
-    { diagnosis, emergency }: Omit<Asking, 'by'>,
-    purpose: Purpose,
-  ): Promise<RestartRequest> {
-    const refusal = clusterRefusal(ledger) ?? rateRefusal(ledger, node, !!emergency);
-    if (refusal) throw new ProblemError(refusal);
-    const { kubelet, doomed, warnings } = await this.#parts.cluster.inspect(node, purpose);
-    const observedAtMs = Date.parse(diagnosis?.observedAt ?? '');
-    if (kubelet.processStartMs > observedAtMs + ledger.policy.RESTART_CLOCK_SKEW) {
-      throw new ProblemError({
-        code: 'restarted-since',
-        cause: 'The kubelet has restarted since it was measured.',
-        next: 'Check it again.',
-      });
-    }
-    const leak = diagnosis?.leak;
-    return {
-      ...newRequest(ledger, kubelet, newId()),
-      doomed,
-      warnings: leak?.restartHelps === false ? [wontHelp(leak.cure), ...warnings] : warnings,
-      motive: diagnosis ? this.#motiveOf(diagnosis) : null,
-    };
-  }
-
-  #motiveOf(diagnosis: Diagnosis): Motive {
-    const { wording } = this.#parts;
-    const { leak, version } = diagnosis;
-    return {
-      finding: wording.motiveText(diagnosis),
-      kubeletVersion: version,
-      upgradeTo: leak?.upgradeTo ?? null,
-      leak: leak ? { title: wording.plainTitleOf(leak.symptom), cure: leak.cure } : undefined,
-    };
   }
 
   /** The first click on a draft's button puts its request into the ledger, in the same write. */
@@ -293,8 +233,13 @@ function offerOf(ledger: Ledger, request: RestartRequest): Offer & { kind: 'open
   return { kind: 'open', request, wait: holdsSlot(request) ? null : waitOf(ledger, request) };
 }
 
-function soonestEvictionFirst(a: Diagnosis, b: Diagnosis): number {
-  const seconds = ({ forecast }: Diagnosis): number =>
-    forecast?.earliestSeconds ?? Number.MAX_VALUE;
-  return seconds(a) - seconds(b) || (b.rssBytes ?? 0) - (a.rssBytes ?? 0);
+/** A message has one restart button. Where both programs leak, it is for the one that does more good. */
+function toBlame(diagnosis: Diagnosis, policy: RestartPolicy): Restartable {
+  const runtime = findingOn(diagnosis, 'runtime');
+  if (!diagnosis.leak) return 'runtime';
+  if (!runtime?.leak || runtime.leak.restartHelps === false || !policy.RESTART_RUNTIME) {
+    return 'kubelet';
+  }
+  const isWorse = severityRank(runtime.severity) > severityRank(diagnosis.severity);
+  return isWorse || diagnosis.leak.restartHelps === false ? 'runtime' : 'kubelet';
 }

@@ -1,9 +1,8 @@
 import pMap from 'p-map';
-import { statusesOf } from '../../fleet/tracked-node.ts';
+import { leakingProcesses } from '../../fleet/leaking-processes.ts';
 import type { Actor, Person } from '../../model/actor.ts';
-import type { Diagnosis } from '../../model/diagnosis.ts';
-import { causeOf, worstFirst } from '../../model/node-status.ts';
-import { type Attempt, ProblemError, attempt, badCommand } from '../../model/problem.ts';
+import { componentOf, processOf, type Restartable } from '../../model/node-process.ts';
+import { type Attempt, attempt, badCommand, ProblemError } from '../../model/problem.ts';
 import type { RestartReport, RolloutOffer } from '../../model/restart-offer.ts';
 import {
   MAX_ROLLOUT_NODES,
@@ -13,15 +12,17 @@ import {
   termsOf,
 } from '../../model/restart-request.ts';
 import { keyOf } from '../../model/target.ts';
-import { CLOSED, type Click } from '../../restart/decisions.ts';
+import { type Click, CLOSED } from '../../restart/decisions.ts';
 import type { About } from '../../restart/ledger.ts';
 import type { Access } from '../access/access.ts';
 import type { Checker } from '../nodes/checker.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import { type FoundNode, type Resolution, resolveKey, resolveNode } from '../nodes/resolve-node.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import type { Wish } from './draft-request.ts';
 import { requireApprover } from './require-approver.ts';
 import type { Decision, RequestsOf, RestartRequests, Shown } from './restart-requests.ts';
+import type { WholeCause } from './rollout-offers.ts';
 
 export interface RestartServiceParts {
   readonly access: Access;
@@ -40,6 +41,7 @@ export type Asked =
 export interface AskedRollout {
   readonly kind: 'rollout';
   readonly cluster: string;
+  readonly component: Restartable;
   readonly nodes: readonly string[];
   readonly offer: Attempt<RolloutOffer>;
 }
@@ -48,6 +50,8 @@ export interface AskedRollout {
 export interface Press extends Omit<Click, 'by' | 'name'> {
   readonly id: string;
 }
+
+export type Terms = Pick<Wish, 'component' | 'emergency'>;
 
 const CHECKED_AT_ONCE = 4;
 
@@ -60,7 +64,7 @@ export class RestartService {
   }
 
   /** Anyone may ask. An emergency, which takes one name, is an approver's, and is an approval too. */
-  async ask(person: Person, names: readonly string[], emergency: string | null): Promise<Asked> {
+  async ask(person: Person, names: readonly string[], terms: Terms): Promise<Asked> {
     const found: FoundNode[] = [];
     for (const typed of names) {
       const resolution = await resolveNode(this.#parts.access.clustersOf(person), typed);
@@ -72,32 +76,38 @@ export class RestartService {
     const [first, second] = found;
     if (!first) throw badCommand('Say which node to restart.', 'Give its whole name.');
     return second
-      ? this.#askForMany(person, first.cluster, found)
-      : this.#askForOne(person, first, emergency);
+      ? this.#askForMany(person, first.cluster, found, componentOf(terms))
+      : this.#askForOne(person, first, terms);
   }
 
   async askByKey(person: Person, key: string): Promise<Asked> {
     return this.#askForOne(
       person,
       await resolveKey(this.#parts.access.clustersOf(person), key),
-      null,
+      {},
     );
   }
 
   /** A rolling restart of the nodes that have one cause now. `key` is from a `CauseOffer`. */
   async askForCause(person: Person, key: string): Promise<AskedRollout> {
-    const { access, nodes } = this.#parts;
+    const { access, nodes, requestsOf } = this.#parts;
     for (const cluster of access.clustersOf(person)) {
       const scope = { cluster: cluster.name, component: 'kubelet' } as const;
-      const leaking = statusesOf((await nodes.roster(scope)).values()).filter(
-        ({ leak }) => leak && keyOf(cluster.name, causeOf(leak)) === key,
+      const leaking = leakingProcesses(await nodes.roster(scope)).filter(
+        ({ cause }) => keyOf(cluster.name, cause) === key,
       );
-      const worst = leaking.sort(worstFirst).slice(0, MAX_ROLLOUT_NODES);
-      const histories = await Promise.all(
-        worst.map(({ node }) => nodes.history({ ...scope, node })),
-      );
-      const diagnoses = histories.flatMap((history) => history?.last?.diagnosis ?? []);
-      if (diagnoses.length > 0) return this.#askRollout(person, cluster, diagnoses);
+      const [first] = leaking;
+      if (!first) continue;
+      const component = componentOf(first);
+      const whole: WholeCause = {
+        cause: first.cause,
+        component,
+        members: leaking.map(processOf),
+        lastDiagnosisOf: async (node) => (await nodes.history({ ...scope, node }))?.last?.diagnosis,
+      };
+      const offer = await attempt(requestsOf(cluster).askForCause(whole, person.userId));
+      const names = leaking.map(({ node }) => node);
+      return { kind: 'rollout', cluster: cluster.name, component, nodes: names, offer };
     }
     throw new ProblemError({
       code: 'cause-gone',
@@ -140,13 +150,14 @@ export class RestartService {
     return found.find((item) => item !== null) ?? null;
   }
 
-  async #askForOne(person: Person, found: FoundNode, emergency: string | null): Promise<Asked> {
+  async #askForOne(person: Person, found: FoundNode, terms: Terms): Promise<Asked> {
+    const { component, emergency } = terms;
     const { cluster, node } = found;
     const requests = this.#parts.requestsOf(cluster);
     const by = person.userId;
     if (emergency) await requireApprover(this.#parts, person, cluster, { node: node.name });
     const { diagnosis } = await this.#parts.checker.check(found);
-    const offer = await requests.ask(node.name, { by, diagnosis, emergency });
+    const offer = await requests.ask(node.name, { by, component, diagnosis, emergency });
     if (offer.kind === 'refused') {
       const cause = `No restart of \`${node.name}\`. ${offer.problem.cause}`;
       throw new ProblemError({ ...offer.problem, cause });
@@ -164,12 +175,17 @@ export class RestartService {
     return { kind: 'request', report: { cluster: cluster.name, item, wait, rollout: null } };
   }
 
-  async #askForMany(person: Person, cluster: Cluster, found: readonly FoundNode[]): Promise<Asked> {
+  async #askForMany(
+    person: Person,
+    cluster: Cluster,
+    found: readonly FoundNode[],
+    component: Restartable,
+  ): Promise<Asked> {
     const distinct = [...new Map(found.map((each) => [each.node.name, each])).values()];
     if (found.some((each) => each.cluster !== cluster) || distinct.length > MAX_ROLLOUT_NODES) {
       throw badCommand(
-        `A rolling restart covers at most ${MAX_ROLLOUT_NODES} nodes, all of one cluster.`,
-        'Split the list.',
+        `A rolling restart by name covers at most ${MAX_ROLLOUT_NODES} nodes, all of one cluster.`,
+        'Split the list, or restart all that have one leak with the button in `/kubelet-check all`.',
       );
     }
     const diagnoses = await pMap(
@@ -177,17 +193,10 @@ export class RestartService {
       async (each) => (await this.#parts.checker.check(each)).diagnosis,
       { concurrency: CHECKED_AT_ONCE },
     );
-    return this.#askRollout(person, cluster, diagnoses);
-  }
-
-  async #askRollout(
-    { userId }: Person,
-    cluster: Cluster,
-    diagnoses: readonly Diagnosis[],
-  ): Promise<AskedRollout> {
-    const offer = await attempt(this.#parts.requestsOf(cluster).askRollout(diagnoses, userId));
-    const nodes = diagnoses.flatMap(({ node }) => node ?? []);
-    return { kind: 'rollout', cluster: cluster.name, nodes, offer };
+    const requests = this.#parts.requestsOf(cluster);
+    const offer = await attempt(requests.askRollout(diagnoses, person.userId, component));
+    const nodes = distinct.map(({ node }) => node.name);
+    return { kind: 'rollout', cluster: cluster.name, component, nodes, offer };
   }
 
   async #locate(

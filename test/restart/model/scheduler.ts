@@ -16,6 +16,8 @@ const LONGEST_CALL_MS = 10_000;
 
 /** Owns time, chance, and the order in which calls to the store and the cluster happen. */
 export class Scheduler {
+  /** How many calls may be answered between two moves. */
+  stepsPerTurn = [0, 1, 3, 8];
   nowMs = Date.UTC(2026, 0, 5);
   mishapRate = 0.03;
   #seed: number;

@@ -6,6 +6,7 @@ import type { RestartCluster } from '../../../src/services/ports/restart-cluster
 import type { Life, Scheduler } from './scheduler.ts';
 
 export const NODES = ['a', 'b', 'c'];
+export const MANY_NODES = [...NODES, 'd', 'e'];
 export const SKEW_MS = 30_000;
 
 interface Pod {
@@ -23,6 +24,11 @@ export class World {
   readonly restarts: { id: string; node: string; ofStartMs: number }[] = [];
   readonly nodes;
   onCreate: (order: PodOrder) => void = () => undefined;
+  onSwap: (key: string, next: string) => void = () => undefined;
+  /** How long a restarted kubelet may stay down. */
+  downtimesMs = [2000, 2000, 2000, 40_000, 600_000];
+  /** How long a pod may take to start. */
+  delaysMs = [0, 1000, 1000, 1000, 130_000, 200_000, Infinity];
   /** The share of calls that the API server answers with a 500. */
   apiErrorRate = 0;
   /** For the test of the test. */
@@ -39,7 +45,7 @@ export class World {
       markers: new Set<string>(),
       disturbed: false,
     });
-    this.nodes = new Map(NODES.map((name) => [name, node()]));
+    this.nodes = new Map(MANY_NODES.map((name) => [name, node()]));
   }
 
   /** Whether the script on the host would restart the kubelet if it ran now. */
@@ -58,7 +64,7 @@ export class World {
         const { requestId: id, nodeName } = pod.order;
         this.restarts.push({ id, node: nodeName, ofStartMs: node.startMs });
         node.markers.add(id);
-        node.upAtMs = time.nowMs + time.pick([2000, 2000, 2000, 40_000, 600_000]);
+        node.upAtMs = time.nowMs + time.pick(this.downtimesMs);
         node.startMs = time.nowMs;
         pod.report = { kind: time.pick(['ran', 'pending'] as const) };
       } else if (!node.markers.has(pod.order.requestId)) {
@@ -84,8 +90,11 @@ export class World {
         call(() => {
           if (this.hasAtomicSwap && (this.values.get(key) ?? null) !== expected) return false;
           this.values.set(key, next!);
+          this.onSwap(key, next!);
           return true;
         }),
+      set: (key, value) => call(() => void this.values.set(key, value)),
+      delete: (key) => call(() => void this.values.delete(key)),
       append: (_log, _atMs, entry) => call(() => void this.trail.add(entry)),
     } as Store;
   }
@@ -114,8 +123,7 @@ export class World {
         call(() => {
           if (podOf(order.requestId)) return;
           this.onCreate(order);
-          const runsAtMs =
-            time.nowMs + time.pick([0, 1000, 1000, 1000, 130_000, 200_000, Infinity]);
+          const runsAtMs = time.nowMs + time.pick(this.delaysMs);
           this.pods.push({ order, runsAtMs, exists: true, report: { kind: 'pending' } });
         }),
       deletePod: (id) => call(() => void Object.assign(podOf(id) ?? {}, { exists: false })),

@@ -8,8 +8,8 @@ import type { RecordKind, Written } from './kind.ts';
 export const StoredOutcome = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('restarted'),
-    rssBeforeBytes: z.number(),
-    rssAfterBytes: z.number(),
+    rssBeforeBytes: NumberOrNull,
+    rssAfterBytes: NumberOrNull,
     backInMs: z.number(),
     pods: z.number(),
     unreadyPods: z.array(z.string()),
@@ -21,8 +21,9 @@ export const StoredOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['never-ran', 'failed']), reason: z.string() }),
 ]);
 
-export const StoredKubelet = z.object({
+export const StoredProcess = z.object({
   node: z.string(),
+  component: z.enum(['kubelet', 'runtime']).optional(),
   uid: z.string(),
   processStartMs: z.number(),
 });
@@ -45,10 +46,16 @@ export const StoredApprovable = z.object({
   shownRevision: z.number(),
 });
 
+export const StoredBlockers = z.union([
+  z.object({ firing: z.array(z.string()) }),
+  z.object({ unasked: z.string() }),
+]);
+
 const StoredWait = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('paused'), by: z.string() }),
   z.object({ kind: z.literal('window'), opensAtMs: z.number() }),
   z.object({ kind: z.literal('slot'), behind: z.string() }),
+  z.object({ kind: z.literal('alerts'), blockers: StoredBlockers }),
 ]);
 
 const Watched = z.object({ snag: TextOrNull, troubleSinceMs: NumberOrNull });
@@ -70,11 +77,11 @@ export const StoredMotive = z.object({
   finding: z.string(),
   kubeletVersion: TextOrNull,
   upgradeTo: TextOrNull,
-  leak: z.object({ title: z.string(), cure: TextOrNull }).optional(),
+  leak: z.object({ title: z.string(), cure: TextOrNull, cause: z.string().optional() }).optional(),
 });
 
 export const StoredRequest = StoredApprovable.extend({
-  ...StoredKubelet.shape,
+  ...StoredProcess.shape,
   state: StoredState,
   requestedBy: TextOrNull,
   motive: StoredMotive.nullable(),
@@ -82,6 +89,7 @@ export const StoredRequest = StoredApprovable.extend({
   doomed: z.array(z.object({ name: z.string(), reason: z.string() })),
   warnings: z.array(z.string()),
   rolloutId: TextOrNull,
+  grant: z.object({ id: z.string(), isCounted: z.boolean() }).optional(),
   hasSavedProfile: z.boolean(),
   retry: z.object({ sinceMs: z.number(), nextAtMs: z.number(), reason: z.string() }).optional(),
   wasApproved: z.boolean().optional(),
@@ -91,7 +99,7 @@ export const StoredRequest = StoredApprovable.extend({
       atMs: z.number(),
       deadlineMs: z.number(),
       namespace: z.string(),
-      rssBytes: z.number(),
+      rssBytes: NumberOrNull,
       readyPods: z.array(z.object({ uid: z.string(), name: z.string() })),
     })
     .nullable(),

@@ -1,0 +1,58 @@
+import { FORECAST, SEVERITY } from '../../src/diagnosis/thresholds.ts';
+import { type TrackedNode, trackedOf } from '../../src/fleet/tracked-node.ts';
+import type { Diagnosis } from '../../src/model/diagnosis.ts';
+import { toNodeStatus } from '../../src/model/node-status.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import type { Snapshot } from '../../src/model/snapshot.ts';
+import { DAY_MS, MIB } from '../../src/model/units.ts';
+
+export const CAUSE = 'pod-sync-context';
+export const FRESH_RSS_BYTES = 110 * MIB;
+
+/** A kubelet that leaks at a steady rate. */
+export interface SimulatedLeak {
+  readonly node: string;
+  readonly uid: string;
+  readonly startMs: number;
+  readonly bytesPerDay: number;
+  /** From its start to evictions. */
+  readonly cycleMs: number;
+  /** The measured rate over the true one. */
+  readonly misjudged: number;
+}
+
+export function rssOf({ startMs, bytesPerDay }: SimulatedLeak, nowMs: number): number {
+  return FRESH_RSS_BYTES + (bytesPerDay * (nowMs - startMs)) / DAY_MS;
+}
+
+/** What a check would find, with the classifier's own margins, and only the fields that restarts read. */
+export function verdictOn(
+  leak: SimulatedLeak,
+  nowMs: number,
+): { diagnosis: Diagnosis; snapshot: Snapshot; tracked: TrackedNode } {
+  const { node, uid, startMs, bytesPerDay, cycleMs, misjudged } = leak;
+  const rssBytes = rssOf(leak, nowMs);
+  const expectedMs = Math.max(0, startMs + cycleMs - nowMs) / misjudged;
+  const diagnosis = {
+    node,
+    observedAt: new Date(nowMs).toISOString(),
+    version: null,
+    verdict: 'leak',
+    severity: expectedMs < SEVERITY.critical.evictionWithinMs ? 'critical' : 'high',
+    leak: { id: CAUSE, cure: null, profile: null, bytes: (rssBytes - FRESH_RSS_BYTES) / 2 },
+    rssBytes,
+    growth: { bytesPerDay: bytesPerDay * misjudged },
+    forecast: { earliestSeconds: expectedMs / (1 + FORECAST.minSpread) / 1000 },
+    nodeMemory: { availableBytes: 0 },
+    nodeProblems: [],
+    others: [],
+  } as unknown as Diagnosis;
+  const reading = { atMs: nowMs, processStartMs: startMs, rssBytes } as Reading;
+  const tracked: TrackedNode = {
+    ...trackedOf({ name: node, uid }, null),
+    status: toNodeStatus(diagnosis, nowMs),
+    contact: 'answered',
+    judged: { reading, pressure: false },
+  };
+  return { diagnosis, snapshot: { reading } as Snapshot, tracked };
+}

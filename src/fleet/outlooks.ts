@@ -1,0 +1,102 @@
+import type { Restartable } from '../model/node-process.ts';
+import { causeOf, type NodeStatus } from '../model/node-status.ts';
+import type { Outlook } from '../model/outlook.ts';
+import { DAY_MS } from '../model/units.ts';
+import { isLeaking, type Leaking } from './causes.ts';
+import type { LeakTrail } from './leak-trail.ts';
+import { statusesOf, type TrackedNode } from './tracked-node.ts';
+
+/** RSS is seldom more than this many times the heap that a leak holds. */
+const RSS_PER_LEAKED_HEAP = 3;
+
+/** Where each leak on a node is heading, with those that a restart has freed and nothing has fixed. */
+export function outlooksOf(node: TrackedNode, nowMs: number): Outlook[] {
+  const { status, judged, trail, otherTrails } = node;
+  const startMs = judged?.reading.processStartMs ?? null;
+  const now = outlooksFrom(status, startMs, nowMs);
+  const runtimeTrail = otherTrails.find(({ component }) => component.id === 'runtime')?.trail;
+  const isBack = now.some(({ component }) => component === 'runtime');
+  return [
+    ...now,
+    ...(isLeaking(status) ? [] : dormant(status, trail, 'kubelet')),
+    ...(isBack ? [] : dormant(status, runtimeTrail, 'runtime')),
+  ];
+}
+
+function dormant(
+  { node }: NodeStatus,
+  trail: LeakTrail | null | undefined,
+  component: Restartable,
+): Outlook[] {
+  const cause = trail?.restarted && trail.fixedBy === null ? trail.causes.at(-1) : undefined;
+  if (cause === undefined) return [];
+  const unknown = { evictionAtMs: null, bytesPerDay: null, startedAtMs: null };
+  return [{ node, cause, component, ...unknown, heldBytes: 0, isCritical: false }];
+}
+
+/** `startMs` is when the kubelet started. */
+export function outlooksFrom(status: NodeStatus, startMs: number | null, nowMs: number): Outlook[] {
+  const others = status.others.flatMap((other) =>
+    isLeaking(other)
+      ? present(other, other.component.id === 'runtime' ? 'runtime' : null, null, nowMs)
+      : [],
+  );
+  return [...(isLeaking(status) ? [present(status, 'kubelet', startMs, nowMs)] : []), ...others];
+}
+
+function present(
+  status: Leaking,
+  component: Restartable | null,
+  startedAtMs: number | null,
+  nowMs: number,
+): Outlook {
+  const ageMs = Math.max(0, nowMs - (startedAtMs ?? nowMs));
+  const { node, leak, evictionAtMs, growthBytesPerDay: bytesPerDay, rssBytes } = status;
+  // The rate says too much of a leak that began late, and the heap too little of RSS.
+  const byRate = ((bytesPerDay ?? 0) * ageMs) / DAY_MS;
+  const atMost = Math.min(rssBytes ?? Infinity, (leak.bytes ?? Infinity) * RSS_PER_LEAKED_HEAP);
+  return {
+    node,
+    cause: causeOf(leak),
+    component: leak.restartHelps === false ? null : component,
+    evictionAtMs,
+    bytesPerDay,
+    startedAtMs,
+    heldBytes: Math.max(leak.bytes ?? 0, Math.min(byRate, atMost)),
+    isCritical: status.severity === 'critical',
+  };
+}
+
+/** Whether every node that had the cause has shown that it is rid of it, or its successors have. */
+export function isCauseFixed(nodes: readonly TrackedNode[], cause: string): boolean {
+  const trails = nodes
+    .filter(({ contact }) => contact !== 'in-transit')
+    .flatMap(({ trail, otherTrails }) => [trail, ...otherTrails.map((other) => other.trail)])
+    .filter((trail) => trail?.causes.includes(cause));
+  if (trails.length > 0) return trails.every((trail) => trail?.fixedBy);
+  const proofs = statusesOf(nodes).flatMap(({ fix }) => (fix?.id === cause ? fix.status : []));
+  return proofs.length > 0 && proofs.every((status) => status === 'verified');
+}
+
+/** The nodes of which a plan can promise nothing, by the reason. */
+export interface Doubts {
+  readonly unforeseen: readonly string[];
+  readonly suspect: readonly string[];
+  readonly unmeasured: readonly string[];
+  /** Not Ready, under pressure or evicting already. */
+  readonly troubled: readonly string[];
+}
+
+export function doubtsOf(nodes: readonly TrackedNode[], outlooks: readonly Outlook[]): Doubts {
+  const withOutlook = new Set(outlooks.map(({ node }) => node));
+  const unforeseen = outlooks.filter(({ evictionAtMs }) => evictionAtMs === null);
+  const doubts = { suspect: [] as string[], unmeasured: [] as string[], troubled: [] as string[] };
+  for (const { status, contact } of nodes.filter((each) => !withOutlook.has(each.status.node))) {
+    if (contact === 'silent' || status.verdict === 'unknown') doubts.unmeasured.push(status.node);
+    else if (status.problems.some(({ severity }) => severity !== 'low'))
+      doubts.troubled.push(status.node);
+    else if (status.verdict === 'suspect' || status.others.length > 0)
+      doubts.suspect.push(status.node);
+  }
+  return { ...doubts, unforeseen: [...new Set(unforeseen.map(({ node }) => node))] };
+}

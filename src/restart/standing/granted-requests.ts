@@ -1,0 +1,99 @@
+import type { Grant } from '../../model/grant.ts';
+import { componentOf } from '../../model/node-process.ts';
+import type { Problem } from '../../model/problem.ts';
+import type { LeftOut } from '../../model/restart-offer.ts';
+import { describeBlockers } from '../../model/restart-outcome.ts';
+import type { RestartRequest } from '../../model/restart-request.ts';
+import { DAY_MS, HOUR_MS } from '../../model/units.ts';
+import { enqueue, isUsable, joinRequest, wouldKill } from '../decisions.ts';
+import { clusterRefusal } from '../gates.ts';
+import { Ledger } from '../ledger.ts';
+import { widthOf } from '../pace.ts';
+import { advanceGrant } from './grants.ts';
+
+/** What a standing approval does to requests, and when it turns to a person instead. */
+
+const NODES_NAMED = 5;
+const NODES_REMEMBERED = 50;
+/** It asks for a person at most this often about other nodes, and this often about the same. */
+const ASK_AGAIN_MS = { newNodes: HOUR_MS, sameNodes: DAY_MS };
+
+/** Why it starts nothing now. It never queues a restart for later, since the evidence would age. */
+export function grantHoldup(ledger: Ledger): Problem | null {
+  const { hold } = ledger.state;
+  const held = hold && {
+    code: 'alerts-firing',
+    cause: `Restarts are on hold while ${describeBlockers(hold.blockers)}.`,
+    next: 'They go on once Alertmanager shows no blocking alert.',
+  };
+  const closed = {
+    code: 'outside-window',
+    cause: 'No maintenance window is open.',
+    next: 'An approver can restart a node at once with `--now REASON`.',
+  };
+  return (
+    clusterRefusal(ledger) ?? (ledger.opensAtMs > ledger.nowMs ? closed : null) ?? held ?? null
+  );
+}
+
+/** Why a request that it opened may not be launched after all. */
+export function grantRefusal(
+  ledger: Ledger,
+  request: Pick<RestartRequest, 'grant'>,
+): Problem | null {
+  if (!request.grant) return null;
+  const grant = ledger.grant(request.grant.id);
+  if (grant) advanceGrant(ledger, grant);
+  if (grant?.state.kind === 'active') return grantHoldup(ledger);
+  return {
+    code: 'grant-over',
+    cause: 'Its standing approval no longer stands.',
+    next: 'Nothing was touched.',
+  };
+}
+
+/** How many more restarts it may open now. Like a rollout's, its first goes alone. */
+export function roomOf(ledger: Ledger, grant: Grant): number {
+  const open = ledger.state.requests.filter(
+    (r) => r.grant?.id === grant.id && r.state.kind !== 'done',
+  );
+  return (grant.restarts === 0 ? 1 : widthOf(ledger.policy, grant.nodes)) - open.length;
+}
+
+/** What the pre-flight found that an approver would have been shown. Only a person accepts that. */
+export function hazardOf({ doomed, warnings }: RestartRequest): Problem | null {
+  const cause = doomed.length > 0 ? wouldKill(doomed).cause : warnings[0];
+  return cause ? { code: 'hazard', cause, next: 'A person must decide.' } : null;
+}
+
+/** Queues the draft on the grant's approvals. Returns whether it did. */
+export function openGranted(ledger: Ledger, grantId: string, draft: RestartRequest): boolean {
+  const marked = { grant: { id: grantId, isCounted: false } };
+  const grant = ledger.grant(grantId);
+  if (!grant || grantRefusal(ledger, marked) || roomOf(ledger, grant) <= 0) return false;
+  const isCovered =
+    draft.motive?.leak?.cause === grant.cause && componentOf(draft) === grant.component;
+  if (!isCovered || hazardOf(draft) || !isUsable(ledger, draft)) return false;
+  const open = ledger.openRequest(draft);
+  if (open && (open.state.kind !== 'pending' || open.emergency || hazardOf(open))) return false;
+  const request = joinRequest(ledger, draft, draft.id, null);
+  Object.assign(request, marked, { motive: draft.motive, approvals: [...grant.approvals] });
+  ledger.audit('requested', request, null, `It is due. ${draft.motive?.finding}`);
+  enqueue(ledger, request);
+  return true;
+}
+
+/** `stuck` are the nodes that need a restart which it cannot give, the most urgent first. */
+export function askForPerson({ nowMs }: Ledger, grant: Grant, stuck: readonly LeftOut[]): void {
+  if (grant.state.kind !== 'active' || stuck.length === 0) return;
+  const { atMs = -Infinity, nodes: named = [] } = grant.asked ?? {};
+  const hasNews =
+    named.length < NODES_REMEMBERED && stuck.some(({ node }) => !named.includes(node));
+  if (Math.abs(nowMs - atMs) < ASK_AGAIN_MS[hasNews ? 'newNodes' : 'sameNodes']) return;
+  grant.asked = { atMs: nowMs, nodes: stuck.slice(0, NODES_REMEMBERED).map(({ node }) => node) };
+  const nodes = stuck.slice(0, NODES_NAMED);
+  grant.notices = [
+    ...grant.notices.filter(({ kind }) => kind !== 'stuck'),
+    { id: ++grant.revision, kind: 'stuck', nodes, count: stuck.length },
+  ];
+}

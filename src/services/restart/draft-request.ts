@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { Restartable } from '../../model/node-process.ts';
+import { causeOf } from '../../model/node-status.ts';
+import { ProblemError } from '../../model/problem.ts';
+import { wontHelp } from '../../model/restart-outcome.ts';
+import type { Motive, RestartRequest } from '../../model/restart-request.ts';
+import { newRequest } from '../../restart/decisions.ts';
+import { clusterRefusal, componentRefusal, rateRefusal } from '../../restart/gates.ts';
+import { Ledger } from '../../restart/ledger.ts';
+import type { Purpose, RestartCluster } from '../ports/restart-cluster.ts';
+import type { Wording } from '../ports/wording.ts';
+
+export interface DraftingParts {
+  readonly cluster: RestartCluster;
+  readonly wording: Pick<Wording, 'motiveText' | 'plainTitleOf'>;
+}
+
+export interface Wish {
+  readonly node: string;
+  readonly component?: Restartable;
+  /** Of the whole node. */
+  readonly diagnosis?: Diagnosis;
+  /** The reason for an emergency. */
+  readonly emergency?: string | null;
+}
+
+export const newId = (): string => randomBytes(8).toString('hex');
+
+/** A request that is not in the ledger yet, with its hazards. Throws the reason not to restart. */
+export async function draftRequest(
+  { cluster, wording }: DraftingParts,
+  ledger: Ledger,
+  { node, component, diagnosis, emergency }: Wish,
+  purpose: Purpose,
+): Promise<RestartRequest> {
+  // First, since the other refusals advise a restart by hand, which would be of the wrong program.
+  if (diagnosis?.nodeProblems.some(({ code }) => code === 'runtime-down')) {
+    throw new ProblemError(await cluster.runtimeDown(node));
+  }
+  const refusal =
+    clusterRefusal(ledger) ??
+    componentRefusal(ledger, component) ??
+    rateRefusal(ledger, node, !!emergency);
+  if (refusal) throw new ProblemError(refusal);
+  const { kubelet, doomed, warnings } = await cluster.inspect(node, purpose, component);
+  const observedAtMs = Date.parse(diagnosis?.observedAt ?? '');
+  if (kubelet.processStartMs > observedAtMs + ledger.policy.RESTART_CLOCK_SKEW) {
+    throw new ProblemError({
+      code: 'restarted-since',
+      cause: 'The kubelet has restarted since it was measured.',
+      next: 'Check it again.',
+    });
+  }
+  const process =
+    component === 'runtime'
+      ? { ...kubelet, component, processStartMs: observedAtMs || ledger.nowMs }
+      : kubelet;
+  const finding = diagnosis && findingOn(diagnosis, component);
+  return {
+    ...newRequest(ledger, process, newId()),
+    doomed,
+    warnings: [...futilityOf(finding), ...warnings],
+    motive: finding ? motiveOf(wording, finding) : null,
+  };
+}
+
+/** The part of a node's diagnosis that is about one program. A runtime that is well has none. */
+export function findingOn(diagnosis: Diagnosis, component?: Restartable): Diagnosis | undefined {
+  return component === 'runtime'
+    ? diagnosis.others.find((other) => other.component.id === component)
+    : diagnosis;
+}
+
+function futilityOf(finding: Diagnosis | undefined): string[] {
+  return finding?.leak?.restartHelps === false ? [wontHelp(finding.leak.cure)] : [];
+}
+
+function motiveOf(wording: DraftingParts['wording'], diagnosis: Diagnosis): Motive {
+  const { leak, version } = diagnosis;
+  return {
+    finding: wording.motiveText(diagnosis),
+    kubeletVersion: version,
+    upgradeTo: leak?.upgradeTo ?? null,
+    leak: leak
+      ? { title: wording.plainTitleOf(leak.symptom), cure: leak.cure, cause: causeOf(leak) }
+      : undefined,
+  };
+}

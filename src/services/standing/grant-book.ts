@@ -1,0 +1,102 @@
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { Grant, GrantScope } from '../../model/grant.ts';
+import { type Problem, ProblemError } from '../../model/problem.ts';
+import type { LeftOut } from '../../model/restart-offer.ts';
+import type { MessageRef } from '../../model/restart-request.ts';
+import type { Click } from '../../restart/decisions.ts';
+import { Ledger } from '../../restart/ledger.ts';
+import { askForPerson, hazardOf, openGranted } from '../../restart/standing/granted-requests.ts';
+import {
+  approveGrant,
+  endGrant,
+  GRANT_CLOSED,
+  offerGrant,
+  recountGrant,
+} from '../../restart/standing/grants.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import { type DraftingParts, draftRequest, newId } from '../restart/draft-request.ts';
+import { LedgerStore } from '../restart/ledger-store.ts';
+import type { Shown } from '../restart/restart-requests.ts';
+
+export interface GrantBookParts extends DraftingParts {
+  readonly ledgers: LedgerStore;
+  /** Called after every change of the ledger. */
+  readonly onChange: () => void;
+  readonly onApproved?: () => void;
+}
+
+export type GrantsOf = (cluster: Cluster) => GrantBook;
+
+/** One cluster's standing approvals. It only writes them down: the caller has checked who may. */
+export class GrantBook {
+  readonly #parts: GrantBookParts;
+
+  constructor(parts: GrantBookParts) {
+    this.#parts = parts;
+  }
+
+  ledger(): Promise<Ledger> {
+    return this.#parts.ledgers.read();
+  }
+
+  /** Those that are not over. */
+  async list(): Promise<Grant[]> {
+    const { state, nowMs } = await this.ledger();
+    return (state.grants ?? []).filter((g) => g.state.kind !== 'done' && nowMs < g.untilMs);
+  }
+
+  offer(scope: GrantScope, by: string): Promise<Grant> {
+    const id = newId();
+    return this.#change((ledger) => offerGrant(ledger, scope, id, by));
+  }
+
+  /** Resolves to the reason if it refuses. */
+  approve(id: string, click: Click): Promise<Problem | null> {
+    return this.#change((ledger) => {
+      const grant = ledger.grant(id);
+      const refusal = grant ? approveGrant(ledger, grant, click) : GRANT_CLOSED;
+      if (refusal) ledger.deny({ id }, click.by, refusal);
+      return refusal;
+    }).finally(this.#parts.onApproved);
+  }
+
+  end(id: string, reason: string, by: string | null): Promise<void> {
+    return this.#edit(id, (ledger, grant) => endGrant(ledger, grant, reason, by));
+  }
+
+  /** Makes a message that showed `revision` follow the grant from there on. */
+  attach({ id, revision }: Shown, message: MessageRef): Promise<void> {
+    return this.#edit(id, (ledger, grant) => {
+      ledger.attach(grant, message);
+      if (grant.revision !== revision) grant.revision++;
+    });
+  }
+
+  recount(id: string, removed: readonly string[]): Promise<void> {
+    return this.#edit(id, (ledger, grant) => recountGrant(ledger, grant, removed));
+  }
+
+  askForPerson(id: string, stuck: readonly LeftOut[]): Promise<void> {
+    return this.#edit(id, (ledger, grant) => askForPerson(ledger, grant, stuck));
+  }
+
+  /** Runs the gates and the pre-flight, and queues the restart if the grant has room. Throws a refusal. */
+  async restart({ id, component }: Grant, diagnosis: Diagnosis): Promise<boolean> {
+    const wish = { node: diagnosis.node ?? '', component, diagnosis };
+    const draft = await draftRequest(this.#parts, await this.ledger(), wish, 'request');
+    const hazard = hazardOf(draft);
+    if (hazard) throw new ProblemError(hazard);
+    return this.#change((ledger) => openGranted(ledger, id, draft));
+  }
+
+  #edit(id: string, edit: (ledger: Ledger, grant: Grant) => void): Promise<void> {
+    return this.#change((ledger) => {
+      const grant = ledger.grant(id);
+      if (grant) edit(ledger, grant);
+    });
+  }
+
+  #change<R>(edit: (ledger: Ledger) => R): Promise<R> {
+    return this.#parts.ledgers.change(edit).finally(this.#parts.onChange);
+  }
+}

@@ -1,0 +1,195 @@
+import pMap from 'p-map';
+import { isCauseFixed, outlooksFrom, outlooksOf } from '../../fleet/outlooks.ts';
+import type { TrackedNode } from '../../fleet/tracked-node.ts';
+import type { Leak } from '../../model/diagnosis.ts';
+import type { Grant } from '../../model/grant.ts';
+import { causeOf, toNodeStatus } from '../../model/node-status.ts';
+import type { Outlook } from '../../model/outlook.ts';
+import { attempt, type Problem, ProblemError } from '../../model/problem.ts';
+import type { LeftOut } from '../../model/restart-offer.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { formatBytes, MINUTE_MS } from '../../model/units.ts';
+import { quorumOf } from '../../restart/decisions.ts';
+import { Ledger } from '../../restart/ledger.ts';
+import { typicalRestartMs, widthOf } from '../../restart/pace.ts';
+import { cannotWait, isDueUnder, momentOf } from '../../restart/standing/due.ts';
+import { grantHoldup, roomOf } from '../../restart/standing/granted-requests.ts';
+import type { Assessment } from '../nodes/assess.ts';
+import type { Log } from '../ports/log.ts';
+import { findingOn } from '../restart/draft-request.ts';
+import { GrantBook } from './grant-book.ts';
+
+export interface GrantKeeperParts {
+  readonly book: GrantBook;
+  /** What is known of the nodes that a selector picks, or of all. */
+  readonly nodesIn: (selector: string | null) => Promise<TrackedNode[]>;
+  /** Measures a node now, with its profiles. Null if it is gone. */
+  readonly check: (node: string) => Promise<Pick<Assessment, 'diagnosis' | 'snapshot'> | null>;
+  readonly stillApproves: (userId: string) => Promise<boolean>;
+  /** How often verdicts change. */
+  readonly reviewEveryMs: number;
+  readonly log: Log;
+}
+
+/** What a replica remembers of a grant between runs. To lose it only costs a review. */
+interface Agenda {
+  reviewedAtMs: number;
+  /** The most urgent first. */
+  due: Outlook[];
+  readonly tried: Map<string, { readonly atMs: number; readonly problem: Problem | null }>;
+}
+
+const RETRY_MS = 15 * MINUTE_MS;
+const CHECKED_AT_ONCE = 4;
+/** So that a run ends soon, however many nodes turn out not to be restartable. */
+const MAX_TRIES_PER_RUN = 60;
+
+const NO_EVIDENCE: Problem = {
+  code: 'no-fresh-evidence',
+  cause: 'The node itself does not prove that leak now: it did not answer, or gave no profile.',
+  next: 'Check it.',
+};
+
+const TOO_LATE: Problem = {
+  code: 'too-late',
+  cause: 'Its evictions could start before a maintenance window gives it its turn.',
+  next: 'An approver can restart it at once with `--now REASON`.',
+};
+
+/** Acts on one cluster's standing approvals: finds what is due, proves it afresh, and queues it. */
+export class GrantKeeper {
+  readonly #parts: GrantKeeperParts;
+  readonly #agendas = new Map<string, Agenda>();
+
+  constructor(parts: GrantKeeperParts) {
+    this.#parts = parts;
+  }
+
+  async run(signal?: AbortSignal): Promise<void> {
+    const { book, log } = this.#parts;
+    const ledger = await book.ledger();
+    const active = (ledger.state.grants ?? []).filter(({ state }) => state.kind === 'active');
+    for (const id of this.#agendas.keys()) {
+      if (!active.some((grant) => grant.id === id)) this.#agendas.delete(id);
+    }
+    for (const grant of active) {
+      await this.#keep(grant, ledger, signal).catch((err: unknown) =>
+        log.warn({ err, grantId: grant.id }, 'a standing approval will be looked at again'),
+      );
+    }
+  }
+
+  async #keep(grant: Grant, ledger: Ledger, signal?: AbortSignal): Promise<void> {
+    const { book, reviewEveryMs } = this.#parts;
+    const { nowMs } = ledger;
+    const agenda: Agenda = this.#agendas.get(grant.id) ?? {
+      reviewedAtMs: -Infinity,
+      due: [],
+      tried: new Map(),
+    };
+    this.#agendas.set(grant.id, agenda);
+    const isReviewed = Math.abs(nowMs - agenda.reviewedAtMs) >= reviewEveryMs;
+    if (isReviewed) {
+      // Set first, so that a cluster that does not answer is not asked at every run.
+      Object.assign(agenda, { reviewedAtMs: nowMs });
+      agenda.due = await this.#review(grant, ledger);
+      const names = new Set(agenda.due.map(({ node }) => node));
+      for (const node of agenda.tried.keys()) if (!names.has(node)) agenda.tried.delete(node);
+    }
+    const isRested = ({ node }: Outlook): boolean =>
+      Math.abs(nowMs - (agenda.tried.get(node)?.atMs ?? -Infinity)) >= RETRY_MS;
+    const next = grantHoldup(ledger) ? [] : agenda.due.filter(isRested).slice(0, MAX_TRIES_PER_RUN);
+    let hasTried = false;
+    for (let room = roomOf(ledger, grant); room > 0 && next.length > 0 && !signal?.aborted;) {
+      const tryOne = async ({ node }: Outlook): Promise<boolean> => {
+        const result = await attempt(this.#restartIfDue(grant, node, ledger));
+        agenda.tried.set(node, { atMs: nowMs, problem: result.ok ? null : result.problem });
+        return result.ok && result.value;
+      };
+      const opened = await pMap(next.splice(0, room), tryOne, { concurrency: CHECKED_AT_ONCE });
+      room -= opened.filter(Boolean).length;
+      hasTried = true;
+    }
+    const stuck = isReviewed || hasTried ? stuckOf(agenda, grant, ledger) : [];
+    if (stuck.length > 0) await book.askForPerson(grant.id, stuck);
+  }
+
+  /** Ends the grant if its ground is gone. Otherwise returns what the last verdicts say is due. */
+  async #review(grant: Grant, ledger: Ledger): Promise<Outlook[]> {
+    const { book, nodesIn, stillApproves } = this.#parts;
+    const people = grant.approvals.map(({ by }) => by);
+    // If that cannot be told now, the reconciler still asks before each launch.
+    const standing = await Promise.all(people.map((by) => stillApproves(by).catch(() => true)));
+    const removed = people.filter((_, index) => !standing[index]);
+    if (people.length - removed.length < quorumOf(ledger)) {
+      await book.recount(grant.id, removed);
+      return [];
+    }
+    const nodes = await nodesIn(grant.selector);
+    const outlooks = nodes
+      .filter(({ contact }) => contact !== 'in-transit')
+      .flatMap((node) => outlooksOf(node, ledger.nowMs))
+      .filter(({ cause }) => cause === grant.cause);
+    if (outlooks.length === 0 && isCauseFixed(nodes, grant.cause)) {
+      await book.end(grant.id, 'The fix is verified on every node that it covered.', null);
+    }
+    const moment = momentOf(ledger);
+    const urgency = ({ evictionAtMs, isCritical }: Outlook): number =>
+      evictionAtMs ?? (isCritical ? ledger.nowMs : Infinity);
+    return outlooks
+      .filter((outlook) => isDueUnder(grant, outlook, moment) || outlook.isCritical)
+      .sort((a, b) => urgency(a) - urgency(b));
+  }
+
+  /** Whether it queued a restart. Throws the reason where the node may need one and cannot have it. */
+  async #restartIfDue(grant: Grant, node: string, ledger: Ledger): Promise<boolean> {
+    const open = ledger.openRequest({ node, component: grant.component });
+    if (open && open.state.kind !== 'pending') return false;
+    const checked = await this.#parts.check(node);
+    if (!checked) return false;
+    const { diagnosis, snapshot } = checked;
+    const leak = findingOn(diagnosis, grant.component)?.leak;
+    if (!isFresh(snapshot, grant, leak)) throw new ProblemError(NO_EVIDENCE);
+    if (!leak || causeOf(leak) !== grant.cause) return false;
+    const status = toNodeStatus(diagnosis, ledger.nowMs);
+    const outlook = outlooksFrom(
+      status,
+      snapshot.reading?.processStartMs ?? null,
+      ledger.nowMs,
+    ).find(({ cause }) => cause === grant.cause);
+    if (outlook && isDueUnder(grant, outlook, momentOf(ledger))) {
+      return this.#parts.book.restart(grant, diagnosis);
+    }
+    if (!outlook?.isCritical) return false;
+    throw new ProblemError({
+      code: 'frees-little',
+      cause: `A restart would free only about ${formatBytes(outlook.heldBytes)}.`,
+      next: 'Check the node for what else holds its memory.',
+    });
+  }
+}
+
+/** A verdict can rest on other nodes, on a version or on an earlier look. That is not enough here. */
+function isFresh(snapshot: Snapshot, { component }: Grant, leak: Leak | null | undefined): boolean {
+  if (!snapshot.reading || leak?.unproven) return false;
+  if (component === 'runtime') return snapshot.memory !== null;
+  return !leak?.profile || snapshot[leak.profile === 'heap' ? 'heap' : 'goroutines'] !== null;
+}
+
+/** The due nodes that need a person: a hazard at once, and anything else when it cannot wait. */
+function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): LeftOut[] {
+  const { policy, nowMs, opensAtMs } = ledger;
+  const moment = momentOf(ledger);
+  const holdup = grantHoldup(ledger);
+  const eachMs = typicalRestartMs(policy) / widthOf(policy, grant.nodes);
+  return due.flatMap((outlook, turn) => {
+    const { node, evictionAtMs } = outlook;
+    const last = tried.get(node);
+    if (last?.problem?.code === 'hazard') return { node, problem: last.problem };
+    if (last && !last.problem) return [];
+    const problem = holdup?.code === 'outside-window' ? last?.problem : (holdup ?? last?.problem);
+    if (problem && cannotWait(outlook, moment)) return { node, problem };
+    const isLate = opensAtMs + turn * eachMs > Math.max(evictionAtMs ?? Infinity, nowMs + RETRY_MS);
+    return isLate ? { node, problem: TOO_LATE } : [];
+  });
+}

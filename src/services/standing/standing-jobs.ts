@@ -1,0 +1,57 @@
+import type { TrackedNode } from '../../fleet/tracked-node.ts';
+import type { Config } from '../../model/settings.ts';
+import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
+import { Access } from '../access/access.ts';
+import { Checker } from '../nodes/checker.ts';
+import { NodeRepository } from '../nodes/node-repository.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import type { Job } from '../ports/jobs.ts';
+import type { Log } from '../ports/log.ts';
+import type { GrantsOf } from './grant-book.ts';
+import { GrantKeeper } from './grant-keeper.ts';
+
+const POLL_MS = 5 * SECOND_MS;
+const MAX_REVIEW_MS = 5 * MINUTE_MS;
+
+export interface StandingJobParts {
+  readonly config: Pick<Config, 'SWEEP_INTERVAL'>;
+  readonly access: Access;
+  readonly checker: Checker;
+  readonly nodes: NodeRepository;
+  readonly grantsOf: GrantsOf;
+  readonly log: Log;
+}
+
+export function standingJobName({ name }: Pick<Cluster, 'name'>): string {
+  return `standing:${name}`;
+}
+
+/** The job that acts on a cluster's standing approvals. There is none where they are off. */
+export function standingJobs(cluster: Cluster, parts: StandingJobParts): Job[] {
+  if (cluster.config.RESTART_STANDING_MAX === 0) return [];
+  const { config, access, checker, nodes, grantsOf, log } = parts;
+  const keeper = new GrantKeeper({
+    book: grantsOf(cluster),
+    nodesIn: (selector) => trackedIn(nodes, cluster, selector),
+    check: async (name) => {
+      const node = await cluster.nodes.get(name);
+      return node && checker.check({ cluster, node });
+    },
+    stillApproves: (userId) => access.stillApproves(userId, cluster),
+    reviewEveryMs: Math.min(config.SWEEP_INTERVAL || MINUTE_MS, MAX_REVIEW_MS),
+    log: log.child({ cluster: cluster.name }),
+  });
+  return [
+    { name: standingJobName(cluster), everyMs: POLL_MS, run: (signal) => keeper.run(signal) },
+  ];
+}
+
+async function trackedIn(
+  nodes: NodeRepository,
+  cluster: Cluster,
+  selector: string | null,
+): Promise<TrackedNode[]> {
+  const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
+  if (selector === null) return [...roster.values()];
+  return (await cluster.nodes.list({ selector })).flatMap(({ name }) => roster.get(name) ?? []);
+}

@@ -1,0 +1,148 @@
+import type { Deadline } from '../model/deadline.ts';
+import type { Plan } from '../model/outlook.ts';
+import { badCommand } from '../model/problem.ts';
+import type { Message } from '../present/slack/blocks.ts';
+import { grantListView, grantsEndedView, grantView } from '../present/slack/grant.ts';
+import { noTableNotice } from '../present/slack/notices.ts';
+import { planUpload, planView } from '../present/slack/plan.ts';
+import type { OfferedGrant, Reach } from '../services/standing/standing-service.ts';
+import type { UseCases } from '../services/use-cases.ts';
+import { Conversation } from './conversation.ts';
+import type { Posted } from './messenger.ts';
+import { splitSelector } from './parse-command.ts';
+
+const PLAN_USAGE =
+  'For example: `/kubelet-check plan until 31 January`, or `/kubelet-check plan prod for 2 weeks`.';
+const STANDING_USAGE =
+  'Write `/kubelet-check auto-restart LEAK until DATE`, or `for DURATION`, or `off`. `plan` names the leaks. It also takes `CLUSTER/LEAK` and `-l SELECTOR`.';
+
+/** `plan [CLUSTER] until DATE [-l SELECTOR]` */
+export async function planCommand(
+  { standing }: UseCases,
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { words, cluster, selector, deadline } = parseTerms(rest);
+  if (!deadline) throw badCommand('Until when?', PLAN_USAGE);
+  if (words.length > (cluster ? 0 : 1))
+    throw badCommand('`plan` takes one cluster at most.', PLAN_USAGE);
+  const reach = { cluster: cluster ?? words[0] ?? null, selector };
+  const plans = await conversation.withProgress(
+    'all',
+    standing.plan(conversation.person, reach, deadline),
+  );
+  for (const each of plans) await sayWithFile(conversation, planView(each), each.plan);
+}
+
+/** `auto-restart [CLUSTER/]CAUSE until DATE [-l SELECTOR]`, `auto-restart [CAUSE] off`, `auto-restart` */
+export async function autoRestartCommand(
+  useCases: UseCases,
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { standing } = useCases;
+  const { person } = conversation;
+  const terms = parseTerms(rest);
+  const { deadline, isOff } = terms;
+  const { name, reach } = targetOf(terms);
+  if (isOff) {
+    const ended = await standing.end(person, name === 'all' ? null : name, reach);
+    await conversation.say(grantsEndedView(ended, person.userId));
+    return;
+  }
+  if (!deadline && [null, 'list', 'status'].includes(name)) {
+    return conversation.whisper(grantListView(await standing.list(person), STANDING_USAGE));
+  }
+  if (!name || !deadline)
+    throw badCommand(name ? 'Until when?' : 'For which leak?', STANDING_USAGE);
+  await showOffers(useCases, conversation, standing.ask(person, name, reach, deadline));
+}
+
+export function askStandingClick(
+  useCases: UseCases,
+  conversation: Conversation,
+  key: string,
+): Promise<void> {
+  return showOffers(useCases, conversation, useCases.standing.askByKey(conversation.person, key));
+}
+
+export function approveStandingClick(
+  { standing }: UseCases,
+  { person, origin }: Conversation,
+  id: string,
+): Promise<void> {
+  const { channelId: channel, source, responseUrl, userId } = origin;
+  return standing.approve(person, {
+    id,
+    place: { channel, ts: source?.ts ?? null, responseUrl, userId },
+  });
+}
+
+/** So that ending a standing approval, like a pause, is never turned away as one request too many. */
+export function isEnding(rest: string): boolean {
+  return OFF.test(rest);
+}
+
+async function showOffers(
+  { standing }: UseCases,
+  conversation: Conversation,
+  asking: Promise<OfferedGrant[]>,
+): Promise<void> {
+  for (const offered of await conversation.withProgress('all', asking)) {
+    const posted = await sayWithFile(conversation, grantView(offered, offered.plan), offered.plan);
+    const message = posted && { ...posted, responseUrl: null, userId: null };
+    if (message) await standing.follow(conversation.person, offered, message);
+  }
+}
+
+async function sayWithFile(
+  conversation: Conversation,
+  view: Message,
+  plan: Plan,
+): Promise<Posted | null> {
+  const posted = await conversation.say(view);
+  const file = planUpload(plan);
+  if (!file) return posted;
+  const shared = posted && (await conversation.upload(posted.ts, [file]));
+  if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));
+  return posted;
+}
+
+const OFF = /(?:^| )(?:off|stop|end)(?= --?l| --selector| in [^(]|$)/i;
+const DEADLINE = /(?:^| )(until|till|for) (.+?)(?= --?l[ =]| --selector[ =]| in [a-z]\S*$|$)/i;
+const IN_CLUSTER = /(?:^| )in ([a-z]\S*)(?= |$)/i;
+
+interface Terms extends Reach {
+  readonly words: readonly string[];
+  readonly deadline: Deadline | null;
+  readonly isOff: boolean;
+}
+
+/** The cluster may be given as `CLUSTER/CAUSE`, `CAUSE CLUSTER` or `in CLUSTER`. */
+function targetOf({ words, cluster, selector, deadline, isOff }: Terms): {
+  name: string | null;
+  reach: Reach;
+} {
+  const [first, ...others] = words;
+  const [name = null, ...prefixes] = first?.split('/').reverse() ?? [];
+  const clusters = [...prefixes, ...others, ...(cluster ? [cluster] : [])];
+  if (clusters.length > 1 || (isOff && deadline)) {
+    throw badCommand('That is not clear, so nothing was done.', STANDING_USAGE);
+  }
+  return { name, reach: { cluster: clusters[0] ?? null, selector } };
+}
+
+/** The parts may come in any order. */
+function parseTerms(text: string): Terms {
+  const [phrase = '', word = '', when] = DEADLINE.exec(text) ?? [];
+  const rest = text.replace(phrase, '');
+  const [place = '', cluster = null] = IN_CLUSTER.exec(rest) ?? [];
+  const { words, selector } = splitSelector(rest.replace(OFF, '').replace(place, ''));
+  return {
+    words: words.map((each) => each.toLowerCase()),
+    cluster,
+    selector,
+    deadline: when ? { kind: word.toLowerCase() === 'for' ? 'for' : 'until', text: when } : null,
+    isOff: OFF.test(rest),
+  };
+}

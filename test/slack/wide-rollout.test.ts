@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { textOf } from '../../src/demo/slack/stand-in.ts';
+import { LEAKING, testBot } from '../support/bot.ts';
+
+const nameOf = (index: number) => `node-${String(index).padStart(3, '0')}`;
+
+test(
+  'one approval covers a whole cause, although its worst 50 nodes are cordoned',
+  { timeout: 180_000 },
+  async () => {
+    const nodes = Array.from({ length: 110 }, (_, index) => ({
+      ...LEAKING,
+      name: nameOf(index),
+      cordoned: index < 50,
+      // The earliest snapshot has the smallest leak.
+      snapshot: index < 50 ? -1 : 2,
+      pods: [{}],
+    }));
+    const env = {
+      RESTART_CONCURRENCY: '10',
+      ROLLOUT_CONCURRENCY: '10%',
+      SWEEP_MAX_PROFILES: '110',
+    };
+    const { slack, ask, press, cluster } = await testBot({ nodes, env });
+    const fleet = await ask('all', /Plan 110 restarts/);
+    const offer = await press(fleet, 'restart.review', /Restart 60 kubelets, 6 at a time/);
+    expect(textOf(offer)).toMatch(
+      /One node goes first, and then 6 at a time. That takes about 3 minutes/,
+    );
+    expect(textOf(offer)).toMatch(/10 nodes will get the pre-flight only[^]*This node is cordoned/);
+    const list = () => [...slack.files.values()].find(({ name }) => name === 'rollout.csv');
+    await expect.poll(list).toBeDefined();
+    expect(list()!.bytes.toString().trim().split('\r\n')).toHaveLength(111);
+
+    const [from, startMs] = [cluster.requests.length, Date.now()];
+    await slack.click(offer, 'restart.approve');
+    await expect
+      .poll(() => textOf(offer), { timeout: 150_000 })
+      .toMatch(/done: 60 of 60 kubelets restarted/);
+    const seconds = (Date.now() - startMs) / 1000;
+    expect(cluster.restarts.map(({ node }) => node).toSorted()).toEqual(
+      nodes.slice(50).map(({ name }) => name),
+    );
+    expect(cluster.restarts[1]!.atMs).toBeGreaterThan(cluster.restarts[0]!.backAtMs!);
+
+    const calls = cluster.requests.slice(from);
+    expect(calls.filter(({ path }) => path === '/api/v1/nodes').length).toBeLessThan(
+      2 + seconds / 30,
+    );
+    expect(offer.edits.length).toBeLessThan(3 + seconds / 5);
+  },
+);
+
+test("verifying a restart lists the node's pods once, not all through the settling", async () => {
+  const { slack, ask, cluster } = await testBot({ env: { RESTART_SETTLE: '2s' } });
+  const request = await ask('restart node-2', /needs approval/);
+  await slack.click(request, 'restart.approve');
+  await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+  const after = cluster.requests.filter(({ atMs }) => atMs > cluster.restarts[0]!.atMs);
+  expect(after.filter(({ path }) => path === '/api/v1/pods')).toHaveLength(1);
+});
