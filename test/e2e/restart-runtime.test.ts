@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { textOf } from '../../src/demo/slack/stand-in.ts';
+import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
+import type { Restartable } from '../../src/model/node-process.ts';
 import { restartPod } from '../../src/restart/restart-pod.ts';
+import { renderChart } from '../support/chart.ts';
 import { labBot, runPod } from './lab-bot.ts';
 import {
   LAB_IMAGE,
@@ -8,6 +10,8 @@ import {
   apply,
   kubectl,
   kubeletStarts,
+  lab,
+  namespace,
   onNode,
   restartPods,
   sleeper,
@@ -84,4 +88,48 @@ test("containerd's script refuses a newer process, and a unit that would kill it
     .poll(() => kubectl('get', 'pods', '-n', RESTART_NAMESPACE, '-o', exits))
     .toBe('11 14');
   expect(await runtimeStarts()).toBe(before);
+});
+
+test("the chart's policy admits containerd's script only with `restarts.runtime`, and only for that unit", async () => {
+  const own = 'e2e-runtime-policy';
+  await apply(namespace(own));
+  onTestFinished(async () => {
+    await kubectl(
+      'delete',
+      'validatingadmissionpolicies,validatingadmissionpolicybindings',
+      '-l',
+      'app.kubernetes.io/instance=kubelet-check',
+    );
+  });
+  async function install(runtime: boolean) {
+    const restarts = {
+      enabled: true,
+      approvers: [APPROVER],
+      namespace: own,
+      image: LAB_IMAGE,
+      runtime,
+    };
+    const { objects } = await renderChart({ restarts });
+    await apply(...objects.filter(({ kind }) => kind.startsWith('ValidatingAdmission')));
+  }
+  function tryPod(component: Restartable, unit: string) {
+    const order = { requestId: '0'.repeat(16), nodeName: NODE, deadlineMs: 0, startedByMs: 0 };
+    const pod = restartPod(
+      { ...order, component },
+      { RESTART_NAMESPACE: own, RESTART_IMAGE: LAB_IMAGE },
+    );
+    pod.spec!.containers[0]!.args![2] = unit;
+    return lab(['kubectl', 'create', '--dry-run=server', '-f', '-'], {
+      input: JSON.stringify(pod),
+    }).catch(String);
+  }
+
+  await install(false);
+  await expect.poll(() => tryPod('runtime', 'containerd')).toContain('needs restarts.runtime');
+  await install(true);
+  await expect.poll(() => tryPod('runtime', 'containerd')).toContain('created (server dry run)');
+  expect(await tryPod('kubelet', 'kubelet')).toContain('created (server dry run)');
+  // The kubelet's script lacks the guard on KillMode.
+  expect(await tryPod('kubelet', 'containerd')).toContain('the unit must be');
+  expect(await tryPod('runtime', 'kubelet')).toContain('the unit must be');
 });
