@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { APPROVER, SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
+import { WEEKDAYS } from '../../src/model/calendar.ts';
 import { MINUTE_MS } from '../../src/model/units.ts';
 import { testSlack } from '../support/bot.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
@@ -41,8 +42,8 @@ async function setUp() {
     ...chat,
     cluster,
     backend,
-    start: async (build: string) => {
-      const bot = await serveBuild(build, env);
+    start: async (build: string, more = {}) => {
+      const bot = await serveBuild(build, { ...env, ...more });
       onTestFinished(async () => {
         await bot.stop('SIGKILL');
       });
@@ -122,6 +123,39 @@ describe.each(RELEASES)('a rolling upgrade from %s', (release) => {
       const versions = slack.messages.flatMap((message) => [message, ...message.edits]);
       const tables = [...slack.files.values()].map(({ bytes }) => bytes.toString());
       expect([...versions.map(textOf), ...tables].join('\n')).not.toMatch(GARBLED);
+    },
+  );
+
+  test.skipIf(!isInHistory(release) || !STORE_KINDS.includes('redis'))(
+    "never takes an approved restart of containerd for the kubelet's",
+    { timeout: 5 * MINUTE_MS },
+    async () => {
+      const releasedBuild = await buildOf(release);
+      const { cluster, start, via } = await setUp();
+      const units = () =>
+        cluster.restarts.map(({ node, pod }) => [node, pod.spec!.containers[0]!.args![2]]);
+      const farDay = WEEKDAYS[(new Date().getUTCDay() + 3) % 7];
+
+      const first = await start(CURRENT_BUILD, {
+        RESTART_RUNTIME: 'true',
+        RESTART_WINDOWS: `${farDay} 09:00-10:00`,
+      });
+      const request = await via(first).ask('restart web-1 --runtime', /needs approval/);
+      await via(first).slack.click(request, APPROVE);
+      await expect.poll(() => textOf(request)).toMatch(/restart waiting/);
+      expect(await first.stop()).toBe(0);
+
+      // With no windows it would run all that it can see, as it does this request of its own.
+      const old = await start(releasedBuild);
+      const own = await via(old).ask('restart web-2', /needs approval/);
+      await via(old).slack.click(own, APPROVE);
+      await expect.poll(() => textOf(own)).toMatch(/kubelet restarted/);
+      expect(await old.stop()).toBe(0);
+      expect(units()).toEqual([['web-2', 'kubelet']]);
+
+      await start(CURRENT_BUILD, { RESTART_RUNTIME: 'true' });
+      await expect.poll(() => textOf(request)).toMatch(/containerd restarted/);
+      expect(units().slice(1)).toEqual([['web-1', 'containerd']]);
     },
   );
 });

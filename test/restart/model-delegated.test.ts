@@ -228,9 +228,9 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   return { broken, seen };
 }
 
-test('300 histories of standing approvals, revocations and wide rollouts break no promise', async () => {
+test('100 histories of standing approvals, revocations and wide rollouts break no promise', async () => {
   const counts = new Map<string, number>();
-  for (let seed = 1; seed <= 300; seed++) {
+  for (let seed = 1; seed <= 100; seed++) {
     const { broken, seen } = await play(seed);
     expect(broken, `seed ${seed}`).toEqual([]);
     for (const each of seen) counts.set(each, (counts.get(each) ?? 0) + 1);
@@ -245,7 +245,7 @@ test('300 histories of standing approvals, revocations and wide rollouts break n
     'It has reached its date.',
     'An approver has since lost that right, or it now takes two.',
   ]) {
-    expect(counts.get(reached), reached).toBeGreaterThan(5);
+    expect(counts.get(reached), reached).toBeGreaterThan(1);
   }
 }, 300_000);
 

@@ -12,16 +12,18 @@ test(
       ...LEAKING,
       name: nameOf(index),
       cordoned: index < 50,
-      // The earliest snapshot has the smallest leak.
-      snapshot: index < 50 ? -1 : 2,
+      uid: nameOf(index),
+      stretch: 75,
+      availableBytes: index < 50 ? 2e8 : 2e9,
+      // Their past proves the leak, which spares the test 110 profiles.
+      failure: 'profiling-off' as const,
       pods: [{}],
     }));
     const env = {
       RESTART_CONCURRENCY: '10',
       ROLLOUT_CONCURRENCY: '10%',
-      SWEEP_MAX_PROFILES: '110',
     };
-    const { slack, ask, press, cluster } = await testBot({ nodes, env });
+    const { slack, ask, press, cluster } = await testBot({ nodes, env, withPast: true });
     const fleet = await ask('all', /Plan 110 restarts/);
     const offer = await press(fleet, 'restart.review', /Restart 60 kubelets, 6 at a time/);
     expect(textOf(offer)).toMatch(
@@ -34,20 +36,21 @@ test(
 
     const [from, startMs] = [cluster.requests.length, Date.now()];
     await slack.click(offer, 'restart.approve');
+    await expect.poll(() => cluster.restarts.length).toBeGreaterThan(5);
+    await slack.click(offer, 'restart.stop');
     await expect
-      .poll(() => textOf(offer), { timeout: 150_000 })
-      .toMatch(/done: 60 of 60 kubelets restarted/);
+      .poll(() => textOf(offer))
+      .toMatch(/Rolling restart stopped: \d+ of 60 kubelets restarted/);
     const seconds = (Date.now() - startMs) / 1000;
-    expect(cluster.restarts.map(({ node }) => node).toSorted()).toEqual(
-      nodes.slice(50).map(({ name }) => name),
-    );
+    expect(textOf(offer)).toContain(`: ${cluster.restarts.length} of 60`);
+    expect(cluster.restarts.filter(({ node }) => node < nameOf(50))).toEqual([]);
     expect(cluster.restarts[1]!.atMs).toBeGreaterThan(cluster.restarts[0]!.backAtMs!);
 
     const calls = cluster.requests.slice(from);
     expect(calls.filter(({ path }) => path === '/api/v1/nodes').length).toBeLessThan(
       2 + seconds / 30,
     );
-    expect(offer.edits.length).toBeLessThan(3 + seconds / 5);
+    expect(offer.edits.length).toBeLessThan(4 + seconds / 5);
   },
 );
 

@@ -36,7 +36,13 @@ interface Agenda {
   reviewedAtMs: number;
   /** The most urgent first. */
   due: Outlook[];
-  readonly tried: Map<string, { readonly atMs: number; readonly problem: Problem | null }>;
+  readonly tried: Map<string, Try>;
+}
+
+interface Try {
+  readonly atMs: number;
+  readonly wasQueued: boolean;
+  readonly problem: Problem | null;
 }
 
 const RETRY_MS = 15 * MINUTE_MS;
@@ -48,6 +54,12 @@ const NO_EVIDENCE: Problem = {
   code: 'no-fresh-evidence',
   cause: 'The node itself does not prove that leak now: it did not answer, or gave no profile.',
   next: 'Check it.',
+};
+
+const DID_NOT_RUN: Problem = {
+  code: 'did-not-run',
+  cause: 'Its restart was queued, and did not run.',
+  next: '`/kubelet-check history` says why.',
 };
 
 const TOO_LATE: Problem = {
@@ -91,27 +103,43 @@ export class GrantKeeper {
     const isReviewed = Math.abs(nowMs - agenda.reviewedAtMs) >= reviewEveryMs;
     if (isReviewed) {
       // Set first, so that a cluster that does not answer is not asked at every run.
-      Object.assign(agenda, { reviewedAtMs: nowMs });
+      agenda.reviewedAtMs = nowMs;
       agenda.due = await this.#review(grant, ledger);
       const names = new Set(agenda.due.map(({ node }) => node));
       for (const node of agenda.tried.keys()) if (!names.has(node)) agenda.tried.delete(node);
     }
-    const isRested = ({ node }: Outlook): boolean =>
-      Math.abs(nowMs - (agenda.tried.get(node)?.atMs ?? -Infinity)) >= RETRY_MS;
-    const next = grantHoldup(ledger) ? [] : agenda.due.filter(isRested).slice(0, MAX_TRIES_PER_RUN);
-    let hasTried = false;
-    for (let room = roomOf(ledger, grant); room > 0 && next.length > 0 && !signal?.aborted;) {
-      const tryOne = async ({ node }: Outlook): Promise<boolean> => {
-        const result = await attempt(this.#restartIfDue(grant, node, ledger));
-        agenda.tried.set(node, { atMs: nowMs, problem: result.ok ? null : result.problem });
-        return result.ok && result.value;
-      };
-      const opened = await pMap(next.splice(0, room), tryOne, { concurrency: CHECKED_AT_ONCE });
-      room -= opened.filter(Boolean).length;
-      hasTried = true;
-    }
+    const hasTried = !grantHoldup(ledger) && (await this.#fill(grant, agenda, ledger, signal));
     const stuck = isReviewed || hasTried ? stuckOf(agenda, grant, ledger) : [];
     if (stuck.length > 0) await book.askForPerson(grant.id, stuck);
+  }
+
+  /** Tries the due nodes in turn until the grant has no more room. Returns whether it tried any. */
+  async #fill(
+    grant: Grant,
+    { due, tried }: Agenda,
+    ledger: Ledger,
+    signal?: AbortSignal,
+  ): Promise<boolean> {
+    const tryOne = async ({ node }: Outlook): Promise<boolean> => {
+      const result = await attempt(this.#restartIfDue(grant, node, ledger));
+      const wasQueued = result.ok && result.value;
+      const again = wasQueued && tried.get(node)?.wasQueued ? DID_NOT_RUN : null;
+      tried.set(node, {
+        atMs: ledger.nowMs,
+        wasQueued,
+        problem: result.ok ? again : result.problem,
+      });
+      return wasQueued;
+    };
+    const next = due
+      .filter(({ node }) => !isRecent(tried.get(node), ledger))
+      .slice(0, MAX_TRIES_PER_RUN);
+    const count = next.length;
+    for (let room = roomOf(ledger, grant); room > 0 && next.length > 0 && !signal?.aborted;) {
+      const queued = await pMap(next.splice(0, room), tryOne, { concurrency: CHECKED_AT_ONCE });
+      room -= queued.filter(Boolean).length;
+    }
+    return next.length < count;
   }
 
   /** Ends the grant if its ground is gone. Otherwise returns what the last verdicts say is due. */
@@ -134,11 +162,9 @@ export class GrantKeeper {
       await book.end(grant.id, 'The fix is verified on every node that it covered.', null);
     }
     const moment = momentOf(ledger);
-    const urgency = ({ evictionAtMs, isCritical }: Outlook): number =>
-      evictionAtMs ?? (isCritical ? ledger.nowMs : Infinity);
     return outlooks
       .filter((outlook) => isDueUnder(grant, outlook, moment) || outlook.isCritical)
-      .sort((a, b) => urgency(a) - urgency(b));
+      .sort((a, b) => troubleAtMs(a, ledger) - troubleAtMs(b, ledger));
   }
 
   /** Whether it queued a restart. Throws the reason where the node may need one and cannot have it. */
@@ -169,6 +195,14 @@ export class GrantKeeper {
   }
 }
 
+function isRecent(last: Try | undefined, { nowMs }: Ledger): boolean {
+  return !!last && Math.abs(nowMs - last.atMs) < RETRY_MS;
+}
+
+function troubleAtMs({ evictionAtMs, isCritical }: Outlook, { nowMs }: Ledger): number {
+  return evictionAtMs ?? (isCritical ? nowMs : Infinity);
+}
+
 /** A verdict can rest on other nodes, on a version or on an earlier look. That is not enough here. */
 function isFresh(snapshot: Snapshot, { component }: Grant, leak: Leak | null | undefined): boolean {
   if (!snapshot.reading || leak?.unproven) return false;
@@ -183,13 +217,14 @@ function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): LeftOut[
   const holdup = grantHoldup(ledger);
   const eachMs = typicalRestartMs(policy) / widthOf(policy, grant.nodes);
   return due.flatMap((outlook, turn) => {
-    const { node, evictionAtMs } = outlook;
+    const { node } = outlook;
     const last = tried.get(node);
     if (last?.problem?.code === 'hazard') return { node, problem: last.problem };
-    if (last && !last.problem) return [];
+    if (isRecent(last, ledger) && !last?.problem) return [];
     const problem = holdup?.code === 'outside-window' ? last?.problem : (holdup ?? last?.problem);
     if (problem && cannotWait(outlook, moment)) return { node, problem };
-    const isLate = opensAtMs + turn * eachMs > Math.max(evictionAtMs ?? Infinity, nowMs + RETRY_MS);
+    const isLate =
+      opensAtMs + turn * eachMs > Math.max(troubleAtMs(outlook, ledger), nowMs + RETRY_MS);
     return isLate ? { node, problem: TOO_LATE } : [];
   });
 }
