@@ -4,16 +4,33 @@
  *   npm run eval -- [FOLDER] [--quick] [--seed N]
  */
 import { parseArgs } from 'node:util';
-import { poissonAtLeast, quantile, sum } from '../../src/diagnosis/statistics.ts';
-import { formatCount, formatDuration, HOUR_MS, MIB } from '../../src/model/units.ts';
+import { formatDuration } from '../../src/model/units.ts';
+import { CURRENT } from './classifier.ts';
+import { firstRelease } from './first-release.ts';
+import { contextLeakMeasures, firstSweepMeasures } from './fleet-measures.ts';
+import type { Measure } from './measure.ts';
+import { type Trial, healthyMeasures, leakMeasures } from './node-measures.ts';
 import { recordedNoise } from './noise.ts';
 import { isRight, judgeRecordings, type SeriesResult } from './recorded.ts';
-import { judgeWeek, type WeekResult } from './synthetic.ts';
-import { syntheticWeek } from './synthetic-week.ts';
+import { isMet, ratioText, tableOf } from './table.ts';
 
 /** The thresholds were chosen on seeds below this one. */
 const FIRST_REPORTING_SEED = 1_000_000;
-const DEADLINE_MS = 48 * HOUR_MS;
+
+const SIZES = {
+  full: {
+    healthyNodes: 2000,
+    leakingNodes: 1000,
+    fleets: { leaking: 150, healthy: 2000 },
+    contextLeak: { nodes: 5000, sweeps: 48 },
+  },
+  quick: {
+    healthyNodes: 32,
+    leakingNodes: 100,
+    fleets: { leaking: 20, healthy: 100 },
+    contextLeak: { nodes: 500, sweeps: 36 },
+  },
+};
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -26,8 +43,7 @@ const firstSeed = Number(flags.seed);
 if (!Number.isSafeInteger(firstSeed)) throw new Error('--seed takes a whole number.');
 
 function ratio(part: number, whole: number): string {
-  const percent = whole === 0 ? 'n/a' : `${((100 * part) / whole).toFixed(2)}%`;
-  return `${percent} (${formatCount(part)} of ${formatCount(whole)})`;
+  return ratioText({ part, whole });
 }
 
 function reportRecordings(results: readonly SeriesResult[]): boolean {
@@ -52,52 +68,32 @@ function reportRecordings(results: readonly SeriesResult[]): boolean {
   return results.length > 0 && labelled.every(isRight);
 }
 
-function reportWeeks(leaking: readonly WeekResult[], healthy: readonly WeekResult[]): boolean {
-  const total = (
-    weeks: readonly WeekResult[],
-    key: Exclude<keyof WeekResult, 'leak' | 'detectedAfterMs'>,
-  ) => sum(weeks.map((week) => week[key]));
-  const alarms = (weeks: readonly WeekResult[], withinMs = Infinity) =>
-    weeks.filter(({ detectedAfterMs }) => detectedAfterMs !== null && detectedAfterMs <= withinMs)
-      .length;
-  const delays = leaking.flatMap(({ detectedAfterMs }) => detectedAfterMs ?? []);
-  const hours = (share: number): string => `${Math.round(quantile(delays, share) / HOUR_MS)} h`;
-  const slowest = leaking.filter(({ leak }) => leak && leak.rssBytesPerDay < 40 * MIB);
-  const urgent = healthy.filter(({ urgentHours }) => urgentHours > 0).length;
-  const lines = {
-    'precision, by week': ratio(alarms(leaking), alarms(leaking) + alarms(healthy)),
-    'recall, by week': ratio(alarms(leaking), leaking.length),
-    'leaks shown within 48 h': ratio(alarms(leaking, DEADLINE_MS), leaking.length),
-    '  of 20 to 40 MiB a day': ratio(alarms(slowest, DEADLINE_MS), slowest.length),
-    'time to detection': `median ${hours(0.5)}, 95th percentile ${hours(0.95)}`,
-    'later hours still leak': ratio(
-      total(leaking, 'leakHours'),
-      total(leaking, 'hoursSinceDetection'),
-    ),
-    'healthy weeks ever leak': ratio(alarms(healthy), healthy.length),
-    '  at high or critical': ratio(urgent, healthy.length),
-    'healthy hours suspect': ratio(total(healthy, 'suspectHours'), total(healthy, 'hours')),
-  };
-  for (const [name, value] of Object.entries(lines))
-    console.log(`  ${`${name}:`.padEnd(26)}${value}`);
-  // A few hundred weeks cannot measure 1 in 1,000: they can only show a rate that is clearly above it.
-  const allowed = healthy.length / 1000;
-  const isRare = flags.quick
-    ? poissonAtLeast(alarms(healthy), allowed) > 0.01
-    : alarms(healthy) < allowed;
-  return isRare && urgent === 0 && alarms(leaking, DEADLINE_MS) >= 0.95 * leaking.length;
-}
-
 const folder = positionals[0] ?? 'recordings';
 console.log(`Recordings in ${folder} (h healthy, s suspect, l leak, u unknown)`);
 const recordingsPass = reportRecordings(await judgeRecordings(folder));
 
-const [leakingWeeks, healthyWeeks] = flags.quick ? [200, 300] : [500, 20_000];
-console.log(`\nSynthetic weeks, seeds from ${firstSeed}, judged hourly from metrics alone`);
-const noise = await recordedNoise();
-const weeks = (length: number, leaks: boolean): WeekResult[] =>
-  Array.from({ length }, (_, at) => judgeWeek(syntheticWeek(firstSeed + at, leaks, noise)));
-const weeksPass = reportWeeks(weeks(leakingWeeks, true), weeks(healthyWeeks, false));
+const isQuick = flags.quick === true;
+const sizes = SIZES[isQuick ? 'quick' : 'full'];
+const release = isQuick ? null : await firstRelease();
+const trial: Trial = {
+  classifiers: release ? [CURRENT, release] : [CURRENT],
+  noise: await recordedNoise(),
+  seeds: (length) => Array.from({ length }, (_, at) => firstSeed + at),
+};
+console.log(`\nSynthetic kubelets, seeds from ${firstSeed}`);
+const names = trial.classifiers.map(({ name }) => name);
+const measures: Measure[] = [];
+for (const measure of [
+  () => healthyMeasures(trial, sizes.healthyNodes),
+  () => leakMeasures(trial, sizes.leakingNodes),
+  () => firstSweepMeasures(trial, sizes.fleets),
+  () => contextLeakMeasures(trial, sizes.contextLeak),
+]) {
+  const some = await measure();
+  console.log(`\n${tableOf(some, names, isQuick)}`);
+  measures.push(...some);
+}
 
-console.log(recordingsPass && weeksPass ? '\nEvery target is met.' : '\nA target is missed.');
-process.exitCode = recordingsPass && weeksPass ? 0 : 1;
+const passes = recordingsPass && measures.every((measure) => isMet(measure, isQuick));
+console.log(passes ? '\nEvery target is met.' : '\nA target is missed.');
+process.exitCode = passes ? 0 : 1;

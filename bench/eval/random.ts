@@ -1,5 +1,8 @@
 export interface Random {
   between(low: number, high: number): number;
+  /** Each doubling is as likely as the next. */
+  logBetween(low: number, high: number): number;
+  pick<T>(items: readonly T[]): T;
   /** From `low` to `high`, both included. */
   integer(low: number, high: number): number;
   chance(probability: number): boolean;
@@ -16,6 +19,8 @@ export function seededRandom(seed: number): Random {
   };
   return {
     between: (low, high) => low + next() * (high - low),
+    logBetween: (low, high) => low * (high / low) ** next(),
+    pick: <T>(items: readonly T[]) => items[Math.floor(next() * items.length)] as T,
     integer: (low, high) => low + Math.floor(next() * (high - low + 1)),
     chance: (probability) => next() < probability,
     normal: () => (next() + next() + next() - 1.5) * 2,

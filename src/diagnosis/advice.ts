@@ -9,6 +9,9 @@ export function findingAdvice(subject: Subject, finding: Finding, catalogue: Cat
   const { verdict, culprit = null } = finding;
   const known = knownLeakOf(finding, catalogue);
   const confirm = culprit && finding.ageMs !== undefined ? [] : howToConfirm(subject);
+  if (finding.symptom.kind === 'retained' && subject.spec.remedy === 'restart') {
+    return [{ kind: 'restart-frees', bytes: finding.symptom.bytes }, ...confirm];
+  }
   if (verdict === 'suspect') return [{ kind: 'watch' }, ...confirm];
   if (known) return [...knownLeakAdvice(known, subject.snapshot.version), ...confirm];
   const restart: Advice = {

@@ -4,6 +4,8 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { findingAdvice, versionAdvice } from './advice.ts';
 import { type Baseline, isBaselineOf } from './baseline.ts';
 import { type Catalogue, entriesFor } from './catalogue.ts';
+import { rssPaceOf, sharedFinding, withShared } from './cohort/shared-finding.ts';
+import type { SharedLeak } from './cohort/shared-leak.ts';
 import type { ComponentSpec } from './components/spec.ts';
 import {
   isOfProcess,
@@ -20,12 +22,13 @@ import { missingOf } from './missing.ts';
 import { blankDiagnosis, otherProgram, unmeasured } from './no-verdict.ts';
 import { bystanderAdvice, nodeMemoryEvidence } from './node-state.ts';
 import { type Neighbours, type Peers, neighboursOf, typicalRssBytes } from './peers.ts';
+import { findTrends } from './repeated-runs.ts';
 import { signalsOf } from './signals.ts';
 import { signatureFindings } from './signatures.ts';
 import { sizeFindings } from './size.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import { findingsEvidence, measuredEvidence, steadyEvidence } from './supporting-evidence.ts';
-import { findTrend } from './trend.ts';
+
 import { NOT_URGENT, urgencyOf } from './urgency.ts';
 
 export interface DiagnoseInput {
@@ -46,6 +49,7 @@ export interface DiagnoseInput {
 interface Context {
   readonly catalogue: Catalogue;
   readonly neighbours: Neighbours | null;
+  readonly sharedLeaks: readonly SharedLeak[];
   readonly baseline: Baseline | null;
   readonly earlier: ProfileVerdict | null;
   readonly othersBytesPerDay: number;
@@ -78,28 +82,31 @@ function contextOf(subject: Subject, input: DiagnoseInput): Context {
     catalogue: entriesFor(input.catalogue, spec),
     othersBytesPerDay: input.othersBytesPerDay ?? 0,
     neighbours: peers && load !== null ? neighboursOf(peers, snapshot.nodeName, load) : null,
+    sharedLeaks: peers?.leaks ?? [],
     baseline: baseline && isBaselineOf(baseline, subject) ? baseline : null,
     earlier: lastProfiled && isOfProcess(lastProfiled, subject) ? lastProfiled : null,
   };
 }
 
 function examine(subject: Subject, context: Context): Examination {
-  const { catalogue, neighbours, baseline, earlier } = context;
-  const trends = signalsOf(subject.spec).flatMap((signal) => findTrend(subject, signal) ?? []);
+  const { catalogue, neighbours, sharedLeaks, baseline, earlier } = context;
+  const trends = findTrends(subject, signalsOf(subject.spec));
   const growth = judgeGrowth(subject, trends, baseline, wasRiseCleared(subject, earlier));
   const standing = standingFinding(subject, earlier);
-  const [lead, ...others] = ranked(
-    [
-      ...signatureFindings(subject, catalogue),
-      // A leak that profiles proved says more than a trend. Their suspicion says less.
-      standing?.verdict === 'leak' ? standing : null,
-      growth.finding,
-      ...sizeFindings(subject, neighbours),
-      standing?.verdict === 'suspect' ? standing : null,
-    ].filter((finding) => finding !== null),
-  );
+  const own = [
+    ...signatureFindings(subject, catalogue),
+    // A leak that profiles proved says more than a trend. Their suspicion says less.
+    standing?.verdict === 'leak' ? standing : null,
+    growth.finding,
+    ...sizeFindings(subject, neighbours),
+    standing?.verdict === 'suspect' ? standing : null,
+  ].filter((finding) => finding !== null);
+  const shared = sharedFinding(subject, sharedLeaks, { earlier, findings: own });
+  const [lead, ...others] = ranked(withShared(own, shared));
+  if (!lead) return { findings: [], clearedRise: growth.isCleared };
+  const rssPace = rssPaceOf(trends, shared);
   return {
-    findings: lead ? [withLikelyCause(lead, subject, trends, catalogue), ...others] : [],
+    findings: [{ ...withLikelyCause(lead, subject, trends, catalogue), rssPace }, ...others],
     clearedRise: growth.isCleared,
   };
 }

@@ -1,6 +1,9 @@
 import { type Leak, type ProfileFinding, UNCLASSIFIED } from '../model/diagnosis.ts';
 import type { Evidence } from '../model/evidence.ts';
 import { type Catalogue, type KnownLeak, affectedRange } from './catalogue.ts';
+import type { LineFit } from './line-fit.ts';
+
+export type RssPace = Pick<LineFit, 'slope' | 'slowSlope' | 'fastSlope'>;
 
 /** What one of the classifier's tests found against a process. */
 export interface Finding extends ProfileFinding {
@@ -9,6 +12,8 @@ export interface Finding extends ProfileFinding {
   readonly mayBeHeap?: boolean;
   /** Set when it comes from earlier profiles: how long ago they were taken. */
   readonly ageMs?: number;
+  /** How fast RSS grows, where a test has found that out. */
+  readonly rssPace?: RssPace;
 }
 
 /** Puts the first finding that says `leak` in the lead. */
@@ -42,6 +47,6 @@ export function leakOf(finding: Finding, catalogue: Catalogue, version: string |
     upgradeTo: (known && affectedRange(known, version)?.fixed) ?? null,
     restartHelps,
     cure,
-    ...(symptom.kind === 'known-bug' && symptom.isLikely && { unproven: true }),
+    ...('isLikely' in symptom && symptom.isLikely && { unproven: true }),
   };
 }

@@ -6,9 +6,9 @@ import type { Finding } from './finding.ts';
 import { READ, isMemory } from './signals.ts';
 import { PROFILES, type Site, isProjectCode, mostTelling } from './sites.ts';
 import { largest } from './statistics.ts';
-import type { Subject } from './subject.ts';
+import { type Subject, watchLoad } from './subject.ts';
 import { TREND } from './thresholds.ts';
-import { type Trend, canShowTrend, floorRise } from './trend.ts';
+import { type Trend, floorRise } from './trend.ts';
 
 /** A site to blame. Its `amount` is what it gained since the baseline, or else all that it holds. */
 interface Blame extends Site {
@@ -42,7 +42,7 @@ export function judgeGrowth(
   const blamed = blame && trendOf(trends, blame.profile);
   const lead = blamed ?? trends.find(({ strength }) => strength >= TREND.leakStrength) ?? trends[0];
   if (!lead) {
-    const isSuspect = blame && isStillRising(subject, blame);
+    const isSuspect = blame && isStillRising(subject, blame) && !isForWatches(subject, blame);
     return { finding: isSuspect ? unconfirmed(subject, blame) : null, isCleared: false };
   }
 
@@ -149,9 +149,14 @@ function largeHolder(subject: Subject, profile: ProfileName, trend?: Trend): Sit
 
 /** A site that grew while the metrics have been level since is a step, not a leak. */
 function isStillRising({ run }: Subject, { profile, amount }: Blame): boolean {
-  if (!canShowTrend(run)) return true;
+  if (run.length < TREND.minReadings) return true;
   const rise = floorRise(run.slice(run.length / 2), READ[PROFILES[profile].signal]);
   return rise === null || rise >= amount / 10;
+}
+
+/** Watches that keep coming make a trend, and are judged as one. */
+function isForWatches(subject: Subject, { profile, amount }: Blame): boolean {
+  return amount <= (subject[profile]?.norms.perPod ?? 0) * watchLoad(subject);
 }
 
 function unconfirmed(subject: Subject, blame: Blame): Finding {
@@ -176,7 +181,10 @@ function blameEvidence(subject: Subject, { name, profile, amount, baseline }: Bl
     : { kind: 'site-size', ...held, total: subject[profile]?.total ?? amount, limit: null };
 }
 
-function trendEvidence({ run, now }: Subject, { signal, fit, fromMs, toMs }: Trend): Evidence {
+function trendEvidence({ run, now }: Subject, trend: Trend): Evidence {
+  const { signal, fit, fromMs, toMs, runs } = trend;
+  const perDay = fit.slope * DAY_MS;
+  if (runs) return { kind: 'repeated-trend', signal: signal.name, runs, perDay };
   const podsBefore = run.find(({ atMs }) => atMs >= fromMs)?.pods ?? null;
   return {
     kind: 'trend',
@@ -184,7 +192,7 @@ function trendEvidence({ run, now }: Subject, { signal, fit, fromMs, toMs }: Tre
     from: fit.start,
     to: READ[signal.name](now) ?? fit.start + fit.rise,
     spanMs: toMs - fromMs,
-    perDay: fit.slope * DAY_MS,
+    perDay,
     pods: podsBefore === null || now.pods === null ? null : { from: podsBefore, to: now.pods },
   };
 }

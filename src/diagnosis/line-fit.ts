@@ -1,4 +1,4 @@
-import { type Point, mannKendall, median, pairwiseSlopes, quantile, sum } from './statistics.ts';
+import { type Point, mannKendall, median, pairwiseSlopes, quartiles, sum } from './statistics.ts';
 import { TREND } from './thresholds.ts';
 
 export interface LoadedPoint extends Point {
@@ -25,6 +25,8 @@ export interface LineFit {
 
 const SEGMENTS = 12;
 const STEPS_IGNORED = 2;
+/** A jump of this many times the usual surprise is a step. A smaller one is part of the pace. */
+const CLEAR_STEP = 3;
 /** The costs of a pod that are tried, as shares of the signal's allowance. */
 const PER_POD_SHARES = [0, 0.1, 0.17, 0.25, 0.35, 0.5, 0.7, 1];
 
@@ -35,16 +37,17 @@ export function fitLine(points: readonly LoadedPoint[], maxPerPod: number): Line
   if (!first || !last || floors.length < TREND.minReadings) return null;
 
   const perPod = costPerPod(floors, maxPerPod);
-  const line = withoutSteps(withoutPods(floors, perPod));
-  const slopes = pairwiseSlopes(line);
-  const slope = median(slopes);
+  const levels = withoutPods(floors, perPod);
+  // Closing every large jump is the harder test of steadiness, but it would understate the pace.
+  const line = withoutSteps(levels, 0);
+  const [slowSlope, slope, fastSlope] = quartiles(pairwiseSlopes(withoutSteps(levels, CLEAR_STEP)));
   const spanMs = last.atMs - first.atMs;
   const { tau, z } = mannKendall(line);
   const loads = floors.map(({ atMs, load }) => ({ atMs, value: load }));
   return {
     slope,
-    slowSlope: quantile(slopes, 0.25),
-    fastSlope: quantile(slopes, 0.75),
+    slowSlope,
+    fastSlope,
     rise: slope * spanMs,
     start: Math.min(first.value, floors[1]?.value ?? Infinity),
     loadRise: median(pairwiseSlopes(loads)) * spanMs,
@@ -72,6 +75,7 @@ export function floorsOf(points: readonly LoadedPoint[], segments: number): Load
 
 /** The cost that leaves the smoothest series. */
 function costPerPod(floors: readonly LoadedPoint[], maxPerPod: number): number {
+  if (floors.every(({ load }) => load === floors[0]?.load)) return 0;
   const roughness = PER_POD_SHARES.map((share) =>
     sum(surprises(withoutPods(floors, share * maxPerPod)).map(Math.abs)),
   );
@@ -96,12 +100,15 @@ function surprises(points: readonly Point[]): number[] {
  * Closes the largest jumps, each of which may be one new DaemonSet or scraper. The way back up from
  * a dip, or a spike that the next point undoes, is no jump: closing it would tilt the line down.
  */
-function withoutSteps(points: readonly Point[]): Point[] {
+function withoutSteps(points: readonly Point[], timesUsual: number): Point[] {
   const all = surprises(points);
   const lasting = all.map((surprise, at) =>
     Math.max(0, surprise + Math.min(0, all[at - 1] ?? 0, all[at + 1] ?? 0)),
   );
-  const smallestStep = lasting.toSorted((a, b) => b - a)[STEPS_IGNORED - 1] ?? 0;
+  const smallestStep = Math.max(
+    lasting.toSorted((a, b) => b - a)[STEPS_IGNORED - 1] ?? 0,
+    timesUsual * median(all.map(Math.abs)),
+  );
   let closed = 0;
   return points.map(({ atMs, value }, at) => {
     const jump = lasting[at - 1] ?? 0;

@@ -1,5 +1,6 @@
 import type { Reading } from '../model/reading.ts';
 import type { SignalName } from '../model/symptom.ts';
+import type { SharedLeak } from './cohort/shared-leak.ts';
 import type { ComponentSpec, Signal } from './components/spec.ts';
 import { READ, ceilingOf, loadOf, signalsOf } from './signals.ts';
 import { median } from './statistics.ts';
@@ -7,6 +8,8 @@ import { median } from './statistics.ts';
 /** A cross-section of one component in a cluster, from the emptiest to the fullest. Plain JSON. */
 export interface Peers {
   readonly sample: readonly Peer[];
+  /** The leaks that the cluster shows as a whole. */
+  readonly leaks?: readonly SharedLeak[];
 }
 
 interface Peer {

@@ -1,14 +1,26 @@
 /** Interpolates between the two nearest ranks; NaN of nothing. */
 export function quantile(values: readonly number[], share: number): number {
+  return quantileOfSorted(ascending(values), share);
+}
+
+export function quartiles(values: readonly number[]): [number, number, number] {
   const sorted = ascending(values);
+  const at = (share: number): number => quantileOfSorted(sorted, share);
+  return [at(0.25), at(0.5), at(0.75)];
+}
+
+function quantileOfSorted(sorted: ArrayLike<number>, share: number): number {
   const rank = (sorted.length - 1) * share;
   const below = sorted[Math.floor(rank)] ?? Number.NaN;
   return below + ((sorted[Math.ceil(rank)] ?? below) - below) * (rank % 1);
 }
 
 /** On the dozen values of a trend, insertion is several times faster than the built-in sorts. */
-function ascending(values: readonly number[]): number[] {
-  const sorted = [...values];
+const FEW = 24;
+
+function ascending(values: readonly number[]): ArrayLike<number> {
+  if (values.length > FEW) return new Float64Array(values).sort();
+  const sorted = values.slice();
   for (let end = 1; end < sorted.length; end++) {
     const value = sorted[end] ?? 0;
     let at = end;

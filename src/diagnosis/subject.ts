@@ -15,6 +15,8 @@ export interface Subject {
   readonly now: Observation;
   /** This process's readings, oldest first, ending with `now`. */
   readonly run: readonly Observation[];
+  /** Those of the processes before it too. */
+  readonly history: readonly Observation[];
   readonly load: number | null;
   readonly uptimeMs: number | null;
   /** The distribution whose one process holds this component along with others. */
@@ -40,6 +42,7 @@ export function subjectOf(
     goroutine,
     now,
     run: currentRun(comparable, now, spec.warmUpMs),
+    history: comparable,
     load: loadOf(spec, now),
     uptimeMs: uptimeMs > 0 ? uptimeMs : null,
     sharedWith: spec.sharedProcessOn[platform] ?? null,
@@ -52,9 +55,6 @@ function observeProfiles(
   heap: Holdings | null,
   goroutine: Holdings | null,
 ): Observation {
-  const workers = goroutine?.stacks.filter(
-    ({ stack }) => podWorker !== null && stack.some((name) => name.endsWith(podWorker)),
-  );
   return {
     atMs: snapshot.observedAtMs ?? 0,
     processStartMs: null,
@@ -63,8 +63,20 @@ function observeProfiles(
     stackBytes: null,
     goroutines: goroutine?.total ?? null,
     openFds: null,
-    pods: amountOf(workers ?? []) || snapshot.memory?.pods.length || null,
+    pods: goroutinesIn(goroutine, podWorker) || snapshot.memory?.pods.length || null,
     containers: null,
     podSyncs: null,
   };
+}
+
+/** The watches that a goroutine profile shows, in pods. No metric counts them. */
+export function watchLoad({ spec: { load }, goroutine }: Subject): number {
+  return load.watch ? load.watch.pods * goroutinesIn(goroutine, load.watch.worker) : 0;
+}
+
+function goroutinesIn(profile: Holdings | null, worker: string | null): number {
+  if (!profile || worker === null) return 0;
+  return amountOf(
+    profile.stacks.filter(({ stack }) => stack.some((name) => name.endsWith(worker))),
+  );
 }

@@ -59,16 +59,109 @@ export const TREND = {
   longSpanMs: 36 * HOUR_MS,
   /** In between, the upswing of a cycle looks like a leak, so the short bar is multiplied by this. */
   upswingFactor: 2.5,
-  /** No daily cycle and two steps of 30% add up to this strength. */
-  beyondSeasonsStrength: 6,
-  /** The F statistic that a slope must reach. The textbook's is far lower, but readings correlate. */
-  minFStatistic: 32,
   /** Without pod counts, growth proves a leak only beyond what this many new pods could cost. */
   unseenPods: 60,
   /** Kendall's tau. A sine wave stays under 0.6 over a period or more, whatever its phase. */
   minTau: 0.7,
   /** The Mann-Kendall test's z. */
   minZ: 2.5,
+} as const;
+
+/** What a rise must show, beyond its size, to be taken for a leak. `explanations.ts` has the unit. */
+export const EXPLANATION = {
+  /** A step counts if it cuts the logarithm of the squared error by this much. */
+  stepCost: 0.5,
+  /**
+   * The lead that a line needs over steps and a daily cycle, in windows of hours and of days. The
+   * textbook's figures are far lower, but readings correlate.
+   */
+  overSteps: { hours: 14, days: 37 },
+  /** Over days, no cycle and two steps of 30% add up to this, and a cache would show its curve. */
+  plainStrength: 6,
+  /**
+   * The lead that a line needs over a cache. Over hours, waiting costs little and caches are common.
+   * Over days, a slow leak is too faint to show how straight it is: it needs one for each bar.
+   */
+  overCache: { hours: 24, days: 5, runs: 8 },
+  /** So fast a rise cannot wait, and no cache shows its curve in so short a time. */
+  urgentSpanMs: 2 * HOUR_MS,
+  /** A heap of any size can swing by this share within hours, so no bar is lower than that there. */
+  swingShare: 0.3,
+  /** With this lead, a cache is taken for the explanation. */
+  cacheLead: 12,
+  /** No cache is as large as this many times the amount of the signal's short bar. */
+  largestCacheBars: 32,
+  /** A rise counts only beyond this multiple of what a cache or an earlier fall accounts for. */
+  margin: 2.2,
+  /** A fall of less than this share of the bar is noise. */
+  leastFallBars: 0.6,
+  /** A level counts as held after a quarter of the window, or after this long. */
+  heldMs: 18 * HOUR_MS,
+  /** Beyond this span, the bar grows with the root of the span, and the leads with the span... */
+  stricterFromMs: 2 * DAY_MS,
+  /** ...up to this multiple. */
+  mostStretch: 2,
+  /** Over days a fit tells pods from time, so new pods get only this share of their allowance. */
+  podShareOverDays: 0.6,
+  /** Over hours, the fit may charge a pod up to this multiple of its allowance. */
+  dearestPod: 2,
+} as const;
+
+export const REPEATED_RUNS = {
+  /** The present process, and two before it. */
+  least: 3,
+  /** Older runs have too few readings left. */
+  most: 7,
+  /** The present process must have lived this share of a usual run, and grow at this share of its pace. */
+  shareOfRun: 1 / 3,
+  shareOfPace: 0.5,
+  /** So must this share of the earlier ones. A step can hide the pace in any one of them. */
+  shareAlike: 0.7,
+} as const;
+
+/** When processes of different ages, seen once, show a leak. */
+export const AGE_FIT = {
+  leastNodes: 10,
+  /** A younger process may still be warming up. */
+  leastAgeMs: HOUR_MS / 2,
+  /** The Mann-Kendall z of size against age, among like nodes. */
+  minZ: 3.7,
+  /** A slower pace than the amount of the long bar in this time is no leak. */
+  slowestMs: 2 * DAY_MS,
+  /** Neighbours are apart by between these shares of the range of ages. */
+  neighbours: { nearest: 1 / 12, furthest: 1 / 3 },
+  /** Between neighbours, young or old, the pace must be at least this share of the whole's. */
+  shareOfPace: 0.6,
+  /** The oldest must have gained this many short bars on the youngest. */
+  leastBars: 1.5,
+  /** Few caches or pools make a difference of this many. */
+  plainBars: 12,
+  /** A faint gain must prove that it keeps its pace. A plain one gets the benefit of the doubt. */
+  steadiness: { faint: 1, plain: -1.5 },
+  /** The growth follows pod syncs if that leaves at most this share of the scatter that age does. */
+  syncsScatter: 0.7,
+} as const;
+
+/** When a node is taken to have the leak that others have. */
+export const SPREAD = {
+  /** How many nodes' profiles must have proved a cause. */
+  leastProofs: 3,
+  /** A node's excess is like the others' if it is within this factor of what its age predicts. */
+  alikeFactor: 3,
+  /** Where a leak is widespread, a clear excess of even this share of the prediction counts. */
+  slowestShare: 0.1,
+  /** A leak is widespread if this share of the nodes that are old enough to show it do. */
+  widespreadShare: 0.85,
+  /** A version is free of it if at most this share of them do. */
+  freeShare: 0.1,
+  /** Either takes this many such nodes. */
+  leastOldEnough: 3,
+  /** An excess of this many short bars is more than like nodes differ by. */
+  clearBars: 2,
+  /** A pace that rests on one reading may be off by this factor. */
+  rssSpread: 1.4,
+  /** A healthy process is at between these shares of its ceiling. The recorded ones are at 0.2 to 0.3. */
+  usualShare: { least: 0.15, most: 0.6 },
 } as const;
 
 export const SIGNATURE = {
@@ -99,6 +192,13 @@ export const SIZE = {
   steadyFactor: 1.3,
   /** For a process whose start is not known. */
   assumedAgeMs: 10 * DAY_MS,
+  /**
+   * A step starts below `fromShare` of the present size and makes `shareOfGain` of the gain since.
+   * What follows it is less than `laterShare` of the step.
+   */
+  step: { fromShare: 0.6, shareOfGain: 0.7, laterShare: 0.1 },
+  /** A gain of this multiple of an empty process's ceiling is worth a restart, though it has stopped. */
+  retainedFactor: 2,
 } as const;
 
 /**

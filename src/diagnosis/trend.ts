@@ -1,11 +1,12 @@
 import type { Observation } from '../model/reading.ts';
 import { DAY_MS, HOUR_MS } from '../model/units.ts';
 import type { Signal } from './components/spec.ts';
-import { type LineFit, type LoadedPoint, fitLine, floorsOf } from './line-fit.ts';
-import { seasonalFTest } from './seasonal-f-test.ts';
-import { READ, ceilingOf, loadOf } from './signals.ts';
+import type { Explanations } from './explanations.ts';
+import type { LineFit, LoadedPoint } from './line-fit.ts';
+import { READ, loadOf } from './signals.ts';
 import type { Subject } from './subject.ts';
 import { TREND } from './thresholds.ts';
+import { type Series, barOf, judgeWindow } from './window.ts';
 
 /** Steady growth of one signal that pods do not explain. */
 export interface Trend {
@@ -15,6 +16,8 @@ export interface Trend {
   readonly fit: LineFit;
   /** The unexplained rise as a multiple of the signal's bar: at least `TREND.suspectStrength`. */
   readonly strength: number;
+  /** Set where it takes this many processes in a row to show it. The times are the present one's. */
+  readonly runs?: number;
 }
 
 /** A leak can begin late in a process's life, so its recent past is judged apart, too. */
@@ -26,97 +29,39 @@ const WINDOWS_MS = [
 
 /** The strongest trend of one process's readings, if any. */
 export function findTrend(subject: Subject, signal: Signal): Trend | null {
-  const { points, hasLoad } = seriesOf(subject, signal);
-  const last = points.at(-1);
-  if (!last) return null;
+  return trendIn(seriesOf(subject, signal), signal);
+}
+
+export function trendIn({ points, hasLoad }: Series, signal: Signal): Trend | null {
   let strongest: Trend | null = null;
+  let cache: Explanations | undefined;
+  for (const start of risingWindows(points, signal)) {
+    const rise = judgeWindow({ points, hasLoad, start, signal, cache });
+    if (rise?.kind === 'levelling-off') cache = rise.cache;
+    if (rise?.kind !== 'steady' || rise.strength <= (strongest?.strength ?? 0)) continue;
+    const [fromMs, toMs] = [points[start]?.atMs ?? 0, points.at(-1)?.atMs ?? 0];
+    strongest = { signal, fromMs, toMs, fit: rise.fit, strength: rise.strength };
+  }
+  return strongest;
+}
+
+/** Where the windows that end well above their lowest point start. The longest comes first. */
+function risingWindows(points: readonly LoadedPoint[], signal: Signal): number[] {
+  const last = points.at(-1);
+  if (!last) return [];
+  const starts: number[] = [];
   let [window, lowest] = [0, last.value];
   for (let start = points.length - 1; start >= 0; start--) {
     const { atMs, value } = points[start] ?? last;
     const spanMs = last.atMs - atMs;
     lowest = Math.min(lowest, value);
     if (start > 0 && spanMs < (WINDOWS_MS[window] ?? Infinity)) continue;
-    window = WINDOWS_MS.findIndex((windowMs) => windowMs > spanMs);
+    while ((WINDOWS_MS[window] ?? Infinity) <= spanMs) window++;
     const leastBar = barOf(signal, spanMs, Math.min(lowest, signal.base));
-    if (last.value - lowest < (TREND.suspectStrength * leastBar) / 2) continue;
-    const trend = judgeWindow(points.slice(start), signal, hasLoad);
-    if (trend && trend.strength >= (strongest?.strength ?? 0)) strongest = trend;
+    const isRising = last.value - lowest >= (TREND.suspectStrength * leastBar) / 2;
+    if (isRising && spanMs >= TREND.minSpanMs) starts.push(start);
   }
-  return strongest;
-}
-
-function judgeWindow(
-  points: readonly LoadedPoint[],
-  signal: Signal,
-  hasLoad: boolean,
-): Trend | null {
-  const [first, last] = [points[0], points.at(-1)];
-  if (!first || !last || !canShowTrend(points)) return null;
-  const spanMs = last.atMs - first.atMs;
-  // What a process has leaked already must not raise the bar for it.
-  const ceiling = ceilingOf(signal, hasLoad ? first.load : null);
-
-  const quarters = floorsOf(points, 4);
-  const level = Math.min(quarters[0]?.value ?? 0, ceiling);
-  const bar = barOf(signal, spanMs, level);
-  if (!mayBeRising(quarters, signal, TREND.suspectStrength * bar)) return null;
-  const fit = fitLine(points, signal.perPod);
-  if (!fit?.steady || !fit.ongoing) return null;
-
-  const multiple = beyondPods(fit, signal, bar, hasLoad ? first.load : null);
-  if (multiple < TREND.suspectStrength) return null;
-  const strength = spanMs < TREND.longSpanMs ? multiple : discountSeasons(multiple, points);
-  return strength < TREND.suspectStrength
-    ? null
-    : { signal, fromMs: first.atMs, toMs: last.atMs, fit, strength };
-}
-
-/** The rise that new pods do not explain, in multiples of the bar. */
-function beyondPods(
-  fit: LineFit,
-  { perPod }: Signal,
-  bar: number,
-  firstLoad: number | null,
-): number {
-  const rise = fit.rise + fit.perPod * fit.loadRise;
-  const newPods = Math.max(0, fit.loadRise);
-  if (rise - perPod * newPods < TREND.suspectStrength * bar) return 0;
-  // A node that filled up at an even pace looks just like a leak, so proof takes twice the allowance.
-  const allowedPods =
-    firstLoad === null ? TREND.unseenPods : newPods * (newPods > firstLoad ? 2 : 1);
-  return Math.max(TREND.suspectStrength, (rise - perPod * allowedPods) / bar);
-}
-
-function barOf({ shortBar, longBar }: Signal, spanMs: number, level: number): number {
-  const { amount, share } = spanMs < TREND.longSpanMs ? shortBar : longBar;
-  const caution = spanMs > TREND.shortSpanMs && spanMs < TREND.longSpanMs ? TREND.upswingFactor : 1;
-  return caution * Math.max(amount, share * level);
-}
-
-/** Most processes are flat, and a sweep judges thousands: this spares them the fit. */
-function mayBeRising(quarters: readonly LoadedPoint[], { perPod }: Signal, least: number): boolean {
-  let [earlier] = quarters;
-  let gain = 0;
-  for (const later of quarters) {
-    if (!earlier) break;
-    const step = later.value - earlier.value;
-    if (step + perPod * Math.max(0, earlier.load - later.load) < -least / 2) return false;
-    gain += step;
-    earlier = later;
-  }
-  const newPods = (quarters.at(-1)?.load ?? 0) - (quarters[0]?.load ?? 0);
-  return gain - perPod * Math.max(0, newPods) >= least / 2;
-}
-
-/** Discounts a rise over days by how well a daily cycle and two steps would explain it. */
-function discountSeasons(multiple: number, points: readonly LoadedPoint[]): number {
-  if (multiple >= TREND.beyondSeasonsStrength) return multiple;
-  const evidence = seasonalFTest(points);
-  if (evidence === null) return multiple / TREND.upswingFactor;
-  if (evidence >= TREND.minFStatistic) return multiple;
-  return evidence >= TREND.minFStatistic / 2
-    ? TREND.suspectStrength
-    : multiple / TREND.beyondSeasonsStrength;
+  return starts.reverse();
 }
 
 export function canShowTrend(points: readonly { readonly atMs: number }[]): boolean {
@@ -128,7 +73,7 @@ export function spanMsOf(points: readonly { readonly atMs: number }[]): number {
 }
 
 export function seriesOf(
-  { spec, run }: Subject,
+  { spec, run }: Pick<Subject, 'spec' | 'run'>,
   signal: Signal,
 ): { points: LoadedPoint[]; hasLoad: boolean } {
   // Containers count only if every reading has them: a gap in that metric would look like less load.

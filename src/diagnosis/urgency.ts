@@ -4,7 +4,7 @@ import type { KubeletConfig } from '../model/kubelet-config.ts';
 import type { NodeMemoryState } from '../model/node-memory.ts';
 import { parseQuantity } from '../model/quantity.ts';
 import { DAY_MS } from '../model/units.ts';
-import type { Finding } from './finding.ts';
+import type { Finding, RssPace } from './finding.ts';
 import { type LineFit, fitLine } from './line-fit.ts';
 import type { Subject } from './subject.ts';
 import { FORECAST, SEVERITY } from './thresholds.ts';
@@ -25,7 +25,7 @@ export function urgencyOf(
   node: NodeMemoryState,
   othersBytesPerDay: number,
 ): Urgency {
-  const fit = rssFit(subject, finding.sinceMs ?? -Infinity);
+  const fit = finding.rssPace ?? rssFit(subject, finding.sinceMs ?? -Infinity);
   const outlook =
     fit && finding.verdict === 'leak' ? outlookOf(subject, fit, node, othersBytesPerDay) : null;
   const growth = fit
@@ -62,7 +62,7 @@ interface Outlook {
 
 function outlookOf(
   { snapshot, now }: Subject,
-  fit: LineFit,
+  fit: RssPace,
   node: NodeMemoryState,
   othersBytesPerDay: number,
 ): Outlook | null {

@@ -53,7 +53,10 @@ export function chooseToSurvey<T extends Surveyable>(
       ...due.filter(({ vitals }) => (vitals.reading.exitedContainers ?? 0) > 0),
     ].slice(0, Math.max(MIN_POD_LISTS, candidates.length / NODES_PER_POD_LIST)),
   );
-  const chosen = new Set([...urgent, ...withPods, ...(isRoutine ? [...moved, ...due] : [])]);
+  // A leak's severity depends on the room that its node has left.
+  const leaking = due.filter(({ tracked }) => tracked.status.leak);
+  const routine = isRoutine ? [...moved, ...due] : leaking;
+  const chosen = new Set([...urgent, ...withPods, ...routine]);
   return new Map(
     [...chosen].slice(0, MAX_SURVEYS).map((each) => [each, { withPods: withPods.has(each) }]),
   );

@@ -82,19 +82,33 @@ export interface ProfilePolicy {
 export function chooseToProfile<
   T extends { readonly tracked: TrackedNode; readonly vitals: Vitals },
 >(candidates: readonly T[], policy: ProfilePolicy): T[] {
-  const profiledAtMs = ({ tracked }: T): number => tracked.profiled?.reading.atMs ?? 0;
-  const rssBytes = ({ tracked }: T): number => tracked.status.rssBytes ?? 0;
-  return candidates
-    .map((candidate) => ({ candidate, need: needOf(candidate.tracked, candidate.vitals, policy) }))
+  const due = candidates
+    .map((candidate) => {
+      const need = needOf(candidate.tracked, candidate.vitals, policy);
+      return { candidate, need, rank: rankOf(candidate.tracked, need) };
+    })
     .filter(({ need }) => need !== null)
-    .sort(
-      (a, b) =>
-        NEEDS.indexOf(a.need) - NEEDS.indexOf(b.need) ||
-        profiledAtMs(a.candidate) - profiledAtMs(b.candidate) ||
-        rssBytes(b.candidate) - rssBytes(a.candidate),
-    )
-    .slice(0, policy.max)
-    .map(({ candidate }) => candidate);
+    .sort((a, b) => a.rank.map((key, at) => key - (b.rank[at] ?? 0)).find(Boolean) ?? 0);
+  // Some verdicts take a second profile, and a fleet that leaks throughout would never get to it.
+  const kept = due
+    .filter(({ need }) => need === 'fix' || need === 'follow-up')
+    .slice(0, Math.floor(policy.max * KEPT_FOR_FOLLOW_UPS));
+  const chosen = new Set([...new Set([...kept, ...due])].slice(0, policy.max));
+  return due.filter((each) => chosen.has(each)).map(({ candidate }) => candidate);
+}
+
+const KEPT_FOR_FOLLOW_UPS = 1 / 3;
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+/** The lower, the sooner. Each figure counts only where those before it are equal. */
+function rankOf({ status, profiled }: TrackedNode, need: Need): number[] {
+  return [
+    NEEDS.indexOf(need),
+    need === 'unexplained' ? (status.evictionAtMs ?? NEVER) : 0,
+    Number(!!status.leak?.site && !status.leak.unproven),
+    profiled?.reading.atMs ?? 0,
+    -(status.rssBytes ?? 0),
+  ];
 }
 
 /**

@@ -11,6 +11,8 @@ export type Advice =
   | Step
   /** For a leak that is not in the catalogue. */
   | { readonly kind: 'restart'; readonly culprit: Culprit | null; readonly restartHelps: boolean }
+  /** For memory that is held, but no longer grows. */
+  | { readonly kind: 'restart-frees'; readonly bytes: number }
   | { readonly kind: 'watch' | 'keep-evidence' | 'capture' | 'capture-snapshot' }
   | { readonly kind: 'enable-profiling' | 'problem'; readonly problem: Problem }
   | { readonly kind: 'caveat'; readonly text: string }

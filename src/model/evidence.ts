@@ -8,7 +8,12 @@ import type { Culprit, KnownBug, SignalName, Symptom } from './symptom.ts';
  * Why a verdict is what it is, as figures. `present/words/` turns each into a sentence. An `amount`
  * is in bytes for a heap profile, and in goroutines for a goroutine profile.
  */
-export type Evidence = ProfileEvidence | MetricsEvidence | ContextEvidence | StoredNote;
+export type Evidence =
+  | ProfileEvidence
+  | MetricsEvidence
+  | GrowthEvidence
+  | ContextEvidence
+  | StoredNote;
 
 /** What one function holds, out of a profile's `total`. */
 interface Share extends Culprit {
@@ -50,16 +55,51 @@ export type ProfileEvidence =
       readonly waitMs: number | null;
     };
 
-export type MetricsEvidence =
+/** How a process grew, and how others of its kind did. */
+export type GrowthEvidence =
   | {
       readonly kind: 'trend';
       readonly signal: SignalName;
       readonly from: number;
       readonly to: number;
       readonly spanMs: number;
+      /** The steady part alone, without what pods and steps added. */
       readonly perDay: number;
       readonly pods: { readonly from: number; readonly to: number } | null;
     }
+  | {
+      readonly kind: 'repeated-trend';
+      readonly signal: SignalName;
+      readonly runs: number;
+      readonly perDay: number;
+    }
+  | {
+      readonly kind: 'retained';
+      readonly from: number;
+      readonly to: number;
+      readonly levelForMs: number;
+    }
+  | ({ readonly kind: 'proved-elsewhere'; readonly nodes: number } & Culprit)
+  | {
+      readonly kind: 'grows-with-age';
+      readonly signal: SignalName;
+      readonly version: string | null;
+      readonly nodes: number;
+      readonly perDay: number;
+      readonly freeVersions: readonly string[];
+      /** Whether other pools of that version do not. */
+      readonly isOnePool: boolean;
+    }
+  | {
+      readonly kind: 'excess';
+      readonly signal: SignalName;
+      readonly amount: number;
+      readonly ageMs: number;
+      /** Null where the leak does not follow them. */
+      readonly syncs: number | null;
+    };
+
+export type MetricsEvidence =
   | {
       readonly kind: 'no-trend';
       readonly readings: number;

@@ -29,9 +29,13 @@ export type Symptom =
       readonly site: string | null;
       readonly isOutsideGo: boolean;
       readonly hadHeapProfile: boolean;
+      /** The site is the one that other nodes' profiles blame. */
+      readonly isLikely?: boolean;
     }
   | ({ readonly kind: 'site-growth' | 'site-size'; readonly amount: number } & Culprit)
   | { readonly kind: 'size'; readonly signal: SignalName; readonly value: number }
+  /** RSS rose by this much, and has stopped. */
+  | { readonly kind: 'retained'; readonly bytes: number }
   | StoredSummary;
 
 /** What a verdict comes down to. */

@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from 'vitest';
+import { CURRENT } from '../../bench/eval/classifier.ts';
 import { recordedNoise } from '../../bench/eval/noise.ts';
 import { type SeriesResult, isRight, judgeRecordings } from '../../bench/eval/recorded.ts';
-import { judgeWeek } from '../../bench/eval/synthetic.ts';
-import { syntheticWeek } from '../../bench/eval/synthetic-week.ts';
+import { healthyLife, judgeLife, leakingLife } from '../../bench/eval/synthetic.ts';
 import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
 import { recording } from '../profile/build.ts';
 import { analyzed } from './cases.ts';
@@ -29,12 +29,14 @@ test('the context leak is found with an empty catalogue too', async () => {
   expect((await analyzed(metricsOnly)).verdict).toBe('leak');
 });
 
-test('a few synthetic weeks come out right', async () => {
+test('a few synthetic kubelets come out right', async () => {
   const noise = await recordedNoise();
-  const alarms = (leaks: boolean) =>
-    Array.from({ length: 3 }, (_, seed) => judgeWeek(syntheticWeek(seed, leaks, noise))).filter(
-      ({ detectedAfterMs }) => detectedAfterMs !== null,
+  const alarms = (lifeOf) =>
+    [1, 2, 4].map((seed) =>
+      judgeLife(lifeOf(seed), noise, [CURRENT])[0].some(
+        ({ verdict, isFirstRise }) => verdict === 'leak' && !isFirstRise,
+      ),
     );
-  expect(alarms(true)).toHaveLength(3);
-  expect(alarms(false)).toEqual([]);
+  expect(alarms(leakingLife)).toEqual([true, true, true]);
+  expect(alarms(healthyLife)).toEqual([false, false, false]);
 });

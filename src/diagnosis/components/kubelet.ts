@@ -39,7 +39,12 @@ export const KUBELET_SPEC: ComponentSpec = {
     heap: { base: 32 * MIB, perPod: MIB, minGrowth: 8 * MIB },
     goroutine: { base: 300, perPod: 12, minGrowth: 100 },
   },
-  load: { extraContainer: 0.5, podWorker: '(*podWorkers).podWorkerLoop' },
+  load: {
+    extraContainer: 0.5,
+    podWorker: '(*podWorkers).podWorkerLoop',
+    // A mounted ConfigMap or Secret costs 5 goroutines and 90 KiB of RSS.
+    watch: { worker: '(*objectCacheItem).startReflector', pods: 0.25 },
+  },
   code: {
     projectName: 'Kubernetes',
     project: /^k8s\.io\//,

@@ -60,6 +60,8 @@ export interface LoadSpec {
   readonly extraContainer: number;
   /** The end of the name of a function that one goroutine runs for each pod. */
   readonly podWorker: string | null;
+  /** The same for each object that it watches for its pods, and how much of a pod that counts as. */
+  readonly watch?: { readonly worker: string; readonly pods: number };
 }
 
 /** Patterns for the full names of Go functions. */

@@ -1,5 +1,6 @@
 import type { Advice, NodeAdvice, Step } from '../../model/advice.ts';
 import type { Note } from '../../model/evidence.ts';
+import { formatBytes } from '../../model/units.ts';
 import { HOST_USER, type MemoryUser } from '../../model/node-memory.ts';
 import type { Topic } from './evidence.ts';
 import { problemAdvice } from './node-problems.ts';
@@ -48,6 +49,8 @@ function textOf(advice: Advice, about: Topic): string {
       return `${stepText(advice.step, about)} ${restartEffect(advice.restartHelps, noun)}`;
     case 'restart':
       return unclassifiedText(advice, noun);
+    case 'restart-frees':
+      return `Restarting the ${noun} should free about ${formatBytes(advice.bytes)}. That can wait, unless the node needs the memory.`;
     case 'watch':
       return 'Do not restart on this alone: check again in an hour, when growth would show.';
     case 'keep-evidence':

@@ -9,8 +9,8 @@ import type {
 import type { NodeMemoryState } from '../../model/node-memory.ts';
 import type { Observation } from '../../model/reading.ts';
 import { formatBytes, formatDuration, formatPercent, plural } from '../../model/units.ts';
+import { growthNote } from './growth-evidence.ts';
 import {
-  SIGNAL_LABELS,
   amountText,
   bugName,
   capitalised,
@@ -40,6 +40,12 @@ export function evidenceNote(evidence: Evidence, about: Topic): Note {
       return { code, text: profileText(evidence, about) };
     }
     case 'trend':
+    case 'repeated-trend':
+    case 'retained':
+    case 'proved-elsewhere':
+    case 'grows-with-age':
+    case 'excess':
+      return growthNote(evidence, about.component.noun);
     case 'no-trend':
     case 'grew-with-pods':
     case 'rss-outside-go':
@@ -101,21 +107,12 @@ function holds({ site, profile, amount, total }: Extract<Evidence, { total: numb
 }
 
 function metricsCode(evidence: MetricsEvidence): string {
-  if (evidence.kind === 'trend') return `${evidence.signal}-trend`;
   if (evidence.kind !== 'size') return evidence.kind;
   return `${evidence.signal}-${evidence.limitFrom === 'peers' ? 'peers' : 'size'}`;
 }
 
 function metricsText(evidence: MetricsEvidence, { component: { noun }, version }: Topic): string {
   switch (evidence.kind) {
-    case 'trend': {
-      const { signal, from, to, spanMs, perDay, pods } = evidence;
-      const before = pods?.from === pods?.to ? '' : `${pods?.from} then `;
-      return (
-        `${capitalised(SIGNAL_LABELS[signal])} rose steadily from ${levelText(signal, from)} to ${levelText(signal, to)} ` +
-        `in ${formatDuration(spanMs)}${pods ? `, with ${before}${plural(pods.to, 'pod')}` : ''}: ${levelText(signal, perDay)} a day.`
-      );
-    }
     case 'no-trend': {
       const { readings, spanMs, pods } = evidence;
       const load = pods ? ` beyond what ${pods.fewest} to ${pods.most} pods explain` : '';

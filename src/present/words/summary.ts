@@ -1,5 +1,6 @@
 import type { Leak, Verdict } from '../../model/diagnosis.ts';
 import type { SignalName, Summary, Symptom } from '../../model/symptom.ts';
+import { formatBytes } from '../../model/units.ts';
 import { SIGNAL_LABELS, amountText, levelText, referenceOf, siteName } from './phrases.ts';
 
 /** A sentence in parts, so that a view can make a link of the report that it cites. */
@@ -39,7 +40,10 @@ function sentenceOf(summary: Exclude<Summary, { kind: 'known-bug' }>, isLeak: bo
   switch (summary.kind) {
     case 'objects':
       return `${isLeak ? unknownLeak : 'Possibly a leak'}: ${titleOf(summary)}.`;
+    case 'retained':
+      return `No longer growing, but ${titleOf(summary)}.`;
     case 'growth': {
+      if (summary.isLikely) return `${unknownLeak}, ${titleOf(summary)}.`;
       const leak = summary.hadHeapProfile ? unknownLeak : 'A leak, judged without a heap profile';
       return `${isLeak ? leak : 'Possibly a leak, too early to be sure'}: ${titleOf(summary)}.`;
     }
@@ -67,12 +71,13 @@ function sentenceOf(summary: Exclude<Summary, { kind: 'known-bug' }>, isLeak: bo
 export function titleOf(symptom: Symptom): string {
   switch (symptom.kind) {
     case 'known-bug':
-      return (symptom.isLikely ? 'likely, not proven: ' : '') + symptom.bug.title;
+      return (symptom.isLikely ? LIKELY : '') + symptom.bug.title;
     case 'objects':
       return `${symptom.object}s pile up in ${siteName(symptom.site)}`;
     case 'growth':
-      if (symptom.site !== null) return `${GROWING[symptom.signal]} in ${siteName(symptom.site)}`;
-      return GROWING[symptom.signal] + (symptom.isOutsideGo ? " outside Go's heap" : '');
+      return growthTitle(symptom);
+    case 'retained':
+      return `RSS rose by ${formatBytes(symptom.bytes)} and has not come back down`;
     case 'site-growth':
       return `${siteName(symptom.site)} gained ${amountText(symptom.profile, symptom.amount)}`;
     case 'site-size':
@@ -82,6 +87,18 @@ export function titleOf(symptom: Symptom): string {
     case 'stored':
       return symptom.title;
   }
+}
+
+const LIKELY = 'likely, not proven: ';
+
+function growthTitle({
+  signal,
+  site,
+  isOutsideGo,
+  isLikely,
+}: Symptom & { kind: 'growth' }): string {
+  if (site !== null) return `${isLikely ? LIKELY : ''}${GROWING[signal]} in ${siteName(site)}`;
+  return GROWING[signal] + (isOutsideGo ? " outside Go's heap" : '');
 }
 
 /** The title without marks, as JSON and the store have it. */

@@ -2,12 +2,17 @@ import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
 import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
-import { summarisePeers } from '../../diagnosis/peers.ts';
+import {
+  type NamedMember,
+  memberOf,
+  newlyImplicated,
+  peersAmong,
+} from '../../fleet/cluster-peers.ts';
 import { isInTransit } from '../../fleet/tracked-node.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { NodeInfo } from '../../model/node.ts';
 import type { Reading } from '../../model/reading.ts';
-import { assess } from '../nodes/assess.ts';
+import { type AssessParts, assess } from '../nodes/assess.ts';
 import { memoryRepository } from '../nodes/memory-repository.ts';
 import { fullProbe, metricsProbe } from '../nodes/probes.ts';
 import type { Clock } from '../ports/clock.ts';
@@ -45,14 +50,26 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
   const readsByNode = await readNodes(cluster, nodes, {
     onRead: () => progress?.step(),
   });
-  const peers = summarisePeers(
-    SPECS[component],
-    [...readsByNode].flatMap(([name, read]) => (read.ok ? [{ name, reading: read.value }] : [])),
-  );
+  const spec = SPECS[component];
+  const diagnosesByNode = new Map<string, Diagnosis>();
+  const members = (): NamedMember[] =>
+    nodes.flatMap((node) => {
+      const read = readsByNode.get(node.name);
+      const leak = diagnosesByNode.get(node.name)?.leak ?? null;
+      return read?.ok ? memberOf(spec, node, read.value, leak) : [];
+    });
+  const peers = peersAmong(spec, catalogue, members());
   const parts = { catalogue, repository: memoryRepository(peers) };
   const nowMs = clock.nowMs();
+  const judge = async (known: AssessParts, node: NodeInfo): Promise<Diagnosis> => {
+    const read = readsByNode.get(node.name) ?? NOT_REACHED;
+    const probe = metricsProbe({ cluster, node, component }, read, nowMs);
+    const { diagnosis } = await assess(known, probe);
+    diagnosesByNode.set(node.name, diagnosis);
+    await yieldTurn();
+    return diagnosis;
+  };
 
-  const diagnosesByNode = new Map<string, Diagnosis>();
   const inTransit: string[] = [];
   const measured: { node: NodeInfo; suspicion: number }[] = [];
   for (const node of nodes) {
@@ -61,13 +78,8 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
       inTransit.push(node.name);
       continue;
     }
-    const { diagnosis } = await assess(
-      parts,
-      metricsProbe({ cluster, node, component }, read, nowMs),
-    );
-    diagnosesByNode.set(node.name, diagnosis);
+    const diagnosis = await judge(parts, node);
     if (read.ok) measured.push({ node, suspicion: suspicionOf(diagnosis, read.value, catalogue) });
-    await yieldTurn();
   }
 
   const chosen = measured.sort((a, b) => b.suspicion - a.suspicion).slice(0, maxChecks);
@@ -77,8 +89,16 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
     progress?.step();
   };
   await pMap(chosen, check, { concurrency: CHECKED_AT_ONCE });
-  const unchecked = measured.length - chosen.length;
-  return { diagnoses: [...diagnosesByNode.values()], inTransit, unchecked };
+  // What the profiles proved counts for the nodes that had none.
+  const unchecked = measured.slice(chosen.length);
+  const checked = members();
+  const informed = peersAmong(spec, catalogue, checked);
+  const implicated = newlyImplicated(spec, checked, peers, informed);
+  const repository = memoryRepository(informed);
+  for (const { node } of unchecked) {
+    if (implicated.has(node.name)) await judge({ catalogue, repository }, node);
+  }
+  return { diagnoses: [...diagnosesByNode.values()], inTransit, unchecked: unchecked.length };
 }
 
 /** Only an order for spending profiles: memory for each pod, weighted by the other signs. */

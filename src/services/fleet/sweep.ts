@@ -2,8 +2,16 @@ import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
 import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
-import { withSiblings } from '../../diagnosis/node/siblings.ts';
-import { type Peers, summarisePeers } from '../../diagnosis/peers.ts';
+import { type Siblings, withSiblings } from '../../diagnosis/node/siblings.ts';
+import type { ComponentSpec } from '../../diagnosis/components/spec.ts';
+import type { Peers } from '../../diagnosis/peers.ts';
+import {
+  type NamedMember,
+  memberOf,
+  newlyImplicated,
+  peersAmong,
+} from '../../fleet/cluster-peers.ts';
+import { isSameProcess } from '../../model/reading.ts';
 import { trackedAt } from '../../fleet/forget-future.ts';
 import { chooseToSurvey, hasNewConditions } from '../../fleet/surveys.ts';
 import { type Roster, type TrackedNode, trackedOf, type Vitals } from '../../fleet/tracked-node.ts';
@@ -91,16 +99,17 @@ export async function sweep(
   }
 
   const siblings = await parts.nodes.siblings(scope);
-  const repository = parts.nodes.during({
-    roster,
-    siblings,
-    peers: peersAmong(component, answers, roster),
-  });
+  const spec = SPECS[component];
+  const members = membersOf(spec, answers, roster);
+  const first = peersAmong(spec, parts.catalogue, members);
+  const repository = parts.nodes.during({ roster, siblings, peers: first });
   const run = { ...parts, cluster, component, roster, repository, nowMs, signal };
   await pMap(silences, (probe) => record(run, probe), { concurrency: JUDGED_AT_ONCE });
-  const surveyed = await judgeAnswers(run, answers);
+  const implicated = newlyImplicated(spec, members, await parts.nodes.peers(scope), first);
+  const surveyed = await judgeAnswers(run, answers, implicated);
   if (surveyed.size > 0) await parts.nodes.saveSiblings(scope, withSiblings(siblings, surveyed));
   await profile(run, answers);
+  const peers = await spreadProofs(run, answers, { peers: first, siblings });
 
   const departed = new Set([...known.keys()].filter((name) => !roster.has(name)));
   for (const node of departed) {
@@ -109,18 +118,40 @@ export async function sweep(
   }
   await parts.nodes.limitDeparted(scope, departed, known.size);
   signal.throwIfAborted();
-  await parts.nodes.savePeers(scope, peersAmong(component, answers, roster));
+  await parts.nodes.savePeers(scope, peers);
   return parts.nodes.saveRoster(scope, roster, departed);
 }
 
-/** Leaking nodes are left out, since they would make the next leak look normal. */
-function peersAmong(component: ComponentId, answers: readonly Answer[], roster: Roster): Peers {
-  return summarisePeers(
-    SPECS[component],
-    answers
-      .filter(({ node }) => !roster.get(node.name)?.status.leak)
-      .map(({ node, vitals }) => ({ name: node.name, reading: vitals.reading })),
-  );
+function membersOf(spec: ComponentSpec, answers: readonly Answer[], roster: Roster): NamedMember[] {
+  return answers.map(({ node, vitals: { reading } }) => {
+    const tracked = roster.get(node.name);
+    const startMs = tracked?.judged?.reading.processStartMs ?? null;
+    const leak = isSameProcess(startMs, reading.processStartMs) ? tracked?.status.leak : null;
+    return memberOf(spec, node, reading, leak ?? null);
+  });
+}
+
+/** Judges again the nodes that fit a cause which this sweep's profiles proved on others. */
+async function spreadProofs(
+  run: Run,
+  answers: readonly Answer[],
+  before: { readonly peers: Peers; readonly siblings: Siblings },
+): Promise<Peers> {
+  const { cluster, component, roster, nowMs } = run;
+  const spec = SPECS[component];
+  const members = membersOf(spec, answers, roster);
+  const peers = peersAmong(spec, run.catalogue, members);
+  const implicated = newlyImplicated(spec, members, before.peers, peers);
+  const informed = { ...run, repository: run.nodes.during({ ...before, roster, peers }) };
+  const judgeAgain = async ({ node, vitals }: Answer): Promise<void> => {
+    // A node that has been profiled since has a later reading.
+    const latest = roster.get(node.name)?.judged?.reading;
+    const value = latest && latest.atMs > vitals.reading.atMs ? latest : vitals.reading;
+    await record(informed, metricsProbe({ cluster, node, component }, { ok: true, value }, nowMs));
+  };
+  const chosen = answers.filter(({ node }) => implicated.has(node.name));
+  await pMap(chosen, judgeAgain, { concurrency: JUDGED_AT_ONCE });
+  return peers;
 }
 
 /** A sweep is of no use without its store, so it ends where a check would carry on. */
@@ -134,13 +165,18 @@ async function record(run: Run, probe: Probe): Promise<Assessment> {
 }
 
 /** Returns the accounts of the nodes that were surveyed. */
-async function judgeAnswers(run: Run, answers: readonly Answer[]): Promise<Map<string, Account>> {
+async function judgeAnswers(
+  run: Run,
+  answers: readonly Answer[],
+  implicated: ReadonlySet<string>,
+): Promise<Map<string, Account>> {
   const { config, cluster, component, roster, nowMs } = run;
   const unfilled = answers.filter(({ tracked }) => !tracked.backfilled);
   const toBackfill = new Set(cluster.config.PROMETHEUS_URL ? unfilled.slice(0, MAX_BACKFILLS) : []);
   const judged = new Set([
     ...chooseToJudge(answers, config.SWEEP_INTERVAL),
     ...answers.filter(hasNewConditions),
+    ...answers.filter(({ node }) => implicated.has(node.name)),
     ...toBackfill,
   ]);
   const surveys = chooseToSurvey(answers, {

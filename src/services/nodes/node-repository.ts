@@ -122,6 +122,10 @@ export class NodeRepository implements Repository {
     return this.#tables.siblings.set(cluster, siblings);
   }
 
+  peers(scope: Scope): Promise<Peers | null> {
+    return this.#tables.peers.get(scopeId(scope));
+  }
+
   savePeers(scope: Scope, peers: Peers): Promise<void> {
     return this.#tables.peers.set(scopeId(scope), peers);
   }

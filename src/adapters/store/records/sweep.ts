@@ -14,13 +14,29 @@ import {
   UNCHANGED,
 } from './common.ts';
 import type { RecordKind } from './kind.ts';
-import { readTitled, writeTitled } from './verdict.ts';
+import { StoredCulprit, StoredSignal, SymptomFacts, readTitled, writeTitled } from './verdict.ts';
+
+const StoredSharedLeak = z.object({
+  version: TextOrNull,
+  pool: TextOrNull,
+  flatPools: z.array(z.string()),
+  signal: StoredSignal,
+  pace: z.object({ per: z.enum(['days', 'syncs']), amount: z.number() }),
+  usualShare: z.number(),
+  rssAmount: z.number(),
+  nodes: z.number(),
+  perDay: z.number(),
+  isWidespread: z.boolean(),
+  freeVersions: z.array(z.string()),
+  proof: z.object({ symptom: SymptomFacts, culprit: StoredCulprit, nodes: z.number() }).nullable(),
+});
 
 const StoredPeers = z
   .object({
     sample: z.array(
       z.object({ name: z.string(), load: z.number(), values: z.record(z.string(), NumberOrNull) }),
     ),
+    leaks: z.array(StoredSharedLeak).optional(),
   })
   .nullable();
 

@@ -11,7 +11,7 @@ import { StoredComponent } from './survey.ts';
  */
 
 const Profile = z.enum(['heap', 'goroutine']);
-const Signal = z.enum(['heap', 'goroutines', 'fds', 'rss']);
+export const StoredSignal = z.enum(['heap', 'goroutines', 'fds', 'rss']);
 export const StoredCulprit = z.object({ site: z.string(), profile: Profile });
 
 export const SymptomFacts = z.discriminatedUnion('kind', [
@@ -23,13 +23,15 @@ export const SymptomFacts = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('objects'), object: z.string(), site: z.string() }),
   z.object({
     kind: z.literal('growth'),
-    signal: Signal,
+    signal: StoredSignal,
     site: TextOrNull,
     isOutsideGo: z.boolean(),
     hadHeapProfile: z.boolean(),
+    isLikely: z.boolean().optional(),
   }),
+  z.object({ kind: z.literal('retained'), bytes: z.number() }),
   StoredCulprit.extend({ kind: z.enum(['site-growth', 'site-size']), amount: z.number() }),
-  z.object({ kind: z.literal('size'), signal: Signal, value: z.number() }),
+  z.object({ kind: z.literal('size'), signal: StoredSignal, value: z.number() }),
   z.object({ kind: z.literal('stored'), text: z.string(), title: z.string() }),
 ]);
 

@@ -1,0 +1,53 @@
+import { openStore } from '../../src/adapters/store/open-store.ts';
+import { SILENT_LOG } from '../../src/adapters/system/log.ts';
+import { openStorage } from '../../src/app.ts';
+import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
+import { KUBELET_SPEC as spec } from '../../src/diagnosis/components/kubelet.ts';
+import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import type { Diagnosis } from '../../src/model/diagnosis.ts';
+import type { Reading } from '../../src/model/reading.ts';
+import type { Config } from '../../src/model/settings.ts';
+import type { Snapshot } from '../../src/model/snapshot.ts';
+import { scanCluster } from '../../src/services/fleet/scan.ts';
+import { sweep } from '../../src/services/fleet/sweep.ts';
+import type { SyntheticCluster } from './synthetic-cluster.ts';
+
+export type Rating = Pick<Diagnosis, 'verdict' | 'severity'>;
+
+export interface NodeRating extends Rating {
+  readonly node: string | null;
+  readonly leak: { readonly id: string } | null;
+}
+
+/** One build's ways to a verdict. */
+export interface Classifier {
+  readonly name: string;
+  judge(snapshot: Snapshot, history: readonly Reading[]): Rating;
+  /** From one reading of each node, with no history and no profile. */
+  judgeFleet(world: SyntheticCluster): Promise<readonly NodeRating[]>;
+  /** The build's own sweep, on an empty store in the config's folder. */
+  openSweeper(world: SyntheticCluster, config: Config): Promise<Sweeper>;
+}
+
+export interface Sweeper {
+  sweep(): Promise<readonly NodeRating[]>;
+  close(): Promise<void>;
+}
+
+export const CURRENT: Classifier = {
+  name: 'This build',
+  judge: (snapshot, history) => diagnose({ spec, snapshot, history, catalogue }),
+  judgeFleet: async ({ cluster, clock }) =>
+    (await scanCluster(cluster, { catalogue, clock, selector: null, maxChecks: 0 })).diagnoses,
+  async openSweeper({ cluster, clock }, config) {
+    const store = await openStore(config, SILENT_LOG);
+    const parts = { ...openStorage(store, SILENT_LOG), config, catalogue, clock };
+    return {
+      async sweep() {
+        const roster = await sweep(parts, cluster, 'kubelet', new AbortController().signal);
+        return [...roster.values()].map(({ status }) => status);
+      },
+      close: () => store.close(),
+    };
+  },
+};

@@ -1,0 +1,105 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { loadConfig } from '../../src/config/config.ts';
+import { DAY_MS } from '../../src/model/units.ts';
+import type { Classifier, NodeRating } from './classifier.ts';
+import { type Count, type Measure, countOf, tally } from './measure.ts';
+import type { Trial } from './node-measures.ts';
+import { syntheticCluster } from './synthetic-cluster.ts';
+import {
+  EVICTION_BYTES,
+  type FleetNode,
+  contextLeakFleet,
+  healthyFleet,
+  leakingFleet,
+} from './synthetic-fleet.ts';
+
+const isLeak = ({ verdict }: NodeRating): boolean => verdict === 'leak';
+
+export async function firstSweepMeasures(
+  { classifiers, noise, seeds }: Trial,
+  fleets: { readonly leaking: number; readonly healthy: number },
+): Promise<Measure[]> {
+  const judge = (fleet: readonly FleetNode[]): Promise<(readonly NodeRating[])[]> => {
+    const world = syntheticCluster(fleet);
+    return Promise.all(classifiers.map((classifier) => classifier.judgeFleet(world)));
+  };
+  const found: Count[][] = [];
+  for (const seed of seeds(fleets.leaking)) {
+    const fleet = leakingFleet(seed, noise);
+    const old = new Set(
+      fleet.filter(({ ageMs }) => ageMs > 2 * DAY_MS).map(({ node }) => node.name),
+    );
+    const ofOld = (ratings: readonly NodeRating[]): NodeRating[] =>
+      ratings.filter(({ node }) => old.has(node ?? ''));
+    found.push((await judge(fleet)).map((ratings) => countOf(ofOld(ratings), isLeak)));
+  }
+  const alarms: boolean[][] = [];
+  for (const seed of seeds(fleets.healthy)) {
+    alarms.push((await judge(healthyFleet(seed, noise))).map((ratings) => ratings.some(isLeak)));
+  }
+  return [
+    {
+      name: 'All of 100 nodes leak: over 2 days old, first sweep',
+      counts: tally(found, (count) => count),
+      target: { atLeast: 0.95 },
+    },
+    {
+      name: 'Healthy fleets with any leak at the first sweep',
+      counts: tally(alarms, Boolean),
+      target: { under: 500 },
+    },
+  ];
+}
+
+/** Each build's real sweep, with the default settings, on a fleet in which every node leaks contexts. */
+export async function contextLeakMeasures(
+  { classifiers, noise, seeds }: Trial,
+  { nodes, sweeps }: { readonly nodes: number; readonly sweeps: number },
+): Promise<Measure[]> {
+  const results = [];
+  for (const classifier of classifiers) {
+    results.push(await follow(classifier, contextLeakFleet(seeds(1)[0], nodes, noise), sweeps));
+  }
+  return [
+    {
+      name: 'Context leak: nodes known within three sweeps',
+      counts: results.map(({ known }) => known),
+      target: { atLeast: 0.95 },
+    },
+    {
+      name: '  nodes that reach eviction below high',
+      counts: results.map(({ underrated }) => underrated),
+      target: 'none',
+    },
+  ];
+}
+
+async function follow(
+  classifier: Classifier,
+  fleet: readonly FleetNode[],
+  sweeps: number,
+): Promise<{ known: Count; underrated: Count }> {
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-eval-'));
+  const world = syntheticCluster(fleet);
+  const sweeper = await classifier.openSweeper(world, loadConfig({ DATA_DIR: folder }));
+  let known: Count = { part: 0, whole: 0 };
+  const atEviction = new Map<string | null, NodeRating>();
+  try {
+    for (let done = 1; done <= sweeps; done++) {
+      const ratings = await sweeper.sweep();
+      if (done === 3) known = countOf(ratings, ({ leak }) => leak?.id === 'pod-sync-context');
+      world.advance();
+      const evicting = ratings.filter(
+        ({ node }) => (world.availableBytes(node ?? '') ?? Infinity) <= EVICTION_BYTES,
+      );
+      for (const each of evicting) atEviction.set(each.node, atEviction.get(each.node) ?? each);
+    }
+  } finally {
+    await sweeper.close();
+    rmSync(folder, { recursive: true });
+  }
+  const isUnderrated = ({ severity }: NodeRating): boolean => ['none', 'low'].includes(severity);
+  return { known, underrated: countOf([...atEviction.values()], isUnderrated) };
+}

@@ -1,0 +1,46 @@
+import { poissonAtLeast } from '../../src/diagnosis/statistics.ts';
+import { formatCount } from '../../src/model/units.ts';
+import type { Count, Measure, Target } from './measure.ts';
+
+/** A quick run is too small to measure a rate. It fails only on a count as unlikely as this. */
+const QUICK_CHANCE = 0.01;
+
+export function isMet({ counts: [count], target }: Measure, isQuick: boolean): boolean {
+  if (!target) return true;
+  const { part, whole } = count;
+  if (whole === 0) return false;
+  if (target === 'none') return part === 0;
+  const [misses, allowed] =
+    'under' in target ? [part, whole / target.under] : [whole - part, whole * (1 - target.atLeast)];
+  if (isQuick) return poissonAtLeast(misses, allowed) > QUICK_CHANCE;
+  return 'under' in target ? misses < allowed : part >= target.atLeast * whole;
+}
+
+export function ratioText({ part, whole }: Count): string {
+  const percent = whole === 0 ? 'n/a' : `${((100 * part) / whole).toFixed(2)}%`;
+  return `${percent} (${formatCount(part)} of ${formatCount(whole)})`;
+}
+
+function targetText(target: Target): string {
+  if (target === 'none') return 'none';
+  return 'under' in target ? `under 1 in ${formatCount(target.under)}` : `${100 * target.atLeast}%`;
+}
+
+export function tableOf(
+  measures: readonly Measure[],
+  names: readonly string[],
+  isQuick: boolean,
+): string {
+  const rows = [
+    ['Measure', ...names, 'Target'],
+    ...measures.map((measure) => {
+      const { name, counts, target } = measure;
+      const aim = target ? targetText(target) + (isMet(measure, isQuick) ? '' : ': MISSED') : '';
+      return [name, ...counts.map(ratioText), aim];
+    }),
+  ];
+  const widths = rows[0].map((_, at) => Math.max(...rows.map((row) => row[at].length)));
+  const lineOf = (row: readonly string[]): string =>
+    `  ${row.map((cell, at) => cell.padEnd(widths[at])).join('  ')}`.trimEnd();
+  return rows.map(lineOf).join('\n');
+}
