@@ -1,6 +1,7 @@
 import { cpus, loadavg } from 'node:os';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { fileCosts } from './files.ts';
 import { commandCost } from './fleet/command-cost.ts';
 import type { Figure } from './fleet/figure.ts';
 import { heapGrowth } from './fleet/heap-growth.ts';
@@ -29,6 +30,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   heap: () => heapGrowth(values),
   sweep: () => sweepSpeed(values),
   leak: leakingFleet,
+  files: fileCosts,
   bot: () => runningBot(values),
 };
 

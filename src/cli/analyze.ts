@@ -1,11 +1,13 @@
 import { printable } from '../present/terminal/terminal-text.ts';
-import { analyzeSeries } from '../services/nodes/analyze.ts';
+import { analyzeFiles } from '../services/nodes/analyze-files.ts';
 import type { Files } from '../services/ports/files.ts';
 import { type OutputFlags, printAssessment } from './print-diagnosis.ts';
 
 export interface AnalyzeOptions extends OutputFlags {
   /** A file of further catalogue entries. */
   readonly knownLeaks?: string;
+  /** The node to judge, of several. */
+  readonly node?: string;
 }
 
 export async function analyze(
@@ -15,8 +17,9 @@ export async function analyze(
 ): Promise<number> {
   const catalogue = await files.loadCatalogue(options.knownLeaks ?? null);
   const snapshots = await files.listSnapshots(...paths);
-  const assessment = await analyzeSeries(snapshots, catalogue);
-  for (const { problem } of snapshots.slice(0, -1).flatMap(({ gaps }) => gaps)) {
+  const assessment = await analyzeFiles(snapshots, catalogue, options.node);
+  const told = new Set(assessment.snapshot.gaps);
+  for (const { problem } of snapshots.flatMap(({ gaps }) => gaps).filter((gap) => !told.has(gap))) {
     process.stderr.write(`Left out of the history: ${printable(problem.cause)}\n`);
   }
   return printAssessment({ catalogue, files }, assessment, options);

@@ -127,7 +127,8 @@ run(
 run(
   program
     .command('analyze <paths...>')
-    .description('diagnose from a profile, a snapshot, or a folder of snapshots')
+    .description('diagnose from profiles, dumps, tables, folders or archives; - is standard input')
+    .option('--node <name>', 'the node to judge, of several')
     .addOption(json)
     .addOption(report)
     .addOption(knownLeaks),

@@ -23,9 +23,10 @@ interface SiteTotals {
 const MAX_SITES = 75;
 const MAX_KEY_LENGTH = 140;
 
-/** Null when the snapshot has no profile, or no time. */
-export function toBaseline({ heap, goroutine, now, load }: Subject): Baseline | null {
+/** Null when the snapshot has no time, or no profile. What a part lacks would later look like growth. */
+export function toBaseline({ snapshot, heap, goroutine, now, load }: Subject): Baseline | null {
   if ((!heap && !goroutine) || now.atMs === 0) return null;
+  if (snapshot.heap?.part ?? snapshot.goroutines?.part) return null;
   return {
     atMs: now.atMs,
     processStartMs: now.processStartMs,

@@ -26,9 +26,10 @@ import { findTrends } from './repeated-runs.ts';
 import { signalsOf } from './signals.ts';
 import { signatureFindings } from './signatures.ts';
 import { sizeFindings } from './size.ts';
+import { stuckGoroutines } from './stuck-goroutines.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import { findingsEvidence, measuredEvidence, steadyEvidence } from './supporting-evidence.ts';
-
+import { tableFindings } from './table-findings.ts';
 import { NOT_URGENT, urgencyOf } from './urgency.ts';
 
 export interface DiagnoseInput {
@@ -65,13 +66,13 @@ interface Examination {
 export function diagnose(input: DiagnoseInput): Diagnosis {
   const { spec, snapshot, history } = input;
   const subject = subjectOf(spec, snapshot, history);
-  if (!snapshot.reading && !subject.heap?.total && !subject.goroutine?.total) {
+  if (!snapshot.reading && !subject.heap?.total && !subject.goroutine?.total && !snapshot.tables) {
     return unmeasured(subject);
   }
   const context = contextOf(subject, input);
   const examination = examine(subject, context);
   const isKnownBug = examination.findings[0]?.symptom.kind === 'known-bug';
-  if (!snapshot.reading && !isKnownBug && !hasOwnFrames(subject)) return otherProgram(subject);
+  if (!snapshot.reading && !isKnownBug && lacksOwnFrames(subject)) return otherProgram(subject);
   return conclude(subject, context, examination);
 }
 
@@ -95,9 +96,11 @@ function examine(subject: Subject, context: Context): Examination {
   const standing = standingFinding(subject, earlier);
   const own = [
     ...signatureFindings(subject, catalogue),
+    ...tableFindings(subject, catalogue),
     // A leak that profiles proved says more than a trend. Their suspicion says less.
     standing?.verdict === 'leak' ? standing : null,
     growth.finding,
+    stuckGoroutines(subject),
     ...sizeFindings(subject, neighbours),
     standing?.verdict === 'suspect' ? standing : null,
   ].filter((finding) => finding !== null);
@@ -156,12 +159,17 @@ function conclude(
 }
 
 function basisOf({ heap, snapshot }: Subject): 'heap' | 'metrics' | 'goroutines' {
-  if (heap) return 'heap';
+  if (heap || snapshot.tables?.some(({ unit, isWhole }) => unit === 'bytes' && isWhole))
+    return 'heap';
   return snapshot.reading ? 'metrics' : 'goroutines';
 }
 
-function hasOwnFrames({ spec, snapshot: { heap, goroutines } }: Subject): boolean {
-  return [heap, goroutines].some((profile) =>
-    profile?.samples.some(({ stack }) => stack.some((name) => spec.code.identifying.test(name))),
+/** A part of a profile may well have only a library's frames. */
+function lacksOwnFrames({ spec, snapshot }: Subject): boolean {
+  const whole = [snapshot.heap, snapshot.goroutines].filter((profile) => profile && !profile.part);
+  const isOwn = (name: string): boolean => spec.code.identifying.test(name);
+  return (
+    whole.length > 0 &&
+    !whole.some((profile) => profile?.samples.some(({ stack }) => stack.some(isOwn)))
   );
 }

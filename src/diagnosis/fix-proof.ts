@@ -11,7 +11,7 @@ export function proveFix(
   subject: Subject,
   catalogue: Catalogue,
 ): { fix: FixProof; evidence: Evidence } | null {
-  const syncs = subject.now.podSyncs;
+  const syncs = syncsCovered(subject);
   const known = catalogue.find(({ signature }) => signature?.bytesPerSync);
   const bytesPerSync = known?.signature?.bytesPerSync;
   const match = known?.signature && matchSignature(subject, known.signature);
@@ -34,4 +34,9 @@ export function proveFix(
     fix: { id: bug.id, status: 'too-early', waitSeconds },
     evidence: { kind: 'fix-too-early', bug, syncsToGo, waitMs },
   };
+}
+
+/** A part of a profile covers none, since the leak could be in the rest. */
+function syncsCovered({ snapshot, now }: Subject): number | null {
+  return snapshot.heap?.part ? null : now.podSyncs;
 }

@@ -20,7 +20,7 @@ export function nodeMemoryOf(subject: Subject): NodeMemoryState {
   const measuredBytes =
     availableBytes === null || usedBytes === null ? null : availableBytes + usedBytes;
   return {
-    capacityBytes: node?.capacityBytes ?? measuredBytes,
+    capacityBytes: node?.capacityBytes ?? measuredBytes ?? subject.snapshot.capacityBytes ?? null,
     availableBytes,
     pressure: node?.memoryPressure ?? null,
     topUsers: usersOf(subject)

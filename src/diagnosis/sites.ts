@@ -1,5 +1,6 @@
 import { type Profile, type ProfileName, sampleIndexOf } from '../model/profile.ts';
 import { KIB } from '../model/units.ts';
+import { isThirdParty, plainName } from '../profile/function-names.ts';
 import type { CodeSpec, ComponentSpec, ProfileNorms } from './components/spec.ts';
 import { largest } from './statistics.ts';
 
@@ -79,7 +80,7 @@ export function sitesOf(code: CodeSpec, stacks: readonly Holding[]): Site[] {
 }
 
 function tidy(stack: readonly string[]): string[] {
-  const names = stack.map((name) => name.replace(/^(\S+\/)?vendor\/| \(inline\)$/g, ''));
+  const names = stack.map(plainName);
   return names.slice(
     Math.max(
       0,
@@ -88,7 +89,6 @@ function tidy(stack: readonly string[]): string[] {
   );
 }
 
-const THIRD_PARTY = /^[^/.]+\.[^/]+\//;
 const GENERIC =
   /^(runtime|internal|sync|syscall|os|io|bufio|bytes|strings|context|time|reflect|crypto|encoding)[./]|^net\./;
 
@@ -100,7 +100,7 @@ export function isProjectCode({ project, helpers }: CodeSpec, name: string): boo
 export function siteOf(code: CodeSpec, stack: readonly string[]): string {
   return (
     stack.find((name) => isProjectCode(code, name)) ??
-    stack.find((name) => THIRD_PARTY.test(name) && !code.helpers.test(name)) ??
+    stack.find((name) => isThirdParty(name) && !code.helpers.test(name)) ??
     stack.find((name) => !GENERIC.test(name)) ??
     stack.at(-1) ??
     '<unknown>'

@@ -1,3 +1,4 @@
+import type { FunctionTable, TableUnit } from '../model/function-table.ts';
 import { platformOf, platformOfVersion } from '../model/platform.ts';
 import type { Observation } from '../model/reading.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -55,18 +56,30 @@ function observeProfiles(
   heap: Holdings | null,
   goroutine: Holdings | null,
 ): Observation {
+  const stated = snapshot.goroutines?.part?.total;
   return {
     atMs: snapshot.observedAtMs ?? 0,
     processStartMs: null,
     rssBytes: null,
-    liveHeapBytes: heap?.total ?? null,
+    liveHeapBytes: (heap ?? tableOf(snapshot, 'bytes'))?.total ?? null,
     stackBytes: null,
-    goroutines: goroutine?.total ?? null,
+    goroutines: stated ?? (goroutine ?? tableOf(snapshot, 'goroutines'))?.total ?? null,
     openFds: null,
-    pods: goroutinesIn(goroutine, podWorker) || snapshot.memory?.pods.length || null,
+    pods: workersIn(snapshot, goroutine, podWorker) || snapshot.memory?.pods.length || null,
     containers: null,
     podSyncs: null,
   };
+}
+
+function tableOf({ tables }: Snapshot, unit: TableUnit): FunctionTable | undefined {
+  return tables?.find((table) => table.unit === unit);
+}
+
+function workersIn(snapshot: Snapshot, goroutine: Holdings | null, worker: RegExp | null): number {
+  // A part of a dump may hold only some of them.
+  if (snapshot.goroutines?.part) return 0;
+  const row = tableOf(snapshot, 'goroutines')?.rows.find(({ name }) => worker?.test(name));
+  return goroutinesIn(goroutine, worker) || (row?.cum ?? 0);
 }
 
 /** The watches that a goroutine profile shows, in pods. No metric counts them. */
@@ -74,9 +87,7 @@ export function watchLoad({ spec: { load }, goroutine }: Subject): number {
   return load.watch ? load.watch.pods * goroutinesIn(goroutine, load.watch.worker) : 0;
 }
 
-function goroutinesIn(profile: Holdings | null, worker: string | null): number {
+function goroutinesIn(profile: Holdings | null, worker: RegExp | null): number {
   if (!profile || worker === null) return 0;
-  return amountOf(
-    profile.stacks.filter(({ stack }) => stack.some((name) => name.endsWith(worker))),
-  );
+  return amountOf(profile.stacks.filter(({ stack }) => stack.some((name) => worker.test(name))));
 }

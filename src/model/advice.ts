@@ -1,4 +1,5 @@
 import type { StoredNote } from './evidence.ts';
+import type { FileAdvice } from './file-note.ts';
 import type { MemoryUser } from './node-memory.ts';
 import type { NodeProblem } from './node-problem.ts';
 import type { Problem } from './problem.ts';
@@ -19,6 +20,7 @@ export type Advice =
   | ({ readonly kind: 'version-affected'; readonly cure: string | null } & AffectedVersion)
   | ({ readonly kind: 'version-affected-but-verified' } & AffectedVersion)
   | NodeAdvice
+  | FileAdvice
   | { readonly kind: 'other-program' }
   | StoredNote;
 

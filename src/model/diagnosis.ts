@@ -48,6 +48,22 @@ export interface Diagnosis {
   /** What else on the node is `leak` or `suspect`, worst first. */
   readonly others: readonly Diagnosis[];
   readonly account: Statement | null;
+  /** From files only: the other nodes, processes and programs in them. */
+  readonly alongside?: readonly Alongside[];
+  /** From files only: which was judged, of several that may be of different processes. */
+  readonly file?: string;
+}
+
+/** The gist of a verdict that is not the main one. */
+export interface Alongside extends Pick<
+  Diagnosis,
+  'node' | 'component' | 'verdict' | 'severity' | 'rssBytes' | 'growth'
+> {
+  readonly file: string | null;
+  readonly leakId: string | null;
+  /** False for a program that has no norms. */
+  readonly isJudged: boolean;
+  readonly others: readonly Pick<Diagnosis, 'component' | 'verdict'>[];
 }
 
 /** A diagnosis in words. `--json` prints it as it is, so every field is public. */
@@ -63,21 +79,30 @@ export interface DiagnosisJson extends Omit<
   | 'lastProfiled'
   | 'nodeProblems'
   | 'others'
+  | 'alongside'
 > {
-  readonly component: ComponentId;
+  /** "kubelet", unless files were of another program. */
+  readonly component: string;
   readonly kubeletVersion: string | null;
   readonly summary: string;
   readonly leak: LeakJson | null;
+  /** Null unless the verdict is `suspect`. */
+  readonly suspect: { readonly site: string | null } | null;
   readonly evidence: readonly Note[];
   readonly advice: readonly Note[];
   readonly missing: readonly Note[];
   readonly nodeProblems: readonly (Note & { readonly severity: Severity })[];
   readonly others: readonly OtherJson[];
+  readonly alongside?: readonly AlongsideJson[];
+}
+
+export interface AlongsideJson extends Omit<Alongside, 'component' | 'isJudged' | 'others'> {
+  readonly component: string;
 }
 
 export interface OtherJson extends Pick<
   DiagnosisJson,
-  | 'component'
+  | 'suspect'
   | 'observedAt'
   | 'verdict'
   | 'severity'
@@ -89,6 +114,7 @@ export interface OtherJson extends Pick<
   | 'evidence'
   | 'advice'
 > {
+  readonly component: ComponentId;
   readonly name: string;
   readonly version: string | null;
 }

@@ -1,3 +1,4 @@
+import type { FileEvidence, FileNote } from './file-note.ts';
 import type { NodeMemoryState } from './node-memory.ts';
 import type { Problem } from './problem.ts';
 import type { Observation } from './reading.ts';
@@ -13,6 +14,7 @@ export type Evidence =
   | MetricsEvidence
   | GrowthEvidence
   | ContextEvidence
+  | FileEvidence
   | StoredNote;
 
 /** What one function holds, out of a profile's `total`. */
@@ -165,6 +167,7 @@ export type Missing =
         | 'no-node-memory'
         | 'no-runtime-group';
     }
+  | FileNote
   | StoredNote;
 
 /** A note of a verdict that was read back from the store, which keeps only the words. */

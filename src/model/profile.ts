@@ -8,6 +8,10 @@ export interface Profile {
   /** For a heap, the mean number of bytes between sampled allocations. */
   readonly period: number;
   readonly takenAtMs: number | null;
+  /** The file name of the program that wrote it. Only protobuf has one. */
+  readonly binary?: string;
+  /** Set when the samples are only some of the process's. `total` counts goroutines, if it is stated. */
+  readonly part?: { readonly total: number | null };
   /** Patterns for frames that pprof hides, such as a C++ allocator's. Go's profiles have none. */
   readonly hiddenFrames?: { readonly drop: string; readonly keep: string };
 }

@@ -2,6 +2,7 @@ import type { KubeletConfig } from './kubelet-config.ts';
 import type { NodeMemory } from './node-memory.ts';
 import type { NodeInfo } from './node.ts';
 import type { PodIncident } from './pod-incidents.ts';
+import type { FunctionTable } from './function-table.ts';
 import type { Problem } from './problem.ts';
 import type { Profile } from './profile.ts';
 import type { Reading } from './reading.ts';
@@ -17,6 +18,10 @@ export interface Snapshot {
   readonly reading: Reading | null;
   readonly heap: Profile | null;
   readonly goroutines: Profile | null;
+  /** What pprof printed, where someone has that in place of a profile. */
+  readonly tables?: readonly FunctionTable[];
+  /** The node's size, from a source that has nothing else of the node. */
+  readonly capacityBytes?: number;
   readonly memory: NodeMemory | null;
   /** Set when `memory` is worked out from an earlier measurement, of this age. */
   readonly memoryAgeMs?: number;

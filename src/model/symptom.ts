@@ -1,3 +1,4 @@
+import type { FileSummary } from './file-note.ts';
 import type { Problem } from './problem.ts';
 import type { ProfileName } from './profile.ts';
 
@@ -41,6 +42,7 @@ export type Symptom =
 /** What a verdict comes down to. */
 export type Summary =
   | Symptom
+  | FileSummary
   /** `basis` is the best evidence that there was. */
   | { readonly kind: 'no-sign'; readonly basis: 'heap' | 'metrics' | 'goroutines' }
   | { readonly kind: 'unmeasured'; readonly problem: Problem }

@@ -1,19 +1,21 @@
-import { decodeGoText } from './go-text.ts';
+import { readGoText } from './go-text.ts';
+import { readDumps } from './goroutine-dump.ts';
 import type { Profile } from '../model/profile.ts';
 import { decodeProtobuf } from './protobuf.ts';
-import { explainText } from './refusals.ts';
+import { cutOff, explainText } from './refusals.ts';
 import { unpack } from './unpack.ts';
 
-/** Reads a profile in any of Go's formats, by its content. Throws a `ProblemError` for the rest. */
+/**
+ * Reads one profile in any of Go's formats, by its content. Throws a `ProblemError` for the rest,
+ * and for one that is cut off.
+ */
 export function decodeProfile(bytes: Uint8Array): Profile {
-  return decodeUnpacked(unpack(bytes));
-}
-
-export function decodeUnpacked(content: string | Uint8Array): Profile {
+  const content = unpack(bytes);
   if (typeof content !== 'string') return decodeProtobuf(content);
-  const profile = decodeGoText(content);
-  if (!profile) throw explainText(content);
-  return profile;
+  const found = readGoText(content)[0] ?? readDumps(content)[0];
+  if (!found) throw explainText(content);
+  if (found.cut !== null) throw cutOff(found.cut);
+  return found.profile;
 }
 
 /**

@@ -12,6 +12,10 @@ export const MAX_PROTOBUF_BYTES = 8 * MIB;
 export const MAX_NAME_LENGTH = 4096;
 
 const LIMITS = {
+  /** Profiles or printed tables, one after another in one text. */
+  profiles: 100,
+  /** A process in a crash loop leaves one in its log every few seconds. */
+  dumps: 20_000,
   'sample records': 50_000,
   /** Samples, labels, locations, lines, functions and strings. */
   records: 400_000,

@@ -31,7 +31,11 @@ export function decodeProtobuf(bytes: Uint8Array): Profile {
   const preferred = sampleTypes.findIndex(({ name }) => name === string(message.defaultSampleType));
   const drop = string(message.dropFrames);
   const takenAtMs = Math.floor(Number(message.timeNanos) / 1e6);
+  // Go lists the program's own mapping before those of its libraries.
+  const path = string(message.mapping[0]?.filename ?? 0);
+  const binary = path.split(/[/\\]/).at(-1);
   return {
+    ...(binary && { binary }),
     sampleTypes,
     defaultSampleIndex: preferred === -1 ? sampleTypes.length - 1 : preferred,
     samples: samplesOf(message, string),

@@ -54,11 +54,14 @@ export function explainText(text: string): ProblemError {
     return notAProfile("a profile in Java's text format", 'Read it with `go tool pprof`.');
   }
   if (start.startsWith('<')) return notAProfile('an HTML or XML page, not a profile');
-  if (/^\s*flat\s+flat%/m.test(start.slice(0, 2000))) {
+  if (/^[ \t]*flat\s+flat%/m.test(start.slice(0, 2000))) {
     return notAProfile("pprof's printed table, which has no stacks", 'Give the profile itself.');
   }
   const firstLine = truncate(start.slice(0, 200).split('\n', 1)[0] ?? '', 60);
-  return notAProfile(`text that is not a Go heap or goroutine profile; it starts "${firstLine}"`);
+  return notAProfile(
+    `text in no form that can be read; it starts "${firstLine}"`,
+    '`analyze` takes profiles, goroutine dumps, metrics, the output of `pprof -top`, `ps` or `top`, and tables of times and sizes.',
+  );
 }
 
 /** What the API server, the kubelet and kubectl print in place of a body. */

@@ -1,3 +1,4 @@
+import type { FunctionRow } from '../model/function-table.ts';
 import { ProblemError } from '../model/problem.ts';
 import { type Profile, type Sample, sampleIndexOf, type SampleType } from '../model/profile.ts';
 
@@ -5,15 +6,7 @@ export interface Top {
   /** With a base, the sum of the changes' sizes whatever their signs, as pprof has it. */
   readonly total: number;
   /** Every function, largest `flat` first. */
-  readonly rows: readonly TopRow[];
-}
-
-export interface TopRow {
-  readonly name: string;
-  /** In the function itself. */
-  readonly flat: number;
-  /** In it and in all that it calls. */
-  readonly cum: number;
+  readonly rows: readonly FunctionRow[];
 }
 
 export interface TopOptions {
@@ -61,7 +54,7 @@ export function sampleTypeOf(profile: Profile, sampleIndex: string | undefined):
   });
 }
 
-function byFlatThenName(a: TopRow, b: TopRow): number {
+function byFlatThenName(a: FunctionRow, b: FunctionRow): number {
   return Math.abs(b.flat) - Math.abs(a.flat) || (a.name < b.name ? -1 : 1);
 }
 

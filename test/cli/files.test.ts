@@ -55,10 +55,14 @@ test('analyze reads a text heap by itself, and writes a report', async () => {
   expect(readdirSync(report)).toContainEqual(expect.stringMatching(/\.md$/));
 });
 
-test("analyze refuses to take two nodes' snapshots for one history", async () => {
-  await expect(
-    analyze(FILES, [recording(LAST_LEAKING), recording('healthy-sampled-context')]),
-  ).rejects.toThrow(/different nodes/);
+test("analyze does not take two nodes' snapshots for one history", async () => {
+  const paths = [recording(LAST_LEAKING), recording('healthy-sampled-context')];
+  const { status, text } = await output(() => analyze(FILES, paths, { json: true }));
+  expect(status).toBe(1);
+  expect(JSON.parse(text)).toMatchObject({
+    node: 'node-1',
+    alongside: [{ node: 'node-2', verdict: 'healthy' }],
+  });
 });
 
 test('analyze gives a lone file that is no measurement exit status 2', async () => {

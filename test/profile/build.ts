@@ -23,7 +23,7 @@ export function profileOf(
 }
 
 /** As protobuf, with every two frames sharing a location, as an inlined call does. */
-export function encode({ sampleTypes, samples, period }: Profile) {
+export function encode({ sampleTypes, samples, period, takenAtMs, binary }: Profile) {
   const stringTable = new StringTable();
   const names = [...new Set(samples.flatMap(({ stack }) => stack))];
   const location: { id: number; line: { functionId: number }[] }[] = [];
@@ -44,6 +44,8 @@ export function encode({ sampleTypes, samples, period }: Profile) {
     function: names.map((name, at) => ({ id: at + 1, name: stringTable.dedup(name) })),
     sample,
     location,
+    mapping: binary ? [{ id: 1, filename: stringTable.dedup(binary) }] : [],
+    timeNanos: BigInt(takenAtMs ?? 0) * 1_000_000n,
     stringTable,
     period,
   }).encode();

@@ -1,32 +1,49 @@
-import { stat } from 'node:fs/promises';
 import type { Profile, ProfileName } from '../../model/profile.ts';
-import { type Parts, identifyPart } from './snapshot-part.ts';
-import { readUserFile, within } from './user-file.ts';
+import type { Parts } from './readers/parts.ts';
+import { readParts } from './readers/read-parts.ts';
+import { within } from './user-file.ts';
 
 type LoadProfile = () => Promise<Profile | null>;
+
+/** A profile with fewer samples than this is not worth reading twice. */
+const FEW_SAMPLES = 200;
+
+/** A file on disk, in an archive or from a chat. */
+export interface Source {
+  readonly path: string;
+  /** It may be called more than once. */
+  readonly read: () => Promise<Uint8Array>;
+}
 
 /** A decoded profile takes megabytes, so it is let go, and read again when its turn comes. */
 export type SavedParts = Omit<Parts, ProfileName> & Partial<Record<ProfileName, LoadProfile>>;
 
+/** What one file holds of one process. */
 export interface SavedFile {
   readonly path: string;
   readonly parts: SavedParts;
 }
 
-export async function readSavedFile(path: string): Promise<SavedFile> {
-  const bytes = await readUserFile(path);
-  const { heap, goroutine, ...parts } = partsOf(path, bytes);
-  if (!heap && !goroutine) return { path, parts };
-  const name = heap ? 'heap' : 'goroutine';
-  // A pipe can be read only once.
-  const isFile = (await stat(path).catch(() => null))?.isFile();
-  return { path, parts: { ...parts, [name]: loader(path, name, isFile ? null : bytes) } };
+/** `bytes` are the source's, which the caller has read already. */
+export function readSavedFiles(source: Source, bytes: Uint8Array): SavedFile[] {
+  const { path } = source;
+  const all = within(path, () => readParts(bytes));
+  return all.map(({ heap, goroutine, ...parts }) => {
+    const profile = heap ?? goroutine;
+    if (!profile) return { path, parts };
+    const name = heap ? 'heap' : 'goroutine';
+    const isKept = all.length > 1 || profile.samples.length < FEW_SAMPLES;
+    return { path, parts: { ...parts, [name]: isKept ? kept(profile) : readAgain(source, name) } };
+  });
 }
 
-function loader(path: string, name: ProfileName, kept: Uint8Array | null): LoadProfile {
-  return async () => partsOf(path, kept ?? (await readUserFile(path)))[name] ?? null;
+function kept(profile: Profile): LoadProfile {
+  return () => Promise.resolve(profile);
 }
 
-function partsOf(path: string, bytes: Uint8Array): Parts {
-  return within(path, () => identifyPart(bytes));
+function readAgain({ path, read }: Source, name: ProfileName): LoadProfile {
+  return async () => {
+    const bytes = await read();
+    return within(path, () => readParts(bytes))[0]?.[name] ?? null;
+  };
 }

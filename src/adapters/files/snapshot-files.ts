@@ -1,11 +1,14 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { attempt, messageOf, type Problem, ProblemError } from '../../model/problem.ts';
-import { assemble, assembleAll, timeInName } from './snapshot-assembly.ts';
-import type { Gap, RawSnapshot, Snapshot, SnapshotPart } from '../../model/snapshot.ts';
+import { join } from 'node:path';
+import { messageOf, ProblemError } from '../../model/problem.ts';
+import type { RawSnapshot, Snapshot, SnapshotPart } from '../../model/snapshot.ts';
 import type { SavedSnapshot } from '../../services/ports/files.ts';
-import { type SavedFile, readSavedFile } from './saved-file.ts';
-import { unreadable } from './user-file.ts';
+import type { Source } from './saved-file.ts';
+import { CLUTTER, inMemory, oldestFirst, readFolder, readNamed } from './sources.ts';
+import { STANDARD_INPUT, readUserFile, unreadable } from './user-file.ts';
+
+/** Enough for a folder of nodes, each a folder of snapshots. */
+const MAX_DEPTH = 2;
 
 const FILE_NAMES: Readonly<Record<SnapshotPart, string>> = {
   heap: 'heap.pb.gz',
@@ -49,21 +52,26 @@ async function newFolder(path: string): Promise<string> {
 }
 
 /**
- * Reads files, snapshot folders and folders of snapshot folders, oldest first. A file that was named
- * must be readable; a bad one that was found in a folder becomes a gap in its snapshot.
+ * Reads files, archives, folders and standard input, oldest first. A file that was named must be
+ * readable; a bad one that was found in a folder becomes a gap in its snapshot.
  */
 export async function listSnapshots(...paths: string[]): Promise<SavedSnapshot[]> {
-  const named: SavedFile[] = [];
-  const snapshots: SavedSnapshot[] = [];
+  const named: Source[] = [];
+  const found: SavedSnapshot[][] = [];
   for (const path of new Set(paths)) {
-    const stats = await stat(path).catch((error: unknown) => {
-      throw unreadable(path, error);
-    });
-    if (stats.isDirectory()) snapshots.push(...(await readSeries(path)));
-    else named.push(await readSavedFile(path));
+    const kind = await kindOf(path);
+    if (kind === 'folder') found.push(await readSeries(path));
+    else if (kind === 'file') named.push(onDisk(path));
+    // A pipe can be read only once.
+    else
+      named.push(
+        inMemory({
+          name: path === STANDARD_INPUT ? 'stdin' : path,
+          bytes: await readUserFile(path),
+        }),
+      );
   }
-  snapshots.push(...assembleAll(named, []));
-  return oldestFirst(snapshots);
+  return oldestFirst([...found, await readNamed(named)].flat());
 }
 
 /** The same with every profile in memory, for a short series. */
@@ -75,61 +83,40 @@ export async function readSnapshots(...paths: string[]): Promise<Snapshot[]> {
   return snapshots;
 }
 
-/** A snapshot with no time keeps its place: the order given is the best there is. */
-function oldestFirst(snapshots: readonly SavedSnapshot[]): SavedSnapshot[] {
-  const dated = snapshots
-    .filter(({ observedAtMs }) => observedAtMs !== null)
-    .sort((a, b) => (a.observedAtMs ?? 0) - (b.observedAtMs ?? 0));
-  return snapshots.map((snapshot) =>
-    snapshot.observedAtMs === null ? snapshot : (dated.shift() ?? snapshot),
-  );
+async function kindOf(path: string): Promise<'folder' | 'file' | 'pipe'> {
+  if (path === STANDARD_INPUT) return 'pipe';
+  const stats = await stat(path).catch((error: unknown) => {
+    throw unreadable(path, error);
+  });
+  if (stats.isDirectory()) return 'folder';
+  return stats.isFile() ? 'file' : 'pipe';
+}
+
+function onDisk(path: string): Source {
+  return { path, read: () => readUserFile(path) };
 }
 
 async function readSeries(path: string): Promise<SavedSnapshot[]> {
-  const { files, folders } = await list(path);
-  const snapshots = await readFolder(files);
-  for (const folder of folders) snapshots.push(...(await readFolder((await list(folder)).files)));
+  const snapshots = await readTree(path, MAX_DEPTH);
   if (snapshots.length > 0) return snapshots;
   throw new ProblemError({
     code: 'no-snapshots',
-    cause: `There is no profile or metrics file in \`${path}\` or in the folders directly below it.`,
+    cause: `There is no profile or metrics file in \`${path}\` or in the two levels of folders below it.`,
     next: 'Give a profile, a snapshot folder, or a folder of snapshots from `kubelet-check capture`.',
   });
 }
 
-async function list(path: string): Promise<{ files: string[]; folders: string[] }> {
+async function readTree(path: string, depth: number): Promise<SavedSnapshot[]> {
   const names = await readdir(path).catch((error: unknown) => {
     throw unreadable(path, error);
   });
-  const listing = { files: [] as string[], folders: [] as string[] };
-  for (const name of names.sort().filter((entry) => !/^(\.|__MACOSX$)/.test(entry))) {
-    const stats = await stat(join(path, name)).catch(() => null);
-    if (stats?.isFile()) listing.files.push(join(path, name));
-    if (stats?.isDirectory()) listing.folders.push(join(path, name));
+  const files: Source[] = [];
+  const below: SavedSnapshot[][] = [];
+  for (const name of names.sort().filter((entry) => !CLUTTER.test(entry))) {
+    const inner = join(path, name);
+    const stats = await stat(inner).catch(() => null);
+    if (stats?.isFile()) files.push(onDisk(inner));
+    if (stats?.isDirectory() && depth > 0) below.push(await readTree(inner, depth - 1));
   }
-  return listing;
-}
-
-async function readFolder(paths: readonly string[]): Promise<SavedSnapshot[]> {
-  const files: SavedFile[] = [];
-  const gaps: Gap[] = [];
-  for (const path of paths) {
-    const read = await attempt(readSavedFile(path));
-    if (read.ok) files.push(read.value);
-    else gaps.push(...gapOf(path, read.problem));
-  }
-  // A snapshot of nothing but failed saves still has their causes to tell.
-  const isAllGaps = files.length === 0 && gaps.length > 0;
-  return isAllGaps
-    ? [assemble([], gaps, timeInName(dirname(paths[0] ?? '')))]
-    : assembleAll(files, gaps);
-}
-
-/** Notes and pictures lie in folders too: a file is missed only if it was meant to be a part. */
-function gapOf(path: string, problem: Problem): Gap[] {
-  if (/\.(svg|png|html|md|csv)$/i.test(path)) return [];
-  const isFailedSave = ['saved-error', 'file-mangled', 'file-cut-off'].includes(problem.code);
-  const named = PARTS.find((name) => basename(path).toLowerCase().includes(name));
-  const part = named ?? (isFailedSave ? 'heap' : null);
-  return part ? [{ part, problem }] : [];
+  return [await readFolder(files), ...below].flat();
 }

@@ -1,12 +1,26 @@
 import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { messageOf, ProblemError } from '../../model/problem.ts';
 import { MAX_FILE_BYTES } from '../../profile/limits.ts';
+import { dumpInLongLog } from './long-log.ts';
 
-/** Reads a file or a pipe, up to one byte past the limit that `unpack` then enforces. */
+export const STANDARD_INPUT = '-';
+
+/** Reads a file or a pipe, up to just past the limit that `unpack` then enforces. */
 export async function readUserFile(path: string): Promise<Uint8Array> {
   try {
-    const stream = createReadStream(path, { end: MAX_FILE_BYTES, highWaterMark: 1 << 20 });
-    return Buffer.concat((await stream.toArray()) as Buffer[]);
+    const isInput = path === STANDARD_INPUT;
+    const stream = isInput ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
+    const pieces = stream[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>;
+    const head: Buffer[] = [];
+    for (let size = 0; size <= MAX_FILE_BYTES; size += head.at(-1)?.length ?? 0) {
+      const next = await pieces.next();
+      if (next.done) return Buffer.concat(head);
+      head.push(next.value);
+    }
+    const dump = await dumpInLongLog(head, pieces, isInput ? 0 : (await stat(path)).size);
+    stream.destroy();
+    return dump ?? Buffer.concat(head);
   } catch (error) {
     throw unreadable(path, error);
   }
@@ -35,11 +49,12 @@ export function within<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof ProblemError)) throw error;
-    const { problem } = error;
-    throw new ProblemError(
-      { ...problem, cause: `\`${path}\`: ${problem.cause}` },
-      { cause: error },
-    );
+    throw naming(path, error);
   }
+}
+
+export function naming(path: string, error: unknown): unknown {
+  if (!(error instanceof ProblemError)) return error;
+  const { problem } = error;
+  return new ProblemError({ ...problem, cause: `\`${path}\`: ${problem.cause}` }, { cause: error });
 }

@@ -41,9 +41,16 @@ export const KUBELET_SPEC: ComponentSpec = {
   },
   load: {
     extraContainer: 0.5,
-    podWorker: '(*podWorkers).podWorkerLoop',
+    // Older kubelets call it `managePodLoop`.
+    podWorker: /\(\*podWorkers\)\.(podWorkerLoop|managePodLoop)$/,
+    apartFromPods: {
+      limit: 150,
+      // Workers, probes, volumes and cgroups, and the watch of each pod's Secrets and ConfigMaps.
+      except:
+        /\(\*podWorkers\)|^k8s\.io\/(kubernetes\/pkg\/(kubelet\/(prober|util\/manager)|volume|client|watch|util\/wait)|client-go|apimachinery)[./]|^github\.com\/google\/cadvisor\/(manager|container)|http2\.?\(?\*?(clientStream|ClientConn|clientConn)|\(\*persistConn\)|^context\./,
+    },
     // A mounted ConfigMap or Secret costs 5 goroutines and 90 KiB of RSS.
-    watch: { worker: '(*objectCacheItem).startReflector', pods: 0.25 },
+    watch: { worker: /\(\*objectCacheItem\)\.startReflector$/, pods: 0.25 },
   },
   code: {
     projectName: 'Kubernetes',
@@ -51,7 +58,8 @@ export const KUBELET_SPEC: ComponentSpec = {
     helpers:
       /^k8s\.io\/(api|utils|klog|component-base|apimachinery\/pkg\/(apis?|runtime|util\/(wait|runtime|sets)))[/.]/,
     own: /^(k8s\.io\/(kubernetes\/(pkg|cmd)\/kubelet|cri-client)|github\.com\/google\/cadvisor)[./]/,
-    identifying: /^(k8s\.io\/(kubernetes|cri-client)|github\.com\/google\/cadvisor)\//,
+    identifying:
+      /(^|\/)(k8s\.io\/(kubernetes|cri-client)|github\.com\/(google\/cadvisor|GoogleCloudPlatform\/kubernetes))\//,
   },
   warmUpMs: 4 * MINUTE_MS,
   leanHeap: { base: 9 * MIB, perPod: 0.2 * MIB },

@@ -58,10 +58,12 @@ export interface ProfileNorms {
 export interface LoadSpec {
   /** How much of a pod each container beyond the pod's first counts as. */
   readonly extraContainer: number;
-  /** The end of the name of a function that one goroutine runs for each pod. */
-  readonly podWorker: string | null;
+  /** A function that one goroutine runs for each pod. */
+  readonly podWorker: RegExp | null;
   /** The same for each object that it watches for its pods, and how much of a pod that counts as. */
-  readonly watch?: { readonly worker: string; readonly pods: number };
+  readonly watch?: { readonly worker: RegExp; readonly pods: number };
+  /** The most goroutines that one function may hold, `except` in stacks that pods multiply. */
+  readonly apartFromPods?: { readonly limit: number; readonly except: RegExp };
 }
 
 /** Patterns for the full names of Go functions. */

@@ -5,6 +5,7 @@ import { formatBytes, formatCount, truncate } from '../../model/units.ts';
 import { top } from '../../profile/top.ts';
 import { accountTable, accountTitle, restText } from '../words/account.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
+import { ALONGSIDE_TITLE, alongsideLines } from '../words/files.ts';
 import { otherTexts } from '../words/others.ts';
 import { capitalised, describeForecast } from '../words/phrases.ts';
 import { code, codeBlock, prose, table } from './markdown.ts';
@@ -21,11 +22,11 @@ export function reportText(
 ): string {
   const worded = wordDiagnosis(diagnosis);
   const { node, summary, evidence, advice, missing } = worded;
-  const name = capitalised(diagnosis.component.noun);
+  const name = prose(diagnosis.component.name ?? capitalised(diagnosis.component.noun));
   const paragraphs = [
     `# ${name} report${node ? ` for ${code(node)}` : ''}`,
     prose(summary),
-    table(['Item', 'Value'], facts(worded, name)),
+    table(['Item', 'Value'], facts({ ...worded, kubeletVersion: diagnosis.version }, name)),
     ...notes('On the node', worded.nodeProblems),
     ...diagnosis.others.map(otherTexts).flatMap((other) =>
       notes(
@@ -36,6 +37,10 @@ export function reportText(
     ...accountSection(diagnosis),
     ...notes('Evidence', evidence),
     ...notes('What to do', advice),
+    ...notes(
+      ALONGSIDE_TITLE,
+      alongsideLines(diagnosis).map((text) => ({ text })),
+    ),
     ...notes('Not measured', missing),
     ...ranking('Top functions by bytes in use', heap, 'inuse_space', formatBytes),
     ...ranking('Top functions by objects in use', heap, 'inuse_objects', formatCount),

@@ -40,7 +40,7 @@ function image(name: string, title: string, picture: Picture | null): ReportFile
 }
 
 function titled({ node, component }: Diagnosis, subject: string): string {
-  const title = `${capitalised(component.noun)} ${subject}`;
+  const title = `${truncate(component.name ?? capitalised(component.noun), 30)} ${subject}`;
   return node ? `${title} on ${truncate(node, 44)}` : title;
 }
 

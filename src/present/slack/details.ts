@@ -22,17 +22,20 @@ export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message
   }));
   return message(title, [
     paragraph([bold(title)], prose(summary)),
-    ...list('On the node', [...nodeProblems, ...others]),
+    ...noteList('On the node', [...nodeProblems, ...others]),
     ...accountBlocks(diagnosis, { withRest: true }),
-    ...list('Evidence', evidence.slice(0, MAX_EVIDENCE)),
-    ...list('What to do', advice),
-    ...list('What was missing', missing),
+    ...noteList('Evidence', evidence.slice(0, MAX_EVIDENCE)),
+    ...noteList('What to do', advice),
+    ...noteList('What was missing', missing),
     heap && topFunctions(heap, 'inuse_space', 'Top functions by bytes', formatBytes),
     heap && topFunctions(heap, 'inuse_objects', 'Top functions by objects', formatCount),
   ]);
 }
 
-function list(heading: string, notes: readonly Pick<Note, 'text'>[]): (AnyBlock | null)[] {
+export function noteList(
+  heading: string,
+  notes: readonly Pick<Note, 'text'>[],
+): (AnyBlock | null)[] {
   let size = 0;
   const lines = notes
     .map(({ text }) => prose(text))

@@ -6,7 +6,7 @@ import { keyOf } from '../../model/target.ts';
 import { formatBytes, formatPercent, plural, truncate } from '../../model/units.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
 import { evidenceNote } from '../words/evidence.ts';
-import { nodeHeadline, type Standing } from '../words/headline.ts';
+import { nodeHeadline, placed, type Standing } from '../words/headline.ts';
 import { describeForecast } from '../words/phrases.ts';
 import { summaryParts } from '../words/summary.ts';
 import { ACTIONS } from './action-ids.ts';
@@ -116,11 +116,11 @@ export const STANDING_MARKS: Readonly<Record<Standing, string>> = {
 /** The words carry the verdict; the emoji only repeats it. */
 export function headline(diagnosis: Diagnosis): string {
   const { standing, text } = nodeHeadline(diagnosis);
-  return `${STANDING_MARKS[standing]} ${diagnosis.node}: ${text}`;
+  return `${STANDING_MARKS[standing]} ${placed(diagnosis, text)}`;
 }
 
 /** The summary, with its mention of the upstream report as a link. */
-function summaryLine({ summary, verdict }: Diagnosis): Line {
+export function summaryLine({ summary, verdict }: Diagnosis): Line {
   const { before, reference, after } = summaryParts(summary, verdict);
   if (!reference) return prose(before);
   const cited = reference.url ? link(reference.url, reference.text) : reference.text;

@@ -3,9 +3,9 @@ import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { Note } from '../../model/evidence.ts';
 import { accountTable, accountTitle, isRestLarge, restText } from '../words/account.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
-import { nodeHeadline, type Standing } from '../words/headline.ts';
+import { ALONGSIDE_TITLE, alongsideLines, isFileNote } from '../words/files.ts';
+import { nodeHeadline, placed, type Standing } from '../words/headline.ts';
 import { otherTexts } from '../words/others.ts';
-import { capitalised } from '../words/phrases.ts';
 import { printable } from './terminal-text.ts';
 
 type Style = Parameters<typeof styleText>[0];
@@ -26,11 +26,12 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
   const diagnosis = wordDiagnosis(facts);
   const { cluster, node, verdict, severity, leak } = diagnosis;
   const { standing, text: headline } = nodeHeadline(facts);
-  const name = [cluster, node].filter(Boolean).join('/');
+  const name = [cluster, node].filter(Boolean).join('/') || null;
+  const isCaveat = ({ code }: Note): boolean => isFileNote({ kind: code });
   const labels = [
     leak ? `${verdict}: ${leak.id}` : verdict,
     severity !== 'none' && `severity ${severity}`,
-    diagnosis.kubeletVersion,
+    facts.version,
     diagnosis.observedAt,
   ];
   const section = (title: string, lines: readonly string[]): string[] =>
@@ -39,11 +40,12 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
       : ['', style('bold', title), ...lines.map((line) => `  - ${printable(line)}`)];
   const texts = (notes: readonly Note[]): string[] => notes.map(({ text }) => text);
   return [
-    style(COLOURS[standing], printable(name ? `${name}: ${headline}` : asSentence(headline))),
+    style(COLOURS[standing], printable(placed({ ...facts, node: name }, headline))),
     style('dim', printable(labels.filter(Boolean).join(' · '))),
     ...texts(diagnosis.nodeProblems).map(printable),
     printable(diagnosis.summary),
     ...texts(diagnosis.evidence.filter(({ code }) => code === 'grew-with-pods')),
+    ...section('Bear in mind', texts(diagnosis.missing.filter(isCaveat))),
     ...facts.others
       .map(otherTexts)
       .flatMap(({ title, figures, advice }) => section(printable(title), [figures, ...advice])),
@@ -54,14 +56,10 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
       texts(diagnosis.evidence.filter(({ code }) => code !== 'grew-with-pods')),
     ),
     ...section('Where to look', [leak?.site ?? [], leak?.url ?? []].flat()),
-    ...section('Missing', texts(diagnosis.missing)),
+    ...section(ALONGSIDE_TITLE, alongsideLines(facts)),
+    ...section('Missing', texts(diagnosis.missing.filter((note) => !isCaveat(note)))),
     '',
   ].join('\n');
-}
-
-/** A program's name keeps its case. */
-function asSentence(headline: string): string {
-  return headline.replace(/^(the|a|memory) /, capitalised);
 }
 
 function accountLines({ account, nodeMemory }: Diagnosis, style: Paint): string[] {

@@ -3,6 +3,7 @@ import type { Note } from '../../model/evidence.ts';
 import { formatBytes } from '../../model/units.ts';
 import { HOST_USER, type MemoryUser } from '../../model/node-memory.ts';
 import type { Topic } from './evidence.ts';
+import { fileAdviceText } from './files.ts';
 import { problemAdvice } from './node-problems.ts';
 import {
   bugName,
@@ -34,6 +35,8 @@ function codeOf(advice: Advice, about: Topic): string {
       return 'nothing-measured';
     case 'other-program':
       return `not-a-${about.component.id}`;
+    case 'compare-later':
+      return 'not-a-kubelet';
     case 'stored':
       return advice.code;
     default:
@@ -83,6 +86,11 @@ function textOf(advice: Advice, about: Topic): string {
     case 'other-remedy':
     case 'nothing-to-do':
       return nodeAdviceText(advice, about);
+    case 'after-crash':
+    case 'fetch-profiles':
+    case 'fetch-whole':
+    case 'compare-later':
+      return fileAdviceText(advice, about);
     default:
       return stepText(advice, about);
   }

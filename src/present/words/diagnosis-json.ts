@@ -1,4 +1,13 @@
-import type { Diagnosis, DiagnosisJson, Leak, LeakJson, OtherJson } from '../../model/diagnosis.ts';
+import type {
+  Alongside,
+  AlongsideJson,
+  Diagnosis,
+  DiagnosisJson,
+  Leak,
+  LeakJson,
+  OtherJson,
+} from '../../model/diagnosis.ts';
+import type { Component } from '../../model/target.ts';
 import { formatBytes } from '../../model/units.ts';
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
@@ -8,18 +17,19 @@ import { plainTitleOf, summaryText } from './summary.ts';
 
 /** The whole diagnosis in words: what `--json` prints, and what every view takes its sentences from. */
 export function wordDiagnosis(diagnosis: Diagnosis): DiagnosisJson {
-  const { verdict, leak } = diagnosis;
+  const { verdict, leak, component, file, alongside = [] } = diagnosis;
   return {
     cluster: diagnosis.cluster,
     node: diagnosis.node,
-    component: diagnosis.component.id,
+    component: programOf(component),
     observedAt: diagnosis.observedAt,
-    kubeletVersion: diagnosis.version,
+    kubeletVersion: component.id === 'kubelet' ? diagnosis.version : null,
     rssBytes: diagnosis.rssBytes,
     verdict,
     severity: diagnosis.severity,
     summary: summaryText(diagnosis.summary, verdict),
     leak: leak && wordLeak(leak),
+    suspect: verdict === 'suspect' ? { site: suspectedSite(diagnosis) } : null,
     pods: diagnosis.pods,
     peerRssBytes: diagnosis.peerRssBytes,
     nodeMemory: diagnosis.nodeMemory,
@@ -35,13 +45,39 @@ export function wordDiagnosis(diagnosis: Diagnosis): DiagnosisJson {
     })),
     others: diagnosis.others.map(wordOther),
     account: diagnosis.account,
+    ...(file !== undefined && { file }),
+    ...(alongside.length > 0 && { alongside: alongside.map(wordAlongside) }),
+  };
+}
+
+function programOf({ id, name }: Component): string {
+  return name ?? (id === 'pod' ? 'unknown' : id);
+}
+
+/** A known bug's symptom names no function, and neither does a verdict that was read back from the store. */
+function suspectedSite({ summary, evidence: [lead], lastProfiled }: Diagnosis): string | null {
+  if ('site' in summary) return summary.site;
+  return lead && 'site' in lead ? lead.site : (lastProfiled?.finding?.culprit?.site ?? null);
+}
+
+function wordAlongside(other: Alongside): AlongsideJson {
+  const { node, file, component, verdict, severity, rssBytes, growth, leakId } = other;
+  return {
+    node,
+    file,
+    component: programOf(component),
+    verdict,
+    severity,
+    rssBytes,
+    growth,
+    leakId,
   };
 }
 
 function wordOther(other: Diagnosis): OtherJson {
   const worded = wordDiagnosis(other);
   return {
-    component: worded.component,
+    component: other.component.id,
     name: other.component.name ?? other.component.noun,
     version: other.version,
     observedAt: worded.observedAt,
@@ -52,6 +88,7 @@ function wordOther(other: Diagnosis): OtherJson {
     growth: worded.growth,
     forecast: worded.forecast,
     leak: worded.leak,
+    suspect: worded.suspect,
     evidence: worded.evidence,
     advice: worded.advice,
   };

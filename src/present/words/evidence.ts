@@ -9,6 +9,7 @@ import type {
 import type { NodeMemoryState } from '../../model/node-memory.ts';
 import type { Observation } from '../../model/reading.ts';
 import { formatBytes, formatDuration, formatPercent, plural } from '../../model/units.ts';
+import { fileEvidenceText } from './files.ts';
 import { growthNote } from './growth-evidence.ts';
 import {
   amountText,
@@ -53,6 +54,11 @@ export function evidenceNote(evidence: Evidence, about: Topic): Note {
     case 'in-step-with-syncs':
     case 'forecast':
       return { code: metricsCode(evidence), text: metricsText(evidence, about) };
+    case 'table-signature':
+    case 'table-leaf':
+    case 'stuck':
+    case 'dominant':
+      return { code: evidence.kind, text: fileEvidenceText(evidence) };
     case 'stored':
       return { code: evidence.code, text: evidence.text };
     default:
@@ -101,7 +107,12 @@ function profileText(evidence: ProfileEvidence, { component }: Topic): string {
   }
 }
 
-function holds({ site, profile, amount, total }: Extract<Evidence, { total: number }>): string {
+function holds({
+  site,
+  profile,
+  amount,
+  total,
+}: Extract<ProfileEvidence, { total: number }>): string {
   const share = `${formatPercent(amount / total)} of ${profile === 'heap' ? 'the heap' : 'all'}`;
   return `${siteName(site)} holds ${amountText(profile, amount)}, ${share}.`;
 }

@@ -2,7 +2,8 @@ import type { Diagnosis, Severity, Verdict } from '../../model/diagnosis.ts';
 import { hasProblem } from '../../model/node-problem.ts';
 import { severityRank } from '../../model/node-status.ts';
 import { problemClause } from './node-problems.ts';
-import { componentName } from './phrases.ts';
+import { shortPath } from './files.ts';
+import { capitalised, componentName } from './phrases.ts';
 
 /** How a node stands, all things considered. Only `well` may be shown as green. */
 export type Standing = 'critical' | 'high' | 'low' | 'suspect' | 'troubled' | 'unknown' | 'well';
@@ -39,6 +40,13 @@ export function nodeHeadline(diagnosis: Diagnosis): Headline {
   };
 }
 
+/** The headline after the name of its node, or else of its file. Files may give neither. */
+export function placed({ node, file }: Pick<Diagnosis, 'node' | 'file'>, text: string): string {
+  const place = node ?? (file && shortPath(file));
+  // A program's name keeps its case.
+  return place ? `${place}: ${text}` : text.replace(/^(the|a|memory) /, capitalised);
+}
+
 export function verdictClause({
   component,
   verdict,
@@ -48,7 +56,10 @@ export function verdictClause({
 }
 
 function ownClause(diagnosis: Diagnosis, isAfterOthers: boolean): string {
-  const { verdict, nodeProblems, rssBytes, component } = diagnosis;
+  const { verdict, summary, nodeProblems, rssBytes, component } = diagnosis;
+  if (summary.kind === 'no-norms') return `${componentName(component)} is not judged`;
+  if (summary.kind === 'inconclusive')
+    return `${componentName(component)} cannot be judged from this`;
   // Its metrics hang for the runtime's sake, so nothing is known either way.
   if (hasProblem(nodeProblems, 'runtime-down') && rssBytes === null && verdict !== 'leak')
     return '';

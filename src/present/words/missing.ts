@@ -2,6 +2,7 @@ import type { Missing, Note } from '../../model/evidence.ts';
 import type { Gap } from '../../model/snapshot.ts';
 import { formatDuration, plural } from '../../model/units.ts';
 import type { Topic } from './evidence.ts';
+import { fileNoteText, isFileNote } from './files.ts';
 import { captureCommands } from './phrases.ts';
 
 const PART_NAMES: Readonly<Record<Gap['part'], string>> = {
@@ -22,6 +23,7 @@ export function missingNote(missing: Missing, about: Topic): Note {
 }
 
 function textOf(missing: Missing, { node }: Topic): string {
+  if (isFileNote(missing)) return fileNoteText(missing);
   switch (missing.kind) {
     case 'gap': {
       const { parts, problem } = missing;

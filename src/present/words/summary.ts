@@ -1,5 +1,6 @@
 import type { Leak, Verdict } from '../../model/diagnosis.ts';
 import type { SignalName, Summary, Symptom } from '../../model/symptom.ts';
+import { fileSummaryText } from './files.ts';
 import { formatBytes } from '../../model/units.ts';
 import { SIGNAL_LABELS, amountText, levelText, referenceOf, siteName } from './phrases.ts';
 
@@ -60,6 +61,9 @@ function sentenceOf(summary: Exclude<Summary, { kind: 'known-bug' }>, isLeak: bo
       return summary.problem.cause;
     case 'nothing-measured':
       return `There are no metrics of the ${summary.noun}, and no profile with samples.`;
+    case 'no-norms':
+    case 'inconclusive':
+      return fileSummaryText(summary);
     case 'other-program':
       return `The profile names no ${summary.project} code, so it is not a ${summary.noun}'s.`;
     case 'stored':

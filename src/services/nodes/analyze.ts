@@ -1,37 +1,88 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
-import { ProblemError } from '../../model/problem.ts';
+import { SPECS } from '../../diagnosis/components/components.ts';
+import { UNNAMED_PROGRAM } from '../../diagnosis/programs/identify.ts';
+import { describeOnly, qualify } from '../../diagnosis/programs/qualify.ts';
+import { hasNorms, specOfProgram } from '../../diagnosis/programs/specs.ts';
+import { subjectOf } from '../../diagnosis/subject.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { FileNote } from '../../model/file-note.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SavedSnapshot } from '../ports/files.ts';
 import { type Assessment, assess } from './assess.ts';
 import { memoryRepository } from './memory-repository.ts';
 import { savedProbe } from './probes.ts';
+import type { SavedSeries } from './saved-series.ts';
 
 /**
- * Judges the newest of one node's snapshots, which come oldest first. The others are assessed before
- * it, in turn, as checks at those times would have been.
+ * Judges the newest of one process's snapshots, which come oldest first. The others are assessed
+ * before it, in turn, as checks at those times would have been.
  */
 export async function analyzeSeries(
   snapshots: readonly (Snapshot | SavedSnapshot)[],
   catalogue: Catalogue,
+  { program = 'kubelet', onVerdict }: SeriesOptions = {},
 ): Promise<Assessment> {
-  const names = [...new Set(snapshots.flatMap(({ nodeName }) => nodeName ?? []))];
-  if (names.length > 1) {
-    throw new ProblemError({
-      code: 'mixed-nodes',
-      cause: `The snapshots are of different nodes, such as \`${names[0]}\` and \`${names[1]}\`.`,
-      next: "Analyze one node's snapshots at a time.",
-    });
-  }
-  const parts = { catalogue, repository: memoryRepository() };
+  const spec = specOfProgram(program);
+  const parts = { catalogue, repository: memoryRepository(), specs: { ...SPECS, [spec.id]: spec } };
+  const nodeName = snapshots.find((snapshot) => snapshot.nodeName !== null)?.nodeName ?? null;
   let newest: Assessment | undefined;
-  for (const snapshot of snapshots) {
-    // The name holds for the whole series, though only some snapshots may carry it.
-    const named = { ...(await loaded(snapshot)), nodeName: names[0] ?? null };
-    newest = await assess(parts, savedProbe('kubelet', named));
+  for (const [at, snapshot] of snapshots.entries()) {
+    const history = 'history' in snapshot ? snapshot.history : [];
+    const named = { ...(await loaded(snapshot)), nodeName };
+    newest = await assess(parts, savedProbe(spec.id, named, history));
+    onVerdict?.(newest.diagnosis, at);
   }
-  if (newest) return newest;
-  const next = 'Give a profile, a snapshot folder, or a folder of snapshots.';
-  throw new ProblemError({ code: 'no-snapshots', cause: 'No file was given.', next });
+  if (!newest) throw new Error('a series has at least one snapshot');
+  return newest;
+}
+
+interface SeriesOptions {
+  readonly program?: string;
+  readonly onVerdict?: (diagnosis: Diagnosis, at: number) => void;
+}
+
+export interface SavedVerdict extends Assessment {
+  readonly file: string | null;
+  /** An earlier file that showed a leak, and may be of another process than the newest. */
+  readonly earlierLeak: { readonly diagnosis: Diagnosis; readonly file: string | null } | null;
+}
+
+/** The verdict on a series from files, limited to what those support. */
+export async function analyzeSaved(
+  series: SavedSeries,
+  catalogue: Catalogue,
+): Promise<SavedVerdict> {
+  const { node, program, snapshots, doubt } = series;
+  const leaks: NonNullable<SavedVerdict['earlierLeak']>[] = [];
+  const named = snapshots.map((snapshot) => ({ ...snapshot, nodeName: node }));
+  const assessment = await analyzeSeries(named, catalogue, {
+    program,
+    onVerdict(diagnosis, at) {
+      if (diagnosis.leak) leaks[0] = { diagnosis, file: snapshots[at]?.files[0] ?? null };
+    },
+  });
+  const { diagnosis, snapshot } = assessment;
+  if (diagnosis.summary.kind === 'other-program') {
+    return analyzeSaved({ ...series, program: UNNAMED_PROGRAM }, catalogue);
+  }
+  const newest = snapshots.at(-1) ?? snapshots[0];
+  const notes: FileNote[] = [...newest.notes];
+  if (doubt) notes.push({ kind: 'process-unknown', ...doubt });
+  if (program === 'kubelet' && diagnosis.verdict !== 'unknown' && !snapshots.some(tellsProgram)) {
+    notes.unshift({ kind: 'assumed-kubelet' });
+  }
+  const limit = hasNorms(program) ? qualify : describeOnly;
+  return {
+    ...assessment,
+    diagnosis: limit(diagnosis, subjectOf(specOfProgram(program), snapshot), notes),
+    file: newest.files[0] ?? null,
+    earlierLeak: (doubt && !diagnosis.leak && hasNorms(program) && leaks[0]) || null,
+  };
+}
+
+/** Only a kubelet serves the node's memory figures and its configuration. */
+function tellsProgram({ program, memory, config }: SavedSnapshot): boolean {
+  return program !== null || memory !== null || config !== null;
 }
 
 async function loaded(snapshot: Snapshot | SavedSnapshot): Promise<Snapshot> {

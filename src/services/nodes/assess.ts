@@ -1,6 +1,7 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import { SPECS, type Specs } from '../../diagnosis/components/components.ts';
 import { type LeakedStacks, leakedStacks } from '../../diagnosis/leaked-stacks.ts';
+import { specOf } from '../../diagnosis/programs/specs.ts';
 import { judge, type Judgement, type Known, type Look } from '../../fleet/judge.ts';
 import type { Account } from '../../model/account.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
@@ -89,6 +90,6 @@ export function reportInputOf(
   catalogue: Catalogue,
 ): ReportInput {
   const { heap, goroutines } = snapshot;
-  const stacks = leakedStacks(SPECS[diagnosis.component.id], snapshot, diagnosis.leak, catalogue);
+  const stacks = leakedStacks(specOf(diagnosis.component), snapshot, diagnosis.leak, catalogue);
   return { diagnosis, heap, goroutines, stacks, history: readings, accounts };
 }

@@ -54,11 +54,15 @@ export function metricsProbe(
 }
 
 /** A snapshot from files. All of one series share a target, whether or not they name their node. */
-export function savedProbe(component: ComponentId, snapshot: Snapshot): Probe {
+export function savedProbe(
+  component: ComponentId,
+  snapshot: Snapshot,
+  sourceHistory: readonly Reading[] = [],
+): Probe {
   return {
     target: { cluster: '', node: '', component },
     uid: '',
-    measure: () => Promise.resolve({ snapshot, raw: {}, depth: 'full', sourceHistory: [] }),
+    measure: () => Promise.resolve({ snapshot, raw: {}, depth: 'full', sourceHistory }),
   };
 }
 

@@ -1,5 +1,7 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
+import type { FileNote } from '../../model/file-note.ts';
 import type { Profile } from '../../model/profile.ts';
+import type { Reading } from '../../model/reading.ts';
 import type { RawSnapshot, Snapshot } from '../../model/snapshot.ts';
 
 /** The user's files. Every failure is a `ProblemError` that names the path. */
@@ -18,6 +20,12 @@ export interface Files {
 /** A snapshot whose profiles are still on disk: a day's would not fit in memory together. */
 export interface SavedSnapshot extends Omit<Snapshot, 'heap' | 'goroutines'> {
   readonly loadProfiles: () => Promise<Pick<Snapshot, 'heap' | 'goroutines'>>;
+  /** Whose it is; null if its files do not tell. */
+  readonly program: string | null;
+  /** The readings before its own, from a table. */
+  readonly history: readonly Reading[];
+  readonly files: readonly string[];
+  readonly notes: readonly FileNote[];
 }
 
 export interface NamedBytes {

@@ -1,0 +1,126 @@
+import { programOfSeries } from '../../../diagnosis/programs/identify.ts';
+import { groupBy } from '../../../model/group-by.ts';
+import { parseMetrics } from '../../../model/kubelet-metrics.ts';
+import { MIB, formatCount } from '../../../model/units.ts';
+import { hasMoreThan, linesOf } from '../../../profile/lines.ts';
+import { cutOff, tooLarge } from '../../../profile/refusals.ts';
+import { type Labels, labelsIn, ownerOf } from './labels.ts';
+import { MAX_PROCESSES, type Parts, plausibleTime, seriesParts, sizeParts } from './parts.ts';
+
+const RSS = 'process_resident_memory_bytes';
+/** A loop over nodes, or `grep` over files, puts a name before each line. `promtool` adds an arrow. */
+const SAMPLE =
+  /^(?:([\w./-]+)(?::\s*|\s+))?([a-zA-Z_]\w*)(\{.*\})?\s+(?:=> )?([-+]?\d[\d.]*(?:e[-+]?\d*)?)(?:\s+(\d{13})|\s+@.*)?$/i;
+/** What is read of the many series of a page. The rest count only by their names. */
+const WANTED = /^(\w*process_|go_(gc_heap_live|memstats|goroutines)|kubernetes_build|kubelet_)/;
+const MAX_SAMPLES = 200_000;
+const MAX_SIZES = 50_000;
+/** Each job has one set of labels. */
+const MAX_LABEL_SETS = 20;
+
+interface Sample {
+  /** What stands before the metric's name. */
+  readonly prefix: string;
+  readonly name: string;
+  readonly labels: string;
+  readonly value: number;
+  readonly atMs: number | undefined;
+}
+
+/** Prometheus's text format, with one set of parts for each process that has an RSS in it. */
+export function readMetricsPage(text: string): Parts[] {
+  if (!text.includes(RSS)) return [];
+  if (hasMoreThan(MAX_SIZES, RSS, text)) throw tooLarge(`${formatCount(MAX_SIZES)} lines of RSS`);
+  const samples = samplesOf(text);
+  const sizes = samples.filter(({ name }) => name.endsWith(RSS));
+  // A number that was cut short would be read as a much smaller one.
+  if (sizes.some(({ value }) => !(value >= MIB))) throw cutOff('it ends in the middle of a metric');
+  const [only] = sizes;
+  if (only && sizes.length === 1) return [processParts(only, samples)];
+
+  const processes = [...groupBy(sizes, ({ prefix, labels }) => prefix + labels).values()];
+  const samplesOfProcess = sorter(
+    processes.map(([first]) => first),
+    samples,
+  );
+  const parts = processes.flatMap((same) =>
+    same.length === 1
+      ? [processParts(same[0], samplesOfProcess(same[0]))]
+      : repeatedParts(same, samples),
+  );
+  if (parts.length > MAX_PROCESSES) throw tooLarge(`${formatCount(MAX_PROCESSES)} processes`);
+  return parts;
+}
+
+function samplesOf(text: string): Sample[] {
+  const samples: Sample[] = [];
+  const names = new Set<string>();
+  for (const line of linesOf(text)) {
+    const [, prefix = '', name, labels = '', value, time] = SAMPLE.exec(line) ?? [];
+    if (name === undefined || !name.includes('_') || (names.has(name) && !WANTED.test(name)))
+      continue;
+    names.add(name);
+    const sample = {
+      prefix,
+      name,
+      labels,
+      value: Number(value),
+      atMs: plausibleTime(Number(time)),
+    };
+    if (samples.push(sample) > MAX_SAMPLES) throw tooLarge(`${formatCount(MAX_SAMPLES)} series`);
+  }
+  return samples;
+}
+
+/** A sample is of the process whose RSS has no label that the sample lacks or differs in. */
+function sorter(sizes: readonly Sample[], samples: readonly Sample[]): (size: Sample) => Sample[] {
+  if (sizes.length > MAX_PROCESSES) throw tooLarge(`${formatCount(MAX_PROCESSES)} processes`);
+  const namesOf = (size: Sample): string[] => [...labelsIn(size.labels).keys()].sort();
+  const labelSets = [...groupBy(sizes.map(namesOf), String).values()].map(([names]) => names);
+  if (labelSets.length > MAX_LABEL_SETS) throw tooLarge(`${MAX_LABEL_SETS} sets of labels`);
+  const keyOf = (prefix: string, labels: Labels, names: readonly string[]): string =>
+    JSON.stringify([prefix, ...names.map((name) => [name, labels.get(name)])]);
+  const byKey = new Map<string, Sample[]>(
+    sizes.map((size) => [keyOf(size.prefix, labelsIn(size.labels), namesOf(size)), []]),
+  );
+  for (const sample of samples) {
+    const labels = labelsIn(sample.labels);
+    for (const names of labelSets) byKey.get(keyOf(sample.prefix, labels, names))?.push(sample);
+  }
+  return (size) => byKey.get(keyOf(size.prefix, labelsIn(size.labels), namesOf(size))) ?? [];
+}
+
+function processParts(size: Sample, samples: readonly Sample[]): Parts {
+  const others = samples.filter(({ name }) => !name.endsWith(RSS));
+  const page = [{ ...size, name: RSS }, ...others]
+    .sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)))
+    .map(({ name, labels, value }) => `${name}${labels} ${value}\n`);
+  const named = (wanted: string): Sample | undefined => others.find(({ name }) => name === wanted);
+  const owner = ownerOfSample(size, samples);
+  // Go collects at least every two minutes, which dates the page well enough.
+  const lastGcMs = (named('go_memstats_last_gc_time_seconds')?.value ?? 0) * 1000;
+  return {
+    ...owner,
+    nodeHint: labelsIn(named('kubelet_node_name')?.labels ?? '').get('node'),
+    metrics: parseMetrics(Buffer.from(page.join('')), 0) ?? undefined,
+    atMs: size.atMs ?? plausibleTime(lastGcMs),
+  };
+}
+
+/** One series with many values is a history if they have times, and otherwise pages run together. */
+function repeatedParts(sizes: readonly [Sample, ...Sample[]], samples: readonly Sample[]): Parts[] {
+  const [first] = sizes;
+  const owner = ownerOfSample(first, first.prefix + first.labels === '' ? samples : sizes);
+  const points = sizes.flatMap(({ atMs, value }) => (atMs ? [{ atMs, rssBytes: value }] : []));
+  if (points.length === sizes.length) return [{ ...owner, ...seriesParts(points) }];
+  return sizes.map(({ value }) => ({ ...owner, ...sizeParts(value) }));
+}
+
+function ownerOfSample({ prefix, labels }: Sample, samples: readonly Sample[]): Parts {
+  const { program, nodeName } = ownerOf(labelsIn(labels));
+  const names = [...new Set(samples.map(({ name }) => name))];
+  return {
+    program: programOfSeries(names) ?? program,
+    nodeName: nodeName ?? (prefix || undefined),
+  };
+}

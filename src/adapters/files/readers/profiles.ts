@@ -1,0 +1,76 @@
+import { programOfCode } from '../../../diagnosis/programs/identify.ts';
+import type { FileNote } from '../../../model/file-note.ts';
+import { type Profile, kindOf } from '../../../model/profile.ts';
+import { withoutPatterns } from '../../../profile/decode.ts';
+import { readGoText } from '../../../profile/go-text.ts';
+import { type Dump, readDumps } from '../../../profile/goroutine-dump.ts';
+import { readPrintedTables } from '../../../profile/printed-table.ts';
+import { decodeProtobuf } from '../../../profile/protobuf.ts';
+import { cutOff, notAProfile } from '../../../profile/refusals.ts';
+import type { Parts } from './parts.ts';
+
+/** A dump states no total. One with fewer goroutines than an idle process has is a part. */
+const FEWEST_GOROUTINES = new Map([
+  ['kubelet', 100],
+  ['containerd', 20],
+  ['kube-proxy', 20],
+]);
+
+export function readProtobuf(bytes: Uint8Array): Parts[] {
+  return [partsOf(withoutPatterns(decodeProtobuf(bytes)))];
+}
+
+/** Go's text profiles, dumps, and pprof's printed tables. */
+export function readProfileTexts(text: string): Parts[] {
+  const counted = readGoText(text).map(({ profile, cut }) => {
+    if (cut !== null && profile.samples.length === 0) throw cutOff(cut);
+    return partsOf(profile);
+  });
+  return [...counted, ...readDumps(text).map(dumpParts), ...tableParts(text)];
+}
+
+function partsOf(profile: Profile, binary = profile.binary ?? null): Parts {
+  const kind = kindOf(profile);
+  if (kind === 'other') throw otherKind(profile);
+  const names = new Set<string>();
+  for (const { stack } of profile.samples) for (const name of stack) names.add(name);
+  return {
+    [kind]: profile,
+    program: programOfCode([...names], binary) ?? undefined,
+    atMs: profile.takenAtMs ?? undefined,
+  };
+}
+
+function otherKind({ sampleTypes }: Profile): Error {
+  const types = sampleTypes.map(({ name }) => name);
+  return notAProfile(
+    types.includes('cpu')
+      ? 'a CPU profile, which says nothing of memory'
+      : `a profile of ${types.join(' and ')}, not of memory in use or goroutines`,
+    'Save `debug/pprof/heap` instead, or read this one with `kubelet-check top`.',
+  );
+}
+
+function dumpParts({ profile, goroutines, writer, crash, among }: Dump): Parts {
+  const parts = partsOf(profile, writer?.program.split('/').at(-1) ?? null);
+  const isTooFew = goroutines < (FEWEST_GOROUTINES.get(parts.program ?? 'kubelet') ?? 0);
+  const notes: FileNote[] = [];
+  if (crash !== null) notes.push({ kind: 'crashed', reason: crash });
+  if (among > 1) notes.push({ kind: 'several-dumps', count: among });
+  return {
+    ...parts,
+    goroutine: isTooFew ? { ...profile, part: { total: null } } : profile,
+    nodeName: writer?.host ?? undefined,
+    notes,
+  };
+}
+
+function tableParts(text: string): Parts[] {
+  const printed = readPrintedTables(text);
+  if (!printed) return [];
+  const { tables, binary, isTypeStated } = printed;
+  const names = tables.flatMap(({ rows }) => rows.map(({ name }) => name));
+  const isSure = isTypeStated || tables.every(({ unit }) => unit === 'goroutines');
+  const program = programOfCode(names, binary) ?? undefined;
+  return [{ tables, program, notes: isSure ? [] : [{ kind: 'assumed-in-use' }] }];
+}

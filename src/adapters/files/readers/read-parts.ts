@@ -1,0 +1,32 @@
+import { stripVTControlCharacters } from 'node:util';
+import { explainText, notAProfile } from '../../../profile/refusals.ts';
+import { unpack } from '../../../profile/unpack.ts';
+import { readJson } from './json.ts';
+import { readMetricsPage } from './metrics-page.ts';
+import type { Parts } from './parts.ts';
+import { readProcessList } from './process-list.ts';
+import { readProfileTexts, readProtobuf } from './profiles.ts';
+import { readTimeTable } from './time-table.ts';
+
+/** Longer texts are logs or profiles, and a search for rows of `ps` in them would only cost time. */
+const MAX_PASTE_LENGTH = 1 << 20;
+
+/** Reads a file by its content alone, into parts for each process. Throws a `ProblemError` if it has none. */
+export function readParts(bytes: Uint8Array): Parts[] {
+  const unpacked = unpack(bytes);
+  if (typeof unpacked !== 'string') return readProtobuf(unpacked);
+  // `grep`, `top` and `journalctl` colour their output.
+  const content = unpacked.includes('\x1b') ? stripVTControlCharacters(unpacked) : unpacked;
+  if (content.trimStart().startsWith('{')) return readJson(content);
+  // A paste from a terminal often holds the output of several commands.
+  const found = [...readMetricsPage(content), ...readProfileTexts(content)];
+  if (found.length === 0 || content.length <= MAX_PASTE_LENGTH)
+    found.push(...readProcessList(content));
+  const parts = found.length > 0 ? found : readTimeTable(content);
+  if (parts.length > 0) return parts;
+  if (!/^# (HELP|TYPE) \w/m.test(content)) throw explainText(content);
+  throw notAProfile(
+    'metrics without `process_resident_memory_bytes`: cut off, or from another endpoint',
+    "Save the kubelet's own `metrics`, as `kubelet-check capture NODE DIR` does.",
+  );
+}
