@@ -14,7 +14,7 @@ features:
   slash_commands:
     - command: /kubelet-check
       description: Check kubelets for memory leaks
-      usage_hint: NODE | all | restart NODE | history | help
+      usage_hint: NODE | pod NAME | all | restart NODE | history | help
       should_escape: false
 oauth_config:
   scopes:

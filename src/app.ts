@@ -22,6 +22,7 @@ import type { Env } from './config/read-settings.ts';
 import { parseSchedule } from './fleet/schedule.ts';
 import { startHttpServer } from './http/http-server.ts';
 import type { Metrics } from './http/metrics.ts';
+import { routesForPrograms } from './http/routes-for-programs.ts';
 import type { Account } from './model/account.ts';
 import { type CheckSection, failureOf, startSection } from './model/check-result.ts';
 import { type OnStop, startInOrder } from './model/lifetime.ts';
@@ -43,12 +44,17 @@ import { ClusterViews } from './services/fleet/cluster-views.ts';
 import { DigestSender } from './services/fleet/digest-sender.ts';
 import { FleetService } from './services/fleet/fleet-service.ts';
 import { SnoozeService } from './services/fleet/snooze-service.ts';
+import { StoredDiagnoses } from './services/fleet/stored-diagnoses.ts';
 import { Subscriptions } from './services/fleet/subscriptions.ts';
 import { Sweeper } from './services/fleet/sweeper.ts';
+import { HistoryService } from './services/history/history-service.ts';
+import { NotingRepository } from './services/history/noting-repository.ts';
+import { Timeline } from './services/history/timeline.ts';
 import type { ReportInput } from './services/nodes/assess.ts';
 import { Checker } from './services/nodes/checker.ts';
+import type { RecallPod } from './services/nodes/find-pod.ts';
 import { LeakProfiles } from './services/nodes/leak-profiles.ts';
-import { NodeRepository } from './services/nodes/node-repository.ts';
+import type { NodeRepository } from './services/nodes/node-repository.ts';
 import type { Clock } from './services/ports/clock.ts';
 import type { Cluster } from './services/ports/cluster.ts';
 import type { GrantAudience } from './services/ports/grant-audience.ts';
@@ -58,10 +64,10 @@ import type { People } from './services/ports/people.ts';
 import type { Publisher, RestartAudience } from './services/ports/publisher.ts';
 import type { AuditLog, Tables, WithLease } from './services/ports/tables.ts';
 import type { Wording } from './services/ports/wording.ts';
+import { ApproverCalls } from './services/restart/approver-calls.ts';
 import { Backlogs } from './services/restart/backlogs.ts';
 import { ButtonPosts } from './services/restart/button-posts.ts';
 import { Drafts } from './services/restart/drafts.ts';
-import { HistoryService } from './services/restart/history-service.ts';
 import { LedgerStore } from './services/restart/ledger-store.ts';
 import { PauseService } from './services/restart/pause-service.ts';
 import { Reconciler } from './services/restart/reconciler.ts';
@@ -75,6 +81,8 @@ import { standingJobName, standingJobs } from './services/standing/standing-jobs
 import { StandingService } from './services/standing/standing-service.ts';
 import type { Terminal } from './services/terminal.ts';
 import type { UseCases } from './services/use-cases.ts';
+import { WebhookResponder } from './services/webhooks/webhook-responder.ts';
+import { WebhookService } from './services/webhooks/webhook-service.ts';
 import type { Task } from './worker.ts';
 
 export { FILES };
@@ -115,17 +123,20 @@ export interface Surroundings {
   readonly people: People;
   readonly publisher: Publisher;
   readonly audienceOf: (cluster: Cluster) => RestartAudience & GrantAudience;
-  readonly metrics: Pick<Metrics, 'countVerdict' | 'countRestart'>;
+  readonly metrics: Pick<Metrics, 'countVerdict' | 'countRestart' | 'countWebhookAlerts'>;
   readonly clock: Clock;
   readonly log: Log;
 }
 
 export function openStorage(store: Store, log: Log): Storage {
   const tables = openTables(store, WORDING, log);
+  const timeline = new Timeline(tables, WORDING, log);
   return {
     tables,
+    timeline,
+    recallPod: (cluster, pod) => timeline.recallPod(cluster, pod),
     audit: new StoredAuditLog(store, log),
-    nodes: new NodeRepository(tables),
+    nodes: new NotingRepository(tables, timeline),
     leakProfiles: new LeakProfiles(tables),
     restartProfiles: new RestartProfiles(tables),
     withLease: (name, work, options) => withLease(store, name, work, options),
@@ -134,6 +145,8 @@ export function openStorage(store: Store, log: Log): Storage {
 
 interface Storage {
   readonly tables: Tables;
+  readonly timeline: Timeline;
+  readonly recallPod: RecallPod;
   readonly audit: AuditLog;
   readonly nodes: NodeRepository;
   readonly leakProfiles: LeakProfiles;
@@ -160,8 +173,11 @@ export async function wireServices(
   const requestsOf: RequestsOf = (cluster) => restartsOf(cluster).requests;
   const grantsOf: GrantsOf = (cluster) => restartsOf(cluster).grants;
 
-  const parts = { ...around, ...storage, catalogue, access, requestsOf, grantsOf };
+  const history = new HistoryService({ ...storage, access });
+  const parts = { ...around, ...storage, history, catalogue, access, requestsOf, grantsOf };
   const checker = new Checker(parts);
+  const responder = new WebhookResponder({ ...parts, checker });
+  const webhooks = new WebhookService({ ...parts, responder, count: metrics.countWebhookAlerts });
   const offers = new CauseOffers(parts);
   const sweeper = new Sweeper({ ...parts, alerter: new Alerter({ ...parts, offers }) });
   const views = new ClusterViews({ ...parts, sweeper });
@@ -174,7 +190,10 @@ export async function wireServices(
       restarts: new RestartService({ ...parts, checker }),
       standing: new StandingService({ ...parts, views, wording: WORDING }),
       pauses: new PauseService(parts),
-      history: new HistoryService(access, storage.audit),
+      history,
+      approverCalls: new ApproverCalls(parts),
+      webhooks,
+      diagnoses: new StoredDiagnoses(parts),
       fleet: new FleetService({ ...parts, views, offers, digests, subscriptions }),
       snoozes: new SnoozeService(parts),
     },
@@ -183,6 +202,7 @@ export async function wireServices(
       ...clusters.flatMap((cluster) => sweeper.jobsOf(cluster)),
       ...clusters.flatMap((cluster) => standingJobs(cluster, { ...parts, checker })),
       digests.job,
+      ...(config.WEBHOOK_TOKEN === null ? [] : [webhooks.job]),
     ],
   };
 }
@@ -316,6 +336,7 @@ async function assemble(
     unready: () => (isServing ? deafness() : 'starting or stopping'),
     registry: metrics.registry,
     slackEvents: connection.requestListener,
+    forPrograms: routesForPrograms(config, useCases, log),
   });
   onStop(() => server.close());
   onStop(() => queue.stop());

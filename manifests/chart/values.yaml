@@ -27,6 +27,20 @@ config: {}
 # `none` withholds it. The bot then needs PROMETHEUS_URL, and has no profiles.
 kubeletAccess: proxy
 
+# Grants list on pods and events everywhere, so that a pod's name or address finds its node.
+podLookup: false
+
+# Answers Alertmanager's and Grafana's alerts: see docs/webhooks.md. Takes WEBHOOK_TOKEN from the
+# Secret, and adds two rules to the prometheusRule.
+webhook:
+  enabled: false
+  # The peers that the networkPolicy admits for it.
+  from:
+    - namespaceSelector:
+        matchLabels: { kubernetes.io/metadata.name: monitoring }
+      podSelector:
+        matchLabels: { app.kubernetes.io/name: alertmanager }
+
 restarts:
   # While this is false the bot can create nothing in this cluster.
   enabled: false

@@ -67,6 +67,8 @@ const Values = object({
     digests: objects,
   }).partial(),
   kubeletAccess: z.enum(['proxy', 'none']),
+  podLookup: flag,
+  webhook: object({ enabled: flag, from: objects }),
   restarts: object({
     enabled: flag,
     approvers: z.array(text.regex(/^[UWS][A-Z0-9]{2,}$/)),

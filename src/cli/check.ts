@@ -1,6 +1,13 @@
-import { type Terminal, checkOnce } from '../services/terminal.ts';
+import { printable } from '../present/terminal/terminal-text.ts';
+import { locatedNotes, podJson } from '../present/words/pod-fate.ts';
+import { checkOnce, type Terminal } from '../services/terminal.ts';
 import { type OutputFlags, printAssessment } from './print-diagnosis.ts';
 
 export async function check(terminal: Terminal, name: string, flags: OutputFlags): Promise<number> {
-  return printAssessment(terminal, await checkOnce(terminal, name), flags);
+  const checked = await checkOnce(terminal, name);
+  // With --json, standard output holds the JSON alone.
+  const stream = flags.json ? process.stderr : process.stdout;
+  for (const note of locatedNotes(checked, terminal.clock.nowMs()))
+    stream.write(`${printable(note)}\n`);
+  return printAssessment(terminal, checked, flags, checked.pod && { pod: podJson(checked.pod) });
 }

@@ -95,11 +95,13 @@ run(
 run(
   program
     .command('check <node>')
-    .description('diagnose one kubelet')
+    .description("diagnose one node, by its name or address, a pod's, or an alert's text")
+    .allowExcessArguments()
     .addOption(json)
     .addOption(report)
     .addOption(knownLeaks),
-  ([node], flags) => withTerminal(configOf(flags), (terminal) => check(terminal, node, flags)),
+  (words, flags) =>
+    withTerminal(configOf(flags), (terminal) => check(terminal, words.join(' '), flags)),
 );
 
 run(

@@ -17,9 +17,12 @@ export async function printAssessment(
   { catalogue, files }: Pick<Terminal, 'catalogue' | 'files'>,
   assessment: Assessment,
   { json, report }: OutputFlags,
+  moreJson: object = {},
 ): Promise<number> {
   const { diagnosis } = assessment;
-  process.stdout.write(json ? toJson(wordDiagnosis(diagnosis)) : formatDiagnosis(diagnosis, paint));
+  process.stdout.write(
+    json ? toJson({ ...wordDiagnosis(diagnosis), ...moreJson }) : formatDiagnosis(diagnosis, paint),
+  );
   if (report !== undefined) {
     // Drawing needs a native library that the verdict can do without.
     const { buildReport } = await import('../present/report/report.ts');

@@ -49,6 +49,8 @@ export function secretsOf(config: Config): string[] {
     config.SLACK_APP_TOKEN,
     config.SLACK_SIGNING_SECRET,
     config.REDIS_PASSWORD,
+    config.WEBHOOK_TOKEN,
+    config.API_TOKEN,
     ...urls.map((url) => url && new URL(url).password),
     ...config.clusters.flatMap((cluster) => [
       cluster.PROMETHEUS_TOKEN,

@@ -43,6 +43,9 @@ const commandName = matching(
   'up to 31 lower-case letters, digits and hyphens, such as /kubelet-check-staging',
 );
 
+const bearerToken = matching(/^[!-~]{16,}$/, 'at least 16 characters and no spaces');
+const people = listOf(matching(/^[UWS][A-Z0-9]{2,}$/, 'ids such as U0123456789, not names'));
+
 export const BOT_SETTINGS = {
   SLACK_BOT_TOKEN: {
     parse: matching(/^xoxb-\S+$/, 'a token that starts with xoxb-'),
@@ -76,10 +79,20 @@ export const BOT_SETTINGS = {
   },
   HOST: {
     parse: matching(/^[\w.:-]+$/, 'an address such as 0.0.0.0'),
-    help: 'The address for `/healthz`, `/readyz`, `/metrics` and HTTP mode. The image sets 0.0.0.0.',
+    help: 'The address for `/healthz`, `/readyz`, `/metrics`, the webhook, the API and HTTP mode. The image sets 0.0.0.0.',
     default: '127.0.0.1',
   },
   PORT: { parse: integer(0, 65535), help: 'The port for the same.', default: '3000' },
+  WEBHOOK_TOKEN: {
+    parse: bearerToken,
+    help: 'Turns on `POST /webhooks/alertmanager`, for Alertmanager and Grafana, with this bearer token. `openssl rand -hex 24` makes one.',
+    secret: true,
+  },
+  API_TOKEN: {
+    parse: bearerToken,
+    help: 'Turns on `GET /api/v1/diagnoses` with this bearer token, which can read every cluster.',
+    secret: true,
+  },
   LOG_LEVEL: {
     parse: oneOf('debug', 'info', 'warn', 'error', 'silent'),
     help: 'One of debug, info, warn, error and silent.',
@@ -169,13 +182,18 @@ export const CLUSTER_SETTINGS = {
     help: 'What sweeps judge and alert on, comma-separated: kubelet, runtime, system-pods, unaccounted. A check judges all of them.',
     default: 'kubelet,runtime,system-pods,unaccounted',
   },
+  ALERT_MENTION: {
+    parse: people,
+    help: 'Who is notified of a new or worse alert and of a halt: Slack user ids (U…) and user-group ids (S…), comma-separated.',
+    default: '',
+  },
   ALERT_MIN_SEVERITY: {
     parse: oneOf('low', 'high', 'critical'),
     help: 'The lowest severity that raises an alert: low, high or critical.',
     default: 'high',
   },
   RESTART_APPROVERS: {
-    parse: listOf(matching(/^[UWS][A-Z0-9]{2,}$/, 'ids such as U0123456789, not names')),
+    parse: people,
     help: 'Who may approve restarts: Slack user ids (U…, from "Copy member ID" in a profile) and user-group ids (S…), comma-separated. Restarts are off without it.',
     default: '',
   },

@@ -2,16 +2,17 @@ import { EventEmitter } from 'node:events';
 import { z } from 'zod';
 import { messageOf } from '../model/problem.ts';
 import { formatBytes } from '../model/units.ts';
+import { DemoAlertmanager } from './alertmanager.ts';
 import type { ActionResult, PageAction, PageMessage, PageState, Scene } from './page/protocol.ts';
 import {
   APPROVER,
   CHANNEL,
-  CHANNELS,
   CHANNEL_WITHOUT_BOT,
+  CHANNELS,
+  dmOf,
   NON_APPROVER,
   SECOND_CHANNEL,
   USERS,
-  dmOf,
 } from './slack/cast.ts';
 import { MENTION } from './slack/events.ts';
 import type { Message } from './slack/message.ts';
@@ -23,6 +24,7 @@ const BOT_NAME = '@kubelet-check';
 const PERSONAS = [APPROVER, NON_APPROVER];
 
 const Action: z.ZodType<PageAction> = z.union([
+  z.object({ kind: z.literal('alert') }),
   z.object({
     kind: z.literal('command'),
     user: z.enum(PERSONAS),
@@ -46,8 +48,11 @@ export class Chat extends EventEmitter<{ change: [] }> {
   /** Slack keeps no trace of a slash command, but the page shows it. */
   readonly #commands: Spoken[] = [];
 
-  constructor(slack: SlackStandIn, scene: Scene) {
+  readonly #alertmanager: DemoAlertmanager | null;
+
+  constructor(slack: SlackStandIn, scene: Scene, alertmanager: DemoAlertmanager | null) {
     super();
+    this.#alertmanager = alertmanager;
     this.#slack = slack;
     this.#scene = scene;
     slack.onChange(() => this.emit('change'));
@@ -62,6 +67,7 @@ export class Chat extends EventEmitter<{ change: [] }> {
     const users = [...USERS].map(([id, { name }]) => ({ id, name }));
     return {
       ...this.#scene,
+      isAlertFiring: this.#alertmanager?.isFiring ?? null,
       users,
       personas: users
         .filter(({ id }) => PERSONAS.includes(id))
@@ -76,10 +82,17 @@ export class Chat extends EventEmitter<{ change: [] }> {
     const action = Action.safeParse(json).data;
     if (!action) return { error: 'The demo did not understand that request. Reload the page.' };
     try {
+      if (action.kind === 'alert') return await this.#toggleAlert();
       return await (action.kind === 'command' ? this.#type(action) : this.#use(action));
     } catch (error) {
       return { error: messageOf(error) };
     }
+  }
+
+  async #toggleAlert(): Promise<ActionResult> {
+    await this.#alertmanager?.toggle();
+    this.emit('change');
+    return {};
   }
 
   async #type(action: PageAction & { kind: 'command' }): Promise<ActionResult> {
@@ -101,7 +114,7 @@ export class Chat extends EventEmitter<{ change: [] }> {
     return {};
   }
 
-  async #use(action: Exclude<PageAction, { kind: 'command' }>): Promise<ActionResult> {
+  async #use(action: Extract<PageAction, { ts: string }>): Promise<ActionResult> {
     const { kind, user, ts, actionId, value } = action;
     const message = this.#slack.messages.find((candidate) => candidate.ts === ts);
     if (!message) return { error: 'That message has been deleted.' };

@@ -4,9 +4,10 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { messageOf, ProblemError } from '../model/problem.ts';
+import { DemoAlertmanager } from './alertmanager.ts';
 import { Chat } from './chat.ts';
-import { listenOnLoopback, sendJson, sendText, urlOf, type Handler } from './server/loopback.ts';
 import type { Scene } from './page/protocol.ts';
+import { type Handler, listenOnLoopback, sendJson, sendText, urlOf } from './server/loopback.ts';
 import type { SharedFile } from './slack/message.ts';
 import type { SlackStandIn } from './slack/stand-in.ts';
 
@@ -42,9 +43,10 @@ export async function startPageServer(
   slack: SlackStandIn,
   scene: Scene,
   port = 0,
+  alertmanager: DemoAlertmanager | null = null,
 ): Promise<PageServer> {
   const token = randomBytes(16).toString('hex');
-  const chat = new Chat(slack, scene).setMaxListeners(0);
+  const chat = new Chat(slack, scene, alertmanager).setMaxListeners(0);
 
   const handle: Handler = async (request, response) => {
     response.setHeaders(HEADERS);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -5,8 +6,9 @@ import { type AppOptions, logFor, startApp } from '../app.ts';
 import { loadConfig } from '../config/config.ts';
 import type { Env } from '../config/read-settings.ts';
 import { type OnStop, startInOrder } from '../model/lifetime.ts';
+import { DemoAlertmanager } from './alertmanager.ts';
 import { type ReplayCluster, startReplayCluster } from './cluster/replay-cluster.ts';
-import { REPLAYED_SCENE, demoFleet, demoHistory, realScene } from './fleet.ts';
+import { demoFleet, demoHistory, realScene, REPLAYED_SCENE } from './fleet.ts';
 import { startPageServer } from './page-server.ts';
 import {
   APPROVER,
@@ -73,13 +75,21 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
     DATA_DIR: dataDir,
     RESTART_APPROVERS: APPROVER,
     ALERT_CHANNEL: SECOND_CHANNEL,
+    ALERT_MENTION: APPROVER,
+    WEBHOOK_TOKEN: randomUUID(),
   };
   const config = loadConfig(settings, real?.context);
   const app = await startApp(config, { log: logFor(config), past: replay ? pastOf(replay) : [] });
   onStop(() => app.stop());
   const realCluster = real ? (app.contexts[0] ?? null) : null;
   const scene = realCluster === null ? REPLAYED_SCENE : realScene(realCluster);
-  const page = await startPageServer(slack, scene, port);
+  const bot = { port: app.port, token: settings.WEBHOOK_TOKEN };
+  const page = await startPageServer(
+    slack,
+    scene,
+    port,
+    replay && new DemoAlertmanager(replay, bot),
+  );
   onStop(page.close);
   // A scheduled digest would be hours away. Someone else asks, so that the page shows only the result.
   await slack.command('digest now', { user: SECOND_APPROVER, channel: SECOND_CHANNEL });

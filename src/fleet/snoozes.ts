@@ -17,6 +17,7 @@ export interface Snooze extends SnoozeTarget {
   readonly fromMs?: number;
   readonly untilMs: number;
   readonly userId: string;
+  readonly reason?: string;
 }
 
 export function coversCause(snoozes: readonly Snooze[], leak: Leak): boolean {

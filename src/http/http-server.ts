@@ -11,6 +11,8 @@ export interface Routes {
   readonly unready: () => string | null;
   readonly registry: Registry;
   readonly slackEvents: RequestListener | null;
+  /** By path. */
+  readonly forPrograms: ReadonlyMap<string, RequestListener>;
 }
 
 export interface HttpServer {
@@ -21,7 +23,10 @@ export interface HttpServer {
 export async function startHttpServer({ HOST, PORT }: Config, routes: Routes): Promise<HttpServer> {
   const server = createServer((request, response) => {
     const path = request.url?.split('?')[0];
-    if (path === '/slack/events' && request.method === 'POST' && routes.slackEvents) {
+    const forProgram = routes.forPrograms.get(path ?? '');
+    if (forProgram) {
+      forProgram(request, response);
+    } else if (path === '/slack/events' && request.method === 'POST' && routes.slackEvents) {
       routes.slackEvents(request, response);
     } else if (path === '/healthz' || path === '/readyz') {
       const reason = path === '/healthz' ? routes.unhealthy() : routes.unready();

@@ -20,6 +20,7 @@ export interface Metrics {
   readonly registry: Registry;
   readonly countVerdict: (diagnosis: Pick<Diagnosis, 'cluster' | 'verdict'>) => void;
   countRestart(clusterName: string, outcome: string): void;
+  readonly countWebhookAlerts: (outcome: string, alerts: number) => void;
 }
 
 const PREFIX = 'kubelet_check_';
@@ -38,6 +39,12 @@ export function createMetrics(options: MetricsOptions): Metrics {
     name: `${PREFIX}restarts_total`,
     help: 'Restart requests that this replica has brought to an end.',
     labelNames: ['cluster', 'outcome'],
+    registers,
+  });
+  const webhookAlerts = new Counter({
+    name: `${PREFIX}webhook_alerts_total`,
+    help: 'Alerts from webhooks that this replica has placed on a node, or the reason why not.',
+    labelNames: ['outcome'],
     registers,
   });
   // increase() does not see the step with which a series first appears.
@@ -62,6 +69,7 @@ export function createMetrics(options: MetricsOptions): Metrics {
     registry,
     countVerdict: ({ cluster, verdict }) => checks.inc({ cluster: cluster ?? '', verdict }),
     countRestart: (cluster, outcome) => restarts.inc({ cluster, outcome }),
+    countWebhookAlerts: (outcome, alerts) => webhookAlerts.inc({ outcome }, alerts),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { V1Node } from '@kubernetes/client-node';
+import { instanceIdsOf } from './instance-ids.ts';
 import { maintenanceOf } from './maintenance.ts';
 import { parseQuantity } from './quantity.ts';
 import type { ComponentId } from './target.ts';
@@ -11,6 +12,7 @@ export interface NodeInfo {
   readonly createdAtMs: number | null;
   readonly labels: Readonly<Record<string, string>>;
   readonly addresses: readonly string[];
+  readonly instanceIds: readonly string[];
   readonly kubeletVersion: string | null;
   readonly runtime: Runtime | null;
   readonly osImage: string;
@@ -71,6 +73,7 @@ export function toNodeInfo({ metadata = {}, spec = {}, status = {} }: V1Node): N
     uid: metadata.uid ?? '',
     createdAtMs: metadata.creationTimestamp ? new Date(metadata.creationTimestamp).getTime() : null,
     labels: metadata.labels ?? {},
+    instanceIds: instanceIdsOf({ metadata, spec }),
     taints,
     cordoned: spec.unschedulable === true,
     leaving: !!metadata.deletionTimestamp || taints.some(({ key }) => LEAVING_TAINTS.has(key)),

@@ -22,6 +22,8 @@ export interface BotSettings {
   readonly SHARE_PROFILES: boolean;
   readonly HOST: string;
   readonly PORT: number;
+  readonly WEBHOOK_TOKEN: string | null;
+  readonly API_TOKEN: string | null;
   readonly LOG_LEVEL: string;
   readonly KUBECONFIG: string | null;
   readonly CLUSTERS: readonly string[] | null;
@@ -51,6 +53,7 @@ export interface ClusterSettings extends RestartPolicy {
   readonly SWEEP_CONCURRENCY: number;
   readonly WATCH: readonly ('kubelet' | 'runtime' | 'system-pods' | 'unaccounted')[];
   readonly ALERT_CHANNEL: string | null;
+  readonly ALERT_MENTION: readonly string[];
   readonly ALERT_MIN_SEVERITY: 'low' | 'high' | 'critical';
   readonly ALERTMANAGER_URL: string | null;
   readonly PROMETHEUS_URL: string | null;

@@ -1,10 +1,11 @@
 import type { Catalogue } from '../diagnosis/catalogue.ts';
 import { ProblemError } from '../model/problem.ts';
 import type { Gap } from '../model/snapshot.ts';
-import { type Assessment, assess } from './nodes/assess.ts';
+import { assess, type Assessment } from './nodes/assess.ts';
+import { locate, type Located } from './nodes/locate.ts';
 import { memoryRepository } from './nodes/memory-repository.ts';
 import { fullProbe } from './nodes/probes.ts';
-import { findNode } from './nodes/resolve-node.ts';
+import { type FoundNode, onlyNode } from './nodes/resolve-node.ts';
 import type { Clock } from './ports/clock.ts';
 import type { Cluster } from './ports/cluster.ts';
 import type { Files } from './ports/files.ts';
@@ -20,10 +21,11 @@ export interface Terminal {
 export async function checkOnce(
   terminal: Omit<Terminal, 'files'>,
   typed: string,
-): Promise<Assessment> {
+): Promise<Assessment & Omit<Located, 'resolution'>> {
   const { clusters, catalogue, clock } = terminal;
-  const probe = fullProbe({ ...(await findNode(clusters, typed)), component: 'kubelet' }, clock);
-  return assess({ catalogue, repository: memoryRepository() }, probe);
+  const { found, ...notes } = await findNode(clusters, typed);
+  const probe = fullProbe({ ...found, component: 'kubelet' }, clock);
+  return { ...notes, ...(await assess({ catalogue, repository: memoryRepository() }, probe)) };
 }
 
 /** Saves whatever the kubelet serves, and returns the parts that it did not. */
@@ -32,7 +34,7 @@ export async function captureSnapshot(
   typed: string,
   dir: string,
 ): Promise<{ folder: string; gaps: readonly Gap[] }> {
-  const { cluster, node } = await findNode(clusters, typed);
+  const { cluster, node } = (await findNode(clusters, typed)).found;
   const [{ raw, gaps }, whole] = await Promise.all([
     cluster.sources.kubelet.measure(node),
     cluster.nodes.getWhole(node.name),
@@ -41,4 +43,16 @@ export async function captureSnapshot(
   if (firstGap && Object.keys(raw).length === 0) throw new ProblemError(firstGap.problem);
   const parts = { ...raw, node: Buffer.from(JSON.stringify(whole)) };
   return { folder: await files.saveSnapshot(dir, clock.nowMs(), parts), gaps };
+}
+
+async function findNode(
+  clusters: readonly Cluster[],
+  typed: string,
+): Promise<{ found: FoundNode } & Omit<Located, 'resolution'>> {
+  // A whole name needs no list of 5,000 nodes, nor the right to make one.
+  const [cluster] = clusters;
+  const node = cluster && clusters.length === 1 ? await cluster.nodes.get(typed) : null;
+  if (cluster && node) return { found: { cluster, node } };
+  const { resolution, ...notes } = await locate(clusters, typed.trim(), () => Promise.resolve([]));
+  return { found: onlyNode(clusters, notes.pod?.node ?? typed, resolution), ...notes };
 }

@@ -1,13 +1,15 @@
 import pMap from 'p-map';
 import type { Diagnosis } from '../model/diagnosis.ts';
-import { ProblemError, badCommand } from '../model/problem.ts';
+import { badCommand, ProblemError } from '../model/problem.ts';
 import { aboutNodes } from '../model/thread-subject.ts';
 import { ACTIONS } from '../present/slack/action-ids.ts';
+import { type Line, prose, withLead } from '../present/slack/blocks.ts';
 import { choiceView } from '../present/slack/choices.ts';
 import { mistypedHint } from '../present/slack/mistyped.ts';
 import { offerPart } from '../present/slack/offer.ts';
 import { rollCallView, whyNotChecked } from '../present/slack/roll-call.ts';
 import { departedView, summaryView } from '../present/slack/summary.ts';
+import { locatedNotes } from '../present/words/pod-fate.ts';
 import type { Checked } from '../services/check/check-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import type { Conversation } from './conversation.ts';
@@ -72,21 +74,27 @@ async function checkOne(
   hint: string | null,
 ): Promise<void> {
   const answer = await useCases.checks.check(conversation.person, typed);
-  if (answer.kind === 'checked') await summarise(useCases, conversation, answer);
-  else if (answer.kind === 'departed')
-    await conversation.say(departedView(answer.diagnosis, answer.leftAtMs));
-  else await conversation.whisper(choiceView(typed, answer.resolution, ACTIONS.check, hint));
+  const notes = locatedNotes(answer, answer.atMs).map(prose);
+  if (answer.kind === 'checked') return summarise(useCases, conversation, answer, notes);
+  if (answer.kind === 'departed') {
+    await conversation.say(withLead(notes, departedView(answer.diagnosis, answer.leftAtMs)));
+    return;
+  }
+  const name = answer.pod?.node ?? typed;
+  const choices = choiceView(name, answer.resolution, ACTIONS.check, hint);
+  await conversation.whisper(withLead(notes, choices));
 }
 
 async function summarise(
   { restarts }: UseCases,
   conversation: Conversation,
   { diagnosis, readings, offer }: Checked,
+  notes: readonly Line[] = [],
 ): Promise<void> {
   const { cluster, node, verdict } = diagnosis;
   conversation.log.info({ cluster, node, verdict }, 'checked');
   const about = cluster && node ? aboutNodes(cluster, [node]) : undefined;
-  const view = summaryView(diagnosis, readings, offerPart(offer));
+  const view = withLead(notes, summaryView(diagnosis, readings, offerPart(offer)));
   const posted = await conversation.say({ ...view, about });
   if (!posted || !cluster || offer?.kind !== 'open') return;
   const message = { ...posted, responseUrl: null, userId: null, isSummary: true };

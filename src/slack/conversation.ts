@@ -73,6 +73,11 @@ export class Conversation {
     await told.catch(() => messenger.post(userId, message));
   }
 
+  /** Sends someone else a DM. */
+  async writeTo(userId: string, message: Message): Promise<void> {
+    await this.#messenger.post(userId, message);
+  }
+
   /** Shares files in the thread of a message of this channel. */
   upload(ts: string, uploads: readonly Upload[]): Promise<Attempt<void>> {
     const { channelId: channel, threadTs = ts } = this.origin;

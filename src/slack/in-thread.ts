@@ -40,7 +40,7 @@ function withCause({ cluster, cause }: ThreadSubject, rest: string): string {
 }
 
 function startsWithDuration(text: string): boolean {
-  const [first = '', second = ''] = text.replace(/^for /i, '').split(' ');
+  const [first = '', second = ''] = text.replace(/^for /i, '').split(/[,:]? /);
   return (
     /^off$/i.test(first) || (parseDurationMs(first) ?? parseDurationMs(first + second)) !== null
   );

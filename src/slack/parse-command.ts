@@ -1,5 +1,7 @@
+import { isPastedAlert } from '../model/pasted-alert.ts';
 import { badCommand } from '../model/problem.ts';
 import { truncate } from '../model/units.ts';
+import { keywordLike } from './mistyped-keyword.ts';
 
 export type Command =
   | { readonly kind: 'help' }
@@ -45,7 +47,7 @@ export function parseCommand(typed: string): Command {
     case 'restart':
       return parseRestart(rest);
     default:
-      return parseCheck(keyword === 'check' ? rest : text);
+      return parseCheck(keyword === 'check' ? rest : text, keywordLike(keyword) !== null);
   }
 }
 
@@ -62,13 +64,27 @@ function tidy(typed: string): string {
     .replace(/^\/[\w-]+( |$)/, '');
 }
 
-function parseCheck(text: string): Command {
+/** A sentence that starts like a command is no alert: its writer must hear that nothing was done. */
+function parseCheck(text: string, startsLikeCommand: boolean): Command {
   if (/^(--?l|--selector)([ =]|$)/i.test(text)) return { kind: 'all', rest: text };
-  const names = namesIn(text);
+  if (!startsLikeCommand && isPastedAlert(text)) return { kind: 'check', names: [text] };
+  const [, pods] = /^pods?(?: |$)(.*)/i.exec(text) ?? [];
+  const names = pods === undefined ? namesIn(text) : podsIn(pods);
   return names.length === 0 ? { kind: 'help' } : { kind: 'check', names };
 }
 
 const RUNTIME_FLAG = /(?:^| )--?(?:runtime|containerd)(?= |$)/gi;
+
+/** `[NAMESPACE/]NAME…`, or with kubectl's `-n NAMESPACE`. */
+function podsIn(text: string): string[] {
+  const flag = /(?:^| )(?:-n|--namespace)[ =](\S+)/i;
+  const namespace = flag.exec(text)?.[1]?.toLowerCase();
+  const names = namesIn(text.replace(flag, ''));
+  if (names.length === 0) {
+    throw badCommand('Say which pod.', 'For example: `/kubelet-check pod shop/checkout-0`.');
+  }
+  return names.map((name) => ['pod', namespace, name].filter(Boolean).join('/'));
+}
 
 function parseRestart(typed: string): Command {
   const rest = typed.replaceAll(RUNTIME_FLAG, '');

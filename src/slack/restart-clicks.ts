@@ -2,7 +2,7 @@ import type { MessageRef } from '../model/restart-request.ts';
 import { CALLED_OFF } from '../present/slack/notices.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import type { Conversation } from './conversation.ts';
-import { postStatus } from './restart-commands.ts';
+import { callForReport, postStatus } from './restart-commands.ts';
 
 export interface Pressed {
   readonly value: string;
@@ -22,6 +22,13 @@ export async function approveClick(
   const place = clickedMessage(conversation, pressed);
   const report = await useCases.restarts.approve(conversation.person, { id, terms, place });
   if (pressed.isShared) await postStatus(useCases, conversation, report);
+  else
+    await callForReport(
+      useCases,
+      conversation,
+      report,
+      conversation.origin.source?.threadTs ?? null,
+    );
 }
 
 export async function callOffClick(

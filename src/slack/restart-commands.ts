@@ -9,6 +9,7 @@ import { rolloutAskedView, rolloutUpload } from '../present/slack/rollout-offer.
 import type { Shown } from '../services/restart/restart-requests.ts';
 import type { Asked } from '../services/restart/restart-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
+import { callApprovers } from './call-approvers.ts';
 import type { Conversation } from './conversation.ts';
 import type { Posted } from './messenger.ts';
 import type { Command } from './parse-command.ts';
@@ -43,14 +44,21 @@ export async function showAsked(
     if (report.item.state.kind !== 'pending' || report.item.approvals.length > 0) {
       return postStatus(useCases, conversation, report);
     }
-    await postOffer(useCases, conversation, reportView(report), report);
-    return;
+    const posted = await postOffer(useCases, conversation, reportView(report), report);
+    return callForReport(useCases, conversation, report, posted?.ts ?? null);
   }
   const item = asked.offer.ok ? asked.offer.value.rollout : null;
   const view = rolloutAskedView(asked, conversation.person.userId);
   const posted = await postOffer(useCases, conversation, view, { cluster: asked.cluster, item });
   const list = asked.offer.ok ? rolloutUpload(asked.offer.value) : null;
   if (posted && list) await conversation.upload(posted.ts, [list]);
+  if (item?.state.kind !== 'pending') return;
+  await callApprovers(useCases, conversation, {
+    ...asked,
+    item,
+    view,
+    threadTs: posted?.ts ?? null,
+  });
 }
 
 async function postOffer(
@@ -68,7 +76,7 @@ async function postOffer(
 
 /** Starts a new message that follows an approved request or rollout to its outcome. */
 export async function postStatus(
-  { restarts }: UseCases,
+  useCases: UseCases,
   conversation: Conversation,
   report: RestartReport,
 ): Promise<void> {
@@ -76,6 +84,26 @@ export async function postStatus(
   const posted = await conversation.say(reportView(report));
   const { channelId: channel, userId } = person;
   const message = { channel, ts: null, ...posted, responseUrl: null, userId };
-  await restarts.follow(person, report.cluster, report.item, message);
+  await useCases.restarts.follow(person, report.cluster, report.item, message);
   if (!posted) await conversation.whisper(OUTCOME_BY_DM);
+  await callForReport(useCases, conversation, report, posted?.ts ?? null);
+}
+
+/** Calls the approvers to the message in that thread, if its restart still waits for one. */
+export async function callForReport(
+  useCases: UseCases,
+  conversation: Conversation,
+  report: RestartReport,
+  threadTs: string | null,
+): Promise<void> {
+  const { cluster, item } = report;
+  if (item.state.kind !== 'pending') return;
+  const nodes = 'node' in item ? [item.node] : item.steps.map(({ node }) => node);
+  await callApprovers(useCases, conversation, {
+    cluster,
+    item,
+    nodes,
+    view: reportView(report),
+    threadTs,
+  });
 }

@@ -10,6 +10,7 @@ import {
 } from '../model/restart-request.ts';
 import type { Message } from '../present/slack/blocks.ts';
 import { grantNoticeView, grantView } from '../present/slack/grant.ts';
+import { notifying } from '../present/slack/notifying.ts';
 import { lossView } from '../present/slack/pause.ts';
 import { haltView } from '../present/slack/request.ts';
 import { reportView, withNoMoreProgress } from '../present/slack/restart-report.ts';
@@ -59,14 +60,18 @@ export class RestartMessages implements RestartAudience, GrantAudience {
   }
 
   alarm(request: RestartRequest, rollout: Rollout | null): Promise<void> {
-    return this.#reachSomebody(haltView(this.#cluster.name, request), [
+    return this.#reachSomebody(this.#forOnCall(haltView(this.#cluster.name, request)), [
       (rollout ?? request).places.at(-1)?.channel,
       ...request.approvals.map(({ by }) => by),
     ]);
   }
 
   alarmOfLoss(): Promise<void> {
-    return this.#reachSomebody(lossView(this.#cluster.name), []);
+    return this.#reachSomebody(this.#forOnCall(lossView(this.#cluster.name)), []);
+  }
+
+  #forOnCall(view: Message): Message {
+    return notifying(this.#cluster.config.ALERT_MENTION, view);
   }
 
   async showGrant(report: GrantReport): Promise<void> {

@@ -2,11 +2,15 @@ import { attempt } from '../model/problem.ts';
 import type { CauseOffer } from '../model/restart-offer.ts';
 import { snoozeNameOf } from '../model/snooze-name.ts';
 import { aboutNodes, type ThreadSubject } from '../model/thread-subject.ts';
+import { urgencyOf } from '../model/urgency-of.ts';
 import { alertView } from '../present/slack/alert.ts';
+import type { Message } from '../present/slack/blocks.ts';
 import { digestView } from '../present/slack/digest.ts';
+import { notifying, urgent } from '../present/slack/notifying.ts';
 import { causeOfferBlocks } from '../present/slack/offer.ts';
 import { pressureView } from '../present/slack/pressure.ts';
 import { tableUpload } from '../present/slack/uploads.ts';
+import { webhookNewsView } from '../present/slack/webhook-news.ts';
 import type { Log } from '../services/ports/log.ts';
 import type {
   AlertDestination,
@@ -15,6 +19,7 @@ import type {
   FollowUp,
   Publisher,
 } from '../services/ports/publisher.ts';
+import type { WebhookNews } from '../services/ports/webhook-news.ts';
 import type { Messenger } from './messenger.ts';
 import { SlackRefusal } from './slack-call.ts';
 
@@ -47,15 +52,18 @@ export class SlackPublisher implements Publisher {
       alert.cluster,
       alert.nodes.map(({ node }) => node),
     );
-    return this.#postTo(to, { ...pressureView(alert, to.mayRepeat), about }, false);
+    // Evictions have begun, so no forecast is counted from the time.
+    const view = urgent(urgencyOf(alert.nodes, 0), pressureView(alert, to.mayRepeat));
+    return this.#postTo(to, { ...view, about }, false);
+  }
+
+  postWebhookNews(news: WebhookNews, to: AlertDestination, broadcast: boolean): Promise<string> {
+    return this.#postTo(to, webhookNewsView(news, to.mayRepeat), broadcast);
   }
 
   /** In its thread if it has one that is still open, or else as a new message. */
-  async #postTo(
-    to: AlertDestination,
-    view: Parameters<Messenger['post']>[1],
-    broadcast: boolean,
-  ): Promise<string> {
+  async #postTo(to: AlertDestination, content: Message, broadcast: boolean): Promise<string> {
+    const view = notifying(to.notify, content);
     if (to.thread !== null) {
       try {
         await this.#messenger.post(to.channel, view, { threadTs: to.thread, broadcast });

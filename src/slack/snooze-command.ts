@@ -5,7 +5,11 @@ import { SNOOZE_USAGE } from '../services/fleet/snooze-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import type { Conversation } from './conversation.ts';
 
-/** `snooze TARGET DURATION`, `snooze TARGET off`, `snooze [list]` */
+const MAX_REASON_LENGTH = 200;
+/** "1 day 12 hours" */
+const MAX_DURATION_WORDS = 4;
+
+/** `snooze TARGET DURATION [REASON]`, `snooze TARGET off`, `snooze [list]` */
 export async function snoozeCommand(
   { snoozes }: UseCases,
   conversation: Conversation,
@@ -18,8 +22,9 @@ export async function snoozeCommand(
   }
   // kubectl writes a node as `node/NAME`.
   const name = typed.replace(/(^|\/)(nodes?|no)\/(?=[^/]+$)/i, '$1');
-  const forMs = readDuration(words.join(' ').replace(/^for /i, ''));
-  const result = await conversation.withProgress('setting', snoozes.snooze(person, name, forMs));
+  const { forMs, reason } = readTerms(words.slice(/^for$/i.test(words[0] ?? '') ? 1 : 0));
+  const snoozing = snoozes.snooze(person, name, forMs, reason);
+  const result = await conversation.withProgress('setting', snoozing);
   const view =
     forMs > 0
       ? snoozedView(name, result, forMs, person.userId)
@@ -27,9 +32,17 @@ export async function snoozeCommand(
   await (forMs > 0 || result.hadSnooze ? conversation.say(view) : conversation.whisper(view));
 }
 
-function readDuration(text: string): number {
-  const durationMs = /^off$/i.test(text) ? 0 : parseDurationMs(text);
-  if (durationMs !== null) return durationMs;
+/** The longest run of words that is a duration, and then the reason. */
+function readTerms(words: readonly string[]): { forMs: number; reason?: string } {
+  for (let count = Math.min(words.length, MAX_DURATION_WORDS); count > 0; count--) {
+    const start = words.slice(0, count).join(' ').replace(/[,:]$/, '');
+    const forMs = /^off$/i.test(start) ? 0 : parseDurationMs(start);
+    const reason = words.slice(count).join(' ').replace(/^-+ /, '');
+    // "4h 30" is more likely a duration gone wrong than a reason.
+    if (forMs === null || /^\d\S*$/.test(reason)) continue;
+    return { forMs, reason: truncate(reason, MAX_REASON_LENGTH) || undefined };
+  }
+  const text = words.join(' ');
   const cause = text ? `\`${truncate(text, 40)}\` is not a duration.` : 'For how long?';
   throw badCommand(cause, SNOOZE_USAGE);
 }

@@ -80,12 +80,13 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
     expect([complaints, slack.violations]).toEqual([[], []]);
   });
 
-  it("takes a mention in an alert's thread, and remembers its place through a reload", async () => {
+  it("fires an alert, takes a mention in an alert's thread, and remembers its place", async () => {
     const { page, message, slack, complaints } = await open({}, { width: 1280, height: 800 });
     // Three alerts, the digest and its file: whatever came later would rightly scroll the page.
     await expect.poll(() => slack.messages.some(({ files }) => files.length > 0)).toBe(true);
+    expect(slack.messages[0].text).toMatch(/^High · node-1 · evictions in \d+ \w+\. .* <@\w+>$/);
     await button(page, 'non-approver').click();
-    await page.getByRole('button', { name: /^#alerts/ }).click();
+    await page.getByRole('button', { name: '#alerts 4' }).click();
     await expectOnScreen(page.getByRole('article').first().locator('header'));
 
     await page.reload();
@@ -99,6 +100,12 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
     await thread.getByText('non-approver wrote @kubelet-check').waitFor();
     await thread.getByText('node-1: the kubelet is leaking').waitFor();
     await expectOnScreen(button(message('node-1: the kubelet is leaking'), 'Details'));
+
+    await page.getByRole('button', { name: 'Fire an alert' }).click();
+    const fired = message('NodeMemoryHighUtilization fired');
+    await expectOnScreen(fired.getByText('node-6: the kubelet is leaking'));
+    await page.getByRole('button', { name: 'Resolve the alert' }).click();
+    await message('Resolved: NodeMemoryHighUtilization').waitFor();
 
     await page.setViewportSize({ width: 320, height: 640 });
     await expectOnScreen(page.getByRole('heading', { level: 1 }));

@@ -1,8 +1,10 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { parse } from 'yaml';
 
 const SCRIPT = fileURLToPath(new URL('../lab/cluster', import.meta.url));
 
@@ -13,6 +15,26 @@ export const FULL = process.env.E2E_FULL === 'true';
 
 /** setup.ts sets LAB_NAME, unless it was given to name a lab that is already up. */
 export const labKubeconfig = () => join(tmpdir(), process.env.LAB_NAME!, 'admin.kubeconfig');
+
+export const adminKubeconfig = () => parse(readFileSync(labKubeconfig(), 'utf8'));
+
+/** With kube-prometheus-stack's labels. The only way into the lab is its API server. */
+export function kubeletScrape(node: string, path: string, interval: string) {
+  const pki = join(dirname(labKubeconfig()), 'pki');
+  const target = new URL(adminKubeconfig().clusters[0].cluster.server).host;
+  return {
+    job_name: path,
+    scrape_interval: interval,
+    scheme: 'https',
+    metrics_path: `/api/v1/nodes/${node}/proxy${path}`,
+    tls_config: {
+      ca_file: join(pki, 'ca.crt'),
+      cert_file: join(pki, 'admin.crt'),
+      key_file: join(pki, 'admin.key'),
+    },
+    static_configs: [{ targets: [target], labels: { job: 'kubelet', metrics_path: path, node } }],
+  };
+}
 
 /** Runs test/lab/cluster and returns what it printed. */
 export async function lab(args: string[], { input = '', env = {} } = {}) {

@@ -1,40 +1,26 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parse } from 'yaml';
+
 import { loadConfig } from '../../src/config/config.ts';
 import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
 import { permissionsFor } from '../../src/adapters/kube/check-permissions.ts';
 import { probePrometheus } from '../../src/adapters/prometheus/probe.ts';
 import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
 import { labBot, labEnv } from './lab-bot.ts';
-import { FULL, RESTART_NAMESPACE, apply, kubectl, kubeletStarts, labKubeconfig } from './lab.ts';
+import {
+  FULL,
+  RESTART_NAMESPACE,
+  adminKubeconfig,
+  apply,
+  kubectl,
+  kubeletScrape,
+  kubeletStarts,
+} from './lab.ts';
 
 const NODE = 'node-2';
 const ACCOUNT = 'e2e-prometheus';
-
-const adminKubeconfig = () => parse(readFileSync(labKubeconfig(), 'utf8'));
-
-/** With kube-prometheus-stack's labels. The only way into the lab is its API server. */
-function scrapeOf(path: string) {
-  const pki = join(dirname(labKubeconfig()), 'pki');
-  const target = new URL(adminKubeconfig().clusters[0].cluster.server).host;
-  return {
-    job_name: path,
-    scrape_interval: FULL ? '30s' : '3s',
-    scheme: 'https',
-    metrics_path: `/api/v1/nodes/${NODE}/proxy${path}`,
-    tls_config: {
-      ca_file: join(pki, 'ca.crt'),
-      cert_file: join(pki, 'admin.crt'),
-      key_file: join(pki, 'admin.key'),
-    },
-    static_configs: [
-      { targets: [target], labels: { job: 'kubelet', metrics_path: path, node: NODE } },
-    ],
-  };
-}
 
 /** The kubeconfig of a service account with just the rights that these settings need. */
 async function serviceAccountFor(env: Record<string, string>) {
@@ -72,7 +58,9 @@ async function serviceAccountFor(env: Record<string, string>) {
 }
 
 test.skipIf(!HAS_PROMETHEUS)('checks, sweeps and restarts without nodes/proxy', async () => {
-  const scrapeConfigs = ['/metrics', '/metrics/resource'].map(scrapeOf);
+  const scrapeConfigs = ['/metrics', '/metrics/resource'].map((path) =>
+    kubeletScrape(NODE, path, FULL ? '30s' : '3s'),
+  );
   const prometheus = await startPrometheus({ scrapeConfigs });
   onTestFinished(prometheus.stop);
   const env = { ...labEnv(), KUBELET_ACCESS: 'none', PROMETHEUS_URL: prometheus.url };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { loadConfig } from '../../src/config/config.ts';
-import { permissionsFor } from '../../src/adapters/kube/check-permissions.ts';
+import { POD_LOOKUP, permissionsFor } from '../../src/adapters/kube/check-permissions.ts';
 import { restartPod } from '../../src/restart/restart-pod.ts';
 import { renderChart, run } from '../support/chart.ts';
 import { findProgram } from '../support/programs.ts';
@@ -54,6 +54,26 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     const nodes = ['get,,nodes,*', 'list,,nodes,*'];
     expect(rightsOf(await renderChart())).toEqual([...nodes, 'get,,nodes/proxy,*'].sort());
     expect(rightsOf(await renderChart(noProxy))).toEqual(nodes);
+  });
+
+  test('grants what finding a pod takes only when told to', async () => {
+    const [plain, more] = [await renderChart(), await renderChart({ podLookup: true })];
+    const added = rightsOf(more).filter((right) => !rightsOf(plain).includes(right));
+    expect(added).toEqual(POD_LOOKUP.map(({ verb, resource }) => `${verb},,${resource},*`).sort());
+  });
+
+  test('for the webhook, admits Alertmanager, needs the token and adds warnings', async () => {
+    const on = { enabled: true };
+    const values = { webhook: on, networkPolicy: on, prometheusRule: on };
+    await expect(renderChart(values)).rejects.toThrow('needs settings.ALERT_CHANNEL');
+    const chart = await renderChart({ ...values, settings: { ALERT_CHANNEL: 'C0123' } });
+    const [{ ports, from }] = chart.one('NetworkPolicy').spec.ingress;
+    expect(ports[0].port).toBe(chart.one('Service').spec.ports[0].port);
+    expect(from[0].podSelector.matchLabels).toEqual({ 'app.kubernetes.io/name': 'alertmanager' });
+    const [{ env }] = chart.one('Deployment').spec.template.spec.containers;
+    expect(env.map(({ name }) => name)).toContain('WEBHOOK_TOKEN');
+    const { rules } = chart.one('PrometheusRule').spec.groups[1];
+    expect(rules.map(({ labels }) => labels.severity)).toEqual(['warning', 'warning']);
   });
 
   test("pins the bot's own command, image and unit", async () => {
@@ -186,11 +206,14 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     expect(chart.all('ValidatingAdmissionPolicy')).toHaveLength(1);
   });
 
-  test.skipIf(!findProgram('promtool'))('has alert rules that fire when they should', async () => {
-    const { spec } = (await renderChart({ prometheusRule: { enabled: true } })).one(
-      'PrometheusRule',
-    );
-    const cases = parse(readFileSync('test/manifests/alert-rules.test.yaml', 'utf8'));
+  const withWebhook = { webhook: { enabled: true }, settings: { ALERT_CHANNEL: 'C0123' } };
+  test.skipIf(!findProgram('promtool')).each([
+    ['alert', {}],
+    ['webhook', withWebhook],
+  ])('has %s rules that fire when they should', async (name, values) => {
+    const chart = await renderChart({ ...values, prometheusRule: { enabled: true } });
+    const { spec } = chart.one('PrometheusRule');
+    const cases = parse(readFileSync(`test/manifests/${name}-rules.test.yaml`, 'utf8'));
     const rule_files = [scratchFile('rules.json', JSON.stringify(spec))];
     const file = scratchFile('cases.json', JSON.stringify({ ...cases, rule_files }));
     expect(await run('promtool', ['test', 'rules', file])).toContain('SUCCESS');

@@ -23,10 +23,18 @@ export async function startPrometheus({
   stored = [] as StoredSeries[],
   scrapeConfigs = [] as object[],
   args = [] as string[],
+  /** Alerting rules, which are evaluated every second, and where their alerts go. */
+  alerting = undefined as { rules: object[]; alertmanager: string } | undefined,
 }) {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-prometheus-'));
   const [data, config, input] = ['data', 'config.yml', 'input.txt'].map((n) => join(folder, n));
-  writeFileSync(config, JSON.stringify({ scrape_configs: scrapeConfigs }));
+  const groups = [{ name: 'test', interval: '1s', rules: alerting?.rules ?? [] }];
+  writeFileSync(join(folder, 'rules.yml'), JSON.stringify({ groups }));
+  const alerts = alerting && {
+    rule_files: ['rules.yml'],
+    alerting: { alertmanagers: [{ static_configs: [{ targets: [alerting.alertmanager] }] }] },
+  };
+  writeFileSync(config, JSON.stringify({ scrape_configs: scrapeConfigs, ...alerts }));
   if (stored.length > 0) {
     writeFileSync(input, toOpenMetrics(stored));
     // promtool reads its whole input again for each block, of two hours by default.

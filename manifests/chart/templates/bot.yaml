@@ -77,6 +77,14 @@ spec:
                   name: {{ include "kubelet-check.secretName" . }}
                   key: REDIS_URL
             {{- end }}
+            {{- if .Values.webhook.enabled }}
+            # Likewise, rather than answer Alertmanager with 404.
+            - name: WEBHOOK_TOKEN
+              valueFrom:
+                secretKeyRef:
+                  name: {{ include "kubelet-check.secretName" . }}
+                  key: WEBHOOK_TOKEN
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -19,6 +19,9 @@
   {{- if and (gt (int $values.replicas) 1) (eq $values.state.kind "volume") }}
     {{- fail "More than one replica needs shared state: set state.kind to valkey or redis." }}
   {{- end }}
+  {{- if and $values.webhook.enabled (not (contains "ALERT_CHANNEL" (toJson (list $values.settings $values.config)))) }}
+    {{- fail "webhook.enabled needs settings.ALERT_CHANNEL, where the answers go." }}
+  {{- end }}
   {{- if and $values.existingSecret $values.secrets }}
     {{- fail "Set existingSecret or secrets, not both." }}
   {{- end }}

@@ -11,7 +11,7 @@ spec:
   podSelector:
     matchLabels: {{- include "kubelet-check.botLabels" . | nindent 6 }}
   policyTypes: [Ingress{{ if .Values.networkPolicy.egress }}, Egress{{ end }}]
-  {{- with .Values.networkPolicy.from }}
+  {{- with concat .Values.networkPolicy.from (.Values.webhook.enabled | ternary .Values.webhook.from list) }}
   ingress:
     - ports: [{port: 3000}]
       from: {{- toYaml . | nindent 8 }}

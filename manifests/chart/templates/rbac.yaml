@@ -15,6 +15,12 @@ rules:
     resources: [nodes/proxy]
     verbs: [get]
   {{- end }}
+  {{- if .Values.podLookup }}
+  # To find a pod's node, and from its events the node of one that has gone.
+  - apiGroups: [""]
+    resources: [pods, events]
+    verbs: [list]
+  {{- end }}
   {{- if .Values.restarts.enabled }}
   # To warn of pods that a restart could harm, and to see that they recovered.
   - apiGroups: [""]

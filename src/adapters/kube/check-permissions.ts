@@ -20,6 +20,13 @@ const PROXY: Permission = {
   grantedBy: 'kubeletAccess=proxy',
 };
 
+/** No setting needs these. The bot uses them where it has them. */
+export const POD_LOOKUP: readonly Permission[] = ['pods', 'events'].map((resource) => ({
+  verb: 'list',
+  resource,
+  grantedBy: 'podLookup=true',
+}));
+
 /** Every right that these settings need. A test holds the chart's RBAC to exactly this list. */
 export function permissionsFor(config: ClusterConfig): Permission[] {
   const always = ['get', 'list'].map((verb) => ({ verb, resource: 'nodes' }));
@@ -54,6 +61,14 @@ export async function checkPermissions(api: Api, config: ClusterConfig): Promise
     );
   });
   if (lacking.length === 0) results.push(ok(`The bot has all ${needed.length} rights it needs.`));
+  const mayLookUp = await Promise.all(POD_LOOKUP.map((permission) => isAllowed(api, permission)));
+  results.push(
+    ok(
+      mayLookUp.every(Boolean)
+        ? 'It can find a node by a pod, even one that has gone.'
+        : `It cannot find a node by a pod${mayLookUp[0] ? ' that has gone' : ''}. The chart's \`podLookup=true\` would add that.`,
+    ),
+  );
   if (config.KUBELET_ACCESS === 'none' && (await isAllowed(api, PROXY))) {
     results.push(
       warn(

@@ -3,6 +3,7 @@ import type { Cluster } from '../../services/ports/cluster.ts';
 import { Api } from './api.ts';
 import { loadKubeConfig } from './kubeconfig.ts';
 import { KubeNodes } from './node-directory.ts';
+import { KubePods } from './pod-directory.ts';
 import { type ProxyParts, proxySource } from './proxy-source.ts';
 
 export interface KubeCluster extends Cluster {
@@ -24,6 +25,7 @@ export function openKubeCluster(
     config,
     api,
     nodes: new KubeNodes(api, clock),
+    pods: new KubePods(api),
     sources: { kubelet: proxySource(api, config.SWEEP_CONCURRENCY, { clock, decodeProfile }) },
   };
 }

@@ -9,6 +9,9 @@ const REWRITTEN = [
   'siblings:',
   'sweep:',
   'departed:',
+  // Not written again, but not worth a wait for the disk at each of a sweep's 5,000 nodes.
+  'milestones:',
+  'pod-incidents:',
   'leak-profiles:',
   'leak-profile-index:',
   'lease:',
@@ -31,6 +34,7 @@ export interface Expendable {
 export const EXPENDABLE: readonly Expendable[] = [
   { prefix: 'leak-profiles:', worthOf: () => 0 },
   { prefix: 'node:', worthOf: worthOfHistory },
+  { prefix: 'milestones:', worthOf: () => 0 },
 ];
 
 const HistoryGist = z.object({

@@ -20,6 +20,8 @@ import { DRAFT, LATEST_DRAFT } from './records/request.ts';
 import { BUTTON_POSTS, POST_CONTENT, RESTART_PROFILE_KEYS } from './records/restart-extras.ts';
 import { rosterKind } from './records/roster.ts';
 import { PEERS, SIBLINGS, sweepKind } from './records/sweep.ts';
+import { CLUSTER_TIMELINE, MILESTONES, POD_INCIDENTS } from './records/timeline.ts';
+import { WEBHOOK_INBOX, WEBHOOK_POST } from './records/webhooks.ts';
 import type { Store } from './store.ts';
 
 export type Kinds = {
@@ -56,6 +58,11 @@ export function recordKinds(wording: Wording): Kinds {
     postContents: POST_CONTENT,
     heard: HEARD,
     threads: THREAD,
+    milestones: MILESTONES,
+    clusterTimelines: CLUSTER_TIMELINE,
+    podIncidents: POD_INCIDENTS,
+    webhookInbox: WEBHOOK_INBOX,
+    webhookPosts: WEBHOOK_POST,
   };
 }
 

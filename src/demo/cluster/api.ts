@@ -31,6 +31,7 @@ const ROUTES: readonly (readonly [RegExp, Handler])[] = [
     onNode((node) => json(leaseObject(node))),
   ],
   [/^GET \/api\/v1\/(?:namespaces\/([^/]+)\/)?pods$/, listPods],
+  [/^GET \/api\/v1\/(?:namespaces\/([^/]+)\/)?events$/, listEvents],
   [/^POST \/api\/v1\/namespaces\/([^/]+)\/pods$/, createPod],
   [/^GET \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, getPod],
   [/^DELETE \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, deletePod],
@@ -90,6 +91,7 @@ function listPods(
         'metadata.name': metadata.name,
         'spec.nodeName': spec?.nodeName,
         'status.phase': status?.phase,
+        'status.podIP': status?.podIP,
       }),
   );
   return json({ kind: 'PodList', apiVersion: 'v1', metadata: {}, items });
@@ -133,6 +135,21 @@ function getObject(
   [resource = '', name = '']: readonly string[],
 ): Reply {
   return objects.has(path) ? json(objects.get(path)) : notFound(resource, name);
+}
+
+function listEvents(
+  { events }: ClusterState,
+  { query }: ApiRequest,
+  [namespace]: readonly string[],
+): Reply {
+  const hasFields = parseSelector(query.fieldSelector ?? '');
+  if (!hasFields) return failure(400, 'unable to parse requirement');
+  const items = events.filter(
+    ({ involvedObject: about }) =>
+      (!namespace || about.namespace === namespace) &&
+      hasFields({ 'involvedObject.kind': about.kind, 'involvedObject.name': about.name }),
+  );
+  return json({ kind: 'EventList', apiVersion: 'v1', metadata: {}, items });
 }
 
 function createEvent({ events }: ClusterState, { body, query }: ApiRequest): Reply {

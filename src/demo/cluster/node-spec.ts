@@ -21,6 +21,7 @@ export interface NodeSpec {
   readonly afterRestart?: NodeChange;
 
   readonly uid?: string;
+  readonly providerId?: string;
   readonly version?: string;
   readonly osImage?: string;
   readonly operatingSystem?: string;

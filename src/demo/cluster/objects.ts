@@ -33,7 +33,7 @@ export function nodeObject(node: ReplayedNode): object {
       labels: labelsOf(node),
       annotations: spec.annotations,
     },
-    spec: { unschedulable: spec.cordoned, taints: spec.taints },
+    spec: { unschedulable: spec.cordoned, taints: spec.taints, providerID: spec.providerId },
     status: {
       capacity: { ...recorded.capacity, ...memory },
       allocatable: { ...recorded.allocatable, ...memory },

@@ -77,7 +77,14 @@ function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean 
         <strong>{channelName}</strong>
         {WELCOMES[channelIndex]}
       </Conversation>
-      <Suggestions suggestions={state.suggestions} onRun={run} />
+      <Suggestions
+        {...state}
+        onRun={run}
+        onAlert={() => {
+          setChannelIndex(ALERTS_INDEX);
+          send({ kind: 'alert' });
+        }}
+      />
       <Composer
         key={`reply ${threadTs}`}
         notice={notice}
@@ -116,6 +123,8 @@ function Dialog({ ts, control, user, onSend, onClose }: DialogProps): ReactNode 
     />
   );
 }
+
+const ALERTS_INDEX = 1;
 
 const WELCOMES = [
   'Type /kubelet-check and the name of a node, or pick a command to try.',

@@ -12,6 +12,8 @@ export interface Scene {
 }
 
 export interface PageState extends Scene {
+  /** Null where the demo has no alert to fire. */
+  readonly isAlertFiring: boolean | null;
   readonly users: readonly Named[];
   /** Who one can act as, each with the channels that they see. */
   readonly personas: readonly (Named & { readonly channels: readonly Named[] })[];
@@ -38,6 +40,8 @@ export interface PageFile extends Named {
 }
 
 export type PageAction =
+  /** Fires the demo's alert, or resolves it. */
+  | { readonly kind: 'alert' }
   | {
       readonly kind: 'command';
       readonly user: string;

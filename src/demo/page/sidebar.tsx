@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Scene } from './protocol.ts';
+import type { PageState, Scene } from './protocol.ts';
 
 export function About({ realCluster }: Pick<Scene, 'realCluster'>): ReactNode {
   if (realCluster !== null) {
@@ -21,11 +21,24 @@ export function About({ realCluster }: Pick<Scene, 'realCluster'>): ReactNode {
   );
 }
 
-type SuggestionsProps = Pick<Scene, 'suggestions'> & { readonly onRun: (line: string) => void };
+interface SuggestionsProps extends Pick<PageState, 'suggestions' | 'isAlertFiring'> {
+  readonly onRun: (line: string) => void;
+  readonly onAlert: () => void;
+}
 
-export function Suggestions({ suggestions, onRun }: SuggestionsProps): ReactNode {
+export function Suggestions({
+  suggestions,
+  isAlertFiring,
+  onRun,
+  onAlert,
+}: SuggestionsProps): ReactNode {
   return (
     <div className="suggestions" role="group" aria-label="Commands to try">
+      {isAlertFiring !== null && (
+        <button onClick={onAlert}>
+          🔔 {isAlertFiring ? 'Resolve the alert' : 'Fire an alert'}
+        </button>
+      )}
       <h2>
         Try <code>/kubelet-check …</code>
       </h2>

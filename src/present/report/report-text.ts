@@ -1,6 +1,7 @@
 import type { Diagnosis, DiagnosisJson, LeakJson } from '../../model/diagnosis.ts';
 import type { Note } from '../../model/evidence.ts';
 import { type Profile, sampleIndexOf } from '../../model/profile.ts';
+import type { HistoryEntry } from '../../model/timeline.ts';
 import { formatBytes, formatCount, truncate } from '../../model/units.ts';
 import { top } from '../../profile/top.ts';
 import { accountTable, accountTitle, restText } from '../words/account.ts';
@@ -19,6 +20,7 @@ export function reportText(
   diagnosis: Diagnosis,
   heap: Profile | null,
   goroutines: Profile | null,
+  timeline: readonly HistoryEntry[] = [],
 ): string {
   const worded = wordDiagnosis(diagnosis);
   const { node, summary, evidence, advice, missing } = worded;
@@ -42,6 +44,7 @@ export function reportText(
       alongsideLines(diagnosis).map((text) => ({ text })),
     ),
     ...notes('Not measured', missing),
+    ...timelineSection(timeline),
     ...ranking('Top functions by bytes in use', heap, 'inuse_space', formatBytes),
     ...ranking('Top functions by objects in use', heap, 'inuse_objects', formatCount),
     ...(heap
@@ -104,6 +107,16 @@ function accountSection({ account, nodeMemory }: Diagnosis): string[] {
 function notes(heading: string, list: readonly Pick<Note, 'text'>[]): string[] {
   if (list.length === 0) return [];
   return [`## ${heading}`, list.map(({ text }) => `- ${prose(text)}`).join('\n')];
+}
+
+function timelineSection(entries: readonly HistoryEntry[]): string[] {
+  const rows = entries.map(({ at, event, by, text }) => [
+    at.slice(0, 19).replace('T', ' '),
+    prose(event),
+    by === null ? '' : code(by),
+    prose(text),
+  ]);
+  return rows.length === 0 ? [] : ['## Timeline', table(['UTC', 'Event', 'By', 'Detail'], rows)];
 }
 
 function ranking(

@@ -24,7 +24,7 @@ export interface ReportFile {
 /** The pictures that there is data for, then `report.md`. Drawing blocks: a server uses a worker. */
 export function buildReport(input: ReportInput): Report {
   const { diagnosis, heap, goroutines } = input;
-  const text = new TextEncoder().encode(reportText(diagnosis, heap, goroutines));
+  const text = new TextEncoder().encode(reportText(diagnosis, heap, goroutines, input.timeline));
   return {
     files: [
       ...image('flame-graph.png', 'Flame graph', flameGraphOf(input)),

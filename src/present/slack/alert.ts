@@ -7,6 +7,7 @@ import { componentName } from '../words/phrases.ts';
 import { titleOf } from '../words/summary.ts';
 import { bold, footnote, type Message, message, paragraph } from './blocks.ts';
 import { causeLines, headlineOf, sentence, versionName } from './cause.ts';
+import { urgent } from './notifying.ts';
 
 export const MAY_REPEAT = 'This may repeat an earlier message, whose delivery was never confirmed.';
 
@@ -31,12 +32,15 @@ export function alertView(
   }
   const prefix = PREFIXES[alert.kind];
   const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(snoozeNameOf(alert.leak), 100)} 1d`;
-  return message(`${prefix}${headlineOf(alert.group)} (${alert.cluster})`, [
+  const view = message(`${prefix}${headlineOf(alert.group)} (${alert.cluster})`, [
     paragraph(...causeLines(alert.group, { prefix })),
     ...restartBlocks,
     alert.kind === 'raised' && alert.group.severity !== 'critical' ? footnote(snooze) : null,
     repeat,
   ]);
+  const { severity, nodes, firstEviction } = alert.group;
+  const { node, inMs: leftMs } = firstEviction ?? { node: nodes[0].node, inMs: null };
+  return urgent({ severity, node, more: nodes.length - 1, leftMs }, view);
 }
 
 function leakName({ symptom, component }: Leak): string {

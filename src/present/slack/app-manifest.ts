@@ -40,7 +40,7 @@ export function appManifest({ command, requestUrl: url }: AppChoices): object {
           command,
           url,
           description: 'Check kubelets for memory leaks',
-          usage_hint: 'NODE | all | restart NODE | history | help',
+          usage_hint: 'NODE | pod NAME | all | restart NODE | history | help',
           should_escape: false,
         },
       ],

@@ -159,6 +159,12 @@ export function reply(fallback: string, ...lines: readonly (Line | null)[]): Mes
   return message(fallback, [paragraph(...lines)]);
 }
 
+/** The message, under lines that say how it comes to be about its node. */
+export function withLead(lines: readonly Line[], view: Message): Message {
+  const lead = paragraph(...lines);
+  return lead ? { ...view, blocks: [lead, ...view.blocks] } : view;
+}
+
 /** "a, b and 39 more". */
 export function listOf<T>(items: readonly T[], max: number, show: (item: T) => Line): Line {
   const more = items.length - max;

@@ -46,8 +46,9 @@ export function explainResolution(typed: string, resolution: Resolution): Omit<P
       return { cause: `${name} fits ${plural(length, 'node')}.`, next };
     }
     case 'unknown': {
-      const { problem, similar } = resolution;
-      const caveat = problem ? ` Not every cluster could be searched. ${problem.cause}` : '';
+      const { problem, similar, podProblem } = resolution;
+      const ofPods = podProblem && similar.length === 0 ? ` ${podProblem.cause}` : '';
+      const caveat = problem ? ` Not every cluster could be searched. ${problem.cause}` : ofPods;
       const next =
         similar.length > 0 ? 'Did you mean:' : 'Type `/kubelet-check` alone to search the nodes.';
       return { cause: `There is no node named ${name}.${caveat}`, next };

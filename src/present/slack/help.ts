@@ -13,12 +13,13 @@ import {
 
 const EXAMPLES = [
   '`node-1`: is this kubelet leaking?',
+  '`pod shop/cart-0`, `10.0.3.7:9100` or a pasted alert: the same, for that node',
   '`all`, `all prod` or `-l pool=batch`: the fleet, worst first',
   '`restart node-1`: ask for approval. In an emergency, add `--now` and a reason',
   '`plan until 31 January`: which nodes will not last. `auto-restart` approves their restarts ahead',
-  '`history` or `history node-1`: who restarted what',
+  "`history` or `history node-1`: the leak's course, alerts, snoozes and restarts",
   "`digest weekdays 9am Europe/Berlin`, `digest now`, `digest off`: this channel's digest",
-  '`snooze node-1 2d`: quiet the alerts of a node, a cause or a cluster',
+  '`snooze node-1 2d upgrade on Monday`: quiet the alerts of a node, a cause or a cluster',
   '`pause`: hold all restarts until an approver types `resume`',
 ];
 

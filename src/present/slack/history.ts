@@ -1,12 +1,12 @@
-import type { AuditEntry } from '../../model/audit-entry.ts';
+import { type HistoryEntry, byTime, isTimelineEvent } from '../../model/timeline.ts';
 import { truncate } from '../../model/units.ts';
 import {
-  type Line,
-  type Message,
   bold,
   bullets,
   code,
   footnote,
+  type Line,
+  type Message,
   message,
   notice,
   paragraph,
@@ -14,16 +14,20 @@ import {
   time,
 } from './blocks.ts';
 
-const SHOWN = 10;
+/** Counted apart, so that a few restarts do not crowd out how the leak began. */
+const SHOWN = { restarts: 10, timeline: 10 };
 
 /** `entries` are oldest first, as the trail has them. */
-export function historyView(entries: readonly AuditEntry[], withCluster: boolean): Message {
+export function historyView(entries: readonly HistoryEntry[], withCluster: boolean): Message {
   // What the bot did by itself, without touching a node, would bury what people did.
   const notable = entries.filter(
     ({ event, by }) => by !== null || !['requested', 'expired'].includes(event),
   );
-  if (notable.length === 0) return notice('The audit trail has nothing on that yet.');
-  const lineOf = ({ at, cluster, node, event, by, text }: AuditEntry): Line => [
+  if (notable.length === 0) return notice('The history has nothing on that yet.');
+  const ofTimeline = notable.filter(({ event }) => isTimelineEvent(event));
+  const ofRestarts = notable.filter(({ event }) => !isTimelineEvent(event));
+  const shown = [...ofTimeline.slice(-SHOWN.timeline), ...ofRestarts.slice(-SHOWN.restarts)];
+  const lineOf = ({ at, cluster, node, event, by, text }: HistoryEntry): Line => [
     time(Date.parse(at)),
     ' ',
     ...(node
@@ -33,10 +37,12 @@ export function historyView(entries: readonly AuditEntry[], withCluster: boolean
     ...(by ? [' (', person(by), ')'] : []),
     `: ${truncate(text.replaceAll('`', ''), 160)}`,
   ];
-  const title = 'Restart history, newest first';
+  const title = 'History, newest first';
   return message(title, [
     paragraph([bold(title)]),
-    bullets(notable.slice(-SHOWN).toReversed().map(lineOf)),
-    footnote('The command kubelet-check audit exports the whole trail.'),
+    bullets(shown.sort(byTime).reverse().map(lineOf)),
+    footnote(
+      "The report under a node's Details has its whole timeline. The command kubelet-check audit exports every restart.",
+    ),
   ]);
 }

@@ -25,6 +25,7 @@ import {
   time,
 } from './blocks.ts';
 import { causeLine, restartedMark, willComeBack } from './motive.ts';
+import { shortName } from './notifying.ts';
 import {
   approvedBy,
   cancelButton,
@@ -232,7 +233,7 @@ export function haltView(cluster: string, request: RestartRequest): Message {
   const why = request.state.kind === 'done' ? describeOutcome(request.state.outcome, request) : '';
   const heading = `🚨 ${request.node} needs a person now`;
   return message(
-    `${heading}. ${why}`,
+    `Critical · ${shortName(request.node)} needs a person now. ${why}`,
     [
       paragraph(
         [bold(heading)],

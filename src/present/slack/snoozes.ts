@@ -1,8 +1,8 @@
 import type { Snooze, SnoozeTarget } from '../../fleet/snoozes.ts';
 import { UNCLASSIFIED } from '../../model/diagnosis.ts';
-import { formatDuration } from '../../model/units.ts';
+import { formatDuration, truncate } from '../../model/units.ts';
 import type { InCluster, SnoozeResult } from '../../services/fleet/snooze-service.ts';
-import { type Line, type Message, code, listOf, notice, person, reply, time } from './blocks.ts';
+import { code, type Line, listOf, type Message, notice, person, reply, time } from './blocks.ts';
 
 const MAX_LISTED = 15;
 
@@ -22,6 +22,7 @@ export function snoozedView(
       time(result.untilMs),
       '.',
     ],
+    result.reason === undefined ? null : [`Reason: ${result.reason}`],
     ['A critical leak still alerts, and digests still list it.'],
   );
 }
@@ -42,6 +43,7 @@ export function snoozeListView(snoozes: readonly InCluster<Snooze>[], usage: str
       time(each.untilMs),
       ', by ',
       person(each.userId),
+      ...(each.reason === undefined ? [] : [`: ${truncate(each.reason, 100)}`]),
     ]);
   const more = snoozes.length > MAX_LISTED ? [`and ${snoozes.length - MAX_LISTED} more`] : null;
   return reply('What is snoozed', ['Snoozed:'], ...lines, more);

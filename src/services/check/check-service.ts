@@ -1,23 +1,21 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import type { Actor } from '../../model/actor.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
-import { ProblemError, attempt } from '../../model/problem.ts';
+import { attempt, ProblemError } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { Offer } from '../../model/restart-offer.ts';
 import type { Config } from '../../model/settings.ts';
 import { formatDuration } from '../../model/units.ts';
 import type { Access } from '../access/access.ts';
+import { HistoryService } from '../history/history-service.ts';
 import { type Assessment, type ReportInput, reportInputOf } from '../nodes/assess.ts';
 import type { Checker } from '../nodes/checker.ts';
+import type { RecallPod } from '../nodes/find-pod.ts';
 import type { LeakProfiles } from '../nodes/leak-profiles.ts';
+import { locate, type Located } from '../nodes/locate.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
-import {
-  type FoundNode,
-  type Resolution,
-  resolveKey,
-  resolveNode,
-  searchNodes,
-} from '../nodes/resolve-node.ts';
+import { type FoundNode, type Resolution, resolveKey, searchNodes } from '../nodes/resolve-node.ts';
+import type { Clock } from '../ports/clock.ts';
 import { PROFILES_KEPT_MS, type SavedProfile } from '../ports/tables.ts';
 import type { RestartProfiles } from '../restart/restart-profiles.ts';
 import type { RequestsOf } from '../restart/restart-requests.ts';
@@ -31,6 +29,9 @@ export interface CheckServiceParts {
   readonly catalogue: Catalogue;
   readonly leakProfiles: LeakProfiles;
   readonly restartProfiles: RestartProfiles;
+  readonly recallPod: RecallPod;
+  readonly history: Pick<HistoryService, 'reader'>;
+  readonly clock: Clock;
   /** Hears of each verdict that someone asked for. */
   readonly onVerdict: (diagnosis: Diagnosis) => void;
 }
@@ -54,6 +55,8 @@ export interface Details {
   readonly profiles: (Omit<SavedProfile, 'atMs'> & { readonly atMs: number | null }) | null;
 }
 
+const MISSES = new Set(['unknown-cluster', 'unknown-pod', 'ambiguous-pod', 'pod-without-node']);
+
 /** The use cases about one node. A `key` is `keyOf` its cluster and name, from a button. */
 export class CheckService {
   readonly #parts: CheckServiceParts;
@@ -62,11 +65,10 @@ export class CheckService {
     this.#parts = parts;
   }
 
-  async check(actor: Actor, typed: string): Promise<CheckAnswer> {
-    const resolution = await resolveNode(this.#parts.access.clustersOf(actor), typed);
-    if (resolution.kind === 'found') return this.#withOffer(resolution.target);
-    const departed = resolution.kind === 'unknown' ? await this.#departed(resolution) : null;
-    return departed ?? { kind: 'unresolved', resolution };
+  /** Takes any name that a page gives. `atMs` is what the times in a pod's fate are told from. */
+  async check(actor: Actor, typed: string): Promise<CheckAnswer & Located & { atMs: number }> {
+    const located = await this.#locate(actor, typed);
+    return { ...located, ...(await this.#answer(located)), atMs: this.#parts.clock.nowMs() };
   }
 
   async checkByKey(actor: Actor, key: string): Promise<Checked> {
@@ -75,7 +77,14 @@ export class CheckService {
 
   /** Only the verdict, for a list of many nodes. */
   async verdict(actor: Actor, typed: string): Promise<Diagnosis | 'unknown' | 'ambiguous'> {
-    const resolution = await resolveNode(this.#parts.access.clustersOf(actor), typed);
+    const located = await attempt(this.#locate(actor, typed));
+    if (!located.ok) {
+      // One bad name must not cost the others their answers.
+      const { code } = located.problem;
+      if (!MISSES.has(code)) throw new ProblemError(located.problem);
+      return code === 'ambiguous-pod' ? 'ambiguous' : 'unknown';
+    }
+    const { resolution } = located.value;
     if (resolution.kind !== 'found') return resolution.kind;
     return (await this.#check(resolution.target)).diagnosis;
   }
@@ -89,7 +98,9 @@ export class CheckService {
     const { config, checker, catalogue, leakProfiles } = this.#parts;
     const found = await this.#byKey(actor, key);
     const assessment = await checker.check(found);
-    const report = reportInputOf(assessment, catalogue);
+    const reading = this.#parts.history.reader(found.cluster.name);
+    const timeline = await reading.then((of) => of(found.node.name)).catch(() => []);
+    const report = { ...reportInputOf(assessment, catalogue), timeline };
     if (!config.SHARE_PROFILES) return { report, profiles: null };
     const { heap, goroutine = null } = assessment.raw;
     if (heap) return { report, profiles: { atMs: null, heap, goroutine } };
@@ -115,6 +126,16 @@ export class CheckService {
       'No profile of that kubelet is saved.',
       `The newest profiles are kept for ${formatDuration(PROFILES_KEPT_MS)}, where the kubelet serves them.`,
     );
+  }
+
+  #locate(actor: Actor, typed: string): Promise<Located> {
+    return locate(this.#parts.access.clustersOf(actor), typed, this.#parts.recallPod);
+  }
+
+  async #answer({ resolution }: Located): Promise<CheckAnswer> {
+    if (resolution.kind === 'found') return this.#withOffer(resolution.target);
+    const departed = resolution.kind === 'unknown' ? await this.#departed(resolution) : null;
+    return departed ?? { kind: 'unresolved', resolution };
   }
 
   #byKey(actor: Actor, key: string): Promise<FoundNode> {

@@ -1,13 +1,21 @@
 import {
+  type Alert,
   type AlertStep,
   dueAlerts,
+  type Episode,
   othersOf,
   type PostedEpisode,
   type Situation,
   type Watched,
 } from '../../fleet/alert-rules.ts';
 import { type Roster, statusesOf, type TrackedNode } from '../../fleet/tracked-node.ts';
+import { whomToNotify } from '../../fleet/whom-to-notify.ts';
 import { problemOf } from '../../model/problem.ts';
+import type { ClusterConfig } from '../../model/settings.ts';
+import { snoozeNameOf } from '../../model/snooze-name.ts';
+import type { ClusterEntry } from '../../model/timeline.ts';
+import { plural } from '../../model/units.ts';
+import { Timeline } from '../history/timeline.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
@@ -28,6 +36,7 @@ export interface AlerterParts {
   readonly nodes: NodeRepository;
   readonly offers: CauseOffers;
   readonly publisher: Publisher;
+  readonly timeline: Pick<Timeline, 'note'>;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -49,6 +58,7 @@ interface Lane {
 }
 
 interface Review {
+  readonly config: ClusterConfig;
   readonly channel: string;
   readonly roster: Roster;
   readonly situation: Omit<Situation, 'nodes'>;
@@ -82,7 +92,8 @@ export class Alerter {
     const key = episodesKey(cluster.name, channel);
     const snoozes = await readSnoozes(tables.snoozes, cluster.name, nowMs);
     const situation = { cluster: cluster.name, minSeverity, snoozes, nowMs };
-    const review = { channel, roster, situation, occasion, signal };
+    const { config } = cluster;
+    const review = { config, channel, roster, situation, occasion, signal };
     if (cluster.config.WATCH.includes('kubelet')) {
       await this.#reviewLeaks({ key, watched: (nodes) => nodes }, review);
     }
@@ -92,12 +103,12 @@ export class Alerter {
     );
     const statuses = statusesOf(roster.values());
     await this.#pressure
-      .review({ key, channel, cluster: cluster.name }, { ...situation, statuses }, signal)
+      .review({ key, channel, config, cluster: cluster.name }, { ...situation, statuses }, signal)
       .catch((error: unknown) => this.#heldUp(cluster.name, error));
   }
 
   async #reviewLeaks({ key, watched }: Lane, review: Review): Promise<void> {
-    const { channel, roster, situation, occasion, signal } = review;
+    const { roster, situation, occasion } = review;
     const { tables, nodes } = this.#parts;
     const { cluster } = situation;
     const episodes = (await tables.episodes.get(key)) ?? [];
@@ -114,7 +125,7 @@ export class Alerter {
     for (const step of due.slice(0, MAX_ALERTS_PER_SWEEP)) {
       const before = episodes.find(({ cause }) => cause === step.episode.cause);
       const thread = step.alert.kind === 'raised' ? null : (before?.thread ?? null);
-      await this.#post(step, { key, channel, thread }, signal).catch((error: unknown) =>
+      await this.#post(step, { key, thread }, review).catch((error: unknown) =>
         this.#heldUp(cluster, error),
       );
     }
@@ -126,20 +137,26 @@ export class Alerter {
 
   async #post(
     { alert, episode }: AlertStep,
-    { key, channel, thread }: { key: string; channel: string; thread: string | null },
-    signal: AbortSignal,
+    { key, thread }: { key: string; thread: string | null },
+    { config, channel, signal }: Review,
   ): Promise<void> {
     const { tables, offers, publisher } = this.#parts;
     const said = await this.#once.run(
       `${key}/${episode.cause}/${episode.serial}`,
       async (mayRepeat) => {
         const offer = 'group' in alert ? await offers.forCause(alert.group) : null;
-        const to = { channel, thread, mayRepeat };
+        const to = {
+          channel,
+          thread,
+          mayRepeat,
+          notify: whomToNotify({ ...alert, offer }, config),
+        };
         return async () => ({ ...episode, thread: await publisher.postAlert(alert, offer, to) });
       },
       signal,
     );
     if (said === null) return;
+    await this.#parts.timeline.note(alert.cluster, entryOf(alert, said));
     await tables.episodes.update(key, (current) => {
       const known = current?.find(({ cause }) => cause === said.cause);
       if (known && known.serial >= said.serial) return { value: current, result: undefined };
@@ -147,4 +164,17 @@ export class Alerter {
       return { value: [...others, said], result: undefined };
     });
   }
+}
+
+function entryOf({ kind, leak }: Alert, { saidAtMs, severity, nodes }: Episode): ClusterEntry {
+  const name = snoozeNameOf(leak);
+  const extent = `severity ${severity}, on ${plural(nodes, 'node')}`;
+  const text = {
+    raised: `An alert of \`${name}\`: ${extent}.`,
+    worse: `\`${name}\` is worse: ${extent}.`,
+    returned: `\`${name}\` is back: ${extent}.`,
+    mitigated: `\`${name}\` is mitigated, and not shown to be fixed.`,
+    cleared: `All clear for \`${name}\`.`,
+  }[kind];
+  return { atMs: saidAtMs, event: 'alerted', by: null, text, about: { kind: 'cause', name } };
 }

@@ -1,21 +1,33 @@
 import {
+  openThread,
   type PressureLog,
   type PressureSituation,
-  openThread,
   refreshed,
   untold,
 } from '../../fleet/pressure-rules.ts';
+import { whomToNotify } from '../../fleet/whom-to-notify.ts';
+import type { ClusterConfig } from '../../model/settings.ts';
+import { onNodes } from '../../model/timeline.ts';
+import { Timeline } from '../history/timeline.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Publisher } from '../ports/publisher.ts';
 import type { Tables } from '../ports/tables.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
 import { PostOnce } from './post-once.ts';
 
 export interface PressureAlerterParts {
   readonly tables: Pick<Tables, 'pressureLogs' | 'pressurePosts'>;
   readonly nodes: NodeRepository;
   readonly publisher: Publisher;
+  readonly timeline: Pick<Timeline, 'note'>;
   readonly clock: Clock;
+}
+
+interface Where {
+  readonly key: string;
+  readonly cluster: string;
+  readonly channel: string;
+  readonly config: ClusterConfig;
 }
 
 /** Tells a channel, once, of each node that comes under memory pressure. */
@@ -29,7 +41,7 @@ export class PressureAlerter {
   }
 
   async review(
-    { key, cluster, channel }: { key: string; cluster: string; channel: string },
+    { key, cluster, channel, config }: Where,
     situation: PressureSituation,
     signal: AbortSignal,
   ): Promise<void> {
@@ -54,7 +66,8 @@ export class PressureAlerter {
           nodes: [first, ...more],
           diagnosis: last?.diagnosis ?? null,
         } as const;
-        const to = { channel, thread: openThread(log, nowMs), mayRepeat };
+        const notify = whomToNotify({ kind: 'nodes', nodes: alert.nodes }, config);
+        const to = { channel, thread: openThread(log, nowMs), mayRepeat, notify };
         return async () => ({
           serial,
           saidAtMs: nowMs,
@@ -65,6 +78,9 @@ export class PressureAlerter {
       signal,
     );
     if (said === null) return;
+    const names = said.nodes.map(({ node }) => node);
+    const entry = { atMs: said.saidAtMs, event: 'alerted', text: 'Memory pressure' };
+    await this.#parts.timeline.note(cluster, onNodes(entry, cluster, names));
     await tables.pressureLogs.update(key, (current) => {
       if (current && current.serial >= said.serial) return { value: current, result: undefined };
       return {

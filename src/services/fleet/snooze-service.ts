@@ -9,9 +9,11 @@ import type { Actor, Person } from '../../model/actor.ts';
 import { UNCLASSIFIED } from '../../model/diagnosis.ts';
 import { attempt, badCommand } from '../../model/problem.ts';
 import { snoozeNameOf } from '../../model/snooze-name.ts';
+import type { ClusterEntry } from '../../model/timeline.ts';
 import { formatDuration, truncate } from '../../model/units.ts';
 import type { Access } from '../access/access.ts';
 import { findCluster } from '../access/clusters.ts';
+import { Timeline } from '../history/timeline.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
@@ -24,6 +26,7 @@ export interface SnoozeParts {
   readonly tables: Pick<Tables, 'snoozes' | 'episodes'>;
   readonly nodes: NodeRepository;
   readonly catalogue: Catalogue;
+  readonly timeline: Timeline;
   readonly clock: Clock;
 }
 
@@ -32,12 +35,13 @@ export type InCluster<T> = T & { readonly cluster: string };
 export interface SnoozeResult {
   readonly targets: readonly InCluster<SnoozeTarget>[];
   readonly untilMs: number;
+  readonly reason?: string;
   /** Whether any of them was snoozed before. */
   readonly hadSnooze: boolean;
 }
 
 export const SNOOZE_USAGE =
-  'Write `/kubelet-check snooze TARGET 4h`, or `off` in place of the duration. The target is a node, a cluster or the id of a leak.';
+  'Write `/kubelet-check snooze TARGET 4h` and perhaps a reason, or `off` in place of the duration. The target is a node, a cluster or the id of a leak.';
 
 /** The use cases that quiet alerts. */
 export class SnoozeService {
@@ -58,7 +62,12 @@ export class SnoozeService {
   }
 
   /** Replaces the target's snooze. A duration of 0 ends it. */
-  async snooze(person: Person, typed: string, durationMs: number): Promise<SnoozeResult> {
+  async snooze(
+    person: Person,
+    typed: string,
+    durationMs: number,
+    reason?: string,
+  ): Promise<SnoozeResult> {
     const { access, clock } = this.#parts;
     if (durationMs > MAX_SNOOZE_MS) {
       throw badCommand(`A snooze lasts ${formatDuration(MAX_SNOOZE_MS)} at most.`, 'Choose less.');
@@ -66,10 +75,20 @@ export class SnoozeService {
     const { clusters, target } = await this.#resolve(person, typed);
     await access.requireApproverWhereNamed(person, clusters);
     const nowMs = clock.nowMs();
-    const snooze = { ...target, fromMs: nowMs, untilMs: nowMs + durationMs, userId: person.userId };
+    const snooze = {
+      ...target,
+      fromMs: nowMs,
+      untilMs: nowMs + durationMs,
+      userId: person.userId,
+      reason,
+    };
     const had = await Promise.all(clusters.map(({ name }) => this.#replace(name, snooze, nowMs)));
     const targets = clusters.map(({ name }) => ({ ...target, cluster: name }));
-    return { targets, untilMs: snooze.untilMs, hadSnooze: had.includes(true) };
+    const changed = clusters.filter((_, at) => durationMs > 0 || had[at]);
+    await Promise.all(
+      changed.map(({ name }) => this.#parts.timeline.note(name, entryOf(snooze, nowMs))),
+    );
+    return { targets, untilMs: snooze.untilMs, reason, hadSnooze: had.includes(true) };
   }
 
   #replace(cluster: string, snooze: Snooze, nowMs: number): Promise<boolean> {
@@ -138,6 +157,13 @@ export class SnoozeService {
     const listed = await attempt(cluster.nodes.get(node));
     return listed.ok && listed.value !== null;
   }
+}
+
+function entryOf({ kind, name, untilMs, userId: by, reason }: Snooze, atMs: number): ClusterEntry {
+  const isEnd = untilMs <= atMs;
+  const what = `Alerts for \`${name}\`${isEnd ? '' : `, for ${formatDuration(untilMs - atMs)}`}`;
+  const text = reason === undefined ? `${what}.` : `${what}: ${reason}`;
+  return { atMs, event: isEnd ? 'unsnoozed' : 'snoozed', by, text, about: { kind, name } };
 }
 
 async function clustersWhere(

@@ -10,6 +10,7 @@ import type { Profile } from '../../model/profile.ts';
 import { isReading, type Reading } from '../../model/reading.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../model/snapshot.ts';
 import type { Target } from '../../model/target.ts';
+import type { HistoryEntry } from '../../model/timeline.ts';
 import type { Repository } from './node-repository.ts';
 
 /** One target, and the way to measure it. `probes.ts` has one maker for each source. */
@@ -83,6 +84,8 @@ export interface ReportInput {
   /** Best with the diagnosis's own reading as the last, which shows a restart since the one before. */
   readonly history: readonly Reading[];
   readonly accounts?: readonly Account[];
+  /** Only the bot has one. */
+  readonly timeline?: readonly HistoryEntry[];
 }
 
 export function reportInputOf(

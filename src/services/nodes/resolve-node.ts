@@ -1,17 +1,19 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { distance } from 'fastest-levenshtein';
+import { hostOf } from '../../model/alert-labels.ts';
 import type { NodeInfo } from '../../model/node.ts';
 import {
   type Attempt,
+  attempt,
   type Problem,
   ProblemError,
-  attempt,
   unknownNode,
 } from '../../model/problem.ts';
 import { keyOf } from '../../model/target.ts';
-import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
+import { MINUTE_MS, SECOND_MS, truncate } from '../../model/units.ts';
 import { clusterNamed } from '../access/clusters.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import { namesOf } from './node-names.ts';
 
 export interface FoundNode {
   readonly cluster: Cluster;
@@ -29,6 +31,8 @@ export type Resolution =
       readonly similar: readonly FoundNode[];
       /** Why some of the clusters could not be searched. */
       readonly problem: Problem | null;
+      /** Null if no pod has the name either, or else why that is not known. Absent if none was sought. */
+      readonly podProblem?: Problem | null;
     };
 
 interface Listing {
@@ -43,13 +47,10 @@ const SLOW_CLUSTER_MS = 1500;
 
 /** Finds what a person typed among the nodes that exist, so that typed text never reaches a URL. */
 export async function resolveNode(all: readonly Cluster[], typed: string): Promise<Resolution> {
-  const path = typed
-    .toLowerCase()
-    .replace(/(^|\/)(nodes?|no)\/(?=[^/]+$)/, '$1')
-    .split('/');
-  const name = path.pop() ?? '';
+  const { path, name } = splitName(typed);
   const clusters = path.length === 0 ? all : [clusterNamed(all, path.join('/'))];
   const isNamed = ({ node }: FoundNode): boolean => node.name === name;
+  const isWhole = typed.toLowerCase().endsWith(name) && !typed.includes(':/');
 
   let listing = await listNodes(clusters, KNOWN_NAME_MAX_AGE_MS, SLOW_CLUSTER_MS);
   if (!listing.targets.some(isNamed)) listing = await listNodes(clusters, NEW_NAME_MAX_AGE_MS);
@@ -58,7 +59,7 @@ export async function resolveNode(all: readonly Cluster[], typed: string): Promi
 
   const ways = [
     isNamed,
-    ({ node }: FoundNode) => node.addresses.some((address) => address.toLowerCase() === name),
+    ({ node }: FoundNode) => namesOf(node).has(name),
     ({ node }: FoundNode) => node.name.startsWith(`${name}.`),
     // `node-1` is another node than `node-10`, not short for it.
     ({ node }: FoundNode) =>
@@ -69,17 +70,24 @@ export async function resolveNode(all: readonly Cluster[], typed: string): Promi
   const matches = ways.map((way) => targets.filter(way)).find((found) => found.length > 0) ?? [];
   const [target, another] = matches;
   if (another) return { kind: 'ambiguous', targets: matches };
-  if (target) return { kind: 'found', target, certain: complete && isNamed(target) };
+  if (target) return { kind: 'found', target, certain: complete && isWhole && isNamed(target) };
   return { kind: 'unknown', name, clusters, similar: similarTo(name, targets), problem };
 }
 
+/** `[CLUSTER/][node/]NAME[:PORT]`, a URL, or a provider's id, whose slashes are its own. */
+function splitName(typed: string): { path: string[]; name: string } {
+  const text = hostOf(typed);
+  if (text.includes('://')) return { path: [], name: text };
+  const path = text.replace(/(^|\/)(nodes?|no)\/(?=[^/]+$)/, '$1').split('/');
+  return { name: hostOf(path.pop() ?? ''), path };
+}
+
 /** For the terminal, where a name that is not enough is an error. */
-export async function findNode(clusters: readonly Cluster[], typed: string): Promise<FoundNode> {
-  // A whole name needs no list of 5,000 nodes, nor the right to make one.
-  const [cluster] = clusters;
-  const node = cluster && clusters.length === 1 ? await cluster.nodes.get(typed) : null;
-  if (cluster && node) return { cluster, node };
-  const resolution = await resolveNode(clusters, typed.trim());
+export function onlyNode(
+  clusters: readonly Cluster[],
+  typed: string,
+  resolution: Resolution,
+): FoundNode {
   if (resolution.kind === 'found') return resolution.target;
   const names = (targets: readonly FoundNode[]): string =>
     targets
@@ -87,13 +95,15 @@ export async function findNode(clusters: readonly Cluster[], typed: string): Pro
       .map((target) => (clusters.length > 1 ? `${target.cluster.name}/` : '') + target.node.name)
       .join(', ');
   if (resolution.kind === 'ambiguous') {
-    const cause = `\`${typed}\` fits several nodes.`;
+    const cause = `\`${truncate(typed, 100)}\` fits several nodes.`;
     const next = `Choose one: ${names(resolution.targets)}.`;
     throw new ProblemError({ code: 'ambiguous-node', cause, next });
   }
-  const { similar, problem } = resolution;
+  const { similar, problem, podProblem } = resolution;
+  const { cause, ...unknown } = unknownNode(typed);
   const hint = similar.length > 0 && { next: `Did you mean ${names(similar)}?` };
-  throw new ProblemError(problem ?? { ...unknownNode(typed), ...hint });
+  const caveat = podProblem && !hint ? ` ${podProblem.cause}` : '';
+  throw new ProblemError(problem ?? { ...unknown, cause: cause + caveat, ...hint });
 }
 
 /** The node that a button's `keyOf` stands for. */

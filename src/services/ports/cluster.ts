@@ -4,11 +4,13 @@ import type { Attempt } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../model/snapshot.ts';
+import type { PodDirectory } from './pods.ts';
 
 export interface Cluster {
   readonly name: string;
   readonly config: ClusterConfig;
   readonly nodes: NodeDirectory;
+  readonly pods: PodDirectory;
   readonly sources: { readonly kubelet: Source };
 }
 

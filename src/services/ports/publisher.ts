@@ -5,12 +5,15 @@ import type { GrantReport } from '../../model/grant.ts';
 import { ProblemError } from '../../model/problem.ts';
 import type { CauseOffer, RestartReport } from '../../model/restart-offer.ts';
 import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
+import type { WebhookNews } from './webhook-news.ts';
 
 /** Where alerts and digests go. A post throws `slack-refused` only if it surely did not arrive. */
 export interface Publisher {
   /** Resolves to the alert's thread: its own, if `thread` is null. */
   postAlert(alert: Alert, offer: CauseOffer | null, to: AlertDestination): Promise<string>;
   postPressure(alert: PressureAlert, to: AlertDestination): Promise<string>;
+  /** With `broadcast`, a reply is shown in the channel too. */
+  postWebhookNews(news: WebhookNews, to: AlertDestination, broadcast: boolean): Promise<string>;
   postDigest(digest: DigestWithOffers, to: Destination): Promise<FollowUp>;
 }
 
@@ -35,6 +38,8 @@ export interface Destination {
 
 export interface AlertDestination extends Destination {
   readonly thread: string | null;
+  /** Users and user groups. */
+  readonly notify: readonly string[];
 }
 
 /** Attachments, which wait until the message is recorded. It never fails. */

@@ -7,10 +7,13 @@ import type { Snooze } from '../../fleet/snoozes.ts';
 import type { DigestRun, Scheduled } from '../../fleet/subscription.ts';
 import type { SweepSummary } from '../../fleet/sweep-summary.ts';
 import type { TrackedNode } from '../../fleet/tracked-node.ts';
+import type { Inbox } from '../../fleet/webhook-inbox.ts';
 import type { AuditEntry } from '../../model/audit-entry.ts';
 import type { NodeProcess } from '../../model/node-process.ts';
+import type { PlacedIncident } from '../../model/pod-fate.ts';
 import type { Draft } from '../../model/restart-offer.ts';
 import type { ThreadSubject } from '../../model/thread-subject.ts';
+import type { ClusterEntry, Milestone } from '../../model/timeline.ts';
 import { DAY_MS } from '../../model/units.ts';
 import type { LedgerState } from '../../restart/ledger.ts';
 
@@ -71,9 +74,18 @@ export interface Tables extends NodeTables {
   readonly buttonPosts: Table<readonly ButtonPost[]>;
   /** What each of the `buttonPosts` shows, in the chat's own format. */
   readonly postContents: Table<string>;
-  /** The messages and clicks that some replica has taken up. The value is a click's time. */
+  /** The messages, clicks and calls to approvers that some replica has taken up, and when. */
   readonly heard: Table<number>;
   readonly threads: Table<ThreadSubject>;
+  /** The course of each node's leaks, oldest first. */
+  readonly milestones: Table<readonly Milestone[]>;
+  /** Each cluster's alerts and snoozes, oldest first. */
+  readonly clusterTimelines: Table<readonly ClusterEntry[]>;
+  /** Each cluster's latest evictions and OOM kills. They outlast their pods. */
+  readonly podIncidents: Table<readonly PlacedIncident[]>;
+  readonly webhookInbox: Table<Inbox>;
+  /** The result is the post's thread. */
+  readonly webhookPosts: Table<Delivery<string>>;
 }
 
 /** A message whose restart buttons can still be pressed. */

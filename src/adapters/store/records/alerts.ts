@@ -58,6 +58,7 @@ const StoredSnooze = z.object({
   fromMs: z.number().optional(),
   untilMs: z.number(),
   userId: z.string(),
+  reason: z.string().optional(),
 });
 
 export const SNOOZES: RecordKind<readonly Snooze[], z.infer<typeof StoredSnooze>[]> = {

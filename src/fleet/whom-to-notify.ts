@@ -1,0 +1,22 @@
+import { type NodeStatus, isWell } from '../model/node-status.ts';
+import type { CauseOffer } from '../model/restart-offer.ts';
+import type { ClusterSettings } from '../model/settings.ts';
+import type { Alert } from './alert-rules.ts';
+
+/** Whatever starts or continues a thread in the alert channel. */
+export type News =
+  | (Alert & { readonly offer: CauseOffer | null })
+  /** Memory pressure, or a webhook's alert, with what the bot has found on its nodes. */
+  | { readonly kind: 'nodes'; readonly nodes: readonly NodeStatus[] };
+
+/** The users and user groups who should hear of it at once. Good news wakes nobody. */
+export function whomToNotify(
+  news: News,
+  { ALERT_MENTION }: Pick<ClusterSettings, 'ALERT_MENTION'>,
+): readonly string[] {
+  if (news.kind === 'nodes') return news.nodes.every(isWell) ? [] : ALERT_MENTION;
+  if (!('group' in news)) return [];
+  // A standing approval is there to let people sleep, but a critical leak has outrun it.
+  const isSeenTo = news.offer?.kind === 'covered' && news.group.severity !== 'critical';
+  return isSeenTo ? [] : ALERT_MENTION;
+}

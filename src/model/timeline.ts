@@ -1,0 +1,74 @@
+import type { Severity } from './diagnosis.ts';
+import { someOf } from './units.ts';
+
+/** The course of a leak, and what was said about it. `GET /api/v1/diagnoses` shows these names. */
+const TIMELINE_EVENTS = [
+  'suspected',
+  'likely',
+  'proven',
+  'worsened',
+  'ended',
+  'fixed',
+  'alerted',
+  'snoozed',
+  'unsnoozed',
+  'fired',
+  'resolved',
+];
+
+/** Worded when it happens, like an audit entry. */
+export interface TimelineEntry {
+  readonly atMs: number;
+  /** One of `TIMELINE_EVENTS`, unless a later release wrote it. */
+  readonly event: string;
+  readonly by: string | null;
+  readonly text: string;
+}
+
+/** A step in the course of one component's leak. */
+export interface Milestone extends TimelineEntry {
+  readonly component: string;
+  readonly severity: Severity;
+  /** The names by which alerts and snoozes know the leak. */
+  readonly causes: readonly string[];
+}
+
+/** An alert or a snooze. One entry serves every node that it covers. */
+export interface ClusterEntry extends TimelineEntry {
+  readonly about: { readonly kind: 'cluster' | 'cause' | 'node'; readonly name: string };
+}
+
+/** A line of `history`: an entry of the timeline, or one of the audit trail. */
+export interface HistoryEntry {
+  /** ISO 8601 */
+  readonly at: string;
+  readonly cluster: string;
+  readonly node: string | null;
+  readonly event: string;
+  /** A Slack user id; null for the bot itself. */
+  readonly by: string | null;
+  readonly text: string;
+}
+
+/** The bot's entry for something on these nodes. With several, it stands in every node's history. */
+export function onNodes(
+  entry: Omit<TimelineEntry, 'by'>,
+  cluster: string,
+  nodes: readonly string[],
+): ClusterEntry {
+  const [only, another] = nodes;
+  return {
+    ...entry,
+    by: null,
+    text: `${entry.text}, on ${someOf(nodes)}.`,
+    about: only && !another ? { kind: 'node', name: only } : { kind: 'cluster', name: cluster },
+  };
+}
+
+export function isTimelineEvent(event: string): boolean {
+  return TIMELINE_EVENTS.includes(event);
+}
+
+export function byTime(a: HistoryEntry, b: HistoryEntry): number {
+  return Date.parse(a.at) - Date.parse(b.at);
+}

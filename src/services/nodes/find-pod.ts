@@ -1,0 +1,73 @@
+import {
+  GONE,
+  type PlacedIncident,
+  type PodFate,
+  type PodName,
+  type PodQuery,
+  mergeFates,
+} from '../../model/pod-fate.ts';
+import { type Problem, attempt } from '../../model/problem.ts';
+import type { Cluster } from '../ports/cluster.ts';
+
+/** What the bot itself has seen befall a pod. It outlasts the cluster's events. */
+export type RecallPod = (cluster: string, pod: PodName) => Promise<readonly PlacedIncident[]>;
+
+export interface FoundPod {
+  readonly cluster: Cluster;
+  readonly fate: PodFate;
+}
+
+export interface PodSearch {
+  readonly found: readonly FoundPod[];
+  /** Why some cluster's pods could not be searched. */
+  readonly problem: Problem | null;
+}
+
+export const NO_POD_RIGHT: Problem = {
+  code: 'no-pod-right',
+  cause: 'Finding a pod takes the right to list pods, which has not been granted.',
+  next: "Give the node's name, or set the chart's value `podLookup: true`.",
+};
+
+/** The pods that exist under that name or address, or else those that once did. */
+export async function findPods(
+  clusters: readonly Cluster[],
+  query: PodQuery,
+  recall: RecallPod,
+): Promise<PodSearch> {
+  const searches = await Promise.all(clusters.map((cluster) => searchIn(cluster, query, recall)));
+  const all = searches.flatMap(({ found }) => found);
+  const present = all.filter(({ fate }) => fate.phase !== GONE);
+  const problem = searches.find((search) => search.problem)?.problem ?? null;
+  return { found: present.length > 0 ? present : all, problem };
+}
+
+async function searchIn(cluster: Cluster, query: PodQuery, recall: RecallPod): Promise<PodSearch> {
+  const listed = await attempt(cluster.pods.find(query));
+  const present = listed.ok ? listed.value : [];
+  const name = 'ip' in query ? nameOf(present[0]) : query;
+  const past = name ? await pastOf(cluster, name, recall) : [];
+  // Without the list of pods, nobody can say that one has gone.
+  const known = listed.ok ? past : past.map((fate) => ({ ...fate, phase: 'Unknown' }));
+  const found = mergeFates([...present, ...known]).map((fate) => ({ cluster, fate }));
+  if (listed.ok) return { found, problem: null };
+  return { found, problem: listed.problem.code === 'forbidden' ? NO_POD_RIGHT : listed.problem };
+}
+
+/** Either source may be out of reach, and the other is still worth having. */
+async function pastOf(cluster: Cluster, name: PodName, recall: RecallPod): Promise<PodFate[]> {
+  const [told, remembered] = await Promise.all([
+    cluster.pods.pastOf(name).catch(() => []),
+    recall(cluster.name, name).catch(() => []),
+  ]);
+  const fateOf = (incident: PlacedIncident): PodFate => {
+    const { pod, node } = incident;
+    return { pod, node, phase: GONE, incidents: [incident] };
+  };
+  return [...told, ...remembered.map(fateOf)];
+}
+
+function nameOf(fate: PodFate | undefined): PodName | null {
+  const [namespace, name] = fate?.pod.split('/') ?? [];
+  return namespace && name ? { namespace, name } : null;
+}

@@ -1,0 +1,32 @@
+import type { ReceivedAlert } from '../../fleet/webhook-inbox.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { NodeStatus } from '../../model/node-status.ts';
+import type { PodFate } from '../../model/pod-fate.ts';
+import type { Reading } from '../../model/reading.ts';
+import type { Offer } from '../../model/restart-offer.ts';
+
+/** What the bot has to say of some alerts that a webhook brought, all of one cluster. */
+export type WebhookNews = {
+  readonly cluster: string;
+  readonly nowMs: number;
+  readonly alerts: readonly ReceivedAlert[];
+} & (
+  | {
+      readonly kind: 'node';
+      readonly diagnosis: Diagnosis;
+      readonly readings: readonly Reading[];
+      readonly offer: Offer | null;
+      readonly pods: readonly PodFate[];
+    }
+  | { readonly kind: 'node-gone' }
+  | {
+      readonly kind: 'storm';
+      /** It follows an earlier summary. */
+      readonly isMore: boolean;
+      /** The few nodes that were checked for it. */
+      readonly checked: readonly Diagnosis[];
+      /** The others, as far as sweeps know them. */
+      readonly known: readonly NodeStatus[];
+    }
+  | { readonly kind: 'resolved' }
+);

@@ -1,0 +1,70 @@
+import type { Place, ReceivedAlert } from '../../fleet/webhook-inbox.ts';
+import type { Problem } from '../../model/problem.ts';
+import { MINUTE_MS } from '../../model/units.ts';
+import { findCluster } from '../access/clusters.ts';
+import { NO_POD_RIGHT, type RecallPod } from '../nodes/find-pod.ts';
+import { followClues } from '../nodes/follow-clues.ts';
+import type { Cluster } from '../ports/cluster.ts';
+
+/** How long an alert waits for an API server that does not answer. */
+const PATIENCE_MS = 30 * MINUTE_MS;
+
+/** An alert's node; or why it has none; or null if that cannot be told yet. */
+export async function placeAlert(
+  all: readonly Cluster[],
+  alert: ReceivedAlert,
+  { recallPod, nowMs }: { readonly recallPod: RecallPod; readonly nowMs: number },
+): Promise<Place | Problem | null> {
+  if (alert.clues.length === 0) return NO_NODE;
+  const clusters = clustersOf(all, alert);
+  if (!clusters) return strangeCluster(all, alert);
+  const { nodes, problem } = await followClues(clusters, alert.clues, recallPod);
+  const [found, another] = nodes;
+  if (another) return AMBIGUOUS;
+  if (!found) {
+    const mayPass = problem && problem !== NO_POD_RIGHT;
+    return mayPass && nowMs - alert.receivedAtMs < PATIENCE_MS ? null : (problem ?? UNKNOWN_NODE);
+  }
+  if (found.cluster.config.ALERT_CHANNEL === null) return NO_CHANNEL;
+  return { cluster: found.cluster.name, node: found.node.name, isCertain: problem === null };
+}
+
+/** Null for an alert of some other cluster, where a node may have the same name as one here. */
+function clustersOf(all: readonly Cluster[], alert: ReceivedAlert): readonly Cluster[] | null {
+  const names = [alert.cluster.label, alert.cluster.fallback].filter((name) => name !== null);
+  if (names.length === 0) return all;
+  const named = names.map((name) => findCluster(all, name)).find(Boolean);
+  return named ? [named] : null;
+}
+
+function strangeCluster(all: readonly Cluster[], { cluster }: ReceivedAlert): Problem {
+  return {
+    code: 'unknown-cluster',
+    cause: `It is of the cluster \`${cluster.label}\`, and the bot serves ${all.map(({ name }) => name).join(', ')}.`,
+    next: "If that is one of them under another name, end the webhook's URL with `?cluster=NAME`.",
+  };
+}
+
+const NO_NODE: Problem = {
+  code: 'no-node',
+  cause: 'None of its labels names a node or a pod.',
+  next: 'Leave it out of the route, or give it a `node` label.',
+};
+
+const UNKNOWN_NODE: Problem = {
+  code: 'unknown-node',
+  cause: 'No node or pod goes by the names in its labels.',
+  next: 'If the node still exists, give the alert a `node` label.',
+};
+
+const AMBIGUOUS: Problem = {
+  code: 'ambiguous-node',
+  cause: 'Its labels fit several nodes.',
+  next: "Give it `cluster` and `node` labels, or end the webhook's URL with `?cluster=NAME`.",
+};
+
+const NO_CHANNEL: Problem = {
+  code: 'no-channel',
+  cause: 'Its cluster has no ALERT_CHANNEL.',
+  next: 'Set one.',
+};

@@ -1,0 +1,208 @@
+import pMap from 'p-map';
+import type { PostedEpisode } from '../../fleet/alert-rules.ts';
+import { coversCause, type Snooze } from '../../fleet/snoozes.ts';
+import { statusesOf } from '../../fleet/tracked-node.ts';
+import {
+  alertsOf,
+  type Inbox,
+  type PlannedPost,
+  type ReceivedAlert,
+} from '../../fleet/webhook-inbox.ts';
+import { STORM } from '../../fleet/webhook-posts.ts';
+import { whomToNotify } from '../../fleet/whom-to-notify.ts';
+import type { Diagnosis } from '../../model/diagnosis.ts';
+import {
+  causeOf,
+  type NodeStatus,
+  severityRank,
+  toNodeStatus,
+  troubledFirst,
+} from '../../model/node-status.ts';
+import { mergeFates, type PodFate } from '../../model/pod-fate.ts';
+import { ProblemError } from '../../model/problem.ts';
+import { type ClusterEntry, onNodes } from '../../model/timeline.ts';
+import { MINUTE_MS, someOf } from '../../model/units.ts';
+import { episodesKey, otherEpisodesKey } from '../fleet/alerter.ts';
+import { readSnoozes } from '../fleet/read-snoozes.ts';
+import { Timeline } from '../history/timeline.ts';
+import type { Checker } from '../nodes/checker.ts';
+import type { RecallPod } from '../nodes/find-pod.ts';
+import { findCalled, subjectPodOf } from '../nodes/follow-clues.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import type { Publisher } from '../ports/publisher.ts';
+import type { Tables } from '../ports/tables.ts';
+import type { WebhookNews } from '../ports/webhook-news.ts';
+import type { RequestsOf } from '../restart/restart-requests.ts';
+
+const MAX_PODS = 3;
+/** A thread that has been still for longer is out of sight, so a reply goes to the channel too. */
+const IN_SIGHT_MS = 10 * MINUTE_MS;
+const OWN_ALERT_WAIT = { polls: 25, pollMs: 200 };
+
+export interface ResponderParts {
+  readonly tables: Pick<Tables, 'episodes' | 'pressureLogs' | 'snoozes'>;
+  readonly checker: Checker;
+  readonly nodes: NodeRepository;
+  readonly requestsOf: RequestsOf;
+  readonly recallPod: RecallPod;
+  readonly publisher: Publisher;
+  readonly timeline: Pick<Timeline, 'note'>;
+  readonly clock: Clock;
+}
+
+export interface DuePost {
+  readonly inbox: Inbox;
+  readonly post: PlannedPost;
+  readonly cluster: Cluster;
+  readonly channel: string;
+  readonly mayRepeat: boolean;
+}
+
+type Thread = Pick<PostedEpisode, 'thread' | 'saidAtMs'>;
+
+/** Finds out what a planned post should say, and where. */
+export class WebhookResponder {
+  readonly #parts: ResponderParts;
+
+  constructor(parts: ResponderParts) {
+    this.#parts = parts;
+  }
+
+  /** Does the slow part. What it returns makes the post, and resolves to its thread. */
+  async prepare(due: DuePost): Promise<() => Promise<string>> {
+    const { publisher, clock } = this.#parts;
+    const { channel, mayRepeat } = due;
+    const news = await this.#newsOf(due);
+    const ofCause = news.kind === 'node' ? await this.#causeThread(due, news.diagnosis) : null;
+    const joined = ofCause ?? joinedThread(due);
+    const broadcast =
+      news.kind === 'node' && joined !== null && clock.nowMs() - joined.saidAtMs > IN_SIGHT_MS;
+    const notify = joined ? [] : await this.#whomToNotify(news, due.cluster);
+    const to = { channel, mayRepeat, notify, thread: joined?.thread ?? null };
+    await this.#parts.timeline.note(news.cluster, entryOf(news.alerts, due.post));
+    return () => publisher.postWebhookNews(news, to, broadcast);
+  }
+
+  async #whomToNotify(news: WebhookNews, { name, config }: Cluster): Promise<readonly string[]> {
+    if (news.kind !== 'node' && news.kind !== 'storm') return [];
+    const { tables, clock } = this.#parts;
+    const checked = news.kind === 'node' ? [news.diagnosis] : news.checked;
+    const snoozes = await readSnoozes(tables.snoozes, name, clock.nowMs());
+    const nodes = checked
+      .map((diagnosis) => toNodeStatus(diagnosis, clock.nowMs()))
+      .filter((status) => !isSnoozed(snoozes, status));
+    return whomToNotify({ kind: 'nodes', nodes }, config);
+  }
+
+  async #newsOf({ inbox, post, cluster }: DuePost): Promise<WebhookNews> {
+    const alerts = alertsOf(inbox, post);
+    const about = { cluster: cluster.name, alerts, nowMs: this.#parts.clock.nowMs() };
+    if (post.kind === 'resolved') return { kind: 'resolved', ...about };
+    const names = [...new Set(alerts.flatMap(({ place }) => place?.node ?? []))];
+    if (post.kind === 'storm') {
+      const isMore = post.joins !== null;
+      return { kind: 'storm', ...about, isMore, ...(await this.#sample(cluster, names)) };
+    }
+    const { checker, requestsOf } = this.#parts;
+    const { nodes, problem } = await findCalled([cluster], names);
+    if (problem) throw new ProblemError(problem);
+    if (!nodes[0]) return { kind: 'node-gone', ...about };
+    const [{ diagnosis, readings }, pods] = await Promise.all([
+      checker.check(nodes[0]),
+      this.#podsOf(cluster, alerts),
+    ]);
+    const offer = await requestsOf(cluster).preview(diagnosis);
+    return { kind: 'node', ...about, diagnosis, readings, offer, pods };
+  }
+
+  async #podsOf(cluster: Cluster, alerts: readonly ReceivedAlert[]): Promise<PodFate[]> {
+    const fates = await Promise.all(
+      alerts
+        .filter(({ clues }) => clues.some(({ kind }) => kind === 'pod'))
+        .slice(0, MAX_PODS)
+        .map(({ clues }) => subjectPodOf(cluster, clues, this.#parts.recallPod)),
+    );
+    return mergeFates(fates.filter((fate) => fate !== null));
+  }
+
+  /** However large the storm, only the few nodes that look worst are measured. */
+  async #sample(
+    cluster: Cluster,
+    names: readonly string[],
+  ): Promise<Pick<WebhookNews & { kind: 'storm' }, 'checked' | 'known'>> {
+    const { nodes, checker } = this.#parts;
+    const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
+    const statuses = statusesOf(names.flatMap((name) => roster.get(name) ?? [])).sort(
+      troubledFirst,
+    );
+    const chosen = [...new Set([...statuses.map(({ node }) => node), ...names])].slice(
+      0,
+      STORM.nodes,
+    );
+    const found = await findCalled([cluster], chosen);
+    const checked = await pMap(found.nodes, async (each) => (await checker.check(each)).diagnosis);
+    const isChecked = (name: string): boolean => checked.some(({ node }) => node === name);
+    return { checked, known: statuses.filter(({ node }) => !isChecked(node)) };
+  }
+
+  /**
+   * Trouble that the check has only now found raises the bot's own alert within moments. Waiting
+   * for that makes one thread of the two.
+   */
+  async #causeThread(due: DuePost, diagnosis: Diagnosis): Promise<Thread | null> {
+    const alertable = [
+      ...[diagnosis, ...diagnosis.others].filter(({ leak }) => leak),
+      ...diagnosis.nodeProblems.filter(({ code }) => code === 'memory-pressure'),
+    ];
+    const bar = severityRank(due.cluster.config.ALERT_MIN_SEVERITY);
+    const mayAlert = alertable.some(({ severity }) => severityRank(severity) >= bar);
+    for (let polls = mayAlert ? OWN_ALERT_WAIT.polls : 0; ; polls--) {
+      const thread = await this.#ownThread(due, diagnosis);
+      if (thread || polls === 0) return thread;
+      await this.#parts.clock.sleep(OWN_ALERT_WAIT.pollMs);
+    }
+  }
+
+  async #ownThread({ cluster, channel }: DuePost, diagnosis: Diagnosis): Promise<Thread | null> {
+    const { tables } = this.#parts;
+    const key = episodesKey(cluster.name, channel);
+    const [ofKubelets, ofOthers, pressure] = await Promise.all([
+      tables.episodes.get(key),
+      tables.episodes.get(otherEpisodesKey(cluster.name, channel)),
+      tables.pressureLogs.get(key),
+    ]);
+    const causes = new Set(
+      [diagnosis, ...diagnosis.others].map(({ leak }) => leak && causeOf(leak)),
+    );
+    const episode = [...(ofKubelets ?? []), ...(ofOthers ?? [])].find(
+      ({ cause, state }) => state !== 'cleared' && causes.has(cause),
+    );
+    const isTold =
+      diagnosis.nodeMemory.pressure && pressure?.nodes.some(({ node }) => node === diagnosis.node);
+    return episode ?? (isTold ? pressure : null);
+  }
+}
+
+/** What is critical is never snoozed. */
+function isSnoozed(snoozes: readonly Snooze[], status: NodeStatus): boolean {
+  const all = [status, ...status.others];
+  if ([...all, ...status.problems].some(({ severity }) => severity === 'critical')) return false;
+  const coversNode = ({ kind, name }: Snooze): boolean =>
+    kind === 'cluster' || (kind === 'node' && name === status.node);
+  return snoozes.some(coversNode) || all.some(({ leak }) => leak && coversCause(snoozes, leak));
+}
+
+function entryOf(alerts: readonly ReceivedAlert[], post: PlannedPost): ClusterEntry {
+  const nodes = [...new Set(alerts.flatMap(({ place }) => place?.node ?? []))];
+  const text = someOf([...new Set(alerts.map(({ name }) => name))]);
+  const event = post.kind === 'resolved' ? 'resolved' : 'fired';
+  return onNodes({ atMs: post.plannedAtMs, event, text }, post.cluster, nodes);
+}
+
+function joinedThread({ inbox, post, channel }: DuePost): Thread | null {
+  const earlier = inbox.posts.find(({ id }) => id === post.joins);
+  if (earlier?.posted?.channel !== channel) return null;
+  return { thread: earlier.posted.thread, saidAtMs: earlier.plannedAtMs };
+}

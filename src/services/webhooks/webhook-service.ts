@@ -1,0 +1,150 @@
+import pMap from 'p-map';
+import {
+  EMPTY_INBOX,
+  type Inbox,
+  type Place,
+  type PlannedPost,
+  type ReceivedAlert,
+  isUnplaced,
+  receive,
+  withPlaces,
+  withPosted,
+} from '../../fleet/webhook-inbox.ts';
+import { isGathering, withPlannedPosts } from '../../fleet/webhook-posts.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { type Problem, ProblemError, problemOf } from '../../model/problem.ts';
+import { SECOND_MS } from '../../model/units.ts';
+import { readDelivery } from '../../model/webhook-alert.ts';
+import { clusterNamed, findCluster } from '../access/clusters.ts';
+import { PostOnce } from '../fleet/post-once.ts';
+import type { RecallPod } from '../nodes/find-pod.ts';
+import { ownLabelsOf } from '../nodes/follow-clues.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Cluster } from '../ports/cluster.ts';
+import type { Job, Jobs } from '../ports/jobs.ts';
+import type { Log } from '../ports/log.ts';
+import type { Tables } from '../ports/tables.ts';
+import { placeAlert } from './place-alert.ts';
+import type { WebhookResponder } from './webhook-responder.ts';
+
+const JOB = 'webhook-alerts';
+const INBOX = 'all';
+const PLACED_AT_ONCE = 8;
+const GATHER_POLL_MS = 250;
+
+export interface WebhookParts {
+  readonly clusters: readonly Cluster[];
+  readonly tables: Pick<Tables, 'webhookInbox' | 'webhookPosts'>;
+  readonly responder: WebhookResponder;
+  readonly recallPod: RecallPod;
+  readonly jobs: Pick<Jobs, 'nudge'>;
+  /** The outcome is `placed`, `skipped`, or the code of the reason why an alert has no node. */
+  readonly count: (outcome: string, alerts: number) => void;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** Stores the alerts that a webhook brings, and answers them in a job. It can approve nothing. */
+export class WebhookService {
+  readonly job: Job = { name: JOB, everyMs: 10 * SECOND_MS, run: (signal) => this.#run(signal) };
+  readonly #parts: WebhookParts;
+  readonly #once: PostOnce<string>;
+
+  constructor(parts: WebhookParts) {
+    this.#parts = parts;
+    this.#once = new PostOnce(parts.tables.webhookPosts, parts.clock);
+  }
+
+  /** Resolves once the alerts are safe in the store. It asks no cluster, so it is quick. */
+  async receive(
+    body: unknown,
+    cluster: string | null,
+  ): Promise<{ added: number; skipped: number }> {
+    const { clusters, tables, jobs, count, clock, log } = this.#parts;
+    const fallback = cluster === null ? null : clusterNamed(clusters, cluster).name;
+    const { alerts, skipped } = readDelivery(body, ownLabelsOf(clusters), fallback);
+    const receipt = await tables.webhookInbox.update(INBOX, (inbox) => {
+      const result = receive(inbox ?? EMPTY_INBOX, alerts, clock.nowMs());
+      return { value: result?.inbox ?? inbox, result };
+    });
+    if (!receipt) throw new ProblemError(INBOX_FULL);
+    if (skipped > 0) log.warn({ skipped }, 'A webhook had too many alerts, or malformed ones');
+    count('skipped', skipped);
+    jobs.nudge(JOB);
+    return { added: receipt.added, skipped };
+  }
+
+  async #run(signal: AbortSignal): Promise<void> {
+    const { tables, jobs, clock, log } = this.#parts;
+    const stored = await tables.webhookInbox.get(INBOX);
+    if (!stored) return;
+    const places = await this.#place(stored.alerts.filter(isUnplaced), signal);
+    const nowMs = clock.nowMs();
+    let inbox = await this.#change((now) => withPlannedPosts(withPlaces(now, places), nowMs));
+    for (const post of inbox.posts.filter(({ posted }) => posted === null)) {
+      inbox = await this.#post(inbox, post, signal).catch((error: unknown) => {
+        log.error({ ...problemOf(error), cluster: post.cluster }, "A webhook's answer is held up");
+        return inbox;
+      });
+    }
+    if (!isGathering(inbox, nowMs)) return;
+    await clock.sleep(GATHER_POLL_MS);
+    jobs.nudge(JOB);
+  }
+
+  async #place(
+    alerts: readonly ReceivedAlert[],
+    signal: AbortSignal,
+  ): Promise<Map<string, Place | null>> {
+    const { clusters, recallPod, count, clock } = this.#parts;
+    const places = new Map<string, Place | null>();
+    const strays: { alert: ReceivedAlert; problem: Problem }[] = [];
+    const place = async (alert: ReceivedAlert): Promise<void> => {
+      if (signal.aborted) return;
+      const answer = await placeAlert(clusters, alert, { recallPod, nowMs: clock.nowMs() });
+      if (answer === null) return;
+      places.set(alert.id, 'node' in answer ? answer : null);
+      if ('code' in answer) strays.push({ alert, problem: answer });
+    };
+    await pMap(alerts, place, { concurrency: PLACED_AT_ONCE });
+    count('placed', places.size - strays.length);
+    for (const same of groupBy(strays, ({ problem }) => problem.code).values()) {
+      const [{ alert, problem }] = same;
+      count(problem.code, same.length);
+      const first = { alert: alert.name, tried: alert.clues.map(({ name }) => name) };
+      this.#parts.log.warn({ ...problem, ...first, alerts: same.length }, 'An alert has no node');
+    }
+    return places;
+  }
+
+  async #post(inbox: Inbox, post: PlannedPost, signal: AbortSignal): Promise<Inbox> {
+    const { clusters, responder, jobs } = this.#parts;
+    const cluster = findCluster(clusters, post.cluster);
+    const channel = cluster?.config.ALERT_CHANNEL;
+    const joined = inbox.posts.find(({ id }) => id === post.joins);
+    if (!cluster || !channel || joined?.posted === null || signal.aborted) return inbox;
+    const thread = await this.#once.run(
+      post.id,
+      (mayRepeat) => responder.prepare({ inbox, post, cluster, channel, mayRepeat }),
+      signal,
+    );
+    if (thread === null) return inbox;
+    const changed = await this.#change((now) => withPosted(now, post.id, { channel, thread }));
+    // One of its alerts may have resolved meanwhile.
+    jobs.nudge(JOB);
+    return changed;
+  }
+
+  #change(change: (inbox: Inbox) => Inbox): Promise<Inbox> {
+    return this.#parts.tables.webhookInbox.update(INBOX, (stored) => {
+      const inbox = change(stored ?? EMPTY_INBOX);
+      return { value: inbox.alerts.length > 0 ? inbox : null, result: inbox };
+    });
+  }
+}
+
+const INBOX_FULL: Problem = {
+  code: 'inbox-full',
+  cause: 'Too many alerts are still waiting for their message.',
+  next: 'Send these again later.',
+};

@@ -1,0 +1,142 @@
+import { readFileSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
+import { MAX_BODY_BYTES } from '../../src/http/webhook-route.ts';
+import { HAS_ALERTMANAGER, startAlertmanager } from '../support/alertmanager.ts';
+import { HEALTHY, LEAKING, actionsOf, runApp, testBot } from '../support/bot.ts';
+import { findProgram } from '../support/programs.ts';
+
+const TOKEN = 'a-token-of-some-length';
+const startsAt = new Date().toISOString();
+
+async function webhookBot({ env = {}, ...options }: Parameters<typeof testBot>[0] = {}) {
+  const bot = await testBot({
+    ...options,
+    env: { WEBHOOK_TOKEN: TOKEN, ALERT_CHANNEL: SECOND_CHANNEL, ...env },
+  });
+  const url = (port = bot.app.port) => `http://127.0.0.1:${port}/webhooks/alertmanager`;
+  const post = (body, { token = TOKEN, to = url() } = {}) =>
+    fetch(to, { method: 'POST', headers: { authorization: `Bearer ${token}` }, body });
+  const fire = (labelSets, more?) =>
+    post(JSON.stringify({ alerts: labelSets.map((labels) => ({ labels, startsAt })) }), more);
+  const metrics = async () => (await fetch(`http://127.0.0.1:${bot.app.port}/metrics`)).text();
+  return { ...bot, url, post, fire, metrics };
+}
+
+test.skipIf(!HAS_ALERTMANAGER)(
+  "the manual's route, on two real Alertmanagers, makes one diagnosis and one note of its end",
+  async () => {
+    const bot = await webhookBot();
+    const [, values] = /```yaml\n(alertmanager:.*?)```/s.exec(
+      readFileSync('docs/webhooks.md', 'utf8'),
+    )!;
+    const { config } = parse(values).alertmanager;
+    const [hook] = config.receivers.find(({ name }) => name === 'kubelet-check').webhook_configs;
+    hook.url = `${bot.url()}?cluster=replay`;
+    hook.http_config.authorization = { credentials: TOKEN };
+    Object.assign(config.route.routes[0], { group_wait: '0s', group_interval: '1s' });
+    config.route.receiver = 'null';
+    const pair = await Promise.all([startAlertmanager(config), startAlertmanager(config)]);
+    for (const { stop } of pair) onTestFinished(stop);
+
+    const instance = `${bot.cluster.state.nodes.get('node-2')!.address}:9100`;
+    const alert = { alertname: 'NodeMemoryHighUtilization', instance, cluster: 'eu-west' };
+    const unrouted = { alertname: 'TargetDown', node: 'node-1' };
+    await Promise.all(pair.map(({ fire }) => fire(alert, unrouted)));
+    const diagnosis = await bot.seen(
+      /NodeMemoryHighUtilization fired.*node-2: the kubelet is healthy/s,
+    );
+    await Promise.all(pair.map(({ resolve }) => resolve(alert)));
+    expect((await bot.seen(/Resolved: NodeMemoryHigh.* on node-2/)).threadTs).toBe(diagnosis.ts);
+    expect(bot.slack.messages.map(({ channel }) => channel)).toEqual([
+      SECOND_CHANNEL,
+      SECOND_CHANNEL,
+    ]);
+  },
+);
+
+test.skipIf(!findProgram('redis-server'))(
+  "two replicas answer once, in the cause's thread, with a button that only a person can press",
+  async () => {
+    const bot = await webhookBot({ store: 'redis', env: { ALERT_MIN_SEVERITY: 'low' } });
+    const second = await runApp(bot.env);
+    const labels = { alertname: '<!channel> `x` @here', node: 'node-1', approve: 'true' };
+    await Promise.all([bot.fire([labels]), bot.fire([labels], { to: bot.url(second.app.port) })]);
+    const diagnosis = await bot.seen(/<!channel> `x` @here fired.*node-1: the kubelet is leaking/s);
+    expect(bot.slack.messages.map(({ threadTs }) => threadTs)).toEqual([
+      null,
+      bot.slack.messages[0].ts,
+    ]);
+    expect(JSON.stringify(diagnosis.blocks)).not.toMatch(/mrkdwn|broadcast/);
+    expect(diagnosis.text).not.toContain('<!');
+    expect(bot.cluster.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+
+    expect(actionsOf(diagnosis)).toContain('restart.approve');
+    await bot.slack.click(diagnosis, 'restart.approve');
+    await bot.seen(/node-1: kubelet restarted/);
+  },
+);
+
+test('a storm of 500 nodes is one summary, for which five kubelets are read', async () => {
+  const nodes = Array.from({ length: 500 }, (_, index) => ({ name: `n-${index}` }));
+  const { fire, seen, slack, cluster } = await webhookBot({ nodes });
+  const labels = nodes.map(({ name }) => ({ alertname: 'KubeNodeNotReady', node: name }));
+  await fire(labels.slice(0, 300));
+  expect(await (await fire(labels)).json()).toEqual({ added: 200, skipped: 0 });
+  await seen(/Alerts on 500 nodes in replay.*KubeNodeNotReady on 500.*5 .*other 495/s);
+  expect(slack.messages).toHaveLength(1);
+  const read = cluster.requests.flatMap(({ path }) => /nodes\/([^/]+)/.exec(path)?.[1] ?? []);
+  expect(new Set(read).size).toBe(5);
+});
+
+test('an alert without a node of ours is counted and logged, and one for a pod tells of it', async () => {
+  const pods = [{ metadata: { namespace: 'shop', name: 'cart-0' } }];
+  const bot = await webhookBot({ nodes: [LEAKING, { ...HEALTHY, pods }] });
+  const exporter = {
+    job: 'kube-state-metrics',
+    instance: `${bot.cluster.state.nodes.get('node-1')!.address}:8080`,
+  };
+  await bot.fire([
+    { alertname: 'KubeMemoryOvercommit', ...exporter },
+    { alertname: 'Elsewhere', cluster: 'staging', node: 'node-1' },
+    { alertname: 'Prefix', node: 'node' },
+    { alertname: 'KubePodCrashLooping', ...exporter, namespace: 'shop', pod: 'cart-0' },
+  ]);
+  expect(textOf(await bot.seen(/KubePodCrashLooping/))).toMatch(/cart-0 runs on node-2.*node-2: /s);
+  expect(bot.slack.messages).toHaveLength(1);
+  const metrics = await bot.metrics();
+  for (const outcome of ['placed', 'no-node', 'unknown-cluster', 'unknown-node']) {
+    expect(metrics).toContain(`kubelet_check_webhook_alerts_total{outcome="${outcome}"} 1`);
+  }
+  expect(bot.logLines.join('')).toMatch(/staging.*\?cluster=NAME.*Elsewhere/);
+});
+
+test('it answers while the API server does not, and the alert waits for it', async () => {
+  const { fire, seen, cluster } = await webhookBot();
+  cluster.fail({ match: /nodes$/, status: 500, times: Infinity });
+  expect((await fire([{ alertname: 'A', node: 'node-2' }])).status).toBe(200);
+  await expect.poll(() => cluster.requests.length).toBeGreaterThan(0);
+  cluster.clearFaults();
+  await fire([]);
+  await seen(/A fired.*node-2: /s);
+});
+
+test('it refuses, and says why', async () => {
+  const bot = await webhookBot();
+  const answers = await Promise.all([
+    bot.fire([], { token: `${TOKEN}x` }),
+    fetch(bot.url(), { method: 'POST' }),
+    fetch(bot.url(), { headers: { authorization: `Bearer ${TOKEN}` } }),
+    bot.post('{"alerts": ['),
+    bot.post('{"text": "a custom payload"}'),
+    bot.fire([], { to: `${bot.url()}?cluster=nowhere` }),
+    bot.post(' '.repeat(MAX_BODY_BYTES + 1)),
+  ]);
+  expect(answers.map(({ status }) => status)).toEqual([401, 401, 405, 400, 400, 400, 413]);
+  expect((await answers[6].json()).error.cause).toContain('larger than 4.0 MiB');
+  expect(bot.logLines.join('')).not.toContain(TOKEN);
+
+  const off = await runApp({ ...bot.env, WEBHOOK_TOKEN: undefined });
+  expect((await bot.fire([], { to: bot.url(off.app.port) })).status).toBe(404);
+});
