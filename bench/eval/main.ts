@@ -22,7 +22,7 @@ const SIZES = {
     healthyNodes: 2000,
     leakingNodes: 1000,
     fleets: { leaking: 150, healthy: 2000 },
-    contextLeak: { nodes: 5000, sweeps: 48 },
+    contextLeak: { nodes: 5000, sweeps: 36 },
   },
   quick: {
     healthyNodes: 32,

@@ -80,9 +80,10 @@ export const EXPLANATION = {
   plainStrength: 6,
   /**
    * The lead that a line needs over a cache. Over hours, waiting costs little and caches are common.
-   * Over days, a slow leak is too faint to show how straight it is: it needs one for each bar.
+   * Over days, a slow leak is too faint to show how straight it is: it needs one for each bar. A
+   * plain one needs none, since a real heap's swings can favour the curve a little.
    */
-  overCache: { hours: 24, days: 5, runs: 8 },
+  overCache: { hours: 24, days: 5, runs: 8, plain: -4 },
   /** So fast a rise cannot wait, and no cache shows its curve in so short a time. */
   urgentSpanMs: 2 * HOUR_MS,
   /** A heap of any size can swing by this share within hours, so no bar is lower than that there. */

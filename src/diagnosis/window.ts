@@ -90,7 +90,7 @@ function leadOverCache({ spanMs, runs, bars }: Candidate): number {
   if (runs > 1) return overCache.runs;
   if (spanMs <= urgentSpanMs) return -Infinity;
   if (spanMs < TREND.longSpanMs) return overCache.hours;
-  if (bars >= EXPLANATION.plainStrength) return 0;
+  if (bars >= EXPLANATION.plainStrength) return overCache.plain;
   return Math.min(bars, overCache.days) * stretchOf(spanMs);
 }
 
