@@ -61,8 +61,9 @@ test.runIf(FULL)(
     const ended = await grant();
     await ask('auto-restart pod-sync-context off', /ended 1/);
     await kubectl('uncordon', NODE);
-    clock.aheadMs += 20 * MINUTE_MS;
-    await sleep(30_000);
+    // Past the quarter of an hour after which it would have tried the node again.
+    for (let minutes = 0; minutes < 16; minutes += 1.25) await isDue();
+    await expect.poll(isDue, { timeout: 10 * MINUTE_MS }).toBe(true);
     expect(textOf(ended)).toMatch(/has ended[^]*It made 0 restarts/);
     expect(await kubeletStarts(NODE)).toBe(before);
 
