@@ -16,7 +16,6 @@ export function whomToNotify(
 ): readonly string[] {
   if (news.kind === 'nodes') return news.nodes.every(isWell) ? [] : ALERT_MENTION;
   if (!('group' in news)) return [];
-  // A standing approval is there to let people sleep, but a critical leak has outrun it.
-  const isSeenTo = news.offer?.kind === 'covered' && news.group.severity !== 'critical';
-  return isSeenTo ? [] : ALERT_MENTION;
+  // A standing approval restarts even a critical node at once, and calls for a person if it cannot.
+  return news.offer?.kind === 'covered' ? [] : ALERT_MENTION;
 }

@@ -1,4 +1,5 @@
 import type { Deadline } from '../model/deadline.ts';
+import type { GrantReport } from '../model/grant.ts';
 import type { Plan } from '../model/outlook.ts';
 import { badCommand } from '../model/problem.ts';
 import type { Message } from '../present/slack/blocks.ts';
@@ -7,6 +8,7 @@ import { noTableNotice } from '../present/slack/notices.ts';
 import { planUpload, planView } from '../present/slack/plan.ts';
 import type { OfferedGrant, Reach } from '../services/standing/standing-service.ts';
 import type { UseCases } from '../services/use-cases.ts';
+import { callApprovers } from './call-approvers.ts';
 import { Conversation } from './conversation.ts';
 import type { Posted } from './messenger.ts';
 import { splitSelector } from './parse-command.ts';
@@ -66,16 +68,26 @@ export function askStandingClick(
   return showOffers(useCases, conversation, useCases.standing.askByKey(conversation.person, key));
 }
 
-export function approveStandingClick(
-  { standing }: UseCases,
-  { person, origin }: Conversation,
+export async function approveStandingClick(
+  useCases: UseCases,
+  conversation: Conversation,
   id: string,
 ): Promise<void> {
-  const { channelId: channel, source, responseUrl, userId } = origin;
-  return standing.approve(person, {
-    id,
-    place: { channel, ts: source?.ts ?? null, responseUrl, userId },
-  });
+  const { channelId: channel, source, responseUrl, userId } = conversation.origin;
+  const place = { channel, ts: source?.ts ?? null, responseUrl, userId };
+  const report = await useCases.standing.approve(conversation.person, { id, place });
+  if (report.grant.state.kind === 'pending')
+    await callFor(useCases, conversation, report, source?.threadTs ?? null);
+}
+
+function callFor(
+  useCases: UseCases,
+  conversation: Conversation,
+  report: GrantReport,
+  threadTs: string | null,
+): Promise<void> {
+  const awaited = { cluster: report.cluster, item: report.grant, nodes: [], isStanding: true };
+  return callApprovers(useCases, conversation, { ...awaited, view: grantView(report), threadTs });
 }
 
 /** So that ending a standing approval, like a pause, is never turned away as one request too many. */
@@ -84,14 +96,15 @@ export function isEnding(rest: string): boolean {
 }
 
 async function showOffers(
-  { standing }: UseCases,
+  useCases: UseCases,
   conversation: Conversation,
   asking: Promise<OfferedGrant[]>,
 ): Promise<void> {
   for (const offered of await conversation.withProgress('all', asking)) {
     const posted = await sayWithFile(conversation, grantView(offered, offered.plan), offered.plan);
     const message = posted && { ...posted, responseUrl: null, userId: null };
-    if (message) await standing.follow(conversation.person, offered, message);
+    if (message) await useCases.standing.follow(conversation.person, offered, message);
+    await callFor(useCases, conversation, offered, posted?.ts ?? null);
   }
 }
 

@@ -38,7 +38,7 @@ test.each([
   [{ kind: 'raised', group: { severity: 'low' } }, true],
   [{ kind: 'worse', group: { severity: 'high' } }, true],
   [{ kind: 'returned', group: { severity: 'high' }, offer: { kind: 'covered' } }, false],
-  [{ kind: 'worse', group: { severity: 'critical' }, offer: { kind: 'covered' } }, true],
+  [{ kind: 'worse', group: { severity: 'critical' }, offer: { kind: 'covered' } }, false],
   [{ kind: 'mitigated' }, false],
   [{ kind: 'cleared' }, false],
   [{ kind: 'nodes', nodes: [{ verdict: 'healthy', problems: [], others: [] }] }, false],

@@ -76,7 +76,8 @@ test('two approvers let it restart what is due, quietly and on the record, until
   );
   const offer = await ask(ASK, /covers 2 nodes now, of which 1 would not last/);
   await press(offer, APPROVE, /not an approver/, { user: NON_APPROVER });
-  await slack.click(offer, APPROVE);
+  const call = await press(offer, APPROVE, /standing approval in replay needs a second approver/);
+  expect(call.text).toContain(`<@${SECOND_APPROVER}>`);
   await press(offer, APPROVE, /it takes two people/);
   expect(restarted()).toEqual([]);
 
@@ -178,8 +179,8 @@ test('it ends when the fix is verified', async () => {
   await expect.poll(() => textOf(offer)).toMatch(/The fix is verified/);
 });
 
-test('the button after a restart asks for one, and a covered alert has no button', async () => {
-  const env = { ALERT_CHANNEL: SECOND_CHANNEL };
+test('the button after a restart asks for one, and a covered alert notifies nobody', async () => {
+  const env = { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MENTION: APPROVER_GROUP };
   const { slack, ask, press, seen, cluster } = await standingBot(
     [leaking('first', 3 * GIB), LATER],
     env,

@@ -1,12 +1,17 @@
 import { someOf } from '../../model/units.ts';
 import type { ApproverCall, Awaited } from '../../services/restart/approver-calls.ts';
-import { type Message, listOf, message, paragraph } from './blocks.ts';
+import { listOf, type Message, message, notice, paragraph } from './blocks.ts';
 import { nodeName } from './cause.ts';
 import { notifying, urgent } from './notifying.ts';
 
 /** A reply of its own, since an edit notifies nobody. */
-export function approverCallView(call: ApproverCall, { nodes }: Awaited): Message {
+export function approverCallView(
+  call: ApproverCall,
+  { cluster, nodes, isStanding }: Awaited,
+): Message {
   const needs = `needs ${call.isForSecond ? 'a second' : 'an'} approver`;
+  if (isStanding)
+    return notifying(call.approvers, notice(`✋ A standing approval in ${cluster} ${needs}.`));
   const view = message(`A restart of ${someOf(nodes)} ${needs}`, [
     paragraph(['✋ The restart of ', ...listOf(nodes, 3, nodeName), ` ${needs}.`]),
   ]);

@@ -18,11 +18,12 @@ export interface ApproverCallParts {
   readonly clock: Clock;
 }
 
-/** A request or a rollout that waits for approval. */
+/** A request, a rollout or a standing approval that waits for approval. */
 export interface Awaited {
   readonly cluster: string;
   readonly item: Pick<Approvable, 'id' | 'approvals'>;
   readonly nodes: readonly string[];
+  readonly isStanding?: boolean;
 }
 
 export interface ApproverCall {

@@ -122,12 +122,15 @@ export class StandingService {
     );
   }
 
-  async approve(person: Person, { id, place }: Press): Promise<void> {
+  async approve(person: Person, { id, place }: Press): Promise<GrantReport> {
     const cluster = await this.#homeOf(person, id);
     await requireApprover(this.#parts, person, cluster, { id });
     const click = { by: person.userId, name: person.name, place };
-    const refusal = await this.#parts.grantsOf(cluster).approve(id, click);
-    if (refusal) throw new ProblemError(refusal);
+    const book = this.#parts.grantsOf(cluster);
+    const refusal = await book.approve(id, click);
+    const grant = (await book.ledger()).grant(id);
+    if (refusal || !grant) throw new ProblemError(refusal ?? GRANT_CLOSED);
+    return { cluster: cluster.name, grant };
   }
 
   /** Anyone may: to end one is never the unsafe choice. */
