@@ -32,7 +32,9 @@ export function subjectOf(
   const heap = snapshot.heap && holdingsOf(spec, snapshot.heap, 'heap');
   const goroutine = snapshot.goroutines && holdingsOf(spec, snapshot.goroutines, 'goroutine');
   const now = snapshot.reading ?? observeProfiles(spec, snapshot, heap, goroutine);
-  const platform = snapshot.node ? platformOf(snapshot.node) : platformOfVersion(snapshot.version);
+  const platform = snapshot.node
+    ? platformOf(snapshot.node)
+    : (snapshot.platform ?? platformOfVersion(snapshot.version));
   // A profile's total and the metric of the same name differ enough to fake a step.
   const comparable = history.filter(({ rssBytes }) => (rssBytes === null) === !snapshot.reading);
   const uptimeMs = now.atMs - (now.processStartMs ?? Infinity);

@@ -3,6 +3,7 @@ import type { NodeMemory } from './node-memory.ts';
 import type { NodeInfo } from './node.ts';
 import type { PodIncident } from './pod-incidents.ts';
 import type { FunctionTable } from './function-table.ts';
+import type { Platform } from './platform.ts';
 import type { Problem } from './problem.ts';
 import type { Profile } from './profile.ts';
 import type { Reading } from './reading.ts';
@@ -22,6 +23,8 @@ export interface Snapshot {
   readonly tables?: readonly FunctionTable[];
   /** The node's size, from a source that has nothing else of the node. */
   readonly capacityBytes?: number;
+  /** Likewise its distribution, where a profile's code gives that away. */
+  readonly platform?: Platform;
   readonly memory: NodeMemory | null;
   /** Set when `memory` is worked out from an earlier measurement, of this age. */
   readonly memoryAgeMs?: number;

@@ -219,6 +219,17 @@ describe('whose it is', () => {
     expect(found.text).not.toMatch(/the kubelet|capture/i);
   });
 
+  test("k3s's one process is not held to a plain kubelet's norms", async () => {
+    const stacks = [
+      [900, REGISTRY],
+      [9, WORKER],
+    ];
+    expect(await analyzed(heapOf(stacks, { binary: '/usr/local/bin/k3s' }))).toMatchObject({
+      verdict: 'healthy',
+      text: expect.stringContaining('On k3s the kubelet shares its process'),
+    });
+  });
+
   test('a program without norms is told what dominates it', async () => {
     const { text } = await analyzed(
       heapOf([

@@ -397,6 +397,7 @@ describe('a table of times and sizes', () => {
       /Line 2 has "#REF!"/,
     ],
     ['Time,RSS\n2026-03-17 06:00,3Gi\n2026-03-17 06:00,100Mi', /both 3.0 GiB and 100 MiB/],
+    ['Time,kubelet\n06:00,1Gi\n07:00,1Gi', /No row .* has a date/],
   ])('what cannot be read for certain is refused (%#)', (text, cause) => {
     expect(refusal(text)).toMatchObject({ code: 'bad-table', cause: expect.stringMatching(cause) });
   });

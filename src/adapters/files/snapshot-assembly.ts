@@ -90,6 +90,7 @@ export function assemble(
     history: part('history') ?? [],
     tables: part('tables') ?? undefined,
     capacityBytes: part('capacityBytes') ?? undefined,
+    platform: part('platform') ?? undefined,
     cluster: null,
     nodeName: part('nodeName'),
     observedAtMs: atMs,

@@ -1,4 +1,5 @@
 import { groupBy } from '../../model/group-by.ts';
+import type { Platform } from '../../model/platform.ts';
 import { isThirdParty, plainName } from '../../profile/function-names.ts';
 
 /** Stands for the name of a program that is plainly not a kubelet, and does not say what it is. */
@@ -139,6 +140,16 @@ export function programOfCode(names: readonly string[], binary: string | null): 
   if (known) return known;
   if (has(KUBELET_LIKE)) return 'kubelet';
   return isForeign(names) ? UNNAMED_PROGRAM : null;
+}
+
+/** The distributions that run the kubelet in one process with the control plane. */
+export function platformOfCode(
+  names: readonly string[],
+  binary: string | null,
+): Platform | undefined {
+  const has = (pattern: RegExp): boolean => names.some((name) => pattern.test(name));
+  if (binary === 'k3s' || has(/^github\.com\/(k3s-io|rancher)\/k3s\//)) return 'k3s';
+  return binary?.endsWith('kubelite') || has(/\/cmd\/kubelite\//) ? 'microk8s' : undefined;
 }
 
 const KUBELET_LIBRARIES =

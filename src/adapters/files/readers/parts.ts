@@ -4,6 +4,7 @@ import type { KubeletConfig } from '../../../model/kubelet-config.ts';
 import type { KubeletMetrics } from '../../../model/kubelet-metrics.ts';
 import type { NodeMemory } from '../../../model/node-memory.ts';
 import type { NodeInfo } from '../../../model/node.ts';
+import type { Platform } from '../../../model/platform.ts';
 import type { Profile } from '../../../model/profile.ts';
 import type { Reading } from '../../../model/reading.ts';
 import { MIB } from '../../../model/units.ts';
@@ -23,6 +24,7 @@ export interface Parts {
   readonly summary?: NodeMemory;
   readonly configz?: KubeletConfig;
   readonly capacityBytes?: number;
+  readonly platform?: Platform;
   /** This and the next two are absent unless the content itself tells. */
   readonly program?: string;
   readonly nodeName?: string;

@@ -1,4 +1,4 @@
-import { programOfCode } from '../../../diagnosis/programs/identify.ts';
+import { platformOfCode, programOfCode } from '../../../diagnosis/programs/identify.ts';
 import type { FileNote } from '../../../model/file-note.ts';
 import { type Profile, kindOf } from '../../../model/profile.ts';
 import { withoutPatterns } from '../../../profile/decode.ts';
@@ -36,8 +36,15 @@ function partsOf(profile: Profile, binary = profile.binary ?? null): Parts {
   for (const { stack } of profile.samples) for (const name of stack) names.add(name);
   return {
     [kind]: profile,
-    program: programOfCode([...names], binary) ?? undefined,
+    ...ownerOf([...names], binary),
     atMs: profile.takenAtMs ?? undefined,
+  };
+}
+
+function ownerOf(names: readonly string[], binary: string | null): Parts {
+  return {
+    program: programOfCode(names, binary) ?? undefined,
+    platform: platformOfCode(names, binary),
   };
 }
 
@@ -71,6 +78,5 @@ function tableParts(text: string): Parts[] {
   const { tables, binary, isTypeStated } = printed;
   const names = tables.flatMap(({ rows }) => rows.map(({ name }) => name));
   const isSure = isTypeStated || tables.every(({ unit }) => unit === 'goroutines');
-  const program = programOfCode(names, binary) ?? undefined;
-  return [{ tables, program, notes: isSure ? [] : [{ kind: 'assumed-in-use' }] }];
+  return [{ tables, ...ownerOf(names, binary), notes: isSure ? [] : [{ kind: 'assumed-in-use' }] }];
 }

@@ -51,6 +51,12 @@ export function badTable(cause: string, next: string): ProblemError {
 export function readTimeGrid(text: string): TimeGrid | null {
   const head = text.slice(0, HEAD_LENGTH);
   const layout = DELIMITERS.map((delimiter) => layoutOf(head, delimiter)).find(Boolean);
+  if (!layout && /^"?time"?[,;\t]/i.test(head)) {
+    throw badTable(
+      'No row under the headings has a date and a size.',
+      'Write rows as `2026-06-17 03:00:00,120 MiB`.',
+    );
+  }
   if (!layout) return null;
   if (text.length > MAX_LENGTH) throw tooLarge(`${formatBytes(MAX_LENGTH)} for a table`);
   const { delimiter, firstRow, timeAt, timeWidth, headings } = layout;
@@ -111,13 +117,11 @@ function layoutOf(head: string, delimiter: string): Layout | null {
     if (timeAt === -1) continue;
     const timeWidth = CLOCK_ONLY.test(cells[timeAt + 1] ?? '') ? 2 : 1;
     const rest = cells.toSpliced(timeAt, timeWidth);
-    // Any log has times and numbers among its words.
-    if (
-      !rest.some(readSize) ||
-      (delimiter === ' ' && rest.filter((cell) => !readSize(cell)).length > 1)
-    )
-      continue;
     const heading = headingRow(rows.slice(0, firstRow), rest.length + 1, isTime) ?? [];
+    // Any log has times and numbers among its words.
+    const mayBeLog = delimiter === ' ' || heading.length === 0;
+    const words = rest.filter((cell) => /\p{L}/u.test(cell) && !readSize(cell));
+    if (!rest.some(readSize) || (mayBeLog && words.length > 1)) continue;
     const headings = heading.toSpliced(timeAt, heading.length < cells.length ? 1 : timeWidth);
     // The rows just under the heading can have a time and no size.
     const start = heading.length > 0 ? rows.indexOf(heading) + 1 : firstRow;
