@@ -19,6 +19,7 @@ import { runInThread } from './adapters/system/thread.ts';
 import { checkSettings } from './config/check-settings.ts';
 import { loadConfig, requireSlackTokens, secretsOf } from './config/config.ts';
 import type { Env } from './config/read-settings.ts';
+import type { Catalogue } from './diagnosis/catalogue.ts';
 import { parseSchedule } from './fleet/schedule.ts';
 import { startHttpServer } from './http/http-server.ts';
 import type { Metrics } from './http/metrics.ts';
@@ -32,6 +33,7 @@ import type { Reading } from './model/reading.ts';
 import type { Config } from './model/settings.ts';
 import type { Target } from './model/target.ts';
 import { formatDuration, MINUTE_MS, SECOND_MS } from './model/units.ts';
+import type { DrawnVerdict } from './present/report/drawn-verdict.ts';
 import type { Report } from './present/report/report.ts';
 import { motiveText, wordDiagnosis } from './present/words/diagnosis-json.ts';
 import { plainTitleOf, summaryText } from './present/words/summary.ts';
@@ -53,6 +55,7 @@ import { Timeline } from './services/history/timeline.ts';
 import type { ReportInput } from './services/nodes/assess.ts';
 import { Checker } from './services/nodes/checker.ts';
 import type { RecallPod } from './services/nodes/find-pod.ts';
+import { DropQueue } from './services/nodes/drop-queue.ts';
 import { LeakProfiles } from './services/nodes/leak-profiles.ts';
 import type { NodeRepository } from './services/nodes/node-repository.ts';
 import type { Clock } from './services/ports/clock.ts';
@@ -157,7 +160,7 @@ interface Storage {
 /** The use cases, and the jobs that run beside them. */
 export async function wireServices(
   around: Surroundings,
-): Promise<{ useCases: UseCases; jobs: Job[] }> {
+): Promise<{ useCases: UseCases; jobs: Job[]; catalogue: Catalogue }> {
   const { config, clusters, store, people, metrics, log } = around;
   const storage = openStorage(store, log);
   const catalogue = await FILES.loadCatalogue(config.KNOWN_LEAKS_FILE);
@@ -184,6 +187,7 @@ export async function wireServices(
   const subscriptions = new Subscriptions(storage.tables.subscriptions, config, access);
   const digests = new DigestSender({ ...parts, subscriptions, views, offers });
   return {
+    catalogue,
     useCases: {
       access,
       checks: new CheckService({ ...parts, checker, onVerdict: metrics.countVerdict }),
@@ -309,7 +313,7 @@ async function assemble(
     sweepIntervalMs: config.SWEEP_INTERVAL,
     slackConnected: () => connection.deafForMs() === null,
   });
-  const { useCases, jobs } = await wireServices({
+  const { useCases, jobs, catalogue } = await wireServices({
     config,
     clusters,
     store,
@@ -323,7 +327,17 @@ async function assemble(
   });
   const drawReport = (input: ReportInput): Promise<Report> =>
     runInThread(WORKER, { kind: 'report', input } satisfies Task);
-  const handlers = { ...useCases, chat, flood: new slack.FloodGuard(clock), drawReport };
+  const drops = new DropQueue((files, node) =>
+    runInThread<DrawnVerdict>(WORKER, { kind: 'analyze', files, node, catalogue } satisfies Task),
+  );
+  const handlers = {
+    ...useCases,
+    drops,
+    download: slack.downloader(wire),
+    chat,
+    flood: new slack.FloodGuard(clock),
+    drawReport,
+  };
   const { drain } = slack.listen({ receiver: connection.receiver, wire, messenger, handlers, log });
 
   let isServing = false;

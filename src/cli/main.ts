@@ -87,6 +87,7 @@ run(
     .command('slack-app')
     .description('print the link that creates the Slack app, named after SLACK_COMMAND')
     .option('--json', 'print its manifest')
+    .option('--files', 'let the bot read the files that people send it')
     .option('--request-url <url>', 'for HTTP mode: the address of /slack/events')
     .addOption(envFile),
   (_, flags) => slackApp(configOf(flags).SLACK_COMMAND, flags),

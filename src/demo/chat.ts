@@ -29,7 +29,8 @@ const Action: z.ZodType<PageAction> = z.union([
     kind: z.literal('command'),
     user: z.enum(PERSONAS),
     channel: z.enum([...CHANNELS.keys()]),
-    line: z.string().max(4000),
+    line: z.string().max(40_000),
+    files: z.array(z.object({ name: z.string(), base64: z.string() })).optional(),
     threadTs: z.string().nullish(),
   }),
   z.object({
@@ -100,7 +101,16 @@ export class Chat extends EventEmitter<{ change: [] }> {
     const [, command = '', text = ''] = /^\s*(\S+)\s*(.*)$/s.exec(line) ?? [];
     if (!command.startsWith('/') && (line.includes(BOT_NAME) || channel === dmOf(user))) {
       if (!CHANNELS.get(channel)?.hasBot) return { error: 'The bot is not in this channel.' };
-      await this.#slack.say(line.trim().replaceAll(BOT_NAME, MENTION), { user, channel, threadTs });
+      const files = action.files?.map(({ name, base64 }) => ({
+        name,
+        bytes: Buffer.from(base64, 'base64'),
+      }));
+      await this.#slack.say(line.trim().replaceAll(BOT_NAME, MENTION), {
+        user,
+        channel,
+        threadTs,
+        files,
+      });
       return {};
     }
     if (threadTs) return { error: `Slack takes no slash command in a thread. Use ${BOT_NAME}.` };
@@ -126,8 +136,8 @@ export class Chat extends EventEmitter<{ change: [] }> {
   }
 }
 
-function toTypedMessage({ user, text, ...place }: Spoken): PageMessage {
-  const shown = text.replaceAll(MENTION, BOT_NAME);
+function toTypedMessage({ user, text, fileNames = [], ...place }: Spoken): PageMessage {
+  const shown = [text.replaceAll(MENTION, BOT_NAME), ...fileNames].join(' 📎 ');
   return {
     ...place,
     visibleTo: null,

@@ -8,7 +8,7 @@ export interface HeardMessage {
   /** As Slack sent it, with its line breaks and code fences, but without the bot's name. */
   readonly text: string;
   /** What was dropped with it. */
-  readonly files: readonly { readonly id: string }[];
+  readonly files: readonly { readonly id: string; readonly mimetype?: string | undefined }[];
 }
 
 const Envelope = z.object({
@@ -30,7 +30,7 @@ const Envelope = z.object({
     ts: z.string(),
     thread_ts: z.string().optional(),
     text: z.string().default(''),
-    files: z.array(z.object({ id: z.string() })).default([]),
+    files: z.array(z.object({ id: z.string(), mimetype: z.string().optional() })).default([]),
   }),
 });
 

@@ -9,6 +9,7 @@ import { checkClick, checkCommand } from './check-commands.ts';
 import type { Conversation } from './conversation.ts';
 import { detailsClick, type DrawReport, savedProfileClick } from './details-commands.ts';
 import { digestCommand } from './digest-command.ts';
+import type { DropParts } from './drop-command.ts';
 import type { FloodGuard } from './flood-guard.ts';
 import { historyCommand } from './history-command.ts';
 import { parseCommand } from './parse-command.ts';
@@ -24,7 +25,7 @@ import {
   planCommand,
 } from './standing-commands.ts';
 
-export interface Handlers extends UseCases {
+export interface Handlers extends UseCases, DropParts {
   readonly flood: FloodGuard;
   readonly chat: ChatMemory;
   readonly drawReport: DrawReport;

@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startDemo } from '../../src/demo/start-demo.ts';
+import { PS } from '../files/samples.ts';
+import { LAST_LEAKING, recorded } from '../profile/build.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { findProgram } from '../support/programs.ts';
 import { button, launchChromium, type } from './browser.ts';
@@ -34,6 +36,25 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
     const message = (hasText) => page.getByRole('article').filter({ hasText });
     return { ...demo, page, message, complaints };
   }
+
+  it('takes a dropped file', async () => {
+    const { page, message, complaints } = await open({}, { width: 1280, height: 800 });
+    const bytes = [...recorded(`${LAST_LEAKING}/heap.pb.gz`)];
+    const dataTransfer = await page.evaluateHandle((content) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([new Uint8Array(content)], 'heap.pb.gz'));
+      return transfer;
+    }, bytes);
+    await page.getByRole('main').dispatchEvent('drop', { dataTransfer });
+    await message('The kubelet is leaking').waitFor();
+    await page.getByRole('img', { name: /^Flame graph.*startPodSync/ }).waitFor();
+
+    await page
+      .getByLabel('Attach a file')
+      .setInputFiles({ name: 'ps', mimeType: 'text/plain', buffer: Buffer.from(PS) });
+    await message('the kubelet is fine').waitFor();
+    expect(complaints).toEqual([]);
+  });
 
   it('goes through a check, Details, a refused click, approval and the digest', async () => {
     const { page, message, replay, slack, complaints } = await open(

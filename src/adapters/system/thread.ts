@@ -5,6 +5,9 @@ import { MINUTE_MS, formatDuration } from '../../model/units.ts';
 /** A task that never ended would hold up all the others. */
 const DEADLINE_MS = MINUTE_MS;
 
+/** A task that needs more is ended, and the process goes on. The largest file within the limits takes less. */
+const HEAP_MIB = 384;
+
 let queue: Promise<unknown> = Promise.resolve();
 
 /**
@@ -19,7 +22,11 @@ export function runInThread<T>(entry: URL, task: unknown, deadlineMs = DEADLINE_
 
 function runNow<T>(entry: URL, task: unknown, deadlineMs: number): Promise<T> {
   return new Promise((resolve, reject) => {
-    const worker = new Worker(entry, { workerData: task, execArgv: [] });
+    const worker = new Worker(entry, {
+      workerData: task,
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB },
+    });
     const deadline = setTimeout(() => {
       reject(new Error(`the worker did not finish within ${formatDuration(deadlineMs)}`));
       void worker.terminate();

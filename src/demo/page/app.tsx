@@ -4,6 +4,7 @@ import type { Control } from './blocks.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { Confirmation, Picker } from './dialogs.tsx';
+import { readDropped } from './dropped.ts';
 import { useRememberedIndex } from './remembered.ts';
 import { act, STOPPED, useServerState } from './server.ts';
 import { About, Suggestions } from './sidebar.tsx';
@@ -33,6 +34,13 @@ function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean 
   };
   const run = (line: string): void => send({ kind: 'command', user, channel, line });
   const threadTs = replyingTo?.channel === channel ? replyingTo.ts : null;
+  const attach = (chosen: FileList | null): void => {
+    if (!chosen?.length) return;
+    readDropped([...chosen]).then(
+      (files) => send({ kind: 'command', user, channel, line: '@kubelet-check', threadTs, files }),
+      ({ message }: Error) => setError(message),
+    );
+  };
   const press = (ts: string, control: Control): void => {
     const { action_id: actionId, value = '' } = control;
     if (control.confirm || control.type !== 'button') setOpen({ ts, control });
@@ -41,7 +49,14 @@ function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean 
   const notice = isStopped ? STOPPED : error;
 
   return (
-    <div className="workspace">
+    <div
+      className="workspace"
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={(event) => {
+        event.preventDefault();
+        attach(event.dataTransfer.files);
+      }}
+    >
       <header className="brand">
         <img src="/logo.svg" alt="" />
         <h1>
@@ -88,6 +103,7 @@ function Workspace({ state, isStopped }: { state: PageState; isStopped: boolean 
       <Composer
         key={`reply ${threadTs}`}
         notice={notice}
+        onAttach={attach}
         onRun={(line) => send({ kind: 'command', user, channel, line, threadTs })}
         onLeaveThread={threadTs === null ? null : () => setReplyingTo(null)}
       />
@@ -127,7 +143,7 @@ function Dialog({ ts, control, user, onSend, onClose }: DialogProps): ReactNode 
 const ALERTS_INDEX = 1;
 
 const WELCOMES = [
-  'Type /kubelet-check and the name of a node, or pick a command to try.',
+  'Type /kubelet-check and the name of a node, pick a command to try, or drop a profile here.',
   'Alerts arrive here unasked. The demo asked for the digest as it started.',
   'The bot is not in this channel. It still answers commands.',
   'Your direct messages with the bot. Here a command needs no /kubelet-check.',

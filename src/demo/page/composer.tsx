@@ -3,11 +3,12 @@ import { type ReactNode, useState } from 'react';
 interface Props {
   readonly notice: string | undefined;
   readonly onRun: (line: string) => void;
+  readonly onAttach: (files: FileList | null) => void;
   /** Null unless what is typed goes to a thread. */
   readonly onLeaveThread: (() => void) | null;
 }
 
-export function Composer({ notice, onRun, onLeaveThread }: Props): ReactNode {
+export function Composer({ notice, onRun, onAttach, onLeaveThread }: Props): ReactNode {
   const start = onLeaveThread ? '@kubelet-check ' : '';
   const [line, setLine] = useState(start);
   return (
@@ -28,6 +29,18 @@ export function Composer({ notice, onRun, onLeaveThread }: Props): ReactNode {
           </button>
         </p>
       )}
+      <label className="attach" title="Attach a file">
+        <span aria-hidden>+</span>
+        <input
+          type="file"
+          multiple
+          aria-label="Attach a file"
+          onChange={({ target }) => {
+            onAttach(target.files);
+            target.value = '';
+          }}
+        />
+      </label>
       <input
         aria-label="Command"
         placeholder="/kubelet-check node-1"

@@ -39,6 +39,11 @@ export interface PageFile extends Named {
   readonly size: string;
 }
 
+export interface DroppedFile {
+  readonly name: string;
+  readonly base64: string;
+}
+
 export type PageAction =
   /** Fires the demo's alert, or resolves it. */
   | { readonly kind: 'alert' }
@@ -49,6 +54,7 @@ export type PageAction =
       /** A slash command, or else a message. */
       readonly line: string;
       readonly threadTs?: string | null;
+      readonly files?: readonly DroppedFile[];
     }
   | {
       readonly kind: 'click' | 'select' | 'suggest';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { APP, APPROVER, BOT_USER, CHANNEL, CHANNELS, TEAM, USERS } from './cast.ts';
+import type { Attachment } from './message.ts';
 import type { Ack } from './people.ts';
 import type { Fields, Workspace } from './workspace.ts';
 
@@ -8,7 +9,8 @@ export interface SayOptions {
   readonly channel?: string;
   /** The message under which to reply. */
   readonly threadTs?: string | null;
-  /** More fields for the event, such as `files`. */
+  readonly files?: readonly Attachment[];
+  /** More fields for the event, such as `subtype`. */
   readonly fields?: Fields;
 }
 
@@ -46,8 +48,10 @@ export function createSpeech({ workspace, scopes, deliver }: Wiring): Speech {
   }
 
   async function say(text: string, options: SayOptions = {}): Promise<Said> {
-    const { user = APPROVER, channel = CHANNEL, fields } = options;
-    const { ts, threadTs } = workspace.hear({ user, channel, text }, options.threadTs ?? null);
+    const { user = APPROVER, channel = CHANNEL, files = [], fields } = options;
+    const words = { user, channel, text, fileNames: files.map(({ name }) => name) };
+    const { ts, threadTs } = workspace.hear(words, options.threadTs ?? null);
+    const attached = files.map((file) => ({ id: workspace.attach(file), ...file.fields }));
     const kind = kindOf(channel, text);
     const team = USERS.get(user)?.team ?? TEAM;
     const payload = {
@@ -66,6 +70,8 @@ export function createSpeech({ workspace, scopes, deliver }: Wiring): Speech {
         text,
         ts,
         thread_ts: threadTs ?? undefined,
+        ...(attached.length > 0 && { files: attached }),
+        ...(attached.length > 0 && kind?.type === 'message' && { subtype: 'file_share' }),
         ...fields,
       },
     };

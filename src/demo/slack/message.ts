@@ -33,6 +33,14 @@ export interface SharedFile {
   state: 'announced' | 'uploaded' | 'complete';
 }
 
+/** A file that a person attaches to a message. */
+export interface Attachment {
+  readonly name: string;
+  readonly bytes: Uint8Array;
+  /** Fields of Slack's file object, in place of the stand-in's own. */
+  readonly fields?: Readonly<Record<string, unknown>>;
+}
+
 export interface Control {
   readonly type: string;
   readonly actionId: string;

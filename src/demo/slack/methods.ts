@@ -27,6 +27,7 @@ export const METHODS: ReadonlyMap<string, Method> = new Map([
   ['conversations.info', { scope: 'channels:read', run: channelInfo }],
   ['files.getUploadURLExternal', { scope: 'files:write', run: announceUpload }],
   ['files.completeUploadExternal', { scope: 'files:write', run: completeUpload }],
+  ['files.info', { scope: 'files:read', run: attachmentInfo }],
   ['files.delete', { scope: 'files:write', run: deleteFile }],
 ]);
 
@@ -159,6 +160,23 @@ function completeUpload(args: Fields, { workspace }: MethodContext): Fields {
     workspace.post({ channel, threadTs: optional(args.thread_ts), files }, content);
   }
   return { files: files.map(({ id, title }) => ({ id, title })) };
+}
+
+function attachmentInfo({ file: id }: Fields, { workspace, url }: MethodContext): Fields {
+  const file = workspace.attachments.get(String(id));
+  if (!file) throw new SlackError('file_not_found');
+  const { name, bytes, fields } = file;
+  const address = `${url}/download/${String(id)}`;
+  return {
+    file: {
+      id,
+      name,
+      size: bytes.length,
+      is_external: false,
+      url_private_download: address,
+      ...fields,
+    },
+  };
 }
 
 function deleteFile({ file }: Fields, { workspace }: MethodContext): Fields {

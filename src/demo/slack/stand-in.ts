@@ -46,7 +46,7 @@ export interface SlackStandIn extends People, Speech {
 }
 
 const ALL_SCOPES =
-  'commands chat:write files:write users:read usergroups:read channels:read app_mentions:read im:history';
+  'commands chat:write files:write files:read users:read usergroups:read channels:read app_mentions:read im:history';
 
 /** Enough of Slack, on loopback, to drive an unmodified Bolt app. */
 export async function startSlackStandIn(options: StandInOptions = {}): Promise<SlackStandIn> {

@@ -6,7 +6,7 @@ import type { ResponseUrls } from './response-urls.ts';
 import { type Fields, SlackError } from './workspace.ts';
 
 export interface Call {
-  /** A Web API method, `response_url` or `upload`. */
+  /** A Web API method, `response_url`, `upload` or `download`. */
   readonly method: string;
   readonly args: Fields;
   readonly atMs: number;
@@ -30,10 +30,11 @@ const AREAS = new Map([
   ['api', 'api'],
   ['response', 'response_url'],
   ['upload', 'upload'],
+  ['download', 'download'],
 ]);
 const JSON_FIELDS = new Set(['blocks', 'files', 'message']);
 
-/** Serves `/api/METHOD`, `/response/ID` and `/upload/ID`. */
+/** Serves `/api/METHOD`, `/response/ID`, `/upload/ID` and `/download/ID`. */
 export async function serveWebApi(
   api: WebApi,
   request: IncomingMessage,
@@ -47,10 +48,11 @@ export async function serveWebApi(
   api.calls.push(call);
   try {
     if (await api.intercept?.(call, response)) return;
+    if (area === 'download') return sendAttachment(api, name, bearerOf(request), response);
     if (area === 'response_url') api.responseUrls.use(name, args);
     if (area === 'upload') storeUpload(api, name, args.bytes as Buffer);
     if (area !== 'api') return sendText(response, 200, 'ok');
-    const result = runMethod(api, call, token ?? bearerOf(request));
+    const result = runMethod(api, call, bearerOf(request, token));
     response.setHeader('x-oauth-scopes', api.scopes.join(','));
     sendJson(response, 200, { ok: true, ...result });
   } catch (error) {
@@ -61,8 +63,9 @@ export async function serveWebApi(
   }
 }
 
-function bearerOf({ headers }: IncomingMessage): string | undefined {
-  return headers.authorization?.replace(/^Bearer /, '');
+/** A method takes its token as a field too. */
+function bearerOf({ headers }: IncomingMessage, field?: unknown): unknown {
+  return field ?? headers.authorization?.replace(/^Bearer /, '');
 }
 
 function refusalOf({ message, details }: SlackError, method: string): Fields {
@@ -84,6 +87,12 @@ function runMethod(api: WebApi, { method: name, args }: Call, token: unknown): F
   if (!method) throw new SlackError('unknown_method');
   if (method.scope && !api.scopes.includes(method.scope)) throw new SlackError('missing_scope');
   return method.run(args, api);
+}
+
+function sendAttachment(api: WebApi, id: string, token: unknown, response: ServerResponse): void {
+  const file = api.workspace.attachments.get(id);
+  if (!file || token !== api.botToken) return sendText(response, 403, 'forbidden');
+  response.end(file.bytes);
 }
 
 function storeUpload({ workspace }: WebApi, id: string, bytes: Buffer): void {

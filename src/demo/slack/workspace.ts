@@ -1,7 +1,14 @@
 import { EventEmitter } from 'node:events';
 import { BOT_USER } from './cast.ts';
 import { checkMessage } from './limits.ts';
-import { partsOf, type Content, type Message, type Part, type SharedFile } from './message.ts';
+import {
+  partsOf,
+  type Attachment,
+  type Content,
+  type Message,
+  type Part,
+  type SharedFile,
+} from './message.ts';
 
 /** One of Slack's error codes, such as `channel_not_found`. */
 export class SlackError extends Error {
@@ -21,6 +28,7 @@ type MessageRef = Pick<Message, 'channel'> &
 /** What a person wrote. */
 export interface Spoken extends Pick<Message, 'channel' | 'ts' | 'threadTs' | 'text'> {
   readonly user: string;
+  readonly fileNames?: readonly string[];
 }
 
 /** The messages and files of the stand-in. Emits `change` after each. */
@@ -29,6 +37,8 @@ export class Workspace extends EventEmitter<{ change: [] }> {
   readonly messages: Message[] = [];
   readonly spoken: Spoken[] = [];
   readonly files = new Map<string, SharedFile>();
+  /** People's files, by id. */
+  readonly attachments = new Map<string, Attachment>();
   /** Everything that was refused for breaking a limit, which a fallback might otherwise hide. */
   readonly violations: string[] = [];
 
@@ -89,6 +99,13 @@ export class Workspace extends EventEmitter<{ change: [] }> {
     this.spoken.push(spoken);
     this.emit('change');
     return spoken;
+  }
+
+  /** Returns the file's id. */
+  attach(file: Attachment): string {
+    const id = `F${this.nextTs().replace('.', '')}`;
+    this.attachments.set(id, file);
+    return id;
   }
 
   /** A reply to a message that is gone lands in the channel. */

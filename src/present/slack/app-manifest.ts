@@ -17,14 +17,19 @@ export const LATER_SCOPES = {
 
 export const SCOPES = Object.keys({ ...CORE_SCOPES, ...LATER_SCOPES });
 
+/** It lets the bot read any file in its channels, so an app has it only if that is asked for. */
+const FILES_SCOPE = 'files:read';
+
 export interface AppChoices {
   readonly command: string;
+  /** Whether the bot may read the files that people send it. */
+  readonly files?: boolean;
   /** Where Slack sends its requests in HTTP mode. Without it, the app is for Socket Mode. */
   readonly requestUrl?: string;
 }
 
 /** The app and its bot are named after the command, so that two in a workspace can be told apart. */
-export function appManifest({ command, requestUrl: url }: AppChoices): object {
+export function appManifest({ command, files, requestUrl: url }: AppChoices): object {
   const name = command.slice(1);
   return {
     display_information: { name, description: 'Finds leaking kubelets and restarts them safely' },
@@ -45,7 +50,7 @@ export function appManifest({ command, requestUrl: url }: AppChoices): object {
         },
       ],
     },
-    oauth_config: { scopes: { bot: SCOPES } },
+    oauth_config: { scopes: { bot: files ? [...SCOPES, FILES_SCOPE] : SCOPES } },
     settings: {
       socket_mode_enabled: url === undefined,
       interactivity: { is_enabled: true, request_url: url, message_menu_options_url: url },

@@ -28,7 +28,9 @@ export function helpView(): Message {
   return message(`${title} Try /kubelet-check node-1.`, [
     paragraph([bold(title), ' After ', code('/kubelet-check'), ', type:']),
     bullets(EXAMPLES.map(prose)),
-    footnote("A mention or a DM works too. In a node's or an alert's thread, leave the name out."),
+    footnote(
+      "A mention or a DM works too. In a node's or an alert's thread, leave the name out. Send a profile, a dump or a table that way to have it read.",
+    ),
     actions([
       {
         type: 'external_select',

@@ -9,6 +9,7 @@ const ACTIVITIES = {
   restart: 'Checking what a restart would do',
   all: 'Reading every kubelet',
   digest: 'Making a digest',
+  files: 'Reading what you sent',
   setting: 'Checking that',
 } as const;
 
