@@ -105,9 +105,12 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
     const { page, message, slack, complaints } = await open({}, { width: 1280, height: 800 });
     // Three alerts, the digest and its file: whatever came later would rightly scroll the page.
     await expect.poll(() => slack.messages.some(({ files }) => files.length > 0)).toBe(true);
-    expect(slack.messages[0].text).toMatch(/^High · node-1 · evictions in \d+ \w+\. .* <@\w+>$/);
+    const posted = slack.messages.filter(({ threadTs, visibleTo }) => !threadTs && !visibleTo);
+    expect(posted.map(({ text }) => text)).toContainEqual(
+      expect.stringMatching(/^High · node-1 · evictions in \d+ \w+\. .* <@\w+>$/),
+    );
     await button(page, 'non-approver').click();
-    await page.getByRole('button', { name: '#alerts 4' }).click();
+    await page.getByRole('button', { name: `#alerts ${posted.length}` }).click();
     await expectOnScreen(page.getByRole('article').first().locator('header'));
 
     await page.reload();

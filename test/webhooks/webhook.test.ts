@@ -5,6 +5,7 @@ import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
 import { MAX_BODY_BYTES } from '../../src/http/webhook-route.ts';
 import { HAS_ALERTMANAGER, startAlertmanager } from '../support/alertmanager.ts';
 import { HEALTHY, LEAKING, actionsOf, runApp, testBot } from '../support/bot.ts';
+import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { findProgram } from '../support/programs.ts';
 
 const TOKEN = 'a-token-of-some-length';
@@ -90,6 +91,23 @@ test('a storm of 500 nodes is one summary, for which five kubelets are read', as
   expect(new Set(read).size).toBe(5);
 });
 
+test('of two clusters with the same node names, the labelled one is checked', async () => {
+  const other = await startFaultyCluster({ context: 'eu', nodes: [{ name: 'node-1' }] });
+  const home = await startFaultyCluster({ context: 'us', nodes: [LEAKING] });
+  for (const { close } of [other, home]) onTestFinished(close);
+  const KUBECONFIG = `${home.kubeconfig}:${other.kubeconfig}`;
+  const bot = await webhookBot({ env: { KUBECONFIG, CLUSTERS: 'us,eu' } });
+  const labels = [
+    { alertname: 'Either', node: 'node-1' },
+    { alertname: 'Labelled', node: 'node-1', cluster: 'eu' },
+  ];
+  await bot.fire(labels);
+  await bot.seen(/Labelled fired.*node-1: the kubelet is healthy.*eu · /s);
+  expect(await bot.metrics()).toContain('webhook_alerts_total{outcome="ambiguous-node"} 1');
+  await bot.fire(labels, { to: `${bot.url()}?cluster=us` });
+  await bot.seen(/Either fired.*node-1: the kubelet is leaking.*us · /s);
+});
+
 test('an alert without a node of ours is counted and logged, and one for a pod tells of it', async () => {
   const pods = [{ metadata: { namespace: 'shop', name: 'cart-0' } }];
   const bot = await webhookBot({ nodes: [LEAKING, { ...HEALTHY, pods }] });
@@ -113,10 +131,16 @@ test('an alert without a node of ours is counted and logged, and one for a pod t
 });
 
 test('it answers while the API server does not, and the alert waits for it', async () => {
-  const { fire, seen, cluster } = await webhookBot();
+  const { fire, seen, cluster, logLines } = await webhookBot();
   cluster.fail({ match: /nodes$/, status: 500, times: Infinity });
-  expect((await fire([{ alertname: 'A', node: 'node-2' }])).status).toBe(200);
-  await expect.poll(() => cluster.requests.length).toBeGreaterThan(0);
+  const labels = Array.from({ length: 400 }, (_, n) => ({
+    alertname: 'A',
+    node: 'node-2',
+    n: `${n}`,
+  }));
+  expect((await fire([...labels, { alertname: 'Last' }])).status).toBe(200);
+  await expect.poll(() => logLines.join()).toContain('An alert has no node');
+  expect(cluster.requests.length).toBeLessThan(10);
   cluster.clearFaults();
   await fire([]);
   await seen(/A fired.*node-2: /s);

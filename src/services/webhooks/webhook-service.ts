@@ -25,6 +25,7 @@ import type { Job, Jobs } from '../ports/jobs.ts';
 import type { Log } from '../ports/log.ts';
 import type { Tables } from '../ports/tables.ts';
 import { placeAlert } from './place-alert.ts';
+import { untilFirstFailure } from './until-first-failure.ts';
 import type { WebhookResponder } from './webhook-responder.ts';
 
 const JOB = 'webhook-alerts';
@@ -96,7 +97,8 @@ export class WebhookService {
     alerts: readonly ReceivedAlert[],
     signal: AbortSignal,
   ): Promise<Map<string, Place | null>> {
-    const { clusters, recallPod, count, clock } = this.#parts;
+    const { recallPod, count, clock } = this.#parts;
+    const clusters = this.#parts.clusters.map(untilFirstFailure);
     const places = new Map<string, Place | null>();
     const strays: { alert: ReceivedAlert; problem: Problem }[] = [];
     const place = async (alert: ReceivedAlert): Promise<void> => {
