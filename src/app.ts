@@ -54,8 +54,8 @@ import { NotingRepository } from './services/history/noting-repository.ts';
 import { Timeline } from './services/history/timeline.ts';
 import type { ReportInput } from './services/nodes/assess.ts';
 import { Checker } from './services/nodes/checker.ts';
-import type { RecallPod } from './services/nodes/find-pod.ts';
 import { DropQueue } from './services/nodes/drop-queue.ts';
+import type { RecallPod } from './services/nodes/find-pod.ts';
 import { LeakProfiles } from './services/nodes/leak-profiles.ts';
 import type { NodeRepository } from './services/nodes/node-repository.ts';
 import type { Clock } from './services/ports/clock.ts';
@@ -79,8 +79,7 @@ import { RestartProfiles } from './services/restart/restart-profiles.ts';
 import { type RequestsOf, RestartRequests } from './services/restart/restart-requests.ts';
 import { RestartService } from './services/restart/restart-service.ts';
 import { GrantBook, type GrantsOf } from './services/standing/grant-book.ts';
-import { relayGrantNews } from './services/standing/grant-news.ts';
-import { standingJobName, standingJobs } from './services/standing/standing-jobs.ts';
+import { standingJobNames, standingJobs } from './services/standing/standing-jobs.ts';
 import { StandingService } from './services/standing/standing-service.ts';
 import type { Terminal } from './services/terminal.ts';
 import type { UseCases } from './services/use-cases.ts';
@@ -242,19 +241,16 @@ async function wireRestarts(
     askForBlockers: () => askForBlockers(name, config),
   });
   const onOutcome = (outcome: string): void => metrics.countRestart(name, outcome);
-  const audience = audienceOf(kube);
-  const relay = { ...parts, audit, audience, onOutcome };
-  const news: Job = {
-    name: `standing-news:${name}`,
-    everyMs: 5 * SECOND_MS,
-    run: () => relayGrantNews(ledgers, audience),
+  const relay = { ...parts, audit, audience: audienceOf(kube), onOutcome };
+  const followers = standingJobNames(kube);
+  const jobs = restartJobs(name, { reconciler, relay, jobs: queue, followers, clock });
+  const nudged = [...jobs.map((job) => job.name), ...followers, BUTTONS_JOB];
+  const shared = {
+    ...parts,
+    wording: WORDING,
+    onChange: () => nudged.forEach((job) => queue.nudge(job)),
   };
-  const jobs = [...restartJobs(name, { reconciler, relay, jobs: queue, clock }), news];
-  const nudge = (names: readonly string[]): void => names.forEach((job) => queue.nudge(job));
-  const onChange = (): void => nudge([...jobs.map((job) => job.name), BUTTONS_JOB]);
-  const shared = { ...parts, wording: WORDING, onChange };
-  const grants = new GrantBook({ ...shared, onApproved: () => nudge([standingJobName(kube)]) });
-  return { name, jobs, requests: new RestartRequests(shared), grants };
+  return { name, jobs, requests: new RestartRequests(shared), grants: new GrantBook(shared) };
 }
 
 export interface AppOptions {

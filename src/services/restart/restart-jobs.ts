@@ -12,12 +12,14 @@ export interface RestartJobParts {
   readonly reconciler: Reconciler;
   readonly relay: OutboxRelayParts;
   readonly jobs: Pick<Jobs, 'nudge'>;
+  /** Other jobs that act on what the reconciler has done, by name. */
+  readonly followers: readonly string[];
   readonly clock: Clock;
 }
 
 /** One cluster's restart jobs. One acts on the ledger, one reports on it, and alarms wait for neither. */
 export function restartJobs(clusterName: string, parts: RestartJobParts): Job[] {
-  const { reconciler, relay, jobs, clock } = parts;
+  const { reconciler, relay, jobs, followers, clock } = parts;
   const report: Job = {
     name: `restart-news:${clusterName}`,
     everyMs: IDLE_POLL_MS,
@@ -33,8 +35,7 @@ export function restartJobs(clusterName: string, parts: RestartJobParts): Job[] 
     everyMs: IDLE_POLL_MS,
     async run(signal) {
       while (!signal.aborted && (await reconciler.pass())) {
-        jobs.nudge(alarm.name);
-        jobs.nudge(report.name);
+        for (const name of [alarm.name, report.name, ...followers]) jobs.nudge(name);
         await clock.sleep(BUSY_POLL_MS, signal);
       }
     },

@@ -14,15 +14,16 @@ import {
   recountGrant,
 } from '../../restart/standing/grants.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import type { GrantAudience } from '../ports/grant-audience.ts';
 import { type DraftingParts, draftRequest, newId } from '../restart/draft-request.ts';
 import { LedgerStore } from '../restart/ledger-store.ts';
 import type { Shown } from '../restart/restart-requests.ts';
+import { relayGrantNews } from './grant-news.ts';
 
 export interface GrantBookParts extends DraftingParts {
   readonly ledgers: LedgerStore;
   /** Called after every change of the ledger. */
   readonly onChange: () => void;
-  readonly onApproved?: () => void;
 }
 
 export type GrantsOf = (cluster: Cluster) => GrantBook;
@@ -57,7 +58,7 @@ export class GrantBook {
       const refusal = grant ? approveGrant(ledger, grant, click) : GRANT_CLOSED;
       if (refusal) ledger.deny({ id }, click.by, refusal);
       return refusal;
-    }).finally(this.#parts.onApproved);
+    });
   }
 
   end(id: string, reason: string, by: string | null): Promise<void> {
@@ -70,6 +71,10 @@ export class GrantBook {
       ledger.attach(grant, message);
       if (grant.revision !== revision) grant.revision++;
     });
+  }
+
+  relayNews(audience: GrantAudience): Promise<void> {
+    return relayGrantNews(this.#parts.ledgers, audience);
   }
 
   recount(id: string, removed: readonly string[]): Promise<void> {

@@ -5,6 +5,7 @@ import { Access } from '../access/access.ts';
 import { Checker } from '../nodes/checker.ts';
 import { NodeRepository } from '../nodes/node-repository.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import type { GrantAudience } from '../ports/grant-audience.ts';
 import type { Job } from '../ports/jobs.ts';
 import type { Log } from '../ports/log.ts';
 import type { GrantsOf } from './grant-book.ts';
@@ -19,16 +20,17 @@ export interface StandingJobParts {
   readonly checker: Checker;
   readonly nodes: NodeRepository;
   readonly grantsOf: GrantsOf;
+  readonly audienceOf: (cluster: Cluster) => GrantAudience;
   readonly log: Log;
 }
 
-export function standingJobName({ name }: Pick<Cluster, 'name'>): string {
-  return `standing:${name}`;
+/** The jobs that a change of the cluster's ledger concerns. */
+export function standingJobNames({ name }: Pick<Cluster, 'name'>): [keeper: string, news: string] {
+  return [`standing:${name}`, `standing-news:${name}`];
 }
 
-/** The job that acts on a cluster's standing approvals. There is none where they are off. */
+/** One acts on a cluster's standing approvals, and one tells of them, even after they are turned off. */
 export function standingJobs(cluster: Cluster, parts: StandingJobParts): Job[] {
-  if (cluster.config.RESTART_STANDING_MAX === 0) return [];
   const { config, access, checker, nodes, grantsOf, log } = parts;
   const keeper = new GrantKeeper({
     book: grantsOf(cluster),
@@ -41,8 +43,11 @@ export function standingJobs(cluster: Cluster, parts: StandingJobParts): Job[] {
     reviewEveryMs: Math.min(config.SWEEP_INTERVAL || MINUTE_MS, MAX_REVIEW_MS),
     log: log.child({ cluster: cluster.name }),
   });
+  const audience = parts.audienceOf(cluster);
+  const [keeping, news] = standingJobNames(cluster);
   return [
-    { name: standingJobName(cluster), everyMs: POLL_MS, run: (signal) => keeper.run(signal) },
+    { name: keeping, everyMs: POLL_MS, run: (signal) => keeper.run(signal) },
+    { name: news, everyMs: POLL_MS, run: () => grantsOf(cluster).relayNews(audience) },
   ];
 }
 
