@@ -94,7 +94,7 @@ export const REPLAYED_SCENE: Scene = {
     { text: 'node-6', note: 'leaking goroutines' },
     { text: 'node-7', note: 'short of memory' },
     { text: 'node-10', note: 'containerd leaks' },
-    { text: 'pod batch/indexer-0', note: "a pod's node" },
+    { text: 'indexer-0', note: "a pod's name" },
     { text: 'ndoe-1', note: 'a typo' },
     { text: 'all', note: 'the fleet, worst first' },
     { text: 'plan for 3 weeks', note: 'who lasts until the upgrade' },

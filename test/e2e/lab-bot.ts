@@ -32,7 +32,7 @@ export async function labBot(env = {}, store: StoreKind = 'sqlite', clock?: Cloc
 export async function runPod(pod: ReturnType<typeof sleeper>) {
   await apply(pod);
   onTestFinished(async () => {
-    await kubectl('delete', 'pod', pod.metadata.name, '--force');
+    await kubectl('delete', 'pod', pod.metadata.name, '--force', '--ignore-not-found');
   });
   await kubectl('wait', '--for=condition=Ready', '--timeout=120s', `pod/${pod.metadata.name}`);
 }

@@ -7,7 +7,7 @@ import { freePort } from '../support/free-port.ts';
 import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
 import { testBackend } from '../support/stores.ts';
 import { labBot, labEnv, runPod } from './lab-bot.ts';
-import { kubectl, kubeletScrape, sleeper } from './lab.ts';
+import { FULL, kubectl, kubeletScrape, sleeper } from './lab.ts';
 import { startTripwire } from './tripwire.ts';
 
 const NODE = 'node-2';
@@ -75,3 +75,20 @@ test('a real pod leads to its node by its name and its address, and after it has
   await kubectl('delete', 'pod', 'e2e-paged', '--force');
   await ask('pod default/e2e-paged', /e2e-paged has gone from node-2.*node-2: /s);
 });
+
+test.runIf(FULL)(
+  'a pod that its kubelet evicted is told of after it has been deleted',
+  async () => {
+    const volumes = [{ name: 'small', emptyDir: { sizeLimit: '1Mi' } }];
+    const container = {
+      command: ['sh', '-c', 'sleep 5; head -c 4000000 /dev/zero > /small/file; sleep 600'],
+      volumeMounts: [{ name: 'small', mountPath: '/small' }],
+    };
+    await runPod(sleeper('e2e-evicted', NODE, { volumes }, container));
+    const isEvicted = '--for=jsonpath={.status.reason}=Evicted';
+    await kubectl('wait', isEvicted, '--timeout=170s', 'pod/e2e-evicted');
+    await kubectl('delete', 'pod', 'e2e-evicted', '--force');
+    const { ask } = await labBot();
+    await ask('e2e-evicted', /e2e-evicted has gone from node-2\. It was evicted \d+ \w+ ago/);
+  },
+);

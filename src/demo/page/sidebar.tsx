@@ -11,7 +11,7 @@ export function About({ realCluster }: Pick<Scene, 'realCluster'>): ReactNode {
     );
   }
   return (
-    <details className="about" open={innerWidth >= 800 && innerHeight >= 760}>
+    <details className="about" open={innerWidth >= 800 && innerHeight >= 1000}>
       <summary>The bot is real. Slack, the cluster and restarts are simulated.</summary>
       The metrics and profiles were recorded from real 1.34.3 kubelets, one of them edited to have
       the leak of 1.36. The replay stretches their hour to three days and makes up versions, node
