@@ -334,3 +334,44 @@ describe('several nodes', () => {
     });
   });
 });
+
+describe("a node's own figures", () => {
+  const summary = (mibByGroup: Record<string, number>, availableMib: number) =>
+    JSON.stringify({
+      node: {
+        nodeName: 'oak-1',
+        systemContainers: Object.entries(mibByGroup).map(([name, mib]) => ({
+          name,
+          memory: { workingSetBytes: mib * MIB },
+        })),
+        memory: {
+          availableBytes: availableMib * MIB,
+          workingSetBytes: Object.values(mibByGroup).reduce(
+            (sum, mib) => sum + mib * MIB,
+            300 * MIB,
+          ),
+        },
+      },
+      pods: [
+        {
+          podRef: { namespace: 'apps', name: 'web' },
+          memory: { workingSetBytes: mibByGroup.pods * MIB },
+        },
+      ],
+    });
+
+  test('a day of summaries shows a runtime that leaks beside a healthy kubelet', async () => {
+    const files = [0, 3, 6, 9, 12, 15, 18, 21].flatMap((hour) => {
+      const folder = `20260317T${`${hour}`.padStart(2, '0')}0000Z`;
+      const runtime = 250 + 150 * hour;
+      return [
+        [`${folder}/metrics.txt`, rssLine('', 110)],
+        [`${folder}/summary.json`, summary({ kubelet: 110, runtime, pods: 900 }, 7000 - runtime)],
+      ];
+    });
+    expect(await analyzed(Object.fromEntries(files))).toMatchObject({
+      verdict: 'healthy',
+      others: [{ component: 'runtime', verdict: 'leak' }],
+    });
+  });
+});

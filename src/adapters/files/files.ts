@@ -1,14 +1,14 @@
 import { decodeProfile } from '../../profile/decode.ts';
 import type { Files } from '../../services/ports/files.ts';
 import { loadCatalogue } from './known-leaks-file.ts';
-import { listSnapshots, saveSnapshot } from './snapshot-files.ts';
 import { readUserFile, within } from './user-file.ts';
 import { writeReport } from './write-report.ts';
 
 export const FILES: Files = {
   loadCatalogue,
-  listSnapshots,
-  saveSnapshot,
+  // The readers bring libraries for tables, dates and archives, which most commands can do without.
+  listSnapshots: async (...paths) => (await import('./snapshot-files.ts')).listSnapshots(...paths),
+  saveSnapshot: async (...what) => (await import('./snapshot-files.ts')).saveSnapshot(...what),
   writeReport,
   async readProfile(path) {
     const bytes = await readUserFile(path);
