@@ -8,6 +8,7 @@ import { heapGrowth } from './fleet/heap-growth.ts';
 import { leakingFleet } from './fleet/leaking-fleet.ts';
 import { runningBot } from './fleet/running-bot.ts';
 import { storedSize } from './fleet/stored-size.ts';
+import { surveyCost } from './fleet/survey-cost.ts';
 import { sweepSpeed } from './fleet/sweep-speed.ts';
 
 const { values, positionals } = parseArgs({
@@ -29,6 +30,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   stored: () => storedSize(values),
   heap: () => heapGrowth(values),
   sweep: () => sweepSpeed(values),
+  survey: () => surveyCost(values),
   leak: leakingFleet,
   files: fileCosts,
   bot: () => runningBot(values),

@@ -11,6 +11,7 @@ import { contextLeakMeasures, firstSweepMeasures } from './fleet-measures.ts';
 import type { Measure } from './measure.ts';
 import { type Trial, healthyMeasures, leakMeasures } from './node-measures.ts';
 import { recordedNoise } from './noise.ts';
+import { reportOthers } from './others.ts';
 import { isRight, judgeRecordings, type SeriesResult } from './recorded.ts';
 import { isMet, ratioText, tableOf } from './table.ts';
 
@@ -94,6 +95,8 @@ for (const measure of [
   measures.push(...some);
 }
 
-const passes = recordingsPass && measures.every((measure) => isMet(measure, isQuick));
+const othersPass = reportOthers(firstSeed, isQuick);
+
+const passes = recordingsPass && othersPass && measures.every((measure) => isMet(measure, isQuick));
 console.log(passes ? '\nEvery target is met.' : '\nA target is missed.');
 process.exitCode = passes ? 0 : 1;

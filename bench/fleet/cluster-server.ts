@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { loadConfigz } from '../../src/demo/cluster/recording.ts';
 import { restampProfile } from '../../src/demo/cluster/restamp-profile.ts';
-import { RECORDING, metricsPages } from './recorded-bodies.ts';
+import { RECORDING, SUMMARY, metricsPages } from './recorded-bodies.ts';
 
 const LATENCY_MS = 20;
 
@@ -14,8 +14,9 @@ const { folder, size, processStartMs } = JSON.parse(process.argv[2]!);
 const zipJson = (value: unknown) => gzipSync(JSON.stringify(value));
 const pages = metricsPages(processStartMs).map((page) => gzipSync(page));
 const fixed = new Map([
-  ['stats/summary', zipJson(RECORDING.summary)],
+  ['stats/summary', zipJson(SUMMARY)],
   ['configz', zipJson(loadConfigz())],
+  ['pods', zipJson({ items: [] })],
 ]);
 const profiles = new Map([
   ['debug/pprof/heap', restampProfile(RECORDING.heap, Date.now())],

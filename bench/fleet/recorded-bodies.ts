@@ -1,10 +1,15 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
+import { addAccount } from '../../src/diagnosis/node/accounts.ts';
+import type { Account } from '../../src/model/account.ts';
+import { toAccount } from '../../src/model/divide-memory.ts';
+import { toNodeMemory } from '../../src/model/node-memory.ts';
+import { EMPTY_SNAPSHOT } from '../../src/model/snapshot.ts';
 import { parseMetrics } from '../../src/model/kubelet-metrics.ts';
 import type { Reading } from '../../src/model/reading.ts';
 import { addReading } from '../../src/diagnosis/history.ts';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
-import { DAY_MS, MINUTE_MS } from '../../src/model/units.ts';
+import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
 
 export const SWEEP_INTERVAL_MS = 5 * MINUTE_MS;
 export const RECORDING = loadRecording('healthy-busy');
@@ -30,6 +35,38 @@ export function metricsPages(processStartMs: number): string[] {
         RECORDING.metrics,
       );
     });
+}
+
+const AGENTS = 8;
+
+/** The recorded summary, with some of its pods made system pods, and the runtime reported. */
+export const SUMMARY = {
+  node: {
+    ...RECORDING.summary.node,
+    systemContainers: [
+      ...RECORDING.summary.node.systemContainers!,
+      { name: 'runtime', memory: { workingSetBytes: 320 * MIB, rssBytes: 280 * MIB } },
+    ],
+  },
+  pods: RECORDING.summary.pods.map((pod, at) => {
+    if (at >= AGENTS) return pod;
+    const memory = { workingSetBytes: 150 * MIB, rssBytes: 120 * MIB };
+    return {
+      ...pod,
+      memory,
+      podRef: { ...pod.podRef, namespace: 'kube-system', name: `agent${at}-x7k2p` },
+    };
+  }),
+};
+
+/** What 30 days of hourly surveys leave behind. */
+export function monthOfAccounts(untilMs: number): readonly Account[] {
+  const account = toAccount({ ...EMPTY_SNAPSHOT, memory: toNodeMemory(SUMMARY) })!;
+  let accounts: readonly Account[] = [];
+  for (let atMs = untilMs - 30 * DAY_MS; atMs < untilMs; atMs += HOUR_MS) {
+    accounts = addAccount(accounts, { ...account, atMs });
+  }
+  return accounts;
 }
 
 export function readingsOf(processStartMs: number): Reading[] {

@@ -13,7 +13,12 @@ import { DAY_MS } from '../../src/model/units.ts';
 import { sweep } from '../../src/services/fleet/sweep.ts';
 import { startRedis } from '../../test/support/redis.ts';
 import { kubeletOn } from '../../test/support/stores.ts';
-import { SWEEP_INTERVAL_MS, monthOfHistory, readingsOf } from './recorded-bodies.ts';
+import {
+  SWEEP_INTERVAL_MS,
+  monthOfAccounts,
+  monthOfHistory,
+  readingsOf,
+} from './recorded-bodies.ts';
 
 export const CLUSTER = 'simulated';
 
@@ -21,6 +26,8 @@ export interface FleetOptions {
   readonly size: number;
   readonly redis: boolean;
   readonly profiles?: number;
+  /** Without it the bot watches kubelets alone, and has no accounts. */
+  readonly wholeNode?: boolean;
 }
 
 export type SimulatedFleet = Awaited<ReturnType<typeof startSimulatedFleet>>;
@@ -29,7 +36,12 @@ export type SimulatedFleet = Awaited<ReturnType<typeof startSimulatedFleet>>;
  * A cluster in another process, and in this one the bot's own sweep job, on a store that holds 30
  * days of every node. Each sweep moves the clock on by five minutes, from a day ago.
  */
-export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOptions) {
+export async function startSimulatedFleet({
+  size,
+  redis,
+  profiles = 0,
+  wholeNode = true,
+}: FleetOptions) {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-bench-'));
   let nowMs = Date.now() - DAY_MS;
   const processStartMs = nowMs - 40 * DAY_MS;
@@ -43,6 +55,7 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
   const env = {
     KUBECONFIG: writeKubeconfig(folder, url),
     DATA_DIR: folder,
+    ...(!wholeNode && { WATCH: 'kubelet' }),
     ...(redisServer && { REDIS_URL: redisServer.url }),
   };
 
@@ -69,8 +82,14 @@ export async function startSimulatedFleet({ size, redis, profiles = 0 }: FleetOp
   const names = Array.from({ length: size }, (_, index) => `node-${index}`);
   const readings = readingsOf(processStartMs);
   const history = monthOfHistory(readings, nowMs);
+  const accounts = wholeNode ? monthOfAccounts(nowMs) : [];
   for (const name of names) {
-    await storage.nodes.seed(kubeletOn(CLUSTER, name), name.replace('node', 'uid'), history);
+    await storage.nodes.seed(
+      kubeletOn(CLUSTER, name),
+      name.replace('node', 'uid'),
+      history,
+      accounts,
+    );
   }
 
   return {

@@ -1,3 +1,4 @@
+import { POD_SPEC, RUNTIME_SPEC, UNACCOUNTED_SPEC } from '../../src/diagnosis/components/others.ts';
 import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
 import { signalsOf } from '../../src/diagnosis/signals.ts';
 import { SEVERITY, TREND } from '../../src/diagnosis/thresholds.ts';
@@ -29,11 +30,22 @@ function signalsTable() {
   return table(['Signal', ...header, 'Ceiling with no pods'], rows);
 }
 
+function othersTable() {
+  const rows = [RUNTIME_SPEC, POD_SPEC, UNACCOUNTED_SPEC].map(({ noun, signals: { rss } }) => [
+    capitalised(noun),
+    formatBytes(rss.perPod).replace('.0 ', ' '),
+    ...[rss.shortBar, rss.longBar].map(
+      ({ amount, share }) => `${formatBytes(amount)} or ${percent(share)}`,
+    ),
+  ]);
+  return table(['Component', 'Allowance for a pod', 'Bar over hours', 'Bar over days'], rows);
+}
+
 function severityTable() {
   const { critical, high, assumedCapacityBytes } = SEVERITY;
   const rows = [
     [
-      '`leak`',
+      'either',
       '`critical`',
       duration(critical.evictionWithinMs),
       `${percent(critical.shareOfNode)}, or ${percent(critical.shareUnderPressure)} under memory pressure`,
@@ -44,7 +56,12 @@ function severityTable() {
       `${duration(high.evictionWithinMs)}, or ${duration(high.marginalEvictionWithinMs)} if only a trend of under ${TREND.firmStrength} bars shows the leak`,
       percent(high.shareOfNode),
     ],
-    ['`suspect`', '`high`', 'not forecast', percent(high.suspectShareOfNode)],
+    [
+      '`suspect`',
+      '`high`',
+      duration(high.marginalEvictionWithinMs),
+      percent(high.suspectShareOfNode),
+    ],
   ];
   const header = [
     'Verdict',
@@ -56,17 +73,15 @@ function severityTable() {
   return `${table(header, rows)}\n\n${rest}`;
 }
 
+export const verdictsPage = (page: string) =>
+  withTables(page, { signals: signalsTable, severity: severityTable });
+export const nodePage = (page: string) => withTables(page, { others: othersTable });
+
 /** The page as it is, with each table between its markers written anew from the source. */
-export function verdictsPage(page: string): string {
-  return Object.entries({ signals: signalsTable, severity: severityTable }).reduce(
-    (text, [name, make]) => {
-      const markers = new RegExp(
-        `(<!-- generated ${name}\\b.*?-->).*?(<!-- end generated -->)`,
-        's',
-      );
-      if (!markers.test(text)) throw new Error(`The verdicts page has lost its ${name} markers`);
-      return text.replace(markers, (_, start, end) => [start, make(), end].join('\n\n'));
-    },
-    page,
-  );
+function withTables(page: string, tables: Record<string, () => string>): string {
+  return Object.entries(tables).reduce((text, [name, make]) => {
+    const markers = new RegExp(`(<!-- generated ${name}\\b.*?-->).*?(<!-- end generated -->)`, 's');
+    if (!markers.test(text)) throw new Error(`A page has lost its ${name} markers`);
+    return text.replace(markers, (_, start, end) => [start, make(), end].join('\n\n'));
+  }, page);
 }

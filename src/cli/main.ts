@@ -2,9 +2,9 @@
 // The program's entry: it reads the command line, and hands each command what app.ts wires for it.
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { FILES, examine, logFor, startApp, withAuditLog, withTerminal } from '../app.ts';
+import { examine, FILES, logFor, startApp, withAuditLog, withTerminal } from '../app.ts';
 import { loadConfig } from '../config/config.ts';
-import { type SettingFlags, environmentFor } from '../config/environment.ts';
+import { environmentFor, type SettingFlags } from '../config/environment.ts';
 import { problemOf } from '../model/problem.ts';
 import type { Config } from '../model/settings.ts';
 import { printable } from '../present/terminal/terminal-text.ts';
@@ -14,10 +14,12 @@ import { capture } from './capture.ts';
 import { check } from './check.ts';
 import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
-import { type ScanFlags, scan } from './scan.ts';
+import { CONDITION_NAMES, parseConditions } from './exit-status.ts';
+import { scan, type ScanFlags } from './scan.ts';
 import { serve } from './serve.ts';
 import { slackApp } from './slack-app.ts';
 import { top } from './top.ts';
+import { versions } from './versions.ts';
 
 const EXIT_ERROR = 2;
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
@@ -36,6 +38,14 @@ const json = new Option('--json', 'print JSON');
 const envFile = new Option('--env-file <file>', 'read settings from this file too');
 const knownLeaks = new Option('--known-leaks <file>', 'add leaks to the catalogue');
 const report = new Option('--report <dir>', 'also write a Markdown report and pictures there');
+
+const failOn = new Option('--fail-on <list>', `also exit with 1 on: ${CONDITION_NAMES}`).argParser(
+  parseConditions,
+);
+const profiles = new Option(
+  '--profiles <count>',
+  'the most kubelets to take profiles of (default: 100)',
+).argParser(wholeNumber);
 
 function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
@@ -100,6 +110,7 @@ run(
     .allowExcessArguments()
     .addOption(json)
     .addOption(report)
+    .addOption(failOn)
     .addOption(knownLeaks),
   (words, flags) =>
     withTerminal(configOf(flags), (terminal) => check(terminal, words.join(' '), flags)),
@@ -112,14 +123,21 @@ run(
     .option('-l, --selector <selector>', 'only the nodes with these labels')
     .addOption(json)
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
-    .option(
-      '--profiles <count>',
-      'the most kubelets to take profiles of (default: 100)',
-      wholeNumber,
-    )
+    .addOption(profiles)
+    .addOption(failOn)
     .addOption(knownLeaks),
   (_, flags: SettingFlags & ScanFlags) =>
     withTerminal(configOf(flags), (terminal) => scan({ ...flags, ...terminal })),
+);
+
+run(
+  program
+    .command('versions')
+    .description('list the versions of kubelets and runtimes, with their known leaks')
+    .addOption(json)
+    .addOption(profiles)
+    .addOption(knownLeaks),
+  (_, flags) => withTerminal(configOf(flags), (terminal) => versions(terminal, flags)),
 );
 
 run(
@@ -134,6 +152,7 @@ run(
     .option('--node <name>', 'the node to judge, of several')
     .addOption(json)
     .addOption(report)
+    .addOption(failOn)
     .addOption(knownLeaks),
   (paths, flags: SettingFlags) => {
     const knownLeaks = environmentFor(flags).KNOWN_LEAKS_FILE || undefined;

@@ -1,22 +1,23 @@
 import { styleText } from 'node:util';
-import type { Diagnosis } from '../model/diagnosis.ts';
-import { type Paint, formatDiagnosis } from '../present/terminal/diagnosis-text.ts';
+import { formatDiagnosis, type Paint } from '../present/terminal/diagnosis-text.ts';
 import { printable, toJson } from '../present/terminal/terminal-text.ts';
 import { wordDiagnosis } from '../present/words/diagnosis-json.ts';
 import { type Assessment, reportInputOf } from '../services/nodes/assess.ts';
 import type { Terminal } from '../services/terminal.ts';
+import { type Condition, exitStatusOf } from './exit-status.ts';
 
 export interface OutputFlags {
   readonly json?: boolean;
   /** A folder to write the report to. */
   readonly report?: string;
+  readonly failOn?: readonly Condition[];
 }
 
 /** Prints the verdict, writes its report if that was asked for, and returns the exit status. */
 export async function printAssessment(
   { catalogue, files }: Pick<Terminal, 'catalogue' | 'files'>,
   assessment: Assessment,
-  { json, report }: OutputFlags,
+  { json, report, failOn }: OutputFlags,
   moreJson: object = {},
 ): Promise<number> {
   const { diagnosis } = assessment;
@@ -30,13 +31,7 @@ export async function printAssessment(
     const paths = await files.writeReport(report, drawn.files);
     process.stderr.write(paths.map((path) => `Wrote ${printable(path)}\n`).join(''));
   }
-  return exitStatusOf([diagnosis]);
-}
-
-/** 1 if there is any leak, else 2 if anything could not be measured, else 0. */
-export function exitStatusOf(diagnoses: readonly Diagnosis[]): number {
-  if (diagnoses.some(({ verdict }) => verdict === 'leak')) return 1;
-  return diagnoses.some(({ verdict }) => verdict === 'unknown') ? 2 : 0;
+  return exitStatusOf([diagnosis], failOn);
 }
 
 /** Colours only a terminal that wants it. Node 20's `styleText` does not check by itself. */

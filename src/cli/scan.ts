@@ -6,15 +6,16 @@ import { printable, toJson } from '../present/terminal/terminal-text.ts';
 import { wordDiagnosis } from '../present/words/diagnosis-json.ts';
 import { scanCluster } from '../services/fleet/scan.ts';
 import type { Terminal } from '../services/terminal.ts';
-import { exitStatusOf } from './print-diagnosis.ts';
+import { type Condition, exitStatusOf } from './exit-status.ts';
 import { type Output, progressBar } from './progress-bar.ts';
 
-const DEFAULT_PROFILES = 100;
+export const DEFAULT_PROFILES = 100;
 
 export interface ScanFlags {
   readonly selector?: string;
   readonly json?: boolean;
   readonly csv?: boolean;
+  readonly failOn?: readonly Condition[];
   /** The most kubelets of a cluster to take profiles of. */
   readonly profiles?: number;
 }
@@ -46,7 +47,10 @@ export async function scan(input: ScanInput): Promise<number> {
       : [`${result.problem.cause} ${result.problem.next}`];
     for (const note of notes) stderr.write(`${result.cluster.name}: ${printable(note)}\n`);
   }
-  const status = exitStatusOf(rows.map(({ diagnosis }) => diagnosis));
+  const status = exitStatusOf(
+    rows.map(({ diagnosis }) => diagnosis),
+    input.failOn,
+  );
   // Having measured nothing is not a clean bill of health.
   const incomplete = rows.length === 0 || scans.some(({ ok }) => !ok);
   return status === 0 && incomplete ? 2 : status;

@@ -1,12 +1,19 @@
 import type { Advice, Step } from '../model/advice.ts';
-import type { FixProof } from '../model/diagnosis.ts';
-import { type Catalogue, type KnownLeak, affectedRange, bugOf } from './catalogue.ts';
+import type { FixProof, Severity } from '../model/diagnosis.ts';
+import { affectedRange, bugOf, type Catalogue, type KnownLeak } from './catalogue.ts';
 import { type Finding, knownLeakOf } from './finding.ts';
 import type { Subject } from './subject.ts';
 
 /** What to do about the leading finding, most important first. */
-export function findingAdvice(subject: Subject, finding: Finding, catalogue: Catalogue): Advice[] {
-  const { verdict, culprit = null } = finding;
+export function findingAdvice(
+  subject: Subject,
+  finding: Finding,
+  catalogue: Catalogue,
+  severity: Severity,
+): Advice[] {
+  const { verdict, symptom, culprit = null } = finding;
+  if (symptom.kind === 'held-streams') return [{ kind: 'find-client', stream: symptom.stream }];
+  if (verdict === 'suspect' && severity === 'critical') return [{ kind: 'restart-now' }];
   const known = knownLeakOf(finding, catalogue);
   const confirm = culprit && finding.ageMs !== undefined ? [] : howToConfirm(subject);
   if (finding.symptom.kind === 'retained' && subject.spec.remedy === 'restart') {

@@ -3,7 +3,7 @@ import type { Observation } from '../model/reading.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { findingAdvice, versionAdvice } from './advice.ts';
 import { type Baseline, isBaselineOf } from './baseline.ts';
-import { type Catalogue, entriesFor } from './catalogue.ts';
+import { type Catalogue, entriesFor, upgradeFor } from './catalogue.ts';
 import { rssPaceOf, sharedFinding, withShared } from './cohort/shared-finding.ts';
 import type { SharedLeak } from './cohort/shared-leak.ts';
 import type { ComponentSpec } from './components/spec.ts';
@@ -19,9 +19,10 @@ import { proveFix } from './fix-proof.ts';
 import { judgeGrowth } from './growth.ts';
 import { withLikelyCause } from './likely-leak.ts';
 import { missingOf } from './missing.ts';
+import { withClientBlamed, withSteadyName } from './naming.ts';
 import { blankDiagnosis, otherProgram, unmeasured } from './no-verdict.ts';
 import { bystanderAdvice, nodeMemoryEvidence } from './node-state.ts';
-import { type Neighbours, type Peers, neighboursOf, typicalRssBytes } from './peers.ts';
+import { type Neighbours, neighboursOf, type Peers, typicalRssBytes } from './peers.ts';
 import { findTrends } from './repeated-runs.ts';
 import { signalsOf } from './signals.ts';
 import { signatureFindings } from './signatures.ts';
@@ -108,8 +109,9 @@ function examine(subject: Subject, context: Context): Examination {
   const [lead, ...others] = ranked(withShared(own, shared));
   if (!lead) return { findings: [], clearedRise: growth.isCleared };
   const rssPace = rssPaceOf(trends, shared);
+  const named = withClientBlamed(withLikelyCause(lead, subject, trends, catalogue), subject);
   return {
-    findings: [{ ...withLikelyCause(lead, subject, trends, catalogue), rssPace }, ...others],
+    findings: [{ ...withSteadyName(named), rssPace }, ...others],
     clearedRise: growth.isCleared,
   };
 }
@@ -127,7 +129,7 @@ function conclude(
     : NOT_URGENT;
   const leak = lead?.verdict === 'leak' ? leakOf(lead, catalogue, version) : null;
   const proof = proveFix(subject, catalogue);
-  const fix = proof?.fix ?? (leak ? null : standingFix(subject, earlier));
+  const fix = proof.fix ?? (leak ? null : standingFix(subject, earlier));
   const peerRssBytes = neighbours && typicalRssBytes(neighbours);
   const evidence = lead
     ? findingsEvidence(subject, lead, findings.slice(1))
@@ -140,17 +142,18 @@ function conclude(
     summary: lead?.symptom ?? { kind: 'no-sign', basis: basisOf(subject) },
     leak,
     fix,
+    upgradeTo: upgradeFor(catalogue, version),
     peerRssBytes,
     evidence: [
       ...evidence,
       ...outlook,
       ...measuredEvidence(subject, peerRssBytes),
-      ...(proof ? [proof.evidence] : []),
+      ...proof.evidence,
       ...nodeMemoryEvidence(nodeMemory),
     ],
     advice: [
       ...bystanderAdvice(subject, nodeMemory, lead),
-      ...(lead ? findingAdvice(subject, lead, catalogue) : []),
+      ...(lead ? findingAdvice(subject, lead, catalogue, urgency.severity) : []),
       ...versionAdvice(version, otherBugs, fix),
     ],
     missing: missingOf(subject),

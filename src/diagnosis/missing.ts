@@ -1,6 +1,6 @@
 import type { Missing } from '../model/evidence.ts';
 import { groupBy } from '../model/group-by.ts';
-import type { Gap } from '../model/snapshot.ts';
+import type { Gap, Snapshot } from '../model/snapshot.ts';
 import type { Subject } from './subject.ts';
 import { TREND } from './thresholds.ts';
 import { canShowTrend } from './trend.ts';
@@ -32,6 +32,10 @@ export function missingOf({ spec, snapshot, heap, goroutine, run, now }: Subject
   }
   if (now.pods === null) missing.push({ kind: 'no-pod-count' });
   if (lacks('summary', snapshot.memory)) missing.push({ kind: 'no-node-memory' });
-  if (snapshot.memoryAgeMs) missing.push({ kind: 'old-node-memory', ageMs: snapshot.memoryAgeMs });
-  return missing;
+  return [...missing, ...inexactMemory(snapshot)];
+}
+
+function inexactMemory({ memory, memoryAgeMs }: Snapshot): Missing[] {
+  if (memoryAgeMs) return [{ kind: 'old-node-memory', ageMs: memoryAgeMs }];
+  return memory?.isEstimated ? [{ kind: 'estimated-node-memory' }] : [];
 }

@@ -20,11 +20,19 @@ export function findingsEvidence(
     }
     return !(evidence.kind === 'size' && evidence.limitFrom === 'norms' && lead.verdict === 'leak');
   };
+  const all = [...lead.evidence, ...others.flatMap(({ evidence }) => evidence.filter(adds))];
   return [
-    ...lead.evidence,
-    ...others.flatMap(({ evidence }) => evidence.filter(adds)),
+    ...all.map((each) => ofLiveHeap(each, subject)),
     ...(isRssPuzzling(subject, lead) ? [{ kind: 'rss-multiple' } as const] : []),
   ];
+}
+
+/** A profile's total is a sample's estimate. A share must agree with the heap that is printed beside it. */
+function ofLiveHeap(evidence: Evidence, { now: { liveHeapBytes } }: Subject): Evidence {
+  const isOfHeap = 'total' in evidence && 'profile' in evidence && evidence.profile === 'heap';
+  return isOfHeap && liveHeapBytes !== null && liveHeapBytes >= evidence.amount
+    ? { ...evidence, total: liveHeapBytes }
+    : evidence;
 }
 
 function isRssPuzzling({ now }: Subject, { culprit, bytes = Infinity }: Finding): boolean {

@@ -28,6 +28,11 @@ export const FORECAST = {
   minSpread: 0.15,
   /** RSS wanders by about this much with no cause. */
   minRssRiseBytes: 12 * MIB,
+  /**
+   * Without a trend, RSS is taken to have grown evenly from this share of its ceiling, if it has
+   * had this long, and that rate to be off by up to this factor either way.
+   */
+  lifetime: { usualShareOfCeiling: 0.4, minUptimeMs: 6 * HOUR_MS, spread: 2 },
 } as const;
 
 export const NODE_MEMORY = {
@@ -207,6 +212,22 @@ export const SIZE = {
  * a volume leaks 3 times the least, and the published case had 6 times its live heap in RSS.
  */
 export const SYNC_COST_MULTIPLES = { least: 0.5, heap: 12, rss: 50 } as const;
+
+/** How many attach, exec, log or port-forward streams a node can have open with nothing wrong. */
+export const STREAMS = {
+  base: 50,
+  perPod: 2,
+  /** Streams explain nothing if the goroutines outnumber them by more than this. */
+  mostGoroutinesEach: 20,
+} as const;
+
+/** A restart did not help if this much of the leak is back this soon. */
+export const RELAPSE = {
+  share: 0.7,
+  withinMs: HOUR_MS,
+  /** It must also be within this share of the last process's life, or it is only the same pace. */
+  shareOfLife: 0.25,
+} as const;
 
 export const EARLIER_PROFILES = {
   /** How long clean profiles excuse a slight rise in the metrics. */

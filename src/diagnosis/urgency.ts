@@ -5,7 +5,8 @@ import type { NodeMemoryState } from '../model/node-memory.ts';
 import { parseQuantity } from '../model/quantity.ts';
 import { DAY_MS } from '../model/units.ts';
 import type { Finding, RssPace } from './finding.ts';
-import { type LineFit, fitLine } from './line-fit.ts';
+import { fitLine, type LineFit } from './line-fit.ts';
+import { ceilingOf } from './signals.ts';
 import type { Subject } from './subject.ts';
 import { FORECAST, SEVERITY } from './thresholds.ts';
 import { canShowTrend, seriesOf } from './trend.ts';
@@ -25,9 +26,10 @@ export function urgencyOf(
   node: NodeMemoryState,
   othersBytesPerDay: number,
 ): Urgency {
-  const fit = finding.rssPace ?? rssFit(subject, finding.sinceMs ?? -Infinity);
-  const outlook =
-    fit && finding.verdict === 'leak' ? outlookOf(subject, fit, node, othersBytesPerDay) : null;
+  const fit =
+    finding.rssPace ?? rssFit(subject, finding.sinceMs ?? -Infinity) ?? lifetimePace(subject);
+  const isGrowing = finding.symptom.kind !== 'retained';
+  const outlook = fit && isGrowing ? outlookOf(subject, fit, node, othersBytesPerDay) : null;
   const growth = fit
     ? ({ of: 'rss', bytesPerDay: Math.round(fit.slope * DAY_MS) } as const)
     : lifetimeGrowth(subject, finding);
@@ -44,6 +46,17 @@ function rssFit(subject: Subject, sinceMs: number): LineFit | null {
   const points = seriesOf(subject, rss).points.filter(({ atMs }) => atMs >= sinceMs);
   const fit = canShowTrend(points) ? fitLine(points, rss.perPod) : null;
   return fit && fit.slowSlope > 0 && fit.rise >= FORECAST.minRssRiseBytes ? fit : null;
+}
+
+/** For a process that is seen for the first time, and is far too large already. */
+function lifetimePace({ spec, now, run, load, uptimeMs }: Subject): RssPace | null {
+  const { usualShareOfCeiling, minUptimeMs, spread } = FORECAST.lifetime;
+  const ceiling = ceilingOf(spec.signals.rss, load);
+  const rssBytes = now.rssBytes ?? 0;
+  if (canShowTrend(run) || uptimeMs === null || uptimeMs < minUptimeMs || rssBytes <= ceiling)
+    return null;
+  const slope = (rssBytes - usualShareOfCeiling * ceiling) / uptimeMs;
+  return { slope, slowSlope: slope / spread, fastSlope: slope * spread };
 }
 
 /** Only a signature's bytes date from the start of the process. */
@@ -123,11 +136,13 @@ function severityOf(
   const bytes = subject.now.rssBytes ?? finding.bytes ?? 0;
   const share = bytes / (node.capacityBytes ?? SEVERITY.assumedCapacityBytes);
   const { critical, high } = SEVERITY;
-  if (finding.verdict === 'suspect') {
-    return share >= high.suspectShareOfNode && subject.sharedWith === null ? 'high' : 'low';
-  }
+  const isSuspect = finding.verdict === 'suspect';
+  // The size of a process that also runs a control plane says nothing against it.
+  const telling = isSuspect && subject.sharedWith !== null ? 0 : share;
   const criticalShare = node.pressure ? critical.shareUnderPressure : critical.shareOfNode;
-  if (evictionMs < critical.evictionWithinMs || share >= criticalShare) return 'critical';
-  const horizonMs = finding.isMarginal ? high.marginalEvictionWithinMs : high.evictionWithinMs;
-  return evictionMs < horizonMs || share >= high.shareOfNode ? 'high' : 'low';
+  if (evictionMs < critical.evictionWithinMs || telling >= criticalShare) return 'critical';
+  const horizonMs =
+    isSuspect || finding.isMarginal ? high.marginalEvictionWithinMs : high.evictionWithinMs;
+  const highShare = isSuspect ? high.suspectShareOfNode : high.shareOfNode;
+  return evictionMs < horizonMs || telling >= highShare ? 'high' : 'low';
 }

@@ -7,7 +7,7 @@ import {
   worseOf,
 } from '../model/node-status.ts';
 import { DAY_MS } from '../model/units.ts';
-import { type CauseGroup, groupByCause, isLeaking } from './causes.ts';
+import { type CauseGroup, groupByCause, isLeaking, presumed } from './causes.ts';
 import { isFromTheFuture } from './clock-jump.ts';
 import type { LeakTrail } from './leak-trail.ts';
 import { wellStatus } from './other-trails.ts';
@@ -47,6 +47,10 @@ export type Alert = { readonly cluster: string; readonly leak: Leak } & (
 
 /** One component on one node. */
 export type Watched = Pick<TrackedNode, 'status' | 'contact' | 'trail'>;
+
+export function kubeletsOf(nodes: readonly TrackedNode[]): Watched[] {
+  return nodes.map(({ status, contact, trail }) => ({ status: presumed(status), contact, trail }));
+}
 
 /** The components besides the kubelet that are unwell, or have leaked before. */
 export function othersOf(nodes: readonly TrackedNode[]): Watched[] {

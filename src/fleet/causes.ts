@@ -1,6 +1,8 @@
-import type { Leak, Severity } from '../model/diagnosis.ts';
+import { type Leak, type Severity, UNCLASSIFIED } from '../model/diagnosis.ts';
 import { groupBy } from '../model/group-by.ts';
-import { type NodeStatus, causeOf, worstFirst } from '../model/node-status.ts';
+import { causeOf, type NodeStatus, worstFirst } from '../model/node-status.ts';
+import { isSymptom } from '../model/symptom.ts';
+import { MIB } from '../model/units.ts';
 
 export type Leaking = NodeStatus & { readonly leak: Leak };
 
@@ -26,6 +28,27 @@ export interface VersionShare {
 
 export function isLeaking(status: NodeStatus): status is Leaking {
   return status.leak !== null;
+}
+
+/** A smaller kubelet is not why its node is near evictions, whatever a weak trend says. */
+const URGENT_SUSPECT_BYTES = 512 * MIB;
+
+/** Alerts do not wait for proof where a suspect is large and critical: they take it for a leak. */
+export function presumed(status: NodeStatus): NodeStatus {
+  const { verdict, severity, rssBytes, summary } = status;
+  const isUrgent =
+    verdict === 'suspect' && severity === 'critical' && (rssBytes ?? 0) >= URGENT_SUSPECT_BYTES;
+  if (!isUrgent || !summary || !isSymptom(summary)) return status;
+  const unknown = {
+    site: null,
+    bytes: null,
+    profile: null,
+    url: null,
+    upgradeTo: null,
+    restartHelps: null,
+    cure: null,
+  };
+  return { ...status, leak: { ...unknown, id: UNCLASSIFIED, symptom: summary, unproven: true } };
 }
 
 /** Worst first. */

@@ -14,6 +14,7 @@ import {
 import type { Problem } from '../model/problem.ts';
 import type { Symptom } from '../model/symptom.ts';
 import { type CauseGroup, groupByCause } from './causes.ts';
+import { needsUpgrade, versionsIn, type VersionUse } from './versions.ts';
 
 /** One cluster, or the part of it that a selector picks, as last measured. */
 export interface ClusterView {
@@ -47,6 +48,8 @@ export interface Digest {
   /** Worst first, across clusters. */
   readonly groups: readonly CauseGroup[];
   readonly upgrades: readonly Upgrade[];
+  /** The versions with a known leak, across clusters. */
+  readonly affected: readonly VersionUse[];
   /** Null when there is no earlier digest to compare with. */
   readonly changes: Changes | null;
   readonly restarts: readonly Restart[];
@@ -136,6 +139,7 @@ export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDig
       .flatMap((view) => groupByCause(view.cluster, withoutStaleForecasts(view), nowMs))
       .sort((a, b) => worstFirst(a.nodes[0], b.nodes[0])),
     upgrades: upgrades.filter(isNews),
+    affected: versionsIn(all).filter(needsUpgrade),
     changes: before && changesBetween(before, sent, restartedKeys(input)),
     restarts,
     silentLeaks: views

@@ -1,7 +1,7 @@
 import { type Baseline, toBaseline } from '../diagnosis/baseline.ts';
 import type { Catalogue } from '../diagnosis/catalogue.ts';
 import type { ComponentSpec } from '../diagnosis/components/spec.ts';
-import { addReading, LONGEST_GAP_MS } from '../diagnosis/history.ts';
+import { addReading } from '../diagnosis/history.ts';
 import { diagnoseNode } from '../diagnosis/node/diagnose-node.ts';
 import type { Siblings } from '../diagnosis/node/siblings.ts';
 import type { Peers } from '../diagnosis/peers.ts';
@@ -13,9 +13,9 @@ import { isSameProcess, type Observation, type Reading } from '../model/reading.
 import type { Snapshot } from '../model/snapshot.ts';
 import { COMPONENT_IDS, type ComponentId } from '../model/target.ts';
 import { DAY_MS, MINUTE_MS } from '../model/units.ts';
+import { alongTrail } from './earlier-leak.ts';
 import { historyAt, trackedAt } from './forget-future.ts';
 import { toHeadroom, withAssumedMemory } from './headroom.ts';
-import { followTrail } from './leak-trail.ts';
 import {
   historyFor,
   type LastVerdict,
@@ -25,7 +25,13 @@ import {
   withSurvey,
 } from './node-history.ts';
 import { followOtherTrails } from './other-trails.ts';
-import { isInTransit, type NodeIdentity, type TrackedNode, trackedOf } from './tracked-node.ts';
+import {
+  isInTransit,
+  isNewProcess,
+  type NodeIdentity,
+  type TrackedNode,
+  trackedOf,
+} from './tracked-node.ts';
 
 /** A baseline from before this age makes warm-up look like growth, so a later one replaces it. */
 const COLD_BASELINE_MS = 30 * MINUTE_MS;
@@ -74,7 +80,7 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
   const { accounts } = history;
   const own = withPending(history.readings, before.pending);
   const readings = withSourceHistory(own, look.sourceHistory);
-  const diagnosis = diagnoseNode({
+  const found = diagnoseNode({
     ...rules,
     snapshot: withAssumedMemory(look.snapshot, history.headroom),
     history: readings,
@@ -87,6 +93,7 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
     components: (look.depth === 'metrics' && look.watched) || COMPONENT_IDS,
   });
   const { reading } = look.snapshot;
+  const { trail, diagnosis } = alongTrail(rules, before, found, reading);
   const unchanged = {
     diagnosis,
     readings,
@@ -108,7 +115,7 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
   }
   const status = statusOf(diagnosis, look);
   const seen = reading
-    ? answered(rules, { ...before, revision }, { look, reading, status })
+    ? answered({ ...before, revision, trail }, { look, reading, status })
     : silent({ ...before, revision }, look.snapshot, status);
   const after = {
     ...seen,
@@ -179,20 +186,13 @@ function isNews(before: NodeStatus, after: NodeStatus): boolean {
 }
 
 function answered(
-  { catalogue }: Rules,
   tracked: TrackedNode,
   { look, reading, status }: { look: Look; reading: Reading; status: NodeStatus },
 ): TrackedNode {
   const vitals = { reading, pressure: look.snapshot.node?.memoryPressure ?? null };
-  const lastStartMs = tracked.judged?.reading.processStartMs;
-  const isNewProcess =
-    lastStartMs !== undefined && !isSameProcess(lastStartMs, reading.processStartMs);
   // The last profiles were taken under another verdict, so the node is due for new ones.
   const isNewWorry = status.verdict !== 'healthy' && status.verdict !== tracked.status.verdict;
-  const lastProfiled = isNewProcess || isNewWorry ? null : tracked.profiled;
-  const isAfterGap = reading.atMs - (tracked.judged?.reading.atMs ?? reading.atMs) > LONGEST_GAP_MS;
-  const isProvable = (leakId: string): boolean =>
-    catalogue.some(({ id, signature }) => id === leakId && signature?.bytesPerSync);
+  const lastProfiled = isNewProcess(tracked, reading) || isNewWorry ? null : tracked.profiled;
   return {
     ...tracked,
     status,
@@ -202,7 +202,6 @@ function answered(
     pending: [],
     profiled: look.depth === 'full' ? vitals : lastProfiled,
     surveyedAtMs: look.snapshot.memory ? reading.atMs : tracked.surveyedAtMs,
-    trail: followTrail(tracked.trail, { status, reading, isNewProcess, isAfterGap, isProvable }),
   };
 }
 

@@ -1,8 +1,8 @@
+import type { Leak, Severity } from '../model/diagnosis.ts';
+import { causeOf, type NodeStatus, worseOf } from '../model/node-status.ts';
 import type { Reading } from '../model/reading.ts';
-import type { Severity } from '../model/diagnosis.ts';
 import { DAY_MS } from '../model/units.ts';
-import { type Leaking, isLeaking } from './causes.ts';
-import { type NodeStatus, causeOf, worseOf } from '../model/node-status.ts';
+import { isLeaking, type Leaking } from './causes.ts';
 
 const MIN_PATIENCE_MS = DAY_MS;
 const MAX_PATIENCE_MS = 14 * DAY_MS;
@@ -21,6 +21,21 @@ export interface LeakTrail {
   readonly patienceMs: number;
   readonly healthySinceMs: number | null;
   readonly fixedBy: 'proof' | 'time' | null;
+  /** The last that was seen of the leak. Absent in a trail of release c082136, and of other components. */
+  readonly last?: LastSeen;
+  /** The leak has been back within minutes of a restart. */
+  readonly restartFails?: boolean;
+}
+
+export interface LastSeen {
+  readonly leak: Leak;
+  readonly version: string | null;
+  readonly rssBytes: number;
+  readonly goroutines: number | null;
+  readonly uptimeMs: number | null;
+  readonly bytesPerDay: number | null;
+  /** The RSS at which the node would evict pods, where its room is known. */
+  readonly evictionRssBytes: number | null;
 }
 
 export interface TrailStep {

@@ -1,3 +1,4 @@
+import type { PreviousLeak } from '../model/diagnosis.ts';
 import type { Restartable } from '../model/node-process.ts';
 import { causeOf, type NodeStatus } from '../model/node-status.ts';
 import type { Outlook } from '../model/outlook.ts';
@@ -41,7 +42,23 @@ export function outlooksFrom(status: NodeStatus, startMs: number | null, nowMs: 
       ? present(other, other.component.id === 'runtime' ? 'runtime' : null, null, nowMs)
       : [],
   );
-  return [...(isLeaking(status) ? [present(status, 'kubelet', startMs, nowMs)] : []), ...others];
+  if (isLeaking(status)) return [present(status, 'kubelet', startMs, nowMs), ...others];
+  return status.previousLeak ? [returning(status, status.previousLeak, nowMs), ...others] : others;
+}
+
+/** A restarted kubelet is expected to leak as it did before. */
+function returning({ node }: NodeStatus, previous: PreviousLeak, nowMs: number): Outlook {
+  const { leak, endedAtMs, bytesPerDay, dueAtMs } = previous;
+  return {
+    node,
+    cause: causeOf(leak),
+    component: leak.restartHelps === false ? null : 'kubelet',
+    evictionAtMs: dueAtMs,
+    bytesPerDay,
+    startedAtMs: endedAtMs,
+    heldBytes: ((bytesPerDay ?? 0) * Math.max(0, nowMs - endedAtMs)) / DAY_MS,
+    isCritical: false,
+  };
 }
 
 function present(

@@ -1,14 +1,15 @@
+import { groupBy } from '../model/group-by.ts';
+import {
+  countVerdicts,
+  type NodeStatus,
+  type VerdictCounts,
+  worstFirst,
+} from '../model/node-status.ts';
 import type { Problem } from '../model/problem.ts';
 import { DAY_MS } from '../model/units.ts';
 import { isLeaking } from './causes.ts';
 import type { RecentLeak } from './digest.ts';
-import { groupBy } from '../model/group-by.ts';
-import {
-  type NodeStatus,
-  type VerdictCounts,
-  countVerdicts,
-  worstFirst,
-} from '../model/node-status.ts';
+import { versionsIn } from './versions.ts';
 
 const RECENT_MS = 7 * DAY_MS;
 
@@ -24,6 +25,7 @@ export interface SweepSummary {
   /** How many nodes have each problem, and a leak in each other component. An older release has neither. */
   readonly problems?: Readonly<Record<string, number>>;
   readonly otherLeaks?: Readonly<Record<string, number>>;
+  readonly affected?: readonly AffectedNodes[];
   /** Every node that is not healthy, worst first. */
   readonly unhealthy: readonly UnhealthyNode[];
   readonly recentLeaks: readonly RecentLeak[];
@@ -35,6 +37,14 @@ export interface UnhealthyNode extends Pick<
 > {
   readonly leakId: string | null;
   readonly leakedBytes: number | null;
+}
+
+/** How many nodes run a version with a known leak. */
+export interface AffectedNodes {
+  readonly name: string;
+  readonly version: string;
+  readonly upgradeTo: string;
+  readonly nodes: number;
 }
 
 export type Timing = Pick<SweepSummary, 'triedAtMs' | 'durationMs'>;
@@ -57,7 +67,10 @@ export function findingsOf(
   statuses: readonly NodeStatus[],
   before: SweepSummary | null,
   nowMs: number,
-): Pick<SweepSummary, 'counts' | 'problems' | 'otherLeaks' | 'unhealthy' | 'recentLeaks'> {
+): Pick<
+  SweepSummary,
+  'counts' | 'problems' | 'otherLeaks' | 'affected' | 'unhealthy' | 'recentLeaks'
+> {
   const countNodes = (labelsOf: (status: NodeStatus) => string[]): Record<string, number> => {
     const labels = statuses.flatMap((status) => [...new Set(labelsOf(status))]);
     return Object.fromEntries(
@@ -69,6 +82,11 @@ export function findingsOf(
     problems: countNodes(({ problems }) => problems.map(({ code }) => code)),
     otherLeaks: countNodes(({ others }) =>
       others.filter(isLeaking).map(({ component }) => component.id),
+    ),
+    affected: versionsIn(statuses).flatMap(({ name, version, upgradeTo, nodes }) =>
+      version === null || upgradeTo === null
+        ? []
+        : { name, version, upgradeTo, nodes: nodes.length },
     ),
     unhealthy: statuses
       .filter(({ verdict }) => verdict !== 'healthy')

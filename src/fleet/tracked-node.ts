@@ -1,7 +1,7 @@
 import type { NodeStatus } from '../model/node-status.ts';
 import type { NodeInfo } from '../model/node.ts';
-import type { Reading } from '../model/reading.ts';
-import { MINUTE_MS } from '../model/units.ts';
+import { isSameProcess, type Reading } from '../model/reading.ts';
+import { MINUTE_MS, SECOND_MS } from '../model/units.ts';
 import { afterRestart, type LeakTrail } from './leak-trail.ts';
 import type { OtherTrail } from './other-trails.ts';
 
@@ -61,6 +61,9 @@ export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null
       pods: null,
       growthBytesPerDay: null,
       evictionAtMs: null,
+      previousLeak: null,
+      upgradeTo: null,
+      runtime: null,
       problems: [],
       others: [],
     },
@@ -79,9 +82,17 @@ export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null
 /** Ready comes a little before the serving certificate does, so a Ready node gets time too. */
 const JOINING_MS = { ready: 2 * MINUTE_MS, notReady: 10 * MINUTE_MS };
 
+/** A node that turned NotReady later than this after it was made has been Ready before. */
+const FIRST_REPORT_MS = 30 * SECOND_MS;
+
 /** Whether a node is silent only because it is joining or leaving. */
 export function isInTransit(node: NodeInfo, hasAnswered: boolean, nowMs: number): boolean {
   if (node.leaving) return true;
   if (hasAnswered || node.createdAtMs === null) return false;
+  if ((node.notReady?.sinceMs ?? 0) - node.createdAtMs > FIRST_REPORT_MS) return false;
   return nowMs - node.createdAtMs < (node.ready ? JOINING_MS.ready : JOINING_MS.notReady);
+}
+
+export function isNewProcess({ judged }: TrackedNode, reading: Reading): boolean {
+  return judged !== null && !isSameProcess(judged.reading.processStartMs, reading.processStartMs);
 }

@@ -125,6 +125,16 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
       Object.entries(sweep?.otherLeaks ?? {}).map(([component, count]) => [{ component }, count]),
   },
   {
+    name: 'affected_nodes',
+    help: 'Nodes whose kubelet or runtime is of a version with a known leak.',
+    labels: ['program', 'version', 'upgrade_to'],
+    samples: (sweep) =>
+      (sweep?.affected ?? []).map(({ name, version, upgradeTo, nodes }) => [
+        { program: name, version, upgrade_to: upgradeTo },
+        nodes,
+      ]),
+  },
+  {
     name: 'node_leaked_bytes',
     help: 'Memory that a leaking kubelet has lost, where it can be told.',
     labels: ['node', 'leak', 'severity'],

@@ -3,7 +3,8 @@ import type { FileAdvice } from './file-note.ts';
 import type { MemoryUser } from './node-memory.ts';
 import type { NodeProblem } from './node-problem.ts';
 import type { Problem } from './problem.ts';
-import type { Culprit, KnownBug } from './symptom.ts';
+import type { Streams } from './reading.ts';
+import type { Culprit, KnownBug, Symptom } from './symptom.ts';
 
 /** What to do about a verdict, as facts. `present/words/` turns each into a sentence. */
 export type Advice =
@@ -19,10 +20,24 @@ export type Advice =
   | { readonly kind: 'caveat'; readonly text: string }
   | ({ readonly kind: 'version-affected'; readonly cure: string | null } & AffectedVersion)
   | ({ readonly kind: 'version-affected-but-verified' } & AffectedVersion)
+  | RestartAdvice
   | NodeAdvice
   | FileAdvice
   | { readonly kind: 'other-program' }
   | StoredNote;
+
+/** Where more is known of what a restart would do than the kind of leak says. */
+export type RestartAdvice =
+  | { readonly kind: 'find-client'; readonly stream: Streams['kind'] }
+  /** For a suspect that is too large, or too near to evictions, to wait for proof. */
+  | { readonly kind: 'restart-now' }
+  | { readonly kind: 'restart-failed'; readonly cure: string | null }
+  | {
+      readonly kind: 'previous-leak';
+      readonly symptom: Symptom;
+      readonly upgradeTo: string | null;
+      readonly dueInMs: number | null;
+    };
 
 /** About the node and what else runs there. */
 export type NodeAdvice =

@@ -36,6 +36,11 @@ export interface Diagnosis {
   readonly growth: Growth | null;
   readonly forecast: Forecast | null;
   readonly fix: FixProof | null;
+  readonly previousLeak: PreviousLeak | null;
+  /** The first version without the known leaks of this one; null if it has none with a fix. */
+  readonly upgradeTo: string | null;
+  /** The node's container runtime, where the component is the kubelet and its Node was read. */
+  readonly runtime: RuntimeVersion | null;
   /** Most telling first: a short message shows only the first few. */
   readonly evidence: readonly Evidence[];
   /** Most important first. */
@@ -77,6 +82,7 @@ export interface DiagnosisJson extends Omit<
   | 'advice'
   | 'missing'
   | 'lastProfiled'
+  | 'previousLeak'
   | 'nodeProblems'
   | 'others'
   | 'alongside'
@@ -86,6 +92,7 @@ export interface DiagnosisJson extends Omit<
   readonly kubeletVersion: string | null;
   readonly summary: string;
   readonly leak: LeakJson | null;
+  readonly previousLeak: PreviousLeakJson | null;
   /** Null unless the verdict is `suspect`. */
   readonly suspect: { readonly site: string | null } | null;
   readonly evidence: readonly Note[];
@@ -167,6 +174,29 @@ export interface Leak {
   readonly unproven?: true;
   /** What leaks, unless it is the kubelet. */
   readonly component?: Component;
+}
+
+/** A leak that a restart freed, and that is not shown to be fixed. */
+export interface PreviousLeak {
+  readonly id: string;
+  readonly leak: Leak;
+  readonly endedAtMs: number;
+  /** How fast RSS grew before; null if that is not known. */
+  readonly bytesPerDay: number | null;
+  /** When evictions could start at that rate. Null without a rate, or without the node's room. */
+  readonly dueAtMs: number | null;
+}
+
+export interface PreviousLeakJson extends Pick<PreviousLeak, 'id' | 'bytesPerDay'> {
+  readonly title: string;
+  readonly endedAt: string;
+  readonly dueAt: string | null;
+}
+
+export interface RuntimeVersion {
+  readonly name: string;
+  readonly version: string | null;
+  readonly upgradeTo: string | null;
 }
 
 export interface Growth {

@@ -9,7 +9,7 @@ const MAX_AGENTS = 12;
 /** Divides up a node's memory; null unless the snapshot has measured it. */
 export function toAccount(snapshot: Snapshot): Account | null {
   const { memory, observedAtMs, reading } = snapshot;
-  if (!memory || memory.workingSetBytes === null) return null;
+  if (!memory) return null;
   const group = (name: string): Cgroup | undefined =>
     memory.system.find((each) => each.name === name);
   const [kubelet, runtime] = [group('kubelet'), group('runtime')];
@@ -22,7 +22,7 @@ export function toAccount(snapshot: Snapshot): Account | null {
   );
   const kubeletBytes = kubelet?.bytes ?? reading?.rssBytes ?? null;
   const runtimeBytes = runtime ? runtime.bytes : null;
-  const rest = memory.workingSetBytes - sum([pods.bytes, kubeletBytes, runtimeBytes].map(Number));
+  const knownBytes = sum([pods.bytes, kubeletBytes, runtimeBytes].map(Number));
   return {
     atMs: observedAtMs ?? 0,
     availableBytes: memory.availableBytes,
@@ -32,7 +32,7 @@ export function toAccount(snapshot: Snapshot): Account | null {
       runtime: runtimeBytes,
       systemPods,
       workloads: pods.bytes - systemPods,
-      rest: Math.max(0, rest),
+      rest: memory.workingSetBytes && Math.max(0, memory.workingSetBytes - knownBytes),
     },
     runtimeAnonymousBytes: runtime?.anonymousBytes ?? null,
     restAnonymousBytes: anonymousRest(memory, [pods, kubelet, runtime]),

@@ -1,7 +1,7 @@
 import type { FileEvidence, FileNote } from './file-note.ts';
 import type { NodeMemoryState } from './node-memory.ts';
 import type { Problem } from './problem.ts';
-import type { Observation } from './reading.ts';
+import type { Observation, Streams } from './reading.ts';
 import type { Gap } from './snapshot.ts';
 import type { Culprit, KnownBug, SignalName, Symptom } from './symptom.ts';
 
@@ -144,6 +144,7 @@ export type MetricsEvidence =
 
 export type ContextEvidence =
   | { readonly kind: 'measured'; readonly now: Observation; readonly uptimeMs: number | null }
+  | { readonly kind: 'held-streams'; readonly streams: Streams }
   | { readonly kind: 'rss-multiple' }
   | { readonly kind: 'shared-process'; readonly distribution: string }
   | { readonly kind: 'peers'; readonly rssBytes: number }
@@ -165,6 +166,7 @@ export type Missing =
         | 'no-go-metrics'
         | 'no-pod-count'
         | 'no-node-memory'
+        | 'estimated-node-memory'
         | 'no-runtime-group';
     }
   | FileNote

@@ -3,6 +3,8 @@ import { z } from 'zod';
 /** Who uses a node's memory, as working sets: the measure that eviction goes by. */
 export interface NodeMemory {
   readonly availableBytes: number | null;
+  /** `availableBytes` was worked out from the parts, for want of a figure for the whole node. */
+  readonly isEstimated?: boolean;
   readonly workingSetBytes: number | null;
   /** The part of the working set that is neither cache nor tmpfs. Not every source has it. */
   readonly anonymousBytes?: number;

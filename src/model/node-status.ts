@@ -2,6 +2,8 @@ import {
   type Diagnosis,
   type FixProof,
   type Leak,
+  type PreviousLeak,
+  type RuntimeVersion,
   SEVERITIES,
   type Severity,
   UNCLASSIFIED,
@@ -27,6 +29,9 @@ export interface NodeStatus {
   readonly growthBytesPerDay: number | null;
   /** The earliest that the forecast allows. Null too where the node's free memory is not known. */
   readonly evictionAtMs: number | null;
+  readonly previousLeak: PreviousLeak | null;
+  readonly upgradeTo: string | null;
+  readonly runtime: RuntimeVersion | null;
   readonly problems: readonly NodeProblem[];
   /** What else on the node is `leak` or `suspect`, worst first. */
   readonly others: readonly OtherStatus[];
@@ -53,6 +58,9 @@ export function toNodeStatus(diagnosis: Diagnosis, atMs: number): NodeStatus {
       forecast && diagnosis.nodeMemory.availableBytes !== null
         ? Math.round(atMs + forecast.earliestSeconds * SECOND_MS)
         : null,
+    previousLeak: diagnosis.previousLeak,
+    upgradeTo: diagnosis.upgradeTo,
+    runtime: diagnosis.runtime,
     problems: diagnosis.nodeProblems,
     others: diagnosis.others.map((other) => ({
       ...toNodeStatus(other, Date.parse(other.observedAt ?? '') || atMs),
@@ -62,15 +70,16 @@ export function toNodeStatus(diagnosis: Diagnosis, atMs: number): NodeStatus {
 }
 
 /** Whether there is nothing at all to say against the node: only then is it shown as green. */
-export function isWell({ verdict, problems, others }: NodeStatus): boolean {
-  return verdict === 'healthy' && problems.length === 0 && others.length === 0;
+export function isWell({ verdict, previousLeak, problems, others }: NodeStatus): boolean {
+  return verdict === 'healthy' && !previousLeak && problems.length === 0 && others.length === 0;
 }
 
 /** Nodes with the same cause share one alert thread and one paragraph of a digest. */
-export function causeOf({ id, site, component }: Leak): string {
+export function causeOf({ id, site, component, symptom }: Leak): string {
   if (id !== UNCLASSIFIED) return id;
   if (component) return `${id}:${componentKey(component)}`;
-  return site === null ? id : `${id}:${site}`;
+  if (site !== null) return `${id}:${site}`;
+  return symptom.kind === 'held-streams' ? `${id}:${symptom.stream}-streams` : id;
 }
 
 /** What a component has in common with its like on other nodes. */

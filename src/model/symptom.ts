@@ -1,6 +1,7 @@
 import type { FileSummary } from './file-note.ts';
 import type { Problem } from './problem.ts';
 import type { ProfileName } from './profile.ts';
+import type { Streams } from './reading.ts';
 
 /** A measure in which a leak shows. */
 export type SignalName = 'heap' | 'goroutines' | 'fds' | 'rss';
@@ -34,6 +35,8 @@ export type Symptom =
       readonly isLikely?: boolean;
     }
   | ({ readonly kind: 'site-growth' | 'site-size'; readonly amount: number } & Culprit)
+  /** A client opens streams to the kubelet and does not close them. */
+  | { readonly kind: 'held-streams'; readonly stream: Streams['kind']; readonly count: number }
   | { readonly kind: 'size'; readonly signal: SignalName; readonly value: number }
   /** RSS rose by this much, and has stopped. */
   | { readonly kind: 'retained'; readonly bytes: number }
@@ -56,4 +59,8 @@ export interface StoredSummary {
   readonly text: string;
   /** The same as a phrase for lists. */
   readonly title: string;
+}
+
+export function isSymptom(summary: Summary): summary is Symptom {
+  return !['no-sign', 'unmeasured', 'nothing-measured', 'other-program'].includes(summary.kind);
 }

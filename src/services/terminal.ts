@@ -1,6 +1,9 @@
 import type { Catalogue } from '../diagnosis/catalogue.ts';
-import { ProblemError } from '../model/problem.ts';
+import { clusterVersions, type ClusterVersions } from '../fleet/versions.ts';
+import { toNodeStatus } from '../model/node-status.ts';
+import { attempt, ProblemError } from '../model/problem.ts';
 import type { Gap } from '../model/snapshot.ts';
+import { scanCluster } from './fleet/scan.ts';
 import { assess, type Assessment } from './nodes/assess.ts';
 import { locate, type Located } from './nodes/locate.ts';
 import { memoryRepository } from './nodes/memory-repository.ts';
@@ -55,4 +58,23 @@ async function findNode(
   if (cluster && node) return { found: { cluster, node } };
   const { resolution, ...notes } = await locate(clusters, typed.trim(), () => Promise.resolve([]));
   return { found: onlyNode(clusters, notes.pod?.node ?? typed, resolution), ...notes };
+}
+
+export function versionsOnce(
+  { clusters, catalogue, clock }: Terminal,
+  maxChecks: number,
+): Promise<ClusterVersions[]> {
+  const versionsOf = async (cluster: Cluster): Promise<ClusterVersions> => {
+    const scan = await attempt(
+      scanCluster(cluster, { catalogue, clock, selector: null, maxChecks }),
+    );
+    const statuses = scan.ok
+      ? scan.value.diagnoses.map((each) => toNodeStatus(each, clock.nowMs()))
+      : [];
+    return clusterVersions(
+      { cluster: cluster.name, problem: scan.ok ? null : scan.problem, statuses },
+      catalogue,
+    );
+  };
+  return Promise.all(clusters.map(versionsOf));
 }

@@ -12,7 +12,7 @@ export type Command =
       readonly component?: 'runtime';
       readonly emergency: string | null;
     }
-  | { readonly kind: 'history' | 'resume'; readonly name: string | null }
+  | { readonly kind: 'history' | 'resume' | 'versions'; readonly name: string | null }
   | { readonly kind: 'pause'; readonly words: readonly string[] }
   | { readonly kind: 'all' | 'digest' | 'snooze' | 'plan' | 'auto-restart'; readonly rest: string };
 
@@ -43,6 +43,7 @@ export function parseCommand(typed: string): Command {
       return { kind: keyword, words: wordsIn(rest) };
     case 'history':
     case 'resume':
+    case 'versions':
       return { kind: keyword, name: atMostOne(keyword, namesIn(rest)) };
     case 'restart':
       return parseRestart(rest);

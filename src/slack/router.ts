@@ -24,6 +24,7 @@ import {
   isEnding,
   planCommand,
 } from './standing-commands.ts';
+import { versionsCommand } from './versions-command.ts';
 
 export interface Handlers extends UseCases, DropParts {
   readonly flood: FloodGuard;
@@ -52,6 +53,8 @@ export async function routeCommand(
       );
     case 'restart':
       return conversation.withProgress('restart', restartCommand(handlers, conversation, command));
+    case 'versions':
+      return versionsCommand(handlers, conversation, command.name);
     case 'plan':
       return planCommand(handlers, conversation, command.rest);
     case 'auto-restart':

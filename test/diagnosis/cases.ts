@@ -10,8 +10,12 @@ import { toNodeInfo } from '../../src/model/node.ts';
 import type { Reading } from '../../src/model/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/model/snapshot.ts';
 import { HOUR_MS, MIB } from '../../src/model/units.ts';
+import { headline } from '../../src/present/slack/summary.ts';
 import { wordDiagnosis } from '../../src/present/words/diagnosis-json.ts';
 import { analyzeSeries } from '../../src/services/nodes/analyze.ts';
+import { assess } from '../../src/services/nodes/assess.ts';
+import { memoryRepository } from '../../src/services/nodes/memory-repository.ts';
+import { savedProbe } from '../../src/services/nodes/probes.ts';
 import { profileOf } from '../profile/build.ts';
 
 export const START_MS = Date.UTC(2026, 5, 1);
@@ -107,3 +111,14 @@ export const judgeSeries = (
 
 export const codes = (notes: readonly Note[]) => notes.map(({ code }) => code);
 export const texts = (notes: readonly Note[]) => notes.map(({ text }) => text).join('\n');
+
+/** The answer at each snapshot, with those before it as history. */
+export async function course(snapshots: readonly Snapshot[]) {
+  const parts = { catalogue: BUILT_IN_CATALOGUE, repository: memoryRepository() };
+  const answers = [];
+  for (const snapshot of snapshots) {
+    const { diagnosis } = await assess(parts, savedProbe('kubelet', snapshot));
+    answers.push({ ...wordDiagnosis(diagnosis), headline: headline(diagnosis) });
+  }
+  return answers;
+}

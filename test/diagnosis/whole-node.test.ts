@@ -1,28 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
-import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
 import { familyOf } from '../../src/model/system-pods.ts';
 import { toNodeInfo } from '../../src/model/node.ts';
 import { toPodIncidents } from '../../src/model/pod-incidents.ts';
 import { GIB, HOUR_MS, MIB } from '../../src/model/units.ts';
-import { headline } from '../../src/present/slack/summary.ts';
-import { wordDiagnosis } from '../../src/present/words/diagnosis-json.ts';
-import { assess } from '../../src/services/nodes/assess.ts';
-import { memoryRepository } from '../../src/services/nodes/memory-repository.ts';
-import { savedProbe } from '../../src/services/nodes/probes.ts';
-import { START_MS, nodeOf, reading, snapshotOf } from './cases.ts';
-
-/** The answer at each snapshot, with those before it as history. */
-async function course(snapshots) {
-  const parts = { catalogue, repository: memoryRepository() };
-  const answers = [];
-  for (const snapshot of snapshots) {
-    const { diagnosis } = await assess(parts, savedProbe('kubelet', snapshot));
-    answers.push({ ...wordDiagnosis(diagnosis), headline: headline(diagnosis) });
-  }
-  return answers;
-}
+import { START_MS, course, nodeOf, reading, snapshotOf } from './cases.ts';
 
 const recorded = async (name: string) =>
   course(await readSnapshots(fileURLToPath(new URL(`../../recordings/${name}`, import.meta.url))));

@@ -204,7 +204,7 @@ describe('commands', () => {
     const entry = { at: new Date(++nowMs).toISOString(), cluster: 'replay', node: 'node-1' };
     const rest = { sequence: 1, requestId: null, by: null, text: '' };
     await storageOn(await backend.open()).audit.append({ ...entry, ...rest, event: 'restarted' });
-    await ask('digest now', /is healthy.*Restarts: 1 restarted/s);
+    await ask('digest now', /1 restarted but not fixed\nRestarts: 1 restarted/);
   });
 
   it.skipIf(!STORE_KINDS.includes('redis'))('`all` answers while Redis is down', async () => {

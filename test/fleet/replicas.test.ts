@@ -128,7 +128,7 @@ it.skipIf(!STORE_KINDS.includes('redis'))(
     expect(digests()).toEqual([
       expect.stringMatching(/1 leaking/),
       expect.stringMatching(/leaky restarted, so the leak may return/),
-      expect.not.stringMatching(/leak/),
+      expect.not.stringMatching(/leaking|Since the last digest/),
     ]);
   },
 );

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { buildDigest } from '../../src/fleet/digest.ts';
 import { statusesOf } from '../../src/fleet/tracked-node.ts';
-import { textOf } from '../../src/demo/slack/stand-in.ts';
+import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
 import { GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
 import { digestView } from '../../src/present/slack/digest.ts';
 import { toCsv } from '../../src/present/terminal/csv.ts';
@@ -127,6 +127,18 @@ describe('memory pressure', () => {
   });
 });
 
+test('a young node that has been Ready is not excused as one that is joining', async () => {
+  const young = {
+    name: 'young',
+    createdAtMs: Date.now() - 3 * MINUTE_MS,
+    ready: false,
+    failure: 'down',
+  };
+  const fleet = await testFleet([young]);
+  await fleet.sweep(0);
+  expect((await overview(fleet)).text).toMatch(/^Nodes in prod: 1 in trouble/);
+});
+
 test('NotReady and OOM kills lead the overview, and page nobody', async () => {
   const fleet = await testFleet(nodes(3), { SWEEP_MAX_PROFILES: '0' });
   await fleet.sweep();
@@ -149,4 +161,18 @@ test('NotReady and OOM kills lead the overview, and page nobody', async () => {
     /^Nodes in prod: 2 in trouble, 1 healthy\n🚨 node-2: containerd is down, NotReady\n🔴 node-1: .*OOM-killed \(default\/greedy\)/,
   );
   expect(fleet.said()).toEqual([]);
+});
+
+test('a kubelet that has most of its node alerts with a button, though nothing proves a leak', async () => {
+  const huge = {
+    name: 'huge',
+    capacityBytes: 8 * GIB,
+    availableBytes: GIB,
+    metrics: { process_resident_memory_bytes: 6 * GIB },
+  };
+  const fleet = await testFleet([huge], { RESTART_APPROVERS: APPROVER });
+  await fleet.sweep();
+  expect(fleet.said()).toEqual([
+    expect.stringMatching(/^🚨 huge on v1.34.3 may have a leak[^]*\[Restart huge\]/),
+  ]);
 });

@@ -17,6 +17,9 @@ const healthy = {
   rssBytes: null,
   leak: null,
   evictionAtMs: null,
+  previousLeak: null,
+  upgradeTo: null,
+  runtime: null,
   problems: [],
   others: [],
 };
@@ -28,6 +31,9 @@ const leaking = {
   rssBytes: null,
   leak: { ...CONTEXT_LEAK, bytes: 5000 },
   evictionAtMs: START_MS + 3_600_000,
+  previousLeak: null,
+  upgradeTo: null,
+  runtime: null,
   problems: [],
   others: [],
 };

@@ -82,6 +82,18 @@ describe.skipIf(!HAS_PROMETHEUS)('the first check, with two weeks in Prometheus'
           labels: { job: 'kubelet', metrics_path: '/metrics/resource', node: 'leaking' },
           samples: [[NOW_MS - 10_000, 4 * GIB - AVAILABLE_BYTES]],
         },
+        // All that kube-prometheus-stack keeps of cAdvisor's series.
+        {
+          metric: 'container_memory_working_set_bytes',
+          labels: {
+            job: 'kubelet',
+            node: 'leaking-without-go',
+            namespace: 'shop',
+            pod: 'cart-0',
+            container: 'app',
+          },
+          samples: [[NOW_MS - 10_000, 3 * GIB]],
+        },
       ],
     });
   });
@@ -121,6 +133,14 @@ describe.skipIf(!HAS_PROMETHEUS)('the first check, with two weeks in Prometheus'
     const { diagnosis } = await check('leaking-without-go');
     expect(diagnosis.verdict).toBe('leak');
     expect(diagnosis.forecast).not.toBeNull();
+  });
+
+  test("estimates the node's room where only pods are scraped, and says so", async () => {
+    const { diagnosis } = await check('leaking-without-go');
+    expect(diagnosis.nodeMemory.availableBytes).toBeLessThan(GIB - diagnosis.rssBytes);
+    expect(diagnosis.forecast!.earliestSeconds).toBeGreaterThan(0);
+    expect(diagnosis.severity).toBe('critical');
+    expect(diagnosis.missing.map(({ code }) => code)).toContain('estimated-node-memory');
   });
 
   test('does not blame the known bug on a version that lacks it', async () => {

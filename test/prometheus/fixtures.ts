@@ -24,6 +24,7 @@ export function readingAged(ageMs: number, change: Partial<Reading> = {}): Readi
     pods: 20,
     containers: 25,
     podSyncs: 5000,
+    evictions: 0,
     ...change,
   };
 }

@@ -34,6 +34,7 @@ const NOTHING = {
   evidence: [],
   advice: [],
   missing: [],
+  previousLeak: null,
   nodeProblems: [],
   others: [],
   account: null,

@@ -1,7 +1,12 @@
+import type { Cgroup, NodeMemory } from '../../model/node-memory.ts';
 import type { NodeInfo } from '../../model/node.ts';
-import type { MemoryUser, NodeMemory } from '../../model/node-memory.ts';
+import { MIB } from '../../model/units.ts';
 import type { Series } from './client.ts';
 import { PART_LABEL, series, union } from './promql.ts';
+import { METRICS } from './scrapes.ts';
+
+/** What a node's system and runtime are taken to use where nothing measures them. */
+const HOST = { bytes: 300 * MIB, bytesPerPod: 8 * MIB };
 
 /** From the kubelet's other endpoints, `/metrics/cadvisor` and `/metrics/resource`. */
 export function nodeMemoryQuery(kubeletMatchers: readonly string[]): string {
@@ -9,29 +14,40 @@ export function nodeMemoryQuery(kubeletMatchers: readonly string[]): string {
   const workingSet = (...more: string[]): string =>
     series('container_memory_working_set_bytes', ...matchers, ...more);
   const containers = workingSet('pod!=""', 'container!=""', 'container!="POD"');
+  const runtime = 'id=~".*/(containerd|crio)[.]service"';
   // The inner `max` counts a container once, however many servers and endpoints report it.
   return union({
     node: `max(${workingSet('id="/"')} or ${series('node_memory_working_set_bytes', ...matchers)})`,
     pod: `sum by (namespace, pod) (max by (namespace, pod, container) (${containers}))`,
+    runtime: `max(${workingSet(runtime)})`,
+    runtimeAnonymous: `max(${series('container_memory_rss', ...matchers, runtime)})`,
+    kubelet: `max(${series(METRICS.rss, ...kubeletMatchers)})`,
   });
 }
 
 export function toNodeMemory(answer: readonly Series[], node: NodeInfo): NodeMemory | null {
-  const users = (part: string): MemoryUser[] =>
+  const users = (part: string): Cgroup[] =>
     answer
       .filter(({ labels }) => labels[PART_LABEL] === part)
       .map(({ labels, points }) => ({
-        name: `${labels.namespace}/${labels.pod}`,
+        name: part === 'pod' ? `${labels.namespace}/${labels.pod}` : part,
         bytes: Number(points[0]?.[1]),
       }))
       .filter(({ bytes }) => Number.isFinite(bytes));
   const workingSetBytes = users('node')[0]?.bytes ?? null;
   const pods = users('pod').sort((a, b) => b.bytes - a.bytes);
   if (workingSetBytes === null && pods.length === 0) return null;
+  const anonymousBytes = users('runtimeAnonymous')[0]?.bytes;
+  const system = users('runtime').map((runtime) => ({ ...runtime, anonymousBytes }));
+  // kube-prometheus-stack drops every series of cAdvisor's that is not a pod's.
+  const estimate = (): number =>
+    [...pods, ...users('kubelet')].reduce(
+      (sum, { bytes }) => sum + bytes,
+      HOST.bytes + HOST.bytesPerPod * pods.length,
+    );
   // The kubelet's own sum for `memory.available`.
   const availableBytes =
-    workingSetBytes === null || node.capacityBytes === null
-      ? null
-      : Math.max(0, node.capacityBytes - workingSetBytes);
-  return { availableBytes, workingSetBytes, pods, system: [] };
+    node.capacityBytes && Math.max(0, node.capacityBytes - (workingSetBytes ?? estimate()));
+  const isEstimated = workingSetBytes === null && availableBytes !== null;
+  return { availableBytes, workingSetBytes, pods, system, ...(isEstimated && { isEstimated }) };
 }

@@ -19,7 +19,7 @@ export const METRICS = {
   syncs: 'kubelet_pod_worker_duration_seconds_count',
 } as const;
 
-type Part = Exclude<keyof typeof METRICS, 'nextGc'> | 'at' | 'up';
+type Part = Exclude<keyof typeof METRICS, 'nextGc'> | 'at' | 'evictions' | 'up';
 
 /** What one server saw of one kubelet in one scrape. */
 export type Scrape = Partial<Record<Part, number>>;
@@ -43,6 +43,7 @@ export function scrapesQuery(matchers: readonly string[]): string {
     pods: of('pods'),
     containers: `sum without (container_state) (${of('containers', 'container_state="running"')})`,
     syncs: `sum without (operation_type) (${of('syncs')})`,
+    evictions: `sum without (eviction_signal) (${series('kubelet_evictions', ...matchers)})`,
     up: `${series('up', ...matchers)} == 0`,
   } satisfies Record<Part, string>);
 }
@@ -106,5 +107,7 @@ function toReading({ at, rss, start, liveHeap, ...rest }: Scrape): Reading | nul
     pods: rest.pods ?? null,
     containers: rest.containers ?? null,
     podSyncs: rest.syncs ?? null,
+    // The series appears with the first eviction.
+    evictions: rest.evictions ?? 0,
   };
 }

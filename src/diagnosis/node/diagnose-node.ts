@@ -1,16 +1,17 @@
 import type { Account } from '../../model/account.ts';
 import type { Advice } from '../../model/advice.ts';
-import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { Diagnosis, RuntimeVersion } from '../../model/diagnosis.ts';
 import type { Missing } from '../../model/evidence.ts';
 import { hasProblem, type NodeProblem } from '../../model/node-problem.ts';
 import { severityRank } from '../../model/node-status.ts';
 import type { PodIncident } from '../../model/pod-incidents.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { ComponentId } from '../../model/target.ts';
+import { SECOND_MS } from '../../model/units.ts';
 import { entriesFor, upgradeFor } from '../catalogue.ts';
 import { diagnose, type DiagnoseInput } from '../diagnose.ts';
 import { sum } from '../statistics.ts';
-import { NODE_MEMORY } from '../thresholds.ts';
+import { NODE_MEMORY, SEVERITY } from '../thresholds.ts';
 import { statementOf } from './accounts.ts';
 import { type OtherSubject, otherSubjects } from './other-subjects.ts';
 import { nodeProblemsOf } from './problems.ts';
@@ -51,12 +52,22 @@ export function diagnoseNode(input: NodeInput): Diagnosis {
     .sort(worstOtherFirst);
   return {
     ...kubelet,
+    // A kubelet that does not answer still has a version.
+    upgradeTo: upgradeFor(entriesFor(input.catalogue, input.spec), snapshot.version),
+    runtime: runtimeVersionOf(input),
     nodeProblems,
     others,
     account: statementOf(accounts),
     advice: adviceOn(kubelet, nodeProblems, others),
     missing: [...kubelet.missing, ...missingOfNode(snapshot, account)],
   };
+}
+
+function runtimeVersionOf({ snapshot, catalogue }: NodeInput): RuntimeVersion | null {
+  const runtime = snapshot.node?.runtime;
+  if (!runtime) return null;
+  const entries = entriesFor(catalogue, { id: 'runtime', name: runtime.name });
+  return { ...runtime, upgradeTo: upgradeFor(entries, runtime.version) };
 }
 
 function unwellOthers(
@@ -66,10 +77,16 @@ function unwellOthers(
   const unwell = otherSubjects(input.snapshot, accounts)
     .filter(({ spec }) => input.components.includes(spec.id))
     .map((subject) => ({ subject, diagnosis: judgeOther(input, subject, 0) }))
-    .filter(({ diagnosis }) => diagnosis.verdict === 'leak' || diagnosis.verdict === 'suspect');
+    .filter(({ diagnosis }) => diagnosis.verdict === 'leak' || diagnosis.verdict === 'suspect')
+    .filter(({ subject, diagnosis }) => !subject.mayBeCache || threatensEvictions(diagnosis));
   // The rest is judged by two figures, and the first that shows something stands.
   const rest = unwell.find(({ subject }) => subject.spec.id === 'unaccounted');
   return unwell.filter((each) => each.subject.spec.id !== 'unaccounted' || each === rest);
+}
+
+/** Logs fill the cache on most nodes, for days on end. */
+function threatensEvictions({ forecast }: Diagnosis): boolean {
+  return forecast !== null && forecast.latestSeconds * SECOND_MS < SEVERITY.high.evictionWithinMs;
 }
 
 function judgeOther(
@@ -85,14 +102,14 @@ function judgeOther(
   const isLeak = found.leak !== null && !mayBeCache;
   const known = found.advice.filter(({ kind }) => kind === 'version-affected' || kind === 'caveat');
   const restartHelps = spec.remedy === 'none' ? false : null;
-  const upgradeTo = upgradeFor(entriesFor(catalogue, spec), snapshot.version);
+  const { upgradeTo } = found;
   return {
     ...found,
     verdict: isLeak ? 'leak' : 'suspect',
     leak: isLeak ? { ...found.leak, component, restartHelps, upgradeTo } : null,
     evidence: found.evidence.filter(({ kind }) => kind !== 'node-memory'),
     advice: [
-      isLeak || spec.remedy === 'none'
+      isLeak || spec.remedy === 'none' || found.severity === 'critical'
         ? { kind: 'other-remedy', isCache: mayBeCache }
         : { kind: 'watch' },
       ...known,
@@ -151,7 +168,7 @@ function adviceOn(
 }
 
 function missingOfNode({ memory, node }: Snapshot, account: Account | null): Missing[] {
-  const isFromSummary = !!memory && memory.system.length > 0;
+  const isFromSummary = !!memory && memory.system.some(({ name }) => name === 'kubelet');
   const lacksRuntime = isFromSummary && account?.bytes.runtime === null;
   return lacksRuntime && node?.operatingSystem !== 'windows' ? [{ kind: 'no-runtime-group' }] : [];
 }

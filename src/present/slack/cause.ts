@@ -10,7 +10,7 @@ import {
 } from '../../model/units.ts';
 import { verdictClause } from '../words/headline.ts';
 import { capitalised } from '../words/phrases.ts';
-import { remedyText } from '../words/remedies.ts';
+import { findClientText, remedyText } from '../words/remedies.ts';
 import { leakPhrase } from '../words/summary.ts';
 import { bold, code, joined, type Line, link, listOf, prose } from './blocks.ts';
 
@@ -52,10 +52,11 @@ export function headlineOf({ nodes, versions }: CauseGroup): string {
   }
   const on =
     versions.length === 1 ? versionName(nodes[0].version) : plural(versions.length, 'version');
+  const [has, have] = nodes[0].verdict === 'leak' ? ['has', 'have'] : ['may have', 'may have'];
   const what =
     nodes.length === 1
-      ? `${truncate(nodes[0].node, MAX_NAME)} on ${on} has a leak`
-      : `${plural(nodes.length, 'node')} on ${on} have ${isNamed(nodes[0].leak) ? 'the same leak' : 'a leak'}`;
+      ? `${truncate(node, MAX_NAME)} on ${on} ${has} a leak`
+      : `${plural(nodes.length, 'node')} on ${on} ${have} ${isNamed(leak) ? 'the same leak' : 'a leak'}`;
   const target = soleUpgrade(versions);
   return target === null ? what : `${what}: upgrade to ${versionName(target)}`;
 }
@@ -65,7 +66,7 @@ export function causeLines(
   { prefix = '', withCluster = true } = {},
 ): (Line | null)[] {
   const { cluster, nodes, severity, versions } = group;
-  const { url, cure, restartHelps, component = null } = nodes[0].leak;
+  const { url, cure, restartHelps, component } = nodes[0].leak;
   return [
     [
       `${MARKS[severity]} `,
@@ -79,13 +80,18 @@ export function causeLines(
           ...(url === null ? [] : [' (', link(url, 'upstream report'), ')']),
         ],
     stakesOf(group),
-    component && prose(remedyText(component, false)),
+    remedyLine(nodes[0].leak),
     versions.length > 1 ? listOf(versions, MAX_VERSIONS, versionShare) : null,
     cure !== null && (restartHelps === false || soleUpgrade(versions) === null)
       ? sentence(cure)
       : null,
     nodes.length > 1 ? ['Worst: ', ...listOf(nodes, 3, ({ node }) => nodeName(node))] : null,
   ];
+}
+
+function remedyLine({ component, symptom }: Leak): Line | null {
+  if (component) return prose(remedyText(component, false));
+  return symptom.kind === 'held-streams' ? prose(findClientText(symptom.stream)) : null;
 }
 
 function growthLine({ node, rssBytes, growthBytesPerDay, version, leak }: Leaking): Line {

@@ -12,10 +12,12 @@ import type { GrantReport } from '../../model/grant.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { type NodeStatus, troubledFirst } from '../../model/node-status.ts';
 import type { Summary } from '../../model/symptom.ts';
-import { formatCount, formatDuration, plural, truncate } from '../../model/units.ts';
+import { formatCount, formatDuration, plural, someOf, truncate } from '../../model/units.ts';
 import { componentName } from '../words/phrases.ts';
+import { FARTHEST_DUE_MS } from '../words/remedies.ts';
 import { summaryText, titleOf } from '../words/summary.ts';
 import { countNodes, tally } from '../words/tally.ts';
+import { versionTitle } from '../words/versions.ts';
 import { MAY_REPEAT } from './alert.ts';
 import {
   bold,
@@ -61,8 +63,9 @@ export function digestView(
   );
   const tail = [
     ...digest.upgrades.slice(0, 2).map(upgradeBlock),
-    paragraph(suspectsLine(digest.views), ...unmeasuredLines(digest)),
+    paragraph(suspectsLine(digest.views), returningLine(digest.views), ...unmeasuredLines(digest)),
     paragraph(...unreachableLines(digest.views)),
+    affectedBlock(digest),
     digest.isAllWell ? null : measuredBlock(digest),
     digest.views.some((view) => view.withoutHistory) ? footnote(NO_HISTORY) : null,
     mayRepeat ? footnote(MAY_REPEAT) : null,
@@ -139,6 +142,7 @@ function headlineOf(digest: Digest): string {
       'leaking when last measured': silentLeaks.length,
       suspect: nodes.suspect,
       'not measured': nodes.unmeasured,
+      'restarted but not fixed': nodes.restarted,
       healthy: nodes.healthy,
     }),
     ...(unreachable === 0 ? [] : [`${plural(unreachable, 'cluster')} could not be read`]),
@@ -172,6 +176,13 @@ function restartsLine(restarts: readonly Restart[]): Line | null {
       ')',
     ]);
   return parts.length === 0 ? null : ['Restarts: ', ...joined(parts, '; '), '.'];
+}
+
+function affectedBlock({ affected }: Digest): AnyBlock | null {
+  const uses = affected.map(
+    (use) => `${versionTitle(use)} (upgrade to ${versionName(use.upgradeTo)})`,
+  );
+  return uses.length === 0 ? null : footnote(`Versions with a known leak: ${someOf(uses)}.`);
 }
 
 function upgradeBlock({ cluster, symptom, versions }: Upgrade): AnyBlock | null {
@@ -217,6 +228,22 @@ function suspectsLine(views: readonly ClusterView[]): Line | null {
     return [...nodeName(status.node), ...(other ? [` (${componentName(other.component)})`] : [])];
   };
   return suspects.length === 0 ? null : ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, show)];
+}
+
+function returningLine(views: readonly ClusterView[]): Line | null {
+  const dueAtMs = ({ previousLeak }: NodeStatus): number =>
+    previousLeak?.dueAtMs ?? Number.MAX_SAFE_INTEGER;
+  const nodes = nodesWhere(views, ({ previousLeak }) => !!previousLeak).sort(
+    (a, b) => dueAtMs(a) - dueAtMs(b),
+  );
+  if (nodes.length === 0) return null;
+  const { dueAtMs: firstMs = null, endedAtMs = 0 } = { ...nodes[0]?.previousLeak };
+  const isNear = firstMs !== null && firstMs - endedAtMs < FARTHEST_DUE_MS;
+  return [
+    '🟡 Restarted, and the leak may come back: ',
+    ...listOf(nodes, 4, ({ node }) => nodeName(node)),
+    ...(isNear ? ['. The next restart is needed by ', time(firstMs)] : []),
+  ];
 }
 
 function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {

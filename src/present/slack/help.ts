@@ -15,6 +15,7 @@ const EXAMPLES = [
   '`node-1`: is this kubelet leaking?',
   '`pod shop/cart-0`, `10.0.3.7:9100` or a pasted alert: the same, for that node',
   '`all`, `all prod` or `-l pool=batch`: the fleet, worst first',
+  '`versions`: which nodes run a kubelet or runtime with a known leak',
   '`restart node-1`: ask for approval. In an emergency, add `--now` and a reason',
   '`plan until 31 January`: which nodes will not last. `auto-restart` approves their restarts ahead',
   "`history` or `history node-1`: the leak's course, alerts, snoozes and restarts",

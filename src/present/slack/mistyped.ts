@@ -6,6 +6,7 @@ const NOT_DONE = {
   digest: 'No digest was changed',
   'auto-restart': 'No standing approval was given or ended',
   plan: null,
+  versions: null,
   history: null,
   help: null,
   all: null,

@@ -52,9 +52,9 @@ export function summaryView(
     paragraph(
       [bold(headline(diagnosis))],
       ...problemLines(diagnosis),
-      isBystander ? null : summaryLine(diagnosis),
+      isBystander || advice[0]?.code === 'previous-leak' ? null : summaryLine(diagnosis),
       explanationLine(diagnosis),
-      advice[0] && !(isBystander && nodeProblems.length === 0) ? prose(advice[0].text) : null,
+      adviceLine(worded),
     ),
     ...otherBlocks(diagnosis),
     ...(verdict === 'leak' && !hasMore ? [] : accountBlocks(diagnosis)),
@@ -71,9 +71,25 @@ export function summaryView(
   ]);
 }
 
+/** Where only another component is unwell, its own advice is the one to follow. */
+function adviceLine({
+  advice: [first],
+  verdict,
+  nodeProblems,
+  others,
+  previousLeak,
+}: DiagnosisJson): Line | null {
+  const isElsewhere =
+    verdict === 'healthy' && !previousLeak && nodeProblems.length === 0 && others.length > 0;
+  return first && !isElsewhere ? prose(first.text) : null;
+}
+
 /** The sentence that goes with the headline in a notification. */
-function gistOf({ verdict, summary, nodeProblems, others }: DiagnosisJson): string {
-  const note = nodeProblems[0] ?? others[0]?.evidence[0];
+function gistOf({ verdict, summary, nodeProblems, others, advice }: DiagnosisJson): string {
+  const note =
+    nodeProblems[0] ??
+    others[0]?.evidence[0] ??
+    advice.find(({ code }) => code === 'previous-leak');
   return verdict === 'leak' || !note ? summary : note.text;
 }
 

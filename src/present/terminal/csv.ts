@@ -26,7 +26,7 @@ const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
   leak: (row) => row.leak?.id,
   leaked_bytes: (row) => row.leak?.bytes,
   site: (row) => row.leak?.site,
-  upgrade_to: (row) => row.leak?.upgradeTo,
+  upgrade_to: (row) => row.leak?.upgradeTo ?? row.upgradeTo,
   fix: (row) => row.fix?.status,
   summary: (row) => row.summary && summaryText(row.summary, row.verdict),
   silent_since: (row) => toIso(row.lastAnswerMs),
@@ -34,6 +34,9 @@ const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
   node_state: (row) => row.problems.map(problemText).join(' '),
   others: (row) =>
     row.others.map((other) => `${other.verdict} in ${componentName(other.component)}`).join(', '),
+  previous_leak: (row) => row.previousLeak?.id,
+  runtime: (row) => row.runtime && `${row.runtime.name} ${row.runtime.version ?? ''}`.trim(),
+  runtime_upgrade_to: (row) => row.runtime?.upgradeTo,
 };
 
 function toIso(atMs: number | null): string | null {

@@ -1,7 +1,7 @@
-import type { Advice, NodeAdvice, Step } from '../../model/advice.ts';
+import type { Advice, NodeAdvice, RestartAdvice, Step } from '../../model/advice.ts';
 import type { Note } from '../../model/evidence.ts';
-import { formatBytes } from '../../model/units.ts';
 import { HOST_USER, type MemoryUser } from '../../model/node-memory.ts';
+import { formatBytes } from '../../model/units.ts';
 import type { Topic } from './evidence.ts';
 import { fileAdviceText } from './files.ts';
 import { problemAdvice } from './node-problems.ts';
@@ -13,7 +13,7 @@ import {
   siteName,
   userText,
 } from './phrases.ts';
-import { remedyText } from './remedies.ts';
+import { findClientText, previousLeakText, remedyText } from './remedies.ts';
 
 export function adviceNote(advice: Advice, about: Topic): Note {
   return { code: codeOf(advice, about), text: textOf(advice, about) };
@@ -81,23 +81,28 @@ function textOf(advice: Advice, about: Topic): string {
     case 'caveat':
     case 'stored':
       return advice.text;
-    case 'look-elsewhere':
-    case 'node-problem':
-    case 'other-remedy':
-    case 'nothing-to-do':
-      return nodeAdviceText(advice, about);
+
     case 'after-crash':
     case 'fetch-profiles':
     case 'fetch-whole':
     case 'compare-later':
       return fileAdviceText(advice, about);
     default:
-      return stepText(advice, about);
+      return situationText(advice, about);
   }
 }
 
-function nodeAdviceText(advice: NodeAdvice, { component, node }: Topic): string {
+function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic): string {
+  const { component, node } = about;
   switch (advice.kind) {
+    case 'find-client':
+      return findClientText(advice.stream);
+    case 'restart-now':
+      return `This cannot wait for proof. Save a profile with ${captureCommands(node)}, and restart the ${component.noun} now.`;
+    case 'restart-failed':
+      return `${advice.cure ?? 'Find what on the node makes it grow so fast.'} A restart does not help here: after the last one it was back within minutes.`;
+    case 'previous-leak':
+      return previousLeakText(advice);
     case 'look-elsewhere':
       return `Restarting the ${component.noun} would free little. ${whereToLook(advice.largest)}`;
     case 'node-problem':
@@ -106,6 +111,8 @@ function nodeAdviceText(advice: NodeAdvice, { component, node }: Topic): string 
       return remedyText(component, advice.isCache);
     case 'nothing-to-do':
       return 'Nothing needs doing.';
+    default:
+      return stepText(advice, about);
   }
 }
 

@@ -6,9 +6,11 @@ import type {
   Leak,
   LeakJson,
   OtherJson,
+  PreviousLeak,
+  PreviousLeakJson,
 } from '../../model/diagnosis.ts';
 import type { Component } from '../../model/target.ts';
-import { formatBytes } from '../../model/units.ts';
+import { formatBytes, isoTime } from '../../model/units.ts';
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { missingNote } from './missing.ts';
@@ -36,6 +38,9 @@ export function wordDiagnosis(diagnosis: Diagnosis): DiagnosisJson {
     growth: diagnosis.growth,
     forecast: diagnosis.forecast,
     fix: diagnosis.fix,
+    previousLeak: diagnosis.previousLeak && wordPreviousLeak(diagnosis.previousLeak),
+    upgradeTo: diagnosis.upgradeTo,
+    runtime: diagnosis.runtime,
     evidence: diagnosis.evidence.map((evidence) => evidenceNote(evidence, diagnosis)),
     advice: diagnosis.advice.map((advice) => adviceNote(advice, diagnosis)),
     missing: diagnosis.missing.map((missing) => missingNote(missing, diagnosis)),
@@ -72,6 +77,17 @@ function wordAlongside(other: Alongside): AlongsideJson {
     growth,
     leakId,
   };
+}
+
+function wordPreviousLeak({
+  id,
+  leak,
+  endedAtMs,
+  bytesPerDay,
+  dueAtMs,
+}: PreviousLeak): PreviousLeakJson {
+  const dueAt = dueAtMs === null ? null : isoTime(dueAtMs);
+  return { id, title: plainTitleOf(leak.symptom), endedAt: isoTime(endedAtMs), bytesPerDay, dueAt };
 }
 
 function wordOther(other: Diagnosis): OtherJson {

@@ -177,6 +177,10 @@ function contextText(evidence: ContextEvidence, { component: { noun } }: Topic):
   switch (evidence.kind) {
     case 'measured':
       return `Measured: ${figuresOf(evidence.now, evidence.uptimeMs).join(', ')}.`;
+    case 'held-streams': {
+      const { kind, count } = evidence.streams;
+      return `The ${noun} counts ${plural(count, `${kind} request`)} in flight (\`kubelet_http_inflight_requests\`).`;
+    }
     case 'rss-multiple':
       return 'RSS is larger than the leak because Go reserves room in proportion to its live heap.';
     case 'shared-process':

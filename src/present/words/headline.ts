@@ -63,6 +63,11 @@ function ownClause(diagnosis: Diagnosis, isAfterOthers: boolean): string {
   // Its metrics hang for the runtime's sake, so nothing is known either way.
   if (hasProblem(nodeProblems, 'runtime-down') && rssBytes === null && verdict !== 'leak')
     return '';
+  if (verdict === 'healthy' && diagnosis.previousLeak) {
+    return `${componentName(component)} was restarted, and its leak may come back`;
+  }
+  if (verdict === 'suspect' && diagnosis.severity === 'critical')
+    return `${verdictClause(diagnosis)}, and it is critical`;
   if (verdict === 'healthy' && isAfterOthers) return `${componentName(component)} is fine`;
   return verdictClause(diagnosis);
 }
@@ -79,7 +84,7 @@ function standingOf(diagnosis: Diagnosis): Standing {
   if (problems === severityRank('critical')) return 'critical';
   if (Math.max(leaks, problems) === severityRank('high')) return 'high';
   if (all.some(({ verdict }) => verdict === 'leak')) return 'low';
-  if (all.some(({ verdict }) => verdict === 'suspect')) return 'suspect';
+  if (diagnosis.previousLeak || all.some(({ verdict }) => verdict === 'suspect')) return 'suspect';
   if (diagnosis.verdict === 'unknown') return 'unknown';
   return problems > 0 ? 'troubled' : 'well';
 }

@@ -43,6 +43,8 @@ function textOf(missing: Missing, { node }: Topic): string {
       return 'No pod count, so a well-filled node is allowed for.';
     case 'no-node-memory':
       return "No figure for the node's available memory.";
+    case 'estimated-node-memory':
+      return 'Prometheus has no figure for the whole node, so its available memory is estimated from its capacity, its pods and its kubelet.';
     case 'no-runtime-group':
       return "The kubelet does not report the container runtime's memory, so it counts as not accounted for. Its flag `--runtime-cgroups=/system.slice/containerd.service` adds it.";
     case 'old-node-memory':

@@ -1,5 +1,9 @@
+import type { Advice } from '../../model/advice.ts';
+import type { Streams } from '../../model/reading.ts';
 import type { Component } from '../../model/target.ts';
+import { DAY_MS, formatDuration, HOUR_MS } from '../../model/units.ts';
 import { HOST_COMMANDS, runtimeUnit, safeName } from './phrases.ts';
+import { titleOf } from './summary.ts';
 
 /** What frees the memory of a component other than the kubelet. */
 export function remedyText({ id, name, family }: Component, isCache: boolean): string {
@@ -34,4 +38,34 @@ function podRemedy(pod: string, family: string): string {
     INTERRUPTIONS.find(([pattern]) => pattern.test(family))?.[1] ??
     'What it does for the node stops until it is back.';
   return `To free it, run \`${command}\`, if a DaemonSet owns the pod and will replace it. ${interruption} The bot deletes no pods.`;
+}
+
+const SUBRESOURCES = {
+  attach: 'attach',
+  exec: 'exec',
+  log: 'log',
+  'port-forward': 'portforward',
+} as const;
+
+export function findClientText(stream: Streams['kind']): string {
+  return (
+    `Find the client and make it close them: the API server's audit log has who asks for \`pods/${SUBRESOURCES[stream]}\`, ` +
+    "and `ss -tn 'sport = :10250'` on the node shows who comes directly. A restart cuts them, but they can come back."
+  );
+}
+
+/** A date further off than this is of no use to anybody. */
+export const FARTHEST_DUE_MS = 365 * DAY_MS;
+
+export function previousLeakText({
+  symptom,
+  upgradeTo,
+  dueInMs,
+}: Advice & { kind: 'previous-leak' }): string {
+  const due =
+    dueInMs === null || dueInMs > FARTHEST_DUE_MS
+      ? ''
+      : ` At its earlier rate it needs the next restart within ${formatDuration(Math.max(dueInMs, HOUR_MS))}.`;
+  const upgrade = upgradeTo === null ? '' : ` The fix is in ${upgradeTo}.`;
+  return `It leaked until its last restart (${titleOf(symptom)}), and nothing shows that to be fixed.${due}${upgrade}`;
 }

@@ -1,8 +1,8 @@
 import type { Leak, Verdict } from '../../model/diagnosis.ts';
 import type { SignalName, Summary, Symptom } from '../../model/symptom.ts';
+import { formatBytes, plural } from '../../model/units.ts';
 import { fileSummaryText } from './files.ts';
-import { formatBytes } from '../../model/units.ts';
-import { SIGNAL_LABELS, amountText, levelText, referenceOf, siteName } from './phrases.ts';
+import { amountText, levelText, referenceOf, SIGNAL_LABELS, siteName } from './phrases.ts';
 
 /** A sentence in parts, so that a view can make a link of the report that it cites. */
 export interface SummaryParts {
@@ -48,6 +48,8 @@ function sentenceOf(summary: Exclude<Summary, { kind: 'known-bug' }>, isLeak: bo
       const leak = summary.hadHeapProfile ? unknownLeak : 'A leak, judged without a heap profile';
       return `${isLeak ? leak : 'Possibly a leak, too early to be sure'}: ${titleOf(summary)}.`;
     }
+    case 'held-streams':
+      return `${isLeak ? 'A client is the cause' : 'Possibly a leak, caused by a client'}: it holds ${plural(summary.count, `${summary.stream} stream`)} open.`;
     case 'site-growth':
       return `Possibly a leak: ${titleOf(summary)}, but no steady trend confirms it yet.`;
     case 'site-size':
@@ -82,6 +84,8 @@ export function titleOf(symptom: Symptom): string {
       return growthTitle(symptom);
     case 'retained':
       return `RSS rose by ${formatBytes(symptom.bytes)} and has not come back down`;
+    case 'held-streams':
+      return `a client holds ${plural(symptom.count, `${symptom.stream} stream`)} open`;
     case 'site-growth':
       return `${siteName(symptom.site)} gained ${amountText(symptom.profile, symptom.amount)}`;
     case 'site-size':
@@ -110,8 +114,11 @@ export function plainTitleOf(symptom: Symptom): string {
   return titleOf(symptom).replaceAll('`', '');
 }
 
-/** The title, with the function to blame. Only a known bug's title does not name it already. */
+/** The title, with the function to blame. Most titles name it already. */
 export function leakPhrase({ symptom, site }: Leak): string {
-  const where = symptom.kind === 'known-bug' && site !== null ? `, in ${siteName(site)}` : '';
+  const where =
+    ['known-bug', 'held-streams'].includes(symptom.kind) && site !== null
+      ? `, in ${siteName(site)}`
+      : '';
   return titleOf(symptom) + where;
 }

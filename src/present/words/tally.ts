@@ -3,11 +3,11 @@ import { formatCount } from '../../model/units.ts';
 
 /** Whole nodes, each under the first of these that it fits. Only a well one is `healthy`. */
 export type NodeCounts = Readonly<
-  Record<'leaking' | 'troubled' | 'suspect' | 'unmeasured' | 'healthy', number>
+  Record<'leaking' | 'troubled' | 'suspect' | 'unmeasured' | 'restarted' | 'healthy', number>
 >;
 
 export function countNodes(statuses: readonly NodeStatus[]): NodeCounts {
-  const counts = { leaking: 0, troubled: 0, suspect: 0, unmeasured: 0, healthy: 0 };
+  const counts = { leaking: 0, troubled: 0, suspect: 0, unmeasured: 0, restarted: 0, healthy: 0 };
   for (const status of statuses) counts[classOf(status)]++;
   return counts;
 }
@@ -17,7 +17,8 @@ function classOf(status: NodeStatus): keyof NodeCounts {
   if (verdicts.includes('leak')) return 'leaking';
   if (status.problems.length > 0) return 'troubled';
   if (verdicts.includes('suspect')) return 'suspect';
-  return status.verdict === 'unknown' ? 'unmeasured' : 'healthy';
+  if (status.verdict === 'unknown') return 'unmeasured';
+  return status.previousLeak ? 'restarted' : 'healthy';
 }
 
 /** "2 leaking, 40 healthy", without the zeros. */

@@ -3,6 +3,7 @@ import {
   type AlertStep,
   dueAlerts,
   type Episode,
+  kubeletsOf,
   othersOf,
   type PostedEpisode,
   type Situation,
@@ -95,7 +96,7 @@ export class Alerter {
     const { config } = cluster;
     const review = { config, channel, roster, situation, occasion, signal };
     if (cluster.config.WATCH.includes('kubelet')) {
-      await this.#reviewLeaks({ key, watched: (nodes) => nodes }, review);
+      await this.#reviewLeaks({ key, watched: kubeletsOf }, review);
     }
     await this.#reviewLeaks(
       { key: otherEpisodesKey(cluster.name, channel), watched: othersOf },

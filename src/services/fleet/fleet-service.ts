@@ -1,7 +1,9 @@
+import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import { buildDigest } from '../../fleet/digest.ts';
-import { type Scheduled, parseOrder } from '../../fleet/subscription.ts';
+import { parseOrder, type Scheduled } from '../../fleet/subscription.ts';
+import { clusterVersions, type ClusterVersions } from '../../fleet/versions.ts';
 import type { Actor, Person } from '../../model/actor.ts';
-import { ProblemError, attempt } from '../../model/problem.ts';
+import { attempt, ProblemError } from '../../model/problem.ts';
 import type { Config } from '../../model/settings.ts';
 import type { Access } from '../access/access.ts';
 import type { Clock } from '../ports/clock.ts';
@@ -19,6 +21,7 @@ export interface FleetServiceParts {
   readonly offers: CauseOffers;
   readonly digests: DigestSender;
   readonly subscriptions: Subscriptions;
+  readonly catalogue: Catalogue;
   readonly clock: Clock;
 }
 
@@ -35,7 +38,7 @@ export interface DigestOrder {
   readonly changesOnly: boolean;
 }
 
-/** The use cases about many nodes at once: `all` and `digest`. */
+/** The use cases about many nodes at once: `all`, `versions` and `digest`. */
 export class FleetService {
   readonly #parts: FleetServiceParts;
 
@@ -55,6 +58,15 @@ export class FleetService {
     }
     const input = { views, selector, restarts: [], before: null, nowMs: clock.nowMs() };
     return offers.forDigest(buildDigest(input).digest);
+  }
+
+  versions(actor: Actor, cluster: string | null): Promise<ClusterVersions[]> {
+    const { access, views, catalogue } = this.#parts;
+    return Promise.all(
+      access
+        .clustersOf(actor, cluster)
+        .map(async (each) => clusterVersions(await views.current(each, null), catalogue)),
+    );
   }
 
   /** The digests that the actor's channel gets. */

@@ -65,14 +65,15 @@ export class RestartRequests {
 
   /**
    * The button for a leak that someone has only looked at. It reads the cluster and leaves the
-   * ledger and the audit trail alone. Null without a leak. Never fails.
+   * ledger and the audit trail alone. Null without a leak or a critical suspect. Never fails.
    */
   async preview(diagnosis: Diagnosis, only?: Restartable): Promise<Offer | null> {
     const component = only ?? toBlame(diagnosis, this.#parts.ledgers.policy);
     const { node } = diagnosis;
-    const leak = findingOn(diagnosis, component)?.leak;
-    if (!leak || !node) return null;
-    if (leak.restartHelps === false) return { kind: 'useless', cure: leak.cure };
+    const finding = findingOn(diagnosis, component);
+    if (!finding || !node || !callsForRestart(finding)) return null;
+    const { leak } = finding;
+    if (leak?.restartHelps === false) return { kind: 'useless', cure: leak.cure };
     try {
       const ledger = await this.ledger();
       const open = ledger.openRequest({ node, component });
@@ -242,4 +243,8 @@ function toBlame(diagnosis: Diagnosis, policy: RestartPolicy): Restartable {
   }
   const isWorse = severityRank(runtime.severity) > severityRank(diagnosis.severity);
   return isWorse || diagnosis.leak.restartHelps === false ? 'runtime' : 'kubelet';
+}
+
+function callsForRestart({ verdict, severity }: Pick<Diagnosis, 'verdict' | 'severity'>): boolean {
+  return verdict === 'leak' || (verdict === 'suspect' && severity === 'critical');
 }

@@ -9,19 +9,22 @@ import { NumberOrNull, StoredSeverity, StoredVerdict, TextOrNull } from './commo
 import type { Written } from './kind.ts';
 import { readProblems, StoredComponent, StoredStatement, unlessEmpty } from './survey.ts';
 import {
+  readBackground,
   readLeak,
   readSummary,
+  StoredBackground,
   StoredCulprit,
   StoredFix,
   StoredLeak,
   storedWords,
   SymptomFacts,
+  writeBackground,
   writeLeak,
 } from './verdict.ts';
 
 const Notes = z.array(z.object({ code: z.string(), text: z.string() }));
 
-const StoredOwnDiagnosis = z.object({
+const StoredOwnDiagnosis = StoredBackground.extend({
   cluster: TextOrNull,
   node: TextOrNull,
   component: z.string().optional(),
@@ -106,6 +109,7 @@ function readDiagnosis(stored: StoredDiagnosis): Diagnosis {
     list.map((note) => ({ kind: 'stored', ...note }));
   return {
     ...rest,
+    ...readBackground(stored),
     component: componentFacts ?? componentOf(SPECS.kubelet),
     version: kubeletVersion,
     summary: readSummary(rest.summary, summaryFacts),
@@ -125,6 +129,7 @@ function writeDiagnosis(diagnosis: Diagnosis, wording: Wording): Written<StoredD
   const { nodeProblems: _, others: __, ...words } = wording.wordDiagnosis(diagnosis);
   return {
     ...words,
+    ...writeBackground(diagnosis, wording),
     componentFacts: component.id === 'kubelet' ? undefined : component,
     summaryFacts: summary,
     leak: leak && writeLeak(leak, wording),

@@ -13,9 +13,18 @@ import {
 import { type RecordKind, wholeItems, type Written } from './kind.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
 import { readProblems, StoredComponent, unlessEmpty } from './survey.ts';
-import { readLeak, readSummary, StoredFix, StoredLeak, writeLeak } from './verdict.ts';
+import {
+  readBackground,
+  readLeak,
+  readSummary,
+  StoredBackground,
+  StoredFix,
+  StoredLeak,
+  writeBackground,
+  writeLeak,
+} from './verdict.ts';
 
-const StoredOwnStatus = z.object({
+const StoredOwnStatus = StoredBackground.extend({
   node: z.string(),
   kubeletVersion: TextOrNull,
   verdict: StoredVerdict,
@@ -47,6 +56,18 @@ const StoredTrail = z.object({
   patienceMs: z.number(),
   healthySinceMs: NumberOrNull,
   fixedBy: z.enum(['proof', 'time']).nullable(),
+  last: z
+    .object({
+      leak: StoredLeak,
+      version: TextOrNull,
+      rssBytes: z.number(),
+      goroutines: NumberOrNull,
+      uptimeMs: NumberOrNull,
+      bytesPerDay: NumberOrNull,
+      evictionRssBytes: NumberOrNull,
+    })
+    .optional(),
+  restartFails: z.boolean().optional(),
 });
 
 const StoredNode = z.object({
@@ -63,7 +84,11 @@ const StoredNode = z.object({
   surveyedAtMs: NumberOrNull.optional(),
   otherTrails: z
     .array(
-      z.object({ component: StoredComponent, trail: StoredTrail, freedBelowBytes: z.number() }),
+      z.object({
+        component: StoredComponent,
+        trail: StoredTrail.omit({ last: true }),
+        freedBelowBytes: z.number(),
+      }),
     )
     .optional(),
 });
@@ -94,7 +119,10 @@ function readNode(node: StoredNode): TrackedNode {
     pending: node.pending.map(unpack),
     profiled: profiled && { reading: unpack(profiled.reading), pressure: profiled.pressure },
     backfilled,
-    trail,
+    trail: trail && {
+      ...trail,
+      last: trail.last && { ...trail.last, leak: readLeak(trail.last.leak) },
+    },
     surveyedAtMs: node.surveyedAtMs ?? null,
     otherTrails: node.otherTrails ?? [],
   };
@@ -112,16 +140,29 @@ function writeNode(node: TrackedNode, wording: Wording): Written<StoredNode> {
     pending: node.pending.map(pack),
     profiled: profiled && { reading: pack(profiled.reading), pressure: profiled.pressure },
     backfilled,
-    trail,
+    trail: trail && {
+      ...trail,
+      last: trail.last && { ...trail.last, leak: writeLeak(trail.last.leak, wording) },
+    },
     surveyedAtMs: node.surveyedAtMs ?? undefined,
     otherTrails: unlessEmpty(node.otherTrails),
   };
 }
 
 function readStatus(status: StoredStatus): NodeStatus {
-  const { kubeletVersion, summary, summaryFacts, leak, problems, others = [], ...figures } = status;
+  const {
+    kubeletVersion,
+    summary,
+    summaryFacts,
+    leak,
+    problems,
+    others = [],
+    earlierLeak: _,
+    ...figures
+  } = status;
   return {
     ...figures,
+    ...readBackground(status),
     problems: readProblems(problems),
     others: others.map((other) => ({ ...readStatus(other), component: other.component })),
     version: kubeletVersion,
@@ -131,9 +172,10 @@ function readStatus(status: StoredStatus): NodeStatus {
 }
 
 function writeStatus(status: NodeStatus, wording: Wording): Written<StoredStatus> {
-  const { version, summary, leak, problems, others, ...figures } = status;
+  const { version, summary, leak, problems, others, previousLeak: _, ...figures } = status;
   return {
     ...figures,
+    ...writeBackground(status, wording),
     problems: unlessEmpty(problems),
     others: unlessEmpty(
       others.map((other) => ({ ...writeStatus(other, wording), component: other.component })),

@@ -66,6 +66,11 @@ const StoredSweep = z.object({
   counts: z.record(StoredVerdict, z.number()),
   problems: z.record(z.string(), z.number()).optional(),
   otherLeaks: z.record(z.string(), z.number()).optional(),
+  affected: z
+    .array(
+      z.object({ name: z.string(), version: z.string(), upgradeTo: z.string(), nodes: z.number() }),
+    )
+    .optional(),
   unhealthy: z.array(
     z.object({
       node: z.string(),

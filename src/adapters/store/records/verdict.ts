@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Leak, UNCLASSIFIED } from '../../../model/diagnosis.ts';
+import { type Diagnosis, type Leak, UNCLASSIFIED } from '../../../model/diagnosis.ts';
 import type { StoredSummary, Summary, Symptom } from '../../../model/symptom.ts';
 import type { Wording } from '../../../services/ports/wording.ts';
 import { NumberOrNull, StoredProblem, TextOrNull } from './common.ts';
@@ -31,6 +31,11 @@ export const SymptomFacts = z.discriminatedUnion('kind', [
   }),
   z.object({ kind: z.literal('retained'), bytes: z.number() }),
   StoredCulprit.extend({ kind: z.enum(['site-growth', 'site-size']), amount: z.number() }),
+  z.object({
+    kind: z.literal('held-streams'),
+    stream: z.enum(['attach', 'exec', 'log', 'port-forward']),
+    count: z.number(),
+  }),
   z.object({ kind: z.literal('size'), signal: StoredSignal, value: z.number() }),
   z.object({ kind: z.literal('stored'), text: z.string(), title: z.string() }),
 ]);
@@ -85,6 +90,46 @@ export function readLeak({ title, symptom, ...leak }: StoredLeak, summary?: stri
 
 export function writeLeak(leak: Leak, wording: Wording): StoredLeak {
   return { ...leak, title: wording.plainTitleOf(leak.symptom) };
+}
+
+/** What a node's last kubelet and its versions add to a verdict. Release c082136 has none of it. */
+export const StoredBackground = z.object({
+  earlierLeak: z
+    .object({
+      leak: StoredLeak,
+      endedAtMs: z.number(),
+      bytesPerDay: NumberOrNull,
+      dueAtMs: NumberOrNull,
+    })
+    .optional(),
+  upgradeTo: TextOrNull.optional(),
+  runtime: z.object({ name: z.string(), version: TextOrNull, upgradeTo: TextOrNull }).nullish(),
+});
+type StoredBackground = z.infer<typeof StoredBackground>;
+type Background = Pick<Diagnosis, 'previousLeak' | 'upgradeTo' | 'runtime'>;
+
+export function readBackground({
+  earlierLeak: earlier,
+  upgradeTo = null,
+  runtime = null,
+}: StoredBackground): Background {
+  const previousLeak = earlier
+    ? { ...earlier, id: earlier.leak.id, leak: readLeak(earlier.leak) }
+    : null;
+  return { previousLeak, upgradeTo, runtime };
+}
+
+export function writeBackground(
+  { previousLeak, upgradeTo, runtime }: Background,
+  wording: Wording,
+): StoredBackground {
+  return {
+    earlierLeak: previousLeak
+      ? { ...previousLeak, leak: writeLeak(previousLeak.leak, wording) }
+      : undefined,
+    upgradeTo: upgradeTo ?? undefined,
+    runtime: runtime ?? undefined,
+  };
 }
 
 /** For something that keeps only the title of a symptom. */
