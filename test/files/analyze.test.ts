@@ -148,6 +148,11 @@ describe('forms', () => {
     expect(found.text).toMatch(/^containerd .*; the kubelet is fine/);
   });
 
+  test('a runtime that fills its node is not sent to `capture`, which reads kubelets', async () => {
+    const { others } = await analyzed(PS.replace('37.5', '80.0'));
+    expect(others[0].advice[0].text).toMatch(/if it serves one, and restart containerd now/);
+  });
+
   test("a panel's series are judged each by its own spec", async () => {
     const csv = panel({
       kubelet: (hour) => 110 + (hour % 2),
@@ -373,5 +378,19 @@ describe("a node's own figures", () => {
       verdict: 'healthy',
       others: [{ component: 'runtime', verdict: 'leak' }],
     });
+  });
+
+  test('a kubelet that fills its node is critical, and is not told to wait', async () => {
+    const { severity, advice } = await analyzed({
+      'metrics.txt': rssLine('', 230_000),
+      'summary.json': summary({ kubelet: 230_000, pods: 20_000 }, 400),
+      'node.json': JSON.stringify({
+        kind: 'Node',
+        metadata: { name: 'oak-1' },
+        status: { conditions: [{ type: 'MemoryPressure', status: 'True' }] },
+      }),
+    });
+    expect(severity).toBe('critical');
+    expect(codes(advice)).not.toContain('watch');
   });
 });

@@ -7,7 +7,13 @@ import { tableSites } from '../table-findings.ts';
 
 const DOMINANT_SITES = 3;
 /** All of these take a process that still runs. */
-const FOR_THE_LIVING: readonly Advice['kind'][] = ['capture', 'keep-evidence', 'watch', 'restart'];
+const FOR_THE_LIVING: readonly Advice['kind'][] = [
+  'capture',
+  'keep-evidence',
+  'watch',
+  'restart',
+  'restart-now',
+];
 /** What only a kubelet could supply, or what makes sense only beside a kubelet's norms. */
 const KUBELET_ONLY: readonly Missing['kind'][] = ['no-profile', 'no-node-memory', 'no-go-metrics'];
 

@@ -98,7 +98,9 @@ function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic):
     case 'find-client':
       return findClientText(advice.stream);
     case 'restart-now':
-      return `This cannot wait for proof. Save a profile with ${captureCommands(node)}, and restart the ${component.noun} now.`;
+      return component.id === 'kubelet'
+        ? `This cannot wait for proof. Save a profile with ${captureCommands(node)}, and restart the kubelet now.`
+        : `This cannot wait for proof. Save a profile if it serves one, and restart ${componentName(component)} now.`;
     case 'restart-failed':
       return `${advice.cure ?? 'Find what on the node makes it grow so fast.'} A restart does not help here: after the last one it was back within minutes.`;
     case 'previous-leak':
