@@ -30,7 +30,8 @@ test(
       /One node goes first, and then 6 at a time. That takes about 3 minutes/,
     );
     expect(textOf(offer)).toMatch(/10 nodes will get the pre-flight only[^]*This node is cordoned/);
-    const list = () => [...slack.files.values()].find(({ name }) => name === 'rollout.csv');
+    const list = () =>
+      slack.messages.flatMap(({ files }) => files).find(({ name }) => name === 'rollout.csv');
     await expect.poll(list).toBeDefined();
     expect(list()!.bytes.toString().trim().split('\r\n')).toHaveLength(111);
 
