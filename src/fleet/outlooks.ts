@@ -1,10 +1,10 @@
+import { FORECAST } from '../diagnosis/thresholds.ts';
 import type { PreviousLeak } from '../model/diagnosis.ts';
 import type { Restartable } from '../model/node-process.ts';
 import { causeOf, type NodeStatus } from '../model/node-status.ts';
 import type { Outlook } from '../model/outlook.ts';
 import { DAY_MS } from '../model/units.ts';
 import { isLeaking, type Leaking } from './causes.ts';
-import type { LeakTrail } from './leak-trail.ts';
 import { statusesOf, type TrackedNode } from './tracked-node.ts';
 
 /** RSS is seldom more than this many times the heap that a leak holds. */
@@ -12,27 +12,17 @@ const RSS_PER_LEAKED_HEAP = 3;
 
 /** Where each leak on a node is heading, with those that a restart has freed and nothing has fixed. */
 export function outlooksOf(node: TrackedNode, nowMs: number): Outlook[] {
-  const { status, judged, trail, otherTrails } = node;
-  const startMs = judged?.reading.processStartMs ?? null;
-  const now = outlooksFrom(status, startMs, nowMs);
-  const runtimeTrail = otherTrails.find(({ component }) => component.id === 'runtime')?.trail;
-  const isBack = now.some(({ component }) => component === 'runtime');
+  const { status, judged, otherTrails } = node;
+  const now = outlooksFrom(status, judged?.reading.processStartMs ?? null, nowMs);
+  const trail = otherTrails.find(({ component }) => component.id === 'runtime')?.trail;
+  const cause = trail?.restarted && trail.fixedBy === null ? trail.causes.at(-1) : undefined;
+  if (cause === undefined || now.some((outlook) => outlook.cause === cause)) return now;
+  // The earlier rate of a runtime is not kept.
+  const unknown = { evictionAtMs: null, bytesPerDay: null, startedAtMs: null, heldBytes: 0 };
   return [
     ...now,
-    ...(isLeaking(status) ? [] : dormant(status, trail, 'kubelet')),
-    ...(isBack ? [] : dormant(status, runtimeTrail, 'runtime')),
+    { node: status.node, cause, component: 'runtime', ...unknown, isCritical: false },
   ];
-}
-
-function dormant(
-  { node }: NodeStatus,
-  trail: LeakTrail | null | undefined,
-  component: Restartable,
-): Outlook[] {
-  const cause = trail?.restarted && trail.fixedBy === null ? trail.causes.at(-1) : undefined;
-  if (cause === undefined) return [];
-  const unknown = { evictionAtMs: null, bytesPerDay: null, startedAtMs: null };
-  return [{ node, cause, component, ...unknown, heldBytes: 0, isCritical: false }];
 }
 
 /** `startMs` is when the kubelet started. */
@@ -42,18 +32,30 @@ export function outlooksFrom(status: NodeStatus, startMs: number | null, nowMs: 
       ? present(other, other.component.id === 'runtime' ? 'runtime' : null, null, nowMs)
       : [],
   );
-  if (isLeaking(status)) return [present(status, 'kubelet', startMs, nowMs), ...others];
-  return status.previousLeak ? [returning(status, status.previousLeak, nowMs), ...others] : others;
+  const earlier = status.previousLeak && returning(status.node, status.previousLeak, nowMs);
+  const own = isLeaking(status) ? present(status, 'kubelet', startMs, nowMs) : earlier;
+  if (!own) return others;
+  // A leak shows in a profile before it has the history for a forecast.
+  const isSameLeak = earlier?.cause === own.cause;
+  if (own.evictionAtMs !== null || !isSameLeak) return [own, ...others];
+  return [
+    {
+      ...own,
+      evictionAtMs: earlier.evictionAtMs,
+      bytesPerDay: earlier.bytesPerDay ?? own.bytesPerDay,
+    },
+    ...others,
+  ];
 }
 
-/** A restarted kubelet is expected to leak as it did before. */
-function returning({ node }: NodeStatus, previous: PreviousLeak, nowMs: number): Outlook {
+/** By its rate before the restart, with the margin that any forecast has. */
+function returning(node: string, previous: PreviousLeak, nowMs: number): Outlook {
   const { leak, endedAtMs, bytesPerDay, dueAtMs } = previous;
   return {
     node,
     cause: causeOf(leak),
     component: leak.restartHelps === false ? null : 'kubelet',
-    evictionAtMs: dueAtMs,
+    evictionAtMs: dueAtMs && nowMs + (dueAtMs - nowMs) / (1 + FORECAST.minSpread),
     bytesPerDay,
     startedAtMs: endedAtMs,
     heldBytes: ((bytesPerDay ?? 0) * Math.max(0, nowMs - endedAtMs)) / DAY_MS,

@@ -201,3 +201,14 @@ test('the button after a restart asks for one, and a covered alert notifies nobo
   const alert = await seen(/has a leak[^]*Covered by the standing approval/);
   expect(textOf(alert) + alert.text).not.toMatch(/\[Restart|<[@!]/);
 });
+
+test('a plan knows that a restarted kubelet will leak again, at its earlier rate', async () => {
+  const { slack, ask } = await standingBot([SOON]);
+  const request = await ask('restart soon', /needs approval/);
+  await slack.click(request, 'restart.approve');
+  await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+  // It has about 440 MiB of room now, and leaked 64 to 85 MiB a day.
+  await ask('plan for 3 days', /✅ Every node/);
+  await ask('plan for 8 days', /1 of 1 node in replay will not last[^]*about [12] restart/);
+  await ask(ASK, /covers 1 node now, of which 1 would not last/);
+});
