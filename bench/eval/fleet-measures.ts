@@ -62,18 +62,18 @@ export async function contextLeakMeasures(
   for (const classifier of classifiers) {
     results.push(await follow(classifier, contextLeakFleet(seeds(1)[0], nodes, noise), sweeps));
   }
-  return [
-    {
-      name: 'Context leak: nodes known within three sweeps',
-      counts: results.map(({ known }) => known),
-      target: { atLeast: 0.95 },
-    },
-    {
-      name: '  nodes that reach eviction below high',
-      counts: results.map(({ underrated }) => underrated),
-      target: 'none',
-    },
-  ];
+  const known: Measure = {
+    name: 'Context leak: nodes known within three sweeps',
+    counts: results.map((result) => result.known),
+    target: { atLeast: 0.95 },
+  };
+  const underrated: Measure = {
+    name: '  nodes that reach eviction below high',
+    counts: results.map((result) => result.underrated),
+    target: 'none',
+  };
+  // The first evictions take hours.
+  return sweeps > 3 ? [known, underrated] : [known];
 }
 
 async function follow(

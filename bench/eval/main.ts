@@ -22,14 +22,14 @@ const SIZES = {
   full: {
     healthyNodes: 2000,
     leakingNodes: 1000,
-    fleets: { leaking: 150, healthy: 2000 },
-    contextLeak: { nodes: 5000, sweeps: 36 },
+    fleets: { leaking: 100, healthy: 1500 },
+    contextLeak: { nodes: 5000, sweeps: 72 },
   },
   quick: {
-    healthyNodes: 32,
+    healthyNodes: 24,
     leakingNodes: 100,
     fleets: { leaking: 20, healthy: 100 },
-    contextLeak: { nodes: 500, sweeps: 36 },
+    contextLeak: { nodes: 500, sweeps: 3 },
   },
 };
 

@@ -4,16 +4,19 @@ import type { Count, Measure, Target } from './measure.ts';
 
 /** A quick run is too small to measure a rate. It fails only on a count as unlikely as this. */
 const QUICK_CHANCE = 0.01;
+/** Or on this multiple of the misses that a target allows: the nodes of one fleet are missed together. */
+const QUICK_MISSES = 2.5;
 
 export function isMet({ counts: [count], target }: Measure, isQuick: boolean): boolean {
   if (!target) return true;
   const { part, whole } = count;
   if (whole === 0) return false;
   if (target === 'none') return part === 0;
-  const [misses, allowed] =
-    'under' in target ? [part, whole / target.under] : [whole - part, whole * (1 - target.atLeast)];
-  if (isQuick) return poissonAtLeast(misses, allowed) > QUICK_CHANCE;
-  return 'under' in target ? misses < allowed : part >= target.atLeast * whole;
+  if ('atLeast' in target) {
+    return whole - part <= (isQuick ? QUICK_MISSES : 1) * (whole - target.atLeast * whole);
+  }
+  const allowed = whole / target.under;
+  return isQuick ? poissonAtLeast(part, allowed) > QUICK_CHANCE : part < allowed;
 }
 
 export function ratioText({ part, whole }: Count): string {

@@ -141,9 +141,9 @@ export const AGE_FIT = {
   /** The oldest must have gained this many short bars on the youngest. */
   leastBars: 1.5,
   /** Few caches or pools make a difference of this many. */
-  plainBars: 12,
+  plainBars: 16,
   /** A faint gain must prove that it keeps its pace. A plain one gets the benefit of the doubt. */
-  steadiness: { faint: 1, plain: -1.5 },
+  steadiness: { faint: 1.4, plain: -1.5 },
   /** The growth follows pod syncs if that leaves at most this share of the scatter that age does. */
   syncsScatter: 0.7,
 } as const;

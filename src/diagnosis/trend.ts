@@ -20,9 +20,12 @@ export interface Trend {
   readonly runs?: number;
 }
 
-/** A leak can begin late in a process's life, so its recent past is judged apart, too. */
+/**
+ * A leak can begin late in a process's life, so its recent past is judged apart, too. A shorter
+ * stretch of a thinned history has so few readings that one step and some noise can make a line.
+ */
 const WINDOWS_MS = [
-  ...[0.75, 1.5, 3, 6, 10, 18, 27, 36, 42].map((hours) => hours * HOUR_MS),
+  ...[1.5, 3, 6, 10, 18, 27, 36, 42].map((hours) => hours * HOUR_MS),
   ...[2, 3, 4, 7, 14].map((days) => days * DAY_MS),
   Infinity,
 ];
