@@ -178,9 +178,9 @@ export async function wireServices(
   const history = new HistoryService({ ...storage, access });
   const parts = { ...around, ...storage, history, catalogue, access, requestsOf, grantsOf };
   const checker = new Checker(parts);
-  const responder = new WebhookResponder({ ...parts, checker });
-  const webhooks = new WebhookService({ ...parts, responder, count: metrics.countWebhookAlerts });
   const offers = new CauseOffers(parts);
+  const responder = new WebhookResponder({ ...parts, checker, offers });
+  const webhooks = new WebhookService({ ...parts, responder, count: metrics.countWebhookAlerts });
   const sweeper = new Sweeper({ ...parts, alerter: new Alerter({ ...parts, offers }) });
   const views = new ClusterViews({ ...parts, sweeper });
   const subscriptions = new Subscriptions(storage.tables.subscriptions, config, access);

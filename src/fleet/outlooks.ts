@@ -35,6 +35,11 @@ export function outlooksFrom(status: NodeStatus, startMs: number | null, nowMs: 
   const earlier = status.previousLeak && returning(status.node, status.previousLeak, nowMs);
   const own = isLeaking(status) ? present(status, 'kubelet', startMs, nowMs) : earlier;
   if (!own) return others;
+  // A restarted kubelet that is suspect again may be going faster than it did before.
+  if (own === earlier && status.evictionAtMs !== null) {
+    const evictionAtMs = Math.min(status.evictionAtMs, own.evictionAtMs ?? Infinity);
+    return [{ ...own, evictionAtMs }, ...others];
+  }
   // A leak shows in a profile before it has the history for a forecast.
   const isSameLeak = earlier?.cause === own.cause;
   if (own.evictionAtMs !== null || !isSameLeak) return [own, ...others];
@@ -107,14 +112,13 @@ export interface Doubts {
 }
 
 export function doubtsOf(nodes: readonly TrackedNode[], outlooks: readonly Outlook[]): Doubts {
-  const withOutlook = new Set(outlooks.map(({ node }) => node));
   const unforeseen = outlooks.filter(({ evictionAtMs }) => evictionAtMs === null);
   const doubts = { suspect: [] as string[], unmeasured: [] as string[], troubled: [] as string[] };
-  for (const { status, contact } of nodes.filter((each) => !withOutlook.has(each.status.node))) {
+  for (const { status, contact } of nodes) {
     if (contact === 'silent' || status.verdict === 'unknown') doubts.unmeasured.push(status.node);
     else if (status.problems.some(({ severity }) => severity !== 'low'))
       doubts.troubled.push(status.node);
-    else if (status.verdict === 'suspect' || status.others.length > 0)
+    else if ([status, ...status.others].some(({ verdict }) => verdict === 'suspect'))
       doubts.suspect.push(status.node);
   }
   return { ...doubts, unforeseen: [...new Set(unforeseen.map(({ node }) => node))] };

@@ -11,8 +11,9 @@ export interface GrantScope {
   readonly component: Restartable;
   readonly selector: string | null;
   readonly untilMs: number;
-  /** How many nodes had the cause when it was asked for, and how many of them had no forecast. */
-  readonly nodes: number;
+  /** How many nodes have the cause. */
+  nodes: number;
+  /** How many had no forecast when it was asked for. */
   readonly unforeseen: number;
   readonly plan: PlanTotals;
 }
@@ -28,8 +29,12 @@ export interface Grant extends Approvable, GrantScope {
   /** What its thread has yet to be told, oldest first. */
   notices: GrantNotice[];
   isExpiryTold: boolean;
-  /** The last time that it asked for a person, and some of the nodes that it named. */
-  asked: { readonly atMs: number; readonly nodes: readonly string[] } | null;
+  /** The last time that it asked for a person, the first nodes of then, and which could not wait. */
+  asked: {
+    readonly atMs: number;
+    readonly nodes: readonly string[];
+    readonly urgent: readonly string[];
+  } | null;
   shownAtMs?: number;
 }
 

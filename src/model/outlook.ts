@@ -14,12 +14,14 @@ export interface Outlook {
   /** What a restart now is expected to free. */
   readonly heldBytes: number;
   readonly isCritical: boolean;
+  /** Whether a gate keeps the bot from restarting it, as things stand. */
+  readonly isGated?: boolean;
 }
 
 /** What it takes for a cluster's nodes to last until a date. */
 export interface Plan {
   readonly untilMs: number;
-  /** The leaks that would bring evictions before then, soonest first. */
+  /** The leaks that would bring evictions or get a restart before then, soonest first. */
   readonly entries: readonly PlanEntry[];
 }
 
@@ -33,7 +35,7 @@ export interface PlanEntry extends Pick<Outlook, 'node' | 'cause'> {
 }
 
 /** `caps` are the cooldown and the daily cap. `windows` includes too few restarts at once. */
-export const SHORTFALLS = ['no-restart', 'frees-little', 'caps', 'windows'] as const;
+export const SHORTFALLS = ['no-restart', 'gated', 'frees-little', 'caps', 'windows'] as const;
 export type Shortfall = (typeof SHORTFALLS)[number];
 
 /** A plan in a few numbers. */
@@ -44,12 +46,12 @@ export interface PlanTotals {
   readonly shortfalls: readonly { readonly kind: Shortfall; readonly nodes: number }[];
 }
 
-export function totalsOf({ entries }: Plan): PlanTotals {
+export function totalsOf({ entries, untilMs }: Plan): PlanTotals {
   const nodesIn = (some: readonly PlanEntry[]): number =>
     new Set(some.map(({ node }) => node)).size;
   const firstMs = entries.reduce((ms, entry) => Math.min(ms, entry.firstDueAtMs ?? ms), Infinity);
   return {
-    nodes: nodesIn(entries),
+    nodes: nodesIn(entries.filter(({ evictionAtMs }) => evictionAtMs < untilMs)),
     restarts: entries.reduce((sum, { restarts }) => sum + restarts, 0),
     firstDueAtMs: firstMs === Infinity ? null : firstMs,
     shortfalls: SHORTFALLS.map((kind) => ({

@@ -123,6 +123,14 @@ export function advanceRollout(ledger: Ledger, rollout: Rollout): void {
 /** Why a node whose turn had come is not restarted after all. */
 export function rolloutRefusal(ledger: Ledger, { rolloutId }: RestartRequest): Problem | null {
   const rollout = ledger.rollout(rolloutId);
+  // A replica of release c082136 can take the click on Stop, and calls off one request at most.
+  if (rollout?.stoppedBy) {
+    return {
+      code: 'rollout-ended',
+      cause: 'The rollout was stopped.',
+      next: 'Nothing was touched.',
+    };
+  }
   const alarm = rollout && alarmOf(rollout);
   if (!alarm) return null;
   return {

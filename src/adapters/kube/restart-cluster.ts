@@ -25,6 +25,7 @@ import {
   restartPod,
   restartPodName,
 } from '../../restart/restart-pod.ts';
+import { hazard } from '../../restart/standing/granted-requests.ts';
 import type { Purpose, RestartCluster } from '../../services/ports/restart-cluster.ts';
 import { ApiError } from './api-failures.ts';
 import { apiPath, type ApiRequest } from './api.ts';
@@ -32,7 +33,7 @@ import type { KubeCluster } from './connect.ts';
 import { dryRun } from './dry-run.ts';
 import { lockOn } from './maintenance-locks.ts';
 import { nodeEvent } from './node-event.ts';
-import { warningsFor } from './restart-warnings.ts';
+import { certainWarning, warningsFor } from './restart-warnings.ts';
 
 const NODE_LIST_MAX_AGE_MS: Readonly<Record<Purpose, number>> = {
   preview: 10 * MINUTE_MS,
@@ -91,7 +92,11 @@ export class KubeRestartCluster implements RestartCluster {
     return { ...found, rssBytes, doomed: doomedPods(node, pods), warnings };
   }
 
-  async screen(names: readonly string[], component: Restartable): Promise<LeftOut[]> {
+  async screen(
+    names: readonly string[],
+    component: Restartable,
+    isUnattended = false,
+  ): Promise<LeftOut[]> {
     const { nodes, config } = this.#cluster;
     const all = await nodes.recent(NODE_LIST_MAX_AGE_MS.launch);
     const refusal = readyFloorRefusal(all, config);
@@ -99,7 +104,9 @@ export class KubeRestartCluster implements RestartCluster {
     const byName = new Map(all.map((node) => [node.name, node]));
     return names.flatMap((name) => {
       const node = byName.get(name);
-      const problem = node ? nodeRefusal(node, config, component) : unknownNode(name);
+      if (!node) return { node: name, problem: unknownNode(name) };
+      const warning = isUnattended && component === 'kubelet' && certainWarning(node, config);
+      const problem = nodeRefusal(node, config, component) ?? (warning && hazard(warning));
       return problem ? { node: name, problem } : [];
     });
   }

@@ -40,6 +40,15 @@ export async function warningsFor(
   return [platformWarning(node), devicePlugins(pods), ...warnings].filter((text) => text !== null);
 }
 
+/** The warning that `warningsFor` gives for this node whatever runs on it. */
+export function certainWarning(
+  node: NodeInfo,
+  { KUBELET_ACCESS }: Cluster['config'],
+): string | null {
+  if (KUBELET_ACCESS !== 'none') return platformWarning(node);
+  return "With `KUBELET_ACCESS=none`, the bot cannot check a kubelet's CPU and memory manager policies.";
+}
+
 function naming(names: readonly string[], warning: string): string | null {
   return names.length === 0 ? null : `${warning}: ${someOf(names.map((name) => `\`${name}\``))}.`;
 }

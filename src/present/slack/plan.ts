@@ -34,6 +34,7 @@ const MAX_ENTRIES_SHOWN = 6;
 
 const SHORTFALL_TEXTS: Readonly<Record<Shortfall, string>> = {
   'no-restart': 'no restart that the bot may make helps. Check one for what does.',
+  gated: 'a gate keeps the bot from restarting them. Check one to see which.',
   'frees-little': 'a restart frees too little. Check one for what holds its memory.',
   caps: 'the leak is back sooner than `RESTART_COOLDOWN` and `RESTART_DAILY_CAP` allow a restart.',
   windows:
@@ -42,7 +43,7 @@ const SHORTFALL_TEXTS: Readonly<Record<Shortfall, string>> = {
 
 const DOUBT_TEXTS: Readonly<Record<keyof Doubts, string>> = {
   unforeseen: 'With a leak, now or before a restart, and no forecast yet',
-  troubled: 'In trouble now, with no leak to blame',
+  troubled: 'In trouble now',
   suspect: 'May be leaking',
   unmeasured: 'Not measured',
 };
@@ -54,6 +55,7 @@ export function planView({
   nodes,
   doubts,
   problem,
+  holdup,
   covered,
 }: ClusterPlan): Message {
   const totals = totalsOf(plan);
@@ -75,10 +77,11 @@ export function planView({
       ...(totals.nodes > 0 ? totalsLines(totals) : []),
       nodes === 0 && !problem ? ['There are no such nodes.'] : null,
       problem && prose(`⚠️ The verdicts are not up to date. ${problem.cause}`),
+      holdup && totals.restarts > 0 ? prose(`⚠️ ${holdup.cause} ${holdup.next}`) : null,
     ),
     entriesBlock(plan),
     paragraph(...doubtLines),
-    paragraph(...(covered ? standingHints(plan, covered, selector) : [])),
+    paragraph(...(covered && !holdup ? standingHints(plan, covered, selector) : [])),
     footnote('By the earliest that each forecast allows, if loads stay as they are.'),
   ]);
 }

@@ -53,7 +53,7 @@ export function rolloutOfferPart(offer: RolloutOffer): RestartPart {
     order.length > 1 ? paceLine(pace) : null,
     rollout?.backlog
       ? [
-          `${plural(rollout.backlog.size, 'node')} will get the pre-flight only when their turn comes. Any that would lose a pod is passed over.`,
+          `${plural(rollout.backlog.size, 'node')} will get the pre-flight only when their turn comes. Any that would lose a pod is passed over. They are not checked for warnings, such as NFS volumes or device plugins.`,
         ]
       : null,
     ...byReason(
@@ -88,14 +88,20 @@ export function windowsNote({ endsAtMs }: Pace): Line {
 }
 
 /** Null where the message itself names every node. */
-export function rolloutUpload({ order, leftOut, warnings }: RolloutOffer): Upload | null {
+export function rolloutUpload({ rollout, order, leftOut, warnings }: RolloutOffer): Upload | null {
   if (order.length + leftOut.length <= MAX_NODES_WITHOUT_FILE) return null;
   const warningsByNode = groupBy(warnings, ({ node }) => node);
   const warningsOf = (node: string): string =>
     (warningsByNode.get(node) ?? []).map(({ text }) => text).join(' ');
+  const checked = order.length - (rollout?.backlog?.size ?? 0);
   const csv = csvOf([
     ['turn', 'node', 'left_out_because', 'warnings'],
-    ...order.map((node, index) => [index + 1, node, null, warningsOf(node)]),
+    ...order.map((node, index) => [
+      index + 1,
+      node,
+      null,
+      index < checked ? warningsOf(node) : 'not checked',
+    ]),
     ...leftOut.map(({ node, problem }) => [null, node, problem.cause, null]),
   ]);
   const title = 'Every node of the rolling restart, in order';

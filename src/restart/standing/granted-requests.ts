@@ -63,7 +63,11 @@ export function roomOf(ledger: Ledger, grant: Grant): number {
 /** What the pre-flight found that an approver would have been shown. Only a person accepts that. */
 export function hazardOf({ doomed, warnings }: RestartRequest): Problem | null {
   const cause = doomed.length > 0 ? wouldKill(doomed).cause : warnings[0];
-  return cause ? { code: 'hazard', cause, next: 'A person must decide.' } : null;
+  return cause ? hazard(cause) : null;
+}
+
+export function hazard(cause: string): Problem {
+  return { code: 'hazard', cause, next: 'A person must decide.' };
 }
 
 /** Queues the draft on the grant's approvals. Returns whether it did. */
@@ -83,15 +87,25 @@ export function openGranted(ledger: Ledger, grantId: string, draft: RestartReque
   return true;
 }
 
-/** `stuck` are the nodes that need a restart which it cannot give, the most urgent first. */
-export function askForPerson({ nowMs }: Ledger, grant: Grant, stuck: readonly LeftOut[]): void {
+/** A node that needs a restart which a standing approval cannot give. */
+export interface Stuck extends LeftOut {
+  /** Whether it cannot wait for another window. */
+  readonly isUrgent: boolean;
+}
+
+/** `stuck` has the most urgent first, so a node that turns critical is among those remembered. */
+export function askForPerson({ nowMs }: Ledger, grant: Grant, stuck: readonly Stuck[]): void {
   if (grant.state.kind !== 'active' || stuck.length === 0) return;
-  const { atMs = -Infinity, nodes: named = [] } = grant.asked ?? {};
-  const hasNews =
-    named.length < NODES_REMEMBERED && stuck.some(({ node }) => !named.includes(node));
+  const { atMs = -Infinity, nodes: named = [], urgent = [] } = grant.asked ?? {};
+  const first = stuck.slice(0, NODES_REMEMBERED);
+  const hasNews = first.some(({ node, isUrgent }) => !(isUrgent ? urgent : named).includes(node));
   if (Math.abs(nowMs - atMs) < ASK_AGAIN_MS[hasNews ? 'newNodes' : 'sameNodes']) return;
-  grant.asked = { atMs: nowMs, nodes: stuck.slice(0, NODES_REMEMBERED).map(({ node }) => node) };
-  const nodes = stuck.slice(0, NODES_NAMED);
+  grant.asked = {
+    atMs: nowMs,
+    nodes: first.map(({ node }) => node),
+    urgent: first.filter(({ isUrgent }) => isUrgent).map(({ node }) => node),
+  };
+  const nodes = stuck.slice(0, NODES_NAMED).map(({ node, problem }) => ({ node, problem }));
   grant.notices = [
     ...grant.notices.filter(({ kind }) => kind !== 'stuck'),
     { id: ++grant.revision, kind: 'stuck', nodes, count: stuck.length },

@@ -22,12 +22,21 @@ interface Course {
   wasLate: boolean;
 }
 
-/** Plays the time until then by the rules of a standing approval, with the windows and the caps. */
-export function planUntil(ledger: Ledger, outlooks: readonly Outlook[], untilMs: number): Plan {
+/**
+ * Plays the time until then by the rules of a standing approval, with the windows and the caps.
+ * A real one also restarts what is due in its last days and would have lasted: `isGranted` counts those.
+ */
+export function planUntil(
+  ledger: Ledger,
+  outlooks: readonly Outlook[],
+  untilMs: number,
+  { isGranted = false } = {},
+): Plan {
   const { policy, nowMs } = ledger;
+  const horizonMs = isGranted ? Infinity : untilMs;
   const launchesByNode = groupBy(ledger.state.launches, ({ node }) => node);
   const courses = outlooks.flatMap(({ evictionAtMs, ...outlook }): Course[] => {
-    if (evictionAtMs === null || evictionAtMs >= untilMs) return [];
+    if (evictionAtMs === null || evictionAtMs >= horizonMs) return [];
     const first = { ...outlook, evictionAtMs };
     const cycleMs = Math.max(0, evictionAtMs - nowMs) + boughtMs(first);
     const launchesMs = (launchesByNode.get(first.node) ?? []).map(({ atMs }) => atMs);
@@ -35,18 +44,21 @@ export function planUntil(ledger: Ledger, outlooks: readonly Outlook[], untilMs:
       { first, cycleMs, launchesMs, evictionAtMs, firstDueAtMs: null, restarts: 0, wasLate: false },
     ];
   });
-  const restartable = courses.filter(({ first }) => first.component !== null);
+  const restartable = courses.filter(({ first }) => first.component !== null && !first.isGated);
   const eachMs = typicalRestartMs(policy) / widthOf(policy, outlooks.length);
 
   for (const { moment, toMs } of ticks(ledger, untilMs)) {
     const due = restartable
-      .filter((course) => course.evictionAtMs < untilMs && isDueAt(course, moment, ledger))
+      .filter((course) => course.evictionAtMs < horizonMs && isDueAt(course, moment, ledger))
       .sort((a, b) => a.evictionAtMs - b.evictionAtMs)
       .slice(0, Math.ceil((toMs - moment.nowMs) / eachMs));
     due.forEach((course, turn) => restart(course, moment.nowMs + turn * eachMs, nowMs));
   }
 
-  const entries = courses.map((course) => {
+  const concerned = courses.filter(
+    ({ first, restarts }) => first.evictionAtMs < untilMs || restarts > 0,
+  );
+  const entries = concerned.map((course) => {
     const { first, firstDueAtMs, restarts, wasLate } = course;
     const { node, cause, evictionAtMs } = first;
     const isShort = wasLate || course.evictionAtMs < untilMs;
@@ -97,6 +109,7 @@ function restart(course: Course, atMs: number, nowMs: number): void {
 
 function shortfallOf({ first, cycleMs }: Course, policy: RestartPolicy): Shortfall {
   if (first.component === null) return 'no-restart';
+  if (first.isGated) return 'gated';
   if (((first.bytesPerDay ?? 0) * cycleMs) / DAY_MS < DUE.minFreedBytes) return 'frees-little';
   const leastGapMs = Math.max(policy.RESTART_COOLDOWN, TICK_MS, DAY_MS / policy.RESTART_DAILY_CAP);
   const hasWindows = policy.RESTART_WINDOWS.length > 0;

@@ -1,6 +1,8 @@
 import type { CauseGroup } from '../../fleet/causes.ts';
 import type { Digest } from '../../fleet/digest.ts';
+import type { Leak } from '../../model/diagnosis.ts';
 import type { Grant, GrantReport } from '../../model/grant.ts';
+import { causeOf } from '../../model/node-status.ts';
 import { problemOf } from '../../model/problem.ts';
 import type { CauseOffer } from '../../model/restart-offer.ts';
 import { keyOf } from '../../model/target.ts';
@@ -71,14 +73,14 @@ export class CauseOffers {
     );
   }
 
-  /** The standing approval that sees to every node of the group, if it can act at all. */
-  async #cover(cluster: Cluster, { cause, nodes }: CauseGroup): Promise<Grant | null> {
+  /** The standing approval that sees to this leak on all of these nodes, if it can act at all. */
+  async cover(cluster: Cluster, leak: Leak, nodes: readonly string[]): Promise<Grant | null> {
     const grants = (await this.#grantsIn(cluster.name))
       .map(({ grant }) => grant)
-      .filter((grant) => grant.state.kind === 'active' && grant.cause === cause);
-    if (grants.length === 0 || nodes[0].leak.restartHelps === false) return null;
+      .filter((grant) => grant.state.kind === 'active' && grant.cause === causeOf(leak));
+    if (grants.length === 0 || leak.restartHelps === false) return null;
     if (clusterRefusal(await this.#parts.requestsOf(cluster).ledger())) return null;
-    const uncovered = new Set(nodes.map(({ node }) => node));
+    const uncovered = new Set(nodes);
     for (const grant of grants) {
       if (grant.selector === null) return grant;
       for (const { name } of await cluster.nodes.list({ selector: grant.selector }))
@@ -90,7 +92,11 @@ export class CauseOffers {
 
   async #offer(cluster: Cluster, group: CauseGroup): Promise<CauseOffer | null> {
     const { cause, nodes } = group;
-    const grant = await this.#cover(cluster, group);
+    const grant = await this.cover(
+      cluster,
+      nodes[0].leak,
+      nodes.map(({ node }) => node),
+    );
     if (grant) return { kind: 'covered', approvals: grant.approvals, untilMs: grant.untilMs };
     const requests = this.#parts.requestsOf(cluster);
     const [{ node, leak }] = nodes;

@@ -21,8 +21,15 @@ export interface RestartCluster {
   readonly lagMs: number;
   /** Runs the gates that need the cluster, and the pre-flight. Throws the reason not to restart. */
   inspect(node: string, purpose: Purpose, component?: Restartable): Promise<Inspection>;
-  /** Runs only the gates that a list of the nodes can answer. Throws if those refuse every restart. */
-  screen(nodes: readonly string[], component: Restartable): Promise<LeftOut[]>;
+  /**
+   * Runs only the gates that a list of the nodes can answer. Throws if those refuse every restart.
+   * `isUnattended` also leaves out the nodes whose pre-flight is sure to have a warning.
+   */
+  screen(
+    nodes: readonly string[],
+    component: Restartable,
+    isUnattended?: boolean,
+  ): Promise<LeftOut[]>;
   /** Why a node whose runtime is down is not restarted, with what to do instead. */
   runtimeDown(node: string): Promise<Problem>;
   /** Null where the kubelet serves no heap profile. */

@@ -1,11 +1,17 @@
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { Grant, GrantScope } from '../../model/grant.ts';
+import type { Restartable } from '../../model/node-process.ts';
 import { type Problem, ProblemError } from '../../model/problem.ts';
 import type { LeftOut } from '../../model/restart-offer.ts';
 import type { MessageRef } from '../../model/restart-request.ts';
 import type { Click } from '../../restart/decisions.ts';
 import { Ledger } from '../../restart/ledger.ts';
-import { askForPerson, hazardOf, openGranted } from '../../restart/standing/granted-requests.ts';
+import {
+  askForPerson,
+  hazardOf,
+  openGranted,
+  type Stuck,
+} from '../../restart/standing/granted-requests.ts';
 import {
   approveGrant,
   endGrant,
@@ -81,7 +87,21 @@ export class GrantBook {
     return this.#edit(id, (ledger, grant) => recountGrant(ledger, grant, removed));
   }
 
-  askForPerson(id: string, stuck: readonly LeftOut[]): Promise<void> {
+  /** `ROLLOUT_CONCURRENCY` can be a share of these, and a leak spreads. */
+  noteNodes(id: string, nodes: number): Promise<void> {
+    return this.#edit(id, (_, grant) => (grant.nodes = nodes));
+  }
+
+  /** The nodes that no restart could be opened for, by what a list of the nodes shows. */
+  screen(
+    nodes: readonly string[],
+    component: Restartable,
+    isUnattended: boolean,
+  ): Promise<LeftOut[]> {
+    return this.#parts.cluster.screen(nodes, component, isUnattended);
+  }
+
+  askForPerson(id: string, stuck: readonly Stuck[]): Promise<void> {
     return this.#edit(id, (ledger, grant) => askForPerson(ledger, grant, stuck));
   }
 

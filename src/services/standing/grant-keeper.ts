@@ -6,14 +6,13 @@ import type { Grant } from '../../model/grant.ts';
 import { causeOf, toNodeStatus } from '../../model/node-status.ts';
 import type { Outlook } from '../../model/outlook.ts';
 import { attempt, type Problem, ProblemError } from '../../model/problem.ts';
-import type { LeftOut } from '../../model/restart-offer.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { formatBytes, MINUTE_MS } from '../../model/units.ts';
 import { quorumOf } from '../../restart/decisions.ts';
 import { Ledger } from '../../restart/ledger.ts';
 import { typicalRestartMs, widthOf } from '../../restart/pace.ts';
 import { cannotWait, isDueUnder, momentOf } from '../../restart/standing/due.ts';
-import { grantHoldup, roomOf } from '../../restart/standing/granted-requests.ts';
+import { grantHoldup, roomOf, type Stuck } from '../../restart/standing/granted-requests.ts';
 import type { Assessment } from '../nodes/assess.ts';
 import type { Log } from '../ports/log.ts';
 import { findingOn } from '../restart/draft-request.ts';
@@ -161,6 +160,7 @@ export class GrantKeeper {
     if (outlooks.length === 0 && isCauseFixed(nodes, grant.cause)) {
       await book.end(grant.id, 'The fix is verified on every node that it covered.', null);
     }
+    if (outlooks.length !== grant.nodes) await book.noteNodes(grant.id, outlooks.length);
     const moment = momentOf(ledger);
     return outlooks
       .filter((outlook) => isDueUnder(grant, outlook, moment) || outlook.isCritical)
@@ -211,7 +211,7 @@ function isFresh(snapshot: Snapshot, { component }: Grant, leak: Leak | null | u
 }
 
 /** The due nodes that need a person: a hazard at once, and anything else when it cannot wait. */
-function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): LeftOut[] {
+function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): Stuck[] {
   const { policy, nowMs, opensAtMs } = ledger;
   const moment = momentOf(ledger);
   const holdup = grantHoldup(ledger);
@@ -219,12 +219,13 @@ function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): LeftOut[
   return due.flatMap((outlook, turn) => {
     const { node } = outlook;
     const last = tried.get(node);
-    if (last?.problem?.code === 'hazard') return { node, problem: last.problem };
+    const isUrgent = cannotWait(outlook, moment);
+    if (last?.problem?.code === 'hazard') return { node, problem: last.problem, isUrgent };
     if (isRecent(last, ledger) && !last?.problem) return [];
     const problem = holdup?.code === 'outside-window' ? last?.problem : (holdup ?? last?.problem);
-    if (problem && cannotWait(outlook, moment)) return { node, problem };
+    if (problem && isUrgent) return { node, problem, isUrgent };
     const isLate =
       opensAtMs + turn * eachMs > Math.max(troubleAtMs(outlook, ledger), nowMs + RETRY_MS);
-    return isLate ? { node, problem: TOO_LATE } : [];
+    return isLate ? { node, problem: TOO_LATE, isUrgent } : [];
   });
 }

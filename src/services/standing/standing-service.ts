@@ -1,39 +1,31 @@
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
-import type { ClusterView } from '../../fleet/digest.ts';
 import { leakingOn } from '../../fleet/leaking-processes.ts';
-import { type Doubts, doubtsOf, outlooksOf } from '../../fleet/outlooks.ts';
-import type { TrackedNode } from '../../fleet/tracked-node.ts';
+import { type Doubts, doubtsOf } from '../../fleet/outlooks.ts';
 import type { Actor, Person } from '../../model/actor.ts';
 import { type Deadline, readDeadline } from '../../model/deadline.ts';
 import type { GrantReport, GrantScope } from '../../model/grant.ts';
-import { type Outlook, type Plan, totalsOf } from '../../model/outlook.ts';
-import { attempt, badCommand, type Problem, ProblemError } from '../../model/problem.ts';
+import { type Plan, totalsOf } from '../../model/outlook.ts';
+import { attempt, badCommand, ProblemError } from '../../model/problem.ts';
 import type { MessageRef } from '../../model/restart-request.ts';
 import { nameOfCause } from '../../model/snooze-name.ts';
 import { keyOf } from '../../model/target.ts';
 import { DAY_MS, someOf, truncate } from '../../model/units.ts';
-import { componentRefusal } from '../../restart/gates.ts';
-import { Ledger } from '../../restart/ledger.ts';
 import { GRANT_CLOSED, standingRefusal } from '../../restart/standing/grants.ts';
 import { planUntil } from '../../restart/standing/plan.ts';
 import { Access } from '../access/access.ts';
 import { hasApprovers } from '../access/clusters.ts';
-import { NodeRepository } from '../nodes/node-repository.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import type { Wording } from '../ports/wording.ts';
 import { requireApprover } from '../restart/require-approver.ts';
 import type { RequestsOf } from '../restart/restart-requests.ts';
 import type { Press } from '../restart/restart-service.ts';
-import type { GrantsOf } from './grant-book.ts';
+import { type Survey, surveyLeaks, type SurveyParts } from './survey-leaks.ts';
 
-export interface StandingParts {
+export interface StandingParts extends SurveyParts {
   readonly access: Access;
-  readonly views: { current(cluster: Cluster, selector: string | null): Promise<ClusterView> };
-  readonly nodes: NodeRepository;
   readonly catalogue: Catalogue;
   readonly wording: Pick<Wording, 'plainTitleOf'>;
   readonly requestsOf: RequestsOf;
-  readonly grantsOf: GrantsOf;
 }
 
 /** Which nodes a command is about. Null is all that the person may see. */
@@ -42,28 +34,19 @@ export interface Reach {
   readonly selector: string | null;
 }
 
-export interface ClusterPlan {
+export interface ClusterPlan extends Pick<Survey, 'problem' | 'holdup'> {
   readonly cluster: string;
   readonly selector: string | null;
   readonly plan: Plan;
   readonly nodes: number;
   /** Those that may not last, though no forecast of a leak says so. */
   readonly doubts: Doubts;
-  /** Why the verdicts could not be brought up to date. */
-  readonly problem: Problem | null;
   /** The causes that a standing approval covers in full. Null where those are off. */
   readonly covered: readonly string[] | null;
 }
 
 export interface OfferedGrant extends GrantReport {
   readonly plan: Plan;
-}
-
-interface Survey {
-  readonly ledger: Ledger;
-  readonly tracked: readonly TrackedNode[];
-  readonly outlooks: readonly Outlook[];
-  readonly problem: Problem | null;
 }
 
 /** For the button after a restart, which names no date. */
@@ -80,7 +63,11 @@ export class StandingService {
   plan(person: Person, reach: Reach, deadline: Deadline): Promise<ClusterPlan[]> {
     const planFor = async (cluster: Cluster): Promise<ClusterPlan> => {
       const untilMs = await this.#read(cluster, deadline);
-      const { ledger, tracked, outlooks, problem } = await this.#survey(cluster, reach.selector);
+      const { ledger, tracked, outlooks, problem, holdup } = await surveyLeaks(
+        this.#parts,
+        cluster,
+        { selector: reach.selector, isUnattended: false },
+      );
       const covered = (ledger.state.grants ?? [])
         .filter((grant) => grant.state.kind === 'active' && grant.untilMs >= untilMs)
         .filter(({ selector }) => selector === null || selector === reach.selector)
@@ -92,6 +79,7 @@ export class StandingService {
         nodes: tracked.length,
         doubts: doubtsOf(tracked, outlooks),
         problem,
+        holdup,
         covered: hasApprovers(cluster) && cluster.config.RESTART_STANDING_MAX > 0 ? covered : null,
       };
     };
@@ -186,7 +174,7 @@ export class StandingService {
       const untilMs = await wish.untilMsIn(cluster);
       const refusal = standingRefusal(await grantsOf(cluster).ledger(), untilMs);
       if (refusal && allowing.length === 0) throw new ProblemError(refusal);
-      const survey = await this.#survey(cluster, selector);
+      const survey = await surveyLeaks(this.#parts, cluster, { selector, isUnattended: true });
       for (const { cause } of survey.outlooks) known.add(nameOfCause(cause));
       const outlooks = survey.outlooks.filter(({ cause }) => wish.isMeant(cluster, cause));
       if (outlooks.length === 0) continue;
@@ -216,11 +204,18 @@ export class StandingService {
         'Check one of its nodes for what does.',
       );
     }
+    const gate = outlooks.every(({ isGated }) => isGated) && outlooks[0]?.gate;
+    if (gate) {
+      throw badCommand(
+        `A standing approval could restart none of the nodes with that leak. ${gate.cause}`,
+        gate.next,
+      );
+    }
     const leak = tracked.flatMap(leakingOn).find((each) => each.cause === cause)?.status.leak;
     const title = leak
       ? wording.plainTitleOf(leak.symptom)
       : (catalogue.find(({ id }) => id === cause)?.title ?? `the leak ${nameOfCause(cause)}`);
-    const plan = planUntil(ledger, outlooks, untilMs);
+    const plan = planUntil(ledger, outlooks, untilMs, { isGranted: true });
     const unforeseen = outlooks.filter(({ evictionAtMs }) => evictionAtMs === null).length;
     const nodes = outlooks.length;
     return {
@@ -236,22 +231,6 @@ export class StandingService {
         plan: totalsOf(plan),
       },
     };
-  }
-
-  async #survey(cluster: Cluster, selector: string | null): Promise<Survey> {
-    const { views, nodes, grantsOf } = this.#parts;
-    const { statuses, problem } = await views.current(cluster, selector);
-    const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
-    const ledger = await grantsOf(cluster).ledger();
-    const tracked = statuses.flatMap(({ node }) => roster.get(node) ?? []);
-    const outlooks = tracked
-      .flatMap((node) => outlooksOf(node, ledger.nowMs))
-      .map((outlook) =>
-        componentRefusal(ledger, outlook.component ?? undefined)
-          ? { ...outlook, component: null }
-          : outlook,
-      );
-    return { ledger, tracked, outlooks, problem };
   }
 
   async #read(cluster: Cluster, deadline: Deadline): Promise<number> {

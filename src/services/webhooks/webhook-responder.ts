@@ -23,6 +23,7 @@ import { ProblemError } from '../../model/problem.ts';
 import { type ClusterEntry, onNodes } from '../../model/timeline.ts';
 import { MINUTE_MS, someOf } from '../../model/units.ts';
 import { episodesKey, otherEpisodesKey } from '../fleet/alerter.ts';
+import type { CauseOffers } from '../fleet/cause-offers.ts';
 import { readSnoozes } from '../fleet/read-snoozes.ts';
 import { Timeline } from '../history/timeline.ts';
 import type { Checker } from '../nodes/checker.ts';
@@ -46,6 +47,7 @@ export interface ResponderParts {
   readonly checker: Checker;
   readonly nodes: NodeRepository;
   readonly requestsOf: RequestsOf;
+  readonly offers: Pick<CauseOffers, 'cover'>;
   readonly recallPod: RecallPod;
   readonly publisher: Publisher;
   readonly timeline: Pick<Timeline, 'note'>;
@@ -85,15 +87,29 @@ export class WebhookResponder {
     return () => publisher.postWebhookNews(news, to, broadcast);
   }
 
-  async #whomToNotify(news: WebhookNews, { name, config }: Cluster): Promise<readonly string[]> {
+  async #whomToNotify(news: WebhookNews, cluster: Cluster): Promise<readonly string[]> {
     if (news.kind !== 'node' && news.kind !== 'storm') return [];
     const { tables, clock } = this.#parts;
     const checked = news.kind === 'node' ? [news.diagnosis] : news.checked;
-    const snoozes = await readSnoozes(tables.snoozes, name, clock.nowMs());
-    const nodes = checked
+    const snoozes = await readSnoozes(tables.snoozes, cluster.name, clock.nowMs());
+    const awake = checked
       .map((diagnosis) => toNodeStatus(diagnosis, clock.nowMs()))
       .filter((status) => !isSnoozed(snoozes, status));
-    return whomToNotify({ kind: 'nodes', nodes }, config);
+    const covered = await pMap(awake, (status) => this.#isCovered(cluster, status));
+    const nodes = awake.filter((_, index) => !covered[index]);
+    return whomToNotify({ kind: 'nodes', nodes }, cluster.config);
+  }
+
+  /** Whether all that is wrong with the node is leaks that a standing approval sees to. */
+  async #isCovered(cluster: Cluster, status: NodeStatus): Promise<boolean> {
+    const unwell = [status, ...status.others].filter(({ verdict }) => verdict !== 'healthy');
+    if (status.problems.length > 0 || unwell.length === 0) return false;
+    const { offers } = this.#parts;
+    const grants = await pMap(
+      unwell,
+      async ({ leak }) => leak && offers.cover(cluster, leak, [status.node]),
+    );
+    return grants.every(Boolean);
   }
 
   async #newsOf({ inbox, post, cluster }: DuePost): Promise<WebhookNews> {

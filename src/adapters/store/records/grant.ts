@@ -40,6 +40,8 @@ export const StoredGrant = StoredApprovable.extend({
     ]),
   ),
   isExpiryTold: z.boolean(),
-  asked: z.object({ atMs: z.number(), nodes: z.array(z.string()) }).nullable(),
+  asked: z
+    .object({ atMs: z.number(), nodes: z.array(z.string()), urgent: z.array(z.string()) })
+    .nullable(),
   shownAtMs: z.number().optional(),
 });
