@@ -27,6 +27,7 @@ export function blankDiagnosis(subject: Subject): Diagnosis {
     forecast: null,
     fix: null,
     previousLeak: null,
+    unfixed: [],
     upgradeTo: null,
     runtime: null,
     evidence: [],

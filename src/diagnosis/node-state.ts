@@ -8,6 +8,7 @@ import {
   RUNTIME_USER,
 } from '../model/node-memory.ts';
 import type { Finding } from './finding.ts';
+import { sum } from './statistics.ts';
 import type { Subject } from './subject.ts';
 import { NODE_MEMORY } from './thresholds.ts';
 
@@ -48,7 +49,7 @@ export function nodeMemoryEvidence(memory: NodeMemoryState): Evidence[] {
 
 /** For a node that is short of memory, when the subject is healthy or too small to be the reason. */
 export function bystanderAdvice(
-  { now }: Subject,
+  { now, snapshot }: Subject,
   { pressure, availableBytes, capacityBytes, topUsers }: NodeMemoryState,
   lead: Finding | undefined,
 ): Advice[] {
@@ -56,5 +57,9 @@ export function bystanderAdvice(
     (bytes ?? Infinity) < share * (capacityBytes ?? 0);
   const isShort = pressure === true || isBelow(availableBytes, NODE_MEMORY.shortBelowShare);
   const isBystander = !lead || isBelow(now.rssBytes, NODE_MEMORY.bystanderBelowShare);
-  return isShort && isBystander ? [{ kind: 'look-elsewhere', largest: topUsers[0] ?? null }] : [];
+  if (!isShort || !isBystander) return [];
+  // On a node that is simply full, the host is larger than any one pod and yet not the reason.
+  const pods = snapshot.memory?.pods ?? [];
+  const isFull = sum(pods.map(({ bytes }) => bytes)) > (topUsers[0]?.bytes ?? 0);
+  return [{ kind: 'look-elsewhere', largest: (isFull ? pods[0] : topUsers[0]) ?? null }];
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Leak } from '../model/diagnosis.ts';
+import type { Leak, Severity } from '../model/diagnosis.ts';
 import { groupBy } from '../model/group-by.ts';
 import {
   causeOf,
@@ -9,6 +9,7 @@ import {
   type NodeStatus,
   severityRank,
   type VerdictCounts,
+  worseOf,
   worstFirst,
 } from '../model/node-status.ts';
 import type { Problem } from '../model/problem.ts';
@@ -99,6 +100,8 @@ interface Unwell extends Pick<NodeStatus, 'verdict' | 'severity'> {
   readonly isSilent?: true;
   /** The node's problems and its other unwell components, for telling whether they have changed. */
   readonly besides?: string;
+  /** The severity of the worst leak in another component. */
+  readonly otherLeak?: Severity;
 }
 
 /** What a digest said, as far as the next one needs to know. */
@@ -202,9 +205,16 @@ function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell
           (other) => `${componentKey(other.component)} ${other.verdict} ${other.severity}`,
         ),
       ].join();
+      const otherLeak = others.find(({ leak }) => leak)?.severity;
       return [
         prefix + node,
-        { verdict, severity, ...(isSilent && { isSilent }), ...(besides && { besides }) },
+        {
+          verdict,
+          severity,
+          ...(isSilent && { isSilent }),
+          ...(besides && { besides }),
+          ...(otherLeak && { otherLeak }),
+        },
       ];
     });
 }
@@ -217,8 +227,11 @@ function changesBetween(
   const leaks = ({ unwell }: SentDigest): Map<string, number> =>
     new Map(
       Object.entries(unwell)
-        .filter(([, { verdict }]) => verdict === 'leak')
-        .map(([key, { severity }]) => [key, severityRank(severity)]),
+        .filter(([, { verdict, otherLeak }]) => verdict === 'leak' || otherLeak)
+        .map(([key, { verdict, severity, otherLeak = 'none' }]) => [
+          key,
+          severityRank(worseOf(verdict === 'leak' ? severity : 'none', otherLeak)),
+        ]),
     );
   const [was, is] = [leaks(before), leaks(now)];
   const keys = new Set([...Object.keys(before.unwell), ...Object.keys(now.unwell)]);

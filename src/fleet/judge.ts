@@ -24,7 +24,7 @@ import {
   withSourceHistory,
   withSurvey,
 } from './node-history.ts';
-import { followOtherTrails } from './other-trails.ts';
+import { followOtherTrails, unfixedOthers } from './other-trails.ts';
 import {
   isInTransit,
   isNewProcess,
@@ -117,16 +117,21 @@ export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look
   const seen = reading
     ? answered({ ...before, revision, trail }, { look, reading, status })
     : silent({ ...before, revision }, look.snapshot, status);
-  const after = {
-    ...seen,
-    otherTrails: followOtherTrails(seen.otherTrails, seen.status, accounts.at(-1)),
+  const otherTrails = followOtherTrails(seen.otherTrails, seen.status, accounts.at(-1));
+  const unfixed = unfixedOthers(otherTrails, seen.status);
+  const after = { ...seen, otherTrails, status: { ...seen.status, unfixed } };
+  const whole = { ...diagnosis, unfixed };
+  const judged = {
+    ...unchanged,
+    diagnosis: whole,
+    tracked: after,
+    isNews: isNews(before.status, after.status),
   };
-  const judged = { ...unchanged, tracked: after, isNews: isNews(before.status, after.status) };
-  if (diagnosis.verdict === 'unknown') {
-    return { ...judged, diagnosis: withLastLeak(diagnosis, history.last, look.snapshot) };
+  if (whole.verdict === 'unknown') {
+    return { ...judged, diagnosis: withLastLeak(whole, history.last, look.snapshot) };
   }
   const updated = { ...history, revision, readings };
-  return { ...judged, history: remember(rules.spec, updated, look, diagnosis) };
+  return { ...judged, history: remember(rules.spec, updated, look, whole) };
 }
 
 function recall(

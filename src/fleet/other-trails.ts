@@ -2,6 +2,7 @@ import { familyOf } from '../model/system-pods.ts';
 import type { Account } from '../model/account.ts';
 import { type NodeStatus, componentKey } from '../model/node-status.ts';
 import type { Component } from '../model/target.ts';
+import { DAY_MS } from '../model/units.ts';
 import { type LeakTrail, followTrail } from './leak-trail.ts';
 
 /** The latest leak of a component other than the kubelet. */
@@ -32,7 +33,7 @@ export function followOtherTrails(
     const isFreed = bytesOf(account, component, status.node) < (earlier?.freedBelowBytes ?? 0);
     const trail = followTrail(earlier?.trail ?? null, {
       status: now,
-      reading: { atMs: account.atMs, processStartMs: null },
+      reading: { atMs: account.atMs, processStartMs: leakStartMs(now, account.atMs) },
       isNewProcess: isFreed && earlier?.trail.restarted === false,
       isProvable: () => false,
     });
@@ -41,6 +42,23 @@ export function followOtherTrails(
       : (earlier?.freedBelowBytes ?? 0);
     return trail ? { component, trail, freedBelowBytes } : [];
   });
+}
+
+/** It stands in for the start of the process, which sets how long a fix must hold. */
+function leakStartMs({ leak, growthBytesPerDay }: NodeStatus, nowMs: number): number | null {
+  return leak?.bytes && growthBytesPerDay
+    ? nowMs - (leak.bytes / growthBytesPerDay) * DAY_MS
+    : null;
+}
+
+/** A restart frees a leak, and a summary that fails hides it. Neither is a fix. */
+export function unfixedOthers(trails: readonly OtherTrail[], { others }: NodeStatus): Component[] {
+  const unwell = new Set(others.map(({ component }) => componentKey(component)));
+  return trails
+    .filter(
+      ({ component, trail }) => trail.fixedBy === null && !unwell.has(componentKey(component)),
+    )
+    .map(({ component }) => component);
 }
 
 /** The status of another component against which there is nothing. */

@@ -62,6 +62,7 @@ export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null
       growthBytesPerDay: null,
       evictionAtMs: null,
       previousLeak: null,
+      unfixed: [],
       upgradeTo: null,
       runtime: null,
       problems: [],

@@ -37,6 +37,8 @@ export interface Diagnosis {
   readonly forecast: Forecast | null;
   readonly fix: FixProof | null;
   readonly previousLeak: PreviousLeak | null;
+  /** The other components that leaked here, show no leak now, and are not shown to be fixed. */
+  readonly unfixed: readonly Component[];
   /** The first version without the known leaks of this one; null if it has none with a fix. */
   readonly upgradeTo: string | null;
   /** The node's container runtime, where the component is the kubelet and its Node was read. */
@@ -83,6 +85,7 @@ export interface DiagnosisJson extends Omit<
   | 'missing'
   | 'lastProfiled'
   | 'previousLeak'
+  | 'unfixed'
   | 'nodeProblems'
   | 'others'
   | 'alongside'
@@ -93,6 +96,7 @@ export interface DiagnosisJson extends Omit<
   readonly summary: string;
   readonly leak: LeakJson | null;
   readonly previousLeak: PreviousLeakJson | null;
+  readonly unfixed: readonly Pick<OtherJson, 'component' | 'name'>[];
   /** Null unless the verdict is `suspect`. */
   readonly suspect: { readonly site: string | null } | null;
   readonly evidence: readonly Note[];

@@ -14,6 +14,8 @@ export type NodeProblem = { readonly severity: 'low' | 'high' | 'critical' } & (
       readonly count: number;
       /** The first few, where their names are known. */
       readonly pods: readonly string[];
+      /** The count is of the kubelet's whole life, since no earlier reading dates it. */
+      readonly isUndated?: boolean;
     }
   | {
       readonly code: 'oom-killed';
@@ -31,8 +33,9 @@ export type NodeProblemCode = NodeProblem['code'];
 
 /** Who has the most of a node's memory. */
 export interface Holder {
-  readonly part: 'kubelet' | 'runtime' | 'pod' | 'rest';
-  /** A pod's `namespace/name`. */
+  /** `pod` is one that has most of what all pods have, and `pods` are all of them. */
+  readonly part: 'kubelet' | 'runtime' | 'pod' | 'pods' | 'rest';
+  /** The largest pod's `namespace/name`. */
   readonly name: string | null;
   readonly bytes: number;
 }

@@ -30,6 +30,7 @@ export interface NodeStatus {
   /** The earliest that the forecast allows. Null too where the node's free memory is not known. */
   readonly evictionAtMs: number | null;
   readonly previousLeak: PreviousLeak | null;
+  readonly unfixed: readonly Component[];
   readonly upgradeTo: string | null;
   readonly runtime: RuntimeVersion | null;
   readonly problems: readonly NodeProblem[];
@@ -59,6 +60,7 @@ export function toNodeStatus(diagnosis: Diagnosis, atMs: number): NodeStatus {
         ? Math.round(atMs + forecast.earliestSeconds * SECOND_MS)
         : null,
     previousLeak: diagnosis.previousLeak,
+    unfixed: diagnosis.unfixed,
     upgradeTo: diagnosis.upgradeTo,
     runtime: diagnosis.runtime,
     problems: diagnosis.nodeProblems,
@@ -70,8 +72,16 @@ export function toNodeStatus(diagnosis: Diagnosis, atMs: number): NodeStatus {
 }
 
 /** Whether there is nothing at all to say against the node: only then is it shown as green. */
-export function isWell({ verdict, previousLeak, problems, others }: NodeStatus): boolean {
-  return verdict === 'healthy' && !previousLeak && problems.length === 0 && others.length === 0;
+export function isWell(status: NodeStatus): boolean {
+  const { verdict, problems, others } = status;
+  return verdict === 'healthy' && !mayLeakAgain(status) && problems.length + others.length === 0;
+}
+
+export function mayLeakAgain({
+  previousLeak,
+  unfixed,
+}: Pick<NodeStatus, 'previousLeak' | 'unfixed'>): boolean {
+  return previousLeak !== null || unfixed.length > 0;
 }
 
 /** Nodes with the same cause share one alert thread and one paragraph of a digest. */

@@ -11,6 +11,8 @@ export interface PodIncident {
   /** For an OOM kill: the memory limit that applied to the container, and its restarts. */
   readonly limitBytes: number | null;
   readonly restarts: number;
+  /** For an eviction whose message gives another reason, such as the disk. */
+  readonly isNotForMemory?: boolean;
 }
 
 const Time = z.string().nullish();
@@ -38,6 +40,7 @@ const Pod = z.object({
   spec: z.object({ containers: Containers, initContainers: Containers, resources: Resources }),
   status: z.object({
     reason: z.string().nullish(),
+    message: z.string().nullish(),
     conditions: z.array(z.object({ type: z.string(), lastTransitionTime: Time })).nullish(),
     containerStatuses: Statuses,
     initContainerStatuses: Statuses,
@@ -60,7 +63,8 @@ export function toPodIncidents(json: unknown): PodIncident[] | null {
 function evictionOf(pod: Pod): PodIncident {
   const disruption = pod.status.conditions?.find(({ type }) => type === 'DisruptionTarget');
   const atMs = timeOf(disruption?.lastTransitionTime);
-  return { kind: 'evicted', pod: nameOf(pod), atMs, limitBytes: null, restarts: 0 };
+  const isNotForMemory = !/memory/i.test(pod.status.message ?? 'memory');
+  return { kind: 'evicted', pod: nameOf(pod), atMs, limitBytes: null, restarts: 0, isNotForMemory };
 }
 
 function killsOf(pod: Pod): PodIncident[] {

@@ -5,7 +5,7 @@ import { familyOf } from '../../src/model/system-pods.ts';
 import { toNodeInfo } from '../../src/model/node.ts';
 import { toPodIncidents } from '../../src/model/pod-incidents.ts';
 import { GIB, HOUR_MS, MIB } from '../../src/model/units.ts';
-import { START_MS, course, nodeOf, reading, snapshotOf } from './cases.ts';
+import { START_MS, course, heapOf, nodeOf, reading, snapshotOf } from './cases.ts';
 
 const recorded = async (name: string) =>
   course(await readSnapshots(fileURLToPath(new URL(`../../recordings/${name}`, import.meta.url))));
@@ -133,6 +133,41 @@ describe('beyond the kubelet', () => {
     expect(both.others[0].forecast.earliestSeconds).toBe(both.forecast.earliestSeconds);
   });
 
+  test('a forecast counts workloads that grow day after day, and not their daily swing', async () => {
+    const paceOf = async (workload: (hour: number) => number) => {
+      const { forecast, nodeMemory } = await after(52, (hour) => ({
+        runtime: 200 + 40 * hour,
+        pods: { 'shop/cache-0': workload(hour) },
+      })).then(({ others, nodeMemory }) => ({ forecast: others[0].forecast, nodeMemory }));
+      return (nodeMemory.availableBytes - 100 * MIB) / forecast.earliestSeconds;
+    };
+    const level = await paceOf(() => 2000);
+    expect((await paceOf((hour) => 2000 + 120 * hour)) / level).toBeCloseTo(4, 0);
+    expect((await paceOf((hour) => 2000 + 900 * Math.sin(hour / 3.82))) / level).toBeCloseTo(1, 2);
+  });
+
+  test('a restarted runtime is not green until it has stayed level, nor one that is no longer measured', async () => {
+    const restarted = await course(
+      hours(50, (hour) => ({ runtime: hour < 10 ? 200 + 80 * hour : 200 })),
+    );
+    const hidden = await after(40, (hour) =>
+      hour < 10 ? { runtime: 200 + 80 * hour } : { memory: null },
+    );
+    for (const { headline } of [restarted[11], hidden]) {
+      expect(headline).toMatch(
+        /^🟡 .* leaked earlier, and is not shown to be fixed; the kubelet is fine/,
+      );
+    }
+    expect(restarted.at(-1)).toMatchObject({ unfixed: [], headline: expect.stringMatching(/^🟢/) });
+  });
+
+  test('a static pod is not to be deleted', async () => {
+    const last = await after(12, (hour) => ({
+      pods: { 'kube-system/kube-proxy-node-1': 40 + 50 * hour },
+    }));
+    expect(last.others[0].advice[0].text).toMatch(/static pod.*crictl stop/);
+  });
+
   test('the account has each part with its change over a day', async () => {
     const { account } = await after(40, (hour) => ({ runtime: 200 + 10 * hour }));
     expect(account.changeSeconds).toBe(24 * 3600);
@@ -152,6 +187,9 @@ describe('beyond the kubelet', () => {
     ['kube-system/metrics-server-6649d66748-8rqzc', null],
     ['openshift-monitoring/prometheus-k8s-0', null],
     ['shop/agent-x7k2p', null],
+    ['rook-ceph/csi-rbdplugin-9zq4w', 'rook-ceph/csi-rbdplugin'],
+    ['longhorn-system/instance-manager-0a6b1c2d3e4f5a6b7c8d9e0f1a2b3c4d', null],
+    ['kube-system/backup-29012345-x7k2p', null],
   ])('%s is an agent of %s', (pod, family) => {
     expect(familyOf(pod, 'gke-pool-1')).toBe(family);
   });
@@ -199,6 +237,66 @@ describe("a node's problems", () => {
     expect(
       (await problemsOf(1, () => ({ incidents: killed('64Mi', 0.9), rest: 14_500 })))[0].text,
     ).toContain('does not say which');
+  });
+
+  test('do not blame the node for a kill because a pod was evicted for its disk', async () => {
+    const evicted = (message: string) =>
+      toPodIncidents({
+        items: [
+          {
+            metadata: { namespace: 'shop', name: 'logger' },
+            spec: {},
+            status: {
+              reason: 'Evicted',
+              message,
+              conditions: [
+                {
+                  type: 'DisruptionTarget',
+                  lastTransitionTime: new Date(START_MS + 0.9 * HOUR_MS).toISOString(),
+                },
+              ],
+            },
+          },
+        ],
+      })!;
+    const killAfter = async (message: string) =>
+      (
+        await problemsOf(1, () => ({ incidents: [...evicted(message), ...killed('64Mi', 0.9)!] }))
+      ).at(-1).text;
+    expect(await killAfter('The node was low on resource: ephemeral-storage.')).toContain(
+      'had room',
+    );
+    expect(await killAfter('The node was low on resource: memory.')).toContain(
+      'does not say which',
+    );
+  });
+
+  test('put pressure on a node that is simply full down to its pods', async () => {
+    const pods = Object.fromEntries(Array.from({ length: 56 }, (_, at) => [`shop/web-${at}`, 250]));
+    const node = { ...nodeOf('16Gi'), memoryPressure: true };
+    const { nodeProblems, advice } = await after(1, () => ({
+      node,
+      pods: { ...pods, 'shop/cart-0': 260 },
+    }));
+    expect(nodeProblems[0].text).toMatch(/13.9 GiB, is held by the pods together.*shop\/cart-0/);
+    expect(advice[0].text).toContain('the largest pod, `shop/cart-0`');
+  });
+
+  test('say so of a count of evictions that covers the whole life of the kubelet', async () => {
+    const node = { ...nodeOf('16Gi'), diskPressure: true };
+    const problems = await problemsOf(1, () => ({
+      node,
+      reading: reading(500, { evictions: 240 }),
+    }));
+    expect(problems.at(-1).text).toBe('240 pods were evicted since the kubelet started.');
+  });
+
+  test('leave no green on a kubelet whose metrics hang, however clean its profile', async () => {
+    const problem = { code: 'kubelet-frozen', cause: 'No answer.', next: 'Look.' };
+    const [{ headline }] = await course([
+      snapshotOf({ reading: null, heap: heapOf(), gaps: [{ part: 'metrics', problem }] }),
+    ]);
+    expect(headline).toMatch(/^❓ node-1: the kubelet gave no metrics/);
   });
 
   test('forget a kill and an eviction after an hour or two', async () => {

@@ -12,19 +12,19 @@ import { times, viewOf } from './samples.ts';
 const nodes = (count: number, spec = {}) =>
   times(count, (name) => ({ name, capacityBytes: 8 * GIB, availableBytes: 4 * GIB, ...spec }));
 
-async function overview(fleet) {
+async function overview(fleet, before = null) {
   const statuses = statusesOf(
     (await fleet.nodes.roster({ cluster: 'prod', component: 'kubelet' })).values(),
   );
   const views = [viewOf(statuses)];
-  const { digest } = buildDigest({
+  const { digest, sent } = buildDigest({
     views,
     selector: null,
     restarts: [],
-    before: null,
+    before,
     nowMs: fleet.clock.atMs,
   });
-  return { text: textOf(digestView(digest, [])), csv: toCsv(views) };
+  return { text: textOf(digestView(digest, [])), csv: toCsv(views), sent, changes: digest.changes };
 }
 
 /** Hourly sweeps while the runtime of these nodes gains 100 MiB an hour. */
@@ -57,7 +57,8 @@ describe('a sweep', () => {
     expect(fleet.said()).toEqual([
       expect.stringMatching(/^🔴 2 nodes: containerd is leaking memory[^]*evictions could start/),
     ]);
-    const { text, csv } = await overview(fleet);
+    const leaking = await overview(fleet);
+    const { text, csv } = leaking;
     expect(text).toMatch(/^Nodes in prod: 2 leaking, 1 healthy[^]*containerd is leaking/);
     expect(csv).toMatch(/"node-1","healthy".*"leak in containerd"/);
     expect((await fleet.tables.sweeps.get('prod'))!.otherLeaks).toEqual({ runtime: 2 });
@@ -70,6 +71,11 @@ describe('a sweep', () => {
     expect(fleet.said().slice(1)).toEqual([
       expect.stringMatching(/Mitigated: memory freed on 2 nodes[^]*in containerd/),
     ]);
+    const freed = await overview(fleet);
+    expect(freed.text).toMatch(/1 healthy[^]*may come back: node-1 \(containerd\)/);
+    expect((await overview(fleet, leaking.sent)).changes).toMatchObject({
+      stopped: ['prod/node-1', 'prod/node-2'],
+    });
   });
 
   test('leaves alone what WATCH does not name', async () => {
@@ -116,6 +122,16 @@ describe('memory pressure', () => {
     fleet.replay.changeNode('node-2', hungry);
     await fleet.sweep();
     expect(fleet.said()).toHaveLength(2);
+  });
+
+  test('is not told with the last healthy diagnosis of a node that has stopped answering', async () => {
+    const fleet = await testFleet(nodes(1), { SWEEP_MAX_PROFILES: '0' });
+    await fleet.sweep();
+    fleet.replay.changeNode('node-1', { memoryPressure: true, failure: 'down' });
+    await fleet.sweep();
+    expect(fleet.said()).toEqual([
+      expect.stringMatching(/^🔴 1 node in prod came under memory pressure/),
+    ]);
   });
 
   test('on many nodes is one message', async () => {

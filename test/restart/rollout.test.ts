@@ -41,6 +41,19 @@ function roll(outcomeOf: (node: string) => Outcome, list: typeof NODES | null = 
   return { rounds, mostHeld, ending: ledger.state.outbox.at(-1)?.text };
 }
 
+test('nothing more is due once a replica of the first release has marked a rollout as stopped', () => {
+  const ledger = new Ledger(
+    emptyLedger('lab'),
+    readSettings(CLUSTER_SETTINGS, { RESTART_APPROVERS: 'U001' }),
+    0,
+  );
+  const rollout = joinRollout(ledger, { id: 'few', subjects: NODES.slice(0, 3) }, 'U001');
+  approveRollout(ledger, rollout, { by: 'U001' });
+  expect(tidy(ledger).state.requests.filter(isDue)).toHaveLength(1);
+  rollout.stoppedBy = 'U002';
+  expect(tidy(ledger).state.requests.filter(isDue)).toEqual([]);
+});
+
 test('2,000 nodes go in order, once each, the first alone, and few are in the ledger', () => {
   const { rounds, mostHeld, ending } = roll((node) =>
     node === 'node-0' ? { kind: 'superseded' } : RESTARTED,

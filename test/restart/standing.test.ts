@@ -3,11 +3,12 @@ import { simulateMonth } from '../../bench/eval/standing-month.ts';
 import { readSettings } from '../../src/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
 import { readDeadline } from '../../src/model/deadline.ts';
-import type { Outlook } from '../../src/model/outlook.ts';
+import { type Outlook, totalsOf } from '../../src/model/outlook.ts';
 import { DAY_MS, HOUR_MS, MIB } from '../../src/model/units.ts';
 import { Ledger, emptyLedger } from '../../src/restart/ledger.ts';
 import { paceOf } from '../../src/restart/pace.ts';
 import { isRestartDue, momentOf } from '../../src/restart/standing/due.ts';
+import { askForPerson } from '../../src/restart/standing/granted-requests.ts';
 import { planUntil } from '../../src/restart/standing/plan.ts';
 
 const MONDAY_NOON = Date.UTC(2027, 0, 4, 12);
@@ -68,9 +69,22 @@ describe('a plan for 28 days', () => {
     ['windows', leak(2, 2), { RESTART_WINDOWS: 'mon 09:00-17:00' }],
     ['caps', leak(0.1, 0.4), { RESTART_DAILY_CAP: '1' }],
     ['frees-little', leak(1, 1, { bytesPerDay: MIB, heldBytes: MIB }), {}],
+    ['gated', leak(5, 5, { isGated: true }), {}],
     ['no-restart', leak(5, 5, { component: null }), {}],
   ])('says when it cannot keep up: %s', (shortfall, outlook, env) => {
     expect(planOf([outlook], env)).toMatchObject([{ shortfall }]);
+  });
+
+  test('for a standing approval also counts what falls due in its last days', () => {
+    const plan = planUntil(ledgerWith(), [leak(2.6, 5)], MONDAY_NOON + 2 * DAY_MS, {
+      isGranted: true,
+    });
+    expect(totalsOf(plan)).toEqual({
+      nodes: 0,
+      restarts: 1,
+      firstDueAtMs: MONDAY_NOON,
+      shortfalls: [],
+    });
   });
 
   test('knows that a short window fits only so many restarts', () => {
@@ -82,6 +96,24 @@ describe('a plan for 28 days', () => {
     expect(late({})).toBe(500 - 2 * Math.ceil(3600 / 35));
     expect(late({ RESTART_CONCURRENCY: '5', ROLLOUT_CONCURRENCY: '5' })).toBe(0);
   });
+});
+
+test('among many nodes that wait for a person, one that turns urgent is told of within the hour', () => {
+  const grant = { state: { kind: 'active' }, asked: null, notices: [], revision: 0 };
+  const problem = { code: 'hazard', cause: '', next: '' };
+  const stuck = Array.from({ length: 60 }, (_, at) => ({
+    node: `node-${at}`,
+    problem,
+    isUrgent: false,
+  }));
+  const noticesAfter = (hours: number, nodes: typeof stuck) => {
+    askForPerson({ nowMs: hours * HOUR_MS }, grant, nodes);
+    return grant.revision;
+  };
+  expect([noticesAfter(0, stuck), noticesAfter(2, stuck)]).toEqual([1, 1]);
+  const worse = stuck.with(0, { ...stuck[0], isUrgent: true });
+  expect([noticesAfter(3, worse), noticesAfter(5, worse)]).toEqual([2, 2]);
+  expect(noticesAfter(6, [{ node: 'new', problem, isUrgent: true }, ...worse])).toBe(3);
 });
 
 test('the estimate for a rollout keeps within RESTART_CONCURRENCY, and steps over closed windows', () => {

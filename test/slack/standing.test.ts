@@ -60,6 +60,25 @@ test('a plan says who will not last, what that takes, and what it cannot tell', 
   await ask('plan elsewhere until friday', /elsewhere/);
 });
 
+test('a plan is not green over a leaking node in trouble, and names what stands in the way', async () => {
+  const nodes = [
+    { ...SOON, cordoned: true },
+    { ...LATER, memoryPressure: true },
+  ];
+  const { ask } = await standingBot(nodes);
+  await ask('plan for 1h', /❓ No forecast says[^]*In trouble now: later/);
+  await ask('plan for 2 weeks', /🔴 1 of 2 nodes[^]*a gate keeps the bot from restarting them/);
+  await ask('pause', /paused/);
+  await ask('plan for 60 days', /Restarts in replay are paused/);
+});
+
+test('a standing approval that could restart nothing is refused', async () => {
+  const { ask } = await standingBot([{ ...SOON, version: 'v1.36.1+k3s1' }], {
+    RESTART_UNIT: 'k3s-agent',
+  });
+  await ask(ASK, /could restart none of the nodes[^]*On k3s this also restarts/);
+});
+
 test('there is no standing approval until the operator allows it, nor a longer one', async () => {
   await (await standingBot([SOON], { RESTART_STANDING_MAX: '0' })).ask(ASK, /RESTART_STANDING_MAX/);
   const { ask } = await standingBot([SOON], { RESTART_STANDING_MAX: '7d' });

@@ -1,5 +1,5 @@
 import { type Account, ACCOUNT_PARTS, type Agent, type Statement } from '../../model/account.ts';
-import { DAY_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../model/units.ts';
+import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../model/units.ts';
 import { thinned } from '../history.ts';
 import { sum } from '../statistics.ts';
 
@@ -10,6 +10,9 @@ const MAX_ACCOUNTS = 72;
 const MIN_SPACING_MS = 30 * SECOND_MS;
 /** A change over less than this is noise. */
 const MIN_CHANGE_MS = 5 * MINUTE_MS;
+/** Older accounts are thinned, so the one of a day ago can be this far off. */
+const SAME_HOUR_MS = 2 * HOUR_MS;
+const MIN_WORKLOAD_GAIN = 0.05;
 
 /** Adds to a series that is oldest first. Only the agents that still run keep their past. */
 export function addAccount(accounts: readonly Account[], account: Account): Account[] {
@@ -51,6 +54,23 @@ export function statementOf(accounts: readonly Account[]): Statement | null {
     rest:
       anonymousBytes === null ? null : { anonymousBytes, cacheBytes: restBytes - anonymousBytes },
   };
+}
+
+/**
+ * What the workloads have gained on each of the last two days, if that is more than noise. Whole days
+ * are compared, since most workloads rise and fall with the hour.
+ */
+export function workloadGrowthPerDay(accounts: readonly Account[]): number {
+  const nowMs = accounts.at(-1)?.atMs ?? 0;
+  const [today, yesterday, before] = [0, 1, 2].map(
+    (days) =>
+      accounts.findLast(
+        ({ atMs }) => Math.abs(nowMs - days * DAY_MS - atMs) <= SAME_HOUR_MS * Math.min(days, 1),
+      )?.bytes.workloads,
+  );
+  if (!today || !yesterday || !before) return 0;
+  const gain = Math.min(today - yesterday, yesterday - before);
+  return gain >= MIN_WORKLOAD_GAIN * today ? gain : 0;
 }
 
 /** When a kubelet begins or ceases to report the runtime, memory moves between parts on paper. */

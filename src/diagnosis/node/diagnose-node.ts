@@ -12,7 +12,7 @@ import { entriesFor, upgradeFor } from '../catalogue.ts';
 import { diagnose, type DiagnoseInput } from '../diagnose.ts';
 import { sum } from '../statistics.ts';
 import { NODE_MEMORY, SEVERITY } from '../thresholds.ts';
-import { statementOf } from './accounts.ts';
+import { statementOf, workloadGrowthPerDay } from './accounts.ts';
 import { type OtherSubject, otherSubjects } from './other-subjects.ts';
 import { nodeProblemsOf } from './problems.ts';
 import type { Siblings } from './siblings.ts';
@@ -41,7 +41,9 @@ export function diagnoseNode(input: NodeInput): Diagnosis {
   const alone = diagnose(kubeletInput);
   const unwell = unwellOthers(input, accounts);
   // Each forecast must count what the others take, and that is known only after a first pass.
-  const total = sum([alone, ...unwell.map(({ diagnosis }) => diagnosis)].map(growthOf));
+  const total =
+    sum([alone, ...unwell.map(({ diagnosis }) => diagnosis)].map(growthOf)) +
+    workloadGrowthPerDay(accounts);
   const besides = (diagnosis: Diagnosis): number => total - growthOf(diagnosis);
   const kubelet =
     alone.forecast && besides(alone) > 0

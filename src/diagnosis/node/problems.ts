@@ -24,7 +24,9 @@ export function nodeProblemsOf(facts: NodeFacts): NodeProblem[] {
     atMs !== null && (observedAtMs ?? 0) - atMs <= NODE_MEMORY.recentMs;
   const incidents = facts.incidents.filter(isRecent);
   const evicted = evictions(facts, incidents);
-  const isShort = node?.memoryPressure === true || evicted !== null || isNearlyFull(facts);
+  const mayBeForMemory =
+    (evicted?.count ?? 0) > incidents.filter((each) => each.isNotForMemory).length;
+  const isShort = node?.memoryPressure === true || mayBeForMemory || isNearlyFull(facts);
   return [
     stuckRuntime(facts.snapshot),
     ...(node ? conditionProblems(node, observedAtMs) : []).map((problem) =>
@@ -83,33 +85,48 @@ function stuckRuntime({ node, reading, goroutines }: Snapshot): NodeProblem | nu
   return ROUTINE_CALLS.every(isWaiting) ? runtimeDown(node, false) : null;
 }
 
-function holderOf({ snapshot: { memory }, account }: NodeFacts): Holder | null {
+function holderOf({ snapshot: { memory, observedAtMs }, account }: NodeFacts): Holder | null {
+  if (!account || (observedAtMs ?? 0) - account.atMs > NODE_MEMORY.recentMs) return null;
+  const { workloads, systemPods } = account.bytes;
+  // An account from an earlier look does not name its pods.
   const [pod] = memory?.pods ?? [];
-  const holders: Holder[] = (['kubelet', 'runtime', 'rest'] as const).map((part) => ({
-    part,
-    name: null,
-    bytes: account?.bytes[part] ?? 0,
-  }));
-  if (pod) holders.push({ part: 'pod', name: pod.name, bytes: pod.bytes });
-  // An account from an earlier look does not name its workloads, one of which may be the largest.
-  const unnamedBytes = pod ? 0 : (account?.bytes.workloads ?? 0);
-  const largest = holders.reduce((a, b) => (b.bytes > a.bytes ? b : a));
-  return largest.bytes > unnamedBytes ? largest : null;
+  const pods: Holder = {
+    part: 'pods',
+    name: pod?.name ?? null,
+    bytes: (workloads ?? 0) + (systemPods ?? 0),
+  };
+  const largest = (['kubelet', 'runtime', 'rest'] as const)
+    .map((part): Holder => ({ part, name: null, bytes: account.bytes[part] ?? 0 }))
+    .reduce((a, b) => (b.bytes > a.bytes ? b : a), pods);
+  const isOnePod = largest === pods && pod && pod.bytes > pods.bytes / 2;
+  return isOnePod ? { part: 'pod', name: pod.name, bytes: pod.bytes } : largest;
 }
 
-function evictions(facts: NodeFacts, incidents: readonly PodIncident[]): NodeProblem | null {
+type Evictions = NodeProblem & { code: 'pods-evicted' };
+
+function evictions(facts: NodeFacts, incidents: readonly PodIncident[]): Evictions | null {
   const pods = incidents.filter(({ kind }) => kind === 'evicted').map(({ pod }) => pod);
-  const count = Math.max(pods.length, recentEvictions(facts));
+  const counted = recentEvictions(facts);
+  const { count, isUndated } = counted.count > pods.length ? counted : { count: pods.length };
   if (count === 0) return null;
-  return { code: 'pods-evicted', severity: 'high', count, pods: pods.slice(0, NAMED_PODS) };
+  return {
+    code: 'pods-evicted',
+    severity: 'high',
+    count,
+    pods: pods.slice(0, NAMED_PODS),
+    isUndated,
+  };
 }
 
 /** The counter runs from the kubelet's start, so it takes an earlier reading to date its rise. */
-function recentEvictions({ snapshot: { reading, node }, history }: NodeFacts): number {
-  if (!reading?.evictions) return 0;
+function recentEvictions({
+  snapshot: { reading, node },
+  history,
+}: NodeFacts): Pick<Evictions, 'count' | 'isUndated'> {
+  if (!reading?.evictions) return { count: 0 };
   const { atMs, processStartMs, evictions: total } = reading;
   const sinceMs = atMs - NODE_MEMORY.recentMs;
-  if ((processStartMs ?? -Infinity) >= sinceMs) return total;
+  if ((processStartMs ?? -Infinity) >= sinceMs) return { count: total };
   const counts = history.flatMap((each) =>
     each.evictions !== undefined && isSameProcess(each.processStartMs, processStartMs)
       ? { atMs: each.atMs, evictions: each.evictions }
@@ -118,8 +135,9 @@ function recentEvictions({ snapshot: { reading, node }, history }: NodeFacts): n
   const before = counts.findLast((each) => each.atMs <= sinceMs);
   const isDated = before !== undefined && before.atMs >= sinceMs - NODE_MEMORY.recentMs;
   // Evictions that cannot be dated are taken for recent only while the pressure lasts.
-  if (isDated || isUnderPressure(node)) return total - (before?.evictions ?? 0);
-  return total - (counts.find((each) => each.atMs > sinceMs)?.evictions ?? total);
+  if (isDated || isUnderPressure(node))
+    return { count: total - (before?.evictions ?? 0), isUndated: !before };
+  return { count: total - (counts.find((each) => each.atMs > sinceMs)?.evictions ?? total) };
 }
 
 function isUnderPressure(node: NodeInfo | null): boolean {

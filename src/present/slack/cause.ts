@@ -80,7 +80,7 @@ export function causeLines(
           ...(url === null ? [] : [' (', link(url, 'upstream report'), ')']),
         ],
     stakesOf(group),
-    remedyLine(nodes[0].leak),
+    remedyLine(nodes[0].leak, nodes[0].node),
     versions.length > 1 ? listOf(versions, MAX_VERSIONS, versionShare) : null,
     cure !== null && (restartHelps === false || soleUpgrade(versions) === null)
       ? sentence(cure)
@@ -89,8 +89,8 @@ export function causeLines(
   ];
 }
 
-function remedyLine({ component, symptom }: Leak): Line | null {
-  if (component) return prose(remedyText(component, false));
+function remedyLine({ component, symptom }: Leak, node: string): Line | null {
+  if (component) return prose(remedyText(component, node, false));
   return symptom.kind === 'held-streams' ? prose(findClientText(symptom.stream)) : null;
 }
 

@@ -10,7 +10,7 @@ import type {
 } from '../../fleet/digest.ts';
 import type { GrantReport } from '../../model/grant.ts';
 import { groupBy } from '../../model/group-by.ts';
-import { type NodeStatus, troubledFirst } from '../../model/node-status.ts';
+import { mayLeakAgain, type NodeStatus, troubledFirst } from '../../model/node-status.ts';
 import type { Summary } from '../../model/symptom.ts';
 import { formatCount, formatDuration, plural, someOf, truncate } from '../../model/units.ts';
 import { componentName } from '../words/phrases.ts';
@@ -233,15 +233,17 @@ function suspectsLine(views: readonly ClusterView[]): Line | null {
 function returningLine(views: readonly ClusterView[]): Line | null {
   const dueAtMs = ({ previousLeak }: NodeStatus): number =>
     previousLeak?.dueAtMs ?? Number.MAX_SAFE_INTEGER;
-  const nodes = nodesWhere(views, ({ previousLeak }) => !!previousLeak).sort(
-    (a, b) => dueAtMs(a) - dueAtMs(b),
-  );
+  const show = ({ node, previousLeak, unfixed: [other] }: NodeStatus): Line => [
+    ...nodeName(node),
+    ...(other && !previousLeak ? [` (${componentName(other)})`] : []),
+  ];
+  const nodes = nodesWhere(views, mayLeakAgain).sort((a, b) => dueAtMs(a) - dueAtMs(b));
   if (nodes.length === 0) return null;
   const { dueAtMs: firstMs = null, endedAtMs = 0 } = { ...nodes[0]?.previousLeak };
   const isNear = firstMs !== null && firstMs - endedAtMs < FARTHEST_DUE_MS;
   return [
     '🟡 Restarted, and the leak may come back: ',
-    ...listOf(nodes, 4, ({ node }) => nodeName(node)),
+    ...listOf(nodes, 4, show),
     ...(isNear ? ['. The next restart is needed by ', time(firstMs)] : []),
   ];
 }

@@ -1,7 +1,6 @@
 import type { AnyBlock } from '@slack/types';
 import type { Diagnosis } from '../../model/diagnosis.ts';
-import { formatDuration, MINUTE_MS } from '../../model/units.ts';
-import { accountTable, accountTitle, isRestLarge, restText } from '../words/account.ts';
+import { accountAge, accountTable, accountTitle, isRestLarge, restText } from '../words/account.ts';
 import { problemText } from '../words/node-problems.ts';
 import { otherTexts } from '../words/others.ts';
 import { bold, type Line, paragraph, prose } from './blocks.ts';
@@ -38,8 +37,7 @@ export function accountBlocks(
 ): (AnyBlock | null)[] {
   const { account, nodeMemory, observedAt } = diagnosis;
   if (!account) return [];
-  const ageMs = Date.parse(observedAt ?? '') - Date.parse(account.observedAt);
-  const age = ageMs > MINUTE_MS ? ` (as of ${formatDuration(ageMs)} ago)` : '';
+  const age = accountAge(account, observedAt);
   const table = { type: 'text', text: accountTable(account).join('\n') || ' ' } as const;
   return [
     paragraph([bold(accountTitle(account, nodeMemory.capacityBytes)), ...(age ? [age] : [])]),

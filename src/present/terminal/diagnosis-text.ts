@@ -1,7 +1,7 @@
 import type { styleText } from 'node:util';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { Note } from '../../model/evidence.ts';
-import { accountTable, accountTitle, isRestLarge, restText } from '../words/account.ts';
+import { accountAge, accountTable, accountTitle, isRestLarge, restText } from '../words/account.ts';
 import { wordDiagnosis } from '../words/diagnosis-json.ts';
 import { ALONGSIDE_TITLE, alongsideLines, isFileNote } from '../words/files.ts';
 import { nodeHeadline, placed, type Standing } from '../words/headline.ts';
@@ -28,8 +28,10 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
   const { standing, text: headline } = nodeHeadline(facts);
   const name = [cluster, node].filter(Boolean).join('/') || null;
   const isCaveat = ({ code }: Note): boolean => isFileNote({ kind: code });
+  // Under a headline about something else, a bare "healthy" would seem to contradict it.
+  const isBystander = verdict === 'healthy' && standing !== 'well' && !facts.previousLeak;
   const labels = [
-    leak ? `${verdict}: ${leak.id}` : verdict,
+    (isBystander ? `${diagnosis.component}: ` : '') + (leak ? `${verdict}: ${leak.id}` : verdict),
     severity !== 'none' && `severity ${severity}`,
     facts.version,
     diagnosis.observedAt,
@@ -43,7 +45,7 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
     style(COLOURS[standing], printable(placed({ ...facts, node: name }, headline))),
     style('dim', printable(labels.filter(Boolean).join(' · '))),
     ...texts(diagnosis.nodeProblems).map(printable),
-    printable(diagnosis.summary),
+    ...(isBystander ? [] : [printable(diagnosis.summary)]),
     ...texts(diagnosis.evidence.filter(({ code }) => code === 'grew-with-pods')),
     ...section('Bear in mind', texts(diagnosis.missing.filter(isCaveat))),
     ...facts.others
@@ -62,11 +64,12 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
   ].join('\n');
 }
 
-function accountLines({ account, nodeMemory }: Diagnosis, style: Paint): string[] {
+function accountLines({ account, nodeMemory, observedAt }: Diagnosis, style: Paint): string[] {
   if (!account) return [];
   return [
     '',
-    style('bold', accountTitle(account, nodeMemory.capacityBytes)),
+    style('bold', accountTitle(account, nodeMemory.capacityBytes)) +
+      accountAge(account, observedAt),
     ...[...accountTable(account), ...(isRestLarge(account) ? [restText(account)] : [])].map(
       (line) => `  ${line}`,
     ),

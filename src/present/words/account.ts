@@ -1,5 +1,12 @@
 import type { AccountPart, Statement, StatementPart } from '../../model/account.ts';
-import { HOUR_MS, MIB, SECOND_MS, formatBytes, formatDuration } from '../../model/units.ts';
+import {
+  HOUR_MS,
+  MIB,
+  MINUTE_MS,
+  SECOND_MS,
+  formatBytes,
+  formatDuration,
+} from '../../model/units.ts';
 import { HOST_COMMANDS } from './phrases.ts';
 
 export const PART_LABELS: Readonly<Record<AccountPart, string>> = {
@@ -22,6 +29,12 @@ export function accountTitle(
   const change =
     changeSeconds === null ? '' : `, and the change in ${spanText(changeSeconds * SECOND_MS)}`;
   return `Working sets: ${formatBytes(usedBytes)}${of}${change}`;
+}
+
+/** Empty unless the account is older than the verdict that it is shown with. */
+export function accountAge(account: Statement, observedAt: string | null): string {
+  const ageMs = Date.parse(observedAt ?? '') - Date.parse(account.observedAt);
+  return ageMs > MINUTE_MS ? ` (as of ${formatDuration(ageMs)} ago)` : '';
 }
 
 function spanText(ms: number): string {

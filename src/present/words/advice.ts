@@ -110,7 +110,7 @@ function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic):
     case 'node-problem':
       return problemAdvice(advice.problem, node);
     case 'other-remedy':
-      return remedyText(component, advice.isCache);
+      return remedyText(component, node, advice.isCache);
     case 'nothing-to-do':
       return 'Nothing needs doing.';
     default:
@@ -121,7 +121,8 @@ function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic):
 function whereToLook(largest: MemoryUser | null): string {
   if (!largest) return 'See who uses the memory with `kubectl top pods -A --sort-by=memory`.';
   const how = largest.name === HOST_USER ? ` On the node, run ${HOST_COMMANDS.processes}.` : '';
-  return `Start with the largest user, ${userText(largest)}.${how}`;
+  const kind = largest.name.includes('/') ? 'pod' : 'user';
+  return `Start with the largest ${kind}, ${userText(largest)}.${how}`;
 }
 
 function stepText(step: Step, { component, version }: Topic): string {

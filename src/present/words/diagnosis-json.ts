@@ -39,6 +39,7 @@ export function wordDiagnosis(diagnosis: Diagnosis): DiagnosisJson {
     forecast: diagnosis.forecast,
     fix: diagnosis.fix,
     previousLeak: diagnosis.previousLeak && wordPreviousLeak(diagnosis.previousLeak),
+    unfixed: diagnosis.unfixed.map(wordComponent),
     upgradeTo: diagnosis.upgradeTo,
     runtime: diagnosis.runtime,
     evidence: diagnosis.evidence.map((evidence) => evidenceNote(evidence, diagnosis)),
@@ -90,11 +91,14 @@ function wordPreviousLeak({
   return { id, title: plainTitleOf(leak.symptom), endedAt: isoTime(endedAtMs), bytesPerDay, dueAt };
 }
 
+function wordComponent({ id, name, noun }: Component): Pick<OtherJson, 'component' | 'name'> {
+  return { component: id, name: name ?? noun };
+}
+
 function wordOther(other: Diagnosis): OtherJson {
   const worded = wordDiagnosis(other);
   return {
-    component: other.component.id,
-    name: other.component.name ?? other.component.noun,
+    ...wordComponent(other.component),
     version: other.version,
     observedAt: worded.observedAt,
     verdict: worded.verdict,

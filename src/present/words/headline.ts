@@ -1,6 +1,7 @@
 import type { Diagnosis, Severity, Verdict } from '../../model/diagnosis.ts';
 import { hasProblem } from '../../model/node-problem.ts';
-import { severityRank } from '../../model/node-status.ts';
+import { mayLeakAgain, severityRank } from '../../model/node-status.ts';
+import type { Component } from '../../model/target.ts';
 import { problemClause } from './node-problems.ts';
 import { shortPath } from './files.ts';
 import { capitalised, componentName } from './phrases.ts';
@@ -25,8 +26,8 @@ const STATES: Readonly<Record<Verdict, string>> = {
 export function nodeHeadline(diagnosis: Diagnosis): Headline {
   const { nodeProblems, others, verdict, severity } = diagnosis;
   const problems = nodeProblems.slice(0, 2).map(problemClause).join(' and ');
-  const other = others.slice(0, 1).map(verdictClause);
-  const own = ownClause(diagnosis, nodeProblems.length + others.length > 0);
+  const other = [...others.map(verdictClause), ...diagnosis.unfixed.map(unfixedClause)].slice(0, 1);
+  const own = ownClause(diagnosis, nodeProblems.length + other.length > 0);
   const verdicts = verdict === 'leak' ? [own, ...other] : [...other, own];
   const text = [problems, ...verdicts].filter(Boolean).join('; ');
   const isCriticalLeak = [diagnosis, ...others].some(
@@ -55,6 +56,15 @@ export function verdictClause({
   return `memory outside all pods ${verdict === 'leak' ? 'keeps growing' : 'may be leaking'}`;
 }
 
+function unfixedClause(component: Component): string {
+  return `${componentName(component)} leaked earlier, and is not shown to be fixed`;
+}
+
+/** Profiles can answer while the metrics hang, and clean ones do not make such a kubelet well. */
+function isSilent({ missing }: Diagnosis): boolean {
+  return missing.some((each) => each.kind === 'gap' && each.parts.includes('metrics'));
+}
+
 function ownClause(diagnosis: Diagnosis, isAfterOthers: boolean): string {
   const { verdict, summary, nodeProblems, rssBytes, component } = diagnosis;
   if (summary.kind === 'no-norms') return `${componentName(component)} is not judged`;
@@ -63,6 +73,9 @@ function ownClause(diagnosis: Diagnosis, isAfterOthers: boolean): string {
   // Its metrics hang for the runtime's sake, so nothing is known either way.
   if (hasProblem(nodeProblems, 'runtime-down') && rssBytes === null && verdict !== 'leak')
     return '';
+  if (verdict === 'healthy' && isSilent(diagnosis)) {
+    return `${componentName(component)} gave no metrics, though its profiles show no leak`;
+  }
   if (verdict === 'healthy' && diagnosis.previousLeak) {
     return `${componentName(component)} was restarted, and its leak may come back`;
   }
@@ -84,7 +97,7 @@ function standingOf(diagnosis: Diagnosis): Standing {
   if (problems === severityRank('critical')) return 'critical';
   if (Math.max(leaks, problems) === severityRank('high')) return 'high';
   if (all.some(({ verdict }) => verdict === 'leak')) return 'low';
-  if (diagnosis.previousLeak || all.some(({ verdict }) => verdict === 'suspect')) return 'suspect';
-  if (diagnosis.verdict === 'unknown') return 'unknown';
+  if (mayLeakAgain(diagnosis) || all.some(({ verdict }) => verdict === 'suspect')) return 'suspect';
+  if (diagnosis.verdict === 'unknown' || isSilent(diagnosis)) return 'unknown';
   return problems > 0 ? 'troubled' : 'well';
 }

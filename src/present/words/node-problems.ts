@@ -74,7 +74,7 @@ export function problemText(problem: NodeProblem): string {
     case 'pods-evicted': {
       const names = problem.pods.map((pod) => backticked(pod));
       const among = problem.count > names.length ? ', among them' : ':';
-      return `${capitalised(clause)} recently${names.length === 0 ? '' : `${among} ${someOf(names)}`}.`;
+      return `${capitalised(clause)} ${problem.isUndated ? 'since the kubelet started' : 'recently'}${names.length === 0 ? '' : `${among} ${someOf(names)}`}.`;
     }
     case 'oom-killed':
       return killText(problem);
@@ -86,6 +86,7 @@ function holderText({ part, name, bytes }: Holder): string {
     kubelet: 'held by the kubelet',
     runtime: 'held by the container runtime and its shims',
     pod: `held by ${backticked(name ?? '')}`,
+    pods: `held by the pods together${name === null ? '' : `, the largest being ${backticked(name)}`}`,
     rest: 'not accounted for by any pod or the kubelet',
   };
   return `the largest share, ${formatBytes(bytes)}, is ${where[part]}`;

@@ -1,14 +1,19 @@
 import type { Advice } from '../../model/advice.ts';
 import type { Streams } from '../../model/reading.ts';
+import { isStaticPod } from '../../model/system-pods.ts';
 import type { Component } from '../../model/target.ts';
 import { DAY_MS, formatDuration, HOUR_MS } from '../../model/units.ts';
 import { HOST_COMMANDS, runtimeUnit, safeName } from './phrases.ts';
 import { titleOf } from './summary.ts';
 
 /** What frees the memory of a component other than the kubelet. */
-export function remedyText({ id, name, family }: Component, isCache: boolean): string {
+export function remedyText(
+  { id, name, family }: Component,
+  node: string | null,
+  isCache: boolean,
+): string {
   if (id === 'runtime') return runtimeRemedy(runtimeUnit(name));
-  if (id === 'pod') return podRemedy(name ?? '', family ?? '');
+  if (id === 'pod') return podRemedy(name ?? '', family ?? '', node);
   return isCache
     ? `It may be only cache, which the kernel frees by itself. On the node, run ${HOST_COMMANDS.cache}.`
     : `Find the process on the node, with ${HOST_COMMANDS.processes}. Restarting the kubelet would not free it.`;
@@ -31,12 +36,15 @@ const INTERRUPTIONS: readonly (readonly [RegExp, string])[] = [
   [/csi/, 'Volumes cannot be mounted on the node until it is back, and FUSE mounts may break.'],
 ];
 
-function podRemedy(pod: string, family: string): string {
+function podRemedy(pod: string, family: string, node: string | null): string {
   const [namespace, name] = pod.split('/');
   const command = `kubectl -n ${safeName(namespace, 'NAMESPACE')} delete pod ${safeName(name, 'POD')}`;
   const interruption =
     INTERRUPTIONS.find(([pattern]) => pattern.test(family))?.[1] ??
     'What it does for the node stops until it is back.';
+  if (isStaticPod(pod, node)) {
+    return `It is a static pod, which \`kubectl delete\` does not restart. On the node, find its container with \`crictl ps\` and end it with \`crictl stop\`: the kubelet starts a new one. ${interruption}`;
+  }
   return `To free it, run \`${command}\`, if a DaemonSet owns the pod and will replace it. ${interruption} The bot deletes no pods.`;
 }
 

@@ -1,4 +1,4 @@
-import type { NodeStatus } from '../../model/node-status.ts';
+import { mayLeakAgain, type NodeStatus } from '../../model/node-status.ts';
 import { formatCount } from '../../model/units.ts';
 
 /** Whole nodes, each under the first of these that it fits. Only a well one is `healthy`. */
@@ -18,7 +18,7 @@ function classOf(status: NodeStatus): keyof NodeCounts {
   if (status.problems.length > 0) return 'troubled';
   if (verdicts.includes('suspect')) return 'suspect';
   if (status.verdict === 'unknown') return 'unmeasured';
-  return status.previousLeak ? 'restarted' : 'healthy';
+  return mayLeakAgain(status) ? 'restarted' : 'healthy';
 }
 
 /** "2 leaking, 40 healthy", without the zeros. */

@@ -6,14 +6,18 @@ import {
   untold,
 } from '../../fleet/pressure-rules.ts';
 import { whomToNotify } from '../../fleet/whom-to-notify.ts';
+import { hasProblem } from '../../model/node-problem.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import { onNodes } from '../../model/timeline.ts';
+import { HOUR_MS } from '../../model/units.ts';
 import { Timeline } from '../history/timeline.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Publisher } from '../ports/publisher.ts';
 import type { Tables } from '../ports/tables.ts';
 import { PostOnce } from './post-once.ts';
+
+const CURRENT_MS = HOUR_MS;
 
 export interface PressureAlerterParts {
   readonly tables: Pick<Tables, 'pressureLogs' | 'pressurePosts'>;
@@ -61,10 +65,15 @@ export class PressureAlerter {
       async (mayRepeat) => {
         const target = { cluster, node: first.node, component: 'kubelet' } as const;
         const last = more.length === 0 ? (await nodes.history(target))?.last : null;
+        // A node that thrashes may not answer, and its last diagnosis is then from before the pressure.
+        const isCurrent =
+          last &&
+          hasProblem(last.diagnosis.nodeProblems, 'memory-pressure') &&
+          nowMs - last.atMs < CURRENT_MS;
         const alert = {
           cluster,
           nodes: [first, ...more],
-          diagnosis: last?.diagnosis ?? null,
+          diagnosis: isCurrent ? last.diagnosis : null,
         } as const;
         const notify = whomToNotify({ kind: 'nodes', nodes: alert.nodes }, config);
         const to = { channel, thread: openThread(log, nowMs), mayRepeat, notify };

@@ -49,6 +49,7 @@ const StoredDigest = z.object({
       severity: StoredSeverity,
       isSilent: z.literal(true).optional(),
       besides: z.string().optional(),
+      otherLeak: StoredSeverity.optional(),
     }),
   ),
   unreachable: z.array(z.string()),

@@ -158,6 +158,7 @@ function readStatus(status: StoredStatus): NodeStatus {
     problems,
     others = [],
     earlierLeak: _,
+    unfixedOthers: __,
     ...figures
   } = status;
   return {
@@ -172,7 +173,16 @@ function readStatus(status: StoredStatus): NodeStatus {
 }
 
 function writeStatus(status: NodeStatus, wording: Wording): Written<StoredStatus> {
-  const { version, summary, leak, problems, others, previousLeak: _, ...figures } = status;
+  const {
+    version,
+    summary,
+    leak,
+    problems,
+    others,
+    previousLeak: _,
+    unfixed: __,
+    ...figures
+  } = status;
   return {
     ...figures,
     ...writeBackground(status, wording),

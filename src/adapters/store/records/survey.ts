@@ -77,6 +77,7 @@ export const StoredIncident = z.object({
   atMs: NumberOrNull,
   limitBytes: NumberOrNull,
   restarts: z.number(),
+  isNotForMemory: z.boolean().optional(),
 });
 
 export const StoredComponent = z.object({
@@ -105,14 +106,19 @@ export const ProblemFacts = z.discriminatedUnion('code', [
     code: z.literal('memory-pressure'),
     holder: z
       .object({
-        part: z.enum(['kubelet', 'runtime', 'pod', 'rest']),
+        part: z.enum(['kubelet', 'runtime', 'pod', 'pods', 'rest']),
         name: TextOrNull,
         bytes: z.number(),
       })
       .nullable(),
   }),
   Problem.extend({ code: z.enum(['disk-pressure', 'pid-pressure']) }),
-  Problem.extend({ code: z.literal('pods-evicted'), count: z.number(), pods: z.array(z.string()) }),
+  Problem.extend({
+    code: z.literal('pods-evicted'),
+    count: z.number(),
+    pods: z.array(z.string()),
+    isUndated: z.boolean().optional(),
+  }),
   Problem.extend({
     code: z.literal('oom-killed'),
     cause: z.enum(['own-limit', 'node', 'unclear']),

@@ -102,31 +102,34 @@ export const StoredBackground = z.object({
       dueAtMs: NumberOrNull,
     })
     .optional(),
+  unfixedOthers: z.array(StoredComponent).optional(),
   upgradeTo: TextOrNull.optional(),
   runtime: z.object({ name: z.string(), version: TextOrNull, upgradeTo: TextOrNull }).nullish(),
 });
 type StoredBackground = z.infer<typeof StoredBackground>;
-type Background = Pick<Diagnosis, 'previousLeak' | 'upgradeTo' | 'runtime'>;
+type Background = Pick<Diagnosis, 'previousLeak' | 'unfixed' | 'upgradeTo' | 'runtime'>;
 
 export function readBackground({
   earlierLeak: earlier,
+  unfixedOthers: unfixed = [],
   upgradeTo = null,
   runtime = null,
 }: StoredBackground): Background {
   const previousLeak = earlier
     ? { ...earlier, id: earlier.leak.id, leak: readLeak(earlier.leak) }
     : null;
-  return { previousLeak, upgradeTo, runtime };
+  return { previousLeak, unfixed, upgradeTo, runtime };
 }
 
 export function writeBackground(
-  { previousLeak, upgradeTo, runtime }: Background,
+  { previousLeak, unfixed, upgradeTo, runtime }: Background,
   wording: Wording,
 ): StoredBackground {
   return {
     earlierLeak: previousLeak
       ? { ...previousLeak, leak: writeLeak(previousLeak.leak, wording) }
       : undefined,
+    unfixedOthers: unfixed.length > 0 ? [...unfixed] : undefined,
     upgradeTo: upgradeTo ?? undefined,
     runtime: runtime ?? undefined,
   };
