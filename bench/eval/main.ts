@@ -1,7 +1,7 @@
 /**
  * Measures the classifier, and exits with 1 if it misses a target.
  *
- *   npm run eval -- [FOLDER] [--quick] [--seed N]
+ *   npm run eval -- [FOLDER] [--quick] [--seed N] [--only PART]...
  */
 import { parseArgs } from 'node:util';
 import { formatDuration } from '../../src/model/units.ts';
@@ -33,15 +33,21 @@ const SIZES = {
   },
 };
 
+const PARTS = ['healthy', 'leaks', 'fleets', 'sweeps', 'others'];
+
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     quick: { type: 'boolean' },
+    only: { type: 'string', multiple: true, default: PARTS },
     seed: { type: 'string', default: String(FIRST_REPORTING_SEED) },
   },
 });
 const firstSeed = Number(flags.seed);
 if (!Number.isSafeInteger(firstSeed)) throw new Error('--seed takes a whole number.');
+
+if (!flags.only.every((part) => PARTS.includes(part)))
+  throw new Error(`--only takes one of: ${PARTS.join(', ')}.`);
 
 function ratio(part: number, whole: number): string {
   return ratioText({ part, whole });
@@ -84,18 +90,19 @@ const trial: Trial = {
 console.log(`\nSynthetic kubelets, seeds from ${firstSeed}`);
 const names = trial.classifiers.map(({ name }) => name);
 const measures: Measure[] = [];
-for (const measure of [
-  () => healthyMeasures(trial, sizes.healthyNodes),
-  () => leakMeasures(trial, sizes.leakingNodes),
-  () => firstSweepMeasures(trial, sizes.fleets),
-  () => contextLeakMeasures(trial, sizes.contextLeak),
-]) {
+for (const [part, measure] of Object.entries({
+  healthy: () => healthyMeasures(trial, sizes.healthyNodes),
+  leaks: () => leakMeasures(trial, sizes.leakingNodes),
+  fleets: () => firstSweepMeasures(trial, sizes.fleets),
+  sweeps: () => contextLeakMeasures(trial, sizes.contextLeak),
+})) {
+  if (!flags.only.includes(part)) continue;
   const some = await measure();
   console.log(`\n${tableOf(some, names, isQuick)}`);
   measures.push(...some);
 }
 
-const othersPass = reportOthers(firstSeed, isQuick);
+const othersPass = !flags.only.includes('others') || reportOthers(firstSeed, isQuick);
 
 const passes = recordingsPass && othersPass && measures.every((measure) => isMet(measure, isQuick));
 console.log(passes ? '\nEvery target is met.' : '\nA target is missed.');

@@ -4,8 +4,7 @@ import type { Diagnosis } from '../model/diagnosis.ts';
 /** What `--fail-on` can add to a kubelet's leak. */
 const CONDITIONS = {
   suspect: ({ verdict }) => verdict === 'suspect',
-  affected: ({ upgradeTo, fix, runtime }) =>
-    (upgradeTo !== null && fix?.status !== 'verified') || !!runtime?.upgradeTo,
+  affected: ({ upgradeTo, runtime }) => upgradeTo !== null || !!runtime?.upgradeTo,
   unverified: ({ fix }) => fix?.status !== 'verified',
   node: ({ nodeProblems }) => nodeProblems.length > 0,
   others: ({ others }) => others.some(({ verdict }) => verdict === 'leak'),

@@ -1,4 +1,5 @@
 import type { Finding } from './finding.ts';
+import { currentRun } from './history.ts';
 import type { Subject } from './subject.ts';
 import { SIZE, TREND } from './thresholds.ts';
 import { seriesOf } from './trend.ts';
@@ -15,7 +16,9 @@ export function retainedFinding(subject: Subject): Finding | null {
   const { rss } = spec.signals;
   const least = SIZE.retainedFactor * rss.base;
   if ((now.rssBytes ?? 0) < least) return null;
-  const { points } = seriesOf(subject, rss);
+  // Thinning keeps a process's first reading for longest, and that may be from its warm-up.
+  const run = currentRun(subject.history, now, 0);
+  const { points } = seriesOf({ ...subject, run }, rss);
   const lowest = points.reduce((low, point) => (point.value <= low.value ? point : low));
   const level = Math.min(...points.slice(-TREND.minReadings).map(({ value }) => value));
   const newPods = Math.max(0, (points.at(-1)?.load ?? 0) - lowest.load);

@@ -148,6 +148,22 @@ export const AGE_FIT = {
   syncsScatter: 0.7,
 } as const;
 
+/** When one version's excess over another in the same pool shows a leak. */
+export const VERSION_FIT = {
+  /** The other version must run on this many nodes of the pool. */
+  leastNodes: 5,
+  /** The excess must be this many short bars. */
+  leastBars: 4,
+  /** Lower than for ages alone, since the excess has said which slope to look for. */
+  minZ: 2.5,
+  /** Ages can show no slope if the oldest would have gained fewer short bars than this on the youngest. */
+  oneAgeBars: 2,
+  /** It then takes this many times the other version's heap. */
+  plainHeapFactor: 5,
+  /** The slope against age must be this share of the pace that would have made the excess. */
+  shareOfPace: { least: 0.7, most: 1.6 },
+} as const;
+
 /** When a node is taken to have the leak that others have. */
 export const SPREAD = {
   /** How many nodes' profiles must have proved a cause. */

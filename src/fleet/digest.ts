@@ -15,7 +15,7 @@ import {
 import type { Problem } from '../model/problem.ts';
 import type { Symptom } from '../model/symptom.ts';
 import { type CauseGroup, groupByCause } from './causes.ts';
-import { needsUpgrade, versionsIn, type VersionUse } from './versions.ts';
+import { versionsIn, type VersionUse } from './versions.ts';
 
 /** One cluster, or the part of it that a selector picks, as last measured. */
 export interface ClusterView {
@@ -142,7 +142,7 @@ export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDig
       .flatMap((view) => groupByCause(view.cluster, withoutStaleForecasts(view), nowMs))
       .sort((a, b) => worstFirst(a.nodes[0], b.nodes[0])),
     upgrades: upgrades.filter(isNews),
-    affected: versionsIn(all).filter(needsUpgrade),
+    affected: versionsIn(all).filter(({ upgradeTo }) => upgradeTo !== null),
     changes: before && changesBetween(before, sent, restartedKeys(input)),
     restarts,
     silentLeaks: views

@@ -1,7 +1,6 @@
-import type { Catalogue } from '../diagnosis/catalogue.ts';
+import { affectedRange, type Catalogue } from '../diagnosis/catalogue.ts';
 import { LONGEST_GAP_MS } from '../diagnosis/history.ts';
 import { RELAPSE } from '../diagnosis/thresholds.ts';
-import { compareVersions } from '../diagnosis/version.ts';
 import type { Advice } from '../model/advice.ts';
 import type { Diagnosis, PreviousLeak } from '../model/diagnosis.ts';
 import { toNodeStatus } from '../model/node-status.ts';
@@ -30,7 +29,8 @@ export function alongTrail(
       catalogue.some(({ id, signature }) => id === leakId && signature?.bytesPerSync),
   });
   const trail = withLastSeen(followed, tracked.trail, found, reading);
-  return { trail, diagnosis: inLightOf(trail, found, reading) };
+  const isRid = !trail || trail.fixedBy !== null || hasLeftBug(trail, found, catalogue);
+  return { trail, diagnosis: isRid ? found : inLightOf(trail, found, reading) };
 }
 
 /** Notes in the trail what this verdict saw of the leak. `before` is the trail until now. */
@@ -73,7 +73,9 @@ function uptimeOf({ atMs, processStartMs }: Reading): number | null {
 
 /** Whether a young process has as much again as took the one before it far longer. */
 function isRelapse(trail: LeakTrail | null, now: Diagnosis, reading: Reading): boolean {
-  if (!trail?.last || now.verdict === 'healthy') return false;
+  // An excess over the fleet may be only this node's resting size, which is back at once.
+  const isByFleet = now.evidence.some(({ kind }) => kind === 'excess');
+  if (!trail?.last || now.verdict === 'healthy' || isByFleet) return false;
   const { leak, goroutines, uptimeMs: lifeMs } = trail.last;
   const soonMs = Math.min(RELAPSE.withinMs, RELAPSE.shareOfLife * (lifeMs ?? 0));
   if ((uptimeOf(reading) ?? Infinity) >= soonMs) return false;
@@ -82,12 +84,18 @@ function isRelapse(trail: LeakTrail | null, now: Diagnosis, reading: Reading): b
   return !!was && !!is && is >= RELAPSE.share * was;
 }
 
+/** Whether an upgrade or a rollback has taken the node off the versions that have its leak. */
+function hasLeftBug({ last }: LeakTrail, { version }: Diagnosis, catalogue: Catalogue): boolean {
+  const known = catalogue.find(({ id }) => id === last?.leak.id);
+  if (!known || !last || version === null) return false;
+  return affectedRange(known, last.version) !== null && affectedRange(known, version) === null;
+}
+
 /** The diagnosis of a kubelet, in the light of its node's latest leak. */
-function inLightOf(trail: LeakTrail | null, diagnosis: Diagnosis, reading: Reading): Diagnosis {
-  if (!trail || trail.fixedBy !== null) return diagnosis;
+function inLightOf(trail: LeakTrail, diagnosis: Diagnosis, reading: Reading): Diagnosis {
   const { verdict, advice } = diagnosis;
   if (trail.restartFails && verdict !== 'healthy') return withCureFirst(trail, diagnosis);
-  const previous = previousLeakOf(trail, diagnosis, reading);
+  const previous = previousLeakOf(trail, reading);
   if (!previous) return diagnosis;
   const dueInMs = previous.dueAtMs && previous.dueAtMs - reading.atMs;
   const { symptom, upgradeTo } = previous.leak;
@@ -118,18 +126,13 @@ function isAboutRestarting(advice: Advice): boolean {
   );
 }
 
-function previousLeakOf(
-  trail: LeakTrail,
-  { version }: Diagnosis,
-  reading: Reading,
-): PreviousLeak | null {
+function previousLeakOf(trail: LeakTrail, reading: Reading): PreviousLeak | null {
   const { last, restarted, restartedAtMs, healthySinceMs, patienceMs } = trail;
   if (!last || !restarted || restartedAtMs === undefined) return null;
   const { leak, evictionRssBytes } = last;
-  const isUpgraded = compareVersions(version ?? '', leak.upgradeTo ?? '') >= 0;
   // Where no profile can be had, nothing else would ever end the doubt.
   const hasOutlasted = reading.atMs - (healthySinceMs ?? reading.atMs) >= patienceMs;
-  if (isUpgraded || hasOutlasted) return null;
+  if (hasOutlasted) return null;
 
   const bytesPerDay = earlierRate(last, reading);
   const roomBytes = evictionRssBytes && Math.max(0, evictionRssBytes - reading.rssBytes);

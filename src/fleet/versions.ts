@@ -36,7 +36,7 @@ export function versionsIn(statuses: readonly NodeStatus[]): VersionUse[] {
       component: 'kubelet',
       name: 'kubelet',
       version,
-      upgradeTo: on[0].upgradeTo,
+      upgradeTo: on.find(({ upgradeTo }) => upgradeTo !== null)?.upgradeTo ?? null,
       nodes: namesOf(on),
       proof: proofOf(on),
     }),
@@ -48,11 +48,6 @@ export function versionsIn(statuses: readonly NodeStatus[]): VersionUse[] {
     return runtime ? [{ component: 'runtime', ...runtime, nodes: namesOf(on), proof: null }] : [];
   });
   return [...kubelets.sort(affectedFirst), ...runtimes.sort(affectedFirst)];
-}
-
-/** A vendor's build can carry the fix under an affected version's number. */
-export function needsUpgrade({ upgradeTo, proof, nodes }: VersionUse): boolean {
-  return upgradeTo !== null && proof?.verified !== nodes.length;
 }
 
 export function clusterVersions(
@@ -84,9 +79,10 @@ function affectedFirst(a: VersionUse, b: VersionUse): number {
 
 function proofOf(statuses: readonly NodeStatus[]): Proof {
   const proof = { verified: 0, tooEarly: 0, cannotTell: 0, leaking: 0 };
-  for (const { leak, fix } of statuses) {
+  for (const { leak, fix, upgradeTo } of statuses) {
     if (leak) proof.leaking++;
-    else if (fix?.status === 'verified') proof.verified++;
+    // Only one bug can be proven absent, and an upgrade that is still due is for another.
+    else if (fix?.status === 'verified') proof[upgradeTo === null ? 'verified' : 'cannotTell']++;
     else if ((fix?.waitSeconds ?? Infinity) * SECOND_MS <= LONGEST_WAIT_MS) proof.tooEarly++;
     else proof.cannotTell++;
   }

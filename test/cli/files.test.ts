@@ -5,7 +5,7 @@ import { afterAll, expect, test, vi } from 'vitest';
 import { FILES } from '../../src/adapters/files/files.ts';
 import { loadCatalogue } from '../../src/adapters/files/known-leaks-file.ts';
 import { analyze } from '../../src/cli/analyze.ts';
-import { exitStatusOf } from '../../src/cli/print-diagnosis.ts';
+import { exitStatusOf } from '../../src/cli/exit-status.ts';
 import { top } from '../../src/cli/top.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
 import { formatDiagnosis } from '../../src/present/terminal/diagnosis-text.ts';

@@ -2,7 +2,16 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
 import { GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
-import { START_MS, course, goroutinesOf, judge, nodeOf, reading, snapshotOf } from './cases.ts';
+import {
+  START_MS,
+  course,
+  goroutinesOf,
+  heapOf,
+  judge,
+  nodeOf,
+  reading,
+  snapshotOf,
+} from './cases.ts';
 
 const recorded = (name: string) =>
   readSnapshots(fileURLToPath(new URL(`../../recordings/${name}`, import.meta.url)));
@@ -43,8 +52,10 @@ describe('after a restart', () => {
     expect(last.advice[0].text).toMatch(/nothing shows that to be fixed.*within 8 days.*v1.36.3/);
   });
 
-  test('the doubt ends with an upgrade to the fix, or with time', async () => {
-    expect((await course([...leaking, fresh(0.02, 'v1.36.3')])).at(-1).headline).toMatch(/^🟢/);
+  test('the doubt ends with an upgrade to the fix, a rollback, or time', async () => {
+    for (const version of ['v1.36.3', 'v1.35.4']) {
+      expect((await course([...leaking, fresh(0.02, version)])).at(-1).headline).toMatch(/^🟢/);
+    }
     const later = await course([
       ...leaking,
       ...[0.02, 12, 24, 48, 100].map((hours) => fresh(hours)),
@@ -70,6 +81,19 @@ describe('after a restart', () => {
     expect(soon.leak).toMatchObject({ id: 'http2-idle-conns', restartHelps: false });
     expect(soon.advice[0].text).toMatch(/^Find the client.*back within minutes/);
     expect((await after(540)).leak.restartHelps).toBe(true);
+  });
+});
+
+test('proof of one fix spares the upgrade for that bug, and for no other', async () => {
+  const upgradeOf = async (version: string) =>
+    (await course([snapshotOf({ version, reading: reading(500), heap: heapOf() })]))[0];
+  expect(await upgradeOf('v1.36.1')).toMatchObject({
+    fix: { status: 'verified' },
+    upgradeTo: null,
+  });
+  expect(await upgradeOf('v1.30.0')).toMatchObject({
+    fix: { status: 'verified' },
+    upgradeTo: expect.any(String),
   });
 });
 

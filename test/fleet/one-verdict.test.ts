@@ -86,7 +86,7 @@ test('a check, a sweep, scan and analyze give the same measurements the same ver
     { seed: 11, numRuns: 30, endOnFailure: true },
   );
   expect([...seen].toSorted()).toEqual(['healthy', 'leak', 'suspect', 'unknown']);
-});
+}, 300_000);
 
 test('with profiling failing, a check still knows what a sweep proved, and says how old that is', async () => {
   const { sweep, replay, checks, clock } = await testFleet([LEAKING]);

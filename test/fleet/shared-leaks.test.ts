@@ -90,6 +90,33 @@ describe('with no history and no profiles', () => {
     expect(leaking(verdicts)).toBeGreaterThanOrEqual(36);
   });
 
+  test.each([
+    ['within hours', [3, 3.1], extra, 50],
+    ['over a day', [2, 3], extra, 50],
+    ['to a version that is only heavier', [2, 3], () => 250, 0],
+    ['at once to one that is twice as heavy', [3, 3.1], () => 100, 0],
+  ])('so does the version before, after an upgrade %s', async (_, days, extra, count) => {
+    const verdicts = await scan([
+      ...pool(50, { version: 'v1.38.1', days, extra }),
+      ...pool(20, { name: 'old' }),
+    ]);
+    expect(leaking(verdicts)).toBe(count);
+  });
+
+  test('a few heavy nodes in a pool of their own are not given the leak of all others', async () => {
+    const verdicts = await scan([
+      ...pool(60, { label: 'web', extra }),
+      ...pool(5, { name: 'system', label: 'system', days: [3, 7], extra: () => 80 }),
+    ]);
+    expect([leaking(verdicts, 'node') > 55, leaking(verdicts, 'system')]).toEqual([true, 0]);
+  });
+
+  test('a scan knows the room that is left on a node that it does not profile', async () => {
+    const near = pool(20, { extra }).map((node) => ({ ...node, availableBytes: () => 110 * MIB }));
+    const leaks = (await scan(near)).filter(({ leak }) => leak);
+    expect(new Set(leaks.map(({ severity }) => severity))).toEqual(new Set(['critical']));
+  });
+
   test('a heavy pool that does not grow is left out', async () => {
     const verdicts = await scan([
       ...pool(60, { label: 'web', extra }),

@@ -3,7 +3,7 @@ import { DAY_MS } from '../../model/units.ts';
 import type { Signal } from '../components/spec.ts';
 import { median, quantile, quartiles, sum } from '../statistics.ts';
 import type { Exposure, Sample } from './member.ts';
-import { AGE_FIT } from '../thresholds.ts';
+import { AGE_FIT, VERSION_FIT } from '../thresholds.ts';
 
 /** How much a signal gains for each day or each sync. */
 export interface Pace {
@@ -31,8 +31,7 @@ export function decisivePace(all: readonly Sample[], signal: Signal): Pace | nul
   );
   const bar = Math.max(signal.shortBar.amount, signal.shortBar.share * level);
   const bars = (daily.amount * rangeOf(samples, 'days').span) / bar;
-  const slowest = signal.longBar.amount / (AGE_FIT.slowestMs / DAY_MS);
-  if (!(daily.amount >= slowest && bars >= AGE_FIT.leastBars)) return null;
+  if (!(daily.amount >= slowestOf(signal) && bars >= AGE_FIT.leastBars)) return null;
 
   const bySyncs = fitPace(pairs, 'syncs', signal);
   const followsSyncs = bySyncs.amount > 0 && bySyncs.scatter < AGE_FIT.syncsScatter * daily.scatter;
@@ -41,6 +40,37 @@ export function decisivePace(all: readonly Sample[], signal: Signal): Pace | nul
   const isPlain = bars * (1 + daily.scatter) >= AGE_FIT.plainBars;
   const needed = AGE_FIT.steadiness[isPlain ? 'plain' : 'faint'];
   return steadiness(samples, pairs, { per, amount }, signal) >= needed ? { per, amount } : null;
+}
+
+/**
+ * For processes that are too alike in age for the above: the pace at which they have outgrown
+ * another version. `excessOf` gives what one holds beyond that version's usual size.
+ */
+export function paceBeyond(
+  all: readonly Sample[],
+  excessOf: (sample: Sample) => number,
+  signal: Signal,
+): Pace | null {
+  const samples = spreadOverAges(all);
+  const bar = signal.shortBar.amount;
+  if (samples.length < AGE_FIT.leastNodes) return null;
+  const amount = median(samples.map((sample) => excessOf(sample) / sample.days));
+  const isLarge = median(samples.map(excessOf)) >= VERSION_FIT.leastBars * bar;
+  if (!isLarge || amount < slowestOf(signal)) return null;
+
+  // A version that is only heavier, or whose cache has filled, has the excess without the slope.
+  const pairs = pairsOf(samples);
+  const share = fitPace(pairs, 'days', signal).amount / amount;
+  const { least, most } = VERSION_FIT.shareOfPace;
+  const hasSlope = share >= least && share <= most && orderZ(pairs, signal) >= VERSION_FIT.minZ;
+  const isAllOneAge = amount * rangeOf(samples, 'days').span < VERSION_FIT.oneAgeBars * bar;
+  const factor = median(samples.map((sample) => sample.value / (sample.value - excessOf(sample))));
+  const isPlain = isAllOneAge && signal.name === 'heap' && factor >= VERSION_FIT.plainHeapFactor;
+  return hasSlope || isPlain ? { per: 'days', amount } : null;
+}
+
+function slowestOf({ longBar }: Signal): number {
+  return longBar.amount / (AGE_FIT.slowestMs / DAY_MS);
 }
 
 /** The pace, decisive or not. NaN where no two like processes differ in age. */

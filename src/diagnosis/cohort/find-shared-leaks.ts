@@ -6,7 +6,7 @@ import type { ComponentSpec, Signal } from '../components/spec.ts';
 import { ceilingOf, signalsOf } from '../signals.ts';
 import { PROFILES } from '../sites.ts';
 import { median, quantile } from '../statistics.ts';
-import { type Pace, decisivePace, paceOf } from './age-fit.ts';
+import { type Pace, decisivePace, paceBeyond, paceOf } from './age-fit.ts';
 import { type Exposure, type Member, type Sample, sampleOf } from './member.ts';
 import {
   type LeakLine,
@@ -16,7 +16,7 @@ import {
   prevalenceOf,
   showsLeak,
 } from './shared-leak.ts';
-import { AGE_FIT, SPREAD } from '../thresholds.ts';
+import { AGE_FIT, SPREAD, VERSION_FIT } from '../thresholds.ts';
 
 /** These bound what is stored. */
 const MAX_LEAKS = 24;
@@ -41,7 +41,10 @@ export function findSharedLeaks(
   const byCause = groupBy(proven, ({ leak }) => leak && causeOf(leak));
   const all = [
     ...[...byCause.values()].flatMap((some) => spreadProof(fleet, some)),
-    ...[...fleet.byVersion.values()].flatMap((cohort) => growthWithAge(fleet, cohort)),
+    ...[...fleet.byVersion.values()].flatMap((cohort) => {
+      const byAge = growthWithAge(fleet, cohort);
+      return byAge.length > 0 ? byAge : growthBeyondOtherVersions(fleet, cohort);
+    }),
   ];
   const largest = new Set(all.toSorted((a, b) => b.nodes - a.nodes).slice(0, MAX_LEAKS));
   return all.filter((leak) => largest.has(leak));
@@ -67,7 +70,54 @@ function growthWithAge(fleet: Fleet, cohort: readonly Member[]): SharedLeak[] {
   const flatPools = large
     .filter(([, members]) => isFlat(samplesOf(fleet, members, signal), leak.pace, signal))
     .map(([pool]) => pool);
-  return [{ ...leak, flatPools: flatPools.slice(0, MAX_FLAT_POOLS) }];
+  const all = new Set([...flatPools, ...leak.flatPools]);
+  return [{ ...leak, flatPools: [...all].slice(0, MAX_FLAT_POOLS) }];
+}
+
+/** In each pool that also runs another version, which shows how large these would be without a leak. */
+function growthBeyondOtherVersions(fleet: Fleet, cohort: readonly Member[]): SharedLeak[] {
+  const others = groupBy(
+    fleet.members.filter(({ version }) => version !== cohort[0]?.version),
+    ({ pool }) => pool,
+  );
+  return [...groupBy(cohort, ({ pool }) => pool)].flatMap(([pool, members]) => {
+    const controls = others.get(pool) ?? [];
+    if (controls.length < VERSION_FIT.leastNodes || members.length < AGE_FIT.leastNodes) return [];
+    const usualShareOf = (signal: Signal): number =>
+      median(
+        samplesOf(fleet, controls, signal).map((each) => each.value / ceilingOf(signal, each.load)),
+      );
+    const excessIn = (signal: Signal): ((sample: Sample) => number) => {
+      const usualShare = usualShareOf(signal);
+      return ({ value, load }) => value - usualShare * ceilingOf(signal, load);
+    };
+    for (const signal of signalsOf(fleet.spec)) {
+      const pace = paceBeyond(samplesOf(fleet, members, signal), excessIn(signal), signal);
+      if (!pace) continue;
+      const { rss } = fleet.spec.signals;
+      const rssExcess = excessIn(rss);
+      const rssAmount = median(
+        samplesOf(fleet, members, rss).map((each) => rssExcess(each) / each.days),
+      );
+      const fitted = { pace, usualShare: usualShareOf(signal), signal, rssAmount, proof: null };
+      const leak = describe(fleet, members, fitted);
+      if (leak) return [{ ...leak, pool: members.length < cohort.length ? pool : null }];
+    }
+    return [];
+  });
+}
+
+/**
+ * A pool that is larger than the others, but by far less than the leak would have made it, and not
+ * with age. The benefit of the doubt that a widespread leak gets must not reach it.
+ */
+function isOnlyHeavy(samples: readonly Sample[], line: LeakLine, signal: Signal): boolean {
+  const shares = samples
+    .map((sample) => excessOf(sample, line, signal))
+    .filter(({ predicted }) => predicted >= signal.shortBar.amount)
+    .map(({ actual, predicted }) => actual / predicted);
+  if (!(median(shares) < 1 / SPREAD.alikeFactor)) return false;
+  return !(paceOf(samples, line.pace.per, signal) >= SPREAD.slowestShare * line.pace.amount);
 }
 
 /** Whether their ages differ by enough to show that pace, and they do not. */
@@ -161,8 +211,16 @@ function describe(fleet: Fleet, members: readonly Member[], fitted: Fitted): Sha
   const prevalence = (some: readonly Member[]): number =>
     prevalenceOf(samplesOf(fleet, some, signal), fitted, signal);
   const isWidespread = prevalence(members) >= SPREAD.widespreadShare;
-  const showing = samplesOf(fleet, members, signal).filter((sample) =>
-    showsLeak(excessOf(sample, fitted, signal), signal, isWidespread),
+  const samples = samplesOf(fleet, members, signal);
+  const pools = [...groupBy(samples, ({ pool }) => pool)];
+  const flatPools = pools
+    .filter(([, some]) => isWidespread && pools.length > 1 && isOnlyHeavy(some, fitted, signal))
+    .map(([pool]) => pool)
+    .slice(0, MAX_FLAT_POOLS);
+  const showing = samples.filter(
+    (sample) =>
+      !flatPools.includes(sample.pool) &&
+      showsLeak(excessOf(sample, fitted, signal), signal, isWidespread),
   );
   if (showing.length === 0) return null;
   const freeVersions = [...fleet.byVersion]
@@ -172,7 +230,7 @@ function describe(fleet: Fleet, members: readonly Member[], fitted: Fitted): Sha
   return {
     version,
     pool: null,
-    flatPools: [],
+    flatPools,
     signal: signal.name,
     pace,
     usualShare,

@@ -74,10 +74,16 @@ export function sharedFinding(
   };
 }
 
-/** Per millisecond. The more a process has leaked, the more its own excess says about its pace. */
+/**
+ * Per millisecond. The more the leak has had time to add, the more a process's own excess says about
+ * its pace. A young one's is mostly its resting size.
+ */
 function ownPace({ leak, signal, sample, actual, predicted }: Match, amount: number): number {
   const noise = signal.shortBar.amount;
-  const share = (Math.max(0, actual) + noise) / (predicted + noise);
+  const share = Math.min(
+    (Math.max(0, actual) + noise) / (predicted + noise),
+    1 + predicted / noise / 2,
+  );
   return (share * amount * sample[leak.pace.per]) / (sample.days * DAY_MS);
 }
 

@@ -52,10 +52,13 @@ export function diagnoseNode(input: NodeInput): Diagnosis {
   const others = unwell
     .map(({ subject, diagnosis }) => judgeOther(input, subject, besides(diagnosis)))
     .sort(worstOtherFirst);
+  // A vendor's build can carry one fix under an affected version's number, and have the other bugs.
+  const fixedId = kubelet.fix?.status === 'verified' ? kubelet.fix.id : null;
+  const bugs = entriesFor(input.catalogue, input.spec).filter(({ id }) => id !== fixedId);
   return {
     ...kubelet,
     // A kubelet that does not answer still has a version.
-    upgradeTo: upgradeFor(entriesFor(input.catalogue, input.spec), snapshot.version),
+    upgradeTo: upgradeFor(bugs, snapshot.version),
     runtime: runtimeVersionOf(input),
     nodeProblems,
     others,

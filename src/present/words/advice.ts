@@ -135,7 +135,7 @@ function stepText(step: Step, { component, version }: Topic): string {
     case 'no-cure':
       return 'No cure is known.';
     case 'version-not-known-affected':
-      return `${version} is not known to have this bug, yet the profile shows it: tell whoever builds your ${component.noun}.`;
+      return `${version} is not known to have this bug, yet profiles show it: tell whoever builds your ${component.noun}.`;
     case 'version-unknown': {
       const spans = step.affected.map(
         ({ from, fixed }) => `from ${from}${fixed ? `, fixed in ${fixed}` : ''}`,

@@ -4,7 +4,7 @@ import { bugName } from './phrases.ts';
 import { tally } from './tally.ts';
 
 export const CANNOT_TELL =
-  'Impossible to tell: the kubelet was not profiled, or syncs too seldom to prove a fix within a month.';
+  'Impossible to tell: the kubelet was not profiled, syncs too seldom to prove a fix within a month, or has a bug whose absence no profile proves.';
 
 /** "kubelet v1.36.1 on 3 nodes". */
 export function versionTitle({ name, version, nodes }: VersionUse): string {
@@ -14,7 +14,9 @@ export function versionTitle({ name, version, nodes }: VersionUse): string {
 /** What there is to say of one version, after its title. */
 export function versionTexts(use: ClusterVersions['versions'][number]): string[] {
   const { knownLeaks, upgradeTo, nodes, proof } = use;
-  const upgrade = upgradeTo === null ? 'No fix is known.' : `Upgrade to ${upgradeTo} or later.`;
+  const noUpgrade =
+    proof?.verified === nodes.length ? 'This build has the fix.' : 'No fix is known.';
+  const upgrade = upgradeTo === null ? noUpgrade : `Upgrade to ${upgradeTo} or later.`;
   const leaks =
     knownLeaks.length === 0
       ? ['No known leak.']

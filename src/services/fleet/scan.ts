@@ -16,7 +16,7 @@ import { type AssessParts, assess } from '../nodes/assess.ts';
 import { memoryRepository } from '../nodes/memory-repository.ts';
 import { fullProbe, metricsProbe } from '../nodes/probes.ts';
 import type { Clock } from '../ports/clock.ts';
-import type { Cluster } from '../ports/cluster.ts';
+import type { Cluster, Survey } from '../ports/cluster.ts';
 import { NOT_REACHED, readNodes } from './read-nodes.ts';
 
 const CHECKED_AT_ONCE = 4;
@@ -61,9 +61,9 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
   const peers = peersAmong(spec, catalogue, members());
   const parts = { catalogue, repository: memoryRepository(peers) };
   const nowMs = clock.nowMs();
-  const judge = async (known: AssessParts, node: NodeInfo): Promise<Diagnosis> => {
+  const judge = async (known: AssessParts, node: NodeInfo, survey?: Survey): Promise<Diagnosis> => {
     const read = readsByNode.get(node.name) ?? NOT_REACHED;
-    const probe = metricsProbe({ cluster, node, component }, read, nowMs);
+    const probe = metricsProbe({ cluster, node, component }, read, nowMs, { survey });
     const { diagnosis } = await assess(known, probe);
     diagnosesByNode.set(node.name, diagnosis);
     await yieldTurn();
@@ -95,9 +95,14 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
   const informed = peersAmong(spec, catalogue, checked);
   const implicated = newlyImplicated(spec, checked, peers, informed);
   const repository = memoryRepository(informed);
-  for (const { node } of unchecked) {
-    if (implicated.has(node.name)) await judge({ catalogue, repository }, node);
-  }
+  // Without the memory that its node has left, a leak that is minutes from evictions would be `low`.
+  const judgeAgain = async ({ node }: { node: NodeInfo }): Promise<void> => {
+    const first = diagnosesByNode.get(node.name);
+    if (!implicated.has(node.name) && first && isUnremarkable(first)) return;
+    const survey = await cluster.sources.kubelet.survey(node, { withPods: false });
+    await judge({ catalogue, repository }, node, survey);
+  };
+  await pMap(unchecked, judgeAgain, { concurrency: cluster.config.SWEEP_CONCURRENCY });
   return { diagnoses: [...diagnosesByNode.values()], inTransit, unchecked: unchecked.length };
 }
 
@@ -108,9 +113,9 @@ function suspicionOf(diagnosis: Diagnosis, reading: Reading, catalogue: Catalogu
   const byVersion = isAffectedVersion(entriesFor(catalogue, diagnosis.component), diagnosis.version)
     ? 2
     : 1;
-  return (
-    perPod *
-    byVersion *
-    (diagnosis.verdict === 'healthy' && diagnosis.nodeProblems.length === 0 ? 1 : 100)
-  );
+  return perPod * byVersion * (isUnremarkable(diagnosis) ? 1 : 100);
+}
+
+function isUnremarkable({ verdict, nodeProblems }: Diagnosis): boolean {
+  return verdict === 'healthy' && nodeProblems.length === 0;
 }
