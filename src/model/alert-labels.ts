@@ -25,7 +25,16 @@ const POD = ['pod', 'pod_name', 'kubernetes_pod_name', 'k8s_pod_name'];
 const NAMESPACE = ['namespace', 'kubernetes_namespace', 'k8s_namespace_name', 'kube_namespace'];
 const HOST = ['instance', 'kubernetes_io_hostname', 'hostname', 'host', 'host_name', 'instance_id'];
 const SCRAPER = ['job', 'service', 'container', 'app', 'app_kubernetes_io_name'];
-const WORKLOAD = ['deployment', 'statefulset', 'daemonset', 'job_name', 'persistentvolumeclaim'];
+/** With these, kube-state-metrics names an object that is on no node. `phase` is a namespace's. */
+const OTHER_OBJECT = [
+  ['deployment', 'statefulset', 'daemonset', 'replicaset', 'replicationcontroller'],
+  ['job_name', 'cronjob', 'horizontalpodautoscaler', 'hpa', 'verticalpodautoscaler'],
+  ['poddisruptionbudget', 'resourcequota', 'limitrange', 'phase', 'lease', 'customresource_kind'],
+  ['persistentvolumeclaim', 'persistentvolume', 'storageclass', 'configmap', 'secret'],
+  ['ingress', 'ingressclass', 'endpointslice', 'networkpolicy', 'certificatesigningrequest'],
+  ['serviceaccount', 'rolebinding', 'clusterrole', 'clusterrolebinding'],
+  ['mutatingwebhookconfiguration', 'validatingwebhookconfiguration'],
+].flat();
 const EXPORTED = ['exported_node', 'exported_pod', 'exported_namespace', 'exported_instance'];
 
 /** The labels that can name a node or a pod. */
@@ -35,7 +44,8 @@ export const CONTEXT_LABELS: ReadonlySet<string> = new Set([
   ...CLUSTER,
   ...NAMESPACE,
   ...SCRAPER,
-  ...WORKLOAD,
+  ...OTHER_OBJECT,
+  'endpoint',
 ]);
 
 /** These report on other objects from wherever they happen to run. */
@@ -50,9 +60,14 @@ export function clusterIn(labels: Labels, own: OwnLabels): string | null {
 
 /** The most trustworthy first. What only describes the exporter is left out. */
 export function cluesIn(labels: Labels, own: OwnLabels): Clue[] {
+  // An `instance` is where the exporter is, even where the kubelets' series use it for their node.
+  const nodeLabels = [...own.node.filter((name) => !HOST.includes(name)), ...NODE];
   // Prometheus adds `exported_` to a series' label when the exporter has one of that name too.
   const exported = [
-    ...nodeClues(labels, ['exported_node']),
+    ...nodeClues(
+      labels,
+      nodeLabels.map((name) => `exported_${name}`),
+    ),
     ...podClues(labels.exported_pod, firstOf(labels, ['exported_namespace', ...NAMESPACE])),
     ...nodeClues(labels, ['exported_instance']),
   ];
@@ -60,10 +75,10 @@ export function cluesIn(labels: Labels, own: OwnLabels): Clue[] {
 
   const pod = firstOf(labels, POD);
   const pods = podClues(pod, firstOf(labels, NAMESPACE));
-  const nodes = nodeClues(labels, [...own.node, ...NODE]);
   if (SCRAPER.some((name) => RELAY.test(labels[name] ?? '')) || RELAY.test(pod ?? '')) {
-    return relayedClues(labels, nodes, RELAY.test(pod ?? '') ? [] : pods);
+    return relayedClues(labels, nodeLabels, RELAY.test(pod ?? '') ? [] : pods);
   }
+  const nodes = nodeClues(labels, nodeLabels);
   const hosts = nodeClues(labels, HOST);
   if (pod === null || /kubelet|cadvisor/.test(labels.job ?? ''))
     return [...nodes, ...pods, ...hosts];
@@ -74,10 +89,17 @@ export function cluesIn(labels: Labels, own: OwnLabels): Clue[] {
 }
 
 /** Jobs that find their targets by annotation add the target's own `node` to series without one. */
-function relayedClues(labels: Labels, nodes: readonly Clue[], pods: readonly Clue[]): Clue[] {
-  const isAboutWorkload = pods.length > 0 || firstOf(labels, WORKLOAD) !== null;
+function relayedClues(
+  labels: Labels,
+  nodeLabels: readonly string[],
+  pods: readonly Clue[],
+): Clue[] {
+  // The series itself says `node`, so a label of another name beside it is the target's.
+  const nodes = nodeClues(labels, labels.node ? ['node'] : nodeLabels);
   const hasOwnJob = RELAY.test(labels.job ?? '');
-  return [...(isAboutWorkload && !hasOwnJob ? [] : nodes), ...pods];
+  if (pods.length > 0) return [...(hasOwnJob ? nodes : []), ...pods];
+  // The Prometheus Operator, whose jobs are named for their service, gives every series an `endpoint`.
+  return firstOf(labels, hasOwnJob ? OTHER_OBJECT : [...OTHER_OBJECT, 'endpoint']) ? [] : nodes;
 }
 
 function nodeClues(labels: Labels, names: readonly string[]): Clue[] {

@@ -5,7 +5,7 @@ import { instanceIdsOf } from '../../src/model/instance-ids.ts';
 import { isPastedAlert, labelSetsIn } from '../../src/model/pasted-alert.ts';
 
 const SEEDED = { seed: 16, numRuns: 300 };
-const OWN = { node: ['machine'], cluster: [] };
+const OWN = { node: ['machine', 'instance'], cluster: [] };
 const namesIn = (labels) => cluesIn(labels, OWN).map(({ name }) => name);
 
 const STATE_METRICS = {
@@ -29,6 +29,13 @@ test.each([
   ['a renamed pod', { ...STATE_METRICS, node: 'its-own', exported_pod: 'cart-0' }, ['cart-0']],
   ['a pod, by annotation', { ...BY_ANNOTATION, pod: 'cart-0' }, ['cart-0']],
   ['a deployment, by annotation', { ...BY_ANNOTATION, deployment: 'cart' }, []],
+  ['an autoscaler, by annotation', { ...BY_ANNOTATION, horizontalpodautoscaler: 'cart' }, []],
+  ['an endpoint, by annotation', { ...BY_ANNOTATION, endpoint: 'cart' }, []],
+  ['a quota', { ...STATE_METRICS, node: 'its-own', resourcequota: 'shop' }, []],
+  ["the Operator's labels", { ...STATE_METRICS, endpoint: 'http', node: 'a' }, ['a']],
+  ['a node, by annotation', { ...BY_ANNOTATION, machine: 'its-own', node: 'a' }, ['a']],
+  ['a renamed label of its own', { machine: 'its-own', exported_machine: 'a' }, ['a']],
+  ['`instance` as its own label', { instance: 'b:9100', node: 'a' }, ['a', 'b']],
   [
     'node-exporter',
     { job: 'node-exporter', instance: '10.0.3.7:9100', pod: 'stack-node-exporter-x' },

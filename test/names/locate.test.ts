@@ -33,10 +33,11 @@ describe('among many nodes', () => {
     providerId: `aws:///eu-west-1a/i-0ab${index + 1}`,
     pods: [pod(`cart-${index + 1}`, `10.244.0.${index + 1}`), pod('twin', '', {}, `ns${index}`)],
   }));
+  const OWN_LABELS = { PROMETHEUS_CLUSTER_LABEL: 'env', PROMETHEUS_NODE_LABEL: 'Machine' };
   let replay, clusters, addresses;
   beforeAll(async () => {
     replay = await startFaultyCluster({ nodes });
-    clusters = await openClusters(loadConfig({ KUBECONFIG: replay.kubeconfig }));
+    clusters = await openClusters(loadConfig({ KUBECONFIG: replay.kubeconfig, ...OWN_LABELS }));
     addresses = nodes.map(({ name }) => replay.state.nodes.get(name).address);
   });
   afterAll(async () => {
@@ -48,6 +49,7 @@ describe('among many nodes', () => {
   /** Each names node `n`, and some mention `other` as an exporter's home. */
   const FORMS: ((n: number, other: number) => string)[] = [
     (n) => `node=node-${n}`,
+    (n, other) => `env=replay Machine=node-${n} was=node-${other}`,
     (n) => `NODE-${n}:10250`,
     (n) => `${addresses[n - 1]}:9100`,
     (n) => `replay/${addresses[n - 1]}:9100`,
@@ -117,6 +119,7 @@ describe('among many nodes', () => {
     );
     expect((await find('node=node-1 node=node-2')).resolution.kind).toBe('ambiguous');
     expect((await find('cluster=eu node=node-1')).strangeCluster).toBe('eu');
+    expect((await find('Labels: env=prod node=node-1')).strangeCluster).toBe('prod');
   });
 
   test('`check` in a terminal takes them too', async () => {

@@ -17,6 +17,13 @@ test.each([
     check('a.example.org', 'b.example.org'),
   ],
   ['/kubelet-check prod/node-1', check('prod/node-1')],
+  ['MyProdCluster/node-4', check('myprodcluster/node-4')],
+  [
+    'MyProdCluster:443/a eu.MyProdCluster/b MyBigPool-1',
+    check('myprodcluster:443/a', 'eu.myprodcluster/b', 'mybigpool-1'),
+  ],
+  ['KubeNodeNotReady node-4', check('KubeNodeNotReady node-4')],
+  ['env=prod machine=node-4', check('env=prod machine=node-4')],
   ['check restart', check('restart')],
   ['fd00::1', check('fd00::1')],
   ['ALL prod', { kind: 'all', rest: 'prod' }],

@@ -122,7 +122,7 @@ async function locateAlert(
   recall: RecallPod,
 ): Promise<Located> {
   const own = ownLabelsOf(all);
-  const sets = labelSetsIn(text).slice(0, MAX_PASTED_ALERTS);
+  const sets = labelSetsIn(text, own).slice(0, MAX_PASTED_ALERTS);
   const label = sets.map((labels) => clusterIn(labels, own)).find(Boolean);
   const named = label ? findCluster(all, label) : undefined;
   const clusters = named ? [named] : all;
