@@ -5,20 +5,36 @@ export interface ThreadSubject {
   readonly nodes: readonly string[];
   /** In the thread of an alert: the cause that its nodes share, and the name that snoozes it. */
   readonly cause: { readonly id: string; readonly snoozeName: string } | null;
+  /** Every `CLUSTER/NODE` that has come up in the thread, whether or not it is about that node. */
+  readonly mentioned: readonly string[];
 }
 
 /** As many as one command checks. */
 export const MAX_THREAD_NODES = 20;
 
 export function aboutNodes(cluster: string, nodes: readonly string[]): ThreadSubject {
-  return { cluster, nodes, cause: null };
+  const mentioned = nodes.slice(0, MAX_THREAD_NODES).map((node) => `${cluster}/${node}`);
+  return { cluster, nodes, cause: null, mentioned };
 }
 
-/**
- * The subject once a message about `added` has joined the thread. An alert's thread stays the
- * alert's. Any other is about every node that came up in it, so that `restart` never picks one.
- */
+/** The subject of a message that shows these nodes, of any clusters. */
+export function aboutAll(
+  shown: readonly { readonly cluster: string | null; readonly node: string | null }[],
+): ThreadSubject | undefined {
+  const each = shown.flatMap(({ cluster, node }) =>
+    cluster && node ? aboutNodes(cluster, [node]) : [],
+  );
+  return each.length > 0 ? each.reduce(withSubject) : undefined;
+}
+
+/** The subject once a message about `added` has joined the thread. */
 export function withSubject(known: ThreadSubject | null, added: ThreadSubject): ThreadSubject {
+  const mentioned = [...new Set([...(known?.mentioned ?? []), ...added.mentioned])];
+  return { ...topicOf(known, added), mentioned: mentioned.slice(0, MAX_THREAD_NODES) };
+}
+
+/** An alert's thread stays the alert's. Any other is about every node that came up in it. */
+function topicOf(known: ThreadSubject | null, added: ThreadSubject): ThreadSubject {
   if (known?.cause && !added.cause) return known;
   if (known && known.cluster !== added.cluster) return aboutNodes(known.cluster, []);
   if (known?.nodes.length === 0) return known;

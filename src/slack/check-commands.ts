@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { badCommand, ProblemError } from '../model/problem.ts';
-import { aboutNodes } from '../model/thread-subject.ts';
+import { aboutAll } from '../model/thread-subject.ts';
 import { ACTIONS } from '../present/slack/action-ids.ts';
 import { type Line, prose, withLead } from '../present/slack/blocks.ts';
 import { choiceView } from '../present/slack/choices.ts';
@@ -77,7 +77,8 @@ async function checkOne(
   const notes = locatedNotes(answer, answer.atMs).map(prose);
   if (answer.kind === 'checked') return summarise(useCases, conversation, answer, notes);
   if (answer.kind === 'departed') {
-    await conversation.say(withLead(notes, departedView(answer.diagnosis, answer.leftAtMs)));
+    const view = withLead(notes, departedView(answer.diagnosis, answer.leftAtMs));
+    await conversation.say({ ...view, about: aboutAll([answer.diagnosis]) });
     return;
   }
   const name = answer.pod?.node ?? typed;
@@ -93,9 +94,8 @@ async function summarise(
 ): Promise<void> {
   const { cluster, node, verdict } = diagnosis;
   conversation.log.info({ cluster, node, verdict }, 'checked');
-  const about = cluster && node ? aboutNodes(cluster, [node]) : undefined;
   const view = withLead(notes, summaryView(diagnosis, readings, offerPart(offer)));
-  const posted = await conversation.say({ ...view, about });
+  const posted = await conversation.say({ ...view, about: aboutAll([diagnosis]) });
   if (!posted || !cluster || offer?.kind !== 'open') return;
   const message = { ...posted, responseUrl: null, userId: null, isSummary: true };
   await restarts.follow(conversation.person, cluster, offer.request, message);
@@ -112,5 +112,7 @@ async function rollCall(
     if (typeof answer === 'string' && at === 0 && hint !== null) return hint;
     return typeof answer === 'string' ? whyNotChecked(typed, answer) : answer;
   };
-  await conversation.say(rollCallView(await pMap(names, answerTo, { concurrency: MAX_SUMMARIES })));
+  const answers = await pMap(names, answerTo, { concurrency: MAX_SUMMARIES });
+  const about = aboutAll(answers.filter((answer) => typeof answer !== 'string'));
+  await conversation.say({ ...rollCallView(answers), about });
 }

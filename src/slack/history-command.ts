@@ -1,4 +1,5 @@
 import { badCommand } from '../model/problem.ts';
+import { aboutAll } from '../model/thread-subject.ts';
 import { explainResolution } from '../present/slack/choices.ts';
 import { historyView } from '../present/slack/history.ts';
 import type { UseCases } from '../services/use-cases.ts';
@@ -10,8 +11,10 @@ export async function historyCommand(
   typed: string | null,
 ): Promise<void> {
   const found = await history.history(conversation.person, typed);
-  if (found.kind === 'entries')
-    return conversation.whisper(historyView(found.entries, found.clusters > 1));
+  if (found.kind === 'entries') {
+    const about = found.of && aboutAll([found.of]);
+    return conversation.whisper({ ...historyView(found.entries, found.clusters > 1), about });
+  }
   throw badCommand(
     explainResolution(typed ?? '', found.resolution).cause,
     'Give the whole name, as `NODE` or `CLUSTER/NODE`.',

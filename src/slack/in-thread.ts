@@ -28,10 +28,12 @@ export function inThread(typed: string, subject: ThreadSubject | null): Meant {
   return { text: typed };
 }
 
+/** `--now` needs no click, so a node is taken as meant only if no other has come up. */
 function restartIn(subject: ThreadSubject, flags: string): Meant {
-  const { cluster, nodes, cause } = subject;
-  if (nodes.length === 1) return { text: `restart ${cluster}/${nodes[0]} ${flags}`.trim() };
-  return cause && flags === '' ? { restartCause: keyOf(cluster, cause.id) } : whichOf(subject);
+  const { cluster, nodes, cause, mentioned } = subject;
+  if (mentioned.length === 1) return { text: `restart ${mentioned[0]} ${flags}`.trim() };
+  const isRollout = cause && nodes.length > 1 && flags === '';
+  return isRollout ? { restartCause: keyOf(cluster, cause.id) } : whichOf(subject);
 }
 
 function withCause({ cluster, cause }: ThreadSubject, rest: string): string {
@@ -46,7 +48,11 @@ function startsWithDuration(text: string): boolean {
   );
 }
 
-function whichOf({ nodes }: ThreadSubject): never {
+function whichOf({ cluster, mentioned }: ThreadSubject): never {
+  const prefix = `${cluster}/`;
+  const nodes = mentioned.map((name) =>
+    name.startsWith(prefix) ? name.slice(prefix.length) : name,
+  );
   throw badCommand(
     'This thread is about several nodes, so nothing was done.',
     `Name one: ${someOf(nodes.map((node) => `\`${node}\``))}.`,

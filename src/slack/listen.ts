@@ -1,5 +1,5 @@
 import { App, type BlockAction, type Receiver } from '@slack/bolt';
-import { ProblemError, problemOf } from '../model/problem.ts';
+import { ProblemError, attempt, problemOf } from '../model/problem.ts';
 import { SECOND_MS } from '../model/units.ts';
 import { ACTIONS, REQUEST_BLOCK, SHARED_BLOCK } from '../present/slack/action-ids.ts';
 import { pickerOptions } from '../present/slack/choices.ts';
@@ -83,9 +83,11 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
     const asker = {
       kind: 'person',
       userId: body.user.id,
+      teamId: body.user.team_id,
       channelId: body.channel?.id ?? '',
     } as const;
-    const targets = await handlers.checks.search(asker, body.value);
+    const admitted = await attempt(handlers.access.refuseOutsider(asker));
+    const targets = admitted.ok ? await handlers.checks.search(asker, body.value) : [];
     await ack({ options: pickerOptions(targets) });
   });
 

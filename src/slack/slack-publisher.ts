@@ -93,5 +93,11 @@ function subjectOf(alert: PostedAlert): ThreadSubject | undefined {
   if (!('group' in alert)) return undefined;
   const { cluster, nodes, cause: id } = alert.group;
   const cause = { id, snoozeName: snoozeNameOf(alert.leak) };
-  return { cluster, nodes: nodes.map(({ node }) => node), cause };
+  return {
+    ...aboutNodes(
+      cluster,
+      nodes.map(({ node }) => node),
+    ),
+    cause,
+  };
 }

@@ -54,8 +54,22 @@ test("an alert's thread stands for its cause", async () => {
   const where = { channel: SECOND_CHANNEL, threadTs: alert.threadTs ?? alert.ts };
   const talk = talker(bot);
   await talk('node-2', /node-2: the kubelet is healthy/, where);
+  await talk('restart --now x', /several nodes.*node-2/s, where);
   await talk('snooze 4h', /snoozed alerts for the leak pod-sync-context/, where);
   expect(textOf(await talk('restart', /Restart 2 kubelets/, where))).not.toContain('node-2');
+});
+
+test.each([
+  ['node-2', /node-2: the kubelet/],
+  ['node-2 a b c d', /1 kubelet checked/],
+  ['history node-2', /history has nothing/],
+])("after `%s` in one node's alert, a nameless restart asks which", async (typed, answer) => {
+  const bot = await testBot({ env: { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MIN_SEVERITY: 'low' } });
+  await bot.slack.command('node-1');
+  const where = { channel: SECOND_CHANNEL, threadTs: (await bot.seen(/has a leak/)).ts };
+  await talker(bot)(typed, answer, where);
+  await talker(bot)('restart --now x', /several nodes.*node-1, node-2/s, where);
+  expect(bot.cluster.restarts).toEqual([]);
 });
 
 test('a DM is answered, but no bot, edit or outsider is obeyed', async () => {
@@ -66,6 +80,10 @@ test('a DM is answered, but no bot, edit or outsider is obeyed', async () => {
   await slack.mention('pause', { fields: { edited: { ts: '1.0' } } });
   await slack.mention('pause', { user: OUTSIDER });
   expect((await seen(/another organisation/)).visibleTo).toBe(OUTSIDER);
+  await slack.mention('help');
+  const help = await seen(/Find a node/);
+  expect((await slack.suggest(help, 'check.pick')).options).toHaveLength(2);
+  expect((await slack.suggest(help, 'check.pick', { user: OUTSIDER })).options).toEqual([]);
 
   const { ts } = await slack.say('Hi, node-2', { channel });
   expect(await seen(/node-2: the kubelet is healthy/)).toMatchObject({ channel, threadTs: ts });
@@ -125,20 +143,26 @@ test("bindings hold for mentions and DMs, and an approver's DM has buttons that 
 
 describe('in a thread', () => {
   const node = aboutNodes('prod', ['a']);
-  const cause = { cluster: 'prod', nodes: ['a', 'b'], cause: { id: 'x|y', snoozeName: 'x' } };
+  const cause = { ...aboutNodes('prod', ['a', 'b']), cause: { id: 'x|y', snoozeName: 'x' } };
+  const alertOn = (name) => ({ ...aboutNodes('prod', [name]), cause: cause.cause });
   test.each([
     [node, 'Check again', { text: 'check prod/a' }],
     [node, 'restart —now it burns', { text: 'restart prod/a --now it burns' }],
     [node, 'restart b', { text: 'restart b' }],
     [node, 'snooze off', { text: 'snooze prod/a off' }],
     [node, 'snooze b 1h', { text: 'snooze b 1h' }],
+    [withSubject(alertOn('a'), node), 'restart --now x', { text: 'restart prod/a --now x' }],
     [cause, '', { text: 'check prod/a prod/b' }],
     [cause, 'history', { text: 'history prod' }],
     [cause, 'restart', { restartCause: keyOf('prod', 'x|y') }],
     [withSubject(node, aboutNodes('test', ['a'])), 'restart', { text: 'restart' }],
   ])('about %j, %j', (subject, typed, meant) => expect(inThread(typed, subject)).toEqual(meant));
 
-  test('an emergency never picks among nodes', () => {
-    expect(() => inThread('restart --now hurry', cause)).toThrow(/several nodes/);
+  test.each([
+    cause,
+    withSubject(alertOn('a'), alertOn('b')),
+    withSubject(alertOn('a'), aboutNodes('test', ['a'])),
+  ])('an emergency never picks among nodes (%#)', (subject) => {
+    expect(() => inThread('restart --now hurry', subject)).toThrow(/several nodes/);
   });
 });

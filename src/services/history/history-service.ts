@@ -17,8 +17,14 @@ export interface HistoryParts {
 }
 
 export type History =
-  /** Oldest first. */
-  | { readonly kind: 'entries'; readonly entries: HistoryEntry[]; readonly clusters: number }
+  | {
+      readonly kind: 'entries';
+      /** Oldest first. */
+      readonly entries: HistoryEntry[];
+      readonly clusters: number;
+      /** Where it is the history of one node that exists. */
+      readonly of?: { readonly cluster: string; readonly node: string };
+    }
   | { readonly kind: 'unresolved'; readonly resolution: Resolution };
 
 /** The use case that reads the timeline and the audit trail as one. */
@@ -38,7 +44,9 @@ export class HistoryService {
 
     const resolution = await resolveNode(visible, typed);
     if (resolution.kind === 'found') {
-      return this.#read([resolution.target.cluster], resolution.target.node.name);
+      const { cluster, node } = resolution.target;
+      const of = { cluster: cluster.name, node: node.name };
+      return { ...(await this.#read([cluster], node.name)), of };
     }
     const departed =
       resolution.kind === 'unknown' ? await this.#read(resolution.clusters, resolution.name) : null;

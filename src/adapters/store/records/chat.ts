@@ -17,6 +17,7 @@ const StoredSubject = z.object({
   cluster: z.string(),
   nodes: z.array(z.string()),
   cause: z.object({ id: z.string(), snoozeName: z.string() }).nullable(),
+  mentioned: z.array(z.string()),
 });
 
 export const THREAD: RecordKind<ThreadSubject, z.infer<typeof StoredSubject>> = {
