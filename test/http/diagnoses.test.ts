@@ -32,6 +32,17 @@ test('gives what the bot knows, filtered, and asks and changes nothing', async (
   expect(leaking.readings.at(-1).rssBytes).toBe(leaking.rssBytes);
   expect(cluster.requests).toHaveLength(requests);
 
+  const dead = { failure: 'down', ready: false } as const;
+  cluster.addNode({ name: 'node-3', ...dead });
+  for (const name of ['node-1', 'node-2']) cluster.changeNode(name, dead);
+  for (const name of ['node-1', 'node-2', 'node-3']) await ask(name, new RegExp(`${name}: `));
+  const nodeProblems = [{ code: 'not-ready' }];
+  expect(await list()).toMatchObject([
+    { node: 'node-1', verdict: 'leak', nodeProblems },
+    { node: 'node-2', verdict: 'unknown', nodeProblems, rssBytes: null },
+    { node: 'node-3', verdict: 'unknown', nodeProblems },
+  ]);
+
   const off = await runApp({ ...env, API_TOKEN: undefined });
   const refused = await Promise.all([
     ...['?verdict=leaky', '?nodes=node-1', '?node=', '?cluster=eu'].map((query) => call(query)),

@@ -1,9 +1,13 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { KUBELET_SPEC } from '../../diagnosis/components/kubelet.ts';
+import { blankDiagnosis } from '../../diagnosis/no-verdict.ts';
+import { subjectOf } from '../../diagnosis/subject.ts';
 import { withPending } from '../../fleet/node-history.ts';
 import { statusesOf } from '../../fleet/tracked-node.ts';
 import type { Diagnosis, Verdict } from '../../model/diagnosis.ts';
-import { troubledFirst } from '../../model/node-status.ts';
+import { type NodeStatus, troubledFirst } from '../../model/node-status.ts';
 import { isReading, type Reading } from '../../model/reading.ts';
+import { EMPTY_SNAPSHOT } from '../../model/snapshot.ts';
 import type { HistoryEntry } from '../../model/timeline.ts';
 import { clusterNamed } from '../access/clusters.ts';
 import type { HistoryService } from '../history/history-service.ts';
@@ -59,20 +63,33 @@ export class StoredDiagnoses {
       ({ node, verdict }) => admits(query.nodes, node) && admits(query.verdicts, verdict),
     );
     const found: StoredDiagnosis[] = [];
-    for (const { node } of wanted.sort(troubledFirst)) {
+    for (const status of wanted.sort(troubledFirst)) {
+      const { node } = status;
       const [stored, entries] = await Promise.all([
         nodes.history({ ...scope, node }),
         historyOf(node),
       ]);
       const { triedAtMs = 0, pending = [] } = roster.get(node) ?? {};
-      if (!stored?.last) continue;
+      const diagnosis = upToDate(cluster, status, stored?.last?.diagnosis);
       const readings =
-        query.nodes.length > 0 ? withPending(stored.readings, pending).filter(isReading) : null;
-      found.push({ diagnosis: stored.last.diagnosis, triedAtMs, history: entries, readings });
+        query.nodes.length > 0
+          ? withPending(stored?.readings ?? [], pending).filter(isReading)
+          : null;
+      found.push({ diagnosis, triedAtMs, history: entries, readings });
       await yieldTurn();
     }
     return found;
   }
+}
+
+/** A silent kubelet makes no new diagnosis, so only the roster knows what has become of its node. */
+function upToDate(cluster: string, status: NodeStatus, last: Diagnosis | undefined): Diagnosis {
+  const { node, version, verdict, severity, summary, leak, problems: nodeProblems } = status;
+  if (last?.verdict === verdict) return { ...last, severity, nodeProblems };
+  // The figures and the evidence of another verdict would mislead.
+  const snapshot = { ...EMPTY_SNAPSHOT, cluster, nodeName: node, version };
+  const blank = blankDiagnosis(subjectOf(KUBELET_SPEC, snapshot));
+  return { ...blank, verdict, severity, summary: summary ?? blank.summary, leak, nodeProblems };
 }
 
 function admits<T>(allowed: readonly T[], value: T): boolean {
