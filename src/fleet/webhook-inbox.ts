@@ -1,4 +1,5 @@
-import { DAY_MS, MINUTE_MS } from '../model/units.ts';
+import type { Severity } from '../model/diagnosis.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../model/units.ts';
 import type { WebhookAlert } from '../model/webhook-alert.ts';
 
 /** The alerts that webhooks have brought, and the messages about them. One record serves the bot. */
@@ -35,7 +36,13 @@ export interface PlannedPost {
   /** The earlier post whose thread it joins. */
   readonly joins: string | null;
   /** Null until it is posted. */
-  readonly posted: { readonly channel: string; readonly thread: string } | null;
+  readonly posted: (Answer & { readonly channel: string }) | null;
+}
+
+export interface Answer {
+  readonly thread: string;
+  /** The severity that it notified people of. Null if it notified nobody. */
+  readonly notified: Severity | null;
 }
 
 export const EMPTY_INBOX: Inbox = { alerts: [], posts: [] };
@@ -43,6 +50,8 @@ export const EMPTY_INBOX: Inbox = { alerts: [], posts: [] };
 export const MAX_KEPT_ALERTS = 2000;
 /** An alert that is silenced when it ends is never reported resolved. A firing one is sent daily. */
 export const KEPT_MS = 3 * DAY_MS;
+/** An answer that is later than this is no help. Alertmanager sends the alert again if it lasts. */
+export const STALE_MS = HOUR_MS;
 /** Two Prometheus servers evaluate a rule at different moments. */
 const SAME_START_MS = 10 * MINUTE_MS;
 
@@ -80,7 +89,9 @@ function asReceived(alert: WebhookAlert, nowMs: number): ReceivedAlert {
   return { ...alert, ...times, clues, place: null, postId, endPostId: postId };
 }
 
+// In place of a post's id.
 const UNTOLD = 'untold';
+const NO_NODE = 'no-node';
 
 function isSameFiring(known: WebhookAlert, alert: WebhookAlert): boolean {
   if (known.id !== alert.id) return false;
@@ -92,38 +103,64 @@ function isSameFiring(known: WebhookAlert, alert: WebhookAlert): boolean {
   return !hadEnded && Math.abs(known.startsAtMs - alert.startsAtMs) < SAME_START_MS;
 }
 
-/** Of those that have been told, the resolved give way first, and then the longest unseen. */
+/** Of those that wait for nothing, the nodeless and resolved give way first, then the longest unseen. */
 function withinLimit(
   alerts: readonly ReceivedAlert[],
   posts: readonly PlannedPost[],
 ): readonly ReceivedAlert[] | null {
   const excess = alerts.length - MAX_KEPT_ALERTS;
   if (excess <= 0) return alerts;
-  const unposted = new Set(posts.filter(({ posted }) => !posted).map(({ id }) => id));
+  const unposted = unpostedIn(posts);
+  const isSpare = (alert: ReceivedAlert): number => Number(alert.isResolved || !alert.place);
   const told = alerts
     .filter(({ postId }) => postId !== null && !unposted.has(postId))
-    .sort((a, b) => Number(b.isResolved) - Number(a.isResolved) || a.seenAtMs - b.seenAtMs);
+    .sort((a, b) => isSpare(b) - isSpare(a) || a.seenAtMs - b.seenAtMs);
   if (told.length < excess) return null;
   const dropped = new Set(told.slice(0, excess));
   return alerts.filter((alert) => !dropped.has(alert));
 }
 
-/** A post is kept for as long as any alert that it tells of. */
+function unpostedIn(posts: readonly PlannedPost[]): Set<string | null> {
+  return new Set(posts.filter(({ posted }) => !posted).map(({ id }) => id));
+}
+
+/** A post is kept for as long as any alert that it tells of. Its followers move up when it goes. */
 function withAlerts({ posts }: Inbox, alerts: readonly ReceivedAlert[]): Inbox {
   const used = new Set(alerts.flatMap(({ postId, endPostId }) => [postId, endPostId]));
-  return { alerts, posts: posts.filter(({ id }) => used.has(id)) };
+  const nearestKept = (id: string | null): string | null =>
+    id === null || used.has(id)
+      ? id
+      : nearestKept(posts.find((post) => post.id === id)?.joins ?? null);
+  const kept = posts.filter(({ id }) => used.has(id));
+  return { alerts, posts: kept.map((post) => ({ ...post, joins: nearestKept(post.joins) })) };
+}
+
+/** Drops the work that is no longer worth doing, so that a Slack that comes back gets no backlog. */
+export function withoutStale(inbox: Inbox, nowMs: number): Inbox {
+  const isOlder = (ms: number, atMs: number): boolean => Math.abs(nowMs - atMs) >= ms;
+  const unposted = unpostedIn(inbox.posts);
+  const late = unpostedIn(inbox.posts.filter(({ plannedAtMs }) => isOlder(STALE_MS, plannedAtMs)));
+  const alerts = inbox.alerts.flatMap((alert) => {
+    const { postId, endPostId } = alert;
+    if (isOlder(KEPT_MS, alert.seenAtMs)) return [];
+    const isUntold = postId === null || postId === NO_NODE || unposted.has(postId);
+    if (!isUntold) return late.has(endPostId) ? { ...alert, endPostId: UNTOLD } : alert;
+    if (alert.isResolved) return { ...alert, postId: UNTOLD, endPostId: UNTOLD };
+    return isOlder(STALE_MS, alert.receivedAtMs) ? [] : alert;
+  });
+  return withAlerts(inbox, alerts);
 }
 
 export function isUnplaced({ place, postId }: ReceivedAlert): boolean {
   return place === null && postId === null;
 }
 
-/** Notes where alerts belong, by their ids. One that belongs nowhere is forgotten. */
+/** Notes where alerts belong, by their ids. One with no node is kept, so a repeat costs no search. */
 export function withPlaces(inbox: Inbox, places: ReadonlyMap<string, Place | null>): Inbox {
-  const alerts = inbox.alerts.flatMap((alert) => {
+  const alerts = inbox.alerts.map((alert) => {
     const place = isUnplaced(alert) ? places.get(alert.id) : undefined;
     if (place === undefined) return alert;
-    return place === null ? [] : { ...alert, place };
+    return place === null ? { ...alert, postId: NO_NODE } : { ...alert, place };
   });
   return { ...inbox, alerts };
 }

@@ -4,10 +4,12 @@ import {
   EMPTY_INBOX,
   KEPT_MS,
   MAX_KEPT_ALERTS,
+  STALE_MS,
   alertsOf,
   receive,
   withPlaces,
   withPosted,
+  withoutStale,
 } from '../../src/fleet/webhook-inbox.ts';
 import { withPlannedPosts } from '../../src/fleet/webhook-posts.ts';
 import { ProblemError } from '../../src/model/problem.ts';
@@ -78,19 +80,19 @@ describe('the parser', () => {
   });
 });
 
-/** Plays deliveries against the rules, with a Slack that takes every post at once. */
+/** Plays deliveries against the rules, with a Slack that takes every post at once, or none. */
 function world() {
   let [inbox, nowMs] = [EMPTY_INBOX, START_MS];
   const said: { kind: string; alerts: number; isReply: boolean }[] = [];
-  function pass(ms) {
+  function pass(ms, { refuses = false } = {}) {
     nowMs += ms;
     const placeOf = ({ clues }) => ({ cluster: 'c', node: clues[0]?.name, isCertain: true });
     const places = new Map(inbox.alerts.map((each) => [each.id, placeOf(each)]));
     inbox = withPlannedPosts(withPlaces(inbox, places), nowMs);
-    for (const post of inbox.posts.filter(({ posted }) => !posted)) {
+    for (const post of inbox.posts.filter(({ posted }) => !posted && !refuses)) {
       const thread = inbox.posts.find(({ id }) => id === post.joins)?.posted!.thread ?? post.id;
       said.push({ kind: post.kind, alerts: alertsOf(inbox, post).length, isReply: !!post.joins });
-      inbox = withPosted(inbox, post.id, { channel: 'C1', thread });
+      inbox = withPosted(inbox, post.id, { channel: 'C1', thread, notified: null });
     }
   }
   function deliver(alerts) {
@@ -98,7 +100,8 @@ function world() {
     inbox = receipt?.inbox ?? inbox;
     return receipt;
   }
-  return { said, pass, deliver, inbox: () => inbox };
+  const prune = () => (inbox = withoutStale(inbox, nowMs));
+  return { said, pass, deliver, prune, inbox: () => inbox };
 }
 
 const at = (ms) => new Date(START_MS + ms).toISOString();
@@ -191,4 +194,24 @@ test('it keeps a bounded number, refuses sooner than lose one untold, and forget
   expect(inbox().alerts).toHaveLength(MAX_KEPT_ALERTS);
   pass(KEPT_MS);
   expect(deliver([])!.inbox).toEqual(EMPTY_INBOX);
+});
+
+test('what Slack refused is dropped once it has resolved or is stale, and may come again', () => {
+  const { said, pass, deliver, prune } = world();
+  deliver([firing('a'), firing('b'), firing('c')]);
+  pass(MINUTE_MS);
+  deliver([resolved('c'), firing('d'), firing('e')]);
+  pass(STALE_MS, { refuses: true });
+  pass(STALE_MS, { refuses: true });
+  expect(prune().posts.filter(({ posted }) => !posted)).toEqual([]);
+  expect(deliver([firing('a'), firing('d')])!.added).toBe(1);
+
+  pass(MINUTE_MS, { refuses: true });
+  deliver([firing('d', 0, 'B')]);
+  pass(MINUTE_MS, { refuses: true });
+  deliver([resolved('d')]);
+  prune();
+  expect(deliver([firing('d')])!.added).toBe(0);
+  pass(MINUTE_MS);
+  expect(said.slice(3)).toEqual([{ kind: 'node', alerts: 1, isReply: false }]);
 });

@@ -1,20 +1,31 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
+import { NON_APPROVER, SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
 import { MAX_BODY_BYTES } from '../../src/http/webhook-route.ts';
+import { MINUTE_MS } from '../../src/model/units.ts';
+import { POD_SEARCHES_PER_MINUTE } from '../../src/services/webhooks/pod-searches.ts';
 import { HAS_ALERTMANAGER, startAlertmanager } from '../support/alertmanager.ts';
-import { HEALTHY, LEAKING, actionsOf, runApp, testBot } from '../support/bot.ts';
+import { HEALTHY, LEAKING, actionsOf, movableClock, runApp, testBot } from '../support/bot.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { findProgram } from '../support/programs.ts';
 
 const TOKEN = 'a-token-of-some-length';
+const DEAD = { failure: 'down', ready: false } as const;
+const notifies = ({ text }) => text.includes(`<@${NON_APPROVER}>`);
 const startsAt = new Date().toISOString();
 
 async function webhookBot({ env = {}, ...options }: Parameters<typeof testBot>[0] = {}) {
+  const clock = movableClock();
   const bot = await testBot({
+    clock,
     ...options,
-    env: { WEBHOOK_TOKEN: TOKEN, ALERT_CHANNEL: SECOND_CHANNEL, ...env },
+    env: {
+      WEBHOOK_TOKEN: TOKEN,
+      ALERT_CHANNEL: SECOND_CHANNEL,
+      ALERT_MENTION: NON_APPROVER,
+      ...env,
+    },
   });
   const url = (port = bot.app.port) => `http://127.0.0.1:${port}/webhooks/alertmanager`;
   const post = (body, { token = TOKEN, to = url() } = {}) =>
@@ -22,7 +33,18 @@ async function webhookBot({ env = {}, ...options }: Parameters<typeof testBot>[0
   const fire = (labelSets, more?) =>
     post(JSON.stringify({ alerts: labelSets.map((labels) => ({ labels, startsAt })) }), more);
   const metrics = async () => (await fetch(`http://127.0.0.1:${bot.app.port}/metrics`)).text();
-  return { ...bot, url, post, fire, metrics };
+  /** Puts the clock forward, and has the job run. */
+  const skip = (ms) => {
+    clock.aheadMs += ms;
+    return fire([]);
+  };
+  /** Fires, skips the wait for more alerts, and returns the answer. */
+  const answerTo = async (alertname, nodes, waitMs = 2000) => {
+    await fire(nodes.map((node) => ({ alertname, node })));
+    await skip(waitMs);
+    return bot.seen(new RegExp(`${alertname} (fired|on)`));
+  };
+  return { ...bot, url, post, fire, metrics, skip, answerTo };
 }
 
 test.skipIf(!HAS_ALERTMANAGER)(
@@ -69,6 +91,7 @@ test.skipIf(!findProgram('redis-server'))(
       null,
       bot.slack.messages[0].ts,
     ]);
+    expect(bot.slack.messages.map(notifies)).toEqual([true, false]);
     expect(JSON.stringify(diagnosis.blocks)).not.toMatch(/mrkdwn|broadcast/);
     expect(diagnosis.text).not.toContain('<!');
     expect(bot.cluster.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
@@ -89,6 +112,100 @@ test('a storm of 500 nodes is one summary, for which five kubelets are read', as
   expect(slack.messages).toHaveLength(1);
   const read = cluster.requests.flatMap(({ path }) => /nodes\/([^/]+)/.exec(path)?.[1] ?? []);
   expect(new Set(read).size).toBe(5);
+});
+
+test('a thread notifies whenever it gets worse, and only then', async () => {
+  const { answerTo, cluster } = await webhookBot();
+  const answers = [await answerTo('Well', ['node-2'])];
+  cluster.changeNode('node-2', { diskPressure: true });
+  answers.push(await answerTo('Unwell', ['node-2']));
+  cluster.changeNode('node-2', DEAD);
+  answers.push(await answerTo('Dead', ['node-2']), await answerTo('StillDead', ['node-2']));
+  expect(answers.map(notifies)).toEqual([false, true, true, false]);
+  expect(answers.at(-1)!.threadTs).toBe(answers[0].ts);
+});
+
+test('a storm notifies of nodes outside its sample, and of worse latecomers', async () => {
+  const names = ['a', 'b', 'c', 'd', 'e', 'f'];
+  const nodes = [...names.map((name) => ({ name, diskPressure: true })), { name: 'late', ...DEAD }];
+  const { answerTo, ask, cluster } = await webhookBot({ nodes });
+  await ask(names.join(' '), /6 kubelets checked/);
+  for (const name of names) cluster.changeNode(name, { diskPressure: false });
+  const storm = await answerTo('Storm', names);
+  expect(textOf(storm)).toMatch(/5 healthy.*1 not well/s);
+  const late = await answerTo('Late', ['late'], MINUTE_MS);
+  expect([notifies(storm), notifies(late), late.threadTs]).toEqual([true, true, storm.ts]);
+});
+
+test('a leak under a standing approval notifies nobody, but the death of its node does', async () => {
+  const env = { RESTART_STANDING_MAX: '30d' };
+  const { answerTo, ask, slack, cluster } = await webhookBot({ env });
+  const offer = await ask('auto-restart pod-sync-context for 10d', /needs approval/);
+  await slack.click(offer, 'standing.approve');
+  await expect.poll(() => actionsOf(offer)).not.toContain('standing.approve');
+  const covered = await answerTo('Leak', ['node-1']);
+  expect(textOf(covered)).toContain('is leaking');
+  expect(notifies(covered)).toBe(false);
+  cluster.changeNode('node-1', DEAD);
+  expect(notifies(await answerTo('Dead', ['node-1']))).toBe(true);
+});
+
+test('a refused answer is tried ever more seldom, and then given up', async () => {
+  const { fire, skip, slack, logLines, answerTo } = await webhookBot();
+  const refusals = () => logLines.filter((line) => line.includes('answer is held up')).length;
+  /** An alert without a node is logged by a run that starts after the last has ended. */
+  const wholeRun = async () => {
+    for (const _ of [1, 2]) {
+      const alertname = `Probe${logLines.length}`;
+      await fire([{ alertname }]);
+      await expect.poll(() => logLines.join()).toContain(alertname);
+    }
+  };
+  slack.faults.fail('chat.postMessage', 'not_in_channel', Infinity);
+  await fire([{ alertname: 'Refused', node: 'node-2' }]);
+  const counts: number[] = [];
+  for (const minutes of [0.1, 8, 4, 5]) {
+    await skip(minutes * MINUTE_MS);
+    await wholeRun();
+    counts.push(refusals());
+  }
+  expect(counts).toEqual([1, 2, 2, 3]);
+  slack.faults.clear();
+  await skip(60 * MINUTE_MS);
+  await answerTo('Fresh', ['node-2']);
+  expect(slack.messages).toHaveLength(1);
+});
+
+test('pods are looked up at a bounded pace, and none is placed from its past alone', async () => {
+  const { fire, skip, cluster, slack, metrics } = await webhookBot();
+  const lists = () => cluster.requests.filter(({ path }) => path.endsWith('/shop/pods')).length;
+  const counted = (outcome, count) =>
+    expect.poll(metrics).toContain(`webhook_alerts_total{outcome="${outcome}"} ${count}\n`);
+  const alerts = (alertname, count, from = 0) =>
+    Array.from({ length: count }, (_, n) => ({
+      alertname,
+      namespace: 'shop',
+      pod: `p-${from + n}`,
+    }));
+  cluster.state.events.push({
+    metadata: { name: 'p-0.1' },
+    involvedObject: { kind: 'Pod', namespace: 'shop', name: 'p-0' },
+    source: { host: 'node-2' },
+  });
+  cluster.denied.add('list pods');
+  await fire(alerts('Denied', 200));
+  await counted('no-pod-right', 200);
+  expect(lists()).toBeLessThan(20);
+  expect(await (await fire(alerts('Denied', 200))).json()).toMatchObject({ added: 0 });
+
+  cluster.denied.clear();
+  const before = lists();
+  const count = POD_SEARCHES_PER_MINUTE + 1;
+  await fire([...alerts('A', count, 1), ...alerts('B', count, 1)]);
+  await counted('unknown-node', 2 * (count - 1));
+  await skip(MINUTE_MS);
+  await counted('unknown-node', 2 * count);
+  expect([lists() - before, slack.messages]).toEqual([count, []]);
 });
 
 test('of two clusters with the same node names, the labelled one is checked', async () => {

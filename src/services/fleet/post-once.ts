@@ -27,11 +27,19 @@ export class PostOnce<T> {
     this.#clock = clock;
   }
 
-  /** What the post returned, whoever made it and when. Null means not yet: ask again later. */
-  async run(id: string, prepare: Prepare<T>, signal: AbortSignal): Promise<T | null> {
+  /**
+   * What the post returned, whoever made it and when. Null means not yet: ask again later. After a
+   * failure, nothing is prepared or posted for `retryMs`.
+   */
+  async run(
+    id: string,
+    prepare: Prepare<T>,
+    signal: AbortSignal,
+    retryMs = RETRY_MS,
+  ): Promise<T | null> {
     const seen = await this.#observe(id);
     if (seen?.status === 'posted') return seen.result;
-    if (!this.#isFree(seen)) return null;
+    if (!this.#isFree(seen, retryMs)) return null;
     const mayRepeat = seen !== null && (seen.status === 'claimed' || seen.mayRepeat);
     const post = await prepare(mayRepeat);
     if (signal.aborted || !(await this.#claim(id, seen))) return null;
@@ -39,7 +47,7 @@ export class PostOnce<T> {
     try {
       result = await post();
     } catch (error) {
-      const retryAtMs = this.#clock.nowMs() + RETRY_MS;
+      const retryAtMs = this.#clock.nowMs() + retryMs;
       const unsure = mayRepeat || !hasCode(error, 'slack-refused');
       await this.#record(id, { status: 'failed', retryAtMs, mayRepeat: unsure });
       throw error;
@@ -64,12 +72,12 @@ export class PostOnce<T> {
     });
   }
 
-  #isFree(delivery: Exclude<Delivery<T>, { status: 'posted' }> | null): boolean {
+  #isFree(delivery: Exclude<Delivery<T>, { status: 'posted' }> | null, retryMs: number): boolean {
     if (delivery === null) return true;
     const nowMs = this.#clock.nowMs();
     if (delivery.status === 'claimed')
       return nowMs >= (delivery.noticedAtMs ?? Infinity) + TAKEOVER_MS;
-    return nowMs >= delivery.retryAtMs || isFromTheFuture(delivery.retryAtMs - RETRY_MS, nowMs);
+    return nowMs >= delivery.retryAtMs || isFromTheFuture(delivery.retryAtMs - retryMs, nowMs);
   }
 
   #claim(id: string, seen: Delivery<T> | null): Promise<boolean> {

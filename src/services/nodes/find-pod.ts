@@ -35,7 +35,28 @@ export async function findPods(
   query: PodQuery,
   recall: RecallPod,
 ): Promise<PodSearch> {
-  const searches = await Promise.all(clusters.map((cluster) => searchIn(cluster, query, recall)));
+  return mergeSearches(
+    await Promise.all(clusters.map((cluster) => searchIn(cluster, query, recall))),
+  );
+}
+
+/**
+ * Only where a pod is, for an answer that nobody is there to doubt. Its past counts only once the
+ * list shows that it has gone, since it may have come back on another node.
+ */
+export async function findPodHome(
+  cluster: Cluster,
+  name: PodName,
+  recall: RecallPod,
+): Promise<PodSearch> {
+  const listed = await attempt(cluster.pods.find(name));
+  if (!listed.ok) return { found: [], problem: whyUnlisted(listed.problem) };
+  const fates = listed.value.length > 0 ? listed.value : await pastOf(cluster, name, recall);
+  return { found: mergeFates(fates).map((fate) => ({ cluster, fate })), problem: null };
+}
+
+/** The searches of several clusters as one. */
+export function mergeSearches(searches: readonly PodSearch[]): PodSearch {
   const all = searches.flatMap(({ found }) => found);
   const present = all.filter(({ fate }) => fate.phase !== GONE);
   const problem = searches.find((search) => search.problem)?.problem ?? null;
@@ -50,8 +71,11 @@ async function searchIn(cluster: Cluster, query: PodQuery, recall: RecallPod): P
   // Without the list of pods, nobody can say that one has gone.
   const known = listed.ok ? past : past.map((fate) => ({ ...fate, phase: 'Unknown' }));
   const found = mergeFates([...present, ...known]).map((fate) => ({ cluster, fate }));
-  if (listed.ok) return { found, problem: null };
-  return { found, problem: listed.problem.code === 'forbidden' ? NO_POD_RIGHT : listed.problem };
+  return { found, problem: listed.ok ? null : whyUnlisted(listed.problem) };
+}
+
+function whyUnlisted(problem: Problem): Problem {
+  return problem.code === 'forbidden' ? NO_POD_RIGHT : problem;
 }
 
 /** Either source may be out of reach, and the other is still worth having. */

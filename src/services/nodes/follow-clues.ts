@@ -1,9 +1,9 @@
 import type { Clue, OwnLabels } from '../../model/alert-labels.ts';
-import type { PodFate } from '../../model/pod-fate.ts';
+import type { PodFate, PodName } from '../../model/pod-fate.ts';
 import { type Problem, attempt } from '../../model/problem.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import type { Cluster } from '../ports/cluster.ts';
-import { type RecallPod, findPods } from './find-pod.ts';
+import { type PodSearch, type RecallPod, findPods } from './find-pod.ts';
 import { nodesCalled } from './node-names.ts';
 import type { FoundNode } from './resolve-node.ts';
 
@@ -17,6 +17,8 @@ export interface Followed {
   readonly problem: Problem | null;
 }
 
+export type SearchPods = (clusters: readonly Cluster[], pod: PodName) => Promise<PodSearch>;
+
 export function ownLabelsOf(clusters: readonly Cluster[]): OwnLabels {
   return {
     node: clusters.map(({ config }) => config.PROMETHEUS_NODE_LABEL),
@@ -28,13 +30,13 @@ export function ownLabelsOf(clusters: readonly Cluster[]): OwnLabels {
 export async function followClues(
   clusters: readonly Cluster[],
   clues: readonly Clue[],
-  recall: RecallPod,
+  searchPods: SearchPods,
 ): Promise<Followed> {
   let problem: Problem | null = null;
   for (const clue of clues) {
     const followed = await (clue.kind === 'node'
       ? findCalled(clusters, [clue.name])
-      : followPod(clusters, clue, recall));
+      : followPod(clusters, clue, searchPods));
     problem ??= followed.problem;
     if (followed.nodes.length > 0) return followed;
   }
@@ -61,9 +63,9 @@ export async function findCalled(
 async function followPod(
   clusters: readonly Cluster[],
   { namespace, name }: Clue & { kind: 'pod' },
-  recall: RecallPod,
+  searchPods: SearchPods,
 ): Promise<Followed> {
-  const { found, problem } = await findPods(clusters, { namespace, name }, recall);
+  const { found, problem } = await searchPods(clusters, { namespace, name });
   const homes = await Promise.all(
     found.map(({ cluster, fate }) => findCalled([cluster], fate.node ? [fate.node] : [])),
   );

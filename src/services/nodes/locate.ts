@@ -131,7 +131,9 @@ async function locateAlert(
   const told: Clue[] = pod ? [{ kind: 'pod', ...pod, isSubject: true }] : [];
 
   const followed = await Promise.all(
-    [...labelled, told].map((clues) => followClues(clusters, clues, recall)),
+    [...labelled, told].map((clues) =>
+      followClues(clusters, clues, (among, name) => findPods(among, name, recall)),
+    ),
   );
   if (followed.every(({ nodes }) => nodes.length === 0)) {
     // The labels have had their say: an address that they dismissed is an exporter's.

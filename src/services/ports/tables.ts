@@ -7,7 +7,7 @@ import type { Snooze } from '../../fleet/snoozes.ts';
 import type { DigestRun, Scheduled } from '../../fleet/subscription.ts';
 import type { SweepSummary } from '../../fleet/sweep-summary.ts';
 import type { TrackedNode } from '../../fleet/tracked-node.ts';
-import type { Inbox } from '../../fleet/webhook-inbox.ts';
+import type { Answer, Inbox } from '../../fleet/webhook-inbox.ts';
 import type { AuditEntry } from '../../model/audit-entry.ts';
 import type { NodeProcess } from '../../model/node-process.ts';
 import type { PlacedIncident } from '../../model/pod-fate.ts';
@@ -85,7 +85,7 @@ export interface Tables extends NodeTables {
   readonly podIncidents: Table<readonly PlacedIncident[]>;
   readonly webhookInbox: Table<Inbox>;
   /** The result is the post's thread. */
-  readonly webhookPosts: Table<Delivery<string>>;
+  readonly webhookPosts: Table<Delivery<Answer>>;
 }
 
 /** A message whose restart buttons can still be pressed. */

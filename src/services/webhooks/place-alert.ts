@@ -2,8 +2,8 @@ import type { Place, ReceivedAlert } from '../../fleet/webhook-inbox.ts';
 import type { Problem } from '../../model/problem.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import { findCluster } from '../access/clusters.ts';
-import { NO_POD_RIGHT, type RecallPod } from '../nodes/find-pod.ts';
-import { followClues } from '../nodes/follow-clues.ts';
+import { NO_POD_RIGHT } from '../nodes/find-pod.ts';
+import { type SearchPods, followClues } from '../nodes/follow-clues.ts';
 import type { Cluster } from '../ports/cluster.ts';
 
 /** How long an alert waits for an API server that does not answer. */
@@ -13,12 +13,12 @@ const PATIENCE_MS = 30 * MINUTE_MS;
 export async function placeAlert(
   all: readonly Cluster[],
   alert: ReceivedAlert,
-  { recallPod, nowMs }: { readonly recallPod: RecallPod; readonly nowMs: number },
+  { searchPods, nowMs }: { readonly searchPods: SearchPods; readonly nowMs: number },
 ): Promise<Place | Problem | null> {
   if (alert.clues.length === 0) return NO_NODE;
   const clusters = clustersOf(all, alert);
   if (!clusters) return strangeCluster(all, alert);
-  const { nodes, problem } = await followClues(clusters, alert.clues, recallPod);
+  const { nodes, problem } = await followClues(clusters, alert.clues, searchPods);
   const [found, another] = nodes;
   if (another) return AMBIGUOUS;
   if (!found) {

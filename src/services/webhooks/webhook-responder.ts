@@ -4,19 +4,23 @@ import { coversCause, type Snooze } from '../../fleet/snoozes.ts';
 import { statusesOf } from '../../fleet/tracked-node.ts';
 import {
   alertsOf,
+  type Answer,
   type Inbox,
   type PlannedPost,
   type ReceivedAlert,
 } from '../../fleet/webhook-inbox.ts';
 import { STORM } from '../../fleet/webhook-posts.ts';
 import { whomToNotify } from '../../fleet/whom-to-notify.ts';
-import type { Diagnosis } from '../../model/diagnosis.ts';
+import type { Diagnosis, Severity } from '../../model/diagnosis.ts';
+import { groupBy } from '../../model/group-by.ts';
 import {
   causeOf,
+  isWell,
   type NodeStatus,
   severityRank,
   toNodeStatus,
   troubledFirst,
+  worseOf,
 } from '../../model/node-status.ts';
 import { mergeFates, type PodFate } from '../../model/pod-fate.ts';
 import { ProblemError } from '../../model/problem.ts';
@@ -62,7 +66,10 @@ export interface DuePost {
   readonly mayRepeat: boolean;
 }
 
-type Thread = Pick<PostedEpisode, 'thread' | 'saidAtMs'>;
+interface Thread extends Pick<PostedEpisode, 'thread' | 'saidAtMs'> {
+  /** What the bot's own alert there has notified people of. */
+  readonly notified?: Severity;
+}
 
 /** Finds out what a planned post should say, and where. */
 export class WebhookResponder {
@@ -72,8 +79,8 @@ export class WebhookResponder {
     this.#parts = parts;
   }
 
-  /** Does the slow part. What it returns makes the post, and resolves to its thread. */
-  async prepare(due: DuePost): Promise<() => Promise<string>> {
+  /** Does the slow part. What it returns makes the post. */
+  async prepare(due: DuePost): Promise<() => Promise<Answer>> {
     const { publisher, clock } = this.#parts;
     const { channel, mayRepeat } = due;
     const news = await this.#newsOf(due);
@@ -81,35 +88,45 @@ export class WebhookResponder {
     const joined = ofCause ?? joinedThread(due);
     const broadcast =
       news.kind === 'node' && joined !== null && clock.nowMs() - joined.saidAtMs > IN_SIGHT_MS;
-    const notify = joined ? [] : await this.#whomToNotify(news, due.cluster);
+    const nodes = await this.#needingPeople(news, due.cluster);
+    const severity = nodes.map(worstSeverityOf).reduce(worseOf, 'none');
+    const isNews = notifiedIn(due, joined).every(
+      (old) => severityRank(severity) > severityRank(old),
+    );
+    const notify = isNews ? whomToNotify({ kind: 'nodes', nodes }, due.cluster.config) : [];
     const to = { channel, mayRepeat, notify, thread: joined?.thread ?? null };
     await this.#parts.timeline.note(news.cluster, entryOf(news.alerts, due.post));
-    return () => publisher.postWebhookNews(news, to, broadcast);
+    return async () => ({
+      thread: await publisher.postWebhookNews(news, to, broadcast),
+      notified: notify.length > 0 ? severity : null,
+    });
   }
 
-  async #whomToNotify(news: WebhookNews, cluster: Cluster): Promise<readonly string[]> {
+  /** Its nodes that are not well, not snoozed, and not seen to by a standing approval. */
+  async #needingPeople(news: WebhookNews, cluster: Cluster): Promise<NodeStatus[]> {
     if (news.kind !== 'node' && news.kind !== 'storm') return [];
     const { tables, clock } = this.#parts;
-    const checked = news.kind === 'node' ? [news.diagnosis] : news.checked;
+    const [checked, known] =
+      news.kind === 'node' ? [[news.diagnosis], []] : [news.checked, news.known];
     const snoozes = await readSnoozes(tables.snoozes, cluster.name, clock.nowMs());
-    const awake = checked
-      .map((diagnosis) => toNodeStatus(diagnosis, clock.nowMs()))
-      .filter((status) => !isSnoozed(snoozes, status));
-    const covered = await pMap(awake, (status) => this.#isCovered(cluster, status));
-    const nodes = awake.filter((_, index) => !covered[index]);
-    return whomToNotify({ kind: 'nodes', nodes }, cluster.config);
+    const awake = [...checked.map((each) => toNodeStatus(each, clock.nowMs())), ...known].filter(
+      (status) => !isWell(status) && !isSnoozed(snoozes, status),
+    );
+    const covered = await this.#coveredCauses(cluster, awake);
+    return awake.filter((status) => !isCovered(covered, status));
   }
 
-  /** Whether all that is wrong with the node is leaks that a standing approval sees to. */
-  async #isCovered(cluster: Cluster, status: NodeStatus): Promise<boolean> {
-    const unwell = [status, ...status.others].filter(({ verdict }) => verdict !== 'healthy');
-    if (status.problems.length > 0 || unwell.length === 0) return false;
-    const { offers } = this.#parts;
-    const grants = await pMap(
-      unwell,
-      async ({ leak }) => leak && offers.cover(cluster, leak, [status.node]),
+  /** Asked once for each cause, since a storm can have thousands of nodes. */
+  async #coveredCauses(cluster: Cluster, statuses: readonly NodeStatus[]): Promise<Set<string>> {
+    const leaks = statuses.flatMap((status) =>
+      [status, ...status.others].flatMap(({ leak }) => (leak ? { leak, node: status.node } : [])),
     );
-    return grants.every(Boolean);
+    const covered = new Set<string>();
+    for (const [cause, same] of groupBy(leaks, ({ leak }) => causeOf(leak))) {
+      const nodes = same.map(({ node }) => node);
+      if (await this.#parts.offers.cover(cluster, same[0].leak, nodes)) covered.add(cause);
+    }
+    return covered;
   }
 
   async #newsOf({ inbox, post, cluster }: DuePost): Promise<WebhookNews> {
@@ -182,7 +199,7 @@ export class WebhookResponder {
   }
 
   async #ownThread({ cluster, channel }: DuePost, diagnosis: Diagnosis): Promise<Thread | null> {
-    const { tables } = this.#parts;
+    const { tables, offers } = this.#parts;
     const key = episodesKey(cluster.name, channel);
     const [ofKubelets, ofOthers, pressure] = await Promise.all([
       tables.episodes.get(key),
@@ -195,10 +212,35 @@ export class WebhookResponder {
     const episode = [...(ofKubelets ?? []), ...(ofOthers ?? [])].find(
       ({ cause, state }) => state !== 'cleared' && causes.has(cause),
     );
-    const isTold =
-      diagnosis.nodeMemory.pressure && pressure?.nodes.some(({ node }) => node === diagnosis.node);
-    return episode ?? (isTold ? pressure : null);
+    if (episode) {
+      // The alert of a covered leak has notified nobody.
+      const grant = await offers.cover(cluster, episode.leak, [diagnosis.node ?? '']);
+      return grant ? episode : { ...episode, notified: episode.severity };
+    }
+    const pressed = diagnosis.nodeProblems.find(({ code }) => code === 'memory-pressure');
+    const isTold = pressed && pressure?.nodes.some(({ node }) => node === diagnosis.node);
+    return pressure && isTold ? { ...pressure, notified: pressed.severity } : null;
   }
+}
+
+/** The severities that people have been notified of in a thread. */
+function notifiedIn({ inbox, channel }: DuePost, joined: Thread | null): Severity[] {
+  const answers = inbox.posts
+    .map(({ posted }) => posted)
+    .filter((posted) => posted?.channel === channel && posted.thread === joined?.thread);
+  return [joined, ...answers].flatMap((said) => said?.notified ?? []);
+}
+
+function worstSeverityOf(status: NodeStatus): Severity {
+  const parts = [status, ...status.others, ...status.problems];
+  return parts.map(({ severity }) => severity).reduce(worseOf);
+}
+
+/** Whether all that is wrong with the node is leaks with these causes. */
+function isCovered(causes: ReadonlySet<string>, status: NodeStatus): boolean {
+  const unwell = [status, ...status.others].filter(({ verdict }) => verdict !== 'healthy');
+  if (status.problems.length > 0 || unwell.length === 0) return false;
+  return unwell.every(({ leak }) => leak && causes.has(causeOf(leak)));
 }
 
 /** What is critical is never snoozed. */

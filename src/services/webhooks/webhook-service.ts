@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import {
+  type Answer,
   EMPTY_INBOX,
   type Inbox,
   type Place,
@@ -9,14 +10,15 @@ import {
   receive,
   withPlaces,
   withPosted,
+  withoutStale,
 } from '../../fleet/webhook-inbox.ts';
 import { isGathering, withPlannedPosts } from '../../fleet/webhook-posts.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { type Problem, ProblemError, problemOf } from '../../model/problem.ts';
-import { SECOND_MS } from '../../model/units.ts';
+import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
 import { readDelivery } from '../../model/webhook-alert.ts';
 import { clusterNamed, findCluster } from '../access/clusters.ts';
-import { PostOnce } from '../fleet/post-once.ts';
+import { PostOnce, RETRY_MS } from '../fleet/post-once.ts';
 import type { RecallPod } from '../nodes/find-pod.ts';
 import { ownLabelsOf } from '../nodes/follow-clues.ts';
 import type { Clock } from '../ports/clock.ts';
@@ -25,6 +27,7 @@ import type { Job, Jobs } from '../ports/jobs.ts';
 import type { Log } from '../ports/log.ts';
 import type { Tables } from '../ports/tables.ts';
 import { placeAlert } from './place-alert.ts';
+import { PodSearches } from './pod-searches.ts';
 import { untilFirstFailure } from './until-first-failure.ts';
 import type { WebhookResponder } from './webhook-responder.ts';
 
@@ -32,6 +35,7 @@ const JOB = 'webhook-alerts';
 const INBOX = 'all';
 const PLACED_AT_ONCE = 8;
 const GATHER_POLL_MS = 250;
+const LONGEST_RETRY_MS = 15 * MINUTE_MS;
 
 export interface WebhookParts {
   readonly clusters: readonly Cluster[];
@@ -49,11 +53,13 @@ export interface WebhookParts {
 export class WebhookService {
   readonly job: Job = { name: JOB, everyMs: 10 * SECOND_MS, run: (signal) => this.#run(signal) };
   readonly #parts: WebhookParts;
-  readonly #once: PostOnce<string>;
+  readonly #once: PostOnce<Answer>;
+  readonly #podSearches: PodSearches;
 
   constructor(parts: WebhookParts) {
     this.#parts = parts;
     this.#once = new PostOnce(parts.tables.webhookPosts, parts.clock);
+    this.#podSearches = new PodSearches(parts.recallPod, parts.clock);
   }
 
   /** Resolves once the alerts are safe in the store. It asks no cluster, so it is quick. */
@@ -79,9 +85,12 @@ export class WebhookService {
     const { tables, jobs, clock, log } = this.#parts;
     const stored = await tables.webhookInbox.get(INBOX);
     if (!stored) return;
-    const places = await this.#place(stored.alerts.filter(isUnplaced), signal);
+    const { alerts } = withoutStale(stored, clock.nowMs());
+    const places = await this.#place(alerts.filter(isUnplaced), signal);
     const nowMs = clock.nowMs();
-    let inbox = await this.#change((now) => withPlannedPosts(withPlaces(now, places), nowMs));
+    let inbox = await this.#change((now) =>
+      withPlannedPosts(withoutStale(withPlaces(now, places), nowMs), nowMs),
+    );
     for (const post of inbox.posts.filter(({ posted }) => posted === null)) {
       inbox = await this.#post(inbox, post, signal).catch((error: unknown) => {
         log.error({ ...problemOf(error), cluster: post.cluster }, "A webhook's answer is held up");
@@ -97,13 +106,14 @@ export class WebhookService {
     alerts: readonly ReceivedAlert[],
     signal: AbortSignal,
   ): Promise<Map<string, Place | null>> {
-    const { recallPod, count, clock } = this.#parts;
+    const { count, clock } = this.#parts;
+    const searchPods = this.#podSearches.forBatch();
     const clusters = this.#parts.clusters.map(untilFirstFailure);
     const places = new Map<string, Place | null>();
     const strays: { alert: ReceivedAlert; problem: Problem }[] = [];
     const place = async (alert: ReceivedAlert): Promise<void> => {
       if (signal.aborted) return;
-      const answer = await placeAlert(clusters, alert, { recallPod, nowMs: clock.nowMs() });
+      const answer = await placeAlert(clusters, alert, { searchPods, nowMs: clock.nowMs() });
       if (answer === null) return;
       places.set(alert.id, 'node' in answer ? answer : null);
       if ('code' in answer) strays.push({ alert, problem: answer });
@@ -120,18 +130,21 @@ export class WebhookService {
   }
 
   async #post(inbox: Inbox, post: PlannedPost, signal: AbortSignal): Promise<Inbox> {
-    const { clusters, responder, jobs } = this.#parts;
+    const { clusters, responder, jobs, clock } = this.#parts;
     const cluster = findCluster(clusters, post.cluster);
     const channel = cluster?.config.ALERT_CHANNEL;
     const joined = inbox.posts.find(({ id }) => id === post.joins);
     if (!cluster || !channel || joined?.posted === null || signal.aborted) return inbox;
-    const thread = await this.#once.run(
+    // Each attempt profiles a kubelet. Waiting as long as the post is old doubles the gap each time.
+    const ageMs = clock.nowMs() - post.plannedAtMs;
+    const answer = await this.#once.run(
       post.id,
       (mayRepeat) => responder.prepare({ inbox, post, cluster, channel, mayRepeat }),
       signal,
+      Math.min(Math.max(RETRY_MS, ageMs), LONGEST_RETRY_MS),
     );
-    if (thread === null) return inbox;
-    const changed = await this.#change((now) => withPosted(now, post.id, { channel, thread }));
+    if (answer === null) return inbox;
+    const changed = await this.#change((now) => withPosted(now, post.id, { ...answer, channel }));
     // One of its alerts may have resolved meanwhile.
     jobs.nudge(JOB);
     return changed;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { type Inbox, KEPT_MS } from '../../../fleet/webhook-inbox.ts';
+import { type Answer, type Inbox, KEPT_MS } from '../../../fleet/webhook-inbox.ts';
+import { SEVERITIES } from '../../../model/diagnosis.ts';
 import { FIRST_VERSION, NumberOrNull, TextOrNull, UNCHANGED } from './common.ts';
 import { deliveryKind } from './delivery.ts';
 import { type RecordKind, wholeItems } from './kind.ts';
@@ -30,13 +31,15 @@ const StoredAlert = z.object({
   endPostId: TextOrNull,
 });
 
+const StoredAnswer = z.object({ thread: z.string(), notified: z.enum(SEVERITIES).nullable() });
+
 const StoredPost = z.object({
   id: z.string(),
   kind: z.enum(['node', 'storm', 'resolved']),
   cluster: z.string(),
   plannedAtMs: z.number(),
   joins: TextOrNull,
-  posted: z.object({ channel: z.string(), thread: z.string() }).nullable(),
+  posted: StoredAnswer.extend({ channel: z.string() }).nullable(),
 });
 
 const StoredInbox = z.object({ alerts: z.array(StoredAlert), posts: z.array(StoredPost) });
@@ -56,7 +59,7 @@ export const WEBHOOK_INBOX: RecordKind<Inbox, z.infer<typeof StoredInbox>> = {
   },
 };
 
-export const WEBHOOK_POST = deliveryKind<string, string>('webhook-post', {
-  schema: z.string(),
+export const WEBHOOK_POST = deliveryKind<Answer, Answer>('webhook-post', {
+  schema: StoredAnswer,
   ...UNCHANGED,
 });
