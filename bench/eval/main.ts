@@ -16,7 +16,7 @@ import { isRight, judgeRecordings, type SeriesResult } from './recorded.ts';
 import { isMet, ratioText, tableOf } from './table.ts';
 
 /** The thresholds were chosen on seeds below this one. */
-const FIRST_REPORTING_SEED = 1_000_000;
+const FIRST_REPORTING_SEED = 2_000_000;
 
 const SIZES = {
   full: {

@@ -28,7 +28,7 @@ export interface Plan {
   readonly gaps: readonly { readonly atMs: number; readonly lengthMs: number }[];
 }
 
-/** docs/verdicts.md describes the model. */
+/** README.md describes the model. */
 export function planNode(random: Random, shape: Shape, weeks: number): Plan {
   const times = (mostEachWeek: number): number[] =>
     Array.from({ length: weeks }, (_, week) =>

@@ -23,7 +23,7 @@ import { withClientBlamed, withSteadyName } from './naming.ts';
 import { blankDiagnosis, otherProgram, unmeasured } from './no-verdict.ts';
 import { bystanderAdvice, nodeMemoryEvidence } from './node-state.ts';
 import { type Neighbours, neighboursOf, type Peers, typicalRssBytes } from './peers.ts';
-import { findTrends } from './repeated-runs.ts';
+import { confirmedTrends } from './confirmed-trends.ts';
 import { signalsOf } from './signals.ts';
 import { signatureFindings } from './signatures.ts';
 import { sizeFindings } from './size.ts';
@@ -92,7 +92,7 @@ function contextOf(subject: Subject, input: DiagnoseInput): Context {
 
 function examine(subject: Subject, context: Context): Examination {
   const { catalogue, neighbours, sharedLeaks, baseline, earlier } = context;
-  const trends = findTrends(subject, signalsOf(subject.spec));
+  const trends = confirmedTrends(subject, signalsOf(subject.spec));
   const growth = judgeGrowth(subject, trends, baseline, wasRiseCleared(subject, earlier));
   const standing = standingFinding(subject, earlier);
   const own = [

@@ -20,10 +20,17 @@ export function retainedFinding(subject: Subject): Finding | null {
   const run = currentRun(subject.history, now, 0);
   const { points } = seriesOf({ ...subject, run }, rss);
   const lowest = points.reduce((low, point) => (point.value <= low.value ? point : low));
-  const level = Math.min(...points.slice(-TREND.minReadings).map(({ value }) => value));
+  const recent = points.slice(-TREND.minReadings).map(({ value }) => value);
+  const level = Math.min(...recent);
   const newPods = Math.max(0, (points.at(-1)?.load ?? 0) - lowest.load);
   const bytes = Math.round(level - lowest.value - rss.perPod * newPods);
-  if (bytes < least) return null;
+  // In a sparse series, the last few readings can span much of a rise that goes on.
+  const isRising = recent.slice(1).every((value, at) => value > (recent[at] ?? 0));
+  if (
+    bytes < least ||
+    (isRising && NEARLY * (Math.max(...recent) - lowest.value) > level - lowest.value)
+  )
+    return null;
 
   const reached = lowest.value + NEARLY * (level - lowest.value);
   const endMs = points.find(({ atMs, value }) => atMs > lowest.atMs && value >= reached)?.atMs ?? 0;

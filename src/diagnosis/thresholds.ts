@@ -64,6 +64,10 @@ export const TREND = {
   longSpanMs: 36 * HOUR_MS,
   /** In between, the upswing of a cycle looks like a leak, so the short bar is multiplied by this. */
   upswingFactor: 2.5,
+  /** A leak that takes days or several runs to show must also have shown this much earlier. */
+  confirmedAfterMs: HOUR_MS,
+  /** With fewer readings than this, none can be spared for that. */
+  confirmedFromReadings: 24,
   /** Without pod counts, growth proves a leak only beyond what this many new pods could cost. */
   unseenPods: 60,
   /** Kendall's tau. A sine wave stays under 0.6 over a period or more, whatever its phase. */
@@ -74,6 +78,8 @@ export const TREND = {
 
 /** What a rise must show, beyond its size, to be taken for a leak. `explanations.ts` has the unit. */
 export const EXPLANATION = {
+  /** A rise over days proves no leak if more than this share of it came at once. */
+  oneJumpShare: 2 / 3,
   /** A step counts if it cuts the logarithm of the squared error by this much. */
   stepCost: 0.5,
   /**

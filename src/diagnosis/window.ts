@@ -25,6 +25,8 @@ export type Rise =
   | { readonly kind: 'steady'; readonly fit: LineFit; readonly strength: number }
   | { readonly kind: 'levelling-off'; readonly cache: Explanations };
 
+const JUMP_SEGMENTS = 24;
+
 /** Null unless the window rises by more than pods, steps, cycles and the known cache explain. */
 export function judgeWindow(window: Window): Rise | null {
   const { signal, hasLoad, runs = 1 } = window;
@@ -80,8 +82,20 @@ function weigh(points: readonly LoadedPoint[], candidate: Candidate): Rise | nul
   const needed = EXPLANATION.overSteps[isOverDays ? 'days' : 'hours'] * stretchOf(spanMs);
   const overNeeded = isOverDays && bars >= EXPLANATION.plainStrength ? 1 : overSteps / needed;
   if (!fit.ongoing || (isOverDays && overNeeded < TREND.suspectStrength)) return null;
-  const isSure = overNeeded >= 1 && (!mayBeCache || overCache >= leadOverCache(candidate));
+  const isSure =
+    overNeeded >= 1 &&
+    (!mayBeCache || overCache >= leadOverCache(candidate)) &&
+    !(isOverDays && isMostlyOneJump(points));
   return { kind: 'steady', fit, strength: Math.max(TREND.suspectStrength, isSure ? bars : 0) };
+}
+
+/** What a fit leaves of a jump that dwarfs the rest, as when it falls in a gap, can pass for a slope. */
+function isMostlyOneJump(points: readonly LoadedPoint[]): boolean {
+  const values = floorsOf(points, JUMP_SEGMENTS).map(({ value }) => value);
+  const jumps = values.slice(1).map((value, at) => value - (values[at] ?? 0));
+  return (
+    Math.max(...jumps) > EXPLANATION.oneJumpShare * (Math.max(...values) - Math.min(...values))
+  );
 }
 
 function leadOverCache({ spanMs, runs, bars }: Candidate): number {
