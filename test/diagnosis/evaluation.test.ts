@@ -40,3 +40,13 @@ test('a few synthetic kubelets come out right', async () => {
   expect(alarms(leakingLife)).toEqual([true, true, true]);
   expect(alarms(healthyLife)).toEqual([false, false, false]);
 });
+
+test.each([
+  ['one jump inside a gap', 1_001_118],
+  ['a cache whose noise lines up for one look', 1_001_364],
+])('%s is no leak', async (_, seed) => {
+  const [verdicts] = judgeLife(healthyLife(seed), await recordedNoise(), [CURRENT]);
+  expect(verdicts.filter(({ verdict, isFirstRise }) => verdict === 'leak' && !isFirstRise)).toEqual(
+    [],
+  );
+});

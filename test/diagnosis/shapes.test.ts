@@ -58,6 +58,11 @@ test('a leak that stopped is not healthy, and a restart would free it', () => {
   expect(forecast).toBeNull();
 });
 
+test('growth that is read only hourly is not said to have stopped', () => {
+  const hourly = Array.from({ length: 12 }, (_, hour) => reading(hour + 1, plus(200 * hour)));
+  expect(codes(judgeSeries(hourly).evidence)).not.toContain('retained');
+});
+
 describe('400 mounted ConfigMaps', () => {
   test('are healthy by one profile, and by the metrics soon after their step', async () => {
     const snapshots = await readSnapshots(recording('many-configmaps'));

@@ -52,6 +52,9 @@ export interface OfferedGrant extends GrantReport {
 /** For the button after a restart, which names no date. */
 const USUAL_LENGTH_MS = 30 * DAY_MS;
 
+/** Unlike a cordon or a node that is not Ready, these will not pass while an approval stands. */
+const LASTING_GATES = new Set(['hazard', 'platform-manual', 'platform-unit']);
+
 /** The use cases for living with a leak: plans, and standing approvals. */
 export class StandingService {
   readonly #parts: StandingParts;
@@ -204,7 +207,8 @@ export class StandingService {
         'Check one of its nodes for what does.',
       );
     }
-    const gate = outlooks.every(({ isGated }) => isGated) && outlooks[0]?.gate;
+    const gate =
+      outlooks.every((each) => LASTING_GATES.has(each.gate?.code ?? '')) && outlooks[0]?.gate;
     if (gate) {
       throw badCommand(
         `A standing approval could restart none of the nodes with that leak. ${gate.cause}`,
