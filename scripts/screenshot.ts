@@ -16,7 +16,7 @@ try {
   await page.goto(demo.url);
   // The digest follows the first sweep, which supplies the comparison with the node's peers.
   await page.getByRole('button', { name: '#alerts' }).click();
-  await page.getByText('Kubelets in demo').waitFor();
+  await page.getByText('Nodes in demo').waitFor();
   await page.getByRole('button', { name: '#on-call' }).click();
   await type(page, 'node-1');
   await page

@@ -21,7 +21,10 @@ export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message
     text: [`${other.title}.`, other.figures, ...other.advice.slice(0, 1)].join(' '),
   }));
   return message(title, [
-    paragraph([bold(title)], prose(summary)),
+    paragraph(
+      [bold(title)],
+      [...(others.length + nodeProblems.length > 0 ? ['The kubelet: '] : []), ...prose(summary)],
+    ),
     ...noteList('On the node', [...nodeProblems, ...others]),
     ...accountBlocks(diagnosis, { withRest: true }),
     ...noteList('Evidence', evidence.slice(0, MAX_EVIDENCE)),

@@ -159,12 +159,13 @@ function rssLine({
   nodeMemory: { capacityBytes },
   peerRssBytes,
   others,
+  nodeProblems,
 }: Diagnosis): Line | null {
   if (rssBytes === null) return null;
   const share = capacityBytes ? `, ${formatPercent(rssBytes / capacityBytes)} of the node` : '';
   const peers = peerRssBytes === null ? '' : `; its peers use ${formatBytes(peerRssBytes)}`;
   return [
-    bold(others.length > 0 ? "The kubelet's RSS: " : 'RSS: '),
+    bold(others.length + nodeProblems.length > 0 ? "The kubelet's RSS: " : 'RSS: '),
     formatBytes(rssBytes) + share + peers,
   ];
 }
