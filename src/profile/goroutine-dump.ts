@@ -3,7 +3,7 @@ import { formatCount, truncate } from '../model/units.ts';
 import { type TextProfile, goroutineProfile } from './go-text.ts';
 import { MAX_NAME_LENGTH, Tally } from './limits.ts';
 import { linesOf } from './lines.ts';
-import { type Writer, readLogLine } from './log-line.ts';
+import { type Writer, prefixLike, readLogLine } from './log-line.ts';
 import { tooLarge } from './refusals.ts';
 
 /** Unanchored, since a logger that is not known here may have put something before it. */
@@ -38,12 +38,15 @@ export function readDumps(log: string): Dump[] {
   const text = log.includes(']:\\n') ? log.split('\\n').join('\n').split('\\t').join('\t') : log;
   const first = DUMP_HEADER.exec(text);
   if (!first) return [];
+  const before = text.slice(text.lastIndexOf('\n', first.index) + 1, first.index);
+  const prefix = prefixLike(readLogLine(before.trimStart()).text);
   const tally = new Tally();
   const all: DumpReader[] = [];
   const openByWriter = new Map<string, DumpReader>();
   let previous: DumpReader | undefined;
   for (const raw of linesOf(text.slice(Math.max(0, first.index - CRASH_REACH)))) {
-    const { text: line, writer } = readLogLine(raw);
+    const { text: logged, writer } = readLogLine(raw);
+    const line = prefix ? withoutPrefix(logged, prefix) : logged;
     if (OMISSION.test(line)) all.at(-1)?.noteOmission();
     const key = writer ? `${writer.host} ${writer.program} ${writer.pid}` : '';
     // The journal gives only the first line of a long message a prefix.
@@ -63,6 +66,12 @@ export function readDumps(log: string): Dump[] {
     ...same.reduce((a, b) => (b.goroutines >= a.goroutines ? b : a)),
     among: same.length,
   }));
+}
+
+/** Frames are read behind any prefix. Only the lines that are known by their start must lose it. */
+function withoutPrefix(line: string, prefix: RegExp): string {
+  const rest = line.replace(prefix, '');
+  return !CRASH.test(line) && (CRASH.test(rest) || OMISSION.test(rest)) ? rest : line;
 }
 
 /** Takes the lines of one dump. It has two lines a frame, the call and its source, and no total. */

@@ -27,3 +27,15 @@ export function readLogLine(line: string): LogLine {
   // rsyslog writes a tab as #011.
   return { text: line.slice(prefix.length).replace(/^#011/, ''), writer: { host, program, pid } };
 }
+
+const MAX_PREFIX_LENGTH = 300;
+
+/** A pattern for an unknown logger's prefixes, from one of them: its words and numbers may vary. */
+export function prefixLike(example: string): RegExp | null {
+  if (example.trim() === '' || example.length > MAX_PREFIX_LENGTH) return null;
+  const shape = example.trim().replaceAll(/(\w+)|(\s+)|./g, (mark, word, space) => {
+    if (word) return String.raw`\w+`;
+    return space ? String.raw`\s+` : `\\${mark}`;
+  });
+  return new RegExp(String.raw`^${shape}\s*`);
+}
