@@ -2,6 +2,7 @@ import { groupBy } from '../../model/group-by.ts';
 import { isSameProcess } from '../../model/reading.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import type { SavedSnapshot } from '../ports/files.ts';
+import { nodesByFolder } from './node-folders.ts';
 
 /** Files closer together than this are more likely from a loop over nodes than from watching one. */
 const LEAST_SPACING_MS = 2 * MINUTE_MS;
@@ -24,7 +25,11 @@ export interface SavedSeries {
 export function seriesOf(snapshots: readonly SavedSnapshot[]): SavedSeries[] {
   // A name holds for a whole series, though only some of its snapshots may carry it.
   const [only = null, second] = new Set(snapshots.flatMap(({ nodeName }) => nodeName ?? []));
-  const byNode = groupBy(snapshots, ({ nodeName }) => nodeName ?? (second ? null : only));
+  const filed = nodesByFolder(snapshots);
+  const byNode = groupBy(
+    snapshots,
+    (each) => each.nodeName ?? filed.get(each) ?? (second ? null : only),
+  );
   return [...byNode].flatMap(([node, ofNode]) =>
     [...groupBy(ofNode, ({ program }) => program ?? 'kubelet')].flatMap(([program, same]) => {
       const chains = chainsOf(same);
@@ -48,10 +53,21 @@ function linkOf(earlier: SavedSnapshot, later: SavedSnapshot): Link {
   if (a !== null && isSameProcess(a, b)) return 'certain';
   const [fromMs, toMs] = [earlier.observedAtMs, later.observedAtMs];
   if (fromMs === null || toMs === null || later.history.length > 0) return 'none';
+  if (isOneListing(earlier, later, toMs - fromMs)) return 'none';
   if (earlier.nodeName !== null && later.nodeName !== null) return 'certain';
   // Two processes that ran at the same time are on different nodes.
   if (a !== null && b !== null) return b >= fromMs ? 'possible' : 'none';
   return toMs - fromMs >= LEAST_SPACING_MS ? 'possible' : 'too-close';
+}
+
+/** One listing can show several processes of a program, as a loop over nodes does. */
+function isOneListing(a: SavedSnapshot, b: SavedSnapshot, apartMs: number): boolean {
+  return (
+    apartMs < LEAST_SPACING_MS &&
+    a.reading !== null &&
+    a.files.length === 1 &&
+    a.files[0] === b.files[0]
+  );
 }
 
 function linksOf(snapshots: readonly SavedSnapshot[]): Link[] {
