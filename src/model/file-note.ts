@@ -7,6 +7,12 @@ export type FileNote =
   /** A printed table without its `Type:` line could also be of all that was ever allocated. */
   | { readonly kind: 'assumed-in-use' }
   | { readonly kind: 'assumed-date-order'; readonly text: string; readonly atMs: number }
+  /** The readings have times of day only. */
+  | { readonly kind: 'no-dates' }
+  /** `top` cut a name to `text`, which is taken for `program`. */
+  | { readonly kind: 'cut-name'; readonly text: string; readonly program: string }
+  /** A printed table is of what one profile has more than another. */
+  | { readonly kind: 'difference' }
   | { readonly kind: 'columns-left-out'; readonly names: readonly string[] }
   /** `reason` is the line with which Go's runtime ended the process. */
   | { readonly kind: 'crashed'; readonly reason: string }

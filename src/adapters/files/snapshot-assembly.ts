@@ -64,9 +64,9 @@ export function assembleAll(files: readonly SavedFile[], gaps: readonly Gap[]): 
     const hasFolderToItself = folders.indexOf(folder) === folders.lastIndexOf(folder);
     const times = members.flatMap(({ parts }) => parts.atMs ?? []);
     // A table's last row is when it ends, whenever it was exported.
-    const tableEndMs = members.find(({ parts }) => parts.history)?.parts.atMs;
+    const table = members.find(({ parts }) => parts.history);
+    if (table) return assemble(members, gaps, table.parts.atMs ?? null);
     const atMs =
-      tableEndMs ??
       timeInName(members[0]?.path ?? '') ??
       (hasFolderToItself ? timeInName(folder) : null) ??
       (times.length > 0 ? Math.max(...times) : null);
@@ -96,7 +96,7 @@ export function assemble(
     observedAtMs: atMs,
     version: (node && versionOn(node, program ?? 'kubelet')) ?? metrics?.kubeletVersion ?? null,
     node,
-    reading: metrics && { ...metrics.reading, atMs: atMs ?? 0 },
+    reading: metrics && { ...metrics.reading, atMs: atMs ?? metrics.reading.atMs },
     loadProfiles: async () => ({
       heap: (await part('heap')?.()) ?? null,
       goroutines: (await part('goroutine')?.()) ?? null,

@@ -37,10 +37,13 @@ export function qualify(
   const advice = isKubelet
     ? diagnosis.advice
     : diagnosis.advice.flatMap((each) => forOtherProgram(each, subject));
+  // The total of a difference is not the heap's size.
+  const isDifference = !subject.snapshot.reading && notes.some(({ kind }) => kind === 'difference');
+  const evidence = diagnosis.evidence.filter(({ kind }) => !isDifference || kind !== 'measured');
   return {
     ...diagnosis,
     ...(doubt && { verdict: 'unknown', summary: doubt }),
-    evidence: [...diagnosis.evidence, ...(doubt ? dominantEvidence(subject) : [])],
+    evidence: [...evidence, ...(doubt ? dominantEvidence(subject) : [])],
     advice:
       crashes.length > 0 ? afterCrash(advice) : withNextFetch(advice, diagnosis, doubt, parts),
     missing: [

@@ -58,6 +58,12 @@ export function fileNoteText(note: FileNote): string {
       return 'The table has no `Type:` line, so it is taken to show memory in use.';
     case 'assumed-date-order':
       return `The dates can be read with the day or the month first. ${backticked(note.text)} is taken for ${new Date(note.atMs).toISOString().slice(0, 10)}.`;
+    case 'no-dates':
+      return 'The times have no dates, so each reading is taken to be within a day of the one before.';
+    case 'cut-name':
+      return `${backticked(note.text)} is cut short, and is taken for ${note.program}${note.program === 'containerd' ? ', though it may be a shim' : ''}. \`ps aux\` shows whole names.`;
+    case 'difference':
+      return 'The table is a difference of two profiles, so it shows what was gained and not all that is held.';
     case 'columns-left-out':
       return `Left out, since they are not sizes of a process: ${someOf(
         note.names.map((name) => backticked(name)),
@@ -169,6 +175,9 @@ const NOTE_KINDS: Readonly<Record<FileNote['kind'], true>> = {
   'assumed-kubelet': true,
   'assumed-in-use': true,
   'assumed-date-order': true,
+  'no-dates': true,
+  'cut-name': true,
+  difference: true,
   'columns-left-out': true,
   crashed: true,
   'several-dumps': true,

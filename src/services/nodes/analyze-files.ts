@@ -73,8 +73,13 @@ async function analyzeNode(
   const byProgram = groupBy(lesser.filter(isOther), (each) => each.diagnosis.component.name);
   const unwell = new Set([...byProgram.values()].map(([worst]) => worst));
   const others = [...[...unwell].map((each) => each.diagnosis), ...diagnosis.others];
+  // Another program's notes are not shown, but a guess at which program it is must be.
+  const guesses = others.flatMap(({ missing }) =>
+    missing.filter(({ kind }) => kind === 'cut-name'),
+  );
+  const missing = [...guesses, ...diagnosis.missing];
   return {
-    main: { ...main, diagnosis: { ...diagnosis, others } },
+    main: { ...main, diagnosis: { ...diagnosis, others, missing } },
     beside: [...(earlierLeak ? [earlierLeak] : []), ...lesser.filter((each) => !unwell.has(each))],
   };
 }

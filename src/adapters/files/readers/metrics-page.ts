@@ -2,15 +2,20 @@ import { programOfSeries } from '../../../diagnosis/programs/identify.ts';
 import { groupBy } from '../../../model/group-by.ts';
 import { parseMetrics } from '../../../model/kubelet-metrics.ts';
 import { MIB, formatCount } from '../../../model/units.ts';
-import { hasMoreThan, linesOf } from '../../../profile/lines.ts';
+import { hasMoreThan } from '../../../profile/lines.ts';
 import { cutOff, tooLarge } from '../../../profile/refusals.ts';
+import { hasDate } from './clock.ts';
 import { type Labels, labelsIn, ownerOf } from './labels.ts';
-import { MAX_PROCESSES, type Parts, plausibleTime, seriesParts, sizeParts } from './parts.ts';
+import { MAX_PROCESSES, type Parts, plausibleTime, seriesParts } from './parts.ts';
+import { repeatedSizes } from './repeated-sizes.ts';
+import { transcriptOf } from './transcript.ts';
 
 const RSS = 'process_resident_memory_bytes';
 /** A loop over nodes, or `grep` over files, puts a name before each line. `promtool` adds an arrow. */
 const SAMPLE =
   /^(?:([\w./-]+)(?::\s*|\s+))?([a-zA-Z_]\w*)(\{.*\})?\s+(?:=> )?([-+]?\d[\d.]*(?:e[-+]?\d*)?)(?:\s+(\d{13})|\s+@.*)?$/i;
+/** A copy of the table in Prometheus's own page has each value on a line of its own. */
+const VALUE_BELOW = /\}[ \t]{0,9}\n\s{0,9}(?=\d[\d.e+]{0,30}[ \t]{0,9}$)/gm;
 /** What is read of the many series of a page. The rest count only by their names. */
 const WANTED = /^(\w*process_|go_(gc_heap_live|memstats|goroutines)|kubernetes_build|kubelet_)/;
 const MAX_SAMPLES = 200_000;
@@ -25,13 +30,16 @@ interface Sample {
   readonly labels: string;
   readonly value: number;
   readonly atMs: number | undefined;
+  /** These two are from the lines above it in a terminal. */
+  readonly shellNode: string | undefined;
+  readonly shellMs: number | undefined;
 }
 
 /** Prometheus's text format, with one set of parts for each process that has an RSS in it. */
 export function readMetricsPage(text: string): Parts[] {
   if (!text.includes(RSS)) return [];
   if (hasMoreThan(MAX_SIZES, RSS, text)) throw tooLarge(`${formatCount(MAX_SIZES)} lines of RSS`);
-  const samples = samplesOf(text);
+  const samples = withShellNodes(samplesOf(text.replaceAll(VALUE_BELOW, '} ')));
   const sizes = samples.filter(({ name }) => name.endsWith(RSS));
   // A number that was cut short would be read as a much smaller one.
   if (sizes.some(({ value }) => !(value >= MIB))) throw cutOff('it ends in the middle of a metric');
@@ -55,8 +63,9 @@ export function readMetricsPage(text: string): Parts[] {
 function samplesOf(text: string): Sample[] {
   const samples: Sample[] = [];
   const names = new Set<string>();
-  for (const line of linesOf(text)) {
-    const [, prefix = '', name, labels = '', value, time] = SAMPLE.exec(line) ?? [];
+  for (const line of transcriptOf(text)) {
+    const [, prefix = line.prefix ?? '', name, labels = '', value, time] =
+      SAMPLE.exec(line.text) ?? [];
     if (name === undefined || !name.includes('_') || (names.has(name) && !WANTED.test(name)))
       continue;
     names.add(name);
@@ -66,10 +75,19 @@ function samplesOf(text: string): Sample[] {
       labels,
       value: Number(value),
       atMs: plausibleTime(Number(time)),
+      shellNode: line.nodeName,
+      shellMs: line.atMs,
     };
     if (samples.push(sample) > MAX_SAMPLES) throw tooLarge(`${formatCount(MAX_SAMPLES)} series`);
   }
   return samples;
+}
+
+/** Metrics can be fetched from anywhere, so a prompt's host counts only where it tells nodes apart. */
+function withShellNodes(samples: Sample[]): Sample[] {
+  const sizes = samples.filter(({ name }) => name.endsWith(RSS));
+  if (new Set(sizes.map(({ shellNode }) => shellNode)).size < 2) return samples;
+  return samples.map((each) => ({ ...each, prefix: each.prefix || (each.shellNode ?? '') }));
 }
 
 /** A sample is of the process whose RSS has no label that the sample lacks or differs in. */
@@ -103,7 +121,10 @@ function processParts(size: Sample, samples: readonly Sample[]): Parts {
     ...owner,
     nodeHint: labelsIn(named('kubelet_node_name')?.labels ?? '').get('node'),
     metrics: parseMetrics(Buffer.from(page.join('')), 0) ?? undefined,
-    atMs: size.atMs ?? plausibleTime(lastGcMs),
+    atMs:
+      size.atMs ??
+      plausibleTime(lastGcMs) ??
+      (hasDate(size.shellMs ?? 0) ? size.shellMs : undefined),
   };
 }
 
@@ -113,11 +134,15 @@ function repeatedParts(sizes: readonly [Sample, ...Sample[]], samples: readonly 
   const owner = ownerOfSample(first, first.prefix + first.labels === '' ? samples : sizes);
   const points = sizes.flatMap(({ atMs, value }) => (atMs ? [{ atMs, rssBytes: value }] : []));
   if (points.length === sizes.length) return [{ ...owner, ...seriesParts(points) }];
-  return sizes.map(({ value }) => ({ ...owner, ...sizeParts(value) }));
+  const seen = sizes.map(({ shellMs, value }) => ({ atMs: shellMs, rssBytes: value }));
+  return repeatedSizes(seen, owner.nodeName !== undefined).map((parts) => ({ ...owner, ...parts }));
 }
 
-function ownerOfSample({ prefix, labels }: Sample, samples: readonly Sample[]): Parts {
-  const { program, nodeName } = ownerOf(labelsIn(labels));
+function ownerOfSample(
+  { prefix, name: metric, labels }: Sample,
+  samples: readonly Sample[],
+): Parts {
+  const { program, nodeName } = ownerOf(labelsIn(labels), metric);
   const names = [...new Set(samples.map(({ name }) => name))];
   return {
     program: programOfSeries(names) ?? program,

@@ -8,6 +8,7 @@ import type { Platform } from '../../../model/platform.ts';
 import type { Profile } from '../../../model/profile.ts';
 import type { Reading } from '../../../model/reading.ts';
 import { MIB } from '../../../model/units.ts';
+import { hasDate } from './clock.ts';
 
 /**
  * What a file holds of one process: every reader yields these. A snapshot's time is settled later,
@@ -40,6 +41,9 @@ export const MAX_PROCESSES = 10_000;
 /** A series of bare numbers that all lie below this is in some other unit than bytes. */
 export const LEAST_BYTES = 8 * MIB;
 
+/** Sizes at one time that are further apart than this are of different processes. */
+export const SAME_PROCESS_RATIO = 1.25;
+
 /** The classifier keeps 100 readings, so a longer series is thinned evenly first. */
 const MAX_POINTS = 200;
 
@@ -61,7 +65,12 @@ export function seriesParts(points: readonly SizeAt[]): Parts {
   const step = Math.ceil(sorted.length / MAX_POINTS);
   const history = sorted.filter((_, at) => (sorted.length - 1 - at) % step === 0).map(readingOf);
   const reading = history.pop();
-  return reading ? { metrics: { reading, kubeletVersion: null }, history, atMs: reading.atMs } : {};
+  if (!reading) return {};
+  const series = { metrics: { reading, kubeletVersion: null }, history };
+  if (hasDate(reading.atMs)) return { ...series, atMs: reading.atMs };
+  return history.length > 0
+    ? { ...series, notes: [{ kind: 'no-dates' }] }
+    : sizeParts(reading.rssBytes);
 }
 
 function readingOf({ atMs, rssBytes, pods }: SizeAt): Reading {

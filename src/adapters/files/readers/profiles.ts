@@ -4,10 +4,11 @@ import { type Profile, kindOf } from '../../../model/profile.ts';
 import { withoutPatterns } from '../../../profile/decode.ts';
 import { readGoText } from '../../../profile/go-text.ts';
 import { type Dump, readDumps } from '../../../profile/goroutine-dump.ts';
-import { readPrintedTables } from '../../../profile/printed-table.ts';
+import { hasPrintedTable, readPrintedTables } from '../../../profile/printed-table.ts';
 import { decodeProtobuf } from '../../../profile/protobuf.ts';
 import { cutOff, notAProfile } from '../../../profile/refusals.ts';
 import type { Parts } from './parts.ts';
+import { transcriptOf } from './transcript.ts';
 
 /** A dump states no total. One with fewer goroutines than an idle process has is a part. */
 const FEWEST_GOROUTINES = new Map([
@@ -73,10 +74,14 @@ function dumpParts({ profile, goroutines, writer, crash, among }: Dump): Parts {
 }
 
 function tableParts(text: string): Parts[] {
-  const printed = readPrintedTables(text);
-  if (!printed) return [];
-  const { tables, binary, isTypeStated } = printed;
-  const names = tables.flatMap(({ rows }) => rows.map(({ name }) => name));
-  const isSure = isTypeStated || tables.every(({ unit }) => unit === 'goroutines');
-  return [{ tables, ...ownerOf(names, binary), notes: isSure ? [] : [{ kind: 'assumed-in-use' }] }];
+  const printed = hasPrintedTable(text) ? readPrintedTables(transcriptOf(text)) : [];
+  // pprof is mostly run on a laptop, so a prompt's host counts only where it tells nodes apart.
+  const hasNodes = new Set(printed.map(({ nodeName }) => nodeName)).size > 1;
+  return printed.map(({ tables, binary, nodeName, isTypeStated, isDifference }) => {
+    const names = tables.flatMap(({ rows }) => rows.map(({ name }) => name));
+    const notes: FileNote[] = isDifference ? [{ kind: 'difference' }] : [];
+    if (!isTypeStated && tables.some(({ unit }) => unit !== 'goroutines'))
+      notes.push({ kind: 'assumed-in-use' });
+    return { tables, ...ownerOf(names, binary), nodeName: hasNodes ? nodeName : undefined, notes };
+  });
 }

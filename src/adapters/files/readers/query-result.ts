@@ -35,7 +35,7 @@ export function readQueryResult(json: unknown): Parts[] | null {
       (metric.__name__ === undefined || MEMORY.test(metric.__name__)) &&
       points.some(({ rssBytes }) => rssBytes >= LEAST_BYTES);
     return isMemory
-      ? [{ ...ownerOf(new Map(Object.entries(metric))), ...seriesParts(points) }]
+      ? [{ ...ownerOf(new Map(Object.entries(metric)), metric.__name__), ...seriesParts(points) }]
       : [];
   });
   if (parts.length > 0) return parts;

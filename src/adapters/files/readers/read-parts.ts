@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { explainText, notAProfile } from '../../../profile/refusals.ts';
 import { unpack } from '../../../profile/unpack.ts';
+import { asPlainLog, isJsonLog } from './json-log.ts';
 import { readJson } from './json.ts';
 import { readMetricsPage } from './metrics-page.ts';
 import type { Parts } from './parts.ts';
@@ -10,6 +11,7 @@ import { readTimeTable } from './time-table.ts';
 
 /** Longer texts are logs or profiles, and a search for rows of `ps` in them would only cost time. */
 const MAX_PASTE_LENGTH = 1 << 20;
+const BARE_ROW = /^ {0,9}(\d{1,12} {1,12}){1,4}[\w/]{0,40}(kubelet|containerd|crio)\b/m;
 
 /** Reads a file by its content alone, into parts for each process. Throws a `ProblemError` if it has none. */
 export function readParts(bytes: Uint8Array): Parts[] {
@@ -17,16 +19,32 @@ export function readParts(bytes: Uint8Array): Parts[] {
   if (typeof unpacked !== 'string') return readProtobuf(unpacked);
   // `grep`, `top` and `journalctl` colour their output.
   const content = unpacked.includes('\x1b') ? stripVTControlCharacters(unpacked) : unpacked;
-  if (content.trimStart().startsWith('{')) return readJson(content);
+  if (content.trimStart().startsWith('{'))
+    return isJsonLog(content) ? readJsonLog(content) : readJson(content);
   // A paste from a terminal often holds the output of several commands.
   const found = [...readMetricsPage(content), ...readProfileTexts(content)];
   if (found.length === 0 || content.length <= MAX_PASTE_LENGTH)
     found.push(...readProcessList(content));
   const parts = found.length > 0 ? found : readTimeTable(content);
   if (parts.length > 0) return parts;
+  if (BARE_ROW.test(content.slice(0, MAX_PASTE_LENGTH))) {
+    throw notAProfile(
+      'rows of processes without their heading, so it cannot be told which number is RSS',
+      'Include the heading or the `ps` command, or give the output of `ps aux`.',
+    );
+  }
   if (!/^# (HELP|TYPE) \w/m.test(content)) throw explainText(content);
   throw notAProfile(
     'metrics without `process_resident_memory_bytes`: cut off, or from another endpoint',
     "Save the kubelet's own `metrics`, as `kubelet-check capture NODE DIR` does.",
+  );
+}
+
+function readJsonLog(content: string): Parts[] {
+  const parts = readProfileTexts(asPlainLog(content));
+  if (parts.length > 0) return parts;
+  throw notAProfile(
+    'lines of JSON, such as a log, with no goroutine dump among them',
+    'Give the part of the log in which the process crashed, or each JSON document as a file of its own.',
   );
 }

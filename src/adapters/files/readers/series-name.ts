@@ -1,27 +1,16 @@
 import { programNamedIn } from '../../../diagnosis/programs/identify.ts';
+import { isFiller } from './column-measure.ts';
 import { type Owner, labelsIn, ownerOf } from './labels.ts';
-import { bytesPerUnit } from './sizes.ts';
 
-/** Words that say what is measured, and nothing of whose it is. */
-const MEASURE =
-  /^(value|values|series|rss|res|vmrss|mem|memory|resident|size|usage|used|use|working|set|workingset|wss|process|container|system|slice|service|in|of|on|node|host|instance|max|avg|sum|by|a-series)$/i;
-/** Columns that stand beside a process's memory in a panel, and are something else. */
-const OTHER_MEASURE =
-  /(?<![a-z\d-])(cpu|cores|goroutines|threads|fds|limits?|requests?|total|capacity|allocatable|available|free|cache|virtual|vsz|virt|pid|percent|restarts)(?![a-z\d-])|%/i;
+/** Programs that are often charted on a node, and would otherwise pass for a node's name. */
+const AGENTS =
+  /(?<![a-z\d])(fluent-?bit|fluentd|vector|promtail|alloy|(file|metric)beat|logstash|telegraf|otelcol|(datadog|grafana)-agent|prometheus|grafana|falco|envoy|istio-proxy|nginx|traefik|haproxy|flanneld?|aws-node|(systemd-)?journald|systemd|java|postgres|mysqld|redis)(?![a-z\d])/i;
+/** A Deployment's pod ends in two hashes, which Kubernetes spells without vowels. */
+const POD = /([a-z][a-z\d-]{0,62})-[b-df-hj-np-tv-xz24-9]{8,10}-[b-df-hj-np-tv-xz24-9]{5}(?![\w-])/;
 
-export function isOtherMeasure(heading: string): boolean {
-  return OTHER_MEASURE.test(heading.replace(/\{.*/s, ''));
-}
-
-export function isPodCount(heading: string): boolean {
-  return /^((kubelet_)?running[ _])?pods?([ _]count)?$/i.test(heading);
-}
-
-/** The unit in "RSS (MiB)", "rss_kb" or "kubelet [GB]". */
-export function unitIn(heading: string): number | null {
-  const words = heading.replace(/\{.*\}/s, '').split(/[\s_()[\],/]+/);
-  const unit = words.findLast((word) => word.length > 1 && bytesPerUnit(word) !== null);
-  return unit === undefined ? null : bytesPerUnit(unit);
+interface Legend extends Owner {
+  /** The whole name, if a program's is only a piece of it, as in `etcd-1`. */
+  readonly asNode?: string | undefined;
 }
 
 /**
@@ -29,29 +18,59 @@ export function unitIn(heading: string): number | null {
  * unless the other series are named after programs alone.
  */
 export function ownersOf(names: readonly string[]): Owner[] {
-  const owners = names.map(ownerNamed);
-  const isByProgram = owners.some(({ program, nodeName }) => program && !nodeName);
-  return owners.map((owner) =>
-    isByProgram && !owner.program && owner.nodeName ? { program: owner.nodeName } : owner,
-  );
+  const legends = names.map(legendOf);
+  const isByProgram = legends.some(({ program, nodeName }) => program && !nodeName);
+  const isByNode = legends.some(({ program, nodeName }) => !program && nodeName);
+  return legends.map(({ program, nodeName, asNode }) => {
+    if (isByProgram && !program && nodeName) return { program: nodeName };
+    // Nodes are named after what they run, too.
+    return asNode && isByNode && !isByProgram ? { nodeName: asNode } : { program, nodeName };
+  });
 }
 
-function ownerNamed(name: string): Owner {
+function legendOf(name: string): Legend {
   const labels = labelsIn(name);
-  if (labels.size > 0) return ownerOf(labels);
-  const unit = /([\w@-]+)\.service\b/.exec(name);
-  const named =
-    programNamedIn(name) ?? (unit && { program: unit[1], rest: name.replace(unit[0], ' ') });
-  const words = (named?.rest ?? name)
-    .replaceAll(/:\d+\b/g, '')
-    .split(/[\s_()[\]{},:/|]+/)
-    .map((word) => word.replace(/^[.-]+/, '').replace(/[.-]$/, ''))
-    .filter((word) => word !== '' && !isFiller(word));
-  return { program: named?.program, nodeName: words.join(' ') || undefined };
+  if (labels.size > 0) {
+    const { program, nodeName } = ownerOf(labels, /\b(\w{1,100})\{/.exec(name)?.[1]);
+    return {
+      program:
+        program ?? programNamedIn(name.slice(name.lastIndexOf('}') + 1 || name.length))?.program,
+      nodeName,
+    };
+  }
+  const named = programIn(name);
+  const whole = wordsOf(name);
+  const rest = named ? wordsOf(named.rest) : whole;
+  const isPiece =
+    named &&
+    rest.length > 0 &&
+    name.split(/[\s:/|]+/).filter((word) => wordsOf(word).length > 0).length === 1;
+  return {
+    program: named?.program,
+    nodeName: rest.join(' ') || undefined,
+    asNode: isPiece ? whole.join(' ') : undefined,
+  };
 }
 
-function isFiller(word: string): boolean {
-  const isPlain = (part: string): boolean =>
-    MEASURE.test(part) || (part.length > 1 && bytesPerUnit(part) !== null);
-  return MEASURE.test(word) || word.split(/[.-]/).every(isPlain);
+function programIn(name: string): { program: string; rest: string } | null {
+  const known = programNamedIn(name);
+  const pod = POD.exec(name);
+  if (pod) return { program: known?.program ?? pod[1] ?? '', rest: name.replace(pod[0], ' ') };
+  const [text, program] = /([\w@-]{1,100})\.service\b/.exec(name) ?? AGENTS.exec(name) ?? [];
+  return known ?? (text && program ? { program, rest: name.replace(text, ' ') } : null);
+}
+
+function wordsOf(text: string): string[] {
+  // An underscore joins a node to a measure in `oak-1_rss`, and is part of the name in `k8s_cpu_01`.
+  return text
+    .replaceAll(/:\d+\b/g, '')
+    .split(/[\s()[\]{},:/|]+/)
+    .map((word) =>
+      word
+        .split('_')
+        .map((part) => part.replace(/^[.-]+/, '').replace(/[.-]$/, ''))
+        .filter((part) => part !== '' && !isFiller(part))
+        .join('_'),
+    )
+    .filter(Boolean);
 }

@@ -4,8 +4,9 @@ import { ProblemError } from '../../../model/problem.ts';
 import { MIB, formatBytes, formatCount, truncate } from '../../../model/units.ts';
 import { hasMoreThan } from '../../../profile/lines.ts';
 import { tooLarge } from '../../../profile/refusals.ts';
+import { timesOfClocks } from './clock.ts';
 import { readSize } from './sizes.ts';
-import { type DateOrder, timeReader } from './times.ts';
+import { DATE_OUTPUT, type DateOrder, readClock, timeReader } from './times.ts';
 
 const DELIMITERS = ['\t', ';', ',', '|', ' '];
 /** How far down the first row with a time may be: exports have titles and notes above it. */
@@ -50,7 +51,11 @@ export function badTable(cause: string, next: string): ProblemError {
 /** Null if the text is no table with a column of times. */
 export function readTimeGrid(text: string): TimeGrid | null {
   const head = text.slice(0, HEAD_LENGTH);
-  const layout = DELIMITERS.map((delimiter) => layoutOf(head, delimiter)).find(Boolean);
+  const readers = [timeReader('month'), timeReader('day')];
+  const layoutBy = (isTime: (cell: string) => boolean): Layout | null | undefined =>
+    DELIMITERS.map((delimiter) => layoutOf(head, delimiter, isTime)).find(Boolean);
+  const dated = layoutBy((cell) => readers.some((read) => read(cell) !== null));
+  const layout = dated ?? layoutBy((cell) => readClock(cell) !== null);
   if (!layout && /^"?time"?[,;\t]/i.test(head)) {
     throw badTable(
       'No row under the headings has a date and a size.',
@@ -70,7 +75,7 @@ export function readTimeGrid(text: string): TimeGrid | null {
         ? cells.some(Boolean)
         : /\d:\d\d|\d{4}$/.test(time) && cells.some(readSize),
     );
-  const { times, notes } = timesOf(body);
+  const { times, notes } = dated ? timesOf(body) : { times: clocksOf(body), notes: [] };
   const rows = body.map(({ line, cells }, at) => ({ line, cells, atMs: times[at] ?? 0 }));
   return { headings, rows, delimiter, notes };
 }
@@ -82,7 +87,10 @@ function checkCounts(text: string, delimiter: string): void {
 }
 
 function split(text: string, delimiter: string, preview = 0): string[][] {
-  const { data } = Papa.parse<string[]>(text, { delimiter, newline: '\n', preview });
+  // What `date` prints is one cell, spaces and all.
+  const quoted =
+    delimiter === ' ' ? text.replaceAll(new RegExp(`^${DATE_OUTPUT}`, 'gm'), '"$&"') : text;
+  const { data } = Papa.parse<string[]>(quoted, { delimiter, newline: '\n', preview });
   // A quote after a space is not CSV's own, so the library leaves it in place.
   const rows = data.map((cells) =>
     cells.map((cell) =>
@@ -105,16 +113,18 @@ function joinUnits(words: readonly string[]): string[] {
   return cells;
 }
 
-function layoutOf(head: string, delimiter: string): Layout | null {
+function layoutOf(
+  head: string,
+  delimiter: string,
+  isTime: (cell: string) => boolean,
+): Layout | null {
   const rows = split(head, delimiter, HEAD_ROWS);
-  const readers = [timeReader('month'), timeReader('day')];
-  const isTime = (cell: string): boolean => readers.some((read) => read(cell) !== null);
   for (const [firstRow, cells] of rows.entries()) {
     const above = rows
       .slice(0, firstRow)
       .findLast((row) => row.some((cell) => /[\p{L}\d]/u.test(cell)));
     const timeAt = timeColumnOf(cells, above ?? [], isTime);
-    if (timeAt === -1) continue;
+    if (timeAt === -1 || mayFollowDate(cells, timeAt)) continue;
     const timeWidth = CLOCK_ONLY.test(cells[timeAt + 1] ?? '') ? 2 : 1;
     const rest = cells.toSpliced(timeAt, timeWidth);
     const heading = headingRow(rows.slice(0, firstRow), rest.length + 1, isTime) ?? [];
@@ -128,6 +138,13 @@ function layoutOf(head: string, delimiter: string): Layout | null {
     return { delimiter, firstRow: start, timeAt, timeWidth, headings };
   }
   return null;
+}
+
+/** A clock after other numbers may belong to a date that could not be read, whose days would be lost. */
+function mayFollowDate(cells: readonly string[], at: number): boolean {
+  return (
+    CLOCK_ONLY.test(cells[at] ?? '') && cells.slice(0, at).some((cell) => /^\d|\d$/.test(cell))
+  );
 }
 
 /** A size in bytes can pass for Unix time, so a number is a time only in first place or by its heading. */
@@ -180,14 +197,28 @@ function timesOf(rows: readonly { line: number; time: string }[]): {
   if (!times) {
     const { line = 0, time = '' } =
       rows[Math.max(...readings.map((each) => each.indexOf(null)))] ?? {};
-    throw badTable(
-      `Line ${line} has "${truncate(time, 60)}" where the other rows have a time.`,
-      'Write times as `2026-06-17 03:00:00`.',
-    );
+    throw notATime(line, time);
   }
   const at = other ? times.findIndex((atMs, index) => atMs !== other[index]) : -1;
   const [text, atMs] = [rows[at]?.time, times[at]];
   return { times, notes: text && atMs ? [{ kind: 'assumed-date-order', text, atMs }] : [] };
+}
+
+function clocksOf(rows: readonly { line: number; time: string }[]): number[] {
+  return timesOfClocks(
+    rows.map(({ line, time }) => {
+      const clockMs = readClock(time);
+      if (clockMs === null) throw notATime(line, time);
+      return clockMs;
+    }),
+  );
+}
+
+function notATime(line: number, text: string): ProblemError {
+  return badTable(
+    `Line ${line} has "${truncate(text, 60)}" where the other rows have a time.`,
+    'Write times as `2026-06-17 03:00:00`.',
+  );
 }
 
 function spanOf(times: readonly number[]): number {

@@ -1,16 +1,28 @@
 import { programNamedIn } from '../../../diagnosis/programs/identify.ts';
 import { groupBy } from '../../../model/group-by.ts';
-import { formatBytes, formatCount, truncate } from '../../../model/units.ts';
+import { MIB, formatBytes, formatCount, truncate } from '../../../model/units.ts';
 import { tooLarge } from '../../../profile/refusals.ts';
-import { LEAST_BYTES, MAX_PROCESSES, type Parts, type SizeAt, seriesParts } from './parts.ts';
-import { isOtherMeasure, isPodCount, ownersOf, unitIn } from './series-name.ts';
+import { isHeap, isOtherMeasure, isPodCount, unitIn } from './column-measure.ts';
+import { isOwnerLabel } from './labels.ts';
+import {
+  LEAST_BYTES,
+  MAX_PROCESSES,
+  SAME_PROCESS_RATIO,
+  type Parts,
+  type SizeAt,
+  seriesParts,
+} from './parts.ts';
+import { ownersOf } from './series-name.ts';
 import { type Spelled, readSize } from './sizes.ts';
 import { type GridRow, type TimeGrid, badTable, readTimeGrid } from './time-grid.ts';
 
 /** How exports spell a missing reading. */
 const NO_VALUE = /^(|-+|–|—|null|nan|n\/?a|#n\/a|none|undefined|no data)$/i;
 
-const SAME_PROCESS_RATIO = 1.25;
+/** Nodes may be numbered, so these columns name series whatever they hold. */
+const NODE_HEADING = /^(node|host|instance|server|machine|worker)([ _-]?(name|id|no|number))?$/i;
+/** No kubelet is this small in bytes, and a leaking one is often this large in the kibibytes of `ps`. */
+const LEAST_TYPICAL_BYTES = 32 * MIB;
 
 interface Column {
   readonly at: number;
@@ -28,12 +40,13 @@ export function readTimeTable(text: string): Parts[] {
   if (!grid) return [];
   const { numeric, naming } = columnsOf(grid);
   const pods = numeric.find(({ heading }) => isPodCount(heading));
-  const sizes = numeric.filter((column) => column !== pods && !isOtherMeasure(column.heading));
-  const groups = groupBy(grid.rows, ({ cells }) => naming.map(({ at }) => cells[at]).join(' '));
+  const sizes = sizeColumns(numeric.filter((column) => column !== pods));
+  const groups = groupBy(grid.rows, namer(naming, sizes.length === 1));
   if (groups.size * sizes.length > MAX_PROCESSES)
     throw tooLarge(`${formatCount(MAX_PROCESSES)} series`);
 
   const bytesByColumn = new Map(sizes.map((column) => [column, bytesOf(grid, column)]));
+  checkUnit(grid, bytesByColumn);
   const series = [...groups].flatMap(([name, rows]) =>
     [...bytesByColumn].flatMap(([column, bytes]): Series[] => {
       const points = rows.flatMap((row) => pointOf(row, bytes?.get(row), pods));
@@ -48,7 +61,8 @@ export function readTimeTable(text: string): Parts[] {
   const owners = ownersOf(series.map(({ name }) => name));
   const lost =
     series.length === 0 ? unread[0] : unread.find(({ heading }) => /kubelet/i.test(heading));
-  if (lost || series.length === 0) throw noSizes(lost);
+  if (lost) throw noUnit(lost);
+  if (series.length === 0) throw noSizes(numeric[0]);
   const names = numeric
     .filter((column) => column !== pods && !bytesByColumn.get(column))
     .map(titleOf);
@@ -56,7 +70,51 @@ export function readTimeTable(text: string): Parts[] {
     ...grid.notes,
     ...(names.length > 0 ? [{ kind: 'columns-left-out', names } as const] : []),
   ];
-  return series.map(({ points }, at) => ({ ...owners[at], ...seriesParts(points), notes }));
+  return series.map(({ points }, at) => {
+    const parts = seriesParts(points);
+    return { ...owners[at], ...parts, notes: [...notes, ...(parts.notes ?? [])] };
+  });
+}
+
+/** Go's heap is a part of RSS, so it stands in only where the table has nothing better. */
+function sizeColumns(numeric: readonly Column[]): Column[] {
+  const sizes = numeric.filter(({ heading }) => !isOtherMeasure(heading));
+  const whole = sizes.filter(({ heading }) => !isHeap(heading));
+  return whole.length > 0 ? whole : sizes;
+}
+
+/** Headings such as `node` and `namespace` say what their cells name, as labels do. */
+function namer(naming: readonly Column[], isLone: boolean): (row: GridRow) => string {
+  const labels = naming.map(({ heading }) =>
+    NODE_HEADING.test(heading) ? 'node' : heading.toLowerCase(),
+  );
+  if (
+    !isLone ||
+    naming.length === 0 ||
+    !labels.every(isOwnerLabel) ||
+    new Set(labels).size < labels.length
+  )
+    return ({ cells }) => naming.map(({ at }) => cells[at]).join(' ');
+  return ({ cells }) =>
+    `{${naming.map(({ at }, index) => `${labels[index]}=${JSON.stringify(cells[at] ?? '')}`).join(',')}}`;
+}
+
+/** Bare numbers are bytes only if some column of them is too large to be anything else. */
+function checkUnit(
+  { rows }: TimeGrid,
+  bytesByColumn: ReadonlyMap<Column, ReadonlyMap<GridRow, number> | null>,
+): void {
+  const bare = [...bytesByColumn].filter(
+    ([{ at, heading }, bytes]) =>
+      bytes &&
+      unitIn(heading) === null &&
+      !rows.some(({ cells }) => readSize(cells[at] ?? '')?.unitBytes),
+  );
+  const isLarge = bare.some(([, bytes]) => {
+    const values = [...(bytes?.values() ?? [])].filter(Boolean);
+    return values.filter((value) => value >= LEAST_TYPICAL_BYTES).length > values.length / 2;
+  });
+  if (bare[0] && !isLarge) throw noUnit(bare[0][0]);
 }
 
 function columnsOf({ headings, rows }: TimeGrid): { numeric: Column[]; naming: Column[] } {
@@ -83,13 +141,16 @@ function columnsOf({ headings, rows }: TimeGrid): { numeric: Column[]; naming: C
     }
   }
   const columns = votes.map((vote, at) => ({ ...vote, at, heading: headings[at] ?? '' }));
-  return {
-    numeric: columns.filter(({ numbers, words }) => numbers > words),
+  const isNaming = ({ at, words, heading }: (typeof columns)[number]): boolean =>
     // A column of remarks is mostly empty, and names nothing.
-    naming: columns.filter(
-      ({ words, heading }) =>
-        words > rows.length / 2 && !/^(notes?|comments?|remarks?)$/i.test(heading),
-    ),
+    (words > rows.length / 2 && !/^(notes?|comments?|remarks?)$/i.test(heading)) ||
+    (NODE_HEADING.test(heading) &&
+      width > 1 &&
+      rows.every(({ cells }) => /^\d{1,6}$|^\d+(\.\d+){3}$/.test(cells[at] ?? '')));
+  const naming = new Set(columns.filter(isNaming));
+  return {
+    numeric: columns.filter((column) => column.numbers > column.words && !naming.has(column)),
+    naming: [...naming],
   };
 }
 
@@ -160,13 +221,16 @@ function titleOf({ at, heading }: Column): string {
 }
 
 function noSizes(column: Column | undefined): Error {
-  if (!column)
-    return badTable(
-      'The table has no column of memory sizes.',
-      "Export a panel of the process's RSS.",
-    );
+  const other = column ? ` \`${titleOf(column)}\` measures something else.` : '';
+  return badTable(
+    `The table has no column of a process's memory sizes.${other}`,
+    "Export a panel of the process's RSS.",
+  );
+}
+
+function noUnit(column: Column): Error {
   return badTable(
     `The numbers under \`${titleOf(column)}\` are too small to be bytes, and have no unit.`,
-    `Put the unit in the heading, as in \`${titleOf(column)} (MiB)\`.`,
+    `Put the unit in the heading, as in \`${titleOf(column)} (KiB)\` for figures from \`ps\`, or \`(MiB)\` or \`(bytes)\`.`,
   );
 }

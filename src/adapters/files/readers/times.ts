@@ -19,6 +19,8 @@ const CLOCK =
   /(?:T|\b)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s?([ap])\.?m\b\.?)?\s?(?:Z|UTC|GMT)?\s?(?:([+-]\d\d):?(\d\d)?\b)?(?:\s?\(?(?!MAY|MAR|[A-Z]{2}[BCGLNPRV]\b|OCT)[A-Z]{3,4}\b\)?)?/i;
 const WEEKDAY = /\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b|\bat\b|(?<=\d)(st|nd|rd|th)\b/gi;
 const MAX_LENGTH = 60;
+/** A pattern for what `date` prints. Its zone tells it from `ps -o lstart`. */
+export const DATE_OUTPUT = String.raw`[A-Z][a-z]{2} (?:[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d(?: [AP]M)? [A-Z+-][A-Z\d]{1,4} \d{4}|[ \d]?\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d(?: [AP]M)? [A-Z]{3,4})`;
 
 /** Day 0 of a spreadsheet's dates, in days before 1970. */
 const SPREADSHEET_EPOCH_DAYS = 25_569;
@@ -45,6 +47,13 @@ export function timeReader(order: DateOrder): (text: string) => number | null {
       ? null
       : plausible(midnightMs + (clock ? sinceMidnightMs(clock) : 0));
   };
+}
+
+/** Milliseconds since midnight, for a text that is only a time of day. */
+export function readClock(text: string): number | null {
+  const clock = text.length > MAX_LENGTH ? null : CLOCK.exec(text);
+  const clockMs = clock?.[0] === text ? sinceMidnightMs(clock) : NaN;
+  return Number.isNaN(clockMs) ? null : clockMs;
 }
 
 function midnightOf(date: string, order: DateOrder): number | null {

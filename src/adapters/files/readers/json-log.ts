@@ -1,0 +1,32 @@
+import { parseJson } from '../../../model/text.ts';
+
+/** The fields of `journalctl -o json`, and of Docker's log files. */
+interface Entry {
+  readonly MESSAGE?: unknown;
+  readonly log?: unknown;
+  readonly _HOSTNAME?: unknown;
+  readonly SYSLOG_IDENTIFIER?: unknown;
+  readonly _PID?: unknown;
+}
+
+/** Whether more follows a first line that is a whole JSON value. A document is one value. */
+export function isJsonLog(text: string): boolean {
+  const trimmed = text.trim();
+  const end = trimmed.indexOf('\n');
+  return end !== -1 && Boolean(parseJson(trimmed.slice(0, end)));
+}
+
+/** Rewrites entries as syslog's lines. Go prints a crash as plain text, so other lines stay. */
+export function asPlainLog(text: string): string {
+  return text.replaceAll(/^\{.*/gm, (line) => {
+    const entry = /"(MESSAGE|log)"/.test(line) ? (parseJson(line) as Entry | null) : null;
+    const message = entry?.MESSAGE ?? entry?.log;
+    return entry && typeof message === 'string' ? prefixOf(entry) + message.trimEnd() : line;
+  });
+}
+
+/** The time only makes it a prefix: nothing reads it. */
+function prefixOf({ _HOSTNAME: host, SYSLOG_IDENTIFIER: program, _PID: pid }: Entry): string {
+  if (typeof program !== 'string') return '';
+  return `00:00:00 ${typeof host === 'string' ? `${host} ` : ''}${program}${typeof pid === 'string' ? `[${pid}]` : ''}: `;
+}
