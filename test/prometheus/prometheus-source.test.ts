@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { text } from 'node:stream/consumers';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { listenOnLoopback, sendJson, sendText } from '../../src/demo/server/loopback.ts';
 import type { Source } from '../../src/services/ports/cluster.ts';
 import { probePrometheus } from '../../src/adapters/prometheus/probe.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
@@ -175,6 +177,20 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
       expect(reading.atMs - history[i].atMs).toBeLessThan(3 * DAY_MS);
       expect(MONTH).toContainEqual(reading);
     }
+  });
+
+  test('keeps the recent history behind a front end that refuses ranges of over a week', async () => {
+    const frontEnd = await listenOnLoopback(async (request, response) => {
+      const form = new URLSearchParams(await text(request));
+      const seconds = Number(form.get('end')) - Number(form.get('start'));
+      if (seconds > 7 * 86_400)
+        return sendText(response, 400, 'the query time range exceeds the limit');
+      const answer = await fetch(prometheus.url + request.url, { method: 'POST', body: form });
+      sendJson(response, answer.status, await answer.json());
+    });
+    onTestFinished(frontEnd.close);
+    const history = await sourceFor(frontEnd.url).history(nodeNamed('month'));
+    expect((NOW_MS - history[0].atMs) / DAY_MS).toBeCloseTo(2, 0);
   });
 
   test('a probe names the fresh nodes and the dropped series', async () => {

@@ -87,8 +87,10 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
   async function history(node: NodeInfo): Promise<Reading[]> {
     const query = scrapesQuery(matchersOf(node));
     const ranges = historyRanges(clock.nowMs());
-    const answers = await Promise.all(ranges.map((range) => client.range(query, range)));
-    const steps = [...groupScrapes(answers.flat(), (_, seconds) => seconds).values()];
+    // A front end that limits a query's length refuses the oldest range and answers the others.
+    const answers = await Promise.all(ranges.map((range) => attempt(client.range(query, range))));
+    const answered = answers.flatMap((answer) => (answer.ok ? answer.value : []));
+    const steps = [...groupScrapes(answered, (_, seconds) => seconds).values()];
     const found = steps.flatMap((scrapes) => newestReading(scrapes) ?? []);
     const readings = found.flatMap((step) => (step.ok ? [step.value] : []));
     // Where most steps show two processes, the rest may be of either.
@@ -96,7 +98,8 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
       throw new ProblemError(AMBIGUOUS);
     }
     if (readings.length === 0) {
-      throw new ProblemError(noSeries(series(METRICS.rss, ...matchersOf(node))));
+      const refusal = answers.find((answer) => !answer.ok)?.problem;
+      throw new ProblemError(refusal ?? noSeries(series(METRICS.rss, ...matchersOf(node))));
     }
     return downsample(readings);
   }
