@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Api } from '../../src/adapters/kube/api.ts';
 import { loadKubeConfig } from '../../src/adapters/kube/kubeconfig.ts';
+import { kubeletProblem } from '../../src/adapters/kube/kubelet-failures.ts';
 import { listenOnLoopback } from '../../src/demo/server/loopback.ts';
 
 function tempFile(name: string, content: string) {
@@ -56,6 +57,28 @@ describe('the API client', () => {
     });
     expect(await api.list({ path: '/things' }, (item: number) => item)).toEqual([0, 1, 2]);
     expect(ports.size).toBe(1);
+  });
+
+  test('lists again when the token for a page has expired, but not for ever', async () => {
+    const statuses = [200, 410, 200, 200, 200, 410, 200, 410];
+    const api = await apiFor((request, response) => {
+      const isFirst = !request.url!.includes('continue');
+      const body = { items: [isFirst ? 'a' : 'b'], metadata: { continue: isFirst ? 'next' : '' } };
+      response.writeHead(statuses.shift()!).end(JSON.stringify(body));
+    });
+    expect(await api.list({ path: '/things' }, String)).toEqual(['a', 'b']);
+    await expect(api.list({ path: '/things' }, String)).rejects.toMatchObject({ status: 410 });
+  });
+
+  test.each([
+    ['No agent available', 'tunnel-down'],
+    ['tls: failed to verify certificate: x509: certificate has expired', 'kubelet-certificate'],
+    ['dial tcp 10.0.0.1:10250: connect: connection refused', 'kubelet-down'],
+  ])('a 503 from the node proxy that says "%s" is %s', async (reason, code) => {
+    const body = JSON.stringify({ message: `error trying to reach service: ${reason}` });
+    const api = await apiFor((_, response) => response.writeHead(503).end(body));
+    const error = await api.bytes({ path: '/' }).catch((caught) => caught);
+    expect(kubeletProblem(error, 'node-1').code).toBe(code);
   });
 
   test('honours Retry-After, unless that outlasts the deadline', async () => {

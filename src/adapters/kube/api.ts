@@ -85,7 +85,15 @@ export class Api {
   }
 
   /** Reads page by page and keeps only what `shrink` makes of each item. */
-  async list<Item, T>({ path, query }: ApiRequest, shrink: (item: Item) => T): Promise<T[]> {
+  list<Item, T>(request: ApiRequest, shrink: (item: Item) => T): Promise<T[]> {
+    return this.#listOnce(request, shrink).catch((error: unknown) => {
+      // The token for the next page has expired, as it does when etcd compacts.
+      if (error instanceof ApiError && error.status === 410) return this.#listOnce(request, shrink);
+      throw error;
+    });
+  }
+
+  async #listOnce<Item, T>({ path, query }: ApiRequest, shrink: (item: Item) => T): Promise<T[]> {
     const all: T[] = [];
     let next: string | undefined;
     let pages = 0;

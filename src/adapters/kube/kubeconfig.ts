@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
-import { badSetting, messageOf } from '../../model/problem.ts';
-import { decodeText } from '../../model/text.ts';
+import { badSetting } from '../../model/problem.ts';
+import { readKubeconfigFile } from './kubeconfig-file.ts';
 
 const IN_CLUSTER = 'in-cluster';
 const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
@@ -45,18 +45,7 @@ export function loadKubeConfig(
 }
 
 function mergeFiles(files: readonly string[]): KubeConfig {
-  const parts = files.map((file) => {
-    const part = new KubeConfig();
-    try {
-      part.loadFromString(decodeText(readFileSync(file)));
-      part.makePathsAbsolute(dirname(file));
-    } catch (error) {
-      // The lines after the first quote the file, keys and all.
-      const reason = messageOf(error).split('\n')[0];
-      throw badSetting(`The kubeconfig ${file} cannot be read: ${reason}.`, 'Check KUBECONFIG.');
-    }
-    return part;
-  });
+  const parts = files.map(readKubeconfigFile);
   const merged = new KubeConfig();
   merged.loadFromOptions({
     // The library takes a plain `http://` server, such as `kubectl proxy`, only with this flag.

@@ -1,10 +1,32 @@
 import { type Problem, problemOf, unknownNode } from '../../model/problem.ts';
 import { ApiError } from './api-failures.ts';
 
+/** These come with the same status as a dead kubelet, and say nothing of the kubelet's health. */
+const BLOCKED_WAYS = [
+  {
+    sign: /no agent available|konnectivity/i,
+    code: 'tunnel-down',
+    brief: "The API server's tunnel to the nodes is down.",
+    next: 'Check the `konnectivity-agent` pods in `kube-system`. The kubelet may be well.',
+  },
+  {
+    sign: /x509:|remote error: tls:/,
+    code: 'kubelet-certificate',
+    brief: "The API server and the kubelet do not accept each other's certificates.",
+    next: 'Look for a serving certificate that has expired or waits for approval: `kubectl get csr`. The kubelet may be well.',
+  },
+];
+
 /** What a failure behind the node proxy says about the kubelet. */
 export function kubeletProblem(error: unknown, nodeName: string): Problem {
   if (!(error instanceof ApiError)) return problemOf(error);
   const { status, detail, problem } = error;
+  const blocked =
+    status !== null && status >= 500 && BLOCKED_WAYS.find(({ sign }) => sign.test(detail));
+  if (blocked) {
+    const { code, brief, next } = blocked;
+    return { code, cause: `${brief} It says: ${detail}.`, brief, next };
+  }
   // The API server gives 503 for a dead kubelet and a hung one alike; only its words differ.
   if (problem.code === 'api-timeout' || (status === 503 && /timeout|timed out/i.test(detail))) {
     return {
