@@ -24,8 +24,13 @@ settings: {}
 config: {}
 
 # `proxy` grants get on nodes/proxy, which amounts to exec on every node: see docs/security.md.
-# `none` withholds it. The bot then needs PROMETHEUS_URL, and has no profiles.
+# The other two withhold it, and have no profiles. `direct` reads each kubelet at its own address,
+# as a second service account that can only read. `none` needs PROMETHEUS_URL.
 kubeletAccess: proxy
+
+rbac:
+  # False where someone else grants the rights. `kubelet-check doctor` lists those that are lacking.
+  create: true
 
 # Grants list on pods and events everywhere, so that a pod's name or address finds its node.
 podLookup: false
@@ -115,6 +120,8 @@ nodeSelector:
   kubernetes.io/os: linux
 tolerations: []
 affinity: {}
+# For every object and pod.
+commonLabels: {}
 podLabels: {}
 podAnnotations: {}
 # OpenShift picks the ids itself: set the three to null there.

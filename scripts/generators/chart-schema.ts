@@ -12,6 +12,7 @@ const SET_BY_CHART = new Set([
   'REDIS_URL',
   'REDIS_CA_FILE',
   'KUBELET_ACCESS',
+  'KUBELET_TOKEN_FILE',
   'RESTART_APPROVERS',
   'RESTART_NAMESPACE',
   'RESTART_IMAGE',
@@ -66,9 +67,12 @@ const Values = object({
     channels: anyObject,
     digests: objects,
   }).partial(),
-  kubeletAccess: z.enum(['proxy', 'none']),
-  podLookup: flag,
-  webhook: object({ enabled: flag, from: objects }),
+  kubeletAccess: z.enum(['proxy', 'direct', 'none']),
+  // What the first release lacks is optional, since `helm upgrade --reuse-values` adds no new defaults.
+  podLookup: flag.optional(),
+  webhook: object({ enabled: flag, from: objects.optional() }).optional(),
+  rbac: object({ create: flag }).optional(),
+  commonLabels: texts.optional(),
   restarts: object({
     enabled: flag,
     approvers: z.array(text.regex(/^[UWS][A-Z0-9]{2,}$/)),
@@ -77,7 +81,6 @@ const Values = object({
     image: text.regex(/^\w[\w./:@-]*$/),
     unit: text.regex(new RegExp(`^(${unit})?$`)),
     priorityClassName: text,
-    // Optional, since `helm upgrade --reuse-values` adds no new defaults.
     runtime: flag.optional(),
     readLocks: flag.optional(),
     policy: object({

@@ -159,9 +159,22 @@ export const BOT_SETTINGS = {
 /** These can also be set for one cluster, in the `CONFIG_FILE`. */
 export const CLUSTER_SETTINGS = {
   KUBELET_ACCESS: {
-    parse: oneOf('proxy', 'none'),
-    help: '`proxy` reads kubelets through `nodes/proxy`. `none` reads only Prometheus, so there are no profiles.',
+    parse: oneOf('proxy', 'direct', 'none'),
+    help: '`proxy` reads kubelets through `nodes/proxy`. `direct` reads them at their own addresses, and `none` reads only Prometheus: neither has profiles.',
     default: 'proxy',
+  },
+  KUBELET_TOKEN_FILE: {
+    parse: anyText,
+    help: "For `direct`: a file with the token that kubelets are sent. Without it: the kubeconfig's. One that could restart a kubelet is refused.",
+  },
+  KUBELET_CA_FILE: {
+    parse: anyText,
+    help: "For `direct`: a PEM file with the CAs of the kubelets' certificates. Without it: the cluster's CA.",
+  },
+  KUBELET_INSECURE_TLS: {
+    parse: flag,
+    help: "For `direct`: whether to skip the check of a kubelet's certificate. Whoever can intercept the connection then gets the token, and can forge readings.",
+    default: 'false',
   },
   KUBELET_TIMEOUT: {
     parse: duration(),

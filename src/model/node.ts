@@ -12,6 +12,8 @@ export interface NodeInfo {
   readonly createdAtMs: number | null;
   readonly labels: Readonly<Record<string, string>>;
   readonly addresses: readonly string[];
+  /** The kubelet's `host:port`. */
+  readonly endpoint: string | null;
   readonly instanceIds: readonly string[];
   readonly kubeletVersion: string | null;
   readonly runtime: Runtime | null;
@@ -80,6 +82,7 @@ export function toNodeInfo({ metadata = {}, spec = {}, status = {} }: V1Node): N
     // Any value but "false" opts out, so that a typo errs on the safe side.
     optedOutOfRestarts: optOut !== undefined && optOut !== 'false',
     maintenance: maintenanceOf({ metadata, status }),
+    endpoint: endpointOf(status),
     notReady: notReadyOf(status),
     ...fromStatus(status),
     ...fromSystemInfo(status.nodeInfo ?? {}),
@@ -87,6 +90,20 @@ export function toNodeInfo({ metadata = {}, spec = {}, status = {} }: V1Node): N
 }
 
 type Status = NonNullable<V1Node['status']>;
+
+/** In the order in which metrics-server prefers them. */
+const ADDRESS_TYPES = ['InternalIP', 'ExternalIP', 'Hostname'];
+const KUBELET_PORT = 10250;
+
+function endpointOf({ addresses = [], daemonEndpoints }: Status): string | null {
+  const [host] = ADDRESS_TYPES.flatMap(
+    (wanted) => addresses.find(({ type }) => type === wanted)?.address ?? [],
+  );
+  // A node writes its own addresses, so one must not be able to become a path.
+  if (!host || !/^[\w.:-]+$/.test(host)) return null;
+  const port = Number(daemonEndpoints?.kubeletEndpoint?.Port) || KUBELET_PORT;
+  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
 
 function fromStatus(
   status: Status,

@@ -48,7 +48,10 @@ export interface ClusterConfig extends ClusterSettings {
 }
 
 export interface ClusterSettings extends RestartPolicy {
-  readonly KUBELET_ACCESS: 'proxy' | 'none';
+  readonly KUBELET_ACCESS: 'proxy' | 'direct' | 'none';
+  readonly KUBELET_TOKEN_FILE: string | null;
+  readonly KUBELET_CA_FILE: string | null;
+  readonly KUBELET_INSECURE_TLS: boolean;
   readonly KUBELET_TIMEOUT: number;
   readonly SWEEP_CONCURRENCY: number;
   readonly WATCH: readonly ('kubelet' | 'runtime' | 'system-pods' | 'unaccounted')[];

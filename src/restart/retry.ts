@@ -14,6 +14,7 @@ const MAY_PASS = new Set([
   // An API server in trouble gives the same 503 as a kubelet that is down.
   'kubelet-down',
   'kubelet-frozen',
+  'kubelet-unreachable',
   'tunnel-down',
   'prometheus-unreachable',
   'prometheus-stale',

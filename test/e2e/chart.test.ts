@@ -3,15 +3,26 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { APPROVER, CHANNEL, startSlackStandIn, textOf } from '../../src/demo/slack/stand-in.ts';
+import { MINUTE_MS } from '../../src/model/units.ts';
 import { restartPod } from '../../src/restart/restart-pod.ts';
 import { chatWith } from '../support/bot.ts';
 import { renderChart, run } from '../support/chart.ts';
 import { freePort } from '../support/free-port.ts';
 import { loadImages } from './images.ts';
-import { LAB_IMAGE, apply, kubectl, kubeletStarts, lab, labKubeconfig, onNode } from './lab.ts';
+import {
+  FULL,
+  LAB_IMAGE,
+  apply,
+  kubectl,
+  kubeletStarts,
+  lab,
+  labKubeconfig,
+  onNode,
+} from './lab.ts';
 import { DEPARTURES, PLATFORM_ADDITIONS } from './pod-departures.ts';
 
 const NODE = 'node-3';
+const LAB_NODES = ['node-1', 'node-2', 'node-3', 'node-4'];
 const NAMESPACE = 'e2e-chart';
 const RESTARTS = { enabled: true, namespace: 'e2e-chart-restarts', image: LAB_IMAGE };
 const AS_BOT = `--as=system:serviceaccount:${NAMESPACE}:kubelet-check`;
@@ -163,8 +174,26 @@ describe('the chart', () => {
       .toMatch(/kubelet_check_nodes{cluster="near",verdict="healthy"} [1-9]/);
   });
 
-  test('restarts the kubelet of the node that it runs on', async () => {
-    await upgrade({ restarts: { ...RESTARTS, approvers: [APPROVER] } });
+  test('without nodes/proxy, restarts the kubelet of the node that it runs on', async () => {
+    // Each of the lab's kubelets has a CA of its own, which its certificate's file ends with.
+    const cas = await Promise.all(
+      LAB_NODES.map((node) => onNode(node, 'cat /var/lib/kubelet/pki/kubelet.crt')),
+    );
+    await apply(secret('kubelet-cas', { 'ca.crt': cas.join('\n') }));
+    await upgrade({
+      restarts: { ...RESTARTS, approvers: [APPROVER] },
+      kubeletAccess: 'direct',
+      settings: { ...values.settings, KUBELET_CA_FILE: '/cas/ca.crt', SWEEP_INTERVAL: '30s' },
+      extraVolumes: [{ name: 'cas', secret: { secretName: 'kubelet-cas' } }],
+      extraVolumeMounts: [{ name: 'cas', mountPath: '/cas' }],
+    });
+    for (const account of [AS_BOT, `${AS_BOT}-reader`]) {
+      const path = `/api/v1/nodes/${NODE}/proxy/metrics`;
+      await expect(kubectl('get', '--raw', path, account)).rejects.toThrow('"nodes/proxy"');
+    }
+    expect(await doctor()).toMatch(
+      /cannot restart one[^]*gives metrics: RSS[^]*\n0 failures, 0 warnings/,
+    );
     const [before, pods] = [await kubeletStarts(NODE), await botPods()];
     await approve(await chat.ask(`restart ${NODE}`, /needs approval/));
     expect(await kubeletStarts(NODE)).toBe(before + 1);
@@ -173,6 +202,14 @@ describe('the chart', () => {
     await expect
       .poll(() => kubectl('get', 'events', '-n', 'default'))
       .toContain('approved in Slack by @approver');
+  });
+
+  // A trend takes a quarter of an hour.
+  test.runIf(FULL)("and finds node-1's growth", { timeout: 40 * MINUTE_MS }, async () => {
+    const check = async () => textOf(await chat.ask('node-1', /RSS/));
+    await expect
+      .poll(check, { timeout: 35 * MINUTE_MS, interval: MINUTE_MS })
+      .toMatch(/the kubelet is leaking memory[^]*rose steadily[^]*KUBELET_ACCESS=direct/);
   });
 
   describe("with the bot's service account", () => {
@@ -263,6 +300,7 @@ describe('the chart', () => {
       command: ['cp', '/bin/busybox', '/plugins/cat'],
     };
     await upgrade({
+      kubeletAccess: 'proxy',
       replicas: 2,
       state: { kind: 'valkey', valkey: { image: IMAGES.valkey } },
       kubeconfig: { existingSecret: 'far' },

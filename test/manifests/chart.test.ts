@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { loadConfig } from '../../src/config/config.ts';
+import { DIRECT } from '../../src/adapters/kube/access-review.ts';
 import { POD_LOOKUP, permissionsFor } from '../../src/adapters/kube/check-permissions.ts';
 import { restartPod } from '../../src/restart/restart-pod.ts';
 import { renderChart, run } from '../support/chart.ts';
@@ -54,6 +55,53 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     const nodes = ['get,,nodes,*', 'list,,nodes,*'];
     expect(rightsOf(await renderChart())).toEqual([...nodes, 'get,,nodes/proxy,*'].sort());
     expect(rightsOf(await renderChart(noProxy))).toEqual(nodes);
+  });
+
+  test('in direct mode, gives the three rights to a second account, whose token the bot reads', async () => {
+    const chart = await renderChart({ restarts }, '-f', 'manifests/strict-values.yaml');
+    const direct = DIRECT.map(({ verb, resource }) => `${verb},,${resource},*`);
+    expect(rightsOf(chart)).toEqual(['get,,nodes,*', 'list,,nodes,*', ...direct].sort());
+    const [reader] = chart
+      .all('ClusterRoleBinding')
+      .filter(({ roleRef }) => roleRef.name.endsWith('-reader'));
+    expect(reader.subjects).toMatchObject([{ name: 'kubelet-check-reader' }]);
+    const { volumeMounts } = chart.one('Deployment').spec.template.spec.containers[0];
+    const { mountPath } = volumeMounts.find(({ name }) => name === 'reader');
+    expect(configOf(chart).clusters[0].KUBELET_TOKEN_FILE).toBe(`${mountPath}/token`);
+  });
+
+  test('puts commonLabels on everything and in no selector, and can leave the rights to others', async () => {
+    const on = { enabled: true };
+    const values = {
+      restarts,
+      kubeletAccess: 'direct',
+      state: { kind: 'valkey' },
+      replicas: 2,
+      networkPolicy: on,
+      serviceMonitor: on,
+    };
+    const chart = await renderChart({
+      ...values,
+      commonLabels: { team: 'sre' },
+      rbac: { create: false },
+    });
+    const pods = chart.all('Deployment').map(({ spec }) => spec.template);
+    for (const { metadata } of [...chart.objects, ...pods])
+      expect(metadata.labels.team).toBe('sre');
+    expect(chart.text.match(/team: sre/g)).toHaveLength(chart.objects.length + pods.length);
+    expect(chart.objects.filter(({ kind }) => kind.includes('Role'))).toEqual([]);
+  });
+
+  test('renders without the values that the first release lacks, as `--reuse-values` leaves them', async () => {
+    const lacking = { webhook: null, podLookup: null, rbac: null, commonLabels: null };
+    const values = {
+      restarts,
+      networkPolicy: { enabled: true },
+      prometheusRule: { enabled: true },
+    };
+    expect((await renderChart({ ...values, ...lacking })).text).toBe(
+      (await renderChart(values)).text,
+    );
   });
 
   test('grants what finding a pod takes only when told to', async () => {
@@ -183,6 +231,8 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     [{ image: {} }, 'image.repository'],
     [{ replicas: 2 }, 'shared state'],
     [{ replica: 2 }, 'replica'],
+    [{ kubeletAccess: 'none' }, 'PROMETHEUS_URL'],
+    [{ commonLabels: { 'app.kubernetes.io/name': 'x' } }, 'commonLabels'],
     [{ settings: { ALERT_CHANEL: 'C01' } }, 'ALERT_CHANEL'],
     [{ settings: { SLACK_BOT_TOKEN: 'xoxb-1' } }, 'SLACK_BOT_TOKEN'],
     [{ settings: { RESTART_APPROVERS: 'U01' } }, 'RESTART_APPROVERS'],

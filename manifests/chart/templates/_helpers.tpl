@@ -3,9 +3,37 @@
 {{- contains .Chart.Name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) | trunc 50 | trimSuffix "-" -}}
 {{- end -}}
 
-{{- define "kubelet-check.labels" -}}
+{{/* A Deployment's selector can never change, so commonLabels are no part of any. */}}
+{{- define "kubelet-check.selector" -}}
 app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "kubelet-check.botSelector" -}}
+{{ include "kubelet-check.selector" . }}
+app.kubernetes.io/component: bot
+{{- end -}}
+
+{{- define "kubelet-check.valkeySelector" -}}
+{{ include "kubelet-check.selector" . }}
+app.kubernetes.io/component: valkey
+{{- end -}}
+
+{{- define "kubelet-check.labels" -}}
+{{ include "kubelet-check.selector" . }}
+{{- with .Values.commonLabels }}
+{{ toYaml . }}
+{{- end }}
+{{- end -}}
+
+{{/* Not empty if the chart grants rights in this cluster. */}}
+{{- define "kubelet-check.grantsRights" -}}
+{{- if and .Values.serveOwnCluster (dig "create" true (.Values.rbac | default dict)) }}true{{ end -}}
+{{- end -}}
+
+{{/* Not empty if the bot reads this cluster's kubelets as a second service account. */}}
+{{- define "kubelet-check.hasReader" -}}
+{{- if and .Values.serveOwnCluster (eq .Values.kubeletAccess "direct") }}true{{ end -}}
 {{- end -}}
 
 {{- define "kubelet-check.botLabels" -}}

@@ -20,7 +20,7 @@ spec:
       maxUnavailable: 0
     {{- end }}
   selector:
-    matchLabels: {{- include "kubelet-check.botLabels" . | nindent 6 }}
+    matchLabels: {{- include "kubelet-check.botSelector" . | nindent 6 }}
   template:
     metadata:
       labels:
@@ -44,7 +44,7 @@ spec:
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
-            matchLabels: {{- include "kubelet-check.botLabels" . | nindent 14 }}
+            matchLabels: {{- include "kubelet-check.botSelector" . | nindent 14 }}
       {{- end }}
       {{- with .Values.initContainers }}
       initContainers:
@@ -77,7 +77,7 @@ spec:
                   name: {{ include "kubelet-check.secretName" . }}
                   key: REDIS_URL
             {{- end }}
-            {{- if .Values.webhook.enabled }}
+            {{- if (.Values.webhook).enabled }}
             # Likewise, rather than answer Alertmanager with 404.
             - name: WEBHOOK_TOKEN
               valueFrom:
@@ -123,6 +123,9 @@ spec:
             {{- if .Values.kubeconfig.existingSecret }}
             - {name: kubeconfig, mountPath: /etc/kubelet-check/kubeconfig, readOnly: true}
             {{- end }}
+            {{- if include "kubelet-check.hasReader" . }}
+            - {name: reader, mountPath: /etc/kubelet-check/reader, readOnly: true}
+            {{- end }}
             {{- if $redisCa }}
             - {name: redis-ca, mountPath: /etc/kubelet-check/redis, readOnly: true}
             {{- end }}
@@ -150,6 +153,13 @@ spec:
           secret:
             secretName: {{ . }}
         {{- end }}
+        {{- if include "kubelet-check.hasReader" . }}
+        - name: reader
+          secret:
+            secretName: {{ $name }}-reader
+            # Named, so that the pod waits until Kubernetes has filled it in.
+            items: [{key: token, path: token}]
+        {{- end }}
         {{- with $redisCa }}
         - name: redis-ca
           secret:
@@ -171,7 +181,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "kubelet-check.botLabels" . | nindent 4 }}
 spec:
-  selector: {{- include "kubelet-check.botLabels" . | nindent 4 }}
+  selector: {{- include "kubelet-check.botSelector" . | nindent 4 }}
   ports:
     - name: http
       port: 3000
@@ -189,6 +199,6 @@ spec:
   # While Slack is down no replica is ready, which must not hold up a drain.
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
-    matchLabels: {{- include "kubelet-check.botLabels" . | nindent 6 }}
+    matchLabels: {{- include "kubelet-check.botSelector" . | nindent 6 }}
 {{- end }}
 {{- end }}

@@ -8,6 +8,11 @@
     {{- fail "The policy that pins the restart pod needs Kubernetes 1.30. Read docs/security.md before you set restarts.policy.enabled=false." }}
   {{- end }}
 {{- end }}
+{{- range $key := list "name" "instance" "component" }}
+  {{- if hasKey ($values.commonLabels | default dict) (print "app.kubernetes.io/" $key) }}
+    {{- fail (print "commonLabels cannot set app.kubernetes.io/" $key ", which selects the chart's pods.") }}
+  {{- end }}
+{{- end }}
 {{- if $values.accessOnly }}
   {{- if not $values.serveOwnCluster }}
     {{- fail "accessOnly with serveOwnCluster=false would grant nothing. Drop one of them." }}
@@ -19,8 +24,14 @@
   {{- if and (gt (int $values.replicas) 1) (eq $values.state.kind "volume") }}
     {{- fail "More than one replica needs shared state: set state.kind to valkey or redis." }}
   {{- end }}
-  {{- if and $values.webhook.enabled (not (contains "ALERT_CHANNEL" (toJson (list $values.settings $values.config)))) }}
+  {{- if and ($values.webhook).enabled (not (contains "ALERT_CHANNEL" (toJson (list $values.settings $values.config)))) }}
     {{- fail "webhook.enabled needs settings.ALERT_CHANNEL, where the answers go." }}
+  {{- end }}
+  {{- if and (eq $values.kubeletAccess "none") (not $values.existingSecret) }}
+    {{- $secret := lookup "v1" "Secret" .Release.Namespace (include "kubelet-check.secretName" .) }}
+    {{- if not (contains "PROMETHEUS_URL" (toJson (list $values.settings $values.secrets $values.config $values.extraEnv $secret.data))) }}
+      {{- fail "kubeletAccess=none needs settings.PROMETHEUS_URL. If your Secret holds it, name that Secret in existingSecret." }}
+    {{- end }}
   {{- end }}
   {{- if and $values.existingSecret $values.secrets }}
     {{- fail "Set existingSecret or secrets, not both." }}

@@ -9,9 +9,9 @@ metadata:
   labels: {{- include "kubelet-check.botLabels" . | nindent 4 }}
 spec:
   podSelector:
-    matchLabels: {{- include "kubelet-check.botLabels" . | nindent 6 }}
+    matchLabels: {{- include "kubelet-check.botSelector" . | nindent 6 }}
   policyTypes: [Ingress{{ if .Values.networkPolicy.egress }}, Egress{{ end }}]
-  {{- with concat .Values.networkPolicy.from (.Values.webhook.enabled | ternary .Values.webhook.from list) }}
+  {{- with concat .Values.networkPolicy.from (and (.Values.webhook).enabled .Values.webhook.from | default list) }}
   ingress:
     - ports: [{port: 3000}]
       from: {{- toYaml . | nindent 8 }}
@@ -23,7 +23,7 @@ spec:
     - ports: [{port: 6379}]
       to:
         - podSelector:
-            matchLabels: {{- include "kubelet-check.valkeyLabels" $ | nindent 14 }}
+            matchLabels: {{- include "kubelet-check.valkeySelector" $ | nindent 14 }}
     {{- end }}
     {{- toYaml . | nindent 4 }}
   {{- end }}
@@ -37,12 +37,12 @@ metadata:
   labels: {{- include "kubelet-check.valkeyLabels" . | nindent 4 }}
 spec:
   podSelector:
-    matchLabels: {{- include "kubelet-check.valkeyLabels" . | nindent 6 }}
+    matchLabels: {{- include "kubelet-check.valkeySelector" . | nindent 6 }}
   policyTypes: [Ingress, Egress]
   ingress:
     - ports: [{port: 6379}]
       from:
         - podSelector:
-            matchLabels: {{- include "kubelet-check.botLabels" . | nindent 14 }}
+            matchLabels: {{- include "kubelet-check.botSelector" . | nindent 14 }}
 {{- end }}
 {{- end }}

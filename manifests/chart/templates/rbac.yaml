@@ -1,4 +1,4 @@
-{{- if .Values.serveOwnCluster }}
+{{- if include "kubelet-check.grantsRights" . }}
 {{- $name := include "kubelet-check.name" . -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -5,6 +5,9 @@
 {{- if $values.serveOwnCluster }}
   {{- $_ := set $settings "CLUSTERS" (printf "%s=in-cluster" $values.clusterName) }}
 {{- end }}
+{{- if include "kubelet-check.hasReader" . }}
+  {{- $_ := set $settings "KUBELET_TOKEN_FILE" "/etc/kubelet-check/reader/token" }}
+{{- end }}
 {{- if $values.config }}
   {{- $_ := set $settings "CONFIG_FILE" "/etc/kubelet-check/config/config.yaml" }}
 {{- end }}

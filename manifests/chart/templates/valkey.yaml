@@ -11,7 +11,7 @@ spec:
   strategy:
     type: Recreate
   selector:
-    matchLabels: {{- include "kubelet-check.valkeyLabels" . | nindent 6 }}
+    matchLabels: {{- include "kubelet-check.valkeySelector" . | nindent 6 }}
   template:
     metadata:
       labels: {{- include "kubelet-check.valkeyLabels" . | nindent 8 }}
@@ -67,7 +67,7 @@ metadata:
 spec:
   # Kubelets before 1.35 mark pods not ready when they restart, which is when the bot needs it most.
   publishNotReadyAddresses: true
-  selector: {{- include "kubelet-check.valkeyLabels" . | nindent 4 }}
+  selector: {{- include "kubelet-check.valkeySelector" . | nindent 4 }}
   ports:
     - name: valkey
       port: 6379

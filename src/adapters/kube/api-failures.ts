@@ -16,7 +16,7 @@ export class ApiError extends ProblemError {
   }
 }
 
-const tidy = (text: string): string =>
+export const tidy = (text: string): string =>
   truncate(
     text
       .replaceAll(/[\s`]+/g, ' ')

@@ -22,6 +22,8 @@ export interface ApiRequest {
   readonly body?: unknown;
   /** For an answer that should be smaller than a page of a list. */
   readonly maxBytes?: number;
+  /** Logs in with this alone, in place of the kubeconfig's user. */
+  readonly token?: string;
 }
 
 const MAX_TRIES = 4;
@@ -38,11 +40,13 @@ export function apiPath(parts: TemplateStringsArray, ...names: readonly string[]
 export class Api {
   readonly server: string;
   readonly #credentials: Credentials;
+  readonly #anonymous: Credentials;
   readonly #timeoutMs: number;
 
   constructor(kubeConfig: KubeConfig, timeoutMs: number) {
     this.server = kubeConfig.getCurrentCluster()?.server.replace(/\/+$/, '') ?? '';
     this.#credentials = new Credentials(kubeConfig);
+    this.#anonymous = new Credentials(kubeConfig, { isAnonymous: true });
     this.#timeoutMs = timeoutMs;
   }
 
@@ -110,8 +114,15 @@ export class Api {
     return all;
   }
 
+  /** The kubeconfig's bearer token, if it logs in with one. */
+  async token(): Promise<string | null> {
+    const { headers } = await this.#login(this.#credentials, AbortSignal.timeout(this.#timeoutMs));
+    return /^Bearer (\S+)/.exec(String(headers.Authorization))?.[1] ?? null;
+  }
+
   close(): void {
     this.#credentials.close();
+    this.#anonymous.close();
   }
 
   #notAnswered(expected: string): ApiError {
@@ -130,8 +141,11 @@ export class Api {
   }
 
   async #send(request: ApiRequest, signal: AbortSignal): Promise<HttpAnswer> {
-    const { method, path, query, body, maxBytes } = request;
-    const access = await this.#login(signal);
+    const { method, path, query, body, maxBytes, token } = request;
+    const access = await this.#login(
+      token === undefined ? this.#credentials : this.#anonymous,
+      signal,
+    );
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query ?? {})) {
       if (value) url.searchParams.set(name, value);
@@ -139,6 +153,7 @@ export class Api {
     const text = body === undefined ? undefined : JSON.stringify(body);
     const headers = {
       ...access.headers,
+      ...(token !== undefined && { Authorization: `Bearer ${token}` }),
       'user-agent': 'kubelet-check',
       'accept-encoding': 'gzip',
       ...(text && {
@@ -150,11 +165,11 @@ export class Api {
   }
 
   /** The library sets no timeout on an exec plugin. */
-  #login(signal: AbortSignal): Promise<Login> {
+  #login(credentials: Credentials, signal: AbortSignal): Promise<Login> {
     return new Promise((resolve, reject) => {
       const fail = (error: unknown): void => reject(loginFailed(error));
       signal.addEventListener('abort', () => fail('the auth plugin did not finish'));
-      this.#credentials.get().then(resolve, fail);
+      credentials.get().then(resolve, fail);
     });
   }
 }

@@ -3,9 +3,11 @@ import type { NodeInfo } from '../../model/node.ts';
 import { attempt } from '../../model/problem.ts';
 import { formatBytes, formatCount, plural } from '../../model/units.ts';
 import type { Cluster } from '../../services/ports/cluster.ts';
+import { checkAccess } from './check-access.ts';
 import { checkPermissions } from './check-permissions.ts';
 import { checkRestarts } from './check-restarts.ts';
 import type { KubeCluster } from './connect.ts';
+import { NO_PROFILES } from './direct-failures.ts';
 
 /** So that one dead kubelet is not taken for a bad set-up. */
 const KUBELETS_TRIED = 3;
@@ -26,7 +28,8 @@ export async function checkCluster(
   const census = `The API server lists ${plural(nodes.length, 'node')}, ${formatCount(ready.length)} Ready.`;
   const results = await Promise.all([
     permissions,
-    checked(() => (config.KUBELET_ACCESS === 'proxy' ? checkKubelets(cluster, ready) : [])),
+    checked(() => checkAccess(cluster)),
+    checked(() => (config.KUBELET_ACCESS === 'none' ? [] : checkKubelets(cluster, ready))),
     checked(() => checkMore(ready)),
     checked(() => checkRestarts(cluster, ready)),
   ]);
@@ -43,7 +46,8 @@ async function checkKubelets(
   let failure: CheckResult[] = [];
   for (const node of ready.slice(0, KUBELETS_TRIED)) {
     const { parts, gaps } = await sources.kubelet.measure(node);
-    const problems = gaps.map(({ problem }) => ({
+    const unexpected = gaps.filter(({ problem }) => problem !== NO_PROFILES);
+    const problems = unexpected.map(({ problem }) => ({
       ...problem,
       cause: `${node.name}: ${problem.cause}`,
     }));

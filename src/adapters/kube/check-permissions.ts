@@ -1,34 +1,22 @@
-import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
-import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
+import { type CheckResult, fail, ok } from '../../model/check-result.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
+import { isAllowed, type Permission, PROXY } from './access-review.ts';
 import type { Api } from './api.ts';
 
-export interface Permission {
-  readonly verb: string;
-  /** With its subresource, if any: `nodes/proxy`. */
-  readonly resource: string;
-  readonly group?: string;
-  /** None for the whole cluster. */
-  readonly namespace?: string;
+interface Right extends Permission {
   /** The chart's value that grants it. */
   readonly grantedBy: string;
 }
 
-const PROXY: Permission = {
-  verb: 'get',
-  resource: 'nodes/proxy',
-  grantedBy: 'kubeletAccess=proxy',
-};
-
 /** No setting needs these. The bot uses them where it has them. */
-export const POD_LOOKUP: readonly Permission[] = ['pods', 'events'].map((resource) => ({
+export const POD_LOOKUP: readonly Right[] = ['pods', 'events'].map((resource) => ({
   verb: 'list',
   resource,
   grantedBy: 'podLookup=true',
 }));
 
 /** Every right that these settings need. A test holds the chart's RBAC to exactly this list. */
-export function permissionsFor(config: ClusterConfig): Permission[] {
+export function permissionsFor(config: ClusterConfig): Right[] {
   const always = ['get', 'list'].map((verb) => ({ verb, resource: 'nodes' }));
   const forRestarts = [
     { verb: 'list', resource: 'pods' },
@@ -44,7 +32,7 @@ export function permissionsFor(config: ClusterConfig): Permission[] {
   ].map((permission) => ({ ...permission, grantedBy: 'restarts.enabled=true' }));
   return [
     ...always.map((permission) => ({ ...permission, grantedBy: 'serveOwnCluster=true' })),
-    ...(config.KUBELET_ACCESS === 'proxy' ? [PROXY] : []),
+    ...(config.KUBELET_ACCESS === 'proxy' ? [{ ...PROXY, grantedBy: 'kubeletAccess=proxy' }] : []),
     ...(config.RESTART_APPROVERS.length > 0 ? forRestarts : []),
   ];
 }
@@ -69,32 +57,9 @@ export async function checkPermissions(api: Api, config: ClusterConfig): Promise
         : `It cannot find a node by a pod${mayLookUp[0] ? ' that has gone' : ''}. The chart's \`podLookup=true\` would add that.`,
     ),
   );
-  if (config.KUBELET_ACCESS === 'none' && (await isAllowed(api, PROXY))) {
-    results.push(
-      warn(
-        'KUBELET_ACCESS is none, yet the bot may get nodes/proxy, which amounts to exec on every node.',
-        'Withdraw that right, as the chart does with `kubeletAccess=none`.',
-      ),
-    );
-  }
   return results;
 }
 
 function describe({ verb, resource, namespace }: Permission): string {
   return `${verb} ${resource}${namespace ? ` in ${namespace}` : ''}`;
-}
-
-async function isAllowed(api: Api, permission: Permission): Promise<boolean> {
-  const { verb, group, namespace } = permission;
-  const [resource, subresource] = permission.resource.split('/');
-  const review = await api.json<V1SelfSubjectAccessReview>({
-    method: 'POST',
-    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-    body: {
-      apiVersion: 'authorization.k8s.io/v1',
-      kind: 'SelfSubjectAccessReview',
-      spec: { resourceAttributes: { verb, group, resource, subresource, namespace } },
-    },
-  });
-  return review.status?.allowed === true;
 }

@@ -1,32 +1,42 @@
 import type { ClusterConfig } from '../../model/settings.ts';
 import type { Cluster } from '../../services/ports/cluster.ts';
 import { Api } from './api.ts';
-import { loadKubeConfig } from './kubeconfig.ts';
+import { directWay } from './direct-way.ts';
+import { caOf, loadKubeConfig } from './kubeconfig.ts';
+import { kubeletSource, type SourceParts } from './kubelet-source.ts';
 import { KubeNodes } from './node-directory.ts';
 import { KubePods } from './pod-directory.ts';
-import { type ProxyParts, proxySource } from './proxy-source.ts';
+import { proxyWay } from './proxy-way.ts';
+import { ReaderToken } from './reader-token.ts';
 
 export interface KubeCluster extends Cluster {
   readonly context: string;
   readonly api: Api;
+  readonly readerToken: ReaderToken;
 }
 
 /** Connects to nothing yet, so that one dead cluster cannot stop the bot from starting. */
 export function openKubeCluster(
   kubeconfig: string | null,
   config: ClusterConfig,
-  { clock, decodeProfile }: ProxyParts,
+  { clock, decodeProfile }: SourceParts,
 ): KubeCluster {
   const { kubeConfig, context } = loadKubeConfig(kubeconfig, config.context);
   const api = new Api(kubeConfig, config.KUBELET_TIMEOUT);
+  const readerToken = new ReaderToken(api, config);
+  const way =
+    config.KUBELET_ACCESS === 'direct'
+      ? directWay(config, readerToken, caOf(kubeConfig))
+      : proxyWay(api);
   return {
     name: config.name ?? typableName(context),
     context,
     config,
     api,
+    readerToken,
     nodes: new KubeNodes(api, clock),
     pods: new KubePods(api),
-    sources: { kubelet: proxySource(api, config.SWEEP_CONCURRENCY, { clock, decodeProfile }) },
+    sources: { kubelet: kubeletSource(way, config.SWEEP_CONCURRENCY, { clock, decodeProfile }) },
   };
 }
 

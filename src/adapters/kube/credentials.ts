@@ -26,8 +26,10 @@ export class Credentials {
   #pool: { readonly agent: Agent; readonly identity: string } | null = null;
   #renewedAtMs = -Infinity;
 
-  constructor(kubeConfig: KubeConfig) {
+  /** `isAnonymous` keeps the way to the server, and drops the user's certificate and token. */
+  constructor(kubeConfig: KubeConfig, { isAnonymous = false } = {}) {
     this.#kubeConfig = withoutCachedTokens(kubeConfig);
+    if (isAnonymous) this.#kubeConfig.users = this.#kubeConfig.users.map(({ name }) => ({ name }));
   }
 
   get(): Promise<Login> {

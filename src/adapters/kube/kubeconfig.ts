@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
 import { badSetting } from '../../model/problem.ts';
+import { readCaFile } from '../system/ca-file.ts';
 import { readKubeconfigFile } from './kubeconfig-file.ts';
 
 const IN_CLUSTER = 'in-cluster';
@@ -42,6 +43,12 @@ export function loadKubeConfig(
     throw badSetting(`The context \`${wanted}\` names no known cluster.`, 'Mend the kubeconfig.');
   }
   return { kubeConfig, context: wanted };
+}
+
+/** The current cluster's CA, as PEM. */
+export function caOf(kubeConfig: KubeConfig): string | undefined {
+  const { caFile = null, caData } = { ...kubeConfig.getCurrentCluster() };
+  return caData ? atob(caData) : readCaFile("The kubeconfig's `certificate-authority`", caFile);
 }
 
 function mergeFiles(files: readonly string[]): KubeConfig {

@@ -1,6 +1,13 @@
 import { type Problem, problemOf, unknownNode } from '../../model/problem.ts';
 import { ApiError } from './api-failures.ts';
 
+export const KUBELET_FROZEN: Problem = {
+  code: 'kubelet-frozen',
+  cause:
+    'The kubelet did not answer in time: it is frozen, or its node is cut off or out of memory.',
+  next: 'On the node, run `systemctl status kubelet` and `free -m`. A kubelet in this state starts no pods, so the bot cannot restart it.',
+};
+
 /** These come with the same status as a dead kubelet, and say nothing of the kubelet's health. */
 const BLOCKED_WAYS = [
   {
@@ -29,19 +36,14 @@ export function kubeletProblem(error: unknown, nodeName: string): Problem {
   }
   // The API server gives 503 for a dead kubelet and a hung one alike; only its words differ.
   if (problem.code === 'api-timeout' || (status === 503 && /timeout|timed out/i.test(detail))) {
-    return {
-      code: 'kubelet-frozen',
-      cause:
-        'The kubelet did not answer in time: it is frozen, or its node is cut off or out of memory.',
-      next: 'On the node, run `systemctl status kubelet` and `free -m`. A kubelet in this state starts no pods, so the bot cannot restart it.',
-    };
+    return KUBELET_FROZEN;
   }
   switch (status) {
     case 403:
       return {
         code: 'forbidden',
         cause: `Reading the kubelet is forbidden: ${detail}.`,
-        next: 'Grant `get` on `nodes/proxy`, or read Prometheus instead with `KUBELET_ACCESS=none`.',
+        next: 'Grant `get` on `nodes/proxy`, or do without profiles by `KUBELET_ACCESS=direct` or `KUBELET_ACCESS=none`.',
       };
     case 404:
       return detail.startsWith('nodes "') ? unknownNode(nodeName) : notServed(detail);
@@ -53,18 +55,22 @@ export function kubeletProblem(error: unknown, nodeName: string): Problem {
       };
     case 502:
     case 503:
-      return {
-        code: 'kubelet-down',
-        cause: `The kubelet is down or restarting (${detail}).`,
-        brief: 'The kubelet is down or restarting.',
-        next: 'Try again in a minute. If it stays down, run `journalctl -u kubelet` on the node.',
-      };
+      return kubeletDown(detail);
     default:
       return problem;
   }
 }
 
-function notServed(detail: string): Problem {
+export function kubeletDown(detail: string): Problem {
+  return {
+    code: 'kubelet-down',
+    cause: `The kubelet is down or restarting (${detail}).`,
+    brief: 'The kubelet is down or restarting.',
+    next: 'Try again in a minute. If it stays down, run `journalctl -u kubelet` on the node.',
+  };
+}
+
+export function notServed(detail: string): Problem {
   return {
     code: 'not-served',
     cause: `The kubelet does not serve this (${detail}).`,

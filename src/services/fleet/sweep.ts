@@ -221,8 +221,8 @@ async function judgeAnswers(
 async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
   const { config, cluster, component, leakProfiles, roster, clock } = run;
   if (config.SWEEP_MAX_PROFILES === 0 || !cluster.config.WATCH.includes('kubelet')) return;
-  // Prometheus has no profiles, but a full look still finds how much room a leak has left.
-  const hasProfiles = cluster.config.KUBELET_ACCESS !== 'none';
+  // Without profiles, a full look still finds how much room a leak has left.
+  const hasProfiles = cluster.config.KUBELET_ACCESS === 'proxy';
   const candidates = answers
     .filter(({ node }) => !node.leaving)
     .map((answer) => ({ ...answer, tracked: roster.get(answer.node.name) ?? answer.tracked }))

@@ -4,7 +4,7 @@ import { parseMetrics } from '../../model/kubelet-metrics.ts';
 import { toNodeMemory } from '../../model/node-memory.ts';
 import type { NodeInfo } from '../../model/node.ts';
 import { toPodIncidents } from '../../model/pod-incidents.ts';
-import { attempt, ProblemError, problemOf } from '../../model/problem.ts';
+import { attempt, type Problem, ProblemError, problemOf } from '../../model/problem.ts';
 import type { Profile } from '../../model/profile.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { Gap, SnapshotPart } from '../../model/snapshot.ts';
@@ -12,8 +12,6 @@ import { parseJson } from '../../model/text.ts';
 import { MIB } from '../../model/units.ts';
 import type { Clock } from '../../services/ports/clock.ts';
 import type { Measurement, Source, Survey } from '../../services/ports/cluster.ts';
-import { type Api, apiPath } from './api.ts';
-import { kubeletProblem } from './kubelet-failures.ts';
 
 /** The only paths that the bot ever asks of a kubelet. */
 const PATHS = {
@@ -27,6 +25,8 @@ const PATHS = {
 
 type Part = keyof typeof PATHS;
 
+const PROXY_ONLY: readonly Part[] = ['heap', 'goroutine', 'pods'];
+
 /** Each is far above what a kubelet writes. JSON takes many times its size once it is parsed. */
 const MAX_BYTES: Readonly<Record<Part, number>> = {
   metrics: 16 * MIB,
@@ -37,22 +37,24 @@ const MAX_BYTES: Readonly<Record<Part, number>> = {
   pods: 8 * MIB,
 };
 
-export interface ProxyParts {
+/** A way to a kubelet's port: through the API server, or direct. */
+export interface Way {
+  /** Throws a `ProblemError`. */
+  get(node: NodeInfo, path: string, maxBytes: number): Promise<Buffer>;
+  /** Set where only `nodes/proxy` would open profiles and the list of pods, which are then not asked for. */
+  readonly noProfiles?: Problem;
+}
+
+export interface SourceParts {
   readonly clock: Clock;
   readonly decodeProfile: (bytes: Uint8Array) => Promise<Profile>;
 }
 
-/** Reads kubelets through the API server's node proxy. */
-export function proxySource(api: Api, concurrency: number, parts: ProxyParts): Source {
+export function kubeletSource(way: Way, concurrency: number, parts: SourceParts): Source {
   const { clock, decodeProfile } = parts;
-  async function fetchPart({ name }: NodeInfo, part: Part): Promise<Buffer> {
-    try {
-      const path = apiPath`/api/v1/nodes/${name}/proxy/` + PATHS[part];
-      return await api.bytes({ path, maxBytes: MAX_BYTES[part] });
-    } catch (error) {
-      throw new ProblemError(kubeletProblem(error, name));
-    }
-  }
+  const fetchPart = (node: NodeInfo, part: Part): Promise<Buffer> =>
+    way.get(node, PATHS[part], MAX_BYTES[part]);
+  const isOpen = (part: Part): boolean => !way.noProfiles || !PROXY_ONLY.includes(part);
 
   const toReading = (body: Buffer): Reading =>
     parseMetrics(body, clock.nowMs())?.reading ?? unreadable('metrics');
@@ -61,11 +63,12 @@ export function proxySource(api: Api, concurrency: number, parts: ProxyParts): S
 
   async function measure(node: NodeInfo): Promise<Measurement> {
     const raw: Partial<Record<SnapshotPart, Buffer>> = {};
-    const gaps: Gap[] = [];
+    const gaps: Gap[] = way.noProfiles ? [{ part: 'heap', problem: way.noProfiles }] : [];
     async function read<T>(
       part: Part,
       decode: (body: Buffer) => Promise<T> | T,
     ): Promise<T | null> {
+      if (!isOpen(part)) return null;
       try {
         const body = await fetchPart(node, part);
         // Pods have secrets in their environments, and `raw` is saved and shared.
@@ -103,7 +106,7 @@ export function proxySource(api: Api, concurrency: number, parts: ProxyParts): S
     const jsonAt = (part: Part): Promise<unknown> => fetchPart(node, part).then(jsonOf, () => null);
     const [summary, pods] = await Promise.all([
       jsonAt('summary'),
-      withPods ? jsonAt('pods') : null,
+      withPods && isOpen('pods') ? jsonAt('pods') : null,
     ]);
     return { memory: toNodeMemory(summary), incidents: toPodIncidents(pods) ?? undefined };
   }

@@ -1,0 +1,46 @@
+import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
+import type { ClusterConfig } from '../../model/settings.ts';
+import type { Api } from './api.ts';
+
+export interface Permission {
+  readonly verb: string;
+  /** With its subresource, if any: `nodes/proxy`. */
+  readonly resource: string;
+  readonly group?: string;
+  /** None for the whole cluster. */
+  readonly namespace?: string;
+}
+
+export const PROXY: Permission = { verb: 'get', resource: 'nodes/proxy' };
+
+/** What reading a kubelet directly takes. */
+export const DIRECT: readonly Permission[] = ['metrics', 'stats', 'configz'].map((part) => ({
+  verb: 'get',
+  resource: `nodes/${part}`,
+}));
+
+/** Either of these can restart a kubelet. */
+export function powersOf({ RESTART_NAMESPACE: namespace }: ClusterConfig): Permission[] {
+  return [{ verb: 'create', resource: 'pods', namespace }, PROXY];
+}
+
+/** Whether the bot may do that, or with `token`, whoever holds that. */
+export async function isAllowed(
+  api: Api,
+  permission: Permission,
+  token?: string,
+): Promise<boolean> {
+  const { verb, group, namespace } = permission;
+  const [resource, subresource] = permission.resource.split('/');
+  const review = await api.json<V1SelfSubjectAccessReview>({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+    token,
+    body: {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SelfSubjectAccessReview',
+      spec: { resourceAttributes: { verb, group, resource, subresource, namespace } },
+    },
+  });
+  return review.status?.allowed === true;
+}
