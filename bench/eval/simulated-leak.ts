@@ -46,6 +46,8 @@ export function verdictOn(
     nodeMemory: { availableBytes: 0 },
     nodeProblems: [],
     others: [],
+    previousLeak: null,
+    unfixed: [],
   } as unknown as Diagnosis;
   const reading = { atMs: nowMs, processStartMs: startMs, rssBytes } as Reading;
   const tracked: TrackedNode = {

@@ -35,6 +35,7 @@ export function healthy(node: string, change: Partial<NodeStatus> = {}): NodeSta
     growthBytesPerDay: null,
     evictionAtMs: null,
     previousLeak: null,
+    unfixed: [],
     upgradeTo: null,
     runtime: null,
     problems: [],

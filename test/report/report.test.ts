@@ -35,6 +35,7 @@ const NOTHING = {
   advice: [],
   missing: [],
   previousLeak: null,
+  unfixed: [],
   nodeProblems: [],
   others: [],
   account: null,

@@ -41,8 +41,20 @@ test.each([
   [{ kind: 'worse', group: { severity: 'critical' }, offer: { kind: 'covered' } }, false],
   [{ kind: 'mitigated' }, false],
   [{ kind: 'cleared' }, false],
-  [{ kind: 'nodes', nodes: [{ verdict: 'healthy', problems: [], others: [] }] }, false],
-  [{ kind: 'nodes', nodes: [{ verdict: 'unknown', problems: [], others: [] }] }, true],
+  [
+    {
+      kind: 'nodes',
+      nodes: [{ verdict: 'healthy', problems: [], others: [], previousLeak: null, unfixed: [] }],
+    },
+    false,
+  ],
+  [
+    {
+      kind: 'nodes',
+      nodes: [{ verdict: 'unknown', problems: [], others: [], previousLeak: null, unfixed: [] }],
+    },
+    true,
+  ],
 ])('%j notifies: %s', (news: any, notifies) => {
   expect(whomToNotify(news, { ALERT_MENTION: ['U1'] })).toEqual(notifies ? ['U1'] : []);
 });

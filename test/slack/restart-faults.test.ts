@@ -140,11 +140,22 @@ describe('a Redis that loses data', () => {
     const bot = await testBot({ store: 'redis' });
     const ledgers = await ledgerTable(bot);
     const request = await approveDuringOutage(bot);
-    const stale = await ledgers.get('replay');
+    // An edit that is under way at the moment of the loss would be made again, from the stale state.
+    const settled = async () => {
+      let ledger;
+      const isShown = async () => {
+        ledger = await ledgers.get('replay');
+        return ledger.requests.every(({ revision, shownRevision }) => shownRevision === revision);
+      };
+      await expect.poll(isShown).toBe(true);
+      return ledger;
+    };
+    const stale = await settled();
     bot.cluster.clearFaults();
     await expect.poll(() => bot.cluster.events.at(-1)?.reason).toBe('KubeletRestarted');
     await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
-    await expect.poll(() => bot.cluster.pods).toEqual([]);
+    await expect.poll(async () => (await ledgers.get('replay'))?.requests[0].launch).toBeNull();
+    await settled();
 
     await ledgers.set('replay', stale!);
     await bot.seen(/needs a person now[^]*had restarted this kubelet/);

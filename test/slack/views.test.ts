@@ -91,6 +91,8 @@ const ownFacts = {
   missing: notes,
   nodeProblems: fc.constant([]),
   others: fc.constant([]),
+  previousLeak: fc.constant(null),
+  unfixed: fc.constant([]),
   account: fc.constant(null),
 };
 const nodeProblem = fc.record({
