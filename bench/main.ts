@@ -6,6 +6,7 @@ import { commandCost } from './fleet/command-cost.ts';
 import type { Figure } from './fleet/figure.ts';
 import { heapGrowth } from './fleet/heap-growth.ts';
 import { leakingFleet } from './fleet/leaking-fleet.ts';
+import { replicaShares } from './fleet/replicas.ts';
 import { runningBot } from './fleet/running-bot.ts';
 import { storedSize } from './fleet/stored-size.ts';
 import { surveyCost } from './fleet/survey-cost.ts';
@@ -34,6 +35,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   leak: leakingFleet,
   files: fileCosts,
   bot: () => runningBot(values),
+  replicas: replicaShares,
 };
 
 const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));

@@ -48,6 +48,7 @@ import { FleetService } from './services/fleet/fleet-service.ts';
 import { SnoozeService } from './services/fleet/snooze-service.ts';
 import { StoredDiagnoses } from './services/fleet/stored-diagnoses.ts';
 import { Subscriptions } from './services/fleet/subscriptions.ts';
+import { SharedReading } from './services/fleet/shared-reading.ts';
 import { Sweeper } from './services/fleet/sweeper.ts';
 import { HistoryService } from './services/history/history-service.ts';
 import { NotingRepository } from './services/history/noting-repository.ts';
@@ -181,7 +182,12 @@ export async function wireServices(
   const offers = new CauseOffers(parts);
   const responder = new WebhookResponder({ ...parts, checker, offers });
   const webhooks = new WebhookService({ ...parts, responder, count: metrics.countWebhookAlerts });
-  const sweeper = new Sweeper({ ...parts, alerter: new Alerter({ ...parts, offers }) });
+  const sharedReading = new SharedReading(parts);
+  const sweeper = new Sweeper({
+    ...parts,
+    sharedReading,
+    alerter: new Alerter({ ...parts, offers }),
+  });
   const views = new ClusterViews({ ...parts, sweeper });
   const subscriptions = new Subscriptions(storage.tables.subscriptions, config, access);
   const digests = new DigestSender({ ...parts, subscriptions, views, offers });
@@ -203,6 +209,7 @@ export async function wireServices(
     jobs: [
       ...restarts.flatMap(({ jobs }) => jobs),
       ...clusters.flatMap((cluster) => sweeper.jobsOf(cluster)),
+      ...sharedReading.jobs,
       ...clusters.flatMap((cluster) => standingJobs(cluster, { ...parts, checker })),
       digests.job,
       ...(config.WEBHOOK_TOKEN === null ? [] : [webhooks.job]),

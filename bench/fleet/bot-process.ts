@@ -50,6 +50,7 @@ export async function startBot(env: Record<string, string>) {
     rssBytes: () => Number(/VmRSS:\s*(\d+)/.exec(status())![1]) * KIB,
     peakRssBytes: () => Number(/VmHWM:\s*(\d+)/.exec(status())![1]) * KIB,
     cpuMs: () => cpuMsOf(bot.pid!, 'own'),
+    kill: () => bot.kill('SIGKILL'),
     async close() {
       bot.kill();
       await exited;

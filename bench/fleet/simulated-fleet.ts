@@ -99,6 +99,7 @@ export async function startSimulatedFleet({
     names,
     store,
     nodes: storage.nodes,
+    tables: storage.tables,
     concurrency: clusters[0]!.config.SWEEP_CONCURRENCY,
     /** Five minutes pass, in which `replaced` nodes leave and as many join. */
     async advance(replaced = 0) {

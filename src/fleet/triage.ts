@@ -8,7 +8,7 @@ import type { TrackedNode, Vitals } from './tracked-node.ts';
 
 /** A quiet node is judged hourly, or at every twelfth sweep where sweeps are more frequent. */
 const SWEEPS_PER_ROUND = 12;
-/** A cluster of up to this many nodes is judged whole at every sweep. */
+/** A cluster of up to this many nodes is judged whole at every sweep. Larger ones share as many turns. */
 const MIN_JUDGED = 40;
 
 export function roundMs(sweepIntervalMs: number): number {
@@ -27,7 +27,9 @@ export interface Candidate {
 export function chooseToJudge<T extends Candidate>(
   candidates: readonly T[],
   sweepIntervalMs: number,
+  clusters: number,
 ): Set<T> {
+  const least = candidates.length <= MIN_JUDGED ? MIN_JUDGED : Math.ceil(MIN_JUDGED / clusters);
   const share = sweepIntervalMs === 0 ? 1 : sweepIntervalMs / roundMs(sweepIntervalMs);
   const judgedAtMs = ({ tracked }: T): number => tracked?.judged?.reading.atMs ?? 0;
   const chosen = new Set(
@@ -44,7 +46,7 @@ export function chooseToJudge<T extends Candidate>(
       .toSorted((a, b) => judgedAtMs(a) - judgedAtMs(b))
       .slice(0, count)
       .forEach((candidate) => chosen.add(candidate));
-  inTurn(candidates, Math.max(MIN_JUDGED, Math.ceil(share * candidates.length)));
+  inTurn(candidates, Math.max(least, Math.ceil(share * candidates.length)));
   inTurn(
     candidates.filter(({ tracked }) => tracked?.status.verdict !== 'healthy'),
     MIN_JUDGED,

@@ -37,6 +37,9 @@ export interface NodeInfo {
   readonly maintenance: string | null;
 }
 
+/** All that it takes to read a node's kubelet. */
+export type NodeAddress = Pick<NodeInfo, 'name' | 'endpoint'>;
+
 /** The container runtime, such as "containerd" or "cri-o". */
 export interface Runtime {
   readonly name: string;

@@ -17,6 +17,7 @@ const REPLAYED_AS = {
   forbidden: null,
   'debugging-off': 'profiling-off',
   frozen: 'down',
+  'frozen-profiles': null,
   'frozen-handshake': 'down',
 } as const;
 
@@ -122,6 +123,7 @@ function permissionFor(method: string, path: string) {
 async function kubeletAnswer(trouble: FaultyNode['failure'], page: string, usual) {
   if (trouble === 'forbidden') return forbidden('get', 'nodes/proxy');
   if (trouble === 'frozen') return null;
+  if (trouble === 'frozen-profiles' && page.startsWith('debug/')) return null;
   if (trouble === 'frozen-handshake') {
     await sleep(10_000, undefined, { ref: false });
     return failure(503, 'error trying to reach service: net/http: TLS handshake timeout');

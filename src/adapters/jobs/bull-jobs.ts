@@ -147,7 +147,7 @@ class Replica {
     );
     if (job === undefined) return this.#refuse(delivery);
     if (schedulerId) return this.#queue.requestRun(job.name);
-    if (!(await this.#runAlone(job))) return handBack(delivery);
+    if (job.isBusy?.() || !(await this.#runAlone(job))) return handBack(delivery);
   }
 
   /** Replicas differ during an upgrade. One that does have the job puts its scheduler back. */

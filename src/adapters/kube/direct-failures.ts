@@ -1,4 +1,4 @@
-import type { NodeInfo } from '../../model/node.ts';
+import type { NodeAddress } from '../../model/node.ts';
 import { messageOf, type Problem } from '../../model/problem.ts';
 import type { HttpAnswer } from '../system/http.ts';
 import { tidy } from './api-failures.ts';
@@ -16,7 +16,7 @@ export const NO_ADDRESS: Problem = {
   next: 'See `kubectl get nodes -o wide`. A cloud controller adds the addresses of a new node.',
 };
 
-export function notReached({ endpoint }: NodeInfo, error: unknown): Problem {
+export function notReached({ endpoint }: NodeAddress, error: unknown): Problem {
   const { code = '' } = error as NodeJS.ErrnoException;
   const reason = tidy(messageOf(error)) || code;
   if (/CERT|SIGNATURE/.test(code)) {

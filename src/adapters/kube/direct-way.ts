@@ -1,6 +1,6 @@
 import { Agent } from 'node:https';
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
-import type { NodeInfo } from '../../model/node.ts';
+import type { NodeAddress } from '../../model/node.ts';
 import { ProblemError } from '../../model/problem.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import { readCaFile } from '../system/ca-file.ts';
@@ -25,7 +25,7 @@ export function directWay(
     maxCachedSessions: 0,
   });
 
-  async function get(node: NodeInfo, path: string, maxBytes: number): Promise<Buffer> {
+  async function get(node: NodeAddress, path: string, maxBytes: number): Promise<Buffer> {
     const address = `https://${node.endpoint}/${path}`;
     if (node.endpoint === null || !URL.canParse(address)) throw new ProblemError(NO_ADDRESS);
     const headers = {
@@ -54,7 +54,7 @@ const SILENT = {
 /** A certificate that the kubelet made itself has the node's name, and no address. */
 function identityCheck({
   name,
-}: NodeInfo): (host: string, certificate: PeerCertificate) => Error | undefined {
+}: NodeAddress): (host: string, certificate: PeerCertificate) => Error | undefined {
   return (host, certificate) =>
     checkServerIdentity(name, certificate) && checkServerIdentity(host, certificate);
 }

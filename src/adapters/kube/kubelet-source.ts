@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { toKubeletConfig } from '../../model/kubelet-config.ts';
 import { parseMetrics } from '../../model/kubelet-metrics.ts';
 import { toNodeMemory } from '../../model/node-memory.ts';
-import type { NodeInfo } from '../../model/node.ts';
+import type { NodeAddress } from '../../model/node.ts';
 import { toPodIncidents } from '../../model/pod-incidents.ts';
 import { attempt, type Problem, ProblemError, problemOf } from '../../model/problem.ts';
 import type { Profile } from '../../model/profile.ts';
@@ -40,7 +40,7 @@ const MAX_BYTES: Readonly<Record<Part, number>> = {
 /** A way to a kubelet's port: through the API server, or direct. */
 export interface Way {
   /** Throws a `ProblemError`. */
-  get(node: NodeInfo, path: string, maxBytes: number): Promise<Buffer>;
+  get(node: NodeAddress, path: string, maxBytes: number): Promise<Buffer>;
   /** Set where only `nodes/proxy` would open profiles and the list of pods, which are then not asked for. */
   readonly noProfiles?: Problem;
 }
@@ -52,16 +52,16 @@ export interface SourceParts {
 
 export function kubeletSource(way: Way, concurrency: number, parts: SourceParts): Source {
   const { clock, decodeProfile } = parts;
-  const fetchPart = (node: NodeInfo, part: Part): Promise<Buffer> =>
+  const fetchPart = (node: NodeAddress, part: Part): Promise<Buffer> =>
     way.get(node, PATHS[part], MAX_BYTES[part]);
   const isOpen = (part: Part): boolean => !way.noProfiles || !PROXY_ONLY.includes(part);
 
   const toReading = (body: Buffer): Reading =>
     parseMetrics(body, clock.nowMs())?.reading ?? unreadable('metrics');
-  const reading = async (node: NodeInfo): Promise<Reading> =>
+  const reading = async (node: NodeAddress): Promise<Reading> =>
     toReading(await fetchPart(node, 'metrics'));
 
-  async function measure(node: NodeInfo): Promise<Measurement> {
+  async function measure(node: NodeAddress): Promise<Measurement> {
     const raw: Partial<Record<SnapshotPart, Buffer>> = {};
     const gaps: Gap[] = way.noProfiles ? [{ part: 'heap', problem: way.noProfiles }] : [];
     async function read<T>(
@@ -102,7 +102,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
     };
   }
 
-  async function survey(node: NodeInfo, { withPods }: { withPods: boolean }): Promise<Survey> {
+  async function survey(node: NodeAddress, { withPods }: { withPods: boolean }): Promise<Survey> {
     const jsonAt = (part: Part): Promise<unknown> => fetchPart(node, part).then(jsonOf, () => null);
     const [summary, pods] = await Promise.all([
       jsonAt('summary'),
@@ -117,7 +117,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
     survey,
     reading,
     async readings(nodes, each, signal) {
-      const visit = async (node: NodeInfo): Promise<void> => {
+      const visit = async (node: NodeAddress): Promise<void> => {
         if (!signal?.aborted) await each(node, await attempt(reading(node)));
       };
       await pMap(nodes, visit, { concurrency });

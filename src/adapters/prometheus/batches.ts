@@ -1,8 +1,8 @@
-import type { NodeInfo } from '../../model/node.ts';
+import type { NodeAddress } from '../../model/node.ts';
 import { hostEndsWithOneOf, isOneOf } from './promql.ts';
 
 export interface Batch {
-  readonly nodes: readonly NodeInfo[];
+  readonly nodes: readonly NodeAddress[];
   /** Matches these nodes, and perhaps others. */
   readonly matcher: string;
 }
@@ -15,7 +15,7 @@ const MAX_BATCHES = 5;
  * Splits a sweep into at most five queries, so that no answer is large enough to hold up the event
  * loop. Thousands of names would make a huge query; their last characters make a small one.
  */
-export function batchesOf(nodes: readonly NodeInfo[], nodeLabel: string): Batch[] {
+export function batchesOf(nodes: readonly NodeAddress[], nodeLabel: string): Batch[] {
   if (nodes.length === 0) return [];
   const names = nodes.map(({ name }) => name);
   if (nodes.length <= MAX_NAMES) return [{ nodes, matcher: isOneOf(nodeLabel, names) }];

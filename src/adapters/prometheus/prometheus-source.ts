@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { downsample } from '../../diagnosis/history.ts';
-import type { NodeInfo } from '../../model/node.ts';
+import type { NodeAddress, NodeInfo } from '../../model/node.ts';
 import type { NodeMemory } from '../../model/node-memory.ts';
 import { type Attempt, ProblemError, attempt } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
@@ -28,13 +28,13 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
   const client = new PrometheusClient(config);
   const kubelets = kubeletMatchers(clusterName, config);
   const nodeLabel = config.PROMETHEUS_NODE_LABEL;
-  const matchersOf = ({ name }: NodeInfo): string[] => [...kubelets, equals(nodeLabel, name)];
+  const matchersOf = ({ name }: NodeAddress): string[] => [...kubelets, equals(nodeLabel, name)];
 
   /** One query, and then a way to look up any node that it covered. */
   async function readPresent(
     matchers: readonly string[],
     signal?: AbortSignal,
-  ): Promise<(node: NodeInfo) => Attempt<Reading>> {
+  ): Promise<(node: NodeAddress) => Attempt<Reading>> {
     const nowMs = clock.nowMs();
     const answer = await attempt(client.instant(scrapesQuery(matchers), nowMs, signal));
     if (!answer.ok) return () => answer;
@@ -113,7 +113,7 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
       for (const batch of batchesOf(nodes, nodeLabel)) {
         if (signal?.aborted) return;
         const readingOf = await readPresent([...kubelets, batch.matcher], signal);
-        const visit = (node: NodeInfo): Promise<void> | void =>
+        const visit = (node: NodeAddress): Promise<void> | void =>
           signal?.aborted ? undefined : each(node, readingOf(node));
         await pMap(batch.nodes, visit, { concurrency: config.SWEEP_CONCURRENCY });
       }

@@ -19,6 +19,7 @@ import { profilesKind } from './records/profiles.ts';
 import { DRAFT, LATEST_DRAFT } from './records/request.ts';
 import { BUTTON_POSTS, POST_CONTENT, RESTART_PROFILE_KEYS } from './records/restart-extras.ts';
 import { rosterKind } from './records/roster.ts';
+import { OPEN_SHARDS, SHARD } from './records/shards.ts';
 import { PEERS, SIBLINGS, sweepKind } from './records/sweep.ts';
 import { CLUSTER_TIMELINE, MILESTONES, POD_INCIDENTS } from './records/timeline.ts';
 import { WEBHOOK_INBOX, WEBHOOK_POST } from './records/webhooks.ts';
@@ -37,6 +38,8 @@ export function recordKinds(wording: Wording): Kinds {
     siblings: SIBLINGS,
     sweeps: sweepKind(wording),
     departed: DEPARTED,
+    openShards: OPEN_SHARDS,
+    shards: SHARD,
     writeProbes: WRITE_PROBE,
     leakProfileIndex: LEAK_PROFILE_INDEX,
     leakProfiles: profilesKind('leak-profiles'),

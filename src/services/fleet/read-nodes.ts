@@ -1,8 +1,8 @@
 import type { Roster } from '../../fleet/tracked-node.ts';
-import type { NodeInfo } from '../../model/node.ts';
+import type { NodeAddress, NodeInfo } from '../../model/node.ts';
 import type { Attempt } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
-import type { Cluster } from '../ports/cluster.ts';
+import type { Cluster, Source } from '../ports/cluster.ts';
 
 export const NOT_REACHED: Attempt<Reading> = {
   ok: false,
@@ -17,6 +17,8 @@ export interface ReadOptions {
   readonly roster?: Roster;
   readonly signal?: AbortSignal;
   readonly onRead?: () => void;
+  /** Reads the nodes that are expected to answer, in place of the cluster's own source. */
+  readonly readSound?: Source['readings'];
 }
 
 /**
@@ -27,11 +29,11 @@ export interface ReadOptions {
 export async function readNodes(
   { sources, config }: Cluster,
   nodes: readonly NodeInfo[],
-  { roster, signal, onRead }: ReadOptions = {},
+  { roster, signal, onRead, readSound }: ReadOptions = {},
 ): Promise<Map<string, Attempt<Reading>>> {
   const source = sources.kubelet;
   const readingsByNode = new Map<string, Attempt<Reading>>();
-  const keep = (node: NodeInfo, reading: Attempt<Reading>): void => {
+  const keep = (node: NodeAddress, reading: Attempt<Reading>): void => {
     readingsByNode.set(node.name, reading);
     onRead?.();
   };
@@ -50,7 +52,7 @@ export async function readNodes(
   void aborted.then(close);
   let timer: NodeJS.Timeout | undefined;
   const timeout = new Promise((resolve) => (timer = setTimeout(resolve, config.KUBELET_TIMEOUT)));
-  const readingSound = source.readings(sound, keep, signal);
+  const readingSound = readSound?.(sound, keep, signal) ?? source.readings(sound, keep, signal);
   void Promise.all([readingSound, timeout]).then(close, close);
   try {
     const readingDoubtful = doubtful.length > 0 && source.readings(doubtful, keep, lane.signal);

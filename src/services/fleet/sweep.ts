@@ -1,6 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
-import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
 import { type Siblings, withSiblings } from '../../diagnosis/node/siblings.ts';
 import type { ComponentSpec } from '../../diagnosis/components/spec.ts';
@@ -14,22 +13,18 @@ import {
 import { isSameProcess } from '../../model/reading.ts';
 import { trackedAt } from '../../fleet/forget-future.ts';
 import { chooseToSurvey, hasNewConditions } from '../../fleet/surveys.ts';
-import { type Roster, type TrackedNode, trackedOf, type Vitals } from '../../fleet/tracked-node.ts';
-import { chooseToJudge, chooseToProfile, roundMs } from '../../fleet/triage.ts';
+import { type Roster, trackedOf } from '../../fleet/tracked-node.ts';
+import { chooseToJudge, roundMs } from '../../fleet/triage.ts';
 import type { Account } from '../../model/account.ts';
-import { causeOf } from '../../model/node-status.ts';
-import type { NodeInfo } from '../../model/node.ts';
-import { attempt, ProblemError } from '../../model/problem.ts';
-import type { Config } from '../../model/settings.ts';
+import { attempt } from '../../model/problem.ts';
 import type { ComponentId } from '../../model/target.ts';
 import { MINUTE_MS } from '../../model/units.ts';
-import { assess, type Assessment, type Probe } from '../nodes/assess.ts';
-import type { LeakProfiles } from '../nodes/leak-profiles.ts';
-import type { NodeRepository, Repository } from '../nodes/node-repository.ts';
-import { fullProbe, metricsProbe } from '../nodes/probes.ts';
-import type { Clock } from '../ports/clock.ts';
+import type { Probe } from '../nodes/assess.ts';
+import { metricsProbe } from '../nodes/probes.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import { NOT_REACHED, readNodes } from './read-nodes.ts';
+import { profile } from './sweep-profiles.ts';
+import { type Answer, record, type Run, type SweepParts } from './sweep-run.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
 const JUDGED_AT_ONCE = 8;
@@ -37,30 +32,6 @@ const JUDGED_AT_ONCE = 8;
 const SURVEYS_FOR_MS = MINUTE_MS;
 /** Each is a range query, so a large cluster gets its past from Prometheus over several sweeps. */
 const MAX_BACKFILLS = 200;
-
-export interface SweepParts {
-  readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
-  readonly nodes: NodeRepository;
-  readonly catalogue: Catalogue;
-  readonly leakProfiles: LeakProfiles;
-  readonly clock: Clock;
-}
-
-/** A node that gave its metrics. */
-interface Answer {
-  readonly node: NodeInfo;
-  readonly vitals: Vitals;
-  readonly tracked: TrackedNode;
-}
-
-interface Run extends SweepParts {
-  readonly cluster: Cluster;
-  readonly component: ComponentId;
-  readonly roster: Roster;
-  readonly repository: Repository;
-  readonly nowMs: number;
-  readonly signal: AbortSignal;
-}
 
 /** One pass over a cluster: read all, judge some, profile a few. Throws once it is aborted. */
 export async function sweep(
@@ -75,7 +46,8 @@ export async function sweep(
   const known: Roster = new Map(
     [...stored].map(([name, node]) => [name, trackedAt(node, startMs)]),
   );
-  const readsByNode = await readNodes(cluster, listed, { roster: known, signal });
+  const readSound = parts.sharedReading?.readingsOf(cluster);
+  const readsByNode = await readNodes(cluster, listed, { roster: known, signal, readSound });
   signal.throwIfAborted();
 
   const nowMs = parts.clock.nowMs();
@@ -154,16 +126,6 @@ async function spreadProofs(
   return peers;
 }
 
-/** A sweep is of no use without its store, so it ends where a check would carry on. */
-async function record(run: Run, probe: Probe): Promise<Assessment> {
-  run.signal.throwIfAborted();
-  const assessment = await assess(run, probe);
-  if (assessment.storeProblem) throw new ProblemError(assessment.storeProblem);
-  // SQLite answers at once, so nothing else here would let a command in.
-  await yieldTurn();
-  return assessment;
-}
-
 /** Returns the accounts of the nodes that were surveyed. */
 async function judgeAnswers(
   run: Run,
@@ -174,7 +136,7 @@ async function judgeAnswers(
   const unfilled = answers.filter(({ tracked }) => !tracked.backfilled);
   const toBackfill = new Set(cluster.config.PROMETHEUS_URL ? unfilled.slice(0, MAX_BACKFILLS) : []);
   const judged = new Set([
-    ...chooseToJudge(answers, config.SWEEP_INTERVAL),
+    ...chooseToJudge(answers, config.SWEEP_INTERVAL, config.clusters.length),
     ...answers.filter(hasNewConditions),
     ...answers.filter(({ node }) => implicated.has(node.name)),
     ...toBackfill,
@@ -216,34 +178,4 @@ async function judgeAnswers(
   };
   await pMap(chosen, judgeOne, { concurrency: JUDGED_AT_ONCE });
   return accounts;
-}
-
-async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
-  const { config, cluster, component, leakProfiles, roster, clock } = run;
-  if (config.SWEEP_MAX_PROFILES === 0 || !cluster.config.WATCH.includes('kubelet')) return;
-  // Without profiles, a full look still finds how much room a leak has left.
-  const hasProfiles = cluster.config.KUBELET_ACCESS === 'proxy';
-  const candidates = answers
-    .filter(({ node }) => !node.leaving)
-    .map((answer) => ({ ...answer, tracked: roster.get(answer.node.name) ?? answer.tracked }))
-    .filter(({ tracked }) => hasProfiles || tracked.status.verdict !== 'healthy');
-  const catalogue = entriesFor(run.catalogue, { id: component });
-  const versions = new Set(candidates.map(({ tracked }) => tracked.status.version));
-  const affected = new Set([...versions].filter((each) => isAffectedVersion(catalogue, each)));
-  const chosen = chooseToProfile(candidates, {
-    max: config.SWEEP_MAX_PROFILES,
-    roundMs: roundMs(config.SWEEP_INTERVAL),
-    isAffected: (version) => affected.has(version),
-  });
-
-  // One at a time: decoding holds the event loop for tens of milliseconds, and two would add up.
-  for (const { node, tracked, vitals } of chosen) {
-    // Noted first, so that a node that does not answer has had its turn too.
-    roster.set(node.name, { ...tracked, profiled: vitals });
-    const { diagnosis, raw } = await record(run, fullProbe({ cluster, node, component }, clock));
-    if (!diagnosis.leak) continue;
-    const owner = { cluster: cluster.name, node: node.name, cause: causeOf(diagnosis.leak) };
-    // A store with no room for a profile may still have room for the verdicts.
-    await attempt(leakProfiles.save(owner, raw, clock.nowMs()));
-  }
 }

@@ -7,7 +7,9 @@ import { type Job, newsJobName } from '../ports/jobs.ts';
 import type { Log } from '../ports/log.ts';
 import type { Tables, WithLease } from '../ports/tables.ts';
 import type { Alerter } from './alerter.ts';
-import { type SweepParts, sweep } from './sweep.ts';
+import type { SweepParts } from './sweep-run.ts';
+import { sweep } from './sweep.ts';
+import { Turns } from './turns.ts';
 
 const LEASE_MS = 15 * SECOND_MS;
 
@@ -21,6 +23,7 @@ export interface SweeperParts extends SweepParts {
 /** Keeps a cluster's summary and alerts in step with its verdicts. */
 export class Sweeper {
   readonly #parts: SweeperParts;
+  readonly #turns = new Turns();
 
   constructor(parts: SweeperParts) {
     this.#parts = parts;
@@ -48,7 +51,9 @@ export class Sweeper {
   /** False if a sweep of the cluster is under way already, on this replica or another. */
   run(cluster: Cluster, signal?: AbortSignal): Promise<boolean> {
     const work = (leaseSignal: AbortSignal): Promise<void> => this.#run(cluster, leaseSignal);
-    return this.#parts.withLease(`fleet/${cluster.name}`, work, { ttlMs: LEASE_MS, signal });
+    return this.#turns.take(() =>
+      this.#parts.withLease(`fleet/${cluster.name}`, work, { ttlMs: LEASE_MS, signal }),
+    );
   }
 
   /** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */

@@ -1,5 +1,5 @@
 import type { KubeletConfig } from '../../model/kubelet-config.ts';
-import type { NodeInfo } from '../../model/node.ts';
+import type { NodeAddress, NodeInfo } from '../../model/node.ts';
 import type { Attempt } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
@@ -35,8 +35,8 @@ export interface Source {
   reading(node: NodeInfo): Promise<Reading>;
   /** Calls `each` once for every node, as its answer arrives, and waits for those calls. */
   readings(
-    nodes: readonly NodeInfo[],
-    each: (node: NodeInfo, reading: Attempt<Reading>) => Promise<void> | void,
+    nodes: readonly NodeAddress[],
+    each: (node: NodeAddress, reading: Attempt<Reading>) => Promise<void> | void,
     signal?: AbortSignal,
   ): Promise<void>;
   /** The past that the source itself remembers, oldest first and downsampled; else empty. */

@@ -5,6 +5,8 @@
 export interface Job {
   readonly name: string;
   readonly everyMs: number;
+  /** While this is true, a replica leaves the job to the others, if there can be any. */
+  readonly isBusy?: () => boolean;
   /** The signal fires when the bot shuts down, or when another replica has taken the job over. */
   run(signal: AbortSignal): Promise<void>;
 }

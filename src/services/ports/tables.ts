@@ -10,7 +10,10 @@ import type { TrackedNode } from '../../fleet/tracked-node.ts';
 import type { Answer, Inbox } from '../../fleet/webhook-inbox.ts';
 import type { AuditEntry } from '../../model/audit-entry.ts';
 import type { NodeProcess } from '../../model/node-process.ts';
+import type { NodeAddress } from '../../model/node.ts';
 import type { PlacedIncident } from '../../model/pod-fate.ts';
+import type { Attempt } from '../../model/problem.ts';
+import type { Reading } from '../../model/reading.ts';
 import type { Draft } from '../../model/restart-offer.ts';
 import type { ThreadSubject } from '../../model/thread-subject.ts';
 import type { ClusterEntry, Milestone } from '../../model/timeline.ts';
@@ -48,6 +51,9 @@ export interface NodeTables {
 
 /** Everything that the bot stores, apart from the audit trail. */
 export interface Tables extends NodeTables {
+  /** By cluster: the shards of its sweep that nobody has read yet. */
+  readonly openShards: Table<OpenShards>;
+  readonly shards: Table<Shard>;
   /** Written only to learn whether writes work. The value is the time. */
   readonly writeProbes: Table<number>;
   /** What `leakProfiles` holds, oldest first. */
@@ -86,6 +92,18 @@ export interface Tables extends NodeTables {
   readonly webhookInbox: Table<Inbox>;
   /** The result is the post's thread. */
   readonly webhookPosts: Table<Delivery<Answer>>;
+}
+
+export interface OpenShards {
+  readonly sweepId: string;
+  readonly indexes: readonly number[];
+}
+
+/** Some nodes of one sweep, and once they are read, what each answered. */
+export interface Shard {
+  readonly sweepId: string;
+  readonly nodes: readonly NodeAddress[];
+  readonly reads: readonly (Attempt<Reading> | null)[] | null;
 }
 
 /** A message whose restart buttons can still be pressed. */

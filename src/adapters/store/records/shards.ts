@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { Attempt } from '../../../model/problem.ts';
+import type { Reading } from '../../../model/reading.ts';
+import { HOUR_MS } from '../../../model/units.ts';
+import type { OpenShards, Shard } from '../../../services/ports/tables.ts';
+import { FIRST_VERSION, StoredProblem, TextOrNull, UNCHANGED } from './common.ts';
+import type { RecordKind, Written } from './kind.ts';
+import { pack, StoredReading, unpack } from './packed-reading.ts';
+
+// These last for one sweep. Their lifetime only clears up after one that died.
+
+const StoredOpenShards = z.object({ sweepId: z.string(), indexes: z.array(z.number()) });
+
+export const OPEN_SHARDS: RecordKind<OpenShards, z.infer<typeof StoredOpenShards>> = {
+  name: 'open-shards',
+  ...FIRST_VERSION,
+  schema: StoredOpenShards,
+  ttlMs: HOUR_MS,
+  ...UNCHANGED,
+};
+
+const StoredRead = z.union([
+  z.object({
+    reading: StoredReading,
+    streams: z
+      .object({ kind: z.enum(['attach', 'exec', 'log', 'port-forward']), count: z.number() })
+      .optional(),
+  }),
+  z.object({ problem: StoredProblem }),
+]);
+type StoredRead = z.infer<typeof StoredRead>;
+
+const StoredShard = z.object({
+  sweepId: z.string(),
+  nodes: z.array(z.object({ name: z.string(), endpoint: TextOrNull })),
+  reads: z.array(StoredRead.nullable()).nullable(),
+});
+
+export const SHARD: RecordKind<Shard, z.infer<typeof StoredShard>> = {
+  name: 'shard',
+  ...FIRST_VERSION,
+  schema: StoredShard,
+  ttlMs: HOUR_MS,
+  read: (shard) => ({ ...shard, reads: shard.reads?.map((each) => each && readOne(each)) ?? null }),
+  write: (shard) => ({
+    ...shard,
+    reads: shard.reads?.map((each) => each && writeOne(each)) ?? null,
+  }),
+};
+
+function readOne(stored: StoredRead): Attempt<Reading> {
+  if ('problem' in stored) return { ok: false, problem: stored.problem };
+  return { ok: true, value: { ...unpack(stored.reading), streams: stored.streams } };
+}
+
+function writeOne(read: Attempt<Reading>): Written<StoredRead> {
+  return read.ok
+    ? { reading: pack(read.value), streams: read.value.streams }
+    : { problem: read.problem };
+}
