@@ -182,6 +182,8 @@ export class StandingService {
       const outlooks = survey.outlooks.filter(({ cause }) => wish.isMeant(cluster, cause));
       if (outlooks.length === 0) continue;
       if (refusal) throw new ProblemError(refusal);
+      const isKnown = this.#parts.catalogue.some(({ id }) => id === outlooks[0]?.cause);
+      if (isKnown && cluster.config.KUBELET_ACCESS !== 'proxy') throw new ProblemError(NO_PROOF);
       found.push({ cluster, ...this.#scopeOf({ ...survey, outlooks }, selector, untilMs) });
     }
     if (found.length === 0) throw noSuchCause(wish.typed, [...known]);
@@ -250,6 +252,13 @@ export class StandingService {
     throw new ProblemError(GRANT_CLOSED);
   }
 }
+
+const NO_PROOF = {
+  code: 'no-kubelet-access',
+  cause:
+    'A standing approval acts on a known leak only where a profile proves it, and without `nodes/proxy` there are none.',
+  next: 'Restart its nodes by a click, from `/kubelet-check all`.',
+};
 
 const ENDED = 'A person ended it.';
 
