@@ -154,7 +154,9 @@ describe('a Redis that loses data', () => {
     bot.cluster.clearFaults();
     await expect.poll(() => bot.cluster.events.at(-1)?.reason).toBe('KubeletRestarted');
     await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
-    await expect.poll(async () => (await ledgers.get('replay'))?.requests[0].launch).toBeNull();
+    await expect
+      .poll(async () => (await ledgers.get('replay'))?.requests[0].state)
+      .toMatchObject({ podRemoved: true });
     await settled();
 
     await ledgers.set('replay', stale!);
