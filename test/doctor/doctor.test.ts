@@ -218,7 +218,14 @@ test.skipIf(!HAS_PROMETHEUS)('compares what Prometheus has with the cluster', as
   const env = { KUBELET_ACCESS: 'none', PROMETHEUS_URL: prometheus.url };
   expect(await examine(env)).toMatchObject({
     status: 0,
-    warnings: matching(/may get nodes\/proxy/, /lacks b\./, /lacks process_start_time_seconds/),
+    warnings: matching(
+      /may get nodes\/proxy/,
+      /lacks b\./,
+      /lacks process_start_time_seconds.*keep-list/,
+      /lacks node_memory_working_set_bytes.*resourcePath/,
+      /lacks container_memory_working_set_bytes of pods.*metrics\/cadvisor/,
+      /containerd.service.*runtime is not judged.*cAdvisorMetricRelabelings/,
+    ),
   });
   expect((await examine({ ...env, ...RESTARTS })).failures).toEqual(
     matching(/no restart could be proven/),

@@ -6,6 +6,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { loadConfig } from '../../src/config/config.ts';
 import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
 import { permissionsFor } from '../../src/adapters/kube/check-permissions.ts';
+import { openClusters } from '../../src/app.ts';
+import { checkPrometheus } from '../../src/adapters/prometheus/check-prometheus.ts';
 import { probePrometheus } from '../../src/adapters/prometheus/probe.ts';
 import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
 import { labBot, labEnv } from './lab-bot.ts';
@@ -56,6 +58,41 @@ async function serviceAccountFor(env: Record<string, string>) {
   writeFileSync(join(folder, 'kubeconfig'), JSON.stringify(kubeconfig));
   return join(folder, 'kubeconfig');
 }
+
+test.skipIf(!HAS_PROMETHEUS)("works with what kube-prometheus-stack's rules leave", async () => {
+  const drop = (source_labels: string[], regex: string) => ({
+    source_labels,
+    regex,
+    action: 'drop',
+  });
+  const cadvisor = {
+    ...kubeletScrape(NODE, '/metrics/cadvisor', '2s'),
+    metric_relabel_configs: [
+      drop(['__name__'], 'container_(spec.*|memory_mapped_file|memory_swap)'),
+      drop(['id', 'pod'], '.+;'),
+    ],
+  };
+  const scrapeConfigs = [kubeletScrape(NODE, '/metrics', '2s'), cadvisor];
+  const prometheus = await startPrometheus({ scrapeConfigs });
+  onTestFinished(prometheus.stop);
+  const env = { ...labEnv(), KUBELET_ACCESS: 'none', PROMETHEUS_URL: prometheus.url };
+  const [cluster] = await openClusters(loadConfig(env));
+  onTestFinished(() => cluster.api.close());
+  const node = (await cluster.nodes.get(NODE))!;
+
+  const fixes = async () =>
+    (await checkPrometheus(cluster, [node])).flatMap(({ fix }) => fix ?? []);
+  await expect
+    .poll(fixes)
+    .toEqual([
+      expect.stringContaining('resourcePath: /metrics/resource'),
+      expect.stringContaining('cAdvisorMetricRelabelings'),
+    ]);
+  const { reading, memory } = (await cluster.sources.kubelet.measure(node)).parts;
+  expect(Object.values(reading!)).not.toContain(null);
+  expect(memory).toMatchObject({ isEstimated: true, workingSetBytes: null, system: [] });
+  expect(memory!.availableBytes).toBeLessThan(node.capacityBytes! - reading!.rssBytes);
+});
 
 test.skipIf(!HAS_PROMETHEUS)('checks, sweeps and restarts without nodes/proxy', async () => {
   const scrapeConfigs = ['/metrics', '/metrics/resource'].map((path) =>

@@ -2,6 +2,7 @@ import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
 import type { NodeInfo } from '../../model/node.ts';
 import { plural, someOf } from '../../model/units.ts';
 import type { Cluster } from '../../services/ports/cluster.ts';
+import { reportMissing } from './missing-series.ts';
 import { probePrometheus } from './probe.ts';
 
 /** Whether Prometheus has these nodes' kubelets, and all their series. */
@@ -25,17 +26,5 @@ export async function checkPrometheus(
   if (unseen.length > 0) {
     results.push(warn(`Prometheus lacks ${someOf(unseen)}.`, 'Check its kubelet targets.'));
   }
-  if (missingSeries.length > 0) {
-    const blocksRestarts =
-      config.KUBELET_ACCESS === 'none' &&
-      config.RESTART_APPROVERS.length > 0 &&
-      missingSeries.includes('process_start_time_seconds');
-    results.push(
-      (blocksRestarts ? fail : warn)(
-        `Prometheus lacks ${missingSeries.join(', ')}${blocksRestarts ? ', so no restart could be proven' : ''}.`,
-        "Keep these series in the kubelet job's metric relabelling.",
-      ),
-    );
-  }
-  return results;
+  return [...results, ...missingSeries.map((series) => reportMissing(series, config))];
 }

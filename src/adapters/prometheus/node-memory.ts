@@ -8,19 +8,37 @@ import { METRICS } from './scrapes.ts';
 /** What a node's system and runtime are taken to use where nothing measures them. */
 const HOST = { bytes: 300 * MIB, bytesPerPod: 8 * MIB };
 
+/** The series behind a node's memory, as `doctor` names them. */
+export const NODE_SERIES = {
+  node: 'node_memory_working_set_bytes',
+  pods: 'container_memory_working_set_bytes of pods',
+  runtime: 'container_memory_working_set_bytes of containerd.service or crio.service',
+} as const;
+
 /** From the kubelet's other endpoints, `/metrics/cadvisor` and `/metrics/resource`. */
-export function nodeMemoryQuery(kubeletMatchers: readonly string[]): string {
+export function nodeSelectors(
+  kubeletMatchers: readonly string[],
+): Record<keyof typeof NODE_SERIES | 'runtimeAnonymous', string> {
   const matchers = kubeletMatchers.filter((matcher) => !/^metrics_path\b/.test(matcher));
   const workingSet = (...more: string[]): string =>
     series('container_memory_working_set_bytes', ...matchers, ...more);
-  const containers = workingSet('pod!=""', 'container!=""', 'container!="POD"');
   const runtime = 'id=~".*/(containerd|crio)[.]service"';
+  return {
+    node: `${workingSet('id="/"')} or ${series(NODE_SERIES.node, ...matchers)}`,
+    pods: workingSet('pod!=""', 'container!=""', 'container!="POD"'),
+    runtime: workingSet(runtime),
+    runtimeAnonymous: series('container_memory_rss', ...matchers, runtime),
+  };
+}
+
+export function nodeMemoryQuery(kubeletMatchers: readonly string[]): string {
+  const { node, pods, runtime, runtimeAnonymous } = nodeSelectors(kubeletMatchers);
   // The inner `max` counts a container once, however many servers and endpoints report it.
   return union({
-    node: `max(${workingSet('id="/"')} or ${series('node_memory_working_set_bytes', ...matchers)})`,
-    pod: `sum by (namespace, pod) (max by (namespace, pod, container) (${containers}))`,
-    runtime: `max(${workingSet(runtime)})`,
-    runtimeAnonymous: `max(${series('container_memory_rss', ...matchers, runtime)})`,
+    node: `max(${node})`,
+    pod: `sum by (namespace, pod) (max by (namespace, pod, container) (${pods}))`,
+    runtime: `max(${runtime})`,
+    runtimeAnonymous: `max(${runtimeAnonymous})`,
     kubelet: `max(${series(METRICS.rss, ...kubeletMatchers)})`,
   });
 }

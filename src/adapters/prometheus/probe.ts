@@ -4,6 +4,7 @@ import { SECOND_MS } from '../../model/units.ts';
 import type { Clock } from '../../services/ports/clock.ts';
 import { SYSTEM_CLOCK } from '../system/clock.ts';
 import { PrometheusClient } from './client.ts';
+import { NODE_SERIES, nodeSelectors } from './node-memory.ts';
 import { noSeries, stale } from './problems.ts';
 import { PART_LABEL, kubeletMatchers, series, union } from './promql.ts';
 import { METRICS } from './scrapes.ts';
@@ -24,10 +25,10 @@ export async function probePrometheus(
   const nodeLabel = config.PROMETHEUS_NODE_LABEL;
   const matchers = [...kubeletMatchers(clusterName, config), `${nodeLabel}!=""`];
   const rss = series(METRICS.rss, ...matchers);
-  const metrics = Object.values(METRICS);
+  const wanted = wantedSeries(matchers, config);
   const query = union({
     at: `max by (${nodeLabel}) (timestamp(${rss}))`,
-    ...Object.fromEntries(metrics.map((name) => [name, `count(${series(name, ...matchers)})`])),
+    ...Object.fromEntries([...wanted].map(([name, selector]) => [name, `count(${selector})`])),
   });
   const nowMs = clock.nowMs();
   const answer = await new PrometheusClient(config).instant(query, nowMs);
@@ -48,6 +49,17 @@ export async function probePrometheus(
   present.add(METRICS.nextGc);
   return {
     nodeNames: fresh.map(({ name }) => name).sort(),
-    missingSeries: metrics.filter((name) => !present.has(name)),
+    missingSeries: [...wanted.keys()].filter((name) => !present.has(name)),
   };
+}
+
+/** Each one's name and selector. Where kubelets can be read, a node's memory comes from them. */
+function wantedSeries(matchers: readonly string[], config: ClusterConfig): Map<string, string> {
+  const wanted = new Map<string, string>(
+    Object.values(METRICS).map((name) => [name, series(name, ...matchers)]),
+  );
+  if (config.KUBELET_ACCESS !== 'none') return wanted;
+  const { node, pods, runtime } = nodeSelectors(matchers);
+  wanted.set(NODE_SERIES.node, node).set(NODE_SERIES.pods, pods);
+  return config.WATCH.includes('runtime') ? wanted.set(NODE_SERIES.runtime, runtime) : wanted;
 }
