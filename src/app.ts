@@ -59,6 +59,7 @@ import { DropQueue } from './services/nodes/drop-queue.ts';
 import type { RecallPod } from './services/nodes/find-pod.ts';
 import { LeakProfiles } from './services/nodes/leak-profiles.ts';
 import type { NodeRepository } from './services/nodes/node-repository.ts';
+import { underStoredName } from './services/nodes/stored-name.ts';
 import type { Clock } from './services/ports/clock.ts';
 import type { Cluster } from './services/ports/cluster.ts';
 import type { GrantAudience } from './services/ports/grant-audience.ts';
@@ -294,11 +295,14 @@ async function assemble(
   requireSlackTokens(config);
   const slack = await import('./slack/index.ts');
   const { createMetrics } = await import('./http/metrics.ts');
-  const clusters = await openClusters(config, clock);
-  onStop(() => clusters.forEach(({ api }) => api.close()));
+  const opened = await openClusters(config, clock);
+  onStop(() => opened.forEach(({ api }) => api.close()));
   const store = await openStore(config, log);
   onStop(() => store.close());
   const { tables, nodes } = openStorage(store, log);
+  const clusters = await Promise.all(
+    opened.map((each) => underStoredName({ tables, nodes }, each)),
+  );
   for (const { target, uid, readings, accounts } of past)
     await nodes.seed(target, uid, readings, accounts);
   const queue = await openJobs(config, store, log);

@@ -11,6 +11,8 @@ import { ReaderToken } from './reader-token.ts';
 
 export interface KubeCluster extends Cluster {
   readonly context: string;
+  /** Set where release c082136 gave the cluster another name, under which it stored its records. */
+  readonly formerName?: string;
   readonly api: Api;
   readonly readerToken: ReaderToken;
 }
@@ -29,7 +31,7 @@ export function openKubeCluster(
       ? directWay(config, readerToken, caOf(kubeConfig))
       : proxyWay(api);
   return {
-    name: config.name ?? typableName(context),
+    ...(config.name === null ? namesFrom(context) : { name: config.name }),
     context,
     config,
     api,
@@ -40,7 +42,12 @@ export function openKubeCluster(
   };
 }
 
+/** `oc login` writes `NAMESPACE/HOST:PORT/USER`. */
+const OPENSHIFT_CONTEXT = /^[^/]*\/([\w.-]+):\d+\/./;
+
 /** `CLUSTER/NODE` needs a name with no slash, and EKS's are `arn:aws:eks:…:cluster/NAME`. */
-function typableName(context: string): string {
-  return (context.split('/').findLast(Boolean) ?? 'cluster').replaceAll(/[^\w.@:-]/g, '-');
+function namesFrom(context: string): Pick<KubeCluster, 'name' | 'formerName'> {
+  const last = (context.split('/').findLast(Boolean) ?? 'cluster').replaceAll(/[^\w.@:-]/g, '-');
+  const host = OPENSHIFT_CONTEXT.exec(context)?.[1];
+  return host ? { name: host, formerName: last } : { name: last };
 }
