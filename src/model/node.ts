@@ -103,8 +103,8 @@ function endpointOf({ addresses = [], daemonEndpoints }: Status): string | null 
     (wanted) => addresses.find(({ type }) => type === wanted)?.address ?? [],
   );
   // A node writes its own addresses, so one must not be able to become a path.
-  if (!host || !/^[\w.:-]+$/.test(host)) return null;
-  const port = Number(daemonEndpoints?.kubeletEndpoint?.Port) || KUBELET_PORT;
+  if (!host || !/^[\w.:-]+$/.test(host) || !daemonEndpoints) return null;
+  const port = Number(daemonEndpoints.kubeletEndpoint?.Port) || KUBELET_PORT;
   return `${host.includes(':') ? `[${host}]` : host}:${port}`;
 }
 

@@ -6,10 +6,12 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { checkAccess } from '../../src/adapters/kube/check-access.ts';
+import { certainWarning } from '../../src/adapters/kube/restart-warnings.ts';
 import { openClusters } from '../../src/app.ts';
 import { loadConfig } from '../../src/config/config.ts';
 import { listenOnLoopback, sendJson } from '../../src/demo/server/loopback.ts';
 import { toNodeInfo } from '../../src/model/node.ts';
+import { freePort } from '../support/free-port.ts';
 import { loopbackCertificate } from '../support/loopback-certificate.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'direct-'));
@@ -23,8 +25,8 @@ const RIGHTS = {
 };
 const api = await listenOnLoopback(async (request, response) => {
   const { resource, subresource = '' } = (await json(request)).spec.resourceAttributes;
-  const allowed = RIGHTS[request.headers.authorization].includes(`${resource}/${subresource}`);
-  sendJson(response, 201, { status: { allowed } });
+  const allowed = RIGHTS[request.headers.authorization]?.includes(`${resource}/${subresource}`);
+  sendJson(response, allowed === undefined ? 401 : 201, { status: { allowed } });
 });
 
 const asked: string[] = [];
@@ -58,13 +60,13 @@ const nodeAt = (address: string, type = 'InternalIP') =>
 const NODE = nodeAt('127.0.0.1');
 
 /** The bot's own token is one that can restart, unless `own` says otherwise. */
-async function clusterWith(token: string | null, env = {}, own = 'restarter') {
+async function clusterWith(token: string | null, env = {}, own: object = { token: 'restarter' }) {
   const [KUBECONFIG, KUBELET_TOKEN_FILE] = [join(folder, 'config'), join(folder, 'token')];
   const kubeconfig = {
     'current-context': 'c',
     contexts: [{ name: 'c', context: { cluster: 'c', user: 'u' } }],
     clusters: [{ name: 'c', cluster: { server: api.url } }],
-    users: [{ name: 'u', user: { token: own } }],
+    users: [{ name: 'u', user: own }],
   };
   writeFileSync(KUBECONFIG, JSON.stringify(kubeconfig));
   writeFileSync(KUBELET_TOKEN_FILE, `${token}\n`);
@@ -96,13 +98,47 @@ test.each([
   ['a file', 'restarter', /may create pods/],
   ['a file', 'proxier', /may get nodes\/proxy/],
   ['the kubeconfig', null, /may create pods/],
-])('a token from %s that can restart (%s) reaches no kubelet', async (_, token, why) => {
+  ['another cluster', 'unknown', /does not accept the token in KUBELET_TOKEN_FILE/],
+])('a token from %s that could restart (%s) reaches no kubelet', async (_, token, why) => {
   await expect(readWith(token)).rejects.toThrow(why);
   expect(asked).toEqual([]);
 });
 
 test("the kubeconfig's own token will do if it can only read", async () => {
-  expect(await readWith(null, {}, 'reader')).toMatchObject({ rssBytes: 1e8 });
+  expect(await readWith(null, {}, { token: 'reader' })).toMatchObject({ rssBytes: 1e8 });
+});
+
+test("a plugin's token reaches no kubelet, since it is good in other clusters too", async () => {
+  const exec = { command: 'echo', args: ['{"status":{"token":"reader"}}'] };
+  await expect(readWith(null, {}, { exec })).rejects.toThrow("auth plugin's token");
+  expect(asked).toEqual([]);
+});
+
+test('a kubelet whose certificate is not approved yet is not taken for one out of reach', async () => {
+  const bare = createServer({});
+  await once(bare.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void bare.close());
+  const { sources } = await clusterWith('reader');
+  const node = { ...NODE, endpoint: `127.0.0.1:${bare.address().port}` };
+  await expect(sources.kubelet.reading(node)).rejects.toThrow('no certificate');
+});
+
+test('a kubelet too old to show its configuration directly can have no standing approval', () => {
+  const warning = (kubeletVersion: string) =>
+    certainWarning({ ...NODE, kubeletVersion }, { KUBELET_ACCESS: 'direct' });
+  expect([warning('v1.32.9'), warning('v1.33.0')]).toEqual([expect.stringMatching(/1.33/), null]);
+});
+
+test('doctor says whether direct would work, and sends no token to find out', async () => {
+  const verdict = async (env: object, node = NODE) =>
+    JSON.stringify(
+      await checkAccess(await clusterWith(null, { KUBELET_ACCESS: 'proxy', ...env }), [node]),
+    );
+  expect(await verdict({})).toContain('`direct` would work');
+  expect(await verdict({ KUBELET_CA_FILE: '' })).toContain('needs certificates');
+  const closed = { ...NODE, endpoint: `127.0.0.1:${await freePort()}` };
+  expect(await verdict({}, closed)).toContain('needs a route');
+  expect(asked).toEqual(['undefined /healthz']);
 });
 
 test('a certificate is verified before the token is sent, unless the operator says not to', async () => {
@@ -120,7 +156,7 @@ test('an address is never more than a host', () => {
 });
 
 test('doctor names the rights that the token lacks, and what the other ways need', async () => {
-  expect(JSON.stringify(await checkAccess(await clusterWith('narrow')))).toMatch(
+  expect(JSON.stringify(await checkAccess(await clusterWith('narrow'), [NODE]))).toMatch(
     /may not get nodes\/stats, nodes\/configz.*`proxy` needs `get` on `nodes\/proxy`; `none` needs PROMETHEUS_URL/,
   );
 });

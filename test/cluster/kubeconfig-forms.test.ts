@@ -69,6 +69,19 @@ function plugin(token: string) {
   return { apiVersion: 'client.authentication.k8s.io/v1', command: './bin/login' };
 }
 
+test("YAML's merge keys", () => {
+  const lines = [
+    'current-context: c',
+    'contexts: [{ name: c, context: { cluster: c } }]',
+    'clusters:',
+    '  - { name: first, cluster: &shared { server: "https://127.0.0.1:1" } }',
+    '  - { name: c, cluster: { <<: *shared } }',
+  ];
+  write('merged', lines.join('\n'));
+  const { kubeConfig } = loadKubeConfig(join(folder, 'merged'), null);
+  expect(kubeConfig.getCurrentCluster()?.server).toBe('https://127.0.0.1:1');
+});
+
 test('a token file beside the kubeconfig, with the line break that `echo` leaves', async () => {
   write('token', 'from-a-file\n');
   expect(await ask({ tokenFile: 'token' })).toMatchObject({

@@ -1,13 +1,14 @@
 import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
+import type { NodeAddress } from '../../model/node.ts';
 import { DIRECT, isAllowed, PROXY } from './access-review.ts';
 import type { KubeCluster } from './connect.ts';
 
-/** How the bot reads kubelets here, and which other way would work. It sends nothing to a kubelet. */
-export async function checkAccess({
-  api,
-  config,
-  readerToken,
-}: KubeCluster): Promise<CheckResult[]> {
+/** How the bot reads kubelets here, and which other way would work. It sends no kubelet a token. */
+export async function checkAccess(
+  cluster: KubeCluster,
+  sample: readonly NodeAddress[],
+): Promise<CheckResult[]> {
+  const { api, config, readerToken } = cluster;
   const { KUBELET_ACCESS: mode } = config;
   const mayProxy = await isAllowed(api, PROXY);
   const results: CheckResult[] = [];
@@ -33,8 +34,7 @@ export async function checkAccess({
   }
   const needs = {
     proxy: mayProxy ? 'would work' : 'needs `get` on `nodes/proxy`',
-    direct:
-      'needs a token that only reads and a route to the nodes, which `doctor` tries once it is set',
+    direct: mode === 'direct' ? '' : await needsOfDirect(cluster, sample),
     none:
       config.PROMETHEUS_URL === null
         ? 'needs PROMETHEUS_URL'
@@ -43,4 +43,15 @@ export async function checkAccess({
   const others = Object.entries(needs).filter(([name]) => name !== mode);
   const text = others.map(([name, need]) => `\`${name}\` ${need}`).join('; ');
   return [...results, ok(`KUBELET_ACCESS is \`${mode}\`. Of the others, ${text}.`)];
+}
+
+async function needsOfDirect(
+  { knock }: KubeCluster,
+  sample: readonly NodeAddress[],
+): Promise<string> {
+  const problems = await Promise.all(sample.map(knock));
+  if (problems.includes(null)) return 'would work, given a token that only reads';
+  return problems.some((problem) => problem?.code === 'kubelet-certificate')
+    ? 'reaches the kubelets, but needs certificates that it can verify'
+    : "needs a route from here to the kubelets' port";
 }

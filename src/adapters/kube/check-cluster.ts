@@ -28,7 +28,7 @@ export async function checkCluster(
   const census = `The API server lists ${plural(nodes.length, 'node')}, ${formatCount(ready.length)} Ready.`;
   const results = await Promise.all([
     permissions,
-    checked(() => checkAccess(cluster)),
+    checked(() => checkAccess(cluster, ready.slice(0, KUBELETS_TRIED))),
     checked(() => (config.KUBELET_ACCESS === 'none' ? [] : checkKubelets(cluster, ready))),
     checked(() => checkMore(ready)),
     checked(() => checkRestarts(cluster, ready)),

@@ -1,7 +1,9 @@
+import type { NodeAddress } from '../../model/node.ts';
+import type { Problem } from '../../model/problem.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import type { Cluster } from '../../services/ports/cluster.ts';
 import { Api } from './api.ts';
-import { directWay } from './direct-way.ts';
+import { directWay, knock } from './direct-way.ts';
 import { caOf, loadKubeConfig } from './kubeconfig.ts';
 import { kubeletSource, type SourceParts } from './kubelet-source.ts';
 import { KubeNodes } from './node-directory.ts';
@@ -15,6 +17,8 @@ export interface KubeCluster extends Cluster {
   readonly formerName?: string;
   readonly api: Api;
   readonly readerToken: ReaderToken;
+  /** What would keep `direct` from a node's kubelet, whatever the token. */
+  readonly knock: (node: NodeAddress) => Promise<Problem | null>;
 }
 
 /** Connects to nothing yet, so that one dead cluster cannot stop the bot from starting. */
@@ -25,7 +29,7 @@ export function openKubeCluster(
 ): KubeCluster {
   const { kubeConfig, context } = loadKubeConfig(kubeconfig, config.context);
   const api = new Api(kubeConfig, config.KUBELET_TIMEOUT);
-  const readerToken = new ReaderToken(api, config);
+  const readerToken = new ReaderToken(api, config, kubeConfig.getCurrentUser());
   const way =
     config.KUBELET_ACCESS === 'direct'
       ? directWay(config, readerToken, caOf(kubeConfig))
@@ -36,6 +40,7 @@ export function openKubeCluster(
     config,
     api,
     readerToken,
+    knock: (node) => knock(node, config, caOf(kubeConfig)),
     nodes: new KubeNodes(api, clock),
     pods: new KubePods(api),
     sources: { kubelet: kubeletSource(way, config.SWEEP_CONCURRENCY, { clock, decodeProfile }) },

@@ -24,7 +24,15 @@ export function notReached({ endpoint }: NodeAddress, error: unknown): Problem {
       code: 'kubelet-certificate',
       cause: `The certificate at ${endpoint} is not trusted, so no token was sent: ${reason}.`,
       brief: "The kubelet's certificate is not trusted.",
-      next: "Have the cluster sign it with the kubelet's `serverTLSBootstrap`, or name its CA in KUBELET_CA_FILE. KUBELET_INSECURE_TLS skips the check.",
+      next: "Have the cluster sign it with the kubelet's `serverTLSBootstrap` and an approver of its requests, or name its CA in KUBELET_CA_FILE. KUBELET_INSECURE_TLS skips the check.",
+    };
+  }
+  if (code === 'EPROTO' || code.startsWith('ERR_SSL_')) {
+    return {
+      code: 'kubelet-certificate',
+      cause: `The kubelet at ${endpoint} broke off the TLS handshake, as one with no certificate does.`,
+      brief: 'The kubelet has no certificate.',
+      next: 'Look for its pending request with `kubectl get csr`, and have that approved.',
     };
   }
   if (['ECONNREFUSED', 'ECONNRESET'].includes(code)) return kubeletDown(reason);

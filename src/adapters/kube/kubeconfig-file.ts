@@ -29,7 +29,8 @@ const Extras = z.object({
 export function readKubeconfigFile(file: string): KubeConfig {
   const part = new KubeConfig();
   try {
-    const json: unknown = parse(decodeText(readFileSync(file)), { logLevel: 'error' }) ?? {};
+    const json: unknown =
+      parse(decodeText(readFileSync(file)), { logLevel: 'error', merge: true }) ?? {};
     const extras = Extras.safeParse(json).data;
     if (!extras) throw new Error('it is not laid out as a kubeconfig');
     part.loadFromString(JSON.stringify(json), { onInvalidEntry: 'filter' });

@@ -122,7 +122,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
       };
       await pMap(nodes, visit, { concurrency });
     },
-    history: () => Promise.resolve([]),
+    history: () => Promise.resolve({ readings: [] }),
     config: async (node) => toKubeletConfig(jsonOf(await fetchPart(node, 'configz'))),
   };
 }

@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
+import type { User } from '@kubernetes/client-node';
 import { badSetting, messageOf } from '../../model/problem.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import { decodeText } from '../../model/text.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import { isAllowed, type Permission, powersOf } from './access-review.ts';
+import { ApiError } from './api-failures.ts';
 import type { Api } from './api.ts';
 
 const USE_A_READER =
@@ -16,9 +18,11 @@ const USE_A_READER =
 export class ReaderToken {
   readonly #api: Api;
   readonly #config: ClusterConfig;
+  readonly #user: User | null;
   #current: { readonly token: Promise<string>; readonly untilMs: number } | null = null;
 
-  constructor(api: Api, config: ClusterConfig) {
+  constructor(api: Api, config: ClusterConfig, user: User | null) {
+    this.#user = user;
     this.#api = api;
     this.#config = config;
   }
@@ -38,7 +42,7 @@ export class ReaderToken {
   async #vetted(): Promise<string> {
     const token = await this.#read();
     for (const power of powersOf(this.#config)) {
-      if (!(await isAllowed(this.#api, power, token))) continue;
+      if (!(await isAllowed(this.#api, power, token).catch(this.#blameFile))) continue;
       throw badSetting(
         `No kubelet is sent a token that may ${power.verb} ${power.resource}.`,
         USE_A_READER,
@@ -47,9 +51,25 @@ export class ReaderToken {
     return token;
   }
 
+  readonly #blameFile = (error: unknown): never => {
+    const isRefused = error instanceof ApiError && error.status === 401;
+    if (!isRefused || this.#config.KUBELET_TOKEN_FILE === null) throw error;
+    throw badSetting(
+      'This cluster does not accept the token in KUBELET_TOKEN_FILE.',
+      'Renew it. Each cluster needs a file of its own, set under `clusters` in the config file.',
+    );
+  };
+
   async #read(): Promise<string> {
     const file = this.#config.KUBELET_TOKEN_FILE;
     if (file === null) {
+      // This cluster can vouch only for what a token may do here.
+      if (this.#user?.exec ?? this.#user?.authProvider) {
+        throw badSetting(
+          "No kubelet is sent an auth plugin's token, which may have powers in other clusters.",
+          USE_A_READER,
+        );
+      }
       const token = await this.#api.token();
       if (token) return token;
       throw badSetting(

@@ -45,8 +45,16 @@ export function certainWarning(
   node: NodeInfo,
   { KUBELET_ACCESS }: Cluster['config'],
 ): string | null {
-  if (KUBELET_ACCESS !== 'none') return platformWarning(node);
-  return "With `KUBELET_ACCESS=none`, the bot cannot check a kubelet's CPU and memory manager policies.";
+  const unchecked = "the bot cannot check a kubelet's CPU and memory manager policies.";
+  if (KUBELET_ACCESS === 'none') return `With \`KUBELET_ACCESS=none\`, ${unchecked}`;
+  return KUBELET_ACCESS === 'direct' && minorVersionOf(node) < 33
+    ? `With \`KUBELET_ACCESS=direct\` before Kubernetes 1.33, ${unchecked}`
+    : platformWarning(node);
+}
+
+/** NaN if it is not known. */
+function minorVersionOf({ kubeletVersion }: NodeInfo): number {
+  return Number(/^v?1\.(\d+)/.exec(kubeletVersion ?? '')?.[1]);
 }
 
 function naming(names: readonly string[], warning: string): string | null {
@@ -106,7 +114,7 @@ async function loneReplicas(
   node: NodeInfo,
   pods: readonly V1Pod[],
 ): Promise<string | null> {
-  if (Number(/^v?1\.(\d+)/.exec(node.kubeletVersion ?? '')?.[1]) >= 35) return null;
+  if (minorVersionOf(node) >= 35) return null;
   const probed = pods.filter(
     (pod) => isReady(pod) && pod.spec?.containers.some((c) => c.readinessProbe ?? c.startupProbe),
   );
