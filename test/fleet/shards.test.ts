@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { listenOnLoopback, sendText } from '../../src/demo/server/loopback.ts';
 import { SharedReading } from '../../src/services/fleet/shared-reading.ts';
 import { Turns } from '../../src/services/fleet/turns.ts';
 import { reading } from '../diagnosis/cases.ts';
@@ -84,8 +85,32 @@ test("a frozen replica's shard is read again, and its late answer reaches no lat
 });
 
 test('a sweep whose shards the store has lost fails, and does not pass for one of fewer nodes', async () => {
-  const { store, sweep } = await replicas(1, () => store.delete('shard:prod/3'));
+  const { store, sweep } = await replicas(1, async () => {
+    for (const key of await store.keys('shard:')) if (key.endsWith('/3')) await store.delete(key);
+  });
   await expect(sweep()).rejects.toThrow('lost');
+});
+
+test('a sweep is taken over once the lease of the replica that died in it has run out', async () => {
+  const { store, sweep } = await testFleet([LEAKING]);
+  await store.set('lease:fleet/prod', 'a dead replica', 500);
+  expect(await sweep()).toMatchObject({ counts: { leak: 1 } });
+});
+
+test('a sweep stops asking a Prometheus that fails, and the next one asks again', async () => {
+  let queries = 0;
+  const prometheus = await listenOnLoopback(async (_, response) => {
+    queries++;
+    sendText(response, 503, 'overloaded');
+  });
+  onTestFinished(prometheus.close);
+  const nodes = Array.from({ length: 30 }, (_, at) => ({ name: `quiet-${at}` }));
+  const { sweep, said } = await testFleet([...nodes, LEAKING], { PROMETHEUS_URL: prometheus.url });
+  // Eight nodes are judged at once, and each has three ranges.
+  await sweep();
+  expect([queries, said().length]).toEqual([24, 1]);
+  await sweep();
+  expect(queries).toBe(48);
 });
 
 test('a profile that hangs does not hold up the alert for another node', async () => {

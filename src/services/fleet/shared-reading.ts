@@ -59,16 +59,16 @@ export class SharedReading {
       const isWorthSharing =
         nodes.length >= MIN_SHARDS * SHARD_SIZE && cluster.config.KUBELET_ACCESS !== 'none';
       if (!isWorthSharing) return cluster.sources.kubelet.readings(nodes, each, signal);
-      const { sweepId, count } = await this.#offer(cluster, nodes);
+      const { sweepId, count } = await this.#offer(cluster, nodes, signal);
       await this.#untilAllAreRead(cluster, sweepId, signal);
       for (let index = 0; index < count && !signal?.aborted; index++) {
-        const shard = await this.#parts.tables.shards.get(shardId(cluster, index));
-        if (shard?.sweepId !== sweepId || !shard.reads) throw new ProblemError(SHARDS_LOST);
+        const shard = await this.#parts.tables.shards.get(shardId(sweepId, index));
+        if (!shard?.reads) throw new ProblemError(SHARDS_LOST);
         for (const [at, node] of shard.nodes.entries()) {
           const read = shard.reads[at];
           if (read) await each(node, read);
         }
-        await this.#parts.tables.shards.delete(shardId(cluster, index));
+        await this.#parts.tables.shards.delete(shardId(sweepId, index));
       }
     };
   }
@@ -76,6 +76,7 @@ export class SharedReading {
   async #offer(
     cluster: Cluster,
     all: readonly NodeAddress[],
+    signal?: AbortSignal,
   ): Promise<{ sweepId: string; count: number }> {
     const { tables, jobs } = this.#parts;
     const sweepId = randomUUID();
@@ -85,8 +86,10 @@ export class SharedReading {
       const nodes = all
         .slice(index * SHARD_SIZE, (index + 1) * SHARD_SIZE)
         .map(({ name, endpoint }) => ({ name, endpoint }));
-      await tables.shards.set(shardId(cluster, index), { sweepId, nodes, reads: null });
+      await tables.shards.set(shardId(sweepId, index), { nodes, reads: null });
     }
+    // A replica that was frozen has lost its lease by now, and another may have made its own offer.
+    signal?.throwIfAborted();
     await tables.openShards.set(cluster.name, { sweepId, indexes });
     for (const name of HELPERS) jobs.nudge(name);
     return { sweepId, count };
@@ -113,7 +116,10 @@ export class SharedReading {
         await new Promise<unknown>((moveOn) => {
           const work = (leaseSignal: AbortSignal): Promise<void> =>
             this.#read({ cluster, sweepId, index }, () => moveOn(null), leaseSignal);
-          const leased = withLease(`shard/${sweepId}/${index}`, work, { ttlMs: LEASE_MS, signal });
+          const leased = withLease(`shard/${shardId(sweepId, index)}`, work, {
+            ttlMs: LEASE_MS,
+            signal,
+          });
           underWay.push(leased);
           leased.then(moveOn, moveOn);
         });
@@ -132,9 +138,8 @@ export class SharedReading {
     const { shards, openShards } = this.#parts.tables;
     const open = await openShards.get(cluster.name);
     if (open?.sweepId !== sweepId || !open.indexes.includes(index)) return;
-    const id = shardId(cluster, index);
-    const shard = await shards.get(id);
-    const nodes = shard?.sweepId === sweepId ? shard.nodes : [];
+    const id = shardId(sweepId, index);
+    const nodes = (await shards.get(id))?.nodes ?? [];
     const readsByNode = new Map<string, Attempt<Reading>>();
     const keep = ({ name }: NodeAddress, read: Attempt<Reading>): void => {
       readsByNode.set(name, read);
@@ -146,7 +151,7 @@ export class SharedReading {
     // A replica that was frozen comes back late, when another has read this or a new sweep has begun.
     const reads = nodes.map(({ name }) => readsByNode.get(name) ?? null);
     await shards.update(id, (now) => ({
-      value: now?.sweepId === sweepId && !now.reads ? { ...now, reads } : now,
+      value: now && !now.reads ? { ...now, reads } : now,
       result: undefined,
     }));
     await openShards.update(cluster.name, (now) => ({
@@ -159,6 +164,6 @@ export class SharedReading {
   }
 }
 
-function shardId({ name }: Cluster, index: number): string {
-  return `${name}/${index}`;
+function shardId(sweepId: string, index: number): string {
+  return `${sweepId}/${index}`;
 }

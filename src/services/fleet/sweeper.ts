@@ -35,9 +35,7 @@ export class Sweeper {
     const sweeps: Job = {
       name: `sweep/${cluster.name}`,
       everyMs,
-      run: async (signal) => {
-        await this.run(cluster, signal);
-      },
+      run: (signal) => this.#runOrAwait(cluster, signal),
     };
     // Checks nudge it. Its own timer hardly matters, since every sweep does the same work.
     const news: Job = {
@@ -54,6 +52,18 @@ export class Sweeper {
     return this.#turns.take(() =>
       this.#parts.withLease(`fleet/${cluster.name}`, work, { ttlMs: LEASE_MS, signal }),
     );
+  }
+
+  /** A sweep that seems to be under way may be only the lease of a replica that has died. */
+  async #runOrAwait(cluster: Cluster, signal: AbortSignal): Promise<void> {
+    const { tables, clock } = this.#parts;
+    const lastTriedAtMs = async (): Promise<number | undefined> =>
+      (await tables.sweeps.get(cluster.name))?.triedAtMs;
+    const before = await lastTriedAtMs();
+    while (!(await this.run(cluster, signal))) {
+      await clock.sleep(SECOND_MS, signal);
+      if (signal.aborted || (await lastTriedAtMs()) !== before) return;
+    }
   }
 
   /** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */

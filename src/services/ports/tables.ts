@@ -101,7 +101,6 @@ export interface OpenShards {
 
 /** Some nodes of one sweep, and once they are read, what each answered. */
 export interface Shard {
-  readonly sweepId: string;
   readonly nodes: readonly NodeAddress[];
   readonly reads: readonly (Attempt<Reading> | null)[] | null;
 }

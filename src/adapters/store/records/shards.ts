@@ -31,7 +31,6 @@ const StoredRead = z.union([
 type StoredRead = z.infer<typeof StoredRead>;
 
 const StoredShard = z.object({
-  sweepId: z.string(),
   nodes: z.array(z.object({ name: z.string(), endpoint: TextOrNull })),
   reads: z.array(StoredRead.nullable()).nullable(),
 });
