@@ -50,7 +50,7 @@ export function syntheticCluster(fleet: readonly FleetNode[]): SyntheticCluster 
       const measured = { reading: readingOf(node.name), memory: memoryOf(node), config: null };
       return Promise.resolve({ parts: { ...measured, ...profilesOf(node) }, gaps: [], raw: {} });
     },
-    history: () => Promise.resolve([]),
+    history: () => Promise.resolve({ readings: [] }),
     config: () => Promise.resolve(null),
   };
   const list = (): Promise<NodeInfo[]> => Promise.resolve(fleet.map(({ node }) => node));

@@ -114,7 +114,10 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
     expect(await read('twin', env)).toEqual(FRESH);
     expect(await sourceFor(prometheus.url, env, 'staging').reading(twin)).toEqual(OTHER_CLUSTER);
     await expect(read('twin')).rejects.toThrow('set PROMETHEUS_CLUSTER_LABEL');
-    await expect(sourceFor(prometheus.url).history(twin)).rejects.toThrow('several running');
+    expect(await sourceFor(prometheus.url).history(twin)).toMatchObject({
+      readings: [],
+      problem: { code: 'prometheus-ambiguous' },
+    });
   });
 
   test('follows another selector and node label', async () => {
@@ -169,7 +172,7 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
   });
 
   test('gives 30 days of history across a change of server, each reading as it was', async () => {
-    const history = await sourceFor(prometheus.url).history(nodeNamed('month'));
+    const { readings: history } = await sourceFor(prometheus.url).history(nodeNamed('month'));
     expect((NOW_MS - history[0].atMs) / DAY_MS).toBeCloseTo(30, 0);
     expect(history.at(-1)).toEqual(MONTH.at(-1));
     for (const [i, reading] of history.slice(1).entries()) {
@@ -189,8 +192,10 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
       sendJson(response, answer.status, await answer.json());
     });
     onTestFinished(frontEnd.close);
-    const history = await sourceFor(frontEnd.url).history(nodeNamed('month'));
-    expect((NOW_MS - history[0].atMs) / DAY_MS).toBeCloseTo(2, 0);
+    const past = await sourceFor(frontEnd.url).history(nodeNamed('month'));
+    expect((NOW_MS - past.readings[0].atMs) / DAY_MS).toBeCloseTo(2, 0);
+    expect(past.problem?.cause).toMatch(/a part of the last 30 days.*exceeds the limit/);
+    expect(past.isOutage).toBe(false);
   });
 
   test('a probe names the fresh nodes and the dropped series', async () => {

@@ -19,6 +19,7 @@ const LOSS_BY_SERIES: Readonly<Record<string, string>> = {
   [NODE_SERIES.node]: "a node's available memory is only estimated",
   [NODE_SERIES.pods]: 'no pod can be named as holding memory',
   [NODE_SERIES.runtime]: 'the container runtime is not judged',
+  [NODE_SERIES.runtimeAnonymous]: "the runtime's page cache can be taken for a leak",
 };
 
 const FIX_BY_SERIES: Readonly<Record<string, string>> = {

@@ -13,12 +13,13 @@ export const NODE_SERIES = {
   node: 'node_memory_working_set_bytes',
   pods: 'container_memory_working_set_bytes of pods',
   runtime: 'container_memory_working_set_bytes of containerd.service or crio.service',
+  runtimeAnonymous: 'container_memory_rss of containerd.service or crio.service',
 } as const;
 
 /** From the kubelet's other endpoints, `/metrics/cadvisor` and `/metrics/resource`. */
 export function nodeSelectors(
   kubeletMatchers: readonly string[],
-): Record<keyof typeof NODE_SERIES | 'runtimeAnonymous', string> {
+): Record<keyof typeof NODE_SERIES, string> {
   const matchers = kubeletMatchers.filter((matcher) => !/^metrics_path\b/.test(matcher));
   const workingSet = (...more: string[]): string =>
     series('container_memory_working_set_bytes', ...matchers, ...more);

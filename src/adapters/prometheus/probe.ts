@@ -47,6 +47,8 @@ export async function probePrometheus(
   // Either of these gives the live heap.
   if (present.has(METRICS.nextGc)) present.add(METRICS.liveHeap);
   present.add(METRICS.nextGc);
+  // One rule drops both of the runtime's series, so one message will do.
+  if (!present.has(NODE_SERIES.runtime)) present.add(NODE_SERIES.runtimeAnonymous);
   return {
     nodeNames: fresh.map(({ name }) => name).sort(),
     missingSeries: [...wanted.keys()].filter((name) => !present.has(name)),
@@ -59,7 +61,10 @@ function wantedSeries(matchers: readonly string[], config: ClusterConfig): Map<s
     Object.values(METRICS).map((name) => [name, series(name, ...matchers)]),
   );
   if (config.KUBELET_ACCESS !== 'none') return wanted;
-  const { node, pods, runtime } = nodeSelectors(matchers);
+  const { node, pods, runtime, runtimeAnonymous } = nodeSelectors(matchers);
   wanted.set(NODE_SERIES.node, node).set(NODE_SERIES.pods, pods);
-  return config.WATCH.includes('runtime') ? wanted.set(NODE_SERIES.runtime, runtime) : wanted;
+  if (!config.WATCH.includes('runtime')) return wanted;
+  return wanted
+    .set(NODE_SERIES.runtime, runtime)
+    .set(NODE_SERIES.runtimeAnonymous, runtimeAnonymous);
 }

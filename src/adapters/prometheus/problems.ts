@@ -48,6 +48,10 @@ export function refused(host: string, status: number, detail: string): Problem {
   };
 }
 
+export function partOfPast(failure: Problem): Problem {
+  return { ...failure, cause: `That holds for a part of the last 30 days. ${failure.cause}` };
+}
+
 export function noSeries(selector: string): Problem {
   return {
     code: 'prometheus-no-series',

@@ -8,11 +8,18 @@ import type { ClusterConfig } from '../../model/settings.ts';
 import type { Gap } from '../../model/snapshot.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/units.ts';
 import type { Clock } from '../../services/ports/clock.ts';
-import type { Measurement, Source } from '../../services/ports/cluster.ts';
+import type { Measurement, Past, Source } from '../../services/ports/cluster.ts';
 import { batchesOf } from './batches.ts';
 import { PrometheusClient, type Range } from './client.ts';
 import { nodeMemoryQuery, toNodeMemory } from './node-memory.ts';
-import { AMBIGUOUS, NO_KUBELET_ACCESS, NO_NODE_MEMORY, noSeries, stale } from './problems.ts';
+import {
+  AMBIGUOUS,
+  NO_KUBELET_ACCESS,
+  NO_NODE_MEMORY,
+  noSeries,
+  partOfPast,
+  stale,
+} from './problems.ts';
 import { equals, kubeletMatchers, series } from './promql.ts';
 import { METRICS, groupScrapes, newestReading, scrapesQuery } from './scrapes.ts';
 
@@ -84,7 +91,7 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
     };
   }
 
-  async function history(node: NodeInfo): Promise<Reading[]> {
+  async function history(node: NodeInfo): Promise<Past> {
     const query = scrapesQuery(matchersOf(node));
     const ranges = historyRanges(clock.nowMs());
     // A front end that limits a query's length refuses the oldest range and answers the others.
@@ -95,13 +102,18 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
     const readings = found.flatMap((step) => (step.ok ? [step.value] : []));
     // Where most steps show two processes, the rest may be of either.
     if (found.filter((step) => !step.ok && step.problem === AMBIGUOUS).length > found.length / 2) {
-      throw new ProblemError(AMBIGUOUS);
+      return { readings: [], problem: AMBIGUOUS };
     }
-    if (readings.length === 0) {
-      const refusal = answers.find((answer) => !answer.ok)?.problem;
-      throw new ProblemError(refusal ?? noSeries(series(METRICS.rss, ...matchersOf(node))));
+    const failures = answers.flatMap((answer) => (answer.ok ? [] : answer.problem));
+    const isOutage =
+      failures.length === ranges.length ||
+      failures.some(({ code }) => code === 'prometheus-unreachable');
+    const [failure] = failures;
+    if (readings.length > 0) {
+      return { readings: downsample(readings), problem: failure && partOfPast(failure), isOutage };
     }
-    return downsample(readings);
+    const problem = failure ?? noSeries(series(METRICS.rss, ...matchersOf(node)));
+    return { readings, problem, isOutage };
   }
 
   return {

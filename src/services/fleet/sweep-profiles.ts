@@ -35,7 +35,7 @@ export async function profile(run: Run, answers: readonly Answer[]): Promise<voi
   for (const { node, tracked, vitals } of chosen) {
     // Noted first, so that a node that does not answer has had its turn too.
     roster.set(node.name, { ...tracked, profiled: vitals });
-    const probe = fullProbe({ cluster, node, component }, clock);
+    const probe = fullProbe({ cluster, node, component }, clock, run.backfill);
     const measuring = probe.measure();
     const started = { ...probe, measure: () => measuring };
     if (await endsWithin(PROFILE_PATIENCE_MS, measuring)) {

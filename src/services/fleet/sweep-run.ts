@@ -10,6 +10,7 @@ import type { LeakProfiles } from '../nodes/leak-profiles.ts';
 import type { NodeRepository, Repository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import type { Backfill } from './backfill.ts';
 import type { SharedReading } from './shared-reading.ts';
 
 export interface SweepParts {
@@ -34,6 +35,7 @@ export interface Run extends SweepParts {
   readonly component: ComponentId;
   readonly roster: Roster;
   readonly repository: Repository;
+  readonly backfill: Backfill;
   readonly nowMs: number;
   readonly signal: AbortSignal;
 }

@@ -16,12 +16,12 @@ import { chooseToSurvey, hasNewConditions } from '../../fleet/surveys.ts';
 import { type Roster, trackedOf } from '../../fleet/tracked-node.ts';
 import { chooseToJudge, roundMs } from '../../fleet/triage.ts';
 import type { Account } from '../../model/account.ts';
-import { attempt } from '../../model/problem.ts';
 import type { ComponentId } from '../../model/target.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import type { Probe } from '../nodes/assess.ts';
 import { metricsProbe } from '../nodes/probes.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import { Backfill } from './backfill.ts';
 import { NOT_REACHED, readNodes } from './read-nodes.ts';
 import { profile } from './sweep-profiles.ts';
 import { type Answer, record, type Run, type SweepParts } from './sweep-run.ts';
@@ -75,7 +75,8 @@ export async function sweep(
   const members = membersOf(spec, answers, roster);
   const first = peersAmong(spec, parts.catalogue, members);
   const repository = parts.nodes.during({ roster, siblings, peers: first });
-  const run = { ...parts, cluster, component, roster, repository, nowMs, signal };
+  const backfill = new Backfill(cluster.sources.kubelet, roster);
+  const run = { ...parts, cluster, component, roster, repository, backfill, nowMs, signal };
   await pMap(silences, (probe) => record(run, probe), { concurrency: JUDGED_AT_ONCE });
   const implicated = newlyImplicated(spec, members, await parts.nodes.peers(scope), first);
   const surveyed = await judgeAnswers(run, answers, implicated);
@@ -157,18 +158,17 @@ async function judgeAnswers(
   const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
   const judgeOne = async (answer: Answer): Promise<void> => {
     const { node, tracked, vitals } = answer;
-    // A failed query is not repeated: the bot's own history fills in, and a check asks afresh.
-    const past = toBackfill.has(answer) && (await attempt(cluster.sources.kubelet.history(node)));
+    const past = toBackfill.has(answer) ? await run.backfill.history(node) : null;
     const wanted = performance.now() < lastSurveyMs ? surveys.get(answer) : undefined;
     const survey = wanted && (await cluster.sources.kubelet.survey(node, wanted));
     roster.set(node.name, {
       ...tracked,
-      backfilled: tracked.backfilled || !!past,
+      backfilled: tracked.backfilled || (past !== null && !past.isOutage),
       // Noted whatever came of it, so that a node without a summary is not asked at every sweep.
       surveyedAtMs: survey ? vitals.reading.atMs : tracked.surveyedAtMs,
     });
     const read = { ok: true, value: vitals.reading } as const;
-    const more = { sourceHistory: past && past.ok ? past.value : [], survey };
+    const more = { sourceHistory: past?.readings, survey };
     const assessed = await record(
       run,
       metricsProbe({ cluster, node, component }, read, nowMs, more),

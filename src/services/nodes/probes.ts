@@ -4,7 +4,7 @@ import type { Reading } from '../../model/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../model/snapshot.ts';
 import type { ComponentId, Target } from '../../model/target.ts';
 import type { Clock } from '../ports/clock.ts';
-import type { Cluster, Survey } from '../ports/cluster.ts';
+import type { Cluster, Source, Survey } from '../ports/cluster.ts';
 import type { Probe } from './assess.ts';
 
 /** One component of a node in a live cluster. */
@@ -15,14 +15,18 @@ export interface LiveTarget {
 }
 
 /** Everything that the cluster can tell: the node as it is now, metrics, profiles and the past. */
-export function fullProbe(live: LiveTarget, clock: Clock): Probe {
+export function fullProbe(
+  live: LiveTarget,
+  clock: Clock,
+  pasts: Pick<Source, 'history'> = live.cluster.sources.kubelet,
+): Probe {
   const { cluster, node: listed } = live;
   const source = cluster.sources.kubelet;
   return probeOf(live, async () => {
     const [current, { parts, gaps: failed, raw }, past] = await Promise.all([
       attempt(cluster.nodes.get(listed.name)),
       source.measure(listed),
-      attempt(source.history(listed)),
+      pasts.history(listed),
     ]);
     // A silent API server looks like a frozen kubelet to everything that goes through it.
     const gaps = failed.map((gap) =>
@@ -30,10 +34,10 @@ export function fullProbe(live: LiveTarget, clock: Clock): Probe {
         ? { ...gap, problem: current.problem }
         : gap,
     );
-    if (!past.ok) gaps.push({ part: 'history', problem: past.problem });
+    if (past.problem) gaps.push({ part: 'history', problem: past.problem });
     const node = (current.ok && current.value) || listed;
     const snapshot = snapshotOf({ ...live, node }, { ...parts, gaps }, clock.nowMs());
-    return { snapshot, raw, depth: 'full', sourceHistory: past.ok ? past.value : [] };
+    return { snapshot, raw, depth: 'full', sourceHistory: past.readings };
   });
 }
 

@@ -1,6 +1,6 @@
 import type { KubeletConfig } from '../../model/kubelet-config.ts';
 import type { NodeAddress, NodeInfo } from '../../model/node.ts';
-import type { Attempt } from '../../model/problem.ts';
+import type { Attempt, Problem } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../model/snapshot.ts';
@@ -39,9 +39,18 @@ export interface Source {
     each: (node: NodeAddress, reading: Attempt<Reading>) => Promise<void> | void,
     signal?: AbortSignal,
   ): Promise<void>;
-  /** The past that the source itself remembers, oldest first and downsampled; else empty. */
-  history(node: NodeInfo): Promise<Reading[]>;
+  /** What the source itself remembers. It never fails. */
+  history(node: NodeInfo): Promise<Past>;
   config(node: NodeInfo): Promise<KubeletConfig | null>;
+}
+
+export interface Past {
+  /** Oldest first, and downsampled. */
+  readonly readings: readonly Reading[];
+  /** Why some or all of them are missing. */
+  readonly problem?: Problem;
+  /** The fault is the server's, so other nodes would fare no better now, and this one may later. */
+  readonly isOutage?: boolean;
 }
 
 export type Survey = Pick<Snapshot, 'memory' | 'incidents'>;
