@@ -4,10 +4,16 @@ import { parseArgs } from 'node:util';
 import { fileCosts } from './files.ts';
 import { commandCost } from './fleet/command-cost.ts';
 import type { Figure } from './fleet/figure.ts';
+import {
+  allLeaking,
+  hugeCluster,
+  manyClusters,
+  oneCluster,
+  prometheusAlone,
+} from './fleet/fleet-shapes.ts';
 import { heapGrowth } from './fleet/heap-growth.ts';
 import { leakingFleet } from './fleet/leaking-fleet.ts';
-import { replicaShares } from './fleet/replicas.ts';
-import { runningBot } from './fleet/running-bot.ts';
+import { killedReplicas, replicaShares } from './fleet/replicas.ts';
 import { storedSize } from './fleet/stored-size.ts';
 import { surveyCost } from './fleet/survey-cost.ts';
 import { sweepSpeed } from './fleet/sweep-speed.ts';
@@ -34,8 +40,13 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   survey: () => surveyCost(values),
   leak: leakingFleet,
   files: fileCosts,
-  bot: () => runningBot(values),
+  bot: () => oneCluster(values),
+  huge: () => hugeCluster(values),
+  clusters: () => manyClusters(values),
+  outbreak: () => allLeaking(values),
+  prometheus: () => prometheusAlone(values),
   replicas: replicaShares,
+  kills: killedReplicas,
 };
 
 const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));

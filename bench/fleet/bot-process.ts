@@ -11,9 +11,20 @@ const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 /** Linux counts CPU time in hundredths of a second. */
 const TICK_MS = 10;
 
-/** `kubelet-check serve` as it ships, against the Slack stand-in. */
-export async function startBot(env: Record<string, string>) {
-  const slack = await startSlackStandIn();
+export type Bot = Awaited<ReturnType<typeof startBot>>;
+type Slack = Awaited<ReturnType<typeof startSlackStandIn>>;
+
+export interface Sweep {
+  readonly startMs: number;
+  readonly endMs: number;
+  readonly healthy: number;
+  readonly leak: number;
+}
+
+/** `kubelet-check serve` as it ships, against the Slack stand-in. Replicas share one. */
+export async function startBot(env: Record<string, string>, shared?: Slack) {
+  const slack = shared ?? (await startSlackStandIn());
+  const connected = slack.connections();
   const bot = spawn(process.execPath, [MAIN, 'serve'], {
     env: {
       PATH: process.env.PATH,
@@ -27,12 +38,13 @@ export async function startBot(env: Record<string, string>) {
   });
   process.once('exit', () => bot.kill());
   const exited = once(bot, 'exit');
-  const sweeps: { startMs: number; endMs: number }[] = [];
+  const sweeps: Sweep[] = [];
   createInterface(bot.stdout).on('line', (line) => {
     if (/"level":"(warn|error)"/.test(line)) console.error(line);
     if (!line.includes('"Swept"')) return;
-    const { time, durationMs } = JSON.parse(line);
-    sweeps.push({ startMs: Date.parse(time) - durationMs, endMs: Date.parse(time) });
+    const { time, durationMs, healthy, leak } = JSON.parse(line);
+    const endMs = Date.parse(time);
+    sweeps.push({ startMs: endMs - durationMs, endMs, healthy, leak });
   });
   async function until(done: () => boolean, everyMs = 50) {
     const deadlineMs = Date.now() + 5 * MINUTE_MS;
@@ -41,7 +53,7 @@ export async function startBot(env: Record<string, string>) {
       await sleep(everyMs);
     }
   }
-  await until(() => slack.connections() > 0);
+  await until(() => slack.connections() > connected);
   const status = () => readFileSync(`/proc/${bot.pid}/status`, 'utf8');
   return {
     slack,
@@ -54,7 +66,7 @@ export async function startBot(env: Record<string, string>) {
     async close() {
       bot.kill();
       await exited;
-      await slack.close();
+      if (!shared) await slack.close();
     },
   };
 }

@@ -6,7 +6,14 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { loadConfigz } from '../../src/demo/cluster/recording.ts';
 import { restampProfile } from '../../src/demo/cluster/restamp-profile.ts';
-import { RECORDING, SUMMARY, metricsPages } from './recorded-bodies.ts';
+import { LEAK, RECORDING, SUMMARY, metricsPages, startedAt } from './recorded-bodies.ts';
+
+/** What happens between two sweeps. The last two count nodes from `node-0` on, and stay as set. */
+export interface Change {
+  readonly replaced?: number;
+  readonly leaking?: number;
+  readonly pressed?: number;
+}
 
 const LATENCY_MS = 20;
 
@@ -18,17 +25,24 @@ const fixed = new Map([
   ['configz', zipJson(loadConfigz())],
   ['pods', zipJson({ items: [] })],
 ]);
-const profiles = new Map([
-  ['debug/pprof/heap', restampProfile(RECORDING.heap, Date.now())],
-  ['debug/pprof/goroutine', restampProfile(RECORDING.goroutine, Date.now())],
-]);
+const leakingPage = gzipSync(startedAt(LEAK.metrics, processStartMs));
+const [healthyProfiles, leakingProfiles] = [RECORDING, LEAK].map(
+  ({ heap, goroutine }) =>
+    new Map([
+      ['debug/pprof/heap', restampProfile(heap, Date.now())],
+      ['debug/pprof/goroutine', restampProfile(goroutine, Date.now())],
+    ]),
+);
 const node = JSON.parse(JSON.stringify(RECORDING.node));
 const lists = new Map<string, Buffer>();
-let [first, round] = [0, 0];
+let [first, round, leaking, pressed] = [0, 0, 0, 0];
 
 function nodeAt(index: number) {
   const metadata = { ...node.metadata, name: `node-${index}`, uid: `uid-${index}` };
-  return { ...node, metadata };
+  if (index >= pressed) return { ...node, metadata };
+  const conditions = structuredClone(RECORDING.node.status!.conditions!);
+  conditions.find(({ type }) => type === 'MemoryPressure')!.status = 'True';
+  return { ...node, metadata, status: { ...node.status, conditions } };
 }
 
 function list(query: URLSearchParams) {
@@ -42,12 +56,18 @@ function list(query: URLSearchParams) {
   return lists.get(key);
 }
 
-function gzipped({ pathname, searchParams }: URL) {
-  if (pathname === '/api/v1/nodes') return list(searchParams);
+/** A profile is a gzip file, and all else is gzipped for the journey. */
+function answerTo({ pathname, searchParams }: URL): { body?: Buffer; profile?: Buffer } {
+  if (pathname === '/api/v1/nodes') return { body: list(searchParams) };
   const [, index, part] = /^\/api\/v1\/nodes\/node-(\d+)(?:\/proxy\/(.*))?$/.exec(pathname) ?? [];
-  if (index === undefined) return undefined;
-  if (part === undefined) return zipJson(nodeAt(Number(index)));
-  return part === 'metrics' ? pages[(Number(index) + round) % pages.length] : fixed.get(part);
+  if (index === undefined) return {};
+  if (part === undefined) return { body: zipJson(nodeAt(Number(index))) };
+  const isLeaking = Number(index) < leaking;
+  if (part === 'metrics') {
+    return { body: isLeaking ? leakingPage : pages[(Number(index) + round) % pages.length] };
+  }
+  const profiles = isLeaking ? leakingProfiles : healthyProfiles;
+  return { body: fixed.get(part), profile: profiles.get(part) };
 }
 
 const tls = {
@@ -55,9 +75,7 @@ const tls = {
   cert: readFileSync(join(folder, 'cert.pem')),
 };
 const server = createServer({ ...tls, keepAliveTimeout: 90_000 }, (request, response) => {
-  const url = new URL(request.url!, 'https://localhost');
-  const body = gzipped(url);
-  const profile = profiles.get(url.pathname.split('/proxy/')[1] ?? '');
+  const { body, profile } = answerTo(new URL(request.url!, 'https://localhost'));
   setTimeout(() => {
     if (body) response.writeHead(200, { 'content-encoding': 'gzip' }).end(body);
     else response.writeHead(profile ? 200 : 404).end(profile);
@@ -65,10 +83,12 @@ const server = createServer({ ...tls, keepAliveTimeout: 90_000 }, (request, resp
 });
 server.listen(0, '127.0.0.1', () => process.send!((server.address() as AddressInfo).port));
 
-process.on('message', (replaced: number) => {
+process.on('message', (change: Change) => {
   round++;
-  first += replaced;
-  if (replaced > 0) lists.clear();
+  first += change.replaced ?? 0;
+  leaking = change.leaking ?? leaking;
+  pressed = change.pressed ?? pressed;
+  if (change.replaced || change.pressed) lists.clear();
   process.send!(round);
 });
 process.on('disconnect', () => process.exit());

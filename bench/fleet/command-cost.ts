@@ -66,9 +66,9 @@ export async function commandCost(target: { kubeconfig: string; node: string }):
   return [
     {
       what: 'Command to verdict against doing it by hand: CPU',
-      measured: `${(botMs / handMs).toFixed(2)}× (${botMs.toFixed(0)} ms and ${handMs.toFixed(0)} ms); ${afterMs.toFixed(0)} ms more after the verdict`,
-      target: '0.1× or less',
-      holds: botMs <= handMs / 10,
+      measured: `${(botMs / handMs).toFixed(3)}× (${botMs.toFixed(0)} ms and ${handMs.toFixed(0)} ms); ${afterMs.toFixed(0)} ms more after the verdict`,
+      target: '0.07× or less',
+      holds: botMs <= 0.07 * handMs,
     },
     {
       what: 'The same on the clock',

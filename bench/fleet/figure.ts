@@ -5,6 +5,20 @@ export interface Figure {
   readonly holds: boolean;
 }
 
+export function ratioFigure(
+  what: string,
+  [value, yardstick]: readonly [number, number],
+  limit: number,
+  format = (ms: number) => `${Math.round(ms)} ms`,
+): Figure {
+  return {
+    what,
+    measured: `${(value / yardstick).toFixed(2)}× (${format(value)} and ${format(yardstick)})`,
+    target: `${limit}× or less`,
+    holds: value <= limit * yardstick,
+  };
+}
+
 export interface Cost {
   readonly wallMs: number;
   readonly cpuMs: number;

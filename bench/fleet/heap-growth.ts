@@ -17,7 +17,7 @@ export async function heapGrowth({ redis }: { redis: boolean }): Promise<Figure[
   const heapBytes: number[] = [];
   try {
     for (let sweep = 0; sweep < SWEEPS; sweep++) {
-      await fleet.advance(REPLACED_PER_SWEEP);
+      await fleet.advance({ replaced: REPLACED_PER_SWEEP });
       await fleet.sweep();
       await nextTurn();
       collect();

@@ -8,21 +8,18 @@ import { loadConfig } from '../../src/config/config.ts';
 import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
-import { downsample } from '../../src/diagnosis/history.ts';
 import { summarise } from '../../src/fleet/sweep-summary.ts';
 import { statusesOf } from '../../src/fleet/tracked-node.ts';
-import type { Reading } from '../../src/model/reading.ts';
-import { DAY_MS, MIB, formatBytes } from '../../src/model/units.ts';
+import { MIB, formatBytes } from '../../src/model/units.ts';
 import { sweep } from '../../src/services/fleet/sweep.ts';
 import { findOnPath } from '../../test/support/programs.ts';
 import { infoOf, startRedis, tell } from '../../test/support/redis.ts';
 import { kubeletOn } from '../../test/support/stores.ts';
 import { startBot } from './bot-process.ts';
 import type { Figure } from './figure.ts';
-import { SWEEP_INTERVAL_MS } from './recorded-bodies.ts';
+import { SWEEP_INTERVAL_MS, growing, weekOfLeak } from './recorded-bodies.ts';
 
 const NODES = 5000;
-const WEEK_MS = 7 * DAY_MS;
 /** One round of judging, after which as many readings wait in the roster as ever do. */
 const SWEEPS = 12;
 const LIMIT_BYTES = 150 * MIB;
@@ -90,10 +87,7 @@ async function simulateWeek(env: Record<string, string>) {
     const nodes = await real.nodes.list();
     const measured = await real.sources.kubelet.measure(nodes[0]!);
     const readingAt = (atMs: number) => growing(measured.parts.reading!, atMs, endMs);
-    const count = WEEK_MS / SWEEP_INTERVAL_MS - SWEEPS;
-    const past = downsample(
-      Array.from({ length: count }, (_, back) => readingAt(nowMs - back * SWEEP_INTERVAL_MS)),
-    );
+    const past = weekOfLeak(measured.parts.reading!, endMs, nowMs);
     for (const { name, uid } of nodes)
       await storage.nodes.seed(kubeletOn(real.name, name), uid, past);
 
@@ -128,19 +122,6 @@ async function simulateWeek(env: Record<string, string>) {
     real.api.close();
     await store.close();
   }
-}
-
-/** A kubelet that started a week before `endMs`, and doubles by then to its recorded size. */
-function growing(recorded: Reading, atMs: number, endMs: number): Reading {
-  const share = 1 - (endMs - atMs) / WEEK_MS / 2;
-  return {
-    ...recorded,
-    atMs,
-    processStartMs: endMs - WEEK_MS,
-    rssBytes: Math.round(share * recorded.rssBytes),
-    liveHeapBytes: Math.round(share * recorded.liveHeapBytes!),
-    podSyncs: Math.round(share * recorded.podSyncs!),
-  };
 }
 
 /** Through the built bot and the Slack stand-in. */

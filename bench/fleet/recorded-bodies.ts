@@ -7,12 +7,14 @@ import { toNodeMemory } from '../../src/model/node-memory.ts';
 import { EMPTY_SNAPSHOT } from '../../src/model/snapshot.ts';
 import { parseMetrics } from '../../src/model/kubelet-metrics.ts';
 import type { Reading } from '../../src/model/reading.ts';
-import { addReading } from '../../src/diagnosis/history.ts';
+import { addReading, downsample } from '../../src/diagnosis/history.ts';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
 import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
 
 export const SWEEP_INTERVAL_MS = 5 * MINUTE_MS;
+export const WEEK_MS = 7 * DAY_MS;
 export const RECORDING = loadRecording('healthy-busy');
+export const LEAK = loadRecording('context-leak');
 
 const SERIES = new URL('../../recordings/healthy-busy/', import.meta.url);
 
@@ -30,11 +32,17 @@ export function metricsPages(processStartMs: number): string[] {
         ? readFileSync(plain)
         : gunzipSync(readFileSync(new URL(`${time}/metrics.txt.gz`, SERIES)));
       const lines = body.toString().match(/^(go|process)_\w+ .*/gm) ?? [];
-      return [...lines, `process_start_time_seconds ${processStartMs / 1000}`].reduce(
-        (page, line) => page.replace(new RegExp(`^${line.split(' ')[0]} .*`, 'm'), line),
-        RECORDING.metrics,
-      );
-    });
+      return lines.reduce(withLine, RECORDING.metrics);
+    })
+    .map((page) => startedAt(page, processStartMs));
+}
+
+export function startedAt(page: string, processStartMs: number): string {
+  return withLine(page, `process_start_time_seconds ${processStartMs / 1000}`);
+}
+
+function withLine(page: string, line: string): string {
+  return page.replace(new RegExp(`^${line.split(' ')[0]} .*`, 'm'), line);
 }
 
 const AGENTS = 8;
@@ -71,6 +79,29 @@ export function monthOfAccounts(untilMs: number): readonly Account[] {
 
 export function readingsOf(processStartMs: number): Reading[] {
   return metricsPages(processStartMs).map((page) => parseMetrics(Buffer.from(page), 0)!.reading);
+}
+
+/** A kubelet that started a week before `endMs`, and doubles by then to its recorded size. */
+export function growing(recorded: Reading, atMs: number, endMs: number): Reading {
+  const share = 1 - (endMs - atMs) / WEEK_MS / 2;
+  return {
+    ...recorded,
+    atMs,
+    processStartMs: endMs - WEEK_MS,
+    rssBytes: Math.round(share * recorded.rssBytes),
+    liveHeapBytes: Math.round(share * recorded.liveHeapBytes!),
+    podSyncs: Math.round(share * recorded.podSyncs!),
+  };
+}
+
+/** What the sweeps of that week leave behind, up to `untilMs`. */
+export function weekOfLeak(recorded: Reading, endMs: number, untilMs = endMs): readonly Reading[] {
+  const length = (untilMs - endMs + WEEK_MS) / SWEEP_INTERVAL_MS;
+  return downsample(
+    Array.from({ length }, (_, back) =>
+      growing(recorded, untilMs - back * SWEEP_INTERVAL_MS, endMs),
+    ),
+  );
 }
 
 /** What 30 days of sweeps over those pages leave behind. */

@@ -1,30 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
+import { startSlackStandIn, textOf } from '../../src/demo/slack/stand-in.ts';
 import { sum } from '../../src/diagnosis/statistics.ts';
 import { MINUTE_MS, SECOND_MS } from '../../src/model/units.ts';
-import { startBot } from './bot-process.ts';
-import type { Figure } from './figure.ts';
+import { type Bot, startBot } from './bot-process.ts';
+import { type Figure, ratioFigure } from './figure.ts';
 import { CLUSTER, type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
+import { Typist } from './typist.ts';
 
 const NODES = 5000;
-const SWEEPS = 4;
-const INTERVAL_MS = 20 * SECOND_MS;
+/** A round, in which each node is judged once. */
+const SWEEPS = 12;
+const INTERVAL_MS = 15 * SECOND_MS;
 const KILLS = 3;
+const LEAKING = 10;
 
-type Bot = Awaited<ReturnType<typeof startBot>>;
-
-/** How real replicas on one Redis share the sweeps of one cluster, and what killing some does. */
-export async function replicaShares(): Promise<Figure[]> {
-  const fleet = await startSimulatedFleet({ size: NODES, redis: true });
-  const env = { ...fleet.env, SWEEP_INTERVAL: `${INTERVAL_MS}ms`, SWEEP_MAX_PROFILES: '0' };
-  const bots: Bot[] = [];
-  try {
-    for (let sweep = 0; sweep < 12; sweep++) await fleet.fastForward();
-    bots.push(await startBot(env));
-    const [alone] = await cpuOverSweeps(bots);
-    while (bots.length < 4) bots.push(await startBot(env));
-    const shared = await cpuOverSweeps(bots);
-    const shares = shared.map((cpuMs) => cpuMs / sum(shared));
-    const whole = await sweepsThroughKills(bots, fleet);
+/** How real replicas on one Redis share the sweeps of one cluster. */
+export function replicaShares(): Promise<Figure[]> {
+  return withReplicas({ SWEEP_MAX_PROFILES: '0' }, async (grow, fleet) => {
+    const [aloneMs] = await cpuPerSweep(await grow(1));
+    const bots = await grow(4);
+    const sharedMs = await cpuPerSweep(bots);
+    const shares = sharedMs.map((cpuMs) => cpuMs / sum(sharedMs));
+    const typist = new Typist(bots[0].slack, fleet.names);
+    await typist.during(afterSweeps(bots, 4));
     return [
       {
         what: "Each replica's share of one cluster's CPU, with 4 replicas",
@@ -32,50 +31,92 @@ export async function replicaShares(): Promise<Figure[]> {
         target: 'none over 35%',
         holds: Math.max(...shares) <= 0.35,
       },
+      ratioFigure('Total CPU with 4 replicas, against 1', [sum(sharedMs), aloneMs], 1.2),
+      await typist.figure('by 4 replicas', sweepsOf(bots)),
+    ];
+  });
+}
+
+/** Before each kill one more node comes under pressure, and before the first some begin to leak. */
+export function killedReplicas(): Promise<Figure[]> {
+  return withReplicas({ ALERT_CHANNEL: SECOND_CHANNEL }, async (grow, fleet) => {
+    const bots = await grow(KILLS + 1);
+    let whole = 0;
+    for (const [at, bot] of bots.slice(0, KILLS).entries()) {
+      await afterSweeps(bots, 1);
+      await fleet.advance({ leaking: LEAKING, pressed: at + 1 });
+      await untilShardsAreShared(fleet);
+      bot.kill();
+      await afterSweeps(bots, 1);
+      const summary = (await fleet.tables.sweeps.get(CLUSTER))!;
+      const { healthy, leak } = summary.counts;
+      if (!summary.problem && leak === LEAKING && healthy === NODES - LEAKING) whole++;
+    }
+    await afterSweeps(bots, 2);
+    const headlines = bots[0].slack.messages.map((message) => textOf(message).split('\n')[0]);
+    const pressed = fleet.names.slice(0, KILLS).map((name) => new RegExp(`${name}\\b.*pressure`));
+    const posts = [/kubelets are leaking/, ...pressed].map(
+      (alert) => headlines.filter((headline) => alert.test(headline)).length,
+    );
+    if (process.env.DEBUG_BENCH) console.log(headlines);
+    return [
       {
-        what: 'Total CPU with 4 replicas, against 1',
-        measured: `${(sum(shared) / alone).toFixed(2)}× (${sum(shared) / SWEEPS} ms and ${alone / SWEEPS} ms a sweep)`,
-        target: '1.2× or less',
-        holds: sum(shared) <= 1.2 * alone,
-      },
-      {
-        what: 'Sweeps that read every node, after a replica was killed in the middle',
+        what: 'Sweeps that gave every node its verdict, after a replica was killed in the middle',
         measured: `${whole} of ${KILLS}`,
         target: 'all',
         holds: whole === KILLS,
       },
+      {
+        what: 'How often the leak and each pressure were posted meanwhile',
+        measured: `${posts.join(', ')}, in ${headlines.length} messages`,
+        target: 'once each',
+        holds: posts.every((count) => count === 1) && headlines.length === posts.length,
+      },
     ];
+  });
+}
+
+/** `grow` starts replicas until there are that many. */
+async function withReplicas(
+  settings: Record<string, string>,
+  measure: (grow: (count: number) => Promise<Bot[]>, fleet: SimulatedFleet) => Promise<Figure[]>,
+): Promise<Figure[]> {
+  const fleet = await startSimulatedFleet({ size: NODES, redis: true });
+  const slack = await startSlackStandIn();
+  const env = { ...fleet.env, SWEEP_INTERVAL: `${INTERVAL_MS}ms`, ...settings };
+  const bots: Bot[] = [];
+  const grow = async (count: number) => {
+    while (bots.length < count) bots.push(await startBot(env, slack));
+    return bots;
+  };
+  try {
+    await fleet.age();
+    return await measure(grow, fleet);
   } finally {
     await Promise.all(bots.map((bot) => bot.close()));
-    await fleet.close();
+    await Promise.all([slack.close(), fleet.close()]);
   }
 }
 
-const sweepsOf = (bots: readonly Bot[]): number => sum(bots.map(({ sweeps }) => sweeps.length));
+const sweepsOf = (bots: readonly Bot[]) => bots.flatMap(({ sweeps }) => sweeps);
 
 function afterSweeps(bots: readonly Bot[], count: number): Promise<void> {
-  const goal = sweepsOf(bots) + count;
-  return bots.at(-1)!.until(() => sweepsOf(bots) >= goal);
+  const goal = sweepsOf(bots).length + count;
+  return bots.at(-1)!.until(() => sweepsOf(bots).length >= goal);
 }
 
-/** The first two sweeps open connections and warm the compiler up. */
-async function cpuOverSweeps(bots: readonly Bot[]): Promise<number[]> {
-  await afterSweeps(bots, 2);
+/** The first sweeps open connections and warm the compiler up. */
+async function cpuPerSweep(bots: readonly Bot[]): Promise<number[]> {
+  await afterSweeps(bots, 2 * bots.length);
   const before = bots.map((bot) => bot.cpuMs());
   await afterSweeps(bots, SWEEPS);
-  return bots.map((bot, at) => bot.cpuMs() - before[at]);
+  return bots.map((bot, at) => (bot.cpuMs() - before[at]) / SWEEPS);
 }
 
-async function sweepsThroughKills(bots: readonly Bot[], { store, tables }: SimulatedFleet) {
-  const isReading = async () => (await store.keys('lease:shard/')).length > 1;
-  let whole = 0;
-  for (const bot of bots.slice(0, KILLS)) {
-    const deadlineMs = Date.now() + 2 * MINUTE_MS;
-    while (!(await isReading()) && Date.now() < deadlineMs) await sleep(50);
-    bot.kill();
-    await afterSweeps(bots, 1);
-    const summary = await tables.sweeps.get(CLUSTER);
-    if (!summary?.problem && summary?.counts.healthy === NODES) whole++;
+async function untilShardsAreShared({ store }: SimulatedFleet): Promise<void> {
+  const deadlineMs = Date.now() + 2 * MINUTE_MS;
+  while ((await store.keys('lease:shard/')).length < 2) {
+    if (Date.now() > deadlineMs) throw new Error('No sweep was shared');
+    await sleep(50);
   }
-  return whole;
 }

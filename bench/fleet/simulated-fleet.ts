@@ -13,11 +13,15 @@ import { DAY_MS } from '../../src/model/units.ts';
 import { sweep } from '../../src/services/fleet/sweep.ts';
 import { startRedis } from '../../test/support/redis.ts';
 import { kubeletOn } from '../../test/support/stores.ts';
+import type { Change } from './cluster-server.ts';
 import {
+  LEAK,
   SWEEP_INTERVAL_MS,
+  WEEK_MS,
   monthOfAccounts,
   monthOfHistory,
   readingsOf,
+  weekOfLeak,
 } from './recorded-bodies.ts';
 
 export const CLUSTER = 'simulated';
@@ -25,6 +29,10 @@ export const CLUSTER = 'simulated';
 export interface FleetOptions {
   readonly size: number;
   readonly redis: boolean;
+  /** Each has `size` nodes. Only the first is swept in this process. */
+  readonly clusters?: number;
+  /** Every kubelet has leaked for a week, up to now. Such a fleet is for a real bot to sweep. */
+  readonly isLeaking?: boolean;
   readonly profiles?: number;
   /** Without it the bot watches kubelets alone, and has no accounts. */
   readonly wholeNode?: boolean;
@@ -39,12 +47,14 @@ export type SimulatedFleet = Awaited<ReturnType<typeof startSimulatedFleet>>;
 export async function startSimulatedFleet({
   size,
   redis,
+  clusters: count = 1,
+  isLeaking = false,
   profiles = 0,
   wholeNode = true,
 }: FleetOptions) {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-bench-'));
-  let nowMs = Date.now() - DAY_MS;
-  const processStartMs = nowMs - 40 * DAY_MS;
+  let nowMs = Date.now() - (isLeaking ? SWEEP_INTERVAL_MS : DAY_MS);
+  const processStartMs = nowMs - (isLeaking ? WEEK_MS : 40 * DAY_MS);
   const ca = makeCertificate(folder);
   const server = fork(new URL('cluster-server.ts', import.meta.url), [
     JSON.stringify({ folder, size, processStartMs }),
@@ -54,6 +64,7 @@ export async function startSimulatedFleet({
   const redisServer = redis ? await startRedis() : null;
   const env = {
     KUBECONFIG: writeKubeconfig(folder, url),
+    CLUSTERS: Array.from({ length: count }, (_, at) => `${CLUSTER}${at || ''}=${CLUSTER}`).join(),
     DATA_DIR: folder,
     ...(!wholeNode && { WATCH: 'kubelet' }),
     ...(redisServer && { REDIS_URL: redisServer.url }),
@@ -81,15 +92,13 @@ export async function startSimulatedFleet({
   const sweepJob = jobs.find(({ name }) => name === `sweep/${CLUSTER}`)!;
   const names = Array.from({ length: size }, (_, index) => `node-${index}`);
   const readings = readingsOf(processStartMs);
-  const history = monthOfHistory(readings, nowMs);
+  const history = isLeaking ? weekOfLeak(LEAK.reading, nowMs) : monthOfHistory(readings, nowMs);
   const accounts = wholeNode ? monthOfAccounts(nowMs) : [];
-  for (const name of names) {
-    await storage.nodes.seed(
-      kubeletOn(CLUSTER, name),
-      name.replace('node', 'uid'),
-      history,
-      accounts,
-    );
+  for (const cluster of clusters) {
+    for (const name of names) {
+      const uid = name.replace('node', 'uid');
+      await storage.nodes.seed(kubeletOn(cluster.name, name), uid, history, accounts);
+    }
   }
 
   return {
@@ -97,14 +106,16 @@ export async function startSimulatedFleet({
     ca,
     env,
     names,
+    clusters: count,
+    readings,
     store,
     nodes: storage.nodes,
     tables: storage.tables,
     concurrency: clusters[0]!.config.SWEEP_CONCURRENCY,
-    /** Five minutes pass, in which `replaced` nodes leave and as many join. */
-    async advance(replaced = 0) {
+    /** Five minutes pass. */
+    async advance(change: Change = {}) {
       nowMs += SWEEP_INTERVAL_MS;
-      server.send(replaced);
+      server.send(change);
       const [round] = await once(server, 'message');
       return round as number;
     },
@@ -119,12 +130,14 @@ export async function startSimulatedFleet({
         }
       };
       const parts = { ...storage, config, catalogue: BUILT_IN_CATALOGUE, clock };
-      await sweep(
-        parts,
-        { ...clusters[0]!, sources: { kubelet } },
-        'kubelet',
-        new AbortController().signal,
-      );
+      const { signal } = new AbortController();
+      for (const cluster of clusters) {
+        await sweep(parts, { ...cluster, sources: { kubelet } }, 'kubelet', signal);
+      }
+    },
+    /** After this, the nodes' turns to be judged are spread as in a bot that has run for long. */
+    async age() {
+      for (let sweeps = 0; sweeps < 12; sweeps++) await this.fastForward();
     },
     async sweep() {
       await sweepJob.run(new AbortController().signal);
@@ -134,7 +147,7 @@ export async function startSimulatedFleet({
       }
     },
     async close() {
-      clusters[0]!.api.close();
+      for (const { api } of clusters) api.close();
       await store.close();
       await redisServer?.stop();
       server.kill();

@@ -1,4 +1,4 @@
-import { type Figure, costOf } from './figure.ts';
+import { type Figure, costOf, ratioFigure } from './figure.ts';
 import { startSimulatedFleet } from './simulated-fleet.ts';
 
 const NODES = 2000;
@@ -10,7 +10,7 @@ export async function surveyCost({ redis }: { redis: boolean }): Promise<Figure[
     await startSimulatedFleet({ size: NODES, redis }),
     await startSimulatedFleet({ size: NODES, redis, wholeNode: false }),
   ];
-  const cpuMs = [0, 0];
+  const cpuMs: [number, number] = [0, 0];
   try {
     for (let sweep = 0; sweep < 2 * SWEEPS_PER_ROUND; sweep++) {
       for (const fleet of fleets) await fleet.fastForward();
@@ -26,13 +26,5 @@ export async function surveyCost({ redis }: { redis: boolean }): Promise<Figure[
   } finally {
     await Promise.all(fleets.map((fleet) => fleet.close()));
   }
-  const [whole, alone] = cpuMs;
-  return [
-    {
-      what: "A sweep's CPU over a round, against watching kubelets alone",
-      measured: `${(whole / alone).toFixed(2)}× (${Math.round(whole)} ms and ${Math.round(alone)} ms)`,
-      target: '1.25× or less',
-      holds: whole <= 1.25 * alone,
-    },
-  ];
+  return [ratioFigure("A sweep's CPU over a round, against watching kubelets alone", cpuMs, 1.25)];
 }

@@ -3,54 +3,34 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import pMap from 'p-map';
 import { KIB } from '../../src/model/units.ts';
-import { type Cost, type Figure, costOf, median } from './figure.ts';
+import { type Cost, type Figure, costOf, median, ratioFigure } from './figure.ts';
 import { type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
 
-/** After these, the nodes' turns to be judged are spread as in a bot that has run for long. */
-const WARM_UP_SWEEPS = 12;
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 export async function sweepSpeed({ redis }: { redis: boolean }): Promise<Figure[]> {
-  const large = await startSimulatedFleet({ size: 5000, redis });
-  const small = await startSimulatedFleet({ size: 500, redis });
-  const agent = new Agent({ keepAlive: true, ca: large.ca });
-  const timeSweep = async (fleet: SimulatedFleet) => {
-    await fleet.advance();
-    return costOf(() => fleet.sweep());
-  };
-  const rounds: Record<'bare' | 'large' | 'small', Cost>[] = [];
+  const fleet = await startSimulatedFleet({ size: 5000, redis });
+  const agent = new Agent({ keepAlive: true, ca: fleet.ca });
+  const [sweeps, downloads]: Cost[][] = [[], []];
   try {
-    for (let sweep = 0; sweep < WARM_UP_SWEEPS; sweep++) {
-      await Promise.all([large.fastForward(), small.fastForward()]);
-    }
-    await timeSweep(small);
-    await download({ ...large, names: small.names }, agent);
-    for (let round = 0; round < ROUNDS; round++) {
-      rounds.push({
-        bare: await costOf(() => download(large, agent)),
-        large: await timeSweep(large),
-        small: await timeSweep(small),
-      });
+    await fleet.age();
+    for (let round = 0; round <= ROUNDS; round++) {
+      downloads.push(await costOf(() => download(fleet, agent)));
+      await fleet.advance();
+      sweeps.push(await costOf(() => fleet.sweep()));
     }
   } finally {
     agent.destroy();
-    await Promise.all([large.close(), small.close()]);
+    await fleet.close();
   }
 
-  const compare = (what: string, other: 'bare' | 'small', limit: number): Figure => {
-    const ratio = (of: keyof Cost) => median(rounds.map((r) => r.large[of] / r[other][of]));
-    const seconds = (of: 'large' | typeof other) =>
-      `${(median(rounds.map((round) => round[of].wallMs)) / 1000).toFixed(2)} s`;
-    return {
-      what,
-      measured: `${ratio('wallMs').toFixed(2)}× (${seconds('large')} and ${seconds(other)}); CPU ${ratio('cpuMs').toFixed(2)}×`,
-      target: `${limit}× or less`,
-      holds: ratio('wallMs') <= limit,
-    };
-  };
+  // The first round opens the connections.
+  const typical = (costs: Cost[], of: keyof Cost) => median(costs.slice(1).map((cost) => cost[of]));
+  const compare = (what: string, of: keyof Cost, limit: number): Figure =>
+    ratioFigure(what, [typical(sweeps, of), typical(downloads, of)], limit);
   return [
-    compare('A sweep of 5,000 against downloading and inflating', 'bare', 1.5),
-    compare('A sweep of 5,000 against one of 500', 'small', 11),
+    compare('CPU of a sweep of 5,000, against only downloading and inflating', 'cpuMs', 1.25),
+    compare('The same on the clock', 'wallMs', 1.5),
   ];
 }
 
