@@ -105,5 +105,6 @@ for (const [part, measure] of Object.entries({
 const othersPass = !flags.only.includes('others') || reportOthers(firstSeed, isQuick);
 
 const passes = recordingsPass && othersPass && measures.every((measure) => isMet(measure, isQuick));
-console.log(passes ? '\nEvery target is met.' : '\nA target is missed.');
+const passed = isQuick ? "Nothing is outside a quick run's wider bounds." : 'Every target is met.';
+console.log(`\n${passes ? passed : 'A target is missed.'}`);
 process.exitCode = passes ? 0 : 1;

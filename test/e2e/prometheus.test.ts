@@ -10,7 +10,7 @@ import { openClusters } from '../../src/app.ts';
 import { checkPrometheus } from '../../src/adapters/prometheus/check-prometheus.ts';
 import { probePrometheus } from '../../src/adapters/prometheus/probe.ts';
 import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
-import { labBot, labEnv } from './lab-bot.ts';
+import { labBot, labEnv, runPod } from './lab-bot.ts';
 import {
   FULL,
   RESTART_NAMESPACE,
@@ -19,6 +19,7 @@ import {
   kubectl,
   kubeletScrape,
   kubeletStarts,
+  sleeper,
 } from './lab.ts';
 
 const NODE = 'node-2';
@@ -60,6 +61,7 @@ async function serviceAccountFor(env: Record<string, string>) {
 }
 
 test.skipIf(!HAS_PROMETHEUS)("works with what kube-prometheus-stack's rules leave", async () => {
+  await runPod(sleeper('scraped', NODE));
   const drop = (source_labels: string[], regex: string) => ({
     source_labels,
     regex,
