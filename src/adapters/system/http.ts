@@ -1,5 +1,6 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import type { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { KIB, MIB, formatBytes } from '../../model/units.ts';
 import { ByteBudget } from './byte-budget.ts';
@@ -21,6 +22,7 @@ const DEFAULT_MAX_BYTES = 32 * MIB;
 const MAX_BYTES_IN_FLIGHT = 96 * MIB;
 /** Shared by every cluster and every Prometheus, since they share the process's memory. */
 const IN_FLIGHT = new ByteBudget(MAX_BYTES_IN_FLIGHT);
+const CROWDED = `it was the largest of those being read, which together passed ${formatBytes(MAX_BYTES_IN_FLIGHT)}`;
 
 /** One request, with a gzipped answer inflated. Redirects are not followed. */
 export function send(url: URL, options: SendOptions, body?: string): Promise<HttpAnswer> {
@@ -44,33 +46,38 @@ export function send(url: URL, options: SendOptions, body?: string): Promise<Htt
   });
 }
 
-/** Inflates as it reads, so that an answer is stopped before it has taken the memory. */
-function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
+async function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
+  const bytes = await collect(response, maxBytes);
+  if (response.headers['content-encoding'] !== 'gzip') return bytes;
+  // Gzip ends with the inflated size. A chunk with a byte to spare makes it one trip to the thread pool.
+  const statedBytes = bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4);
+  const chunkSize = Math.min(Math.max(16 * KIB, statedBytes + 1), MIB);
+  return collect(createGunzip({ chunkSize }).end(bytes), maxBytes);
+}
+
+/** Stops a stream before it has taken the memory. */
+function collect(stream: Readable, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const isGzipped = response.headers['content-encoding'] === 'gzip';
-    // A chunk that holds a whole metrics page makes it one trip to the thread pool.
-    const content = isGzipped ? response.pipe(createGunzip({ chunkSize: 256 * KIB })) : response;
     const chunks: Buffer[] = [];
     let size = 0;
     const fail = (error: Error): void => {
       reject(error);
       IN_FLIGHT.release(holder);
       chunks.length = 0;
-      content.off('data', keep).destroy();
-      response.destroy();
+      stream.off('data', keep).destroy();
     };
-    const crowded = `it was the largest of those being read, which together passed ${formatBytes(MAX_BYTES_IN_FLIGHT)}`;
-    const holder = { evict: () => fail(new AnswerTooLarge(crowded)) };
+    const holder = { evict: () => fail(new AnswerTooLarge(CROWDED)) };
     const keep = (chunk: Buffer): void => {
       size += chunk.length;
       if (size > maxBytes) return fail(new AnswerTooLarge(`it is over ${formatBytes(maxBytes)}`));
       chunks.push(chunk);
       IN_FLIGHT.add(holder, chunk.length);
     };
-    for (const stream of new Set([response, content])) stream.on('error', fail);
-    content.on('data', keep).on('end', () => {
+    stream.on('error', fail).on('data', keep);
+    stream.on('end', () => {
       IN_FLIGHT.release(holder);
-      resolve(Buffer.concat(chunks.splice(0)));
+      const all = chunks.splice(0);
+      resolve(all.length === 1 && all[0] ? all[0] : Buffer.concat(all));
     });
   });
 }
