@@ -1,20 +1,23 @@
-import { type Location, Profile as Message, type Sample as SampleMessage } from 'pprof-format';
+import { type Location, Profile as Message } from 'pprof-format';
 import type { Profile, Sample } from '../model/profile.ts';
 import { checkFraming } from './framing.ts';
 import { MAX_NAME_LENGTH, Tally } from './limits.ts';
 import { cutOff } from './refusals.ts';
+import { identifierFor } from './sample-identity.ts';
 
 type Integer = number | bigint;
 type Strings = (index: Integer) => string;
-type Hash = (text: string) => number;
 
-interface CallSite {
-  readonly names: readonly string[];
-  readonly hash: number;
+export interface DecodeOptions {
+  /** They take half of the time, and only subtracting one profile from another needs them. */
+  readonly withIdentities?: boolean;
 }
 
 /** Reads pprof's `profile.proto`. The library takes any bytes, so every reference is checked here. */
-export function decodeProtobuf(bytes: Uint8Array): Profile {
+export function decodeProtobuf(
+  bytes: Uint8Array,
+  { withIdentities = true }: DecodeOptions = {},
+): Profile {
   const message = parse(bytes);
   const strings = message.stringTable.strings.map((text) => text.slice(0, MAX_NAME_LENGTH));
   const string: Strings = (index) =>
@@ -38,7 +41,7 @@ export function decodeProtobuf(bytes: Uint8Array): Profile {
     ...(binary && { binary }),
     sampleTypes,
     defaultSampleIndex: preferred === -1 ? sampleTypes.length - 1 : preferred,
-    samples: samplesOf(message, string),
+    samples: samplesOf(message, string, withIdentities),
     period: Number(message.period),
     takenAtMs: takenAtMs > 0 && takenAtMs < 2 ** 63 / 1e6 ? takenAtMs : null,
     ...(drop && { hiddenFrames: { drop, keep: string(message.keepFrames) } }),
@@ -54,78 +57,45 @@ function parse(bytes: Uint8Array): Message {
   }
 }
 
-function samplesOf(message: Message, string: Strings): Sample[] {
-  const hash = cachedHash();
-  const sites = callSitesOf(message, string, hash);
+function samplesOf(message: Message, string: Strings, withIdentities: boolean): Sample[] {
+  const namesBySite = callSitesOf(message, string);
+  const namesAt = (id: Integer): readonly string[] =>
+    present(namesBySite.get(id), 'a location that it refers to is missing');
+  const identify = withIdentities ? identifierFor(message, string, namesAt) : null;
   const tally = new Tally();
   return message.sample.map((sample) => {
     if (sample.value.length !== message.sampleType.length) throw cutOff('a sample lacks values');
     const stack: string[] = [];
-    let identity = labelsHash(sample, (index) => hash(string(index)));
     for (const id of sample.locationId) {
-      const site = present(sites.get(id), 'a location that it refers to is missing');
-      tally.addFrames(site.names);
-      for (const name of site.names) stack.push(name);
-      identity = mix(identity, site.hash);
+      const names = namesAt(id);
+      tally.addFrames(names);
+      for (const name of names) stack.push(name);
     }
     // The copy has none of the spare room that an array keeps after it has grown.
-    return { stack: stack.slice(), values: sample.value.map(signed), identity };
+    return { stack: stack.slice(), values: sample.value.map(signed), identity: identify?.(sample) };
   });
 }
 
-function callSitesOf(message: Message, string: Strings, hash: Hash): Map<Integer, CallSite> {
+/** The functions at each location: more than one where calls were inlined. */
+function callSitesOf(message: Message, string: Strings): Map<Integer, readonly string[]> {
   const nameById = new Map(message.function.map(({ id, name }) => [id, string(name)]));
-  const mappingById = new Map(message.mapping.map((mapping) => [mapping.id, mapping]));
-  const files = new Set(message.mapping.map(({ filename }) => filename));
+  const fileByMapping = new Map(message.mapping.map(({ id, filename }) => [id, filename]));
+  const files = new Set(fileByMapping.values());
   const unnamedByFile = new Map([...files].map((index) => [index, unnamedIn(string(index))]));
-  const siteOf = ({ mappingId, address, line: lines }: Location): CallSite => {
-    const mapping = mappingById.get(mappingId);
-    const binary = string(mapping?.buildId ?? 0) || string(mapping?.filename ?? 0);
-    const unnamed = unnamedByFile.get(mapping?.filename ?? 0) ?? '<unknown>';
+  const namesOf = ({ mappingId, line: lines }: Location): string[] => {
+    const unnamed = unnamedByFile.get(fileByMapping.get(mappingId) ?? 0) ?? '<unknown>';
     const names = lines.map(
       ({ functionId }) =>
         present(nameById.get(functionId), 'a function that it refers to is missing') || unnamed,
     );
-    // The same binary loads at another address in each process.
-    const offset = BigInt(address) - BigInt(mapping?.memoryStart ?? 0);
-    return {
-      names: names.length > 0 ? names : [unnamed],
-      hash: hashOf([hash(binary), offset, names.map(hash), lines.map(({ line }) => line)].join()),
-    };
+    return names.length > 0 ? names : [unnamed];
   };
-  return new Map(message.location.map((location) => [location.id, siteOf(location)]));
+  return new Map(message.location.map((location) => [location.id, namesOf(location)]));
 }
 
 /** What pprof calls a frame without a function name. */
 function unnamedIn(file: string): string {
   return file ? `[${file.slice(file.lastIndexOf('/') + 1)}]` : '<unknown>';
-}
-
-function labelsHash({ label: labels }: SampleMessage, hashAt: (index: Integer) => number): number {
-  const texts = labels.map(({ key, str, num }) => `${hashAt(key)}=${hashAt(str)}:${num}`);
-  return hashOf(texts.sort().join());
-}
-
-/** A polynomial hash of 45 bits, at which the arithmetic stays exact in a double. */
-function mix(hash: number, value: number): number {
-  return (hash * 251 + value + 1) % 35_184_372_088_777;
-}
-
-/** One long name can be referred to by every record. */
-function cachedHash(): Hash {
-  const hashByText = new Map<string, number>();
-  return (text) => {
-    const hash = hashByText.get(text) ?? hashOf(text);
-    hashByText.set(text, hash);
-    return hash;
-  };
-}
-
-function hashOf(text: string): number {
-  let hash = 0;
-  for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
-  // Squaring keeps the hashes of neighbouring lines from cancelling out when they are mixed again.
-  return Number(BigInt(hash) ** 2n % 35_184_372_088_777n);
 }
 
 /** Differences of profiles hold negative values, which arrive as unsigned 64-bit integers. */

@@ -1,3 +1,4 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { hasCode } from '../../model/problem.ts';
 import type { Profile } from '../../model/profile.ts';
 import { KIB } from '../../model/units.ts';
@@ -13,10 +14,13 @@ const SMALL_PROFILE_BYTES = 512 * KIB;
 /** Decodes a profile without holding the event loop for long. `worker` is the thread's entry. */
 export async function decodeOffLoop(worker: URL, bytes: Uint8Array): Promise<Profile> {
   const small = inflateIfSmall(bytes);
+  await yieldTurn();
   const profile = small
-    ? decodeProfile(small)
+    ? decodeProfile(small, { withIdentities: false })
     : spellOut(await runInThread<InternedProfile>(worker, { kind: 'decode', bytes }));
   checkStacksInUse(profile);
+  // Judging comes next, and a command should not wait for both.
+  await yieldTurn();
   return withoutPatterns(profile);
 }
 
