@@ -1,5 +1,6 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
+import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
 import { type Siblings, withSiblings } from '../../diagnosis/node/siblings.ts';
 import type { ComponentSpec } from '../../diagnosis/components/spec.ts';
@@ -48,6 +49,7 @@ export async function sweep(
   );
   const readSound = parts.sharedReading?.readingsOf(cluster);
   const readsByNode = await readNodes(cluster, listed, { roster: known, signal, readSound });
+  await yieldTurn();
   signal.throwIfAborted();
 
   const nowMs = parts.clock.nowMs();
@@ -72,8 +74,7 @@ export async function sweep(
 
   const siblings = await parts.nodes.siblings(scope);
   const spec = SPECS[component];
-  const members = membersOf(spec, answers, roster);
-  const first = peersAmong(spec, parts.catalogue, members);
+  const { members, peers: first } = await compare(spec, parts.catalogue, answers, roster);
   const repository = parts.nodes.during({ roster, siblings, peers: first });
   const backfill = new Backfill(cluster.sources.kubelet, roster);
   const run = { ...parts, cluster, component, roster, repository, backfill, nowMs, signal };
@@ -95,6 +96,21 @@ export async function sweep(
   return parts.nodes.saveRoster(scope, roster, departed);
 }
 
+/** Each pass over thousands of nodes takes tens of milliseconds, so commands get in between them. */
+async function compare(
+  spec: ComponentSpec,
+  catalogue: Catalogue,
+  answers: readonly Answer[],
+  roster: Roster,
+): Promise<{ members: NamedMember[]; peers: Peers }> {
+  await yieldTurn();
+  const members = membersOf(spec, answers, roster);
+  await yieldTurn();
+  const peers = peersAmong(spec, catalogue, members);
+  await yieldTurn();
+  return { members, peers };
+}
+
 function membersOf(spec: ComponentSpec, answers: readonly Answer[], roster: Roster): NamedMember[] {
   return answers.map(({ node, vitals: { reading } }) => {
     const tracked = roster.get(node.name);
@@ -112,8 +128,7 @@ async function spreadProofs(
 ): Promise<Peers> {
   const { cluster, component, roster, nowMs } = run;
   const spec = SPECS[component];
-  const members = membersOf(spec, answers, roster);
-  const peers = peersAmong(spec, run.catalogue, members);
+  const { members, peers } = await compare(spec, run.catalogue, answers, roster);
   const implicated = newlyImplicated(spec, members, before.peers, peers);
   const informed = { ...run, repository: run.nodes.during({ ...before, roster, peers }) };
   const judgeAgain = async ({ node, vitals }: Answer): Promise<void> => {
@@ -142,6 +157,7 @@ async function judgeAnswers(
     ...answers.filter(({ node }) => implicated.has(node.name)),
     ...toBackfill,
   ]);
+  await yieldTurn();
   const surveys = chooseToSurvey(answers, {
     judged,
     roundMs: roundMs(config.SWEEP_INTERVAL),
@@ -154,6 +170,7 @@ async function judgeAnswers(
     roster.set(node.name, { ...tracked, pending: [...tracked.pending, vitals.reading] });
   }
 
+  await yieldTurn();
   const accounts = new Map<string, Account>();
   const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
   const judgeOne = async (answer: Answer): Promise<void> => {
