@@ -70,10 +70,31 @@ test('a kubelet with a heap profile of millions of records is judged without it'
 
 test('answers that together inflate past the budget give way, and small ones do not', async () => {
   const large = gzipSync(Buffer.alloc(30 * MIB));
-  const unfinished = [];
+  const paths = ['/small', ...Array<string>(12).fill('/large')];
+  const waiting = [];
   const server = await listenOnLoopback(async (request, response) => {
     response.writeHead(200, { 'content-encoding': 'gzip' });
-    response.write(request.url === '/large' ? large : gzipSync('small'));
+    waiting.push(() => response.end(request.url === '/large' ? large : gzipSync('small')));
+    if (waiting.length === paths.length) for (const end of waiting) end();
+  });
+  onTestFinished(() => server.close());
+  const [small, ...others] = await Promise.all(
+    paths.map((path) =>
+      send(new URL(path, server.url), {}).then(
+        ({ body }) => body.length,
+        ({ message }) => message,
+      ),
+    ),
+  );
+  expect(small).toBe('small'.length);
+  expect(others).toEqual(expect.arrayContaining([expect.stringMatching(/largest/), 30 * MIB]));
+});
+
+test('answers that together pass the budget as they arrive give way, and small ones do not', async () => {
+  const large = Buffer.alloc(30 * MIB);
+  const unfinished = [];
+  const server = await listenOnLoopback(async (request, response) => {
+    response.write(request.url === '/large' ? large : 'small');
     unfinished.push(response);
   });
   onTestFinished(() => server.close());
