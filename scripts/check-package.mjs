@@ -73,17 +73,17 @@ async function tryCommands(bin, root) {
   }
 }
 
-/** Not globally: npm then builds the package without its dev dependencies, which fails. */
 async function fromGitUrl() {
+  const url = `git+${pathToFileURL(clone).href}`;
+  const prefix = join(scratch, 'global-from-git');
+  const globally = ['install', '--global', '--prefix', prefix, ...NPM_FLAGS, url];
+  await assert.rejects(run('npm', globally), /add --install-links/);
+  await run('npm', [...globally, '--install-links']);
+  await tryCommands(join(prefix, 'bin'), join(prefix, 'lib/node_modules/kubelet-check'));
+
   const project = join(scratch, 'project');
   mkdirSync(project);
-  await run('npm', [
-    'install',
-    '--prefix',
-    project,
-    ...NPM_FLAGS,
-    `git+${pathToFileURL(clone).href}`,
-  ]);
+  await run('npm', ['install', '--prefix', project, ...NPM_FLAGS, url]);
   await tryCommands(
     join(project, 'node_modules/.bin'),
     join(project, 'node_modules/kubelet-check'),
