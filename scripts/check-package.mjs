@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
-const NPM_FLAGS = ['--no-audit', '--no-fund', '--prefer-offline'];
+const NPM_FLAGS = ['--no-audit', '--no-fund', '--prefer-offline', '--loglevel=error'];
 const scratch = mkdtempSync(join(tmpdir(), 'kubelet-check-package-'));
 const clone = join(scratch, 'clone');
 
