@@ -39,7 +39,7 @@ export async function hugeCluster({ redis }: Store): Promise<Figure[]> {
   const usual = await runOnHealthy({ size: NODES, redis }, { ...ONE_CLUSTER, env });
   const huge = await runOnHealthy(
     { size: 10 * NODES, redis },
-    { when: 'of 50,000', intervalMs: 2.5 * MINUTE_MS, typedRounds: 1, env },
+    { when: 'of 50,000', intervalMs: 3.5 * MINUTE_MS, typedRounds: 1, env },
   );
   const cpu = ratioFigure('CPU for 50,000 nodes, against 5,000', [huge.cpuMs, usual.cpuMs], 10.5);
   return [{ ...cpu, measured: `${cpu.measured}; peak ${formatBytes(huge.peakBytes)}` }, huge.acks];

@@ -39,41 +39,45 @@ export function replicaShares(): Promise<Figure[]> {
 
 /** Before each kill one more node comes under pressure, and before the first some begin to leak. */
 export function killedReplicas(): Promise<Figure[]> {
-  return withReplicas({ ALERT_CHANNEL: SECOND_CHANNEL }, async (grow, fleet) => {
-    const bots = await grow(KILLS + 1);
-    let whole = 0;
-    for (const [at, bot] of bots.slice(0, KILLS).entries()) {
-      await afterSweeps(bots, 1);
-      await fleet.advance({ leaking: LEAKING, pressed: at + 1 });
-      await untilShardsAreShared(fleet);
-      bot.kill();
-      await afterSweeps(bots, 1);
-      const summary = (await fleet.tables.sweeps.get(CLUSTER))!;
-      const { healthy, leak } = summary.counts;
-      if (!summary.problem && leak === LEAKING && healthy === NODES - LEAKING) whole++;
-    }
-    await afterSweeps(bots, 2);
-    const headlines = bots[0].slack.messages.map((message) => textOf(message).split('\n')[0]);
-    const pressed = fleet.names.slice(0, KILLS).map((name) => new RegExp(`${name}\\b.*pressure`));
-    const posts = [/kubelets are leaking/, ...pressed].map(
-      (alert) => headlines.filter((headline) => alert.test(headline)).length,
-    );
-    if (process.env.DEBUG_BENCH) console.log(headlines);
-    return [
-      {
-        what: 'Sweeps that gave every node its verdict, after a replica was killed in the middle',
-        measured: `${whole} of ${KILLS}`,
-        target: 'all',
-        holds: whole === KILLS,
-      },
-      {
-        what: 'How often the leak and each pressure were posted meanwhile',
-        measured: `${posts.join(', ')}, in ${headlines.length} messages`,
-        target: 'once each',
-        holds: posts.every((count) => count === 1) && headlines.length === posts.length,
-      },
-    ];
-  });
+  return withReplicas(
+    { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MIN_SEVERITY: 'low' },
+    async (grow, fleet) => {
+      const bots = await grow(KILLS + 1);
+      let whole = 0;
+      for (const [at, bot] of bots.slice(0, KILLS).entries()) {
+        await afterSweeps(bots, 1);
+        await fleet.advance({ leaking: LEAKING, pressed: at + 1 });
+        await untilShardsAreShared(fleet);
+        bot.kill();
+        await afterSweeps(bots, 1);
+        const summary = (await fleet.tables.sweeps.get(CLUSTER))!;
+        const { healthy, leak } = summary.counts;
+        if (!summary.problem && leak === LEAKING && healthy === NODES - LEAKING) whole++;
+      }
+      await afterSweeps(bots, 2);
+      const headlines = bots[0].slack.messages.map((message) => textOf(message).split('\n')[0]);
+      const pressed = fleet.names
+        .slice(0, KILLS)
+        .map((name) => new RegExp(`${name}: .*short of memory`));
+      const posts = [/have the same leak/, ...pressed].map(
+        (alert) => headlines.filter((headline) => alert.test(headline)).length,
+      );
+      return [
+        {
+          what: 'Sweeps that gave every node its verdict, after a replica was killed in the middle',
+          measured: `${whole} of ${KILLS}`,
+          target: 'all',
+          holds: whole === KILLS,
+        },
+        {
+          what: 'How often the leak and each pressure were posted meanwhile',
+          measured: `${posts.join(', ')}, in ${headlines.length} messages`,
+          target: 'once each',
+          holds: posts.every((count) => count === 1) && headlines.length === posts.length,
+        },
+      ];
+    },
+  );
 }
 
 /** `grow` starts replicas until there are that many. */
