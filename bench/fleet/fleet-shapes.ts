@@ -1,6 +1,6 @@
 // The real bot on fleets of several shapes, each beside one healthy cluster of 5,000 where it has a ratio.
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
-import { MIB, MINUTE_MS, SECOND_MS, formatBytes } from '../../src/model/units.ts';
+import { MIB, MINUTE_MS, formatBytes } from '../../src/model/units.ts';
 import { kubeletSeries, startPrometheus } from '../../test/support/prometheus.ts';
 import { type Figure, ratioFigure } from './figure.ts';
 import { type Run, type RunOptions, runBot } from './running-bot.ts';
@@ -9,7 +9,7 @@ import { type FleetOptions, startSimulatedFleet } from './simulated-fleet.ts';
 type Store = Pick<FleetOptions, 'redis'>;
 
 const NODES = 5000;
-const ONE_CLUSTER = { when: 'of 5,000', intervalMs: 30 * SECOND_MS };
+const ONE_CLUSTER = { when: 'of 5,000', intervalMs: MINUTE_MS };
 
 async function runOnHealthy(shape: FleetOptions, options: RunOptions): Promise<Run> {
   const fleet = await startSimulatedFleet(shape);
@@ -39,7 +39,7 @@ export async function hugeCluster({ redis }: Store): Promise<Figure[]> {
   const usual = await runOnHealthy({ size: NODES, redis }, { ...ONE_CLUSTER, env });
   const huge = await runOnHealthy(
     { size: 10 * NODES, redis },
-    { when: 'of 50,000', intervalMs: 3.5 * MINUTE_MS, typedRounds: 1, env },
+    { when: 'of 50,000', intervalMs: 5 * MINUTE_MS, typedRounds: 1, env },
   );
   const cpu = ratioFigure('CPU for 50,000 nodes, against 5,000', [huge.cpuMs, usual.cpuMs], 10.5);
   return [{ ...cpu, measured: `${cpu.measured}; peak ${formatBytes(huge.peakBytes)}` }, huge.acks];
