@@ -69,7 +69,7 @@ export async function allLeaking({ redis }: Store): Promise<Figure[]> {
     await fleet.advance({ leaking: NODES });
     const { acks } = await runBot(fleet, {
       when: 'in which all 5,000 leak',
-      intervalMs: MINUTE_MS,
+      intervalMs: 3 * MINUTE_MS,
       typedRounds: 2,
       verdict: 'leak',
       env: { ALERT_CHANNEL: SECOND_CHANNEL },
