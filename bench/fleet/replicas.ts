@@ -104,9 +104,12 @@ async function withReplicas(
 
 const sweepsOf = (bots: readonly Bot[]) => bots.flatMap(({ sweeps }) => sweeps);
 
-function afterSweeps(bots: readonly Bot[], count: number): Promise<void> {
-  const goal = sweepsOf(bots).length + count;
-  return bots.at(-1)!.until(() => sweepsOf(bots).length >= goal);
+/** One at a time, since `until` gives up sooner than a slow machine gets through a round. */
+async function afterSweeps(bots: readonly Bot[], count: number): Promise<void> {
+  const before = sweepsOf(bots).length;
+  for (let goal = before + 1; goal <= before + count; goal++) {
+    await bots.at(-1)!.until(() => sweepsOf(bots).length >= goal);
+  }
 }
 
 /** The first sweeps open connections and warm the compiler up. */
