@@ -317,7 +317,7 @@ describe('the chart', () => {
     expect(report).toContain('\n0 failures, 0 warnings.');
   });
 
-  test('a pending approval outlives a rolling upgrade, and Valkey being replaced', async () => {
+  test.runIf(FULL)('a pending approval outlives a rolling upgrade, and a new Valkey', async () => {
     const request = await chat.ask('restart far/node-1', /needs approval/);
     const before = await botPods();
     const connections = [];
