@@ -118,7 +118,8 @@ test.skipIf(!HAS_PROMETHEUS)('checks, sweeps and restarts without nodes/proxy', 
   expect(check).toMatch(/No heap profile.*KUBELET_ACCESS=none/);
   expect(check).not.toContain('no recent sample');
 
-  // Only this node is scraped, so the others must not pass for healthy. A new lab's count as joining.
+  // Only this node is scraped, so the others must not pass for healthy. In a new lab they count as
+  // joining at first, so this waits until a sweep calls them unknown.
   await expect.poll(() => bot.logLines.join(), { timeout: 180_000 }).toMatch(/"unknown":[1-9]/);
   const digest = await bot.ask('digest now', /Kubelets in lab/, { user: APPROVER });
   expect(textOf(digest)).toMatch(/\d+ not measured, 1 healthy/);
