@@ -12,6 +12,7 @@ import {
   unreachable,
 } from './api-failures.ts';
 import { type Login, Credentials } from './credentials.ts';
+import { consume } from '../system/consume.ts';
 import { AnswerTooLarge, type HttpAnswer, send } from '../system/http.ts';
 
 export interface ApiRequest {
@@ -68,7 +69,7 @@ export class Api {
   }
 
   async json<T>(request: ApiRequest): Promise<T> {
-    const json = parseJson((await this.bytes(request)).toString());
+    const json = parseJson(consume(await this.bytes(request), String));
     if (json === null) throw this.#notAnswered('a Kubernetes API');
     const missed = (request.method ?? 'GET') === 'GET' && missedKind(request.path, json);
     if (missed) throw this.#notAnswered(`a ${missed}`);

@@ -12,6 +12,7 @@ import { parseJson } from '../../model/text.ts';
 import { MIB } from '../../model/units.ts';
 import type { Clock } from '../../services/ports/clock.ts';
 import type { Measurement, Source, Survey } from '../../services/ports/cluster.ts';
+import { consume } from '../system/consume.ts';
 
 /** The only paths that the bot ever asks of a kubelet. */
 const PATHS = {
@@ -59,7 +60,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
   const toReading = (body: Buffer): Reading =>
     parseMetrics(body, clock.nowMs())?.reading ?? unreadable('metrics');
   const reading = async (node: NodeAddress): Promise<Reading> =>
-    toReading(await fetchPart(node, 'metrics'));
+    consume(await fetchPart(node, 'metrics'), toReading);
 
   async function measure(node: NodeAddress): Promise<Measurement> {
     const raw: Partial<Record<SnapshotPart, Buffer>> = {};
@@ -103,7 +104,11 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
   }
 
   async function survey(node: NodeAddress, { withPods }: { withPods: boolean }): Promise<Survey> {
-    const jsonAt = (part: Part): Promise<unknown> => fetchPart(node, part).then(jsonOf, () => null);
+    const jsonAt = (part: Part): Promise<unknown> =>
+      fetchPart(node, part).then(
+        (body) => consume(body, jsonOf),
+        () => null,
+      );
     const [summary, pods] = await Promise.all([
       jsonAt('summary'),
       withPods && isOpen('pods') ? jsonAt('pods') : null,
