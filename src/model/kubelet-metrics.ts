@@ -80,7 +80,7 @@ function sortedSeriesOf(body: Buffer, name: string): string[] {
 function seriesOf(body: Buffer, name: string, from = familyBefore(body, name)): string[] {
   const found: string[] = [];
   // A metric's lines are grouped, so the search ends where the next family's comments begin.
-  let limit = body.length;
+  let searched = body;
   let at = body.indexOf(name, from, 'latin1');
   for (let lines = 0; at !== -1; lines++) {
     // A sum of only some of the lines would be a wrong figure.
@@ -89,10 +89,10 @@ function seriesOf(body: Buffer, name: string, from = familyBefore(body, name)): 
     const end = lineEnd === -1 ? body.length : lineEnd;
     const rest = body.toString('latin1', at + name.length, end);
     if ((at === 0 || body[at - 1] === NEWLINE) && /^[{\s]/.test(rest)) {
-      if (found.length === 0) limit = nextComment(body, end);
+      if (found.length === 0) searched = body.subarray(0, nextComment(body, end));
       found.push(rest);
     }
-    at = body.subarray(0, limit).indexOf(name, end, 'latin1');
+    at = searched.indexOf(name, end, 'latin1');
   }
   return found.length === 0 && from > 0 ? seriesOf(body, name, 0) : found;
 }
@@ -105,12 +105,20 @@ function familyBefore(body: Buffer, name: string): number {
   let [low, high] = [0, body.length];
   while (high - low > NEAR_BYTES) {
     const middle = (low + high) >> 1;
-    const at = nextComment(body.subarray(0, high), middle);
-    const from = at + '# HELP '.length;
-    if (at < high && body.toString('latin1', from, from + name.length) < name) low = at;
+    const at = nextComment(body, middle);
+    if (at < high && sortsBefore(body, at + '# HELP '.length, name)) low = at;
     else high = middle;
   }
   return low;
+}
+
+/** Compares in place, since a sweep does this half a million times. */
+function sortsBefore(body: Buffer, from: number, name: string): boolean {
+  for (let at = 0; at < name.length; at++) {
+    const difference = (body[from + at] ?? 0) - name.charCodeAt(at);
+    if (difference !== 0) return difference < 0;
+  }
+  return false;
 }
 
 /** Or the end of the page. Searching for one byte is many times faster than for two. */

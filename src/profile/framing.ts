@@ -9,7 +9,13 @@ const LOCATION = { line: 4 };
 
 const MAX_VARINT_BYTES = 10;
 
-type Visit = (field: number, content: Uint8Array) => void;
+/** Offsets into the profile, since a view of each field would cost more than the whole walk. */
+interface Span {
+  readonly from: number;
+  readonly to: number;
+}
+
+type Visit = (field: number, content: Span) => void;
 
 /**
  * Checks that a protobuf's fields end exactly where it does, and counts them. It runs before the
@@ -18,8 +24,8 @@ type Visit = (field: number, content: Uint8Array) => void;
 export function checkFraming(bytes: Uint8Array): void {
   const tally = new Tally();
   const inSample: Visit = (field, content) => {
-    if (field === SAMPLE.locationId) tally.add('frames', countNumbers(content));
-    else if (field === SAMPLE.value) tally.add('values', countNumbers(content));
+    if (field === SAMPLE.locationId) tally.add('frames', countNumbers(bytes, content));
+    else if (field === SAMPLE.value) tally.add('values', countNumbers(bytes, content));
     else tally.add('records');
   };
   const inLocation: Visit = (field) => {
@@ -28,13 +34,13 @@ export function checkFraming(bytes: Uint8Array): void {
   const inProfile: Visit = (field, content) => {
     // Not at the start, so that a large file of another kind is told that it is no profile.
     if (bytes.length > MAX_PROTOBUF_BYTES) throw tooLarge(formatBytes(MAX_PROTOBUF_BYTES));
-    tally.add('records', field === PROFILE.comment ? countNumbers(content) : 1);
-    if (field === PROFILE.location) walk(content, inLocation, damaged);
+    tally.add('records', field === PROFILE.comment ? countNumbers(bytes, content) : 1);
+    if (field === PROFILE.location) walk(bytes, content, inLocation, damaged);
     if (field !== PROFILE.sample) return;
     tally.add('sample records');
-    walk(content, inSample, damaged);
+    walk(bytes, content, inSample, damaged);
   };
-  walk(bytes, inProfile, (fieldsRead) =>
+  walk(bytes, { from: 0, to: bytes.length }, inProfile, (fieldsRead) =>
     fieldsRead < 3
       ? notAProfile('binary data that is not a pprof profile; if it is an archive, unpack it')
       : damaged(),
@@ -45,19 +51,24 @@ function damaged(): Error {
   return cutOff('one of its records cannot be read');
 }
 
-function walk(bytes: Uint8Array, visit: Visit, badTag: (fieldsRead: number) => Error): void {
-  let at = 0;
+function walk(
+  bytes: Uint8Array,
+  { from: start, to: end }: Span,
+  visit: Visit,
+  badTag: (fieldsRead: number) => Error,
+): void {
+  let at = start;
   const varint = (): number => {
     let value = 0;
     for (let scale = 1; scale < 128 ** MAX_VARINT_BYTES; scale *= 128) {
-      const byte = bytes[at++];
+      const byte = at < end ? bytes[at++] : undefined;
       if (byte === undefined) throw cutOff('it ends in the middle of a record');
       value += (byte & 0x7f) * scale;
       if (byte < 0x80) break;
     }
     return value;
   };
-  for (let fieldsRead = 0; at < bytes.length; fieldsRead++) {
+  for (let fieldsRead = 0; at < end; fieldsRead++) {
     const tag = varint();
     const wireType = tag % 8;
     if (tag < 8 || tag >= 256 || (wireType !== 0 && wireType !== 2)) throw badTag(fieldsRead);
@@ -65,18 +76,18 @@ function walk(bytes: Uint8Array, visit: Visit, badTag: (fieldsRead: number) => E
     const length = varint();
     const from = wireType === 2 ? at : numberAt;
     if (wireType === 2) at += length;
-    if (at > bytes.length) throw cutOff('it ends in the middle of a record');
-    visit(tag >> 3, bytes.subarray(from, at));
+    if (at > end) throw cutOff('it ends in the middle of a record');
+    visit(tag >> 3, { from, to: at });
   }
 }
 
 /** Every number ends with the only one of its bytes that is below 128. */
-function countNumbers(packed: Uint8Array): number {
+function countNumbers(bytes: Uint8Array, { from, to }: Span): number {
   let count = 0;
   let length = 0;
-  for (const byte of packed) {
+  for (let at = from; at < to; at++) {
     if (++length > MAX_VARINT_BYTES) throw damaged();
-    if (byte >= 0x80) continue;
+    if ((bytes[at] ?? 0) >= 0x80) continue;
     count++;
     length = 0;
   }
