@@ -6,8 +6,9 @@ import { connect, createServer as createTcpServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { Api } from '../../src/adapters/kube/api.ts';
-import { loadKubeConfig } from '../../src/adapters/kube/kubeconfig.ts';
+// As built, since the build bundles the client library.
+import { Api } from '../../dist/adapters/kube/api.js';
+import { loadKubeConfig } from '../../dist/adapters/kube/kubeconfig.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'kubeconfig-forms-'));
 const write = (name: string, text: string) =>

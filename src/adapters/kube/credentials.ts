@@ -2,9 +2,10 @@ import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { Agent as TlsAgent, RequestOptions } from 'node:https';
 import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
-import { type Cluster, KubeConfig } from '@kubernetes/client-node';
+import type { Cluster } from '@kubernetes/client-node';
 import { decodeText } from '../../model/text.ts';
 import { SECOND_MS } from '../../model/units.ts';
+import { KubeConfig } from './client-library.ts';
 import type { KubectlUser } from './kubeconfig-file.ts';
 
 export interface Login {
@@ -66,6 +67,8 @@ export class Credentials {
     if (this.#pool?.identity !== identity) {
       // The library's agent knows the TLS settings and `proxy-url`.
       const agent = Object.assign(options.agent as TlsAgent, { keepAlive: true });
+      // It has one server. Node would name its pool anew for each request, certificates and all.
+      agent.getName = (): string => 'api-server';
       Object.assign(agent.options, tlsAsInGo(this.#kubeConfig.getCurrentCluster()));
       this.#pool = { agent, identity };
     }

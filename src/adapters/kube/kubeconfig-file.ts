@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { KubeConfig, type User } from '@kubernetes/client-node';
+import type { User } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { badSetting, messageOf } from '../../model/problem.ts';
 import { decodeText } from '../../model/text.ts';
+import { KubeConfig } from './client-library.ts';
 
 /** With the fields that kubectl reads and the client library drops. `Credentials` acts on them. */
 export interface KubectlUser extends User {

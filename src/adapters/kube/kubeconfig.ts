@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node';
 import { badSetting } from '../../model/problem.ts';
 import { readCaFile } from '../system/ca-file.ts';
+import { KubeConfig } from './client-library.ts';
 import { readKubeconfigFile } from './kubeconfig-file.ts';
 
 const IN_CLUSTER = 'in-cluster';
