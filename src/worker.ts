@@ -27,7 +27,7 @@ async function perform(task: Task): Promise<unknown> {
   }
   const { decodeProfile } = await import('./profile/decode.ts');
   const { ungzip } = await import('./profile/unpack.ts');
-  return intern(decodeProfile(ungzip(task.bytes, MAX_PROTOBUF_BYTES)));
+  return intern(decodeProfile(ungzip(task.bytes, MAX_PROTOBUF_BYTES), { withIdentities: false }));
 }
 
 async function analyze({ files, node, catalogue }: AnalyzeTask): Promise<DrawnVerdict> {

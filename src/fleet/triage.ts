@@ -90,13 +90,18 @@ export function chooseToProfile<
       return { candidate, need, rank: rankOf(candidate.tracked, need) };
     })
     .filter(({ need }) => need !== null)
-    .sort((a, b) => a.rank.map((key, at) => key - (b.rank[at] ?? 0)).find(Boolean) ?? 0);
+    .sort((a, b) => compareRanks(a.rank, b.rank));
   // Some verdicts take a second profile, and a fleet that leaks throughout would never get to it.
   const kept = due
     .filter(({ need }) => need === 'fix' || need === 'follow-up')
     .slice(0, Math.floor(policy.max * KEPT_FOR_FOLLOW_UPS));
   const chosen = new Set([...new Set([...kept, ...due])].slice(0, policy.max));
   return due.filter((each) => chosen.has(each)).map(({ candidate }) => candidate);
+}
+
+function compareRanks(a: readonly number[], b: readonly number[]): number {
+  const at = a.findIndex((key, index) => key !== b[index]);
+  return at === -1 ? 0 : (a[at] ?? 0) - (b[at] ?? 0);
 }
 
 const KEPT_FOR_FOLLOW_UPS = 1 / 3;

@@ -31,12 +31,11 @@ type Counted = keyof typeof LIMITS;
 
 /** Counts what one profile holds, and throws as soon as that is more than the process can afford. */
 export class Tally {
-  readonly #counts = new Map<Counted, number>();
+  readonly #left: Record<Counted, number> = { ...LIMITS };
 
   add(what: Counted, amount = 1): void {
-    const count = (this.#counts.get(what) ?? 0) + amount;
-    if (count > LIMITS[what]) throw tooLarge(`${formatCount(LIMITS[what])} ${what}`);
-    this.#counts.set(what, count);
+    this.#left[what] -= amount;
+    if (this.#left[what] < 0) throw tooLarge(`${formatCount(LIMITS[what])} ${what}`);
   }
 
   addFrames(names: readonly string[]): void {

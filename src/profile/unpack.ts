@@ -51,7 +51,7 @@ function withPlainLineEnds(text: string): string {
   return pieces.join('');
 }
 
-function isGzip(bytes: Uint8Array): boolean {
+export function isGzip(bytes: Uint8Array): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
 }
 

@@ -41,7 +41,8 @@ test('a line that nearly matches a source line all along its length is passed ov
 test('a profile from a thread is the same as one decoded in place', async () => {
   const bytes = repetitiveHeap({ samples: 30_000, depth: 20, bytes: 0 });
   const { samples } = await decodeOffLoop(WORKER, bytes);
-  expect([samples.length, samples.at(-1)]).toEqual([30_000, decodeProfile(bytes).samples.at(-1)]);
+  const inPlace = decodeProfile(bytes, { withIdentities: false });
+  expect([samples.length, samples.at(-1)]).toEqual([30_000, inPlace.samples.at(-1)]);
 });
 
 test("a kubelet's profile with more in use than can be judged at once is refused", async () => {

@@ -1,34 +1,37 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { hasCode } from '../../model/problem.ts';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
 import type { Profile } from '../../model/profile.ts';
 import { KIB } from '../../model/units.ts';
 import { decodeProfile, withoutPatterns } from '../../profile/decode.ts';
 import { type InternedProfile, spellOut } from '../../profile/interned.ts';
 import { checkStacksInUse } from '../../profile/limits.ts';
-import { ungzip } from '../../profile/unpack.ts';
+import { isGzip } from '../../profile/unpack.ts';
+import { ownTurn } from '../../services/ports/event-loop.ts';
 import { runInThread } from '../system/thread.ts';
 
 /** Inflated. Below this, starting a thread costs more than the decoding that it takes off the loop. */
 const SMALL_PROFILE_BYTES = 512 * KIB;
 
+const inflate = promisify(gunzip);
+
 /** Decodes a profile without holding the event loop for long. `worker` is the thread's entry. */
 export async function decodeOffLoop(worker: URL, bytes: Uint8Array): Promise<Profile> {
-  const small = inflateIfSmall(bytes);
-  await yieldTurn();
+  const small = await inflateIfSmall(bytes);
+  await ownTurn();
   const profile = small
     ? decodeProfile(small, { withIdentities: false })
     : spellOut(await runInThread<InternedProfile>(worker, { kind: 'decode', bytes }));
   checkStacksInUse(profile);
   // Judging comes next, and a command should not wait for both.
-  await yieldTurn();
+  await ownTurn();
   return withoutPatterns(profile);
 }
 
-function inflateIfSmall(bytes: Uint8Array): Uint8Array | null {
-  try {
-    return ungzip(bytes, SMALL_PROFILE_BYTES);
-  } catch (error) {
-    if (hasCode(error, 'file-too-large')) return null;
-    throw error;
-  }
+/** Null for a profile that is large, damaged or gzipped twice, which the thread reads or explains. */
+async function inflateIfSmall(bytes: Uint8Array): Promise<Uint8Array | null> {
+  if (bytes.length > SMALL_PROFILE_BYTES) return null;
+  if (!isGzip(bytes)) return bytes;
+  const limits = { maxOutputLength: SMALL_PROFILE_BYTES, chunkSize: SMALL_PROFILE_BYTES };
+  const content = await inflate(bytes, limits).catch(() => null);
+  return content && !isGzip(content) ? content : null;
 }

@@ -1,4 +1,3 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
 import { type Catalogue, entriesFor, isAffectedVersion } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
@@ -17,6 +16,7 @@ import { memoryRepository } from '../nodes/memory-repository.ts';
 import { fullProbe, metricsProbe } from '../nodes/probes.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster, Survey } from '../ports/cluster.ts';
+import { ownTurn } from '../ports/event-loop.ts';
 import { NOT_REACHED, readNodes } from './read-nodes.ts';
 
 const CHECKED_AT_ONCE = 4;
@@ -66,7 +66,7 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
     const probe = metricsProbe({ cluster, node, component }, read, nowMs, { survey });
     const { diagnosis } = await assess(known, probe);
     diagnosesByNode.set(node.name, diagnosis);
-    await yieldTurn();
+    await ownTurn();
     return diagnosis;
   };
 

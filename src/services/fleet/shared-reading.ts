@@ -5,6 +5,7 @@ import { type Attempt, ProblemError } from '../../model/problem.ts';
 import type { Reading } from '../../model/reading.ts';
 import { DAY_MS, SECOND_MS } from '../../model/units.ts';
 import type { Cluster, Source } from '../ports/cluster.ts';
+import { ownTurn } from '../ports/event-loop.ts';
 import type { Job, Jobs } from '../ports/jobs.ts';
 import type { Tables, WithLease } from '../ports/tables.ts';
 
@@ -69,6 +70,7 @@ export class SharedReading {
           if (read) await each(node, read);
         }
         await this.#parts.tables.shards.delete(shardId(sweepId, index));
+        await ownTurn();
       }
     };
   }

@@ -1,4 +1,3 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { KUBELET_SPEC } from '../../diagnosis/components/kubelet.ts';
 import { blankDiagnosis } from '../../diagnosis/no-verdict.ts';
 import { subjectOf } from '../../diagnosis/subject.ts';
@@ -13,6 +12,7 @@ import { clusterNamed } from '../access/clusters.ts';
 import type { HistoryService } from '../history/history-service.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import { ownTurn } from '../ports/event-loop.ts';
 
 export interface StoredDiagnosesParts {
   readonly clusters: readonly Cluster[];
@@ -76,7 +76,7 @@ export class StoredDiagnoses {
           ? withPending(stored?.readings ?? [], pending).filter(isReading)
           : null;
       found.push({ diagnosis, triedAtMs, history: entries, readings });
-      await yieldTurn();
+      await ownTurn();
     }
     return found;
   }

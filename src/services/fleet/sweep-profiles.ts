@@ -5,6 +5,7 @@ import { attempt } from '../../model/problem.ts';
 import { SECOND_MS } from '../../model/units.ts';
 import { assess, type Assessment } from '../nodes/assess.ts';
 import { fullProbe } from '../nodes/probes.ts';
+import { ownTurn } from '../ports/event-loop.ts';
 import { type Answer, record, type Run } from './sweep-run.ts';
 
 /** Profiles that hang hold up a sweep's alerts by no more than these two together. */
@@ -24,6 +25,7 @@ export async function profile(run: Run, answers: readonly Answer[]): Promise<voi
   const catalogue = entriesFor(run.catalogue, { id: component });
   const versions = new Set(candidates.map(({ tracked }) => tracked.status.version));
   const affected = new Set([...versions].filter((each) => isAffectedVersion(catalogue, each)));
+  await ownTurn();
   const chosen = chooseToProfile(candidates, {
     max: config.SWEEP_MAX_PROFILES,
     roundMs: roundMs(config.SWEEP_INTERVAL),

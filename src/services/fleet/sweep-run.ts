@@ -1,4 +1,3 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import type { Roster, TrackedNode, Vitals } from '../../fleet/tracked-node.ts';
 import type { NodeInfo } from '../../model/node.ts';
@@ -10,6 +9,7 @@ import type { LeakProfiles } from '../nodes/leak-profiles.ts';
 import type { NodeRepository, Repository } from '../nodes/node-repository.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import { ownTurn } from '../ports/event-loop.ts';
 import type { Backfill } from './backfill.ts';
 import type { SharedReading } from './shared-reading.ts';
 
@@ -42,10 +42,10 @@ export interface Run extends SweepParts {
 
 /** A sweep is of no use without its store, so it ends where a check would carry on. */
 export async function record(run: Run, probe: Probe): Promise<Assessment> {
+  // SQLite answers at once, so nothing else here would let a command in.
+  await ownTurn();
   run.signal.throwIfAborted();
   const assessment = await assess(run, probe);
   if (assessment.storeProblem) throw new ProblemError(assessment.storeProblem);
-  // SQLite answers at once, so nothing else here would let a command in.
-  await yieldTurn();
   return assessment;
 }

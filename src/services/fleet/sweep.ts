@@ -1,4 +1,3 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import pMap from 'p-map';
 import type { Catalogue } from '../../diagnosis/catalogue.ts';
 import { SPECS } from '../../diagnosis/components/components.ts';
@@ -22,6 +21,7 @@ import { MINUTE_MS } from '../../model/units.ts';
 import type { Probe } from '../nodes/assess.ts';
 import { metricsProbe } from '../nodes/probes.ts';
 import type { Cluster } from '../ports/cluster.ts';
+import { ownTurn } from '../ports/event-loop.ts';
 import { Backfill } from './backfill.ts';
 import { NOT_REACHED, readNodes } from './read-nodes.ts';
 import { profile } from './sweep-profiles.ts';
@@ -49,7 +49,7 @@ export async function sweep(
   );
   const readSound = parts.sharedReading?.readingsOf(cluster);
   const readsByNode = await readNodes(cluster, listed, { roster: known, signal, readSound });
-  await yieldTurn();
+  await ownTurn();
   signal.throwIfAborted();
 
   const nowMs = parts.clock.nowMs();
@@ -88,7 +88,7 @@ export async function sweep(
   const departed = new Set([...known.keys()].filter((name) => !roster.has(name)));
   for (const node of departed) {
     await parts.nodes.markDeparted({ ...scope, node }, nowMs);
-    await yieldTurn();
+    await ownTurn();
   }
   await parts.nodes.limitDeparted(scope, departed, known.size);
   signal.throwIfAborted();
@@ -103,11 +103,11 @@ async function compare(
   answers: readonly Answer[],
   roster: Roster,
 ): Promise<{ members: NamedMember[]; peers: Peers }> {
-  await yieldTurn();
+  await ownTurn();
   const members = membersOf(spec, answers, roster);
-  await yieldTurn();
+  await ownTurn();
   const peers = peersAmong(spec, catalogue, members);
-  await yieldTurn();
+  await ownTurn();
   return { members, peers };
 }
 
@@ -157,7 +157,7 @@ async function judgeAnswers(
     ...answers.filter(({ node }) => implicated.has(node.name)),
     ...toBackfill,
   ]);
-  await yieldTurn();
+  await ownTurn();
   const surveys = chooseToSurvey(answers, {
     judged,
     roundMs: roundMs(config.SWEEP_INTERVAL),
@@ -170,7 +170,7 @@ async function judgeAnswers(
     roster.set(node.name, { ...tracked, pending: [...tracked.pending, vitals.reading] });
   }
 
-  await yieldTurn();
+  await ownTurn();
   const accounts = new Map<string, Account>();
   const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
   const judgeOne = async (answer: Answer): Promise<void> => {

@@ -1,4 +1,3 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { addAccount } from '../../diagnosis/node/accounts.ts';
 import type { Siblings } from '../../diagnosis/node/siblings.ts';
 import type { Peers } from '../../diagnosis/peers.ts';
@@ -10,6 +9,7 @@ import type { Diagnosis } from '../../model/diagnosis.ts';
 import { groupBy } from '../../model/group-by.ts';
 import type { Reading } from '../../model/reading.ts';
 import type { Scope, Target } from '../../model/target.ts';
+import { ownTurn } from '../ports/event-loop.ts';
 import { DEPARTED_KEPT_MS, type NodeTables } from '../ports/tables.ts';
 
 /** A cluster remembers as many departed nodes as it has nodes, and a small one this many. */
@@ -109,7 +109,7 @@ export class NodeRepository implements Repository {
         const isBack = history?.leftAtMs === null;
         return { value: isBack ? history : null, result: undefined };
       });
-      await yieldTurn();
+      await ownTurn();
     }
     await lists.set(scopeId(scope), names);
   }
@@ -136,7 +136,7 @@ export class NodeRepository implements Repository {
     for (const shard of SHARDS) {
       const nodes = await this.#tables.rosterShards.get(shardId(scope, shard));
       for (const node of nodes ?? []) roster.set(node.status.node, node);
-      if (nodes?.length) await yieldTurn();
+      if (nodes?.length) await ownTurn();
     }
     return roster;
   }
@@ -149,7 +149,7 @@ export class NodeRepository implements Repository {
       const nodes = nodesByShard.get(shard) ?? [];
       const merged = await this.#saveShard(scope, shard, nodes, (name) => !departed.has(name));
       for (const node of merged) saved.set(node.status.node, node);
-      if (merged.length > 0) await yieldTurn();
+      if (merged.length > 0) await ownTurn();
     }
     return saved;
   }
