@@ -22,8 +22,8 @@ async function runOnHealthy(shape: FleetOptions, options: RunOptions): Promise<R
 }
 
 export async function oneCluster({ redis }: Store): Promise<Figure[]> {
-  // V8 takes a minute or so to give back what a sweep used.
-  const options = { ...ONE_CLUSTER, intervalMs: 2 * MINUTE_MS };
+  // V8 waits up to 110 seconds before it gives back what a sweep used.
+  const options = { ...ONE_CLUSTER, intervalMs: 2.5 * MINUTE_MS };
   const { acks, restingBytes, peakBytes } = await runOnHealthy({ size: NODES, redis }, options);
   const rss = (when: string, bytes: number, targetMib: number): Figure => ({
     what: `The bot's RSS at 5,000 nodes, ${when}`,
