@@ -45,6 +45,25 @@ const plugin = (script: string, ...args: string[]) => ({
 });
 
 describe('the API client', () => {
+  test("closes a sweep's connections once they are idle, but for two, and none that is in use", async () => {
+    const open = new Set();
+    const held = [];
+    const api = await apiFor((request, response) => {
+      open.add(request.socket.once('close', () => open.delete(request.socket)));
+      if (request.url.endsWith('/slow')) held.push(response);
+      else response.end('quick');
+    });
+    await Promise.all(Array.from({ length: 10 }, () => api.bytes({ path: '/quick' })));
+    expect(open.size).toBe(10);
+
+    const slow = api.bytes({ path: '/slow' });
+    await expect.poll(() => open.size, { timeout: 20_000 }).toBe(3);
+    expect(held).toHaveLength(1);
+    held[0].end('late');
+    expect(String(await slow)).toBe('late');
+    await expect.poll(() => open.size, { timeout: 20_000 }).toBe(2);
+  });
+
   test('reads every page, gzipped, over one connection, under a path prefix', async () => {
     const ports = new Set();
     const api = await apiFor((request, response) => {

@@ -6,6 +6,7 @@ import type { Cluster } from '@kubernetes/client-node';
 import { decodeText } from '../../model/text.ts';
 import { SECOND_MS } from '../../model/units.ts';
 import { KubeConfig } from './client-library.ts';
+import { keepAlive } from './keep-alive.ts';
 import type { KubectlUser } from './kubeconfig-file.ts';
 
 export interface Login {
@@ -66,9 +67,7 @@ export class Credentials {
     const identity = JSON.stringify([options.ca, options.cert].map(String));
     if (this.#pool?.identity !== identity) {
       // The library's agent knows the TLS settings and `proxy-url`.
-      const agent = Object.assign(options.agent as TlsAgent, { keepAlive: true });
-      // It has one server. Node would name its pool anew for each request, certificates and all.
-      agent.getName = (): string => 'api-server';
+      const agent = keepAlive(options.agent as TlsAgent);
       Object.assign(agent.options, tlsAsInGo(this.#kubeConfig.getCurrentCluster()));
       this.#pool = { agent, identity };
     }
