@@ -407,7 +407,10 @@ export async function withAuditLog<T>(
 }
 
 /** For `doctor`: starts every check at once. None changes a cluster or shows anything in Slack. */
-export async function examine(env: Env, context?: string): Promise<CheckSection[]> {
+export async function examine(
+  env: Env,
+  { context, tryDirect }: { context?: string; tryDirect?: boolean } = {},
+): Promise<CheckSection[]> {
   const loaded = await attempt(Promise.resolve().then(() => loadConfig(env, context)));
   if (!loaded.ok)
     return [{ title: 'Settings', results: Promise.resolve([failureOf(loaded.problem)]) }];
@@ -444,7 +447,7 @@ export async function examine(env: Env, context?: string): Promise<CheckSection[
       startSection(`Cluster ${each.name ?? ''}`.trim(), secrets, async () => {
         if (!each.ok) return [failureOf(each.problem)];
         const results = each.value.map((cluster) =>
-          checkCluster(cluster, async (ready) => [
+          checkCluster(cluster, { tryDirect }, async (ready) => [
             ...(await checkPrometheus(cluster, ready)),
             ...(await checkBlockers(cluster.name, cluster.config)),
           ]).finally(() => cluster.api.close()),

@@ -88,8 +88,12 @@ run(
   program
     .command('doctor')
     .description('check the set-up and say how to mend it')
+    .option(
+      '--try-direct',
+      "dial three nodes' addresses, to see if KUBELET_ACCESS=direct reaches them",
+    )
     .addOption(envFile),
-  async (_, flags: SettingFlags) => doctor(await examine(environmentFor(flags), flags.context)),
+  async (_, flags: SettingFlags) => doctor(await examine(environmentFor(flags), flags)),
 );
 
 run(

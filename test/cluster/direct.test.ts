@@ -129,16 +129,27 @@ test('a kubelet too old to show its configuration directly can have no standing 
   expect([warning('v1.32.9'), warning('v1.33.0')]).toEqual([expect.stringMatching(/1.33/), null]);
 });
 
-test('doctor says whether direct would work, and sends no token to find out', async () => {
-  const verdict = async (env: object, node = NODE) =>
-    JSON.stringify(
-      await checkAccess(await clusterWith(null, { KUBELET_ACCESS: 'proxy', ...env }), [node]),
-    );
-  expect(await verdict({})).toContain('`direct` would work');
-  expect(await verdict({ KUBELET_CA_FILE: '' })).toContain('needs certificates');
-  const closed = { ...NODE, endpoint: `127.0.0.1:${await freePort()}` };
-  expect(await verdict({}, closed)).toContain('needs a route');
+const doctorSays = async (env: object, nodes = [NODE], options = { tryDirect: true }) => {
+  const cluster = await clusterWith(null, { KUBELET_ACCESS: 'proxy', ...env });
+  return JSON.stringify(await checkAccess(cluster, nodes, options));
+};
+
+test("doctor dials no node's address unless it is asked to", async () => {
+  expect(await doctorSays({}, [NODE], {})).toMatch(/`direct` was not tried.*--try-direct/);
+  expect(asked).toEqual([]);
+});
+
+test('doctor says that direct reaches the kubelets only if it does, and sends no token', async () => {
+  expect(await doctorSays({})).toContain('`direct` reaches the kubelet of node-1');
   expect(asked).toEqual(['undefined /healthz']);
+  const closed = { ...NODE, name: 'node-2', endpoint: `127.0.0.1:${await freePort()}` };
+  expect(await doctorSays({}, [NODE, closed])).toMatch(/of node-1, .*no route to node-2/);
+  expect(await doctorSays({}, [])).not.toContain('reaches');
+  for (const KUBELET_INSECURE_TLS of ['false', 'true']) {
+    const text = await doctorSays({ KUBELET_CA_FILE: '', KUBELET_INSECURE_TLS });
+    expect(text).toContain('cannot tell whether what answers for node-1 is a kubelet');
+    expect(text).not.toMatch(/`direct` (reaches|would work)/);
+  }
 });
 
 test('a certificate is verified before the token is sent, unless the operator says not to', async () => {

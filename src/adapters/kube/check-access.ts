@@ -1,12 +1,20 @@
 import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
+import { groupBy } from '../../model/group-by.ts';
 import type { NodeAddress } from '../../model/node.ts';
+import type { Problem } from '../../model/problem.ts';
 import { DIRECT, isAllowed, PROXY } from './access-review.ts';
 import type { KubeCluster } from './connect.ts';
+
+export interface AccessOptions {
+  /** A node's address may be someone else's where `doctor` runs, so it is dialled only on request. */
+  readonly tryDirect?: boolean;
+}
 
 /** How the bot reads kubelets here, and which other way would work. It sends no kubelet a token. */
 export async function checkAccess(
   cluster: KubeCluster,
   sample: readonly NodeAddress[],
+  { tryDirect }: AccessOptions = {},
 ): Promise<CheckResult[]> {
   const { api, config, readerToken } = cluster;
   const { KUBELET_ACCESS: mode } = config;
@@ -34,7 +42,10 @@ export async function checkAccess(
   }
   const needs = {
     proxy: mayProxy ? 'would work' : 'needs `get` on `nodes/proxy`',
-    direct: mode === 'direct' ? '' : await needsOfDirect(cluster, sample),
+    direct:
+      tryDirect && mode !== 'direct'
+        ? await tryKubelets(cluster, sample)
+        : 'was not tried, which `doctor --try-direct` does',
     none:
       config.PROMETHEUS_URL === null
         ? 'needs PROMETHEUS_URL'
@@ -45,13 +56,28 @@ export async function checkAccess(
   return [...results, ok(`KUBELET_ACCESS is \`${mode}\`. Of the others, ${text}.`)];
 }
 
-async function needsOfDirect(
+/** Only a certificate that verifies tells a kubelet from whatever else has its address here. */
+async function tryKubelets(
   { knock }: KubeCluster,
   sample: readonly NodeAddress[],
 ): Promise<string> {
-  const problems = await Promise.all(sample.map(knock));
-  if (problems.includes(null)) return 'would work, given a token that only reads';
-  return problems.some((problem) => problem?.code === 'kubelet-certificate')
-    ? 'reaches the kubelets, but needs certificates that it can verify'
-    : "needs a route from here to the kubelets' port";
+  const tried = await Promise.all(
+    sample.map(async (node) => ({ name: node.name, problem: await knock(node) })),
+  );
+  const outcomes = [...groupBy(tried, ({ problem }) => outcomeOf(problem))].map(
+    ([outcome, nodes]) => OUTCOMES[outcome](nodes.map(({ name }) => name).join(', ')),
+  );
+  return outcomes.join(', and ') || 'has no Ready node to try';
+}
+
+const OUTCOMES = {
+  reached: (names: string) => `reaches the kubelet of ${names}`,
+  unverified: (names: string) =>
+    `cannot tell whether what answers for ${names} is a kubelet, for want of a certificate that verifies`,
+  unreached: (names: string) => `has no route to ${names}`,
+};
+
+function outcomeOf(problem: Problem | null): keyof typeof OUTCOMES {
+  if (problem === null) return 'reached';
+  return problem.code === 'kubelet-certificate' ? 'unverified' : 'unreached';
 }

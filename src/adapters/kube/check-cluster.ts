@@ -3,7 +3,7 @@ import type { NodeInfo } from '../../model/node.ts';
 import { attempt } from '../../model/problem.ts';
 import { formatBytes, formatCount, plural } from '../../model/units.ts';
 import type { Cluster } from '../../services/ports/cluster.ts';
-import { checkAccess } from './check-access.ts';
+import { type AccessOptions, checkAccess } from './check-access.ts';
 import { checkPermissions } from './check-permissions.ts';
 import { checkRestarts } from './check-restarts.ts';
 import type { KubeCluster } from './connect.ts';
@@ -15,6 +15,7 @@ const KUBELETS_TRIED = 3;
 /** `checkMore` gets the nodes that are Ready, once the API server has listed them. */
 export async function checkCluster(
   cluster: KubeCluster,
+  options: AccessOptions,
   checkMore: (ready: readonly NodeInfo[]) => Promise<CheckResult[]>,
 ): Promise<CheckResult[]> {
   const { api, config } = cluster;
@@ -28,7 +29,7 @@ export async function checkCluster(
   const census = `The API server lists ${plural(nodes.length, 'node')}, ${formatCount(ready.length)} Ready.`;
   const results = await Promise.all([
     permissions,
-    checked(() => checkAccess(cluster, ready.slice(0, KUBELETS_TRIED))),
+    checked(() => checkAccess(cluster, ready.slice(0, KUBELETS_TRIED), options)),
     checked(() => (config.KUBELET_ACCESS === 'none' ? [] : checkKubelets(cluster, ready))),
     checked(() => checkMore(ready)),
     checked(() => checkRestarts(cluster, ready)),

@@ -38,13 +38,14 @@ export function directWay(
   return { get, noProfiles: NO_PROFILES };
 }
 
-/** Tries the route and the certificate, with no token. Any answer will do, even a refusal. */
+/** Tries the route and the certificate, with no token. A refusal will do, if the certificate verifies. */
 export function knock(
   node: NodeAddress,
   config: ClusterConfig,
   clusterCa: string | undefined,
 ): Promise<Problem | null> {
-  const options = { agent: agentFor(config, clusterCa), signal: AbortSignal.timeout(KNOCK_MS) };
+  const agent = agentFor({ ...config, KUBELET_INSECURE_TLS: false }, clusterCa);
+  const options = { agent, signal: AbortSignal.timeout(KNOCK_MS) };
   return ask(node, 'healthz', options).then(() => null, problemOf);
 }
 
