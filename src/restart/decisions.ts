@@ -213,7 +213,7 @@ export function approveRequest(
   const refusal =
     approvalRefusal(ledger, request, click.by) ??
     componentRefusal(ledger, request.component) ??
-    rateRefusal(ledger, request.node, request.emergency !== null) ??
+    rateRefusal(ledger, request, request.emergency !== null) ??
     (isInformed ? null : unseen);
   if (refusal) return refusal;
   const note = request.doomed.length === 0 ? '' : ` Confirmed: ${wouldKill(request.doomed).cause}`;

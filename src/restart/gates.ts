@@ -1,5 +1,6 @@
 import type { Restartable } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
+import { emergencyAdvice, type RestartTarget } from '../model/restart-command.ts';
 import { holdsSlot, type RestartRequest, type Wait } from '../model/restart-request.ts';
 import { DAY_MS, formatDuration, plural } from '../model/units.ts';
 import type { Ledger } from './ledger.ts';
@@ -51,10 +52,14 @@ export function shutdownRefusal({ state, policy }: Ledger): Problem | null {
 }
 
 /** Why this node has been restarted too lately or too often. */
-export function rateRefusal(ledger: Ledger, node: string, emergency: boolean): Problem | null {
+export function rateRefusal(
+  ledger: Ledger,
+  target: RestartTarget,
+  emergency: boolean,
+): Problem | null {
   const { RESTART_DAILY_CAP: cap, RESTART_COOLDOWN: cooldownMs } = ledger.policy;
   const agesMs = ledger.state.launches
-    .filter((launch) => launch.node === node)
+    .filter((launch) => launch.node === target.node)
     .map(({ atMs }) => ledger.nowMs - atMs);
   const today = agesMs.filter((ageMs) => ageMs < DAY_MS);
   if (today.length >= cap) {
@@ -69,7 +74,7 @@ export function rateRefusal(ledger: Ledger, node: string, emergency: boolean): P
   return {
     code: 'cooldown',
     cause: `This node had a restart ${formatDuration(lastMs)} ago, and its cooldown lasts ${formatDuration(cooldownMs - lastMs)} more.`,
-    next: `In an emergency an approver can run \`/kubelet-check restart ${ledger.state.cluster}/${node} --now REASON\`.`,
+    next: emergencyAdvice(ledger.state.cluster, target),
   };
 }
 

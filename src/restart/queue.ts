@@ -79,7 +79,7 @@ export function passGates(ledger: Ledger, request: RestartRequest): boolean {
     grantRefusal(ledger, request) ??
     lapseRefusal(ledger, request) ??
     rolloutRefusal(ledger, request) ??
-    rateRefusal(ledger, request.node, request.emergency !== null);
+    rateRefusal(ledger, request, request.emergency !== null);
   if (refusal) refuse(ledger, request, refusal);
   else ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
   if (!isDue(request)) endRetry(request);

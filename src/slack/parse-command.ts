@@ -106,7 +106,9 @@ function parseRestart(typed: string): Command {
 
 function wordsIn(text: string): string[] {
   const words = text.toLowerCase().split(/[\s,;]+/);
-  return words.map((word) => word.replaceAll(/^[*_~(]+|[*_~).:!?]+$/g, '')).filter(Boolean);
+  // A cluster's name may begin with an underscore, which is italics only if another closes it.
+  const opening = words.some((word) => /_[*~).:!?]*$/.test(word)) ? /^[*_~(]+/ : /^[*~(]+/;
+  return words.map((word) => word.replace(opening, '').replace(/[*_~).:!?]+$/, '')).filter(Boolean);
 }
 
 function namesIn(text: string): string[] {

@@ -52,7 +52,7 @@ test('a plan says who will not last, what that takes, and what it cannot tell', 
   const { ask } = await standingBot([SOON, LATER, HEALTHY, { name: 'down', failure: 'down' }]);
   const plan = textOf(await ask('plan for 2 weeks', /1 of 4 nodes in replay will not last/));
   expect(plan).toMatch(/Getting there takes about [34] restarts[^]*soon evictions from/);
-  expect(plan).toMatch(/Not measured: down[^]*auto-restart pod-sync-context until DATE/);
+  expect(plan).toMatch(/Not measured: down[^]*auto-restart replay\/pod-sync-context until DATE/);
   await ask('plan replay for 1h', /❓ No forecast says/);
   await ask('plan for 1h -l kubernetes.io/hostname in (later, node-2)', /✅ Every node/);
   await ask('plan', /Until when\?/);

@@ -45,7 +45,7 @@ export function grantView({ cluster, grant }: GrantReport, plan?: Plan): Message
     paragraph(
       [bold(heading), ...(isApproved ? [', ', ...approvedBy(grant)] : [])],
       ['Cause: ', ...sentence(grant.title), ' (', ...scopeLine(grant), ')'],
-      ...stateLines(grant),
+      ...stateLines(cluster, grant),
     ),
     plan ? entriesBlock(plan) : null,
     bullets(
@@ -68,7 +68,7 @@ function scopeLine({ cause, selector, untilMs }: Grant): Line {
   return [code(nameOfCause(cause)), ...where, ' until ', time(untilMs)];
 }
 
-function stateLines(grant: Grant): (Line | null)[] {
+function stateLines(cluster: string, grant: Grant): (Line | null)[] {
   const { state, nodes, unforeseen, plan, restarts, freedBytes } = grant;
   const tally = `${plural(restarts, 'restart')}${restarts > 0 ? `, which freed ${formatBytes(freedBytes)}` : ''}`;
   switch (state.kind) {
@@ -92,7 +92,7 @@ function stateLines(grant: Grant): (Line | null)[] {
         ],
       ];
     case 'suspended':
-      return [prose(state.reason), [`It made ${tally}. `, ...renewal(grant)]];
+      return [prose(state.reason), [`It made ${tally}. `, ...renewal(cluster, grant)]];
     case 'done':
       return [
         state.by ? [person(state.by), ' ended it.'] : prose(state.reason),
@@ -101,8 +101,8 @@ function stateLines(grant: Grant): (Line | null)[] {
   }
 }
 
-function renewal(grant: Grant): Line {
-  return ['To go on, approve a new one: ', standingCommand(grant)];
+function renewal(cluster: string, grant: Grant): Line {
+  return ['To go on, approve a new one: ', standingCommand(cluster, grant)];
 }
 
 /** For its thread. Only a notice that needs a person names anyone. */
@@ -113,7 +113,7 @@ export function grantNoticeView({ cluster, grant }: GrantReport, news: GrantNoti
       `${name} ends on `,
       time(grant.untilMs),
       '. ',
-      ...renewal(grant),
+      ...renewal(cluster, grant),
     ]);
   }
   const approvers = grant.approvals.map(({ by }) => by);
@@ -125,7 +125,7 @@ export function grantNoticeView({ cluster, grant }: GrantReport, news: GrantNoti
     const heading = `⚠️ ${name} has stopped`;
     return message(
       heading,
-      [paragraph([bold(heading), ' ', ...called], prose(news.reason), renewal(grant))],
+      [paragraph([bold(heading), ' ', ...called], prose(news.reason), renewal(cluster, grant))],
       approvers,
     );
   }
@@ -139,7 +139,7 @@ export function grantNoticeView({ cluster, grant }: GrantReport, news: GrantNoti
         ...news.nodes.map(({ node, problem }) => [
           ...nodeName(node),
           ' ',
-          ...prose(truncate(`${problem.cause} ${problem.next}`, 400)),
+          ...prose(truncate(`${problem.cause} ${problem.next}`, 600)),
         ]),
         ...(more > 0 ? [[`and ${formatCount(more)} more`]] : []),
       ]),

@@ -81,7 +81,7 @@ export function planView({
     ),
     entriesBlock(plan),
     paragraph(...doubtLines),
-    paragraph(...(covered && !holdup ? standingHints(plan, covered, selector) : [])),
+    paragraph(...(covered && !holdup ? standingHints(cluster, plan, covered, selector) : [])),
     footnote('By the earliest that each forecast allows, if loads stay as they are.'),
   ]);
 }
@@ -118,6 +118,7 @@ export function entriesBlock({ entries }: Plan): AnyBlock | null {
 }
 
 function standingHints(
+  cluster: string,
   { entries }: Plan,
   covered: readonly string[],
   selector: string | null,
@@ -127,13 +128,16 @@ function standingHints(
     const nodes = listOf(on, 2, ({ node }) => nodeName(node));
     return covered.includes(cause)
       ? ['A standing approval covers ', ...nodes, ' until then.']
-      : ['To approve ahead for ', ...nodes, ': ', standingCommand({ cause, selector })];
+      : ['To approve ahead for ', ...nodes, ': ', standingCommand(cluster, { cause, selector })];
   });
 }
 
-export function standingCommand({ cause, selector }: Pick<Grant, 'cause' | 'selector'>): Span {
+export function standingCommand(
+  cluster: string,
+  { cause, selector }: Pick<Grant, 'cause' | 'selector'>,
+): Span {
   const picked = selector === null ? '' : ` -l ${truncate(selector, 200)}`;
-  return code(`/kubelet-check auto-restart ${nameOfCause(cause)} until DATE${picked}`);
+  return code(`/kubelet-check auto-restart ${cluster}/${nameOfCause(cause)} until DATE${picked}`);
 }
 
 /** Null where the message lists every entry. */

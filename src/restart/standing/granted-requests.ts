@@ -1,6 +1,7 @@
 import type { Grant } from '../../model/grant.ts';
 import { componentOf } from '../../model/node-process.ts';
 import type { Problem } from '../../model/problem.ts';
+import { emergencyAdvice, type RestartTarget } from '../../model/restart-command.ts';
 import type { LeftOut } from '../../model/restart-offer.ts';
 import { describeBlockers } from '../../model/restart-outcome.ts';
 import type { RestartRequest } from '../../model/restart-request.ts';
@@ -19,8 +20,8 @@ const NODES_REMEMBERED = 50;
 const ASK_AGAIN_MS = { newNodes: HOUR_MS, sameNodes: DAY_MS };
 
 /** Why it starts nothing now. It never queues a restart for later, since the evidence would age. */
-export function grantHoldup(ledger: Ledger): Problem | null {
-  const { hold } = ledger.state;
+export function grantHoldup(ledger: Ledger, target?: RestartTarget): Problem | null {
+  const { cluster, hold } = ledger.state;
   const held = hold && {
     code: 'alerts-firing',
     cause: `Restarts are on hold while ${describeBlockers(hold.blockers)}.`,
@@ -29,7 +30,7 @@ export function grantHoldup(ledger: Ledger): Problem | null {
   const closed = {
     code: 'outside-window',
     cause: 'No maintenance window is open.',
-    next: 'An approver can restart a node at once with `--now REASON`.',
+    next: target ? emergencyAdvice(cluster, target) : 'Restarts go on in the next one.',
   };
   return (
     clusterRefusal(ledger) ?? (ledger.opensAtMs > ledger.nowMs ? closed : null) ?? held ?? null
@@ -39,12 +40,12 @@ export function grantHoldup(ledger: Ledger): Problem | null {
 /** Why a request that it opened may not be launched after all. */
 export function grantRefusal(
   ledger: Ledger,
-  request: Pick<RestartRequest, 'grant'>,
+  request: Pick<RestartRequest, 'grant'> & RestartTarget,
 ): Problem | null {
   if (!request.grant) return null;
   const grant = ledger.grant(request.grant.id);
   if (grant) advanceGrant(ledger, grant);
-  if (grant?.state.kind === 'active') return grantHoldup(ledger);
+  if (grant?.state.kind === 'active') return grantHoldup(ledger, request);
   return {
     code: 'grant-over',
     cause: 'Its standing approval no longer stands.',
@@ -74,7 +75,8 @@ export function hazard(cause: string): Problem {
 export function openGranted(ledger: Ledger, grantId: string, draft: RestartRequest): boolean {
   const marked = { grant: { id: grantId, isCounted: false } };
   const grant = ledger.grant(grantId);
-  if (!grant || grantRefusal(ledger, marked) || roomOf(ledger, grant) <= 0) return false;
+  if (!grant || grantRefusal(ledger, { ...draft, ...marked }) || roomOf(ledger, grant) <= 0)
+    return false;
   const isCovered =
     draft.motive?.leak?.cause === grant.cause && componentOf(draft) === grant.component;
   if (!isCovered || hazardOf(draft) || !isUsable(ledger, draft)) return false;

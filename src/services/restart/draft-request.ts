@@ -41,7 +41,7 @@ export async function draftRequest(
   const refusal =
     clusterRefusal(ledger) ??
     componentRefusal(ledger, component) ??
-    rateRefusal(ledger, node, !!emergency);
+    rateRefusal(ledger, { node, component }, !!emergency);
   if (refusal) throw new ProblemError(refusal);
   const { kubelet, doomed, warnings } = await cluster.inspect(node, purpose, component);
   const observedAtMs = Date.parse(diagnosis?.observedAt ?? '');

@@ -61,7 +61,7 @@ export async function offerForCause(
   ]);
   const problems = new Map(screened.map(({ node, problem }) => [node, problem]));
   for (const node of new Set(ledger.state.launches.map((launch) => launch.node))) {
-    const problem = rateRefusal(ledger, node, false);
+    const problem = rateRefusal(ledger, { node, component }, false);
     if (problem && !problems.has(node)) problems.set(node, problem);
   }
   const fit = members.filter(({ node }) => !problems.has(node));

@@ -6,6 +6,7 @@ import type { Grant } from '../../model/grant.ts';
 import { causeOf, toNodeStatus } from '../../model/node-status.ts';
 import type { Outlook } from '../../model/outlook.ts';
 import { attempt, type Problem, ProblemError } from '../../model/problem.ts';
+import { emergencyAdvice } from '../../model/restart-command.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { formatBytes, MINUTE_MS } from '../../model/units.ts';
 import { quorumOf } from '../../restart/decisions.ts';
@@ -59,12 +60,6 @@ const DID_NOT_RUN: Problem = {
   code: 'did-not-run',
   cause: 'Its restart was queued, and did not run.',
   next: '`/kubelet-check history` says why.',
-};
-
-const TOO_LATE: Problem = {
-  code: 'too-late',
-  cause: 'Its evictions could start before a maintenance window gives it its turn.',
-  next: 'An approver can restart it at once with `--now REASON`.',
 };
 
 /** Acts on one cluster's standing approvals: finds what is due, proves it afresh, and queues it. */
@@ -226,6 +221,11 @@ function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): Stuck[] 
     if (problem && isUrgent) return { node, problem, isUrgent };
     const isLate =
       opensAtMs + turn * eachMs > Math.max(troubleAtMs(outlook, ledger), nowMs + RETRY_MS);
-    return isLate ? { node, problem: TOO_LATE, isUrgent } : [];
+    const tooLate = {
+      code: 'too-late',
+      cause: 'Its evictions could start before a maintenance window gives it its turn.',
+      next: emergencyAdvice(ledger.state.cluster, { node, component: grant.component }),
+    };
+    return isLate ? { node, problem: tooLate, isUrgent } : [];
   });
 }
