@@ -19,13 +19,15 @@ const LATENCY_MS = 20;
 
 const { folder, size, processStartMs } = JSON.parse(process.argv[2]!);
 const zipJson = (value: unknown) => gzipSync(JSON.stringify(value));
-const pages = metricsPages(processStartMs).map((page) => gzipSync(page));
+// Every node is served the same bytes, which therefore name none.
+const zipPage = (page: string) => gzipSync(page.replace(/^kubelet_node_name.*\n/m, ''));
+const pages = metricsPages(processStartMs).map(zipPage);
 const fixed = new Map([
-  ['stats/summary', zipJson(SUMMARY)],
+  ['stats/summary', zipJson({ ...SUMMARY, node: { ...SUMMARY.node, nodeName: undefined } })],
   ['configz', zipJson(loadConfigz())],
   ['pods', zipJson({ items: [] })],
 ]);
-const leakingPage = gzipSync(startedAt(LEAK.metrics, processStartMs));
+const leakingPage = zipPage(startedAt(LEAK.metrics, processStartMs));
 const [healthyProfiles, leakingProfiles] = [RECORDING, LEAK].map(
   ({ heap, goroutine }) =>
     new Map([

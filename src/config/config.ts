@@ -100,6 +100,12 @@ function validateCluster(cluster: ClusterConfig): void {
       'In CLUSTERS, write `alias=context`, with an alias made of letters, digits and dashes.',
     );
   }
+  if (KUBELET_ACCESS === 'direct' && cluster.KUBELET_TOKEN_FILE === null) {
+    throw badSetting(
+      `KUBELET_ACCESS is direct${name ? ` for cluster ${name}` : ''}, and KUBELET_TOKEN_FILE is not set.`,
+      "Set it to the token of a service account that may only get `nodes/metrics`, `nodes/stats` and `nodes/configz`. No kubelet is sent the kubeconfig's token.",
+    );
+  }
   if (KUBELET_ACCESS === 'none' && PROMETHEUS_URL === null) {
     throw badSetting(
       `KUBELET_ACCESS is none${name ? ` for cluster ${name}` : ''}, and PROMETHEUS_URL is not set.`,

@@ -165,7 +165,7 @@ export const CLUSTER_SETTINGS = {
   },
   KUBELET_TOKEN_FILE: {
     parse: anyText,
-    help: "For `direct`: a file with the token that kubelets are sent. Without it: the kubeconfig's, unless that comes from a plugin. One that could restart a kubelet is refused.",
+    help: 'Required for `direct`: a file with the token that kubelets are sent. One that can also read Secrets, or list, start or enter pods, is refused.',
   },
   KUBELET_CA_FILE: {
     parse: anyText,

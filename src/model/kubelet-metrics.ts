@@ -49,6 +49,11 @@ export function parseMetrics(body: Buffer, atMs: number): KubeletMetrics | null 
   };
 }
 
+/** The node that a kubelet says it runs on. One that is still starting does not say. */
+export function nodeNameIn(body: Buffer): string | null {
+  return /\bnode="([^"]+)"/.exec(sortedSeriesOf(body, 'kubelet_node_name').join())?.[1] ?? null;
+}
+
 function sumOf(lines: readonly string[], label = ''): number | null {
   const values = lines
     .filter((line) => line.includes(label))

@@ -1,5 +1,4 @@
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
-import type { ClusterConfig } from '../../model/settings.ts';
 import type { Api } from './api.ts';
 
 export interface Permission {
@@ -18,11 +17,6 @@ export const DIRECT: readonly Permission[] = ['metrics', 'stats', 'configz'].map
   verb: 'get',
   resource: `nodes/${part}`,
 }));
-
-/** Either of these can restart a kubelet. */
-export function powersOf({ RESTART_NAMESPACE: namespace }: ClusterConfig): Permission[] {
-  return [{ verb: 'create', resource: 'pods', namespace }, PROXY];
-}
 
 /** Whether the bot may do that, or with `token`, whoever holds that. */
 export async function isAllowed(

@@ -115,12 +115,6 @@ export class Api {
     return all;
   }
 
-  /** The kubeconfig's bearer token, if it logs in with one. */
-  async token(): Promise<string | null> {
-    const { headers } = await this.#login(this.#credentials, AbortSignal.timeout(this.#timeoutMs));
-    return /^Bearer (\S+)/.exec(String(headers.Authorization))?.[1] ?? null;
-  }
-
   close(): void {
     this.#credentials.close();
     this.#anonymous.close();

@@ -29,7 +29,7 @@ export function openKubeCluster(
 ): KubeCluster {
   const { kubeConfig, context } = loadKubeConfig(kubeconfig, config.context);
   const api = new Api(kubeConfig, config.KUBELET_TIMEOUT);
-  const readerToken = new ReaderToken(api, config, kubeConfig.getCurrentUser());
+  const readerToken = new ReaderToken(api, config);
   const way =
     config.KUBELET_ACCESS === 'direct'
       ? directWay(config, readerToken, caOf(kubeConfig))

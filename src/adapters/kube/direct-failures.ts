@@ -2,7 +2,7 @@ import type { NodeAddress } from '../../model/node.ts';
 import { messageOf, type Problem } from '../../model/problem.ts';
 import type { HttpAnswer } from '../system/http.ts';
 import { tidy } from './api-failures.ts';
-import { kubeletDown, notServed } from './kubelet-failures.ts';
+import { kubeletDown, notServed, STALE_ADDRESS } from './kubelet-failures.ts';
 
 export const NO_PROFILES: Problem = {
   code: 'no-kubelet-access',
@@ -16,9 +16,17 @@ export const NO_ADDRESS: Problem = {
   next: 'See `kubectl get nodes -o wide`. A cloud controller adds the addresses of a new node.',
 };
 
-export function notReached({ endpoint }: NodeAddress, error: unknown): Problem {
+export function notReached({ name, endpoint }: NodeAddress, error: unknown): Problem {
   const { code = '' } = error as NodeJS.ErrnoException;
   const reason = tidy(messageOf(error)) || code;
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
+    return {
+      code: 'kubelet-certificate',
+      cause: `The certificate at ${endpoint} is not that of \`${name}\`, so no token was sent: ${reason}.`,
+      brief: "The certificate at its address is another machine's.",
+      next: `${STALE_ADDRESS} Otherwise, give the kubelet a certificate with its node's name or address.`,
+    };
+  }
   if (/CERT|SIGNATURE/.test(code)) {
     return {
       code: 'kubelet-certificate',

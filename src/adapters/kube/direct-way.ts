@@ -35,7 +35,7 @@ export function directWay(
     return answer.body;
   }
 
-  return { get, noProfiles: NO_PROFILES };
+  return { get, noProfiles: NO_PROFILES, needsName: true };
 }
 
 /** Tries the route and the certificate, with no token. A refusal will do, if the certificate verifies. */

@@ -1,5 +1,5 @@
 import { type Problem, problemOf, unknownNode } from '../../model/problem.ts';
-import { ApiError } from './api-failures.ts';
+import { ApiError, tidy } from './api-failures.ts';
 
 export const KUBELET_FROZEN: Problem = {
   code: 'kubelet-frozen',
@@ -78,3 +78,21 @@ export function notServed(detail: string): Problem {
     next: 'Check `enableDebuggingHandlers` in its configuration.',
   };
 }
+
+export const STALE_ADDRESS =
+  'If the machine is gone and its address has passed on, delete its Node. `kubectl get nodes -o wide` shows the addresses.';
+
+export function wrongKubelet(asked: string, answered: string): Problem {
+  return {
+    code: 'wrong-kubelet',
+    cause: `At the address of \`${asked}\`, the kubelet of \`${tidy(answered)}\` answers.`,
+    brief: "Another node's kubelet answers at its address.",
+    next: STALE_ADDRESS,
+  };
+}
+
+export const UNNAMED_KUBELET: Problem = {
+  code: 'unnamed-kubelet',
+  cause: "What answers at the node's address does not say which node it is.",
+  next: 'A kubelet that is starting says so within seconds. Otherwise, enable its metric `kubelet_node_name`, or grant `get` on `nodes/stats`.',
+};

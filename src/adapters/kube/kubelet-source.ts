@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { toKubeletConfig } from '../../model/kubelet-config.ts';
-import { parseMetrics } from '../../model/kubelet-metrics.ts';
+import { nodeNameIn, parseMetrics } from '../../model/kubelet-metrics.ts';
 import { toNodeMemory } from '../../model/node-memory.ts';
 import type { NodeAddress } from '../../model/node.ts';
 import { toPodIncidents } from '../../model/pod-incidents.ts';
@@ -13,6 +13,7 @@ import { MIB } from '../../model/units.ts';
 import type { Clock } from '../../services/ports/clock.ts';
 import type { Measurement, Source, Survey } from '../../services/ports/cluster.ts';
 import { consume } from '../system/consume.ts';
+import { UNNAMED_KUBELET, wrongKubelet } from './kubelet-failures.ts';
 
 /** The only paths that the bot ever asks of a kubelet. */
 const PATHS = {
@@ -44,6 +45,8 @@ export interface Way {
   get(node: NodeAddress, path: string, maxBytes: number): Promise<Buffer>;
   /** Set where only `nodes/proxy` would open profiles and the list of pods, which are then not asked for. */
   readonly noProfiles?: Problem;
+  /** Set where only an address leads to the kubelet, so that what answers must say whose it is. */
+  readonly needsName?: boolean;
 }
 
 export interface SourceParts {
@@ -59,8 +62,29 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
 
   const toReading = (body: Buffer): Reading =>
     parseMetrics(body, clock.nowMs())?.reading ?? unreadable('metrics');
-  const reading = async (node: NodeAddress): Promise<Reading> =>
-    consume(await fetchPart(node, 'metrics'), toReading);
+  const jsonAt = (node: NodeAddress, part: Part): Promise<unknown> =>
+    fetchPart(node, part).then(
+      (body) => consume(body, jsonOf),
+      () => null,
+    );
+
+  /** A dead node's address can pass to another node, whose kubelet then answers in its place. */
+  function doubtAbout(node: NodeAddress, ...names: (string | null)[]): Problem | null {
+    const other = names.find((name) => name !== null && name !== node.name);
+    if (other) return wrongKubelet(node.name, other);
+    return way.needsName && !names.includes(node.name) ? UNNAMED_KUBELET : null;
+  }
+
+  async function reading(node: NodeAddress): Promise<Reading> {
+    const { read, name } = consume(await fetchPart(node, 'metrics'), (body) => ({
+      read: toReading(body),
+      name: nodeNameIn(body),
+    }));
+    const asksAgain = name === null && way.needsName;
+    const doubt = doubtAbout(node, asksAgain ? nameInSummary(await jsonAt(node, 'summary')) : name);
+    if (doubt) throw new ProblemError(doubt);
+    return read;
+  }
 
   async function measure(node: NodeAddress): Promise<Measurement> {
     const raw: Partial<Record<SnapshotPart, Buffer>> = {};
@@ -80,14 +104,28 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
         return null;
       }
     }
+    const names: (string | null)[] = [];
     const [metrics, heap, goroutines, memory, config, incidents] = await Promise.all([
-      read('metrics', toReading),
+      read('metrics', (body) => {
+        names.push(nodeNameIn(body));
+        return toReading(body);
+      }),
       read('heap', decodeProfile),
       read('goroutine', decodeProfile),
-      read('summary', (body) => toNodeMemory(jsonOf(body)) ?? unreadable('summary')),
+      read('summary', (body) => {
+        const json = jsonOf(body);
+        names.push(nameInSummary(json));
+        return toNodeMemory(json) ?? unreadable('summary');
+      }),
       read('configz', (body) => toKubeletConfig(jsonOf(body)) ?? unreadable('configz')),
       read('pods', (body) => toPodIncidents(jsonOf(body)) ?? unreadable('pods')),
     ]);
+    const doubt = doubtAbout(node, ...names);
+    if (doubt) {
+      // That a kubelet gave no name is no news where it gave no metrics either.
+      const failure = doubt === UNNAMED_KUBELET && gaps.find(({ part }) => part === 'metrics');
+      return { parts: NO_PARTS, gaps: [failure || { part: 'metrics', problem: doubt }], raw: {} };
+    }
     const order = Object.keys(PATHS);
     return {
       parts: {
@@ -104,15 +142,11 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
   }
 
   async function survey(node: NodeAddress, { withPods }: { withPods: boolean }): Promise<Survey> {
-    const jsonAt = (part: Part): Promise<unknown> =>
-      fetchPart(node, part).then(
-        (body) => consume(body, jsonOf),
-        () => null,
-      );
     const [summary, pods] = await Promise.all([
-      jsonAt('summary'),
-      withPods && isOpen('pods') ? jsonAt('pods') : null,
+      jsonAt(node, 'summary'),
+      withPods && isOpen('pods') ? jsonAt(node, 'pods') : null,
     ]);
+    if (doubtAbout(node, nameInSummary(summary))) return { memory: null };
     return { memory: toNodeMemory(summary), incidents: toPodIncidents(pods) ?? undefined };
   }
 
@@ -128,8 +162,19 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
       await pMap(nodes, visit, { concurrency });
     },
     history: () => Promise.resolve({ readings: [] }),
-    config: async (node) => toKubeletConfig(jsonOf(await fetchPart(node, 'configz'))),
+    async config(node) {
+      // The configuration names no node.
+      if (way.needsName) await reading(node);
+      return toKubeletConfig(jsonOf(await fetchPart(node, 'configz')));
+    },
   };
+}
+
+const NO_PARTS = { reading: null, heap: null, goroutines: null, memory: null, config: null };
+
+function nameInSummary(json: unknown): string | null {
+  const name = (json as { node?: { nodeName?: unknown } } | null)?.node?.nodeName;
+  return typeof name === 'string' && name !== '' ? name : null;
 }
 
 function jsonOf(body: Buffer): unknown {

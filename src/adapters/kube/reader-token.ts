@@ -1,28 +1,40 @@
 import { readFile } from 'node:fs/promises';
-import type { User } from '@kubernetes/client-node';
+import pMap, { pMapSkip } from 'p-map';
 import { badSetting, messageOf } from '../../model/problem.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
-import { decodeText } from '../../model/text.ts';
+import { decodeText, parseJson } from '../../model/text.ts';
 import { MINUTE_MS } from '../../model/units.ts';
-import { isAllowed, type Permission, powersOf } from './access-review.ts';
+import { isAllowed, type Permission, PROXY } from './access-review.ts';
 import { ApiError } from './api-failures.ts';
 import type { Api } from './api.ts';
 
 const USE_A_READER =
   'Set KUBELET_TOKEN_FILE to the token of a service account that can only read, as the chart does with `kubeletAccess=direct`.';
 
+const REVIEWS_AT_ONCE = 5;
+
+/** What no token for reading kubelets has, and most tokens that were made for something else do. */
+const POWERS: readonly Permission[] = [
+  { verb: 'get', resource: 'secrets' },
+  { verb: 'list', resource: 'secrets' },
+  { verb: 'list', resource: 'pods' },
+  { verb: 'create', resource: 'pods' },
+  { verb: 'create', resource: 'pods/exec' },
+  { verb: 'get', resource: 'pods/exec' },
+  { verb: 'create', resource: 'serviceaccounts/token' },
+  { verb: 'patch', resource: 'deployments', group: 'apps' },
+];
+
 /**
- * The token that kubelets are sent. Whoever is root on any one node gets it, so the API server is
- * first asked whether it could start a pod or run a command.
+ * The token that kubelets are sent. Whoever is root on any one node gets it, so it is never the
+ * kubeconfig's, and the API server is first asked whether it can do more than read them.
  */
 export class ReaderToken {
   readonly #api: Api;
   readonly #config: ClusterConfig;
-  readonly #user: User | null;
   #current: { readonly token: Promise<string>; readonly untilMs: number } | null = null;
 
-  constructor(api: Api, config: ClusterConfig, user: User | null) {
-    this.#user = user;
+  constructor(api: Api, config: ClusterConfig) {
     this.#api = api;
     this.#config = config;
   }
@@ -41,19 +53,25 @@ export class ReaderToken {
 
   async #vetted(): Promise<string> {
     const token = await this.#read();
-    for (const power of powersOf(this.#config)) {
-      if (!(await isAllowed(this.#api, power, token).catch(this.#blameFile))) continue;
-      throw badSetting(
-        `No kubelet is sent a token that may ${power.verb} ${power.resource}.`,
-        USE_A_READER,
-      );
-    }
-    return token;
+    // A right in the whole cluster shows in any namespace. These are where a narrower one is likely.
+    const namespaces = new Set([this.#config.RESTART_NAMESPACE, 'kube-system', homeOf(token)]);
+    const powers = [...namespaces].flatMap((namespace) =>
+      POWERS.map((power) => ({ ...power, namespace })),
+    );
+    const [held] = await pMap(
+      [PROXY, ...powers],
+      async (power) => ((await isAllowed(this.#api, power, token)) ? power : pMapSkip),
+      { concurrency: REVIEWS_AT_ONCE },
+    ).catch(this.#blameFile);
+    if (!held) return token;
+    throw badSetting(
+      `No kubelet is sent a token that may ${held.verb} ${held.resource}.`,
+      USE_A_READER,
+    );
   }
 
   readonly #blameFile = (error: unknown): never => {
-    const isRefused = error instanceof ApiError && error.status === 401;
-    if (!isRefused || this.#config.KUBELET_TOKEN_FILE === null) throw error;
+    if (!(error instanceof ApiError && error.status === 401)) throw error;
     throw badSetting(
       'This cluster does not accept the token in KUBELET_TOKEN_FILE.',
       'Renew it. Each cluster needs a file of its own, set under `clusters` in the config file.',
@@ -61,26 +79,17 @@ export class ReaderToken {
   };
 
   async #read(): Promise<string> {
-    const file = this.#config.KUBELET_TOKEN_FILE;
-    if (file === null) {
-      // This cluster can vouch only for what a token may do here.
-      if (this.#user?.exec ?? this.#user?.authProvider) {
-        throw badSetting(
-          "No kubelet is sent an auth plugin's token, which may have powers in other clusters.",
-          USE_A_READER,
-        );
-      }
-      const token = await this.#api.token();
-      if (token) return token;
-      throw badSetting(
-        'The kubeconfig logs in without a token, and a kubelet needs one.',
-        USE_A_READER,
-      );
-    }
     try {
-      return decodeText(await readFile(file)).trim();
+      return decodeText(await readFile(this.#config.KUBELET_TOKEN_FILE ?? '')).trim();
     } catch (error) {
       throw badSetting(`KUBELET_TOKEN_FILE cannot be read: ${messageOf(error)}.`, USE_A_READER);
     }
   }
+}
+
+/** The namespace of the service account whose token this is. */
+function homeOf(token: string): string {
+  const claims = parseJson(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+  const subject = String((claims as { sub?: unknown } | null)?.sub);
+  return /^system:serviceaccount:([^:]+):/.exec(subject)?.[1] ?? 'default';
 }

@@ -119,10 +119,9 @@ export class ReplayedNode {
     const values = { process_start_time_seconds: this.processStartMs / 1000, ...this.spec.metrics };
     const page = Object.entries(values).reduce(
       (text, [name, value]) => text.replace(new RegExp(`^${name} .*`, 'm'), `${name} ${value}`),
-      this.recording.metrics.replace(
-        `git_version="${RECORDED_VERSION}"`,
-        () => `git_version="${this.version}"`,
-      ),
+      this.recording.metrics
+        .replace(`git_version="${RECORDED_VERSION}"`, () => `git_version="${this.version}"`)
+        .replace(/(?<=^kubelet_node_name\{node=")[^"]*/m, () => this.spec.name),
     );
     const { evictions } = this.spec;
     if (evictions === undefined) return page;
