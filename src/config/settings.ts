@@ -200,6 +200,11 @@ export const CLUSTER_SETTINGS = {
     help: 'Who is notified of a new or worse alert and of a halt: Slack user ids (U…) and user-group ids (S…), comma-separated.',
     default: '',
   },
+  ALERT_CLUSTER_NAMES: {
+    parse: listOf(matching(/^\S{1,253}$/, 'values of a label such as eu-west-1')),
+    help: 'Other names that the `cluster` label of your alerts has for this cluster, comma-separated.',
+    default: '',
+  },
   ALERT_MIN_SEVERITY: {
     parse: oneOf('low', 'high', 'critical'),
     help: 'The lowest severity that raises an alert: low, high or critical.',

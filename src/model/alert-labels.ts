@@ -58,6 +58,12 @@ export function clusterIn(labels: Labels, own: OwnLabels): string | null {
   return firstOf(labels, [...own.cluster, ...CLUSTER]);
 }
 
+/** Whether a label's value is one of a cluster's names. `Prod_EU` is a spelling of `prod-eu`. */
+export function isAmongNames(label: string, names: readonly string[]): boolean {
+  const plain = (name: string): string => name.toLowerCase().replaceAll(/[\s_.]/g, '-');
+  return names.some((name) => plain(name) === plain(label));
+}
+
 /** The most trustworthy first. What only describes the exporter is left out. */
 export function cluesIn(labels: Labels, own: OwnLabels): Clue[] {
   // An `instance` is where the exporter is, even where the kubelets' series use it for their node.

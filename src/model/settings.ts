@@ -57,6 +57,7 @@ export interface ClusterSettings extends RestartPolicy {
   readonly WATCH: readonly ('kubelet' | 'runtime' | 'system-pods' | 'unaccounted')[];
   readonly ALERT_CHANNEL: string | null;
   readonly ALERT_MENTION: readonly string[];
+  readonly ALERT_CLUSTER_NAMES: readonly string[];
   readonly ALERT_MIN_SEVERITY: 'low' | 'high' | 'critical';
   readonly ALERTMANAGER_URL: string | null;
   readonly PROMETHEUS_URL: string | null;

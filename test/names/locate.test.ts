@@ -118,8 +118,24 @@ describe('among many nodes', () => {
       /no node/,
     );
     expect((await find('node=node-1 node=node-2')).resolution.kind).toBe('ambiguous');
-    expect((await find('cluster=eu node=node-1')).strangeCluster).toBe('eu');
-    expect((await find('Labels: env=prod node=node-1')).strangeCluster).toBe('prod');
+  });
+
+  test.each([
+    'cluster=eu node=node-1',
+    'Labels: env=eu node=node-1',
+    'cluster=eu The kubelet on node-1 is slow',
+    'cluster=replay node=gone cluster=eu node=node-1',
+  ])('an alert of an unknown cluster is not answered with a namesake: %s', (typed) =>
+    expect(find(typed)).rejects.toThrow(/cluster `eu`.*`replay\/node-1`.*ALERT_CLUSTER_NAMES/),
+  );
+
+  test('each alert of a paste is sought in its own cluster, by any of its names', async () => {
+    const [us] = clusters;
+    const eu = { ...us, name: 'eu', config: { ...us.config, ALERT_CLUSTER_NAMES: ['eu-west'] } };
+    const paste = 'cluster=replay node=node-1 cluster=EU_West node=node-2';
+    const { resolution } = await locate([us, eu], paste, () => Promise.resolve([]));
+    const found = resolution.targets.map(({ cluster, node }) => `${cluster.name}/${node.name}`);
+    expect(found).toEqual(['replay/node-1', 'eu/node-2']);
   });
 
   test('`check` in a terminal takes them too', async () => {

@@ -56,11 +56,12 @@ describe.skipIf(!HAS_ALERTMANAGER)('with a real Alertmanager', () => {
       ],
     });
     const ask = (url: string) => {
-      const RESTART_BLOCKING_ALERTS = 'Inhibited,Over,Elsewhere,Here,Disk.Full';
+      const RESTART_BLOCKING_ALERTS = 'Inhibited,Over,Elsewhere,Here,Aliased,Disk.Full';
       const env = {
         ALERTMANAGER_URL: url,
         RESTART_BLOCKING_ALERTS,
         PROMETHEUS_CLUSTER_LABEL: 'cluster',
+        ALERT_CLUSTER_NAMES: 'eu-west',
       };
       return askForBlockers('prod', loadConfig(env).clusters[0]!);
     };
@@ -69,9 +70,12 @@ describe.skipIf(!HAS_ALERTMANAGER)('with a real Alertmanager', () => {
       ...['Big', 'Inhibited', 'Over', 'HereToo', 'Disk_Full'].map((alertname) => ({ alertname })),
       { alertname: 'Elsewhere', cluster: 'staging' },
       { alertname: 'Here', cluster: 'prod' },
+      { alertname: 'Aliased', cluster: 'EU_West' },
     );
     await server.resolve({ alertname: 'Over' });
-    await expect.poll(() => ask(`${server.url}/`)).toEqual({ firing: ['Inhibited', 'Here'] });
+    await expect
+      .poll(() => ask(`${server.url}/`))
+      .toEqual({ firing: ['Inhibited', 'Here', 'Aliased'] });
     expect(await ask(`${server.url}/wrong`)).toEqual({
       unasked: expect.stringContaining('HTTP 404'),
     });

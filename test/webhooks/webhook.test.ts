@@ -50,7 +50,7 @@ async function webhookBot({ env = {}, ...options }: Parameters<typeof testBot>[0
 test.skipIf(!HAS_ALERTMANAGER)(
   "the manual's route, on two real Alertmanagers, makes one diagnosis and one note of its end",
   async () => {
-    const bot = await webhookBot();
+    const bot = await webhookBot({ env: { ALERT_CLUSTER_NAMES: 'eu-west' } });
     const [, values] = /```yaml\n(alertmanager:.*?)```/s.exec(
       readFileSync('docs/webhooks.md', 'utf8'),
     )!;
@@ -223,6 +223,31 @@ test('of two clusters with the same node names, the labelled one is checked', as
   expect(await bot.metrics()).toContain('webhook_alerts_total{outcome="ambiguous-node"} 1');
   await bot.fire(labels, { to: `${bot.url()}?cluster=us` });
   await bot.seen(/Either fired.*node-1: the kubelet is leaking.*us · /s);
+  await bot.seen(/disagree.*eu.*\?cluster=us/s);
+  expect(await bot.metrics()).toContain('webhook_alerts_total{outcome="clusters-disagree"} 1');
+});
+
+test("an alert of another cluster than its URL's gets no namesake, and the channel hears why", async () => {
+  const pods = [{ metadata: { namespace: 'shop', name: 'cart-0' } }];
+  const env = { ALERT_CLUSTER_NAMES: 'eu-west' };
+  const bot = await webhookBot({ env, nodes: [LEAKING, { ...HEALTHY, pods }] });
+  const fire = (...labelSets) => bot.fire(labelSets, { to: `${bot.url()}?cluster=replay` });
+  bot.slack.faults.fail('chat.postMessage', 'not_in_channel');
+  await fire(
+    { alertname: 'OnNode', cluster: 'payments', node: 'node-1' },
+    { alertname: 'OnPod', cluster_name: '<!here>', namespace: 'shop', pod: 'cart-0' },
+  );
+  await expect.poll(() => bot.logLines.join('')).toContain('not_in_channel');
+  await bot.skip(61_000);
+  const notice = await bot.seen(/disagree.*OnNode, OnPod.*payments.*ALERT_CLUSTER_NAMES/s);
+  expect(notice.text).not.toContain('<!here>');
+  await fire(
+    { alertname: 'Again', cluster: 'payments', node: 'node-1' },
+    { alertname: 'Spelled', cluster: 'EU_West', node: 'node-2' },
+  );
+  await bot.seen(/Spelled fired.*node-2: the kubelet is healthy/s);
+  expect(bot.slack.messages).toHaveLength(2);
+  expect(await bot.metrics()).toContain('webhook_alerts_total{outcome="clusters-disagree"} 3');
 });
 
 test('an alert without a node of ours is counted and logged, and one for a pod tells of it', async () => {
@@ -244,7 +269,7 @@ test('an alert without a node of ours is counted and logged, and one for a pod t
   for (const outcome of ['placed', 'no-node', 'unknown-cluster', 'unknown-node']) {
     expect(metrics).toContain(`kubelet_check_webhook_alerts_total{outcome="${outcome}"} 1`);
   }
-  expect(bot.logLines.join('')).toMatch(/staging.*\?cluster=NAME.*Elsewhere/);
+  expect(bot.logLines.join('')).toMatch(/staging.*ALERT_CLUSTER_NAMES.*Elsewhere/);
 });
 
 test('it answers while the API server does not, and the alert waits for it', async () => {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isAmongNames } from '../../model/alert-labels.ts';
 import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
 import { messageOf } from '../../model/problem.ts';
 import { describeBlockers } from '../../model/restart-outcome.ts';
@@ -15,7 +16,10 @@ const Alerts = z.array(z.object({ labels: z.record(z.string(), z.string()) }));
 
 type Settings = Pick<
   ClusterConfig,
-  'ALERTMANAGER_URL' | 'RESTART_BLOCKING_ALERTS' | 'PROMETHEUS_CLUSTER_LABEL'
+  | 'ALERTMANAGER_URL'
+  | 'RESTART_BLOCKING_ALERTS'
+  | 'PROMETHEUS_CLUSTER_LABEL'
+  | 'ALERT_CLUSTER_NAMES'
 >;
 
 /** What Alertmanager has against restarts in a cluster; null if nothing. It never fails. */
@@ -37,7 +41,10 @@ export async function askForBlockers(
     const alerts = Alerts.safeParse(parseJson(body.toString())).data;
     if (!alerts) return { unasked: `the answer of ${url.host} is not a list of alerts` };
     const label = settings.PROMETHEUS_CLUSTER_LABEL;
-    const ours = alerts.filter(({ labels }) => !label || (labels[label] ?? cluster) === cluster);
+    const ownNames = [cluster, ...settings.ALERT_CLUSTER_NAMES];
+    const ours = alerts.filter(
+      ({ labels }) => !label || isAmongNames(labels[label] ?? cluster, ownNames),
+    );
     const firing = names.filter((name) => ours.some(({ labels }) => labels.alertname === name));
     return firing.length > 0 ? { firing } : null;
   } catch (error) {

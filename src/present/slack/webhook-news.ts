@@ -32,7 +32,9 @@ export function webhookNewsView(news: WebhookNews, mayRepeat: boolean): Message 
   const view = urgent(urgencyOf(statusesIn(news), news.nowMs), viewOf(news));
   const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
   const about =
-    news.kind === 'resolved' ? undefined : aboutNodes(news.cluster, nodesOf(news.alerts));
+    news.kind === 'resolved' || news.kind === 'clusters-disagree'
+      ? undefined
+      : aboutNodes(news.cluster, nodesOf(news.alerts));
   return { ...view, blocks: repeat ? [...view.blocks, repeat] : view.blocks, about };
 }
 
@@ -59,6 +61,8 @@ function viewOf(news: WebhookNews): Message {
       const title = `${nodesOf(alerts).join()} has left ${cluster} since its alert fired`;
       return message(title, [paragraph([bold(title)], ...firingLines(alerts))]);
     }
+    case 'clusters-disagree':
+      return disagreementView(news);
     case 'storm':
       return stormView(news);
     case 'resolved':
@@ -73,6 +77,23 @@ function viewOf(news: WebhookNews): Message {
         ]),
       ]);
   }
+}
+
+function disagreementView({ alerts, cluster }: WebhookNews): Message {
+  const title = 'An alert and its webhook disagree on the cluster, so no node was checked';
+  const labels = new Set(alerts.map((alert) => truncate(alert.cluster.label ?? '', 60)));
+  return message(title, [
+    paragraph(
+      [bold(title)],
+      [
+        `🔔 ${namesOf(alerts)} came labelled ${someOf([...labels])}, `,
+        ...prose(`to a URL with \`?cluster=${cluster}\`.`),
+      ],
+      prose(
+        `If that is another name for ${cluster}, add it to the cluster's \`ALERT_CLUSTER_NAMES\`. If not, take \`?cluster=\` off the URL. This is said once a day.`,
+      ),
+    ),
+  ]);
 }
 
 function stormView({

@@ -32,18 +32,8 @@ function incidentText(incident: PlacedIncident, home: string | null, nowMs: numb
 }
 
 /** What a person should hear, before the diagnosis, of the name that they gave. */
-export function locatedNotes(
-  { pod, strangeCluster }: { readonly pod?: PodFate; readonly strangeCluster?: string },
-  nowMs: number,
-): string[] {
-  return [
-    ...(pod ? [podFateText(pod, nowMs)] : []),
-    ...(strangeCluster
-      ? [
-          `The alert's cluster, \`${strangeCluster}\`, is not known by that name. Make sure that this is the node it means.`,
-        ]
-      : []),
-  ];
+export function locatedNotes({ pod }: { readonly pod?: PodFate }, nowMs: number): string[] {
+  return pod ? [podFateText(pod, nowMs)] : [];
 }
 
 /** The `pod` of `check --json`. */

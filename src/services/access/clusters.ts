@@ -1,3 +1,4 @@
+import { isAmongNames } from '../../model/alert-labels.ts';
 import { ProblemError } from '../../model/problem.ts';
 import type { Cluster } from '../ports/cluster.ts';
 
@@ -13,6 +14,20 @@ export function clusterNamed(clusters: readonly Cluster[], typed: string): Clust
     cause: `There is no cluster named \`${typed}\` here.`,
     next: `Choose from: ${clusters.map(({ name }) => name).join(', ')}.`,
   });
+}
+
+/** The clusters that an alert with this `cluster` label can be of. */
+export function clustersLabelled(
+  clusters: readonly Cluster[],
+  label: string | null,
+): readonly Cluster[] {
+  if (label === null) return clusters;
+  const named = findCluster(clusters, label);
+  return clusters.filter(
+    (cluster) =>
+      isAmongNames(label, cluster.config.ALERT_CLUSTER_NAMES) ||
+      (named ? cluster === named : isAmongNames(label, [cluster.name])),
+  );
 }
 
 export function hasApprovers({ config }: Cluster): boolean {

@@ -10,18 +10,23 @@ import {
 import type { PodFate, PodQuery } from '../../model/pod-fate.ts';
 import { type Problem, ProblemError, badCommand } from '../../model/problem.ts';
 import { formatCount, someOf, truncate } from '../../model/units.ts';
-import { clusterNamed, findCluster } from '../access/clusters.ts';
+import { clusterNamed, clustersLabelled, findCluster } from '../access/clusters.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import { type PodSearch, type RecallPod, findPods } from './find-pod.ts';
-import { findCalled, followClues, ownLabelsOf, subjectPodOf } from './follow-clues.ts';
+import {
+  type Followed,
+  type SearchPods,
+  findCalled,
+  followClues,
+  ownLabelsOf,
+  subjectPodOf,
+} from './follow-clues.ts';
 import { type FoundNode, type Resolution, resolveNode } from './resolve-node.ts';
 
 /** The node that someone means, and what else they should hear of the name that they gave. */
 export interface Located {
   readonly resolution: Resolution;
   readonly pod?: PodFate;
-  /** A pasted alert's cluster, if no cluster has that name here. The node may be a namesake. */
-  readonly strangeCluster?: string;
 }
 
 /** Enough for buttons to choose from. Each may cost a search for a pod. */
@@ -123,35 +128,61 @@ async function locateAlert(
 ): Promise<Located> {
   const own = ownLabelsOf(all);
   const sets = labelSetsIn(text, own).slice(0, MAX_PASTED_ALERTS);
-  const label = sets.map((labels) => clusterIn(labels, own)).find(Boolean);
-  const named = label ? findCluster(all, label) : undefined;
-  const clusters = named ? [named] : all;
-  const labelled = sets.map((labels) => cluesIn(labels, own));
+  const labels = [...new Set(sets.flatMap((each) => clusterIn(each, own) ?? []))];
+  // Alerts that are sent together may state their cluster once.
+  const common = labels.length > 0 ? labels : [null];
   const pod = podInProse(text);
   const told: Clue[] = pod ? [{ kind: 'pod', ...pod, isSubject: true }] : [];
+  const alerts = [...sets, {}].flatMap((each, at) => {
+    const label = clusterIn(each, own);
+    const clues = at < sets.length ? cluesIn(each, own) : told;
+    return (label ? [label] : common).map((name) => ({ label: name, clues }));
+  });
 
+  const seekPods: SearchPods = (among, name) => findPods(among, name, recall);
   const followed = await Promise.all(
-    [...labelled, told].map((clues) =>
-      followClues(clusters, clues, (among, name) => findPods(among, name, recall)),
+    alerts.map(({ label, clues }) =>
+      inCluster(all, label, (among) => followClues(among, clues, seekPods)),
     ),
   );
   if (followed.every(({ nodes }) => nodes.length === 0)) {
     // The labels have had their say: an address that they dismissed is an exporter's.
-    const dismissed = new Set(sets.flatMap((labels) => Object.values(labels)));
+    const dismissed = new Set(sets.flatMap((each) => Object.values(each)));
     const words = wordsIn(text).filter((word) => !dismissed.has(word));
-    followed.push(await findCalled(clusters, words.map(hostOf)));
+    for (const label of common)
+      followed.push(await inCluster(all, label, (among) => findCalled(among, words.map(hostOf))));
   }
   const targets = distinct(followed.flatMap(({ nodes }) => nodes));
   const [target, another] = targets;
   if (another) return { resolution: { kind: 'ambiguous', targets } };
-  const clues = [...labelled.flat(), ...told];
+  const clues = alerts.flatMap((each) => each.clues);
   if (!target) {
     throw new ProblemError(followed.find(({ problem }) => problem)?.problem ?? noNodeIn(clues));
   }
   return {
     resolution: { kind: 'found', target, certain: false },
     pod: (await subjectPodOf(target.cluster, clues, recall)) ?? undefined,
-    strangeCluster: label && !named ? label : undefined,
+  };
+}
+
+/** For a cluster that is not known here, a node that fits is only named: it may be a namesake. */
+async function inCluster(
+  all: readonly Cluster[],
+  label: string | null,
+  search: (among: readonly Cluster[]) => Promise<Followed>,
+): Promise<Followed> {
+  const clusters = clustersLabelled(all, label);
+  if (label === null || clusters.length > 0) return search(clusters);
+  const { nodes, problem } = await search(all);
+  if (nodes.length === 0) return { nodes, problem };
+  const names = nodes.map(({ cluster, node }) => `\`${cluster.name}/${node.name}\``);
+  return {
+    nodes: [],
+    problem: {
+      code: 'unknown-cluster',
+      cause: `The alert is of the cluster ${shown(label)}, and no cluster goes by that name here.`,
+      next: `If it means ${someOf(names)}, check that, and add the alert's name for the cluster to ALERT_CLUSTER_NAMES.`,
+    },
   };
 }
 

@@ -19,6 +19,8 @@ export type WebhookNews = {
       readonly pods: readonly PodFate[];
     }
   | { readonly kind: 'node-gone' }
+  /** The webhook's URL names this cluster, and their labels name others. */
+  | { readonly kind: 'clusters-disagree' }
   | {
       readonly kind: 'storm';
       /** It follows an earlier summary. */

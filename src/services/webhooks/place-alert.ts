@@ -1,7 +1,7 @@
 import type { Place, ReceivedAlert } from '../../fleet/webhook-inbox.ts';
 import type { Problem } from '../../model/problem.ts';
 import { MINUTE_MS } from '../../model/units.ts';
-import { findCluster } from '../access/clusters.ts';
+import { clustersLabelled } from '../access/clusters.ts';
 import { NO_POD_RIGHT } from '../nodes/find-pod.ts';
 import { type SearchPods, followClues } from '../nodes/follow-clues.ts';
 import type { Cluster } from '../ports/cluster.ts';
@@ -16,8 +16,13 @@ export async function placeAlert(
   { searchPods, nowMs }: { readonly searchPods: SearchPods; readonly nowMs: number },
 ): Promise<Place | Problem | null> {
   if (alert.clues.length === 0) return NO_NODE;
-  const clusters = clustersOf(all, alert);
-  if (!clusters) return strangeCluster(all, alert);
+  const { label, fallback: inUrl } = alert.cluster;
+  // A node of another cluster may have the same name as one here.
+  const clusters = clustersLabelled(all, label).filter(
+    ({ name }) => inUrl === null || name === inUrl,
+  );
+  if (clusters.length === 0)
+    return inUrl && label ? disagreement(label, inUrl) : strangeCluster(all, label ?? inUrl);
   const { nodes, problem } = await followClues(clusters, alert.clues, searchPods);
   const [found, another] = nodes;
   if (another) return AMBIGUOUS;
@@ -29,19 +34,21 @@ export async function placeAlert(
   return { cluster: found.cluster.name, node: found.node.name, isCertain: problem === null };
 }
 
-/** Null for an alert of some other cluster, where a node may have the same name as one here. */
-function clustersOf(all: readonly Cluster[], alert: ReceivedAlert): readonly Cluster[] | null {
-  const names = [alert.cluster.label, alert.cluster.fallback].filter((name) => name !== null);
-  if (names.length === 0) return all;
-  const named = names.map((name) => findCluster(all, name)).find(Boolean);
-  return named ? [named] : null;
+export const CLUSTERS_DISAGREE = 'clusters-disagree';
+
+function disagreement(label: string, inUrl: string): Problem {
+  return {
+    code: CLUSTERS_DISAGREE,
+    cause: `Its label names the cluster \`${label}\`, and the webhook's URL names \`${inUrl}\`.`,
+    next: "If they are one cluster, add the label's name to its ALERT_CLUSTER_NAMES. If not, take `?cluster=` off the URL.",
+  };
 }
 
-function strangeCluster(all: readonly Cluster[], { cluster }: ReceivedAlert): Problem {
+function strangeCluster(all: readonly Cluster[], name: string | null): Problem {
   return {
     code: 'unknown-cluster',
-    cause: `It is of the cluster \`${cluster.label}\`, and the bot serves ${all.map(({ name }) => name).join(', ')}.`,
-    next: "If that is one of them under another name, end the webhook's URL with `?cluster=NAME`.",
+    cause: `It is of the cluster \`${name}\`, and the bot serves ${all.map((each) => each.name).join(', ')}.`,
+    next: "If that is one of them under another name, add the name to that cluster's ALERT_CLUSTER_NAMES.",
   };
 }
 

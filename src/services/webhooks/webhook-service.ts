@@ -14,8 +14,8 @@ import {
 } from '../../fleet/webhook-inbox.ts';
 import { isGathering, withPlannedPosts } from '../../fleet/webhook-posts.ts';
 import { groupBy } from '../../model/group-by.ts';
-import { type Problem, ProblemError, problemOf } from '../../model/problem.ts';
-import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
+import { attempt, type Problem, ProblemError, problemOf } from '../../model/problem.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../model/units.ts';
 import { readDelivery } from '../../model/webhook-alert.ts';
 import { clusterNamed, findCluster } from '../access/clusters.ts';
 import { PostOnce, RETRY_MS } from '../fleet/post-once.ts';
@@ -25,8 +25,9 @@ import type { Clock } from '../ports/clock.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import type { Job, Jobs } from '../ports/jobs.ts';
 import type { Log } from '../ports/log.ts';
+import type { Publisher } from '../ports/publisher.ts';
 import type { Tables } from '../ports/tables.ts';
-import { placeAlert } from './place-alert.ts';
+import { CLUSTERS_DISAGREE, placeAlert } from './place-alert.ts';
 import { PodSearches } from './pod-searches.ts';
 import { untilFirstFailure } from './until-first-failure.ts';
 import type { WebhookResponder } from './webhook-responder.ts';
@@ -41,6 +42,7 @@ export interface WebhookParts {
   readonly clusters: readonly Cluster[];
   readonly tables: Pick<Tables, 'webhookInbox' | 'webhookPosts'>;
   readonly responder: WebhookResponder;
+  readonly publisher: Pick<Publisher, 'postWebhookNews'>;
   readonly recallPod: RecallPod;
   readonly jobs: Pick<Jobs, 'nudge'>;
   /** The outcome is `placed`, `skipped`, or the code of the reason why an alert has no node. */
@@ -120,13 +122,50 @@ export class WebhookService {
     };
     await pMap(alerts, place, { concurrency: PLACED_AT_ONCE });
     count('placed', places.size - strays.length);
-    for (const same of groupBy(strays, ({ problem }) => problem.code).values()) {
+    const disputed = strays.flatMap(({ alert, problem }) =>
+      problem.code === CLUSTERS_DISAGREE ? alert : [],
+    );
+    for (const same of groupBy(disputed, ({ cluster }) => cluster.fallback).values()) {
+      // Left unplaced, they come up again in the next run.
+      if (!(await this.#tellOfDisagreement(same, signal)))
+        for (const { id } of same) places.delete(id);
+    }
+    const settled = strays.filter(({ alert }) => places.has(alert.id));
+    for (const same of groupBy(settled, ({ problem }) => problem.code).values()) {
       const [{ alert, problem }] = same;
       count(problem.code, same.length);
       const first = { alert: alert.name, tried: alert.clues.map(({ name }) => name) };
       this.#parts.log.warn({ ...problem, ...first, alerts: same.length }, 'An alert has no node');
     }
     return places;
+  }
+
+  /** Once a day for each cluster, since the set-up is at fault. False if it is yet to be said. */
+  async #tellOfDisagreement(
+    alerts: readonly [ReceivedAlert, ...ReceivedAlert[]],
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { clusters, publisher, clock, log } = this.#parts;
+    const cluster = findCluster(clusters, alerts[0].cluster.fallback ?? '');
+    const channel = cluster?.config.ALERT_CHANNEL;
+    if (!cluster || !channel) return true;
+    const news = {
+      kind: 'clusters-disagree',
+      cluster: cluster.name,
+      alerts,
+      nowMs: clock.nowMs(),
+    } as const;
+    const post = (mayRepeat: boolean) => async (): Promise<Answer> => {
+      const to = { channel, mayRepeat, notify: [], thread: null };
+      return { thread: await publisher.postWebhookNews(news, to, false), notified: null };
+    };
+    const id = `${CLUSTERS_DISAGREE}/${cluster.name}/${Math.floor(news.nowMs / DAY_MS)}`;
+    const told = await attempt(
+      this.#once.run(id, (mayRepeat) => Promise.resolve(post(mayRepeat)), signal),
+    );
+    if (!told.ok)
+      log.error({ ...told.problem, cluster: cluster.name }, "A webhook's answer is held up");
+    return told.ok && told.value !== null;
   }
 
   async #post(inbox: Inbox, post: PlannedPost, signal: AbortSignal): Promise<Inbox> {
