@@ -355,6 +355,7 @@ async function assemble(
   const server = await startHttpServer(config, {
     unhealthy: () => (connection.stuckForMs() >= MAX_DEAF_MS ? deafness() : null),
     unready: () => (isServing ? deafness() : 'starting or stopping'),
+    probeStore: () => tables.writeProbes.set('ready', clock.nowMs()),
     registry: metrics.registry,
     slackEvents: connection.requestListener,
     forPrograms: routesForPrograms(config, useCases, log),

@@ -124,6 +124,14 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     expect(rules.map(({ labels }) => labels.severity)).toEqual(['warning', 'warning']);
   });
 
+  test.each([
+    [{}, '/readyz'],
+    [{ ingress: { enabled: true, host: 'bot.example.org' } }, '/readyz?exclude=store'],
+  ])('with %j, a pod is ready by %s', async (values, path) => {
+    const [bot] = (await renderChart(values)).one('Deployment').spec.template.spec.containers;
+    expect(bot.readinessProbe.httpGet.path).toBe(path);
+  });
+
   test("pins the bot's own command, image and unit", async () => {
     const chart = await renderChart({ restarts: { ...restarts, unit: 'k3s', image: 'tools:2' } });
     const order = { requestId: '', nodeName: '', deadlineMs: 0, startedByMs: 0 };

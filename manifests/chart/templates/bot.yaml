@@ -100,7 +100,12 @@ spec:
             periodSeconds: 20
             timeoutSeconds: 5
           readinessProbe:
+            {{- if .Values.ingress.enabled }}
+            # Replicas share the store, so its failure would leave Slack with no pod to call.
+            httpGet: {path: "/readyz?exclude=store", port: http}
+            {{- else }}
             httpGet: {path: /readyz, port: http}
+            {{- end }}
             periodSeconds: 5
             timeoutSeconds: 5
           {{- if .Values.ingress.enabled }}

@@ -25,6 +25,11 @@ export function mustSurvivePowerCut(key: string): boolean {
   return !REWRITTEN.some((prefix) => key.startsWith(prefix));
 }
 
+/** The ledger holds pauses and the ends of approvals, so it gets the last of the room. */
+export function isLedger(key: string): boolean {
+  return key.startsWith('restarts:');
+}
+
 /** Records that may be deleted to make room for others. */
 export interface Expendable {
   readonly prefix: string;

@@ -1,6 +1,6 @@
-import { statSync, statfsSync } from 'node:fs';
 import Database from 'libsql';
 import { MIB } from '../../model/units.ts';
+import { DiskReserve, sizeOf } from './disk-reserve.ts';
 
 // With WAL, `kubelet-check audit` reads beside a running bot.
 const SCHEMA = `
@@ -22,14 +22,22 @@ const SPARED_FOR_WAL_BYTES = 32 * MIB;
 /** On a disk with less than that to spare, the ledger and the trail still get this much. */
 const MIN_DATABASE_BYTES = 4 * MIB;
 
+export function isFull(error: unknown): boolean {
+  return error instanceof Error && 'code' in error && error.code === 'SQLITE_FULL';
+}
+
 /** One connection and its prepared statements. */
 export class SqliteConnection {
   readonly #file: string;
+  readonly #reserve: DiskReserve;
   readonly #database: Database.Database;
   readonly #statementBySql = new Map<string, Database.Statement<[Parameters]>>();
 
   constructor(file: string) {
     this.#file = file;
+    this.#reserve = new DiskReserve(`${file}-reserve`);
+    // Even to open the database takes room.
+    this.#reserve.release();
     this.#database = new Database(file);
     try {
       this.#database.exec(SCHEMA);
@@ -56,11 +64,37 @@ export class SqliteConnection {
   }
 
   /**
+   * On a full disk it reuses the WAL, and then draws on the reserve. A write that `mayOverdraw`
+   * also gets the room that is otherwise spared.
+   */
+  commit<T>(
+    { synced, mayOverdraw = false }: { synced: boolean; mayOverdraw?: boolean },
+    work: () => T,
+  ): T {
+    try {
+      return this.#commit(synced, work);
+    } catch (error) {
+      if (!isFull(error) || !(mayOverdraw || this.#reserve.isDiskFull())) throw error;
+    }
+    for (;;) {
+      try {
+        this.#database.exec('PRAGMA wal_checkpoint(PASSIVE)');
+        this.#limitPages(mayOverdraw ? 0 : SPARED_FOR_WAL_BYTES);
+        return this.#commit(synced, work);
+      } catch (error) {
+        if (!isFull(error) || !this.#reserve.release()) throw error;
+      } finally {
+        this.#limitPages(SPARED_FOR_WAL_BYTES);
+      }
+    }
+  }
+
+  /**
    * A statement that waits in vain for the lock stays unfinished, and SQLite then puts off every
    * implicit commit without a word. So BEGIN takes the lock, and COMMIT either commits or fails.
    * A crash of the bot loses no commit, and a power cut none that was `synced`.
    */
-  commit<T>({ synced }: { synced: boolean }, work: () => T): T {
+  #commit<T>(synced: boolean, work: () => T): T {
     this.#database.exec(`PRAGMA synchronous = ${synced ? 'FULL' : 'NORMAL'}; BEGIN IMMEDIATE`);
     try {
       const result = work();
@@ -74,12 +108,15 @@ export class SqliteConnection {
 
   /** Has SQLite report that it is full a little before the disk is. */
   fitToDisk(): void {
-    const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    const { bavail, bsize, blocks } = statfsSync(this.#file);
-    // Some file systems do not tell their size.
-    if (blocks === 0) return;
-    const roomBytes = sizeOf(this.#file) + sizeOf(`${this.#file}-wal`) + bavail * bsize;
-    const maxBytes = Math.max(MIN_DATABASE_BYTES, roomBytes - SPARED_FOR_WAL_BYTES);
+    this.#reserve.refill();
+    this.#limitPages(SPARED_FOR_WAL_BYTES);
+  }
+
+  #limitPages(sparedBytes: number): void {
+    const freeBytes = this.#reserve.freeBytes();
+    if (freeBytes === null) return;
+    const roomBytes = sizeOf(this.#file) + sizeOf(`${this.#file}-wal`) + freeBytes;
+    const maxBytes = Math.max(MIN_DATABASE_BYTES, roomBytes - sparedBytes);
     const pageBytes = this.value<number>('SELECT page_size AS value FROM pragma_page_size') ?? 1;
     this.#database.exec(`PRAGMA max_page_count = ${Math.floor(maxBytes / pageBytes)}`);
   }

@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path';
 import { ProblemError, messageOf, problemOf } from '../../model/problem.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import type { Log } from '../../services/ports/log.ts';
-import { mustSurvivePowerCut } from './key-classes.ts';
+import { isLedger, mustSurvivePowerCut } from './key-classes.ts';
 import { noteTime, timeForExpiry } from './sqlite-clock.ts';
-import { type Parameters, SqliteConnection } from './sqlite-connection.ts';
+import { isFull, type Parameters, SqliteConnection } from './sqlite-connection.ts';
 import { type LogRange, type Store, StoreFullError } from './store.ts';
 
 export const SQLITE_FILE = 'kubelet-check.db';
@@ -117,7 +117,8 @@ class SqliteStore implements Store {
   #change(sql: string, key: string, parametersAt: (now: number) => Parameters): boolean {
     return this.#use((db) => {
       const parameters = { key, ...parametersAt(timeForExpiry(db)) };
-      return db.commit({ synced: mustSurvivePowerCut(key) }, () => db.change(sql, parameters));
+      const terms = { synced: mustSurvivePowerCut(key), mayOverdraw: isLedger(key) };
+      return db.commit(terms, () => db.change(sql, parameters));
     });
   }
 
@@ -145,8 +146,7 @@ function expiryOf(now: number, ttlMs: number | undefined): number | null {
 }
 
 function unavailable(file: string, error: unknown): ProblemError {
-  const isFull = error instanceof Error && 'code' in error && error.code === 'SQLITE_FULL';
-  return new (isFull ? StoreFullError : ProblemError)({
+  return new (isFull(error) ? StoreFullError : ProblemError)({
     code: 'store-unavailable',
     cause: `The store \`${file}\` cannot be used: ${messageOf(error)}.`,
     next: 'Set DATA_DIR to a folder on a local disk that the bot can write to and that has room.',
