@@ -9,7 +9,7 @@ export interface Person {
   readonly name?: string;
   /** The workspace that their click says they belong to. */
   readonly teamId?: string;
-  /** At a button in a DM: the clusters that they approve for. Only `Access` sets it. */
+  /** At a button in a DM: the clusters that it reaches. Only `Access` sets it. */
   readonly approverOf?: readonly string[];
   readonly channelId: string;
 }

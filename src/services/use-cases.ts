@@ -12,7 +12,7 @@ import { WebhookService } from './webhooks/webhook-service.ts';
 
 /** All that the chat and other programs can have the bot do. */
 export interface UseCases {
-  readonly access: Pick<Access, 'refuseOutsider' | 'atButton'>;
+  readonly access: Pick<Access, 'clusterNames' | 'during' | 'refuseOutsider' | 'atButton'>;
   readonly checks: CheckService;
   readonly restarts: RestartService;
   readonly standing: StandingService;

@@ -37,7 +37,8 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
 
   function answer(origin: Origin, work: (conversation: Conversation) => Promise<void>): void {
     const conversation = new Conversation(origin, messenger, log);
-    const done = work(conversation)
+    const done = handlers.access
+      .during(origin.userId, () => work(conversation))
       .catch((error: unknown) => explain(conversation, error))
       .catch((err: unknown) => conversation.log.error({ err }, 'no answer reached Slack'))
       .finally(() => underWay.delete(done));
@@ -74,7 +75,6 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
     };
     answer(originOf(body, pressed.isShared), async (conversation) => {
       if (await isDoubleClick(handlers.chat, conversation.origin, action)) return;
-      conversation.person = await handlers.access.atButton(conversation.person);
       await routeClick(handlers, conversation, action.action_id, pressed);
     });
   });

@@ -74,25 +74,30 @@ export async function routeCommand(
   }
 }
 
+const STOP_BUTTONS = new Set<string>([ACTIONS.decline, ACTIONS.stop, ACTIONS.endStanding]);
+
 export async function routeClick(
   handlers: Handlers,
   conversation: Conversation,
   actionId: string,
   pressed: Pressed,
 ): Promise<void> {
-  const { restarts, flood } = handlers;
-  const { person } = conversation;
+  const { access, restarts, flood } = handlers;
   const action = actionId.replace(/\.\d+$/, '');
   conversation.log.info({ action }, 'click');
-  await handlers.access.refuseOutsider(person);
-  if (action === ACTIONS.decline || action === ACTIONS.stop) {
-    return callOffClick(handlers, conversation, pressed);
-  }
-  if (action === ACTIONS.endStanding) return handlers.standing.endById(person, pressed.value);
-  flood.admit(person.userId);
+  await access.refuseOutsider(conversation.person);
+  const stops = STOP_BUTTONS.has(action);
+  if (!stops) flood.admit(conversation.person.userId);
+  conversation.person = await access.atButton(conversation.person, { stops });
+  const { person } = conversation;
   const show = async (asking: Promise<Asked>): Promise<void> =>
     showAsked(handlers, conversation, await conversation.withProgress('restart', asking));
   switch (action) {
+    case ACTIONS.decline:
+    case ACTIONS.stop:
+      return callOffClick(handlers, conversation, pressed);
+    case ACTIONS.endStanding:
+      return handlers.standing.endById(person, pressed.value);
     case ACTIONS.approve:
     case ACTIONS.override:
       return approveClick(handlers, conversation, pressed);

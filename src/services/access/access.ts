@@ -6,12 +6,19 @@ import type { Cluster } from '../ports/cluster.ts';
 import type { People } from '../ports/people.ts';
 import { clusterNamed, hasApprovers } from './clusters.ts';
 
+/** What the chat has been asked, by the id of the group or the person in question. */
+type Answers = Map<string, Promise<boolean>>;
+
 /** Who may see which cluster, and who may approve there. Every use case asks this. */
 export class Access {
   readonly clusterNames: readonly string[];
   readonly #channels: Config['channels'];
   readonly #clusters: readonly Cluster[];
   readonly #people: People;
+  /** For the latest request of each person, while it is under way. */
+  readonly #answersByUser = new Map<string, Answers>();
+  /** The lists that recounts of approvals are waiting for. */
+  readonly #awaitedByGroup = new Map<string, Promise<readonly string[]>>();
 
   /** Throws if a channel is bound to a cluster that the bot does not serve. */
   constructor(channels: Config['channels'], clusters: readonly Cluster[], people: People) {
@@ -42,11 +49,27 @@ export class Access {
   }
 
   /**
+   * Runs one command or click, during which the chat is asked each question about the person once:
+   * Slack lists only about 20 groups a minute. No request gets an answer from before it began.
+   */
+  async during<T>(userId: string, request: () => Promise<T>): Promise<T> {
+    const answers: Answers = new Map();
+    this.#answersByUser.set(userId, answers);
+    try {
+      return await request();
+    } finally {
+      if (this.#answersByUser.get(userId) === answers) this.#answersByUser.delete(userId);
+    }
+  }
+
+  /**
    * The bot writes to approvers in DMs, which no binding lists. So a button there reaches the
    * clusters that the person approves for. What they type there is bound like any channel.
+   * Anyone may press a button that `stops` something, so that one never waits for the chat.
    */
-  async atButton(person: Person): Promise<Person> {
+  async atButton(person: Person, { stops }: { readonly stops: boolean }): Promise<Person> {
     if (this.#channels.size === 0 || !isDirect(person.channelId)) return person;
+    if (stops) return { ...person, approverOf: this.clusterNames };
     const approverOf: string[] = [];
     for (const cluster of this.#clusters) {
       if (!(await this.approverRefusal(person.userId, cluster))) approverOf.push(cluster.name);
@@ -74,8 +97,8 @@ export class Access {
   }
 
   /**
-   * Null if the person may approve. It asks each time, so that someone removed from a group loses
-   * the right at once. Whatever cannot be established counts against them.
+   * Null if the person may approve. Each request asks anew, so that someone removed from a group
+   * loses the right at once. Whatever cannot be established counts against them.
    */
   async approverRefusal(userId: string, { name, config }: Cluster): Promise<Problem | null> {
     if (config.RESTART_APPROVERS.length === 0) return RESTARTS_OFF;
@@ -84,14 +107,17 @@ export class Access {
       cause,
       next,
     });
+    const answers: Answers = this.#answersByUser.get(userId) ?? new Map();
+    const isIn = (group: string): Promise<boolean> =>
+      once(answers, group, async () => (await this.#people.membersOf(group)).includes(userId));
     try {
-      if (!(await this.#isListed(userId, config.RESTART_APPROVERS))) {
+      if (!(await isListed(userId, config.RESTART_APPROVERS, isIn))) {
         return refuse(
           `You are not an approver for ${name}, so nothing was changed.`,
           'Ask someone who is in `RESTART_APPROVERS`. Anyone can run `/kubelet-check pause`.',
         );
       }
-      if (await this.#people.isFullMember(userId)) return null;
+      if (await once(answers, userId, () => this.#people.isFullMember(userId))) return null;
       return refuse(
         'Guests and people from other organisations cannot approve, so nothing was changed.',
         'Ask an approver who is a full member of this workspace.',
@@ -110,7 +136,13 @@ export class Access {
    * listed by id was confirmed at the click, so their restart does not wait for the chat to be up.
    */
   async stillApproves(userId: string, { config }: Cluster): Promise<boolean> {
-    if (!(await this.#isListed(userId, config.RESTART_APPROVERS))) return false;
+    const awaited = this.#awaitedByGroup;
+    const isIn = async (group: string): Promise<boolean> => {
+      const ask = (): Promise<readonly string[]> =>
+        this.#people.membersOf(group).finally(() => awaited.delete(group));
+      return (await once(awaited, group, ask)).includes(userId);
+    };
+    if (!(await isListed(userId, config.RESTART_APPROVERS, isIn))) return false;
     return this.#people.isFullMember(userId).catch(() => true);
   }
 
@@ -124,18 +156,24 @@ export class Access {
       next: 'Ask a full member of this workspace.',
     });
   }
+}
 
-  async #isListed(userId: string, approvers: readonly string[]): Promise<boolean> {
-    if (approvers.includes(userId)) return true;
-    // One deleted group must not lock out the members of the others.
-    const answers = await Promise.allSettled(
-      approvers.filter(isGroupId).map((id) => this.#people.membersOf(id)),
-    );
-    if (answers.some((each) => each.status === 'fulfilled' && each.value.includes(userId))) {
-      return true;
-    }
-    const failure = answers.find((answer) => answer.status === 'rejected');
-    if (failure) throw failure.reason;
-    return false;
-  }
+async function isListed(
+  userId: string,
+  approvers: readonly string[],
+  isIn: (group: string) => Promise<boolean>,
+): Promise<boolean> {
+  if (approvers.includes(userId)) return true;
+  // One deleted group must not lock out the members of the others.
+  const answers = await Promise.allSettled(approvers.filter(isGroupId).map(isIn));
+  if (answers.some((each) => each.status === 'fulfilled' && each.value)) return true;
+  const failure = answers.find((answer) => answer.status === 'rejected');
+  if (failure) throw failure.reason;
+  return false;
+}
+
+function once<T>(asked: Map<string, Promise<T>>, id: string, ask: () => Promise<T>): Promise<T> {
+  const answer = asked.get(id) ?? ask();
+  asked.set(id, answer);
+  return answer;
 }
