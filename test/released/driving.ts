@@ -42,3 +42,17 @@ export function chatIn(slack: SlackStandIn) {
     shows: (message: Message, pattern: RegExp) => first(pattern, () => [message]),
   };
 }
+
+export const WEBHOOK_TOKEN = 'the-webhook-token-of-a-frozen-release';
+
+/** What Alertmanager would send. It is the same alert each time. */
+export function sendAlert(botUrl: string, node: string, status: 'firing' | 'resolved') {
+  const labels = { alertname: 'NodeMemoryHighUtilization', node };
+  const endsAt = status === 'resolved' ? new Date() : undefined;
+  const alert = { status, labels, annotations: {}, startsAt: '2026-01-01T00:00:00Z', endsAt };
+  return fetch(`${botUrl}/webhooks/alertmanager`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${WEBHOOK_TOKEN}` },
+    body: JSON.stringify({ version: '4', alerts: [alert] }),
+  });
+}

@@ -1,6 +1,6 @@
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
 import { resetClock, setClock } from './shifted-clock.mjs';
 import type { Message } from '../../src/demo/slack/stand-in.ts';
@@ -19,9 +19,11 @@ export const RELEASES = readdirSync(new URL('.', import.meta.url), { withFileTyp
 
 const UPGRADE_MS = 10 * SECOND_MS;
 
+/** Unpacked, if it is kept packed. */
 function read(release: string, name: string) {
-  const bytes = readFileSync(new URL(`${release}/${name}`, import.meta.url));
-  return name.endsWith('.gz') ? gunzipSync(bytes) : bytes;
+  const file = (ending = '') => new URL(`${release}/${name}${ending}`, import.meta.url);
+  if (existsSync(file('.br'))) return brotliDecompressSync(readFileSync(file('.br')));
+  return existsSync(file('.gz')) ? gunzipSync(readFileSync(file('.gz'))) : readFileSync(file());
 }
 
 const readJson = (release: string, name: string) => JSON.parse(read(release, name).toString());
@@ -29,28 +31,35 @@ const readJson = (release: string, name: string) => JSON.parse(read(release, nam
 export const frozenSurface = (release: string): Surface => readJson(release, 'surface.json');
 
 /** A store as the release left it. Until the test ends, the process's clock is `laterMs` after that. */
-export async function restoreStore(release: string, kind: StoreKind, laterMs = UPGRADE_MS) {
+async function restoreStore(release: string, kind: StoreKind, laterMs = UPGRADE_MS) {
   const world: World = readJson(release, `${kind}-world.json`);
   onTestFinished(resetClock);
   setClock(world.stoppedAtMs + laterMs);
   const backend = await testBackend(kind);
   if (backend.redis) {
-    await loadRedis(backend.redis.url, readJson(release, 'redis.json.gz'), laterMs);
+    await loadRedis(backend.redis.url, readJson(release, 'redis.json'), laterMs);
   } else {
     // Its lifetimes are dates, which the clock has just been moved to fit.
-    writeFileSync(join(backend.env.DATA_DIR, 'kubelet-check.db'), read(release, 'sqlite.db.gz'));
+    writeFileSync(join(backend.env.DATA_DIR, 'kubelet-check.db'), read(release, 'sqlite.db'));
   }
   return { world, backend };
 }
 
-/** As `restoreStore`, with Slack, the clusters and the `env` of a bot. Sweeps are off in it. */
-export async function restoreWorld(release: string, kind: StoreKind, laterMs?: number) {
+/** As `restoreStore`, with Slack, the `served` clusters (null for all) and the `env` of a bot. Sweeps are off in it. */
+export async function restoreWorld(
+  release: string,
+  kind: StoreKind,
+  served: readonly string[] | null,
+  laterMs?: number,
+) {
   const { world, backend } = await restoreStore(release, kind, laterMs);
   const chat = await testSlack();
   const messages = chat.slack.messages as Message[];
   messages.push(...structuredClone(world.messages));
   const replays = await Promise.all(
-    Object.entries(world.clusters).map(([name, state]) => restoreCluster(name, state)),
+    (served ?? Object.keys(world.clusters)).map((name) =>
+      restoreCluster(name, world.clusters[name]!),
+    ),
   );
   const env = {
     ...world.settings,

@@ -3,8 +3,10 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { gzipSync } from 'node:zlib';
+import { brotliCompressSync, constants } from 'node:zlib';
 import Database from 'libsql';
+import { recordKinds } from '../../src/adapters/store/tables.ts';
+import type { Wording } from '../../src/services/ports/wording.ts';
 import { startRedis } from '../support/redis.ts';
 import { buildOf, hasCommit } from './builds.ts';
 import { dumpRedis } from './redis-dump.ts';
@@ -15,6 +17,23 @@ import { readSurface } from './surface.ts';
 const toJson = (value: unknown) =>
   `${JSON.stringify(value, null, 1).replaceAll('\ufeff', '\\ufeff')}\n`;
 
+/** The same profile is stored many times, further apart than gzip looks back. */
+const compress = (content: string | Buffer) =>
+  brotliCompressSync(content, {
+    params: { [constants.BROTLI_PARAM_LGWIN]: 24, [constants.BROTLI_PARAM_QUALITY]: 9 },
+  });
+
+/** These last only while a sweep or a probe of the store runs. */
+const FLEETING_KINDS = ['open-shards', 'shard', 'write-probe'];
+
+function requireEveryKind(keys: readonly string[]) {
+  const missing = Object.values(recordKinds({} as Wording))
+    .map(({ name }) => name)
+    .filter((name) => !FLEETING_KINDS.includes(name))
+    .filter((name) => !keys.some((key) => key.startsWith(`kubelet-check:value:${name}:`)));
+  if (missing.length > 0) throw new Error(`scenario.ts leaves no record of: ${missing.join(', ')}`);
+}
+
 async function freezeSqlite(build: string) {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-freeze-'));
   try {
@@ -24,7 +43,7 @@ async function freezeSqlite(build: string) {
     const database = new Database(file);
     database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     database.close();
-    return { 'sqlite.db.gz': gzipSync(readFileSync(file)), 'sqlite-world.json': toJson(world) };
+    return { 'sqlite.db.br': compress(readFileSync(file)), 'sqlite-world.json': toJson(world) };
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -34,8 +53,9 @@ async function freezeRedis(build: string) {
   const redis = await startRedis();
   try {
     const world = await playScenario(build, { REDIS_URL: redis.url });
-    const dump = toJson(await dumpRedis(redis.url));
-    return { 'redis.json.gz': gzipSync(dump), 'redis-world.json': toJson(world) };
+    const dump = await dumpRedis(redis.url);
+    requireEveryKind(dump.map(({ key }) => key));
+    return { 'redis.json.br': compress(toJson(dump)), 'redis-world.json': toJson(world) };
   } finally {
     await redis.stop();
   }
@@ -50,8 +70,8 @@ if (existsSync(target)) throw new Error(`${commit} is frozen already, and stays 
 
 const build = await buildOf(commit);
 const files = {
-  ...(await freezeSqlite(build)),
   ...(await freezeRedis(build)),
+  ...(await freezeSqlite(build)),
   'surface.json': toJson(await readSurface(build)),
 };
 mkdirSync(target);

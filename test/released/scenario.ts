@@ -9,10 +9,10 @@ import {
   type SlackStandIn,
   startSlackStandIn,
 } from '../../src/demo/slack/stand-in.ts';
-import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
 import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { type Env, runBuild, serveBuild } from './builds.ts';
-import { type Chat, chatIn, until } from './driving.ts';
+import { type Chat, chatIn, WEBHOOK_TOKEN, sendAlert, until } from './driving.ts';
 import { metricsOf } from './shapes.ts';
 
 /** All that was around the store when the bot stopped. */
@@ -34,7 +34,12 @@ const SETTINGS = {
   ALERT_CHANNEL: SECOND_CHANNEL,
   ALERT_MIN_SEVERITY: 'low',
   RESTART_APPROVERS: APPROVER,
+  RESTART_RUNTIME: 'true',
   RESTART_SETTLE: '0',
+  RESTART_STANDING_MAX: '30d',
+  // A round is then shorter than the gap between shifts, so each reads where the memory goes.
+  SWEEP_INTERVAL: '90s',
+  WEBHOOK_TOKEN,
 };
 
 const SHIFT_GAP_MS = 20 * MINUTE_MS;
@@ -60,6 +65,12 @@ function fleetAt(startMs: number): Record<string, FaultyNode[]> {
   // A restart saves the kubelet's profiles, and these are the smallest.
   const small = { recording: 'healthy-filling', snapshot: 0 } as const;
   const stuck = { ...small, restart: 'never-returns' } as const;
+  const roomy = { capacityBytes: 8 * GIB, availableBytes: 4 * GIB };
+  const withAgent = { ...small, ...roomy, podBytes: { 'kube-system/cilium-x7k2p': 300 * MIB } };
+  const evicted = {
+    metadata: { namespace: 'shop', name: 'cart-0' },
+    status: { phase: 'Failed', reason: 'Evicted', conditions: [] },
+  };
   return {
     prod: [
       ...['leak-1', 'leak-2', 'gone-1'].map((name) => node(name, leaking)),
@@ -70,19 +81,33 @@ function fleetAt(startMs: number): Record<string, FaultyNode[]> {
     halted: [node('dead-1', stuck), node('spare-1')],
     busy: [node('launched-1', stuck), node('queued-1')],
     rolling: [node('roll-1', small), node('roll-2', stuck), node('roll-3', small)],
+    standing: ['due-1', 'later-1'].map((name) =>
+      node(name, { ...leaking, capacityBytes: 64 * GIB, availableBytes: 48 * GIB }),
+    ),
+    runtime: [
+      ...[1, 2, 3, 4].map((number) => node(`shim-${number}`, withAgent)),
+      node('shim-5', { ...withAgent, ...stuck }),
+    ],
+    pressed: [node('short-1', { ...small, pods: [{}, evicted] }), node('fired-1', small)],
+    wide: Array.from({ length: 52 }, (_, index) =>
+      node(`wide-${index + 10}`, { ...leaking, ...roomy }),
+    ),
   };
 }
 
+type FaultyCluster = Awaited<ReturnType<typeof startFaultyCluster>>;
+
 interface Stage extends Chat {
   readonly slack: SlackStandIn;
-  readonly clusters: Record<string, ReplayCluster>;
-  readonly bookmark: (name: string, message: Message) => void;
+  readonly botUrl: string;
+  readonly clusters: Record<string, FaultyCluster>;
+  readonly bookmark: (name: string, message: { ts: string }) => void;
 }
 
 /** The bot is started anew for each, `SHIFT_GAP_MS` later, and sweeps once. */
 const SHIFTS: readonly ((stage: Stage) => Promise<unknown>)[] = [
   async ({ seen, ask, bookmark }) => {
-    bookmark('alert', await seen(/have the same leak/));
+    bookmark('alert', await seen(/have the same leak[^]*leak-1/));
     const time = new Date(Date.now() + 3.5 * SHIFT_GAP_MS).toISOString().slice(11, 16);
     bookmark('digestOrder', await ask(`digest daily ${time} UTC prod`, /Next:/));
   },
@@ -100,65 +125,106 @@ const SHIFTS: readonly ((stage: Stage) => Promise<unknown>)[] = [
   },
   async ({ seen, bookmark }) => bookmark('digest', await seen(/Kubelets in prod/)),
   // A sweep needs one more reading to forecast evictions.
-  async () => {},
-  async ({ ask, click, shows, bookmark, clusters, slack }) => {
-    await ask('snooze web-8 7d', /snoozed/);
-    await ask('snooze busy/pod-sync-context 3d', /snoozed/);
-    await ask('snooze rolling 2d', /snoozed/);
-    bookmark('snoozes', await ask('snooze', /Snoozed:/));
-    bookmark('departed', await ask('gone-1', /gone-1/));
-    bookmark('summary', await ask('leak-1', /leaking/));
-    bookmark('request', await ask('restart web-1', /needs approval/));
-    bookmark('rolloutOffer', await ask('restart web-2 web-3', /Restart 2 kubelets/));
-
-    bookmark('held', await ask('restart held-1', /needs approval/));
-    await ask('pause paused', /are paused/);
-
-    const launched = await ask('restart launched-1', /needs approval/);
-    const queued = await ask('restart queued-1', /needs approval/);
-    bookmark('launched', await click(launched, APPROVE, /restarting the kubelet/));
-    await until('launched-1 to go down', () => clusters.busy!.restartCount('launched-1'));
-    bookmark('queued', await click(queued, APPROVE, /queued|waiting/));
-
-    const rollout = await ask('restart roll-1 roll-2 roll-3', /Restart 3 kubelets/);
-    await slack.click(rollout, APPROVE);
-    await until('roll-2 to go down', () => clusters.rolling!.restartCount('roll-2'));
-    bookmark('rollout', await shows(rollout, /roll-2.*restarting/i));
+  async ({ clusters }) => {
+    const short = { memoryPressure: true, evictions: 1, availableBytes: 80 * MIB };
+    clusters.pressed!.changeNode('short-1', short);
+  },
+  async (stage) => {
+    await leaveAlerts(stage);
+    await leaveStandingApprovals(stage);
+    await leaveRuntimeRestarts(stage);
+    await leaveWideRollout(stage);
+    await leaveRequests(stage);
   },
 ];
 
+async function leaveAlerts({ seen, bookmark, botUrl }: Stage) {
+  bookmark('runtimeAlert', await seen(/shim-1: containerd is leaking/));
+  bookmark('pressureAlert', await seen(/short-1: the node is short of memory/));
+  await sendAlert(botUrl, 'fired-1', 'firing');
+  bookmark('webhookPost', await seen(/NodeMemoryHighUtilization fired/));
+}
+
+async function leaveStandingApprovals({ ask, click, bookmark, clusters }: Stage) {
+  const order = 'auto-restart standing/pod-sync-context for 10d';
+  clusters.standing!.changeNode('due-1', { availableBytes: 110 * MIB });
+  await ask('due-1', /due-1: the kubelet is leaking/);
+  const offer = await ask(order, /needs approval/);
+  bookmark('standing', await click(offer, 'standing.approve', /So far: 1 restart/));
+  const narrower = `${order} -l kubernetes.io/hostname=later-1`;
+  bookmark('standingOffer', await ask(narrower, /needs approval/));
+}
+
+async function leaveRuntimeRestarts({ ask, click, bookmark, clusters }: Stage) {
+  const offer = (nodes: string) => ask(`restart ${nodes} --runtime`, /\[Restart containerd/);
+  await click(await offer('shim-2'), APPROVE, /containerd restarted/);
+  bookmark('runtimeSummary', await ask('shim-1', /containerd is leaking[^]*\[Restart containerd/));
+  bookmark('runtimeRolloutOffer', await offer('shim-3 shim-4'));
+  bookmark('runtimeLaunched', await click(await offer('shim-5'), APPROVE, /restarting/));
+  await until('the pod on shim-5', () => clusters.runtime!.restartCount('shim-5'));
+}
+
+async function leaveWideRollout({ ask, seen, shows, bookmark, clusters, slack }: Stage) {
+  const wide = clusters.wide!;
+  await slack.click(await ask('all wide', /Plan 52 restarts/), 'restart.review');
+  const offer = await seen(/Restart 52 kubelets/);
+  await slack.click(offer, APPROVE);
+  await until('the first of the wide rollout', () => wide.restarts.length);
+  for (const name of wide.state.nodes.keys()) wide.changeNode(name, { restart: 'never-returns' });
+  await until('the second of the wide rollout', () => wide.restarts.length > 1);
+  bookmark('wideRollout', await shows(offer, /1 of 52/));
+}
+
+async function leaveRequests({ ask, seen, click, shows, bookmark, clusters, slack }: Stage) {
+  await ask('snooze web-8 7d', /snoozed/);
+  await ask('snooze busy/pod-sync-context 3d', /snoozed/);
+  await ask('snooze rolling 2d', /snoozed/);
+  bookmark('snoozes', await ask('snooze', /Snoozed:/));
+  bookmark('departed', await ask('gone-1', /gone-1/));
+  const summary = await ask('leak-1', /leak-1: the kubelet is leaking/);
+  bookmark('summary', summary);
+  bookmark('mention', await slack.mention('help', { threadTs: summary.ts }));
+  await seen(/After \/kubelet-check/);
+  bookmark('request', await ask('restart web-1', /needs approval/));
+  bookmark('rolloutOffer', await ask('restart web-2 web-3', /Restart 2 kubelets/));
+
+  bookmark('held', await ask('restart held-1', /needs approval/));
+  await ask('pause paused', /are paused/);
+
+  const launched = await ask('restart launched-1', /needs approval/);
+  const queued = await ask('restart queued-1', /needs approval/);
+  bookmark('launched', await click(launched, APPROVE, /restarting the kubelet/));
+  await until('launched-1 to go down', () => clusters.busy!.restartCount('launched-1'));
+  bookmark('queued', await click(queued, APPROVE, /queued|waiting/));
+
+  const rollout = await ask('restart roll-1 roll-2 roll-3', /Restart 3 kubelets/);
+  await slack.click(rollout, APPROVE);
+  await until('roll-2 to go down', () => clusters.rolling!.restartCount('roll-2'));
+  bookmark('rollout', await shows(rollout, /roll-2.*restarting/i));
+}
+
 /** The nodes as they are now, but that a restart in flight is left for its pod to bring about. */
-function nodesNow(cluster: ReplayCluster, specs: readonly FaultyNode[]): FaultyNode[] {
-  return specs
-    .filter(({ name }) => name !== 'gone-1')
-    .map((spec) => ({ ...spec, restart: undefined }))
-    .map((spec) => {
-      const backAtMs = cluster.restarts.find(({ node }) => node === spec.name)?.backAtMs;
-      if (spec.name === 'dead-1') return { ...spec, failure: 'down' };
-      if (!backAtMs) return spec;
-      return {
-        ...spec,
-        recording: 'context-leak-restarted',
-        snapshot: 0,
-        processStartMs: backAtMs,
-      };
-    });
+function nodesNow({ state }: ReplayCluster): FaultyNode[] {
+  return [...state.nodes.values()].map(({ spec }) => ({
+    ...spec,
+    restart: undefined,
+    failure: spec.name === 'dead-1' ? 'down' : undefined,
+  }));
 }
 
 /** Plays it with a build, on the store that `storeEnv` names. It ends at about the present. */
 export async function playScenario(build: string, storeEnv: Env): Promise<World> {
   const startMs = Date.now() - 2 * HOUR_MS;
   setClock(startMs);
-  const fleet = fleetAt(startMs);
   const slack = await startSlackStandIn();
   const replays = await Promise.all(
-    Object.entries(fleet).map(([context, nodes]) =>
+    Object.entries(fleetAt(startMs)).map(([context, nodes]) =>
       startFaultyCluster({ context, nodes, downtimeMs: 200 }),
     ),
   );
   const clusters = Object.fromEntries(replays.map((cluster) => [cluster.context, cluster]));
   const bookmarks: Record<string, string> = {};
-  const bookmark = (name: string, { ts }: Message) => void (bookmarks[name] = ts);
+  const bookmark = (name: string, { ts }: { ts: string }) => void (bookmarks[name] = ts);
   const env = { ...SETTINGS, ...slack.env, ...storeEnv, ...clustersEnv(replays), PORT: '0' };
   let scrape = '';
   try {
@@ -170,13 +236,17 @@ export async function playScenario(build: string, storeEnv: Env): Promise<World>
         go_gc_heap_live_bytes: (90 + 10 * index) * MIB,
       };
       clusters.prod!.changeNode('leak-1', { metrics });
-      fleet.prod![0] = { ...fleet.prod![0]!, metrics };
+      for (const name of ['due-1', 'later-1']) clusters.standing!.changeNode(name, { metrics });
+      clusters.runtime!.changeNode('shim-1', {
+        runtimeBytes: (200 + 100 * index) * MIB,
+        availableBytes: 4 * GIB - 100 * index * MIB,
+      });
 
       const bot = await serveBuild(build, { ...env, ...clockEnv() });
       try {
         const sweeps = () => bot.output().match(/"msg":"Swept"/g)?.length ?? 0;
         await until('a sweep of each cluster', () => sweeps() >= replays.length, bot.output);
-        await shift({ ...chatIn(slack), slack, clusters, bookmark });
+        await shift({ ...chatIn(slack), slack, botUrl: bot.url, clusters, bookmark });
         scrape = await (await fetch(`${bot.url}/metrics`)).text();
       } finally {
         await bot.stop();
@@ -185,7 +255,7 @@ export async function playScenario(build: string, storeEnv: Env): Promise<World>
     const stoppedAtMs = Date.now();
     const audit = await runBuild(build, ['audit', '--json'], { ...storeEnv, ...clockEnv() });
     const stateOf = (cluster: ReplayCluster) => ({
-      nodes: nodesNow(cluster, fleet[cluster.context]!),
+      nodes: nodesNow(cluster),
       pods: cluster.restarts
         .filter(({ pod, backAtMs }) => backAtMs === null && cluster.pods.includes(pod))
         .map(({ pod }) => pod),

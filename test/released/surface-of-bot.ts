@@ -89,7 +89,7 @@ async function useEveryControl(slack: SlackStandIn) {
   };
 }
 
-function actionIdsOf(messages: readonly Message[]) {
+export function actionIdsOf(messages: readonly Message[]) {
   const versions = messages.flatMap((message) => [message, ...message.edits]);
   // A block that repeats an id numbers it.
   const ids = versions.flatMap(controlsOf).map(({ actionId }) => actionId.replace(/\.\d+$/, ''));

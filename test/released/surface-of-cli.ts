@@ -1,9 +1,10 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { MIB } from '../../src/model/units.ts';
 import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { CURRENT_BUILD, runBuild } from './builds.ts';
-import { columnsOf, shapeOf } from './shapes.ts';
+import { type Shape, columnsOf, shapeOf } from './shapes.ts';
 
 const RECORDINGS = join(CURRENT_BUILD, 'recordings');
 
@@ -17,7 +18,37 @@ const NODES: FaultyNode[] = [
   ...[1, 2, 3, 4, 5, 6].map((number) => ({ name: `peer-${number}` })),
 ];
 
-/** `RECORDINGS` and `OUT` stand for folders. */
+/** A cluster of its own, so that what earlier releases showed of the first stays comparable. */
+const TROUBLED: FaultyNode[] = [
+  {
+    name: 'short',
+    memoryPressure: true,
+    evictions: 1,
+    runtimeBytes: 200 * MIB,
+    podBytes: { 'kube-system/cilium-x7k2p': 300 * MIB },
+    pods: [
+      {
+        metadata: { namespace: 'shop', name: 'cart-0' },
+        status: { phase: 'Failed', reason: 'Evicted', conditions: [] },
+      },
+    ],
+  },
+  { name: 'affected', recording: 'context-leak-restarted', version: 'v1.36.1' },
+];
+
+/** The JSON of each has a shape of its own. */
+const FURTHER_LINES = [
+  'check short --json --fail-on node --kubeconfig TROUBLED',
+  'check shop/cart-0 --json --kubeconfig TROUBLED',
+  'check affected --json --fail-on affected --kubeconfig TROUBLED',
+  'scan --json --fail-on suspect,unverified --kubeconfig TROUBLED',
+  'versions --json',
+  'analyze RECORDINGS/runtime-exec-leak --json --fail-on others',
+  'analyze RECORDINGS/context-leak RECORDINGS/held-log-streams --json --report OUT/report',
+  'slack-app --json --files',
+];
+
+/** `RECORDINGS` and `OUT` stand for folders, and `TROUBLED` for a kubeconfig. */
 const COMMAND_LINES = [
   'check leaking --json',
   'check fixed --json',
@@ -29,6 +60,7 @@ const COMMAND_LINES = [
   'scan -l pool=silent',
   'scan -l pool=none',
   'scan --json --csv',
+  'scan --fail-on everything',
   'capture fixed OUT',
   'analyze RECORDINGS/context-leak --json',
   'analyze RECORDINGS/healthy-busy --json',
@@ -44,30 +76,43 @@ const COMMAND_LINES = [
 
 export async function readCliSurface(build: string, folder: string) {
   const cluster = await startFaultyCluster({ nodes: NODES });
+  const troubled = await startFaultyCluster({ nodes: TROUBLED });
   const env = { KUBECONFIG: cluster.kubeconfig, DATA_DIR: join(folder, 'absent') };
   const run = async (line: string) => {
     const args = line
       .split(' ')
-      .map((arg) => arg.replace(/^RECORDINGS/, RECORDINGS).replace(/^OUT/, folder));
+      .map((arg) => arg.replace(/^RECORDINGS/, RECORDINGS).replace(/^OUT/, folder))
+      .map((arg) => (arg === 'TROUBLED' ? troubled.kubeconfig : arg));
     return { line, ...(await runBuild(build, args, env)) };
   };
   try {
     const runs = await pMap(COMMAND_LINES, run, { concurrency: 2 });
+    const further = await pMap(FURTHER_LINES, run, { concurrency: 2 });
     const shapeFor = (command: string) =>
       shapeOf(
         runs
           .filter(({ line }) => line.startsWith(command) && line.endsWith('--json'))
           .map(({ stdout }) => JSON.parse(stdout)),
       );
+    const captured = runs.find(({ line }) => line.startsWith('capture'))!.stdout.trim();
     const csv = runs.find(({ line }) => line.startsWith('scan --csv'))!.stdout;
     return {
       commands: await readCommands(build),
-      exitStatuses: Object.fromEntries(runs.map(({ line, status }) => [line, status])),
-      json: Object.fromEntries(['check', 'scan', 'analyze', 'top'].map((c) => [c, shapeFor(c)])),
+      exitStatuses: Object.fromEntries(
+        [...runs, ...further].map(({ line, status }) => [line, status]),
+      ),
+      json: Object.fromEntries([
+        ...['check', 'scan', 'analyze', 'top'].map((command) => [command, shapeFor(command)]),
+        ...further.map(({ line, stdout }) => [line, shapeOf([JSON.parse(stdout)])]),
+      ]) as Record<string, Shape>,
+      files: [
+        ...readdirSync(join(folder, 'report')).map((name) => `report/${name}`),
+        ...readdirSync(captured).map((name) => `capture/${name}`),
+      ],
       csv: { scan: columnsOf(csv) },
     };
   } finally {
-    await cluster.close();
+    await Promise.all([cluster.close(), troubled.close()]);
   }
 }
 

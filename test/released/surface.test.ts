@@ -13,9 +13,12 @@ beforeAll(async () => {
 describe.each(RELEASES)('the surface of %s', (release) => {
   const frozen = frozenSurface(release);
 
-  test.each(Object.keys(frozen.json))('%s --json keeps its fields and their types', (command) => {
-    expect(breaksOf(frozen.json[command], current.json[command])).toEqual([]);
-  });
+  test.each(Object.keys(frozen.json))(
+    'the JSON of %s keeps its fields and their types',
+    (command) => {
+      expect(breaksOf(frozen.json[command], current.json[command])).toEqual([]);
+    },
+  );
 
   test.each(Object.entries(frozen.csv))('the CSV of %s grows only at the end', (name, columns) => {
     expect(current.csv[name].slice(0, columns.length)).toEqual(columns);
@@ -26,8 +29,8 @@ describe.each(RELEASES)('the surface of %s', (release) => {
     expect(current.commands[name]).toEqual({ arguments: usage.arguments, flags });
   });
 
-  test('keeps its action ids', () => {
-    expect(current.actionIds).toEqual(expect.arrayContaining(frozen.actionIds));
+  test.each(['actionIds', 'eventReasons', 'files'] as const)('keeps all its %s', (part) => {
+    expect(current[part]).toEqual(expect.arrayContaining(frozen[part] ?? []));
   });
 
   test.each([

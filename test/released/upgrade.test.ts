@@ -1,17 +1,19 @@
 // The current build starts on what a release left behind. scenario.ts says how that came about.
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { type Message, SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
-import { DAY_MS } from '../../src/model/units.ts';
+import { APPROVER, type Message, SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
+import { DAY_MS, MIB } from '../../src/model/units.ts';
 import { runApp } from '../support/bot.ts';
-import { STORE_KINDS } from '../support/stores.ts';
+import { STORE_KINDS, type StoreKind } from '../support/stores.ts';
 import type { Env } from './builds.ts';
+import { sendAlert } from './driving.ts';
 import { RELEASES, restoreWorld } from './fixtures.ts';
 import { GARBLED, auditTrail, podsAskedFor, troubleIn, untilSwept } from './observing.ts';
 import { metricsOf } from './shapes.ts';
 
 const APPROVE = 'restart.approve';
-const CASES = RELEASES.flatMap((release) => STORE_KINDS.map((kind) => [release, kind] as const));
+const casesOf = (releases: string[]) =>
+  releases.flatMap((release) => STORE_KINDS.map((kind) => [release, kind] as const));
 
 const shows = (message: Message, pattern: RegExp) =>
   expect.poll(() => textOf(message)).toMatch(pattern);
@@ -21,20 +23,25 @@ function rssChartOf({ blocks }: Message) {
   return (block?.chart as { series: { data: object[] }[] } | undefined)?.series[0]?.data;
 }
 
-describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
-  async function upgrade({ env = {} as Env, laterMs = undefined as number | undefined } = {}) {
-    const restored = await restoreWorld(release, kind, laterMs);
+/** The bot serves only the clusters that a test is about, or all of them with `null`. */
+const upgrader =
+  (release: string, kind: StoreKind) =>
+  async (served: string[] | null, env: Env = {}) => {
+    const restored = await restoreWorld(release, kind, served);
     const { app, logLines } = await runApp({ ...restored.env, ...env });
     onTestFinished(() => {
       expect(troubleIn(logLines)).toEqual([]);
       expect(restored.slack.messages.map(textOf).join('\n')).not.toMatch(GARBLED);
     });
-    const scrape = async () => (await fetch(`http://127.0.0.1:${app.port}/metrics`)).text();
-    return { ...restored, scrape };
-  }
+    const url = `http://127.0.0.1:${app.port}`;
+    return { ...restored, url, scrape: async () => (await fetch(`${url}/metrics`)).text() };
+  };
+
+describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kind) => {
+  const upgrade = upgrader(release, kind);
 
   test('a pause and a halt hold, until an approver lifts them', async () => {
-    const { slack, ask, press, posted, clusters } = await upgrade();
+    const { slack, ask, press, posted, clusters } = await upgrade(['paused', 'halted']);
     await press(posted('held'), APPROVE, /are paused/);
     await ask('restart spare-1', /are halted/);
     expect([clusters.paused!, clusters.halted!].flatMap(podsAskedFor)).toEqual([]);
@@ -46,7 +53,7 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
   });
 
   test("a node's cooldown holds, and its saved profiles come from the old button", async () => {
-    const { slack, ask, posted } = await upgrade({ env: { RESTART_COOLDOWN: '3h' } });
+    const { slack, ask, posted } = await upgrade(['prod'], { RESTART_COOLDOWN: '3h' });
     await ask('restart fresh-1', /cooldown/);
     await slack.click(posted('restarted'), 'restart.profile');
     const files = () => [...slack.files.values()].filter(({ state }) => state === 'complete');
@@ -57,7 +64,7 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
   });
 
   test("the snoozes and the channel's digest are listed as before", async () => {
-    const { ask, posted } = await upgrade();
+    const { ask, posted } = await upgrade(['prod', 'busy', 'rolling']);
     const snoozes = textOf(posted('snoozes')).match(/^.* until \S+ \S+/gm)!;
     expect(snoozes).toHaveLength(3);
     const listed = textOf(await ask('snooze', /Snoozed/));
@@ -67,7 +74,7 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
   });
 
   test('the next digest is sent, and tells what changed since the last', async () => {
-    const { world, seen, clusters, env } = await restoreWorld(release, kind, DAY_MS);
+    const { world, seen, clusters, env } = await restoreWorld(release, kind, ['prod'], DAY_MS);
     const restarted = { recording: 'context-leak-restarted', snapshot: 0 } as const;
     clusters.prod!.changeNode('leak-2', { ...restarted, processStartMs: Date.now() });
     await runApp(env);
@@ -78,8 +85,8 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
   });
 
   test('an open alert is not raised again, and its thread goes on', async () => {
-    const { world, seen, posted, postedSince, clusters } = await upgrade({
-      env: { SWEEP_INTERVAL: '1s' },
+    const { world, seen, posted, postedSince, clusters } = await upgrade(['prod'], {
+      SWEEP_INTERVAL: '1s',
     });
     const prod = clusters.prod!;
     await untilSwept(prod, 'web-7');
@@ -94,11 +101,13 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
   });
 
   test('the last sweep, the histories and a departed node are remembered', async () => {
-    const { world, ask, posted, scrape } = await upgrade();
+    const { world, ask, posted, scrape, url } = await upgrade(null);
     const metrics = await scrape();
     expect(metrics).toContain('kubelet_check_nodes{cluster="prod",verdict="leak"} 2');
     const summary = await ask('leak-1', /is leaking/);
-    expect(metricsOf(await scrape())).toMatchObject(world.metrics);
+    // Its counter has no sample until then.
+    if (world.settings.WEBHOOK_TOKEN) await sendAlert(url, 'web-1', 'firing');
+    await expect.poll(async () => metricsOf(await scrape())).toMatchObject(world.metrics);
 
     // The newest point gives way to this check's own.
     const points = rssChartOf(posted('summary'))!.slice(0, -1);
@@ -109,7 +118,12 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
   });
 
   test('a restart in flight ends once, the queue and a rollout go on, and the trail is whole', async () => {
-    const { world, ask, posted, clusters, backend } = await upgrade();
+    const { world, ask, posted, clusters, backend } = await upgrade([
+      'halted',
+      'paused',
+      'busy',
+      'rolling',
+    ]);
     await shows(posted('launched'), /kubelet restarted/);
     await shows(posted('queued'), /kubelet restarted/);
     await shows(posted('rollout'), /done: 3 of 3/);
@@ -121,15 +135,17 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
 
     let trail: Record<string, unknown>[] = [];
     const nodesOf = (wanted: string) =>
-      trail.flatMap(({ event, node }) => (event === wanted ? [node as string] : [])).toSorted();
-    const restarted = ['fresh-1', 'launched-1', 'queued-1', 'roll-1', 'roll-2', 'roll-3'];
+      trail
+        .slice(world.audit.length)
+        .flatMap(({ event, node }) => (event === wanted ? [node as string] : []))
+        .toSorted();
     await expect
       .poll(async () => {
         trail = await auditTrail(backend.env);
         return nodesOf('restarted');
       })
-      .toEqual(restarted);
-    expect(nodesOf('started')).toEqual(['dead-1', ...restarted]);
+      .toEqual(['launched-1', 'queued-1', 'roll-2', 'roll-3']);
+    expect(nodesOf('started')).toEqual(['queued-1', 'roll-3']);
     expect(trail.slice(0, world.audit.length)).toMatchObject(world.audit);
     await ask('history dead-1', /failed[^]*started[^]*approved/);
     await ask('history paused', /paused \(<@/);
@@ -137,11 +153,19 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
 
   test('the old buttons of a request, a rollout and an alert restart their nodes', async () => {
     // Side by side, since a rollout idles for seconds between its nodes.
-    const { slack, press, posted, clusters } = await upgrade({ env: { RESTART_CONCURRENCY: '3' } });
+    const { slack, press, posted, clusters } = await upgrade(['prod'], {
+      RESTART_CONCURRENCY: '3',
+    });
     await slack.click(posted('request'), APPROVE);
     await slack.click(posted('rolloutOffer'), APPROVE);
     // The third of the alert's nodes has left since.
-    await press(posted('alert'), APPROVE, /done: 2 of 3/);
+    if (release === 'c082136') {
+      await press(posted('alert'), APPROVE, /done: 2 of 3/);
+    } else {
+      const offer = await press(posted('alert'), 'restart.review', /Restart 2 kubelets/);
+      await slack.click(offer, APPROVE);
+      await shows(offer, /done: 2 of 2/);
+    }
     await shows(posted('request'), /kubelet restarted/);
     await shows(posted('rolloutOffer'), /done: 2 of 2/);
     const nodes = ['leak-1', 'leak-2', 'web-1', 'web-2', 'web-3'];
@@ -149,7 +173,7 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
   });
 
   test("an old summary's buttons check again, give details and restart", async () => {
-    const { slack, press, posted, clusters } = await upgrade();
+    const { slack, press, posted, clusters } = await upgrade(['prod']);
     const summary = posted('summary');
     await press(summary, 'check.again', /leak-1: the kubelet is leaking/);
 
@@ -164,5 +188,116 @@ describe.each(CASES)('after an upgrade from %s on %s', (release, kind) => {
     await slack.click(summary, APPROVE);
     await shows(summary, /kubelet restarted/);
     expect(podsAskedFor(clusters.prod!)).toEqual(['leak-1']);
+  });
+});
+
+const AFTER_THE_FIRST = RELEASES.filter((release) => release !== 'c082136');
+
+describe.each(casesOf(AFTER_THE_FIRST))('after an upgrade from %s on %s', (release, kind) => {
+  const upgrade = upgrader(release, kind);
+
+  test('a standing approval keeps its count, and restarts the next node that is due', async () => {
+    const { world, ask, posted, clusters, backend } = await upgrade(['standing'], {
+      SWEEP_INTERVAL: '1s',
+    });
+    await ask('auto-restart', /pod-sync-context until .*1 restart so far/);
+    expect(podsAskedFor(clusters.standing!)).toEqual([]);
+
+    clusters.standing!.changeNode('later-1', { availableBytes: 110 * MIB });
+    await ask('later-1', /severity critical/);
+    await shows(posted('standing'), /So far: 2 restarts[^]*due-1/);
+    expect(podsAskedFor(clusters.standing!)).toEqual(['later-1']);
+    const { grant } = world.audit.find(
+      ({ node, event }) => node === 'due-1' && event === 'started',
+    )!;
+    expect(grant).toMatchObject({ approvers: [APPROVER] });
+    await expect
+      .poll(() => auditTrail(backend.env))
+      .toContainEqual(expect.objectContaining({ node: 'later-1', event: 'started', grant }));
+  });
+
+  test('the old buttons end one standing approval, and give another', async () => {
+    const { slack, posted } = await upgrade(['standing']);
+    await slack.click(posted('standing'), 'standing.end');
+    await shows(posted('standing'), /has ended/);
+    await slack.click(posted('standingOffer'), 'standing.approve');
+    await shows(posted('standingOffer'), /Restarting whenever needed[^]*hostname=later-1/);
+  });
+
+  test('what was asked of containerd is done to containerd, once', async () => {
+    const { slack, ask, posted, clusters } = await upgrade(['runtime']);
+    await shows(posted('runtimeLaunched'), /shim-5: containerd restarted/);
+    await ask('restart shim-2 --runtime', /cooldown/);
+    await ask('history shim-2', /containerd/);
+    await slack.click(posted('runtimeSummary'), APPROVE);
+    await shows(posted('runtimeSummary'), /shim-1: containerd restarted/);
+    await slack.click(posted('runtimeRolloutOffer'), APPROVE);
+    await shows(posted('runtimeRolloutOffer'), /done: containerd restarted on 2 of 2/);
+    const runtime = clusters.runtime!;
+    expect(podsAskedFor(runtime)).toEqual(['shim-5', 'shim-1', 'shim-3', 'shim-4']);
+    const units = runtime.restarts.map(({ pod }) => pod.spec!.containers[0]!.args![2]);
+    expect(new Set(units)).toEqual(new Set(['containerd']));
+  });
+
+  test("containerd's history is remembered, and its alert goes on in its thread", async () => {
+    const { world, ask, seen, posted, postedSince, clusters } = await upgrade(['runtime'], {
+      SWEEP_INTERVAL: '1s',
+    });
+    await untilSwept(clusters.runtime!, 'shim-1');
+    expect(postedSince().map(textOf)).toEqual([]);
+    await ask('shim-1', /containerd is leaking[^]*from 200 MiB to 800 MiB/);
+    await ask('history shim-1', /alerted/);
+
+    clusters.runtime!.changeNode('shim-1', { runtimeBytes: 200 * MIB });
+    await ask('shim-1', /shim-1: /);
+    const news = await seen(/Mitigated[^]*containerd/, world.messages.length);
+    expect(news.threadTs).toBe(posted('runtimeAlert').ts);
+  });
+
+  test('memory pressure is not told again, and an evicted pod is remembered', async () => {
+    const { ask, postedSince, clusters } = await upgrade(['pressed'], { SWEEP_INTERVAL: '1s' });
+    await untilSwept(clusters.pressed!, 'short-1');
+    expect(postedSince().map(textOf)).toEqual([]);
+    await ask('all', /short-1: memory pressure/);
+    clusters.pressed!.changeNode('short-1', { pods: [] });
+    await ask('pod shop/cart-0', /has gone from short-1. It was evicted/);
+  });
+
+  test("a webhook's alert is not answered again, and resolves in its thread", async () => {
+    const { url, seen, posted, postedSince } = await upgrade(['pressed']);
+    expect(await (await sendAlert(url, 'fired-1', 'firing')).json()).toMatchObject({ added: 0 });
+    await sendAlert(url, 'fired-1', 'resolved');
+    const news = await seen(/Resolved: NodeMemoryHighUtilization/);
+    expect(news.threadTs).toBe(posted('webhookPost').ts);
+    expect(postedSince()).toEqual([news]);
+  });
+
+  test('a thread keeps its subject, and a mention is not answered twice', async () => {
+    const { world, slack, seen, posted, postedSince } = await upgrade(['prod']);
+    const threadTs = posted('summary').ts;
+    await slack.mention('help', { threadTs, fields: { ts: world.bookmarks.mention } });
+    await slack.mention('restart', { threadTs });
+    const request = await seen(/leak-1: a kubelet restart needs approval/, world.messages.length);
+    expect(request.threadTs).toBe(threadTs);
+    expect(postedSince()).toEqual([request]);
+
+    await slack.mention('snooze 4h', { channel: SECOND_CHANNEL, threadTs: posted('alert').ts });
+    await seen(/snoozed alerts for the leak pod-sync-context in prod/, world.messages.length);
+  });
+
+  test('a large rollout goes on to the end of its backlog, and restarts no node twice', async () => {
+    const env = { RESTART_CONCURRENCY: '25', ROLLOUT_CONCURRENCY: '25', RESTART_MIN_READY: '10%' };
+    const { world, posted, clusters } = await upgrade(['wide'], env);
+    await expect
+      .poll(() => textOf(posted('wideRollout')), { timeout: 80_000 })
+      .toMatch(/done: 52 of 52/);
+    const before = world.audit.filter(
+      ({ cluster, event }) => cluster === 'wide' && event === 'restarted',
+    );
+    const restarted = [
+      ...before.map(({ node }) => node as string),
+      ...podsAskedFor(clusters.wide!),
+    ];
+    expect(restarted.toSorted()).toEqual(world.clusters.wide!.nodes.map(({ name }) => name));
   });
 });
