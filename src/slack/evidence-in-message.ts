@@ -15,8 +15,6 @@ const SIGNS = [
   /(^[ "|]*\d[\d./T:Z +-]{9,30}.{0,500}\d[ "|]*([KMGT]i?B?)?[ "|]*(\n|$)){2}/m,
 ];
 const NODE_FLAG = /(?:^|\s)--node[ =](\S+)/;
-/** The reason for one of these can run over several lines. */
-const TAKES_A_REASON = new Set(['restart', 'pause']);
 
 /** What someone dropped or pasted for the bot to read. */
 export interface Dropped {
@@ -26,8 +24,11 @@ export interface Dropped {
   readonly node: string | null;
 }
 
-/** Null if the message is a command. Pictures are not evidence, and nothing may hold up a pause. */
-export function evidenceIn({ text, files }: Pick<HeardMessage, 'text' | 'files'>): Dropped | null {
+/** Null if the message is a command. Pictures are not evidence. */
+export function evidenceIn({
+  text,
+  files,
+}: { text: string } & Pick<HeardMessage, 'files'>): Dropped | null {
   const blocks = [...text.matchAll(FENCED)]
     .map(([, block = '']) => asTyped(block))
     .filter(isPastedEvidence);
@@ -36,10 +37,11 @@ export function evidenceIn({ text, files }: Pick<HeardMessage, 'text' | 'files'>
   const fileIds = files
     .filter(({ mimetype }) => !mimetype?.startsWith('image/'))
     .map(({ id }) => id);
+  // The reason for a restart can run over several lines.
   const isBare =
-    fileIds.length + blocks.length === 0 && !TAKES_A_REASON.has(keyword) && hasSigns(asTyped(text));
+    fileIds.length + blocks.length === 0 && keyword !== 'restart' && hasSigns(asTyped(text));
   const paste = isBare ? asTyped(text) : blocks.join('\n\n');
-  if (keyword === 'pause' || (fileIds.length === 0 && paste === '')) return null;
+  if (fileIds.length === 0 && paste === '') return null;
   return { fileIds, paste: paste || null, node: NODE_FLAG.exec(tidied)?.[1] ?? null };
 }
 

@@ -2,10 +2,12 @@ import { badCommand } from '../model/problem.ts';
 import { keyOf } from '../model/target.ts';
 import type { ThreadSubject } from '../model/thread-subject.ts';
 import { parseDurationMs, someOf } from '../model/units.ts';
-import { splitKeyword } from './parse-command.ts';
+import { splitKeyword, splitRestart } from './parse-command.ts';
 
 /** A command in full, or the `keyOf` a cause whose nodes are to be restarted. */
-export type Meant = { readonly text: string } | { readonly restartCause: string };
+export type Meant =
+  | { readonly text: string; readonly isImplied?: true }
+  | { readonly restartCause: string };
 
 /** Gives a command that names nothing the names that its thread is about. */
 export function inThread(typed: string, subject: ThreadSubject | null): Meant {
@@ -24,20 +26,21 @@ export function inThread(typed: string, subject: ThreadSubject | null): Meant {
     return { text: `snooze ${target} ${rest}` };
   }
   if (keyword === 'auto-restart') return { text: `auto-restart ${withCause(subject, rest)}` };
-  if (keyword === 'restart' && /^(-|$)/.test(rest)) return restartIn(subject, rest);
+  if (keyword === 'restart' && splitRestart(rest).named === '') return restartIn(subject, rest);
   return { text: typed };
 }
 
 /** `--now` needs no click, so a node is taken as meant only if no other has come up. */
 function restartIn(subject: ThreadSubject, flags: string): Meant {
   const { cluster, nodes, cause, mentioned } = subject;
-  if (mentioned.length === 1) return { text: `restart ${mentioned[0]} ${flags}`.trim() };
+  if (mentioned.length === 1)
+    return { text: `restart ${mentioned[0]} ${flags}`.trim(), isImplied: true };
   const isRollout = cause && nodes.length > 1 && flags === '';
   return isRollout ? { restartCause: keyOf(cluster, cause.id) } : whichOf(subject);
 }
 
 function withCause({ cluster, cause }: ThreadSubject, rest: string): string {
-  const namesNone = /^(until|till|for|off)\b/i.test(rest);
+  const namesNone = /^(until|till|for)\b/i.test(rest);
   return cause && namesNone ? `${cluster}/${cause.snoozeName} ${rest}` : rest;
 }
 

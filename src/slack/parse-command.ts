@@ -2,6 +2,7 @@ import { isPastedAlert } from '../model/pasted-alert.ts';
 import { badCommand } from '../model/problem.ts';
 import { truncate } from '../model/units.ts';
 import { keywordLike } from './mistyped-keyword.ts';
+import { type Stop, stopIn } from './stop-words.ts';
 
 export type Command =
   | { readonly kind: 'help' }
@@ -13,10 +14,8 @@ export type Command =
       readonly emergency: string | null;
     }
   | { readonly kind: 'history' | 'resume' | 'versions'; readonly name: string | null }
-  | { readonly kind: 'pause'; readonly words: readonly string[] }
+  | Stop
   | { readonly kind: 'all' | 'digest' | 'snooze' | 'plan' | 'auto-restart'; readonly rest: string };
-
-const MAX_REASON_LENGTH = 300;
 
 /** The first word as a keyword, what follows it, and the whole, all tidied. */
 export function splitKeyword(typed: string): { keyword: string; rest: string; text: string } {
@@ -27,6 +26,8 @@ export function splitKeyword(typed: string): { keyword: string; rest: string; te
 
 export function parseCommand(typed: string): Command {
   const { keyword, rest, text } = splitKeyword(typed);
+  const stop = stopIn(text);
+  if (stop) return stop;
   switch (keyword) {
     case 'help':
     case '--help':
@@ -39,8 +40,6 @@ export function parseCommand(typed: string): Command {
     case 'plan':
     case 'auto-restart':
       return { kind: keyword, rest };
-    case 'pause':
-      return { kind: keyword, words: wordsIn(rest) };
     case 'history':
     case 'resume':
     case 'versions':
@@ -57,7 +56,7 @@ function tidy(typed: string): string {
   return typed
     .replaceAll(/<(?:[a-z]+:[^|>]*\|([^>]*)|https?:\/\/([^|>]*?)\/?)>/gi, '$1$2')
     .replaceAll(/&(amp|lt|gt);/g, (_, name) => ({ lt: '<', gt: '>' })[name as string] ?? '&')
-    .replaceAll(/[\u200b-\u200d\u2060\ufeff`"“”„«»]|(?<!\p{L})['‘’]|['‘’](?!\p{L})/gu, '')
+    .replaceAll(/[\u200b-\u200d\u2060\ufeff`"“”„«»]|(?<![\p{L}\d])['‘’]|['‘’](?!\p{L})/gu, '')
     .replaceAll(/\s+/g, ' ')
     .replaceAll(/(?<=^| )[–—](?=\p{L})/gu, '--')
     .replaceAll(/[\u2010-\u2015\u2212]/g, '-')
@@ -74,8 +73,6 @@ function parseCheck(text: string, startsLikeCommand: boolean): Command {
   return names.length === 0 ? { kind: 'help' } : { kind: 'check', names };
 }
 
-const RUNTIME_FLAG = /(?:^| )--?(?:runtime|containerd)(?= |$)/gi;
-
 /** `[NAMESPACE/]NAME…`, or with kubectl's `-n NAMESPACE`. */
 function podsIn(text: string): string[] {
   const flag = /(?:^| )(?:-n|--namespace)[ =](\S+)/i;
@@ -87,24 +84,42 @@ function podsIn(text: string): string[] {
   return names.map((name) => ['pod', namespace, name].filter(Boolean).join('/'));
 }
 
-function parseRestart(typed: string): Command {
-  const rest = typed.replaceAll(RUNTIME_FLAG, '');
-  const [, before = rest, reason] = /^(.*?)(?:^| )--?now(?:[ =:]+(.*))?$/i.exec(rest) ?? [];
-  const names = namesIn(before);
-  const isEmergency = before !== rest;
-  if (names.length === 0 || (isEmergency && (!reason || names.length > 1))) {
-    throw badCommand(
-      isEmergency
-        ? 'An emergency restart takes one node, and then a reason.'
-        : 'Say which node to restart.',
-      'For example: `/kubelet-check restart node-1`, or `/kubelet-check restart node-1 --now pods are being evicted`.',
-    );
-  }
-  const emergency = reason ? truncate(reason, MAX_REASON_LENGTH) : null;
-  return { kind: 'restart', names, emergency, ...(rest !== typed && { component: 'runtime' }) };
+const RUNTIME_FLAG = /(?:^| )--?(?:runtime|containerd)(?= |$)/gi;
+export const NOW_FLAG = /(?:^| )--?now(?:[ =:]+|$)/i;
+
+/** What follows `restart`, in its parts. All that follows `--now` is the reason, and only text. */
+export function splitRestart(rest: string): {
+  named: string;
+  isRuntime: boolean;
+  reason: string | null;
+} {
+  const now = NOW_FLAG.exec(rest);
+  const before = rest.slice(0, now?.index);
+  const named = before.replaceAll(RUNTIME_FLAG, '');
+  return {
+    named,
+    isRuntime: named !== before,
+    reason: now && rest.slice(now.index + now[0].length),
+  };
 }
 
-function wordsIn(text: string): string[] {
+function parseRestart(rest: string): Command {
+  const { named, isRuntime, reason } = splitRestart(rest);
+  const names = namesIn(named);
+  const lacksReason = /^(false|no|0|[^\p{L}\p{N}]*)$/iu.test(reason ?? '');
+  if (names.length === 0 || (reason !== null && (lacksReason || names.length > 1))) {
+    const example = `/kubelet-check restart NODE${isRuntime ? ' --runtime' : ''}`;
+    throw badCommand(
+      reason === null
+        ? 'Say which node to restart.'
+        : 'An emergency restart takes one node, and then a reason.',
+      `For example: \`${example}\`, or \`${example} --now pods are being evicted\`.`,
+    );
+  }
+  return { kind: 'restart', names, emergency: reason, ...(isRuntime && { component: 'runtime' }) };
+}
+
+export function wordsIn(text: string): string[] {
   const words = text.toLowerCase().split(/[\s,;]+/);
   // A cluster's name may begin with an underscore, which is italics only if another closes it.
   const opening = words.some((word) => /_[*~).:!?]*$/.test(word)) ? /^[*_~(]+/ : /^[*~(]+/;

@@ -2,13 +2,20 @@ import { ProblemError } from '../model/problem.ts';
 import { pausedView, resumedView } from '../present/slack/pause.ts';
 import type { UseCases } from '../services/use-cases.ts';
 import type { Conversation } from './conversation.ts';
+import { wordsIn } from './parse-command.ts';
+import { leadingNames } from './stop-words.ts';
 
 export async function pauseCommand(
-  { pauses }: UseCases,
+  { access, pauses }: UseCases,
   conversation: Conversation,
-  words: readonly string[],
+  rest: string,
 ): Promise<void> {
   const { person } = conversation;
+  const isCluster = (word: string): boolean =>
+    access.clusterNames.some((name) => name.toLowerCase() === word);
+  // In "pause, staging is fine" and "pause all except staging", staging is not what is meant.
+  const isNarrowed = !/^[,.;!]/.test(rest) && leadingNames(wordsIn(rest), isCluster).length > 0;
+  const words = isNarrowed ? wordsIn(rest) : [];
   await conversation.say(pausedView(await pauses.pause(person, words), person.userId));
 }
 

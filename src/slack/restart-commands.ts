@@ -18,9 +18,13 @@ import type { Command } from './parse-command.ts';
 export async function restartCommand(
   useCases: UseCases,
   conversation: Conversation,
-  { names, component, emergency }: Command & { kind: 'restart' },
+  { names, component, emergency, isImplied }: Command & { kind: 'restart'; isImplied: boolean },
 ): Promise<void> {
-  const asked = await useCases.restarts.ask(conversation.person, names, { component, emergency });
+  const asked = await useCases.restarts.ask(conversation.person, names, {
+    component,
+    emergency,
+    isImplied,
+  });
   if (asked.kind === 'unresolved' && (names.length > 1 || emergency || component)) {
     // A button could not carry the other names or the options.
     throw badCommand(

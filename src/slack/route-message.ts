@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { attempt } from '../model/problem.ts';
 import { problemNotice } from '../present/slack/notices.ts';
+import { commandTextIn, stopTextIn, wholeText } from './addressed-text.ts';
 import type { Conversation } from './conversation.ts';
 import { dropCommand } from './drop-command.ts';
 import { evidenceIn } from './evidence-in-message.ts';
@@ -12,25 +14,34 @@ import { type Handlers, routeCommand } from './router.ts';
 export async function routeMessage(
   handlers: Handlers,
   conversation: Conversation,
-  { origin, ts, text, files }: HeardMessage,
+  { origin, ts, parts, isEdit, files }: HeardMessage,
 ): Promise<void> {
   const { access, chat, flood, restarts } = handlers;
   const { person } = conversation;
   const channel = origin.channelId;
-  if (!(await chat.isNewMessage({ channel, ts }))) return;
+  const stop = stopTextIn(parts);
+  // Correcting a message must not run its command again, but a corrected `puase` must count.
+  if (isEdit && stop === null) return;
+  const id = stop === null ? ts : `${ts}/${gistOf(stop)}`;
+  if (!(await chat.isNewMessage({ channel, ts: id }))) return;
   const admitted = await attempt(access.refuseOutsider(person));
   // Unseen by the channel, so that an outsider cannot fill it with the bot's refusals.
   if (!admitted.ok) return conversation.aside(problemNotice(admitted.problem));
 
-  const dropped = evidenceIn({ text, files });
+  if (stop !== null) return routeCommand(handlers, conversation, stop);
+  const dropped = evidenceIn({ text: wholeText(parts), files });
   if (dropped) {
     flood.admit(person.userId);
     return dropCommand(handlers, conversation, dropped);
   }
   const subject = await chat.subjectOf({ channel, ts: origin.threadTs });
-  const meant = inThread(text, subject);
-  if ('text' in meant) return routeCommand(handlers, conversation, meant.text);
+  const meant = inThread(commandTextIn(parts), subject);
+  if ('text' in meant) return routeCommand(handlers, conversation, meant.text, meant);
   flood.admit(person.userId);
   const asking = restarts.askForCause(person, meant.restartCause);
   return showAsked(handlers, conversation, await conversation.withProgress('restart', asking));
+}
+
+function gistOf(text: string): string {
+  return createHash('sha256').update(text.toLowerCase().replaceAll(/\W/g, '')).digest('hex');
 }

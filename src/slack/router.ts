@@ -21,7 +21,7 @@ import {
   approveStandingClick,
   askStandingClick,
   autoRestartCommand,
-  isEnding,
+  autoRestartOffCommand,
   planCommand,
 } from './standing-commands.ts';
 import { versionsCommand } from './versions-command.ts';
@@ -36,12 +36,12 @@ export async function routeCommand(
   handlers: Handlers,
   conversation: Conversation,
   text: string,
+  { isImplied = false }: { readonly isImplied?: boolean } = {},
 ): Promise<void> {
   const command = parseCommand(text);
   conversation.log.info({ command: command.kind }, 'command');
   // A pause must work even for someone who has just sent too many other requests.
-  const stops =
-    command.kind === 'pause' || (command.kind === 'auto-restart' && isEnding(command.rest));
+  const stops = command.kind === 'pause' || command.kind === 'auto-restart-off';
   if (!stops) handlers.flood.admit(conversation.person.userId);
   switch (command.kind) {
     case 'help':
@@ -52,17 +52,22 @@ export async function routeCommand(
         checkCommand(handlers, conversation, command.names),
       );
     case 'restart':
-      return conversation.withProgress('restart', restartCommand(handlers, conversation, command));
+      return conversation.withProgress(
+        'restart',
+        restartCommand(handlers, conversation, { ...command, isImplied }),
+      );
     case 'versions':
       return versionsCommand(handlers, conversation, command.name);
     case 'plan':
       return planCommand(handlers, conversation, command.rest);
     case 'auto-restart':
       return autoRestartCommand(handlers, conversation, command.rest);
+    case 'auto-restart-off':
+      return autoRestartOffCommand(handlers, conversation, command);
     case 'history':
       return historyCommand(handlers, conversation, command.name);
     case 'pause':
-      return pauseCommand(handlers, conversation, command.words);
+      return pauseCommand(handlers, conversation, command.rest);
     case 'resume':
       return resumeCommand(handlers, conversation, command.name);
     case 'all':

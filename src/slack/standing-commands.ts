@@ -2,6 +2,7 @@ import type { Deadline } from '../model/deadline.ts';
 import type { GrantReport } from '../model/grant.ts';
 import type { Plan } from '../model/outlook.ts';
 import { badCommand } from '../model/problem.ts';
+import { nameOfCause } from '../model/snooze-name.ts';
 import type { Message } from '../present/slack/blocks.ts';
 import { grantListView, grantsEndedView, grantView } from '../present/slack/grant.ts';
 import { noTableNotice } from '../present/slack/notices.ts';
@@ -11,7 +12,8 @@ import type { UseCases } from '../services/use-cases.ts';
 import { callApprovers } from './call-approvers.ts';
 import { Conversation } from './conversation.ts';
 import type { Posted } from './messenger.ts';
-import { splitSelector } from './parse-command.ts';
+import { splitSelector, wordsIn } from './parse-command.ts';
+import { leadingNames, type Stop } from './stop-words.ts';
 
 const PLAN_USAGE =
   'For example: `/kubelet-check plan until 31 January`, or `/kubelet-check plan prod for 2 weeks`.';
@@ -36,7 +38,7 @@ export async function planCommand(
   for (const each of plans) await sayWithFile(conversation, planView(each), each.plan);
 }
 
-/** `auto-restart [CLUSTER/]CAUSE until DATE [-l SELECTOR]`, `auto-restart [CAUSE] off`, `auto-restart` */
+/** `auto-restart [CLUSTER/]CAUSE until DATE [-l SELECTOR]`, `auto-restart` */
 export async function autoRestartCommand(
   useCases: UseCases,
   conversation: Conversation,
@@ -45,19 +47,41 @@ export async function autoRestartCommand(
   const { standing } = useCases;
   const { person } = conversation;
   const terms = parseTerms(rest);
-  const { deadline, isOff } = terms;
+  const { deadline } = terms;
   const { name, reach } = targetOf(terms);
-  if (isOff) {
-    const ended = await standing.end(person, name === 'all' ? null : name, reach);
-    await conversation.say(grantsEndedView(ended, person.userId));
-    return;
-  }
   if (!deadline && [null, 'list', 'status'].includes(name)) {
     return conversation.whisper(grantListView(await standing.list(person), STANDING_USAGE));
   }
   if (!name || !deadline)
     throw badCommand(name ? 'Until when?' : 'For which leak?', STANDING_USAGE);
   await showOffers(useCases, conversation, standing.ask(person, name, reach, deadline));
+}
+
+/** `auto-restart [[CLUSTER/]CAUSE] off [in CLUSTER] [-l SELECTOR]`. Other words narrow nothing. */
+export async function autoRestartOffCommand(
+  { access, standing }: UseCases,
+  conversation: Conversation,
+  stop: Stop & { kind: 'auto-restart-off' },
+): Promise<void> {
+  const { person } = conversation;
+  const causes = (await standing.list(person)).map(({ grant }) => nameOfCause(grant.cause));
+  const isCluster = (word: string): boolean =>
+    access.clusterNames.some((name) => name.toLowerCase() === word);
+  const isKnown = (word: string): boolean => isCluster(word) || causes.includes(word);
+  const [before, after] = [splitSelector(stop.before), splitSelector(stop.after)];
+  const namesIn = (words: string[]): string[] => wordsIn(words.join(' ').replaceAll('/', ' '));
+  const names = [
+    // A leak whose approval has just ended must not stand for all the others.
+    ...namesIn(before.words).filter((word) => isKnown(word) || /\w-\w/.test(word)),
+    ...(/^[,.;!]/.test(stop.after) ? [] : leadingNames(namesIn(after.words), isKnown)),
+  ];
+  const onlyOf = (some: string[]): string | null =>
+    new Set(some).size > 1 ? null : (some[0] ?? null);
+  const ended = await standing.end(person, onlyOf(names.filter((name) => !isCluster(name))), {
+    cluster: onlyOf(names.filter(isCluster)),
+    selector: before.selector ?? after.selector,
+  });
+  await conversation.say(grantsEndedView(ended, person.userId));
 }
 
 export function askStandingClick(
@@ -90,11 +114,6 @@ function callFor(
   return callApprovers(useCases, conversation, { ...awaited, view: grantView(report), threadTs });
 }
 
-/** So that ending a standing approval, like a pause, is never turned away as one request too many. */
-export function isEnding(rest: string): boolean {
-  return OFF.test(rest);
-}
-
 async function showOffers(
   useCases: UseCases,
   conversation: Conversation,
@@ -121,25 +140,23 @@ async function sayWithFile(
   return posted;
 }
 
-const OFF = /(?:^| )(?:off|stop|end)(?= --?l| --selector| in [^(]|$)/i;
 const DEADLINE = /(?:^| )(until|till|for) (.+?)(?= --?l[ =]| --selector[ =]| in [a-z]\S*$|$)/i;
 const IN_CLUSTER = /(?:^| )in ([a-z]\S*)(?= |$)/i;
 
 interface Terms extends Reach {
   readonly words: readonly string[];
   readonly deadline: Deadline | null;
-  readonly isOff: boolean;
 }
 
 /** The cluster may be given as `CLUSTER/CAUSE`, `CAUSE CLUSTER` or `in CLUSTER`. */
-function targetOf({ words, cluster, selector, deadline, isOff }: Terms): {
+function targetOf({ words, cluster, selector }: Terms): {
   name: string | null;
   reach: Reach;
 } {
   const [first, ...others] = words;
   const [name = null, ...prefixes] = first?.split('/').reverse() ?? [];
   const clusters = [...prefixes, ...others, ...(cluster ? [cluster] : [])];
-  if (clusters.length > 1 || (isOff && deadline)) {
+  if (clusters.length > 1) {
     throw badCommand('That is not clear, so nothing was done.', STANDING_USAGE);
   }
   return { name, reach: { cluster: clusters[0] ?? null, selector } };
@@ -150,12 +167,11 @@ function parseTerms(text: string): Terms {
   const [phrase = '', word = '', when] = DEADLINE.exec(text) ?? [];
   const rest = text.replace(phrase, '');
   const [place = '', cluster = null] = IN_CLUSTER.exec(rest) ?? [];
-  const { words, selector } = splitSelector(rest.replace(OFF, '').replace(place, ''));
+  const { words, selector } = splitSelector(rest.replace(place, ''));
   return {
     words: words.map((each) => each.toLowerCase()),
     cluster,
     selector,
     deadline: when ? { kind: word.toLowerCase() === 'for' ? 'for' : 'until', text: when } : null,
-    isOff: OFF.test(rest),
   };
 }

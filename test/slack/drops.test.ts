@@ -138,7 +138,6 @@ test.each([
   ['node-1\nnode-2\nnode-3', false],
   ['```node-1```', false],
   ['```[FIRING:1] KubeletBig 3 times\nnode = node-1 for 5 minutes```', false],
-  [`pause\n\`\`\`${PS}\`\`\``, false],
   [`restart node-1 --now see\n${rssLine('', 90)}`, false],
   ['[FIRING:1] KubeletBig\nexpr: process_resident_memory_bytes > 1e9\nnode = node-1', false],
 ])('%j is evidence: %s', (text, isEvidence) => {

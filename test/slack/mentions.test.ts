@@ -96,7 +96,7 @@ test('a mention arrives in HTTP mode too, and hints use the name of the command'
   const http = { ...bot.slack.httpEnv, SLACK_APP_TOKEN: undefined, SLACK_COMMAND: 'kc-staging' };
   const { app } = await runApp({ ...bot.env, ...env, ...http });
   bot.slack.deliverTo(`http://127.0.0.1:${app.port}/slack/events`);
-  const refusal = await talker(bot)('restart', /`?\/kc-staging restart node-1/);
+  const refusal = await talker(bot)('restart', /`?\/kc-staging restart NODE/);
   expect(JSON.stringify(refusal)).not.toContain('/kubelet-check');
 });
 
@@ -147,11 +147,16 @@ describe('in a thread', () => {
   const alertOn = (name) => ({ ...aboutNodes('prod', [name]), cause: cause.cause });
   test.each([
     [node, 'Check again', { text: 'check prod/a' }],
-    [node, 'restart —now it burns', { text: 'restart prod/a --now it burns' }],
+    [node, 'restart —now it burns', { text: 'restart prod/a --now it burns', isImplied: true }],
+    [node, 'restart --runtime b', { text: 'restart --runtime b' }],
     [node, 'restart b', { text: 'restart b' }],
     [node, 'snooze off', { text: 'snooze prod/a off' }],
     [node, 'snooze b 1h', { text: 'snooze b 1h' }],
-    [withSubject(alertOn('a'), node), 'restart --now x', { text: 'restart prod/a --now x' }],
+    [
+      withSubject(alertOn('a'), node),
+      'restart --now x',
+      { text: 'restart prod/a --now x', isImplied: true },
+    ],
     [cause, '', { text: 'check prod/a prod/b' }],
     [cause, 'history', { text: 'history prod' }],
     [cause, 'restart', { restartCause: keyOf('prod', 'x|y') }],

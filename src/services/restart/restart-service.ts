@@ -12,6 +12,7 @@ import {
   termsOf,
 } from '../../model/restart-request.ts';
 import { keyOf } from '../../model/target.ts';
+import { truncate } from '../../model/units.ts';
 import { type Click, CLOSED } from '../../restart/decisions.ts';
 import type { About } from '../../restart/ledger.ts';
 import type { Access } from '../access/access.ts';
@@ -19,10 +20,11 @@ import type { Checker } from '../nodes/checker.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import { type FoundNode, type Resolution, resolveKey, resolveNode } from '../nodes/resolve-node.ts';
 import type { Cluster } from '../ports/cluster.ts';
-import type { Wish } from './draft-request.ts';
+import { findingOn, type Wish } from './draft-request.ts';
 import { requireApprover } from './require-approver.ts';
 import type { Decision, RequestsOf, RestartRequests, Shown } from './restart-requests.ts';
 import type { WholeCause } from './rollout-offers.ts';
+import { secondReading } from './second-reading.ts';
 
 export interface RestartServiceParts {
   readonly access: Access;
@@ -51,8 +53,12 @@ export interface Press extends Omit<Click, 'by' | 'name'> {
   readonly id: string;
 }
 
-export type Terms = Pick<Wish, 'component' | 'emergency'>;
+export interface Terms extends Pick<Wish, 'component' | 'emergency'> {
+  /** The name is a thread's subject, and was not typed. */
+  readonly isImplied?: boolean;
+}
 
+const MAX_REASON_LENGTH = 300;
 const CHECKED_AT_ONCE = 4;
 
 /** The use cases that ask for, approve and call off restarts. */
@@ -151,12 +157,21 @@ export class RestartService {
   }
 
   async #askForOne(person: Person, found: FoundNode, terms: Terms): Promise<Asked> {
-    const { component, emergency } = terms;
+    const { component, emergency: reason, isImplied = false } = terms;
+    const emergency = reason && truncate(reason, MAX_REASON_LENGTH);
     const { cluster, node } = found;
     const requests = this.#parts.requestsOf(cluster);
     const by = person.userId;
     if (emergency) await requireApprover(this.#parts, person, cluster, { node: node.name });
     const { diagnosis } = await this.#parts.checker.check(found);
+    if (reason) {
+      const isRuntimeAtIssue =
+        !!findingOn(diagnosis, 'runtime')?.leak ||
+        !!(await requests.ledger()).openRequest({ node: node.name, component: 'runtime' });
+      const typed = { target: found, component, reason, isImplied, isRuntimeAtIssue };
+      const doubt = await secondReading(this.#parts.access.clustersOf(person), typed);
+      if (doubt) throw doubt;
+    }
     const offer = await requests.ask(node.name, { by, component, diagnosis, emergency });
     if (offer.kind === 'refused') {
       const cause = `No restart of \`${node.name}\`. ${offer.problem.cause}`;

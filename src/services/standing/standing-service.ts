@@ -135,7 +135,7 @@ export class StandingService {
     const ended: GrantReport[] = [];
     for (const cluster of access.clustersOf(person, reach.cluster)) {
       for (const grant of await grantsOf(cluster).list()) {
-        const isNamed = [null, nameOfCause(grant.cause), cluster.name.toLowerCase()].includes(name);
+        const isNamed = [null, nameOfCause(grant.cause)].includes(name);
         if (!isNamed || ![null, grant.selector].includes(reach.selector)) continue;
         await grantsOf(cluster).end(grant.id, ENDED, person.userId);
         ended.push({ cluster: cluster.name, grant });
