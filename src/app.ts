@@ -15,7 +15,7 @@ import type { Store } from './adapters/store/store.ts';
 import { openTables, recordKinds } from './adapters/store/tables.ts';
 import { SYSTEM_CLOCK } from './adapters/system/clock.ts';
 import { createLog, SILENT_LOG } from './adapters/system/log.ts';
-import { runInThread } from './adapters/system/thread.ts';
+import { runApart } from './adapters/system/run-apart.ts';
 import { checkSettings } from './config/check-settings.ts';
 import { loadConfig, requireSlackTokens, secretsOf } from './config/config.ts';
 import type { Env } from './config/read-settings.ts';
@@ -93,7 +93,7 @@ export { FILES };
 
 const WORDING: Wording = { wordDiagnosis, plainTitleOf, summaryText, motiveText };
 
-// Node 20 cannot start a thread on TypeScript. This finds the built file from src/ and dist/ alike.
+// Node 20 cannot run TypeScript. This finds the built file from src/ and dist/ alike.
 const WORKER = new URL('../dist/worker.js', import.meta.url);
 /** The SDK reconnects within seconds. A socket that stays down for this long will not mend itself. */
 const MAX_DEAF_MS = MINUTE_MS;
@@ -333,9 +333,9 @@ async function assemble(
     log,
   });
   const drawReport = (input: ReportInput): Promise<Report> =>
-    runInThread(WORKER, { kind: 'report', input } satisfies Task);
+    runApart(WORKER, { kind: 'report', input } satisfies Task);
   const drops = new DropQueue((files, node) =>
-    runInThread<DrawnVerdict>(WORKER, { kind: 'analyze', files, node, catalogue } satisfies Task),
+    runApart<DrawnVerdict>(WORKER, { kind: 'analyze', files, node, catalogue } satisfies Task),
   );
   const handlers = {
     ...useCases,

@@ -1,5 +1,6 @@
-// The entry of a thread, for work that would hold the event loop for too long.
-import { parentPort, workerData } from 'node:worker_threads';
+// The entry of a process for work that could hold the bot's event loop, or take its memory.
+import { buffer } from 'node:stream/consumers';
+import { deserialize, serialize } from 'node:v8';
 import type { Catalogue } from './diagnosis/catalogue.ts';
 import { attempt } from './model/problem.ts';
 import type { DrawnVerdict } from './present/report/drawn-verdict.ts';
@@ -44,4 +45,5 @@ async function analyze({ files, node, catalogue }: AnalyzeTask): Promise<DrawnVe
   };
 }
 
-parentPort?.postMessage(await attempt(perform(workerData as Task)));
+const given = deserialize(await buffer(process.stdin)) as Task;
+process.stdout.write(serialize(await attempt(perform(given))));

@@ -57,14 +57,14 @@ const Summary = z.object({
 
 /** Reads the kubelet's `stats/summary`; null if the value is something else. */
 export function toNodeMemory(json: unknown): NodeMemory | null {
-  const summary = Summary.safeParse(json).data;
-  if (!summary) return null;
-  const { memory, systemContainers } = summary.node;
+  // This stops at the first fault. Parsing would describe each of millions.
+  if (!z.validate(Summary, json)) return null;
+  const { memory, systemContainers } = json.node;
   return {
     availableBytes: memory?.availableBytes ?? null,
     workingSetBytes: memory?.workingSetBytes ?? null,
     anonymousBytes: memory?.rssBytes,
-    pods: (summary.pods ?? [])
+    pods: (json.pods ?? [])
       .map(({ podRef, memory: used, containers }) => {
         const starts = (containers ?? []).map(({ startTime }) => Date.parse(startTime ?? '') || 0);
         const startMs = starts.reduce((a, b) => Math.max(a, b), 0) || undefined;

@@ -2,7 +2,7 @@ import { groupBy } from '../model/group-by.ts';
 import { formatCount, truncate } from '../model/units.ts';
 import { type TextProfile, goroutineProfile } from './go-text.ts';
 import { MAX_NAME_LENGTH, Tally } from './limits.ts';
-import { linesOf } from './lines.ts';
+import { inPieces, linesOf } from './lines.ts';
 import { type Writer, prefixLike, readLogLine } from './log-line.ts';
 import { tooLarge } from './refusals.ts';
 
@@ -35,7 +35,7 @@ export interface Dump extends TextProfile {
  */
 export function readDumps(log: string): Dump[] {
   // containerd and dockerd log a dump as one quoted line.
-  const text = log.includes(']:\\n') ? log.split('\\n').join('\n').split('\\t').join('\t') : log;
+  const text = log.includes(']:\\n') ? inPieces(log, /\\/, unquoted) : log;
   const first = DUMP_HEADER.exec(text);
   if (!first) return [];
   const before = text.slice(text.lastIndexOf('\n', first.index) + 1, first.index);
@@ -66,6 +66,10 @@ export function readDumps(log: string): Dump[] {
     ...same.reduce((a, b) => (b.goroutines >= a.goroutines ? b : a)),
     among: same.length,
   }));
+}
+
+function unquoted(text: string): string {
+  return text.split('\\n').join('\n').split('\\t').join('\t');
 }
 
 /** Frames are read behind any prefix. Only the lines that are known by their start must lose it. */

@@ -1,7 +1,7 @@
 import type { Profile, Sample } from '../model/profile.ts';
 
 /**
- * A profile on its way out of a thread. `structuredClone` copies a string each time that it meets
+ * A profile on its way out of the worker. `structuredClone` copies a string each time that it meets
  * it, so frames travel as positions in one list of names.
  */
 export interface InternedProfile extends Omit<Profile, 'samples'> {

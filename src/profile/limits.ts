@@ -21,7 +21,7 @@ const LIMITS = {
   records: 400_000,
   values: 400_000,
   frames: 1_000_000,
-  /** Every frame counts its name, because a copy for another thread spells each one out. */
+  /** Every frame counts its name, because a copy for another process spells each one out. */
   'characters of function names': 100_000_000,
   'frames in use': 150_000,
   'characters of function names in use': 15_000_000,

@@ -2,11 +2,11 @@ import { Inflate } from 'pako';
 import { decodeText } from '../model/text.ts';
 import { formatBytes } from '../model/units.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
+import { inPieces } from './lines.ts';
 import { cutOff, emptyFile, mangled, notAProfile, tooLarge } from './refusals.ts';
 
 /** A profile is gzipped already, and people gzip it again. */
 const MAX_GZIP_LAYERS = 3;
-const PIECE_LENGTH = 65_536;
 
 /** Takes off what saving a file adds: gzip, a byte order mark, UTF-16 and CRLF. */
 export function unpack(file: Uint8Array): string | Uint8Array {
@@ -33,22 +33,9 @@ export function ungzip(file: Uint8Array, maxBytes = MAX_FILE_BYTES): Uint8Array 
   return bytes;
 }
 
-/** In pieces, since a replacement holds memory for every match until it has made the last. */
 function withPlainLineEnds(text: string): string {
   if (!text.includes('\r')) return text;
-  const pieces: string[] = [];
-  for (let from = 0; from < text.length;) {
-    const cut = from + PIECE_LENGTH;
-    const to = cut + (/^\r?\n/.exec(text.slice(cut, cut + 2))?.[0].length ?? 0);
-    pieces.push(
-      text
-        .slice(from, to)
-        .split(/\r\r?\n?/)
-        .join('\n'),
-    );
-    from = to;
-  }
-  return pieces.join('');
+  return inPieces(text, /(?<!\r)|(?!\r?\n)/, (piece) => piece.split(/\r\r?\n?/).join('\n'));
 }
 
 export function isGzip(bytes: Uint8Array): boolean {

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { decodeOffLoop } from '../../src/adapters/kube/decode-off-loop.ts';
-import { runInThread } from '../../src/adapters/system/thread.ts';
 import { parseJson } from '../../src/model/text.ts';
 import { decodeProfile } from '../../src/profile/decode.ts';
 import { problemFrom } from './build.ts';
@@ -38,7 +37,7 @@ test('a line that nearly matches a source line all along its length is passed ov
   expect(samples).toEqual([{ stack: ['a.f'], values: [1] }]);
 });
 
-test('a profile from a thread is the same as one decoded in place', async () => {
+test('a profile from the worker is the same as one decoded in place', async () => {
   const bytes = repetitiveHeap({ samples: 30_000, depth: 20, bytes: 0 });
   const { samples } = await decodeOffLoop(WORKER, bytes);
   const inPlace = decodeProfile(bytes, { withIdentities: false });
@@ -53,11 +52,6 @@ test("a kubelet's profile with more in use than can be judged at once is refused
 test("a pattern in a kubelet's profile is never run", async () => {
   const profile = await decodeOffLoop(WORKER, repetitiveHeap({ drop: '(.*)*x' }));
   expect(profile.hiddenFrames).toBeUndefined();
-});
-
-test('a thread that does not finish is ended', async () => {
-  const entry = new URL('data:text/javascript,setInterval(() => {}, 1000)');
-  await expect(runInThread(entry, null, 50)).rejects.toThrow('did not finish');
 });
 
 test('JSON of millions of values is not parsed', () => {

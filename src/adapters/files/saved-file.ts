@@ -5,8 +5,9 @@ import { within } from './user-file.ts';
 
 type LoadProfile = () => Promise<Profile | null>;
 
-/** A profile with fewer samples than this is not worth reading twice. */
+/** A profile with fewer samples than this is not worth reading twice, unless it outweighs its file. */
 const FEW_SAMPLES = 200;
+const BYTES_PER_FRAME = 32;
 
 /** A file on disk, in an archive or from a chat. */
 export interface Source {
@@ -28,13 +29,22 @@ export interface SavedFile {
 export function readSavedFiles(source: Source, bytes: Uint8Array): SavedFile[] {
   const { path } = source;
   const all = within(path, () => readParts(bytes));
-  return all.map(({ heap, goroutine, ...parts }) => {
+  return all.map(({ heap, goroutine, ...read }) => {
+    // A string that was cut from a text keeps the whole text in memory, and its copy does not.
+    const parts = structuredClone(read);
     const profile = heap ?? goroutine;
     if (!profile) return { path, parts };
     const name = heap ? 'heap' : 'goroutine';
-    const isKept = all.length > 1 || profile.samples.length < FEW_SAMPLES;
-    return { path, parts: { ...parts, [name]: isKept ? kept(profile) : readAgain(source, name) } };
+    const isKept = all.length > 1 || isSmall(profile, bytes.length);
+    const load = isKept ? kept(structuredClone(profile)) : readAgain(source, name);
+    return { path, parts: { ...parts, [name]: load } };
   });
+}
+
+function isSmall({ samples }: Profile, fileBytes: number): boolean {
+  if (samples.length >= FEW_SAMPLES) return false;
+  const names = samples.flatMap(({ stack }) => stack);
+  return names.reduce((sum, name) => sum + BYTES_PER_FRAME + name.length, 0) < fileBytes;
 }
 
 function kept(profile: Profile): LoadProfile {

@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path';
 import { groupBy } from '../../model/group-by.ts';
 import { type Problem, ProblemError, attempt } from '../../model/problem.ts';
 import type { Gap } from '../../model/snapshot.ts';
-import { formatBytes } from '../../model/units.ts';
+import { formatBytes, formatCount } from '../../model/units.ts';
 import { MAX_FILE_BYTES } from '../../profile/limits.ts';
 import { tooLarge } from '../../profile/refusals.ts';
 import { ungzip } from '../../profile/unpack.ts';
@@ -16,6 +16,9 @@ import { naming, within } from './user-file.ts';
 const PARTS = ['heap', 'goroutine', 'metrics', 'summary', 'node', 'configz'] as const;
 /** Hidden files, what macOS adds to an archive, and pictures and reports. */
 export const CLUTTER = /(^|\/)(\.[^./]|__MACOSX(\/|$))|\.(svg|png|html|md)$/i;
+
+/** In an archive or a folder. Each of its files may tell of thousands. */
+const MAX_PROCESSES_IN_ALL = 50_000;
 
 /** A file's own content, or the snapshots in it if it is an archive. */
 interface Opened {
@@ -62,10 +65,13 @@ export async function readFolder(
 ): Promise<SavedSnapshot[]> {
   const opened: Opened[] = [];
   const gaps: Gap[] = [];
+  let processes = 0;
   for (const source of sources) {
     const read = await attempt(open(source, opensArchives));
     if (read.ok) opened.push(read.value);
     else gaps.push(...gapOf(source.path, read.problem));
+    processes += read.ok ? read.value.files.length : 0;
+    checkProcesses(processes);
   }
   // A snapshot of nothing but failed saves still has their causes to tell.
   return opened.length === 0 && gaps.length > 0
@@ -95,6 +101,7 @@ async function open(source: Source, opensArchives: boolean): Promise<Opened> {
   const snapshots: SavedSnapshot[] = [];
   for (const folder of groupBy(inside, (each) => dirname(each.path)).values()) {
     snapshots.push(...(await readFolder(folder, false)));
+    checkProcesses(snapshots.length);
   }
   const heldBytes = entries.reduce((sum, entry) => sum + entry.bytes.length, 0);
   if (snapshots.length > 0) return { files: [], snapshots, heldBytes };
@@ -103,6 +110,11 @@ async function open(source: Source, opensArchives: boolean): Promise<Opened> {
     cause: `There is no profile or metrics file in the archive \`${path}\`.`,
     next: 'If it holds further archives, unpack it first.',
   });
+}
+
+function checkProcesses(count: number): void {
+  if (count > MAX_PROCESSES_IN_ALL)
+    throw tooLarge(`${formatCount(MAX_PROCESSES_IN_ALL)} processes in one archive or folder`);
 }
 
 /** Notes lie in folders too: a file is missed only if it was meant to be a part. */

@@ -7,27 +7,27 @@ import { type InternedProfile, spellOut } from '../../profile/interned.ts';
 import { checkStacksInUse } from '../../profile/limits.ts';
 import { isGzip } from '../../profile/unpack.ts';
 import { ownTurn } from '../../services/ports/event-loop.ts';
-import { runInThread } from '../system/thread.ts';
+import { runApart } from '../system/run-apart.ts';
 
-/** Inflated. Below this, starting a thread costs more than the decoding that it takes off the loop. */
+/** Inflated. Below this, starting a process costs more than the decoding that it takes off the loop. */
 const SMALL_PROFILE_BYTES = 512 * KIB;
 
 const inflate = promisify(gunzip);
 
-/** Decodes a profile without holding the event loop for long. `worker` is the thread's entry. */
+/** Decodes a profile without holding the event loop for long. `worker` is the entry for large ones. */
 export async function decodeOffLoop(worker: URL, bytes: Uint8Array): Promise<Profile> {
   const small = await inflateIfSmall(bytes);
   await ownTurn();
   const profile = small
     ? decodeProfile(small, { withIdentities: false })
-    : spellOut(await runInThread<InternedProfile>(worker, { kind: 'decode', bytes }));
+    : spellOut(await runApart<InternedProfile>(worker, { kind: 'decode', bytes }));
   checkStacksInUse(profile);
   // Judging comes next, and a command should not wait for both.
   await ownTurn();
   return withoutPatterns(profile);
 }
 
-/** Null for a profile that is large, damaged or gzipped twice, which the thread reads or explains. */
+/** Null for a profile that is large, damaged or gzipped twice, which the worker reads or explains. */
 async function inflateIfSmall(bytes: Uint8Array): Promise<Uint8Array | null> {
   if (bytes.length > SMALL_PROFILE_BYTES) return null;
   if (!isGzip(bytes)) return bytes;

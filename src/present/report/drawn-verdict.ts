@@ -2,7 +2,7 @@ import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { Problem } from '../../model/problem.ts';
 import type { Report } from './report.ts';
 
-/** All that a thread hands back of the files that someone sent. */
+/** All that the worker hands back of the files that someone sent. */
 export interface DrawnVerdict {
   readonly diagnosis: Diagnosis;
   readonly report: Report;

@@ -75,7 +75,7 @@ function withoutHistory(look: Look, problem: Problem | null): Look {
   return { ...look, snapshot: { ...look.snapshot, gaps } };
 }
 
-/** What a report is drawn from. It survives `structuredClone`, so that a thread can draw it. */
+/** What a report is drawn from. It survives `structuredClone`, so that the worker can draw it. */
 export interface ReportInput {
   readonly diagnosis: Diagnosis;
   readonly heap: Profile | null;

@@ -1,4 +1,5 @@
 import { parseJson } from '../../../model/text.ts';
+import { inPieces } from '../../../profile/lines.ts';
 
 /** The fields of `journalctl -o json`, and of Docker's log files. */
 interface Entry {
@@ -18,11 +19,15 @@ export function isJsonLog(text: string): boolean {
 
 /** Rewrites entries as syslog's lines. Go prints a crash as plain text, so other lines stay. */
 export function asPlainLog(text: string): string {
-  return text.replaceAll(/^\{.*/gm, (line) => {
-    const entry = /"(MESSAGE|log)"/.test(line) ? (parseJson(line) as Entry | null) : null;
-    const message = entry?.MESSAGE ?? entry?.log;
-    return entry && typeof message === 'string' ? prefixOf(entry) + message.trimEnd() : line;
-  });
+  return inPieces(text, /\n/, (piece) =>
+    piece.replaceAll(/^\{.*"(?:MESSAGE|log)".*/gm, asPlainLine),
+  );
+}
+
+function asPlainLine(line: string): string {
+  const entry = parseJson(line) as Entry | null;
+  const message = entry?.MESSAGE ?? entry?.log;
+  return entry && typeof message === 'string' ? prefixOf(entry) + message.trimEnd() : line;
 }
 
 /** The time only makes it a prefix: nothing reads it. */

@@ -2,7 +2,7 @@ import { programOfSeries } from '../../../diagnosis/programs/identify.ts';
 import { groupBy } from '../../../model/group-by.ts';
 import { parseMetrics } from '../../../model/kubelet-metrics.ts';
 import { MIB, formatCount } from '../../../model/units.ts';
-import { hasMoreThan } from '../../../profile/lines.ts';
+import { hasMoreThan, inPieces } from '../../../profile/lines.ts';
 import { cutOff, tooLarge } from '../../../profile/refusals.ts';
 import { hasDate } from './clock.ts';
 import { type Labels, labelsIn, ownerOf } from './labels.ts';
@@ -39,7 +39,8 @@ interface Sample {
 export function readMetricsPage(text: string): Parts[] {
   if (!text.includes(RSS)) return [];
   if (hasMoreThan(MAX_SIZES, RSS, text)) throw tooLarge(`${formatCount(MAX_SIZES)} lines of RSS`);
-  const samples = withShellNodes(samplesOf(text.replaceAll(VALUE_BELOW, '} ')));
+  const joined = inPieces(text, /\}/, (piece) => piece.split(VALUE_BELOW).join('} '));
+  const samples = withShellNodes(samplesOf(joined));
   const sizes = samples.filter(({ name }) => name.endsWith(RSS));
   // A number that was cut short would be read as a much smaller one.
   if (sizes.some(({ value }) => !(value >= MIB))) throw cutOff('it ends in the middle of a metric');

@@ -11,7 +11,7 @@ const Result = z.object({
       z.object({
         metric: z.record(z.string(), z.string()),
         value: Point.optional(),
-        values: z.array(Point).default([]),
+        values: z.array(Point).optional(),
       }),
     ),
   }),
@@ -20,10 +20,11 @@ const MEMORY = /resident_memory_bytes$|^container_memory_(rss|working_set_bytes)
 
 /** An answer of Prometheus's `query` or `query_range`; null if the value is something else. */
 export function readQueryResult(json: unknown): Parts[] | null {
-  const result = Result.safeParse(json).data?.data.result;
-  if (!result) return null;
+  // Parsing would copy every point, and describe every one that is wrong.
+  if (!z.validate(Result, json)) return null;
+  const { result } = json.data;
   if (result.length > MAX_PROCESSES) throw tooLarge(`${formatCount(MAX_PROCESSES)} series`);
-  const parts = result.flatMap(({ metric, value, values }) => {
+  const parts = result.flatMap(({ metric, value, values = [] }) => {
     const points = (value ? [value] : values)
       .map(([seconds, bytes]) => ({
         atMs: plausibleTime(seconds * 1000) ?? 0,

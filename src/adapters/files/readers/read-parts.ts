@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { inPieces } from '../../../profile/lines.ts';
 import { explainText, notAProfile } from '../../../profile/refusals.ts';
 import { unpack } from '../../../profile/unpack.ts';
 import { asPlainLog, isJsonLog } from './json-log.ts';
@@ -11,6 +12,8 @@ import { readTimeTable } from './time-table.ts';
 
 /** Longer texts are logs or profiles, and a search for rows of `ps` in them would only cost time. */
 const MAX_PASTE_LENGTH = 1 << 20;
+// oxlint-disable-next-line no-control-regex -- a terminal's codes start with this character
+const COLOUR = /\x1b(?!\\)/;
 const BARE_ROW = /^ {0,9}(\d{1,12} {1,12}){1,4}[\w/]{0,40}(kubelet|containerd|crio)\b/m;
 
 /** Reads a file by its content alone, into parts for each process. Throws a `ProblemError` if it has none. */
@@ -18,7 +21,9 @@ export function readParts(bytes: Uint8Array): Parts[] {
   const unpacked = unpack(bytes);
   if (typeof unpacked !== 'string') return readProtobuf(unpacked);
   // `grep`, `top` and `journalctl` colour their output.
-  const content = unpacked.includes('\x1b') ? stripVTControlCharacters(unpacked) : unpacked;
+  const content = unpacked.includes('\x1b')
+    ? inPieces(unpacked, COLOUR, stripVTControlCharacters)
+    : unpacked;
   if (content.trimStart().startsWith('{'))
     return isJsonLog(content) ? readJsonLog(content) : readJson(content);
   // A paste from a terminal often holds the output of several commands.

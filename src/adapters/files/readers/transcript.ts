@@ -1,6 +1,9 @@
+import { formatCount } from '../../../model/units.ts';
 import { linesOf } from '../../../profile/lines.ts';
+import { tooLarge } from '../../../profile/refusals.ts';
 import { NO_DATE_MS, clockStepMs } from './clock.ts';
 import { nodeInHeader, splitPrefix, targetOf } from './node-marks.ts';
+import { MAX_PROCESSES } from './parts.ts';
 import { DATE_OUTPUT, readClock, timeReader } from './times.ts';
 
 const PROMPT = /^\[?[\w.-]{1,32}@([\w.-]{1,253})[:\s].{0,200}?[#$%](?:\s+|$)(.*)/;
@@ -128,6 +131,8 @@ class Times {
       ? last.atMs + clockStepMs(last.clockMs, clockMs)
       : (this.#dateMs ?? NO_DATE_MS + clockMs);
     this.#clockByNode.set(node, { clockMs, atMs });
+    if (this.#clockByNode.size > MAX_PROCESSES)
+      throw tooLarge(`${formatCount(MAX_PROCESSES)} nodes`);
     this.changes++;
   }
 }
