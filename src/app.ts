@@ -80,6 +80,7 @@ import { BUTTONS_JOB, restartJobs } from './services/restart/restart-jobs.ts';
 import { RestartProfiles } from './services/restart/restart-profiles.ts';
 import { type RequestsOf, RestartRequests } from './services/restart/restart-requests.ts';
 import { RestartService } from './services/restart/restart-service.ts';
+import { Witness } from './services/restart/witness.ts';
 import { GrantBook, type GrantsOf } from './services/standing/grant-book.ts';
 import { standingJobNames, standingJobs } from './services/standing/standing-jobs.ts';
 import { StandingService } from './services/standing/standing-service.ts';
@@ -125,6 +126,8 @@ export interface Surroundings {
   readonly store: Store;
   readonly jobs: Pick<Jobs, 'nudge'>;
   readonly people: People;
+  /** Names this bot among others that serve the same cluster. */
+  readonly installation: () => Promise<string>;
   readonly publisher: Publisher;
   readonly audienceOf: (cluster: Cluster) => RestartAudience & GrantAudience;
   readonly metrics: Pick<Metrics, 'countVerdict' | 'countRestart' | 'countWebhookAlerts'>;
@@ -227,15 +230,17 @@ interface ClusterRestarts {
 
 async function wireRestarts(
   kube: KubeCluster,
-  { jobs: queue, audienceOf, metrics, clock, log: parentLog }: Surroundings,
+  { jobs: queue, audienceOf, installation, metrics, clock, log: parentLog }: Surroundings,
   { tables, audit, restartProfiles }: Storage,
   access: Access,
 ): Promise<ClusterRestarts> {
-  const { KubeRestartCluster } = await import('./adapters/kube/index.ts');
+  const { KubeRestartCluster, witnessLeases } = await import('./adapters/kube/index.ts');
   const { name, config } = kube;
   const ledgers = new LedgerStore(tables.ledgers, name, config, clock);
+  const leases = witnessLeases(kube.api, config.RESTART_NAMESPACE);
   const parts = {
     ledgers,
+    witness: new Witness({ ledgers, leases, installation, clock }),
     backlogs: new Backlogs(tables.backlogs, ledgers),
     drafts: new Drafts(tables, name),
     cluster: new KubeRestartCluster(kube),
@@ -326,6 +331,8 @@ async function assemble(
     store,
     jobs: queue,
     people,
+    // Two bots cannot share a Slack app, and its id outlasts the store and a cluster's name.
+    installation: async () => (await home()).botId.toLowerCase(),
     publisher: new slack.SlackPublisher(messenger, log),
     audienceOf: (cluster) => new slack.RestartMessages(cluster, messenger, people),
     metrics,

@@ -14,6 +14,7 @@ import type { Table } from '../../src/services/ports/tables.ts';
 import { Backlogs } from '../../src/services/restart/backlogs.ts';
 import { LedgerStore } from '../../src/services/restart/ledger-store.ts';
 import { Reconciler } from '../../src/services/restart/reconciler.ts';
+import type { Witness } from '../../src/services/restart/witness.ts';
 import { GrantBook } from '../../src/services/standing/grant-book.ts';
 import { GrantKeeper } from '../../src/services/standing/grant-keeper.ts';
 import { relayGrantNews } from '../../src/services/standing/grant-news.ts';
@@ -73,8 +74,11 @@ export async function simulateMonth(fleet: Fleet): Promise<Month> {
   });
 
   const ledgers = new LedgerStore(memoryTable(), 'month', POLICY, clock);
+  // The store never fails here, so the ledger needs no Lease to vouch for it.
+  const witness = { confirm: () => ledgers.read(), afterStop: () => Promise.resolve() } as Witness;
   const parts = {
     ledgers,
+    witness,
     cluster,
     clock,
     log: SILENT_LOG,
@@ -191,6 +195,7 @@ function simulatedCluster(
     hasRestarted: async () => false,
     recordEvent: unused,
     screen: unused,
+    isSelected: unused,
     runtimeDown: unused,
   };
 }

@@ -54,15 +54,13 @@ restarts:
   # Holds restart pods and nothing else, since it allows privileged pods.
   namespace: kubelet-check-restarts
   createNamespace: true
-  # Runs as root on the node, so prefer a digest. It needs only nsenter.
-  image: busybox:1.37
+  # Runs as root on the node, so name it by digest. It needs only nsenter.
+  image: busybox:1.37.0@sha256:a7dbc319b1438115a207e11930dc4bb3e643dcb3ec0bdd694bb36cd8fad289ec
   # The systemd unit, where it is not `kubelet`.
   unit: ''
   priorityClassName: ''
   # Also allows restarts of containerd. The image then needs sh too.
   runtime: false
-  # Lets the bot read the locks of kured and medik8s, to pass over a node that they hold.
-  readLocks: false
   # Pins the whole restart pod. Needs Kubernetes 1.30. Without it the bot is root on every node.
   policy:
     enabled: true

@@ -82,6 +82,7 @@ const Values = object({
     unit: text.regex(new RegExp(`^(${unit})?$`)),
     priorityClassName: text,
     runtime: flag.optional(),
+    // It has no effect: the locks are always read.
     readLocks: flag.optional(),
     policy: object({
       enabled: flag,

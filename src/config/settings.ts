@@ -232,8 +232,9 @@ export const CLUSTER_SETTINGS = {
   },
   RESTART_IMAGE: {
     parse: matching(/^[\w][\w./:@-]*$/, 'an image reference'),
-    help: "The restart pod's image. It needs only `nsenter`, and for containerd `sh`.",
-    default: 'busybox:1.37',
+    help: "The restart pod's image. It runs as root on the host, so name it by digest. It needs only `nsenter`, and for containerd `sh`.",
+    default:
+      'busybox:1.37.0@sha256:a7dbc319b1438115a207e11930dc4bb3e643dcb3ec0bdd694bb36cd8fad289ec',
   },
   RESTART_UNIT: {
     parse: matching(/^[a-zA-Z0-9][\w.@-]{0,99}$/, 'a systemd unit such as k3s-agent'),

@@ -29,6 +29,8 @@ export interface Grant extends Approvable, GrantScope {
   /** What its thread has yet to be told, oldest first. */
   notices: GrantNotice[];
   isExpiryTold: boolean;
+  /** Since when the clock has shown a time outside its term. A clock that has jumped may come back. */
+  outOfTermSinceMs?: number;
   /** The last time that it asked for a person, the first nodes of then, and which could not wait. */
   asked: {
     readonly atMs: number;

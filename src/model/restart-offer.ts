@@ -27,7 +27,6 @@ export interface RolloutOffer {
   readonly pace: Pace;
   readonly wait: Wait | null;
   readonly leftOut: readonly LeftOut[];
-  readonly warnings: readonly { readonly node: string; readonly text: string }[];
 }
 
 export interface LeftOut {

@@ -60,6 +60,12 @@ export function describeOutcome(outcome: Outcome, of: Pick<NodeProcess, 'compone
   }
 }
 
+/** "`shop/db-0` is not ready again" */
+export function describeHarm(pods: readonly string[]): string {
+  const names = someOf(pods.map((name) => `\`${name}\``));
+  return `${names} ${pods.length === 1 ? 'is' : 'are'} not ready again`;
+}
+
 /** For a leak that a restart is known not to help. */
 export function wontHelp(cure: string | null): string {
   return `A restart will not cure this leak. ${cure ?? ''}`.trim();

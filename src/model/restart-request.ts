@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { NodeProcess, Restartable } from './node-process.ts';
 import type { Problem } from './problem.ts';
+import type { Warning } from './warning.ts';
 
 export interface Approval {
   readonly by: string;
@@ -31,6 +32,8 @@ export interface Approvable {
   /** Counts the changes that its messages should show. */
   revision: number;
   shownRevision: number;
+  /** Set once its approvals no longer count, to the reason. It then makes no new pod. */
+  withdrawn?: Problem;
 }
 
 /** What the check that led to a request had found. */
@@ -50,7 +53,8 @@ export interface RestartRequest extends Approvable, NodeProcess {
   emergency: { readonly by: string; readonly reason: string } | null;
   /** The pods that the new kubelet would kill. Approving means having confirmed just these. */
   doomed: DoomedPod[];
-  warnings: string[];
+  /** Approving means having accepted these, and no others. */
+  warnings: readonly Warning[];
   rolloutId: string | null;
   /** The standing approval that it rests on. `isCounted` once that has taken note of its outcome. */
   grant?: { readonly id: string; isCounted: boolean };
@@ -83,7 +87,15 @@ export interface Launch {
   readonly namespace: string;
   /** Null for a runtime whose memory the kubelet does not report. */
   readonly rssBytes: number | null;
-  readonly readyPods: readonly { readonly uid: string; readonly name: string }[];
+  readonly readyPods: readonly ReadyPod[];
+}
+
+export interface ReadyPod {
+  readonly uid: string;
+  /** `namespace/name` */
+  readonly name: string;
+  /** The controller that keeps it running. Absent for a bare pod, and for one that is meant to end. */
+  readonly owner?: { readonly kind: string; readonly name: string };
 }
 
 export type RequestState =
@@ -141,8 +153,9 @@ export interface Restarted {
   readonly backInMs: number;
   /** How many pods were ready before. */
   readonly pods: number;
+  /** Not ready again, killed, or gone with no ready pod in their place. */
   readonly unreadyPods: readonly string[];
-  /** Deleted or completed meanwhile, which happens on any busy node. */
+  /** Completed, scaled down or replaced meanwhile, which happens on any busy node. */
   readonly departedPods: readonly string[];
 }
 
@@ -167,12 +180,16 @@ export interface Backlog {
   readonly cause: string;
   readonly component: Restartable;
   readonly motive: Motive | null;
+  /** Those that the offer showed for every node. A node with any other is passed over. */
+  readonly warnings: readonly Warning[];
   readonly size: number;
   /** How many of the list have become steps. */
   taken: number;
   /** The steps that are over and were dropped, and how many of those were restarted. */
   dropped: number;
   droppedRestarts: number;
+  /** The first nodes among the dropped steps that were not restarted. */
+  passedOver: readonly string[];
   isListDeleted: boolean;
 }
 
@@ -199,6 +216,8 @@ export function subjectOf({ steps, backlog }: Rollout): Pick<NodeProcess, 'compo
 
 export interface RolloutStep extends NodeProcess {
   readonly motive?: Motive | null;
+  /** As the offer showed them. */
+  readonly warnings: readonly Warning[];
   requestId: string | null;
   outcome: Outcome | null;
 }
@@ -228,12 +247,16 @@ export function progressOf(state: RequestState): Progress {
 }
 
 /**
- * A digest of what an approver must have seen beyond a plain restart: the pods that it kills, and
- * that it is an emergency. A button carries it, so one that was shown earlier approves neither.
+ * A digest of what an approver must have seen beyond a plain restart: its hazards, and that it is an
+ * emergency. A button carries it, so one that was shown earlier approves neither.
  */
-export function termsOf({ doomed, emergency }: RestartRequest): string | undefined {
-  if (doomed.length === 0 && !emergency) return undefined;
-  const terms = [emergency !== null, ...doomed.map(({ name }) => name).toSorted()];
+export function termsOf({ doomed, warnings, emergency }: RestartRequest): string | undefined {
+  const hazards = [
+    ...doomed.map(({ name }) => name).toSorted(),
+    ...warnings.flatMap(({ text, names }) => [text, ...names.toSorted()]),
+  ];
+  if (hazards.length === 0 && !emergency) return undefined;
+  const terms = [emergency !== null, ...hazards];
   return createHash('sha256').update(terms.join()).digest('hex').slice(0, 12);
 }
 
@@ -245,10 +268,4 @@ export function isDelegated({ rolloutId, grant }: RestartRequest): boolean {
 /** Whether it counts against `RESTART_CONCURRENCY`: its pod may exist, or its outcome is open. */
 export function holdsSlot({ state }: RestartRequest): boolean {
   return state.kind === 'launching' || state.kind === 'launched' || state.kind === 'verifying';
-}
-
-/** Release c082136 has no `alarm`: it raised one when it showed the failure. */
-export function isAlarmDue({ state, alarm, revision, shownRevision }: RestartRequest): boolean {
-  if (state.kind !== 'done' || state.outcome.kind !== 'failed') return false;
-  return alarm ? alarm === 'due' : shownRevision < revision;
 }

@@ -1,8 +1,16 @@
 import type { RestartRequest } from '../model/restart-request.ts';
 import { newRequest } from './decisions.ts';
-import type { Ledger } from './ledger.ts';
+import { shutdownRefusal } from './gates.ts';
+import type { Ledger, Loss } from './ledger.ts';
+import { withdrawApprovals } from './withdrawal.ts';
 
-/** What the ledger does when the cluster shows that the store has forgotten a restart. */
+/** What the ledger does when it finds that it has forgotten something. */
+
+const IN_DOUBT = {
+  code: 'approval-void',
+  cause: 'The bot cannot be sure that this was not called off, or given for another cluster.',
+  next: 'It needs approving again.',
+};
 
 export interface RestartPodSighting {
   readonly requestId: string;
@@ -35,14 +43,19 @@ function halt(ledger: Ledger, request: RestartRequest, reason: string): void {
     launches.push({ id: request.id, node: request.node, atMs: ledger.nowMs });
   }
   ledger.finish(request, { kind: 'failed', reason });
+  withdrawApprovals(ledger, IN_DOUBT);
 }
 
-/** A pause or a cooldown may have gone with the rest, so a person decides whether to go on. */
-export function haltOnLoss(ledger: Ledger, lastSequence: number): void {
+/**
+ * A pause, a stop or a cooldown may have gone with the rest, so a person decides whether to go on.
+ * `lastSequence` is the latest that the ledger is known to have reached.
+ */
+export function haltOnLoss(ledger: Ledger, loss: Loss, lastSequence: number): void {
   const { state } = ledger;
   state.sequence = Math.max(state.sequence, lastSequence);
-  if (state.halt) return;
-  state.halt = { node: null };
-  state.isLossUntold = true;
-  ledger.audit('halted', {}, null, 'The store has lost data. Restarts are halted until resumed.');
+  // One loss can be noticed twice: by a replica that remembers, and by the witness.
+  if (state.halt?.node !== null) state.isLossUntold = true;
+  state.halt = { node: null, loss };
+  ledger.audit('halted', {}, null, shutdownRefusal(ledger)?.cause ?? '');
+  withdrawApprovals(ledger, IN_DOUBT);
 }

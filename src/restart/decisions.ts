@@ -11,6 +11,7 @@ import {
   termsOf,
 } from '../model/restart-request.ts';
 import { someOf } from '../model/units.ts';
+import { describeWarning, unshown, warning } from '../model/warning.ts';
 import { isAhead } from './clock-jump.ts';
 import { clusterRefusal, componentRefusal, rateRefusal, waitOf } from './gates.ts';
 import type { Ledger } from './ledger.ts';
@@ -79,14 +80,13 @@ export function joinRequest(
 export function openFromDraft(ledger: Ledger, draft: RestartRequest, by: string): RestartRequest {
   const request = joinRequest(ledger, draft, draft.id, by);
   if (holdsSlot(request)) return request;
-  request.warnings = draft.warnings;
   request.motive = draft.motive ?? request.motive;
   // Asking again keeps the button alive, but must not keep an old first approval alive.
   if (request.approvals.length === 0 && !request.emergency) {
     request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
   }
   // A delegated request is left to the reconciler, which skips the node rather than ask again.
-  if (!isDelegated(request)) updateDoomed(ledger, request, draft.doomed);
+  if (!isDelegated(request)) updateHazards(ledger, request, draft);
   return request;
 }
 
@@ -114,20 +114,34 @@ export const EMERGENCY_PENDING: Problem = {
   next: 'Approve it in its own message, which gives the reason.',
 };
 
-/** Approvals do not cover a pod that nobody was shown. Returns whether they were taken back. */
-export function updateDoomed(
-  ledger: Ledger,
-  request: RestartRequest,
-  doomed: DoomedPod[],
-): boolean {
-  const grew = doomed.some(({ name }) => !request.doomed.some((known) => known.name === name));
-  const voided = grew && request.approvals.length > 0;
-  request.doomed = doomed;
-  if (voided) {
-    ledger.audit('denied', request, null, `${wouldKill(doomed).cause} It needs approving again.`);
-    askAgain(ledger, request);
-  }
-  return voided;
+export type Hazards = Pick<RestartRequest, 'doomed' | 'warnings'>;
+
+export const NO_HAZARDS: Hazards = { doomed: [], warnings: [] };
+
+/** The first hazard that whoever saw `shown` has not accepted. */
+export function hazardBeyond(found: Hazards, shown: Hazards): Problem | null {
+  const isNew = ({ name }: DoomedPod): boolean => !shown.doomed.some((old) => old.name === name);
+  if (found.doomed.some(isNew)) return wouldKill(found.doomed);
+  const [first] = unshown(found.warnings, shown.warnings);
+  return first ? hazard(describeWarning(first)) : null;
+}
+
+export function hazard(cause: string): Problem {
+  return {
+    code: 'hazard',
+    cause,
+    next: 'Only a person who is shown this can accept it: check the node.',
+  };
+}
+
+/** Approvals do not cover a hazard that nobody was shown, so a new one takes them back. */
+export function updateHazards(ledger: Ledger, request: RestartRequest, found: Hazards): void {
+  const news = hazardBeyond(found, request);
+  request.doomed = found.doomed;
+  request.warnings = found.warnings.map(({ text, names }) => ({ text, names }));
+  if (!news || request.approvals.length === 0) return;
+  ledger.audit('denied', request, null, `${news.cause} It needs approving again.`);
+  askAgain(ledger, request);
 }
 
 export function wouldKill(doomed: readonly DoomedPod[]): Problem {
@@ -176,7 +190,8 @@ export function recountApprovals(
   }
   ledger.audit('denied', request, null, `${APPROVAL_VOID.cause} ${APPROVAL_VOID.next}`);
   if (isEmergencyVoid) request.emergency = null;
-  request.warnings = [...new Set([APPROVAL_VOID.cause, ...request.warnings])];
+  const others = request.warnings.filter(({ text }) => text !== APPROVAL_VOID.cause);
+  request.warnings = [warning(APPROVAL_VOID.cause), ...others];
   askAgain(ledger, request);
   if (!isEmergencyVoid) request.approvals = standing;
   return false;
@@ -186,7 +201,7 @@ export function quorumOf({ policy }: Ledger): number {
   return policy.RESTART_SECOND_APPROVER ? 2 : 1;
 }
 
-function askAgain(ledger: Ledger, request: RestartRequest): void {
+export function askAgain(ledger: Ledger, request: RestartRequest): void {
   if (request.approvals.length > 0) request.wasApproved = true;
   request.approvals = [];
   endRetry(request);
@@ -209,7 +224,7 @@ export function approveRequest(
   click: Click,
 ): Problem | null {
   const isInformed = [undefined, click.terms].includes(termsOf(request));
-  const unseen = request.doomed.length > 0 ? wouldKill(request.doomed) : EMERGENCY_PENDING;
+  const unseen = hazardBeyond(request, NO_HAZARDS) ?? EMERGENCY_PENDING;
   const refusal =
     approvalRefusal(ledger, request, click.by) ??
     componentRefusal(ledger, request.component) ??
@@ -258,6 +273,7 @@ export function callOff(
   { by, place }: Click,
 ): Problem | null {
   if (request.state.kind === 'done') return CLOSED;
+  if (request.state.kind === 'launching') return stopLaunch(ledger, request, by);
   if (holdsSlot(request)) {
     return {
       code: 'too-late',
@@ -268,4 +284,18 @@ export function callOff(
   if (place) ledger.attach(request, place);
   ledger.finish(request, { kind: request.state.kind === 'pending' ? 'declined' : 'cancelled', by });
   return null;
+}
+
+/** An error from the API server does not prove that it made no pod, so nothing more is promised. */
+function stopLaunch(ledger: Ledger, request: RestartRequest, by: string): Problem {
+  if (!request.withdrawn) {
+    request.withdrawn = { code: 'called-off', cause: 'It was called off.', next: '' };
+    ledger.audit('denied', request, by, 'Called it off at its launch. No new pod is made for it.');
+  }
+  return {
+    code: 'too-late',
+    cause:
+      'The bot will make no new pod for that restart. One that it has made already still runs.',
+    next: 'Its message shows how it ends.',
+  };
 }

@@ -1,9 +1,10 @@
 import type { Restartable } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
 import { emergencyAdvice, type RestartTarget } from '../model/restart-command.ts';
+import { describeBlockers } from '../model/restart-outcome.ts';
 import { holdsSlot, type RestartRequest, type Wait } from '../model/restart-request.ts';
 import { DAY_MS, formatDuration, plural } from '../model/units.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger, Loss } from './ledger.ts';
 
 export const RESTARTS_OFF: Problem = {
   code: 'restarts-off',
@@ -32,6 +33,15 @@ export function clusterRefusal(ledger: Ledger): Problem | null {
   return shutdownRefusal(ledger) ?? paused;
 }
 
+export function alertsRefusal({ state: { hold } }: Ledger): Problem | null {
+  if (!hold) return null;
+  return {
+    code: 'alerts-firing',
+    cause: `Restarts are on hold while ${describeBlockers(hold.blockers)}.`,
+    next: 'They go on once Alertmanager shows no blocking alert.',
+  };
+}
+
 /** Unlike a pause, these also end what was approved and is still waiting. */
 export function shutdownRefusal({ state, policy }: Ledger): Problem | null {
   if (policy.RESTART_APPROVERS.length === 0) return RESTARTS_OFF;
@@ -39,16 +49,33 @@ export function shutdownRefusal({ state, policy }: Ledger): Problem | null {
   const { cluster, halt } = state;
   const [why, look] =
     halt.node === null
-      ? [
-          'the record of them was damaged or lost',
-          'Run `kubelet-check doctor`, and look for restart pods',
-        ]
+      ? describeLoss(halt.loss)
       : [`the one on \`${halt.node}\` was not proven`, 'Look at that node'];
   return {
     code: 'halted',
     cause: `Restarts in ${cluster} are halted, since ${why}.`,
     next: `${look}. Then an approver can run \`/kubelet-check resume ${cluster}\`.`,
   };
+}
+
+function describeLoss(loss: Loss): [why: string, look: string] {
+  switch (loss.kind) {
+    case 'store':
+      return [
+        'the record of them was damaged or lost',
+        'Run `kubelet-check doctor`, and look for restart pods',
+      ];
+    case 'renamed':
+      return [
+        `the bot knew this cluster as \`${loss.from}\`, and kept the record of them under that name`,
+        'Make sure that the bot serves this cluster under one name only',
+      ];
+    case 'cluster':
+      return [
+        "another cluster answers to that name now, or the bot's Lease in it is gone",
+        'Make sure that the kubeconfig leads to the cluster that you mean',
+      ];
+  }
 }
 
 /** Why this node has been restarted too lately or too often. */
@@ -115,12 +142,17 @@ export function waitOf(
     ...state.requests.filter(holdsSlot),
     ...queue.slice(0, position < 0 ? undefined : position),
   ];
-  // A node's kubelet and its runtime never restart together.
+  // A node's kubelet and its runtime never restart together. And to be sure that a restart did harm
+  // takes minutes, in which no other may do the same.
   const blocker =
     ahead.length >= policy.RESTART_CONCURRENCY
       ? ahead.at(-1)
-      : ahead.find(({ node }) => node === request.node);
+      : ahead.find((other) => other.node === request.node || isInTrouble(other));
   return blocker ? { kind: 'slot', behind: blocker.node } : null;
+}
+
+function isInTrouble({ state }: RestartRequest): boolean {
+  return state.kind === 'verifying' && state.troubleSinceMs !== null;
 }
 
 function turnOf({ emergency, approvals }: RestartRequest): number {

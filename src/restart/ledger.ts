@@ -20,21 +20,46 @@ import { nextOpeningMs } from './windows.ts';
 export interface LedgerState {
   readonly cluster: string;
   pause: { readonly by: string; readonly atMs: number } | null;
-  /** `node` is the one whose restart was not proven. It is null if the ledger itself was lost. */
-  halt: { readonly node: string | null } | null;
+  /** `node` is the one whose restart was not proven. Without one, the ledger itself is in doubt. */
+  halt: { readonly node: string } | { readonly node: null; readonly loss: Loss } | null;
   /** Set while Alertmanager holds restarts. */
   hold?: { readonly blockers: Blockers; readonly sinceMs: number };
-  /** Set until people have been told that the store lost data. */
+  /** Set until people have been told of the halt's `loss`. */
   isLossUntold?: boolean;
   requests: RestartRequest[];
   rollouts: Rollout[];
-  grants?: Grant[];
+  grants: Grant[];
   /** Recent launches, for cooldowns and daily caps. */
   launches: { readonly id: string; readonly node: string; readonly atMs: number }[];
   launchCount: number;
   /** Audit entries are saved with the change that they tell of, and moved to the trail later. */
   outbox: AuditEntry[];
   sequence: number;
+  /** Tells this bot's pods and witness from those of another bot in the same cluster. */
+  installation?: string;
+  witness?: WitnessNote;
+  /** Set while the cluster does not let the bot keep a witness. */
+  unwitnessedSinceMs?: number;
+}
+
+/** Why the ledger cannot be trusted. */
+export type Loss =
+  /** The store was damaged, emptied or rolled back. */
+  | { readonly kind: 'store' }
+  /** The cluster's witness is that of a ledger under another name. */
+  | { readonly kind: 'renamed'; readonly from: string }
+  /** The cluster does not have the witness that this ledger kept. */
+  | { readonly kind: 'cluster' };
+
+/** What the ledger knows of its witness in the cluster. */
+export interface WitnessNote {
+  /** The cluster gave the Lease this, so it tells the cluster from any other. Null before it exists. */
+  readonly uid: string | null;
+  /** The random mark that the Lease had when it was last read. */
+  readonly seenMark: string | null;
+  /** The mark that it is to have, and the `sequence` that this stands for. */
+  readonly mark: string;
+  readonly sequence: number;
 }
 
 /** The request, the node or both that an audit entry concerns. */
@@ -50,6 +75,7 @@ export function emptyLedger(cluster: string): LedgerState {
     halt: null,
     requests: [],
     rollouts: [],
+    grants: [],
     launches: [],
     launchCount: 0,
     outbox: [],
@@ -85,7 +111,7 @@ export class Ledger {
   }
 
   grant(id: string): Grant | undefined {
-    return this.state.grants?.find((grant) => grant.id === id);
+    return this.state.grants.find((grant) => grant.id === id);
   }
 
   /** What a button's id stands for. */

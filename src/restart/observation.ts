@@ -1,6 +1,8 @@
 import type { NodeProcess } from '../model/node-process.ts';
+import type { Problem } from '../model/problem.ts';
 import type { Reading } from '../model/reading.ts';
 import type { DoomedPod, Launch } from '../model/restart-request.ts';
+import type { Warning } from '../model/warning.ts';
 
 /** What the pre-flight found on a node that may be restarted. */
 export interface Inspection {
@@ -9,8 +11,12 @@ export interface Inspection {
   readonly rssBytes: number | null;
   readonly readyPods: Launch['readyPods'];
   readonly doomed: DoomedPod[];
-  /** Empty at a launch, when nobody is left to read them. */
-  readonly warnings: string[];
+  readonly warnings: readonly FoundWarning[];
+}
+
+export interface FoundWarning extends Warning {
+  /** Why, if it only says that something could not be checked. */
+  readonly failure?: Problem;
 }
 
 /** A node, while its restart is under way. */
@@ -23,9 +29,12 @@ export interface RestartObservation {
   readonly pod: PodReport | null;
   /** On the node's clock. */
   readonly leaseRenewedAtMs: number | null;
-  /** The node's pods by UID, without those that completed or are being deleted. */
-  readonly workloads: ReadonlyMap<string, 'ready' | 'not-ready' | 'failed'> | null;
+  /** What became of the pods that were ready, by UID. Those that left with no harm are absent. */
+  readonly workloads: ReadonlyMap<string, PodFate> | null;
 }
+
+/** One that is gone is `not-ready` until its owner has a ready pod in its place. */
+export type PodFate = 'ready' | 'not-ready' | 'failed';
 
 /** The restart pod's status comes from the process being restarted, so it can lag or never come. */
 export type PodReport =

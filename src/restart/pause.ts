@@ -1,4 +1,4 @@
-import { type Blockers, isAlarmDue } from '../model/restart-request.ts';
+import type { Blockers } from '../model/restart-request.ts';
 import type { Ledger } from './ledger.ts';
 
 export function pause(ledger: Ledger, by: string): void {
@@ -7,8 +7,8 @@ export function pause(ledger: Ledger, by: string): void {
   ledger.audit('paused', {}, by, 'Restarts in this cluster are paused.');
 }
 
-/** Stands where a halt names its node, if it has none. No node's name has a space. */
-export const LOST_LEDGER = 'a lost record of restarts';
+/** Stands where a halt names its node, if it has none. */
+const LOST_LEDGER = 'a lost record of restarts';
 
 export interface Resumption {
   readonly resumed: boolean;
@@ -24,7 +24,7 @@ export function resume(ledger: Ledger, by: string, evenHalted: boolean): Resumpt
   state.halt = null;
   // Whoever lifts a halt has heard of it.
   delete state.isLossUntold;
-  for (const request of state.requests.filter(isAlarmDue)) request.alarm = 'sent';
+  for (const request of state.requests) request.alarm &&= 'sent';
   ledger.audit('resumed', {}, by, 'Restarts in this cluster are allowed again.');
   return { resumed: true, haltedBy };
 }

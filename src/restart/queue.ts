@@ -1,20 +1,24 @@
 import { theProgram } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
-import {
-  type Approvable,
-  isAlarmDue,
-  isDelegated,
-  type RestartRequest,
-} from '../model/restart-request.ts';
+import { type Approvable, isDelegated, type RestartRequest } from '../model/restart-request.ts';
 import { DAY_MS, formatBytes, MINUTE_MS } from '../model/units.ts';
-import { forgetTheFuture } from './clock-jump.ts';
-import { hasExpired, isSameNodeProcess, updateDoomed, wouldKill } from './decisions.ts';
-import { componentRefusal, lapseRefusal, rateRefusal, shutdownRefusal, waitOf } from './gates.ts';
+import { unshown } from '../model/warning.ts';
+import { forgetTheFuture, isAhead } from './clock-jump.ts';
+import { CLOSED, hasExpired, hazardBeyond, isSameNodeProcess, updateHazards } from './decisions.ts';
+import {
+  alertsRefusal,
+  clusterRefusal,
+  componentRefusal,
+  lapseRefusal,
+  rateRefusal,
+  shutdownRefusal,
+  waitOf,
+} from './gates.ts';
 import type { Ledger } from './ledger.ts';
 import type { Inspection } from './observation.ts';
 import { endRetry, mayPass, outOfPatience, planRetry } from './retry.ts';
 import { advanceRollout, rolloutRefusal } from './rollout.ts';
-import { grantRefusal } from './standing/granted-requests.ts';
+import { grantHoldup, grantOver, grantRefusal } from './standing/granted-requests.ts';
 import { advanceGrant } from './standing/grants.ts';
 
 /** How long an ended request stays, so that a message that is still being posted can attach itself. */
@@ -38,7 +42,7 @@ export function tidy(ledger: Ledger): Ledger {
     if (request.state.kind === 'queued') passGates(ledger, request);
   }
   for (const rollout of state.rollouts) advanceRollout(ledger, rollout);
-  for (const grant of state.grants ?? []) advanceGrant(ledger, grant);
+  for (const grant of state.grants) advanceGrant(ledger, grant);
 
   const canForget = (item: Approvable, endedAtMs: number): boolean =>
     nowMs - endedAtMs > (item.shownRevision >= item.revision ? LINGER_MS : UPDATE_FOR_MS);
@@ -51,14 +55,14 @@ export function tidy(ledger: Ledger): Ledger {
     (r) =>
       r.state.kind !== 'done' ||
       r.launch !== null ||
-      isAlarmDue(r) ||
+      r.alarm === 'due' ||
       !(isUnseen(r) || canForget(r, r.state.atMs)),
   );
   state.rollouts = state.rollouts.filter(
     (r) =>
       r.state.kind !== 'done' || r.backlog?.isListDeleted === false || !canForget(r, r.state.atMs),
   );
-  state.grants &&= state.grants.filter(
+  state.grants = state.grants.filter(
     (g) =>
       g.state.kind !== 'done' ||
       !canForget(g, g.state.atMs) ||
@@ -75,6 +79,7 @@ export function tidy(ledger: Ledger): Ledger {
 export function passGates(ledger: Ledger, request: RestartRequest): boolean {
   const refusal =
     shutdownRefusal(ledger) ??
+    request.withdrawn ??
     componentRefusal(ledger, request.component) ??
     grantRefusal(ledger, request) ??
     lapseRefusal(ledger, request) ??
@@ -108,10 +113,13 @@ export function isStillThere(request: RestartRequest, { kubelet }: Inspection): 
 
 /** Takes a slot and sets the deadline, unless the node is no longer what was approved. */
 export function start(ledger: Ledger, request: RestartRequest, inspection: Inspection): void {
-  const { doomed, rssBytes, readyPods } = inspection;
+  const { rssBytes, readyPods } = inspection;
   if (!isStillThere(request, inspection)) return ledger.finish(request, { kind: 'superseded' });
-  if (isDelegated(request) && doomed.length > 0) return refuse(ledger, request, wouldKill(doomed));
-  if (updateDoomed(ledger, request, doomed)) return;
+  const failure = unshown(inspection.warnings, request.warnings).find((w) => w.failure)?.failure;
+  if (failure && mayPass(failure)) return setBack(ledger, request, failure);
+  const news = hazardBeyond(inspection, request);
+  if (news && isDelegated(request)) return refuse(ledger, request, news);
+  if (news) return updateHazards(ledger, request, inspection);
 
   const { nowMs: atMs, policy, state } = ledger;
   const deadlineMs = atMs + policy.RESTART_TIMEOUT;
@@ -128,4 +136,25 @@ export function start(ledger: Ledger, request: RestartRequest, inspection: Inspe
   const size = rssBytes === null ? '' : ` at ${formatBytes(rssBytes)} of RSS`;
   const text = `Restarting ${theProgram(request)}${size}, ${authority} by ${approvers}.${why}`;
   ledger.audit('started', request, null, text);
+}
+
+/** Why no pod may be made now for a request that has its slot. It is asked before every try. */
+export function launchRefusal(ledger: Ledger, id: string): Problem | null {
+  const request = ledger.request(id);
+  if (request?.state.kind !== 'launching') return CLOSED;
+  if (isAhead(request.launch?.atMs ?? 0, ledger.nowMs)) {
+    return {
+      code: 'clock-jump',
+      cause: "The bot's clock has jumped since the pre-flight.",
+      next: '',
+    };
+  }
+  const stop =
+    request.withdrawn ??
+    clusterRefusal(ledger) ??
+    rolloutRefusal(ledger, request) ??
+    grantOver(ledger, request);
+  if (stop || !request.retry) return stop;
+  // The first try follows the gates at once. By a later one, an alert may fire or a window have closed.
+  return request.grant ? grantHoldup(ledger) : alertsRefusal(ledger);
 }

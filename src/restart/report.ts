@@ -13,7 +13,7 @@ export function reportOf(ledger: Ledger, item: RestartRequest | Rollout): Restar
     const { nodes, over } = tallyOf(item);
     return { cluster, item, current, pace: paceOf(ledger, nodes, nodes - over) };
   }
-  const isCovered = ledger.state.grants?.some(
+  const isCovered = ledger.state.grants.some(
     ({ state, cause }) => state.kind === 'active' && cause === item.motive?.leak?.cause,
   );
   const allowsStanding = ledger.policy.RESTART_STANDING_MAX > 0 && !isCovered;

@@ -4,9 +4,12 @@ import type { ClusterSettings } from '../model/settings.ts';
 import { COMMANDS } from './host-scripts.ts';
 
 export const REQUEST_LABEL = 'kubelet-check/request';
+export const INSTALLATION_LABEL = 'kubelet-check/installation';
 
 export interface PodOrder extends Pick<NodeProcess, 'component'> {
   readonly requestId: string;
+  /** Absent in a dry run. */
+  readonly installation?: string;
   readonly nodeName: string;
   /** After this moment the pod does nothing. */
   readonly deadlineMs: number;
@@ -36,6 +39,7 @@ export function restartPod(order: PodOrder, settings: PodSettings): V1Pod {
       labels: {
         'app.kubernetes.io/managed-by': 'kubelet-check',
         [REQUEST_LABEL]: order.requestId,
+        [INSTALLATION_LABEL]: order.installation ?? '',
         'sidecar.istio.io/inject': 'false',
       },
     },

@@ -20,6 +20,8 @@ const MAY_PASS = new Set([
   'prometheus-stale',
   'slack-unreachable',
   'slack-refused',
+  'store-busy',
+  'store-unavailable',
 ]);
 
 /** In multiples of `RESTART_TIMEOUT`. Later than that, nobody expects the restart any more. */

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { type NodeProcess, RUNTIME_NAME } from '../model/node-process.ts';
 import type { Problem } from '../model/problem.ts';
-import { describeTally } from '../model/restart-outcome.ts';
+import { describeHarm, describeTally } from '../model/restart-outcome.ts';
 import {
   type Backlog,
   MAX_ROLLOUT_NODES,
@@ -39,7 +40,7 @@ const PAST_STEPS_KEPT = 10;
 export interface RolloutWish {
   readonly id: string;
   readonly subjects: readonly Omit<RolloutStep, 'requestId' | 'outcome'>[];
-  readonly backlog?: Pick<Backlog, 'cause' | 'component' | 'motive' | 'size'>;
+  readonly backlog?: Pick<Backlog, 'cause' | 'component' | 'motive' | 'warnings' | 'size'>;
 }
 
 export function joinRollout(
@@ -56,7 +57,12 @@ export function joinRollout(
       !backlog &&
       !other.backlog &&
       other.steps.length === subjects.length &&
-      other.steps.every((step, index) => isSameNodeProcess(step, subjects[index] ?? step)),
+      other.steps.every((step, index) => {
+        const subject = subjects[index] ?? step;
+        return (
+          isSameNodeProcess(step, subject) && isDeepStrictEqual(step.warnings, subject.warnings)
+        );
+      }),
   );
   const steps = subjects.map((subject) => ({ ...subject, requestId: null, outcome: null }));
   const rollout: Rollout = same ?? { ...fresh, state: { kind: 'pending' }, steps, stoppedBy: null };
@@ -67,6 +73,7 @@ export function joinRollout(
       taken: 0,
       dropped: 0,
       droppedRestarts: 0,
+      passedOver: [],
       isListDeleted: false,
     };
     // Anyone can ask, and each list is large.
@@ -99,7 +106,7 @@ export function stopRollout(ledger: Ledger, rollout: Rollout, click: Click): Pro
   ledger.audit('rollout-stopped', rollout, click.by, 'No further node will be restarted.');
   for (const step of rollout.steps.filter(isUnderWay)) {
     const request = ledger.request(step.requestId);
-    // One that has been launched refuses, and runs to its end.
+    // One whose pod has been made refuses, and runs to its end.
     if (request) callOff(ledger, request, { by: click.by });
   }
   advanceRollout(ledger, rollout);
@@ -109,9 +116,10 @@ export function stopRollout(ledger: Ledger, rollout: Rollout, click: Click): Pro
 export function advanceRollout(ledger: Ledger, rollout: Rollout): void {
   if (rollout.state.kind === 'done') return;
   if (hasExpired(ledger, rollout)) return end(ledger, rollout, 'Nobody approved it in time.');
-  if (rollout.state.kind === 'pending' && !rollout.stoppedBy) return;
+  if (rollout.state.kind === 'pending' && !rollout.stoppedBy && !rollout.withdrawn) return;
   const alarm = alarmOf(rollout);
-  const reason = alarm ?? (rollout.stoppedBy ? 'It was stopped.' : shutdownRefusal(ledger)?.cause);
+  const outside = shutdownRefusal(ledger) ?? rollout.withdrawn;
+  const reason = alarm ?? (rollout.stoppedBy ? 'It was stopped.' : outside?.cause);
   if (!reason) beginTurns(ledger, rollout);
   dropPastSteps(rollout);
   if (rollout.steps.some(isUnderWay)) return;
@@ -123,7 +131,6 @@ export function advanceRollout(ledger: Ledger, rollout: Rollout): void {
 /** Why a node whose turn had come is not restarted after all. */
 export function rolloutRefusal(ledger: Ledger, { rolloutId }: RestartRequest): Problem | null {
   const rollout = ledger.rollout(rolloutId);
-  // A replica of release c082136 can take the click on Stop, and calls off one request at most.
   if (rollout?.stoppedBy) {
     return {
       code: 'rollout-ended',
@@ -159,7 +166,8 @@ export function addSteps(
     return hasWork ? undefined : end(ledger, rollout, 'The store has lost its list of nodes.');
   }
   for (const process of list.slice(backlog.taken, backlog.taken + MAX_ROLLOUT_NODES)) {
-    rollout.steps.push({ ...process, motive: backlog.motive, requestId: null, outcome: null });
+    const { motive, warnings } = backlog;
+    rollout.steps.push({ ...process, motive, warnings, requestId: null, outcome: null });
     backlog.taken++;
   }
 }
@@ -174,7 +182,9 @@ function isUnderWay({ requestId, outcome }: RolloutStep): boolean {
 
 function alarmOf({ steps }: Rollout): string | null {
   const step = steps.find(({ outcome }) => outcome && isAlarming(outcome));
-  return step ? `It stopped at \`${step.node}\`.` : null;
+  if (!step) return null;
+  const harm = step.outcome?.kind === 'restarted' && describeHarm(step.outcome.unreadyPods);
+  return `It stopped at \`${step.node}\`${harm ? `: ${harm}` : ''}.`;
 }
 
 /** One node goes alone until one has been restarted, so that a restart that does harm does it once. */
@@ -196,7 +206,11 @@ function dropPastSteps(rollout: Rollout): void {
     .filter(({ outcome }) => outcome && !isAlarming(outcome))
     .slice(0, -PAST_STEPS_KEPT);
   backlog.dropped += past.length;
-  backlog.droppedRestarts += past.filter(({ outcome }) => outcome?.kind === 'restarted').length;
+  const passedOver = past.flatMap(({ node, outcome }) =>
+    outcome?.kind === 'restarted' ? [] : node,
+  );
+  backlog.droppedRestarts += past.length - passedOver.length;
+  backlog.passedOver = [...backlog.passedOver, ...passedOver].slice(0, MAX_ROLLOUT_NODES);
   rollout.steps = steps.filter((step) => !past.includes(step));
 }
 
@@ -215,7 +229,11 @@ function begin(ledger: Ledger, rollout: Rollout, step: RolloutStep): void {
   } else {
     const id = createHash('sha256').update(`${rollout.id}/${step.node}`).digest('hex').slice(0, 16);
     const request = joinRequest(ledger, step, id, null);
-    Object.assign(request, { rolloutId: rollout.id, approvals: [...rollout.approvals] });
+    Object.assign(request, {
+      rolloutId: rollout.id,
+      approvals: [...rollout.approvals],
+      warnings: step.warnings,
+    });
     request.motive ??= step.motive ?? null;
     ledger.audit('requested', request, null, 'Its turn in a rolling restart has come.');
     step.requestId = request.id;

@@ -41,7 +41,11 @@ async function checkApp(config: Config, log: Log): Promise<CheckResult[]> {
     ...(await checkUpload(bot)),
     ...(await checked(() => checkBlocks(bot, auth.user_id ?? ''))),
   ];
-  const home = { teamId: auth.team_id ?? '', enterpriseId: auth.enterprise_id ?? null };
+  const home = {
+    teamId: auth.team_id ?? '',
+    enterpriseId: auth.enterprise_id ?? null,
+    botId: auth.bot_id ?? '',
+  };
   // One at a time, to stay within Slack's rate limits.
   for (const [channel, use] of channelsOf(config)) {
     results.push(...(await checked(() => checkChannel(bot, auth.user_id ?? '', channel, use))));

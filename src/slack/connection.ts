@@ -28,10 +28,10 @@ const GOODBYE_MS = 2 * SECOND_MS;
 const MAX_RECONNECT_PAUSE_MS = 15 * SECOND_MS;
 
 async function identify({ client }: SlackWire): Promise<Home> {
-  const { team_id, enterprise_id } = await namingSetting('SLACK_BOT_TOKEN', () =>
+  const { team_id, enterprise_id, bot_id } = await namingSetting('SLACK_BOT_TOKEN', () =>
     client.auth.test(),
   );
-  return { teamId: team_id ?? '', enterpriseId: enterprise_id ?? null };
+  return { teamId: team_id ?? '', enterpriseId: enterprise_id ?? null, botId: bot_id ?? '' };
 }
 
 /** Asks Slack when it is first needed, and until it has answered, so the bot can start without it. */

@@ -1,6 +1,6 @@
 import { isGroupId } from '../model/actor.ts';
 import type { GrantNotice, GrantReport } from '../model/grant.ts';
-import { attempt, ProblemError } from '../model/problem.ts';
+import { attempt, type Problem, ProblemError } from '../model/problem.ts';
 import type { RestartReport } from '../model/restart-offer.ts';
 import {
   isDelegated,
@@ -66,8 +66,8 @@ export class RestartMessages implements RestartAudience, GrantAudience {
     ]);
   }
 
-  alarmOfLoss(): Promise<void> {
-    return this.#reachSomebody(this.#forOnCall(lossView(this.#cluster.name)), []);
+  alarmOfLoss(halted: Problem, pausedBy: string | null): Promise<void> {
+    return this.#reachSomebody(this.#forOnCall(lossView(halted, pausedBy)), []);
   }
 
   #forOnCall(view: Message): Message {

@@ -7,6 +7,8 @@ import { slackCall } from './slack-call.ts';
 export interface Home {
   readonly teamId: string;
   readonly enterpriseId: string | null;
+  /** Each app has one of its own in each workspace. */
+  readonly botId: string;
 }
 
 export class SlackPeople implements People {

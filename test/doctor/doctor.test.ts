@@ -52,6 +52,18 @@ test('a sound set-up passes, and nothing is shown, left open or created', async 
   expect(slack.files.size).toBe(0);
 });
 
+test('names the right that a witness needs, without failing', async () => {
+  const { cluster, examine } = await setUp();
+  cluster.denied.add('update leases');
+  const { status, warnings } = await examine(RESTARTS);
+  expect([status, warnings[0]]).toEqual([
+    0,
+    expect.stringMatching(
+      /may not update leases in kubelet-check-restarts. Standing approvals are refused/,
+    ),
+  ]);
+});
+
 test.each([
   [{ SWEEP_INTERVAL: '5' }, /SWEEP_INTERVAL is "5".*Fix:/],
   [{ SLACK_BOT_TOKEN: '' }, /SLACK_BOT_TOKEN is not set/],

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { loadConfig } from '../../src/config/config.ts';
 import { APPROVER, CHANNEL, startSlackStandIn, textOf } from '../../src/demo/slack/stand-in.ts';
 import { MINUTE_MS } from '../../src/model/units.ts';
 import { restartPod } from '../../src/restart/restart-pod.ts';
@@ -24,7 +25,8 @@ import { DEPARTURES, PLATFORM_ADDITIONS } from './pod-departures.ts';
 const NODE = 'node-3';
 const LAB_NODES = ['node-1', 'node-2', 'node-3', 'node-4'];
 const NAMESPACE = 'e2e-chart';
-const RESTARTS = { enabled: true, namespace: 'e2e-chart-restarts', image: LAB_IMAGE };
+const RESTARTS = { enabled: true, namespace: 'e2e-chart-restarts' };
+const { RESTART_IMAGE } = loadConfig({}).clusters[0];
 const AS_BOT = `--as=system:serviceaccount:${NAMESPACE}:kubelet-check`;
 const TAG = `e2e-${process.pid}`;
 const IMAGES = { bot: `lab.local/kubelet-check:${TAG}`, valkey: `lab.local/valkey:${TAG}` };
@@ -78,7 +80,7 @@ async function approve(request) {
 const podFor = (nodeName) =>
   restartPod(
     { requestId: '0123456789abcdef', nodeName, deadlineMs: 0, startedByMs: 0 },
-    { RESTART_NAMESPACE: RESTARTS.namespace, RESTART_IMAGE: LAB_IMAGE },
+    { RESTART_NAMESPACE: RESTARTS.namespace, RESTART_IMAGE },
   );
 
 const secret = (name, stringData) => ({
@@ -115,6 +117,10 @@ beforeAll(async () => {
     remote('up', '1'),
     onNode(NODE, `mkdir -p ${CLAIMS.map((claim) => volumeFor(claim).spec.local.path).join(' ')}`),
   ]);
+  // The lab reaches no registry, so its own busybox takes the name that containerd looks up.
+  const pinned = `docker.io/library/${RESTART_IMAGE.replace(/:[^@]*@/, '@')}`;
+  const tag = ['ctr', '-n', 'k8s.io', 'images', 'tag', '--force', LAB_IMAGE, pinned];
+  await Promise.all([lab(['exec', NODE, ...tag]), remote('exec', 'node-1', ...tag)]);
   const { SLACK_API_URL, ...tokens } = slack.env;
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   await apply(
@@ -202,6 +208,7 @@ describe('the chart', () => {
     await expect
       .poll(() => kubectl('get', 'events', '-n', 'default'))
       .toContain('approved in Slack by @approver');
+    expect(await kubectl('get', 'leases', '-n', RESTARTS.namespace)).toContain('kubelet-check-b');
   });
 
   // A trend takes a quarter of an hour.
@@ -308,6 +315,8 @@ describe('the chart', () => {
       initContainers: [...values.initContainers, plugin],
     });
 
+    // Valkey starts empty, and the cluster remembers the restart above.
+    await chat.seen(/Restarts in near are halted, since the record of them was damaged or lost/);
     expect(textOf(await chat.ask('far/node-1', /RSS/))).toContain('far');
     expect(textOf(await chat.ask(`near/${NODE}`, /RSS/))).toContain('near');
     const report = await doctor();

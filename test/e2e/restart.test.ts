@@ -168,6 +168,56 @@ test('a kubelet that does not come back fails clearly and halts the rollout', as
   await ask(spared!, /is healthy/);
 });
 
+test("a StatefulSet's pod that the new kubelet rejects stops the rollout, and is named", async () => {
+  const config = '/etc/kubernetes/kubelet.yaml';
+  const pair = ['node-3', 'node-4'];
+  const labels = { e2e: 'db' };
+  const hostname = 'kubernetes.io/hostname';
+  const affinity = {
+    nodeAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: {
+        nodeSelectorTerms: [
+          { matchExpressions: [{ key: hostname, operator: 'In', values: pair }] },
+        ],
+      },
+    },
+    podAntiAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: [
+        { topologyKey: hostname, labelSelector: { matchLabels: labels } },
+      ],
+    },
+  };
+  const { spec } = sleeper('db', '', { affinity }, { resources: { requests: { memory: '1Gi' } } });
+  await apply({
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    metadata: { name: 'db', namespace: 'default' },
+    spec: {
+      replicas: 2,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec },
+    },
+  });
+  onTestFinished(async () => {
+    await kubectl('delete', 'statefulset', 'db');
+    for (const node of pair)
+      await onNode(node, `sed -i /^kubeReserved/d ${config} && systemctl restart kubelet`);
+    for (const node of pair) await waitForKubelet(node);
+  }, 200_000);
+  await kubectl('rollout', 'status', '--timeout=120s', 'statefulset/db');
+  // No pre-flight can see an edit that waits on disk. This one leaves the pods 600 MiB.
+  const reserve = `awk '/MemTotal/ { print "kubeReserved: {memory: " $2 - 716800 "Ki}" }' /proc/meminfo`;
+  for (const node of pair) await onNode(node, `${reserve} >>${config}`);
+
+  const { slack, ask } = await labBot({ ...IMPATIENT, RESTART_SETTLE: '5s' });
+  const offer = await ask(`restart ${pair.join(' ')}`, /Restart 2 kubelets/);
+  await slack.click(offer, APPROVE);
+  await expect.poll(() => textOf(offer)).toMatch(/Rolling restart (stopped|done)/);
+  expect(textOf(offer)).toMatch(/stopped: 1 of 2[^]*default\/db-[01] is not ready again/);
+  const phases = await kubectl('get', 'pods', '-l', 'e2e=db', '-o', 'jsonpath={..status.phase}');
+  expect(phases.split(' ').toSorted()).toEqual(['Pending', 'Running']);
+});
+
 test('with profiling off, the metrics still give a verdict', async () => {
   const config = '/etc/kubernetes/kubelet.yaml';
   await onNode(

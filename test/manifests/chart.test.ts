@@ -51,6 +51,20 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     expect(rightsOf(chart)).toEqual(needed.sort());
   });
 
+  test('reads the locks of other maintainers whenever restarts are on', async () => {
+    const rights = rightsOf(await renderChart({ restarts: { ...restarts, readLocks: false } }));
+    const locks = ['get,apps,daemonsets,*', 'get,coordination.k8s.io,leases,*'];
+    expect(rights).toEqual(expect.arrayContaining(locks));
+  });
+
+  test("pins the restart pod's image by digest, to the one that the bot has by itself", async () => {
+    const chart = await renderChart({ restarts });
+    const image = configOf(chart).clusters[0].RESTART_IMAGE;
+    expect(image).toMatch(/@sha256:[\da-f]{64}$/);
+    expect(image).toBe(loadConfig({}).clusters[0].RESTART_IMAGE);
+    expect(JSON.stringify(chart.one('ValidatingAdmissionPolicy'))).toContain(image);
+  });
+
   test('lets the bot only read by default, and only nodes without the proxy', async () => {
     const nodes = ['get,,nodes,*', 'list,,nodes,*'];
     expect(rightsOf(await renderChart())).toEqual([...nodes, 'get,,nodes/proxy,*'].sort());

@@ -10,8 +10,17 @@ beforeAll(async () => {
   current = await readSurface(CURRENT_BUILD);
 }, 240_000);
 
+/** The changes that CHANGELOG.md asks users to mind. */
+function withUpgradeSteps(frozen: Surface): Surface {
+  const image = expect.stringMatching(/^busybox:1\.37\.\d+@sha256:/);
+  frozen.settings.RESTART_IMAGE = frozen.chartValues.restarts.image = image;
+  // The chart still takes it, as test/manifests/chart.test.ts shows.
+  delete frozen.chartValues.restarts.readLocks;
+  return frozen;
+}
+
 describe.each(RELEASES)('the surface of %s', (release) => {
-  const frozen = frozenSurface(release);
+  const frozen = withUpgradeSteps(frozenSurface(release));
 
   test.each(Object.keys(frozen.json))(
     'the JSON of %s keeps its fields and their types',

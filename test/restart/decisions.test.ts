@@ -44,6 +44,7 @@ test('a pause holds an approved restart, and a long one ends it', async () => {
     await new Reconciler({
       askForBlockers: () => Promise.resolve(null),
       ledgers: book,
+      witness: { confirm: () => book.read() },
       clock,
       log: SILENT_LOG,
     } as ReconcilerParts).pass();

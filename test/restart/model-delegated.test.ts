@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { CAUSE } from '../../bench/eval/simulated-leak.ts';
-import { LEDGER } from '../../src/adapters/store/records/ledger.ts';
 import { readSettings } from '../../src/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
 import type { AuditEntry } from '../../src/model/audit-entry.ts';
 import { type RestartRequest, holdsSlot } from '../../src/model/restart-request.ts';
+import type { LedgerState } from '../../src/restart/ledger.ts';
 import { joinRollout } from '../../src/restart/rollout.ts';
 import { playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
@@ -67,10 +67,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   const [launched, succeeded] = [new Set<string>(), new Set<string>()];
   world.onSwap = (key, text) => {
     if (key !== 'restarts:lab') return;
-    const stored = JSON.parse(text).value;
-    const unguarded = [...stored.requests, ...stored.rollouts];
-    if (unguarded.some(({ state }) => state.kind !== 'done')) broken.push('in reach of c082136');
-    const { requests } = LEDGER.read(stored);
+    const { requests } = JSON.parse(text).value as LedgerState;
     for (const request of requests) {
       const authority = authorityOf(request);
       const { state, id, launch } = request;
@@ -117,7 +114,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       successes: 0,
     });
   const any = () => time.pick(replicas);
-  await playMoves(world, time, 150, [
+  await playMoves([world], time, 150, [
     [24, () => any().reconcile()],
     [6, () => any().keep()],
     [1, () => any().tell()],
@@ -127,7 +124,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       async () => {
         const untilMs = time.nowMs + time.pick([60_000, 200_000, 3_000_000]);
         const scope = { cause: CAUSE, title: '', untilMs, nodes: 5, unforeseen: 0, plan: PLAN };
-        const selector = time.pick([null, 'pool=a', 'pool=b']);
+        const selector = time.pick([null, 'pool=a']);
         const { id } = await any().book.offer({ ...scope, selector, component: 'kubelet' }, 'U003');
         note(id, true, untilMs);
       },
@@ -141,6 +138,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
           node,
           uid,
           processStartMs: startMs,
+          warnings: [],
         }));
         const id = `rollout-${time.random()}`;
         note(id, false, Infinity);
@@ -149,6 +147,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
           cause: id,
           component: 'kubelet',
           motive: null,
+          warnings: [],
           size: rest.length,
         } as const;
         await ledgers.change((ledger) =>
@@ -196,12 +195,9 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   await time.settle();
   const last = startReplica();
   const isEmpty = () => {
-    const {
-      requests,
-      rollouts,
-      grants = [],
-      outbox,
-    } = LEDGER.read(JSON.parse(world.values.get('restarts:lab')!).value);
+    const { requests, rollouts, grants, outbox } = JSON.parse(
+      world.values.get('restarts:lab')!,
+    ).value;
     return requests.length + rollouts.length + grants.length + outbox.length === 0;
   };
   for (let round = 0; round === 0 || (round < 200 && !isEmpty()); round++) {
@@ -219,6 +215,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   if (new Set(restarted).size < restarted.length) broken.push('one request restarted twice');
   for (const { event, grant, text } of trail) {
     seen.add(event === 'grant-ended' ? text.replace(/ It made.*/, '') : event);
+    if (/are halted, since (the record|another)/.test(text)) broken.push('a loss was imagined');
     const authority = authorities.find(({ id }) => id === grant?.id);
     const isNamed =
       grant?.approvers.length && grant.approvers.every((by) => authority?.clickers.has(by));

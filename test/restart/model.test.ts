@@ -126,7 +126,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       },
     ],
   ];
-  await playMoves(world, time, 120, moves);
+  await playMoves([world], time, 120, moves);
 
   // Then peace: one healthy replica must bring everything to an end.
   time.mishapRate = 0;
@@ -159,7 +159,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     const isOurs = restarted.includes(requestId!) || world.nodes.get(node!)?.disturbed;
     if (event === 'restarted' && !isOurs) broken.push('a restart was claimed that never happened');
   }
-  if (trail.some(({ text }) => /its store has|lost data/.test(text)))
+  if (trail.some(({ text }) => /its store has|are halted, since (the record|another)/.test(text)))
     broken.push('a loss was imagined');
 
   // Last, a restart that nothing stands against must run, after a minute of API errors.

@@ -19,13 +19,20 @@ const NODES = Array.from({ length: 2000 }, (_, i) => ({
   node: `node-${i}`,
   uid: '',
   processStartMs: 0,
+  warnings: [],
 }));
 
 /** Plays a rollout of 2,000 nodes in rounds, in each of which every restart that may go ends. */
 function roll(outcomeOf: (node: string) => Outcome, list: typeof NODES | null = NODES.slice(50)) {
   const env = { RESTART_APPROVERS: 'U001', RESTART_CONCURRENCY: '20', ROLLOUT_CONCURRENCY: '5%' };
   const ledger = new Ledger(emptyLedger('lab'), readSettings(CLUSTER_SETTINGS, env), 0);
-  const backlog = { cause: 'a-leak', component: 'kubelet', motive: null, size: 1950 } as const;
+  const backlog = {
+    cause: 'a-leak',
+    component: 'kubelet',
+    motive: null,
+    warnings: [],
+    size: 1950,
+  } as const;
   const rollout = joinRollout(ledger, { id: 'all', subjects: NODES.slice(0, 50), backlog }, 'U001');
   approveRollout(ledger, rollout, { by: 'U001' });
   const rounds: string[][] = [];
@@ -38,30 +45,18 @@ function roll(outcomeOf: (node: string) => Outcome, list: typeof NODES | null = 
     addSteps(ledger, rollout, list);
     rounds.push(due.map(({ node }) => node));
   }
-  return { rounds, mostHeld, ending: ledger.state.outbox.at(-1)?.text };
+  return { rounds, mostHeld, rollout, ending: ledger.state.outbox.at(-1)?.text };
 }
 
-test('nothing more is due once a replica of the first release has marked a rollout as stopped', () => {
-  const ledger = new Ledger(
-    emptyLedger('lab'),
-    readSettings(CLUSTER_SETTINGS, { RESTART_APPROVERS: 'U001' }),
-    0,
-  );
-  const rollout = joinRollout(ledger, { id: 'few', subjects: NODES.slice(0, 3) }, 'U001');
-  approveRollout(ledger, rollout, { by: 'U001' });
-  expect(tidy(ledger).state.requests.filter(isDue)).toHaveLength(1);
-  rollout.stoppedBy = 'U002';
-  expect(tidy(ledger).state.requests.filter(isDue)).toEqual([]);
-});
-
 test('2,000 nodes go in order, once each, the first alone, and few are in the ledger', () => {
-  const { rounds, mostHeld, ending } = roll((node) =>
+  const { rounds, mostHeld, rollout, ending } = roll((node) =>
     node === 'node-0' ? { kind: 'superseded' } : RESTARTED,
   );
   expect(rounds.flat()).toEqual(NODES.map(({ node }) => node));
   // A node that was passed over has proven nothing, so the next goes alone too.
   expect(rounds.slice(0, 3).map(({ length }) => length)).toEqual([1, 1, 20]);
   expect(Math.max(...rounds.map(({ length }) => length))).toBe(20);
+  expect(rollout.backlog?.passedOver).toEqual(['node-0']);
   expect(mostHeld).toBeLessThan(150);
   expect(ending).toBe('1,999 of 2,000 kubelets restarted.');
 });

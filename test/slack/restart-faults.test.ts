@@ -171,7 +171,7 @@ describe('a Redis that loses data', () => {
     await bot.ask('pause', /paused/);
     await expect.poll(async () => (await ledgers.get('replay'))?.outbox).toEqual([]);
     await ledgers.delete('replay');
-    await bot.seen(/store has lost data, so restarts in replay are halted/);
+    await bot.seen(/Restarts in replay are halted, since the record of them was damaged or lost/);
     await bot.ask('restart node-1', /halted[^]*damaged or lost/);
   });
 });

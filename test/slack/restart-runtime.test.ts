@@ -11,7 +11,9 @@ test('containerd is not restarted until the operator allows it', async () => {
   const { ask, cluster } = await testBot();
   await ask('restart node-2 --runtime', /runtime are off[^]*RESTART_RUNTIME/);
   await ask('restart node-1 node-2 --runtime', /runtime are off/);
-  expect(cluster.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+  expect(
+    cluster.requests.filter(({ method, path }) => method !== 'GET' && !path.includes('/leases')),
+  ).toEqual([]);
 });
 
 test('many clicks restart containerd once, and leave a request for the kubelet open', async () => {

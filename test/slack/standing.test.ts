@@ -166,7 +166,7 @@ test('it gives notice, and ends at its date', async () => {
   await ask('resume', /./);
   const notice = await seen(/ends on .*To go on/);
   expect([notice.threadTs, notice.text.includes('<@')]).toEqual([offer.ts, false]);
-  clock.aheadMs += 2 * DAY_MS;
+  clock.aheadMs += 1.5 * DAY_MS;
   await ask('resume', /./);
   await expect.poll(() => textOf(offer)).toMatch(/It has reached its date/);
 });

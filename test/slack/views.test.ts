@@ -171,6 +171,15 @@ const approvable = {
   approvals: many(fc.record({ by: user, atMs: fc.constant(NOW_MS) }), 2),
 };
 
+/** A pre-flight knows this few kinds. */
+const warnings = many(
+  fc.record({
+    text: fc.constantFrom(...'abcdefgh'.split('').map((letter) => letter.repeat(300))),
+    names: many(long, 5),
+  }),
+  8,
+);
+
 const request = fc.record({
   ...approvable,
   node: name,
@@ -179,7 +188,7 @@ const request = fc.record({
   motive: maybe(fc.record({ finding: long, kubeletVersion: long, upgradeTo: maybe(long) })),
   emergency: maybe(fc.record({ by: user, reason: textOfLength(300) })),
   doomed: many(fc.record({ name: textOfLength(317), reason: long }), 250),
-  warnings: many(long, 6),
+  warnings,
   state: fc.record({
     kind: fc.constantFrom(
       'pending',
@@ -203,7 +212,7 @@ const rollout = fc.record({
   ...approvable,
   state: fc.record({ kind: fc.constantFrom('pending', 'running', 'done'), stopped: maybe(long) }),
   steps: many(
-    fc.record({ node: name, requestId: maybe(approvable.id), outcome: maybe(outcome) }),
+    fc.record({ node: name, warnings, requestId: maybe(approvable.id), outcome: maybe(outcome) }),
     50,
   ),
   stoppedBy: maybe(user),
@@ -327,7 +336,6 @@ const VIEWS: Record<string, fc.Arbitrary<Message>> = {
       pace,
       wait,
       leftOut: many(fc.record({ node: name, problem }), 50),
-      warnings: many(fc.record({ node: name, text: long }), 200),
     })
     .map(rolloutOfferPart)
     .map(({ blocks, buttons }) => message('offer', [...blocks, actions(buttons)])),

@@ -29,7 +29,7 @@ test(
     expect(textOf(offer)).toMatch(
       /One node goes first, and then 6 at a time. That takes about 3 minutes/,
     );
-    expect(textOf(offer)).toMatch(/10 nodes will get the pre-flight only[^]*This node is cordoned/);
+    expect(textOf(offer)).toMatch(/This node is cordoned[^]*10 nodes will get the pre-flight only/);
     const list = () =>
       slack.messages.flatMap(({ files }) => files).find(({ name }) => name === 'rollout.csv');
     await expect.poll(list).toBeDefined();

@@ -37,7 +37,7 @@ export interface Fault {
   readonly body?: string | Buffer;
 }
 
-const VERBS = { POST: 'create', DELETE: 'delete' };
+const VERBS = { POST: 'create', PUT: 'update', DELETE: 'delete' };
 
 /** The replayed cluster, with RBAC, admission control, and the ways in which a real one fails. */
 export async function startFaultyCluster(

@@ -29,8 +29,11 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims, persistentvolumes]
     verbs: [get]
-  {{- if .Values.restarts.readLocks }}
-  # Not a Role, since the namespace of medik8s may not exist.
+  # To tell a pod that was lost from a scale-down.
+  - apiGroups: [apps]
+    resources: [replicasets/scale, statefulsets/scale]
+    verbs: [get]
+  # To pass over a node that kured or medik8s holds. Not a Role, since the namespace of medik8s may not exist.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get]
@@ -38,7 +41,6 @@ rules:
     resources: [daemonsets]
     resourceNames: [kured]
     verbs: [get]
-  {{- end }}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -68,6 +70,12 @@ rules:
   - apiGroups: [{{ .group | quote }}]
     resources: [{{ .resource }}]
     verbs: [{{ .verbs }}]
+  {{- if eq .resource "pods" }}
+  # The witness, by which the bot knows this cluster and notices that its store has lost data.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  {{- end }}
   {{- if and (eq .resource "pods") ($.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
   # OpenShift admits a privileged pod only from someone who may use this constraint.
   - apiGroups: [security.openshift.io]

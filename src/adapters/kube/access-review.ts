@@ -6,6 +6,8 @@ export interface Permission {
   /** With its subresource, if any: `nodes/proxy`. */
   readonly resource: string;
   readonly group?: string;
+  /** None for every object. */
+  readonly name?: string;
   /** None for the whole cluster. */
   readonly namespace?: string;
 }
@@ -24,7 +26,7 @@ export async function isAllowed(
   permission: Permission,
   token?: string,
 ): Promise<boolean> {
-  const { verb, group, namespace } = permission;
+  const { verb, group, name, namespace } = permission;
   const [resource, subresource] = permission.resource.split('/');
   const review = await api.json<V1SelfSubjectAccessReview>({
     method: 'POST',
@@ -33,7 +35,7 @@ export async function isAllowed(
     body: {
       apiVersion: 'authorization.k8s.io/v1',
       kind: 'SelfSubjectAccessReview',
-      spec: { resourceAttributes: { verb, group, resource, subresource, namespace } },
+      spec: { resourceAttributes: { verb, group, resource, subresource, name, namespace } },
     },
   });
   return review.status?.allowed === true;

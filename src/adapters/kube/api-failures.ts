@@ -16,6 +16,11 @@ export class ApiError extends ProblemError {
   }
 }
 
+/** Whether RBAC, admission control or a missing namespace has refused it, as they will again. */
+export function isDenial(error: unknown): error is ApiError {
+  return error instanceof ApiError && [400, 403, 404, 422].includes(error.status ?? 0);
+}
+
 export const tidy = (text: string): string =>
   truncate(
     text

@@ -16,13 +16,15 @@ import { consume } from '../system/consume.ts';
 import { AnswerTooLarge, type HttpAnswer, send } from '../system/http.ts';
 
 export interface ApiRequest {
-  readonly method?: 'GET' | 'POST' | 'DELETE';
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** Make it with `apiPath`. */
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly body?: unknown;
   /** For an answer that should be smaller than a page of a list. */
   readonly maxBytes?: number;
+  /** Fails at a 429, where it would wait and ask again. */
+  readonly isTriedOnce?: boolean;
   /** Logs in with this alone, in place of the kubeconfig's user. */
   readonly token?: string;
 }
@@ -129,7 +131,7 @@ export class Api {
       const answer = await this.#send(request, signal);
       const waitMs = (Number(answer.headers['retry-after']) || 1) * SECOND_MS;
       if (answer.status === 401 && tries === 1) this.#credentials.forget();
-      else if (answer.status !== 429 || tries === MAX_TRIES) return answer;
+      else if (answer.status !== 429 || tries === MAX_TRIES || request.isTriedOnce) return answer;
       else if (waitMs * tries >= this.#timeoutMs) return answer;
       else await delay(waitMs, undefined, { signal });
     }

@@ -1,4 +1,5 @@
-import { type CheckResult, fail, ok } from '../../model/check-result.ts';
+import { type CheckResult, fail, ok, warn } from '../../model/check-result.ts';
+import { groupBy } from '../../model/group-by.ts';
 import type { ClusterConfig } from '../../model/settings.ts';
 import { isAllowed, type Permission, PROXY } from './access-review.ts';
 import type { Api } from './api.ts';
@@ -6,6 +7,8 @@ import type { Api } from './api.ts';
 interface Right extends Permission {
   /** The chart's value that grants it. */
   readonly grantedBy: string;
+  /** What lacking it costs, if the bot can do without. */
+  readonly without?: string;
 }
 
 /** No setting needs these. The bot uses them where it has them. */
@@ -14,6 +17,34 @@ export const POD_LOOKUP: readonly Right[] = ['pods', 'events'].map((resource) =>
   resource,
   grantedBy: 'podLookup=true',
 }));
+
+/** Restarts by a click work without these. */
+function safeguardsFor({
+  RESTART_NAMESPACE: namespace,
+}: ClusterConfig): Omit<Right, 'grantedBy'>[] {
+  const leases = { resource: 'leases', group: 'coordination.k8s.io' };
+  const noWitness =
+    'Standing approvals are refused, and a store that is emptied while the bot is down forgets a pause.';
+  const noLocks =
+    'The locks of kured and medik8s are not read, so every restart has a warning, and takes a click.';
+  const noScale = 'A lost pod that its owner cannot make again is taken for a scale-down.';
+  return [
+    ...['get', 'create', 'update'].map((verb) => ({
+      ...leases,
+      verb,
+      namespace,
+      without: noWitness,
+    })),
+    { ...leases, verb: 'get', without: noLocks },
+    { verb: 'get', resource: 'daemonsets', group: 'apps', name: 'kured', without: noLocks },
+    ...['replicasets/scale', 'statefulsets/scale'].map((resource) => ({
+      verb: 'get',
+      resource,
+      group: 'apps',
+      without: noScale,
+    })),
+  ];
+}
 
 /** Every right that these settings need. A test holds the chart's RBAC to exactly this list. */
 export function permissionsFor(config: ClusterConfig): Right[] {
@@ -29,6 +60,7 @@ export function permissionsFor(config: ClusterConfig): Right[] {
       resource: 'pods',
       namespace: config.RESTART_NAMESPACE,
     })),
+    ...safeguardsFor(config),
   ].map((permission) => ({ ...permission, grantedBy: 'restarts.enabled=true' }));
   return [
     ...always.map((permission) => ({ ...permission, grantedBy: 'serveOwnCluster=true' })),
@@ -41,12 +73,12 @@ export async function checkPermissions(api: Api, config: ClusterConfig): Promise
   const needed = permissionsFor(config);
   const granted = await Promise.all(needed.map((permission) => isAllowed(api, permission)));
   const lacking = needed.filter((_, index) => !granted[index]);
-  const results = [...new Set(lacking.map(({ grantedBy }) => grantedBy))].map((value) => {
-    const rights = lacking.filter(({ grantedBy }) => grantedBy === value).map(describe);
-    return fail(
-      `The bot may not ${rights.join(', ')}.`,
-      `Grant that in this cluster, as the chart does with \`${value}\` (and \`accessOnly=true\` if the bot runs elsewhere).`,
-    );
+  const groups = groupBy(lacking, ({ grantedBy, without }) => `${grantedBy} ${without}`);
+  const results = [...groups.values()].map((rights) => {
+    const [{ grantedBy, without }] = rights;
+    const lack = `The bot may not ${rights.map(describe).join(', ')}.`;
+    const fix = `Grant that in this cluster, as the chart does with \`${grantedBy}\` (and \`accessOnly=true\` if the bot runs elsewhere).`;
+    return without ? warn(`${lack} ${without}`, fix) : fail(lack, fix);
   });
   if (lacking.length === 0) results.push(ok(`The bot has all ${needed.length} rights it needs.`));
   const mayLookUp = await Promise.all(POD_LOOKUP.map((permission) => isAllowed(api, permission)));
@@ -60,6 +92,6 @@ export async function checkPermissions(api: Api, config: ClusterConfig): Promise
   return results;
 }
 
-function describe({ verb, resource, namespace }: Permission): string {
-  return `${verb} ${resource}${namespace ? ` in ${namespace}` : ''}`;
+function describe({ verb, resource, name, namespace }: Permission): string {
+  return `${verb} ${resource}${name ? `/${name}` : ''}${namespace ? ` in ${namespace}` : ''}`;
 }

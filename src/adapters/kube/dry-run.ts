@@ -1,7 +1,7 @@
 import type { Restartable } from '../../model/node-process.ts';
 import { ProblemError } from '../../model/problem.ts';
 import { type PodSettings, restartPod } from '../../restart/restart-pod.ts';
-import { ApiError } from './api-failures.ts';
+import { isDenial } from './api-failures.ts';
 import { type Api, apiPath } from './api.ts';
 
 /** Has the API server put a restart pod through RBAC and admission without creating it. */
@@ -21,8 +21,7 @@ export async function dryRun(
       body: restartPod({ ...order, component }, settings),
     });
   } catch (error) {
-    if (!(error instanceof ApiError) || ![400, 403, 404, 422].includes(error.status ?? 0))
-      throw error;
+    if (!isDenial(error)) throw error;
     throw new ProblemError({
       code: 'pod-denied',
       cause: `The cluster would not accept the restart pod: ${error.detail}.`,

@@ -2,3 +2,4 @@
 export { checkCluster } from './check-cluster.ts';
 export { openKubeCluster } from './connect.ts';
 export { KubeRestartCluster } from './restart-cluster.ts';
+export { witnessLeases } from './witness-leases.ts';

@@ -2,7 +2,6 @@ import type { V1DaemonSet } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { parseJson } from '../../model/text.ts';
 import { SECOND_MS } from '../../model/units.ts';
-import { ApiError } from './api-failures.ts';
 import { Api, apiPath } from './api.ts';
 
 const KURED_PATH = '/apis/apps/v1/namespaces/kube-system/daemonsets/kured';
@@ -26,8 +25,8 @@ interface Lease {
 export async function lockOn(api: Api, node: string, nowMs: number): Promise<string | null> {
   const leasePath = apiPath`/apis/coordination.k8s.io/v1/namespaces/medik8s-leases/leases/node-${node}`;
   const [kured, lease] = await Promise.all([
-    findIfAllowed<V1DaemonSet>(api, KURED_PATH),
-    findIfAllowed<Lease>(api, leasePath),
+    api.find<V1DaemonSet>({ path: KURED_PATH }),
+    api.find<Lease>({ path: leasePath }),
   ]);
   const annotation = kured?.metadata?.annotations?.['weave.works/kured-node-lock'] ?? '';
   const isRebooting = KuredLocks.safeParse(parseJson(annotation)).data?.some(
@@ -38,12 +37,4 @@ export async function lockOn(api: Api, node: string, nowMs: number): Promise<str
   const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease?.spec ?? {};
   const isHeld = holderIdentity && Date.parse(renewTime) + leaseDurationSeconds * SECOND_MS > nowMs;
   return isHeld ? 'a medik8s operator holds its lease' : null;
-}
-
-/** The right to read these is the operator's to give, and the bot works without it. */
-function findIfAllowed<T>(api: Api, path: string): Promise<T | null> {
-  return api.find<T>({ path }).catch((error: unknown) => {
-    if (error instanceof ApiError && error.status === 403) return null;
-    throw error;
-  });
 }

@@ -1,14 +1,16 @@
-import type { V1Pod } from '@kubernetes/client-node';
+import type { V1Node, V1Pod } from '@kubernetes/client-node';
 import type { AuditEntry } from '../../model/audit-entry.ts';
 import type { Restartable } from '../../model/node-process.ts';
 import type { NodeInfo } from '../../model/node.ts';
-import { type Problem, ProblemError, unknownNode } from '../../model/problem.ts';
+import { attempt, type Problem, ProblemError, unknownNode } from '../../model/problem.ts';
 import type { LeftOut } from '../../model/restart-offer.ts';
 import type { Launch, RestartRequest } from '../../model/restart-request.ts';
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import { MINUTE_MS, SECOND_MS } from '../../model/units.ts';
 import type { RestartPodSighting } from '../../restart/data-loss.ts';
+import { hazard } from '../../restart/decisions.ts';
 import type { Inspection, RestartObservation } from '../../restart/observation.ts';
+import { readyPodsOf } from '../../restart/pod-fates.ts';
 import { reportOn } from '../../restart/pod-report.ts';
 import { doomedPods } from '../../restart/preflight/admission.ts';
 import {
@@ -16,16 +18,15 @@ import {
   readyFloorRefusal,
   underMaintenance,
 } from '../../restart/preflight/node-gates.ts';
-import { isReady, podName } from '../../restart/preflight/pods.ts';
 import { runtimeDown } from '../../restart/preflight/runtime-gates.ts';
 import { sidecarBugRefusal } from '../../restart/preflight/sidecar-bug.ts';
 import {
+  INSTALLATION_LABEL,
   type PodOrder,
   REQUEST_LABEL,
   restartPod,
   restartPodName,
 } from '../../restart/restart-pod.ts';
-import { hazard } from '../../restart/standing/granted-requests.ts';
 import type { Purpose, RestartCluster } from '../../services/ports/restart-cluster.ts';
 import { ApiError } from './api-failures.ts';
 import { apiPath, type ApiRequest } from './api.ts';
@@ -33,7 +34,8 @@ import type { KubeCluster } from './connect.ts';
 import { dryRun } from './dry-run.ts';
 import { lockOn } from './maintenance-locks.ts';
 import { nodeEvent } from './node-event.ts';
-import { certainWarning, warningsFor } from './restart-warnings.ts';
+import { podFates, podsOn } from './pod-fates.ts';
+import { certainWarning, unchecked, warningsFor } from './restart-warnings.ts';
 
 const NODE_LIST_MAX_AGE_MS: Readonly<Record<Purpose, number>> = {
   preview: 10 * MINUTE_MS,
@@ -63,11 +65,12 @@ export class KubeRestartCluster implements RestartCluster {
     if (refusal) throw new ProblemError(refusal);
     const [{ processStartMs, rssBytes }, pods, lock] = await Promise.all([
       sources.kubelet.reading(node),
-      this.#podsOn(name),
-      lockOn(api, name, Date.now()),
+      podsOn(api, name),
+      attempt(lockOn(api, name, Date.now())),
       purpose === 'preview' ? null : dryRun(api, name, config, component),
     ]);
-    if (lock) throw new ProblemError(underMaintenance(lock));
+    if (lock.ok && lock.value) throw new ProblemError(underMaintenance(lock.value));
+    const unread = lock.ok ? [] : [unchecked('the locks of kured and medik8s', lock.problem)];
     if (processStartMs === null) {
       throw new ProblemError({
         code: 'no-start-time',
@@ -77,18 +80,15 @@ export class KubeRestartCluster implements RestartCluster {
     }
     const found = {
       kubelet: { node: name, uid: node.uid, processStartMs },
-      readyPods: pods
-        .filter(isReady)
-        .map((pod) => ({ uid: pod.metadata?.uid ?? '', name: podName(pod) })),
+      readyPods: readyPodsOf(pods),
     };
     // The hazards are all those of a kubelet that starts and admits its pods anew.
     if (component === 'runtime') {
-      return { ...found, rssBytes: await this.#runtimeRss(node), doomed: [], warnings: [] };
+      return { ...found, rssBytes: await this.#runtimeRss(node), doomed: [], warnings: unread };
     }
     const sidecarBug = sidecarBugRefusal(node, pods);
     if (sidecarBug) throw new ProblemError(sidecarBug);
-    const isAsked = purpose === 'preview' || purpose === 'request';
-    const warnings = isAsked ? await warningsFor(this.#cluster, node, pods) : [];
+    const warnings = [...(await warningsFor(this.#cluster, node, pods)), ...unread];
     return { ...found, rssBytes, doomed: doomedPods(node, pods), warnings };
   }
 
@@ -122,9 +122,16 @@ export class KubeRestartCluster implements RestartCluster {
     return raw?.heap ? raw : null;
   }
 
+  async isSelected(name: string, labelSelector: string): Promise<boolean> {
+    const query = { labelSelector, fieldSelector: `metadata.name=${name}` };
+    const nameOf = ({ metadata }: V1Node): string | undefined => metadata?.name;
+    return (await this.#cluster.api.list({ path: '/api/v1/nodes', query }, nameOf)).includes(name);
+  }
+
   async createPod(order: PodOrder, namespace: string): Promise<void> {
     const body = restartPod(order, { ...this.#cluster.config, RESTART_NAMESPACE: namespace });
-    await this.#create(apiPath`/api/v1/namespaces/${namespace}/pods`, body);
+    const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
+    await this.#create({ path, body, isTriedOnce: true });
   }
 
   async deletePod(requestId: string, namespace: string): Promise<void> {
@@ -143,12 +150,12 @@ export class KubeRestartCluster implements RestartCluster {
     const verifying = state.kind === 'verifying';
     const orNull = <T>(work: Promise<T>): Promise<T | null> => work.catch(() => null);
     const path = podPath(id, launch.namespace);
-    const [reading, runtimeRssBytes, pod, lease, pods] = await Promise.all([
+    const [reading, runtimeRssBytes, pod, lease, workloads] = await Promise.all([
       node ? orNull(sources.kubelet.reading(node)) : null,
       node && verifying && component === 'runtime' ? this.#runtimeRss(node) : null,
       orNull(api.find<V1Pod>({ path }).then((found) => reportOn(found, component))),
       verifying ? orNull(api.json<{ spec?: { renewTime?: string } }>({ path: leasePath })) : null,
-      verifying ? orNull(this.#podsOn(name)) : null,
+      verifying ? orNull(podFates(api, name, launch.readyPods)) : null,
     ]);
     return {
       node: node === undefined ? null : conditionOf(node, uid),
@@ -156,7 +163,7 @@ export class KubeRestartCluster implements RestartCluster {
       runtimeRssBytes,
       pod,
       leaseRenewedAtMs: Date.parse(lease?.spec?.renewTime ?? '') || null,
-      workloads: pods && workloadsOf(pods),
+      workloads,
     };
   }
 
@@ -164,13 +171,13 @@ export class KubeRestartCluster implements RestartCluster {
     const event = nodeEvent(entry);
     if (!event) return;
     event.involvedObject.uid = (await this.#cluster.nodes.get(entry.node ?? ''))?.uid;
-    await this.#create(EVENTS_PATH, event);
+    await this.#create({ path: EVENTS_PATH, body: event });
   }
 
-  listPods(namespace: string): Promise<RestartPodSighting[]> {
+  listPods(namespace: string, installation: string): Promise<RestartPodSighting[]> {
     const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
     return this.#cluster.api.list(
-      { path, query: { labelSelector: REQUEST_LABEL } },
+      { path, query: { labelSelector: `${INSTALLATION_LABEL}=${installation}` } },
       (pod: V1Pod) => ({
         requestId: pod.metadata?.labels?.[REQUEST_LABEL] ?? '',
         node: pod.spec?.nodeName ?? '',
@@ -182,7 +189,7 @@ export class KubeRestartCluster implements RestartCluster {
   async hasRestarted({ id: requestId, node }: RestartRequest): Promise<boolean> {
     const at = new Date().toISOString();
     const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
-    return !(await this.#create(EVENTS_PATH, event, { dryRun: 'All' }));
+    return !(await this.#create({ path: EVENTS_PATH, body: event, query: { dryRun: 'All' } }));
   }
 
   async #node(name: string): Promise<NodeInfo> {
@@ -198,20 +205,15 @@ export class KubeRestartCluster implements RestartCluster {
   }
 
   /** False if it exists already. */
-  async #create(path: string, body: unknown, query?: ApiRequest['query']): Promise<boolean> {
+  async #create(request: ApiRequest): Promise<boolean> {
     try {
-      await this.#cluster.api.bytes({ method: 'POST', path, query, body });
+      await this.#cluster.api.bytes({ method: 'POST', ...request });
       return true;
     } catch (error) {
       const exists = error instanceof ApiError && error.status === 409;
       if (!exists) throw error;
       return false;
     }
-  }
-
-  #podsOn(name: string): Promise<V1Pod[]> {
-    const query = { fieldSelector: `spec.nodeName=${name}` };
-    return this.#cluster.api.list({ path: '/api/v1/pods', query }, (pod: V1Pod) => pod);
   }
 }
 
@@ -223,15 +225,4 @@ function conditionOf(node: NodeInfo | null, uid: string): RestartObservation['no
   if (node?.uid !== uid) return 'gone';
   if (node.leaving) return 'leaving';
   return node.ready ? 'ready' : 'not-ready';
-}
-
-function workloadsOf(pods: readonly V1Pod[]): RestartObservation['workloads'] {
-  return new Map(
-    pods.flatMap((pod): [string, 'ready' | 'not-ready' | 'failed'][] => {
-      const { uid = '', deletionTimestamp } = pod.metadata ?? {};
-      if (pod.status?.phase === 'Failed') return [[uid, 'failed']];
-      if (pod.status?.phase === 'Succeeded' || deletionTimestamp) return [];
-      return [[uid, isReady(pod) ? 'ready' : 'not-ready']];
-    }),
-  );
 }

@@ -1,12 +1,15 @@
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1Pod } from '@kubernetes/client-node';
 import pMap from 'p-map';
 import type { NodeInfo } from '../../model/node.ts';
-import { someOf } from '../../model/units.ts';
+import { type Problem, problemOf } from '../../model/problem.ts';
+import { type Warning, warning } from '../../model/warning.ts';
+import type { FoundWarning } from '../../restart/observation.ts';
 import { platformWarning } from '../../restart/preflight/platforms.ts';
 import {
   hasEnded,
   isExtendedResource,
   isReady,
+  ownerOf,
   podName,
   requestsOf,
 } from '../../restart/preflight/pods.ts';
@@ -23,21 +26,28 @@ const LABELS_THAT_DIFFER_BETWEEN_REPLICAS = new Set([
   'apps.kubernetes.io/pod-index',
 ]);
 
-/** What a restart might harm. These inform the approver and block nothing. */
+/** What a restart might harm. They refuse nothing, but a person must have seen them. */
 export async function warningsFor(
   cluster: KubeCluster,
   node: NodeInfo,
   allPods: readonly V1Pod[],
-): Promise<string[]> {
+): Promise<FoundWarning[]> {
   const pods = allPods.filter((pod) => !hasEnded(pod));
-  const orUnchecked = (what: string, work: Promise<string | null>): Promise<string | null> =>
-    work.catch(() => `Could not check ${what}.`);
+  const orUnchecked = (what: string, work: Promise<Warning | null>): Promise<FoundWarning | null> =>
+    work.catch((error: unknown) => unchecked(what, problemOf(error)));
   const warnings = await Promise.all([
     orUnchecked('for workloads with no other replica', loneReplicas(cluster.api, node, pods)),
     orUnchecked('the CPU and memory manager policies', managerPolicies(cluster, node)),
     orUnchecked('for NFS volumes', nfsVolumes(cluster.api, pods)),
   ]);
-  return [platformWarning(node), devicePlugins(pods), ...warnings].filter((text) => text !== null);
+  const platform = platformWarning(node);
+  return [platform ? warning(platform) : null, devicePlugins(pods), ...warnings].filter(
+    (each) => each !== null,
+  );
+}
+
+export function unchecked(what: string, failure: Problem): FoundWarning {
+  return { ...warning(`Could not check ${what}.`), failure };
 }
 
 /** The warning that `warningsFor` gives for this node whatever runs on it. */
@@ -45,10 +55,10 @@ export function certainWarning(
   node: NodeInfo,
   { KUBELET_ACCESS }: Cluster['config'],
 ): string | null {
-  const unchecked = "the bot cannot check a kubelet's CPU and memory manager policies.";
-  if (KUBELET_ACCESS === 'none') return `With \`KUBELET_ACCESS=none\`, ${unchecked}`;
+  const blind = "the bot cannot check a kubelet's CPU and memory manager policies.";
+  if (KUBELET_ACCESS === 'none') return `With \`KUBELET_ACCESS=none\`, ${blind}`;
   return KUBELET_ACCESS === 'direct' && minorVersionOf(node) < 33
-    ? `With \`KUBELET_ACCESS=direct\` before Kubernetes 1.33, ${unchecked}`
+    ? `With \`KUBELET_ACCESS=direct\` before Kubernetes 1.33, ${blind}`
     : platformWarning(node);
 }
 
@@ -57,11 +67,11 @@ function minorVersionOf({ kubeletVersion }: NodeInfo): number {
   return Number(/^v?1\.(\d+)/.exec(kubeletVersion ?? '')?.[1]);
 }
 
-function naming(names: readonly string[], warning: string): string | null {
-  return names.length === 0 ? null : `${warning}: ${someOf(names.map((name) => `\`${name}\``))}.`;
+function naming(names: readonly string[], text: string): Warning | null {
+  return names.length === 0 ? null : { text, names };
 }
 
-function devicePlugins(pods: readonly V1Pod[]): string | null {
+function devicePlugins(pods: readonly V1Pod[]): Warning | null {
   const users = pods.filter((pod) => [...requestsOf(pod).keys()].some(isExtendedResource));
   return naming(
     users.map(podName),
@@ -69,7 +79,7 @@ function devicePlugins(pods: readonly V1Pod[]): string | null {
   );
 }
 
-async function managerPolicies({ sources }: Cluster, node: NodeInfo): Promise<string | null> {
+async function managerPolicies({ sources }: Cluster, node: NodeInfo): Promise<Warning | null> {
   const config = await sources.kubelet.config(node);
   if (!config) throw new Error('this source has no kubelet configuration');
   const managers = [
@@ -78,10 +88,12 @@ async function managerPolicies({ sources }: Cluster, node: NodeInfo): Promise<st
   ];
   return managers.length === 0
     ? null
-    : `The ${managers.join(' and ')} manager policy is static: pinned pods can be rejected, and the kubelet does not start if its checkpoint no longer matches.`;
+    : warning(
+        `The ${managers.join(' and ')} manager policy is static: pinned pods can be rejected, and the kubelet does not start if its checkpoint no longer matches.`,
+      );
 }
 
-async function nfsVolumes(api: Api, pods: readonly V1Pod[]): Promise<string | null> {
+async function nfsVolumes(api: Api, pods: readonly V1Pod[]): Promise<Warning | null> {
   const isNfs = (source?: { nfs?: unknown; csi?: { driver: string } }): boolean =>
     !!source?.nfs || NFS_DRIVERS.test(source?.csi?.driver ?? '');
   async function claimsNfs(namespace: string, claimName: string): Promise<boolean> {
@@ -113,7 +125,7 @@ async function loneReplicas(
   api: Api,
   node: NodeInfo,
   pods: readonly V1Pod[],
-): Promise<string | null> {
+): Promise<Warning | null> {
   if (minorVersionOf(node) >= 35) return null;
   const probed = pods.filter(
     (pod) => isReady(pod) && pod.spec?.containers.some((c) => c.readinessProbe ?? c.startupProbe),
@@ -130,10 +142,6 @@ async function loneReplicas(
     lone.flat(),
     'Before Kubernetes 1.35, pods turn unready for a moment. These have no ready replica elsewhere',
   );
-}
-
-function ownerOf(pod: V1Pod): { kind: string; name: string } | undefined {
-  return pod.metadata?.ownerReferences?.find(({ controller }) => controller);
 }
 
 /** A Deployment's pods belong together across its ReplicaSets. */

@@ -1,4 +1,5 @@
-import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+import { randomUUID } from 'node:crypto';
+import type { CoreV1Event, V1Lease, V1Pod } from '@kubernetes/client-node';
 import type { ClusterState } from './cluster-state.ts';
 import { proxy } from './node-proxy.ts';
 import { labelsOf, leaseObject, nodeObject, workloadPods } from './objects.ts';
@@ -38,7 +39,7 @@ const ROUTES: readonly (readonly [RegExp, Handler])[] = [
   [/^GET .*\/(persistentvolumeclaims)\/([^/]+)$/, getObject],
   [/^GET .*\/(persistentvolumes)\/([^/]+)$/, getObject],
   [/^POST \/api\/v1\/namespaces\/[^/]+\/events$/, createEvent],
-
+  [/^(?:POST|PUT) (.*\/leases)(?:\/[^/]+)?$/, writeLease],
   [/^GET .*\/([^/]+)\/([^/]+)$/, getObject],
 ];
 
@@ -89,7 +90,7 @@ function listPods(
       hasLabels(metadata.labels ?? {}) &&
       hasFields({
         'metadata.name': metadata.name,
-        'spec.nodeName': spec?.nodeName,
+        'spec.nodeName': spec?.nodeName ?? '',
         'status.phase': status?.phase,
         'status.podIP': status?.podIP,
       }),
@@ -159,4 +160,22 @@ function createEvent({ events }: ClusterState, { body, query }: ApiRequest): Rep
   }
   if (query.dryRun !== 'All') events.push(body as CoreV1Event);
   return json(body, 201);
+}
+
+/** As the real server does, it refuses a write that does not name the version which it has. */
+function writeLease(
+  { objects }: ClusterState,
+  { body }: ApiRequest,
+  [all]: readonly string[],
+): Reply {
+  const lease = structuredClone(body) as V1Lease;
+  const { metadata = {} } = lease;
+  const path = `${all}/${metadata.name}`;
+  const { uid = randomUUID(), resourceVersion } = (objects.get(path) as V1Lease)?.metadata ?? {};
+  if (metadata.resourceVersion !== resourceVersion) {
+    return failure(409, `leases "${metadata.name}" has been modified`, 'Conflict');
+  }
+  Object.assign(metadata, { uid, resourceVersion: randomUUID() });
+  objects.set(path, lease);
+  return json(lease);
 }

@@ -1,4 +1,4 @@
-import { BOT_ID, BOT_USER, CHANNELS, dmOf, TEAM, USERS } from './cast.ts';
+import { BOT_USER, CHANNELS, dmOf, TEAM, USERS } from './cast.ts';
 import { checkBlocks, checkMessage } from './limits.ts';
 import type { Message, SharedFile } from './message.ts';
 import { SlackError, toWireMessage, type Fields, type Workspace } from './workspace.ts';
@@ -6,6 +6,8 @@ import { SlackError, toWireMessage, type Fields, type Workspace } from './worksp
 export interface MethodContext {
   readonly workspace: Workspace;
   readonly url: string;
+  /** Each stand-in is a Slack app of its own. */
+  readonly botId: string;
   readonly groups: ReadonlyMap<string, readonly string[]>;
 }
 
@@ -33,9 +35,9 @@ export const METHODS: ReadonlyMap<string, Method> = new Map([
 
 const optional = (value: unknown): string | null => (typeof value === 'string' ? value : null);
 
-function authTest(_: Fields, { url }: MethodContext): Fields {
+function authTest(_: Fields, { url, botId }: MethodContext): Fields {
   const user = USERS.get(BOT_USER)?.name;
-  return { url, team: 'Demo', team_id: TEAM, user, user_id: BOT_USER, bot_id: BOT_ID };
+  return { url, team: 'Demo', team_id: TEAM, user, user_id: BOT_USER, bot_id: botId };
 }
 
 function validateBlocks({ blocks, message }: Fields): Fields {

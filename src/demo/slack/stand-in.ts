@@ -64,6 +64,7 @@ export async function startSlackStandIn(options: StandInOptions = {}): Promise<S
     workspace,
     groups,
     scopes,
+    botId: `B${randomUUID().slice(0, 8).toUpperCase()}`,
     botToken: `xoxb-${randomUUID()}`,
     appToken: `xapp-${randomUUID()}`,
     socketUrl: url.replace('http', 'ws') + sockets.path,

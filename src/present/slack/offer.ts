@@ -10,6 +10,7 @@ import {
   type Wait,
 } from '../../model/restart-request.ts';
 import { plural, someOf, truncate } from '../../model/units.ts';
+import { describeWarning, type Warning } from '../../model/warning.ts';
 import { ACTIONS, SHARED_BLOCK } from './action-ids.ts';
 import {
   actions,
@@ -146,8 +147,12 @@ export function countWithin(texts: readonly string[], maxLength: number): number
   return texts.filter((text) => (length += text.length + 2) <= maxLength).length;
 }
 
-export function warningLines({ warnings }: RestartRequest): Line[] {
-  return warnings.map((text) => prose(`⚠️ ${truncate(text, MAX_WARNING_LENGTH)}`));
+function warningLines({ warnings }: RestartRequest): Line[] {
+  return warnings.map((each) => ['⚠️ ', ...warningText(each)]);
+}
+
+export function warningText(warning: Warning): Line {
+  return prose(truncate(describeWarning(warning), MAX_WARNING_LENGTH));
 }
 
 export function emergencyLine({ emergency }: RestartRequest): Line | null {

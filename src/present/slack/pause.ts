@@ -1,7 +1,7 @@
 import type { Problem } from '../../model/problem.ts';
 import { someOf } from '../../model/units.ts';
 import type { Paused, Resumed } from '../../services/restart/pause-service.ts';
-import { type Message, bold, message, notice, paragraph, person, prose } from './blocks.ts';
+import { type Message, bold, message, paragraph, person, prose, reply } from './blocks.ts';
 
 export function pausedView({ clusters, wereNamed }: Paused, by: string): Message {
   const name = wereNamed && clusters.length === 1 ? ` ${clusters[0]}` : '';
@@ -35,10 +35,14 @@ function announcement(title: string, by: string, notes: readonly string[]): Mess
   return message(title, [paragraph([bold(title), ' by ', person(by)], ...notes.map(prose))]);
 }
 
-export function lossView(cluster: string): Message {
-  return notice(
-    `🚨 The bot's store has lost data, so restarts in ${cluster} are halted.`,
-    'A pause may have been forgotten, and earlier restart messages may never be updated.',
-    `Look at the store. Then an approver can run \`/kubelet-check resume ${cluster}\`.`,
+export function lossView({ cause, next }: Problem, pausedBy: string | null): Message {
+  return reply(
+    `🚨 ${cause}`,
+    ['🚨 ', ...prose(cause)],
+    pausedBy ? [person(pausedBy), ' had paused them.'] : null,
+    [
+      'No earlier approval counts, standing ones included. Earlier restart messages may never be updated.',
+    ],
+    prose(next),
   );
 }

@@ -26,14 +26,7 @@ import {
 } from './blocks.ts';
 import { causeLine, restartedMark, willComeBack } from './motive.ts';
 import { shortName } from './notifying.ts';
-import {
-  approvedBy,
-  cancelButton,
-  emergencyLine,
-  offerPart,
-  waitLine,
-  warningLines,
-} from './offer.ts';
+import { approvedBy, cancelButton, emergencyLine, offerPart, waitLine } from './offer.ts';
 
 interface Face {
   readonly emoji: string;
@@ -82,10 +75,7 @@ export function requestView(
         ...lines,
         // This message may have taken the place of the check's summary.
         request.motive && !isRestarted ? prose(request.motive.finding) : null,
-        // An emergency's approver has seen no message with the warnings before this one.
-        ...(isApproved && request.emergency
-          ? [emergencyLine(request), ...warningLines(request)]
-          : []),
+        isApproved ? emergencyLine(request) : null,
       ),
       ...blocks,
       row && { ...row, block_id: `${REQUEST_BLOCK}${request.id}` },
@@ -148,7 +138,7 @@ function faceOf(cluster: string, request: RestartRequest, wait: Wait | null): Fa
         emoji: '⏳',
         title: `restarting ${theProgram(request)}`,
         lines: [podProblem || retry || null],
-        buttons: retry && !request.launch ? [cancelButton(request)] : [],
+        buttons: retry ? [cancelButton(request)] : [],
       };
     }
     case 'verifying':
@@ -213,7 +203,7 @@ function afterthoughts(
   return [
     outcome.unreadyPods.length > 0 && `Ready before and not now: ${names(outcome.unreadyPods)}.`,
     outcome.departedPods.length > 0 &&
-      `Deleted or completed meanwhile: ${names(outcome.departedPods)}.`,
+      `Completed, scaled down or replaced meanwhile: ${names(outcome.departedPods)}.`,
     freedLittle(outcome) &&
       (component === 'runtime'
         ? 'Memory did not fall. It may be in the shims, which outlive containerd: recreate their pods, or replace the node.'

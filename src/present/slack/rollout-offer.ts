@@ -1,8 +1,9 @@
 import { groupBy } from '../../model/group-by.ts';
 import { programsOn, RUNTIME_NAME } from '../../model/node-process.ts';
-import type { Pace, RolloutOffer } from '../../model/restart-offer.ts';
-import { subjectOf } from '../../model/restart-request.ts';
+import type { LeftOut, Pace, RolloutOffer } from '../../model/restart-offer.ts';
+import { type Rollout, subjectOf } from '../../model/restart-request.ts';
 import { formatCount, formatDuration, plural, truncate } from '../../model/units.ts';
+import { describeWarning, warningsByKind } from '../../model/warning.ts';
 import type { AskedRollout } from '../../services/restart/restart-service.ts';
 import { csvOf } from '../terminal/csv.ts';
 import { ACTIONS } from './action-ids.ts';
@@ -20,7 +21,7 @@ import {
   prose,
   time,
 } from './blocks.ts';
-import { countWithin, labelWithNode, offerPart, waitLine } from './offer.ts';
+import { countWithin, labelWithNode, offerPart, waitLine, warningText } from './offer.ts';
 import type { RestartPart } from './summary.ts';
 import type { Upload } from './uploads.ts';
 
@@ -46,21 +47,13 @@ export function rolloutAskedView(asked: AskedRollout, by: string): Message {
 }
 
 export function rolloutOfferPart(offer: RolloutOffer): RestartPart {
-  const { rollout, order, pace, wait, leftOut, warnings } = offer;
+  const { rollout, order, pace, wait, leftOut } = offer;
   const maxLength = rollout?.backlog ? MAX_NAMES_LENGTH : MAX_STEPS_LENGTH;
   const notes = paragraph(
     rollout && ['It will restart, in this order: ', ...names(order, maxLength), '.'],
     order.length > 1 ? paceLine(pace) : null,
-    rollout?.backlog
-      ? [
-          `${plural(rollout.backlog.size, 'node')} will get the pre-flight only when their turn comes. Any that would lose a pod is passed over. They are not checked for warnings, such as NFS volumes or device plugins.`,
-        ]
-      : null,
-    ...byReason(
-      'No restart for ',
-      leftOut.map(({ node, problem }) => ({ node, text: problem.cause })),
-    ),
-    ...byReason('⚠️ ', warnings),
+    ...leftOutLines(leftOut),
+    ...(rollout ? hazardLines(rollout) : []),
     rollout && waitLine(wait),
   );
   if (!rollout) return { blocks: [notes], buttons: [] };
@@ -87,21 +80,32 @@ export function windowsNote({ endsAtMs }: Pace): Line {
   return endsAtMs === null ? [] : [' of maintenance windows, until about ', time(endsAtMs)];
 }
 
+/** All that approving it accepts. */
+export function hazardLines({ steps, backlog }: Rollout): Line[] {
+  const warnings = warningsByKind(steps).map((each): Line => [
+    '⚠️ ',
+    ...names(each.nodes, MAX_NAMES_LENGTH / MAX_REASONS),
+    ': ',
+    ...warningText(each),
+  ]);
+  if (!backlog) return warnings;
+  const other = backlog.warnings.length > 0 ? ' that the nodes above do not all share' : '';
+  return [
+    ...warnings,
+    [
+      `${plural(backlog.size, 'node')} will get the pre-flight only when their turn comes. Any that would lose a pod, or has a warning${other}, is passed over and named.`,
+    ],
+  ];
+}
+
 /** Null where the message itself names every node. */
-export function rolloutUpload({ rollout, order, leftOut, warnings }: RolloutOffer): Upload | null {
+export function rolloutUpload({ rollout, order, leftOut }: RolloutOffer): Upload | null {
   if (order.length + leftOut.length <= MAX_NODES_WITHOUT_FILE) return null;
-  const warningsByNode = groupBy(warnings, ({ node }) => node);
-  const warningsOf = (node: string): string =>
-    (warningsByNode.get(node) ?? []).map(({ text }) => text).join(' ');
-  const checked = order.length - (rollout?.backlog?.size ?? 0);
+  const warningsAt = (index: number): string =>
+    rollout?.steps[index]?.warnings.map(describeWarning).join(' ') ?? 'not checked';
   const csv = csvOf([
     ['turn', 'node', 'left_out_because', 'warnings'],
-    ...order.map((node, index) => [
-      index + 1,
-      node,
-      null,
-      index < checked ? warningsOf(node) : 'not checked',
-    ]),
+    ...order.map((node, index) => [index + 1, node, null, warningsAt(index)]),
     ...leftOut.map(({ node, problem }) => [null, node, problem.cause, null]),
   ]);
   const title = 'Every node of the rolling restart, in order';
@@ -109,11 +113,14 @@ export function rolloutUpload({ rollout, order, leftOut, warnings }: RolloutOffe
 }
 
 /** A line for each reason, with the nodes that share it. */
-export function byReason(label: string, notes: RolloutOffer['warnings']): Line[] {
-  const groups = [...groupBy(notes, ({ text }) => text)];
-  const lineOf = (members: typeof notes, text: string): Line => [
-    label,
-    ...names([...new Set(members.map(({ node }) => node))], MAX_NAMES_LENGTH / MAX_REASONS),
+function leftOutLines(leftOut: readonly LeftOut[]): Line[] {
+  const groups = [...groupBy(leftOut, ({ problem }) => problem.cause)];
+  const lineOf = (members: readonly LeftOut[], text: string): Line => [
+    'No restart for ',
+    ...names(
+      members.map(({ node }) => node),
+      MAX_NAMES_LENGTH / MAX_REASONS,
+    ),
     ': ',
     ...prose(truncate(text, 200)),
   ];
@@ -124,7 +131,7 @@ export function byReason(label: string, notes: RolloutOffer['warnings']): Line[]
   ];
 }
 
-function names(nodes: readonly string[], maxLength: number): Line {
+export function names(nodes: readonly string[], maxLength: number): Line {
   const all = nodes.map((node) => truncate(node, 60));
   const shown = all.slice(0, countWithin(all, maxLength));
   const more =

@@ -27,10 +27,11 @@ import {
 } from './blocks.ts';
 import { causeLine, willComeBack } from './motive.ts';
 import { approvedBy, secondPersonLine, waitLine } from './offer.ts';
-import { windowsNote } from './rollout-offer.ts';
+import { hazardLines, names, windowsNote } from './rollout-offer.ts';
 
 const MAX_STEPS_SHOWN = 10;
 const MAX_CAUSES_SHOWN = 2;
+const MAX_PASSED_OVER_LENGTH = 600;
 
 /** One message for a whole rolling restart. */
 export function rolloutView(report: Extract<RestartReport, { item: Rollout }>): Message {
@@ -53,7 +54,10 @@ export function rolloutView(report: Extract<RestartReport, { item: Rollout }>): 
         isPending ? secondPersonLine(rollout) : null,
         endLine(rollout),
         hidden > 0 ? progressLine(rollout, current.length, pace) : null,
+        hidden > 0 ? passedOverLine(rollout) : null,
         ...causeLines(rollout),
+        // The second approver may see no other message.
+        ...(isPending ? hazardLines(rollout) : []),
       ),
       paragraph(...shown.map((step) => stepLine(step, current, state.kind === 'done'))),
       actions([
@@ -84,6 +88,22 @@ function progressLine(rollout: Rollout, underWay: number, pace: Pace): Line {
     parts.filter((part) => part.length > 0),
     ' · ',
   );
+}
+
+/** Their own lines scroll out of the message, and somebody has to see to them. */
+function passedOverLine({ steps, backlog }: Rollout): Line | null {
+  const nodes = [
+    ...(backlog?.passedOver ?? []),
+    ...steps
+      .filter(({ outcome }) => outcome && outcome.kind !== 'restarted')
+      .map(({ node }) => node),
+  ];
+  if (nodes.length === 0) return null;
+  return [
+    'Not restarted: ',
+    ...names(nodes, MAX_PASSED_OVER_LENGTH),
+    ...prose('. `/kubelet-check history NODE` says why.'),
+  ];
 }
 
 function headingOf(rollout: Rollout): string {

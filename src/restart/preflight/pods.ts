@@ -10,6 +10,10 @@ export function isReady({ status }: V1Pod): boolean {
   return status?.phase === 'Running' && ready?.status === 'True';
 }
 
+export function ownerOf({ metadata }: V1Pod): { kind: string; name: string } | undefined {
+  return metadata?.ownerReferences?.find(({ controller }) => controller);
+}
+
 export function hasEnded({ status }: V1Pod): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed';
 }

@@ -3,14 +3,13 @@ import { componentOf } from '../../model/node-process.ts';
 import type { Problem } from '../../model/problem.ts';
 import { emergencyAdvice, type RestartTarget } from '../../model/restart-command.ts';
 import type { LeftOut } from '../../model/restart-offer.ts';
-import { describeBlockers } from '../../model/restart-outcome.ts';
 import type { RestartRequest } from '../../model/restart-request.ts';
 import { DAY_MS, HOUR_MS } from '../../model/units.ts';
-import { enqueue, isUsable, joinRequest, wouldKill } from '../decisions.ts';
-import { clusterRefusal } from '../gates.ts';
+import { enqueue, hazard, hazardBeyond, isUsable, joinRequest, NO_HAZARDS } from '../decisions.ts';
+import { alertsRefusal, clusterRefusal } from '../gates.ts';
 import { Ledger } from '../ledger.ts';
 import { widthOf } from '../pace.ts';
-import { advanceGrant } from './grants.ts';
+import { advanceGrant, isInForce, witnessRefusal } from './grants.ts';
 
 /** What a standing approval does to requests, and when it turns to a person instead. */
 
@@ -21,19 +20,16 @@ const ASK_AGAIN_MS = { newNodes: HOUR_MS, sameNodes: DAY_MS };
 
 /** Why it starts nothing now. It never queues a restart for later, since the evidence would age. */
 export function grantHoldup(ledger: Ledger, target?: RestartTarget): Problem | null {
-  const { cluster, hold } = ledger.state;
-  const held = hold && {
-    code: 'alerts-firing',
-    cause: `Restarts are on hold while ${describeBlockers(hold.blockers)}.`,
-    next: 'They go on once Alertmanager shows no blocking alert.',
-  };
+  const { cluster } = ledger.state;
   const closed = {
     code: 'outside-window',
     cause: 'No maintenance window is open.',
     next: target ? emergencyAdvice(cluster, target) : 'Restarts go on in the next one.',
   };
   return (
-    clusterRefusal(ledger) ?? (ledger.opensAtMs > ledger.nowMs ? closed : null) ?? held ?? null
+    clusterRefusal(ledger) ??
+    witnessRefusal(ledger) ??
+    (ledger.opensAtMs > ledger.nowMs ? closed : alertsRefusal(ledger))
   );
 }
 
@@ -42,10 +38,14 @@ export function grantRefusal(
   ledger: Ledger,
   request: Pick<RestartRequest, 'grant'> & RestartTarget,
 ): Problem | null {
+  return request.grant ? (grantOver(ledger, request) ?? grantHoldup(ledger, request)) : null;
+}
+
+export function grantOver(ledger: Ledger, request: Pick<RestartRequest, 'grant'>): Problem | null {
   if (!request.grant) return null;
   const grant = ledger.grant(request.grant.id);
   if (grant) advanceGrant(ledger, grant);
-  if (grant?.state.kind === 'active') return grantHoldup(ledger, request);
+  if (grant && isInForce(ledger, grant)) return null;
   return {
     code: 'grant-over',
     cause: 'Its standing approval no longer stands.',
@@ -62,13 +62,9 @@ export function roomOf(ledger: Ledger, grant: Grant): number {
 }
 
 /** What the pre-flight found that an approver would have been shown. Only a person accepts that. */
-export function hazardOf({ doomed, warnings }: RestartRequest): Problem | null {
-  const cause = doomed.length > 0 ? wouldKill(doomed).cause : warnings[0];
-  return cause ? hazard(cause) : null;
-}
-
-export function hazard(cause: string): Problem {
-  return { code: 'hazard', cause, next: 'A person must decide.' };
+export function hazardOf(request: RestartRequest): Problem | null {
+  const found = hazardBeyond(request, NO_HAZARDS);
+  return found && hazard(found.cause);
 }
 
 /** Queues the draft on the grant's approvals. Returns whether it did. */

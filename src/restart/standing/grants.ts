@@ -1,9 +1,9 @@
 import type { Grant, GrantScope } from '../../model/grant.ts';
 import { badCommand, type Problem, ProblemError } from '../../model/problem.ts';
-import { freedLittle, restartFigures } from '../../model/restart-outcome.ts';
+import { describeHarm, freedLittle, restartFigures } from '../../model/restart-outcome.ts';
 import type { Outcome, RestartRequest } from '../../model/restart-request.ts';
-import { DAY_MS, formatBytes, formatDuration, plural } from '../../model/units.ts';
-import { CLOCK_TOLERANCE_MS } from '../clock-jump.ts';
+import { DAY_MS, formatBytes, formatDuration, MINUTE_MS, plural } from '../../model/units.ts';
+import { CLOCK_TOLERANCE_MS, isAhead } from '../clock-jump.ts';
 import {
   addApproval,
   APPROVAL_VOID,
@@ -22,6 +22,8 @@ import { DUE } from './due.ts';
 const MAX_GRANTS = 20;
 const EXPIRY_NOTICE_MS = 2 * DAY_MS;
 const LATEST_KEPT = 3;
+/** An API server that is starting refuses everyone for a moment. */
+const UNWITNESSED_MAX_MS = 10 * MINUTE_MS;
 
 export const GRANT_CLOSED: Problem = {
   code: 'request-closed',
@@ -47,11 +49,30 @@ export function standingRefusal({ policy, nowMs }: Ledger, untilMs: number): Pro
   };
 }
 
+/** Without a witness, a store that is rolled back could revive one that a person had ended. */
+export function witnessRefusal({ state, policy }: Ledger): Problem | null {
+  if (state.unwitnessedSinceMs === undefined) return null;
+  return {
+    code: 'no-witness',
+    cause: `The bot may not keep its Lease in \`${policy.RESTART_NAMESPACE}\`, and a standing approval is not safe without it.`,
+    next: 'Restarts by a click still work. `kubelet-check doctor` names the right to add.',
+  };
+}
+
+export function isInForce(ledger: Ledger, grant: Grant): boolean {
+  return grant.state.kind === 'active' && isInTerm(ledger, grant);
+}
+
+function isInTerm({ nowMs }: Ledger, { untilMs, approvals }: Grant): boolean {
+  return nowMs < untilMs && !approvals.some(({ atMs }) => isAhead(atMs, nowMs));
+}
+
 export function offerGrant(ledger: Ledger, scope: GrantScope, id: string, by: string): Grant {
-  const grants = (ledger.state.grants ??= []);
+  const grants = ledger.state.grants;
   const refusal =
     shutdownRefusal(ledger) ??
     standingRefusal(ledger, scope.untilMs) ??
+    witnessRefusal(ledger) ??
     componentRefusal(ledger, scope.component);
   if (refusal) throw new ProblemError(refusal);
   for (const other of grants.filter((each) => isSameScope(each, scope))) {
@@ -85,10 +106,12 @@ export function approveGrant(ledger: Ledger, grant: Grant, click: Click): Proble
   advanceGrant(ledger, grant);
   if (grant.state.kind === 'done') return GRANT_CLOSED;
   const refusal =
-    approvalRefusal(ledger, grant, click.by) ?? standingRefusal(ledger, grant.untilMs);
+    approvalRefusal(ledger, grant, click.by) ??
+    standingRefusal(ledger, grant.untilMs) ??
+    witnessRefusal(ledger);
   if (refusal) return refusal;
   if (!addApproval(ledger, grant, click, `Gave ${describeScope(grant)}.`)) return null;
-  for (const other of ledger.state.grants ?? []) {
+  for (const other of ledger.state.grants) {
     const isReplaced = other !== grant && isSameScope(other, grant);
     if (isReplaced) endGrant(ledger, other, 'A newer standing approval has taken its place.');
   }
@@ -129,19 +152,40 @@ export function advanceGrant(ledger: Ledger, grant: Grant): void {
     count(ledger, grant, request, request.state.outcome);
   }
   if (hasExpired(ledger, grant)) endGrant(ledger, grant, 'Nobody approved it in time.');
-  if (nowMs >= grant.untilMs) endGrant(ledger, grant, 'It has reached its date.');
+  if (!isInTerm(ledger, grant)) return endInTime(ledger, grant);
+  delete grant.outOfTermSinceMs;
   if (grant.state.kind !== 'active') return;
   const refusal = outlawed(ledger, grant);
   if (refusal) return stop(ledger, grant, refusal.cause);
+  // A notice that a jump of the clock set off must not stand in for the real one.
+  if (grant.untilMs - nowMs > EXPIRY_NOTICE_MS + CLOCK_TOLERANCE_MS) grant.isExpiryTold = false;
   if (!grant.isExpiryTold && grant.untilMs - nowMs <= EXPIRY_NOTICE_MS) {
     grant.isExpiryTold = true;
     grant.notices.push({ id: ++grant.revision, kind: 'expiring' });
   }
 }
 
+/**
+ * Ends it quietly where its date came as people were told that it would. Otherwise the clock has
+ * jumped or the bot was down: it does nothing for now, and stops aloud if the time stays so.
+ */
+function endInTime(ledger: Ledger, grant: Grant): void {
+  const { nowMs } = ledger;
+  const reason =
+    nowMs >= grant.untilMs
+      ? 'It has reached its date.'
+      : "The bot's clock has gone back to before it was given.";
+  const isForeseen = grant.isExpiryTold && Math.abs(nowMs - grant.untilMs) < CLOCK_TOLERANCE_MS;
+  if (grant.state.kind !== 'active' || isForeseen) return endGrant(ledger, grant, reason);
+  grant.outOfTermSinceMs ??= nowMs;
+  if (Math.abs(nowMs - grant.outOfTermSinceMs) >= CLOCK_TOLERANCE_MS) stop(ledger, grant, reason);
+}
+
 /** The operator may have changed the settings since it was given. */
 function outlawed(ledger: Ledger, { untilMs, component }: Grant): Problem | null {
   if (ledger.policy.RESTART_APPROVERS.length === 0) return RESTARTS_OFF;
+  const { unwitnessedSinceMs: sinceMs = Infinity } = ledger.state;
+  if (ledger.nowMs - sinceMs >= UNWITNESSED_MAX_MS) return witnessRefusal(ledger);
   return (
     standingRefusal(ledger, untilMs - CLOCK_TOLERANCE_MS) ?? componentRefusal(ledger, component)
   );
@@ -163,8 +207,10 @@ function count(ledger: Ledger, grant: Grant, { node }: RestartRequest, outcome: 
     return stop(ledger, grant, APPROVAL_VOID.cause);
   }
   const trouble = troubleWith(outcome);
-  if (!trouble) return;
-  const reason = `The restart of \`${node}\` ${trouble}.`;
+  if (trouble) suspendGrant(ledger, grant, `The restart of \`${node}\` ${trouble}.`);
+}
+
+export function suspendGrant(ledger: Ledger, grant: Grant, reason: string): void {
   grant.state = { kind: 'suspended', reason };
   grant.notices = [{ id: ++grant.revision, kind: 'stopped', reason }];
   ledger.audit('grant-suspended', grant, null, reason);
@@ -174,8 +220,7 @@ function troubleWith(outcome: Outcome): string | null {
   if (outcome.kind === 'failed') return 'failed';
   if (outcome.kind === 'never-ran') return `never ran: ${outcome.reason}`;
   if (outcome.kind !== 'restarted') return null;
-  if (outcome.unreadyPods.length > 0)
-    return `left ${plural(outcome.unreadyPods.length, 'pod')} not ready`;
+  if (outcome.unreadyPods.length > 0) return `did harm: ${describeHarm(outcome.unreadyPods)}`;
   const { rssBeforeBytes: before, rssAfterBytes: after } = outcome;
   if (before === null || after === null) return 'is not known to have freed anything';
   const isLittle = freedLittle(outcome) || before - after < DUE.minFreedBytes / 2;

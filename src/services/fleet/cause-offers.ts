@@ -7,6 +7,7 @@ import { problemOf } from '../../model/problem.ts';
 import type { CauseOffer } from '../../model/restart-offer.ts';
 import { keyOf } from '../../model/target.ts';
 import { clusterRefusal } from '../../restart/gates.ts';
+import { isInForce, witnessRefusal } from '../../restart/standing/grants.ts';
 import { hasApprovers } from '../access/clusters.ts';
 import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Cluster } from '../ports/cluster.ts';
@@ -79,9 +80,10 @@ export class CauseOffers {
       .map(({ grant }) => grant)
       .filter((grant) => grant.state.kind === 'active' && grant.cause === causeOf(leak));
     if (grants.length === 0 || leak.restartHelps === false) return null;
-    if (clusterRefusal(await this.#parts.requestsOf(cluster).ledger())) return null;
+    const ledger = await this.#parts.requestsOf(cluster).ledger();
+    if (clusterRefusal(ledger) ?? witnessRefusal(ledger)) return null;
     const uncovered = new Set(nodes);
-    for (const grant of grants) {
+    for (const grant of grants.filter((each) => isInForce(ledger, each))) {
       if (grant.selector === null) return grant;
       for (const { name } of await cluster.nodes.list({ selector: grant.selector }))
         uncovered.delete(name);

@@ -2,7 +2,7 @@ import type { Alert } from '../../fleet/alert-rules.ts';
 import type { Digest } from '../../fleet/digest.ts';
 import type { PressureAlert } from '../../fleet/pressure-rules.ts';
 import type { GrantReport } from '../../model/grant.ts';
-import { ProblemError } from '../../model/problem.ts';
+import { type Problem, ProblemError } from '../../model/problem.ts';
 import type { CauseOffer, RestartReport } from '../../model/restart-offer.ts';
 import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
 import type { WebhookNews } from './webhook-news.ts';
@@ -52,5 +52,5 @@ export interface RestartAudience {
   /** Says that a failed restart needs a person. Throws unless that has reached somebody. */
   alarm(request: RestartRequest, rollout: Rollout | null): Promise<void>;
   /** Likewise, that the store has lost data. */
-  alarmOfLoss(): Promise<void>;
+  alarmOfLoss(halted: Problem, pausedBy: string | null): Promise<void>;
 }

@@ -7,10 +7,11 @@ import type { RawSnapshot } from '../../model/snapshot.ts';
 import type { RestartPodSighting } from '../../restart/data-loss.ts';
 import type { Inspection, RestartObservation } from '../../restart/observation.ts';
 import type { PodOrder } from '../../restart/restart-pod.ts';
+import type { Testimony, WitnessLease } from '../../restart/witness.ts';
 
 /**
  * Why a node is inspected. A `preview` only reads. A `request` also has the API server try the
- * restart pod in a dry run. A `launch` does that too, and leaves out the warnings. A `turn` is one
+ * restart pod in a dry run. A `launch` does that too, on a fresh list of nodes. A `turn` is one
  * of many launches, which share a list of the cluster's nodes.
  */
 export type Purpose = 'preview' | 'request' | 'launch' | 'turn';
@@ -34,15 +35,28 @@ export interface RestartCluster {
   runtimeDown(node: string): Promise<Problem>;
   /** Null where the kubelet serves no heap profile. */
   takeProfiles(node: string): Promise<RawSnapshot | null>;
-  /** Safe to repeat. */
+  /** Whether a label selector picks the node now. */
+  isSelected(node: string, selector: string): Promise<boolean>;
+  /** Tries once, so that the caller can look for a stop before each try. Safe to repeat. */
   createPod(order: PodOrder, namespace: string): Promise<void>;
   deletePod(requestId: string, namespace: string): Promise<void>;
-  /** The restart pods that exist, whoever made them. */
-  listPods(namespace: string): Promise<RestartPodSighting[]>;
+  /** The restart pods that exist, without those of any other bot. */
+  listPods(namespace: string, installation: string): Promise<RestartPodSighting[]>;
   /** Whether the cluster holds the Event that says this request's restart succeeded. */
   hasRestarted(request: RestartRequest): Promise<boolean>;
   /** Never fails: what could not be seen is null. */
   observe(request: RestartRequest, launch: Launch): Promise<RestartObservation>;
   /** Shows the entry as an Event on the Node, if it is of that kind. Safe to repeat. */
   recordEvent(entry: AuditEntry): Promise<void>;
+}
+
+/** Where each bot keeps its witness in a cluster. Both throw `no-witness` if the cluster refuses. */
+export interface WitnessLeases {
+  read(installation: string): Promise<WitnessLease | null>;
+  /** Null, and nothing is written, if the Lease is no longer `last`. */
+  write(
+    installation: string,
+    testimony: Testimony,
+    last: WitnessLease | null,
+  ): Promise<WitnessLease | null>;
 }

@@ -1,12 +1,14 @@
-import { type RestartRequest, isAlarmDue } from '../../model/restart-request.ts';
+import type { RestartRequest } from '../../model/restart-request.ts';
+import { shutdownRefusal } from '../../restart/gates.ts';
 import type { RestartAudience } from '../ports/publisher.ts';
 import type { LedgerStore } from './ledger-store.ts';
 
 /** Tells people why restarts have halted. It fails, and so runs again, until somebody has been told. */
 export async function raiseAlarms(ledgers: LedgerStore, audience: RestartAudience): Promise<void> {
   const ledger = await ledgers.read();
-  if (ledger.state.isLossUntold) {
-    await audience.alarmOfLoss();
+  const halted = ledger.state.isLossUntold && shutdownRefusal(ledger);
+  if (halted) {
+    await audience.alarmOfLoss(halted, ledger.state.pause?.by ?? null);
     await ledgers.change(({ state }) => delete state.isLossUntold);
   }
   const raise = async (request: RestartRequest): Promise<void> => {
@@ -16,7 +18,8 @@ export async function raiseAlarms(ledgers: LedgerStore, audience: RestartAudienc
       if (current) current.alarm = 'sent';
     });
   };
-  const results = await Promise.allSettled(ledger.state.requests.filter(isAlarmDue).map(raise));
+  const due = ledger.state.requests.filter(({ alarm }) => alarm === 'due');
+  const results = await Promise.allSettled(due.map(raise));
   const failure = results.find((result) => result.status === 'rejected');
   if (failure) throw failure.reason;
 }

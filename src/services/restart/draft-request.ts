@@ -5,6 +5,7 @@ import { causeOf } from '../../model/node-status.ts';
 import { ProblemError } from '../../model/problem.ts';
 import { wontHelp } from '../../model/restart-outcome.ts';
 import type { Motive, RestartRequest } from '../../model/restart-request.ts';
+import { warning, type Warning } from '../../model/warning.ts';
 import { newRequest } from '../../restart/decisions.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from '../../restart/gates.ts';
 import { Ledger } from '../../restart/ledger.ts';
@@ -60,7 +61,7 @@ export async function draftRequest(
   return {
     ...newRequest(ledger, process, newId()),
     doomed,
-    warnings: [...futilityOf(finding), ...warnings],
+    warnings: [...futilityOf(finding), ...warnings.map(({ text, names }) => ({ text, names }))],
     motive: finding ? motiveOf(wording, finding) : null,
   };
 }
@@ -72,8 +73,8 @@ export function findingOn(diagnosis: Diagnosis, component?: Restartable): Diagno
     : diagnosis;
 }
 
-function futilityOf(finding: Diagnosis | undefined): string[] {
-  return finding?.leak?.restartHelps === false ? [wontHelp(finding.leak.cure)] : [];
+function futilityOf(finding: Diagnosis | undefined): Warning[] {
+  return finding?.leak?.restartHelps === false ? [warning(wontHelp(finding.leak.cure))] : [];
 }
 
 function motiveOf(wording: DraftingParts['wording'], diagnosis: Diagnosis): Motive {

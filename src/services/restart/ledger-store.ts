@@ -1,15 +1,17 @@
 import type { RestartPolicy } from '../../model/settings.ts';
+import { haltOnLoss } from '../../restart/data-loss.ts';
 import { Ledger, type LedgerState, emptyLedger } from '../../restart/ledger.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Table } from '../ports/tables.ts';
 
-/** One cluster's ledger in the store. */
+/** One cluster's ledger in the store. One that has gone back in time is halted before anyone sees it. */
 export class LedgerStore {
   readonly policy: RestartPolicy;
   readonly #table: Table<LedgerState>;
   readonly #cluster: string;
-
   readonly #clock: Clock;
+  /** The latest that this replica has seen in the store. */
+  #sequence = 0;
 
   constructor(table: Table<LedgerState>, cluster: string, policy: RestartPolicy, clock: Clock) {
     this.#table = table;
@@ -19,15 +21,22 @@ export class LedgerStore {
   }
 
   async read(): Promise<Ledger> {
-    return this.#open(await this.#table.get(this.#cluster));
+    const known = this.#sequence;
+    const state = await this.#table.get(this.#cluster);
+    this.#sequence = Math.max(this.#sequence, state?.sequence ?? 0);
+    return (state?.sequence ?? 0) < known ? this.change((ledger) => ledger) : this.#open(state);
   }
 
   /** Saves what `edit` does to the ledger, atomically. It runs again if someone else wrote first. */
-  change<R>(edit: (ledger: Ledger) => R): Promise<R> {
-    return this.#table.update(this.#cluster, (state) => {
+  async change<R>(edit: (ledger: Ledger) => R): Promise<R> {
+    const known = this.#sequence;
+    const [result, sequence] = await this.#table.update(this.#cluster, (state) => {
       const ledger = this.#open(state);
-      return { result: edit(ledger), value: ledger.state };
+      if (ledger.state.sequence < known) haltOnLoss(ledger, { kind: 'store' }, known);
+      return { result: [edit(ledger), ledger.state.sequence] as const, value: ledger.state };
     });
+    this.#sequence = Math.max(this.#sequence, sequence);
+    return result;
   }
 
   #open(state: LedgerState | null): Ledger {

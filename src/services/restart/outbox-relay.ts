@@ -1,5 +1,5 @@
 import type { AuditEntry } from '../../model/audit-entry.ts';
-import { isAlarmDue, type RestartRequest, type Rollout } from '../../model/restart-request.ts';
+import type { RestartRequest, Rollout } from '../../model/restart-request.ts';
 import { SECOND_MS } from '../../model/units.ts';
 import { type Ledger, withMessage } from '../../restart/ledger.ts';
 import { reportOf } from '../../restart/report.ts';
@@ -85,7 +85,6 @@ async function show(
   }
   await ledgers.change((now) => {
     const current = now.find(item.id);
-    if (current && !('steps' in current) && isAlarmDue(current)) current.alarm = 'due';
     // If another replica has shown a newer state, this one may have overwritten it. Setting the
     // count back then has the newer state shown again.
     if (current) current.shownRevision = item.revision;

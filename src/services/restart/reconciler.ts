@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { attempt } from '../../model/problem.ts';
+import { attempt, ProblemError } from '../../model/problem.ts';
 import { START_TIME_DRIFT_MS } from '../../model/reading.ts';
 import {
   holdsSlot,
@@ -10,14 +10,21 @@ import {
 import type { RawSnapshot } from '../../model/snapshot.ts';
 import { MINUTE_MS } from '../../model/units.ts';
 import { recountApprovals } from '../../restart/decisions.ts';
-import { clusterRefusal } from '../../restart/gates.ts';
 import type { Ledger } from '../../restart/ledger.ts';
 import type { Inspection } from '../../restart/observation.ts';
 import { noteBlockers } from '../../restart/pause.ts';
 import { judgeLaunched, judgeVerifying, lastChanceMs, nextLookMs } from '../../restart/proof.ts';
-import { isDue, isStillThere, passGates, setBack, start, tidy } from '../../restart/queue.ts';
+import {
+  isDue,
+  isStillThere,
+  launchRefusal,
+  passGates,
+  setBack,
+  start,
+  tidy,
+} from '../../restart/queue.ts';
 import { endRetry, isResting, mayPass, planRetry } from '../../restart/retry.ts';
-import { grantRefusal } from '../../restart/standing/granted-requests.ts';
+import { conclude } from '../../restart/withdrawal.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Log } from '../ports/log.ts';
 import type { RestartCluster } from '../ports/restart-cluster.ts';
@@ -25,10 +32,12 @@ import { AlertWatch, type AskForBlockers } from './alert-watch.ts';
 import { Backlogs } from './backlogs.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import { LossWatch } from './loss-watch.ts';
+import type { Witness } from './witness.ts';
 
 export interface ReconcilerParts {
   readonly ledgers: LedgerStore;
   readonly cluster: RestartCluster;
+  readonly witness: Witness;
   readonly backlogs: Backlogs;
   readonly askForBlockers: AskForBlockers;
   /** Keeps the profiles that were taken just before a restart. */
@@ -60,6 +69,7 @@ export class Reconciler {
   readonly #stillApproves: ReconcilerParts['stillApproves'];
   readonly #backlogs: Backlogs;
   readonly #askForBlockers: AskForBlockers;
+  readonly #witness: Witness;
   readonly #losses: LossWatch;
   readonly #alerts: AlertWatch;
   /** When each request that is being verified was last looked at. */
@@ -77,7 +87,8 @@ export class Reconciler {
     this.#cluster = cluster;
     this.#saveProfiles = saveProfiles;
     this.#stillApproves = stillApproves;
-    this.#losses = new LossWatch(ledgers, cluster);
+    this.#losses = new LossWatch(ledgers, cluster, parts.witness);
+    this.#witness = parts.witness;
     this.#clock = clock;
     this.#log = log;
   }
@@ -120,7 +131,7 @@ export class Reconciler {
   /** Checks everything again, then takes a slot and saves the deadline in one write. */
   async #admit(request: RestartRequest, before: Ledger): Promise<void> {
     const inspectedAtMs = this.#clock.nowMs();
-    const checked = await attempt(this.#checkAgain(request, before.policy.RESTART_NAMESPACE));
+    const checked = await attempt(this.#checkAgain(request, before));
     const blockers = await this.#askForBlockers();
     await this.#save(request, (ledger, current) => {
       noteBlockers(ledger, blockers);
@@ -136,8 +147,16 @@ export class Reconciler {
     });
   }
 
-  async #checkAgain(request: RestartRequest, namespace: string): Promise<LastCheck> {
-    await this.#losses.haltOnOrphans(namespace);
+  async #checkAgain(request: RestartRequest, before: Ledger): Promise<LastCheck> {
+    await this.#losses.check();
+    const selector = request.grant && before.grant(request.grant.id)?.selector;
+    if (selector && !(await this.#cluster.isSelected(request.node, selector))) {
+      throw new ProblemError({
+        code: 'out-of-scope',
+        cause: `Its standing approval is for nodes with \`${selector}\`, which this one no longer is.`,
+        next: 'Nothing was touched.',
+      });
+    }
     const purpose = isDelegated(request) ? 'turn' : 'launch';
     const inspection = await this.#cluster.inspect(request.node, purpose, request.component);
     const isSame = isStillThere(request, inspection);
@@ -158,24 +177,13 @@ export class Reconciler {
   }
 
   /** An error does not prove that no pod exists, so either way the deadline is waited out. */
-  async #launch(
-    request: RestartRequest,
-    { deadlineMs, namespace }: Launch,
-    before: Ledger,
-  ): Promise<void> {
-    const startedByMs = request.processStartMs + START_TIME_DRIFT_MS;
-    const { id: requestId, node: nodeName, component } = request;
-    const order = { requestId, nodeName, component, deadlineMs, startedByMs };
+  async #launch(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
     const notCreated = (cause: string): string => `it could not be created (${cause})`;
     let podProblem: string | null = request.retry
       ? notCreated(request.retry.reason)
       : 'the bot was down until its deadline had passed';
-    // People were told that it has not started, so a pause, a halt or an alert since then must hold.
-    const isHeld =
-      !!request.retry &&
-      !!(clusterRefusal(before) ?? before.state.hold ?? grantRefusal(before, request));
-    if (this.#clock.nowMs() < deadlineMs && !isHeld) {
-      const created = await attempt(this.#cluster.createPod(order, namespace));
+    if (this.#clock.nowMs() < launch.deadlineMs) {
+      const created = await attempt(this.#createPod(request, launch, before));
       if (!created.ok && mayPass(created.problem)) {
         return this.#save(request, (ledger, current) =>
           planRetry(ledger, current, created.problem),
@@ -187,6 +195,19 @@ export class Reconciler {
       endRetry(current);
       ledger.move(current, { kind: 'launched', podProblem, troubleSinceMs: null });
     });
+  }
+
+  /** The witness learns of the launch before the pod exists, and a stop counts to the last moment. */
+  async #createPod(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
+    const { id: requestId, node: nodeName, component } = request;
+    const ledger = launchRefusal(before, requestId) ? before : await this.#witness.confirm();
+    const refusal = launchRefusal(ledger, requestId);
+    if (refusal) throw new ProblemError(refusal);
+    const { deadlineMs, namespace } = launch;
+    const { installation } = ledger.state;
+    const startedByMs = request.processStartMs + START_TIME_DRIFT_MS;
+    const order = { requestId, installation, nodeName, component, deadlineMs, startedByMs };
+    await this.#cluster.createPod(order, namespace);
   }
 
   async #watch(request: RestartRequest, launch: Launch): Promise<void> {
@@ -214,7 +235,7 @@ export class Reconciler {
         state.kind === 'launched'
           ? judgeLaunched(state, situation)
           : judgeVerifying(state, situation);
-      if ('outcome' in finding) ledger.finish(current, finding.outcome);
+      if ('outcome' in finding) conclude(ledger, current, finding.outcome);
       else ledger.move(current, finding.state);
     });
   }

@@ -35,9 +35,11 @@ import {
   type RolloutParts,
   type WholeCause,
 } from './rollout-offers.ts';
+import type { Witness } from './witness.ts';
 
 export interface RestartRequestsParts extends RolloutParts {
   readonly drafts: Drafts;
+  readonly witness: Witness;
   /** Called after every change of the ledger. */
   readonly onChange: () => void;
 }
@@ -149,11 +151,13 @@ export class RestartRequests {
   }
 
   /** Anyone can click, any number of times, so a click that changes nothing is not audited. */
-  callOff(id: string, click: Click): Promise<Decision> {
-    return this.#decide(id, click.by, (ledger, item) => {
+  async callOff(id: string, click: Click): Promise<Decision> {
+    const decision = await this.#decide(id, click.by, (ledger, item) => {
       if (!item) return CLOSED;
       return 'steps' in item ? stopRollout(ledger, item, click) : callOff(ledger, item, click);
     });
+    await this.#parts.witness.afterStop();
+    return decision;
   }
 
   /** Notes that someone who may not has tried. */
@@ -172,8 +176,9 @@ export class RestartRequests {
     });
   }
 
-  pause(by: string): Promise<void> {
-    return this.#change((ledger) => pause(ledger, by));
+  async pause(by: string): Promise<void> {
+    await this.#change((ledger) => pause(ledger, by));
+    await this.#parts.witness.afterStop();
   }
 
   resume(by: string, evenHalted: boolean): Promise<Resumption> {

@@ -13,7 +13,7 @@ import {
 } from '../../model/restart-request.ts';
 import { keyOf } from '../../model/target.ts';
 import { truncate } from '../../model/units.ts';
-import { type Click, CLOSED } from '../../restart/decisions.ts';
+import { type Click, CLOSED, hazardBeyond, NO_HAZARDS } from '../../restart/decisions.ts';
 import type { About } from '../../restart/ledger.ts';
 import type { Access } from '../access/access.ts';
 import type { Checker } from '../nodes/checker.ts';
@@ -69,7 +69,10 @@ export class RestartService {
     this.#parts = parts;
   }
 
-  /** Anyone may ask. An emergency, which takes one name, is an approver's, and is an approval too. */
+  /**
+   * Anyone may ask. An emergency, which takes one name, is an approver's. It is an approval too,
+   * unless there is a hazard to show first.
+   */
   async ask(person: Person, names: readonly string[], terms: Terms): Promise<Asked> {
     const found: FoundNode[] = [];
     for (const typed of names) {
@@ -178,7 +181,7 @@ export class RestartService {
       throw new ProblemError({ ...offer.problem, cause });
     }
     const { request, wait } = offer;
-    if (emergency && request.state.kind === 'pending' && request.doomed.length === 0) {
+    if (emergency && request.state.kind === 'pending' && !hazardBeyond(request, NO_HAZARDS)) {
       const decision = await requests.approve(request.id, {
         by,
         name: person.name,

@@ -4,6 +4,7 @@ import { type NodeProcess, processOf, type Restartable } from '../../model/node-
 import { attempt, ProblemError } from '../../model/problem.ts';
 import type { LeftOut, RolloutOffer } from '../../model/restart-offer.ts';
 import { MAX_ROLLOUT_NODES, type RestartRequest } from '../../model/restart-request.ts';
+import { commonWarnings } from '../../model/warning.ts';
 import { wouldKill } from '../../restart/decisions.ts';
 import { clusterRefusal, componentRefusal, rateRefusal, waitOf } from '../../restart/gates.ts';
 import { paceOf } from '../../restart/pace.ts';
@@ -98,16 +99,21 @@ async function offer(
   );
   const fit = results.flatMap((result) => (result.ok ? [result.value] : []));
   const unfit = results.flatMap((r) => (r.ok ? [] : [{ node: r.node, problem: r.problem }]));
-  const subjects = fit.map((draft) => ({ ...processOf(draft), motive: draft.motive }));
+  const subjects = fit.map((draft) => ({
+    ...processOf(draft),
+    motive: draft.motive,
+    warnings: draft.warnings,
+  }));
 
   const id = newId();
   const isHopeless =
     fit.length === 0 && unfit.every(({ problem }) => isAlarming({ kind: 'refused', problem }));
   const rest = isHopeless ? [] : (later?.members ?? []);
   const motive = fit[0]?.motive ? { ...fit[0].motive, finding: '' } : null;
+  const warnings = commonWarnings(fit.map((draft) => draft.warnings));
   const backlog =
     later && rest.length > 0
-      ? { cause: later.cause, component, motive, size: rest.length }
+      ? { cause: later.cause, component, motive, warnings, size: rest.length }
       : undefined;
   if (backlog) await parts.backlogs.save(id, rest);
   const order = [...subjects, ...rest].map(({ node }) => node);
@@ -117,7 +123,6 @@ async function offer(
     pace: paceOf(ledger, order.length),
     wait: waitOf(ledger, { id, emergency: null }),
     leftOut: [...leftOut, ...unfit],
-    warnings: fit.flatMap(({ node, warnings }) => warnings.map((text) => ({ node, text }))),
   }));
 }
 

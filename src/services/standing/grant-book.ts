@@ -1,7 +1,7 @@
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import type { Grant, GrantScope } from '../../model/grant.ts';
 import type { Restartable } from '../../model/node-process.ts';
-import { type Problem, ProblemError } from '../../model/problem.ts';
+import { attempt, type Problem, ProblemError } from '../../model/problem.ts';
 import type { LeftOut } from '../../model/restart-offer.ts';
 import type { MessageRef } from '../../model/restart-request.ts';
 import type { Click } from '../../restart/decisions.ts';
@@ -18,16 +18,19 @@ import {
   GRANT_CLOSED,
   offerGrant,
   recountGrant,
+  witnessRefusal,
 } from '../../restart/standing/grants.ts';
 import type { Cluster } from '../ports/cluster.ts';
 import type { GrantAudience } from '../ports/grant-audience.ts';
 import { type DraftingParts, draftRequest, newId } from '../restart/draft-request.ts';
 import { LedgerStore } from '../restart/ledger-store.ts';
 import type { Shown } from '../restart/restart-requests.ts';
+import type { Witness } from '../restart/witness.ts';
 import { relayGrantNews } from './grant-news.ts';
 
 export interface GrantBookParts extends DraftingParts {
   readonly ledgers: LedgerStore;
+  readonly witness: Witness;
   /** Called after every change of the ledger. */
   readonly onChange: () => void;
 }
@@ -48,13 +51,18 @@ export class GrantBook {
 
   /** Those that are not over. */
   async list(): Promise<Grant[]> {
-    const { state, nowMs } = await this.ledger();
-    return (state.grants ?? []).filter((g) => g.state.kind !== 'done' && nowMs < g.untilMs);
+    return (await this.ledger()).state.grants.filter(({ state }) => state.kind !== 'done');
   }
 
-  offer(scope: GrantScope, by: string): Promise<Grant> {
+  /** It is for the cluster that answers now, so nobody sees it until the ledger is bound to that one. */
+  async offer(scope: GrantScope, by: string): Promise<Grant> {
     const id = newId();
-    return this.#change((ledger) => offerGrant(ledger, scope, id, by));
+    const grant = await this.#change((ledger) => offerGrant(ledger, scope, id, by));
+    const confirmed = await attempt(this.#parts.witness.confirm());
+    const refusal = confirmed.ok ? witnessRefusal(confirmed.value) : confirmed.problem;
+    if (!refusal) return grant;
+    await this.#edit(id, (ledger, unseen) => endGrant(ledger, unseen, refusal.cause));
+    throw new ProblemError(refusal);
   }
 
   /** Resolves to the reason if it refuses. */
@@ -67,8 +75,9 @@ export class GrantBook {
     });
   }
 
-  end(id: string, reason: string, by: string | null): Promise<void> {
-    return this.#edit(id, (ledger, grant) => endGrant(ledger, grant, reason, by));
+  async end(id: string, reason: string, by: string | null): Promise<void> {
+    await this.#edit(id, (ledger, grant) => endGrant(ledger, grant, reason, by));
+    await this.#parts.witness.afterStop();
   }
 
   /** Makes a message that showed `revision` follow the grant from there on. */

@@ -14,6 +14,7 @@ import { Ledger } from '../../restart/ledger.ts';
 import { typicalRestartMs, widthOf } from '../../restart/pace.ts';
 import { cannotWait, isDueUnder, momentOf } from '../../restart/standing/due.ts';
 import { grantHoldup, roomOf, type Stuck } from '../../restart/standing/granted-requests.ts';
+import { isInForce } from '../../restart/standing/grants.ts';
 import type { Assessment } from '../nodes/assess.ts';
 import type { Log } from '../ports/log.ts';
 import { findingOn } from '../restart/draft-request.ts';
@@ -74,7 +75,7 @@ export class GrantKeeper {
   async run(signal?: AbortSignal): Promise<void> {
     const { book, log } = this.#parts;
     const ledger = await book.ledger();
-    const active = (ledger.state.grants ?? []).filter(({ state }) => state.kind === 'active');
+    const active = ledger.state.grants.filter((grant) => isInForce(ledger, grant));
     for (const id of this.#agendas.keys()) {
       if (!active.some((grant) => grant.id === id)) this.#agendas.delete(id);
     }

@@ -31,7 +31,7 @@ export async function relayGrantNews(ledgers: LedgerStore, audience: GrantAudien
       if (isBusy) current.shownAtMs = nowMs;
     });
   };
-  const results = await Promise.allSettled((state.grants ?? []).map(relay));
+  const results = await Promise.allSettled(state.grants.map(relay));
   const failure = results.find((result) => result.status === 'rejected');
   if (failure) throw failure.reason;
 }

@@ -8,6 +8,7 @@ import { LedgerStore } from '../../../src/services/restart/ledger-store.ts';
 import { relayOutbox } from '../../../src/services/restart/outbox-relay.ts';
 import { Reconciler } from '../../../src/services/restart/reconciler.ts';
 import { RestartRequests } from '../../../src/services/restart/restart-requests.ts';
+import { Witness } from '../../../src/services/restart/witness.ts';
 import { GrantBook } from '../../../src/services/standing/grant-book.ts';
 import { GrantKeeper } from '../../../src/services/standing/grant-keeper.ts';
 import { relayGrantNews } from '../../../src/services/standing/grant-news.ts';
@@ -22,16 +23,24 @@ export function replicaIn(
   world: World,
   time: Scheduler,
   policy: RestartPolicy,
-  { isApprover = (_by: string) => true, blockers = (): Blockers | null => null } = {},
+  {
+    isApprover = (_by: string) => true,
+    blockers = (): Blockers | null => null,
+    name = 'lab',
+    storeOf = world,
+  } = {},
 ) {
   const life = { alive: true };
-  const clock = { nowMs: () => time.nowMs, sleep: () => Promise.resolve() };
-  const { tables, audit } = storageOn(world.store(life));
-  const ledgers = new LedgerStore(tables.ledgers, 'lab', policy, clock);
+  // Every call ends by itself here, so no wait needs to time out.
+  const clock = { nowMs: () => time.nowMs + time.jumpMs, sleep: () => new Promise<void>(ignore) };
+  const { tables, audit } = storageOn(storeOf.store(life));
+  const ledgers = new LedgerStore(tables.ledgers, name, policy, clock);
+  const installation = () => Promise.resolve('bot');
   const parts = {
     ledgers,
+    witness: new Witness({ ledgers, leases: world.leases(life), installation, clock }),
     backlogs: new Backlogs(tables.backlogs, ledgers),
-    drafts: new Drafts(tables, 'lab'),
+    drafts: new Drafts(tables, name),
     cluster: world.site(life),
     wording: { motiveText: () => '', plainTitleOf: () => '' },
     stillApproves: (by: string) => Promise.resolve(isApprover(by)),
@@ -47,7 +56,7 @@ export function replicaIn(
   const verdictOf = (node: string) => {
     const rates = { bytesPerDay: 1e11, cycleMs: 3_600_000, misjudged: 1 };
     const { uid, startMs } = world.nodes.get(node)!;
-    return verdictOn({ node, uid, startMs, ...rates } satisfies SimulatedLeak, time.nowMs);
+    return verdictOn({ node, uid, startMs, ...rates } satisfies SimulatedLeak, clock.nowMs());
   };
   const keeper = new GrantKeeper({
     ...parts,
@@ -81,7 +90,7 @@ export function replicaIn(
 
 /** Starts one of the moves at each turn, and lets some of what is under way go on. */
 export async function playMoves(
-  world: World,
+  worlds: readonly World[],
   time: Scheduler,
   turns: number,
   moves: readonly [weight: number, move: () => Promise<unknown> | void][],
@@ -92,6 +101,6 @@ export async function playMoves(
     void Promise.resolve(moves.find(([weight]) => (roll -= weight) < 0)![1]()).catch(ignore);
     for (let steps = time.pick(time.stepsPerTurn); steps > 0; steps--) await time.step();
     await time.advance(time.pick([0, 500, 3000, 9000]));
-    world.tick();
+    for (const world of worlds) world.tick();
   }
 }

@@ -17,9 +17,13 @@ const LONGEST_CALL_MS = 10_000;
 /** Owns time, chance, and the order in which calls to the store and the cluster happen. */
 export class Scheduler {
   /** How many calls may be answered between two moves. */
-  stepsPerTurn = [0, 1, 3, 8];
+  stepsPerTurn = [0, 1, 5, 16];
   nowMs = Date.UTC(2026, 0, 5);
+  /** How far the bot's clock is from the real time. */
+  jumpMs = 0;
   mishapRate = 0.03;
+  /** How many requests and answers have been lost. */
+  mishaps = 0;
   #seed: number;
   #calls: Call[] = [];
 
@@ -63,6 +67,7 @@ export class Scheduler {
     if (!call) return;
     this.#calls.splice(this.#calls.indexOf(call), 1);
     const unlucky = this.random() < this.mishapRate;
+    this.mishaps += Number(unlucky);
     call.run(unlucky ? this.pick(['request-lost', 'answer-lost'] as const) : 'none');
     await new Promise(setImmediate);
   }

@@ -1,13 +1,17 @@
 import type { Store } from '../../../src/adapters/store/store.ts';
 import { ProblemError } from '../../../src/model/problem.ts';
+import type { Warning } from '../../../src/model/warning.ts';
 import type { PodReport } from '../../../src/restart/observation.ts';
 import type { PodOrder } from '../../../src/restart/restart-pod.ts';
-import type { RestartCluster } from '../../../src/services/ports/restart-cluster.ts';
+import type { WitnessLease } from '../../../src/restart/witness.ts';
+import type { RestartCluster, WitnessLeases } from '../../../src/services/ports/restart-cluster.ts';
 import type { Life, Scheduler } from './scheduler.ts';
 
 export const NODES = ['a', 'b', 'c'];
 export const MANY_NODES = [...NODES, 'd', 'e'];
 export const SKEW_MS = 30_000;
+
+const API_ERROR = new ProblemError({ code: 'api-error', cause: '', next: '' });
 
 interface Pod {
   readonly order: PodOrder;
@@ -23,6 +27,8 @@ export class World {
   readonly pods: Pod[] = [];
   readonly restarts: { id: string; node: string; ofStartMs: number }[] = [];
   readonly nodes;
+  lease: WitnessLease | null = null;
+  onInspect: (node: string) => void = () => undefined;
   onCreate: (order: PodOrder) => void = () => undefined;
   onSwap: (key: string, next: string) => void = () => undefined;
   /** How long a restarted kubelet may stay down. */
@@ -31,14 +37,20 @@ export class World {
   delaysMs = [0, 1000, 1000, 1000, 130_000, 200_000, Infinity];
   /** The share of calls that the API server answers with a 500. */
   apiErrorRate = 0;
+  /** While this is set, the API server answers every new pod with a 503. */
+  refusesPods = false;
   /** For the test of the test. */
   hasAtomicSwap = true;
   readonly #time: Scheduler;
+  readonly #name: string;
 
-  constructor(time: Scheduler) {
+  constructor(time: Scheduler, name = 'first') {
+    this.#name = name;
     this.#time = time;
     const node = () => ({
-      uid: 'first',
+      uid: name,
+      pool: 'a',
+      warnings: [] as Warning[],
       startMs: time.nowMs - 3_600_000,
       upAtMs: 0,
       behindMs: time.random() * SKEW_MS,
@@ -64,6 +76,10 @@ export class World {
         const { requestId: id, nodeName } = pod.order;
         this.restarts.push({ id, node: nodeName, ofStartMs: node.startMs });
         node.markers.add(id);
+        if (pod.order.component === 'runtime') {
+          pod.report = { kind: 'ran', newStartMs: time.nowMs };
+          continue;
+        }
         node.upAtMs = time.nowMs + time.pick(this.downtimesMs);
         node.startMs = time.nowMs;
         pod.report = { kind: time.pick(['ran', 'pending'] as const) };
@@ -99,28 +115,44 @@ export class World {
     } as Store;
   }
 
+  #askApi<T>(life: Life, effect: () => T) {
+    return this.#time.call(life, () => {
+      if (this.apiErrorRate > 0 && this.#time.random() < this.apiErrorRate) throw API_ERROR;
+      return effect();
+    });
+  }
+
+  leases(life: Life): WitnessLeases {
+    return {
+      read: () => this.#askApi(life, () => this.lease),
+      write: (_, testimony, last) =>
+        this.#askApi(life, () => {
+          if (this.lease !== last) return null;
+          return (this.lease = { uid: this.#name, version: testimony.mark, testimony });
+        }),
+    };
+  }
+
   site(life: Life): RestartCluster {
     const time = this.#time;
-    const call = <T>(effect: () => T) =>
-      time.call(life, () => {
-        const fails = this.apiErrorRate > 0 && time.random() < this.apiErrorRate;
-        if (fails) throw new ProblemError({ code: 'api-error', cause: '', next: '' });
-        return effect();
-      });
+    const call = <T>(effect: () => T) => this.#askApi(life, effect);
     const podOf = (id: string) => this.pods.find((pod) => pod.exists && pod.order.requestId === id);
     const blind = { node: null, reading: null, pod: null, leaseRenewedAtMs: null, workloads: null };
     return {
       lagMs: 0,
       inspect: (node) =>
         call(() => {
-          const { uid, startMs, upAtMs } = this.nodes.get(node)!;
+          const { uid, startMs, upAtMs, warnings } = this.nodes.get(node)!;
+          this.onInspect(node);
           if (time.nowMs < upAtMs) throw new ProblemError({ code: 'down', cause: '', next: '' });
           const subject = { node, uid, processStartMs: startMs };
-          return { kubelet: subject, rssBytes: 1e9, readyPods: [], doomed: [], warnings: [] };
+          return { kubelet: subject, rssBytes: 1e9, readyPods: [], doomed: [], warnings };
         }),
+      isSelected: (node, selector) => call(() => selector === `pool=${this.nodes.get(node)!.pool}`),
       takeProfiles: () => call(() => ({})),
       createPod: (order) =>
         call(() => {
+          if (this.refusesPods) throw API_ERROR;
           if (podOf(order.requestId)) return;
           this.onCreate(order);
           const runsAtMs = time.nowMs + time.pick(this.delaysMs);
@@ -140,7 +172,9 @@ export class World {
           const isUp = time.nowMs >= upAtMs;
           return {
             node: uid === request.uid ? ('ready' as const) : ('gone' as const),
-            reading: isUp ? { atMs: time.nowMs, processStartMs: startMs, rssBytes: 1e8 } : null,
+            reading: isUp
+              ? { atMs: time.nowMs + time.jumpMs, processStartMs: startMs, rssBytes: 1e8 }
+              : null,
             pod: podOf(request.id)?.report ?? { kind: 'absent' as const },
             leaseRenewedAtMs: isUp ? time.nowMs : null,
             workloads: new Map(),

@@ -40,6 +40,7 @@ export const StoredGrant = StoredApprovable.extend({
     ]),
   ),
   isExpiryTold: z.boolean(),
+  outOfTermSinceMs: z.number().optional(),
   asked: z
     .object({ atMs: z.number(), nodes: z.array(z.string()), urgent: z.array(z.string()) })
     .nullable(),

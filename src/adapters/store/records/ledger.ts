@@ -1,22 +1,20 @@
 import { z } from 'zod';
 import type { AuditEntry, AuditEvent } from '../../../model/audit-entry.ts';
 import type { NodeProcess } from '../../../model/node-process.ts';
-import { subjectOf } from '../../../model/restart-request.ts';
 import { DAY_MS } from '../../../model/units.ts';
 import { emptyLedger, type LedgerState } from '../../../restart/ledger.ts';
-import { LOST_LEDGER } from '../../../restart/pause.ts';
 import { FIRST_VERSION, TextOrNull, UNCHANGED } from './common.ts';
+import { migrateLedger } from './format-1/restarts.ts';
 import { StoredGrant } from './grant.ts';
-import type { RecordKind, Written } from './kind.ts';
+import type { RecordKind } from './kind.ts';
 import {
-  readRequest,
   StoredApprovable,
   StoredBlockers,
   StoredMotive,
   StoredOutcome,
   StoredProcess,
   StoredRequest,
-  writeRequest,
+  StoredWarnings,
 } from './request.ts';
 
 const StoredEntry = z.object({
@@ -48,6 +46,7 @@ const StoredRollout = StoredApprovable.extend({
   steps: z.array(
     StoredProcess.extend({
       motive: StoredMotive.nullish(),
+      warnings: StoredWarnings,
       requestId: TextOrNull,
       outcome: StoredOutcome.nullable(),
     }),
@@ -58,70 +57,57 @@ const StoredRollout = StoredApprovable.extend({
       cause: z.string(),
       component: z.enum(['kubelet', 'runtime']),
       motive: StoredMotive.nullable(),
+      warnings: StoredWarnings,
       size: z.number(),
       taken: z.number(),
       dropped: z.number(),
       droppedRestarts: z.number(),
+      passedOver: z.array(z.string()),
       isListDeleted: z.boolean(),
     })
     .optional(),
   shownAtMs: z.number().optional(),
 });
 
+const StoredLoss = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['store', 'cluster']) }),
+  z.object({ kind: z.literal('renamed'), from: z.string() }),
+]);
+
 const StoredLedger = z.object({
   cluster: z.string(),
   pause: z.object({ by: z.string(), atMs: z.number() }).nullable(),
-  halt: z.object({ node: z.string() }).nullable(),
+  halt: z
+    .union([z.object({ node: z.string() }), z.object({ node: z.null(), loss: StoredLoss })])
+    .nullable(),
   hold: z.object({ blockers: StoredBlockers, sinceMs: z.number() }).optional(),
   isLossUntold: z.boolean().optional(),
   requests: z.array(StoredRequest),
   rollouts: z.array(StoredRollout),
-  guardedRequests: z.array(StoredRequest).optional(),
-  guardedRollouts: z.array(StoredRollout).optional(),
-  grants: z.array(StoredGrant).optional(),
+  grants: z.array(StoredGrant),
   launches: z.array(z.object({ id: z.string(), node: z.string(), atMs: z.number() })),
   launchCount: z.number(),
   outbox: z.array(StoredEntry),
   sequence: z.number(),
+  installation: z.string().optional(),
+  witness: z
+    .object({ uid: TextOrNull, seenMark: TextOrNull, mark: z.string(), sequence: z.number() })
+    .optional(),
+  unwitnessedSinceMs: z.number().optional(),
 });
-type StoredLedger = z.infer<typeof StoredLedger>;
 
-/**
- * Release c082136 takes everything in `requests` and `rollouts` for restarts of kubelets, and runs
- * them by its own rules. What it would get wrong is stored in fields that it neither reads nor drops.
- */
-function writeLedger({ halt, requests, rollouts, ...ledger }: LedgerState): Written<StoredLedger> {
-  const guardedRollouts = rollouts.filter((r) => r.backlog ?? subjectOf(r).component === 'runtime');
-  const guardedRequests = requests.filter(
-    ({ component, grant, state, rolloutId }) =>
-      grant !== undefined ||
-      component === 'runtime' ||
-      (state.kind === 'queued' && state.wait?.kind === 'alerts') ||
-      guardedRollouts.some(({ id }) => id === rolloutId),
-  );
-  return {
-    ...ledger,
-    halt: halt && { node: halt.node ?? LOST_LEDGER },
-    requests: requests.filter((request) => !guardedRequests.includes(request)).map(writeRequest),
-    rollouts: rollouts.filter((rollout) => !guardedRollouts.includes(rollout)),
-    ...(guardedRequests.length > 0 && { guardedRequests: guardedRequests.map(writeRequest) }),
-    ...(guardedRollouts.length > 0 && { guardedRollouts }),
-  };
-}
-
-export const LEDGER: RecordKind<LedgerState, StoredLedger> = {
+export const LEDGER: RecordKind<LedgerState, z.infer<typeof StoredLedger>> = {
   name: 'restarts',
-  ...FIRST_VERSION,
+  version: 2,
+  migrations: { 1: migrateLedger },
   schema: StoredLedger,
-  read: ({ halt, requests, rollouts, guardedRequests = [], guardedRollouts = [], ...ledger }) => ({
-    ...ledger,
-    rollouts: [...rollouts, ...guardedRollouts],
-    halt: halt && { node: halt.node === LOST_LEDGER ? null : halt.node },
-    requests: [...requests, ...guardedRequests].map(readRequest),
-  }),
-  write: writeLedger,
+  ...UNCHANGED,
   // It may have held a pause, or a restart under way. An empty one would forget both, so it halts.
-  replacement: (_, cluster) => writeLedger({ ...emptyLedger(cluster), halt: { node: null } }),
+  replacement: (_, cluster) => ({
+    ...emptyLedger(cluster),
+    halt: { node: null, loss: { kind: 'store' } },
+    isLossUntold: true,
+  }),
 };
 
 const StoredBacklog = z.array(StoredProcess);

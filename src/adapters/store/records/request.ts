@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Draft } from '../../../model/restart-offer.ts';
-import type { RestartRequest } from '../../../model/restart-request.ts';
 import { DAY_MS } from '../../../model/units.ts';
 import { FIRST_VERSION, NumberOrNull, StoredProblem, TextOrNull, UNCHANGED } from './common.ts';
-import type { RecordKind, Written } from './kind.ts';
+import { migrateDraft } from './format-1/restarts.ts';
+import type { RecordKind } from './kind.ts';
 
 export const StoredOutcome = z.discriminatedUnion('kind', [
   z.object({
@@ -44,7 +44,10 @@ export const StoredApprovable = z.object({
   ),
   revision: z.number(),
   shownRevision: z.number(),
+  withdrawn: StoredProblem.optional(),
 });
+
+export const StoredWarnings = z.array(z.object({ text: z.string(), names: z.array(z.string()) }));
 
 export const StoredBlockers = z.union([
   z.object({ firing: z.array(z.string()) }),
@@ -58,7 +61,7 @@ const StoredWait = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('alerts'), blockers: StoredBlockers }),
 ]);
 
-const Watched = z.object({ snag: TextOrNull, troubleSinceMs: NumberOrNull });
+const Watched = z.object({ podProblem: TextOrNull, troubleSinceMs: NumberOrNull });
 
 const StoredState = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['pending', 'launching']) }),
@@ -87,7 +90,7 @@ export const StoredRequest = StoredApprovable.extend({
   motive: StoredMotive.nullable(),
   emergency: z.object({ by: z.string(), reason: z.string() }).nullable(),
   doomed: z.array(z.object({ name: z.string(), reason: z.string() })),
-  warnings: z.array(z.string()),
+  warnings: StoredWarnings,
   rolloutId: TextOrNull,
   grant: z.object({ id: z.string(), isCounted: z.boolean() }).optional(),
   hasSavedProfile: z.boolean(),
@@ -100,23 +103,16 @@ export const StoredRequest = StoredApprovable.extend({
       deadlineMs: z.number(),
       namespace: z.string(),
       rssBytes: NumberOrNull,
-      readyPods: z.array(z.object({ uid: z.string(), name: z.string() })),
+      readyPods: z.array(
+        z.object({
+          uid: z.string(),
+          name: z.string(),
+          owner: z.object({ kind: z.string(), name: z.string() }).optional(),
+        }),
+      ),
     })
     .nullable(),
 });
-type StoredRequest = z.infer<typeof StoredRequest>;
-
-export function readRequest({ state, ...request }: StoredRequest): RestartRequest {
-  if (!('snag' in state)) return { ...request, state };
-  const { snag, ...rest } = state;
-  return { ...request, state: { ...rest, podProblem: snag } };
-}
-
-export function writeRequest({ state, ...request }: RestartRequest): Written<StoredRequest> {
-  if (!('podProblem' in state)) return { ...request, state };
-  const { podProblem, ...rest } = state;
-  return { ...request, state: { ...rest, snag: podProblem } };
-}
 
 const StoredDraft = z.object({ request: StoredRequest, requestId: TextOrNull });
 
@@ -125,11 +121,11 @@ export const DRAFTS_KEPT_MS = 25 * DAY_MS;
 
 export const DRAFT: RecordKind<Draft, z.infer<typeof StoredDraft>> = {
   name: 'draft',
-  ...FIRST_VERSION,
+  version: 2,
+  migrations: { 1: migrateDraft },
   schema: StoredDraft,
   ttlMs: DRAFTS_KEPT_MS,
-  read: (draft) => ({ ...draft, request: readRequest(draft.request) }),
-  write: (draft) => ({ ...draft, request: writeRequest(draft.request) }),
+  ...UNCHANGED,
 };
 
 export const LATEST_DRAFT: RecordKind<string, string> = {
