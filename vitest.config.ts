@@ -22,6 +22,9 @@ export default defineConfig({
           globalSetup: 'test/support/announce-skips.ts',
           // Most tests wait on timers and other processes, so even two cores serve three at a time.
           maxWorkers: Math.max(3, availableParallelism() - 1),
+          // To load the bot and warm up its code costs seconds, so a worker does that once for all its
+          // files. A test must leave the process as it found it.
+          isolate: false,
           // Deadlines only catch a hang: no test asserts on speed.
           testTimeout: 90_000,
           hookTimeout: 90_000,

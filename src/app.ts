@@ -269,6 +269,7 @@ async function wireRestarts(
 export interface AppOptions {
   readonly log: Log;
   readonly clock?: Clock;
+  readonly openQueue?: typeof openJobs;
   /** Readings from before the bot ran. The demo's fleet has some. */
   readonly past?: readonly {
     target: Target;
@@ -283,6 +284,8 @@ export interface RunningApp {
   readonly port: number;
   /** The kubeconfig's name for each cluster. */
   readonly contexts: readonly string[];
+  /** Resolves once the commands, clicks and messages that are under way have their answers. */
+  readonly answered: () => Promise<unknown>;
   /** Takes no more work, finishes what is under way, and lets go of everything. */
   stop(): Promise<void>;
 }
@@ -294,7 +297,7 @@ export function startApp(config: Config, options: AppOptions): Promise<RunningAp
 
 async function assemble(
   config: Config,
-  { log, clock = SYSTEM_CLOCK, past = [] }: AppOptions,
+  { log, clock = SYSTEM_CLOCK, openQueue = openJobs, past = [] }: AppOptions,
   onStop: OnStop,
 ): Promise<Omit<RunningApp, 'stop'>> {
   requireSlackTokens(config);
@@ -310,7 +313,7 @@ async function assemble(
   );
   for (const { target, uid, readings, accounts } of past)
     await nodes.seed(target, uid, readings, accounts);
-  const queue = await openJobs(config, store, log);
+  const queue = await openQueue(config, store, log, clock);
 
   const wire = slack.openSlackWire(config, log);
   const chat = new ChatMemory(tables, log);
@@ -376,7 +379,7 @@ async function assemble(
   isServing = true;
   onStop(() => (isServing = false));
   log.info({ clusters: clusters.map(({ name }) => name), port: server.port }, 'ready');
-  return { port: server.port, contexts: clusters.map(({ context }) => context) };
+  return { port: server.port, contexts: clusters.map(({ context }) => context), answered: drain };
 }
 
 /** For `check`, `scan` and `capture`. */

@@ -8,6 +8,7 @@ import { SECOND_MS } from '../../src/model/units.ts';
 import { testSlack } from '../support/bot.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { type StoreKind, testBackend } from '../support/stores.ts';
+import { useTestTime } from '../support/time.ts';
 import { loadRedis } from './redis-dump.ts';
 import { type World, clustersEnv } from './scenario.ts';
 import type { Surface } from './surface.ts';
@@ -33,6 +34,7 @@ export const frozenSurface = (release: string): Surface => readJson(release, 'su
 /** A store as the release left it. Until the test ends, the process's clock is `laterMs` after that. */
 async function restoreStore(release: string, kind: StoreKind, laterMs = UPGRADE_MS) {
   const world: World = readJson(release, `${kind}-world.json`);
+  useTestTime();
   onTestFinished(resetClock);
   setClock(world.stoppedAtMs + laterMs);
   const backend = await testBackend(kind);
@@ -83,7 +85,8 @@ export async function restoreWorld(
 
 /** Each restart that was in flight happens here, once, by the pod that the release created. */
 async function restoreCluster(context: string, { nodes, pods }: World['clusters'][string]) {
-  const cluster = await startFaultyCluster({ context, nodes, downtimeMs: 200 });
+  const clock = useTestTime();
+  const cluster = await startFaultyCluster({ context, nodes, downtimeMs: 200, clock });
   onTestFinished(() => cluster.close());
   for (const pod of pods as { metadata: { namespace: string } }[]) {
     const url = `${cluster.url}/api/v1/namespaces/${pod.metadata.namespace}/pods`;

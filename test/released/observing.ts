@@ -2,6 +2,7 @@
 import { expect } from 'vitest';
 import type { ReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import { runCli } from '../support/bot-process.ts';
+import { eventually } from '../support/time.ts';
 import type { Env } from './builds.ts';
 import { clockEnv } from './shifted-clock.mjs';
 
@@ -27,7 +28,7 @@ export function podsAskedFor({ requests }: ReplayCluster) {
 export async function untilSwept({ requests }: ReplayCluster, node: string) {
   const reads = () => requests.filter(({ path }) => path.endsWith(`/${node}/proxy/metrics`)).length;
   const before = reads();
-  await expect.poll(reads, { timeout: 60_000 }).toBeGreaterThan(before + 4);
+  await eventually(reads, { timeout: 60_000 }).toBeGreaterThan(before + 4);
 }
 
 export const troubleIn = (logLines: readonly string[]) =>

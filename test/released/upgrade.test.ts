@@ -5,6 +5,7 @@ import { APPROVER, type Message, SECOND_CHANNEL, textOf } from '../../src/demo/s
 import { DAY_MS, MIB } from '../../src/model/units.ts';
 import { runApp } from '../support/bot.ts';
 import { STORE_KINDS, type StoreKind } from '../support/stores.ts';
+import { eventually } from '../support/time.ts';
 import type { Env } from './builds.ts';
 import { sendAlert } from './driving.ts';
 import { RELEASES, restoreWorld } from './fixtures.ts';
@@ -16,7 +17,7 @@ const casesOf = (releases: string[]) =>
   releases.flatMap((release) => STORE_KINDS.map((kind) => [release, kind] as const));
 
 const shows = (message: Message, pattern: RegExp) =>
-  expect.poll(() => textOf(message)).toMatch(pattern);
+  eventually(() => textOf(message)).toMatch(pattern);
 
 function rssChartOf({ blocks }: Message) {
   const block = blocks.find(({ type }) => type === 'data_visualization');
@@ -57,9 +58,10 @@ describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kin
     await ask('restart fresh-1', /cooldown/);
     await slack.click(posted('restarted'), 'restart.profile');
     const files = () => [...slack.files.values()].filter(({ state }) => state === 'complete');
-    await expect
-      .poll(() => files().map(({ name }) => name))
-      .toEqual(['heap.pb.gz', 'goroutine.pb.gz']);
+    await eventually(() => files().map(({ name }) => name)).toEqual([
+      'heap.pb.gz',
+      'goroutine.pb.gz',
+    ]);
     expect(gunzipSync(files()[0]!.bytes).includes('inuse_space')).toBe(true);
   });
 
@@ -107,7 +109,7 @@ describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kin
     const summary = await ask('leak-1', /is leaking/);
     // Its counter has no sample until then.
     if (world.settings.WEBHOOK_TOKEN) await sendAlert(url, 'web-1', 'firing');
-    await expect.poll(async () => metricsOf(await scrape())).toMatchObject(world.metrics);
+    await eventually(async () => metricsOf(await scrape())).toMatchObject(world.metrics);
 
     // The newest point gives way to this check's own.
     const points = rssChartOf(posted('summary'))!.slice(0, -1);
@@ -128,7 +130,7 @@ describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kin
     await shows(posted('queued'), /kubelet restarted/);
     await shows(posted('rollout'), /done: 3 of 3/);
     const [busy, rolling] = [clusters.busy!, clusters.rolling!];
-    await expect.poll(() => [...busy.pods, ...rolling.pods]).toEqual([]);
+    await eventually(() => [...busy.pods, ...rolling.pods]).toEqual([]);
     // The first of each is the release's own pod.
     expect(podsAskedFor(busy)).toEqual(['launched-1', 'queued-1']);
     expect(podsAskedFor(rolling)).toEqual(['roll-2', 'roll-3']);
@@ -139,12 +141,10 @@ describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kin
         .slice(world.audit.length)
         .flatMap(({ event, node }) => (event === wanted ? [node as string] : []))
         .toSorted();
-    await expect
-      .poll(async () => {
-        trail = await auditTrail(backend.env);
-        return nodesOf('restarted');
-      })
-      .toEqual(['launched-1', 'queued-1', 'roll-2', 'roll-3']);
+    await eventually(async () => {
+      trail = await auditTrail(backend.env);
+      return nodesOf('restarted');
+    }).toEqual(['launched-1', 'queued-1', 'roll-2', 'roll-3']);
     expect(nodesOf('started')).toEqual(['queued-1', 'roll-3']);
     expect(trail.slice(0, world.audit.length)).toMatchObject(world.audit);
     await ask('history dead-1', /failed[^]*started[^]*approved/);
@@ -181,9 +181,9 @@ describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kin
     clusters.prod!.changeNode('leak-1', { failure: 'profiling-off' });
     await slack.click(summary, 'check.details');
     const inThread = () => slack.messages.filter(({ threadTs }) => threadTs === summary.ts);
-    await expect
-      .poll(() => inThread().flatMap(({ files }) => files.map(({ name }) => name)))
-      .toContain('heap.pb.gz');
+    await eventually(() =>
+      inThread().flatMap(({ files }) => files.map(({ name }) => name)),
+    ).toContain('heap.pb.gz');
 
     await slack.click(summary, APPROVE);
     await shows(summary, /kubelet restarted/);
@@ -211,9 +211,9 @@ describe.each(casesOf(AFTER_THE_FIRST))('after an upgrade from %s on %s', (relea
       ({ node, event }) => node === 'due-1' && event === 'started',
     )!;
     expect(grant).toMatchObject({ approvers: [APPROVER] });
-    await expect
-      .poll(() => auditTrail(backend.env))
-      .toContainEqual(expect.objectContaining({ node: 'later-1', event: 'started', grant }));
+    await eventually(() => auditTrail(backend.env)).toContainEqual(
+      expect.objectContaining({ node: 'later-1', event: 'started', grant }),
+    );
   });
 
   test('the old buttons end one standing approval, and give another', async () => {
@@ -288,9 +288,9 @@ describe.each(casesOf(AFTER_THE_FIRST))('after an upgrade from %s on %s', (relea
   test('a large rollout goes on to the end of its backlog, and restarts no node twice', async () => {
     const env = { RESTART_CONCURRENCY: '25', ROLLOUT_CONCURRENCY: '25', RESTART_MIN_READY: '10%' };
     const { world, posted, clusters } = await upgrade(['wide'], env);
-    await expect
-      .poll(() => textOf(posted('wideRollout')), { timeout: 80_000 })
-      .toMatch(/done: 52 of 52/);
+    await eventually(() => textOf(posted('wideRollout')), { timeout: 80_000 }).toMatch(
+      /done: 52 of 52/,
+    );
     const before = world.audit.filter(
       ({ cluster, event }) => cluster === 'wide' && event === 'restarted',
     );

@@ -7,6 +7,7 @@ import {
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
 import { HEALTHY, LEAKING, actionsOf, testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 describe('a check', () => {
   test('names a leak, its culprit and its cure, and clears a healthy node', async () => {
@@ -82,7 +83,7 @@ describe('a check', () => {
     await Promise.all(Array.from({ length: 25 }, () => slack.command('node-2')));
     const count = (pattern: RegExp) =>
       slack.messages.map(textOf).filter((text) => pattern.test(text)).length;
-    await expect.poll(() => count(/is healthy/)).toBe(20);
+    await eventually(() => count(/is healthy/)).toBe(20);
     await seen(/a lot of requests/);
     expect(cluster.requests.filter(({ path }) => path.endsWith('/heap'))).toHaveLength(1);
     await ask('pause', /are paused/);
@@ -95,7 +96,7 @@ describe('a check', () => {
       const { slack, ask, cluster } = await testBot();
       const summary = await ask('node-1', /leaking[^]*\/invite @kubelet-check/, { channel });
       await slack.click(summary, 'restart.approve');
-      await expect.poll(() => textOf(summary)).toMatch(/kubelet restarted/);
+      await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
       expect(cluster.restartCount('node-1')).toBe(1);
     },
   );
@@ -111,13 +112,11 @@ describe('Details', () => {
     const summary = await ask('node-1', /leaking/);
     const details = await press(summary, 'check.details', /Top functions by bytes[^]*by objects/);
     expect(details.threadTs).toBe(summary.ts);
-    await expect
-      .poll(() =>
-        slack.messages
-          .filter(({ threadTs }) => threadTs === summary.ts)
-          .flatMap(({ files }) => files),
-      )
-      .toHaveLength(4);
+    await eventually(() =>
+      slack.messages
+        .filter(({ threadTs }) => threadTs === summary.ts)
+        .flatMap(({ files }) => files),
+    ).toHaveLength(4);
     expect(names(slack)).toEqual(['flame-graph.png', 'goroutine.pb.gz', 'heap.pb.gz', 'report.md']);
   });
 
@@ -125,7 +124,7 @@ describe('Details', () => {
     const { slack, ask, press } = await testBot({ env: { SHARE_PROFILES: 'false' } });
     const summary = await ask('node-1', /leaking/);
     await slack.click(summary, 'check.details');
-    await expect.poll(() => slack.messages.flatMap(({ files }) => files)).toHaveLength(2);
+    await eventually(() => slack.messages.flatMap(({ files }) => files)).toHaveLength(2);
     expect(names(slack)).toEqual(['flame-graph.png', 'report.md']);
     slack.faults.blockUploads();
     // So soon after the first, a click on the same button would be half of a double click.

@@ -5,6 +5,7 @@ import { textOf } from '../../src/demo/slack/stand-in.ts';
 import { HOUR_MS, MINUTE_MS } from '../../src/model/units.ts';
 import { HAS_ALERTMANAGER, startAlertmanager } from '../support/alertmanager.ts';
 import { movableClock, testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 async function alertmanager(config?: object) {
   const server = await startAlertmanager(config);
@@ -24,13 +25,13 @@ describe.skipIf(!HAS_ALERTMANAGER)('with a real Alertmanager', () => {
     const request = await ask('restart node-2', /needs approval/);
     await server.fire({ alertname: 'Watchdog' }, { alertname: 'EtcdNoLeader' });
     await slack.click(request, 'restart.approve');
-    await expect.poll(() => textOf(request)).toMatch(/on hold while EtcdNoLeader is firing/);
+    await eventually(() => textOf(request)).toMatch(/on hold while EtcdNoLeader is firing/);
     expect(cluster.restarts).toEqual([]);
 
     await server.silence({ alertname: 'EtcdNoLeader' });
     clock.aheadMs += 11_000;
     await ask('restart node-1', /needs approval/);
-    await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+    await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
   });
 
   test('one that cannot be asked holds restarts too, until the approval lapses', async () => {
@@ -40,10 +41,10 @@ describe.skipIf(!HAS_ALERTMANAGER)('with a real Alertmanager', () => {
     const { slack, ask, cluster } = await testBot({ env, clock });
     await server.stop();
     const request = await ask('restart node-2 --now it is evicting', /node-2: restart/);
-    await expect.poll(() => textOf(request)).toMatch(/Alertmanager cannot be asked/);
+    await eventually(() => textOf(request)).toMatch(/Alertmanager cannot be asked/);
     clock.aheadMs += 13 * HOUR_MS;
     await slack.command('restart node-1');
-    await expect.poll(() => textOf(request)).toMatch(/held for alerts for over 12 hours/);
+    await eventually(() => textOf(request)).toMatch(/held for alerts for over 12 hours/);
     expect(cluster.restarts).toEqual([]);
   });
 
@@ -73,9 +74,9 @@ describe.skipIf(!HAS_ALERTMANAGER)('with a real Alertmanager', () => {
       { alertname: 'Aliased', cluster: 'EU_West' },
     );
     await server.resolve({ alertname: 'Over' });
-    await expect
-      .poll(() => ask(`${server.url}/`))
-      .toEqual({ firing: ['Inhibited', 'Here', 'Aliased'] });
+    await eventually(() => ask(`${server.url}/`)).toEqual({
+      firing: ['Inhibited', 'Here', 'Aliased'],
+    });
     expect(await ask(`${server.url}/wrong`)).toEqual({
       unasked: expect.stringContaining('HTTP 404'),
     });

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import * as cast from '../../src/demo/slack/stand-in.ts';
 import { Access } from '../../src/services/access/access.ts';
 import { runApp, testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 const { APPROVER, APPROVER_GROUP, CHANNEL, NON_APPROVER, SECOND_APPROVER, dmOf, textOf } = cast;
 const LIST = 'usergroups.users.list';
@@ -42,7 +43,7 @@ test('a restart is called off from a DM while Slack will not list groups', async
   const request = await ask('restart d/node-1', /needs approval/);
   slack.faults.fail(LIST, { retryAfterSeconds: 60 }, Infinity);
   await slack.click({ ...request, channel: dmOf(APPROVER) }, 'restart.decline');
-  await expect.poll(() => textOf(request)).toMatch(/declined/);
+  await eventually(() => textOf(request)).toMatch(/declined/);
 });
 
 /** Each question about the group waits until the test answers it. */

@@ -4,6 +4,7 @@ import { textOf } from '../../src/demo/slack/stand-in.ts';
 import { restartHint } from '../../src/model/restart-command.ts';
 import { parseCommand } from '../../src/slack/parse-command.ts';
 import { testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 test('every hint parses back to the restart that it is about', () => {
   const words = fc.constantFrom('now', 'runtime', 'containerd', 'a--now', 'restart', 'pause');
@@ -41,7 +42,7 @@ test.each([
     const hint = hintIn(textOf(await ask(`restart node-2${next}`, /cooldown/)));
     expect(hint).toBe(`restart ${cluster.context}/node-2${next} --now REASON`);
     await slack.command(hint.replace('REASON', 'it hangs again'));
-    await expect.poll(() => cluster.restarts.length).toBe(2);
+    await eventually(() => cluster.restarts.length).toBe(2);
     expect(cluster.restarts[1]!.pod.spec!.containers[0]!.args![2]).toBe(unit);
   },
 );

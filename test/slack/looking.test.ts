@@ -6,6 +6,7 @@ import { HOUR_MS } from '../../src/model/units.ts';
 import { times } from '../fleet/samples.ts';
 import { LEAKING, actionsOf, testBot } from '../support/bot.ts';
 import { storageOn } from '../support/stores.ts';
+import { eventually } from '../support/time.ts';
 
 const leaking = (name: string) => ({ ...LEAKING, name });
 
@@ -37,7 +38,7 @@ test('a view of ten leaking nodes asks nothing about any of them, until someone 
   expect(textOf(offer)).toMatch(/node-3: This node is cordoned/);
   expect(cluster.restarts).toEqual([]);
   await slack.click(offer, 'restart.approve');
-  await expect.poll(() => cluster.restarts).not.toEqual([]);
+  await eventually(() => cluster.restarts).not.toEqual([]);
   const [first] = await storageOn(await backend.open()).audit.read();
   expect(first).toMatchObject({ event: 'requested', by: NON_APPROVER });
 });
@@ -52,12 +53,12 @@ test("a single node's button shows its hazards, and takes one click from a summa
   await slack.click(all, 'restart.override');
   await seen(/kubelet restarted/);
   // Nobody pressed the summary's button, which must not stay as it was.
-  await expect.poll(() => textOf(summary)).toMatch(/kubelet restarted/);
+  await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
   expect(cluster.restartCount('node-1')).toBe(1);
   const { audit } = storageOn(await backend.open());
-  await expect
-    .poll(async () => (await audit.read()).map(({ event, by }) => `${event} ${by}`))
-    .toEqual([`requested ${APPROVER}`, `approved ${APPROVER}`, 'started null', 'restarted null']);
+  await eventually(async () =>
+    (await audit.read()).map(({ event, by }) => `${event} ${by}`),
+  ).toEqual([`requested ${APPROVER}`, `approved ${APPROVER}`, 'started null', 'restarted null']);
 });
 
 test("a check's button is over once it was declined or has expired", async () => {
@@ -65,7 +66,7 @@ test("a check's button is over once it was declined or has expired", async () =>
   const { slack, ask, press, cluster } = await testBot({ clock });
   const declined = await ask('node-1', /leaking/);
   await slack.click(declined, 'restart.decline');
-  await expect.poll(() => textOf(declined)).toMatch(/restart declined/);
+  await eventually(() => textOf(declined)).toMatch(/restart declined/);
   const expired = await ask('node-1', /leaking/);
   await press(declined, 'restart.approve', /request is over/, { stale: true });
   clock.aheadMs = 13 * HOUR_MS;

@@ -5,6 +5,7 @@ import { MINUTE_MS } from '../../src/model/units.ts';
 import { notice } from '../../src/present/slack/blocks.ts';
 import { urgent } from '../../src/present/slack/notifying.ts';
 import { HEALTHY, LEAKING, testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 const { APPROVER, APPROVER_GROUP, NON_APPROVER, SECOND_APPROVER, SECOND_CHANNEL, dmOf } = cast;
 const ON_CALL = {
@@ -27,7 +28,7 @@ test('the person on call is notified of a leak, of pressure and of a halt', asyn
   await slack.command('node-2');
   const inAlerts = (text) =>
     slack.messages.find((each) => each.channel === SECOND_CHANNEL && each.text.includes(text));
-  await expect.poll(() => inAlerts('node-2')?.text).toMatch(/^High · node-2 · evictions now\. /);
+  await eventually(() => inAlerts('node-2')?.text).toMatch(/^High · node-2 · evictions now\. /);
   await slack.click(summary, 'restart.approve');
   const halt = await seen(/needs a person now/);
   expect(halt.text).toMatch(/^Critical · node-1 needs a person now/);
@@ -94,7 +95,7 @@ test('a request made in a DM reaches each approver, with a button that works', a
   const { seen, slack } = await testBot({ env: { RESTART_APPROVERS: APPROVER_GROUP } });
   await slack.say('restart node-1', { user: NON_APPROVER, channel: dmOf(NON_APPROVER) });
   const dm = () => slack.messages.find(({ channel }) => channel === dmOf(SECOND_APPROVER));
-  await expect.poll(dm).toBeDefined();
+  await eventually(dm).toBeDefined();
   await slack.click(dm()!, 'restart.approve', { user: SECOND_APPROVER });
   await seen(/node-1: kubelet restarted/);
 });

@@ -4,6 +4,7 @@ import { MINUTE_MS } from '../../src/model/units.ts';
 import { BOT_ENV, LEAKING, movableClock, runApp, testBot, testSlack } from '../support/bot.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { testBackend } from '../support/stores.ts';
+import { eventually } from '../support/time.ts';
 
 const statusOf = async (port: number, path: string) =>
   (await fetch(`http://127.0.0.1:${port}${path}`)).status;
@@ -28,13 +29,13 @@ test('the bot starts and sweeps while Slack is down, and posts what is due later
     },
     clock,
   );
-  await expect.poll(() => slack.calls.map(({ method }) => method)).toContain('chat.postMessage');
+  await eventually(() => slack.calls.map(({ method }) => method)).toContain('chat.postMessage');
   clock.aheadMs = 5 * MINUTE_MS;
   expect(await statusOf(app.port, '/healthz')).toBe(200);
   expect(await statusOf(app.port, '/readyz')).toBe(503);
 
   slack.faults.clear();
-  await expect.poll(() => statusOf(app.port, '/readyz')).toBe(200);
+  await eventually(() => statusOf(app.port, '/readyz')).toBe(200);
   await ask('node-1', /leaking/);
   await seen(/leak[^]*snooze/);
 });
@@ -45,9 +46,9 @@ test('an outage of Slack does not fail the liveness probe', async () => {
   const failures = () => slack.calls.filter(({ error }) => error === 'http_503').length;
   slack.faults.fail('apps.connections.open', { status: 503 }, Infinity);
   slack.faults.dropSockets();
-  await expect.poll(() => statusOf(app.port, '/readyz')).toBe(503);
+  await eventually(() => statusOf(app.port, '/readyz')).toBe(503);
   clock.aheadMs = 5 * MINUTE_MS;
   const before = failures();
-  await expect.poll(failures).toBeGreaterThan(before + 1);
+  await eventually(failures).toBeGreaterThan(before + 1);
   expect(await statusOf(app.port, '/healthz')).toBe(200);
 });

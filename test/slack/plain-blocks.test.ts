@@ -4,6 +4,7 @@ import { textOf } from '../../src/demo/slack/stand-in.ts';
 import { paragraph } from '../../src/present/slack/blocks.ts';
 import { plainBlocks } from '../../src/present/slack/plain-blocks.ts';
 import { actionsOf, testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 test('where Slack rejects rich text, a summary keeps its words and its buttons', async () => {
   const { slack, ask, cluster } = await testBot();
@@ -12,7 +13,7 @@ test('where Slack rejects rich text, a summary keeps its words and its buttons',
   expect(actionsOf(summary)).toContain('restart.approve');
   expect(JSON.stringify(summary.blocks)).not.toContain('mrkdwn');
   await slack.click(summary, 'restart.approve');
-  await expect.poll(() => textOf(summary)).toMatch(/kubelet restarted/);
+  await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
   expect(cluster.restarts).toHaveLength(1);
 });
 

@@ -7,6 +7,7 @@ import { textOf } from '../../src/demo/slack/message.ts';
 import { DAY_MS, MINUTE_MS } from '../../src/model/units.ts';
 import { LEAKING, movableClock, runApp, testBot } from '../support/bot.ts';
 import { storageOn } from '../support/stores.ts';
+import { eventually } from '../support/time.ts';
 
 const APPROVE = 'restart.approve';
 const LEAKING_TOO = { ...LEAKING, name: 'node-3' };
@@ -19,7 +20,7 @@ async function approveDuringOutage({ slack, ask, cluster }: Bot) {
   const request = await ask('restart node-1', /needs approval/);
   cluster.fail({ status: 503, times: Infinity });
   await slack.click(request, APPROVE);
-  await expect.poll(() => textOf(request)).toMatch(/Not started yet[^]*trying again/);
+  await eventually(() => textOf(request)).toMatch(/Not started yet[^]*trying again/);
   return request;
 }
 
@@ -45,7 +46,7 @@ describe('an API server that fails', () => {
       cluster.fail({ match, status: 500 });
     }
     await slack.click(request, APPROVE);
-    await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+    await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
     expect(cluster.restarts).toHaveLength(1);
   });
 
@@ -55,9 +56,9 @@ describe('an API server that fails', () => {
     cluster.fail({ match: CREATE_POD, delayMs: 1 }); // The dry run
     cluster.fail({ match: CREATE_POD, status: 503, times: Infinity });
     await slack.click(request, APPROVE);
-    await expect.poll(() => textOf(request)).toMatch(/Not started yet/);
+    await eventually(() => textOf(request)).toMatch(/Not started yet/);
     await ask('pause', /paused/);
-    await expect.poll(() => textOf(request)).toMatch(/has not fired: it could not be created/);
+    await eventually(() => textOf(request)).toMatch(/has not fired: it could not be created/);
     expect(cluster.pods).toEqual([]);
   });
 
@@ -66,7 +67,7 @@ describe('an API server that fails', () => {
     const offer = await ask('restart node-1 node-3', /rolling restart/);
     cluster.fail({ status: 503, times: 3 });
     await slack.click(offer, APPROVE);
-    await expect.poll(() => textOf(offer)).toMatch(/done: 2 of 2/);
+    await eventually(() => textOf(offer)).toMatch(/done: 2 of 2/);
   });
 
   test('for good stops a rollout at its first node, and says why', async () => {
@@ -76,9 +77,9 @@ describe('an API server that fails', () => {
     const calls = cluster.requests.length;
     cluster.fail({ status: 503, times: Infinity });
     await slack.click(offer, APPROVE);
-    await expect.poll(() => cluster.requests.length).toBeGreaterThan(calls + 1);
+    await eventually(() => cluster.requests.length).toBeGreaterThan(calls + 1);
     clock.aheadMs = 11 * MINUTE_MS;
-    await expect.poll(() => textOf(offer)).toMatch(/stopped: 0 of 2[^]*The bot tried for/);
+    await eventually(() => textOf(offer)).toMatch(/stopped: 0 of 2[^]*The bot tried for/);
   });
 });
 
@@ -88,11 +89,11 @@ describe('an approval that waits', () => {
     const request = await approveDuringOutage(bot);
     bot.slack.groups.set(APPROVER_GROUP, [SECOND_APPROVER]);
     bot.cluster.clearFaults();
-    await expect.poll(() => textOf(request)).toMatch(/needs approval[^]*lost that right/);
+    await eventually(() => textOf(request)).toMatch(/needs approval[^]*lost that right/);
     expect(bot.cluster.restarts).toEqual([]);
 
     await bot.slack.click(request, APPROVE, { user: SECOND_APPROVER });
-    await expect.poll(() => textOf(request)).toMatch(/restarted, approved by <@U0APPROVER2> \(/);
+    await eventually(() => textOf(request)).toMatch(/restarted, approved by <@U0APPROVER2> \(/);
   });
 
   test('that was voided leaves no button behind when it is declined', async () => {
@@ -101,9 +102,9 @@ describe('an approval that waits', () => {
     const request = await approveDuringOutage(bot);
     bot.slack.groups.set(APPROVER_GROUP, [SECOND_APPROVER]);
     bot.cluster.clearFaults();
-    await expect.poll(() => textOf(summary)).toMatch(/needs approval/);
+    await eventually(() => textOf(summary)).toMatch(/needs approval/);
     await bot.slack.click(request, 'restart.decline', { stale: true });
-    await expect.poll(() => textOf(summary)).toMatch(/restart declined/);
+    await eventually(() => textOf(summary)).toMatch(/restart declined/);
   });
 
   test('needs a second one once that rule is turned on', async () => {
@@ -112,7 +113,7 @@ describe('an approval that waits', () => {
     await bot.app.stop();
     bot.cluster.clearFaults();
     await runApp({ ...bot.env, RESTART_SECOND_APPROVER: 'true' });
-    await expect.poll(() => textOf(request)).toMatch(/needs a second approver/);
+    await eventually(() => textOf(request)).toMatch(/needs a second approver/);
     expect(bot.cluster.restarts).toEqual([]);
   });
 });
@@ -126,13 +127,13 @@ describe('a Redis that loses data', () => {
     const { slack, ask, seen, cluster } = bot;
     const request = await ask('restart node-1', /needs approval/);
     await slack.click(request, APPROVE);
-    await expect.poll(() => textOf(request)).toMatch(/has not fired/);
+    await eventually(() => textOf(request)).toMatch(/has not fired/);
     await bot.app.stop();
     await (await ledgerTable(bot)).delete('replay');
 
     await runApp(bot.env);
     await seen(/node-1 needs a person now[^]*no record of the launch/);
-    await expect.poll(() => cluster.pods).toEqual([]);
+    await eventually(() => cluster.pods).toEqual([]);
     await ask('restart node-3', /halted, since the one on node-1/);
   });
 
@@ -147,16 +148,16 @@ describe('a Redis that loses data', () => {
         ledger = await ledgers.get('replay');
         return ledger.requests.every(({ revision, shownRevision }) => shownRevision === revision);
       };
-      await expect.poll(isShown).toBe(true);
+      await eventually(isShown).toBe(true);
       return ledger;
     };
     const stale = await settled();
     bot.cluster.clearFaults();
-    await expect.poll(() => bot.cluster.events.at(-1)?.reason).toBe('KubeletRestarted');
-    await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
-    await expect
-      .poll(async () => (await ledgers.get('replay'))?.requests[0].state)
-      .toMatchObject({ podRemoved: true });
+    await eventually(() => bot.cluster.events.at(-1)?.reason).toBe('KubeletRestarted');
+    await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
+    await eventually(async () => (await ledgers.get('replay'))?.requests[0].state).toMatchObject({
+      podRemoved: true,
+    });
     await settled();
 
     await ledgers.set('replay', stale!);
@@ -169,7 +170,7 @@ describe('a Redis that loses data', () => {
     const bot = await testBot({ store: 'redis' });
     const ledgers = await ledgerTable(bot);
     await bot.ask('pause', /paused/);
-    await expect.poll(async () => (await ledgers.get('replay'))?.outbox).toEqual([]);
+    await eventually(async () => (await ledgers.get('replay'))?.outbox).toEqual([]);
     await ledgers.delete('replay');
     await bot.seen(/Restarts in replay are halted, since the record of them was damaged or lost/);
     await bot.ask('restart node-1', /halted[^]*damaged or lost/);
@@ -195,12 +196,12 @@ test('a jump of the clock neither forgets a cooldown nor stretches it', async ()
   const ledgers = await ledgerTable(bot);
   const request = await bot.ask('restart node-1', /needs approval/);
   await bot.slack.click(request, APPROVE);
-  await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+  await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
 
   clock.aheadMs = 40 * DAY_MS;
   const fromTheFuture = await bot.ask('restart node-3', /needs approval/);
-  await expect.poll(async () => (await ledgers.get('replay'))?.requests.length).toBe(1);
+  await eventually(async () => (await ledgers.get('replay'))?.requests.length).toBe(1);
   clock.aheadMs = 0;
-  await expect.poll(() => textOf(fromTheFuture)).toMatch(/Nobody approved it in time/);
+  await eventually(() => textOf(fromTheFuture)).toMatch(/Nobody approved it in time/);
   await bot.ask('restart node-1', /cooldown lasts/);
 });

@@ -10,6 +10,7 @@ import { textOf } from '../../src/demo/slack/message.ts';
 import { DAY_MS } from '../../src/model/units.ts';
 import { LEAKING, actionsOf, movableClock, testBot } from '../support/bot.ts';
 import { runCli } from '../support/bot-process.ts';
+import { eventually, passTime } from '../support/time.ts';
 
 const APPROVE = 'restart.approve';
 const DECLINE = 'restart.decline';
@@ -23,7 +24,7 @@ test('a restart keeps the cause and the cure, in its message and in the trail', 
   const bot = await testBot();
   const summary = await bot.ask('node-1', /leaking/);
   await bot.slack.click(summary, APPROVE);
-  await expect.poll(() => textOf(summary)).toMatch(/^🟡 node-1: kubelet restarted/);
+  await eventually(() => textOf(summary)).toMatch(/^🟡 node-1: kubelet restarted/);
   expect(textOf(summary)).toMatch(/the leak will come back\nCause: .*context.*Upgrade to v1.36.3/);
 
   const started = (await trailOf(bot)).find(({ event }) => event === 'started');
@@ -32,23 +33,23 @@ test('a restart keeps the cause and the cure, in its message and in the trail', 
 });
 
 test('each restart\'s "Profile from before" is its own', async () => {
-  const { slack, ask, cluster } = await testBot({ env: { RESTART_COOLDOWN: '0' } });
+  const { slack, ask } = await testBot({ env: { RESTART_COOLDOWN: '0' } });
   const restart = async () => {
     const request = await ask('restart node-1', /needs approval/);
     await slack.click(request, APPROVE);
-    await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+    await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
     return request;
   };
   const heapOf = async (message) => {
     const before = slack.files.size;
     await slack.click(message, 'restart.profile');
-    await expect.poll(() => [...slack.files.values()][before + 1]?.bytes?.length).toBeTruthy();
+    await eventually(() => [...slack.files.values()][before + 1]?.bytes?.length).toBeTruthy();
     return [...slack.files.values()][before]!.bytes;
   };
   const first = await restart();
   const heap = await heapOf(first);
   // Two starts within two seconds would count as one process.
-  await expect.poll(() => Date.now() - cluster.restarts[0]!.atMs).toBeGreaterThan(4000);
+  await passTime(4000);
   const second = await restart();
   expect(await heapOf(second)).not.toEqual(heap);
   expect(await heapOf(first)).toEqual(heap);
@@ -61,21 +62,21 @@ describe('the trail', () => {
     await bot.ask('restart node-1', /needs approval/, { user: NON_APPROVER });
     await bot.ask('restart node-1 node-3', /rolling restart/, { user: SECOND_APPROVER });
     await bot.slack.click(request, DECLINE);
-    await expect.poll(() => textOf(request)).toMatch(/declined/);
+    await eventually(() => textOf(request)).toMatch(/declined/);
     for (let click = 0; click < 10; click++) {
       await bot.press(request, DECLINE, /is over/, { stale: true });
     }
     await bot.ask('pause', /paused/);
     await bot.ask('pause', /paused/);
-    await expect
-      .poll(async () => (await trailOf(bot)).map(({ event, by }) => `${event} ${by}`))
-      .toEqual([
-        `requested ${APPROVER}`,
-        `requested ${NON_APPROVER}`,
-        `requested ${SECOND_APPROVER}`,
-        `declined ${APPROVER}`,
-        `paused ${APPROVER}`,
-      ]);
+    await eventually(async () =>
+      (await trailOf(bot)).map(({ event, by }) => `${event} ${by}`),
+    ).toEqual([
+      `requested ${APPROVER}`,
+      `requested ${NON_APPROVER}`,
+      `requested ${SECOND_APPROVER}`,
+      `declined ${APPROVER}`,
+      `paused ${APPROVER}`,
+    ]);
   });
 });
 
@@ -96,8 +97,8 @@ describe('a button that is dead', () => {
     const summary = await ask('node-1', /leaking/);
     const digest = await ask('all', /Restart node-1/);
     await slack.click(await ask('restart node-1', /needs approval/), APPROVE);
-    await expect.poll(() => textOf(digest)).toMatch(/context[^]*This restart was approved by/);
-    await expect.poll(() => textOf(summary)).toMatch(/kubelet restarted/);
+    await eventually(() => textOf(digest)).toMatch(/context[^]*This restart was approved by/);
+    await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
     expect([...actionsOf(digest), ...actionsOf(summary)]).not.toContain(APPROVE);
   });
 
@@ -107,7 +108,7 @@ describe('a button that is dead', () => {
     const summary = await ask('node-1', /leaking/);
     clock.aheadMs = 2 * DAY_MS;
     await ask('pause', /paused/);
-    await expect.poll(() => textOf(summary)).toMatch(/leaking[^]*button has expired/);
+    await eventually(() => textOf(summary)).toMatch(/leaking[^]*button has expired/);
     expect(actionsOf(summary)).not.toContain(APPROVE);
     expect(actionsOf(summary)).toContain('check.details');
   });
@@ -117,10 +118,10 @@ describe('a button that is dead', () => {
     const request = await ask('restart node-1', /needs approval/);
     cluster.fail({ match: /^POST .*\/pods$/, status: 503, times: Infinity });
     await slack.click(request, APPROVE);
-    await expect.poll(() => textOf(request)).toMatch(/Not started yet/);
+    await eventually(() => textOf(request)).toMatch(/Not started yet/);
     const summary = await ask('node-1', /approved already/);
     await slack.click(request, DECLINE);
-    await expect.poll(() => textOf(summary)).toMatch(/restart cancelled/);
+    await eventually(() => textOf(summary)).toMatch(/restart cancelled/);
   });
 });
 
@@ -143,6 +144,6 @@ describe('a rollout', () => {
       channel: CHANNEL_WITHOUT_BOT,
     });
     await slack.click(offer, APPROVE);
-    await expect.poll(() => textOf(offer)).toMatch(/done: 3 of 3[^]*Cause: .*context/);
+    await eventually(() => textOf(offer)).toMatch(/done: 3 of 3[^]*Cause: .*context/);
   });
 });

@@ -3,6 +3,7 @@ import { textOf } from '../../src/demo/slack/stand-in.ts';
 import { COMMANDS } from '../../src/restart/host-scripts.ts';
 import { runCli } from '../support/bot-process.ts';
 import { HEALTHY, testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 const APPROVE = 'restart.approve';
 const ON = { RESTART_RUNTIME: 'true' };
@@ -24,16 +25,17 @@ test('many clicks restart containerd once, and leave a request for the kubelet o
     /containerd restart[^]*\[Restart containerd\]/,
   );
   await Promise.all([1, 2, 3].map(() => slack.click(runtime, APPROVE, { stale: true })));
-  await expect.poll(() => textOf(runtime)).toMatch(/node-2: containerd restarted, approved by/);
+  await eventually(() => textOf(runtime)).toMatch(/node-2: containerd restarted, approved by/);
 
   const containers = cluster.restarts.map(({ pod }) => pod.spec!.containers[0]!);
   expect(containers.map(({ command, args }) => [command, args![2]])).toEqual([
     [COMMANDS.runtime, 'containerd'],
   ]);
   expect(textOf(kubelet)).toMatch(/needs approval/);
-  await expect
-    .poll(() => cluster.events.map(({ reason }) => reason))
-    .toEqual(['RuntimeRestartStarted', 'RuntimeRestarted']);
+  await eventually(() => cluster.events.map(({ reason }) => reason)).toEqual([
+    'RuntimeRestartStarted',
+    'RuntimeRestarted',
+  ]);
   const trail = JSON.parse((await runCli(['audit', '--json'], backend.env)).stdout);
   expect(trail).toContainEqual(
     expect.objectContaining({ event: 'restarted', component: 'runtime' }),
@@ -54,7 +56,7 @@ test('several nodes make a rolling restart of containerd', async () => {
     /\[Restart containerd on 2 nodes, one by one\]/,
   );
   await slack.click(offer, APPROVE);
-  await expect.poll(() => textOf(offer)).toMatch(/done: containerd restarted on 2 of 2 nodes/);
+  await eventually(() => textOf(offer)).toMatch(/done: containerd restarted on 2 of 2 nodes/);
   expect(cluster.restarts.map(({ pod }) => pod.spec!.containers[0]!.args![2])).toEqual([
     'containerd',
     'containerd',
@@ -73,9 +75,9 @@ test('a leaking containerd gets its own button, in a check and in `all`', async 
   await ask('all', /\[Restart containerd on node-3\]/);
   const summary = await ask('node-3', /containerd is leaking[^]*\[Restart containerd\]/);
   await slack.click(summary, APPROVE);
-  await expect
-    .poll(() => textOf(summary))
-    .toMatch(/🟡 node-3: containerd restarted[^]*RSS \d+ MiB → \d+ MiB/);
+  await eventually(() => textOf(summary)).toMatch(
+    /🟡 node-3: containerd restarted[^]*RSS \d+ MiB → \d+ MiB/,
+  );
   expect(textOf(summary)).not.toMatch(/did not fall/);
   expect(textOf(await ask('node-3', /RSS/))).not.toMatch(/containerd is leaking/);
 });
@@ -87,7 +89,7 @@ test('a standing approval restarts a leaking containerd', async () => {
   const [command] = /auto-restart \S+/.exec(textOf(await ask('plan for 7d', /will not last/)))!;
   const offer = await ask(`${command} for 7d`, /the bot restart containerd with no click/);
   await slack.click(offer, 'standing.approve');
-  await expect.poll(() => textOf(offer)).toMatch(/So far: 1 restart/);
+  await eventually(() => textOf(offer)).toMatch(/So far: 1 restart/);
   expect(cluster.restarts.map(({ pod }) => pod.spec!.containers[0]!.args![2])).toEqual([
     'containerd',
   ]);

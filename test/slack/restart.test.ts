@@ -16,6 +16,7 @@ import { HEALTHY, LEAKING, actionsOf, movableClock, testBot } from '../support/b
 import { runCli } from '../support/bot-process.ts';
 import type { FaultyNode } from '../support/faulty-cluster.ts';
 import { STORE_KINDS } from '../support/stores.ts';
+import { eventually } from '../support/time.ts';
 
 const APPROVE = 'restart.approve';
 const IMPATIENT = { RESTART_TIMEOUT: '4s', RESTART_CLOCK_SKEW: '1s' };
@@ -31,18 +32,19 @@ describe.each(STORE_KINDS)('on %s', (store) => {
       Array.from({ length: 10 }, (_, i) => slack.click(messages[i % 2]!, APPROVE, { stale: true })),
     );
     for (const message of messages) {
-      await expect
-        .poll(() => textOf(message))
-        .toMatch(/kubelet restarted, approved by <@U0APPROVER1>/);
+      await eventually(() => textOf(message)).toMatch(
+        /kubelet restarted, approved by <@U0APPROVER1>/,
+      );
       expect(textOf(message)).toMatch(
         /RSS 3\d\d MiB → 1\d\d MiB · back in \d+ s · 70 of 70 pods ready/,
       );
     }
     expect(cluster.restarts).toHaveLength(1);
-    await expect.poll(() => cluster.pods).toEqual([]);
-    await expect
-      .poll(() => cluster.events.map(({ reason }) => reason))
-      .toEqual(['KubeletRestartStarted', 'KubeletRestarted']);
+    await eventually(() => cluster.pods).toEqual([]);
+    await eventually(() => cluster.events.map(({ reason }) => reason)).toEqual([
+      'KubeletRestartStarted',
+      'KubeletRestarted',
+    ]);
 
     const trail = JSON.parse((await runCli(['audit', '--json'], backend.env)).stdout);
     const events = trail.map(({ event }: { event: string }) => event);
@@ -58,9 +60,10 @@ describe.each(STORE_KINDS)('on %s', (store) => {
 
     await ask('history node-1', /node-1 restarted: RSS/);
     await slack.click(messages[0]!, 'restart.profile');
-    await expect
-      .poll(() => [...slack.files.values()].map(({ name }) => name))
-      .toEqual(['heap.pb.gz', 'goroutine.pb.gz']);
+    await eventually(() => [...slack.files.values()].map(({ name }) => name)).toEqual([
+      'heap.pb.gz',
+      'goroutine.pb.gz',
+    ]);
     await press(messages[0]!, APPROVE, /request is over/, { stale: true });
     await ask('restart node-1', /cooldown lasts[^]*--now REASON/);
   });
@@ -85,7 +88,7 @@ describe('who may approve', () => {
     expect([textOf(summary), cluster.restarts]).toEqual([before, []]);
 
     await slack.click(summary, APPROVE, { user: SECOND_APPROVER });
-    await expect.poll(() => textOf(summary)).toMatch(/kubelet restarted/);
+    await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
     await ask('history', /denied \(<@U0TEAMMATE1>\)/);
   });
 
@@ -100,11 +103,11 @@ describe('who may approve', () => {
     });
     const summary = await ask('node-1', /leaking/);
     await slack.click(summary, APPROVE);
-    await expect.poll(() => textOf(summary)).toMatch(/needs a second approver/);
+    await eventually(() => textOf(summary)).toMatch(/needs a second approver/);
     await press(summary, APPROVE, /takes two people/);
     expect(cluster.restarts).toEqual([]);
     await slack.click(summary, APPROVE, { user: SECOND_APPROVER });
-    await expect.poll(() => textOf(summary)).toMatch(/restarted, approved by <@\w+1> and <@\w+2>/);
+    await eventually(() => textOf(summary)).toMatch(/restarted, approved by <@\w+1> and <@\w+2>/);
   });
 });
 
@@ -123,7 +126,7 @@ describe('an old button', () => {
     });
     expect(cluster.restarts).toEqual([]);
     await slack.click(emergency, APPROVE, { user: SECOND_APPROVER });
-    await expect.poll(() => cluster.restarts).toHaveLength(1);
+    await eventually(() => cluster.restarts).toHaveLength(1);
   });
 
   test('restarts nothing once declined, expired, or its kubelet or node is another', async () => {
@@ -134,18 +137,18 @@ describe('an old button', () => {
       nodes.map(({ name }) => ask(`restart ${name}`, new RegExp(`${name}: a kubelet restart`))),
     );
     await slack.click(declined!, 'restart.decline', { user: NON_APPROVER });
-    await expect.poll(() => textOf(declined!)).toMatch(/restart declined/);
+    await eventually(() => textOf(declined!)).toMatch(/restart declined/);
     await press(declined!, APPROVE, /request is over/, { stale: true });
 
     cluster.changeNode('restarted', { processStartMs: Date.now() });
     cluster.changeNode('replaced', { uid: 'another' });
     for (const message of [restarted!, replaced!]) {
       await slack.click(message, APPROVE);
-      await expect.poll(() => textOf(message)).toMatch(/The bot did not restart it/);
+      await eventually(() => textOf(message)).toMatch(/The bot did not restart it/);
     }
     clock.aheadMs = 13 * HOUR_MS;
     await press(expired!, APPROVE, /request is over/, { stale: true });
-    await expect.poll(() => textOf(expired!)).toMatch(/Nobody approved it in time/);
+    await eventually(() => textOf(expired!)).toMatch(/Nobody approved it in time/);
     expect(cluster.restarts).toEqual([]);
   });
 });
@@ -184,7 +187,7 @@ describe('gates', () => {
     const summary = await ask('node-1', /leaking/);
     cluster.changeNode('node-1', { cordoned: true });
     await slack.click(summary, APPROVE);
-    await expect.poll(() => textOf(summary)).toMatch(/not restarted[^]*is cordoned/);
+    await eventually(() => textOf(summary)).toMatch(/not restarted[^]*is cordoned/);
     expect(cluster.restarts).toEqual([]);
   });
 
@@ -200,9 +203,9 @@ describe('gates', () => {
     const { slack, ask, seen, cluster } = await testBot({ env, clock });
     const first = await ask('node-1', /wait for the next maintenance window/);
     await slack.click(first, APPROVE);
-    await expect.poll(() => textOf(first)).toMatch(/restart waiting/);
+    await eventually(() => textOf(first)).toMatch(/restart waiting/);
     await slack.click(first, 'restart.decline', { user: NON_APPROVER });
-    await expect.poll(() => textOf(first)).toMatch(/restart cancelled/);
+    await eventually(() => textOf(first)).toMatch(/restart cancelled/);
 
     await ask('restart node-1 --now evictions', /not an approver/, { user: NON_APPROVER });
     await ask('restart node-1 --now', /and then a reason/);
@@ -229,7 +232,7 @@ describe('gates', () => {
     await ask('resume', /not an approver/, { user: NON_APPROVER });
     await ask('resume REPLAY', /are resumed/);
     await slack.click(summary, APPROVE);
-    await expect.poll(() => textOf(summary)).toMatch(/kubelet restarted/);
+    await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
   });
 });
 
@@ -246,15 +249,15 @@ describe('pre-flight', () => {
     const summary = await ask('node-1', /leaking/);
     cluster.changeNode('node-1', { labels: { disk: 'hdd' } });
     await slack.click(summary, APPROVE);
-    await expect
-      .poll(() => textOf(summary))
-      .toMatch(/would kill 1 pod[^]*shop\/picky: it needs the node label disk=ssd/);
+    await eventually(() => textOf(summary)).toMatch(
+      /would kill 1 pod[^]*shop\/picky: it needs the node label disk=ssd/,
+    );
     expect(actionsOf(summary)).toEqual(['restart.override', 'restart.decline']);
     expect(JSON.stringify(summary.blocks)).toMatch(/"confirm".*will kill shop\/picky/);
     await press(summary, APPROVE, /takes a confirmation/, { stale: true });
     expect(cluster.restarts).toEqual([]);
     await slack.click(summary, 'restart.override');
-    await expect.poll(() => textOf(summary)).toMatch(/kubelet restarted/);
+    await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
   });
 
   test('warnings are text, and approval stays one click', async () => {
@@ -311,8 +314,8 @@ describe('outcomes', () => {
       SECOND_CHANNEL,
       expect.stringContaining(`<@${APPROVER}>`),
     ]);
-    await expect.poll(() => textOf(second)).toMatch(/not restarted[^]*are halted/);
-    await expect.poll(() => cluster.pods).toEqual([]);
+    await eventually(() => textOf(second)).toMatch(/not restarted[^]*are halted/);
+    await eventually(() => cluster.pods).toEqual([]);
     await ask('resume', /are resumed[^]*lifts the halt after node-1/);
     await ask('restart node-2', /needs approval/);
   });
@@ -322,7 +325,7 @@ describe('outcomes', () => {
       nodes: [{ ...LEAKING, restart: 'never-returns' }, HEALTHY],
     });
     await slack.click(await ask('node-1', /leaking/), APPROVE);
-    await expect.poll(() => cluster.pods).toHaveLength(1);
+    await eventually(() => cluster.pods).toHaveLength(1);
     cluster.removeNode('node-1');
     await seen(/has left the cluster/);
     await ask('restart node-2', /needs approval/);
@@ -349,9 +352,9 @@ describe('a rolling restart', () => {
     const offer = await ask('restart a, b, c', /Restart 3 kubelets/);
     cluster.changeNode('b', { cordoned: true });
     await slack.click(offer, APPROVE);
-    await expect
-      .poll(() => textOf(offer))
-      .toMatch(/done: 2 of 3 kubelets[^]*b This node is cordoned/);
+    await eventually(() => textOf(offer)).toMatch(
+      /done: 2 of 3 kubelets[^]*b This node is cordoned/,
+    );
     expect(cluster.restarts.map(({ node }) => node).toSorted()).toEqual(['a', 'c']);
 
     await slack.click(await ask('restart d', /needs approval/), APPROVE);
@@ -362,10 +365,10 @@ describe('a rolling restart', () => {
     const { slack, ask, cluster } = await testBot({ nodes, env: { RESTART_SETTLE: '6s' } });
     const offer = await ask('restart a b c', /Restart 3 kubelets/);
     await slack.click(offer, APPROVE);
-    await expect.poll(() => cluster.restarts).toHaveLength(1);
-    await expect.poll(() => actionsOf(offer)).toEqual(['restart.stop']);
+    await eventually(() => cluster.restarts).toHaveLength(1);
+    await eventually(() => actionsOf(offer)).toEqual(['restart.stop']);
     await slack.click(offer, 'restart.stop', { user: NON_APPROVER });
-    await expect.poll(() => textOf(offer)).toMatch(/stopped: 1 of 3/);
+    await eventually(() => textOf(offer)).toMatch(/stopped: 1 of 3/);
     expect(cluster.restarts).toHaveLength(1);
   });
 });

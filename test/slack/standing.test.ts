@@ -11,6 +11,7 @@ import { DAY_MS, GIB, MIB, MINUTE_MS } from '../../src/model/units.ts';
 import { runCli } from '../support/bot-process.ts';
 import { HEALTHY, LEAKING, movableClock, testBot } from '../support/bot.ts';
 import type { FaultyNode } from '../support/faulty-cluster.ts';
+import { eventually } from '../support/time.ts';
 
 const APPROVE = 'standing.approve';
 const ASK = 'auto-restart pod-sync-context for 10d';
@@ -102,7 +103,7 @@ test('two approvers let it restart what is due, quietly and on the record, until
 
   const from = slack.messages.length;
   await slack.click(offer, APPROVE, { user: SECOND_APPROVER });
-  await expect.poll(() => textOf(offer)).toMatch(/So far: 1 restart, which freed 2\d\d MiB/);
+  await eventually(() => textOf(offer)).toMatch(/So far: 1 restart, which freed 2\d\d MiB/);
   expect([restarted(), slack.messages.slice(from)]).toEqual([['soon'], []]);
   const trail = JSON.parse((await runCli(['audit', '--json'], backend.env)).stdout);
   const { requestId: id } = trail.find(({ event }) => event === 'approved');
@@ -119,7 +120,7 @@ test('two approvers let it restart what is due, quietly and on the record, until
   await ask('later', /critical/);
   clock.aheadMs += 20 * MINUTE_MS;
   await ask('auto-restart', /There is no standing approval/);
-  await expect.poll(() => textOf(offer)).toMatch(/has ended[^]*<@U0TEAMMATE1> ended it/);
+  await eventually(() => textOf(offer)).toMatch(/has ended[^]*<@U0TEAMMATE1> ended it/);
   expect(restarted()).toEqual(['soon']);
 });
 
@@ -154,21 +155,21 @@ test('it keeps to its selector, and suspends itself when a restart frees little'
   const { grant, seen, restarted } = await standingBot(nodes);
   const offer = await grant(`${ASK} -l pool=web`);
   await seen(/has stopped[^]*The restart of web-1 freed little/);
-  await expect.poll(() => textOf(offer)).toMatch(/is suspended/);
+  await eventually(() => textOf(offer)).toMatch(/is suspended/);
   expect(restarted()).toEqual(['web-1']);
 });
 
 test('it gives notice, and ends at its date', async () => {
   const { grant, seen, ask, clock } = await standingBot([LATER]);
   const offer = await grant();
-  await expect.poll(() => textOf(offer)).toMatch(/Restarting whenever needed/);
+  await eventually(() => textOf(offer)).toMatch(/Restarting whenever needed/);
   clock.aheadMs += 8.5 * DAY_MS;
   await ask('resume', /./);
   const notice = await seen(/ends on .*To go on/);
   expect([notice.threadTs, notice.text.includes('<@')]).toEqual([offer.ts, false]);
   clock.aheadMs += 1.5 * DAY_MS;
   await ask('resume', /./);
-  await expect.poll(() => textOf(offer)).toMatch(/It has reached its date/);
+  await eventually(() => textOf(offer)).toMatch(/It has reached its date/);
 });
 
 test('it ends when its approver is no longer one', async () => {
@@ -176,7 +177,7 @@ test('it ends when its approver is no longer one', async () => {
     RESTART_APPROVERS: APPROVER_GROUP,
   });
   const offer = await grant();
-  await expect.poll(() => textOf(offer)).toMatch(/Restarting whenever needed/);
+  await eventually(() => textOf(offer)).toMatch(/Restarting whenever needed/);
   slack.groups.set(APPROVER_GROUP, [SECOND_APPROVER]);
   clock.aheadMs += 2 * MINUTE_MS;
   await ask('pause', /paused/);
@@ -186,7 +187,7 @@ test('it ends when its approver is no longer one', async () => {
 test('it ends when the fix is verified', async () => {
   const { grant, ask, cluster, clock } = await standingBot([LATER]);
   const offer = await grant();
-  await expect.poll(() => textOf(offer)).toMatch(/Restarting whenever needed/);
+  await eventually(() => textOf(offer)).toMatch(/Restarting whenever needed/);
   cluster.changeNode('later', {
     recording: 'healthy-busy',
     version: 'v1.36.3',
@@ -195,7 +196,7 @@ test('it ends when the fix is verified', async () => {
   await ask('later', /healthy/);
   clock.aheadMs += 2 * MINUTE_MS;
   await ask('resume', /./);
-  await expect.poll(() => textOf(offer)).toMatch(/The fix is verified/);
+  await eventually(() => textOf(offer)).toMatch(/The fix is verified/);
 });
 
 test('the button after a restart asks for one, and a covered alert notifies nobody', async () => {
@@ -206,14 +207,14 @@ test('the button after a restart asks for one, and a covered alert notifies nobo
   );
   const request = await ask('restart first', /needs approval/);
   await slack.click(request, 'restart.approve');
-  await expect.poll(() => textOf(request)).toMatch(/\[Restart whenever needed…\]/);
+  await eventually(() => textOf(request)).toMatch(/\[Restart whenever needed…\]/);
   const offer = await press(
     request,
     'standing.ask',
     /A standing approval in replay needs approval/,
   );
   await slack.click(offer, APPROVE);
-  await expect.poll(() => textOf(offer)).toMatch(/Restarting whenever needed/);
+  await eventually(() => textOf(offer)).toMatch(/Restarting whenever needed/);
 
   cluster.changeNode('later', { availableBytes: 400 * MIB });
   await ask('later', /leaking/);
@@ -225,7 +226,7 @@ test('a plan knows that a restarted kubelet will leak again, at its earlier rate
   const { slack, ask } = await standingBot([SOON]);
   const request = await ask('restart soon', /needs approval/);
   await slack.click(request, 'restart.approve');
-  await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+  await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
   // It has about 440 MiB of room now, and leaked 64 to 85 MiB a day.
   await ask('plan for 3 days', /✅ Every node/);
   await ask('plan for 8 days', /1 of 1 node in replay will not last[^]*about [12] restart/);

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
 import { MAX_MILESTONES, entriesAbout, withVerdict } from '../../src/fleet/milestones.ts';
 import { HEALTHY, LEAKING, testBot } from '../support/bot.ts';
+import { eventually } from '../support/time.ts';
 
 test("a node's history and its report have the leak from its proof to its fix", async () => {
   const env = { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MIN_SEVERITY: 'low' };
@@ -30,7 +31,7 @@ test("a node's history and its report have the leak from its proof to its fix", 
   await slack.click(after, 'check.details');
   const report = () =>
     slack.messages.flatMap(({ files }) => files).find(({ name }) => name === 'report.md');
-  await expect.poll(report).toBeDefined();
+  await eventually(report).toBeDefined();
   const events = [
     ...Buffer.from(report()!.bytes)
       .toString()

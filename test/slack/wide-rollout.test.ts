@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { textOf } from '../../src/demo/slack/stand-in.ts';
 import { LEAKING, testBot } from '../support/bot.ts';
+import { eventually, useTestTime } from '../support/time.ts';
 
 const nameOf = (index: number) => `node-${String(index).padStart(3, '0')}`;
 
@@ -32,17 +33,17 @@ test(
     expect(textOf(offer)).toMatch(/This node is cordoned[^]*10 nodes will get the pre-flight only/);
     const list = () =>
       slack.messages.flatMap(({ files }) => files).find(({ name }) => name === 'rollout.csv');
-    await expect.poll(list).toBeDefined();
+    await eventually(list).toBeDefined();
     expect(list()!.bytes.toString().trim().split('\r\n')).toHaveLength(111);
 
-    const [from, startMs] = [cluster.requests.length, Date.now()];
+    const [from, startMs] = [cluster.requests.length, useTestTime().nowMs()];
     await slack.click(offer, 'restart.approve');
-    await expect.poll(() => cluster.restarts.length).toBeGreaterThan(5);
+    await eventually(() => cluster.restarts.length).toBeGreaterThan(5);
     await slack.click(offer, 'restart.stop');
-    await expect
-      .poll(() => textOf(offer))
-      .toMatch(/Rolling restart stopped: \d+ of 60 kubelets restarted/);
-    const seconds = (Date.now() - startMs) / 1000;
+    await eventually(() => textOf(offer)).toMatch(
+      /Rolling restart stopped: \d+ of 60 kubelets restarted/,
+    );
+    const seconds = (useTestTime().nowMs() - startMs) / 1000;
     expect(textOf(offer)).toContain(`: ${cluster.restarts.length} of 60`);
     expect(cluster.restarts.filter(({ node }) => node < nameOf(50))).toEqual([]);
     expect(cluster.restarts[1]!.atMs).toBeGreaterThan(cluster.restarts[0]!.backAtMs!);
@@ -59,7 +60,7 @@ test("verifying a restart lists the node's pods once, not all through the settli
   const { slack, ask, cluster } = await testBot({ env: { RESTART_SETTLE: '2s' } });
   const request = await ask('restart node-2', /needs approval/);
   await slack.click(request, 'restart.approve');
-  await expect.poll(() => textOf(request)).toMatch(/kubelet restarted/);
+  await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
   const after = cluster.requests.filter(({ atMs }) => atMs > cluster.restarts[0]!.atMs);
   expect(after.filter(({ path }) => path === '/api/v1/pods')).toHaveLength(1);
 });

@@ -1,4 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
+import { openJobs } from '../../src/adapters/jobs/open-jobs.ts';
 import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
 import { createLog } from '../../src/adapters/system/log.ts';
 import { type AppOptions, startApp } from '../../src/app.ts';
@@ -11,10 +12,13 @@ import {
   buttonsOf,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
+import type { Config } from '../../src/model/settings.ts';
 import type { Clock } from '../../src/services/ports/clock.ts';
 import { type FaultyNode, startFaultyCluster } from './faulty-cluster.ts';
 import { startFaultySlack } from './faulty-slack.ts';
 import { type StoreKind, testBackend } from './stores.ts';
+import { type TestTime, eventually, testTime, useTestTime } from './time.ts';
+import { WatchedJobs } from './watched-jobs.ts';
 
 type Env = Record<string, string | undefined>;
 
@@ -51,7 +55,7 @@ export function chatWith(slack: SlackStandIn) {
       found = recent().findLast((message) => pattern.test(textOf(message)));
       return found ? 'a match' : recent().map(textOf).join('\n---\n');
     };
-    await expect.poll(look, { message: `no message matches ${pattern}` }).toBe('a match');
+    await eventually(look, { message: `no message matches ${pattern}` }).toBe('a match');
     return found!;
   }
   return {
@@ -78,15 +82,35 @@ export function chatWith(slack: SlackStandIn) {
 
 export const actionsOf = (message: Message) => buttonsOf(message).map(({ actionId }) => actionId);
 
-/** The real app in this process, stopped when the test ends. */
-export async function runApp(env: Env, clock?: Clock, past?: AppOptions['past']) {
+/** The real app in this process, stopped when the test ends. It is on the test's time, if there is one. */
+export async function runApp(env: Env, clock: Clock = SYSTEM_CLOCK, past?: AppOptions['past']) {
   const config = loadConfig(env);
   const logLines: string[] = [];
   const destination = { write: (line: string) => void logLines.push(line) };
   const log = createLog({ level: 'debug', secrets: secretsOf(config), destination });
-  const app = await startApp(config, { log, clock, past });
+  const time = testTime();
+  const app = await (time
+    ? startOn(time, config, { log, clock, past })
+    : startApp(config, { log, clock, past }));
   onTestFinished(() => app.stop());
   return { app, logLines };
+}
+
+async function startOn(time: TestTime, config: Config, options: AppOptions & { clock: Clock }) {
+  let jobs: WatchedJobs;
+  const hasOwnTime = config.REDIS_URL !== null;
+  const app = await startApp(config, {
+    ...options,
+    clock: { nowMs: () => options.clock.nowMs() + time.skippedMs, sleep: time.sleep },
+    openQueue: async (...args) =>
+      (jobs = new WatchedJobs(await openJobs(...args), time, { hasOwnTime })),
+  });
+  time.workers.add({
+    answered: app.answered,
+    hasJobsToRun: () => jobs.hasJobsToRun(),
+    nudgeAll: () => jobs.nudgeAll(),
+  });
+  return app;
 }
 
 /** The real app between the Slack stand-in and a replayed cluster. */
@@ -100,10 +124,12 @@ export async function testBot(
     withPast?: boolean;
   } = {},
 ) {
+  const clock = useTestTime();
   const chat = await testSlack();
   const cluster = await startFaultyCluster({
     nodes: options.nodes ?? [LEAKING, HEALTHY],
     downtimeMs: 200,
+    clock,
   });
   onTestFinished(() => cluster.close());
   const backend = await testBackend(options.store ?? 'sqlite');
@@ -124,7 +150,7 @@ export async function testBot(
   return { ...chat, cluster, backend, env, ...(await runApp(env, options.clock, past)) };
 }
 
-/** A clock that a test can put forward. */
+/** A clock that a test can set wrong: it jumps for the bot alone, and ends no sleep. */
 export function movableClock() {
   const clock = { ...SYSTEM_CLOCK, aheadMs: 0, nowMs: () => Date.now() + clock.aheadMs };
   return clock;

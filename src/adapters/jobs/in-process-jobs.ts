@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Clock } from '../../services/ports/clock.ts';
 import type { Job, Jobs } from '../../services/ports/jobs.ts';
 import type { Log } from '../../services/ports/log.ts';
 import { runJob } from './run-job.ts';
@@ -8,16 +9,19 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export class InProcessJobs implements Jobs {
   readonly #log: Log;
+  readonly #clock: Clock;
   readonly #loopByName = new Map<string, JobLoop>();
   #stopped = false;
 
-  constructor(log: Log) {
+  constructor(log: Log, clock: Clock) {
+    this.#clock = clock;
     this.#log = log;
   }
 
   async start(jobs: readonly Job[]): Promise<void> {
     if (this.#stopped) return;
-    for (const job of jobs) this.#loopByName.set(job.name, new JobLoop(job, this.#log));
+    for (const job of jobs)
+      this.#loopByName.set(job.name, new JobLoop(job, this.#log, this.#clock));
   }
 
   nudge(name: string): void {
@@ -33,15 +37,14 @@ export class InProcessJobs implements Jobs {
 class JobLoop {
   readonly #job: Job;
   readonly #log: Log;
-  readonly #timer: NodeJS.Timeout;
   readonly #stopping = new AbortController();
   #running: Promise<void> | null = null;
   #wanted = false;
 
-  constructor(job: Job, log: Log) {
+  constructor(job: Job, log: Log, clock: Clock) {
     this.#job = job;
     this.#log = log;
-    this.#timer = setInterval(() => this.#tick(), Math.min(job.everyMs, LONGEST_TIMER_MS));
+    void this.#keepTicking(clock);
     this.nudge();
   }
 
@@ -51,14 +54,17 @@ class JobLoop {
   }
 
   async stop(): Promise<void> {
-    clearInterval(this.#timer);
     this.#stopping.abort();
     await this.#running;
   }
 
-  /** Skipped during a run, so that a slow sweep is not followed at once by the next. */
-  #tick(): void {
-    if (this.#running === null) this.nudge();
+  async #keepTicking(clock: Clock): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      await clock.sleep(Math.min(this.#job.everyMs, LONGEST_TIMER_MS), signal);
+      // Not during a run, so that a slow sweep is not followed at once by the next.
+      if (this.#running === null && !signal.aborted) this.nudge();
+    }
   }
 
   async #runWhileWanted(): Promise<void> {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import { RUNTIME_NAME } from '../../model/node-process.ts';
+import type { ClusterClock } from './cluster-clock.ts';
 import type { NodeSpec } from './node-spec.ts';
 import { ReplayedNode } from './replayed-node.ts';
 
@@ -24,22 +25,25 @@ export class ClusterState {
   /** Anything else to serve, by its path. */
   readonly objects = new Map<string, object>();
 
+  readonly #clock: ClusterClock;
   readonly #downtimeMs: number;
   #added = 0;
 
-  constructor(downtimeMs: number) {
+  constructor(downtimeMs: number, clock: ClusterClock) {
+    this.#clock = clock;
     this.#downtimeMs = downtimeMs;
   }
 
   addNode(spec: NodeSpec): void {
-    this.nodes.set(spec.name, new ReplayedNode(spec, this.#added++));
+    this.nodes.set(spec.name, new ReplayedNode(spec, this.#added++, this.#clock));
   }
 
   createPod(pod: V1Pod): V1Pod {
-    Object.assign(pod.metadata ?? {}, { uid: randomUUID(), creationTimestamp: new Date() });
+    const creationTimestamp = new Date(this.#clock.nowMs());
+    Object.assign(pod.metadata ?? {}, { uid: randomUUID(), creationTimestamp });
     pod.status = { phase: 'Pending' };
     this.pods.push(pod);
-    setTimeout(() => this.#start(pod), POD_START_MS).unref();
+    void this.#clock.sleep(POD_START_MS).then(() => this.#start(pod));
     return pod;
   }
 
@@ -51,14 +55,15 @@ export class ClusterState {
 
   /** Takes the kubelet down, and records that. */
   stopKubelet(pod: V1Pod, node: ReplayedNode): Restart {
-    const restart: Restart = { node: node.spec.name, pod, atMs: Date.now(), backAtMs: null };
+    const atMs = this.#clock.nowMs();
+    const restart: Restart = { node: node.spec.name, pod, atMs, backAtMs: null };
     this.restarts.push(restart);
     node.change({ failure: 'down' });
     return restart;
   }
 
   #restartRuntime(pod: V1Pod, node: ReplayedNode): void {
-    const atMs = Date.now();
+    const atMs = this.#clock.nowMs();
     this.restarts.push({ node: node.spec.name, pod, atMs, backAtMs: atMs });
     node.freeRuntime();
     const terminated = { exitCode: 0, message: `${node.createdAtMs} ${atMs}\n` };
@@ -72,10 +77,10 @@ export class ClusterState {
     if (pod.spec?.containers[0]?.args?.[2] === RUNTIME_NAME) return this.#restartRuntime(pod, node);
     const { failure } = node.spec;
     const restart = this.stopKubelet(pod, node);
-    setTimeout(() => {
+    void this.#clock.sleep(this.#downtimeMs).then(() => {
       node.comeBack(failure);
-      restart.backAtMs = Date.now();
+      restart.backAtMs = this.#clock.nowMs();
       pod.status = { phase: 'Succeeded' };
-    }, this.#downtimeMs).unref();
+    });
   }
 }

@@ -32,10 +32,10 @@ export function proxy(node: ReplayedNode, path: string, acceptsGzip: boolean): R
   }
 }
 
-function profile({ spec, recording }: ReplayedNode, name: string): Reply {
+function profile({ spec, recording, clock }: ReplayedNode, name: string): Reply {
   if (spec.failure === 'profiling-off') return text('profiling endpoint is disabled.\n', 405);
 
   if (name !== 'heap' && name !== 'goroutine') return text('Unknown profile\n', 404);
   const headers = { 'content-type': 'application/octet-stream' };
-  return { status: 200, headers, body: restampProfile(recording[name], Date.now()) };
+  return { status: 200, headers, body: restampProfile(recording[name], clock.nowMs()) };
 }

@@ -20,7 +20,7 @@ export function nodeObject(node: ReplayedNode): object {
   const condition = (type: string, holds: boolean): object => ({
     type,
     status: spec.ready === false ? 'Unknown' : holds ? 'True' : 'False',
-    lastHeartbeatTime: new Date(node.stoppedAtMs ?? Date.now()),
+    lastHeartbeatTime: new Date(node.stoppedAtMs ?? node.clock.nowMs()),
     lastTransitionTime: new Date(node.stoppedAtMs ?? node.createdAtMs),
   });
   return {
@@ -63,7 +63,7 @@ export function nodeObject(node: ReplayedNode): object {
 export function leaseObject(node: ReplayedNode): object {
   const { name } = node.spec;
   // A real kubelet renews every 10 s; renewing at each read spares tests that wait.
-  const renewedMs = node.stoppedAtMs === null ? Date.now() : node.stoppedAtMs - SECOND_MS;
+  const renewedMs = node.stoppedAtMs === null ? node.clock.nowMs() : node.stoppedAtMs - SECOND_MS;
   return {
     kind: 'Lease',
     apiVersion: 'coordination.k8s.io/v1',

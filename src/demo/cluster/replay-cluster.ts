@@ -9,6 +9,7 @@ import type { Account } from '../../model/account.ts';
 import type { Reading } from '../../model/reading.ts';
 import { listenOnLoopback, urlOf } from '../server/loopback.ts';
 import { answer, type ApiRequest } from './api.ts';
+import { type ClusterClock, REAL_TIME } from './cluster-clock.ts';
 import { ClusterState, type Restart } from './cluster-state.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import type { ReplayedNode } from './replayed-node.ts';
@@ -22,6 +23,7 @@ export interface ReplayOptions {
   readonly context?: string;
   /** How long a restarting kubelet is down; 1 s by default. */
   readonly downtimeMs?: number;
+  readonly clock?: ClusterClock;
   /** Answers in the cluster's place, which `usual` stands for. Null sends nothing. */
   readonly intercept?: (
     request: ApiRequest,
@@ -58,13 +60,13 @@ export interface ReplayCluster {
 
 /** A Kubernetes API on loopback whose kubelets answer from the recordings, and can be restarted. */
 export async function startReplayCluster(options: ReplayOptions): Promise<ReplayCluster> {
-  const { nodes, context = 'replay', downtimeMs = 1000, intercept } = options;
-  const state = new ClusterState(downtimeMs);
+  const { nodes, context = 'replay', downtimeMs = 1000, clock = REAL_TIME, intercept } = options;
+  const state = new ClusterState(downtimeMs, clock);
   for (const spec of nodes) state.addNode(spec);
   const requests: ApiRequest[] = [];
 
   const server = await listenOnLoopback(async (incoming, response) => {
-    const request = await readRequest(incoming);
+    const request = { ...(await readRequest(incoming)), atMs: clock.nowMs() };
     requests.push(request);
     const usual = (): Reply => answer(state, request);
     const reply = intercept ? await intercept(request, usual, response) : usual();
@@ -103,7 +105,7 @@ export async function startReplayCluster(options: ReplayOptions): Promise<Replay
   };
 }
 
-async function readRequest(incoming: IncomingMessage): Promise<ApiRequest> {
+async function readRequest(incoming: IncomingMessage): Promise<Omit<ApiRequest, 'atMs'>> {
   const { pathname, searchParams } = urlOf(incoming);
   const body = await text(incoming);
   return {
@@ -112,7 +114,6 @@ async function readRequest(incoming: IncomingMessage): Promise<ApiRequest> {
     query: Object.fromEntries(searchParams),
     body: body ? JSON.parse(body) : null,
     acceptsGzip: incoming.headers['accept-encoding']?.includes('gzip') ?? false,
-    atMs: Date.now(),
   };
 }
 

@@ -6,6 +6,7 @@ import { toNodeMemory } from '../../model/node-memory.ts';
 import type { Reading } from '../../model/reading.ts';
 import { EMPTY_SNAPSHOT } from '../../model/snapshot.ts';
 import { DAY_MS } from '../../model/units.ts';
+import type { ClusterClock } from './cluster-clock.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import { loadRecording, type Recording, type Summary } from './recording.ts';
 
@@ -14,7 +15,8 @@ const RECORDED_VERSION = 'v1.34.3';
 /** One node and its kubelet: a recording, moved to the present and changed as its spec says. */
 export class ReplayedNode {
   readonly address: string;
-  readonly addedAtMs = Date.now();
+  readonly clock: ClusterClock;
+  readonly addedAtMs: number;
   spec: NodeSpec;
   /** When the kubelet stopped; null while it runs. */
   stoppedAtMs: number | null = null;
@@ -24,7 +26,9 @@ export class ReplayedNode {
   readonly #firstStartMs: number;
   #gzippedMetrics: Buffer | null = null;
 
-  constructor(spec: NodeSpec, index: number) {
+  constructor(spec: NodeSpec, index: number, clock: ClusterClock) {
+    this.clock = clock;
+    this.addedAtMs = clock.nowMs();
     this.spec = spec;
     this.address = `10.0.${Math.floor(index / 200)}.${11 + (index % 200)}`;
     this.#first = this.recording;
@@ -57,7 +61,7 @@ export class ReplayedNode {
     this.spec = { ...this.spec, ...change };
     this.#gzippedMetrics = null;
     const isStopped = this.spec.failure === 'down';
-    this.stoppedAtMs = isStopped ? (this.stoppedAtMs ?? Date.now()) : null;
+    this.stoppedAtMs = isStopped ? (this.stoppedAtMs ?? this.clock.nowMs()) : null;
   }
 
   /** Becomes the kubelet that was recorded 45 s after a real restart. */
@@ -68,7 +72,7 @@ export class ReplayedNode {
     this.change({
       recording,
       snapshot: -1,
-      processStartMs: Date.now(),
+      processStartMs: this.clock.nowMs(),
       metrics: { kubelet_running_pods: this.#first.reading.pods ?? 0 },
       availableBytes: availableBytes === undefined ? undefined : availableBytes + freedBytes,
       failure,
