@@ -10,11 +10,11 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { problemOf } from '../src/model/problem.ts';
-import { decodeProfile } from '../src/profile/decode.ts';
-import type { Profile, SampleType } from '../src/model/profile.ts';
-import { type Top, top } from '../src/profile/top.ts';
-import { unpack } from '../src/profile/unpack.ts';
+import { problemOf } from '../src/core/node/problem.ts';
+import { decodeProfile } from '../src/core/profile/decode.ts';
+import type { Profile, SampleType } from '../src/core/node/profile.ts';
+import { type Top, top } from '../src/core/profile/top.ts';
+import { unpack } from '../src/core/profile/unpack.ts';
 
 interface Loaded {
   readonly path: string;

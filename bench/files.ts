@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
-import { MIB, formatBytes } from '../src/model/units.ts';
+import { MIB, formatBytes } from '../src/core/node/units.ts';
 import type { Figure } from './fleet/figure.ts';
-import { DBUS, IDLE_KUBELET, PS, dumped, logged, printed, tarGz } from '../test/files/samples.ts';
+import { DBUS, IDLE_KUBELET, PS, dumped, logged, printed, tarGz } from '../test/features/analyze/samples.ts';
 
 type Content = string | Uint8Array;
 

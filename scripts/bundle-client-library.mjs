@@ -1,4 +1,4 @@
-// Builds src/adapters/kube/client-library.ts, which says why.
+// Builds src/platform/kube/client-library.ts, which says why.
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -23,8 +23,8 @@ const leaveOutUnused = {
 };
 
 await build({
-  entryPoints: ['src/adapters/kube/client-library.ts'],
-  outdir: 'dist/adapters/kube',
+  entryPoints: ['src/platform/kube/client-library.ts'],
+  outdir: 'dist/platform/kube',
   bundle: true,
   platform: 'node',
   format: 'esm',

@@ -2,7 +2,7 @@
 import { Redis } from 'ioredis';
 import { startBot } from '../bench/fleet/bot-process.ts';
 import { startSimulatedFleet } from '../bench/fleet/simulated-fleet.ts';
-import { formatBytes } from '../src/model/units.ts';
+import { formatBytes } from '../src/core/node/units.ts';
 
 const SWEEPS = 3;
 const size = Number(process.argv[2] ?? 5000);

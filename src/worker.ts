@@ -1,13 +1,13 @@
 // The entry of a process for work that could hold the bot's event loop, or take its memory.
 import { buffer } from 'node:stream/consumers';
 import { deserialize, serialize } from 'node:v8';
-import type { Catalogue } from './diagnosis/catalogue.ts';
-import { attempt } from './model/problem.ts';
-import type { DrawnVerdict } from './present/report/drawn-verdict.ts';
-import { intern } from './profile/interned.ts';
-import { MAX_PROTOBUF_BYTES } from './profile/limits.ts';
-import type { ReportInput } from './services/nodes/assess.ts';
-import type { NamedBytes } from './services/ports/files.ts';
+import type { Catalogue } from './core/diagnosis/catalogue.ts';
+import { attempt } from './core/node/problem.ts';
+import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
+import { intern } from './core/profile/interned.ts';
+import { MAX_PROTOBUF_BYTES } from './core/profile/limits.ts';
+import type { ReportInput } from './features/nodes/assess.ts';
+import type { NamedBytes } from './features/analyze/files-port.ts';
 
 interface AnalyzeTask {
   readonly kind: 'analyze';
@@ -24,20 +24,20 @@ export type Task =
 async function perform(task: Task): Promise<unknown> {
   if (task.kind === 'analyze') return analyze(task);
   if (task.kind === 'report') {
-    return (await import('./present/report/report.ts')).buildReport(task.input);
+    return (await import('./features/nodes/views/report.ts')).buildReport(task.input);
   }
-  const { decodeProfile } = await import('./profile/decode.ts');
-  const { ungzip } = await import('./profile/unpack.ts');
+  const { decodeProfile } = await import('./core/profile/decode.ts');
+  const { ungzip } = await import('./core/profile/unpack.ts');
   return intern(decodeProfile(ungzip(task.bytes, MAX_PROTOBUF_BYTES), { withIdentities: false }));
 }
 
 async function analyze({ files, node, catalogue }: AnalyzeTask): Promise<DrawnVerdict> {
-  const { readDropped } = await import('./adapters/files/sources.ts');
+  const { readDropped } = await import('./features/analyze/files/sources.ts');
   const { snapshots, unread } = await readDropped(files);
-  const { analyzeFiles } = await import('./services/nodes/analyze-files.ts');
+  const { analyzeFiles } = await import('./features/analyze/analyze-files.ts');
   const assessment = await analyzeFiles(snapshots, catalogue, node);
-  const { reportInputOf } = await import('./services/nodes/assess.ts');
-  const { buildReport } = await import('./present/report/report.ts');
+  const { reportInputOf } = await import('./features/nodes/assess.ts');
+  const { buildReport } = await import('./features/nodes/views/report.ts');
   return {
     diagnosis: assessment.diagnosis,
     report: buildReport(reportInputOf(assessment, catalogue)),

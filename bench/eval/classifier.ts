@@ -1,15 +1,15 @@
-import { openStore } from '../../src/adapters/store/open-store.ts';
-import { SILENT_LOG } from '../../src/adapters/system/log.ts';
+import { openStore } from '../../src/platform/store/open-store.ts';
+import { SILENT_LOG } from '../../src/platform/system/log.ts';
 import { openStorage } from '../../src/app.ts';
-import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
-import { KUBELET_SPEC as spec } from '../../src/diagnosis/components/kubelet.ts';
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
-import type { Diagnosis } from '../../src/model/diagnosis.ts';
-import type { Reading } from '../../src/model/reading.ts';
-import type { Config } from '../../src/model/settings.ts';
-import type { Snapshot } from '../../src/model/snapshot.ts';
-import { scanCluster } from '../../src/services/fleet/scan.ts';
-import { sweep } from '../../src/services/fleet/sweep.ts';
+import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
+import { KUBELET_SPEC as spec } from '../../src/core/diagnosis/components/kubelet.ts';
+import { diagnose } from '../../src/core/diagnosis/diagnose.ts';
+import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
+import type { Config } from '../../src/platform/config/types.ts';
+import type { Snapshot } from '../../src/core/node/snapshot.ts';
+import { scanCluster } from '../../src/features/sweep/scan.ts';
+import { sweep } from '../../src/features/sweep/sweep.ts';
 import type { SyntheticCluster } from './synthetic-cluster.ts';
 
 export type Rating = Pick<Diagnosis, 'verdict' | 'severity'>;

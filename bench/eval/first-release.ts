@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { SILENT_LOG } from '../../src/adapters/system/log.ts';
-import { EMPTY_SNAPSHOT } from '../../src/model/snapshot.ts';
+import { SILENT_LOG } from '../../src/platform/system/log.ts';
+import { EMPTY_SNAPSHOT } from '../../src/core/node/snapshot.ts';
 import { buildOf, hasCommit } from '../../test/released/builds.ts';
 import type { Classifier } from './classifier.ts';
 

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { loadConfig } from '../../src/config/config.ts';
-import { DAY_MS } from '../../src/model/units.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
+import { DAY_MS } from '../../src/core/node/units.ts';
 import type { Classifier, NodeRating } from './classifier.ts';
 import { type Count, type Measure, countOf, tally } from './measure.ts';
 import type { Trial } from './node-measures.ts';

@@ -4,7 +4,7 @@
  *   npm run eval -- [FOLDER] [--quick] [--seed N] [--only PART]...
  */
 import { parseArgs } from 'node:util';
-import { formatDuration } from '../../src/model/units.ts';
+import { formatDuration } from '../../src/core/node/units.ts';
 import { CURRENT } from './classifier.ts';
 import { firstRelease } from './first-release.ts';
 import { contextLeakMeasures, firstSweepMeasures } from './fleet-measures.ts';

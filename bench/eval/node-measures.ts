@@ -1,5 +1,5 @@
-import { groupBy } from '../../src/model/group-by.ts';
-import { HOUR_MS, MIB } from '../../src/model/units.ts';
+import { groupBy } from '../../src/core/node/group-by.ts';
+import { HOUR_MS, MIB } from '../../src/core/node/units.ts';
 import type { Classifier } from './classifier.ts';
 import { type Count, type Measure, countOf, tally } from './measure.ts';
 import type { Noise } from './noise.ts';

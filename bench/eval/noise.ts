@@ -1,9 +1,9 @@
 import { fileURLToPath } from 'node:url';
-import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
-import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
-import { READ, signalsOf } from '../../src/diagnosis/signals.ts';
-import { median, pairwiseSlopes } from '../../src/diagnosis/statistics.ts';
-import type { SignalName } from '../../src/model/symptom.ts';
+import { readSnapshots } from '../../src/features/analyze/files/snapshot-files.ts';
+import { KUBELET_SPEC } from '../../src/core/diagnosis/components/kubelet.ts';
+import { READ, signalsOf } from '../../src/core/diagnosis/signals.ts';
+import { median, pairwiseSlopes } from '../../src/core/diagnosis/statistics.ts';
+import type { SignalName } from '../../src/core/node/symptom.ts';
 
 /** Consecutive real readings, each as a multiple of its series' own straight line. */
 type Ratios = readonly Readonly<Record<SignalName, number>>[];

@@ -1,14 +1,14 @@
-import { BUILT_IN_CATALOGUE as catalogue } from '../../src/diagnosis/catalogue.ts';
-import { KUBELET_SPEC as spec } from '../../src/diagnosis/components/kubelet.ts';
-import { addAccount } from '../../src/diagnosis/node/accounts.ts';
-import { diagnoseNode } from '../../src/diagnosis/node/diagnose-node.ts';
-import { poissonAtLeast, quantile } from '../../src/diagnosis/statistics.ts';
-import type { Account } from '../../src/model/account.ts';
-import type { Diagnosis } from '../../src/model/diagnosis.ts';
-import { toAccount } from '../../src/model/divide-memory.ts';
-import { EMPTY_SNAPSHOT } from '../../src/model/snapshot.ts';
-import { COMPONENT_IDS as components } from '../../src/model/target.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB, formatBytes, formatCount } from '../../src/model/units.ts';
+import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
+import { KUBELET_SPEC as spec } from '../../src/core/diagnosis/components/kubelet.ts';
+import { addAccount } from '../../src/core/diagnosis/node/accounts.ts';
+import { diagnoseNode } from '../../src/core/diagnosis/node/diagnose-node.ts';
+import { poissonAtLeast, quantile } from '../../src/core/diagnosis/statistics.ts';
+import type { Account } from '../../src/core/node/account.ts';
+import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
+import { toAccount } from '../../src/core/node/divide-memory.ts';
+import { EMPTY_SNAPSHOT } from '../../src/core/node/snapshot.ts';
+import { COMPONENT_IDS as components } from '../../src/core/node/target.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB, formatBytes, formatCount } from '../../src/core/node/units.ts';
 import { type Random, seededRandom } from './random.ts';
 import { type OtherLeak, syntheticHost } from './synthetic-host.ts';
 

@@ -1,14 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import knownLabels from './labels.json' with { type: 'json' };
-import { readSnapshots } from '../../src/adapters/files/snapshot-files.ts';
-import { BUILT_IN_CATALOGUE } from '../../src/diagnosis/catalogue.ts';
-import type { Diagnosis } from '../../src/model/diagnosis.ts';
-import type { Snapshot } from '../../src/model/snapshot.ts';
-import { analyzeSeries } from '../../src/services/nodes/analyze.ts';
-import { assess } from '../../src/services/nodes/assess.ts';
-import { memoryRepository } from '../../src/services/nodes/memory-repository.ts';
-import { savedProbe } from '../../src/services/nodes/probes.ts';
+import { readSnapshots } from '../../src/features/analyze/files/snapshot-files.ts';
+import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
+import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
+import type { Snapshot } from '../../src/core/node/snapshot.ts';
+import { analyzeSeries } from '../../src/features/analyze/analyze.ts';
+import { assess } from '../../src/features/nodes/assess.ts';
+import { memoryRepository } from '../../src/features/nodes/memory-repository.ts';
+import { savedProbe } from '../../src/features/nodes/probes.ts';
 
 /** The right verdict on a series: a leak's id and part of its culprit's name, or no leak. */
 export interface Label {

@@ -1,5 +1,5 @@
-import { sum } from '../../src/diagnosis/statistics.ts';
-import { DAY_MS, HOUR_MS, KIB, MIB } from '../../src/model/units.ts';
+import { sum } from '../../src/core/diagnosis/statistics.ts';
+import { DAY_MS, HOUR_MS, KIB, MIB } from '../../src/core/node/units.ts';
 import type { Random } from './random.ts';
 
 export const WEEK_MS = 7 * DAY_MS;

@@ -1,10 +1,10 @@
-import { FORECAST, SEVERITY } from '../../src/diagnosis/thresholds.ts';
-import { type TrackedNode, trackedOf } from '../../src/fleet/tracked-node.ts';
-import type { Diagnosis } from '../../src/model/diagnosis.ts';
-import { toNodeStatus } from '../../src/model/node-status.ts';
-import type { Reading } from '../../src/model/reading.ts';
-import type { Snapshot } from '../../src/model/snapshot.ts';
-import { DAY_MS, MIB } from '../../src/model/units.ts';
+import { FORECAST, SEVERITY } from '../../src/core/diagnosis/thresholds.ts';
+import { type TrackedNode, trackedOf } from '../../src/features/nodes/rules/tracked-node.ts';
+import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
+import { toNodeStatus } from '../../src/core/node/node-status.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
+import type { Snapshot } from '../../src/core/node/snapshot.ts';
+import { DAY_MS, MIB } from '../../src/core/node/units.ts';
 
 export const CAUSE = 'pod-sync-context';
 export const FRESH_RSS_BYTES = 110 * MIB;

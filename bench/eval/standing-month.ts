@@ -1,23 +1,23 @@
 // A month of leaking nodes under one standing approval. The ledger, the reconciler and the keeper
 // are the bot's own. The nodes, their verdicts and the clock are simulated.
 import { pathToFileURL } from 'node:url';
-import { SILENT_LOG } from '../../src/adapters/system/log.ts';
-import { readSettings } from '../../src/config/read-settings.ts';
-import { CLUSTER_SETTINGS } from '../../src/config/settings.ts';
-import { outlooksOf } from '../../src/fleet/outlooks.ts';
-import { totalsOf } from '../../src/model/outlook.ts';
-import { DAY_MS, GIB, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/model/units.ts';
-import { planUntil } from '../../src/restart/standing/plan.ts';
-import { type Span, openSpans } from '../../src/restart/windows.ts';
-import type { RestartCluster } from '../../src/services/ports/restart-cluster.ts';
-import type { Table } from '../../src/services/ports/tables.ts';
-import { Backlogs } from '../../src/services/restart/backlogs.ts';
-import { LedgerStore } from '../../src/services/restart/ledger-store.ts';
-import { Reconciler } from '../../src/services/restart/reconciler.ts';
-import type { Witness } from '../../src/services/restart/witness.ts';
-import { GrantBook } from '../../src/services/standing/grant-book.ts';
-import { GrantKeeper } from '../../src/services/standing/grant-keeper.ts';
-import { relayGrantNews } from '../../src/services/standing/grant-news.ts';
+import { SILENT_LOG } from '../../src/platform/system/log.ts';
+import { readSettings } from '../../src/platform/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../src/platform/config/settings.ts';
+import { outlooksOf } from '../../src/features/nodes/rules/outlooks.ts';
+import { totalsOf } from '../../src/core/node/outlook.ts';
+import { DAY_MS, GIB, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/node/units.ts';
+import { planUntil } from '../../src/features/restarts/rules/standing/plan.ts';
+import { type Span, openSpans } from '../../src/features/restarts/rules/windows.ts';
+import type { RestartCluster } from '../../src/features/restarts/restart-cluster-port.ts';
+import type { Table } from '../../src/platform/store/table.ts';
+import { Backlogs } from '../../src/features/restarts/backlogs.ts';
+import { LedgerStore } from '../../src/features/restarts/ledger-store.ts';
+import { Reconciler } from '../../src/features/restarts/reconciler.ts';
+import type { Witness } from '../../src/features/restarts/witness.ts';
+import { GrantBook } from '../../src/features/restarts/standing/grant-book.ts';
+import { GrantKeeper } from '../../src/features/restarts/standing/grant-keeper.ts';
+import { relayGrantNews } from '../../src/features/restarts/standing/grant-news.ts';
 import { seededRandom } from './random.ts';
 import { CAUSE, type SimulatedLeak, rssOf, verdictOn } from './simulated-leak.ts';
 

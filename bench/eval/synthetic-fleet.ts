@@ -1,6 +1,6 @@
-import { type NodeInfo, toNodeInfo } from '../../src/model/node.ts';
-import type { Reading } from '../../src/model/reading.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/model/units.ts';
+import { type NodeInfo, toNodeInfo } from '../../src/core/node/node.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/core/node/units.ts';
 import type { Noise } from './noise.ts';
 import { type Random, seededRandom } from './random.ts';
 import { HARMLESS_SHAPES, LEAK_KINDS, type Shape, cache, extraOf, leaking } from './shapes.ts';

@@ -1,5 +1,5 @@
-import type { Cgroup, NodeMemory } from '../../src/model/node-memory.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
+import type { Cgroup, NodeMemory } from '../../src/core/node/node-memory.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/core/node/units.ts';
 import type { Random } from './random.ts';
 
 // A model of everything on a node but its kubelet, for one week.

@@ -1,5 +1,5 @@
-import type { Reading } from '../../src/model/reading.ts';
-import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
+import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/core/node/units.ts';
 import type { Noise } from './noise.ts';
 import type { Random } from './random.ts';
 import { type Shape, WEEK_MS } from './shapes.ts';

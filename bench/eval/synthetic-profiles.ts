@@ -1,6 +1,6 @@
-import type { Profile } from '../../src/model/profile.ts';
-import { KIB, MIB } from '../../src/model/units.ts';
-import { profileOf } from '../../test/profile/build.ts';
+import type { Profile } from '../../src/core/node/profile.ts';
+import { KIB, MIB } from '../../src/core/node/units.ts';
+import { profileOf } from '../../test/core/profile/build.ts';
 
 const KUBELET = 'k8s.io/kubernetes/pkg/kubelet';
 const WORKER = `${KUBELET}.(*podWorkers).podWorkerLoop`;

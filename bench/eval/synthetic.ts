@@ -1,7 +1,7 @@
-import { addReading } from '../../src/diagnosis/history.ts';
-import type { Reading } from '../../src/model/reading.ts';
-import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/model/snapshot.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/model/units.ts';
+import { addReading } from '../../src/core/diagnosis/history.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/core/node/snapshot.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/core/node/units.ts';
 import type { Classifier, Rating } from './classifier.ts';
 import type { Noise } from './noise.ts';
 import { type Random, seededRandom } from './random.ts';

@@ -1,5 +1,5 @@
-import { poissonAtLeast } from '../../src/diagnosis/statistics.ts';
-import { formatCount } from '../../src/model/units.ts';
+import { poissonAtLeast } from '../../src/core/diagnosis/statistics.ts';
+import { formatCount } from '../../src/core/node/units.ts';
 import type { Count, Measure, Target } from './measure.ts';
 
 /** A quick run is too small to measure a rate. It fails only on a count as unlikely as this. */

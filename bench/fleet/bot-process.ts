@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { startSlackStandIn } from '../../src/demo/slack/stand-in.ts';
-import { KIB, MINUTE_MS } from '../../src/model/units.ts';
+import { KIB, MINUTE_MS } from '../../src/core/node/units.ts';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 /** Linux counts CPU time in hundredths of a second. */

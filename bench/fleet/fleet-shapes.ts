@@ -1,6 +1,6 @@
 // The real bot on fleets of several shapes, each beside one healthy cluster of 5,000 where it has a ratio.
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
-import { MIB, MINUTE_MS, formatBytes } from '../../src/model/units.ts';
+import { MIB, MINUTE_MS, formatBytes } from '../../src/core/node/units.ts';
 import { kubeletSeries, startPrometheus } from '../../test/support/prometheus.ts';
 import { type Figure, ratioFigure } from './figure.ts';
 import { type Run, type RunOptions, runBot } from './running-bot.ts';

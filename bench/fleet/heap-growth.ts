@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { KIB, MIB, formatBytes } from '../../src/model/units.ts';
+import { KIB, MIB, formatBytes } from '../../src/core/node/units.ts';
 import { type Figure, median } from './figure.ts';
 import { startSimulatedFleet } from './simulated-fleet.ts';
 

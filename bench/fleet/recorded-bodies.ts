@@ -1,15 +1,15 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { addAccount } from '../../src/diagnosis/node/accounts.ts';
-import type { Account } from '../../src/model/account.ts';
-import { toAccount } from '../../src/model/divide-memory.ts';
-import { toNodeMemory } from '../../src/model/node-memory.ts';
-import { EMPTY_SNAPSHOT } from '../../src/model/snapshot.ts';
-import { parseMetrics } from '../../src/model/kubelet-metrics.ts';
-import type { Reading } from '../../src/model/reading.ts';
-import { addReading, downsample } from '../../src/diagnosis/history.ts';
+import { addAccount } from '../../src/core/diagnosis/node/accounts.ts';
+import type { Account } from '../../src/core/node/account.ts';
+import { toAccount } from '../../src/core/node/divide-memory.ts';
+import { toNodeMemory } from '../../src/core/node/node-memory.ts';
+import { EMPTY_SNAPSHOT } from '../../src/core/node/snapshot.ts';
+import { parseMetrics } from '../../src/core/node/kubelet-metrics.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
+import { addReading, downsample } from '../../src/core/diagnosis/history.ts';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
-import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
+import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../../src/core/node/units.ts';
 
 export const SWEEP_INTERVAL_MS = 5 * MINUTE_MS;
 export const WEEK_MS = 7 * DAY_MS;

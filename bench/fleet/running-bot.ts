@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sum } from '../../src/diagnosis/statistics.ts';
-import { SECOND_MS } from '../../src/model/units.ts';
+import { sum } from '../../src/core/diagnosis/statistics.ts';
+import { SECOND_MS } from '../../src/core/node/units.ts';
 import { startBot } from './bot-process.ts';
 import type { Figure } from './figure.ts';
 import { CLUSTER, type SimulatedFleet } from './simulated-fleet.ts';

@@ -2,8 +2,8 @@ import { Agent, get } from 'node:https';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import pMap from 'p-map';
-import { consume } from '../../src/adapters/system/consume.ts';
-import { KIB } from '../../src/model/units.ts';
+import { consume } from '../../src/platform/system/consume.ts';
+import { KIB } from '../../src/core/node/units.ts';
 import { type Cost, type Figure, costOf, median, ratioFigure } from './figure.ts';
 import { type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
 

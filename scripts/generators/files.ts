@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { format } from 'oxfmt';
 
-import { COMMANDS } from '../../src/restart/host-scripts.ts';
+import { COMMANDS } from '../../src/features/restarts/rules/host-scripts.ts';
 import { chartSchema } from './chart-schema.ts';
 import { envExample, settingsPage } from './settings-docs.ts';
 import { slackAppYaml, withAppLink } from './slack-app.ts';

@@ -3,7 +3,7 @@ import {
   DEFAULT_COMMAND,
   appManifest,
   createAppLink,
-} from '../../src/present/slack/app-manifest.ts';
+} from '../../src/platform/slack/views/app-manifest.ts';
 
 const DEFAULTS = { command: DEFAULT_COMMAND };
 

@@ -1,9 +1,9 @@
-import { POD_SPEC, RUNTIME_SPEC, UNACCOUNTED_SPEC } from '../../src/diagnosis/components/others.ts';
-import { KUBELET_SPEC } from '../../src/diagnosis/components/kubelet.ts';
-import { signalsOf } from '../../src/diagnosis/signals.ts';
-import { SEVERITY, TREND } from '../../src/diagnosis/thresholds.ts';
-import { DAY_MS, formatBytes, formatDuration } from '../../src/model/units.ts';
-import { SIGNAL_LABELS, capitalised, levelText } from '../../src/present/words/phrases.ts';
+import { POD_SPEC, RUNTIME_SPEC, UNACCOUNTED_SPEC } from '../../src/core/diagnosis/components/others.ts';
+import { KUBELET_SPEC } from '../../src/core/diagnosis/components/kubelet.ts';
+import { signalsOf } from '../../src/core/diagnosis/signals.ts';
+import { SEVERITY, TREND } from '../../src/core/diagnosis/thresholds.ts';
+import { DAY_MS, formatBytes, formatDuration } from '../../src/core/node/units.ts';
+import { SIGNAL_LABELS, capitalised, levelText } from '../../src/core/words/phrases.ts';
 
 const percent = (share: number) => `${Math.round(share * 100)}%`;
 const duration = (ms: number) => (ms === DAY_MS ? '1 day' : formatDuration(ms));

@@ -1,5 +1,5 @@
-import { badCommand } from '../model/problem.ts';
-import { appManifest, createAppLink } from '../present/slack/app-manifest.ts';
+import { badCommand } from '../core/node/problem.ts';
+import { appManifest, createAppLink } from '../platform/slack/views/app-manifest.ts';
 
 export interface SlackAppFlags {
   readonly json?: boolean;

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { z } from 'zod';
-import { messageOf } from '../model/problem.ts';
-import { formatBytes } from '../model/units.ts';
+import { messageOf } from '../core/node/problem.ts';
+import { formatBytes } from '../core/node/units.ts';
 import { DemoAlertmanager } from './alertmanager.ts';
 import type { ActionResult, PageAction, PageMessage, PageState, Scene } from './page/protocol.ts';
 import {

@@ -1,5 +1,5 @@
-import type { Reading } from '../model/reading.ts';
-import { DAY_MS, GIB, MIB } from '../model/units.ts';
+import type { Reading } from '../core/node/reading.ts';
+import { DAY_MS, GIB, MIB } from '../core/node/units.ts';
 import type { NodeChange, NodeSpec, ReplayCluster } from './cluster/replay-cluster.ts';
 import type { Scene } from './page/protocol.ts';
 

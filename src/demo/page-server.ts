@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { messageOf, ProblemError } from '../model/problem.ts';
+import { messageOf, ProblemError } from '../core/node/problem.ts';
 import { DemoAlertmanager } from './alertmanager.ts';
 import { Chat } from './chat.ts';
 import type { Scene } from './page/protocol.ts';

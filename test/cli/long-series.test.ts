@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { MINUTE_MS } from '../../src/model/units.ts';
-import { LAST_LEAKING, recording } from '../profile/build.ts';
+import { MINUTE_MS } from '../../src/core/node/units.ts';
+import { LAST_LEAKING, recording } from '../core/profile/build.ts';
 import { run } from '../support/chart.ts';
 
 const printedBy = (program: string, args: string[]) =>

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startDemo } from '../../src/demo/start-demo.ts';
-import { PS } from '../files/samples.ts';
-import { LAST_LEAKING, recorded } from '../profile/build.ts';
+import { PS } from '../features/analyze/samples.ts';
+import { LAST_LEAKING, recorded } from '../core/profile/build.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { findProgram } from '../support/programs.ts';
 import { button, launchChromium, type } from './browser.ts';

@@ -2,10 +2,10 @@ import { gunzipSync } from 'node:zlib';
 import { CoordinationV1Api, CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import { Profile } from 'pprof-format';
 import { expect, it, onTestFinished } from 'vitest';
-import { parseMetrics } from '../../src/model/kubelet-metrics.ts';
-import { toNodeInfo } from '../../src/model/node.ts';
-import { toNodeMemory } from '../../src/model/node-memory.ts';
-import { DAY_MS, GIB } from '../../src/model/units.ts';
+import { parseMetrics } from '../../src/core/node/kubelet-metrics.ts';
+import { toNodeInfo } from '../../src/core/node/node.ts';
+import { toNodeMemory } from '../../src/core/node/node-memory.ts';
+import { DAY_MS, GIB } from '../../src/core/node/units.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
 
 async function setUp(...nodes) {

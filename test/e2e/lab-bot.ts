@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import type { Clock } from '../../src/services/ports/clock.ts';
+import type { Clock } from '../../src/platform/system/clock-port.ts';
 import { BOT_ENV, runApp, testSlack } from '../support/bot.ts';
 import { type StoreKind, testBackend } from '../support/stores.ts';
 import {

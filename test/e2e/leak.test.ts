@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { CHANNEL, NON_APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
-import { MIB } from '../../src/model/units.ts';
+import { MIB } from '../../src/core/node/units.ts';
 import { runCli } from '../support/bot-process.ts';
 import { FULL, kubectl, kubeletStarts, labKubeconfig, restartPods } from './lab.ts';
 import { labBot } from './lab-bot.ts';

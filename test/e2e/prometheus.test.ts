@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 
-import { loadConfig } from '../../src/config/config.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
 import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
-import { permissionsFor } from '../../src/adapters/kube/check-permissions.ts';
+import { permissionsFor } from '../../src/features/doctor/check-permissions.ts';
 import { openClusters } from '../../src/app.ts';
-import { checkPrometheus } from '../../src/adapters/prometheus/check-prometheus.ts';
-import { probePrometheus } from '../../src/adapters/prometheus/probe.ts';
+import { checkPrometheus } from '../../src/features/doctor/check-prometheus.ts';
+import { probePrometheus } from '../../src/platform/prometheus/probe.ts';
 import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
 import { labBot, labEnv, runPod } from './lab-bot.ts';
 import {

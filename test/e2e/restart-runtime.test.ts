@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
-import type { Restartable } from '../../src/model/node-process.ts';
-import { restartPod } from '../../src/restart/restart-pod.ts';
+import type { Restartable } from '../../src/core/node/node-process.ts';
+import { restartPod } from '../../src/features/restarts/rules/restart-pod.ts';
 import { renderChart } from '../support/chart.ts';
 import { labBot, runPod } from './lab-bot.ts';
 import {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { textOf } from '../../src/demo/slack/stand-in.ts';
-import { restartPod } from '../../src/restart/restart-pod.ts';
+import { restartPod } from '../../src/features/restarts/rules/restart-pod.ts';
 import { actionsOf } from '../support/bot.ts';
 import { runCli } from '../support/bot-process.ts';
 import {

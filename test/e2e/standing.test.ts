@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { textOf } from '../../src/demo/slack/stand-in.ts';
-import { GIB, MINUTE_MS } from '../../src/model/units.ts';
+import { GIB, MINUTE_MS } from '../../src/core/node/units.ts';
 import { movableClock } from '../support/bot.ts';
 import { labBot } from './lab-bot.ts';
 import { FULL, kubectl, kubeletStarts, onNode } from './lab.ts';

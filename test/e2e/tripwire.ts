@@ -6,9 +6,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { Credentials } from '../../src/adapters/kube/credentials.ts';
-import { send } from '../../src/adapters/system/http.ts';
-import { loadKubeConfig } from '../../src/adapters/kube/kubeconfig.ts';
+import { Credentials } from '../../src/platform/kube/credentials.ts';
+import { send } from '../../src/platform/system/http.ts';
+import { loadKubeConfig } from '../../src/platform/kube/kubeconfig.ts';
 import { labKubeconfig } from './lab.ts';
 
 /** A way to the lab's API server that can leave the bot hanging at an exact request. */

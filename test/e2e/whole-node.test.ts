@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
-import { MINUTE_MS } from '../../src/model/units.ts';
+import { MINUTE_MS } from '../../src/core/node/units.ts';
 import { runCli } from '../support/bot-process.ts';
 import { labBot, runPod } from './lab-bot.ts';
 import { FULL, apply, kubectl, labKubeconfig, onNode, sleeper } from './lab.ts';

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { loadConfig } from '../../src/config/config.ts';
-import { DIRECT } from '../../src/adapters/kube/access-review.ts';
-import { POD_LOOKUP, permissionsFor } from '../../src/adapters/kube/check-permissions.ts';
-import { restartPod } from '../../src/restart/restart-pod.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
+import { DIRECT } from '../../src/platform/kube/access-review.ts';
+import { POD_LOOKUP, permissionsFor } from '../../src/features/doctor/check-permissions.ts';
+import { restartPod } from '../../src/features/restarts/rules/restart-pod.ts';
 import { renderChart, run } from '../support/chart.ts';
 import { findProgram } from '../support/programs.ts';
 

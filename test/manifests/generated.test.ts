@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { FROM_SOURCE, installYaml } from '../../scripts/generators/files.ts';
-import { SCOPES } from '../../src/present/slack/app-manifest.ts';
+import { SCOPES } from '../../src/platform/slack/views/app-manifest.ts';
 import { findProgram } from '../support/programs.ts';
 
 const read = (path) => readFileSync(path, 'utf8');

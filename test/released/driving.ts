@@ -1,7 +1,7 @@
 // Waiting and chatting without Vitest, since freeze.ts runs outside it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Message, type SlackStandIn, textOf } from '../../src/demo/slack/stand-in.ts';
-import { MINUTE_MS } from '../../src/model/units.ts';
+import { MINUTE_MS } from '../../src/core/node/units.ts';
 
 /** It only catches a hang. */
 const DEADLINE_MS = MINUTE_MS;

@@ -4,7 +4,7 @@ import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
 import { resetClock, setClock } from './shifted-clock.mjs';
 import type { Message } from '../../src/demo/slack/stand-in.ts';
-import { SECOND_MS } from '../../src/model/units.ts';
+import { SECOND_MS } from '../../src/core/node/units.ts';
 import { testSlack } from '../support/bot.ts';
 import { startFaultyCluster } from '../support/faulty-cluster.ts';
 import { type StoreKind, testBackend } from '../support/stores.ts';

@@ -9,7 +9,7 @@ import {
   type SlackStandIn,
   startSlackStandIn,
 } from '../../src/demo/slack/stand-in.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/model/units.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../src/core/node/units.ts';
 import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { type Env, runBuild, serveBuild } from './builds.ts';
 import { type Chat, chatIn, WEBHOOK_TOKEN, sendAlert, until } from './driving.ts';

@@ -1,7 +1,7 @@
 // The surface of what is off by default: the API, webhooks, containerd and standing approvals.
 import { join } from 'node:path';
 import { APPROVER, SECOND_CHANNEL, startSlackStandIn } from '../../src/demo/slack/stand-in.ts';
-import { DAY_MS, MIB } from '../../src/model/units.ts';
+import { DAY_MS, MIB } from '../../src/core/node/units.ts';
 import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { runBuild, serveBuild } from './builds.ts';
 import { WEBHOOK_TOKEN, chatIn, sendAlert, until } from './driving.ts';

@@ -6,7 +6,7 @@ import {
   controlsOf,
   startSlackStandIn,
 } from '../../src/demo/slack/stand-in.ts';
-import { MIB } from '../../src/model/units.ts';
+import { MIB } from '../../src/core/node/units.ts';
 import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { runBuild, serveBuild } from './builds.ts';
 import { chatIn, until } from './driving.ts';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import pMap from 'p-map';
-import { MIB } from '../../src/model/units.ts';
+import { MIB } from '../../src/core/node/units.ts';
 import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.ts';
 import { CURRENT_BUILD, runBuild } from './builds.ts';
 import { type Shape, columnsOf, shapeOf } from './shapes.ts';

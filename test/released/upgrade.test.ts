@@ -2,7 +2,7 @@
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { APPROVER, type Message, SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
-import { DAY_MS, MIB } from '../../src/model/units.ts';
+import { DAY_MS, MIB } from '../../src/core/node/units.ts';
 import { runApp } from '../support/bot.ts';
 import { STORE_KINDS, type StoreKind } from '../support/stores.ts';
 import { eventually } from '../support/time.ts';

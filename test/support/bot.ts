@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from 'vitest';
-import { openJobs } from '../../src/adapters/jobs/open-jobs.ts';
-import { SYSTEM_CLOCK } from '../../src/adapters/system/clock.ts';
-import { createLog } from '../../src/adapters/system/log.ts';
+import { openJobs } from '../../src/platform/jobs/open-jobs.ts';
+import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
+import { createLog } from '../../src/platform/system/log.ts';
 import { type AppOptions, startApp } from '../../src/app.ts';
-import { loadConfig, secretsOf } from '../../src/config/config.ts';
+import { loadConfig, secretsOf } from '../../src/platform/config/config.ts';
 import {
   APPROVER,
   type Message,
@@ -12,8 +12,8 @@ import {
   buttonsOf,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
-import type { Config } from '../../src/model/settings.ts';
-import type { Clock } from '../../src/services/ports/clock.ts';
+import type { Config } from '../../src/platform/config/types.ts';
+import type { Clock } from '../../src/platform/system/clock-port.ts';
 import { type FaultyNode, startFaultyCluster } from './faulty-cluster.ts';
 import { startFaultySlack } from './faulty-slack.ts';
 import { type StoreKind, testBackend } from './stores.ts';

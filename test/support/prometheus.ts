@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Reading } from '../../src/model/reading.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
 import { freePort } from './free-port.ts';
 import { findProgram } from './programs.ts';
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { DAY_MS } from '../../src/model/units.ts';
-import type { Job, Jobs } from '../../src/services/ports/jobs.ts';
+import { DAY_MS } from '../../src/core/node/units.ts';
+import type { Job, Jobs } from '../../src/platform/jobs/jobs.ts';
 import type { TestTime } from './time.ts';
 
 /** A real job queue, of which a test can tell whether it has anything to do. */

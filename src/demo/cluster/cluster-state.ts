@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
-import { RUNTIME_NAME } from '../../model/node-process.ts';
+import { RUNTIME_NAME } from '../../core/node/node-process.ts';
 import type { ClusterClock } from './cluster-clock.ts';
 import type { NodeSpec } from './node-spec.ts';
 import { ReplayedNode } from './replayed-node.ts';

@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { KIB, SECOND_MS } from '../../model/units.ts';
+import { KIB, SECOND_MS } from '../../core/node/units.ts';
 import type { PartialPod } from './node-spec.ts';
 import type { ReplayedNode } from './replayed-node.ts';
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import type { V1Node } from '@kubernetes/client-node';
-import { parseMetrics } from '../../model/kubelet-metrics.ts';
-import { type Cgroup, toNodeMemory } from '../../model/node-memory.ts';
-import type { Reading } from '../../model/reading.ts';
+import { parseMetrics } from '../../core/node/kubelet-metrics.ts';
+import { type Cgroup, toNodeMemory } from '../../core/node/node-memory.ts';
+import type { Reading } from '../../core/node/reading.ts';
 
 export type RecordingName =
   | 'context-leak'

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
-import type { Account } from '../../model/account.ts';
-import type { Reading } from '../../model/reading.ts';
+import type { Account } from '../../core/node/account.ts';
+import type { Reading } from '../../core/node/reading.ts';
 import { listenOnLoopback, urlOf } from '../server/loopback.ts';
 import { answer, type ApiRequest } from './api.ts';
 import { type ClusterClock, REAL_TIME } from './cluster-clock.ts';

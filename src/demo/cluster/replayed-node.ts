@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import type { Account } from '../../model/account.ts';
-import { toAccount } from '../../model/divide-memory.ts';
-import { toNodeMemory } from '../../model/node-memory.ts';
-import type { Reading } from '../../model/reading.ts';
-import { EMPTY_SNAPSHOT } from '../../model/snapshot.ts';
-import { DAY_MS } from '../../model/units.ts';
+import type { Account } from '../../core/node/account.ts';
+import { toAccount } from '../../core/node/divide-memory.ts';
+import { toNodeMemory } from '../../core/node/node-memory.ts';
+import type { Reading } from '../../core/node/reading.ts';
+import { EMPTY_SNAPSHOT } from '../../core/node/snapshot.ts';
+import { DAY_MS } from '../../core/node/units.ts';
 import type { ClusterClock } from './cluster-clock.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import { loadRecording, type Recording, type Summary } from './recording.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf } from '../../model/problem.ts';
+import { messageOf } from '../../core/node/problem.ts';
 
 export interface Loopback {
   readonly url: string;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { MINUTE_MS } from '../../model/units.ts';
+import { MINUTE_MS } from '../../core/node/units.ts';
 import type { Message } from './message.ts';
 import { SlackError, type Fields, type Workspace } from './workspace.ts';
 

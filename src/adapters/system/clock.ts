@@ -1,7 +1,0 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import type { Clock } from '../../services/ports/clock.ts';
-
-export const SYSTEM_CLOCK: Clock = {
-  nowMs: () => Date.now(),
-  sleep: (ms, signal) => delay(ms, undefined, { signal }).catch(() => undefined),
-};

@@ -1,0 +1,160 @@
+import type { ProfileVerdict } from '../../node/diagnosis.ts';
+import type { Evidence } from '../../node/evidence.ts';
+import type { Observation } from '../../node/reading.ts';
+import type { Symptom } from '../../node/symptom.ts';
+import { DAY_MS } from '../../node/units.ts';
+import type { ComponentSpec, Signal } from '../components/spec.ts';
+import type { Finding, RssPace } from '../finding.ts';
+import { floorsOf } from '../line-fit.ts';
+import { isMemory } from '../signals.ts';
+import type { Subject } from '../subject.ts';
+import { type Trend, seriesOf } from '../trend.ts';
+import { type Sample, poolOf, sampleOf } from './member.ts';
+import { type Excess, type Proof, type SharedLeak, excessOf, showsLeak } from './shared-leak.ts';
+import { SPREAD } from '../thresholds.ts';
+
+/** A process whose size fits a leak that others have. */
+export interface Match extends Excess {
+  readonly leak: SharedLeak;
+  readonly signal: Signal;
+  readonly sample: Sample;
+}
+
+export function matchSharedLeak(
+  spec: ComponentSpec,
+  leaks: readonly SharedLeak[],
+  node: { readonly version: string | null; readonly pool: string; readonly reading: Observation },
+): Match | null {
+  const { version, pool } = node;
+  for (const leak of leaks) {
+    const isCovered = (leak.pool ?? pool) === pool && !leak.flatPools.includes(pool);
+    const signal = spec.signals[leak.signal];
+    const sample = leak.version === version && isCovered && sampleOf(spec, leak.signal, node);
+    if (!signal || !sample) continue;
+    const excess = excessOf(sample, leak, signal);
+    if (showsLeak(excess, signal, leak.isWidespread)) return { ...excess, leak, signal, sample };
+  }
+  return null;
+}
+
+/** What is known of the process itself. It outranks what others show. */
+export interface OwnEvidence {
+  readonly earlier: ProfileVerdict | null;
+  /** What its profiles show, now or earlier. */
+  readonly findings: readonly Finding[];
+}
+
+/** The leak that the process shares with others, unless its own readings or profiles deny it. */
+export function sharedFinding(
+  subject: Subject,
+  leaks: readonly SharedLeak[],
+  own: OwnEvidence,
+): Finding | null {
+  const { spec, snapshot, now, sharedWith } = subject;
+  if (leaks.length === 0 || !snapshot.reading) return null;
+  // A process that also runs a control plane grows with its cluster.
+  const usable = sharedWith === null ? leaks : leaks.filter(({ proof }) => proof);
+  const node = { version: snapshot.version, pool: poolOf(snapshot.node), reading: now };
+  const match = matchSharedLeak(spec, usable, node);
+  if (!match || hasStayedLevel(subject, match)) return null;
+  const { leak, signal, actual } = match;
+  if (leak.proof && isDisproved(subject, match, leak.proof, own)) return null;
+
+  const slope = ownPace(match, leak.rssAmount);
+  const { rssSpread } = SPREAD;
+  return {
+    verdict: 'leak',
+    ...causeOf(subject, match),
+    evidence: evidenceOf(subject, match),
+    bytes: isMemory(signal) && actual > 0 ? Math.round(actual) : undefined,
+    sinceMs: now.processStartMs ?? undefined,
+    isMarginal: !leak.proof && actual < SPREAD.clearBars * signal.shortBar.amount,
+    rssPace:
+      slope > 0 ? { slope, slowSlope: slope / rssSpread, fastSlope: slope * rssSpread } : undefined,
+  };
+}
+
+/**
+ * Per millisecond. The more the leak has had time to add, the more a process's own excess says about
+ * its pace. A young one's is mostly its resting size.
+ */
+function ownPace({ leak, signal, sample, actual, predicted }: Match, amount: number): number {
+  const noise = signal.shortBar.amount;
+  const share = Math.min(
+    (Math.max(0, actual) + noise) / (predicted + noise),
+    1 + predicted / noise / 2,
+  );
+  return (share * amount * sample[leak.pace.per]) / (sample.days * DAY_MS);
+}
+
+/** Whether it has been watched for long enough to show that pace, and has not. */
+function hasStayedLevel(subject: Subject, match: Match): boolean {
+  const { leak, signal, sample } = match;
+  const floors = floorsOf(seriesOf(subject, signal).points, 3);
+  const [earlier, , later] = floors;
+  if (!earlier || !later) return false;
+  const expected = ownPace(match, leak.pace.amount) * (later.atMs - earlier.atMs);
+  const gain = later.value - earlier.value + signal.perPod * Math.max(0, earlier.load - later.load);
+  const noise = Math.max(signal.longBar.amount, signal.longBar.share * sample.value);
+  return expected >= noise && gain < expected / SPREAD.alikeFactor;
+}
+
+/** A profile without the cause counts until the process is twice as old, and has leaked twice as much. */
+function isDisproved(
+  subject: Subject,
+  { sample }: Match,
+  { culprit, symptom }: Proof,
+  { earlier, findings }: OwnEvidence,
+): boolean {
+  if (findings.some((finding) => finding.culprit?.site === culprit.site)) return false;
+  const holdings = subject[culprit.profile];
+  if (holdings) {
+    // Without a signature, it takes a second profile to prove a cause, but it must be there.
+    const held = holdings.sites.find(({ name }) => name === culprit.site)?.amount ?? 0;
+    return symptom.kind === 'known-bug' || held < holdings.norms.minGrowth;
+  }
+  return earlier !== null && subject.now.atMs - earlier.atMs < (sample.days * DAY_MS) / 2;
+}
+
+function causeOf(
+  { heap }: Subject,
+  { leak: { proof }, signal }: Match,
+): Pick<Finding, 'symptom' | 'culprit' | 'mayBeHeap'> {
+  const growth = {
+    kind: 'growth',
+    signal: signal.name,
+    site: null,
+    isOutsideGo: false,
+    hadHeapProfile: heap !== null,
+  } satisfies Symptom;
+  if (!proof) return { symptom: growth, mayBeHeap: isMemory(signal) };
+  const { symptom, culprit } = proof;
+  if (symptom.kind === 'known-bug') return { symptom: { ...symptom, isLikely: true } };
+  return { symptom: { ...growth, site: culprit.site, isLikely: true }, culprit };
+}
+
+function evidenceOf({ now }: Subject, { leak, sample, actual }: Match): Evidence[] {
+  const { proof, signal, version, nodes, perDay, freeVersions } = leak;
+  const isOnePool = leak.pool !== null || leak.flatPools.length > 0;
+  const syncs = leak.pace.per === 'syncs' ? now.podSyncs : null;
+  return [
+    ...(proof ? [{ kind: 'proved-elsewhere', nodes: proof.nodes, ...proof.culprit } as const] : []),
+    { kind: 'grows-with-age', signal, version, nodes, perDay, freeVersions, isOnePool },
+    { kind: 'excess', signal, amount: Math.max(0, actual), ageMs: sample.days * DAY_MS, syncs },
+  ];
+}
+
+/** A leak of its own leads, unless it has no known cause and the shared one has. */
+export function withShared(own: readonly Finding[], shared: Finding | null): Finding[] {
+  if (!shared) return [...own];
+  const proven = own.find(({ verdict, culprit }) => verdict === 'leak' && culprit);
+  // What others show adds nothing to a proof.
+  if (proven && !('isLikely' in proven.symptom && proven.symptom.isLikely)) return [...own];
+  return 'isLikely' in shared.symptom ? [shared, ...own] : [...own, shared];
+}
+
+/** The pace of its own trend, so that a verdict states one pace, or else the one that it shares. */
+export function rssPaceOf(trends: readonly Trend[], shared: Finding | null): RssPace | undefined {
+  const fit = trends.find(({ signal }) => signal.name === 'rss')?.fit;
+  return fit && fit.slowSlope > 0 ? fit : shared?.rssPace;
+}

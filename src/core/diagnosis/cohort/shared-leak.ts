@@ -1,0 +1,84 @@
+import type { Culprit, SignalName, Symptom } from '../../node/symptom.ts';
+import type { Signal } from '../components/spec.ts';
+import { ceilingOf } from '../signals.ts';
+import type { Pace } from './age-fit.ts';
+import type { Sample } from './member.ts';
+import { SPREAD } from '../thresholds.ts';
+
+/** The size that a leak predicts for a process, by its pods and its age. */
+export interface LeakLine {
+  readonly pace: Pace;
+  /** A process without the leak is at this share of its ceiling. */
+  readonly usualShare: number;
+}
+
+/** A leak that many processes of one version have. Plain JSON. */
+export interface SharedLeak extends LeakLine {
+  readonly version: string | null;
+  /** Null for every pool but `flatPools`. */
+  readonly pool: string | null;
+  readonly flatPools: readonly string[];
+  readonly signal: SignalName;
+  /** What RSS gains for each of the pace's days or syncs. */
+  readonly rssAmount: number;
+  /** How many nodes show it, and what the middle one gains in a day. */
+  readonly nodes: number;
+  readonly perDay: number;
+  readonly isWidespread: boolean;
+  /** Versions whose processes are old enough to show it, and do not. */
+  readonly freeVersions: readonly string[];
+  /** Null where only the metrics show it. */
+  readonly proof: Proof | null;
+}
+
+export interface Proof {
+  readonly symptom: Symptom;
+  readonly culprit: Culprit;
+  /** On how many nodes profiles have shown it. */
+  readonly nodes: number;
+}
+
+/** What a process holds beyond the usual, and what the leak would have added by now. */
+export interface Excess {
+  readonly actual: number;
+  readonly predicted: number;
+}
+
+export function excessOf(sample: Sample, { pace, usualShare }: LeakLine, signal: Signal): Excess {
+  return {
+    actual: sample.value - usualShare * ceilingOf(signal, sample.load),
+    predicted: pace.amount * sample[pace.per],
+  };
+}
+
+/**
+ * Where nearly every node that can show the leak does, a node has it unless its own size speaks
+ * against that. Otherwise its size must speak for it.
+ */
+export function showsLeak(excess: Excess, signal: Signal, isWidespread: boolean): boolean {
+  const { actual, predicted } = excess;
+  const { shortBar, longBar } = signal;
+  if (isWidespread) {
+    return (
+      predicted >= longBar.amount / 2 && actual >= leastSign(predicted, signal) - longBar.amount
+    );
+  }
+  const least = Math.max(predicted / SPREAD.alikeFactor, SPREAD.clearBars * shortBar.amount);
+  return actual >= least && actual <= predicted * SPREAD.alikeFactor;
+}
+
+/** The least excess that is a sign of the leak. Nodes leak at different paces. */
+function leastSign(predicted: number, { shortBar }: Signal): number {
+  const alike = Math.min(predicted / SPREAD.alikeFactor, shortBar.amount);
+  return Math.max(alike, SPREAD.slowestShare * predicted);
+}
+
+/** The share that shows the leak, of those old enough to. NaN where too few are. */
+export function prevalenceOf(samples: readonly Sample[], line: LeakLine, signal: Signal): number {
+  const telling = samples
+    .map((sample) => excessOf(sample, line, signal))
+    .filter(({ predicted }) => predicted >= signal.shortBar.amount);
+  if (telling.length < SPREAD.leastOldEnough) return Number.NaN;
+  const showing = telling.filter(({ actual, predicted }) => actual >= leastSign(predicted, signal));
+  return showing.length / telling.length;
+}

@@ -1,0 +1,74 @@
+import { MIB, MINUTE_MS } from '../../node/units.ts';
+import type { ComponentSpec } from './spec.ts';
+
+/** A pattern that nothing matches. */
+const NO_CODE = /$^/;
+
+/** The kubelet reports one figure for each of these components, and none serves a profile. */
+const BY_RSS_ALONE = {
+  profiles: {},
+  load: { extraContainer: 0, podWorker: null },
+  code: { projectName: '', project: NO_CODE, helpers: NO_CODE, own: NO_CODE, identifying: NO_CODE },
+  warmUpMs: 0,
+  leanHeap: { base: 0, perPod: 0 },
+  sharedProcessOn: {},
+  systemContainer: null,
+} as const satisfies Partial<ComponentSpec>;
+
+/** The runtime's cgroup holds a shim for each pod, which costs 4 MiB in the recordings. */
+const SHIM_BYTES = 20 * MIB;
+
+export const RUNTIME_SPEC: ComponentSpec = {
+  ...BY_RSS_ALONE,
+  id: 'runtime',
+  noun: 'container runtime',
+  signals: {
+    rss: {
+      name: 'rss',
+      perPod: SHIM_BYTES,
+      base: 500 * MIB,
+      shortBar: { amount: 48 * MIB, share: 0.5 },
+      longBar: { amount: 32 * MIB, share: 0.2 },
+    },
+  },
+  systemContainer: 'runtime',
+  remedy: 'restart',
+};
+
+/** Agents range from 10 MiB to gigabytes, so only its siblings can show that one is too large. */
+export const POD_SPEC: ComponentSpec = {
+  ...BY_RSS_ALONE,
+  id: 'pod',
+  noun: 'system pod',
+  signals: {
+    rss: {
+      name: 'rss',
+      perPod: 3 * MIB,
+      base: Infinity,
+      shortBar: { amount: 32 * MIB, share: 0.6 },
+      longBar: { amount: 32 * MIB, share: 0.25 },
+    },
+  },
+  warmUpMs: 4 * MINUTE_MS,
+  remedy: 'restart',
+};
+
+/**
+ * The rest is a difference of large figures that were not read at the same instant, hence the high
+ * bars. It holds the shims too where the runtime is not reported.
+ */
+export const UNACCOUNTED_SPEC: ComponentSpec = {
+  ...BY_RSS_ALONE,
+  id: 'unaccounted',
+  noun: 'host',
+  signals: {
+    rss: {
+      name: 'rss',
+      perPod: SHIM_BYTES,
+      base: Infinity,
+      shortBar: { amount: 256 * MIB, share: 0.5 },
+      longBar: { amount: 192 * MIB, share: 0.25 },
+    },
+  },
+  remedy: 'none',
+};

@@ -1,0 +1,179 @@
+import type { Account } from '../../node/account.ts';
+import type { Advice } from '../../node/advice.ts';
+import type { Diagnosis, RuntimeVersion } from '../../node/diagnosis.ts';
+import type { Missing } from '../../node/evidence.ts';
+import { hasProblem, type NodeProblem } from '../../node/node-problem.ts';
+import { severityRank } from '../../node/node-status.ts';
+import type { PodIncident } from '../../node/pod-incidents.ts';
+import type { Snapshot } from '../../node/snapshot.ts';
+import type { ComponentId } from '../../node/target.ts';
+import { SECOND_MS } from '../../node/units.ts';
+import { entriesFor, upgradeFor } from '../catalogue.ts';
+import { diagnose, type DiagnoseInput } from '../diagnose.ts';
+import { sum } from '../statistics.ts';
+import { NODE_MEMORY, SEVERITY } from '../thresholds.ts';
+import { statementOf, workloadGrowthPerDay } from './accounts.ts';
+import { type OtherSubject, otherSubjects } from './other-subjects.ts';
+import { nodeProblemsOf } from './problems.ts';
+import type { Siblings } from './siblings.ts';
+
+/** The kubelet's input, and what is known of the node around it. */
+export interface NodeInput extends DiagnoseInput {
+  /** Oldest first, with the snapshot's own if it has one. */
+  readonly accounts: readonly Account[];
+  readonly incidents: readonly PodIncident[];
+  readonly siblings: Siblings;
+  /** Which components to judge besides the kubelet. */
+  readonly components: readonly ComponentId[];
+}
+
+/** The verdict on a kubelet, with the state of its node and the verdicts on all else there. */
+export function diagnoseNode(input: NodeInput): Diagnosis {
+  const { snapshot, history = [], incidents } = input;
+  const ageMs = (snapshot.observedAtMs ?? 0) - (input.accounts.at(-1)?.atMs ?? 0);
+  const accounts = ageMs <= NODE_MEMORY.accountGoodForMs ? input.accounts : [];
+  const account = accounts.at(-1) ?? null;
+  const nodeProblems = nodeProblemsOf({ snapshot, history, account, incidents });
+  const kubeletInput = hasProblem(nodeProblems, 'runtime-down')
+    ? { ...input, snapshot: blamingRuntime(snapshot) }
+    : input;
+
+  const alone = diagnose(kubeletInput);
+  const unwell = unwellOthers(input, accounts);
+  // Each forecast must count what the others take, and that is known only after a first pass.
+  const total =
+    sum([alone, ...unwell.map(({ diagnosis }) => diagnosis)].map(growthOf)) +
+    workloadGrowthPerDay(accounts);
+  const besides = (diagnosis: Diagnosis): number => total - growthOf(diagnosis);
+  const kubelet =
+    alone.forecast && besides(alone) > 0
+      ? diagnose({ ...kubeletInput, othersBytesPerDay: besides(alone) })
+      : alone;
+  const others = unwell
+    .map(({ subject, diagnosis }) => judgeOther(input, subject, besides(diagnosis)))
+    .sort(worstOtherFirst);
+  // A vendor's build can carry one fix under an affected version's number, and have the other bugs.
+  const fixedId = kubelet.fix?.status === 'verified' ? kubelet.fix.id : null;
+  const bugs = entriesFor(input.catalogue, input.spec).filter(({ id }) => id !== fixedId);
+  return {
+    ...kubelet,
+    // A kubelet that does not answer still has a version.
+    upgradeTo: upgradeFor(bugs, snapshot.version),
+    runtime: runtimeVersionOf(input),
+    nodeProblems,
+    others,
+    account: statementOf(accounts),
+    advice: adviceOn(kubelet, nodeProblems, others),
+    missing: [...kubelet.missing, ...missingOfNode(snapshot, account)],
+  };
+}
+
+function runtimeVersionOf({ snapshot, catalogue }: NodeInput): RuntimeVersion | null {
+  const runtime = snapshot.node?.runtime;
+  if (!runtime) return null;
+  const entries = entriesFor(catalogue, { id: 'runtime', name: runtime.name });
+  return { ...runtime, upgradeTo: upgradeFor(entries, runtime.version) };
+}
+
+function unwellOthers(
+  input: NodeInput,
+  accounts: readonly Account[],
+): { subject: OtherSubject; diagnosis: Diagnosis }[] {
+  const unwell = otherSubjects(input.snapshot, accounts)
+    .filter(({ spec }) => input.components.includes(spec.id))
+    .map((subject) => ({ subject, diagnosis: judgeOther(input, subject, 0) }))
+    .filter(({ diagnosis }) => diagnosis.verdict === 'leak' || diagnosis.verdict === 'suspect')
+    .filter(({ subject, diagnosis }) => !subject.mayBeCache || threatensEvictions(diagnosis));
+  // The rest is judged by two figures, and the first that shows something stands.
+  const rest = unwell.find(({ subject }) => subject.spec.id === 'unaccounted');
+  return unwell.filter((each) => each.subject.spec.id !== 'unaccounted' || each === rest);
+}
+
+/** Logs fill the cache on most nodes, for days on end. */
+function threatensEvictions({ forecast }: Diagnosis): boolean {
+  return forecast !== null && forecast.latestSeconds * SECOND_MS < SEVERITY.high.evictionWithinMs;
+}
+
+function judgeOther(
+  { catalogue, siblings }: NodeInput,
+  { spec, snapshot, history, mayBeCache }: OtherSubject,
+  othersBytesPerDay: number,
+): Diagnosis {
+  const isLarge = (snapshot.reading?.rssBytes ?? 0) >= NODE_MEMORY.comparedWithSiblingsBytes;
+  const peers = isLarge && spec.family !== undefined ? siblings[spec.family] : null;
+  const found = diagnose({ spec, snapshot, history, peers, catalogue, othersBytesPerDay });
+  if (found.verdict === 'healthy') return found;
+  const { component } = found;
+  const isLeak = found.leak !== null && !mayBeCache;
+  const known = found.advice.filter(({ kind }) => kind === 'version-affected' || kind === 'caveat');
+  const restartHelps = spec.remedy === 'none' ? false : null;
+  const { upgradeTo } = found;
+  return {
+    ...found,
+    verdict: isLeak ? 'leak' : 'suspect',
+    leak: isLeak ? { ...found.leak, component, restartHelps, upgradeTo } : null,
+    evidence: found.evidence.filter(({ kind }) => kind !== 'node-memory'),
+    advice: [
+      isLeak || spec.remedy === 'none' || found.severity === 'critical'
+        ? { kind: 'other-remedy', isCache: mayBeCache }
+        : { kind: 'watch' },
+      ...known,
+    ],
+    missing: [],
+  };
+}
+
+/** Memory that is measured to grow now. */
+function growthOf({ growth }: Diagnosis): number {
+  return growth?.of === 'rss' ? growth.bytesPerDay : 0;
+}
+
+function worstOtherFirst(a: Diagnosis, b: Diagnosis): number {
+  return (
+    Number(b.verdict === 'leak') - Number(a.verdict === 'leak') ||
+    severityRank(b.severity) - severityRank(a.severity) ||
+    growthOf(b) - growthOf(a)
+  );
+}
+
+const WAITS_FOR_RUNTIME = {
+  code: 'runtime-down',
+  cause:
+    "The kubelet's metrics and memory figures wait for the container runtime, which does not answer.",
+  next: 'They come back with the runtime.',
+};
+
+/** A kubelet that waits for its runtime looks frozen, and restarting it would mend nothing. */
+function blamingRuntime(snapshot: Snapshot): Snapshot {
+  const gaps = snapshot.gaps.map((gap) =>
+    gap.problem.code === 'kubelet-frozen' ? { ...gap, problem: WAITS_FOR_RUNTIME } : gap,
+  );
+  return { ...snapshot, gaps };
+}
+
+/** A leaking kubelet's own advice comes first, unless the runtime is down. */
+function adviceOn(
+  { advice: own, verdict, evidence }: Diagnosis,
+  problems: readonly NodeProblem[],
+  others: readonly Diagnosis[],
+): Advice[] {
+  // Where another component leaks, it is the place to look, and has advice of its own.
+  const isElsewhereKnown = others[0]?.verdict === 'leak';
+  const advice = own.filter(({ kind }) => kind !== 'look-elsewhere' || !isElsewhereKnown);
+  const isRuntimeDown = hasProblem(problems, 'runtime-down');
+  const forNode = problems
+    .filter(({ code }) => code !== 'not-ready' || !isRuntimeDown)
+    .filter(({ code }) => code !== 'memory-pressure')
+    .map((problem): Advice => ({ kind: 'node-problem', problem }));
+  if (isRuntimeDown) return [...forNode, ...advice];
+  if (verdict !== 'healthy' || advice[0]?.kind === 'look-elsewhere') return [...advice, ...forNode];
+  const isExplained =
+    evidence[0]?.kind === 'grew-with-pods' && advice.length + problems.length + others.length === 0;
+  return isExplained ? [{ kind: 'nothing-to-do' }] : [...forNode, ...advice];
+}
+
+function missingOfNode({ memory, node }: Snapshot, account: Account | null): Missing[] {
+  const isFromSummary = !!memory && memory.system.some(({ name }) => name === 'kubelet');
+  const lacksRuntime = isFromSummary && account?.bytes.runtime === null;
+  return lacksRuntime && node?.operatingSystem !== 'windows' ? [{ kind: 'no-runtime-group' }] : [];
+}

@@ -1,0 +1,101 @@
+import type { Account } from '../../node/account.ts';
+import { versionOf } from '../../node/node.ts';
+import type { Reading } from '../../node/reading.ts';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../node/snapshot.ts';
+import { POD_SPEC, RUNTIME_SPEC, UNACCOUNTED_SPEC } from '../components/others.ts';
+import type { ComponentSpec } from '../components/spec.ts';
+import { hasSameParts } from './accounts.ts';
+import { familyOf } from '../../node/system-pods.ts';
+
+/** A component other than the kubelet, with its share of each account as a series of readings. */
+export interface OtherSubject {
+  readonly spec: ComponentSpec;
+  readonly snapshot: Snapshot;
+  readonly history: readonly Reading[];
+  /** Its figure includes cache, which grows for many harmless reasons. */
+  readonly mayBeCache: boolean;
+}
+
+/** Everything that the latest account has a figure for. `node` is the kubelet's snapshot. */
+export function otherSubjects(node: Snapshot, all: readonly Account[]): OtherSubject[] {
+  const now = all.at(-1);
+  if (!now) return [];
+  const accounts = all.slice(all.findLastIndex((each) => !hasSameParts(each, now)) + 1);
+  const subject = (
+    spec: ComponentSpec,
+    bytesOf: (account: Account) => number | null | undefined,
+    { startMs = null, mayBeCache = false }: { startMs?: number | null; mayBeCache?: boolean } = {},
+  ): OtherSubject[] => {
+    const history = readingsOf(accounts, bytesOf, startMs);
+    const reading = history.at(-1);
+    if (reading?.atMs !== now.atMs) return [];
+    return [{ spec, history, mayBeCache, snapshot: snapshotOf(node, spec, now, reading) }];
+  };
+  const runtime = { ...RUNTIME_SPEC, name: node.node?.runtime?.name };
+  return [
+    ...subject(runtime, (each) => each.runtimeAnonymousBytes ?? each.bytes.runtime),
+    ...now.agents.flatMap(({ name, startMs }) =>
+      subject(
+        { ...POD_SPEC, name, family: familyOf(name, node.nodeName) ?? name },
+        ({ agents }) => agents.find((agent) => agent.name === name)?.bytes,
+        { startMs },
+      ),
+    ),
+    // Anonymous memory first: the working set is looked at only if that shows nothing.
+    ...subject(UNACCOUNTED_SPEC, (each) => each.restAnonymousBytes),
+    ...subject(UNACCOUNTED_SPEC, (each) => each.bytes.rest, { mayBeCache: true }),
+  ];
+}
+
+function readingsOf(
+  accounts: readonly Account[],
+  bytesOf: (account: Account) => number | null | undefined,
+  processStartMs: number | null,
+): Reading[] {
+  const readings: Reading[] = [];
+  for (const account of accounts) {
+    const rssBytes = bytesOf(account) ?? null;
+    if (rssBytes !== null) readings.push(readingOf(account, rssBytes, processStartMs));
+  }
+  return readings;
+}
+
+export function readingOf(
+  { atMs, pods }: Account,
+  rssBytes: number,
+  processStartMs: number | null,
+): Reading {
+  return {
+    atMs,
+    processStartMs,
+    rssBytes,
+    liveHeapBytes: null,
+    stackBytes: null,
+    goroutines: null,
+    openFds: null,
+    pods,
+    containers: null,
+    podSyncs: null,
+  };
+}
+
+function snapshotOf(
+  { cluster, nodeName, node, config, memory }: Snapshot,
+  spec: ComponentSpec,
+  { atMs, availableBytes }: Account,
+  reading: Reading,
+): Snapshot {
+  const workingSetBytes = memory?.workingSetBytes ?? null;
+  // No summary has kube-proxy's version, but it is upgraded with the kubelet.
+  return {
+    ...EMPTY_SNAPSHOT,
+    cluster,
+    nodeName,
+    node,
+    config,
+    observedAtMs: atMs,
+    version: node && versionOf(node, spec.family?.endsWith('/kube-proxy') ? 'kubelet' : spec.id),
+    reading,
+    memory: { availableBytes, workingSetBytes, pods: [], system: [] },
+  };
+}

@@ -1,0 +1,148 @@
+import type { Forecast, Growth, Severity } from '../node/diagnosis.ts';
+import type { Evidence } from '../node/evidence.ts';
+import type { KubeletConfig } from '../node/kubelet-config.ts';
+import type { NodeMemoryState } from '../node/node-memory.ts';
+import { parseQuantity } from '../node/quantity.ts';
+import { DAY_MS } from '../node/units.ts';
+import type { Finding, RssPace } from './finding.ts';
+import { fitLine, type LineFit } from './line-fit.ts';
+import { ceilingOf } from './signals.ts';
+import type { Subject } from './subject.ts';
+import { FORECAST, SEVERITY } from './thresholds.ts';
+import { canShowTrend, seriesOf } from './trend.ts';
+
+export interface Urgency {
+  readonly severity: Severity;
+  readonly growth: Growth | null;
+  readonly forecast: Forecast | null;
+  readonly evidence: readonly Evidence[];
+}
+
+export const NOT_URGENT: Urgency = { severity: 'none', growth: null, forecast: null, evidence: [] };
+
+export function urgencyOf(
+  subject: Subject,
+  finding: Finding,
+  node: NodeMemoryState,
+  othersBytesPerDay: number,
+): Urgency {
+  const fit =
+    finding.rssPace ?? rssFit(subject, finding.sinceMs ?? -Infinity) ?? lifetimePace(subject);
+  const isGrowing = finding.symptom.kind !== 'retained';
+  const outlook = fit && isGrowing ? outlookOf(subject, fit, node, othersBytesPerDay) : null;
+  const growth = fit
+    ? ({ of: 'rss', bytesPerDay: Math.round(fit.slope * DAY_MS) } as const)
+    : lifetimeGrowth(subject, finding);
+  return {
+    severity: severityOf(subject, finding, node, outlook?.expectedMs ?? Infinity),
+    growth,
+    forecast: outlook?.forecast ?? null,
+    evidence: outlook ? [outlook.evidence] : [],
+  };
+}
+
+function rssFit(subject: Subject, sinceMs: number): LineFit | null {
+  const { rss } = subject.spec.signals;
+  const points = seriesOf(subject, rss).points.filter(({ atMs }) => atMs >= sinceMs);
+  const fit = canShowTrend(points) ? fitLine(points, rss.perPod) : null;
+  return fit && fit.slowSlope > 0 && fit.rise >= FORECAST.minRssRiseBytes ? fit : null;
+}
+
+/** For a process that is seen for the first time, and is far too large already. */
+function lifetimePace({ spec, now, run, load, uptimeMs }: Subject): RssPace | null {
+  const { usualShareOfCeiling, minUptimeMs, spread } = FORECAST.lifetime;
+  const ceiling = ceilingOf(spec.signals.rss, load);
+  const rssBytes = now.rssBytes ?? 0;
+  if (canShowTrend(run) || uptimeMs === null || uptimeMs < minUptimeMs || rssBytes <= ceiling)
+    return null;
+  const slope = (rssBytes - usualShareOfCeiling * ceiling) / uptimeMs;
+  return { slope, slowSlope: slope / spread, fastSlope: slope * spread };
+}
+
+/** Only a signature's bytes date from the start of the process. */
+function lifetimeGrowth({ uptimeMs }: Subject, finding: Finding): Growth | null {
+  const { bytes, sinceMs, ageMs = 0 } = finding;
+  const leakedForMs = (uptimeMs ?? 0) - ageMs;
+  if (bytes === undefined || leakedForMs <= 0 || sinceMs !== undefined) return null;
+  return { of: 'leak', bytesPerDay: Math.round((bytes / leakedForMs) * DAY_MS) };
+}
+
+interface Outlook {
+  readonly forecast: Forecast;
+  readonly expectedMs: number;
+  readonly evidence: Evidence;
+}
+
+function outlookOf(
+  { snapshot, now }: Subject,
+  fit: RssPace,
+  node: NodeMemoryState,
+  othersBytesPerDay: number,
+): Outlook | null {
+  const { capacityBytes, availableBytes } = node;
+  const rssBytes = now.rssBytes ?? 0;
+  if (availableBytes === null && capacityBytes === null) return null;
+  const threshold = thresholdBytes(snapshot.config, capacityBytes);
+  const room = (free: number): number =>
+    Math.max(0, free - (threshold ?? FORECAST.defaultThresholdBytes));
+  // Where free memory was not measured, pods use anything from none to all that they may.
+  const unclaimed = (capacityBytes ?? 0) - rssBytes;
+  const most = room(availableBytes ?? unclaimed);
+  const least = room(
+    availableBytes ?? unclaimed - (parseQuantity(snapshot.node?.allocatable.memory) ?? Infinity),
+  );
+  const others = othersBytesPerDay / DAY_MS;
+  const [fast, slow] = [1 + FORECAST.minSpread, 1 - FORECAST.minSpread];
+  const earliestMs = least / (Math.max(fit.fastSlope, fit.slope * fast) + others * fast);
+  const latestMs = most / (Math.min(fit.slowSlope, fit.slope * slow) + others * slow);
+  const expectedMs = most / (fit.slope + others);
+
+  return {
+    forecast: {
+      earliestSeconds: Math.round(earliestMs / 1000),
+      latestSeconds: Math.round(latestMs / 1000),
+      evictionRssBytes: Math.round(rssBytes + fit.slope * expectedMs),
+    },
+    expectedMs,
+    evidence: {
+      kind: 'forecast',
+      rssBytesPerDay: fit.slope * DAY_MS,
+      othersBytesPerDay,
+      thresholdBytes: threshold ?? FORECAST.defaultThresholdBytes,
+      isThresholdAssumed: threshold === null,
+      earliestMs: availableBytes === null ? null : earliestMs,
+      latestMs,
+    },
+  };
+}
+
+/** The higher of the soft and hard thresholds is the one that evicts first. */
+function thresholdBytes(config: KubeletConfig | null, capacityBytes: number | null): number | null {
+  const thresholds = [config?.evictionHard, config?.evictionSoft].flatMap((text) => {
+    if (!text?.endsWith('%')) return parseQuantity(text ?? undefined) ?? [];
+    const share = Number.parseFloat(text) / 100;
+    // The kubelet reads "100%" as "off".
+    return capacityBytes !== null && share < 1 ? Math.round(share * capacityBytes) : [];
+  });
+  return thresholds.length > 0 ? Math.max(...thresholds) : null;
+}
+
+function severityOf(
+  subject: Subject,
+  finding: Finding,
+  node: NodeMemoryState,
+  evictionMs: number,
+): Severity {
+  const bytes = subject.now.rssBytes ?? finding.bytes ?? 0;
+  const share = bytes / (node.capacityBytes ?? SEVERITY.assumedCapacityBytes);
+  const { critical, high } = SEVERITY;
+  const isSuspect = finding.verdict === 'suspect';
+  // The size of a process that also runs a control plane says nothing against it.
+  const telling = isSuspect && subject.sharedWith !== null ? 0 : share;
+  const criticalShare = node.pressure ? critical.shareUnderPressure : critical.shareOfNode;
+  if (evictionMs < critical.evictionWithinMs || telling >= criticalShare) return 'critical';
+  const horizonMs =
+    isSuspect || finding.isMarginal ? high.marginalEvictionWithinMs : high.evictionWithinMs;
+  const highShare = isSuspect ? high.suspectShareOfNode : high.shareOfNode;
+  return evictionMs < horizonMs || telling >= highShare ? 'high' : 'low';
+}

@@ -1,0 +1,9 @@
+import { MINUTE_MS } from '../node/units.ts';
+
+/** How far the clocks of two replicas may differ without either counting as wrong. */
+export const MAX_SKEW_MS = 5 * MINUTE_MS;
+
+/** Whether a time that should be past was taken by a clock that had jumped ahead. */
+export function isFromTheFuture(atMs: number, nowMs: number): boolean {
+  return atMs > nowMs + MAX_SKEW_MS;
+}

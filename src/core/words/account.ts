@@ -1,0 +1,79 @@
+import type { AccountPart, Statement, StatementPart } from '../node/account.ts';
+import {
+  HOUR_MS,
+  MIB,
+  MINUTE_MS,
+  SECOND_MS,
+  formatBytes,
+  formatDuration,
+} from '../node/units.ts';
+import { HOST_COMMANDS } from './phrases.ts';
+
+export const PART_LABELS: Readonly<Record<AccountPart, string>> = {
+  kubelet: 'kubelet',
+  runtime: 'runtime, shims',
+  systemPods: 'system pods',
+  workloads: 'workload pods',
+  rest: 'not accounted',
+};
+
+/** A change smaller than both of these is noise. */
+const FLAT = { bytes: 16 * MIB, share: 0.05 };
+
+/** It names the measure, since a working set is not the RSS that the same message gives. */
+export function accountTitle(
+  { usedBytes, changeSeconds }: Statement,
+  capacityBytes: number | null,
+): string {
+  const of = capacityBytes === null ? '' : ` of ${formatBytes(capacityBytes)}`;
+  const change =
+    changeSeconds === null ? '' : `, and the change in ${spanText(changeSeconds * SECOND_MS)}`;
+  return `Working sets: ${formatBytes(usedBytes)}${of}${change}`;
+}
+
+/** Empty unless the account is older than the verdict that it is shown with. */
+export function accountAge(account: Statement, observedAt: string | null): string {
+  const ageMs = Date.parse(observedAt ?? '') - Date.parse(account.observedAt);
+  return ageMs > MINUTE_MS ? ` (as of ${formatDuration(ageMs)} ago)` : '';
+}
+
+function spanText(ms: number): string {
+  return Math.abs(ms - 24 * HOUR_MS) <= 2 * HOUR_MS ? 'a day' : formatDuration(ms);
+}
+
+/** Lines for a fixed-width font, narrow enough for a phone. */
+export function accountTable({ parts }: Statement): string[] {
+  return parts
+    .filter(({ bytes, changeBytes }) => bytes > 0 || !!changeBytes)
+    .map((part) =>
+      `${PART_LABELS[part.part].padEnd(14)}${formatBytes(part.bytes).padStart(9)}${changeText(part).padStart(10)}`.trimEnd(),
+    );
+}
+
+function changeText({ bytes, changeBytes }: StatementPart): string {
+  if (changeBytes === null) return '';
+  if (Math.abs(changeBytes) < Math.max(FLAT.bytes, FLAT.share * bytes)) return 'flat';
+  return `${changeBytes > 0 ? '+' : '-'}${formatBytes(Math.abs(changeBytes))}`;
+}
+
+/** Every node has some memory outside its pods. It is worth a look from this share of all in use. */
+const LARGE_REST_SHARE = 0.25;
+const LARGE_REST_BYTES = 1024 * MIB;
+
+export function isRestLarge({ parts, usedBytes }: Statement): boolean {
+  const bytes = parts.find(({ part }) => part === 'rest')?.bytes ?? 0;
+  return bytes >= Math.max(LARGE_REST_BYTES, LARGE_REST_SHARE * usedBytes);
+}
+
+/** What the rest is made of, and how to find its owner. */
+export function restText({ rest, parts }: Statement): string {
+  const runtime = parts.some(({ part }) => part === 'runtime') ? '' : ' It includes the runtime.';
+  if (!rest)
+    return `To see what is not accounted for, run ${HOST_COMMANDS.processes} on the node.${runtime}`;
+  const { anonymousBytes, cacheBytes } = rest;
+  const command = anonymousBytes >= cacheBytes ? HOST_COMMANDS.processes : HOST_COMMANDS.cache;
+  return (
+    `Of what is not accounted for, ${formatBytes(anonymousBytes)} is anonymous memory and ${formatBytes(cacheBytes)} is cache or tmpfs.${runtime} ` +
+    `On the node, run ${command}.`
+  );
+}

@@ -1,0 +1,92 @@
+import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
+import { SPECS } from '../../core/diagnosis/components/components.ts';
+import { UNNAMED_PROGRAM } from '../../core/diagnosis/programs/identify.ts';
+import { describeOnly, qualify } from '../../core/diagnosis/programs/qualify.ts';
+import { hasNorms, specOfProgram } from '../../core/diagnosis/programs/specs.ts';
+import { subjectOf } from '../../core/diagnosis/subject.ts';
+import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import type { FileNote } from '../../core/node/file-note.ts';
+import type { Snapshot } from '../../core/node/snapshot.ts';
+import type { SavedSnapshot } from './files-port.ts';
+import { type Assessment, assess } from '../nodes/assess.ts';
+import { memoryRepository } from '../nodes/memory-repository.ts';
+import { savedProbe } from '../nodes/probes.ts';
+import type { SavedSeries } from './saved-series.ts';
+
+/**
+ * Judges the newest of one process's snapshots, which come oldest first. The others are assessed
+ * before it, in turn, as checks at those times would have been.
+ */
+export async function analyzeSeries(
+  snapshots: readonly (Snapshot | SavedSnapshot)[],
+  catalogue: Catalogue,
+  { program = 'kubelet', onVerdict }: SeriesOptions = {},
+): Promise<Assessment> {
+  const spec = specOfProgram(program);
+  const parts = { catalogue, repository: memoryRepository(), specs: { ...SPECS, [spec.id]: spec } };
+  const nodeName = snapshots.find((snapshot) => snapshot.nodeName !== null)?.nodeName ?? null;
+  let newest: Assessment | undefined;
+  for (const [at, snapshot] of snapshots.entries()) {
+    const history = 'history' in snapshot ? snapshot.history : [];
+    const named = { ...(await loaded(snapshot)), nodeName };
+    newest = await assess(parts, savedProbe(spec.id, named, history));
+    onVerdict?.(newest.diagnosis, at);
+  }
+  if (!newest) throw new Error('a series has at least one snapshot');
+  return newest;
+}
+
+interface SeriesOptions {
+  readonly program?: string;
+  readonly onVerdict?: (diagnosis: Diagnosis, at: number) => void;
+}
+
+export interface SavedVerdict extends Assessment {
+  readonly file: string | null;
+  /** An earlier file that showed a leak, and may be of another process than the newest. */
+  readonly earlierLeak: { readonly diagnosis: Diagnosis; readonly file: string | null } | null;
+}
+
+/** The verdict on a series from files, limited to what those support. */
+export async function analyzeSaved(
+  series: SavedSeries,
+  catalogue: Catalogue,
+): Promise<SavedVerdict> {
+  const { node, program, snapshots, doubt } = series;
+  const leaks: NonNullable<SavedVerdict['earlierLeak']>[] = [];
+  const named = snapshots.map((snapshot) => ({ ...snapshot, nodeName: node }));
+  const assessment = await analyzeSeries(named, catalogue, {
+    program,
+    onVerdict(diagnosis, at) {
+      if (diagnosis.leak) leaks[0] = { diagnosis, file: snapshots[at]?.files[0] ?? null };
+    },
+  });
+  const { diagnosis, snapshot } = assessment;
+  if (diagnosis.summary.kind === 'other-program') {
+    return analyzeSaved({ ...series, program: UNNAMED_PROGRAM }, catalogue);
+  }
+  const newest = snapshots.at(-1) ?? snapshots[0];
+  const notes: FileNote[] = [...newest.notes];
+  if (doubt) notes.push({ kind: 'process-unknown', ...doubt });
+  if (program === 'kubelet' && diagnosis.verdict !== 'unknown' && !snapshots.some(tellsProgram)) {
+    notes.unshift({ kind: 'assumed-kubelet' });
+  }
+  const limit = hasNorms(program) ? qualify : describeOnly;
+  return {
+    ...assessment,
+    diagnosis: limit(diagnosis, subjectOf(specOfProgram(program), snapshot), notes),
+    file: newest.files[0] ?? null,
+    earlierLeak: (doubt && !diagnosis.leak && hasNorms(program) && leaks[0]) || null,
+  };
+}
+
+/** Only a kubelet serves the node's memory figures and its configuration. */
+function tellsProgram({ program, memory, config }: SavedSnapshot): boolean {
+  return program !== null || memory !== null || config !== null;
+}
+
+async function loaded(snapshot: Snapshot | SavedSnapshot): Promise<Snapshot> {
+  if (!('loadProfiles' in snapshot)) return snapshot;
+  const { loadProfiles, ...rest } = snapshot;
+  return { ...rest, ...(await loadProfiles()) };
+}

@@ -1,0 +1,172 @@
+import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
+import type { Actor } from '../../platform/access/actor.ts';
+import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import { attempt, ProblemError } from '../../core/node/problem.ts';
+import type { Reading } from '../../core/node/reading.ts';
+import type { Offer } from '../restarts/rules/restart-offer.ts';
+import type { Config } from '../../platform/config/types.ts';
+import { formatDuration } from '../../core/node/units.ts';
+import type { Access } from '../../platform/access/access.ts';
+import { HistoryService } from '../nodes/history-service.ts';
+import { type Assessment, type ReportInput, reportInputOf } from '../nodes/assess.ts';
+import type { Checker } from '../nodes/checker.ts';
+import type { RecallPod } from '../nodes/locate/find-pod.ts';
+import type { LeakProfiles } from '../nodes/leak-profiles.ts';
+import { locate, type Located } from '../nodes/locate/locate.ts';
+import type { NodeRepository } from '../nodes/node-repository.ts';
+import { type FoundNode, type Resolution, resolveKey, searchNodes } from '../nodes/locate/resolve-node.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { PROFILES_KEPT_MS, type SavedProfile } from '../../platform/store/table.ts';
+import type { RestartProfiles } from '../restarts/restart-profiles.ts';
+import type { RequestsOf } from '../restarts/restart-requests.ts';
+
+export interface CheckServiceParts {
+  readonly config: Pick<Config, 'SHARE_PROFILES'>;
+  readonly access: Access;
+  readonly checker: Checker;
+  readonly nodes: NodeRepository;
+  readonly requestsOf: RequestsOf;
+  readonly catalogue: Catalogue;
+  readonly leakProfiles: LeakProfiles;
+  readonly restartProfiles: RestartProfiles;
+  readonly recallPod: RecallPod;
+  readonly history: Pick<HistoryService, 'reader'>;
+  readonly clock: Clock;
+  /** Hears of each verdict that someone asked for. */
+  readonly onVerdict: (diagnosis: Diagnosis) => void;
+}
+
+export interface Checked {
+  readonly kind: 'checked';
+  readonly diagnosis: Diagnosis;
+  readonly readings: readonly Reading[];
+  /** Null without a leak. */
+  readonly offer: Offer | null;
+}
+
+export type CheckAnswer =
+  | Checked
+  | { readonly kind: 'departed'; readonly diagnosis: Diagnosis; readonly leftAtMs: number }
+  | { readonly kind: 'unresolved'; readonly resolution: Resolution };
+
+export interface Details {
+  readonly report: ReportInput;
+  /** Null if there are none, or they may not be shared. `atMs` is null for those of just now. */
+  readonly profiles: (Omit<SavedProfile, 'atMs'> & { readonly atMs: number | null }) | null;
+}
+
+const MISSES = new Set(['unknown-cluster', 'unknown-pod', 'ambiguous-pod', 'pod-without-node']);
+
+/** The use cases about one node. A `key` is `keyOf` its cluster and name, from a button. */
+export class CheckService {
+  readonly #parts: CheckServiceParts;
+
+  constructor(parts: CheckServiceParts) {
+    this.#parts = parts;
+  }
+
+  /** Takes any name that a page gives. `atMs` is what the times in a pod's fate are told from. */
+  async check(actor: Actor, typed: string): Promise<CheckAnswer & Located & { atMs: number }> {
+    const located = await this.#locate(actor, typed);
+    return { ...located, ...(await this.#answer(located)), atMs: this.#parts.clock.nowMs() };
+  }
+
+  async checkByKey(actor: Actor, key: string): Promise<Checked> {
+    return this.#withOffer(await this.#byKey(actor, key));
+  }
+
+  /** Only the verdict, for a list of many nodes. */
+  async verdict(actor: Actor, typed: string): Promise<Diagnosis | 'unknown' | 'ambiguous'> {
+    const located = await attempt(this.#locate(actor, typed));
+    if (!located.ok) {
+      // One bad name must not cost the others their answers.
+      const { code } = located.problem;
+      if (!MISSES.has(code)) throw new ProblemError(located.problem);
+      return code === 'ambiguous-pod' ? 'ambiguous' : 'unknown';
+    }
+    const { resolution } = located.value;
+    if (resolution.kind !== 'found') return resolution.kind;
+    return (await this.#check(resolution.target)).diagnosis;
+  }
+
+  search(actor: Actor, text: string): Promise<FoundNode[]> {
+    return searchNodes(this.#parts.access.visibleTo(actor), text);
+  }
+
+  /** Measures anew, so that no profile of a healthy node has to be kept for a click that may not come. */
+  async details(actor: Actor, key: string): Promise<Details> {
+    const { config, checker, catalogue, leakProfiles } = this.#parts;
+    const found = await this.#byKey(actor, key);
+    const assessment = await checker.check(found);
+    const reading = this.#parts.history.reader(found.cluster.name);
+    const timeline = await reading.then((of) => of(found.node.name)).catch(() => []);
+    const report = { ...reportInputOf(assessment, catalogue), timeline };
+    if (!config.SHARE_PROFILES) return { report, profiles: null };
+    const { heap, goroutine = null } = assessment.raw;
+    if (heap) return { report, profiles: { atMs: null, heap, goroutine } };
+    // A kubelet that has leaked itself to a standstill serves none, but a sweep may have kept some.
+    const saved = await leakProfiles.latest(found.cluster.name, found.node.name).catch(() => null);
+    return { report, profiles: saved };
+  }
+
+  async profilesBeforeRestart(
+    actor: Actor,
+    key: string,
+    requestId: string | null,
+  ): Promise<SavedProfile> {
+    const { config, restartProfiles } = this.#parts;
+    const { cluster, node } = await this.#byKey(actor, key);
+    if (!config.SHARE_PROFILES) {
+      const next = 'An operator can allow it with `SHARE_PROFILES`.';
+      throw noProfile('Sharing raw profiles is turned off.', next);
+    }
+    const saved = await restartProfiles.before(cluster.name, node.name, requestId);
+    if (saved) return saved;
+    throw noProfile(
+      'No profile of that kubelet is saved.',
+      `The newest profiles are kept for ${formatDuration(PROFILES_KEPT_MS)}, where the kubelet serves them.`,
+    );
+  }
+
+  #locate(actor: Actor, typed: string): Promise<Located> {
+    return locate(this.#parts.access.clustersOf(actor), typed, this.#parts.recallPod);
+  }
+
+  async #answer({ resolution }: Located): Promise<CheckAnswer> {
+    if (resolution.kind === 'found') return this.#withOffer(resolution.target);
+    const departed = resolution.kind === 'unknown' ? await this.#departed(resolution) : null;
+    return departed ?? { kind: 'unresolved', resolution };
+  }
+
+  #byKey(actor: Actor, key: string): Promise<FoundNode> {
+    return resolveKey(this.#parts.access.clustersOf(actor), key);
+  }
+
+  async #check(found: FoundNode): Promise<Assessment> {
+    const assessment = await this.#parts.checker.check(found);
+    this.#parts.onVerdict(assessment.diagnosis);
+    return assessment;
+  }
+
+  async #withOffer(found: FoundNode): Promise<Checked> {
+    const { diagnosis, readings } = await this.#check(found);
+    const offer = await this.#parts.requestsOf(found.cluster).preview(diagnosis);
+    return { kind: 'checked', diagnosis, readings, offer };
+  }
+
+  async #departed({
+    clusters,
+    name,
+  }: Resolution & { kind: 'unknown' }): Promise<CheckAnswer | null> {
+    for (const cluster of clusters) {
+      const target = { cluster: cluster.name, node: name, component: 'kubelet' } as const;
+      const known = await attempt(this.#parts.nodes.lastKnown(target));
+      if (known.ok && known.value) return { kind: 'departed', ...known.value };
+    }
+    return null;
+  }
+}
+
+function noProfile(cause: string, next: string): ProblemError {
+  return new ProblemError({ code: 'no-saved-profile', cause, next });
+}

@@ -1,0 +1,58 @@
+import type { Report } from '../nodes/views/report.ts';
+import { detailsView } from '../nodes/views/details.ts';
+import { notUploadedNotice } from '../../platform/slack/views/notices.ts';
+import { type Upload, profileUploads } from '../../platform/slack/views/uploads.ts';
+import type { CheckService } from './check-service.ts';
+import type { ReportInput } from '../nodes/assess.ts';
+import type { Conversation } from '../../platform/slack/conversation.ts';
+import type { Pressed } from '../restarts/slack/restart-clicks.ts';
+
+/** Draws a report without holding the event loop. */
+export type DrawReport = (input: ReportInput) => Promise<Report>;
+
+export interface DetailsParts {
+  readonly checks: CheckService;
+  readonly drawReport: DrawReport;
+}
+
+/** Adds the depth behind a summary to its thread: the text first, then the files. */
+export async function detailsClick(
+  { checks, drawReport }: DetailsParts,
+  conversation: Conversation,
+  key: string,
+): Promise<void> {
+  const { person, origin } = conversation;
+  const { report, profiles } = await conversation.withProgress(
+    'details',
+    checks.details(person, key),
+  );
+  const view = detailsView(report.diagnosis, report.heap);
+  if (!(await conversation.say(view, origin.source?.threadTs))) return;
+
+  const { files } = await drawReport(report);
+  const pictures = files.filter(({ altText }) => altText !== null);
+  const others = files.filter(({ altText }) => altText === null);
+  // Apart, since a workspace can allow images and nothing else.
+  await share(conversation, 'pictures', pictures);
+  await share(conversation, 'files', [...others, ...profileUploads(profiles)]);
+}
+
+export async function savedProfileClick(
+  { checks }: DetailsParts,
+  conversation: Conversation,
+  { value, requestId }: Pressed,
+): Promise<void> {
+  const saved = await checks.profilesBeforeRestart(conversation.person, value, requestId);
+  await share(conversation, 'files', profileUploads(saved));
+}
+
+async function share(
+  conversation: Conversation,
+  what: 'pictures' | 'files',
+  uploads: readonly Upload[],
+): Promise<void> {
+  const threadTs = conversation.origin.source?.threadTs;
+  if (!threadTs || uploads.length === 0) return;
+  const shared = await conversation.upload(threadTs, uploads);
+  if (!shared.ok) await conversation.whisper(notUploadedNotice(what, shared.problem));
+}

@@ -1,0 +1,40 @@
+import { badCommand } from '../../core/node/problem.ts';
+import { digestView } from './views/digest.ts';
+import { noTableNotice } from '../../platform/slack/views/notices.ts';
+import { causeOfferBlocks } from '../restarts/views/offer.ts';
+import { tableUpload } from '../../platform/slack/views/uploads.ts';
+import type { DigestWithOffers } from '../incidents/publisher.ts';
+import type { UseCases } from '../../wiring/use-cases.ts';
+import type { Conversation } from '../../platform/slack/conversation.ts';
+import { splitSelector } from '../../platform/slack/parse-command.ts';
+
+/** `all [CLUSTER] [-l SELECTOR]` */
+export async function allCommand(
+  { fleet }: UseCases,
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { words, selector } = splitSelector(rest);
+  if (words.length > 1 || /[=!]/.test(words[0] ?? '')) {
+    throw badCommand(
+      '`all` takes one cluster at most, and a selector only after `-l`.',
+      'For example: `/kubelet-check all -l pool=batch`.',
+    );
+  }
+  const overview = fleet.overview(conversation.person, { cluster: words[0] ?? null, selector });
+  await showFleet(conversation, await conversation.withProgress('all', overview));
+}
+
+/** Whoever asks gets the table too, even of a healthy fleet. */
+export async function showFleet(
+  conversation: Conversation,
+  { digest, offers, grants }: DigestWithOffers,
+): Promise<void> {
+  const posted = await conversation.say(
+    digestView(digest, offers.map(causeOfferBlocks), false, grants),
+  );
+  const table = tableUpload(digest);
+  if (!table) return;
+  const shared = posted && (await conversation.upload(posted.ts, [table]));
+  if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));
+}

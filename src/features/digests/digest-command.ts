@@ -1,0 +1,67 @@
+import { badCommand } from '../../core/node/problem.ts';
+import {
+  CANNOT_POST_DIGEST,
+  subscribedView,
+  subscriptionsView,
+  unsubscribedView,
+} from './views/subscriptions.ts';
+import type { DigestOrder, FleetService } from './fleet-service.ts';
+import type { UseCases } from '../../wiring/use-cases.ts';
+import { showFleet } from './all-command.ts';
+import type { Conversation } from '../../platform/slack/conversation.ts';
+import { splitSelector } from '../../platform/slack/parse-command.ts';
+
+const CHANGES_ONLY = /(?<=^|\s)(?:--)?changes(?:[- ]only)?(?=\s|$)/i;
+
+/** `digest SCHEDULE [CLUSTER] [changes-only] [-l SELECTOR]`, `digest now`, `digest off`, `digest` */
+export async function digestCommand(
+  { fleet }: UseCases,
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { words, selector } = splitSelector(rest.replace(CHANGES_ONLY, ''));
+  const order = { words, selector, changesOnly: CHANGES_ONLY.test(rest) };
+  const keyword = words[0]?.toLowerCase();
+  if (keyword === 'now') return sendNow(fleet, conversation, order);
+  if (keyword === 'off') return turnOff(fleet, conversation, order);
+  if (rest.trim() !== '' && keyword !== 'status') return subscribe(fleet, conversation, order);
+  await conversation.whisper(subscriptionsView(await fleet.subscriptionsOf(conversation.person)));
+}
+
+async function sendNow(
+  fleet: FleetService,
+  conversation: Conversation,
+  { words, selector }: DigestOrder,
+): Promise<void> {
+  if (words.length > 2)
+    throw badCommand('`digest now` takes one cluster at most.', 'Name only one.');
+  const digest = fleet.digestNow(conversation.person, { cluster: words[1] ?? null, selector });
+  await showFleet(conversation, await conversation.withProgress('digest', digest));
+}
+
+async function turnOff(
+  fleet: FleetService,
+  conversation: Conversation,
+  { words }: DigestOrder,
+): Promise<void> {
+  if (words.length > 1) {
+    throw badCommand('`digest off` takes nothing more.', 'A channel can ask for only one digest.');
+  }
+  const { ended, hasConfigured } = await fleet.unsubscribe(conversation.person);
+  const view = unsubscribedView(ended, hasConfigured, conversation.person.userId);
+  await (ended ? conversation.say(view) : conversation.whisper(view));
+}
+
+async function subscribe(
+  fleet: FleetService,
+  conversation: Conversation,
+  wanted: DigestOrder,
+): Promise<void> {
+  const { person } = conversation;
+  const { order, replaced } = await conversation.withProgress(
+    'setting',
+    fleet.subscribe(person, wanted),
+  );
+  const posted = await conversation.say(subscribedView(order, replaced, person.userId));
+  if (!posted) await conversation.whisper(CANNOT_POST_DIGEST);
+}

@@ -1,0 +1,276 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Leak, Severity } from '../../../core/node/diagnosis.ts';
+import { groupBy } from '../../../core/node/group-by.ts';
+import {
+  causeOf,
+  componentKey,
+  countVerdicts,
+  isWell,
+  type NodeStatus,
+  severityRank,
+  type VerdictCounts,
+  worseOf,
+  worstFirst,
+} from '../../../core/node/node-status.ts';
+import type { Problem } from '../../../core/node/problem.ts';
+import type { Symptom } from '../../../core/node/symptom.ts';
+import { type CauseGroup, groupByCause } from '../../nodes/rules/causes.ts';
+import { versionsIn, type VersionUse } from '../../sweep/rules/versions.ts';
+
+/** One cluster, or the part of it that a selector picks, as last measured. */
+export interface ClusterView {
+  readonly cluster: string;
+  /** Null if it never was. */
+  readonly measuredAtMs: number | null;
+  /** Why there is nothing newer. */
+  readonly problem: Problem | null;
+  readonly statuses: readonly NodeStatus[];
+  /** The leaks of the last week, which an upgrade may be curing. */
+  readonly recentLeaks: readonly RecentLeak[];
+  /** The nodes whose leaking kubelet was restarted, by anyone, with no fix shown since. */
+  readonly restarted?: ReadonlySet<string>;
+  /** When each node that has stopped answering last did. A leak's status dates from then. */
+  readonly lastAnswerMsByNode?: ReadonlyMap<string, number>;
+  /** The store was away, so there were no trends to go by. */
+  readonly withoutHistory?: true;
+}
+
+export interface RecentLeak extends Pick<Leak, 'id' | 'symptom'> {
+  readonly versions: readonly (string | null)[];
+  readonly seenAtMs: number;
+}
+
+export interface Digest {
+  readonly views: readonly ClusterView[];
+  readonly selector: string | null;
+  readonly counts: VerdictCounts;
+  /** Every cluster was read, and there is nothing against any node in them. */
+  readonly isAllWell: boolean;
+  /** Worst first, across clusters. */
+  readonly groups: readonly CauseGroup[];
+  readonly upgrades: readonly Upgrade[];
+  /** The versions with a known leak, across clusters. */
+  readonly affected: readonly VersionUse[];
+  /** Null when there is no earlier digest to compare with. */
+  readonly changes: Changes | null;
+  readonly restarts: readonly Restart[];
+  /** Longest silent first. They count as leaking, and could not be measured either. */
+  readonly silentLeaks: readonly SilentLeak[];
+}
+
+/** A kubelet that was leaking when it last answered. */
+export interface SilentLeak {
+  readonly cluster: string;
+  readonly node: string;
+  readonly ageMs: number;
+}
+
+export interface Restart {
+  readonly cluster: string;
+  readonly node: string;
+  readonly outcome: string;
+}
+
+export interface Upgrade {
+  readonly cluster: string;
+  readonly symptom: Symptom;
+  readonly versions: readonly VersionProgress[];
+}
+
+export interface VersionProgress {
+  readonly version: string | null;
+  readonly verified: number;
+  readonly tooEarly: number;
+  readonly leaking: number;
+}
+
+/** Nodes, each as `cluster/node`. */
+export interface Changes {
+  readonly started: readonly string[];
+  readonly worse: readonly string[];
+  /** No longer seen to leak, but only because the process is new. */
+  readonly restarted: readonly string[];
+  readonly stopped: readonly string[];
+  /** Whether anything at all is different, down to a suspect or a cluster out of reach. */
+  readonly any: boolean;
+}
+
+interface Unwell extends Pick<NodeStatus, 'verdict' | 'severity'> {
+  /** The verdict dates from before the node stopped answering. */
+  readonly isSilent?: true;
+  /** The node's problems and its other unwell components, for telling whether they have changed. */
+  readonly besides?: string;
+  /** The severity of the worst leak in another component. */
+  readonly otherLeak?: Severity;
+}
+
+/** What a digest said, as far as the next one needs to know. */
+export interface SentDigest {
+  readonly atMs: number;
+  readonly unwell: Readonly<Record<string, Unwell>>;
+  readonly unreachable: readonly string[];
+  readonly upgrades: readonly Upgrade[];
+}
+
+export interface DigestInput {
+  readonly views: readonly ClusterView[];
+  readonly selector: string | null;
+  readonly restarts: readonly Restart[];
+  readonly before: SentDigest | null;
+  readonly nowMs: number;
+}
+
+export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDigest } {
+  const { views, selector, restarts, before, nowMs } = input;
+  const upgrades = views.flatMap(upgradesOf);
+  const sent = {
+    atMs: nowMs,
+    unwell: Object.fromEntries(views.flatMap((view) => unwellOf(view, before))),
+    unreachable: views.filter(({ problem }) => problem !== null).map(({ cluster }) => cluster),
+    upgrades,
+  };
+  const isNews = (upgrade: Upgrade): boolean =>
+    upgrade.versions.some(({ leaking }) => leaking > 0) ||
+    !before?.upgrades.some((earlier) => isSameProgress(earlier, upgrade));
+  const all = views.flatMap(({ statuses }) => statuses);
+  const digest = {
+    views,
+    selector,
+    counts: countVerdicts(all),
+    isAllWell: all.every(isWell) && views.every(({ problem }) => problem === null),
+    groups: views
+      .flatMap((view) => groupByCause(view.cluster, withoutStaleForecasts(view), nowMs))
+      .sort((a, b) => worstFirst(a.nodes[0], b.nodes[0])),
+    upgrades: upgrades.filter(isNews),
+    affected: versionsIn(all).filter(({ upgradeTo }) => upgradeTo !== null),
+    changes: before && changesBetween(before, sent, restartedKeys(input)),
+    restarts,
+    silentLeaks: views
+      .flatMap((view) => silentLeaksOf(view, nowMs))
+      .sort((a, b) => b.ageMs - a.ageMs),
+  };
+  return { digest, sent };
+}
+
+/** For a channel that asked for changes only. */
+export function hasNews(digest: Digest): boolean {
+  return digest.restarts.length > 0 || (digest.changes?.any ?? !digest.isAllWell);
+}
+
+function silentLeaksOf(view: ClusterView, nowMs: number): SilentLeak[] {
+  return view.statuses.flatMap(({ node, leak }) => {
+    const atMs = view.lastAnswerMsByNode?.get(node);
+    if (leak === null || atMs === undefined) return [];
+    return { cluster: view.cluster, node, ageMs: Math.max(0, nowMs - atMs) };
+  });
+}
+
+/** Of each component. The forecast for a node that has stopped answering would soon say "now" for ever. */
+function withoutStaleForecasts({ statuses, lastAnswerMsByNode }: ClusterView): NodeStatus[] {
+  return statuses
+    .flatMap((status) => [status, ...status.others])
+    .map((status) =>
+      lastAnswerMsByNode?.has(status.node) ? { ...status, evictionAtMs: null } : status,
+    );
+}
+
+function restartedKeys({ views, restarts }: DigestInput): Set<string> {
+  return new Set([
+    ...views.flatMap(({ cluster, restarted = [] }) =>
+      [...restarted].map((node) => `${cluster}/${node}`),
+    ),
+    ...restarts
+      .filter(({ outcome }) => outcome === 'restarted')
+      .map(({ cluster, node }) => `${cluster}/${node}`),
+  ]);
+}
+
+function isSameProgress(a: Upgrade, b: Upgrade): boolean {
+  return a.cluster === b.cluster && isDeepStrictEqual(a.versions, b.versions);
+}
+
+function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell][] {
+  const prefix = `${view.cluster}/`;
+  // A cluster that cannot be read keeps its last verdicts, or its nodes would seem to be cured.
+  if (view.problem && view.statuses.length === 0) {
+    return Object.entries(before?.unwell ?? {}).filter(([key]) => key.startsWith(prefix));
+  }
+  return view.statuses
+    .filter((status) => !isWell(status))
+    .map(({ node, verdict, severity, problems, others }) => {
+      const isSilent = verdict === 'leak' && view.lastAnswerMsByNode?.has(node);
+      const besides = [
+        ...problems.map(({ code }) => code),
+        ...others.map(
+          (other) => `${componentKey(other.component)} ${other.verdict} ${other.severity}`,
+        ),
+      ].join();
+      const otherLeak = others.find(({ leak }) => leak)?.severity;
+      return [
+        prefix + node,
+        {
+          verdict,
+          severity,
+          ...(isSilent && { isSilent }),
+          ...(besides && { besides }),
+          ...(otherLeak && { otherLeak }),
+        },
+      ];
+    });
+}
+
+function changesBetween(
+  before: SentDigest,
+  now: SentDigest,
+  restarted: ReadonlySet<string>,
+): Changes {
+  const leaks = ({ unwell }: SentDigest): Map<string, number> =>
+    new Map(
+      Object.entries(unwell)
+        .filter(([, { verdict, otherLeak }]) => verdict === 'leak' || otherLeak)
+        .map(([key, { verdict, severity, otherLeak = 'none' }]) => [
+          key,
+          severityRank(worseOf(verdict === 'leak' ? severity : 'none', otherLeak)),
+        ]),
+    );
+  const [was, is] = [leaks(before), leaks(now)];
+  const keys = new Set([...Object.keys(before.unwell), ...Object.keys(now.unwell)]);
+  const ended = [...was.keys()].filter((key) => !is.has(key));
+  return {
+    started: [...is.keys()].filter((key) => !was.has(key)),
+    worse: [...is].filter(([key, rank]) => rank > (was.get(key) ?? rank)).map(([key]) => key),
+    restarted: ended.filter((key) => restarted.has(key)),
+    stopped: ended.filter((key) => !restarted.has(key)),
+    any:
+      [...keys].some((key) => !isDeepStrictEqual(before.unwell[key], now.unwell[key])) ||
+      !isDeepStrictEqual(before.unreachable, now.unreachable) ||
+      now.upgrades.some(
+        (upgrade) => !before.upgrades.some((earlier) => isSameProgress(earlier, upgrade)),
+      ),
+  };
+}
+
+/** An upgrade shows as nodes on a version that has not leaked, where a profile can prove a fix. */
+function upgradesOf({ cluster, statuses, recentLeaks }: ClusterView): Upgrade[] {
+  const measured = statuses.filter(({ verdict }) => verdict !== 'unknown');
+  const byVersion = [...groupBy(measured, ({ version }) => version)].sort(([a], [b]) =>
+    (a ?? '').localeCompare(b ?? '', 'en', { numeric: true }),
+  );
+  return recentLeaks
+    .filter(({ id }) => measured.some(({ fix }) => fix?.id === id))
+    .filter(
+      ({ versions }) =>
+        byVersion.length > 1 || byVersion.some(([version]) => !versions.includes(version)),
+    )
+    .map(({ id, symptom }) => ({
+      cluster,
+      symptom,
+      versions: byVersion.map(([version, nodes]) => {
+        const leaking = nodes.filter(({ leak }) => leak && causeOf(leak) === id).length;
+        const verified = nodes.filter(
+          ({ fix }) => fix?.id === id && fix.status === 'verified',
+        ).length;
+        return { version, verified, tooEarly: nodes.length - verified - leaking, leaking };
+      }),
+    }));
+}

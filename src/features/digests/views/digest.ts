@@ -1,0 +1,295 @@
+import type { AnyBlock } from '@slack/types';
+import type { CauseGroup } from '../../nodes/rules/causes.ts';
+import type {
+  Changes,
+  ClusterView,
+  Digest,
+  Restart,
+  SilentLeak,
+  Upgrade,
+} from '../rules/digest.ts';
+import type { GrantReport } from '../../restarts/rules/grant.ts';
+import { groupBy } from '../../../core/node/group-by.ts';
+import { mayLeakAgain, type NodeStatus, troubledFirst } from '../../../core/node/node-status.ts';
+import type { Summary } from '../../../core/node/symptom.ts';
+import { formatCount, formatDuration, plural, someOf, truncate } from '../../../core/node/units.ts';
+import { componentName } from '../../../core/words/phrases.ts';
+import { FARTHEST_DUE_MS } from '../../../core/words/remedies.ts';
+import { summaryText, titleOf } from '../../../core/words/summary.ts';
+import { countNodes, tally } from '../../../core/words/tally.ts';
+import { versionTitle } from '../../sweep/views/version-words.ts';
+import { MAY_REPEAT } from '../../incidents/views/alert.ts';
+import {
+  bold,
+  code,
+  footnote,
+  joined,
+  type Line,
+  listOf,
+  type Message,
+  message,
+  paragraph,
+  time,
+} from '../../../platform/slack/views/blocks.ts';
+import { causeLines, nodeName, sentence, versionName } from '../../nodes/views/cause.ts';
+import { grantLine } from '../../restarts/views/grant.ts';
+import { troubleLines } from '../../nodes/views/trouble.ts';
+
+const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
+const DIVIDER = { type: 'divider' } as const;
+const MAX_CAUSES = 8;
+const MAX_GRANTS = 3;
+const MAX_TROUBLED = 5;
+/** Slack has refused messages with little more than 11,000 characters of text. */
+const MAX_TEXT = 9000;
+
+/** `restartBlocks` go with the first few causes, in their order. */
+export function digestView(
+  digest: Digest,
+  restartBlocks: readonly (readonly AnyBlock[])[],
+  mayRepeat = false,
+  grants: readonly GrantReport[] = [],
+): Message {
+  const headline = headlineOf(digest);
+  const head = paragraph(
+    ...openingLines(digest, headline),
+    ...troubleLines(troubledNodes(digest.views), MAX_TROUBLED),
+    digest.changes && changesLine(digest.changes, digest.views.length === 1),
+    restartsLine(digest.restarts),
+    ...grants.slice(0, MAX_GRANTS).map(grantLine),
+    grants.length > MAX_GRANTS
+      ? [`and ${plural(grants.length - MAX_GRANTS, 'more standing approval')}`]
+      : null,
+  );
+  const tail = [
+    ...digest.upgrades.slice(0, 2).map(upgradeBlock),
+    paragraph(suspectsLine(digest.views), returningLine(digest.views), ...unmeasuredLines(digest)),
+    paragraph(...unreachableLines(digest.views)),
+    affectedBlock(digest),
+    digest.isAllWell ? null : measuredBlock(digest),
+    digest.views.some((view) => view.withoutHistory) ? footnote(NO_HISTORY) : null,
+    mayRepeat ? footnote(MAY_REPEAT) : null,
+  ];
+  const causes = digest.groups
+    .slice(0, MAX_CAUSES)
+    .map((group, index) => [
+      DIVIDER,
+      paragraph(
+        ...causeLines(group, { withCluster: digest.views.length > 1 }),
+        silenceLine(group, digest.silentLeaks),
+      ),
+      ...(restartBlocks[index] ?? []),
+    ]);
+  while (causes.length > 0 && textLength([head, causes, tail]) > MAX_TEXT) causes.pop();
+  const hidden = digest.groups.length - causes.length;
+  const more = hidden === 0 ? null : footnote(`${plural(hidden, 'more cause')}: see the table.`);
+  return message(headline, [
+    head,
+    ...causes.flat(),
+    more,
+    causes.length > 0 ? DIVIDER : null,
+    ...tail,
+  ]);
+}
+
+/** Where nothing was measured, nothing is known to be well. */
+function openingLines({ isAllWell, counts, selector }: Digest, headline: string): Line[] {
+  if (!isAllWell) return [[bold(headline)]];
+  if (counts.healthy > 0) return [[`✅ ${headline}`]];
+  return [[`❓ ${headline}${selector === null ? '' : ' Check the selector.'}`]];
+}
+
+function silenceLine({ cluster, nodes }: CauseGroup, all: readonly SilentLeak[]): Line | null {
+  const names = new Set(nodes.map(({ node }) => node));
+  const silent = all.filter((each) => each.cluster === cluster && names.has(each.node));
+  const [longest] = silent;
+  if (!longest || nodes[0].leak.component) return null;
+  const age = formatDuration(longest.ageMs);
+  return nodes.length === 1
+    ? [`These figures are from its last answer, ${age} ago.`]
+    : [`${formatCount(silent.length)} of them stopped answering, up to ${age} ago.`];
+}
+
+function textLength(blocks: unknown): number {
+  let length = 0;
+  JSON.stringify(blocks, (key, value: unknown) => {
+    if (key === 'text' && typeof value === 'string') length += value.length;
+    return value;
+  });
+  return length;
+}
+
+function headlineOf(digest: Digest): string {
+  const { counts, views, selector, silentLeaks } = digest;
+  const total = counts.healthy + counts.suspect + counts.leak + counts.unknown;
+  const place = views.length === 1 ? views[0]?.cluster : plural(views.length, 'cluster');
+  const where = `in ${place}${selector === null ? '' : ` with ${truncate(selector, 80)}`}`;
+  if (digest.isAllWell) {
+    if (total === 0) return `There are no nodes ${where}.`;
+    return `${total === 1 ? 'The one kubelet' : `All ${plural(total, 'kubelet')}`} ${where} ${total === 1 ? 'is' : 'are'} healthy.`;
+  }
+  const unreachable = views.filter(({ problem }) => problem !== null).length;
+
+  const statuses = views.flatMap((view) => view.statuses);
+  const nodes = countNodes(statuses);
+  const isAboutKubelets = statuses.every(
+    ({ problems, others }) => problems.length + others.length === 0,
+  );
+  const parts = [
+    tally({
+      'in trouble': nodes.troubled,
+      leaking: nodes.leaking - silentLeaks.length,
+      'leaking when last measured': silentLeaks.length,
+      suspect: nodes.suspect,
+      'not measured': nodes.unmeasured,
+      'restarted but not fixed': nodes.restarted,
+      healthy: nodes.healthy,
+    }),
+    ...(unreachable === 0 ? [] : [`${plural(unreachable, 'cluster')} could not be read`]),
+  ];
+  return `${isAboutKubelets ? 'Kubelets' : 'Nodes'} ${where}: ${parts.filter(Boolean).join(', ')}`;
+}
+
+function changesLine(
+  { started, worse, restarted, stopped }: Changes,
+  oneCluster: boolean,
+): Line | null {
+  const name = (key: string): Line => nodeName(oneCluster ? key.slice(key.indexOf('/') + 1) : key);
+  const kinds = [
+    [started, 'started leaking'],
+    [worse, 'got worse'],
+    [restarted, 'restarted, so the leak may return'],
+    [stopped, 'stopped leaking or left'],
+  ] as const;
+  const parts = kinds
+    .filter(([nodes]) => nodes.length > 0)
+    .map(([nodes, what]) => [...listOf(nodes, 2, name), ` ${what}`]);
+  return parts.length === 0 ? null : ['Since the last digest: ', ...joined(parts, '; '), '.'];
+}
+
+function restartsLine(restarts: readonly Restart[]): Line | null {
+  const parts = [...groupBy(restarts, ({ outcome }) => outcome)]
+    .slice(0, 4)
+    .map(([outcome, some]) => [
+      `${formatCount(some.length)} ${truncate(outcome.replaceAll('-', ' '), 30)} (`,
+      ...listOf(some, 2, ({ node }) => nodeName(node)),
+      ')',
+    ]);
+  return parts.length === 0 ? null : ['Restarts: ', ...joined(parts, '; '), '.'];
+}
+
+function affectedBlock({ affected }: Digest): AnyBlock | null {
+  const uses = affected.map(
+    (use) => `${versionTitle(use)} (upgrade to ${versionName(use.upgradeTo)})`,
+  );
+  return uses.length === 0 ? null : footnote(`Versions with a known leak: ${someOf(uses)}.`);
+}
+
+function upgradeBlock({ cluster, symptom, versions }: Upgrade): AnyBlock | null {
+  // The oldest and the newest versions are the two ends of the upgrade.
+  const shown = versions.length <= 5 ? versions : [...versions.slice(0, 2), ...versions.slice(-3)];
+  const hidden = versions.length - shown.length;
+  return paragraph(
+    [bold(`The fix, by version, in ${cluster}`), ' (', ...sentence(titleOf(symptom)), ')'],
+    ...shown.map(({ version, verified, tooEarly, leaking }) => [
+      code(versionName(version)),
+      ` ${tally({ 'verified fixed': verified, 'too early to tell': tooEarly, 'still leaking': leaking })}`,
+    ]),
+    hidden === 0 ? null : [`and ${plural(hidden, 'more version')}`],
+  );
+}
+
+/** With several clusters, each node is named `cluster/node`. */
+function nodesWhere(
+  views: readonly ClusterView[],
+  fits: (status: NodeStatus) => boolean,
+): NodeStatus[] {
+  return views
+    .flatMap(({ cluster, statuses }) =>
+      statuses
+        .filter(fits)
+        .map((each) => (views.length === 1 ? each : { ...each, node: `${cluster}/${each.node}` })),
+    )
+    .sort(troubledFirst);
+}
+
+function troubledNodes(views: readonly ClusterView[]): NodeStatus[] {
+  return nodesWhere(views, ({ problems }) => problems.length > 0);
+}
+
+function suspectsLine(views: readonly ClusterView[]): Line | null {
+  const isSuspect = ({ verdict }: NodeStatus): boolean => verdict === 'suspect';
+  const suspects = nodesWhere(
+    views,
+    (status) => isSuspect(status) || status.others.some(isSuspect),
+  );
+  const show = (status: NodeStatus): Line => {
+    const other = isSuspect(status) ? undefined : status.others.find(isSuspect);
+    return [...nodeName(status.node), ...(other ? [` (${componentName(other.component)})`] : [])];
+  };
+  return suspects.length === 0 ? null : ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, show)];
+}
+
+function returningLine(views: readonly ClusterView[]): Line | null {
+  const dueAtMs = ({ previousLeak }: NodeStatus): number =>
+    previousLeak?.dueAtMs ?? Number.MAX_SAFE_INTEGER;
+  const show = ({ node, previousLeak, unfixed: [other] }: NodeStatus): Line => [
+    ...nodeName(node),
+    ...(other && !previousLeak ? [` (${componentName(other)})`] : []),
+  ];
+  const nodes = nodesWhere(views, mayLeakAgain).sort((a, b) => dueAtMs(a) - dueAtMs(b));
+  if (nodes.length === 0) return null;
+  const { dueAtMs: firstMs = null, endedAtMs = 0 } = { ...nodes[0]?.previousLeak };
+  const isNear = firstMs !== null && firstMs - endedAtMs < FARTHEST_DUE_MS;
+  return [
+    '🟡 Restarted, and the leak may come back: ',
+    ...listOf(nodes, 4, show),
+    ...(isNear ? ['. The next restart is needed by ', time(firstMs)] : []),
+  ];
+}
+
+function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {
+  const unknown = nodesWhere(views, ({ verdict }) => verdict === 'unknown');
+  const names = [
+    ...silentLeaks.map(({ cluster, node, ageMs }) => [
+      ...nodeName(views.length === 1 ? node : `${cluster}/${node}`),
+      ` (leaking at its last answer, ${formatDuration(ageMs)} ago)`,
+    ]),
+    ...unknown.map(({ node }) => nodeName(node)),
+  ];
+  if (names.length === 0) return [];
+  const list = ['❓ Could not be measured: ', ...listOf(names, 4, (name) => name)];
+  const [first] = unknown;
+  if (!first) return [list];
+  const label =
+    silentLeaks.length > 0
+      ? [...nodeName(first.node), ': ']
+      : [unknown.length > 1 ? 'The first: ' : 'Why: '];
+  return [list, [...label, ...sentence(briefReason(first.summary))]];
+}
+
+/** The network's own words are in the table. */
+function briefReason(summary: Summary | null): string {
+  if (summary?.kind === 'unmeasured') return summary.problem.brief ?? summary.problem.cause;
+  return summary ? summaryText(summary, 'unknown') : '';
+}
+
+function unreachableLines(views: readonly ClusterView[]): Line[] {
+  const lines = views.flatMap(({ cluster, problem, measuredAtMs, statuses }): Line[] => {
+    if (problem === null) return [];
+    const stale = measuredAtMs !== null && statuses.length > 0;
+    const shown = stale ? [' Last measured: ', time(measuredAtMs)] : [];
+    return [['⚠️ ', bold(cluster), ': ', ...sentence(problem.cause), ...shown]];
+  });
+  const hidden = lines.length - 3;
+  return hidden > 0 ? [...lines.slice(0, 3), [`and ${plural(hidden, 'more cluster')}`]] : lines;
+}
+
+function measuredBlock({ views, counts, silentLeaks }: Digest): AnyBlock | null {
+  const times = views.flatMap(({ measuredAtMs, problem }) => (problem ? [] : (measuredAtMs ?? [])));
+  if (times.length === 0) return null;
+  const atTime = time(Math.min(...times));
+  if (silentLeaks.length === 0) return paragraph(['Measured: ', atTime]);
+  const answered = counts.healthy + counts.suspect + counts.leak - silentLeaks.length;
+  return paragraph([answered > 0 ? 'The others were measured: ' : 'Last tried: ', atTime]);
+}

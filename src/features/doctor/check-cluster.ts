@@ -1,0 +1,70 @@
+import { type CheckResult, checked, fail, failureOf, ok, warn } from '../../platform/system/check-result.ts';
+import type { NodeInfo } from '../../core/node/node.ts';
+import { attempt } from '../../core/node/problem.ts';
+import { formatBytes, formatCount, plural } from '../../core/node/units.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import { type AccessOptions, checkAccess } from './check-access.ts';
+import { checkPermissions } from './check-permissions.ts';
+import { checkRestarts } from './check-restarts.ts';
+import type { KubeCluster } from '../../platform/kube/connect.ts';
+import { NO_PROFILES } from '../../platform/kube/direct-failures.ts';
+
+/** So that one dead kubelet is not taken for a bad set-up. */
+const KUBELETS_TRIED = 3;
+
+/** `checkMore` gets the nodes that are Ready, once the API server has listed them. */
+export async function checkCluster(
+  cluster: KubeCluster,
+  options: AccessOptions,
+  checkMore: (ready: readonly NodeInfo[]) => Promise<CheckResult[]>,
+): Promise<CheckResult[]> {
+  const { api, config } = cluster;
+  const listing = await attempt(cluster.nodes.list());
+  if (!listing.ok && listing.problem.code !== 'forbidden') return [failureOf(listing.problem)];
+  const permissions = checked(() => checkPermissions(api, config));
+  if (!listing.ok) return [failureOf(listing.problem), ...(await permissions)];
+
+  const nodes = listing.value;
+  const ready = nodes.filter((node) => node.ready);
+  const census = `The API server lists ${plural(nodes.length, 'node')}, ${formatCount(ready.length)} Ready.`;
+  const results = await Promise.all([
+    permissions,
+    checked(() => checkAccess(cluster, ready.slice(0, KUBELETS_TRIED), options)),
+    checked(() => (config.KUBELET_ACCESS === 'none' ? [] : checkKubelets(cluster, ready))),
+    checked(() => checkMore(ready)),
+    checked(() => checkRestarts(cluster, ready)),
+  ]);
+  return [
+    ready.length > 0 ? ok(census) : fail(census, 'Check `kubectl get nodes`.'),
+    ...results.flat(),
+  ];
+}
+
+async function checkKubelets(
+  { sources }: Cluster,
+  ready: readonly NodeInfo[],
+): Promise<CheckResult[]> {
+  let failure: CheckResult[] = [];
+  for (const node of ready.slice(0, KUBELETS_TRIED)) {
+    const { parts, gaps } = await sources.kubelet.measure(node);
+    const unexpected = gaps.filter(({ problem }) => problem !== NO_PROFILES);
+    const problems = unexpected.map(({ problem }) => ({
+      ...problem,
+      cause: `${node.name}: ${problem.cause}`,
+    }));
+    if (!parts.reading) {
+      failure = problems.slice(0, 1).map(failureOf);
+      continue;
+    }
+    const profiled = parts.heap ? 'metrics and profiles' : 'metrics';
+    // One switch in the kubelet can close several paths.
+    const distinct = new Map(problems.map((problem) => [problem.code, problem]));
+    return [
+      ok(
+        `The kubelet of ${node.name} gives ${profiled}: RSS ${formatBytes(parts.reading.rssBytes)}.`,
+      ),
+      ...[...distinct.values()].map(({ cause, next }) => warn(cause, next)),
+    ];
+  }
+  return failure;
+}

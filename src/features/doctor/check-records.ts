@@ -1,0 +1,44 @@
+import { type CheckResult, ok, warn } from '../../platform/system/check-result.ts';
+import { formatDuration, plural, someOf } from '../../core/node/units.ts';
+import { WHOLE_TRAIL } from '../../platform/store/audit-log.ts';
+import { SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../../platform/store/record-table.ts';
+import { type RecordKind, decodeRecord } from '../../platform/store/kind.ts';
+import { AUDIT_ENTRY } from '../restarts/records/ledger.ts';
+import type { Store } from '../../platform/store/store.ts';
+import type { Kinds } from '../../wiring/tables.ts';
+
+const KEYS_AT_ONCE = 100;
+
+/** Reads every record by its schema, and changes none. */
+export async function checkRecords(store: Store, kinds: Kinds): Promise<CheckResult[]> {
+  const damaged: string[] = [];
+  let count = 0;
+  const check = (kind: RecordKind<unknown>, name: string, text: string | null): void => {
+    const decoded = text === null ? null : decodeRecord(kind, text);
+    if (decoded?.isDamaged) damaged.push(`${name} (${decoded.reason})`);
+    if (decoded) count++;
+  };
+  for (const kind of Object.values<RecordKind<unknown>>(kinds)) {
+    const keys = await store.keys(`${kind.name}:`);
+    while (keys.length > 0) {
+      const some = keys.splice(0, KEYS_AT_ONCE);
+      const texts = await store.getMany(some);
+      some.forEach((key, at) => check(kind, key, texts[at] ?? null));
+    }
+  }
+  const trail = await store.readLog(WHOLE_TRAIL);
+  trail.forEach((text, at) => check(AUDIT_ENTRY, `audit entry ${at + 1}`, text));
+
+  const setAside = await store.keys(SET_ASIDE_PREFIX);
+  const results = [
+    damaged.length === 0
+      ? ok(`Its ${plural(count, 'record')} can be read.`)
+      : warn(
+          `Damaged: ${someOf(damaged, 5)}.`,
+          'The bot sets such a record aside when it next reads it, and carries on without it. Check the disk, and what else writes to the store.',
+        ),
+  ];
+  if (setAside.length === 0) return results;
+  const kept = `Each is kept under that key for ${formatDuration(SET_ASIDE_MS)}. Delete it once you have looked at it.`;
+  return [...results, warn(`Damaged, and set aside: ${someOf(setAside, 5)}.`, kept)];
+}

@@ -1,0 +1,73 @@
+import { type CheckResult, fail, failureOf, ok, warn } from '../../platform/system/check-result.ts';
+import type { NodeInfo } from '../../core/node/node.ts';
+import { attempt } from '../../core/node/problem.ts';
+import { nodeRefusal } from '../restarts/rules/preflight/node-gates.ts';
+import { runtimeRefusal } from '../restarts/rules/preflight/runtime-gates.ts';
+import { restartPod } from '../restarts/rules/restart-pod.ts';
+import { ApiError } from '../../platform/kube/api-failures.ts';
+import { apiPath } from '../../platform/kube/api.ts';
+import type { KubeCluster } from '../../platform/kube/connect.ts';
+import { dryRun } from '../restarts/kube/dry-run.ts';
+
+export async function checkRestarts(
+  cluster: KubeCluster,
+  ready: readonly NodeInfo[],
+): Promise<CheckResult[]> {
+  const { api, config } = cluster;
+  if (config.RESTART_APPROVERS.length === 0) {
+    return [ok('Restarts are off, since RESTART_APPROVERS is empty.')];
+  }
+  const node = ready.find((candidate) => !nodeRefusal(candidate, config)) ?? ready[0];
+  if (!node) return [];
+  const refusal = nodeRefusal(node, config);
+  const results = refusal
+    ? [warn(`No node can be restarted. ${node.name}: ${refusal.cause}`, refusal.next)]
+    : [];
+  const tried = await attempt(dryRun(api, node.name, config));
+  if (tried.ok) {
+    const admitted = `A dry run of the restart pod passes in ${config.RESTART_NAMESPACE}. It does not pull ${config.RESTART_IMAGE}.`;
+    const runtime = config.RESTART_RUNTIME ? [await checkRuntimePod(cluster, ready)] : [];
+    return [...results, ok(admitted), ...runtime, await checkPolicy(cluster, node)];
+  }
+  if (tried.problem.code !== 'pod-denied') return [...results, failureOf(tried.problem)];
+  const fix = `The namespace ${config.RESTART_NAMESPACE} must exist and allow privileged pods, other policy engines must exempt it, and the chart there must have this bot's version, restart image and unit.`;
+  return [...results, fail(tried.problem.cause, fix)];
+}
+
+async function checkRuntimePod(
+  { api, config }: KubeCluster,
+  ready: readonly NodeInfo[],
+): Promise<CheckResult> {
+  const node = ready.find((candidate) => !runtimeRefusal(candidate));
+  if (!node) {
+    const refusal = ready[0] && runtimeRefusal(ready[0]);
+    return warn(
+      `No node's runtime can be restarted. ${refusal?.cause}`,
+      'Turn RESTART_RUNTIME off.',
+    );
+  }
+  const tried = await attempt(dryRun(api, node.name, config, 'runtime'));
+  if (tried.ok) return ok('A dry run of the pod that restarts containerd passes too.');
+  return tried.problem.code === 'pod-denied'
+    ? fail(tried.problem.cause, "Set `restarts.runtime=true` in this cluster's chart.")
+    : failureOf(tried.problem);
+}
+
+/** A second dry run, of the same pod with a harmless other command, shows whether it is pinned. */
+async function checkPolicy({ api, config }: KubeCluster, node: NodeInfo): Promise<CheckResult> {
+  const order = { requestId: '0'.repeat(16), nodeName: node.name, deadlineMs: 0, startedByMs: 0 };
+  const pod = restartPod(order, config);
+  for (const container of pod.spec?.containers ?? []) container.command = ['true'];
+  try {
+    const path = apiPath`/api/v1/namespaces/${config.RESTART_NAMESPACE}/pods`;
+    await api.bytes({ method: 'POST', path, query: { dryRun: 'All' }, body: pod });
+  } catch (error) {
+    const denied = error instanceof ApiError && [400, 403, 422].includes(error.status ?? 0);
+    if (denied) return ok('A pod with another command is refused there.');
+    throw error;
+  }
+  return warn(
+    "A pod with another command is admitted too, so the bot's credentials are root on every node.",
+    "Install the chart's admission policy in this cluster, with `restarts.policy.enabled=true`.",
+  );
+}

@@ -1,0 +1,53 @@
+import type { Reading } from '../../core/node/reading.ts';
+import { HOUR_MS, MIB } from '../../core/node/units.ts';
+import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
+import {
+  type Message,
+  actions,
+  bold,
+  bullets,
+  button,
+  code,
+  footnote,
+  link,
+  message,
+  paragraph,
+  person,
+  time,
+} from '../../platform/slack/views/blocks.ts';
+import { trendChart } from '../../platform/slack/views/chart.ts';
+import { helpView } from '../check/views/help.ts';
+
+const SOME_MOMENT_MS = Date.UTC(2026, 0, 1);
+
+/** Every kind of block and element that the views are made of, but the chart, for `doctor` to try. */
+export function sampleView(userId: string): Message {
+  const confirm = { title: 'Restart?', text: 'This is a sample.', yes: 'Restart' };
+  return message('A sample', [
+    paragraph([bold('A sample'), ' of ', code('node-1'), person(userId), time(SOME_MOMENT_MS)]),
+    bullets([[link('https://kubernetes.io/', 'A link')]]),
+    { type: 'divider' },
+    footnote('A footnote'),
+    actions([
+      button('Restart', ACTIONS.approve, 'sample', { style: 'primary' }),
+      button('Restart…', ACTIONS.override, 'sample', { style: 'danger', confirm }),
+    ]),
+    ...helpView().blocks,
+  ]);
+}
+
+export function sampleChart(): Message {
+  const readings = Array.from({ length: 6 }, (_, hour): Reading => ({
+    atMs: SOME_MOMENT_MS + hour * HOUR_MS,
+    processStartMs: null,
+    rssBytes: (100 + hour) * MIB,
+    liveHeapBytes: (50 + hour) * MIB,
+    stackBytes: null,
+    goroutines: null,
+    openFds: null,
+    pods: null,
+    containers: null,
+    podSyncs: null,
+  }));
+  return message('A sample', [trendChart(readings)]);
+}

@@ -1,0 +1,26 @@
+import type { PressureAlert } from '../rules/pressure-rules.ts';
+import { plural } from '../../../core/node/units.ts';
+import { MAY_REPEAT } from './alert.ts';
+import { type Message, bold, footnote, message, paragraph } from '../../../platform/slack/views/blocks.ts';
+import { summaryView } from '../../nodes/views/summary.ts';
+import { troubleLines } from '../../nodes/views/trouble.ts';
+
+const MAX_NODES = 8;
+
+/** One node gets its whole diagnosis; several get a line each. */
+export function pressureView(
+  { cluster, nodes, diagnosis }: PressureAlert,
+  mayRepeat: boolean,
+): Message {
+  const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
+  if (diagnosis) {
+    const view = summaryView(diagnosis, [], { blocks: [], buttons: [] });
+    return { ...view, blocks: [...view.blocks, ...(repeat ? [repeat] : [])] };
+  }
+  const title = `${plural(nodes.length, 'node')} in ${cluster} came under memory pressure`;
+  return message(`🔴 ${title}`, [
+    paragraph(['🔴 ', bold(title)], ...troubleLines(nodes, MAX_NODES)),
+    footnote('Check a node by its name to see where all its memory goes.'),
+    repeat,
+  ]);
+}

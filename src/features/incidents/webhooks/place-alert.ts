@@ -1,0 +1,77 @@
+import type { Place, ReceivedAlert } from '../rules/webhook-inbox.ts';
+import type { Problem } from '../../../core/node/problem.ts';
+import { MINUTE_MS } from '../../../core/node/units.ts';
+import { clustersLabelled } from '../../../platform/access/clusters.ts';
+import { NO_POD_RIGHT } from '../../nodes/locate/find-pod.ts';
+import { type SearchPods, followClues } from '../../nodes/locate/follow-clues.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+
+/** How long an alert waits for an API server that does not answer. */
+const PATIENCE_MS = 30 * MINUTE_MS;
+
+/** An alert's node; or why it has none; or null if that cannot be told yet. */
+export async function placeAlert(
+  all: readonly Cluster[],
+  alert: ReceivedAlert,
+  { searchPods, nowMs }: { readonly searchPods: SearchPods; readonly nowMs: number },
+): Promise<Place | Problem | null> {
+  if (alert.clues.length === 0) return NO_NODE;
+  const { label, fallback: inUrl } = alert.cluster;
+  // A node of another cluster may have the same name as one here.
+  const clusters = clustersLabelled(all, label).filter(
+    ({ name }) => inUrl === null || name === inUrl,
+  );
+  if (clusters.length === 0)
+    return inUrl && label ? disagreement(label, inUrl) : strangeCluster(all, label ?? inUrl);
+  const { nodes, problem } = await followClues(clusters, alert.clues, searchPods);
+  const [found, another] = nodes;
+  if (another) return AMBIGUOUS;
+  if (!found) {
+    const mayPass = problem && problem !== NO_POD_RIGHT;
+    return mayPass && nowMs - alert.receivedAtMs < PATIENCE_MS ? null : (problem ?? UNKNOWN_NODE);
+  }
+  if (found.cluster.config.ALERT_CHANNEL === null) return NO_CHANNEL;
+  return { cluster: found.cluster.name, node: found.node.name, isCertain: problem === null };
+}
+
+export const CLUSTERS_DISAGREE = 'clusters-disagree';
+
+function disagreement(label: string, inUrl: string): Problem {
+  return {
+    code: CLUSTERS_DISAGREE,
+    cause: `Its label names the cluster \`${label}\`, and the webhook's URL names \`${inUrl}\`.`,
+    next: "If they are one cluster, add the label's name to its ALERT_CLUSTER_NAMES. If not, take `?cluster=` off the URL.",
+  };
+}
+
+function strangeCluster(all: readonly Cluster[], name: string | null): Problem {
+  return {
+    code: 'unknown-cluster',
+    cause: `It is of the cluster \`${name}\`, and the bot serves ${all.map((each) => each.name).join(', ')}.`,
+    next: "If that is one of them under another name, add the name to that cluster's ALERT_CLUSTER_NAMES.",
+  };
+}
+
+const NO_NODE: Problem = {
+  code: 'no-node',
+  cause: 'None of its labels names a node or a pod.',
+  next: 'Leave it out of the route, or give it a `node` label.',
+};
+
+const UNKNOWN_NODE: Problem = {
+  code: 'unknown-node',
+  cause: 'No node or pod goes by the names in its labels.',
+  next: 'If the node still exists, give the alert a `node` label.',
+};
+
+const AMBIGUOUS: Problem = {
+  code: 'ambiguous-node',
+  cause: 'Its labels fit several nodes.',
+  next: "Give it `cluster` and `node` labels, or end the webhook's URL with `?cluster=NAME`.",
+};
+
+const NO_CHANNEL: Problem = {
+  code: 'no-channel',
+  cause: 'Its cluster has no ALERT_CHANNEL.',
+  next: 'Set one.',
+};

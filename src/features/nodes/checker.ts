@@ -1,0 +1,42 @@
+import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { type Jobs, newsJobName } from '../../platform/jobs/jobs.ts';
+import { type Assessment, assess } from './assess.ts';
+import type { Repository } from './node-repository.ts';
+import { fullProbe } from './probes.ts';
+import type { FoundNode } from './locate/resolve-node.ts';
+
+export interface CheckerParts {
+  readonly catalogue: Catalogue;
+  readonly nodes: Repository;
+  readonly jobs: Pick<Jobs, 'nudge'>;
+  readonly clock: Clock;
+}
+
+/** Assesses one live kubelet in full, and lets the rest of the bot know what has changed. */
+export class Checker {
+  readonly #parts: CheckerParts;
+  readonly #runningByNode = new Map<string, Promise<Assessment>>();
+
+  constructor(parts: CheckerParts) {
+    this.#parts = parts;
+  }
+
+  /** What cannot be read is part of the diagnosis. Calls that overlap share one fetch. */
+  check(found: FoundNode): Promise<Assessment> {
+    const key = `${found.cluster.name}/${found.node.name}`;
+    const running =
+      this.#runningByNode.get(key) ??
+      this.#check(found).finally(() => this.#runningByNode.delete(key));
+    this.#runningByNode.set(key, running);
+    return running;
+  }
+
+  async #check(found: FoundNode): Promise<Assessment> {
+    const { catalogue, nodes, jobs, clock } = this.#parts;
+    const probe = fullProbe({ ...found, component: 'kubelet' }, clock);
+    const assessment = await assess({ catalogue, repository: nodes }, probe);
+    if (assessment.isNews) jobs.nudge(newsJobName(found.cluster));
+    return assessment;
+  }
+}

@@ -1,0 +1,97 @@
+import {
+  GONE,
+  type PlacedIncident,
+  type PodFate,
+  type PodName,
+  type PodQuery,
+  mergeFates,
+} from '../../../core/node/pod-fate.ts';
+import { type Problem, attempt } from '../../../core/node/problem.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+
+/** What the bot itself has seen befall a pod. It outlasts the cluster's events. */
+export type RecallPod = (cluster: string, pod: PodName) => Promise<readonly PlacedIncident[]>;
+
+export interface FoundPod {
+  readonly cluster: Cluster;
+  readonly fate: PodFate;
+}
+
+export interface PodSearch {
+  readonly found: readonly FoundPod[];
+  /** Why some cluster's pods could not be searched. */
+  readonly problem: Problem | null;
+}
+
+export const NO_POD_RIGHT: Problem = {
+  code: 'no-pod-right',
+  cause: 'Finding a pod takes the right to list pods, which has not been granted.',
+  next: "Give the node's name, or set the chart's value `podLookup: true`.",
+};
+
+/** The pods that exist under that name or address, or else those that once did. */
+export async function findPods(
+  clusters: readonly Cluster[],
+  query: PodQuery,
+  recall: RecallPod,
+): Promise<PodSearch> {
+  return mergeSearches(
+    await Promise.all(clusters.map((cluster) => searchIn(cluster, query, recall))),
+  );
+}
+
+/**
+ * Only where a pod is, for an answer that nobody is there to doubt. Its past counts only once the
+ * list shows that it has gone, since it may have come back on another node.
+ */
+export async function findPodHome(
+  cluster: Cluster,
+  name: PodName,
+  recall: RecallPod,
+): Promise<PodSearch> {
+  const listed = await attempt(cluster.pods.find(name));
+  if (!listed.ok) return { found: [], problem: whyUnlisted(listed.problem) };
+  const fates = listed.value.length > 0 ? listed.value : await pastOf(cluster, name, recall);
+  return { found: mergeFates(fates).map((fate) => ({ cluster, fate })), problem: null };
+}
+
+/** The searches of several clusters as one. */
+export function mergeSearches(searches: readonly PodSearch[]): PodSearch {
+  const all = searches.flatMap(({ found }) => found);
+  const present = all.filter(({ fate }) => fate.phase !== GONE);
+  const problem = searches.find((search) => search.problem)?.problem ?? null;
+  return { found: present.length > 0 ? present : all, problem };
+}
+
+async function searchIn(cluster: Cluster, query: PodQuery, recall: RecallPod): Promise<PodSearch> {
+  const listed = await attempt(cluster.pods.find(query));
+  const present = listed.ok ? listed.value : [];
+  const name = 'ip' in query ? nameOf(present[0]) : query;
+  const past = name ? await pastOf(cluster, name, recall) : [];
+  // Without the list of pods, nobody can say that one has gone.
+  const known = listed.ok ? past : past.map((fate) => ({ ...fate, phase: 'Unknown' }));
+  const found = mergeFates([...present, ...known]).map((fate) => ({ cluster, fate }));
+  return { found, problem: listed.ok ? null : whyUnlisted(listed.problem) };
+}
+
+function whyUnlisted(problem: Problem): Problem {
+  return problem.code === 'forbidden' ? NO_POD_RIGHT : problem;
+}
+
+/** Either source may be out of reach, and the other is still worth having. */
+async function pastOf(cluster: Cluster, name: PodName, recall: RecallPod): Promise<PodFate[]> {
+  const [told, remembered] = await Promise.all([
+    cluster.pods.pastOf(name).catch(() => []),
+    recall(cluster.name, name).catch(() => []),
+  ]);
+  const fateOf = (incident: PlacedIncident): PodFate => {
+    const { pod, node } = incident;
+    return { pod, node, phase: GONE, incidents: [incident] };
+  };
+  return [...told, ...remembered.map(fateOf)];
+}
+
+function nameOf(fate: PodFate | undefined): PodName | null {
+  const [namespace, name] = fate?.pod.split('/') ?? [];
+  return namespace && name ? { namespace, name } : null;
+}

@@ -1,0 +1,206 @@
+import { isIP } from 'node:net';
+import { type Clue, cluesIn, clusterIn, hostOf } from '../../../core/node/alert-labels.ts';
+import {
+  MAX_PASTED_LENGTH,
+  isPastedAlert,
+  labelSetsIn,
+  podInProse,
+  wordsIn,
+} from '../../../core/node/pasted-alert.ts';
+import type { PodFate, PodQuery } from '../../../core/node/pod-fate.ts';
+import { type Problem, ProblemError, badCommand } from '../../../core/node/problem.ts';
+import { formatCount, someOf, truncate } from '../../../core/node/units.ts';
+import { clusterNamed, clustersLabelled, findCluster } from '../../../platform/access/clusters.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+import { type PodSearch, type RecallPod, findPods } from './find-pod.ts';
+import {
+  type Followed,
+  type SearchPods,
+  findCalled,
+  followClues,
+  ownLabelsOf,
+  subjectPodOf,
+} from './follow-clues.ts';
+import { type FoundNode, type Resolution, resolveNode } from './resolve-node.ts';
+
+/** The node that someone means, and what else they should hear of the name that they gave. */
+export interface Located {
+  readonly resolution: Resolution;
+  readonly pod?: PodFate;
+}
+
+/** Enough for buttons to choose from. Each may cost a search for a pod. */
+const MAX_PASTED_ALERTS = 10;
+
+/** Finds the node behind any name that a page gives: a node's, a pod's, or the whole alert. */
+export async function locate(
+  clusters: readonly Cluster[],
+  typed: string,
+  recall: RecallPod,
+): Promise<Located> {
+  if (typed.length > MAX_PASTED_LENGTH) {
+    const cause = `That is more than ${formatCount(MAX_PASTED_LENGTH)} characters.`;
+    throw badCommand(cause, 'Paste one alert, or only its labels.');
+  }
+  const [, podPath] = /^(?:pods?|po)[/ ]\s*(\S+)$/i.exec(typed) ?? [];
+  if (podPath) return locatePod(clusters, podPath, recall);
+  if (isPastedAlert(typed)) return locateAlert(clusters, typed, recall);
+  const [first = '', second] = typed.split('/');
+  const isPodPath = second && !/^(nodes?|no)$|:/i.test(first) && !findCluster(clusters, first);
+  if (isPodPath) return locatePod(clusters, typed, recall, first);
+
+  const resolution = await resolveNode(clusters, typed);
+  if (resolution.kind !== 'unknown') return { resolution };
+  const search = await searchPods(clusters, typed, recall);
+  if (search.found.length > 0) return homeOf(search, typed);
+  return { resolution: { ...resolution, podProblem: search.problem } };
+}
+
+/** `orCluster` is a namespace that may have been meant as a cluster. */
+async function locatePod(
+  clusters: readonly Cluster[],
+  path: string,
+  recall: RecallPod,
+  orCluster?: string,
+): Promise<Located> {
+  const search = await searchPods(clusters, path, recall);
+  if (search.found.length > 0) return homeOf(search, path);
+  const { code, cause, next } = search.problem ?? {
+    code: 'unknown-pod',
+    cause: `There is no pod ${shown(path)}, and no record of one.`,
+    next: "Give its whole name, or its node's.",
+  };
+  if (orCluster === undefined) throw new ProblemError({ code, cause, next });
+  const names = clusters.map(({ name }) => name).join(', ');
+  throw new ProblemError({
+    code: 'unknown-cluster',
+    cause: `There is no cluster named ${shown(orCluster)} here. ${cause}`,
+    next: `${next} Choose from: ${names}.`,
+  });
+}
+
+/** `[CLUSTER/][NAMESPACE/]NAME`, or an address. A namespace can have the name of a cluster. */
+async function searchPods(
+  clusters: readonly Cluster[],
+  path: string,
+  recall: RecallPod,
+): Promise<PodSearch> {
+  const [last = '', before, clusterName] = hostOf(path).split('/').reverse();
+  const name = hostOf(last);
+  const queryIn = (namespace: string | null): PodQuery =>
+    isIP(name) ? { ip: name } : { namespace, name };
+  const among = clusterName === undefined ? clusters : [clusterNamed(clusters, clusterName)];
+  const search = await findPods(among, queryIn(before ?? null), recall);
+  const named = clusterName === undefined && findCluster(clusters, before ?? '');
+  return named && search.found.length === 0 ? findPods([named], queryIn(null), recall) : search;
+}
+
+async function homeOf({ found }: PodSearch, typed: string): Promise<Located> {
+  const [only, another] = found;
+  if (!only || another) {
+    const names = found.map(({ cluster, fate }) => `\`${cluster.name}/${fate.pod}\``);
+    throw new ProblemError({
+      code: 'ambiguous-pod',
+      cause: `${shown(typed)} fits several pods.`,
+      next: `Name one: ${someOf(names, 5)}.`,
+    });
+  }
+  const { cluster, fate } = only;
+  if (fate.node === null) {
+    throw new ProblemError({
+      code: 'pod-without-node',
+      cause: `The pod \`${fate.pod}\` is on no node.`,
+      next: '`kubectl describe pod` says what keeps it from being scheduled.',
+    });
+  }
+  const node = await cluster.nodes.get(fate.node);
+  const resolution: Resolution = node
+    ? { kind: 'found', target: { cluster, node }, certain: false }
+    : { kind: 'unknown', name: fate.node, clusters: [cluster], similar: [], problem: null };
+  return { resolution, pod: fate };
+}
+
+/** By its labels, and failing that by its sentences. */
+async function locateAlert(
+  all: readonly Cluster[],
+  text: string,
+  recall: RecallPod,
+): Promise<Located> {
+  const own = ownLabelsOf(all);
+  const sets = labelSetsIn(text, own).slice(0, MAX_PASTED_ALERTS);
+  const labels = [...new Set(sets.flatMap((each) => clusterIn(each, own) ?? []))];
+  // Alerts that are sent together may state their cluster once.
+  const common = labels.length > 0 ? labels : [null];
+  const pod = podInProse(text);
+  const told: Clue[] = pod ? [{ kind: 'pod', ...pod, isSubject: true }] : [];
+  const alerts = [...sets, {}].flatMap((each, at) => {
+    const label = clusterIn(each, own);
+    const clues = at < sets.length ? cluesIn(each, own) : told;
+    return (label ? [label] : common).map((name) => ({ label: name, clues }));
+  });
+
+  const seekPods: SearchPods = (among, name) => findPods(among, name, recall);
+  const followed = await Promise.all(
+    alerts.map(({ label, clues }) =>
+      inCluster(all, label, (among) => followClues(among, clues, seekPods)),
+    ),
+  );
+  if (followed.every(({ nodes }) => nodes.length === 0)) {
+    // The labels have had their say: an address that they dismissed is an exporter's.
+    const dismissed = new Set(sets.flatMap((each) => Object.values(each)));
+    const words = wordsIn(text).filter((word) => !dismissed.has(word));
+    for (const label of common)
+      followed.push(await inCluster(all, label, (among) => findCalled(among, words.map(hostOf))));
+  }
+  const targets = distinct(followed.flatMap(({ nodes }) => nodes));
+  const [target, another] = targets;
+  if (another) return { resolution: { kind: 'ambiguous', targets } };
+  const clues = alerts.flatMap((each) => each.clues);
+  if (!target) {
+    throw new ProblemError(followed.find(({ problem }) => problem)?.problem ?? noNodeIn(clues));
+  }
+  return {
+    resolution: { kind: 'found', target, certain: false },
+    pod: (await subjectPodOf(target.cluster, clues, recall)) ?? undefined,
+  };
+}
+
+/** For a cluster that is not known here, a node that fits is only named: it may be a namesake. */
+async function inCluster(
+  all: readonly Cluster[],
+  label: string | null,
+  search: (among: readonly Cluster[]) => Promise<Followed>,
+): Promise<Followed> {
+  const clusters = clustersLabelled(all, label);
+  if (label === null || clusters.length > 0) return search(clusters);
+  const { nodes, problem } = await search(all);
+  if (nodes.length === 0) return { nodes, problem };
+  const names = nodes.map(({ cluster, node }) => `\`${cluster.name}/${node.name}\``);
+  return {
+    nodes: [],
+    problem: {
+      code: 'unknown-cluster',
+      cause: `The alert is of the cluster ${shown(label)}, and no cluster goes by that name here.`,
+      next: `If it means ${someOf(names)}, check that, and add the alert's name for the cluster to ALERT_CLUSTER_NAMES.`,
+    },
+  };
+}
+
+function noNodeIn(clues: readonly Clue[]): Problem {
+  const tried = someOf([...new Set(clues.map(({ name }) => shown(name)))]);
+  return {
+    code: 'unknown-node',
+    cause: `That was read as an alert, and it names no node or pod that is known here${tried && `: ${tried}`}.`,
+    next: "Give a node's or a pod's name, or see `/kubelet-check help`.",
+  };
+}
+
+function distinct(nodes: readonly FoundNode[]): FoundNode[] {
+  return [
+    ...new Map(nodes.map((each) => [`${each.cluster.name}/${each.node.name}`, each])).values(),
+  ];
+}
+
+function shown(typed: string): string {
+  return `\`${truncate(typed.replaceAll('`', ''), 120)}\``;
+}

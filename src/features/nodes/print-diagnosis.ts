@@ -1,0 +1,39 @@
+import { styleText } from 'node:util';
+import { formatDiagnosis, type Paint } from './views/diagnosis-text.ts';
+import { printable, toJson } from '../../platform/cli/terminal-text.ts';
+import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
+import { type Assessment, reportInputOf } from './assess.ts';
+import type { Terminal } from './terminal.ts';
+import { type Condition, exitStatusOf } from './exit-status.ts';
+
+export interface OutputFlags {
+  readonly json?: boolean;
+  /** A folder to write the report to. */
+  readonly report?: string;
+  readonly failOn?: readonly Condition[];
+}
+
+/** Prints the verdict, writes its report if that was asked for, and returns the exit status. */
+export async function printAssessment(
+  { catalogue, files }: Pick<Terminal, 'catalogue' | 'files'>,
+  assessment: Assessment,
+  { json, report, failOn }: OutputFlags,
+  moreJson: object = {},
+): Promise<number> {
+  const { diagnosis } = assessment;
+  process.stdout.write(
+    json ? toJson({ ...wordDiagnosis(diagnosis), ...moreJson }) : formatDiagnosis(diagnosis, paint),
+  );
+  if (report !== undefined) {
+    // Drawing needs a native library that the verdict can do without.
+    const { buildReport } = await import('./views/report.ts');
+    const drawn = buildReport(reportInputOf(assessment, catalogue));
+    const paths = await files.writeReport(report, drawn.files);
+    process.stderr.write(paths.map((path) => `Wrote ${printable(path)}\n`).join(''));
+  }
+  return exitStatusOf([diagnosis], failOn);
+}
+
+/** Colours only a terminal that wants it. Node 20's `styleText` does not check by itself. */
+const paint: Paint = (style, text) =>
+  process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;

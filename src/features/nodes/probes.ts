@@ -1,0 +1,97 @@
+import { type NodeInfo, versionOf } from '../../core/node/node.ts';
+import { type Attempt, attempt } from '../../core/node/problem.ts';
+import type { Reading } from '../../core/node/reading.ts';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../core/node/snapshot.ts';
+import type { ComponentId, Target } from '../../core/node/target.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Cluster, Source, Survey } from '../../platform/kube/cluster.ts';
+import type { Probe } from './assess.ts';
+
+/** One component of a node in a live cluster. */
+export interface LiveTarget {
+  readonly cluster: Cluster;
+  readonly node: NodeInfo;
+  readonly component: ComponentId;
+}
+
+/** Everything that the cluster can tell: the node as it is now, metrics, profiles and the past. */
+export function fullProbe(
+  live: LiveTarget,
+  clock: Clock,
+  pasts: Pick<Source, 'history'> = live.cluster.sources.kubelet,
+): Probe {
+  const { cluster, node: listed } = live;
+  const source = cluster.sources.kubelet;
+  return probeOf(live, async () => {
+    const [current, { parts, gaps: failed, raw }, past] = await Promise.all([
+      attempt(cluster.nodes.get(listed.name)),
+      source.measure(listed),
+      pasts.history(listed),
+    ]);
+    // A silent API server looks like a frozen kubelet to everything that goes through it.
+    const gaps = failed.map((gap) =>
+      !current.ok && gap.problem.code === 'kubelet-frozen'
+        ? { ...gap, problem: current.problem }
+        : gap,
+    );
+    if (past.problem) gaps.push({ part: 'history', problem: past.problem });
+    const node = (current.ok && current.value) || listed;
+    const snapshot = snapshotOf({ ...live, node }, { ...parts, gaps }, clock.nowMs());
+    return { snapshot, raw, depth: 'full', sourceHistory: past.readings };
+  });
+}
+
+/** The outcome of a read that a sweep or a scan has made already, at `nowMs`. */
+export function metricsProbe(
+  live: LiveTarget,
+  read: Attempt<Reading>,
+  nowMs: number,
+  { sourceHistory = [], survey }: { sourceHistory?: readonly Reading[]; survey?: Survey } = {},
+): Probe {
+  const parts: Partial<Snapshot> = read.ok
+    ? { reading: read.value, ...survey }
+    : { gaps: [{ part: 'metrics', problem: read.problem }] };
+  const snapshot = snapshotOf(live, parts, nowMs);
+  return probeOf(live, () =>
+    Promise.resolve({ snapshot, raw: {}, depth: 'metrics', sourceHistory }),
+  );
+}
+
+/** A snapshot from files. All of one series share a target, whether or not they name their node. */
+export function savedProbe(
+  component: ComponentId,
+  snapshot: Snapshot,
+  sourceHistory: readonly Reading[] = [],
+): Probe {
+  return {
+    target: { cluster: '', node: '', component },
+    uid: '',
+    measure: () => Promise.resolve({ snapshot, raw: {}, depth: 'full', sourceHistory }),
+  };
+}
+
+function targetOf({ cluster, node, component }: LiveTarget): Target {
+  return { cluster: cluster.name, node: node.name, component };
+}
+
+function probeOf(live: LiveTarget, measure: Probe['measure']): Probe {
+  const watched = live.cluster.config.WATCH.map((name) => (name === 'system-pods' ? 'pod' : name));
+  return {
+    target: targetOf(live),
+    uid: live.node.uid,
+    measure: async () => ({ ...(await measure()), watched }),
+  };
+}
+
+function snapshotOf(live: LiveTarget, parts: Partial<Snapshot>, nowMs: number): Snapshot {
+  const { cluster, node, component } = live;
+  return {
+    ...EMPTY_SNAPSHOT,
+    cluster: cluster.name,
+    nodeName: node.name,
+    version: versionOf(node, component),
+    node,
+    observedAtMs: parts.reading?.atMs ?? nowMs,
+    ...parts,
+  };
+}

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { PROFILES_KEPT_MS, type SavedProfile } from '../../../platform/store/table.ts';
+import { FIRST_VERSION, TextOrNull } from '../../../platform/store/common-schemas.ts';
+import type { RecordKind } from '../../../platform/store/kind.ts';
+
+/** The profiles are in base64. */
+const StoredProfiles = z.object({ atMs: z.number(), heap: TextOrNull, goroutine: TextOrNull });
+
+export function profilesKind(
+  name: string,
+): RecordKind<SavedProfile, z.infer<typeof StoredProfiles>> {
+  const decode = (text: string | null): Uint8Array | null =>
+    text === null ? null : Buffer.from(text, 'base64');
+  const encode = (bytes: Uint8Array | null): string | null =>
+    bytes && Buffer.from(bytes).toString('base64');
+  return {
+    name,
+    ...FIRST_VERSION,
+    schema: StoredProfiles,
+    ttlMs: PROFILES_KEPT_MS,
+    read: ({ atMs, heap, goroutine }) => ({
+      atMs,
+      heap: decode(heap),
+      goroutine: decode(goroutine),
+    }),
+    write: ({ atMs, heap, goroutine }) => ({
+      atMs,
+      heap: encode(heap),
+      goroutine: encode(goroutine),
+    }),
+  };
+}

@@ -1,0 +1,53 @@
+// What was stored while the clock was ahead would pass for recent until that date came.
+import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
+import type { LastVerdict, NodeHistory } from './node-history.ts';
+import type { TrackedNode } from './tracked-node.ts';
+
+/** A node without its times from the future, so that it is due to be tried and profiled. */
+export function trackedAt(tracked: TrackedNode, nowMs: number): TrackedNode {
+  const { triedAtMs, pending, profiled, trail } = tracked;
+  const isAhead = (atMs: number | null = null): boolean =>
+    atMs !== null && isFromTheFuture(atMs, nowMs);
+  return {
+    ...tracked,
+    triedAtMs: isAhead(triedAtMs) ? nowMs : triedAtMs,
+    surveyedAtMs: isAhead(tracked.surveyedAtMs) ? null : tracked.surveyedAtMs,
+    pending: pending.filter(({ atMs }) => !isAhead(atMs)),
+    profiled: isAhead(profiled?.reading.atMs) ? null : profiled,
+    trail: trail && isAhead(trail.healthySinceMs) ? { ...trail, healthySinceMs: null } : trail,
+  };
+}
+
+/** A history without what is dated in the future. Its last verdict stands, as one of just now. */
+export function historyAt(history: NodeHistory, nowMs: number): NodeHistory {
+  const { readings, baseline, headroom, last } = history;
+  return {
+    ...history,
+    readings: withoutExcursion(readings, nowMs),
+    accounts: withoutExcursion(history.accounts, nowMs),
+    baseline: baseline && isFromTheFuture(baseline.atMs, nowMs) ? null : baseline,
+    headroom: headroom && isFromTheFuture(headroom.atMs, nowMs) ? null : headroom,
+    last: last && isFromTheFuture(last.atMs, nowMs) ? redated(last, nowMs) : last,
+  };
+}
+
+function redated(last: LastVerdict, nowMs: number): LastVerdict {
+  const profiled = last.diagnosis.lastProfiled;
+  const lastProfiled = profiled && { ...profiled, atMs: Math.min(profiled.atMs, nowMs) };
+  return { ...last, atMs: nowMs, diagnosis: { ...last.diagnosis, lastProfiled } };
+}
+
+/**
+ * Readings from the future may be true ones, if it is now that the clock is wrong. So they go only
+ * if they look like an excursion: shorter than the way to them, and than the rest of the history.
+ */
+function withoutExcursion<T extends { readonly atMs: number }>(
+  readings: readonly T[],
+  nowMs: number,
+): readonly T[] {
+  const ahead = readings.filter(({ atMs }) => isFromTheFuture(atMs, nowMs));
+  const [oldest, first, last] = [readings[0], ahead[0], ahead.at(-1)];
+  if (!oldest || !first || !last) return readings;
+  const isExcursion = last.atMs - first.atMs < Math.min(first.atMs - nowMs, nowMs - oldest.atMs);
+  return isExcursion ? readings.slice(0, -ahead.length) : readings;
+}

@@ -1,0 +1,89 @@
+import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
+import { type NodeProblem, hasProblem } from '../../../core/node/node-problem.ts';
+import type { NodeInfo } from '../../../core/node/node.ts';
+import type { TrackedNode, Vitals } from './tracked-node.ts';
+import { hasMoved } from './triage.ts';
+
+// A survey reads where a node's memory goes. That is a second request, and a larger one to parse.
+
+/** After an install or in a storm, the others wait for the next sweep. */
+const MAX_SURVEYS = 600;
+/** A list of pods is ten times the size of a survey, so a sweep reads few: one for this many nodes. */
+const NODES_PER_POD_LIST = 100;
+const MIN_POD_LISTS = 5;
+/** Sweeps drift a little, and a node's turn must not slip to the next round for that. */
+const DUE_ROUNDS = 0.9;
+const FOLLOW_UP_ROUNDS = 0.2;
+
+export interface Surveyable {
+  readonly node: NodeInfo;
+  readonly tracked: TrackedNode;
+  readonly vitals: Vitals;
+}
+
+export interface SurveyPolicy<T> {
+  /** Those that the sweep judges anyway. */
+  readonly judged: ReadonlySet<T>;
+  readonly roundMs: number;
+  /** False where only the kubelet is watched: then a node is surveyed only if something happens. */
+  readonly isRoutine: boolean;
+}
+
+/** Each node once a round, and at once when something happens to it. */
+export function chooseToSurvey<T extends Surveyable>(
+  candidates: readonly T[],
+  { judged, roundMs, isRoutine }: SurveyPolicy<T>,
+): Map<T, { readonly withPods: boolean }> {
+  const isDue = (each: T): boolean => {
+    const { surveyedAtMs, status } = each.tracked;
+    const rounds = (each.vitals.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
+    return rounds >= (status.others.length > 0 ? FOLLOW_UP_ROUNDS : DUE_ROUNDS);
+  };
+  const due = [...judged].filter(isDue);
+  const urgent = candidates.filter((each) => isShort(each, judged.has(each)));
+  const moved = [...judged].filter(
+    ({ tracked, vitals }) => tracked.judged && hasMoved(tracked.judged, vitals),
+  );
+  // A container that was killed stays on as an exited one.
+  const withPods = new Set(
+    [
+      ...urgent,
+      ...due.filter(({ tracked }) => hasProblem(tracked.status.problems, 'oom-killed')),
+      ...candidates.filter((each) => hasRisen(each, 'exitedContainers')),
+      ...due.filter(({ vitals }) => (vitals.reading.exitedContainers ?? 0) > 0),
+    ].slice(0, Math.max(MIN_POD_LISTS, candidates.length / NODES_PER_POD_LIST)),
+  );
+  // A leak's severity depends on the room that its node has left.
+  const leaking = due.filter(({ tracked }) => tracked.status.leak);
+  const routine = isRoutine ? [...moved, ...due] : leaking;
+  const chosen = new Set([...urgent, ...withPods, ...routine]);
+  return new Map(
+    [...chosen].slice(0, MAX_SURVEYS).map((each) => [each, { withPods: withPods.has(each) }]),
+  );
+}
+
+function isShort(candidate: Surveyable, isJudged: boolean): boolean {
+  const { vitals, tracked } = candidate;
+  const isNews = !hasProblem(tracked.status.problems, 'memory-pressure');
+  return (vitals.pressure === true && (isNews || isJudged)) || hasRisen(candidate, 'evictions');
+}
+
+function hasRisen(
+  { tracked, vitals }: Surveyable,
+  count: 'evictions' | 'exitedContainers',
+): boolean {
+  return (vitals.reading[count] ?? 0) > (tracked.judged?.reading[count] ?? Infinity);
+}
+
+const CONDITIONS = new Set(['not-ready', 'memory-pressure', 'disk-pressure', 'pid-pressure']);
+
+/** Whether the Node says something else of itself than its last status does. */
+export function hasNewConditions({ node, tracked }: Surveyable): boolean {
+  const codesOf = (problems: readonly NodeProblem[]): string =>
+    problems
+      .map(({ code }) => code)
+      .filter((code) => CONDITIONS.has(code))
+      .sort()
+      .join();
+  return codesOf(conditionProblems(node, null)) !== codesOf(tracked.status.problems);
+}

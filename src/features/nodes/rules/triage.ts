@@ -1,0 +1,151 @@
+import { READ } from '../../../core/diagnosis/signals.ts';
+import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
+import type { FixProof } from '../../../core/node/diagnosis.ts';
+import { isSameProcess } from '../../../core/node/reading.ts';
+import type { SignalName } from '../../../core/node/symptom.ts';
+import { HOUR_MS, MIB, SECOND_MS } from '../../../core/node/units.ts';
+import type { TrackedNode, Vitals } from './tracked-node.ts';
+
+/** A quiet node is judged hourly, or at every twelfth sweep where sweeps are more frequent. */
+const SWEEPS_PER_ROUND = 12;
+/** A cluster of up to this many nodes is judged whole at every sweep. Larger ones share as many turns. */
+const MIN_JUDGED = 40;
+
+export function roundMs(sweepIntervalMs: number): number {
+  return Math.min(HOUR_MS, SWEEPS_PER_ROUND * (sweepIntervalMs || HOUR_MS));
+}
+
+export interface Candidate {
+  readonly tracked: TrackedNode | undefined;
+  readonly vitals: Vitals;
+}
+
+/**
+ * A trend costs several times what its reading does, and barely changes in five minutes. So a sweep
+ * judges the nodes that have changed, and of the others those that have waited longest.
+ */
+export function chooseToJudge<T extends Candidate>(
+  candidates: readonly T[],
+  sweepIntervalMs: number,
+  clusters: number,
+): Set<T> {
+  const least = candidates.length <= MIN_JUDGED ? MIN_JUDGED : Math.ceil(MIN_JUDGED / clusters);
+  const share = sweepIntervalMs === 0 ? 1 : sweepIntervalMs / roundMs(sweepIntervalMs);
+  const judgedAtMs = ({ tracked }: T): number => tracked?.judged?.reading.atMs ?? 0;
+  const chosen = new Set(
+    candidates.filter(
+      ({ tracked, vitals }) =>
+        tracked?.contact !== 'answered' ||
+        !tracked.judged ||
+        hasMoved(tracked.judged, vitals) ||
+        isFromTheFuture(tracked.judged.reading.atMs, vitals.reading.atMs),
+    ),
+  );
+  const inTurn = (some: readonly T[], count: number): void =>
+    some
+      .toSorted((a, b) => judgedAtMs(a) - judgedAtMs(b))
+      .slice(0, count)
+      .forEach((candidate) => chosen.add(candidate));
+  inTurn(candidates, Math.max(least, Math.ceil(share * candidates.length)));
+  inTurn(
+    candidates.filter(({ tracked }) => tracked?.status.verdict !== 'healthy'),
+    MIN_JUDGED,
+  );
+  return chosen;
+}
+
+/** Growth by both a factor and an amount is more than the noise between two healthy readings. */
+const MOVED: readonly { signal: SignalName; factor: number; amount: number }[] = [
+  { signal: 'rss', factor: 1.2, amount: 16 * MIB },
+  { signal: 'heap', factor: 1.35, amount: 4 * MIB },
+  { signal: 'goroutines', factor: 1.25, amount: 100 },
+  { signal: 'fds', factor: 1.5, amount: 50 },
+];
+
+/** Whether the process restarted or grew suddenly, or its node came under memory pressure. */
+export function hasMoved(before: Vitals, now: Vitals): boolean {
+  return (
+    !isSameProcess(before.reading.processStartMs, now.reading.processStartMs) ||
+    (now.pressure === true && before.pressure !== true) ||
+    MOVED.some(({ signal, factor, amount }) => {
+      const [from, to] = [READ[signal](before.reading), READ[signal](now.reading)];
+      return from !== null && to !== null && to > from * factor && to > from + amount;
+    })
+  );
+}
+
+export interface ProfilePolicy {
+  readonly max: number;
+  readonly roundMs: number;
+  readonly isAffected: (version: string | null) => boolean;
+}
+
+/** The nodes whose profiles would tell the most, and only those where they can tell something. */
+export function chooseToProfile<
+  T extends { readonly tracked: TrackedNode; readonly vitals: Vitals },
+>(candidates: readonly T[], policy: ProfilePolicy): T[] {
+  const due = candidates
+    .map((candidate) => {
+      const need = needOf(candidate.tracked, candidate.vitals, policy);
+      return { candidate, need, rank: rankOf(candidate.tracked, need) };
+    })
+    .filter(({ need }) => need !== null)
+    .sort((a, b) => compareRanks(a.rank, b.rank));
+  // Some verdicts take a second profile, and a fleet that leaks throughout would never get to it.
+  const kept = due
+    .filter(({ need }) => need === 'fix' || need === 'follow-up')
+    .slice(0, Math.floor(policy.max * KEPT_FOR_FOLLOW_UPS));
+  const chosen = new Set([...new Set([...kept, ...due])].slice(0, policy.max));
+  return due.filter((each) => chosen.has(each)).map(({ candidate }) => candidate);
+}
+
+function compareRanks(a: readonly number[], b: readonly number[]): number {
+  const at = a.findIndex((key, index) => key !== b[index]);
+  return at === -1 ? 0 : (a[at] ?? 0) - (b[at] ?? 0);
+}
+
+const KEPT_FOR_FOLLOW_UPS = 1 / 3;
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+/** The lower, the sooner. Each figure counts only where those before it are equal. */
+function rankOf({ status, profiled }: TrackedNode, need: Need): number[] {
+  return [
+    NEEDS.indexOf(need),
+    need === 'unexplained' ? (status.evictionAtMs ?? NEVER) : 0,
+    Number(!!status.leak?.site && !status.leak.unproven),
+    profiled?.reading.atMs ?? 0,
+    -(status.rssBytes ?? 0),
+  ];
+}
+
+/**
+ * Why a node is due for profiles, most pressing first: it is unwell and no profile explains that;
+ * it leaked and is not yet shown fixed; it is still unwell or grew suddenly; its version has a known
+ * leak; or its baseline is due.
+ */
+const NEEDS = ['unexplained', 'fix', 'follow-up', 'affected', 'baseline', null] as const;
+type Need = (typeof NEEDS)[number];
+
+const AFFECTED_ROUNDS = 6;
+const BASELINE_ROUNDS = 24;
+
+function needOf(tracked: TrackedNode, vitals: Vitals, policy: ProfilePolicy): Need {
+  const { status, profiled, trail } = tracked;
+  const ageMs = profiled ? vitals.reading.atMs - profiled.reading.atMs : Infinity;
+  const rounds = ageMs / policy.roundMs;
+  const moved = profiled !== null && hasMoved(profiled, vitals);
+  const isUnwell = status.verdict !== 'healthy';
+  if (isUnwell && (profiled === null || moved)) return 'unexplained';
+  if (moved) return 'follow-up';
+  if (rounds < 1) return null;
+  if (isUnwell) return 'follow-up';
+  if (trail?.fixedBy === null) return 'fix';
+
+  if (rounds >= AFFECTED_ROUNDS && policy.isAffected(status.version)) return 'affected';
+  const canTellFix = ageMs >= waitMsOf(status.fix);
+  return canTellFix || rounds >= BASELINE_ROUNDS ? 'baseline' : null;
+}
+
+function waitMsOf(fix: FixProof | null): number {
+  return fix?.status === 'too-early' ? (fix.waitSeconds ?? Infinity) * SECOND_MS : Infinity;
+}

@@ -1,0 +1,90 @@
+import { randomBytes } from 'node:crypto';
+import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import type { Restartable } from '../../core/node/node-process.ts';
+import { causeOf } from '../../core/node/node-status.ts';
+import { ProblemError } from '../../core/node/problem.ts';
+import { wontHelp } from './rules/restart-outcome.ts';
+import type { Motive, RestartRequest } from './rules/restart-request.ts';
+import { warning, type Warning } from './rules/warning.ts';
+import { newRequest } from './rules/decisions.ts';
+import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts';
+import { Ledger } from './rules/ledger.ts';
+import type { Purpose, RestartCluster } from './restart-cluster-port.ts';
+import type { Wording } from '../nodes/wording.ts';
+
+export interface DraftingParts {
+  readonly cluster: RestartCluster;
+  readonly wording: Pick<Wording, 'motiveText' | 'plainTitleOf'>;
+}
+
+export interface Wish {
+  readonly node: string;
+  readonly component?: Restartable;
+  /** Of the whole node. */
+  readonly diagnosis?: Diagnosis;
+  /** The reason for an emergency. */
+  readonly emergency?: string | null;
+}
+
+export const newId = (): string => randomBytes(8).toString('hex');
+
+/** A request that is not in the ledger yet, with its hazards. Throws the reason not to restart. */
+export async function draftRequest(
+  { cluster, wording }: DraftingParts,
+  ledger: Ledger,
+  { node, component, diagnosis, emergency }: Wish,
+  purpose: Purpose,
+): Promise<RestartRequest> {
+  // First, since the other refusals advise a restart by hand, which would be of the wrong program.
+  if (diagnosis?.nodeProblems.some(({ code }) => code === 'runtime-down')) {
+    throw new ProblemError(await cluster.runtimeDown(node));
+  }
+  const refusal =
+    clusterRefusal(ledger) ??
+    componentRefusal(ledger, component) ??
+    rateRefusal(ledger, { node, component }, !!emergency);
+  if (refusal) throw new ProblemError(refusal);
+  const { kubelet, doomed, warnings } = await cluster.inspect(node, purpose, component);
+  const observedAtMs = Date.parse(diagnosis?.observedAt ?? '');
+  if (kubelet.processStartMs > observedAtMs + ledger.policy.RESTART_CLOCK_SKEW) {
+    throw new ProblemError({
+      code: 'restarted-since',
+      cause: 'The kubelet has restarted since it was measured.',
+      next: 'Check it again.',
+    });
+  }
+  const process =
+    component === 'runtime'
+      ? { ...kubelet, component, processStartMs: observedAtMs || ledger.nowMs }
+      : kubelet;
+  const finding = diagnosis && findingOn(diagnosis, component);
+  return {
+    ...newRequest(ledger, process, newId()),
+    doomed,
+    warnings: [...futilityOf(finding), ...warnings.map(({ text, names }) => ({ text, names }))],
+    motive: finding ? motiveOf(wording, finding) : null,
+  };
+}
+
+/** The part of a node's diagnosis that is about one program. A runtime that is well has none. */
+export function findingOn(diagnosis: Diagnosis, component?: Restartable): Diagnosis | undefined {
+  return component === 'runtime'
+    ? diagnosis.others.find((other) => other.component.id === component)
+    : diagnosis;
+}
+
+function futilityOf(finding: Diagnosis | undefined): Warning[] {
+  return finding?.leak?.restartHelps === false ? [warning(wontHelp(finding.leak.cure))] : [];
+}
+
+function motiveOf(wording: DraftingParts['wording'], diagnosis: Diagnosis): Motive {
+  const { leak, version } = diagnosis;
+  return {
+    finding: wording.motiveText(diagnosis),
+    kubeletVersion: version,
+    upgradeTo: leak?.upgradeTo ?? null,
+    leak: leak
+      ? { title: wording.plainTitleOf(leak.symptom), cure: leak.cure, cause: causeOf(leak) }
+      : undefined,
+  };
+}

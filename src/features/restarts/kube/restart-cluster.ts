@@ -1,0 +1,228 @@
+import type { V1Node, V1Pod } from '@kubernetes/client-node';
+import type { AuditEntry } from '../../../platform/store/audit-entry.ts';
+import type { Restartable } from '../../../core/node/node-process.ts';
+import type { NodeInfo } from '../../../core/node/node.ts';
+import { attempt, type Problem, ProblemError, unknownNode } from '../../../core/node/problem.ts';
+import type { LeftOut } from '../rules/restart-offer.ts';
+import type { Launch, RestartRequest } from '../rules/restart-request.ts';
+import type { RawSnapshot } from '../../../core/node/snapshot.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
+import type { RestartPodSighting } from '../rules/data-loss.ts';
+import { hazard } from '../rules/decisions.ts';
+import type { Inspection, RestartObservation } from '../rules/observation.ts';
+import { readyPodsOf } from '../rules/pod-fates.ts';
+import { reportOn } from '../rules/pod-report.ts';
+import { doomedPods } from '../rules/preflight/admission.ts';
+import {
+  nodeRefusal,
+  readyFloorRefusal,
+  underMaintenance,
+} from '../rules/preflight/node-gates.ts';
+import { runtimeDown } from '../rules/preflight/runtime-gates.ts';
+import { sidecarBugRefusal } from '../rules/preflight/sidecar-bug.ts';
+import {
+  INSTALLATION_LABEL,
+  type PodOrder,
+  REQUEST_LABEL,
+  restartPod,
+  restartPodName,
+} from '../rules/restart-pod.ts';
+import type { Purpose, RestartCluster } from '../restart-cluster-port.ts';
+import { ApiError } from '../../../platform/kube/api-failures.ts';
+import { apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
+import type { KubeCluster } from '../../../platform/kube/connect.ts';
+import { dryRun } from './dry-run.ts';
+import { lockOn } from './maintenance-locks.ts';
+import { nodeEvent } from './node-event.ts';
+import { podFates, podsOn } from './pod-fates.ts';
+import { certainWarning, unchecked, warningsFor } from './restart-warnings.ts';
+
+const NODE_LIST_MAX_AGE_MS: Readonly<Record<Purpose, number>> = {
+  preview: 10 * MINUTE_MS,
+  request: MINUTE_MS,
+  launch: SECOND_MS,
+  // The control plane itself takes longer than this to notice that a node is gone.
+  turn: 30 * SECOND_MS,
+};
+
+const EVENTS_PATH = '/api/v1/namespaces/default/events';
+
+export class KubeRestartCluster implements RestartCluster {
+  readonly lagMs: number;
+  readonly #cluster: KubeCluster;
+
+  constructor(cluster: KubeCluster) {
+    this.lagMs = cluster.sources.kubelet.lagMs;
+    this.#cluster = cluster;
+  }
+
+  async inspect(name: string, purpose: Purpose, component?: Restartable): Promise<Inspection> {
+    const { api, nodes, sources, config } = this.#cluster;
+    const node = await this.#node(name);
+    const refusal =
+      nodeRefusal(node, config, component) ??
+      readyFloorRefusal(await nodes.recent(NODE_LIST_MAX_AGE_MS[purpose]), config);
+    if (refusal) throw new ProblemError(refusal);
+    const [{ processStartMs, rssBytes }, pods, lock] = await Promise.all([
+      sources.kubelet.reading(node),
+      podsOn(api, name),
+      attempt(lockOn(api, name, Date.now())),
+      purpose === 'preview' ? null : dryRun(api, name, config, component),
+    ]);
+    if (lock.ok && lock.value) throw new ProblemError(underMaintenance(lock.value));
+    const unread = lock.ok ? [] : [unchecked('the locks of kured and medik8s', lock.problem)];
+    if (processStartMs === null) {
+      throw new ProblemError({
+        code: 'no-start-time',
+        cause: "The kubelet's start time is not known, so a restart could not be proven.",
+        next: 'Make sure that its metric `process_start_time_seconds` is not dropped.',
+      });
+    }
+    const found = {
+      kubelet: { node: name, uid: node.uid, processStartMs },
+      readyPods: readyPodsOf(pods),
+    };
+    // The hazards are all those of a kubelet that starts and admits its pods anew.
+    if (component === 'runtime') {
+      return { ...found, rssBytes: await this.#runtimeRss(node), doomed: [], warnings: unread };
+    }
+    const sidecarBug = sidecarBugRefusal(node, pods);
+    if (sidecarBug) throw new ProblemError(sidecarBug);
+    const warnings = [...(await warningsFor(this.#cluster, node, pods)), ...unread];
+    return { ...found, rssBytes, doomed: doomedPods(node, pods), warnings };
+  }
+
+  async screen(
+    names: readonly string[],
+    component: Restartable,
+    isUnattended = false,
+  ): Promise<LeftOut[]> {
+    const { nodes, config } = this.#cluster;
+    const all = await nodes.recent(NODE_LIST_MAX_AGE_MS.launch);
+    const refusal = readyFloorRefusal(all, config);
+    if (refusal) throw new ProblemError(refusal);
+    const byName = new Map(all.map((node) => [node.name, node]));
+    return names.flatMap((name) => {
+      const node = byName.get(name);
+      if (!node) return { node: name, problem: unknownNode(name) };
+      const warning = isUnattended && component === 'kubelet' && certainWarning(node, config);
+      const problem = nodeRefusal(node, config, component) ?? (warning && hazard(warning));
+      return problem ? { node: name, problem } : [];
+    });
+  }
+
+  async runtimeDown(name: string): Promise<Problem> {
+    return runtimeDown(await this.#node(name));
+  }
+
+  async takeProfiles(name: string): Promise<RawSnapshot | null> {
+    const node = await this.#cluster.nodes.get(name);
+    // Profiling may be off, which is no reason to leave a kubelet leaking.
+    const raw = node && (await this.#cluster.sources.kubelet.measure(node)).raw;
+    return raw?.heap ? raw : null;
+  }
+
+  async isSelected(name: string, labelSelector: string): Promise<boolean> {
+    const query = { labelSelector, fieldSelector: `metadata.name=${name}` };
+    const nameOf = ({ metadata }: V1Node): string | undefined => metadata?.name;
+    return (await this.#cluster.api.list({ path: '/api/v1/nodes', query }, nameOf)).includes(name);
+  }
+
+  async createPod(order: PodOrder, namespace: string): Promise<void> {
+    const body = restartPod(order, { ...this.#cluster.config, RESTART_NAMESPACE: namespace });
+    const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
+    await this.#create({ path, body, isTriedOnce: true });
+  }
+
+  async deletePod(requestId: string, namespace: string): Promise<void> {
+    // With any grace period, a dead kubelet would leave the pod Terminating for ever.
+    const query = { gracePeriodSeconds: '0' };
+    await this.#cluster.api.find({ method: 'DELETE', path: podPath(requestId, namespace), query });
+  }
+
+  async observe(
+    { id, node: name, uid, state, component }: RestartRequest,
+    launch: Launch,
+  ): Promise<RestartObservation> {
+    const { api, nodes, sources } = this.#cluster;
+    const node = await nodes.get(name).catch(() => undefined);
+    const leasePath = apiPath`/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/${name}`;
+    const verifying = state.kind === 'verifying';
+    const orNull = <T>(work: Promise<T>): Promise<T | null> => work.catch(() => null);
+    const path = podPath(id, launch.namespace);
+    const [reading, runtimeRssBytes, pod, lease, workloads] = await Promise.all([
+      node ? orNull(sources.kubelet.reading(node)) : null,
+      node && verifying && component === 'runtime' ? this.#runtimeRss(node) : null,
+      orNull(api.find<V1Pod>({ path }).then((found) => reportOn(found, component))),
+      verifying ? orNull(api.json<{ spec?: { renewTime?: string } }>({ path: leasePath })) : null,
+      verifying ? orNull(podFates(api, name, launch.readyPods)) : null,
+    ]);
+    return {
+      node: node === undefined ? null : conditionOf(node, uid),
+      reading,
+      runtimeRssBytes,
+      pod,
+      leaseRenewedAtMs: Date.parse(lease?.spec?.renewTime ?? '') || null,
+      workloads,
+    };
+  }
+
+  async recordEvent(entry: AuditEntry): Promise<void> {
+    const event = nodeEvent(entry);
+    if (!event) return;
+    event.involvedObject.uid = (await this.#cluster.nodes.get(entry.node ?? ''))?.uid;
+    await this.#create({ path: EVENTS_PATH, body: event });
+  }
+
+  listPods(namespace: string, installation: string): Promise<RestartPodSighting[]> {
+    const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
+    return this.#cluster.api.list(
+      { path, query: { labelSelector: `${INSTALLATION_LABEL}=${installation}` } },
+      (pod: V1Pod) => ({
+        requestId: pod.metadata?.labels?.[REQUEST_LABEL] ?? '',
+        node: pod.spec?.nodeName ?? '',
+      }),
+    );
+  }
+
+  /** The bot may create Events but not read them, so it asks whether it could create this one. */
+  async hasRestarted({ id: requestId, node }: RestartRequest): Promise<boolean> {
+    const at = new Date().toISOString();
+    const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
+    return !(await this.#create({ path: EVENTS_PATH, body: event, query: { dryRun: 'All' } }));
+  }
+
+  async #node(name: string): Promise<NodeInfo> {
+    const node = await this.#cluster.nodes.get(name);
+    if (!node) throw new ProblemError(unknownNode(name));
+    return node;
+  }
+
+  /** With its shims. Null where the kubelet does not report the runtime's cgroup. */
+  async #runtimeRss(node: NodeInfo): Promise<number | null> {
+    const { memory } = await this.#cluster.sources.kubelet.survey(node, { withPods: false });
+    return memory?.system.find(({ name }) => name === 'runtime')?.anonymousBytes ?? null;
+  }
+
+  /** False if it exists already. */
+  async #create(request: ApiRequest): Promise<boolean> {
+    try {
+      await this.#cluster.api.bytes({ method: 'POST', ...request });
+      return true;
+    } catch (error) {
+      const exists = error instanceof ApiError && error.status === 409;
+      if (!exists) throw error;
+      return false;
+    }
+  }
+}
+
+function podPath(requestId: string, namespace: string): string {
+  return apiPath`/api/v1/namespaces/${namespace}/pods/${restartPodName(requestId)}`;
+}
+
+function conditionOf(node: NodeInfo | null, uid: string): RestartObservation['node'] {
+  if (node?.uid !== uid) return 'gone';
+  if (node.leaving) return 'leaving';
+  return node.ready ? 'ready' : 'not-ready';
+}

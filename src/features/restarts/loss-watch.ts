@@ -1,0 +1,66 @@
+import { attempt } from '../../core/node/problem.ts';
+import type { RestartRequest } from './rules/restart-request.ts';
+import { SECOND_MS } from '../../core/node/units.ts';
+import { accountFor, closeForgotten } from './rules/data-loss.ts';
+import type { Ledger } from './rules/ledger.ts';
+import type { RestartCluster } from './restart-cluster-port.ts';
+import type { LedgerStore } from './ledger-store.ts';
+import type { Witness } from './witness.ts';
+
+const LOOK_EVERY_MS = 30 * SECOND_MS;
+
+/**
+ * Notices that the store has lost something, as Redis does when it is emptied or falls back to a
+ * stale replica. The cluster still knows: it has the witness, the restart pod, or an Event.
+ */
+export class LossWatch {
+  readonly #ledgers: LedgerStore;
+  readonly #cluster: RestartCluster;
+  readonly #witness: Witness;
+  #last = { atMs: -Infinity, sequence: 0 };
+
+  constructor(ledgers: LedgerStore, cluster: RestartCluster, witness: Witness) {
+    this.#ledgers = ledgers;
+    this.#cluster = cluster;
+    this.#witness = witness;
+  }
+
+  /** Runs before every pass of the reconciler. A cluster that does not answer is asked again at a launch. */
+  async look(): Promise<void> {
+    const { state, policy, nowMs } = await this.#ledgers.read();
+    if (policy.RESTART_APPROVERS.length === 0) return;
+    const isTime = Math.abs(nowMs - this.#last.atMs) >= LOOK_EVERY_MS;
+    if (!isTime && state.sequence === this.#last.sequence) return;
+    this.#last = { atMs: isTime ? nowMs : this.#last.atMs, sequence: state.sequence };
+    const confirmed = await attempt(this.#witness.confirm());
+    if (!confirmed.ok) return;
+    const hasLost = confirmed.value.state.halt?.node === null;
+    if (isTime || hasLost) await attempt(this.#removeStrayPods(confirmed.value));
+    if (!hasLost) return;
+    // A message that says "restarted" must not be rewritten from a record that is older than that.
+    const open = confirmed.value.state.requests.filter(({ state }) => state.kind !== 'done');
+    await attempt(Promise.all(open.map((request) => this.closeIfForgotten(request))));
+  }
+
+  /** Halts if the cluster knows of anything that the ledger does not. Throws if it cannot be asked. */
+  async check(): Promise<void> {
+    await this.#removeStrayPods(await this.#witness.confirm());
+  }
+
+  /** Ends an open request that the cluster knows to have been carried out. */
+  async closeIfForgotten(request: RestartRequest): Promise<void> {
+    if (!(await this.#cluster.hasRestarted(request))) return;
+    await this.#ledgers.change((ledger) => {
+      const current = ledger.request(request.id);
+      if (current && current.state.kind !== 'done') closeForgotten(ledger, current);
+    });
+  }
+
+  async #removeStrayPods({ state, policy }: Ledger): Promise<void> {
+    const namespace = policy.RESTART_NAMESPACE;
+    for (const pod of await this.#cluster.listPods(namespace, state.installation ?? '')) {
+      const isStray = await this.#ledgers.change((ledger) => accountFor(ledger, pod));
+      if (isStray) await this.#cluster.deletePod(pod.requestId, namespace);
+    }
+  }
+}

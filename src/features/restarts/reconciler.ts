@@ -1,0 +1,265 @@
+import { isDeepStrictEqual } from 'node:util';
+import { attempt, ProblemError } from '../../core/node/problem.ts';
+import { START_TIME_DRIFT_MS } from '../../core/node/reading.ts';
+import {
+  holdsSlot,
+  isDelegated,
+  type Launch,
+  type RestartRequest,
+} from './rules/restart-request.ts';
+import type { RawSnapshot } from '../../core/node/snapshot.ts';
+import { MINUTE_MS } from '../../core/node/units.ts';
+import { recountApprovals } from './rules/decisions.ts';
+import type { Ledger } from './rules/ledger.ts';
+import type { Inspection } from './rules/observation.ts';
+import { noteBlockers } from './rules/pause.ts';
+import { judgeLaunched, judgeVerifying, lastChanceMs, nextLookMs } from './rules/proof.ts';
+import {
+  isDue,
+  isStillThere,
+  launchRefusal,
+  passGates,
+  setBack,
+  start,
+  tidy,
+} from './rules/queue.ts';
+import { endRetry, isResting, mayPass, planRetry } from './rules/retry.ts';
+import { conclude } from './rules/withdrawal.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Log } from '../../platform/system/log-port.ts';
+import type { RestartCluster } from './restart-cluster-port.ts';
+import { AlertWatch, type AskForBlockers } from './alert-watch.ts';
+import { Backlogs } from './backlogs.ts';
+import type { LedgerStore } from './ledger-store.ts';
+import { LossWatch } from './loss-watch.ts';
+import type { Witness } from './witness.ts';
+
+export interface ReconcilerParts {
+  readonly ledgers: LedgerStore;
+  readonly cluster: RestartCluster;
+  readonly witness: Witness;
+  readonly backlogs: Backlogs;
+  readonly askForBlockers: AskForBlockers;
+  /** Keeps the profiles that were taken just before a restart. */
+  readonly saveProfiles: (request: RestartRequest, raw: RawSnapshot) => Promise<void>;
+  /** Whether the person is an approver now. Throws if that cannot be told. */
+  readonly stillApproves: (userId: string) => Promise<boolean>;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+interface LastCheck {
+  readonly inspection: Inspection;
+  readonly removedApprovers: readonly string[];
+  readonly hasSavedProfile: boolean;
+}
+
+/** A replica that stalled for longer than this must look at the node again before it acts. */
+const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
+
+/**
+ * Drives each request from whatever state it is found in. Every step looks at the cluster and then
+ * saves its result only if the request has not moved meanwhile, so a replica can die at any point,
+ * and two can run at once.
+ */
+export class Reconciler {
+  readonly #ledgers: LedgerStore;
+  readonly #cluster: RestartCluster;
+  readonly #saveProfiles: ReconcilerParts['saveProfiles'];
+  readonly #stillApproves: ReconcilerParts['stillApproves'];
+  readonly #backlogs: Backlogs;
+  readonly #askForBlockers: AskForBlockers;
+  readonly #witness: Witness;
+  readonly #losses: LossWatch;
+  readonly #alerts: AlertWatch;
+  /** When each request that is being verified was last looked at. */
+  readonly #lookedAtMs = new Map<string, number>();
+  readonly #clock: Clock;
+  readonly #log: Log;
+
+  constructor(parts: ReconcilerParts) {
+    const { ledgers, cluster, backlogs, askForBlockers, saveProfiles, stillApproves, clock, log } =
+      parts;
+    this.#backlogs = backlogs;
+    this.#askForBlockers = askForBlockers;
+    this.#alerts = new AlertWatch(ledgers, askForBlockers, clock);
+    this.#ledgers = ledgers;
+    this.#cluster = cluster;
+    this.#saveProfiles = saveProfiles;
+    this.#stillApproves = stillApproves;
+    this.#losses = new LossWatch(ledgers, cluster, parts.witness);
+    this.#witness = parts.witness;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  /** Takes one step with every request. Returns whether another pass is worth making soon. */
+  async pass(): Promise<boolean> {
+    await this.#losses.look();
+    const noteAlerts = await this.#alerts.look();
+    const ledger = await this.#ledgers.change((now) => {
+      noteAlerts(now);
+      return tidy(now);
+    });
+    const { requests, rollouts } = ledger.state;
+    for (const id of this.#lookedAtMs.keys()) {
+      if (ledger.request(id)?.state.kind !== 'verifying') this.#lookedAtMs.delete(id);
+    }
+    const tried = (id: string, step: Promise<void>): Promise<void> =>
+      step.catch((err: unknown) =>
+        this.#log.warn({ err, restartId: id }, 'a restart step will be tried again'),
+      );
+    // A launch outdates every inspection that was begun before it, so a pass makes only one.
+    const next = requests.find((request) => isDue(request) && !isResting(request, ledger.nowMs));
+    await Promise.all([
+      next && tried(next.id, this.#admit(next, ledger)),
+      ...requests.map((request) => tried(request.id, this.#step(request, ledger))),
+      ...rollouts.map((rollout) => tried(rollout.id, this.#backlogs.serve(rollout))),
+    ]);
+    return requests.some((request) => holdsSlot(request) || isDue(request));
+  }
+
+  async #step(request: RestartRequest, ledger: Ledger): Promise<void> {
+    const { state, launch } = request;
+    if (isResting(request, ledger.nowMs) && state.kind !== 'done') return;
+    if (!launch) return;
+    if (state.kind === 'launching') return this.#launch(request, launch, ledger);
+    if (state.kind === 'done') return this.#cleanUp(request, launch, ledger);
+    return this.#watch(request, launch);
+  }
+
+  /** Checks everything again, then takes a slot and saves the deadline in one write. */
+  async #admit(request: RestartRequest, before: Ledger): Promise<void> {
+    const inspectedAtMs = this.#clock.nowMs();
+    const checked = await attempt(this.#checkAgain(request, before));
+    const blockers = await this.#askForBlockers();
+    await this.#save(request, (ledger, current) => {
+      noteBlockers(ledger, blockers);
+      const outdated =
+        ledger.state.launchCount !== before.state.launchCount ||
+        !isDeepStrictEqual(current.approvals, request.approvals) ||
+        ledger.nowMs - inspectedAtMs > INSPECTION_MAX_AGE_MS;
+      if (outdated || !passGates(ledger, current)) return;
+      if (!checked.ok) return setBack(ledger, current, checked.problem);
+      const { inspection, removedApprovers, hasSavedProfile } = checked.value;
+      current.hasSavedProfile = hasSavedProfile;
+      if (recountApprovals(ledger, current, removedApprovers)) start(ledger, current, inspection);
+    });
+  }
+
+  async #checkAgain(request: RestartRequest, before: Ledger): Promise<LastCheck> {
+    await this.#losses.check();
+    const selector = request.grant && before.grant(request.grant.id)?.selector;
+    if (selector && !(await this.#cluster.isSelected(request.node, selector))) {
+      throw new ProblemError({
+        code: 'out-of-scope',
+        cause: `Its standing approval is for nodes with \`${selector}\`, which this one no longer is.`,
+        next: 'Nothing was touched.',
+      });
+    }
+    const purpose = isDelegated(request) ? 'turn' : 'launch';
+    const inspection = await this.#cluster.inspect(request.node, purpose, request.component);
+    const isSame = isStillThere(request, inspection);
+    if (!isSame) await attempt(this.#losses.closeIfForgotten(request));
+    const hasSavedProfile = isSame && (await this.#keepProfiles(request));
+
+    const people = [...request.approvals, request.emergency].flatMap((each) => each?.by ?? []);
+    const standing = await Promise.all(people.map(this.#stillApproves));
+    return { inspection, hasSavedProfile, removedApprovers: people.filter((_, i) => !standing[i]) };
+  }
+
+  /** A restart matters more than its profiles, so a full store does not hold it up. */
+  async #keepProfiles(request: RestartRequest): Promise<boolean> {
+    if (request.component === 'runtime') return false;
+    const taken = await attempt(this.#cluster.takeProfiles(request.node));
+    if (!taken.ok || !taken.value) return false;
+    return (await attempt(this.#saveProfiles(request, taken.value))).ok;
+  }
+
+  /** An error does not prove that no pod exists, so either way the deadline is waited out. */
+  async #launch(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
+    const notCreated = (cause: string): string => `it could not be created (${cause})`;
+    let podProblem: string | null = request.retry
+      ? notCreated(request.retry.reason)
+      : 'the bot was down until its deadline had passed';
+    if (this.#clock.nowMs() < launch.deadlineMs) {
+      const created = await attempt(this.#createPod(request, launch, before));
+      if (!created.ok && mayPass(created.problem)) {
+        return this.#save(request, (ledger, current) =>
+          planRetry(ledger, current, created.problem),
+        );
+      }
+      podProblem = created.ok ? null : notCreated(created.problem.cause);
+    }
+    await this.#save(request, (ledger, current) => {
+      endRetry(current);
+      ledger.move(current, { kind: 'launched', podProblem, troubleSinceMs: null });
+    });
+  }
+
+  /** The witness learns of the launch before the pod exists, and a stop counts to the last moment. */
+  async #createPod(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
+    const { id: requestId, node: nodeName, component } = request;
+    const ledger = launchRefusal(before, requestId) ? before : await this.#witness.confirm();
+    const refusal = launchRefusal(ledger, requestId);
+    if (refusal) throw new ProblemError(refusal);
+    const { deadlineMs, namespace } = launch;
+    const { installation } = ledger.state;
+    const startedByMs = request.processStartMs + START_TIME_DRIFT_MS;
+    const order = { requestId, installation, nodeName, component, deadlineMs, startedByMs };
+    await this.#cluster.createPod(order, namespace);
+  }
+
+  async #watch(request: RestartRequest, launch: Launch): Promise<void> {
+    const { state } = request;
+    if (state.kind !== 'launched' && state.kind !== 'verifying') return;
+    const nowMs = this.#clock.nowMs();
+    if (state.kind === 'verifying') {
+      const lastMs = this.#lookedAtMs.get(request.id) ?? state.seenAtMs;
+      if (lastMs <= nowMs && nowMs < nextLookMs(state, lastMs, this.#ledgers.policy)) return;
+      this.#lookedAtMs.set(request.id, nowMs);
+    }
+    const seen = await this.#cluster.observe(request, launch);
+    const isAnothersWork = state.kind === 'verifying' && seen.pod?.kind === 'absent';
+    if (isAnothersWork) await attempt(this.#losses.closeIfForgotten(request));
+    await this.#save(request, (ledger, current) => {
+      const situation = {
+        request,
+        launch,
+        seen,
+        nowMs,
+        lagMs: this.#cluster.lagMs,
+        policy: ledger.policy,
+      };
+      const finding =
+        state.kind === 'launched'
+          ? judgeLaunched(state, situation)
+          : judgeVerifying(state, situation);
+      if ('outcome' in finding) conclude(ledger, current, finding.outcome);
+      else ledger.move(current, finding.state);
+    });
+  }
+
+  /** Deletes the pod at once, and again after the deadline in case a slow replica made it anew. */
+  async #cleanUp(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
+    const { state } = request;
+    const final = before.nowMs > lastChanceMs(launch, before.policy);
+    if (state.kind !== 'done' || (state.podRemoved && !final)) return;
+    await this.#cluster.deletePod(request.id, launch.namespace);
+    await this.#save(request, (_, current) => {
+      current.state = { ...state, podRemoved: true };
+      if (final) current.launch = null;
+    });
+  }
+
+  /** Edits the request only if it is still as it was when the step began. */
+  #save(
+    seen: RestartRequest,
+    edit: (ledger: Ledger, current: RestartRequest) => void,
+  ): Promise<void> {
+    return this.#ledgers.change((ledger) => {
+      const current = ledger.request(seen.id);
+      if (current && isDeepStrictEqual(current.state, seen.state)) edit(ledger, current);
+    });
+  }
+}

@@ -1,0 +1,41 @@
+import type { RestartRequest } from './rules/restart-request.ts';
+import type { RawSnapshot } from '../../core/node/snapshot.ts';
+import { toSavedProfile } from '../nodes/saved-profiles.ts';
+import type { SavedProfile, Tables } from '../../platform/store/table.ts';
+
+/** For each cluster. That is two full rollouts, and about 20 MiB. */
+const MAX_KEPT = 100;
+
+/** The profiles from just before each restart, which destroys what they show. */
+export class RestartProfiles {
+  readonly #tables: Tables;
+
+  constructor(tables: Tables) {
+    this.#tables = tables;
+  }
+
+  async save(
+    cluster: string,
+    { node, id }: Pick<RestartRequest, 'node' | 'id'>,
+    raw: RawSnapshot,
+    atMs: number,
+  ): Promise<void> {
+    const saved = toSavedProfile(raw, atMs);
+    if (!saved) return;
+    const { restartProfiles, restartProfileKeys } = this.#tables;
+    const key = `${cluster}/${node}/${id}`;
+    const dropped = await restartProfileKeys.update(cluster, (known) => {
+      const keys = [...new Set(known).add(key)];
+      return { value: keys.slice(-MAX_KEPT), result: keys.slice(0, -MAX_KEPT) };
+    });
+    await Promise.all(dropped.map((each) => restartProfiles.delete(each)));
+    await restartProfiles.set(key, saved);
+  }
+
+  /** Release c082136 kept one profile for each node, and its buttons name no request. */
+  async before(cluster: string, node: string, id: string | null): Promise<SavedProfile | null> {
+    const { restartProfiles } = this.#tables;
+    const own = id === null ? null : await restartProfiles.get(`${cluster}/${node}/${id}`);
+    return own ?? restartProfiles.get(`${cluster}/${node}`);
+  }
+}

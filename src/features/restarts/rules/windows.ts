@@ -1,0 +1,84 @@
+import { type MaintenanceWindow, WEEKDAYS } from '../../../core/time/calendar.ts';
+import type { RestartPolicy } from '../../../platform/config/types.ts';
+import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
+
+/** Two weeks, since daylight saving can skip a short weekly window altogether. */
+const LOOK_AHEAD_MS = 15 * DAY_MS;
+
+type Windows = Pick<RestartPolicy, 'RESTART_WINDOWS' | 'RESTART_TIMEZONE'>;
+
+export interface Span {
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
+/** The first moment from `nowMs` on that lies in a window. */
+export function nextOpeningMs(
+  windows: readonly MaintenanceWindow[],
+  timeZone: string,
+  nowMs: number,
+): number {
+  if (windows.length === 0) return nowMs;
+  const atMs = firstMoment('open', windows, timeZone, nowMs);
+  if (atMs === null) throw new Error('no maintenance window ever opens');
+  return atMs;
+}
+
+/** The times from `nowMs` on in which restarts may run. Windows that never close make one without end. */
+export function* openSpans(policy: Windows, nowMs: number): Generator<Span> {
+  const { RESTART_WINDOWS: windows, RESTART_TIMEZONE: timeZone } = policy;
+  for (let toMs = nowMs; toMs < Infinity;) {
+    const fromMs = nextOpeningMs(windows, timeZone, toMs);
+    toMs = (windows.length > 0 && firstMoment('closed', windows, timeZone, fromMs)) || Infinity;
+    yield { fromMs, toMs };
+  }
+}
+
+/** It steps along real time and reads the wall clock, so daylight saving needs no special case. */
+function firstMoment(
+  sought: 'open' | 'closed',
+  windows: readonly MaintenanceWindow[],
+  timeZone: string,
+  nowMs: number,
+): number | null {
+  const wallClock = wallClockIn(timeZone);
+  const edges = windows.flatMap(({ startMinute, endMinute }) => [startMinute, endMinute]);
+  for (let atMs = nowMs; atMs < nowMs + LOOK_AHEAD_MS;) {
+    const { day, minute } = wallClock(atMs);
+    if (windows.some((window) => isOpen(window, day, minute)) === (sought === 'open')) return atMs;
+    // Clocks change on a quarter hour, so stopping at each cannot overshoot an edge.
+    const waits = edges.map((edge) => edge - minute).filter((wait) => wait > 0);
+    atMs += Math.min(15 - (minute % 15), ...waits) * MINUTE_MS - (atMs % MINUTE_MS);
+  }
+  return null;
+}
+
+function isOpen(
+  { days, startMinute, endMinute }: MaintenanceWindow,
+  day: number,
+  minute: number,
+): boolean {
+  const openedToday = days.includes(day) && minute >= startMinute;
+  if (startMinute < endMinute) return openedToday && minute < endMinute;
+  return openedToday || (days.includes((day + 6) % 7) && minute < endMinute);
+}
+
+/** Making one takes as long as a hundred uses. */
+const FORMAT_BY_ZONE = new Map<string, Intl.DateTimeFormat>();
+
+function wallClockIn(timeZone: string): (atMs: number) => { day: number; minute: number } {
+  const format =
+    FORMAT_BY_ZONE.get(timeZone) ??
+    new Intl.DateTimeFormat('en-US', {
+      timeZone,
+      weekday: 'long',
+      hour: '2-digit',
+      minute: '2-digit',
+      hourCycle: 'h23',
+    });
+  FORMAT_BY_ZONE.set(timeZone, format);
+  return (atMs) => {
+    const [day = '', hours, minutes] = format.format(atMs).toLowerCase().split(/\W+/);
+    return { day: WEEKDAYS.indexOf(day), minute: Number(hours) * 60 + Number(minutes) };
+  };
+}

@@ -1,0 +1,31 @@
+import { ProblemError } from '../../../core/node/problem.ts';
+import { pausedView, resumedView } from '../views/pause.ts';
+import type { UseCases } from '../../../wiring/use-cases.ts';
+import type { Conversation } from '../../../platform/slack/conversation.ts';
+import { wordsIn } from '../../../platform/slack/parse-command.ts';
+import { leadingNames } from './stop-words.ts';
+
+export async function pauseCommand(
+  { access, pauses }: UseCases,
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { person } = conversation;
+  const isCluster = (word: string): boolean =>
+    access.clusterNames.some((name) => name.toLowerCase() === word);
+  // In "pause, staging is fine" and "pause all except staging", staging is not what is meant.
+  const isNarrowed = !/^[,.;!]/.test(rest) && leadingNames(wordsIn(rest), isCluster).length > 0;
+  const words = isNarrowed ? wordsIn(rest) : [];
+  await conversation.say(pausedView(await pauses.pause(person, words), person.userId));
+}
+
+export async function resumeCommand(
+  { pauses }: UseCases,
+  conversation: Conversation,
+  name: string | null,
+): Promise<void> {
+  const { person } = conversation;
+  const view = resumedView(await pauses.resume(person, name), person.userId);
+  if ('code' in view) throw new ProblemError(view);
+  await conversation.say(view);
+}

@@ -1,0 +1,74 @@
+import type { ClusterView } from '../../digests/rules/digest.ts';
+import { outlooksOf } from '../../nodes/rules/outlooks.ts';
+import type { TrackedNode } from '../../nodes/rules/tracked-node.ts';
+import { groupBy } from '../../../core/node/group-by.ts';
+import type { Outlook } from '../../../core/node/outlook.ts';
+import { attempt, type Problem } from '../../../core/node/problem.ts';
+import { clusterRefusal, componentRefusal } from '../rules/gates.ts';
+import type { Ledger } from '../rules/ledger.ts';
+import { hasApprovers } from '../../../platform/access/clusters.ts';
+import type { NodeRepository } from '../../nodes/node-repository.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+import type { GrantsOf } from './grant-book.ts';
+
+export interface SurveyParts {
+  readonly views: { current(cluster: Cluster, selector: string | null): Promise<ClusterView> };
+  readonly nodes: NodeRepository;
+  readonly grantsOf: GrantsOf;
+}
+
+/** What a plan is made from. */
+export interface Survey {
+  readonly ledger: Ledger;
+  readonly tracked: readonly TrackedNode[];
+  readonly outlooks: readonly GatedOutlook[];
+  /** Why the verdicts could not be brought up to date. */
+  readonly problem: Problem | null;
+  /** What keeps the bot from any restart in the cluster now, although it has approvers. */
+  readonly holdup: Problem | null;
+}
+
+interface GatedOutlook extends Outlook {
+  readonly gate?: Problem;
+}
+
+/** `isUnattended` also counts as a gate what only a person may accept. */
+export async function surveyLeaks(
+  { views, nodes, grantsOf }: SurveyParts,
+  cluster: Cluster,
+  { selector, isUnattended }: { readonly selector: string | null; readonly isUnattended: boolean },
+): Promise<Survey> {
+  const { statuses, problem } = await views.current(cluster, selector);
+  const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
+  const book = grantsOf(cluster);
+  const ledger = await book.ledger();
+  const tracked = statuses.flatMap(({ node }) => roster.get(node) ?? []);
+  const all = tracked
+    .flatMap((node) => outlooksOf(node, ledger.nowMs))
+    .map((outlook) =>
+      componentRefusal(ledger, outlook.component ?? undefined)
+        ? { ...outlook, component: null }
+        : outlook,
+    );
+  // Without approvers, restarts are made by hand and no gate applies.
+  if (!hasApprovers(cluster)) return { ledger, tracked, outlooks: all, problem, holdup: null };
+
+  let holdup = clusterRefusal(ledger);
+  const outlooks: GatedOutlook[] = [];
+  for (const [component, some] of groupBy(all, (outlook) => outlook.component)) {
+    const names = some.map(({ node }) => node);
+    const screened = component && (await attempt(book.screen(names, component, isUnattended)));
+    if (screened && !screened.ok) holdup ??= screened.problem;
+    const gates = new Map(
+      screened?.ok ? screened.value.map((each) => [each.node, each.problem]) : [],
+    );
+    for (const outlook of some) {
+      outlooks.push({
+        ...outlook,
+        isGated: gates.has(outlook.node),
+        gate: gates.get(outlook.node),
+      });
+    }
+  }
+  return { ledger, tracked, outlooks, problem, holdup };
+}

@@ -1,0 +1,19 @@
+import { someOf } from '../../../core/node/units.ts';
+import type { ApproverCall, Awaited } from '../approver-calls.ts';
+import { listOf, type Message, message, notice, paragraph } from '../../../platform/slack/views/blocks.ts';
+import { nodeName } from '../../nodes/views/cause.ts';
+import { notifying, urgent } from '../../../platform/slack/views/notifying.ts';
+
+/** A reply of its own, since an edit notifies nobody. */
+export function approverCallView(
+  call: ApproverCall,
+  { cluster, nodes, isStanding }: Awaited,
+): Message {
+  const needs = `needs ${call.isForSecond ? 'a second' : 'an'} approver`;
+  if (isStanding)
+    return notifying(call.approvers, notice(`✋ A standing approval in ${cluster} ${needs}.`));
+  const view = message(`A restart of ${someOf(nodes)} ${needs}`, [
+    paragraph(['✋ The restart of ', ...listOf(nodes, 3, nodeName), ` ${needs}.`]),
+  ]);
+  return notifying(call.approvers, urgent(call.urgency, view));
+}

@@ -1,0 +1,201 @@
+import { Counter, Gauge, Registry, collectDefaultMetrics } from 'prom-client';
+import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import { attempt } from '../../core/node/problem.ts';
+import { SECOND_MS } from '../../core/node/units.ts';
+import { lastMeasuredAtMs } from './last-measured.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import type { Tables } from '../../platform/store/table.ts';
+
+export interface MetricsOptions {
+  readonly clusters: readonly Pick<Cluster, 'name'>[];
+  readonly tables: Tables;
+  readonly slackConnected: () => boolean;
+  /** 0 when sweeps are off. The alert on stale sweeps is relative to it. */
+  readonly sweepIntervalMs: number;
+  readonly clock: Clock;
+}
+
+export interface Metrics {
+  readonly registry: Registry;
+  readonly countVerdict: (diagnosis: Pick<Diagnosis, 'cluster' | 'verdict'>) => void;
+  countRestart(clusterName: string, outcome: string): void;
+  readonly countWebhookAlerts: (outcome: string, alerts: number) => void;
+}
+
+const PREFIX = 'kubelet_check_';
+
+export function createMetrics(options: MetricsOptions): Metrics {
+  const registry = new Registry();
+  const registers = [registry];
+  collectDefaultMetrics({ register: registry });
+  const checks = new Counter({
+    name: `${PREFIX}checks_total`,
+    help: 'Diagnoses that people asked this replica for.',
+    labelNames: ['cluster', 'verdict'],
+    registers,
+  });
+  const restarts = new Counter({
+    name: `${PREFIX}restarts_total`,
+    help: 'Restart requests that this replica has brought to an end.',
+    labelNames: ['cluster', 'outcome'],
+    registers,
+  });
+  const webhookAlerts = new Counter({
+    name: `${PREFIX}webhook_alerts_total`,
+    help: 'Alerts from webhooks that this replica has placed on a node, or the reason why not.',
+    labelNames: ['outcome'],
+    registers,
+  });
+  // increase() does not see the step with which a series first appears.
+  for (const { name: cluster } of options.clusters) {
+    for (const outcome of ['restarted', 'failed']) restarts.inc({ cluster, outcome }, 0);
+  }
+  new Gauge({
+    name: `${PREFIX}slack_connected`,
+    help: 'Whether this replica can hear Slack.',
+    registers,
+    collect() {
+      this.set(Number(options.slackConnected()));
+    },
+  });
+  new Gauge({
+    name: `${PREFIX}sweep_interval_seconds`,
+    help: 'SWEEP_INTERVAL; 0 when sweeps are off.',
+    registers,
+  }).set(options.sweepIntervalMs / SECOND_MS);
+  registerFleetGauges(registry, options);
+  return {
+    registry,
+    countVerdict: ({ cluster, verdict }) => checks.inc({ cluster: cluster ?? '', verdict }),
+    countRestart: (cluster, outcome) => restarts.inc({ cluster, outcome }),
+    countWebhookAlerts: (outcome, alerts) => webhookAlerts.inc({ outcome }, alerts),
+  };
+}
+
+type LastSweep = Awaited<ReturnType<Tables['sweeps']['get']>>;
+type Sample = readonly [labels: Readonly<Record<string, string>>, value: number | null];
+
+interface FleetGauge {
+  readonly name: string;
+  readonly help: string;
+  /** Besides `cluster`. */
+  readonly labels: readonly string[];
+  /** The sweep is null before the first one. A null value leaves the sample out. */
+  readonly samples: (sweep: LastSweep, nowMs: number, startMs: number) => Sample[];
+}
+
+const FLEET_GAUGES: readonly FleetGauge[] = [
+  {
+    name: 'sweep_age_seconds',
+    help: "Time since the last sweep that succeeded, or without one since this replica's start.",
+    labels: [],
+    samples: (sweep, nowMs, startMs) => [
+      [{}, (nowMs - (lastMeasuredAtMs(sweep, nowMs) ?? startMs)) / SECOND_MS],
+    ],
+  },
+  {
+    name: 'sweep_duration_seconds',
+    help: 'How long the last sweep took.',
+    labels: [],
+    samples: (sweep) => [[{}, sweep && sweep.durationMs / SECOND_MS]],
+  },
+  {
+    name: 'nodes',
+    help: 'Nodes by their verdict in the last sweep that succeeded.',
+    labels: ['verdict'],
+    samples: (sweep) =>
+      Object.entries(sweep?.measuredAtMs ? sweep.counts : {}).map(([verdict, count]) => [
+        { verdict },
+        count,
+      ]),
+  },
+  {
+    name: 'nodes_with_problem',
+    help: 'Nodes that are NotReady, under pressure or the like, by the code of the problem.',
+    labels: ['problem'],
+    samples: (sweep) =>
+      Object.entries(sweep?.problems ?? {}).map(([problem, count]) => [{ problem }, count]),
+  },
+  {
+    name: 'nodes_with_other_leak',
+    help: 'Nodes on which something other than the kubelet leaks: runtime, pod or unaccounted.',
+    labels: ['component'],
+    samples: (sweep) =>
+      Object.entries(sweep?.otherLeaks ?? {}).map(([component, count]) => [{ component }, count]),
+  },
+  {
+    name: 'affected_nodes',
+    help: 'Nodes whose kubelet or runtime is of a version with a known leak.',
+    labels: ['program', 'version', 'upgrade_to'],
+    samples: (sweep) =>
+      (sweep?.affected ?? []).map(({ name, version, upgradeTo, nodes }) => [
+        { program: name, version, upgrade_to: upgradeTo },
+        nodes,
+      ]),
+  },
+  {
+    name: 'node_leaked_bytes',
+    help: 'Memory that a leaking kubelet has lost, where it can be told.',
+    labels: ['node', 'leak', 'severity'],
+    samples: (sweep) =>
+      (sweep?.unhealthy ?? []).map(({ node, leakId, severity, leakedBytes }) => [
+        { node, leak: leakId ?? '', severity },
+        leakedBytes,
+      ]),
+  },
+  {
+    name: 'node_eviction_seconds',
+    help: 'The least time until a node that is not healthy starts to evict pods.',
+    labels: ['node', 'verdict'],
+    samples: (sweep, nowMs) =>
+      (sweep?.unhealthy ?? []).map(({ node, verdict, evictionAtMs }) => [
+        { node, verdict },
+        evictionAtMs && Math.max(0, evictionAtMs - nowMs) / SECOND_MS,
+      ]),
+  },
+];
+
+/** They are read from the store for each scrape, so every replica serves the same figures. */
+function registerFleetGauges(registry: Registry, options: MetricsOptions): void {
+  const { clusters, tables, clock } = options;
+  let startMs = clock.nowMs();
+  // A scrape collects all gauges at once, and they share one read. Null means that it failed.
+  let reading: Promise<LastSweep[] | null> | undefined;
+  const read = (): NonNullable<typeof reading> =>
+    (reading ??= Promise.all(clusters.map(({ name }) => tables.sweeps.get(name)))
+      .catch(() => null)
+      .finally(() => (reading = undefined)));
+
+  new Gauge({
+    name: `${PREFIX}store_up`,
+    help: 'Whether the store can be read and written. The figures of sweeps need it to be read.',
+    registers: [registry],
+    async collect() {
+      const [sweeps, write] = await Promise.all([
+        read(),
+        attempt(tables.writeProbes.set('metrics', clock.nowMs())),
+      ]);
+      this.set(Number(sweeps !== null && write.ok));
+    },
+  });
+  for (const { name, help, labels, samples } of FLEET_GAUGES) {
+    new Gauge({
+      name: PREFIX + name,
+      help,
+      labelNames: ['cluster', ...labels],
+      registers: [registry],
+      async collect() {
+        const sweeps = await read();
+        this.reset();
+        // The replica may have started while the clock was ahead.
+        startMs = Math.min(startMs, clock.nowMs());
+        sweeps?.forEach((sweep, index) => {
+          for (const [own, value] of samples(sweep, clock.nowMs(), startMs)) {
+            if (value !== null) this.set({ cluster: clusters[index]?.name, ...own }, value);
+          }
+        });
+      },
+    });
+  }
+}

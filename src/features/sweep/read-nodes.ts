@@ -1,0 +1,65 @@
+import type { Roster } from '../nodes/rules/tracked-node.ts';
+import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
+import type { Attempt } from '../../core/node/problem.ts';
+import type { Reading } from '../../core/node/reading.ts';
+import type { Cluster, Source } from '../../platform/kube/cluster.ts';
+
+export const NOT_REACHED: Attempt<Reading> = {
+  ok: false,
+  problem: {
+    code: 'not-reached',
+    cause: 'The node is not Ready or was silent before, and too many like it were waiting.',
+    next: 'Check it by name to try it alone.',
+  },
+};
+
+export interface ReadOptions {
+  readonly roster?: Roster;
+  readonly signal?: AbortSignal;
+  readonly onRead?: () => void;
+  /** Reads the nodes that are expected to answer, in place of the cluster's own source. */
+  readonly readSound?: Source['readings'];
+}
+
+/**
+ * Reads every node's metrics. A dead node holds its slot until the timeout, so nodes that are not
+ * Ready or were silent last time are read beside the others, longest untried first. No more of them
+ * are started once the others are done and one timeout has passed: those left over have no entry.
+ */
+export async function readNodes(
+  { sources, config }: Cluster,
+  nodes: readonly NodeInfo[],
+  { roster, signal, onRead, readSound }: ReadOptions = {},
+): Promise<Map<string, Attempt<Reading>>> {
+  const source = sources.kubelet;
+  const readingsByNode = new Map<string, Attempt<Reading>>();
+  const keep = (node: NodeAddress, reading: Attempt<Reading>): void => {
+    readingsByNode.set(node.name, reading);
+    onRead?.();
+  };
+  const isDoubtful = ({ name, ready }: NodeInfo): boolean =>
+    !ready || roster?.get(name)?.contact === 'silent';
+  const triedAtMs = ({ name }: NodeInfo): number => roster?.get(name)?.triedAtMs ?? 0;
+  const doubtful = nodes.filter(isDoubtful).sort((a, b) => triedAtMs(a) - triedAtMs(b));
+  const sound = nodes.filter((node) => !isDoubtful(node));
+
+  const lane = new AbortController();
+  const close = (): void => lane.abort();
+  // A bot that is stopping does not wait for a frozen kubelet.
+  let onAbort = close;
+  const aborted = new Promise<void>((resolve) => (onAbort = resolve));
+  signal?.addEventListener('abort', onAbort);
+  void aborted.then(close);
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise((resolve) => (timer = setTimeout(resolve, config.KUBELET_TIMEOUT)));
+  const readingSound = readSound?.(sound, keep, signal) ?? source.readings(sound, keep, signal);
+  void Promise.all([readingSound, timeout]).then(close, close);
+  try {
+    const readingDoubtful = doubtful.length > 0 && source.readings(doubtful, keep, lane.signal);
+    await Promise.race([Promise.all([readingSound, readingDoubtful]), aborted]);
+    return readingsByNode;
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', onAbort);
+  }
+}

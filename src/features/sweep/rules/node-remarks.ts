@@ -1,0 +1,16 @@
+import type { ClusterView } from '../../digests/rules/digest.ts';
+import type { Roster } from '../../nodes/rules/tracked-node.ts';
+
+/** What a list must know of a cluster's nodes that their statuses do not say. */
+export function remarksOn(roster: Roster): Pick<ClusterView, 'restarted' | 'lastAnswerMsByNode'> {
+  const restarted = new Set<string>();
+  const lastAnswerMsByNode = new Map<string, number>();
+  for (const [node, { trail, contact, pending, judged }] of roster) {
+    if (trail?.restarted && trail.restartedAtMs !== undefined && trail.fixedBy === null) {
+      restarted.add(node);
+    }
+    const last = pending.at(-1) ?? judged?.reading;
+    if (contact === 'silent' && last) lastAnswerMsByNode.set(node, last.atMs);
+  }
+  return { restarted, lastAnswerMsByNode };
+}

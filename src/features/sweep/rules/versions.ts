@@ -1,0 +1,90 @@
+import { type Catalogue, affectedRange, bugOf, entriesFor } from '../../../core/diagnosis/catalogue.ts';
+import { groupBy } from '../../../core/node/group-by.ts';
+import type { NodeStatus } from '../../../core/node/node-status.ts';
+import type { Problem } from '../../../core/node/problem.ts';
+import type { KnownBug } from '../../../core/node/symptom.ts';
+import { DAY_MS, SECOND_MS } from '../../../core/node/units.ts';
+
+/** A node that syncs so seldom that its proof would take longer is not waited for. */
+const LONGEST_WAIT_MS = 30 * DAY_MS;
+
+/** The nodes of one cluster that run one version of the kubelet or of a runtime. */
+export interface VersionUse {
+  readonly component: 'kubelet' | 'runtime';
+  readonly name: string;
+  readonly version: string | null;
+  readonly upgradeTo: string | null;
+  readonly nodes: readonly string[];
+  /** Null for a runtime, which serves no profile. */
+  readonly proof: Proof | null;
+}
+
+export type Proof = Readonly<Record<'verified' | 'tooEarly' | 'cannotTell' | 'leaking', number>>;
+
+/** `versions --json` prints a list of these as it is. */
+export interface ClusterVersions {
+  readonly cluster: string;
+  /** Why the cluster could not be read, or has nothing newer. */
+  readonly problem: Problem | null;
+  readonly versions: readonly (VersionUse & { readonly knownLeaks: readonly KnownBug[] })[];
+}
+
+/** Kubelets before runtimes, and of each those with an upgrade to make first. */
+export function versionsIn(statuses: readonly NodeStatus[]): VersionUse[] {
+  const kubelets = [...groupBy(statuses, ({ version }) => version)].map(
+    ([version, on]): VersionUse => ({
+      component: 'kubelet',
+      name: 'kubelet',
+      version,
+      upgradeTo: on.find(({ upgradeTo }) => upgradeTo !== null)?.upgradeTo ?? null,
+      nodes: namesOf(on),
+      proof: proofOf(on),
+    }),
+  );
+  const runtimes = [
+    ...groupBy(statuses, ({ runtime }) => `${runtime?.name} ${runtime?.version}`).values(),
+  ].flatMap((on): VersionUse[] => {
+    const { runtime } = on[0];
+    return runtime ? [{ component: 'runtime', ...runtime, nodes: namesOf(on), proof: null }] : [];
+  });
+  return [...kubelets.sort(affectedFirst), ...runtimes.sort(affectedFirst)];
+}
+
+export function clusterVersions(
+  {
+    cluster,
+    problem,
+    statuses,
+  }: Omit<ClusterVersions, 'versions'> & { readonly statuses: readonly NodeStatus[] },
+  catalogue: Catalogue,
+): ClusterVersions {
+  const versions = versionsIn(statuses).map((use) => ({
+    ...use,
+    knownLeaks: entriesFor(catalogue, { id: use.component, name: use.name })
+      .filter((leak) => affectedRange(leak, use.version))
+      .map(bugOf),
+  }));
+  return { cluster, problem, versions };
+}
+
+function namesOf(statuses: readonly NodeStatus[]): string[] {
+  return statuses.map(({ node }) => node).sort();
+}
+
+function affectedFirst(a: VersionUse, b: VersionUse): number {
+  return (
+    Number(b.upgradeTo !== null) - Number(a.upgradeTo !== null) || b.nodes.length - a.nodes.length
+  );
+}
+
+function proofOf(statuses: readonly NodeStatus[]): Proof {
+  const proof = { verified: 0, tooEarly: 0, cannotTell: 0, leaking: 0 };
+  for (const { leak, fix, upgradeTo } of statuses) {
+    if (leak) proof.leaking++;
+    // Only one bug can be proven absent, and an upgrade that is still due is for another.
+    else if (fix?.status === 'verified') proof[upgradeTo === null ? 'verified' : 'cannotTell']++;
+    else if ((fix?.waitSeconds ?? Infinity) * SECOND_MS <= LONGEST_WAIT_MS) proof.tooEarly++;
+    else proof.cannotTell++;
+  }
+  return proof;
+}

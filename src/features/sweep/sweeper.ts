@@ -1,0 +1,104 @@
+import { type Timing, findingsOf, summarise, summariseFailure } from './rules/sweep-summary.ts';
+import { type Roster, statusesOf } from '../nodes/rules/tracked-node.ts';
+import { problemOf } from '../../core/node/problem.ts';
+import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import { type Job, newsJobName } from '../../platform/jobs/jobs.ts';
+import type { Log } from '../../platform/system/log-port.ts';
+import type { Tables, WithLease } from '../../platform/store/table.ts';
+import type { Alerter } from '../incidents/alerter.ts';
+import type { SweepParts } from './sweep-run.ts';
+import { sweep } from './sweep.ts';
+import { Turns } from './turns.ts';
+
+const LEASE_MS = 15 * SECOND_MS;
+
+export interface SweeperParts extends SweepParts {
+  readonly tables: Pick<Tables, 'sweeps'>;
+  readonly withLease: WithLease;
+  readonly alerter: Alerter;
+  readonly log: Log;
+}
+
+/** Keeps a cluster's summary and alerts in step with its verdicts. */
+export class Sweeper {
+  readonly #parts: SweeperParts;
+  readonly #turns = new Turns();
+
+  constructor(parts: SweeperParts) {
+    this.#parts = parts;
+  }
+
+  /** Each cluster has its own, so that replicas share them and one out of reach delays no other. */
+  jobsOf(cluster: Cluster): Job[] {
+    const everyMs = this.#parts.config.SWEEP_INTERVAL;
+    const sweeps: Job = {
+      name: `sweep/${cluster.name}`,
+      everyMs,
+      run: (signal) => this.#runOrAwait(cluster, signal),
+    };
+    // Checks nudge it. Its own timer hardly matters, since every sweep does the same work.
+    const news: Job = {
+      name: newsJobName(cluster),
+      everyMs: DAY_MS,
+      run: (signal) => this.#spreadNews(cluster, signal),
+    };
+    return everyMs > 0 ? [sweeps, news] : [news];
+  }
+
+  /** False if a sweep of the cluster is under way already, on this replica or another. */
+  run(cluster: Cluster, signal?: AbortSignal): Promise<boolean> {
+    const work = (leaseSignal: AbortSignal): Promise<void> => this.#run(cluster, leaseSignal);
+    return this.#turns.take(() =>
+      this.#parts.withLease(`fleet/${cluster.name}`, work, { ttlMs: LEASE_MS, signal }),
+    );
+  }
+
+  /** A sweep that seems to be under way may be only the lease of a replica that has died. */
+  async #runOrAwait(cluster: Cluster, signal: AbortSignal): Promise<void> {
+    const { tables, clock } = this.#parts;
+    const lastTriedAtMs = async (): Promise<number | undefined> =>
+      (await tables.sweeps.get(cluster.name))?.triedAtMs;
+    const before = await lastTriedAtMs();
+    while (!(await this.run(cluster, signal))) {
+      await clock.sleep(SECOND_MS, signal);
+      if (signal.aborted || (await lastTriedAtMs()) !== before) return;
+    }
+  }
+
+  /** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */
+  async #spreadNews(cluster: Cluster, signal: AbortSignal): Promise<void> {
+    const { nodes, tables, alerter, clock } = this.#parts;
+    const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
+    const statuses = statusesOf(roster.values());
+    await tables.sweeps.update(cluster.name, (last) => ({
+      value: last && { ...last, ...findingsOf(statuses, last, clock.nowMs()) },
+      result: undefined,
+    }));
+    await alerter.review(cluster, roster, 'check', signal);
+  }
+
+  async #run(cluster: Cluster, signal: AbortSignal): Promise<void> {
+    const { tables, alerter, clock } = this.#parts;
+    const log = this.#parts.log.child({ cluster: cluster.name });
+    const startMs = performance.now();
+    const timing = (): Timing => ({
+      triedAtMs: clock.nowMs(),
+      durationMs: Math.round(performance.now() - startMs),
+    });
+    const before = await tables.sweeps.get(cluster.name);
+    let roster: Roster;
+    try {
+      roster = await sweep(this.#parts, cluster, 'kubelet', signal);
+    } catch (error) {
+      if (signal.aborted) return;
+      const problem = problemOf(error);
+      log.warn(problem, 'A sweep failed');
+      return tables.sweeps.set(cluster.name, summariseFailure(problem, timing(), before));
+    }
+    const summary = summarise(statusesOf(roster.values()), timing(), before);
+    await tables.sweeps.set(cluster.name, summary);
+    log.info({ ...summary.counts, durationMs: summary.durationMs }, 'Swept');
+    await alerter.review(cluster, roster, 'sweep', signal);
+  }
+}

@@ -1,0 +1,62 @@
+import type { KubeletConfig } from '../../core/node/kubelet-config.ts';
+import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
+import type { Attempt, Problem } from '../../core/node/problem.ts';
+import type { Reading } from '../../core/node/reading.ts';
+import type { ClusterConfig } from '../config/types.ts';
+import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
+import type { PodDirectory } from './pods.ts';
+
+export interface Cluster {
+  readonly name: string;
+  readonly config: ClusterConfig;
+  readonly nodes: NodeDirectory;
+  readonly pods: PodDirectory;
+  readonly sources: { readonly kubelet: Source };
+}
+
+export interface NodeDirectory {
+  list(options?: { readonly selector?: string }): Promise<readonly NodeInfo[]>;
+  /** The last whole list if it is no older than this, or else a new one. */
+  recent(maxAgeMs: number): Promise<readonly NodeInfo[]>;
+  /** As it is now; null if it is gone. */
+  get(name: string): Promise<NodeInfo | null>;
+  /** The Node as the API server has it. */
+  getWhole(name: string): Promise<object | null>;
+}
+
+/** Where measurements of one component come from: the node proxy, Prometheus, or both. */
+export interface Source {
+  /** How far behind the process a reading can be. */
+  readonly lagMs: number;
+  /** Everything that this source can tell. It never fails: what it could not get is a gap. */
+  measure(node: NodeInfo): Promise<Measurement>;
+  /** Where the node's memory goes and, if asked, what befell its pods. It never fails either. */
+  survey(node: NodeInfo, options: { readonly withPods: boolean }): Promise<Survey>;
+  reading(node: NodeInfo): Promise<Reading>;
+  /** Calls `each` once for every node, as its answer arrives, and waits for those calls. */
+  readings(
+    nodes: readonly NodeAddress[],
+    each: (node: NodeAddress, reading: Attempt<Reading>) => Promise<void> | void,
+    signal?: AbortSignal,
+  ): Promise<void>;
+  /** What the source itself remembers. It never fails. */
+  history(node: NodeInfo): Promise<Past>;
+  config(node: NodeInfo): Promise<KubeletConfig | null>;
+}
+
+export interface Past {
+  /** Oldest first, and downsampled. */
+  readonly readings: readonly Reading[];
+  /** Why some or all of them are missing. */
+  readonly problem?: Problem;
+  /** The fault is the server's, so other nodes would fare no better now, and this one may later. */
+  readonly isOutage?: boolean;
+}
+
+export type Survey = Pick<Snapshot, 'memory' | 'incidents'>;
+
+export interface Measurement {
+  readonly parts: Survey & Pick<Snapshot, 'reading' | 'heap' | 'goroutines' | 'config'>;
+  readonly gaps: readonly Gap[];
+  readonly raw: RawSnapshot;
+}

@@ -1,0 +1,58 @@
+import type { NodeAddress } from '../../core/node/node.ts';
+import type { Problem } from '../../core/node/problem.ts';
+import type { ClusterConfig } from '../config/types.ts';
+import type { Cluster } from './cluster.ts';
+import { Api } from './api.ts';
+import { directWay, knock } from './direct-way.ts';
+import { caOf, loadKubeConfig } from './kubeconfig.ts';
+import { kubeletSource, type SourceParts } from './kubelet-source.ts';
+import { KubeNodes } from './node-directory.ts';
+import { KubePods } from './pod-directory.ts';
+import { proxyWay } from './proxy-way.ts';
+import { ReaderToken } from './reader-token.ts';
+
+export interface KubeCluster extends Cluster {
+  readonly context: string;
+  /** Set where release c082136 gave the cluster another name, under which it stored its records. */
+  readonly formerName?: string;
+  readonly api: Api;
+  readonly readerToken: ReaderToken;
+  /** What would keep `direct` from a node's kubelet, whatever the token. */
+  readonly knock: (node: NodeAddress) => Promise<Problem | null>;
+}
+
+/** Connects to nothing yet, so that one dead cluster cannot stop the bot from starting. */
+export function openKubeCluster(
+  kubeconfig: string | null,
+  config: ClusterConfig,
+  { clock, decodeProfile }: SourceParts,
+): KubeCluster {
+  const { kubeConfig, context } = loadKubeConfig(kubeconfig, config.context);
+  const api = new Api(kubeConfig, config.KUBELET_TIMEOUT);
+  const readerToken = new ReaderToken(api, config);
+  const way =
+    config.KUBELET_ACCESS === 'direct'
+      ? directWay(config, readerToken, caOf(kubeConfig))
+      : proxyWay(api);
+  return {
+    ...(config.name === null ? namesFrom(context) : { name: config.name }),
+    context,
+    config,
+    api,
+    readerToken,
+    knock: (node) => knock(node, config, caOf(kubeConfig)),
+    nodes: new KubeNodes(api, clock),
+    pods: new KubePods(api),
+    sources: { kubelet: kubeletSource(way, config.SWEEP_CONCURRENCY, { clock, decodeProfile }) },
+  };
+}
+
+/** `oc login` writes `NAMESPACE/HOST:PORT/USER`. */
+const OPENSHIFT_CONTEXT = /^[^/]*\/([\w.-]+):\d+\/./;
+
+/** `CLUSTER/NODE` needs a name with no slash, and EKS's are `arn:aws:eks:…:cluster/NAME`. */
+function namesFrom(context: string): Pick<KubeCluster, 'name' | 'formerName'> {
+  const last = (context.split('/').findLast(Boolean) ?? 'cluster').replaceAll(/[^\w.@:-]/g, '-');
+  const host = OPENSHIFT_CONTEXT.exec(context)?.[1];
+  return host ? { name: host, formerName: last } : { name: last };
+}

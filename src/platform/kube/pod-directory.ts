@@ -1,0 +1,76 @@
+import { isIP } from 'node:net';
+import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+import { GONE, type PodFate, type PodName, type PodQuery } from '../../core/node/pod-fate.ts';
+import { toPodIncidents } from '../../core/node/pod-incidents.ts';
+import type { PodDirectory } from './pods.ts';
+import { type Api, apiPath } from './api.ts';
+
+/** Nothing else may enter a field selector, where a comma or an equals sign has a meaning. */
+const NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
+
+export class KubePods implements PodDirectory {
+  readonly #api: Api;
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  async find(query: PodQuery): Promise<PodFate[]> {
+    if ('ip' in query) {
+      const pods = isIP(query.ip) ? await this.#pods(null, `status.podIP=${query.ip}`) : [];
+      // A pod that has ended keeps its address in its status, though another may have it by now.
+      const running = pods.filter(({ phase }) => phase === 'Running');
+      return running.length > 0 ? running : pods;
+    }
+    return isWellFormed(query) ? this.#pods(query.namespace, `metadata.name=${query.name}`) : [];
+  }
+
+  async pastOf(pod: PodName): Promise<PodFate[]> {
+    if (!isWellFormed(pod)) return [];
+    const fieldSelector = `involvedObject.kind=Pod,involvedObject.name=${pod.name}`;
+    const request = { path: pathOf('events', pod.namespace), query: { fieldSelector } };
+    const events = await this.#api.list(request, (event: CoreV1Event) => event);
+    return events.sort((a, b) => (timeOf(b) ?? 0) - (timeOf(a) ?? 0)).map(fateInEvent);
+  }
+
+  async #pods(namespace: string | null, fieldSelector: string): Promise<PodFate[]> {
+    // Version 0 is answered from the API server's cache, which spares etcd a read of every pod.
+    const query = { fieldSelector, resourceVersion: '0' };
+    const path = pathOf('pods', namespace);
+    const { items } = await this.#api.json<{ items: V1Pod[] | null }>({ path, query });
+    return (items ?? []).map(fateOfPod);
+  }
+}
+
+function isWellFormed({ namespace, name }: PodName): boolean {
+  return NAME.test(name) && (namespace === null || NAME.test(namespace));
+}
+
+function pathOf(resource: string, namespace: string | null): string {
+  return namespace === null
+    ? apiPath`/api/v1/${resource}`
+    : apiPath`/api/v1/namespaces/${namespace}/${resource}`;
+}
+
+function fateOfPod(pod: V1Pod): PodFate {
+  const node = pod.spec?.nodeName ?? null;
+  return {
+    pod: `${pod.metadata?.namespace}/${pod.metadata?.name}`,
+    node,
+    phase: pod.status?.phase ?? 'Unknown',
+    incidents: (toPodIncidents({ items: [pod] }) ?? []).map((incident) => ({ ...incident, node })),
+  };
+}
+
+function fateInEvent(event: CoreV1Event): PodFate {
+  const { involvedObject, reason, source, message = '' } = event;
+  const pod = `${involvedObject.namespace}/${involvedObject.name}`;
+  const node = source?.host ?? /^Successfully assigned \S+ to (\S+)$/.exec(message)?.[1] ?? null;
+  const atMs = timeOf(event);
+  const eviction = { kind: 'evicted', pod, node, atMs, limitBytes: null, restarts: 0 } as const;
+  return { pod, node, phase: GONE, incidents: reason === 'Evicted' ? [eviction] : [] };
+}
+
+function timeOf({ lastTimestamp, eventTime }: CoreV1Event): number | null {
+  return Date.parse(String(lastTimestamp ?? eventTime)) || null;
+}

@@ -1,0 +1,100 @@
+import { randomBytes } from 'node:crypto';
+import type { Person } from '../access/actor.ts';
+import { type Attempt, attempt, problemOf } from '../../core/node/problem.ts';
+import type { Message } from './views/blocks.ts';
+import { type Activity, progressNotice, withInviteHint } from './views/notices.ts';
+import type { Upload } from './views/uploads.ts';
+import type { Log } from '../system/log-port.ts';
+import type { Messenger, Posted } from './messenger.ts';
+import { SlackRefusal } from './slack-call.ts';
+
+const SLOW_MS = 1500;
+const NOT_A_MEMBER = new Set(['not_in_channel', 'channel_not_found']);
+
+export interface Origin extends Omit<Person, 'kind'> {
+  /** Null for a mention or a DM. */
+  readonly responseUrl: string | null;
+  /** The thread that all answers go to, where the conversation is in one. */
+  readonly threadTs?: string;
+  /** The message that was clicked, and the top of its thread. Null for a command. */
+  readonly source: { readonly ts: string; readonly threadTs: string } | null;
+}
+
+/** One person's command, message or click, and the ways to answer it. Each way has a second one behind it. */
+export class Conversation {
+  readonly origin: Origin;
+  person: Person;
+  /** Carries this request's id. */
+  readonly log: Log;
+  readonly #messenger: Messenger;
+
+  constructor(origin: Origin, messenger: Messenger, log: Log) {
+    const { userId, name, teamId, channelId } = origin;
+    this.origin = origin;
+    this.person = { kind: 'person', userId, name, teamId, channelId };
+    const requestId = randomBytes(6).toString('hex');
+    this.log = log.child({ requestId, user: userId, channel: channelId });
+    this.#messenger = messenger;
+  }
+
+  /** Answers for all to see. Null where the bot is no member, and the response URL had to do. */
+  async say(message: Message, threadTs = this.origin.threadTs): Promise<Posted | null> {
+    const { channelId, responseUrl } = this.origin;
+    try {
+      return await this.#messenger.post(channelId, message, { threadTs });
+    } catch (error) {
+      if (responseUrl === null) throw error;
+      this.log.info({ problem: problemOf(error) }, 'answering through the response URL');
+      const uninvited = error instanceof SlackRefusal && NOT_A_MEMBER.has(error.reason);
+      const answer = uninvited ? withInviteHint(message) : message;
+      await this.#messenger.respond(responseUrl, answer, 'public', threadTs);
+      return null;
+    }
+  }
+
+  /**
+   * Answers the person alone. A message of theirs is answered in its thread for all to see, since
+   * Slack shows a private reply only in a thread that is open already.
+   */
+  async whisper(message: Message): Promise<void> {
+    if (this.origin.responseUrl !== null) return this.aside(message);
+    await this.say(message).catch(() => this.aside(message));
+  }
+
+  /** Tells the person what nobody else should see, at the risk that they do not see it either. */
+  async aside(message: Message): Promise<void> {
+    const { channelId, userId, responseUrl, threadTs } = this.origin;
+    const messenger = this.#messenger;
+    const inChannel = (): Promise<void> => messenger.whisper(channelId, userId, message, threadTs);
+    const told =
+      responseUrl === null
+        ? inChannel()
+        : messenger.respond(responseUrl, message, 'private', threadTs).catch(inChannel);
+    await told.catch(() => messenger.post(userId, message));
+  }
+
+  /** Sends someone else a DM. */
+  async writeTo(userId: string, message: Message): Promise<void> {
+    await this.#messenger.post(userId, message);
+  }
+
+  /** Shares files in the thread of a message of this channel. */
+  upload(ts: string, uploads: readonly Upload[]): Promise<Attempt<void>> {
+    const { channelId: channel, threadTs = ts } = this.origin;
+    return attempt(this.#messenger.upload({ channel, ts: threadTs }, uploads));
+  }
+
+  /** Tells the person if the work is slow. */
+  async withProgress<T>(doing: Activity, work: Promise<T>): Promise<T> {
+    const tell = (): void =>
+      void this.aside(progressNotice(doing)).catch((err: unknown) =>
+        this.log.warn({ err }, 'progress was not shown'),
+      );
+    const timer = setTimeout(tell, SLOW_MS);
+    try {
+      return await work;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

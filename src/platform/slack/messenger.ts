@@ -1,0 +1,132 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { AnyBlock } from '@slack/types';
+import { WebAPIRateLimitedError } from '@slack/web-api';
+import { truncate } from '../../core/node/units.ts';
+import { withCommandName } from './views/app-manifest.ts';
+import type { Message } from './views/blocks.ts';
+import { plainBlocks } from './views/plain-blocks.ts';
+import type { Upload } from './views/uploads.ts';
+import { SlackRefusal, slackCall } from './slack-call.ts';
+import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
+
+/** A message that the bot can rewrite, reply under and share files under. */
+export interface Posted {
+  readonly channel: string;
+  readonly ts: string;
+}
+
+export interface PostOptions {
+  readonly threadTs?: string;
+  /** Shows a thread's reply in the channel too. */
+  readonly broadcast?: boolean;
+}
+
+/** How a message sent to a response URL appears. */
+export type ResponseType = 'public' | 'private' | 'replace';
+
+interface Content {
+  readonly text: string;
+  readonly blocks: AnyBlock[];
+}
+
+const AS_WRITTEN = { mrkdwn: false, unfurl_links: false, unfurl_media: false } as const;
+const BAD_BLOCKS = new Set([
+  'invalid_blocks',
+  'invalid_blocks_format',
+  'msg_blocks_too_long',
+  'block_mismatch',
+]);
+
+/** Everything that the bot sends to Slack. See `slackCall` for how it fails. */
+export class Messenger {
+  readonly #wire: SlackWire;
+
+  constructor(wire: SlackWire) {
+    this.#wire = wire;
+  }
+
+  /** A user id as the channel makes it a DM. */
+  async post(channel: string, message: Message, options: PostOptions = {}): Promise<Posted> {
+    const { threadTs: thread_ts, broadcast } = options;
+    const where = thread_ts && broadcast ? { thread_ts, reply_broadcast: true } : { thread_ts };
+    const answer = await this.#send(message, (content) =>
+      this.#wire.client.chat.postMessage({ channel, ...content, ...AS_WRITTEN, ...where }),
+    );
+    return { channel: answer.channel ?? channel, ts: answer.ts ?? '' };
+  }
+
+  async update({ channel, ts }: Posted, message: Message): Promise<void> {
+    await this.#send(message, (content) =>
+      this.#wire.client.chat.update({ channel, ts, ...content, parse: 'none' }),
+    );
+  }
+
+  async whisper(channel: string, user: string, message: Message, threadTs?: string): Promise<void> {
+    await this.#send(message, (content) =>
+      this.#wire.client.chat.postEphemeral({ channel, user, ...content, thread_ts: threadTs }),
+    );
+  }
+
+  /** Works where the bot is no member, five times in 30 minutes. */
+  async respond(url: string, message: Message, as: ResponseType, threadTs?: string): Promise<void> {
+    const how = {
+      replace_original: as === 'replace',
+      response_type: as === 'private' ? 'ephemeral' : 'in_channel',
+      thread_ts: threadTs,
+    };
+    await this.#send(message, async (content) => {
+      const response = await this.#wire.fetch(url, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify({ ...content, ...AS_WRITTEN, ...how }),
+        signal: AbortSignal.timeout(SLACK_TIMEOUT_MS),
+      });
+      const body = await response.text();
+      if (response.ok) return;
+      if (response.status === 429) {
+        throw new WebAPIRateLimitedError(Number(response.headers.get('retry-after')) || 1);
+      }
+      if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
+      throw new SlackRefusal(/[a-z]+(_[a-z]+)+/.exec(body)?.[0] ?? `HTTP ${response.status}`);
+    });
+  }
+
+  /** Shares files in a message's thread. No block refers to them, so there is no race to lose. */
+  async upload({ channel, ts }: Posted, uploads: readonly Upload[]): Promise<void> {
+    const file_uploads = uploads.map(({ name, title, altText, bytes }) => ({
+      file: Buffer.from(bytes),
+      filename: name,
+      title,
+      alt_text: altText === null ? undefined : truncate(altText, 1000),
+    }));
+    await slackCall(() =>
+      this.#wire.client.filesUploadV2({ channel_id: channel, thread_ts: ts, file_uploads }),
+    );
+  }
+
+  #send<T>(message: Message, call: (content: Content) => Promise<T>): Promise<T> {
+    return send(withCommandName(message, this.#wire.command), call);
+  }
+}
+
+/** What to try in turn where Slack rejects the blocks. The buttons are the last thing to go. */
+const SIMPLIFICATIONS: readonly ((blocks: readonly AnyBlock[]) => AnyBlock[])[] = [
+  (blocks) => blocks.filter(({ type }) => type !== 'data_visualization'),
+  plainBlocks,
+  (blocks) => blocks.filter(({ type }) => type !== 'actions'),
+  () => [],
+];
+
+async function send<T>(message: Message, call: (content: Content) => Promise<T>): Promise<T> {
+  const { text, blocks } = message;
+  try {
+    return await slackCall(() => call({ text, blocks: [...blocks] }));
+  } catch (error) {
+    if (!(error instanceof SlackRefusal && BAD_BLOCKS.has(error.reason))) throw error;
+    const simpler = SIMPLIFICATIONS.map((simplify) => simplify(blocks)).find(
+      (candidate) => !isDeepStrictEqual(candidate, blocks),
+    );
+    if (!simpler) throw error;
+    return send({ text, blocks: simpler }, call);
+  }
+}

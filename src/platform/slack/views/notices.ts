@@ -1,0 +1,52 @@
+import type { Problem } from '../../../core/node/problem.ts';
+import { type Message, footnote, notice } from './blocks.ts';
+
+/** The short messages that go around an answer. */
+
+const ACTIVITIES = {
+  check: 'Reading the kubelet',
+  details: 'Gathering the details for the thread',
+  restart: 'Checking what a restart would do',
+  all: 'Reading every kubelet',
+  digest: 'Making a digest',
+  files: 'Reading what you sent',
+  setting: 'Checking that',
+} as const;
+
+export type Activity = keyof typeof ACTIVITIES;
+
+export function progressNotice(doing: Activity): Message {
+  return notice(`⏳ ${ACTIVITIES[doing]} takes a moment. The answer will follow.`);
+}
+
+export function problemNotice({ cause, next }: Problem): Message {
+  return notice(`⚠️ ${cause}`, next);
+}
+
+export function withInviteHint({ text, blocks }: Message): Message {
+  const hint = footnote(
+    'The bot is not in this conversation. In a channel, /invite @kubelet-check adds pictures, files and lasting updates.',
+  );
+  return { text, blocks: hint ? [...blocks, hint] : blocks };
+}
+
+export function notUploadedNotice(what: 'pictures' | 'files', { cause, next }: Problem): Message {
+  return notice(
+    `The ${what} could not be uploaded. ${cause} ${next}`,
+    'In a terminal, `kubelet-check check NODE --report DIR` writes the report and its pictures.',
+  );
+}
+
+/** Without a problem, the reason is that the bot is no member of the channel. */
+export function noTableNotice(problem: Problem | null): Message {
+  const why = problem
+    ? `${problem.cause} ${problem.next}`
+    : 'The bot can share files only in a channel that it was invited to.';
+  return notice(`The full table could not be attached. ${why}`);
+}
+
+export const CALLED_OFF = notice('The restart is called off.');
+
+export const OUTCOME_BY_DM = notice(
+  'That message cannot be updated here, so the outcome will come in a DM.',
+);

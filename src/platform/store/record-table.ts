@@ -1,0 +1,95 @@
+import { ProblemError } from '../../core/node/problem.ts';
+import { DAY_MS } from '../../core/node/units.ts';
+import type { Log } from '../system/log-port.ts';
+import type { Change, Table } from './table.ts';
+import {
+  type Decoded,
+  type RecordKind,
+  decodeRecord,
+  encodeRecord,
+  stamp,
+} from './kind.ts';
+import type { Store } from './store.ts';
+
+/** Starts the key under which a damaged record is kept, for someone to look at. */
+export const SET_ASIDE_PREFIX = 'damaged:';
+export const SET_ASIDE_MS = 30 * DAY_MS;
+
+const MAX_SWAPS = 200;
+
+/** The records of one kind. A damaged one is named in the log, set aside, and read as absent. */
+export class RecordTable<T> implements Table<T> {
+  readonly #store: Store;
+  readonly #kind: RecordKind<T>;
+  readonly #log: Log;
+
+  constructor(store: Store, kind: RecordKind<T>, log: Log) {
+    this.#store = store;
+    this.#kind = kind;
+    this.#log = log;
+  }
+
+  get(id: string): Promise<T | null> {
+    return this.#untilSettled(id, (_, value) => Promise.resolve({ result: value }));
+  }
+
+  async set(id: string, value: T, ttlMs = this.#kind.ttlMs): Promise<void> {
+    await this.#store.set(this.#keyOf(id), encodeRecord(this.#kind, value), ttlMs);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.#store.delete(this.#keyOf(id));
+  }
+
+  update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R> {
+    return this.#untilSettled(id, async (before, current) => {
+      const { value, result } = change(current);
+      const after = value === null ? null : encodeRecord(this.#kind, value);
+      return after === before || (await this.#swap(id, before, after)) ? { result } : null;
+    });
+  }
+
+  /** Hands `use` a record that is whole, and reads it anew for as long as `use` returns null. */
+  async #untilSettled<R>(
+    id: string,
+    use: (text: string | null, value: T | null) => Promise<{ result: R } | null>,
+  ): Promise<R> {
+    for (let tries = 0; tries < MAX_SWAPS; tries++) {
+      const text = await this.#store.get(this.#keyOf(id));
+      const decoded = text === null ? null : decodeRecord(this.#kind, text);
+      if (decoded?.isDamaged) {
+        await this.#setAside(id, text ?? '', decoded);
+        continue;
+      }
+      const done = await use(text, decoded?.value ?? null);
+      if (done) return done.result;
+    }
+    throw new ProblemError({
+      code: 'store-busy',
+      cause: 'Too many changes reached the store at once, and this one was not made.',
+      next: 'Try again.',
+    });
+  }
+
+  async #setAside(
+    id: string,
+    text: string,
+    damage: Decoded<T> & { isDamaged: true },
+  ): Promise<void> {
+    const record = this.#keyOf(id);
+    const keptAs = SET_ASIDE_PREFIX + record;
+    await this.#store.set(keptAs, text, SET_ASIDE_MS);
+    const replacement = this.#kind.replacement?.(damage.remains, id) ?? null;
+    if (await this.#swap(id, text, replacement === null ? null : stamp(this.#kind, replacement))) {
+      this.#log.error({ record, reason: damage.reason, keptAs }, 'A damaged record was set aside');
+    }
+  }
+
+  #swap(id: string, expected: string | null, next: string | null): Promise<boolean> {
+    return this.#store.swap(this.#keyOf(id), expected, next, this.#kind.ttlMs);
+  }
+
+  #keyOf(id: string): string {
+    return `${this.#kind.name}:${id}`;
+  }
+}

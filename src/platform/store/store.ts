@@ -1,0 +1,30 @@
+import { ProblemError } from '../../core/node/problem.ts';
+
+/**
+ * The primitives that Redis and SQLite both offer. All logic sits above them, written once.
+ * A call that cannot reach the store fails within seconds, with the problem `store-unavailable`,
+ * and is never sent again by itself: its caller must assume that it may or may not have happened.
+ */
+export interface Store {
+  get(key: string): Promise<string | null>;
+  getMany(keys: readonly string[]): Promise<(string | null)[]>;
+  set(key: string, value: string, ttlMs?: number): Promise<void>;
+  /** Writes `next` only if the key holds `expected`. Null stands for no key, on either side. */
+  swap(key: string, expected: string | null, next: string | null, ttlMs?: number): Promise<boolean>;
+  delete(key: string): Promise<void>;
+  keys(prefix: string): Promise<string[]>;
+  /** Adds to an append-only log. Adding the same entry again changes nothing. */
+  append(log: string, atMs: number, entry: string): Promise<void>;
+  /** Oldest first. */
+  readLog(log: string, range?: LogRange): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+/** A write was refused for want of room, and so is known not to have happened. */
+export class StoreFullError extends ProblemError {}
+
+export interface LogRange {
+  readonly sinceMs?: number;
+  /** Only this many of the newest entries. */
+  readonly last?: number;
+}

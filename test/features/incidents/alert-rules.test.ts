@@ -1,0 +1,114 @@
+import { expect, it } from 'vitest';
+import { type Episode, dueAlerts } from '../../../src/features/incidents/rules/alert-rules.ts';
+import { type LeakTrail, followTrail } from '../../../src/features/nodes/rules/leak-trail.ts';
+import { unpack } from '../../../src/features/nodes/records/packed-reading.ts';
+import type { NodeStatus } from '../../../src/core/node/node-status.ts';
+import type { TrackedNode } from '../../../src/features/nodes/rules/tracked-node.ts';
+import { DAY_MS, HOUR_MS } from '../../../src/core/node/units.ts';
+import { CONTEXT_LEAK, TOO_EARLY, VERIFIED, healthy, leaking, times } from '../sweep/samples.ts';
+
+const UNKNOWN_LEAK = { ...CONTEXT_LEAK, id: 'unclassified', site: 'k8s.io/x.Grow' };
+
+/** Each call is a sweep, and returns the kinds of alert that it raises. */
+function watch() {
+  const trails = new Map<string, LeakTrail | null>();
+  const episodes = new Map<string, Episode>();
+  let nowMs = HOUR_MS;
+  return (
+    statuses: NodeStatus[],
+    { restarted = [] as string[], snoozes = [], afterMs = 0 } = {},
+  ) => {
+    nowMs += afterMs;
+    const nodes = statuses.map((status) => {
+      const trail = followTrail(trails.get(status.node) ?? null, {
+        status,
+        reading: unpack([nowMs, 0, 0]),
+        isNewProcess: restarted.includes(status.node),
+        isProvable: (id) => id === CONTEXT_LEAK.id,
+      });
+      trails.set(status.node, trail);
+      return { status, trail, contact: 'answered' } as TrackedNode;
+    });
+    const situation = { cluster: 'prod', nodes, minSeverity: 'high', snoozes, nowMs } as const;
+    const steps = dueAlerts(situation, [...episodes.values()]);
+    for (const { episode } of steps) episodes.set(episode.cause, episode);
+    return steps.map(({ alert }) => alert.kind);
+  };
+}
+
+it('raises one alert for each cause, once it is severe enough', () => {
+  const sweep = watch();
+  expect(sweep([leaking('a', { severity: 'low' })])).toEqual([]);
+  const nodes = [...times(41, leaking), leaking('a', { leak: UNKNOWN_LEAK })];
+  expect(sweep(nodes)).toEqual(['raised', 'raised']);
+  expect(sweep(nodes)).toEqual([]);
+});
+
+it('speaks again only for a new severity or twice the nodes', () => {
+  const sweep = watch();
+  const said = [4, 7, 8, 3, 15].map((count) => sweep(times(count, leaking)));
+  expect(said).toEqual([['raised'], [], ['worse'], [], []]);
+  expect(sweep([leaking('node-1', { severity: 'critical' })])).toEqual(['worse']);
+});
+
+it('does not flap with a verdict or a severity that does', () => {
+  const sweep = watch();
+  const critical = leaking('a', { severity: 'critical' });
+  sweep([critical]);
+  const dips = [
+    leaking('a', { severity: 'low' }),
+    healthy('a', { verdict: 'suspect' }),
+    healthy('a'),
+  ];
+  expect(dips.flatMap((dip) => [...sweep([dip]), ...sweep([critical])])).toEqual([]);
+});
+
+it('calls a restart a mitigation, and only a verified fix the all-clear', () => {
+  const sweep = watch();
+  const fresh = (node) => healthy(node, { fix: TOO_EARLY });
+  const fixed = (node) => healthy(node, { fix: VERIFIED });
+  sweep([leaking('a'), leaking('b')]);
+  expect(sweep([fresh('a'), leaking('b')], { restarted: ['a'] })).toEqual([]);
+  expect(sweep([fresh('a'), fresh('b')], { restarted: ['b'] })).toEqual(['mitigated']);
+  expect(sweep([fresh('a'), fresh('b')], { afterMs: 60 * DAY_MS })).toEqual([]);
+  expect(sweep([leaking('a'), fresh('b')])).toEqual(['returned']);
+  expect(sweep([fresh('a'), fixed('b')], { restarted: ['a', 'b'] })).toEqual(['mitigated']);
+  expect(sweep([fixed('a'), fixed('b')])).toEqual(['cleared']);
+  expect(sweep([fixed('a'), fixed('b')])).toEqual([]);
+  expect(sweep([leaking('c')])).toEqual(['raised']);
+});
+
+it('waits for the nodes that replace the leaking ones to prove the fix', () => {
+  const sweep = watch();
+  const upgraded = healthy('c', { version: 'v1.36.3', fix: VERIFIED });
+  sweep([leaking('a')]);
+  expect(sweep([healthy('b', { fix: TOO_EARLY }), upgraded])).toEqual(['mitigated']);
+  expect(sweep([healthy('b', { fix: TOO_EARLY }), upgraded])).toEqual([]);
+  expect(sweep([upgraded])).toEqual(['cleared']);
+});
+
+it('clears a leak that no profile can disprove when a kubelet outlasts it', () => {
+  const sweep = watch();
+  sweep([leaking('a', { leak: UNKNOWN_LEAK })], { afterMs: DAY_MS });
+  expect(sweep([healthy('a')], { restarted: ['a'] })).toEqual(['mitigated']);
+  expect(sweep([healthy('a')], { afterMs: 3 * DAY_MS, restarted: ['a'] })).toEqual([]);
+  expect(sweep([healthy('a')], { afterMs: 2 * DAY_MS })).toEqual([]);
+  expect(sweep([healthy('a')], { afterMs: DAY_MS })).toEqual(['cleared']);
+});
+
+it.each([
+  ['node', 'a'],
+  ['cause', CONTEXT_LEAK.id],
+  ['cluster', 'prod'],
+])('is quiet for a snoozed %s until it ends or turns critical', (kind, name) => {
+  const snoozes = [{ kind, name }];
+  const [ending, worsening] = [watch(), watch()];
+  expect(ending([leaking('a')], { snoozes })).toEqual([]);
+  expect(ending([leaking('a')])).toEqual(['raised']);
+  expect(worsening([leaking('a', { severity: 'critical' })], { snoozes })).toEqual(['raised']);
+});
+
+it("does not let one node's snooze cover another", () => {
+  const snoozes = [{ kind: 'node', name: 'a' }];
+  expect(watch()([leaking('a'), leaking('b')], { snoozes })).toEqual(['raised']);
+});

@@ -1,0 +1,25 @@
+import { expect, it } from 'vitest';
+import { storedWords } from '../../../src/features/nodes/records/verdict.ts';
+import { toCsv } from '../../../src/features/nodes/views/csv.ts';
+import { healthy, leaking } from '../sweep/samples.ts';
+
+const rowsOf = (...statuses) =>
+  toCsv([{ cluster: 'prod', statuses }])
+    .split('\r\n')
+    .slice(1, -1);
+
+it('lists the worst first, with numbers left as numbers', () => {
+  const rows = rowsOf(healthy('a', { growthBytesPerDay: -5.4 }), leaking('b'));
+  expect(rows[0]).toMatch(/^"prod","b","leak","high","v1.36.1",20,115343360,,,"pod-sync-context"/);
+  expect(rows[1]).toBe('"prod","a","healthy","none","v1.36.1",20,115343360,-5,,,,,,,,,,,,,,');
+});
+
+it.each(['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '1e5', '0123', '10-1-5', 'mar-1', 'true'])(
+  'keeps %j from being evaluated',
+  (text) => expect(rowsOf(healthy(text))[0]).toContain(`,"'${text}",`),
+);
+
+it('keeps a cell in its place', () => {
+  const rows = rowsOf(healthy('a', { summary: storedWords('say "x",\r\n=1;=2') }));
+  expect(rows).toEqual([expect.stringContaining(`"say ""x"",  =1;'=2"`)]);
+});

@@ -1,0 +1,140 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { FILES } from '../../../src/features/analyze/files/files.ts';
+import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
+import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
+import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { scanCluster } from '../../../src/features/sweep/scan.ts';
+import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
+import { captureSnapshot } from '../../../src/features/nodes/terminal.ts';
+import { HEALTHY, LEAKING } from '../../support/bot.ts';
+import { kubeletOn } from '../../support/stores.ts';
+import { testFleet } from '../../support/fleet.ts';
+import { times } from '../sweep/samples.ts';
+
+const PERSON = { kind: 'person', userId: APPROVER, channelId: CHANNEL } as const;
+
+/** What must not depend on the way to the verdict. */
+const gistOf = ({ verdict, severity, leak }) => ({
+  verdict,
+  severity,
+  leak: leak && { id: leak.id, site: leak.site, upgradeTo: leak.upgradeTo },
+});
+
+const anyNode = fc.record({
+  recording: fc.constantFrom('context-leak', 'healthy-busy', 'healthy-filling', 'held-log-streams'),
+  snapshot: fc.integer({ min: 0, max: 3 }),
+  version: fc.constantFrom('v1.34.3', 'v1.36.1', 'v1.36.3', 'v1.34.3+k3s1'),
+  capacityBytes: fc.constantFrom(600 * MIB, GIB, 16 * GIB),
+  memoryPressure: fc.boolean(),
+  metrics: fc.record(
+    {
+      process_resident_memory_bytes: fc.integer({ min: 80 * MIB, max: 2 * GIB - 1 }),
+      go_goroutines: fc.integer({ min: 100, max: 9000 }),
+    },
+    { requiredKeys: [] },
+  ),
+});
+
+/** One node over time: at each step its profiles answer, fail, or the whole kubelet is down. */
+const anyLife = fc.tuple(
+  anyNode,
+  fc.array(fc.constantFrom(null, null, 'profiling-off', 'down'), { minLength: 1, maxLength: 3 }),
+);
+
+test('a check, a sweep, scan and analyze give the same measurements the same verdict', async () => {
+  const seen = new Set<string>();
+  await fc.assert(
+    fc.asyncProperty(anyLife, async ([node, failures]) => {
+      const spec = { ...node, name: 'a', processStartMs: Date.now() - 3 * DAY_MS };
+      const [checked, swept] = [await testFleet([spec]), await testFleet([spec])];
+      const folder = mkdtempSync(join(tmpdir(), 'one-verdict-'));
+      onTestFinished(() => rmSync(folder, { recursive: true }));
+
+      for (const [step, failure] of failures.entries()) {
+        for (const { replay } of [checked, swept]) replay.changeNode('a', { failure });
+        checked.clock.atMs += 2 * DAY_MS;
+        const { diagnosis } = await checked.checks.check(PERSON, 'a');
+        seen.add(diagnosis.verdict);
+
+        // Two days on, every node is due for profiles again.
+        await swept.sweep(2 * DAY_MS);
+        const listed = async ({ nodes }) =>
+          gistOf((await nodes.tracked(kubeletOn('prod', 'a'))).status);
+        expect(await listed(swept)).toEqual(await listed(checked));
+        if (failure !== 'down') {
+          expect(await listed(swept)).toEqual(gistOf(diagnosis));
+          await captureSnapshot({ ...checked, files: FILES }, 'a', folder);
+          const analyzed = await analyzeSeries(await readSnapshots(folder), checked.catalogue);
+          expect(gistOf(analyzed.diagnosis)).toEqual(gistOf(diagnosis));
+        }
+        // A scan remembers nothing, so it has the same measurements only the first time.
+        if (step > 0) continue;
+        const scanned = await scanCluster(checked.cluster, {
+          ...checked,
+          selector: null,
+          maxChecks: 1,
+        });
+        expect(scanned.diagnoses.map(gistOf)).toEqual([gistOf(diagnosis)]);
+      }
+    }),
+    { seed: 11, numRuns: 30, endOnFailure: true },
+  );
+  expect([...seen].toSorted()).toEqual(['healthy', 'leak', 'suspect', 'unknown']);
+}, 300_000);
+
+test('with profiling failing, a check still knows what a sweep proved, and says how old that is', async () => {
+  const { sweep, replay, checks, clock } = await testFleet([LEAKING]);
+  await sweep();
+  replay.changeNode('node-1', { failure: 'profiling-off' });
+  clock.atMs += 12 * MINUTE_MS;
+  const { leak, evidence } = wordDiagnosis((await checks.check(PERSON, 'node-1')).diagnosis);
+  expect(leak).toMatchObject({ id: 'pod-sync-context', upgradeTo: 'v1.36.3' });
+  expect(evidence[0].text).toMatch(/taken 12 minutes ago, showed it: \d+ MiB in `podWorkers/);
+
+  replay.changeNode('node-1', { failure: 'down' });
+  clock.atMs += 3 * HOUR_MS;
+  const silent = wordDiagnosis((await checks.check(PERSON, 'node-1')).diagnosis);
+  expect(silent.verdict).toBe('unknown');
+  expect(silent.evidence[0].text).toContain('leaking when it last answered, 3 hours ago');
+
+  const restarted = { recording: 'context-leak-restarted', processStartMs: clock.atMs } as const;
+  replay.changeNode('node-1', { ...restarted, failure: 'profiling-off' });
+  expect((await checks.check(PERSON, 'node-1')).diagnosis.verdict).toBe('healthy');
+});
+
+test('what a check proves is in the list, the metrics and an alert at once, and stays', async () => {
+  const fleet = await testFleet([LEAKING, HEALTHY], { SWEEP_MAX_PROFILES: '0' });
+  expect((await fleet.sweep()).counts.leak).toBe(0);
+  await fleet.checks.check(PERSON, 'node-1');
+  await fleet.runNudged();
+  expect(fleet.said()).toEqual([expect.stringContaining('node-1 on v1.36.1 has a leak')]);
+  expect((await fleet.tables.sweeps.get('prod'))!.counts.leak).toBe(1);
+  const all = await fleet.fleet.overview(PERSON, { cluster: null, selector: null });
+  expect(all.digest.counts).toMatchObject({ leak: 1, healthy: 1 });
+  expect((await fleet.sweep()).counts.leak).toBe(1);
+  expect(fleet.said()).toHaveLength(1);
+});
+
+test('a sweep that ends after a check does not overwrite what the check proved', async () => {
+  const fleet = await testFleet([LEAKING, ...times(60, (name) => ({ name }), 'other')], {
+    SWEEP_MAX_PROFILES: '1',
+  });
+  fleet.replay.changeNode('node-1', { failure: 'profiling-off' });
+  await fleet.sweep();
+  fleet.replay.changeNode('node-1', { failure: null });
+  // The next sweep is held at another node's profile, with node-1 judged by its metrics alone.
+  const checkIsDone = new AbortController();
+  const until = once(checkIsDone.signal, 'abort');
+  fleet.replay.fail({ match: /other-\d+\/proxy\/debug\/pprof\/heap/, until });
+  const sweeping = fleet.sweep();
+  await expect.poll(() => fleet.asked('/heap')).toHaveLength(2);
+  await fleet.checks.check(PERSON, 'node-1');
+  checkIsDone.abort();
+  expect((await sweeping).unhealthy).toMatchObject([{ node: 'node-1', verdict: 'leak' }]);
+});

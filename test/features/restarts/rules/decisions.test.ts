@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { SYSTEM_CLOCK } from '../../../../src/platform/system/clock.ts';
+import { SILENT_LOG } from '../../../../src/platform/system/log.ts';
+import { readSettings } from '../../../../src/platform/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
+import { HOUR_MS } from '../../../../src/core/node/units.ts';
+import { approveRequest, joinRequest } from '../../../../src/features/restarts/rules/decisions.ts';
+import { waitOf } from '../../../../src/features/restarts/rules/gates.ts';
+import { pause, resume } from '../../../../src/features/restarts/rules/pause.ts';
+import { LedgerStore } from '../../../../src/features/restarts/ledger-store.ts';
+import { Reconciler, type ReconcilerParts } from '../../../../src/features/restarts/reconciler.ts';
+import { storageOn, testStore } from '../../../support/stores.ts';
+
+/** A ledger in which these nodes were approved, a second apart. */
+async function approved(nodes: string[], env = {}) {
+  const clock = { ...SYSTEM_CLOCK, atMs: 0, nowMs: () => clock.atMs };
+  const policy = readSettings(CLUSTER_SETTINGS, { RESTART_APPROVERS: 'U001', ...env });
+  const book = new LedgerStore(storageOn(await testStore()).tables.ledgers, 'lab', policy, clock);
+  for (const node of nodes) {
+    clock.atMs += 1000;
+    await book.change((ledger) => {
+      const request = joinRequest(ledger, { node, uid: node, processStartMs: 0 }, node, null);
+      approveRequest(ledger, request, { by: 'U001' });
+    });
+  }
+  return { book, clock };
+}
+
+test('restarts go in the order of their approval, an emergency first, within the limit', async () => {
+  const ledger = await (await approved(['a', 'b', 'c'], { RESTART_CONCURRENCY: '2' })).book.read();
+  const waits = () => ledger.state.requests.map((request) => waitOf(ledger, request));
+  expect(waits()).toEqual([null, null, { kind: 'slot', behind: 'b' }]);
+  ledger.request('c')!.emergency = { by: 'U001', reason: 'evictions' };
+  expect(waits()).toEqual([null, { kind: 'slot', behind: 'a' }, null]);
+  for (const id of ['a', 'b']) ledger.request(id)!.state = { kind: 'launching' };
+  expect(waits()[2]).toEqual({ kind: 'slot', behind: 'b' });
+});
+
+test('a pause holds an approved restart, and a long one ends it', async () => {
+  const { book, clock } = await approved(['a']);
+  await book.change((ledger) => pause(ledger, 'U002'));
+  const stateAt = async (hours: number) => {
+    clock.atMs = hours * HOUR_MS;
+    await new Reconciler({
+      askForBlockers: () => Promise.resolve(null),
+      ledgers: book,
+      witness: { confirm: () => book.read() },
+      clock,
+      log: SILENT_LOG,
+    } as ReconcilerParts).pass();
+    return (await book.read()).request('a')!.state;
+  };
+  expect(await stateAt(11)).toEqual({ kind: 'queued', wait: { kind: 'paused', by: 'U002' } });
+  expect(await stateAt(13)).toMatchObject({ outcome: { problem: { code: 'approval-lapsed' } } });
+});
+
+test('a halt outlasts a resume that was meant for several clusters', async () => {
+  const ledger = await (await approved(['a'])).book.read();
+  ledger.finish(ledger.request('a')!, { kind: 'failed', reason: 'silence' });
+  expect(resume(ledger, 'U001', false)).toEqual({ resumed: false, haltedBy: 'a' });
+  expect(resume(ledger, 'U001', true)).toEqual({ resumed: true, haltedBy: 'a' });
+  expect(ledger.state.halt).toBeNull();
+});

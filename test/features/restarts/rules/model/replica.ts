@@ -1,0 +1,106 @@
+import { type SimulatedLeak, verdictOn } from '../../../../../bench/eval/simulated-leak.ts';
+import { SILENT_LOG } from '../../../../../src/platform/system/log.ts';
+import type { Blockers } from '../../../../../src/features/restarts/rules/restart-request.ts';
+import type { RestartPolicy } from '../../../../../src/platform/config/types.ts';
+import { Backlogs } from '../../../../../src/features/restarts/backlogs.ts';
+import { Drafts } from '../../../../../src/features/restarts/drafts.ts';
+import { LedgerStore } from '../../../../../src/features/restarts/ledger-store.ts';
+import { relayOutbox } from '../../../../../src/features/restarts/outbox-relay.ts';
+import { Reconciler } from '../../../../../src/features/restarts/reconciler.ts';
+import { RestartRequests } from '../../../../../src/features/restarts/restart-requests.ts';
+import { Witness } from '../../../../../src/features/restarts/witness.ts';
+import { GrantBook } from '../../../../../src/features/restarts/standing/grant-book.ts';
+import { GrantKeeper } from '../../../../../src/features/restarts/standing/grant-keeper.ts';
+import { relayGrantNews } from '../../../../../src/features/restarts/standing/grant-news.ts';
+import { storageOn } from '../../../../support/stores.ts';
+import type { Scheduler } from './scheduler.ts';
+import type { World } from './world.ts';
+
+function ignore() {}
+
+/** One process of the bot in the model's world. Each of its jobs runs once at a time. */
+export function replicaIn(
+  world: World,
+  time: Scheduler,
+  policy: RestartPolicy,
+  {
+    isApprover = (_by: string) => true,
+    blockers = (): Blockers | null => null,
+    name = 'lab',
+    storeOf = world,
+  } = {},
+) {
+  const life = { alive: true };
+  // Every call ends by itself here, so no wait needs to time out.
+  const clock = { nowMs: () => time.nowMs + time.jumpMs, sleep: () => new Promise<void>(ignore) };
+  const { tables, audit } = storageOn(storeOf.store(life));
+  const ledgers = new LedgerStore(tables.ledgers, name, policy, clock);
+  const installation = () => Promise.resolve('bot');
+  const parts = {
+    ledgers,
+    witness: new Witness({ ledgers, leases: world.leases(life), installation, clock }),
+    backlogs: new Backlogs(tables.backlogs, ledgers),
+    drafts: new Drafts(tables, name),
+    cluster: world.site(life),
+    wording: { motiveText: () => '', plainTitleOf: () => '' },
+    stillApproves: (by: string) => Promise.resolve(isApprover(by)),
+    askForBlockers: () => Promise.resolve(blockers()),
+    saveProfiles: () => Promise.resolve(),
+    onChange: ignore,
+    clock,
+    log: SILENT_LOG,
+  };
+  const reconciler = new Reconciler(parts);
+  const book = new GrantBook(parts);
+  // So fast a leak that every kubelet is due within a minute of its start.
+  const verdictOf = (node: string) => {
+    const rates = { bytesPerDay: 1e11, cycleMs: 3_600_000, misjudged: 1 };
+    const { uid, startMs } = world.nodes.get(node)!;
+    return verdictOn({ node, uid, startMs, ...rates } satisfies SimulatedLeak, clock.nowMs());
+  };
+  const keeper = new GrantKeeper({
+    ...parts,
+    book,
+    nodesIn: () =>
+      time.call(life, () => [...world.nodes.keys()].map((node) => verdictOf(node).tracked)),
+    check: (node) => time.call(life, () => verdictOf(node)),
+    reviewEveryMs: 10_000,
+  });
+  const tell = () => time.call(life, () => undefined);
+  const audience = { show: tell, alarm: tell, showGrant: tell, tellOfGrant: tell };
+  const busy = new Set<string>();
+  const once = (job: string, work: () => Promise<unknown>) => {
+    if (busy.has(job)) return;
+    busy.add(job);
+    void work()
+      .then(ignore, ignore)
+      .then(() => busy.delete(job));
+  };
+  return {
+    ...parts,
+    life,
+    book,
+    requests: new RestartRequests(parts),
+    reconcile: () => once('reconcile', () => reconciler.pass()),
+    keep: () => once('keep', () => keeper.run()),
+    tell: () => once('tell', () => relayOutbox({ ...parts, audience, audit, onOutcome: ignore })),
+    tellOfGrants: () => once('grants', () => relayGrantNews(ledgers, audience)),
+  };
+}
+
+/** Starts one of the moves at each turn, and lets some of what is under way go on. */
+export async function playMoves(
+  worlds: readonly World[],
+  time: Scheduler,
+  turns: number,
+  moves: readonly [weight: number, move: () => Promise<unknown> | void][],
+) {
+  const total = moves.reduce((sum, [weight]) => sum + weight, 0);
+  for (let turn = 0; turn < turns; turn++) {
+    let roll = time.random() * total;
+    void Promise.resolve(moves.find(([weight]) => (roll -= weight) < 0)![1]()).catch(ignore);
+    for (let steps = time.pick(time.stepsPerTurn); steps > 0; steps--) await time.step();
+    await time.advance(time.pick([0, 500, 3000, 9000]));
+    for (const world of worlds) world.tick();
+  }
+}

@@ -1,0 +1,100 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
+import { SILENT_LOG as log } from '../../src/platform/system/log.ts';
+import { openClusters, wireServices } from '../../src/app.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
+import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
+import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
+import { withPending } from '../../src/features/nodes/rules/node-history.ts';
+import { MINUTE_MS } from '../../src/core/node/units.ts';
+import { homeOf } from '../../src/platform/slack/connection.ts';
+import { Messenger } from '../../src/platform/slack/messenger.ts';
+import { RestartMessages } from '../../src/features/restarts/slack/restart-messages.ts';
+import { SlackPeople } from '../../src/platform/slack/slack-people.ts';
+import { SlackPublisher } from '../../src/features/incidents/slack-publisher.ts';
+import { openSlackWire } from '../../src/platform/slack/web-client.ts';
+import { testSlack } from './bot.ts';
+import { type FaultyNode, startFaultyCluster } from './faulty-cluster.ts';
+import { kubeletOn, storageOn, testStore } from './stores.ts';
+
+export async function testCluster(context: string, nodes: FaultyNode[]) {
+  const cluster = await startFaultyCluster({ context, nodes });
+  onTestFinished(() => cluster.close());
+  return cluster;
+}
+
+export function configFile(content: object) {
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-fleet-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, 'config.yaml'), JSON.stringify(content));
+  return join(folder, 'config.yaml');
+}
+
+export const clustersEnv = (...replays) => ({
+  KUBECONFIG: replays.map(({ kubeconfig }) => kubeconfig).join(delimiter),
+  CLUSTERS: replays.map(({ context }) => context).join(),
+});
+
+/** The fleet's real parts, with its jobs run by hand and a clock that the test moves. */
+export async function testFleet(nodes: FaultyNode[], env = {}) {
+  const { slack } = await testSlack();
+  const replay = await testCluster('prod', nodes);
+  const alerts = { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MIN_SEVERITY: 'low' };
+  const config = loadConfig({ ...slack.env, ...clustersEnv(replay), ...alerts, ...env });
+  const clock = { ...SYSTEM_CLOCK, atMs: Date.now(), nowMs: () => clock.atMs };
+  const store = await testStore();
+  const clusters = await openClusters(config, clock);
+  onTestFinished(() => clusters.forEach(({ api }) => api.close()));
+  const wire = openSlackWire(config, log);
+  const people = new SlackPeople(wire.client, homeOf(wire));
+  const nudged: string[] = [];
+  const { jobs, useCases } = await wireServices({
+    config,
+    clusters,
+    store,
+    jobs: { nudge: (name) => void nudged.push(name) },
+    people,
+    publisher: new SlackPublisher(new Messenger(wire), log),
+    audienceOf: (cluster) => new RestartMessages(cluster, new Messenger(wire), people),
+    metrics: { countVerdict() {}, countRestart() {} },
+    clock,
+    log,
+  });
+  const storage = storageOn(store);
+  const run = (name: string) =>
+    jobs.find((job) => job.name === name)!.run(new AbortController().signal);
+  const asked = (part: string) =>
+    replay.requests.filter(({ path }) => path.endsWith(part)).map(({ path }) => path.split('/')[4]);
+  return {
+    ...storage,
+    ...useCases,
+    store,
+    clusters,
+    catalogue,
+    clock,
+    /** How many readings of a node are kept, in its history or waiting to join it. */
+    readingsKept: async (node: string) => {
+      const target = kubeletOn('prod', node);
+      const [history, tracked] = [
+        await storage.nodes.history(target),
+        await storage.nodes.tracked(target),
+      ];
+      return withPending(history!.readings, tracked!.pending);
+    },
+    runNudged: () => Promise.all(nudged.splice(0).map(run)),
+    slack,
+    replay,
+    asked,
+    cluster: clusters[0]!,
+    sendDigests: () => run('digests'),
+    said: () => slack.messages.filter(({ files }) => files.length === 0).map(textOf),
+    sweep: async (afterMs = 5 * MINUTE_MS) => {
+      clock.atMs += afterMs;
+      await run('sweep/prod');
+      return (await storage.tables.sweeps.get('prod'))!;
+    },
+  };
+}
