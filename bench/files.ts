@@ -7,7 +7,15 @@ import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { MIB, formatBytes } from '../src/core/node/units.ts';
 import type { Figure } from './fleet/figure.ts';
-import { DBUS, IDLE_KUBELET, PS, dumped, logged, printed, tarGz } from '../test/features/analyze/samples.ts';
+import {
+  DBUS,
+  IDLE_KUBELET,
+  PS,
+  dumped,
+  logged,
+  printed,
+  tarGz,
+} from '../test/features/analyze/samples.ts';
 
 type Content = string | Uint8Array;
 

@@ -1,269 +1,94 @@
-// All wiring. What only some commands need is imported when they run, so that `analyze` does not
-// wait a second for the Kubernetes client.
-import { existsSync } from 'node:fs';
-import { askForBlockers, checkBlockers } from './platform/alertmanager/blocking-alerts.ts';
-import { FILES } from './features/analyze/files/files.ts';
-import { openJobs } from './platform/jobs/open-jobs.ts';
-import type { KubeCluster } from './platform/kube/connect.ts';
-import { decodeOffLoop } from './platform/kube/decode-off-loop.ts';
-import { checkPrometheus } from './features/doctor/check-prometheus.ts';
-import { withPrometheus } from './platform/prometheus/with-prometheus.ts';
-import { StoredAuditLog } from './platform/store/audit-log.ts';
-import { withLease } from './platform/store/lease.ts';
-import { openStore } from './platform/store/open-store.ts';
-import type { Store } from './platform/store/store.ts';
-import { openTables, recordKinds } from './wiring/tables.ts';
-import { SYSTEM_CLOCK } from './platform/system/clock.ts';
-import { createLog, SILENT_LOG } from './platform/system/log.ts';
-import { runApart } from './platform/system/run-apart.ts';
-import { checkSettings } from './features/doctor/check-settings.ts';
-import { loadConfig, requireSlackTokens, secretsOf } from './platform/config/config.ts';
-import type { Env } from './platform/config/read-settings.ts';
-import type { Catalogue } from './core/diagnosis/catalogue.ts';
-import { parseSchedule } from './features/digests/rules/schedule.ts';
-import { startHttpServer } from './platform/http/http-server.ts';
-import type { Metrics } from './features/sweep/metrics.ts';
-import { routesForPrograms } from './wiring/routes-for-programs.ts';
+// The bot: its features, and what each is given.
 import type { Account } from './core/node/account.ts';
-import { type CheckSection, failureOf, startSection } from './platform/system/check-result.ts';
-import { type OnStop, startInOrder } from './platform/system/lifetime.ts';
-import { attempt, badSetting } from './core/node/problem.ts';
-import type { Profile } from './core/node/profile.ts';
 import type { Reading } from './core/node/reading.ts';
-import type { Config } from './platform/config/types.ts';
 import type { Target } from './core/node/target.ts';
 import { formatDuration, MINUTE_MS, SECOND_MS } from './core/node/units.ts';
-import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
-import type { Report } from './features/nodes/views/report.ts';
-import { motiveText, wordDiagnosis } from './core/words/diagnosis-json.ts';
-import { plainTitleOf, summaryText } from './core/words/summary.ts';
-import { Access } from './platform/access/access.ts';
-import { ChatMemory } from './platform/slack/chat-memory.ts';
-import { CheckService } from './features/check/check-service.ts';
-import { Alerter } from './features/incidents/alerter.ts';
-import { CauseOffers } from './features/restarts/cause-offers.ts';
-import { ClusterViews } from './features/sweep/cluster-views.ts';
-import { DigestSender } from './features/digests/digest-sender.ts';
-import { FleetService } from './features/digests/fleet-service.ts';
-import { SnoozeService } from './features/incidents/snooze-service.ts';
-import { StoredDiagnoses } from './features/sweep/stored-diagnoses.ts';
-import { Subscriptions } from './features/digests/subscriptions.ts';
-import { SharedReading } from './features/sweep/shared-reading.ts';
-import { Sweeper } from './features/sweep/sweeper.ts';
-import { HistoryService } from './features/nodes/history-service.ts';
-import { NotingRepository } from './features/nodes/noting-repository.ts';
-import { Timeline } from './features/nodes/timeline.ts';
-import type { ReportInput } from './features/nodes/assess.ts';
-import { Checker } from './features/nodes/checker.ts';
 import { DropQueue } from './features/analyze/drop-queue.ts';
-import type { RecallPod } from './features/nodes/locate/find-pod.ts';
-import { LeakProfiles } from './features/nodes/leak-profiles.ts';
-import type { NodeRepository } from './features/nodes/node-repository.ts';
-import { underStoredName } from './features/nodes/stored-name.ts';
-import type { Clock } from './platform/system/clock-port.ts';
-import type { Cluster } from './platform/kube/cluster.ts';
-import type { GrantAudience } from './features/restarts/grant-audience.ts';
-import type { Job, Jobs } from './platform/jobs/jobs.ts';
-import type { Log } from './platform/system/log-port.ts';
-import type { People } from './platform/access/people.ts';
-import type { Publisher, RestartAudience } from './features/incidents/publisher.ts';
-import type { AuditLog, Tables, WithLease } from './platform/store/table.ts';
-import type { Wording } from './features/nodes/wording.ts';
-import { ApproverCalls } from './features/restarts/approver-calls.ts';
-import { Backlogs } from './features/restarts/backlogs.ts';
+import { downloader } from './features/analyze/dropped-files.ts';
+import { evidenceReader } from './features/analyze/index.ts';
+import { CHECK_BUTTONS, CHECK_COMMANDS, startCheck } from './features/check/index.ts';
+import type { CheckUses } from './features/check/uses.ts';
+import { DIGEST_COMMANDS, type DigestsFeature, startDigests } from './features/digests/index.ts';
+import {
+  INCIDENT_COMMANDS,
+  type IncidentsFeature,
+  startIncidents,
+} from './features/incidents/index.ts';
+import { openNodes, startNodes } from './features/nodes/index.ts';
+import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
 import { ButtonPosts } from './features/restarts/button-posts.ts';
-import { Drafts } from './features/restarts/drafts.ts';
-import { LedgerStore } from './features/restarts/ledger-store.ts';
-import { PauseService } from './features/restarts/pause-service.ts';
-import { Reconciler } from './features/restarts/reconciler.ts';
-import { BUTTONS_JOB, restartJobs } from './features/restarts/restart-jobs.ts';
-import { RestartProfiles } from './features/restarts/restart-profiles.ts';
-import { type RequestsOf, RestartRequests } from './features/restarts/restart-requests.ts';
-import { RestartService } from './features/restarts/restart-service.ts';
-import { Witness } from './features/restarts/witness.ts';
-import { GrantBook, type GrantsOf } from './features/restarts/standing/grant-book.ts';
-import { standingJobNames, standingJobs } from './features/restarts/standing/standing-jobs.ts';
-import { StandingService } from './features/restarts/standing/standing-service.ts';
-import type { Terminal } from './features/nodes/terminal.ts';
-import type { UseCases } from './wiring/use-cases.ts';
-import { WebhookResponder } from './features/incidents/webhooks/webhook-responder.ts';
-import { WebhookService } from './features/incidents/webhooks/webhook-service.ts';
+import { type RestartsFeature, startRestarts } from './features/restarts/index.ts';
+import { RESTART_RECORDS } from './features/restarts/records/tables.ts';
+import { RESTART_BUTTONS, RESTART_COMMANDS } from './features/restarts/slack/tables.ts';
+import { ThreadKeeper } from './features/restarts/slack/thread-keeper.ts';
+import { startSweep, SWEEP_COMMANDS, type SweepFeature } from './features/sweep/index.ts';
+import { migrating } from './migration/migrate.ts';
+import { underStoredName } from './migration/stored-name.ts';
+import { Access } from './platform/access/access.ts';
+import { requireSlackTokens } from './platform/config/config.ts';
+import type { Config } from './platform/config/types.ts';
+import type { Running, Services } from './platform/feature.ts';
+import { loadCatalogue } from './platform/files/known-leaks-file.ts';
+import { startHttpServer } from './platform/http/http-server.ts';
+import { createMetrics } from './platform/http/metrics.ts';
+import { openJobs } from './platform/jobs/open-jobs.ts';
+import { openClusters } from './platform/open-clusters.ts';
+import type { Button } from './platform/slack/button.ts';
+import { ChatMemory } from './platform/slack/chat-memory.ts';
+import { CHAT_RECORDS } from './platform/slack/chat-records.ts';
+import type { Command } from './platform/slack/command.ts';
+import { connectOrGoOn, createConnection, homeOf } from './platform/slack/connection.ts';
+import { FloodGuard } from './platform/slack/flood-guard.ts';
+import { listen } from './platform/slack/listen.ts';
+import { SlackPeople } from './platform/slack/slack-people.ts';
+import { openSlackWire } from './platform/slack/web-client.ts';
+import { StoredAuditLog } from './platform/store/audit-log.ts';
+import { openStore } from './platform/store/open-store.ts';
+import { openTables } from './platform/store/record-table.ts';
+import { probeWrites } from './platform/store/write-probe.ts';
+import type { Clock } from './platform/system/clock-port.ts';
+import { SYSTEM_CLOCK } from './platform/system/clock.ts';
+import { type OnStop, startInOrder } from './platform/system/lifetime.ts';
+import type { Log } from './platform/system/log-port.ts';
+import { runApart, WORKER } from './platform/system/run-apart.ts';
 import type { Task } from './worker.ts';
 
-export { FILES };
-
-const WORDING: Wording = { wordDiagnosis, plainTitleOf, summaryText, motiveText };
-
-// Node 20 cannot run TypeScript. This finds the built file from src/ and dist/ alike.
-const WORKER = new URL('../dist/worker.js', import.meta.url);
 /** The SDK reconnects within seconds. A socket that stays down for this long will not mend itself. */
 const MAX_DEAF_MS = MINUTE_MS;
 
 /** After this long, the bot starts without Slack, and connects when it can. */
 const WAIT_FOR_SLACK_MS = 5 * SECOND_MS;
 
-export function logFor(config: Config): Log {
-  return createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) });
-}
+export const COMMANDS: readonly Command<Uses>[] = [
+  ...CHECK_COMMANDS,
+  ...DIGEST_COMMANDS,
+  ...SWEEP_COMMANDS,
+  ...RESTART_COMMANDS,
+  ...INCIDENT_COMMANDS,
+];
+const BUTTONS: readonly Button<Uses>[] = [...CHECK_BUTTONS, ...RESTART_BUTTONS];
 
-export async function openClusters(
-  { KUBECONFIG, clusters }: Pick<Config, 'KUBECONFIG' | 'clusters'>,
-  clock: Clock = SYSTEM_CLOCK,
-): Promise<KubeCluster[]> {
-  const { openKubeCluster } = await import('./platform/kube/index.ts');
-  const decode = (bytes: Uint8Array): Promise<Profile> => decodeOffLoop(WORKER, bytes);
-  return clusters.map((config) => {
-    const cluster = openKubeCluster(KUBECONFIG, config, { clock, decodeProfile: decode });
-    const kubelet = withPrometheus(cluster.sources.kubelet, cluster.name, config, clock);
-    return { ...cluster, sources: { kubelet } };
-  });
-}
+type Uses = CheckUses & SweepFeature & RestartsFeature & IncidentsFeature & DigestsFeature;
 
-/** What the use cases run on. */
-export interface Surroundings {
-  readonly config: Config;
-  readonly clusters: readonly KubeCluster[];
-  readonly store: Store;
-  readonly jobs: Pick<Jobs, 'nudge'>;
-  readonly people: People;
-  /** Names this bot among others that serve the same cluster. */
-  readonly installation: () => Promise<string>;
-  readonly publisher: Publisher;
-  readonly audienceOf: (cluster: Cluster) => RestartAudience & GrantAudience;
-  readonly metrics: Pick<Metrics, 'countVerdict' | 'countRestart' | 'countWebhookAlerts'>;
-  readonly clock: Clock;
-  readonly log: Log;
-}
-
-export function openStorage(store: Store, log: Log): Storage {
-  const tables = openTables(store, WORDING, log);
-  const timeline = new Timeline(tables, WORDING, log);
-  return {
-    tables,
-    timeline,
-    recallPod: (cluster, pod) => timeline.recallPod(cluster, pod),
-    audit: new StoredAuditLog(store, log),
-    nodes: new NotingRepository(tables, timeline),
-    leakProfiles: new LeakProfiles(tables),
-    restartProfiles: new RestartProfiles(tables),
-    withLease: (name, work, options) => withLease(store, name, work, options),
-  };
-}
-
-interface Storage {
-  readonly tables: Tables;
-  readonly timeline: Timeline;
-  readonly recallPod: RecallPod;
-  readonly audit: AuditLog;
-  readonly nodes: NodeRepository;
-  readonly leakProfiles: LeakProfiles;
-  readonly restartProfiles: RestartProfiles;
-  readonly withLease: WithLease;
-}
-
-/** The use cases, and the jobs that run beside them. */
-export async function wireServices(
-  around: Surroundings,
-): Promise<{ useCases: UseCases; jobs: Job[]; catalogue: Catalogue }> {
-  const { config, clusters, store, people, metrics, log } = around;
-  const storage = openStorage(store, log);
-  const catalogue = await FILES.loadCatalogue(config.KNOWN_LEAKS_FILE);
-  const access = new Access(config.channels, clusters, people);
-  const restarts = await Promise.all(
-    clusters.map((cluster) => wireRestarts(cluster, around, storage, access)),
+/** A feature may use those before it. */
+export function startFeatures(
+  services: Services,
+  installation: () => Promise<string>,
+): { uses: Uses } & Required<Running> {
+  const nodes = startNodes(services);
+  const sweep: SweepFeature = startSweep(services, nodes, (...what) => incidents.review(...what));
+  const restarts = startRestarts({ ...services, installation }, nodes, sweep);
+  const check = startCheck(services, nodes, restarts, (input) =>
+    runApart(WORKER, { kind: 'report', input } satisfies Task),
   );
-  const restartsOf = (cluster: Cluster): ClusterRestarts => {
-    const found = restarts.find(({ name }) => name === cluster.name);
-    if (!found) throw new Error(`${cluster.name} is not one of the bot's clusters`);
-    return found;
-  };
-  const requestsOf: RequestsOf = (cluster) => restartsOf(cluster).requests;
-  const grantsOf: GrantsOf = (cluster) => restartsOf(cluster).grants;
-
-  const history = new HistoryService({ ...storage, access });
-  const parts = { ...around, ...storage, history, catalogue, access, requestsOf, grantsOf };
-  const checker = new Checker(parts);
-  const offers = new CauseOffers(parts);
-  const responder = new WebhookResponder({ ...parts, checker, offers });
-  const webhooks = new WebhookService({ ...parts, responder, count: metrics.countWebhookAlerts });
-  const sharedReading = new SharedReading(parts);
-  const sweeper = new Sweeper({
-    ...parts,
-    sharedReading,
-    alerter: new Alerter({ ...parts, offers }),
-  });
-  const views = new ClusterViews({ ...parts, sweeper });
-  const subscriptions = new Subscriptions(storage.tables.subscriptions, config, access);
-  const digests = new DigestSender({ ...parts, subscriptions, views, offers });
+  const incidents = startIncidents(services, nodes, restarts);
+  const digests = startDigests(services, sweep, restarts);
+  const running: Running[] = [restarts, sweep, incidents, digests];
   return {
-    catalogue,
-    useCases: {
-      access,
-      checks: new CheckService({ ...parts, checker, onVerdict: metrics.countVerdict }),
-      restarts: new RestartService({ ...parts, checker }),
-      standing: new StandingService({ ...parts, views, wording: WORDING }),
-      pauses: new PauseService(parts),
-      history,
-      approverCalls: new ApproverCalls(parts),
-      webhooks,
-      diagnoses: new StoredDiagnoses(parts),
-      fleet: new FleetService({ ...parts, views, offers, digests, subscriptions }),
-      snoozes: new SnoozeService(parts),
-    },
-    jobs: [
-      ...restarts.flatMap(({ jobs }) => jobs),
-      ...clusters.flatMap((cluster) => sweeper.jobsOf(cluster)),
-      ...sharedReading.jobs,
-      ...clusters.flatMap((cluster) => standingJobs(cluster, { ...parts, checker })),
-      digests.job,
-      ...(config.WEBHOOK_TOKEN === null ? [] : [webhooks.job]),
-    ],
+    uses: { ...sweep, ...restarts, ...check, ...incidents, ...digests },
+    jobs: running.flatMap(({ jobs = [] }) => jobs),
+    routes: Object.fromEntries(running.flatMap(({ routes = {} }) => Object.entries(routes))),
   };
-}
-
-interface ClusterRestarts {
-  readonly name: string;
-  readonly requests: RestartRequests;
-  readonly grants: GrantBook;
-  readonly jobs: Job[];
-}
-
-async function wireRestarts(
-  kube: KubeCluster,
-  { jobs: queue, audienceOf, installation, metrics, clock, log: parentLog }: Surroundings,
-  { tables, audit, restartProfiles }: Storage,
-  access: Access,
-): Promise<ClusterRestarts> {
-  const { KubeRestartCluster, witnessLeases } = await import('./platform/kube/index.ts');
-  const { name, config } = kube;
-  const ledgers = new LedgerStore(tables.ledgers, name, config, clock);
-  const leases = witnessLeases(kube.api, config.RESTART_NAMESPACE);
-  const parts = {
-    ledgers,
-    witness: new Witness({ ledgers, leases, installation, clock }),
-    backlogs: new Backlogs(tables.backlogs, ledgers),
-    drafts: new Drafts(tables, name),
-    cluster: new KubeRestartCluster(kube),
-    clock,
-    log: parentLog.child({ cluster: name }),
-  };
-  const reconciler = new Reconciler({
-    ...parts,
-    saveProfiles: (request, raw) => restartProfiles.save(name, request, raw, clock.nowMs()),
-    stillApproves: (userId) => access.stillApproves(userId, kube),
-    askForBlockers: () => askForBlockers(name, config),
-  });
-  const onOutcome = (outcome: string): void => metrics.countRestart(name, outcome);
-  const relay = { ...parts, audit, audience: audienceOf(kube), onOutcome };
-  const followers = standingJobNames(kube);
-  const jobs = restartJobs(name, { reconciler, relay, jobs: queue, followers, clock });
-  const nudged = [...jobs.map((job) => job.name), ...followers, BUTTONS_JOB];
-  const shared = {
-    ...parts,
-    wording: WORDING,
-    onChange: () => nudged.forEach((job) => queue.nudge(job)),
-  };
-  return { name, jobs, requests: new RestartRequests(shared), grants: new GrantBook(shared) };
 }
 
 export interface AppOptions {
@@ -301,61 +126,61 @@ async function assemble(
   onStop: OnStop,
 ): Promise<Omit<RunningApp, 'stop'>> {
   requireSlackTokens(config);
-  const slack = await import('./platform/slack/index.ts');
-  const { createMetrics } = await import('./features/sweep/metrics.ts');
+  const catalogue = await loadCatalogue(config.KNOWN_LEAKS_FILE);
   const opened = await openClusters(config, clock);
   onStop(() => opened.forEach(({ api }) => api.close()));
-  const store = await openStore(config, log);
-  onStop(() => store.close());
-  const { tables, nodes } = openStorage(store, log);
-  const clusters = await Promise.all(
-    opened.map((each) => underStoredName({ tables, nodes }, each)),
-  );
+  const driver = await openStore(config, log);
+  onStop(() => driver.close());
+  const clusters = await Promise.all(opened.map((each) => underStoredName(driver, each)));
+  const store = migrating(driver, { clusters: clusters.map(({ name }) => name), clock, log });
   for (const { target, uid, readings, accounts } of past)
-    await nodes.seed(target, uid, readings, accounts);
-  const queue = await openQueue(config, store, log, clock);
+    await openNodes(store, log).nodes.seed(target, uid, readings, accounts);
+  const queue = await openQueue(config, driver, log, clock);
 
-  const wire = slack.openSlackWire(config, log);
+  const wire = openSlackWire(config, log);
+  const tables = openTables(store, { ...CHAT_RECORDS, ...RESTART_RECORDS }, log);
   const chat = new ChatMemory(tables, log);
-  const messenger = new slack.ThreadKeeper(wire, new ButtonPosts(tables), chat, log);
-  const home = slack.homeOf(wire);
-  const people = new slack.SlackPeople(wire.client, home);
-  const connection = slack.createConnection(config, wire, clock);
+  const messenger = new ThreadKeeper(wire, new ButtonPosts(tables), chat, log);
+  const home = homeOf(wire);
+  const people = new SlackPeople(wire.client, home);
+  const access = new Access(config.channels, clusters, people);
+  const connection = createConnection(config, wire, clock);
   const metrics = createMetrics({
     clusters,
-    tables,
-    clock,
-    sweepIntervalMs: config.SWEEP_INTERVAL,
     slackConnected: () => connection.deafForMs() === null,
   });
-  const { useCases, jobs, catalogue } = await wireServices({
-    config,
-    clusters,
-    store,
-    jobs: queue,
-    people,
+  const audit = new StoredAuditLog(store, log);
+  const { uses, jobs, routes } = startFeatures(
+    {
+      config,
+      clusters,
+      catalogue,
+      store,
+      audit,
+      jobs: queue,
+      access,
+      people,
+      messenger,
+      metrics,
+      clock,
+      log,
+    },
     // Two bots cannot share a Slack app, and its id outlasts the store and a cluster's name.
-    installation: async () => (await home()).botId.toLowerCase(),
-    publisher: new slack.SlackPublisher(messenger, log),
-    audienceOf: (cluster) => new slack.RestartMessages(cluster, messenger, people),
-    metrics,
-    clock,
-    log,
-  });
-  const drawReport = (input: ReportInput): Promise<Report> =>
-    runApart(WORKER, { kind: 'report', input } satisfies Task);
+    async () => (await home()).botId.toLowerCase(),
+  );
   const drops = new DropQueue((files, node) =>
     runApart<DrawnVerdict>(WORKER, { kind: 'analyze', files, node, catalogue } satisfies Task),
   );
-  const handlers = {
-    ...useCases,
-    drops,
-    download: slack.downloader(wire),
+  const router = {
+    commands: COMMANDS,
+    buttons: BUTTONS,
+    readEvidence: evidenceReader({ drops, download: downloader(wire) }),
+    uses,
+    access,
     chat,
-    flood: new slack.FloodGuard(clock),
-    drawReport,
+    flood: new FloodGuard(clock),
   };
-  const { drain } = slack.listen({ receiver: connection.receiver, wire, messenger, handlers, log });
+  const { drain } = listen({ receiver: connection.receiver, wire, messenger, router, log });
 
   let isServing = false;
   const deafness = (): string | null => {
@@ -365,106 +190,19 @@ async function assemble(
   const server = await startHttpServer(config, {
     unhealthy: () => (connection.stuckForMs() >= MAX_DEAF_MS ? deafness() : null),
     unready: () => (isServing ? deafness() : 'starting or stopping'),
-    probeStore: () => tables.writeProbes.set('ready', clock.nowMs()),
+    probeStore: () => probeWrites(store, clock),
     registry: metrics.registry,
     slackEvents: connection.requestListener,
-    forPrograms: routesForPrograms(config, useCases, log),
+    forPrograms: new Map(Object.entries(routes)),
   });
   onStop(() => server.close());
   onStop(() => queue.stop());
-  await queue.start([...jobs, messenger.job((id) => useCases.restarts.behindButton(id), clock)]);
+  await queue.start([...jobs, messenger.job((id) => uses.restarts.behindButton(id), clock)]);
   onStop(drain);
   onStop(() => connection.stop());
-  await slack.connectOrGoOn({ connection, home, log }, WAIT_FOR_SLACK_MS);
+  await connectOrGoOn({ connection, home, log }, WAIT_FOR_SLACK_MS);
   isServing = true;
   onStop(() => (isServing = false));
   log.info({ clusters: clusters.map(({ name }) => name), port: server.port }, 'ready');
   return { port: server.port, contexts: clusters.map(({ context }) => context), answered: drain };
-}
-
-/** For `check`, `scan` and `capture`. */
-export async function withTerminal<T>(
-  config: Config,
-  work: (terminal: Terminal) => Promise<T>,
-): Promise<T> {
-  const catalogue = await FILES.loadCatalogue(config.KNOWN_LEAKS_FILE);
-  const clusters = await openClusters(config);
-  try {
-    return await work({ clusters, catalogue, files: FILES, clock: SYSTEM_CLOCK });
-  } finally {
-    for (const { api } of clusters) api.close();
-  }
-}
-
-/** For `audit`. */
-export async function withAuditLog<T>(
-  config: Config,
-  work: (trail: AuditLog) => Promise<T>,
-): Promise<T> {
-  // An empty store made on the spot would pass for an empty trail.
-  if (config.REDIS_URL === null && !existsSync(config.DATA_DIR)) {
-    throw badSetting(
-      `There is no store in ${config.DATA_DIR}.`,
-      "Set DATA_DIR or REDIS_URL to the bot's.",
-    );
-  }
-  const store = await openStore(config, SILENT_LOG);
-  try {
-    const damageLog = createLog({ level: 'error', destination: process.stderr });
-    return await work(new StoredAuditLog(store, damageLog));
-  } finally {
-    await store.close();
-  }
-}
-
-/** For `doctor`: starts every check at once. None changes a cluster or shows anything in Slack. */
-export async function examine(
-  env: Env,
-  { context, tryDirect }: { context?: string; tryDirect?: boolean } = {},
-): Promise<CheckSection[]> {
-  const loaded = await attempt(Promise.resolve().then(() => loadConfig(env, context)));
-  if (!loaded.ok)
-    return [{ title: 'Settings', results: Promise.resolve([failureOf(loaded.problem)]) }];
-  const config = loaded.value;
-  const { checkCluster } = await import('./platform/kube/index.ts');
-  const { checkStore } = await import('./features/doctor/check-store.ts');
-  const { checkSlack } = await import('./platform/slack/index.ts');
-  // One by one, so that a missing context does not hide the other clusters.
-  const opened = await Promise.all(
-    config.clusters.map(async (each) => {
-      const result = await attempt(openClusters({ ...config, clusters: [each] }));
-      return { ...result, name: (result.ok && result.value[0]?.name) || each.name };
-    }),
-  );
-  const names = opened.map(({ name }) => name);
-  const clusterNames = names.every((name) => name !== null) ? names : null;
-  const secrets = secretsOf(config);
-  return [
-    startSection('Settings', secrets, () =>
-      checkSettings({
-        config,
-        env,
-        clusterNames,
-        loadCatalogue: FILES.loadCatalogue,
-        parseSchedule,
-      }),
-    ),
-    startSection('Slack', secrets, () => {
-      requireSlackTokens(config);
-      return checkSlack(config, SILENT_LOG);
-    }),
-    startSection('Store', secrets, () => checkStore(config, recordKinds(WORDING))),
-    ...opened.map((each) =>
-      startSection(`Cluster ${each.name ?? ''}`.trim(), secrets, async () => {
-        if (!each.ok) return [failureOf(each.problem)];
-        const results = each.value.map((cluster) =>
-          checkCluster(cluster, { tryDirect }, async (ready) => [
-            ...(await checkPrometheus(cluster, ready)),
-            ...(await checkBlockers(cluster.name, cluster.config)),
-          ]).finally(() => cluster.api.close()),
-        );
-        return (await Promise.all(results)).flat();
-      }),
-    ),
-  ];
 }

@@ -3,11 +3,11 @@ import { buffer } from 'node:stream/consumers';
 import { deserialize, serialize } from 'node:v8';
 import type { Catalogue } from './core/diagnosis/catalogue.ts';
 import { attempt } from './core/node/problem.ts';
-import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
 import { intern } from './core/profile/interned.ts';
 import { MAX_PROTOBUF_BYTES } from './core/profile/limits.ts';
 import type { ReportInput } from './features/nodes/assess.ts';
-import type { NamedBytes } from './features/analyze/files-port.ts';
+import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
+import type { NamedBytes } from './platform/files/write-report.ts';
 
 interface AnalyzeTask {
   readonly kind: 'analyze';

@@ -1,6 +1,5 @@
 import { openStore } from '../../src/platform/store/open-store.ts';
 import { SILENT_LOG } from '../../src/platform/system/log.ts';
-import { openStorage } from '../../src/app.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
 import { KUBELET_SPEC as spec } from '../../src/core/diagnosis/components/kubelet.ts';
 import { diagnose } from '../../src/core/diagnosis/diagnose.ts';
@@ -11,6 +10,7 @@ import type { Snapshot } from '../../src/core/node/snapshot.ts';
 import { scanCluster } from '../../src/features/sweep/scan.ts';
 import { sweep } from '../../src/features/sweep/sweep.ts';
 import type { SyntheticCluster } from './synthetic-cluster.ts';
+import { storageOn } from '../../test/support/storage.ts';
 
 export type Rating = Pick<Diagnosis, 'verdict' | 'severity'>;
 
@@ -41,7 +41,7 @@ export const CURRENT: Classifier = {
     (await scanCluster(cluster, { catalogue, clock, selector: null, maxChecks: 0 })).diagnoses,
   async openSweeper({ cluster, clock }, config) {
     const store = await openStore(config, SILENT_LOG);
-    const parts = { ...openStorage(store, SILENT_LOG), config, catalogue, clock };
+    const parts = { ...storageOn(store, SILENT_LOG), config, catalogue, clock };
     return {
       async sweep() {
         const roster = await sweep(parts, cluster, 'kubelet', new AbortController().signal);

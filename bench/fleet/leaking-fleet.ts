@@ -1,23 +1,24 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
+import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
+import { formatBytes, MIB } from '../../src/core/node/units.ts';
+import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
+import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
+import { statusesOf } from '../../src/features/nodes/rules/tracked-node.ts';
+import { summarise } from '../../src/features/sweep/rules/sweep-summary.ts';
+import { sweep } from '../../src/features/sweep/sweep.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
+import { openClusters } from '../../src/platform/open-clusters.ts';
 import { openStore } from '../../src/platform/store/open-store.ts';
 import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
 import { createLog } from '../../src/platform/system/log.ts';
-import { openClusters, openStorage } from '../../src/app.ts';
-import { loadConfig } from '../../src/platform/config/config.ts';
-import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
-import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
-import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
-import { summarise } from '../../src/features/sweep/rules/sweep-summary.ts';
-import { statusesOf } from '../../src/features/nodes/rules/tracked-node.ts';
-import { MIB, formatBytes } from '../../src/core/node/units.ts';
-import { sweep } from '../../src/features/sweep/sweep.ts';
 import { findOnPath } from '../../test/support/programs.ts';
 import { infoOf, startRedis, tell } from '../../test/support/redis.ts';
 import { kubeletOn } from '../../test/support/stores.ts';
 import { startBot } from './bot-process.ts';
 import type { Figure } from './figure.ts';
-import { SWEEP_INTERVAL_MS, growing, weekOfLeak } from './recorded-bodies.ts';
+import { growing, SWEEP_INTERVAL_MS, weekOfLeak } from './recorded-bodies.ts';
+import { storageOn } from '../../test/support/storage.ts';
 
 const NODES = 5000;
 /** One round of judging, after which as many readings wait in the roster as ever do. */
@@ -81,7 +82,7 @@ async function simulateWeek(env: Record<string, string>) {
   const clock = { ...SYSTEM_CLOCK, nowMs: () => nowMs };
   const log = createLog({ level: 'warn' });
   const store = await openStore(config, log);
-  const storage = openStorage(store, log);
+  const storage = storageOn(store, log);
   const real = (await openClusters(config, clock))[0]!;
   try {
     const nodes = await real.nodes.list();

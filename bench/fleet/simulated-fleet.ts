@@ -3,24 +3,28 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openStore } from '../../src/platform/store/open-store.ts';
-import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
-import { createLog } from '../../src/platform/system/log.ts';
-import { openClusters, openStorage, wireServices } from '../../src/app.ts';
-import { loadConfig } from '../../src/platform/config/config.ts';
+import { startFeatures } from '../../src/app.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
 import { DAY_MS } from '../../src/core/node/units.ts';
 import { sweep } from '../../src/features/sweep/sweep.ts';
+import { Access } from '../../src/platform/access/access.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
+import { createMetrics } from '../../src/platform/http/metrics.ts';
+import { openClusters } from '../../src/platform/open-clusters.ts';
+import { openStore } from '../../src/platform/store/open-store.ts';
+import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
+import { createLog } from '../../src/platform/system/log.ts';
 import { startRedis } from '../../test/support/redis.ts';
+import { storageOn } from '../../test/support/storage.ts';
 import { kubeletOn } from '../../test/support/stores.ts';
 import type { Change } from './cluster-server.ts';
 import {
   LEAK,
-  SWEEP_INTERVAL_MS,
-  WEEK_MS,
   monthOfAccounts,
   monthOfHistory,
   readingsOf,
+  SWEEP_INTERVAL_MS,
+  WEEK_MS,
   weekOfLeak,
 } from './recorded-bodies.ts';
 
@@ -74,21 +78,27 @@ export async function startSimulatedFleet({
   const clock = { ...SYSTEM_CLOCK, nowMs: () => nowMs };
   const log = createLog({ level: 'warn' });
   const store = await openStore(config, log);
-  const storage = openStorage(store, log);
+  const storage = storageOn(store, log);
   const clusters = await openClusters(config, clock);
   const refuse = () => Promise.reject(new Error('A healthy fleet has nothing to post'));
-  const { jobs } = await wireServices({
-    config,
-    clusters,
-    store,
-    jobs: { nudge() {} },
-    people: { membersOf: refuse, isFullMember: refuse },
-    publisher: { postAlert: refuse, postDigest: refuse },
-    audienceOf: () => ({ show: refuse }),
-    metrics: { countVerdict() {}, countRestart() {} },
-    clock,
-    log,
-  });
+  const people = { membersOf: refuse, isFullMember: refuse, isOutsider: refuse };
+  const { jobs } = startFeatures(
+    {
+      config,
+      clusters,
+      catalogue: BUILT_IN_CATALOGUE,
+      store,
+      audit: storage.audit,
+      jobs: { nudge() {} },
+      access: new Access(config.channels, clusters, people),
+      people,
+      messenger: { post: refuse, update: refuse },
+      metrics: createMetrics({ clusters, slackConnected: () => true }),
+      clock,
+      log,
+    },
+    refuse,
+  );
   const sweepJob = jobs.find(({ name }) => name === `sweep/${CLUSTER}`)!;
   const names = Array.from({ length: size }, (_, index) => `node-${index}`);
   const readings = readingsOf(processStartMs);

@@ -1,5 +1,9 @@
 import { z } from 'zod';
-import { BOT_SETTINGS, CLUSTER_SETTINGS, type Setting } from '../../src/platform/config/settings.ts';
+import {
+  BOT_SETTINGS,
+  CLUSTER_SETTINGS,
+  type Setting,
+} from '../../src/platform/config/settings.ts';
 
 /** The chart derives these from its own values, so that they agree with its RBAC and volumes. */
 const SET_BY_CHART = new Set([

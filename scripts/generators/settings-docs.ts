@@ -1,4 +1,8 @@
-import { BOT_SETTINGS, CLUSTER_SETTINGS, type Setting } from '../../src/platform/config/settings.ts';
+import {
+  BOT_SETTINGS,
+  CLUSTER_SETTINGS,
+  type Setting,
+} from '../../src/platform/config/settings.ts';
 
 type Entry = readonly [name: string, setting: Setting];
 

@@ -1,4 +1,8 @@
-import { POD_SPEC, RUNTIME_SPEC, UNACCOUNTED_SPEC } from '../../src/core/diagnosis/components/others.ts';
+import {
+  POD_SPEC,
+  RUNTIME_SPEC,
+  UNACCOUNTED_SPEC,
+} from '../../src/core/diagnosis/components/others.ts';
 import { KUBELET_SPEC } from '../../src/core/diagnosis/components/kubelet.ts';
 import { signalsOf } from '../../src/core/diagnosis/signals.ts';
 import { SEVERITY, TREND } from '../../src/core/diagnosis/thresholds.ts';

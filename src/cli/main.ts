@@ -1,25 +1,15 @@
 #!/usr/bin/env node
-// The program's entry: it reads the command line, and hands each command what app.ts wires for it.
+// The program's entry: it reads the command line, and loads only what that command needs.
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { examine, FILES, logFor, startApp, withAuditLog, withTerminal } from '../app.ts';
-import { loadConfig } from '../platform/config/config.ts';
-import { environmentFor, type SettingFlags } from '../platform/config/environment.ts';
 import { problemOf } from '../core/node/problem.ts';
-import type { Config } from '../platform/config/types.ts';
-import { printable } from '../platform/cli/terminal-text.ts';
-import { analyze } from '../features/analyze/analyze-cli.ts';
-import { audit } from '../features/restarts/audit-cli.ts';
-import { capture } from '../features/analyze/capture-cli.ts';
-import { check } from '../features/check/check-cli.ts';
-import { demo } from './demo.ts';
-import { doctor } from '../features/doctor/doctor-cli.ts';
 import { CONDITION_NAMES, parseConditions } from '../features/nodes/exit-status.ts';
-import { scan, type ScanFlags } from '../features/sweep/scan-cli.ts';
-import { serve } from './serve.ts';
-import { slackApp } from './slack-app.ts';
-import { top } from '../features/analyze/top-cli.ts';
-import { versions } from '../features/sweep/versions-cli.ts';
+import type { Terminal } from '../features/nodes/terminal.ts';
+import type { ScanFlags } from '../features/sweep/scan-cli.ts';
+import { printable } from '../platform/cli/terminal-text.ts';
+import { loadConfig, secretsOf } from '../platform/config/config.ts';
+import { environmentFor, type SettingFlags } from '../platform/config/environment.ts';
+import type { Config } from '../platform/config/types.ts';
 
 const EXIT_ERROR = 2;
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
@@ -64,9 +54,20 @@ function run(
 
 const configOf = (flags: SettingFlags): Config => loadConfig(environmentFor(flags), flags.context);
 
-run(program.command('serve').description('run the bot').addOption(envFile), (_, flags) => {
+async function onClusters(
+  flags: SettingFlags,
+  work: (terminal: Terminal) => Promise<number>,
+): Promise<number> {
+  const { withTerminal } = await import('../features/nodes/terminal.ts');
+  return withTerminal(configOf(flags), work);
+}
+
+run(program.command('serve').description('run the bot').addOption(envFile), async (_, flags) => {
   const config = configOf(flags);
-  const log = logFor(config);
+  const { startApp } = await import('../app.ts');
+  const { createLog } = await import('../platform/system/log.ts');
+  const { serve } = await import('./serve.ts');
+  const log = createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) });
   return serve(() => startApp(config, { log }), log);
 });
 
@@ -80,6 +81,7 @@ run(
     // Only a flag selects a real cluster: a KUBECONFIG that happens to be set must not.
     const real = kubeconfig || context ? { context, env: environmentFor(flags) } : undefined;
     const { startDemo } = await import('../demo/start-demo.ts');
+    const { demo } = await import('./demo.ts');
     return demo(() => startDemo({ port, real }));
   },
 );
@@ -93,7 +95,11 @@ run(
       "dial three nodes' addresses, to see if KUBELET_ACCESS=direct reaches them",
     )
     .addOption(envFile),
-  async (_, flags: SettingFlags) => doctor(await examine(environmentFor(flags), flags)),
+  async (_, flags: SettingFlags) => {
+    const { examine } = await import('../features/doctor/index.ts');
+    const { doctor } = await import('../features/doctor/doctor-cli.ts');
+    return doctor(await examine(environmentFor(flags), flags));
+  },
 );
 
 run(
@@ -104,7 +110,8 @@ run(
     .option('--files', 'let the bot read the files that people send it')
     .option('--request-url <url>', 'for HTTP mode: the address of /slack/events')
     .addOption(envFile),
-  (_, flags) => slackApp(configOf(flags).SLACK_COMMAND, flags),
+  async (_, flags) =>
+    (await import('./slack-app.ts')).slackApp(configOf(flags).SLACK_COMMAND, flags),
 );
 
 run(
@@ -116,8 +123,10 @@ run(
     .addOption(report)
     .addOption(failOn)
     .addOption(knownLeaks),
-  (words, flags) =>
-    withTerminal(configOf(flags), (terminal) => check(terminal, words.join(' '), flags)),
+  async (words, flags) => {
+    const { check } = await import('../features/check/check-cli.ts');
+    return onClusters(flags, (terminal) => check(terminal, words.join(' '), flags));
+  },
 );
 
 run(
@@ -130,8 +139,10 @@ run(
     .addOption(profiles)
     .addOption(failOn)
     .addOption(knownLeaks),
-  (_, flags: SettingFlags & ScanFlags) =>
-    withTerminal(configOf(flags), (terminal) => scan({ ...flags, ...terminal })),
+  async (_, flags: SettingFlags & ScanFlags) => {
+    const { scan } = await import('../features/sweep/scan-cli.ts');
+    return onClusters(flags, (terminal) => scan({ ...flags, ...terminal }));
+  },
 );
 
 run(
@@ -141,12 +152,18 @@ run(
     .addOption(json)
     .addOption(profiles)
     .addOption(knownLeaks),
-  (_, flags) => withTerminal(configOf(flags), (terminal) => versions(terminal, flags)),
+  async (_, flags) => {
+    const { versions } = await import('../features/sweep/versions-cli.ts');
+    return onClusters(flags, (terminal) => versions(terminal, flags));
+  },
 );
 
 run(
   program.command('capture <node> <dir>').description("save a kubelet's snapshot as DIR/TIME/"),
-  ([node, dir], flags) => withTerminal(configOf(flags), (terminal) => capture(terminal, node, dir)),
+  async ([node, dir], flags) => {
+    const { capture } = await import('../features/analyze/capture-cli.ts');
+    return onClusters(flags, (terminal) => capture(terminal, node, dir));
+  },
 );
 
 run(
@@ -158,9 +175,10 @@ run(
     .addOption(report)
     .addOption(failOn)
     .addOption(knownLeaks),
-  (paths, flags: SettingFlags) => {
+  async (paths, flags: SettingFlags) => {
+    const { analyze } = await import('../features/analyze/analyze-cli.ts');
     const knownLeaks = environmentFor(flags).KNOWN_LEAKS_FILE || undefined;
-    return analyze(FILES, paths, { ...flags, knownLeaks });
+    return analyze(paths, { ...flags, knownLeaks });
   },
 );
 
@@ -171,12 +189,15 @@ run(
     .option('--sample-index <name>', 'such as inuse_objects')
     .option('--base <file>', 'subtract this profile')
     .addOption(json),
-  ([file], flags) => top(FILES, file, flags),
+  async ([file], flags) => (await import('../features/analyze/top-cli.ts')).top(file, flags),
 );
 
 run(
   program.command('audit').description('export the audit trail').addOption(json).addOption(envFile),
-  (_, flags) => withAuditLog(loadConfig(environmentFor(flags)), (trail) => audit(trail, flags)),
+  async (_, flags) => {
+    const { audit, withAuditLog } = await import('../features/restarts/audit-cli.ts');
+    return withAuditLog(loadConfig(environmentFor(flags)), (trail) => audit(trail, flags));
+  },
 );
 
 // `| head` closes the pipe early, which is no error.

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type AppOptions, logFor, startApp } from '../app.ts';
-import { loadConfig } from '../platform/config/config.ts';
+import { type AppOptions, startApp } from '../app.ts';
+import { loadConfig, secretsOf } from '../platform/config/config.ts';
 import type { Env } from '../platform/config/read-settings.ts';
 import { type OnStop, startInOrder } from '../platform/system/lifetime.ts';
+import { createLog } from '../platform/system/log.ts';
 import { DemoAlertmanager } from './alertmanager.ts';
 import { type ReplayCluster, startReplayCluster } from './cluster/replay-cluster.ts';
 import { demoFleet, demoHistory, realScene, REPLAYED_SCENE } from './fleet.ts';
@@ -79,7 +80,10 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
     WEBHOOK_TOKEN: randomUUID(),
   };
   const config = loadConfig(settings, real?.context);
-  const app = await startApp(config, { log: logFor(config), past: replay ? pastOf(replay) : [] });
+  const app = await startApp(config, {
+    log: createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) }),
+    past: replay ? pastOf(replay) : [],
+  });
   onStop(() => app.stop());
   const realCluster = real ? (app.contexts[0] ?? null) : null;
   const scene = realCluster === null ? REPLAYED_SCENE : realScene(realCluster);

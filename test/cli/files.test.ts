@@ -2,7 +2,6 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
-import { FILES } from '../../src/features/analyze/files/files.ts';
 import { loadCatalogue } from '../../src/platform/files/known-leaks-file.ts';
 import { analyze } from '../../src/features/analyze/analyze-cli.ts';
 import { exitStatusOf } from '../../src/features/nodes/exit-status.ts';
@@ -34,9 +33,7 @@ async function output(command: () => Promise<number>) {
 }
 
 test('analyze prints JSON whose leaked bytes are the context package under the pod workers', async () => {
-  const { status, text } = await output(() =>
-    analyze(FILES, [recording(LAST_LEAKING)], { json: true }),
-  );
+  const { status, text } = await output(() => analyze([recording(LAST_LEAKING)], { json: true }));
   expect(status).toBe(1);
   expect(JSON.parse(text)).toMatchObject({
     cluster: null,
@@ -49,7 +46,7 @@ test('analyze prints JSON whose leaked bytes are the context package under the p
 test('analyze reads a text heap by itself, and writes a report', async () => {
   const report = join(folder, 'report');
   const { text } = await output(() =>
-    analyze(FILES, [recording('formats/context-leak.heap-debug1.txt.gz')], { report }),
+    analyze([recording('formats/context-leak.heap-debug1.txt.gz')], { report }),
   );
   expect(text).toMatch(/^The kubelet is leaking memory\nleak: pod-sync-context/);
   expect(readdirSync(report)).toContainEqual(expect.stringMatching(/\.md$/));
@@ -57,7 +54,7 @@ test('analyze reads a text heap by itself, and writes a report', async () => {
 
 test("analyze does not take two nodes' snapshots for one history", async () => {
   const paths = [recording(LAST_LEAKING), recording('healthy-sampled-context')];
-  const { status, text } = await output(() => analyze(FILES, paths, { json: true }));
+  const { status, text } = await output(() => analyze(paths, { json: true }));
   expect(status).toBe(1);
   expect(JSON.parse(text)).toMatchObject({
     node: 'node-1',
@@ -66,7 +63,7 @@ test("analyze does not take two nodes' snapshots for one history", async () => {
 });
 
 test('analyze gives a lone file that is no measurement exit status 2', async () => {
-  expect((await output(() => analyze(FILES, [recording('formats/configz.json')]))).status).toBe(2);
+  expect((await output(() => analyze([recording('formats/configz.json')]))).status).toBe(2);
 });
 
 test("an operator's YAML names a leak that the catalogue lacks", async () => {
@@ -77,9 +74,7 @@ test("an operator's YAML names a leak that the catalogue lacks", async () => {
   signature: { profile: goroutine, under: [k8s.io/cri-client/pkg/logs.waitLogs], minimum: 300 }\r\n`,
   );
   const dump = recording('formats/held-log-streams.goroutine-debug1.txt');
-  expect((await output(() => analyze(FILES, [dump], { knownLeaks }))).text).toContain(
-    'leak: held-logs',
-  );
+  expect((await output(() => analyze([dump], { knownLeaks }))).text).toContain('leak: held-logs');
 });
 
 test('a file of known leaks may be empty, but not broken or absent', async () => {
@@ -93,14 +88,10 @@ test('a file of known leaks may be empty, but not broken or absent', async () =>
 
 test('top prints a short table, or every row as JSON', async () => {
   const file = recording(`${LAST_LEAKING}/heap.pb.gz`);
-  expect((await output(() => top(FILES, file))).text.split('\n')[2]).toMatch(
-    /MiB.*propagateCancel$/,
-  );
-  const { rows } = JSON.parse((await output(() => top(FILES, file, { json: true }))).text);
+  expect((await output(() => top(file))).text.split('\n')[2]).toMatch(/MiB.*propagateCancel$/);
+  const { rows } = JSON.parse((await output(() => top(file, { json: true }))).text);
   expect(rows.length).toBeGreaterThan(100);
-  expect(
-    JSON.parse((await output(() => top(FILES, file, { base: file, json: true }))).text),
-  ).toEqual({
+  expect(JSON.parse((await output(() => top(file, { base: file, json: true }))).text)).toEqual({
     total: 0,
     rows: [],
   });

@@ -2,23 +2,22 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-
-import { loadConfig } from '../../src/platform/config/config.ts';
 import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
 import { permissionsFor } from '../../src/features/doctor/check-permissions.ts';
-import { openClusters } from '../../src/app.ts';
 import { checkPrometheus } from '../../src/features/doctor/check-prometheus.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
+import { openClusters } from '../../src/platform/open-clusters.ts';
 import { probePrometheus } from '../../src/platform/prometheus/probe.ts';
 import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
 import { labBot, labEnv, runPod } from './lab-bot.ts';
 import {
-  FULL,
-  RESTART_NAMESPACE,
   adminKubeconfig,
   apply,
+  FULL,
   kubectl,
   kubeletScrape,
   kubeletStarts,
+  RESTART_NAMESPACE,
   sleeper,
 } from './lab.ts';
 

@@ -5,8 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { brotliCompressSync, constants } from 'node:zlib';
 import Database from 'libsql';
-import { recordKinds } from '../../src/wiring/tables.ts';
-import type { Wording } from '../../src/features/nodes/wording.ts';
+import { RECORDS } from '../../src/features/doctor/index.ts';
 import { startRedis } from '../support/redis.ts';
 import { buildOf, hasCommit } from './builds.ts';
 import { dumpRedis } from './redis-dump.ts';
@@ -24,10 +23,10 @@ const compress = (content: string | Buffer) =>
   });
 
 /** These last only while a sweep or a probe of the store runs. */
-const FLEETING_KINDS = ['open-shards', 'shard', 'write-probe'];
+const FLEETING_KINDS = ['open-shards', 'shard'];
 
 function requireEveryKind(keys: readonly string[]) {
-  const missing = Object.values(recordKinds({} as Wording))
+  const missing = Object.values(RECORDS)
     .map(({ name }) => name)
     .filter((name) => !FLEETING_KINDS.includes(name))
     .filter((name) => !keys.some((key) => key.startsWith(`kubelet-check:value:${name}:`)));

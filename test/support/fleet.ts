@@ -2,20 +2,22 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
-import { SILENT_LOG as log } from '../../src/platform/system/log.ts';
-import { openClusters, wireServices } from '../../src/app.ts';
-import { loadConfig } from '../../src/platform/config/config.ts';
-import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
+import { startFeatures } from '../../src/app.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
-import { withPending } from '../../src/features/nodes/rules/node-history.ts';
 import { MINUTE_MS } from '../../src/core/node/units.ts';
+import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
+import { withPending } from '../../src/features/nodes/rules/node-history.ts';
+import { Access } from '../../src/platform/access/access.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
+import { createMetrics } from '../../src/platform/http/metrics.ts';
+import { openClusters } from '../../src/platform/open-clusters.ts';
 import { homeOf } from '../../src/platform/slack/connection.ts';
 import { Messenger } from '../../src/platform/slack/messenger.ts';
-import { RestartMessages } from '../../src/features/restarts/slack/restart-messages.ts';
 import { SlackPeople } from '../../src/platform/slack/slack-people.ts';
-import { SlackPublisher } from '../../src/features/incidents/slack-publisher.ts';
 import { openSlackWire } from '../../src/platform/slack/web-client.ts';
+import { StoredAuditLog } from '../../src/platform/store/audit-log.ts';
+import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
+import { SILENT_LOG as log } from '../../src/platform/system/log.ts';
 import { testSlack } from './bot.ts';
 import { type FaultyNode, startFaultyCluster } from './faulty-cluster.ts';
 import { kubeletOn, storageOn, testStore } from './stores.ts';
@@ -51,18 +53,23 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
   const wire = openSlackWire(config, log);
   const people = new SlackPeople(wire.client, homeOf(wire));
   const nudged: string[] = [];
-  const { jobs, useCases } = await wireServices({
-    config,
-    clusters,
-    store,
-    jobs: { nudge: (name) => void nudged.push(name) },
-    people,
-    publisher: new SlackPublisher(new Messenger(wire), log),
-    audienceOf: (cluster) => new RestartMessages(cluster, new Messenger(wire), people),
-    metrics: { countVerdict() {}, countRestart() {} },
-    clock,
-    log,
-  });
+  const { jobs, uses } = startFeatures(
+    {
+      config,
+      clusters,
+      catalogue,
+      store,
+      audit: new StoredAuditLog(store, log),
+      jobs: { nudge: (name) => void nudged.push(name) },
+      access: new Access(config.channels, clusters, people),
+      people,
+      messenger: new Messenger(wire),
+      metrics: createMetrics({ clusters, slackConnected: () => true }),
+      clock,
+      log,
+    },
+    async () => 'test',
+  );
   const storage = storageOn(store);
   const run = (name: string) =>
     jobs.find((job) => job.name === name)!.run(new AbortController().signal);
@@ -70,7 +77,7 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
     replay.requests.filter(({ path }) => path.endsWith(part)).map(({ path }) => path.split('/')[4]);
   return {
     ...storage,
-    ...useCases,
+    ...uses,
     store,
     clusters,
     catalogue,

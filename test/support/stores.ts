@@ -5,7 +5,6 @@ import { onTestFinished } from 'vitest';
 import { openStore } from '../../src/platform/store/open-store.ts';
 import type { Store } from '../../src/platform/store/store.ts';
 import { SILENT_LOG } from '../../src/platform/system/log.ts';
-import { openStorage } from '../../src/app.ts';
 import { findProgram } from './programs.ts';
 import { startRedis } from './redis.ts';
 
@@ -63,9 +62,6 @@ export async function startBackend(kind: StoreKind) {
   };
 }
 
-/** The bot's tables, audit trail and node repository on a store. */
-export const storageOn = (store: Store) => openStorage(store, SILENT_LOG);
-
 /** A record's value as it is stored, whatever its kind. */
 export async function storedValue(store: Store, key: string) {
   return JSON.parse((await store.get(key)) ?? 'null')?.value;
@@ -73,3 +69,5 @@ export async function storedValue(store: Store, key: string) {
 
 export const kubeletOn = (cluster: string, node: string) =>
   ({ cluster, node, component: 'kubelet' }) as const;
+
+export { storageOn } from './storage.ts';

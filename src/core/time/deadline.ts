@@ -1,6 +1,13 @@
 import { casual } from 'chrono-node/en';
 import { badCommand } from '../node/problem.ts';
-import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS, parseDurationMs, truncate } from '../node/units.ts';
+import {
+  DAY_MS,
+  formatDuration,
+  HOUR_MS,
+  MINUTE_MS,
+  parseDurationMs,
+  truncate,
+} from '../node/units.ts';
 
 /** As it was typed. A date is read later, since each cluster has its own time zone. */
 export interface Deadline {

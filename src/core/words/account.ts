@@ -1,12 +1,5 @@
 import type { AccountPart, Statement, StatementPart } from '../node/account.ts';
-import {
-  HOUR_MS,
-  MIB,
-  MINUTE_MS,
-  SECOND_MS,
-  formatBytes,
-  formatDuration,
-} from '../node/units.ts';
+import { HOUR_MS, MIB, MINUTE_MS, SECOND_MS, formatBytes, formatDuration } from '../node/units.ts';
 import { HOST_COMMANDS } from './phrases.ts';
 
 export const PART_LABELS: Readonly<Record<AccountPart, string>> = {

@@ -1,7 +1,8 @@
 import { printable } from '../../platform/cli/terminal-text.ts';
+import { loadCatalogue } from '../../platform/files/known-leaks-file.ts';
+import { type OutputFlags, printAssessment } from '../nodes/index.ts';
 import { analyzeFiles } from './analyze-files.ts';
-import type { Files } from './files-port.ts';
-import { type OutputFlags, printAssessment } from '../nodes/print-diagnosis.ts';
+import { listSnapshots } from './files/snapshot-files.ts';
 
 export interface AnalyzeOptions extends OutputFlags {
   /** A file of further catalogue entries. */
@@ -11,16 +12,15 @@ export interface AnalyzeOptions extends OutputFlags {
 }
 
 export async function analyze(
-  files: Files,
   paths: readonly string[],
   options: AnalyzeOptions = {},
 ): Promise<number> {
-  const catalogue = await files.loadCatalogue(options.knownLeaks ?? null);
-  const snapshots = await files.listSnapshots(...paths);
+  const catalogue = await loadCatalogue(options.knownLeaks ?? null);
+  const snapshots = await listSnapshots(...paths);
   const assessment = await analyzeFiles(snapshots, catalogue, options.node);
   const told = new Set(assessment.snapshot.gaps);
   for (const { problem } of snapshots.flatMap(({ gaps }) => gaps).filter((gap) => !told.has(gap))) {
     process.stderr.write(`Left out of the history: ${printable(problem.cause)}\n`);
   }
-  return printAssessment({ catalogue, files }, assessment, options);
+  return printAssessment(catalogue, assessment, options);
 }

@@ -4,10 +4,10 @@ import { groupBy } from '../../core/node/group-by.ts';
 import { severityRank } from '../../core/node/node-status.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import { someOf, truncate } from '../../core/node/units.ts';
-import type { SavedSnapshot } from './files-port.ts';
-import { type SavedVerdict, analyzeSaved } from './analyze.ts';
-import type { Assessment } from '../nodes/assess.ts';
+import type { Assessment } from '../nodes/index.ts';
+import { analyzeSaved, type SavedVerdict } from './analyze.ts';
 import { type SavedSeries, seriesOf } from './saved-series.ts';
+import type { SavedSnapshot } from './saved-snapshot.ts';
 
 const VERDICT_ORDER = ['healthy', 'unknown', 'suspect', 'leak'];
 

@@ -7,11 +7,9 @@ import { subjectOf } from '../../core/diagnosis/subject.ts';
 import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import type { FileNote } from '../../core/node/file-note.ts';
 import type { Snapshot } from '../../core/node/snapshot.ts';
-import type { SavedSnapshot } from './files-port.ts';
-import { type Assessment, assess } from '../nodes/assess.ts';
-import { memoryRepository } from '../nodes/memory-repository.ts';
-import { savedProbe } from '../nodes/probes.ts';
+import { assess, type Assessment, memoryRepository, savedProbe } from '../nodes/index.ts';
 import type { SavedSeries } from './saved-series.ts';
+import type { SavedSnapshot } from './saved-snapshot.ts';
 
 /**
  * Judges the newest of one process's snapshots, which come oldest first. The others are assessed

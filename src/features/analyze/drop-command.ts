@@ -1,10 +1,10 @@
-import type { DrawnVerdict } from '../nodes/views/drawn-verdict.ts';
-import { fileVerdictView } from './views/file-verdict.ts';
-import { notice } from '../../platform/slack/views/blocks.ts';
-import type { DropQueue } from './drop-queue.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
+import { notice } from '../../platform/slack/views/blocks.ts';
+import type { DrawnVerdict } from '../nodes/index.ts';
+import type { DropQueue } from './drop-queue.ts';
 import type { Download } from './dropped-files.ts';
 import type { Dropped } from './evidence-in-message.ts';
+import { fileVerdictView } from './views/file-verdict.ts';
 
 export interface DropParts {
   readonly drops: DropQueue<DrawnVerdict>;

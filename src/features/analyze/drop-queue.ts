@@ -1,5 +1,5 @@
 import { ProblemError } from '../../core/node/problem.ts';
-import type { NamedBytes } from './files-port.ts';
+import type { NamedBytes } from '../../platform/files/write-report.ts';
 
 const MAX_WAITING = 5;
 

@@ -1,7 +1,7 @@
 import { ProblemError } from '../../core/node/problem.ts';
-import { MIB, MINUTE_MS, formatBytes, truncate } from '../../core/node/units.ts';
-import type { NamedBytes } from './files-port.ts';
-import { SlackRefusal, slackCall } from '../../platform/slack/slack-call.ts';
+import { formatBytes, MIB, MINUTE_MS, truncate } from '../../core/node/units.ts';
+import type { NamedBytes } from '../../platform/files/write-report.ts';
+import { slackCall, SlackRefusal } from '../../platform/slack/slack-call.ts';
 import type { SlackWire } from '../../platform/slack/web-client.ts';
 
 /** As many as Slack lets one message have. */

@@ -1,6 +1,6 @@
 import { isPastedAlert } from '../../core/node/pasted-alert.ts';
 import type { HeardMessage } from '../../platform/slack/heard-message.ts';
-import { splitKeyword } from '../../platform/slack/parse-command.ts';
+import { splitKeyword } from '../../platform/slack/command-text.ts';
 
 const FENCED = /```(.*?)(?:```|$)/gs;
 /** A line of each form that `analyze` reads as text. */

@@ -1,5 +1,5 @@
 import { groupBy } from '../../core/node/group-by.ts';
-import type { SavedSnapshot } from './files-port.ts';
+import type { SavedSnapshot } from './saved-snapshot.ts';
 
 const TIMED = /\d{4}-?\d\d-?\d\dT\d\d/;
 const LIKE_A_HOST =

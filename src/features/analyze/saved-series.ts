@@ -1,7 +1,7 @@
 import { groupBy } from '../../core/node/group-by.ts';
 import { isSameProcess } from '../../core/node/reading.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { SavedSnapshot } from './files-port.ts';
+import type { SavedSnapshot } from './saved-snapshot.ts';
 import { nodesByFolder } from './node-folders.ts';
 
 /** Files closer together than this are more likely from a loop over nodes than from watching one. */

@@ -1,7 +1,6 @@
-import { printable } from '../../platform/cli/terminal-text.ts';
 import { locatedNotes, podJson } from '../../core/words/pod-fate.ts';
-import { checkOnce, type Terminal } from '../nodes/terminal.ts';
-import { type OutputFlags, printAssessment } from '../nodes/print-diagnosis.ts';
+import { printable } from '../../platform/cli/terminal-text.ts';
+import { checkOnce, type OutputFlags, printAssessment, type Terminal } from '../nodes/index.ts';
 
 export async function check(terminal: Terminal, name: string, flags: OutputFlags): Promise<number> {
   const checked = await checkOnce(terminal, name);
@@ -9,5 +8,10 @@ export async function check(terminal: Terminal, name: string, flags: OutputFlags
   const stream = flags.json ? process.stderr : process.stdout;
   for (const note of locatedNotes(checked, terminal.clock.nowMs()))
     stream.write(`${printable(note)}\n`);
-  return printAssessment(terminal, checked, flags, checked.pod && { pod: podJson(checked.pod) });
+  return printAssessment(
+    terminal.catalogue,
+    checked,
+    flags,
+    checked.pod && { pod: podJson(checked.pod) },
+  );
 }

@@ -1,34 +1,57 @@
 import pMap from 'p-map';
 import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import { badCommand, ProblemError } from '../../core/node/problem.ts';
+import { locatedNotes } from '../../core/words/pod-fate.ts';
+import { command, mistypedHint } from '../../platform/slack/command.ts';
+import type { Conversation } from '../../platform/slack/conversation.ts';
 import { aboutAll } from '../../platform/slack/thread-subject.ts';
 import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
 import { type Line, prose, withLead } from '../../platform/slack/views/blocks.ts';
-import { choiceView } from '../nodes/views/choices.ts';
-import { mistypedHint } from '../../platform/slack/views/mistyped.ts';
-import { offerPart } from '../restarts/views/offer.ts';
-import { rollCallView, whyNotChecked } from '../nodes/views/roll-call.ts';
-import { departedView, summaryView } from '../nodes/views/summary.ts';
-import { locatedNotes } from '../../core/words/pod-fate.ts';
+import {
+  choiceView,
+  departedView,
+  rollCallView,
+  summaryView,
+  whyNotChecked,
+} from '../nodes/index.ts';
+import { offerPart } from '../restarts/index.ts';
 import type { Checked } from './check-service.ts';
-import type { UseCases } from '../../wiring/use-cases.ts';
-import type { Conversation } from '../../platform/slack/conversation.ts';
-import { keywordLike } from '../../platform/slack/mistyped-keyword.ts';
+import { parseCheck } from './parse-check.ts';
+import type { CheckUses } from './uses.ts';
+import { helpView } from './views/help.ts';
 
 /** With a progress note, this many answers use up a response URL. */
 const MAX_SUMMARIES = 4;
 const MAX_NAMES = 20;
 
-export async function checkCommand(
-  useCases: UseCases,
+export const CHECK = command({
+  name: 'check',
+  isDefault: true,
+  help: {
+    topic: 'node',
+    lines: [
+      '`node-1`: is this kubelet leaking?',
+      '`pod shop/cart-0`, `10.0.3.7:9100` or a pasted alert: the same, for that node',
+    ],
+  },
+  parse: parseCheck,
+  run: (uses: CheckUses, conversation, { names, commands }) =>
+    names.length === 0
+      ? conversation.whisper(helpView(commands))
+      : conversation.withProgress(
+          'check',
+          checkCommand(uses, conversation, names, mistypedHint(commands, names[0] ?? '')),
+        ),
+});
+
+async function checkCommand(
+  uses: CheckUses,
   conversation: Conversation,
   names: readonly string[],
+  hint: string | null,
 ): Promise<void> {
-  const [first = ''] = names;
-  const meant = keywordLike(first);
-  const hint = meant && mistypedHint(first, meant);
   try {
-    await checkAll(useCases, conversation, names, hint);
+    await checkAll(uses, conversation, names, hint);
   } catch (error) {
     // An error about the cluster must not hide that the command was never understood.
     if (hint === null || !(error instanceof ProblemError)) throw error;
@@ -38,7 +61,7 @@ export async function checkCommand(
 
 /** `hint` is shown if the first name turns out to be no node's. */
 async function checkAll(
-  useCases: UseCases,
+  uses: CheckUses,
   conversation: Conversation,
   names: readonly string[],
   hint: string | null,
@@ -49,33 +72,29 @@ async function checkAll(
       'For more, use `/kubelet-check all` or `/kubelet-check -l SELECTOR`.',
     );
   }
-  if (names.length > MAX_SUMMARIES) return rollCall(useCases, conversation, names, hint);
+  if (names.length > MAX_SUMMARIES) return rollCall(uses, conversation, names, hint);
   await Promise.all(
-    names.map((name, at) => checkOne(useCases, conversation, name, at === 0 ? hint : null)),
+    names.map((name, at) => checkOne(uses, conversation, name, at === 0 ? hint : null)),
   );
 }
 
 export async function checkClick(
-  useCases: UseCases,
+  uses: CheckUses,
   conversation: Conversation,
   key: string,
 ): Promise<void> {
-  await summarise(
-    useCases,
-    conversation,
-    await useCases.checks.checkByKey(conversation.person, key),
-  );
+  await summarise(uses, conversation, await uses.checks.checkByKey(conversation.person, key));
 }
 
 async function checkOne(
-  useCases: UseCases,
+  uses: CheckUses,
   conversation: Conversation,
   typed: string,
   hint: string | null,
 ): Promise<void> {
-  const answer = await useCases.checks.check(conversation.person, typed);
+  const answer = await uses.checks.check(conversation.person, typed);
   const notes = locatedNotes(answer, answer.atMs).map(prose);
-  if (answer.kind === 'checked') return summarise(useCases, conversation, answer, notes);
+  if (answer.kind === 'checked') return summarise(uses, conversation, answer, notes);
   if (answer.kind === 'departed') {
     const view = withLead(notes, departedView(answer.diagnosis, answer.leftAtMs));
     await conversation.say({ ...view, about: aboutAll([answer.diagnosis]) });
@@ -87,7 +106,7 @@ async function checkOne(
 }
 
 async function summarise(
-  { restarts }: UseCases,
+  { restarts }: CheckUses,
   conversation: Conversation,
   { diagnosis, readings, offer }: Checked,
   notes: readonly Line[] = [],
@@ -102,7 +121,7 @@ async function summarise(
 }
 
 async function rollCall(
-  { checks }: UseCases,
+  { checks }: CheckUses,
   conversation: Conversation,
   names: readonly string[],
   hint: string | null,

@@ -1,24 +1,31 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import type { Actor } from '../../platform/access/actor.ts';
 import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
-import type { Offer } from '../restarts/rules/restart-offer.ts';
-import type { Config } from '../../platform/config/types.ts';
 import { formatDuration } from '../../core/node/units.ts';
 import type { Access } from '../../platform/access/access.ts';
-import { HistoryService } from '../nodes/history-service.ts';
-import { type Assessment, type ReportInput, reportInputOf } from '../nodes/assess.ts';
-import type { Checker } from '../nodes/checker.ts';
-import type { RecallPod } from '../nodes/locate/find-pod.ts';
-import type { LeakProfiles } from '../nodes/leak-profiles.ts';
-import { locate, type Located } from '../nodes/locate/locate.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
-import { type FoundNode, type Resolution, resolveKey, searchNodes } from '../nodes/locate/resolve-node.ts';
+import type { Actor } from '../../platform/access/actor.ts';
+import type { Config } from '../../platform/config/types.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
-import { PROFILES_KEPT_MS, type SavedProfile } from '../../platform/store/table.ts';
-import type { RestartProfiles } from '../restarts/restart-profiles.ts';
-import type { RequestsOf } from '../restarts/restart-requests.ts';
+import {
+  type Assessment,
+  type Checker,
+  type FoundNode,
+  HistoryService,
+  type LeakProfiles,
+  locate,
+  type Located,
+  type NodeRepository,
+  PROFILES_KEPT_MS,
+  type RecallPod,
+  type ReportInput,
+  reportInputOf,
+  type Resolution,
+  resolveKey,
+  type SavedProfile,
+  searchNodes,
+} from '../nodes/index.ts';
+import type { Offer, RequestsOf, RestartProfiles } from '../restarts/index.ts';
 
 export interface CheckServiceParts {
   readonly config: Pick<Config, 'SHARE_PROFILES'>;

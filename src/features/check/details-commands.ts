@@ -1,23 +1,14 @@
-import type { Report } from '../nodes/views/report.ts';
-import { detailsView } from '../nodes/views/details.ts';
-import { notUploadedNotice } from '../../platform/slack/views/notices.ts';
-import { type Upload, profileUploads } from '../../platform/slack/views/uploads.ts';
-import type { CheckService } from './check-service.ts';
-import type { ReportInput } from '../nodes/assess.ts';
+import type { Pressed } from '../../platform/slack/button.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
-import type { Pressed } from '../restarts/slack/restart-clicks.ts';
-
-/** Draws a report without holding the event loop. */
-export type DrawReport = (input: ReportInput) => Promise<Report>;
-
-export interface DetailsParts {
-  readonly checks: CheckService;
-  readonly drawReport: DrawReport;
-}
+import { notUploadedNotice } from '../../platform/slack/views/notices.ts';
+import type { Upload } from '../../platform/slack/views/uploads.ts';
+import { detailsView } from '../nodes/index.ts';
+import type { CheckUses } from './uses.ts';
+import { profileUploads } from './views/profile-uploads.ts';
 
 /** Adds the depth behind a summary to its thread: the text first, then the files. */
 export async function detailsClick(
-  { checks, drawReport }: DetailsParts,
+  { checks, drawReport }: CheckUses,
   conversation: Conversation,
   key: string,
 ): Promise<void> {
@@ -38,7 +29,7 @@ export async function detailsClick(
 }
 
 export async function savedProfileClick(
-  { checks }: DetailsParts,
+  { checks }: CheckUses,
   conversation: Conversation,
   { value, requestId }: Pressed,
 ): Promise<void> {

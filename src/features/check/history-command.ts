@@ -1,12 +1,30 @@
 import { badCommand } from '../../core/node/problem.ts';
-import { aboutAll } from '../../platform/slack/thread-subject.ts';
-import { explainResolution } from '../nodes/views/choices.ts';
-import { historyView } from './views/history.ts';
-import type { UseCases } from '../../wiring/use-cases.ts';
+import { atMostOneName } from '../../platform/slack/command-text.ts';
+import { command } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
+import { aboutAll, nodesOf } from '../../platform/slack/thread-subject.ts';
+import { explainResolution } from '../nodes/index.ts';
+import type { CheckUses } from './uses.ts';
+import { historyView } from './views/history.ts';
 
-export async function historyCommand(
-  { history }: UseCases,
+export const HISTORY = command({
+  name: 'history',
+  help: {
+    topic: 'node',
+    lines: ["`history` or `history node-1`: the leak's course, alerts, snoozes and restarts"],
+  },
+  parse(rest, { thread }) {
+    if (!thread || rest !== '') return atMostOneName('history', rest);
+    return atMostOneName(
+      'history',
+      thread.nodes.length === 1 ? nodesOf(thread).join() : thread.cluster,
+    );
+  },
+  run: historyCommand,
+});
+
+async function historyCommand(
+  { history }: CheckUses,
   conversation: Conversation,
   typed: string | null,
 ): Promise<void> {

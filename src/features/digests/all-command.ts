@@ -1,16 +1,15 @@
 import { badCommand } from '../../core/node/problem.ts';
-import { digestView } from './views/digest.ts';
-import { noTableNotice } from '../../platform/slack/views/notices.ts';
-import { causeOfferBlocks } from '../restarts/views/offer.ts';
-import { tableUpload } from '../../platform/slack/views/uploads.ts';
-import type { DigestWithOffers } from '../incidents/publisher.ts';
-import type { UseCases } from '../../wiring/use-cases.ts';
+import { splitSelector } from '../../platform/slack/command-text.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
-import { splitSelector } from '../../platform/slack/parse-command.ts';
+import { noTableNotice } from '../../platform/slack/views/notices.ts';
+import { causeOfferBlocks } from '../restarts/index.ts';
+import { FleetService } from './fleet-service.ts';
+import type { DigestWithOffers } from './post-digest.ts';
+import { digestView, tableUpload } from './views/digest.ts';
 
 /** `all [CLUSTER] [-l SELECTOR]` */
 export async function allCommand(
-  { fleet }: UseCases,
+  { fleet }: { readonly fleet: FleetService },
   conversation: Conversation,
   rest: string,
 ): Promise<void> {

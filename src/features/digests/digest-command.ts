@@ -6,16 +6,15 @@ import {
   unsubscribedView,
 } from './views/subscriptions.ts';
 import type { DigestOrder, FleetService } from './fleet-service.ts';
-import type { UseCases } from '../../wiring/use-cases.ts';
 import { showFleet } from './all-command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
-import { splitSelector } from '../../platform/slack/parse-command.ts';
+import { splitSelector } from '../../platform/slack/command-text.ts';
 
 const CHANGES_ONLY = /(?<=^|\s)(?:--)?changes(?:[- ]only)?(?=\s|$)/i;
 
 /** `digest SCHEDULE [CLUSTER] [changes-only] [-l SELECTOR]`, `digest now`, `digest off`, `digest` */
 export async function digestCommand(
-  { fleet }: UseCases,
+  { fleet }: { readonly fleet: FleetService },
   conversation: Conversation,
   rest: string,
 ): Promise<void> {

@@ -1,26 +1,21 @@
-import { isFromTheFuture } from '../../core/time/clock-jump.ts';
-import { MAX_REFUSALS, afterFailedTry, isBackingOff } from './rules/digest-failure.ts';
-import {
-  type ClusterView,
-  type Digest,
-  type Restart,
-  type SentDigest,
-  buildDigest,
-  hasNews,
-} from './rules/digest.ts';
-import type { Scheduled } from './rules/subscription.ts';
 import { hasCode, problemOf } from '../../core/node/problem.ts';
-import type { Config } from '../../platform/config/types.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
+import { isFromTheFuture } from '../../core/time/clock-jump.ts';
+import type { Config } from '../../platform/config/types.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
-import type { Log } from '../../platform/system/log-port.ts';
-import { type FollowUp, type Publisher, isLastingRefusal } from '../incidents/publisher.ts';
-import type { Tables } from '../../platform/store/table.ts';
-import type { CauseOffers } from '../restarts/cause-offers.ts';
-import type { ClusterViews } from '../sweep/cluster-views.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import { isLastingRefusal } from '../../platform/slack/delivery.ts';
+import { Messenger } from '../../platform/slack/messenger.ts';
 import { PostOnce } from '../../platform/slack/post-once.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Log } from '../../platform/system/log-port.ts';
+import type { CauseOffers } from '../restarts/index.ts';
+import type { ClusterView, ClusterViews, Restart } from '../sweep/index.ts';
+import { type FollowUp, postDigest, withOffers } from './post-digest.ts';
+import type { DigestTables } from './records/tables.ts';
+import { afterFailedTry, isBackingOff, MAX_REFUSALS } from './rules/digest-failure.ts';
+import { buildDigest, type Digest, hasNews, type SentDigest } from './rules/digest.ts';
+import type { Scheduled } from './rules/subscription.ts';
 import type { Subscriptions } from './subscriptions.ts';
 
 /** How late a digest can be. */
@@ -28,11 +23,11 @@ const TICK_MS = 10 * SECOND_MS;
 
 export interface DigestSenderParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL'>;
-  readonly tables: Pick<Tables, 'digestRuns' | 'digestPosts'>;
+  readonly tables: Pick<DigestTables, 'digestRuns' | 'digestPosts'>;
   readonly subscriptions: Subscriptions;
   readonly views: ClusterViews;
   readonly offers: CauseOffers;
-  readonly publisher: Publisher;
+  readonly messenger: Messenger;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -93,7 +88,7 @@ export class DigestSender {
   }
 
   async #send(order: Scheduled, signal: AbortSignal): Promise<void> {
-    const { tables, subscriptions, offers, publisher, clock } = this.#parts;
+    const { tables, subscriptions, offers, messenger, clock, log } = this.#parts;
     const { id, channel, selector, changesOnly, dueAtMs } = order;
     const clusters = subscriptions.clustersOf(order);
     let followUp: FollowUp | undefined;
@@ -101,10 +96,10 @@ export class DigestSender {
       const past = await this.#pastOf(order);
       const { digest, sent } = await this.#compose({ clusters, selector }, past, 'recent');
       const isSilent = clusters.length === 0 || (changesOnly && !hasNews(digest));
-      const whole = isSilent ? null : await offers.forDigest(digest);
+      const whole = isSilent ? null : await withOffers(digest, offers);
       await tables.digestRuns.set(id, { dueAtMs, sent, before: past.before });
       return async () => {
-        if (whole) followUp = await publisher.postDigest(whole, { channel, mayRepeat });
+        if (whole) followUp = await postDigest({ messenger, log }, whole, { channel, mayRepeat });
         return clock.nowMs();
       };
     };

@@ -1,17 +1,15 @@
-import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
+import { attempt, ProblemError } from '../../core/node/problem.ts';
+import type { Access } from '../../platform/access/access.ts';
+import type { Actor, Person } from '../../platform/access/actor.ts';
+import type { Config } from '../../platform/config/types.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { CauseOffers } from '../restarts/index.ts';
+import type { ClusterViews } from '../sweep/index.ts';
+import type { DigestSender } from './digest-sender.ts';
+import { type DigestWithOffers, withOffers } from './post-digest.ts';
 import { buildDigest } from './rules/digest.ts';
 import { parseOrder, type Scheduled } from './rules/subscription.ts';
-import { clusterVersions, type ClusterVersions } from '../sweep/rules/versions.ts';
-import type { Actor, Person } from '../../platform/access/actor.ts';
-import { attempt, ProblemError } from '../../core/node/problem.ts';
-import type { Config } from '../../platform/config/types.ts';
-import type { Access } from '../../platform/access/access.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { DigestWithOffers } from '../incidents/publisher.ts';
-import type { CauseOffers } from '../restarts/cause-offers.ts';
-import type { ClusterViews } from '../sweep/cluster-views.ts';
-import type { DigestSender } from './digest-sender.ts';
 import type { Subscriptions } from './subscriptions.ts';
 
 export interface FleetServiceParts {
@@ -21,7 +19,6 @@ export interface FleetServiceParts {
   readonly offers: CauseOffers;
   readonly digests: DigestSender;
   readonly subscriptions: Subscriptions;
-  readonly catalogue: Catalogue;
   readonly clock: Clock;
 }
 
@@ -38,7 +35,7 @@ export interface DigestOrder {
   readonly changesOnly: boolean;
 }
 
-/** The use cases about many nodes at once: `all`, `versions` and `digest`. */
+/** The use cases about many nodes at once: `all` and `digest`. */
 export class FleetService {
   readonly #parts: FleetServiceParts;
 
@@ -57,16 +54,7 @@ export class FleetService {
       throw new ProblemError(problem);
     }
     const input = { views, selector, restarts: [], before: null, nowMs: clock.nowMs() };
-    return offers.forDigest(buildDigest(input).digest);
-  }
-
-  versions(actor: Actor, cluster: string | null): Promise<ClusterVersions[]> {
-    const { access, views, catalogue } = this.#parts;
-    return Promise.all(
-      access
-        .clustersOf(actor, cluster)
-        .map(async (each) => clusterVersions(await views.current(each, null), catalogue)),
-    );
+    return withOffers(buildDigest(input).digest, offers);
   }
 
   /** The digests that the actor's channel gets. */
@@ -86,7 +74,7 @@ export class FleetService {
       order && ordered.length > 0
         ? await digests.preview({ clusters: ordered, selector: order.selector }, order)
         : await digests.preview({ clusters: visible, selector }, null);
-    return offers.forDigest(digest);
+    return withOffers(digest, offers);
   }
 
   /** Replaces the digest that the channel asked for before, and says whether there was one. */

@@ -1,4 +1,11 @@
-import { type CheckResult, checked, fail, failureOf, ok, warn } from '../../platform/system/check-result.ts';
+import {
+  type CheckResult,
+  checked,
+  fail,
+  failureOf,
+  ok,
+  warn,
+} from '../../platform/system/check-result.ts';
 import type { NodeInfo } from '../../core/node/node.ts';
 import { attempt } from '../../core/node/problem.ts';
 import { formatBytes, formatCount, plural } from '../../core/node/units.ts';

@@ -1,11 +1,10 @@
-import { type CheckResult, ok, warn } from '../../platform/system/check-result.ts';
 import { formatDuration, plural, someOf } from '../../core/node/units.ts';
 import { WHOLE_TRAIL } from '../../platform/store/audit-log.ts';
-import { SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../../platform/store/record-table.ts';
-import { type RecordKind, decodeRecord } from '../../platform/store/kind.ts';
-import { AUDIT_ENTRY } from '../restarts/records/ledger.ts';
+import { AUDIT_ENTRY } from '../../platform/store/audit-record.ts';
+import { decodeRecord, hasOlderFormat, type RecordKind } from '../../platform/store/kind.ts';
+import { type Kinds, SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../../platform/store/record-table.ts';
 import type { Store } from '../../platform/store/store.ts';
-import type { Kinds } from '../../wiring/tables.ts';
+import { type CheckResult, ok, warn } from '../../platform/system/check-result.ts';
 
 const KEYS_AT_ONCE = 100;
 
@@ -13,8 +12,11 @@ const KEYS_AT_ONCE = 100;
 export async function checkRecords(store: Store, kinds: Kinds): Promise<CheckResult[]> {
   const damaged: string[] = [];
   let count = 0;
+  let unmigrated = 0;
   const check = (kind: RecordKind<unknown>, name: string, text: string | null): void => {
-    const decoded = text === null ? null : decodeRecord(kind, text);
+    const isOld = hasOlderFormat(kind, text);
+    if (isOld) unmigrated++;
+    const decoded = text === null || isOld ? null : decodeRecord(kind, text);
     if (decoded?.isDamaged) damaged.push(`${name} (${decoded.reason})`);
     if (decoded) count++;
   };
@@ -38,6 +40,8 @@ export async function checkRecords(store: Store, kinds: Kinds): Promise<CheckRes
           'The bot sets such a record aside when it next reads it, and carries on without it. Check the disk, and what else writes to the store.',
         ),
   ];
+  if (unmigrated > 0)
+    results.push(ok(`The bot migrates ${plural(unmigrated, 'older record')} when it starts.`));
   if (setAside.length === 0) return results;
   const kept = `Each is kept under that key for ${formatDuration(SET_ASIDE_MS)}. Delete it once you have looked at it.`;
   return [...results, warn(`Damaged, and set aside: ${someOf(setAside, 5)}.`, kept)];

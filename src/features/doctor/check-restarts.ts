@@ -1,13 +1,10 @@
-import { type CheckResult, fail, failureOf, ok, warn } from '../../platform/system/check-result.ts';
 import type { NodeInfo } from '../../core/node/node.ts';
 import { attempt } from '../../core/node/problem.ts';
-import { nodeRefusal } from '../restarts/rules/preflight/node-gates.ts';
-import { runtimeRefusal } from '../restarts/rules/preflight/runtime-gates.ts';
-import { restartPod } from '../restarts/rules/restart-pod.ts';
 import { ApiError } from '../../platform/kube/api-failures.ts';
 import { apiPath } from '../../platform/kube/api.ts';
 import type { KubeCluster } from '../../platform/kube/connect.ts';
-import { dryRun } from '../restarts/kube/dry-run.ts';
+import { type CheckResult, fail, failureOf, ok, warn } from '../../platform/system/check-result.ts';
+import { dryRun, nodeRefusal, restartPod, runtimeRefusal } from '../restarts/index.ts';
 
 export async function checkRestarts(
   cluster: KubeCluster,

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { type CheckResult, checked, fail, ok, warn } from '../../platform/system/check-result.ts';
 import { messageOf } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import { SILENT_LOG } from '../../platform/system/log.ts';
-import { checkRecords } from './check-records.ts';
-import { type StoreSettings, openDriver } from '../../platform/store/open-store.ts';
+import { openDriver, type StoreSettings } from '../../platform/store/open-store.ts';
+import type { Kinds } from '../../platform/store/record-table.ts';
 import { redisConnection } from '../../platform/store/redis-connection.ts';
 import { readRedisInfo } from '../../platform/store/redis-info.ts';
-import type { Kinds } from '../../wiring/tables.ts';
+import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
+import { SILENT_LOG } from '../../platform/system/log.ts';
+import { checkRecords } from './check-records.ts';
 
 export async function checkStore(config: StoreSettings, kinds: Kinds): Promise<CheckResult[]> {
   const store = await openDriver(config, SILENT_LOG);

@@ -2,7 +2,6 @@ import type { Reading } from '../../core/node/reading.ts';
 import { HOUR_MS, MIB } from '../../core/node/units.ts';
 import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
 import {
-  type Message,
   actions,
   bold,
   bullets,
@@ -10,13 +9,14 @@ import {
   code,
   footnote,
   link,
+  type Message,
   message,
   paragraph,
   person,
   time,
 } from '../../platform/slack/views/blocks.ts';
 import { trendChart } from '../../platform/slack/views/chart.ts';
-import { helpView } from '../check/views/help.ts';
+import { CHECK_COMMANDS, helpView } from '../check/index.ts';
 
 const SOME_MOMENT_MS = Date.UTC(2026, 0, 1);
 
@@ -32,7 +32,7 @@ export function sampleView(userId: string): Message {
       button('Restart', ACTIONS.approve, 'sample', { style: 'primary' }),
       button('Restart…', ACTIONS.override, 'sample', { style: 'danger', confirm }),
     ]),
-    ...helpView().blocks,
+    ...helpView(CHECK_COMMANDS).blocks,
   ]);
 }
 

@@ -1,3 +1,24 @@
+import { problemOf } from '../../core/node/problem.ts';
+import { snoozeNameOf } from '../../core/node/snooze-name.ts';
+import type { ClusterEntry } from '../../core/node/timeline.ts';
+import { plural } from '../../core/node/units.ts';
+import type { ClusterConfig } from '../../platform/config/types.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import { PostOnce } from '../../platform/slack/post-once.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Log } from '../../platform/system/log-port.ts';
+import {
+  type NodeRepository,
+  type Roster,
+  statusesOf,
+  Timeline,
+  type TrackedNode,
+} from '../nodes/index.ts';
+import type { CauseOffers } from '../restarts/index.ts';
+import { PressureAlerter, type PressureAlerterParts } from './pressure-alerter.ts';
+import type { Publisher } from './publisher.ts';
+import { readSnoozes } from './read-snoozes.ts';
+import type { IncidentTables } from './records/tables.ts';
 import {
   type Alert,
   type AlertStep,
@@ -9,31 +30,14 @@ import {
   type Situation,
   type Watched,
 } from './rules/alert-rules.ts';
-import { type Roster, statusesOf, type TrackedNode } from '../nodes/rules/tracked-node.ts';
 import { whomToNotify } from './rules/whom-to-notify.ts';
-import { problemOf } from '../../core/node/problem.ts';
-import type { ClusterConfig } from '../../platform/config/types.ts';
-import { snoozeNameOf } from '../../core/node/snooze-name.ts';
-import type { ClusterEntry } from '../../core/node/timeline.ts';
-import { plural } from '../../core/node/units.ts';
-import { Timeline } from '../nodes/timeline.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Log } from '../../platform/system/log-port.ts';
-import type { Publisher } from './publisher.ts';
-import type { Tables } from '../../platform/store/table.ts';
-import type { CauseOffers } from '../restarts/cause-offers.ts';
-import { PostOnce } from '../../platform/slack/post-once.ts';
-import { PressureAlerter, type PressureAlerterParts } from './pressure-alerter.ts';
-import { readSnoozes } from './read-snoozes.ts';
 
 /** The rest wait for the next sweep: Slack allows about one message a second in a channel. */
 const MAX_ALERTS_PER_SWEEP = 5;
 
 export interface AlerterParts {
   readonly tables: PressureAlerterParts['tables'] &
-    Pick<Tables, 'episodes' | 'alertPosts' | 'snoozes'>;
+    Pick<IncidentTables, 'episodes' | 'alertPosts' | 'snoozes'>;
   readonly nodes: NodeRepository;
   readonly offers: CauseOffers;
   readonly publisher: Publisher;

@@ -1,3 +1,12 @@
+import { hasProblem } from '../../core/node/node-problem.ts';
+import { onNodes } from '../../core/node/timeline.ts';
+import { HOUR_MS } from '../../core/node/units.ts';
+import type { ClusterConfig } from '../../platform/config/types.ts';
+import { PostOnce } from '../../platform/slack/post-once.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { type NodeRepository, Timeline } from '../nodes/index.ts';
+import type { Publisher } from './publisher.ts';
+import type { IncidentTables } from './records/tables.ts';
 import {
   openThread,
   type PressureLog,
@@ -6,21 +15,11 @@ import {
   untold,
 } from './rules/pressure-rules.ts';
 import { whomToNotify } from './rules/whom-to-notify.ts';
-import { hasProblem } from '../../core/node/node-problem.ts';
-import type { ClusterConfig } from '../../platform/config/types.ts';
-import { onNodes } from '../../core/node/timeline.ts';
-import { HOUR_MS } from '../../core/node/units.ts';
-import { Timeline } from '../nodes/timeline.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import type { Publisher } from './publisher.ts';
-import type { Tables } from '../../platform/store/table.ts';
-import { PostOnce } from '../../platform/slack/post-once.ts';
 
 const CURRENT_MS = HOUR_MS;
 
 export interface PressureAlerterParts {
-  readonly tables: Pick<Tables, 'pressureLogs' | 'pressurePosts'>;
+  readonly tables: Pick<IncidentTables, 'pressureLogs' | 'pressurePosts'>;
   readonly nodes: NodeRepository;
   readonly publisher: Publisher;
   readonly timeline: Pick<Timeline, 'note'>;

@@ -1,9 +1,9 @@
-import { type Snooze, activeSnoozes, isMisdated, withClockCorrected } from './rules/snoozes.ts';
-import type { Tables } from '../../platform/store/table.ts';
+import type { IncidentTables } from './records/tables.ts';
+import { activeSnoozes, isMisdated, type Snooze, withClockCorrected } from './rules/snoozes.ts';
 
 /** A cluster's active snoozes. A correction for the clock is saved, or it would start anew each time. */
 export async function readSnoozes(
-  table: Tables['snoozes'],
+  table: IncidentTables['snoozes'],
   cluster: string,
   nowMs: number,
 ): Promise<Snooze[]> {

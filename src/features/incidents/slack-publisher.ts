@@ -1,37 +1,24 @@
-import { attempt } from '../../core/node/problem.ts';
-import type { CauseOffer } from '../restarts/rules/restart-offer.ts';
 import { snoozeNameOf } from '../../core/node/snooze-name.ts';
-import { aboutNodes, type ThreadSubject } from '../../platform/slack/thread-subject.ts';
 import { urgencyOf } from '../../core/node/urgency-of.ts';
-import { alertView } from './views/alert.ts';
-import type { Message } from '../../platform/slack/views/blocks.ts';
-import { digestView } from '../digests/views/digest.ts';
-import { notifying, urgent } from '../../platform/slack/views/notifying.ts';
-import { causeOfferBlocks } from '../restarts/views/offer.ts';
-import { pressureView } from './views/pressure.ts';
-import { tableUpload } from '../../platform/slack/views/uploads.ts';
-import { webhookNewsView } from './views/webhook-news.ts';
-import type { Log } from '../../platform/system/log-port.ts';
-import type {
-  AlertDestination,
-  Destination,
-  DigestWithOffers,
-  FollowUp,
-  Publisher,
-} from './publisher.ts';
-import type { WebhookNews } from './webhooks/webhook-news.ts';
 import type { Messenger } from '../../platform/slack/messenger.ts';
 import { SlackRefusal } from '../../platform/slack/slack-call.ts';
+import { aboutNodes, type ThreadSubject } from '../../platform/slack/thread-subject.ts';
+import type { Message } from '../../platform/slack/views/blocks.ts';
+import { notifying, urgent } from '../../platform/slack/views/notifying.ts';
+import { type CauseOffer, causeOfferBlocks } from '../restarts/index.ts';
+import type { AlertDestination, Publisher } from './publisher.ts';
+import { alertView } from './views/alert.ts';
+import { pressureView } from './views/pressure.ts';
+import { webhookNewsView } from './views/webhook-news.ts';
+import type { WebhookNews } from './webhooks/webhook-news.ts';
 
 type PostedAlert = Parameters<Publisher['postAlert']>[0];
 
 export class SlackPublisher implements Publisher {
   readonly #messenger: Messenger;
-  readonly #log: Log;
 
-  constructor(messenger: Messenger, log: Log) {
+  constructor(messenger: Messenger) {
     this.#messenger = messenger;
-    this.#log = log;
   }
 
   async postAlert(
@@ -73,19 +60,6 @@ export class SlackPublisher implements Publisher {
       }
     }
     return (await this.#messenger.post(to.channel, view)).ts;
-  }
-
-  async postDigest(
-    { digest, offers, grants }: DigestWithOffers,
-    to: Destination,
-  ): Promise<FollowUp> {
-    const view = digestView(digest, offers.map(causeOfferBlocks), to.mayRepeat, grants);
-    const posted = await this.#messenger.post(to.channel, view);
-    return async () => {
-      const table = digest.isAllWell ? null : tableUpload(digest);
-      const shared = table && (await attempt(this.#messenger.upload(posted, [table])));
-      if (shared?.ok === false) this.#log.warn(shared.problem, "A digest's table was not shared");
-    };
   }
 }
 

@@ -1,17 +1,46 @@
 import { badCommand } from '../../core/node/problem.ts';
 import { parseDurationMs, truncate } from '../../core/node/units.ts';
-import { snoozeListView, snoozedView, unsnoozedView } from './views/snoozes.ts';
-import { SNOOZE_USAGE } from './snooze-service.ts';
-import type { UseCases } from '../../wiring/use-cases.ts';
+import { command } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
+import { nodesOf, severalNodes, type ThreadSubject } from '../../platform/slack/thread-subject.ts';
+import { SNOOZE_USAGE, SnoozeService } from './snooze-service.ts';
+import { snoozedView, snoozeListView, unsnoozedView } from './views/snoozes.ts';
 
 const MAX_REASON_LENGTH = 200;
 /** "1 day 12 hours" */
 const MAX_DURATION_WORDS = 4;
 
 /** `snooze TARGET DURATION [REASON]`, `snooze TARGET off`, `snooze [list]` */
-export async function snoozeCommand(
-  { snoozes }: UseCases,
+export const SNOOZE = command({
+  name: 'snooze',
+  mistakenAs: ['mute', 'silence'],
+  notDone: 'Nothing was snoozed',
+  help: {
+    topic: 'quiet',
+    lines: [
+      '`snooze node-1 2d upgrade on Monday`: quiet the alerts of a node, a cause or a cluster',
+    ],
+  },
+  parse: (rest, { thread }) =>
+    thread && startsWithDuration(rest) ? `${targetOf(thread)} ${rest}` : rest,
+  run: snoozeCommand,
+});
+
+function targetOf(thread: ThreadSubject): string {
+  if (thread.cause) return `${thread.cluster}/${thread.cause.snoozeName}`;
+  if (thread.nodes.length > 1) throw severalNodes(thread);
+  return nodesOf(thread).join();
+}
+
+function startsWithDuration(text: string): boolean {
+  const [first = '', second = ''] = text.replace(/^for /i, '').split(/[,:]? /);
+  return (
+    /^off$/i.test(first) || (parseDurationMs(first) ?? parseDurationMs(first + second)) !== null
+  );
+}
+
+async function snoozeCommand(
+  { snoozes }: { readonly snoozes: SnoozeService },
   conversation: Conversation,
   rest: string,
 ): Promise<void> {

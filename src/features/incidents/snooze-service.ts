@@ -1,29 +1,23 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import {
-  activeSnoozes,
-  MAX_SNOOZE_MS,
-  type Snooze,
-  type SnoozeTarget,
-} from './rules/snoozes.ts';
-import type { Actor, Person } from '../../platform/access/actor.ts';
 import { UNCLASSIFIED } from '../../core/node/diagnosis.ts';
 import { attempt, badCommand } from '../../core/node/problem.ts';
 import { snoozeNameOf } from '../../core/node/snooze-name.ts';
 import type { ClusterEntry } from '../../core/node/timeline.ts';
 import { formatDuration, truncate } from '../../core/node/units.ts';
 import type { Access } from '../../platform/access/access.ts';
+import type { Actor, Person } from '../../platform/access/actor.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
-import { Timeline } from '../nodes/timeline.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Tables } from '../../platform/store/table.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { type NodeRepository, Timeline } from '../nodes/index.ts';
 import { episodesKey, otherEpisodesKey } from './alerter.ts';
 import { readSnoozes } from './read-snoozes.ts';
+import type { IncidentTables } from './records/tables.ts';
+import { activeSnoozes, MAX_SNOOZE_MS, type Snooze, type SnoozeTarget } from './rules/snoozes.ts';
 
 export interface SnoozeParts {
   readonly access: Access;
-  readonly tables: Pick<Tables, 'snoozes' | 'episodes'>;
+  readonly tables: Pick<IncidentTables, 'snoozes' | 'episodes'>;
   readonly nodes: NodeRepository;
   readonly catalogue: Catalogue;
   readonly timeline: Timeline;

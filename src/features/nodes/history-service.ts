@@ -1,10 +1,10 @@
-import type { Actor } from '../../platform/access/actor.ts';
-import { type HistoryEntry, byTime } from '../../core/node/timeline.ts';
+import { byTime, type HistoryEntry } from '../../core/node/timeline.ts';
 import type { Access } from '../../platform/access/access.ts';
+import type { Actor } from '../../platform/access/actor.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
-import { type Resolution, resolveNode } from './locate/resolve-node.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { AuditLog } from '../../platform/store/table.ts';
+import type { AuditLog } from '../../platform/store/audit-entry.ts';
+import { type Resolution, resolveNode } from './locate/resolve-node.ts';
 import type { Timeline } from './timeline.ts';
 
 /** More are read than a message shows, since it leaves some kinds out. */

@@ -1,7 +1,9 @@
 import { groupBy } from '../../core/node/group-by.ts';
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
 import { MIB } from '../../core/node/units.ts';
-import type { KeptProfile, SavedProfile, Tables } from '../../platform/store/table.ts';
+import type { KeptProfile } from './records/bookkeeping.ts';
+import type { SavedProfile } from './records/profiles.ts';
+import type { NodeTables } from './records/tables.ts';
 import { toSavedProfile } from './saved-profiles.ts';
 
 /** In each cluster. More nodes with the same leak would show nothing new. */
@@ -14,9 +16,9 @@ type Owner = Omit<KeptProfile, 'bytes'>;
 
 /** The newest profiles that proved each leak, for when a kubelet no longer serves any. */
 export class LeakProfiles {
-  readonly #tables: Tables;
+  readonly #tables: NodeTables;
 
-  constructor(tables: Tables) {
+  constructor(tables: NodeTables) {
     this.#tables = tables;
   }
 

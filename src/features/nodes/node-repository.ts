@@ -1,16 +1,17 @@
 import { addAccount } from '../../core/diagnosis/node/accounts.ts';
 import type { Siblings } from '../../core/diagnosis/node/siblings.ts';
 import type { Peers } from '../../core/diagnosis/peers.ts';
-import type { Judgement, Known } from './rules/judge.ts';
-import { historyFor, type NodeHistory, withSourceHistory } from './rules/node-history.ts';
-import type { Roster, TrackedNode } from './rules/tracked-node.ts';
 import type { Account } from '../../core/node/account.ts';
 import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import { groupBy } from '../../core/node/group-by.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Scope, Target } from '../../core/node/target.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
-import { DEPARTED_KEPT_MS, type NodeTables } from '../../platform/store/table.ts';
+import { DEPARTED_KEPT_MS } from './records/bookkeeping.ts';
+import type { NodeTables } from './records/tables.ts';
+import type { Judgement, Known } from './rules/judge.ts';
+import { historyFor, type NodeHistory, withSourceHistory } from './rules/node-history.ts';
+import type { Roster, TrackedNode } from './rules/tracked-node.ts';
 
 /** A cluster remembers as many departed nodes as it has nodes, and a small one this many. */
 const MIN_DEPARTED_KEPT = 100;

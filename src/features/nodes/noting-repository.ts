@@ -1,6 +1,6 @@
-import type { Known } from './rules/judge.ts';
 import { NodeRepository, type Repository } from './node-repository.ts';
-import type { NodeTables } from '../../platform/store/table.ts';
+import type { NodeTables } from './records/tables.ts';
+import type { Known } from './rules/judge.ts';
 import type { Timeline } from './timeline.ts';
 
 /** A repository of nodes that also tells the timeline of each verdict that it has recorded. */

@@ -1,10 +1,11 @@
 import { styleText } from 'node:util';
-import { formatDiagnosis, type Paint } from './views/diagnosis-text.ts';
-import { printable, toJson } from '../../platform/cli/terminal-text.ts';
+import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
+import { printable, toJson } from '../../platform/cli/terminal-text.ts';
+import { writeReport } from '../../platform/files/write-report.ts';
 import { type Assessment, reportInputOf } from './assess.ts';
-import type { Terminal } from './terminal.ts';
 import { type Condition, exitStatusOf } from './exit-status.ts';
+import { formatDiagnosis, type Paint } from './views/diagnosis-text.ts';
 
 export interface OutputFlags {
   readonly json?: boolean;
@@ -15,7 +16,7 @@ export interface OutputFlags {
 
 /** Prints the verdict, writes its report if that was asked for, and returns the exit status. */
 export async function printAssessment(
-  { catalogue, files }: Pick<Terminal, 'catalogue' | 'files'>,
+  catalogue: Catalogue,
   assessment: Assessment,
   { json, report, failOn }: OutputFlags,
   moreJson: object = {},
@@ -28,7 +29,7 @@ export async function printAssessment(
     // Drawing needs a native library that the verdict can do without.
     const { buildReport } = await import('./views/report.ts');
     const drawn = buildReport(reportInputOf(assessment, catalogue));
-    const paths = await files.writeReport(report, drawn.files);
+    const paths = await writeReport(report, drawn.files);
     process.stderr.write(paths.map((path) => `Wrote ${printable(path)}\n`).join(''));
   }
   return exitStatusOf([diagnosis], failOn);

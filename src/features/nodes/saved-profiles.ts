@@ -1,6 +1,6 @@
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
 import { MIB } from '../../core/node/units.ts';
-import type { SavedProfile } from '../../platform/store/table.ts';
+import type { SavedProfile } from './records/profiles.ts';
 
 const MAX_PROFILE_BYTES = 8 * MIB;
 

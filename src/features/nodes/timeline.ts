@@ -1,30 +1,29 @@
-import type { Judgement, Known } from './rules/judge.ts';
-import { entriesAbout, gistOf, withVerdict } from './rules/milestones.ts';
 import type { NodeStatus } from '../../core/node/node-status.ts';
 import { isNamed, type PlacedIncident, type PodName } from '../../core/node/pod-fate.ts';
 import type { PodIncident } from '../../core/node/pod-incidents.ts';
 import type { Target } from '../../core/node/target.ts';
 import type { ClusterEntry, HistoryEntry, TimelineEntry } from '../../core/node/timeline.ts';
 import { truncate } from '../../core/node/units.ts';
+import { summaryText } from '../../core/words/summary.ts';
+import type { Table } from '../../platform/store/table.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import type { Table, Tables } from '../../platform/store/table.ts';
-import type { Wording } from './wording.ts';
+import type { NodeTables } from './records/tables.ts';
+import type { Judgement, Known } from './rules/judge.ts';
+import { entriesAbout, gistOf, withVerdict } from './rules/milestones.ts';
 
 const MAX_CLUSTER_ENTRIES = 500;
 const MAX_INCIDENTS = 500;
 const MAX_TEXT_LENGTH = 400;
 
-type TimelineTables = Pick<Tables, 'milestones' | 'clusterTimelines' | 'podIncidents'>;
+type TimelineTables = Pick<NodeTables, 'milestones' | 'clusterTimelines' | 'podIncidents'>;
 
 /** What happened, for whoever looks back. A note that fails is logged, and fails nothing else. */
 export class Timeline {
   readonly #tables: TimelineTables;
-  readonly #wording: Pick<Wording, 'summaryText'>;
   readonly #log: Log;
 
-  constructor(tables: TimelineTables, wording: Pick<Wording, 'summaryText'>, log: Log) {
+  constructor(tables: TimelineTables, log: Log) {
     this.#tables = tables;
-    this.#wording = wording;
     this.#log = log;
   }
 
@@ -93,7 +92,7 @@ export class Timeline {
   }
 
   #describe({ summary, verdict, severity }: NodeStatus): string {
-    const text = summary ? this.#wording.summaryText(summary, verdict) : '';
+    const text = summary ? summaryText(summary, verdict) : '';
     return truncate(verdict === 'leak' ? `Severity ${severity}. ${text}` : text, MAX_TEXT_LENGTH);
   }
 

@@ -1,7 +1,7 @@
-import type { RestartRequest } from './rules/restart-request.ts';
-import { shutdownRefusal } from './rules/gates.ts';
-import type { RestartAudience } from '../incidents/publisher.ts';
 import type { LedgerStore } from './ledger-store.ts';
+import type { RestartAudience } from './restart-audience.ts';
+import { shutdownRefusal } from './rules/gates.ts';
+import type { RestartRequest } from './rules/restart-request.ts';
 
 /** Tells people why restarts have halted. It fails, and so runs again, until somebody has been told. */
 export async function raiseAlarms(ledgers: LedgerStore, audience: RestartAudience): Promise<void> {

@@ -1,9 +1,9 @@
-import type { Blockers } from './rules/restart-request.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import { Ledger } from './rules/ledger.ts';
-import { noteBlockers } from './rules/pause.ts';
+import type { Blockers } from '../../platform/alertmanager/blockers.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import { LedgerStore } from './ledger-store.ts';
+import { Ledger } from './rules/ledger.ts';
+import { noteBlockers } from './rules/pause.ts';
 
 const ASK_EVERY_MS = 10 * SECOND_MS;
 

@@ -1,11 +1,11 @@
-import { type Person, isGroupId } from '../../platform/access/actor.ts';
-import type { Approvable } from './rules/restart-request.ts';
 import { type Urgency, urgencyOf } from '../../core/node/urgency-of.ts';
 import type { Access } from '../../platform/access/access.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import { isGroupId, type Person } from '../../platform/access/actor.ts';
 import type { People } from '../../platform/access/people.ts';
-import type { Tables } from '../../platform/store/table.ts';
+import type { ChatTables } from '../../platform/slack/chat-records.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { NodeRepository } from '../nodes/index.ts';
+import type { Approvable } from './rules/restart-request.ts';
 
 /** A large user group must not become a flood of DMs. */
 const MAX_PEOPLE = 10;
@@ -14,7 +14,7 @@ export interface ApproverCallParts {
   readonly access: Access;
   readonly people: People;
   readonly nodes: NodeRepository;
-  readonly tables: Pick<Tables, 'heard'>;
+  readonly tables: Pick<ChatTables, 'heard'>;
   readonly clock: Clock;
 }
 

@@ -1,15 +1,15 @@
 import type { NodeProcess } from '../../core/node/node-process.ts';
+import { LedgerStore } from './ledger-store.ts';
+import type { RestartTables } from './records/tables.ts';
 import type { Rollout } from './rules/restart-request.ts';
 import { addSteps, needsSteps } from './rules/rollout.ts';
-import type { Tables } from '../../platform/store/table.ts';
-import { LedgerStore } from './ledger-store.ts';
 
 /** The lists of one cluster's large rollouts. Each is written once, before its rollout. */
 export class Backlogs {
-  readonly #table: Tables['backlogs'];
+  readonly #table: RestartTables['backlogs'];
   readonly #ledgers: LedgerStore;
 
-  constructor(table: Tables['backlogs'], ledgers: LedgerStore) {
+  constructor(table: RestartTables['backlogs'], ledgers: LedgerStore) {
     this.#table = table;
     this.#ledgers = ledgers;
   }

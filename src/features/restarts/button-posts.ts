@@ -1,4 +1,5 @@
-import type { ButtonPost, Tables } from '../../platform/store/table.ts';
+import type { ButtonPost } from './records/restart-extras.ts';
+import type { RestartTables } from './records/tables.ts';
 
 /** Beyond these, the oldest buttons keep their looks. Pressing one still gets the right answer. */
 const MAX_POSTS = 300;
@@ -10,9 +11,9 @@ const idOf = ({ channel, ts }: Where): string => `${channel}/${ts}`;
 
 /** The messages that show restart buttons, kept so that a dead button can be taken out of them. */
 export class ButtonPosts {
-  readonly #tables: Pick<Tables, 'buttonPosts' | 'postContents'>;
+  readonly #tables: Pick<RestartTables, 'buttonPosts' | 'postContents'>;
 
-  constructor(tables: Pick<Tables, 'buttonPosts' | 'postContents'>) {
+  constructor(tables: Pick<RestartTables, 'buttonPosts' | 'postContents'>) {
     this.#tables = tables;
   }
 

@@ -1,23 +1,17 @@
-import type { CauseGroup } from '../nodes/rules/causes.ts';
-import type { Digest } from '../digests/rules/digest.ts';
 import type { Leak } from '../../core/node/diagnosis.ts';
-import type { Grant, GrantReport } from './rules/grant.ts';
 import { causeOf } from '../../core/node/node-status.ts';
 import { problemOf } from '../../core/node/problem.ts';
-import type { CauseOffer } from './rules/restart-offer.ts';
 import { keyOf } from '../../core/node/target.ts';
-import { clusterRefusal } from './rules/gates.ts';
-import { isInForce, witnessRefusal } from './rules/standing/grants.ts';
 import { hasApprovers } from '../../platform/access/clusters.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import type { DigestWithOffers } from '../incidents/publisher.ts';
+import type { CauseGroup, NodeRepository } from '../nodes/index.ts';
 import type { RequestsOf } from './restart-requests.ts';
+import { clusterRefusal } from './rules/gates.ts';
+import type { Grant, GrantReport } from './rules/grant.ts';
+import type { CauseOffer } from './rules/restart-offer.ts';
+import { isInForce, witnessRefusal } from './rules/standing/grants.ts';
 import type { GrantsOf } from './standing/grant-book.ts';
-
-/** A cause with a single node costs a few reads of the API server. */
-const MAX_CAUSES_WITH_OFFERS = 3;
 
 export interface CauseOfferParts {
   readonly clusters: readonly Cluster[];
@@ -35,19 +29,6 @@ export class CauseOffers {
     this.#parts = parts;
   }
 
-  async forDigest(digest: Digest): Promise<DigestWithOffers> {
-    const unreachable = digest.views.filter(({ problem }) => problem).map(({ cluster }) => cluster);
-    const offers = digest.groups
-      .slice(0, MAX_CAUSES_WITH_OFFERS)
-      .map(async (group) => (unreachable.includes(group.cluster) ? null : this.forCause(group)));
-    const grants = digest.views.map(({ cluster }) => this.#grantsIn(cluster));
-    return {
-      digest,
-      offers: await Promise.all(offers),
-      grants: (await Promise.all(grants)).flat(),
-    };
-  }
-
   /** The news matters more than its button, so a failure here only costs the button. */
   async forCause(group: CauseGroup): Promise<CauseOffer | null> {
     const cluster = this.#parts.clusters.find(({ name }) => name === group.cluster);
@@ -62,7 +43,7 @@ export class CauseOffers {
     }
   }
 
-  async #grantsIn(name: string): Promise<GrantReport[]> {
+  async grantsIn(name: string): Promise<GrantReport[]> {
     const cluster = this.#parts.clusters.find((each) => each.name === name);
     if (!cluster || cluster.config.RESTART_STANDING_MAX === 0) return [];
     const grants = await this.#parts
@@ -76,7 +57,7 @@ export class CauseOffers {
 
   /** The standing approval that sees to this leak on all of these nodes, if it can act at all. */
   async cover(cluster: Cluster, leak: Leak, nodes: readonly string[]): Promise<Grant | null> {
-    const grants = (await this.#grantsIn(cluster.name))
+    const grants = (await this.grantsIn(cluster.name))
       .map(({ grant }) => grant)
       .filter((grant) => grant.state.kind === 'active' && grant.cause === causeOf(leak));
     if (grants.length === 0 || leak.restartHelps === false) return null;

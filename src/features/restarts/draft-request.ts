@@ -3,18 +3,18 @@ import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import type { Restartable } from '../../core/node/node-process.ts';
 import { causeOf } from '../../core/node/node-status.ts';
 import { ProblemError } from '../../core/node/problem.ts';
-import { wontHelp } from './rules/restart-outcome.ts';
-import type { Motive, RestartRequest } from './rules/restart-request.ts';
-import { warning, type Warning } from './rules/warning.ts';
+import { motiveText } from '../../core/words/diagnosis-json.ts';
+import { plainTitleOf } from '../../core/words/summary.ts';
+import type { Purpose, RestartCluster } from './restart-cluster-port.ts';
 import { newRequest } from './rules/decisions.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts';
 import { Ledger } from './rules/ledger.ts';
-import type { Purpose, RestartCluster } from './restart-cluster-port.ts';
-import type { Wording } from '../nodes/wording.ts';
+import { wontHelp } from './rules/restart-outcome.ts';
+import type { Motive, RestartRequest } from './rules/restart-request.ts';
+import { warning, type Warning } from './rules/warning.ts';
 
 export interface DraftingParts {
   readonly cluster: RestartCluster;
-  readonly wording: Pick<Wording, 'motiveText' | 'plainTitleOf'>;
 }
 
 export interface Wish {
@@ -30,7 +30,7 @@ export const newId = (): string => randomBytes(8).toString('hex');
 
 /** A request that is not in the ledger yet, with its hazards. Throws the reason not to restart. */
 export async function draftRequest(
-  { cluster, wording }: DraftingParts,
+  { cluster }: DraftingParts,
   ledger: Ledger,
   { node, component, diagnosis, emergency }: Wish,
   purpose: Purpose,
@@ -62,7 +62,7 @@ export async function draftRequest(
     ...newRequest(ledger, process, newId()),
     doomed,
     warnings: [...futilityOf(finding), ...warnings.map(({ text, names }) => ({ text, names }))],
-    motive: finding ? motiveOf(wording, finding) : null,
+    motive: finding ? motiveOf(finding) : null,
   };
 }
 
@@ -77,14 +77,14 @@ function futilityOf(finding: Diagnosis | undefined): Warning[] {
   return finding?.leak?.restartHelps === false ? [warning(wontHelp(finding.leak.cure))] : [];
 }
 
-function motiveOf(wording: DraftingParts['wording'], diagnosis: Diagnosis): Motive {
+function motiveOf(diagnosis: Diagnosis): Motive {
   const { leak, version } = diagnosis;
   return {
-    finding: wording.motiveText(diagnosis),
+    finding: motiveText(diagnosis),
     kubeletVersion: version,
     upgradeTo: leak?.upgradeTo ?? null,
     leak: leak
-      ? { title: wording.plainTitleOf(leak.symptom), cure: leak.cure, cause: causeOf(leak) }
+      ? { title: plainTitleOf(leak.symptom), cure: leak.cure, cause: causeOf(leak) }
       : undefined,
   };
 }

@@ -1,16 +1,16 @@
 import type { NodeProcess } from '../../core/node/node-process.ts';
-import type { Draft } from './rules/restart-offer.ts';
-import type { MessageRef, RestartRequest } from './rules/restart-request.ts';
+import type { RestartTables } from './records/tables.ts';
 import { isSameNodeProcess } from './rules/decisions.ts';
 import { withMessage } from './rules/ledger.ts';
-import type { Tables } from '../../platform/store/table.ts';
+import type { Draft } from './rules/restart-offer.ts';
+import type { MessageRef, RestartRequest } from './rules/restart-request.ts';
 
 /** The restart buttons that one cluster's checks, alerts and digests have shown. */
 export class Drafts {
-  readonly #tables: Pick<Tables, 'drafts' | 'latestDrafts'>;
+  readonly #tables: Pick<RestartTables, 'drafts' | 'latestDrafts'>;
   readonly #cluster: string;
 
-  constructor(tables: Pick<Tables, 'drafts' | 'latestDrafts'>, cluster: string) {
+  constructor(tables: Pick<RestartTables, 'drafts' | 'latestDrafts'>, cluster: string) {
     this.#tables = tables;
     this.#cluster = cluster;
   }

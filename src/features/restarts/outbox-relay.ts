@@ -1,14 +1,13 @@
-import type { AuditEntry } from '../../platform/store/audit-entry.ts';
-import type { RestartRequest, Rollout } from './rules/restart-request.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import { type Ledger, withMessage } from './rules/ledger.ts';
-import { reportOf } from './rules/report.ts';
+import type { AuditEntry, AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import type { RestartAudience } from '../incidents/publisher.ts';
-import type { RestartCluster } from './restart-cluster-port.ts';
-import type { AuditLog } from '../../platform/store/table.ts';
 import type { Drafts } from './drafts.ts';
 import type { LedgerStore } from './ledger-store.ts';
+import type { RestartAudience } from './restart-audience.ts';
+import type { RestartCluster } from './restart-cluster-port.ts';
+import { type Ledger, withMessage } from './rules/ledger.ts';
+import { reportOf } from './rules/report.ts';
+import type { RestartRequest, Rollout } from './rules/restart-request.ts';
 
 export interface OutboxRelayParts {
   readonly ledgers: LedgerStore;

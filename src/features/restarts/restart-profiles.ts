@@ -1,16 +1,16 @@
-import type { RestartRequest } from './rules/restart-request.ts';
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
-import { toSavedProfile } from '../nodes/saved-profiles.ts';
-import type { SavedProfile, Tables } from '../../platform/store/table.ts';
+import { type SavedProfile, toSavedProfile } from '../nodes/index.ts';
+import type { RestartTables } from './records/tables.ts';
+import type { RestartRequest } from './rules/restart-request.ts';
 
 /** For each cluster. That is two full rollouts, and about 20 MiB. */
 const MAX_KEPT = 100;
 
 /** The profiles from just before each restart, which destroys what they show. */
 export class RestartProfiles {
-  readonly #tables: Tables;
+  readonly #tables: RestartTables;
 
-  constructor(tables: Tables) {
+  constructor(tables: RestartTables) {
     this.#tables = tables;
   }
 

@@ -1,8 +1,26 @@
 import pMap from 'p-map';
-import { leakingProcesses } from '../nodes/rules/leaking-processes.ts';
-import type { Actor, Person } from '../../platform/access/actor.ts';
 import { componentOf, processOf, type Restartable } from '../../core/node/node-process.ts';
 import { type Attempt, attempt, badCommand, ProblemError } from '../../core/node/problem.ts';
+import { keyOf } from '../../core/node/target.ts';
+import { truncate } from '../../core/node/units.ts';
+import type { Access } from '../../platform/access/access.ts';
+import type { Actor, Person } from '../../platform/access/actor.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import {
+  type Checker,
+  type FoundNode,
+  leakingProcesses,
+  type NodeRepository,
+  type Resolution,
+  resolveKey,
+  resolveNode,
+} from '../nodes/index.ts';
+import { findingOn, type Wish } from './draft-request.ts';
+import { requireApprover } from './require-approver.ts';
+import type { Decision, RequestsOf, RestartRequests, Shown } from './restart-requests.ts';
+import type { WholeCause } from './rollout-offers.ts';
+import { type Click, CLOSED, hazardBeyond, NO_HAZARDS } from './rules/decisions.ts';
+import type { About } from './rules/ledger.ts';
 import type { RestartReport, RolloutOffer } from './rules/restart-offer.ts';
 import {
   MAX_ROLLOUT_NODES,
@@ -11,19 +29,6 @@ import {
   type Rollout,
   termsOf,
 } from './rules/restart-request.ts';
-import { keyOf } from '../../core/node/target.ts';
-import { truncate } from '../../core/node/units.ts';
-import { type Click, CLOSED, hazardBeyond, NO_HAZARDS } from './rules/decisions.ts';
-import type { About } from './rules/ledger.ts';
-import type { Access } from '../../platform/access/access.ts';
-import type { Checker } from '../nodes/checker.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
-import { type FoundNode, type Resolution, resolveKey, resolveNode } from '../nodes/locate/resolve-node.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
-import { findingOn, type Wish } from './draft-request.ts';
-import { requireApprover } from './require-approver.ts';
-import type { Decision, RequestsOf, RestartRequests, Shown } from './restart-requests.ts';
-import type { WholeCause } from './rollout-offers.ts';
 import { secondReading } from './second-reading.ts';
 
 export interface RestartServiceParts {

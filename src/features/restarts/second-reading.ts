@@ -2,12 +2,11 @@ import { hostOf } from '../../core/node/alert-labels.ts';
 import { componentOf, type Restartable, theProgram } from '../../core/node/node-process.ts';
 import { wordsIn } from '../../core/node/pasted-alert.ts';
 import { badCommand, type ProblemError } from '../../core/node/problem.ts';
-import { restartHint } from './rules/restart-command.ts';
 import { truncate } from '../../core/node/units.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
-import { namesOf } from '../nodes/locate/node-names.ts';
-import { type FoundNode, searchNodes } from '../nodes/locate/resolve-node.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
+import { type FoundNode, namesOf, searchNodes } from '../nodes/index.ts';
+import { restartHint } from './rules/restart-command.ts';
 
 /** An emergency needs no click, so nobody sees how it was read before it runs. */
 export interface Emergency {

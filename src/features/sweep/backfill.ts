@@ -1,7 +1,7 @@
-import type { Roster } from '../nodes/rules/tracked-node.ts';
 import type { NodeInfo } from '../../core/node/node.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
 import type { Past, Source } from '../../platform/kube/cluster.ts';
+import type { Roster } from '../nodes/index.ts';
 
 const ASK_FOR_MS = MINUTE_MS;
 

@@ -1,18 +1,18 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { isFromTheFuture } from '../../core/time/clock-jump.ts';
-import type { ClusterView, Restart } from '../digests/rules/digest.ts';
-import { remarksOn } from './rules/node-remarks.ts';
-import type { SweepSummary } from './rules/sweep-summary.ts';
-import { statusesOf } from '../nodes/rules/tracked-node.ts';
 import { toNodeStatus } from '../../core/node/node-status.ts';
 import { hasCode, problemOf } from '../../core/node/problem.ts';
-import type { Config } from '../../platform/config/types.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import { isFromTheFuture } from '../../core/time/clock-jump.ts';
+import type { Config } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { AuditLog, Tables } from '../../platform/store/table.ts';
+import type { AuditLog } from '../../platform/store/audit-entry.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { type NodeRepository, statusesOf } from '../nodes/index.ts';
 import { lastMeasuredAtMs } from './last-measured.ts';
+import type { SweepTables } from './records/tables.ts';
+import type { ClusterView, Restart } from './rules/cluster-view.ts';
+import { remarksOn } from './rules/node-remarks.ts';
+import type { SweepSummary } from './rules/sweep-summary.ts';
 import { scanCluster } from './scan.ts';
 import type { Sweeper } from './sweeper.ts';
 
@@ -29,7 +29,7 @@ const FIRST_SWEEP = {
 
 export interface ClusterViewParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
-  readonly tables: Pick<Tables, 'sweeps'>;
+  readonly tables: Pick<SweepTables, 'sweeps'>;
   readonly nodes: NodeRepository;
   readonly sweeper: Sweeper;
   readonly audit: AuditLog;

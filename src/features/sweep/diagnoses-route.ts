@@ -2,11 +2,7 @@ import type { Verdict } from '../../core/node/diagnosis.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import { truncate } from '../../core/node/units.ts';
 import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
-import type {
-  DiagnosisQuery,
-  StoredDiagnoses,
-  StoredDiagnosis,
-} from './stored-diagnoses.ts';
+import type { DiagnosisQuery, StoredDiagnoses, StoredDiagnosis } from './stored-diagnoses.ts';
 import type { GuardedRoute } from '../../platform/http/guarded-route.ts';
 
 const FILTERS = ['cluster', 'node', 'verdict'];

@@ -1,79 +1,22 @@
-import { Counter, Gauge, Registry, collectDefaultMetrics } from 'prom-client';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import { Gauge, type Registry } from 'prom-client';
 import { attempt } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import { lastMeasuredAtMs } from './last-measured.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import { METRIC_PREFIX } from '../../platform/http/metrics.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Tables } from '../../platform/store/table.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { lastMeasuredAtMs } from './last-measured.ts';
+import type { SweepTables } from './records/tables.ts';
 
-export interface MetricsOptions {
+export interface FleetGaugeParts {
   readonly clusters: readonly Pick<Cluster, 'name'>[];
-  readonly tables: Tables;
-  readonly slackConnected: () => boolean;
+  readonly tables: Pick<SweepTables, 'sweeps'>;
+  readonly probeStore: () => Promise<void>;
   /** 0 when sweeps are off. The alert on stale sweeps is relative to it. */
   readonly sweepIntervalMs: number;
   readonly clock: Clock;
 }
 
-export interface Metrics {
-  readonly registry: Registry;
-  readonly countVerdict: (diagnosis: Pick<Diagnosis, 'cluster' | 'verdict'>) => void;
-  countRestart(clusterName: string, outcome: string): void;
-  readonly countWebhookAlerts: (outcome: string, alerts: number) => void;
-}
-
-const PREFIX = 'kubelet_check_';
-
-export function createMetrics(options: MetricsOptions): Metrics {
-  const registry = new Registry();
-  const registers = [registry];
-  collectDefaultMetrics({ register: registry });
-  const checks = new Counter({
-    name: `${PREFIX}checks_total`,
-    help: 'Diagnoses that people asked this replica for.',
-    labelNames: ['cluster', 'verdict'],
-    registers,
-  });
-  const restarts = new Counter({
-    name: `${PREFIX}restarts_total`,
-    help: 'Restart requests that this replica has brought to an end.',
-    labelNames: ['cluster', 'outcome'],
-    registers,
-  });
-  const webhookAlerts = new Counter({
-    name: `${PREFIX}webhook_alerts_total`,
-    help: 'Alerts from webhooks that this replica has placed on a node, or the reason why not.',
-    labelNames: ['outcome'],
-    registers,
-  });
-  // increase() does not see the step with which a series first appears.
-  for (const { name: cluster } of options.clusters) {
-    for (const outcome of ['restarted', 'failed']) restarts.inc({ cluster, outcome }, 0);
-  }
-  new Gauge({
-    name: `${PREFIX}slack_connected`,
-    help: 'Whether this replica can hear Slack.',
-    registers,
-    collect() {
-      this.set(Number(options.slackConnected()));
-    },
-  });
-  new Gauge({
-    name: `${PREFIX}sweep_interval_seconds`,
-    help: 'SWEEP_INTERVAL; 0 when sweeps are off.',
-    registers,
-  }).set(options.sweepIntervalMs / SECOND_MS);
-  registerFleetGauges(registry, options);
-  return {
-    registry,
-    countVerdict: ({ cluster, verdict }) => checks.inc({ cluster: cluster ?? '', verdict }),
-    countRestart: (cluster, outcome) => restarts.inc({ cluster, outcome }),
-    countWebhookAlerts: (outcome, alerts) => webhookAlerts.inc({ outcome }, alerts),
-  };
-}
-
-type LastSweep = Awaited<ReturnType<Tables['sweeps']['get']>>;
+type LastSweep = Awaited<ReturnType<SweepTables['sweeps']['get']>>;
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number | null];
 
 interface FleetGauge {
@@ -157,8 +100,13 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
 ];
 
 /** They are read from the store for each scrape, so every replica serves the same figures. */
-function registerFleetGauges(registry: Registry, options: MetricsOptions): void {
-  const { clusters, tables, clock } = options;
+export function registerFleetGauges(registry: Registry, parts: FleetGaugeParts): void {
+  const { clusters, tables, probeStore, sweepIntervalMs, clock } = parts;
+  new Gauge({
+    name: `${METRIC_PREFIX}sweep_interval_seconds`,
+    help: 'SWEEP_INTERVAL; 0 when sweeps are off.',
+    registers: [registry],
+  }).set(sweepIntervalMs / SECOND_MS);
   let startMs = clock.nowMs();
   // A scrape collects all gauges at once, and they share one read. Null means that it failed.
   let reading: Promise<LastSweep[] | null> | undefined;
@@ -168,20 +116,17 @@ function registerFleetGauges(registry: Registry, options: MetricsOptions): void 
       .finally(() => (reading = undefined)));
 
   new Gauge({
-    name: `${PREFIX}store_up`,
+    name: `${METRIC_PREFIX}store_up`,
     help: 'Whether the store can be read and written. The figures of sweeps need it to be read.',
     registers: [registry],
     async collect() {
-      const [sweeps, write] = await Promise.all([
-        read(),
-        attempt(tables.writeProbes.set('metrics', clock.nowMs())),
-      ]);
+      const [sweeps, write] = await Promise.all([read(), attempt(probeStore())]);
       this.set(Number(sweeps !== null && write.ok));
     },
   });
   for (const { name, help, labels, samples } of FLEET_GAUGES) {
     new Gauge({
-      name: PREFIX + name,
+      name: METRIC_PREFIX + name,
       help,
       labelNames: ['cluster', ...labels],
       registers: [registry],

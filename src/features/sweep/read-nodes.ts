@@ -1,8 +1,8 @@
-import type { Roster } from '../nodes/rules/tracked-node.ts';
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
 import type { Attempt } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Cluster, Source } from '../../platform/kube/cluster.ts';
+import type { Roster } from '../nodes/index.ts';
 
 export const NOT_REACHED: Attempt<Reading> = {
   ok: false,

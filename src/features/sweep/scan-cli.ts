@@ -1,13 +1,11 @@
 import { toNodeStatus, troubledFirst } from '../../core/node/node-status.ts';
 import { attempt } from '../../core/node/problem.ts';
-import { toCsv } from '../nodes/views/csv.ts';
-import { scanNotes, type ScanRow, scanTable } from './views/scan-text.ts';
-import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
-import { scanCluster } from './scan.ts';
-import type { Terminal } from '../nodes/terminal.ts';
-import { type Condition, exitStatusOf } from '../nodes/exit-status.ts';
 import { type Output, progressBar } from '../../platform/cli/progress-bar.ts';
+import { printable, toJson } from '../../platform/cli/terminal-text.ts';
+import { type Condition, exitStatusOf, type Terminal, toCsv } from '../nodes/index.ts';
+import { scanCluster } from './scan.ts';
+import { scanNotes, type ScanRow, scanTable } from './views/scan-text.ts';
 
 export const DEFAULT_PROFILES = 100;
 
@@ -20,7 +18,7 @@ export interface ScanFlags {
   readonly profiles?: number;
 }
 
-interface ScanInput extends Omit<Terminal, 'files'>, ScanFlags {
+interface ScanInput extends Terminal, ScanFlags {
   readonly stdout?: Output;
   readonly stderr?: Output;
 }

@@ -1,23 +1,22 @@
 import pMap from 'p-map';
 import { type Catalogue, entriesFor, isAffectedVersion } from '../../core/diagnosis/catalogue.ts';
 import { SPECS } from '../../core/diagnosis/components/components.ts';
-import {
-  type NamedMember,
-  memberOf,
-  newlyImplicated,
-  peersAmong,
-} from './rules/cluster-peers.ts';
-import { isInTransit } from '../nodes/rules/tracked-node.ts';
 import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import type { NodeInfo } from '../../core/node/node.ts';
 import type { Reading } from '../../core/node/reading.ts';
-import { type AssessParts, assess } from '../nodes/assess.ts';
-import { memoryRepository } from '../nodes/memory-repository.ts';
-import { fullProbe, metricsProbe } from '../nodes/probes.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Cluster, Survey } from '../../platform/kube/cluster.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
+import {
+  assess,
+  type AssessParts,
+  fullProbe,
+  isInTransit,
+  memoryRepository,
+  metricsProbe,
+} from '../nodes/index.ts';
 import { NOT_REACHED, readNodes } from './read-nodes.ts';
+import { memberOf, type NamedMember, newlyImplicated, peersAmong } from './rules/cluster-peers.ts';
 
 const CHECKED_AT_ONCE = 4;
 /** An empty kubelet's heap is worth about this many pods. */

@@ -4,10 +4,11 @@ import type { NodeAddress } from '../../core/node/node.ts';
 import { type Attempt, ProblemError } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
-import type { Cluster, Source } from '../../platform/kube/cluster.ts';
-import { ownTurn } from '../../platform/system/event-loop.ts';
 import type { Job, Jobs } from '../../platform/jobs/jobs.ts';
-import type { Tables, WithLease } from '../../platform/store/table.ts';
+import type { Cluster, Source } from '../../platform/kube/cluster.ts';
+import type { WithLease } from '../../platform/store/lease.ts';
+import { ownTurn } from '../../platform/system/event-loop.ts';
+import type { SweepTables } from './records/tables.ts';
 
 /** About half a second of work, so that replicas finish together. */
 const SHARD_SIZE = 250;
@@ -25,7 +26,7 @@ const SHARDS_LOST = {
 
 export interface SharedReadingParts {
   readonly clusters: readonly Cluster[];
-  readonly tables: Pick<Tables, 'openShards' | 'shards'>;
+  readonly tables: Pick<SweepTables, 'openShards' | 'shards'>;
   readonly withLease: WithLease;
   readonly jobs: Pick<Jobs, 'nudge'>;
 }

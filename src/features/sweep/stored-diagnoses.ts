@@ -1,18 +1,20 @@
 import { KUBELET_SPEC } from '../../core/diagnosis/components/kubelet.ts';
 import { blankDiagnosis } from '../../core/diagnosis/no-verdict.ts';
 import { subjectOf } from '../../core/diagnosis/subject.ts';
-import { withPending } from '../nodes/rules/node-history.ts';
-import { statusesOf } from '../nodes/rules/tracked-node.ts';
 import type { Diagnosis, Verdict } from '../../core/node/diagnosis.ts';
 import { type NodeStatus, troubledFirst } from '../../core/node/node-status.ts';
 import { isReading, type Reading } from '../../core/node/reading.ts';
 import { EMPTY_SNAPSHOT } from '../../core/node/snapshot.ts';
 import type { HistoryEntry } from '../../core/node/timeline.ts';
 import { clusterNamed } from '../../platform/access/clusters.ts';
-import type { HistoryService } from '../nodes/history-service.ts';
-import type { NodeRepository } from '../nodes/node-repository.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
+import {
+  type HistoryService,
+  type NodeRepository,
+  statusesOf,
+  withPending,
+} from '../nodes/index.ts';
 
 export interface StoredDiagnosesParts {
   readonly clusters: readonly Cluster[];

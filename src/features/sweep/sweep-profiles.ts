@@ -1,11 +1,9 @@
 import { entriesFor, isAffectedVersion } from '../../core/diagnosis/catalogue.ts';
-import { chooseToProfile, roundMs } from '../nodes/rules/triage.ts';
 import { causeOf } from '../../core/node/node-status.ts';
 import { attempt } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import { assess, type Assessment } from '../nodes/assess.ts';
-import { fullProbe } from '../nodes/probes.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
+import { assess, type Assessment, chooseToProfile, fullProbe, roundMs } from '../nodes/index.ts';
 import { type Answer, record, type Run } from './sweep-run.ts';
 
 /** Profiles that hang hold up a sweep's alerts by no more than these two together. */

@@ -1,15 +1,22 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import type { Roster, TrackedNode, Vitals } from '../nodes/rules/tracked-node.ts';
 import type { NodeInfo } from '../../core/node/node.ts';
 import { ProblemError } from '../../core/node/problem.ts';
-import type { Config } from '../../platform/config/types.ts';
 import type { ComponentId } from '../../core/node/target.ts';
-import { assess, type Assessment, type Probe } from '../nodes/assess.ts';
-import type { LeakProfiles } from '../nodes/leak-profiles.ts';
-import type { NodeRepository, Repository } from '../nodes/node-repository.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Config } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
+import {
+  assess,
+  type Assessment,
+  type LeakProfiles,
+  type NodeRepository,
+  type Probe,
+  type Repository,
+  type Roster,
+  type TrackedNode,
+  type Vitals,
+} from '../nodes/index.ts';
 import type { Backfill } from './backfill.ts';
 import type { SharedReading } from './shared-reading.ts';
 

@@ -1,29 +1,29 @@
 import pMap from 'p-map';
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { SPECS } from '../../core/diagnosis/components/components.ts';
-import { type Siblings, withSiblings } from '../../core/diagnosis/node/siblings.ts';
 import type { ComponentSpec } from '../../core/diagnosis/components/spec.ts';
+import { type Siblings, withSiblings } from '../../core/diagnosis/node/siblings.ts';
 import type { Peers } from '../../core/diagnosis/peers.ts';
-import {
-  type NamedMember,
-  memberOf,
-  newlyImplicated,
-  peersAmong,
-} from './rules/cluster-peers.ts';
-import { isSameProcess } from '../../core/node/reading.ts';
-import { trackedAt } from '../nodes/rules/forget-future.ts';
-import { chooseToSurvey, hasNewConditions } from '../nodes/rules/surveys.ts';
-import { type Roster, trackedOf } from '../nodes/rules/tracked-node.ts';
-import { chooseToJudge, roundMs } from '../nodes/rules/triage.ts';
 import type { Account } from '../../core/node/account.ts';
+import { isSameProcess } from '../../core/node/reading.ts';
 import type { ComponentId } from '../../core/node/target.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { Probe } from '../nodes/assess.ts';
-import { metricsProbe } from '../nodes/probes.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
+import {
+  chooseToJudge,
+  chooseToSurvey,
+  hasNewConditions,
+  metricsProbe,
+  type Probe,
+  type Roster,
+  roundMs,
+  trackedAt,
+  trackedOf,
+} from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
 import { NOT_REACHED, readNodes } from './read-nodes.ts';
+import { memberOf, type NamedMember, newlyImplicated, peersAmong } from './rules/cluster-peers.ts';
 import { profile } from './sweep-profiles.ts';
 import { type Answer, record, type Run, type SweepParts } from './sweep-run.ts';
 

@@ -1,22 +1,30 @@
-import { type Timing, findingsOf, summarise, summariseFailure } from './rules/sweep-summary.ts';
-import { type Roster, statusesOf } from '../nodes/rules/tracked-node.ts';
 import { problemOf } from '../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
 import { type Job, newsJobName } from '../../platform/jobs/jobs.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import type { WithLease } from '../../platform/store/lease.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import type { Tables, WithLease } from '../../platform/store/table.ts';
-import type { Alerter } from '../incidents/alerter.ts';
+import { type Roster, statusesOf } from '../nodes/index.ts';
+import type { SweepTables } from './records/tables.ts';
+import { findingsOf, summarise, summariseFailure, type Timing } from './rules/sweep-summary.ts';
 import type { SweepParts } from './sweep-run.ts';
 import { sweep } from './sweep.ts';
 import { Turns } from './turns.ts';
 
 const LEASE_MS = 15 * SECOND_MS;
 
+export type Review = (
+  cluster: Cluster,
+  roster: Roster,
+  after: 'sweep' | 'check',
+  signal: AbortSignal,
+) => Promise<void>;
+
 export interface SweeperParts extends SweepParts {
-  readonly tables: Pick<Tables, 'sweeps'>;
+  readonly tables: Pick<SweepTables, 'sweeps'>;
   readonly withLease: WithLease;
-  readonly alerter: Alerter;
+  /** Hears of a cluster's verdicts after each sweep, and after a check that changed one. */
+  readonly review: Review;
   readonly log: Log;
 }
 
@@ -68,18 +76,18 @@ export class Sweeper {
 
   /** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */
   async #spreadNews(cluster: Cluster, signal: AbortSignal): Promise<void> {
-    const { nodes, tables, alerter, clock } = this.#parts;
+    const { nodes, tables, review, clock } = this.#parts;
     const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
     const statuses = statusesOf(roster.values());
     await tables.sweeps.update(cluster.name, (last) => ({
       value: last && { ...last, ...findingsOf(statuses, last, clock.nowMs()) },
       result: undefined,
     }));
-    await alerter.review(cluster, roster, 'check', signal);
+    await review(cluster, roster, 'check', signal);
   }
 
   async #run(cluster: Cluster, signal: AbortSignal): Promise<void> {
-    const { tables, alerter, clock } = this.#parts;
+    const { tables, review, clock } = this.#parts;
     const log = this.#parts.log.child({ cluster: cluster.name });
     const startMs = performance.now();
     const timing = (): Timing => ({
@@ -99,6 +107,6 @@ export class Sweeper {
     const summary = summarise(statusesOf(roster.values()), timing(), before);
     await tables.sweeps.set(cluster.name, summary);
     log.info({ ...summary.counts, durationMs: summary.durationMs }, 'Swept');
-    await alerter.review(cluster, roster, 'sweep', signal);
+    await review(cluster, roster, 'sweep', signal);
   }
 }

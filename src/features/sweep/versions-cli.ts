@@ -1,7 +1,12 @@
+import { toNodeStatus } from '../../core/node/node-status.ts';
+import { attempt } from '../../core/node/problem.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
-import { CANNOT_TELL, hasDoubts, versionTexts, versionTitle } from './views/version-words.ts';
-import { type Terminal, versionsOnce } from '../nodes/terminal.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import { type Terminal } from '../nodes/index.ts';
+import { type ClusterVersions, clusterVersions } from './rules/versions.ts';
 import { DEFAULT_PROFILES } from './scan-cli.ts';
+import { scanCluster } from './scan.ts';
+import { CANNOT_TELL, hasDoubts, versionTexts, versionTitle } from './views/version-words.ts';
 
 export interface VersionsFlags {
   readonly json?: boolean;
@@ -21,4 +26,23 @@ export async function versions(terminal: Terminal, flags: VersionsFlags): Promis
   if (hasDoubts(clusters)) lines.push('', CANNOT_TELL);
   process.stdout.write(flags.json ? toJson(clusters) : `${lines.map(printable).join('\n')}\n`);
   return clusters.some(({ problem }) => problem) ? 2 : 0;
+}
+
+function versionsOnce(
+  { clusters, catalogue, clock }: Terminal,
+  maxChecks: number,
+): Promise<ClusterVersions[]> {
+  const versionsOf = async (cluster: Cluster): Promise<ClusterVersions> => {
+    const scan = await attempt(
+      scanCluster(cluster, { catalogue, clock, selector: null, maxChecks }),
+    );
+    const statuses = scan.ok
+      ? scan.value.diagnoses.map((each) => toNodeStatus(each, clock.nowMs()))
+      : [];
+    return clusterVersions(
+      { cluster: cluster.name, problem: scan.ok ? null : scan.problem, statuses },
+      catalogue,
+    );
+  };
+  return Promise.all(clusters.map(versionsOf));
 }

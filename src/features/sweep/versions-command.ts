@@ -1,16 +1,20 @@
+import type { Actor } from '../../platform/access/actor.ts';
+import { atMostOneName } from '../../platform/slack/command-text.ts';
+import { command } from '../../platform/slack/command.ts';
+import type { ClusterVersions } from './rules/versions.ts';
 import { versionsView } from './views/versions.ts';
-import type { UseCases } from '../../wiring/use-cases.ts';
-import type { Conversation } from '../../platform/slack/conversation.ts';
 
-/** `versions [CLUSTER]` */
-export async function versionsCommand(
-  { fleet }: UseCases,
-  conversation: Conversation,
-  cluster: string | null,
-): Promise<void> {
-  const clusters = await conversation.withProgress(
-    'all',
-    fleet.versions(conversation.person, cluster),
-  );
-  await conversation.say(versionsView(clusters));
-}
+export const VERSIONS = command({
+  name: 'versions',
+  help: {
+    topic: 'fleet',
+    lines: ['`versions`: which nodes run a kubelet or runtime with a known leak'],
+  },
+  parse: (rest) => ({ name: atMostOneName('versions', rest) }),
+  async run({ versionsFor }: { readonly versionsFor: VersionsFor }, conversation, { name }) {
+    const clusters = await conversation.withProgress('all', versionsFor(conversation.person, name));
+    await conversation.say(versionsView(clusters));
+  },
+});
+
+export type VersionsFor = (actor: Actor, cluster: string | null) => Promise<ClusterVersions[]>;

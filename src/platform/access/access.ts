@@ -1,10 +1,9 @@
-import { type Actor, type Person, isDirect, isGroupId } from './actor.ts';
-import { type Problem, ProblemError, badSetting, problemOf } from '../../core/node/problem.ts';
+import { badSetting, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import type { Config } from '../config/types.ts';
-import { RESTARTS_OFF } from '../../features/restarts/rules/gates.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { People } from './people.ts';
+import { type Actor, isDirect, isGroupId, type Person } from './actor.ts';
 import { clusterNamed, hasApprovers } from './clusters.ts';
+import type { People } from './people.ts';
 
 /** What the chat has been asked, by the id of the group or the person in question. */
 type Answers = Map<string, Promise<boolean>>;
@@ -177,3 +176,9 @@ function once<T>(asked: Map<string, Promise<T>>, id: string, ask: () => Promise<
   asked.set(id, answer);
   return answer;
 }
+
+export const RESTARTS_OFF: Problem = {
+  code: 'restarts-off',
+  cause: 'Restarts from Slack are off, since no approvers are named.',
+  next: 'An operator can turn them on with `RESTART_APPROVERS`.',
+};

@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { isAmongNames } from '../../core/node/alert-labels.ts';
-import { type CheckResult, fail, ok, warn } from '../system/check-result.ts';
 import { messageOf } from '../../core/node/problem.ts';
-import { describeBlockers } from '../../features/restarts/rules/restart-outcome.ts';
-import type { Blockers } from '../../features/restarts/rules/restart-request.ts';
-import type { ClusterConfig } from '../config/types.ts';
 import { parseJson } from '../../core/node/text.ts';
 import { formatDuration, MIB, SECOND_MS, truncate } from '../../core/node/units.ts';
+import type { ClusterConfig } from '../config/types.ts';
+import { type CheckResult, fail, ok, warn } from '../system/check-result.ts';
 import { send } from '../system/http.ts';
+import { type Blockers, describeBlockers } from './blockers.ts';
 
 const TIMEOUT_MS = 5 * SECOND_MS;
 const MAX_BYTES = 8 * MIB;

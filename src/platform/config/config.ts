@@ -1,11 +1,5 @@
 import { badSetting } from '../../core/node/problem.ts';
-import type {
-  BotSettings,
-  ClusterConfig,
-  Config,
-  DigestConfig,
-  OutboundProxy,
-} from './types.ts';
+import type { BotSettings, ClusterConfig, Config, DigestConfig, OutboundProxy } from './types.ts';
 import { type ConfigFile, readConfigFile } from './config-file.ts';
 import { type Env, readSettings } from './read-settings.ts';
 import { BOT_SETTINGS, CLUSTER_SETTINGS } from './settings.ts';

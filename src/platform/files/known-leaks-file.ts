@@ -1,4 +1,8 @@
-import { BUILT_IN_CATALOGUE, type Catalogue, extendCatalogue } from '../../core/diagnosis/catalogue.ts';
+import {
+  BUILT_IN_CATALOGUE,
+  type Catalogue,
+  extendCatalogue,
+} from '../../core/diagnosis/catalogue.ts';
 import { ProblemError, messageOf } from '../../core/node/problem.ts';
 import { decodeText } from '../../core/node/text.ts';
 import { ungzip } from '../../core/profile/unpack.ts';

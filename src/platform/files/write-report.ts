@@ -1,7 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ProblemError, messageOf } from '../../core/node/problem.ts';
-import type { NamedBytes } from '../../features/analyze/files-port.ts';
+import { messageOf, ProblemError } from '../../core/node/problem.ts';
 
 /** Writes the report and its pictures into a folder, made if need be, and returns their paths. */
 export async function writeReport(dir: string, report: readonly NamedBytes[]): Promise<string[]> {
@@ -21,4 +20,9 @@ export async function writeReport(dir: string, report: readonly NamedBytes[]): P
     throw new ProblemError(problem, { cause: error });
   }
   return files.map(({ path }) => path);
+}
+
+export interface NamedBytes {
+  readonly name: string;
+  readonly bytes: Uint8Array;
 }

@@ -13,8 +13,6 @@ import { ReaderToken } from './reader-token.ts';
 
 export interface KubeCluster extends Cluster {
   readonly context: string;
-  /** Set where release c082136 gave the cluster another name, under which it stored its records. */
-  readonly formerName?: string;
   readonly api: Api;
   readonly readerToken: ReaderToken;
   /** What would keep `direct` from a node's kubelet, whatever the token. */
@@ -35,7 +33,7 @@ export function openKubeCluster(
       ? directWay(config, readerToken, caOf(kubeConfig))
       : proxyWay(api);
   return {
-    ...(config.name === null ? namesFrom(context) : { name: config.name }),
+    name: config.name ?? OPENSHIFT_CONTEXT.exec(context)?.[1] ?? lastPartOf(context),
     context,
     config,
     api,
@@ -51,8 +49,6 @@ export function openKubeCluster(
 const OPENSHIFT_CONTEXT = /^[^/]*\/([\w.-]+):\d+\/./;
 
 /** `CLUSTER/NODE` needs a name with no slash, and EKS's are `arn:aws:eks:…:cluster/NAME`. */
-function namesFrom(context: string): Pick<KubeCluster, 'name' | 'formerName'> {
-  const last = (context.split('/').findLast(Boolean) ?? 'cluster').replaceAll(/[^\w.@:-]/g, '-');
-  const host = OPENSHIFT_CONTEXT.exec(context)?.[1];
-  return host ? { name: host, formerName: last } : { name: last };
+export function lastPartOf(context: string): string {
+  return (context.split('/').findLast(Boolean) ?? 'cluster').replaceAll(/[^\w.@:-]/g, '-');
 }

@@ -1,7 +1,7 @@
-import { type ThreadSubject, withSubject } from './thread-subject.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import type { Log } from '../system/log-port.ts';
-import type { Tables } from '../store/table.ts';
+import type { ChatTables } from './chat-records.ts';
+import { type ThreadSubject, withSubject } from './thread-subject.ts';
 
 export interface Thread {
   readonly channel: string;
@@ -18,10 +18,10 @@ const idOf = ({ channel, ts }: Thread): string => `${channel}/${ts}`;
  * that comes twice or asks for a name is better than none.
  */
 export class ChatMemory {
-  readonly #tables: Pick<Tables, 'heard' | 'threads'>;
+  readonly #tables: Pick<ChatTables, 'heard' | 'threads'>;
   readonly #log: Log;
 
-  constructor(tables: Pick<Tables, 'heard' | 'threads'>, log: Log) {
+  constructor(tables: Pick<ChatTables, 'heard' | 'threads'>, log: Log) {
     this.#tables = tables;
     this.#log = log;
   }

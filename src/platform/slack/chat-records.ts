@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import type { ThreadSubject } from './thread-subject.ts';
 import { DAY_MS } from '../../core/node/units.ts';
-import { FIRST_VERSION, UNCHANGED } from '../store/common-schemas.ts';
+import { UNCHANGED } from '../store/common-schemas.ts';
 import type { RecordKind } from '../store/kind.ts';
+import type { TablesOf } from '../store/record-table.ts';
+import type { ThreadSubject } from './thread-subject.ts';
 
 /** Slack repeats an event for six minutes, or for a day where delayed events are turned on. */
 export const HEARD: RecordKind<number, number> = {
   name: 'heard',
-  ...FIRST_VERSION,
   schema: z.number(),
   ttlMs: DAY_MS,
   ...UNCHANGED,
@@ -22,8 +22,15 @@ const StoredSubject = z.object({
 
 export const THREAD: RecordKind<ThreadSubject, z.infer<typeof StoredSubject>> = {
   name: 'thread',
-  ...FIRST_VERSION,
   schema: StoredSubject,
   ttlMs: 30 * DAY_MS,
   ...UNCHANGED,
 };
+
+export const CHAT_RECORDS = {
+  /** The messages, clicks and calls to approvers that some replica has taken up, and when. */
+  heard: HEARD,
+  threads: THREAD,
+};
+
+export type ChatTables = TablesOf<typeof CHAT_RECORDS>;

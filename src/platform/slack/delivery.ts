@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { ProblemError } from '../../core/node/problem.ts';
 import { DAY_MS } from '../../core/node/units.ts';
-import type { Delivery } from '../store/table.ts';
-import { FIRST_VERSION, NumberOrNull } from '../store/common-schemas.ts';
+import { NumberOrNull } from '../store/common-schemas.ts';
 import type { RecordKind } from '../store/kind.ts';
 
 /** The kind of record for one sort of post. `result` is what such a post returns. */
@@ -11,7 +11,6 @@ export function deliveryKind<T, Stored>(
 ): RecordKind<Delivery<T>, Delivery<Stored>> {
   return {
     name,
-    ...FIRST_VERSION,
     schema: z.union([
       z.object({ status: z.literal('claimed'), by: z.string(), noticedAtMs: NumberOrNull }),
       z.object({ status: z.literal('failed'), retryAtMs: z.number(), mayRepeat: z.boolean() }),
@@ -23,4 +22,21 @@ export function deliveryKind<T, Stored>(
     write: (post) =>
       post.status === 'posted' ? { ...post, result: result.write(post.result) } : post,
   };
+}
+
+/** How far the posting of one message has got. */
+export type Delivery<T> =
+  | { readonly status: 'claimed'; readonly by: string; readonly noticedAtMs: number | null }
+  | { readonly status: 'failed'; readonly retryAtMs: number; readonly mayRepeat: boolean }
+  | { readonly status: 'posted'; readonly result: T };
+
+/** Whether a post was refused for a reason that stands until a person changes something. */
+export function isLastingRefusal(error: unknown): boolean {
+  return error instanceof ProblemError && 'isTemporary' in error && error.isTemporary === false;
+}
+
+export interface Destination {
+  readonly channel: string;
+  /** An earlier attempt may have got through. */
+  readonly mayRepeat: boolean;
 }

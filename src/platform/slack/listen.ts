@@ -1,29 +1,26 @@
 import { App, type BlockAction, type Receiver } from '@slack/bolt';
-import { ProblemError, attempt, problemOf } from '../../core/node/problem.ts';
+import { attempt, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import { ACTIONS, REQUEST_BLOCK, SHARED_BLOCK } from './views/action-ids.ts';
-import { pickerOptions } from '../../features/nodes/views/choices.ts';
-import { problemNotice } from './views/notices.ts';
-import type { ChatMemory } from './chat-memory.ts';
 import type { Log } from '../system/log-port.ts';
 import { Conversation, type Origin } from './conversation.ts';
 import { readMessage } from './heard-message.ts';
 import type { Messenger } from './messenger.ts';
-import { routeMessage } from './route-message.ts';
-import { type Handlers, routeClick, routeCommand } from './router.ts';
+import { routeClick, routeCommand, routeMessage, type RouterParts } from './router.ts';
+import { REQUEST_BLOCK, SHARED_BLOCK } from './views/action-ids.ts';
+import { problemNotice } from './views/notices.ts';
 import type { SlackWire } from './web-client.ts';
 
-export interface ListenParts {
+export interface ListenParts<Uses> {
   readonly messenger: Messenger;
   readonly log: Log;
   readonly receiver: Receiver;
   readonly wire: SlackWire;
-  readonly handlers: Handlers;
+  readonly router: RouterParts<Uses>;
 }
 
 /** Connects Bolt to the router. Returns a way to wait for the answers that are under way. */
-export function listen(parts: ListenParts): { readonly drain: () => Promise<unknown> } {
-  const { receiver, wire, messenger, handlers, log } = parts;
+export function listen<Uses>(parts: ListenParts<Uses>): { readonly drain: () => Promise<unknown> } {
+  const { receiver, wire, messenger, router, log } = parts;
   const app = new App({
     receiver,
     logger: wire.logger,
@@ -37,7 +34,7 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
 
   function answer(origin: Origin, work: (conversation: Conversation) => Promise<void>): void {
     const conversation = new Conversation(origin, messenger, log);
-    const done = handlers.access
+    const done = router.access
       .during(origin.userId, () => work(conversation))
       .catch((error: unknown) => explain(conversation, error))
       .catch((err: unknown) => conversation.log.error({ err }, 'no answer reached Slack'))
@@ -51,13 +48,13 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
     const { user_id: userId, channel_id: channelId, response_url: responseUrl, text } = command;
     answer(
       { userId, name: command.user_name, channelId, responseUrl, source: null },
-      (conversation) => routeCommand(handlers, conversation, text),
+      (conversation) => routeCommand(router, conversation, text),
     );
   });
 
   app.event(/^(app_mention|message)$/, ({ body }) => {
     const heard = readMessage(body);
-    if (heard) answer(heard.origin, (conversation) => routeMessage(handlers, conversation, heard));
+    if (heard) answer(heard.origin, (conversation) => routeMessage(router, conversation, heard));
     return Promise.resolve();
   });
 
@@ -69,42 +66,32 @@ export function listen(parts: ListenParts): { readonly drain: () => Promise<unkn
         : 'value' in action && action.value;
     const block = action.block_id;
     const pressed = {
+      actionId: action.action_id,
+      atMs: Number(action.action_ts) * SECOND_MS,
       value: value || '',
       isShared: block.startsWith(SHARED_BLOCK),
       requestId: block.startsWith(REQUEST_BLOCK) ? block.slice(REQUEST_BLOCK.length) : null,
     };
-    answer(originOf(body, pressed.isShared), async (conversation) => {
-      if (await isDoubleClick(handlers.chat, conversation.origin, action)) return;
-      await routeClick(handlers, conversation, action.action_id, pressed);
-    });
+    answer(originOf(body, pressed.isShared), (conversation) =>
+      routeClick(router, conversation, pressed),
+    );
   });
 
-  app.options(ACTIONS.pick, async ({ ack, body }) => {
+  app.options(/.*/, async ({ ack, body }) => {
     const asker = {
       kind: 'person',
       userId: body.user.id,
       teamId: body.user.team_id,
       channelId: body.channel?.id ?? '',
     } as const;
-    const admitted = await attempt(handlers.access.refuseOutsider(asker));
-    const targets = admitted.ok ? await handlers.checks.search(asker, body.value) : [];
-    await ack({ options: pickerOptions(targets) });
+    const admitted = await attempt(router.access.refuseOutsider(asker));
+    const menu = router.buttons.find(({ ids }) => ids.some((id) => id === body.action_id));
+    const options = admitted.ok ? await menu?.options?.(router.uses, asker, body.value) : [];
+    await ack({ options: options ?? [] });
   });
 
   app.error((err) => Promise.resolve(log.error({ err: err.original ?? err }, 'Bolt failed')));
   return { drain: () => Promise.all(underWay) };
-}
-
-/** The buttons that upload files. The ledger makes the others safe to press twice. */
-const UPLOADS = new Set<string>([ACTIONS.details, ACTIONS.savedProfile]);
-
-async function isDoubleClick(
-  chat: ChatMemory,
-  { channelId: channel, source }: Origin,
-  { action_id: id, action_ts: seconds }: BlockAction['actions'][number],
-): Promise<boolean> {
-  if (!source || !UPLOADS.has(id)) return false;
-  return !(await chat.isNewClick({ channel, ts: source.ts }, id, Number(seconds) * SECOND_MS));
 }
 
 /** A click in a thread is answered there, but a restart begun from an alert is the channel's news. */

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { isFromTheFuture } from '../../core/time/clock-jump.ts';
 import { hasCode } from '../../core/node/problem.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
+import { isFromTheFuture } from '../../core/time/clock-jump.ts';
+import type { Table } from '../store/table.ts';
 import type { Clock } from '../system/clock-port.ts';
-import type { Delivery, Table } from '../store/table.ts';
+import type { Delivery } from './delivery.ts';
 
 /** How long a claim must be seen to stand still before its holder counts as dead. */
 export const TAKEOVER_MS = 2 * MINUTE_MS;

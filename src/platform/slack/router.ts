@@ -1,131 +1,93 @@
-import { ProblemError } from '../../core/node/problem.ts';
-import { ACTIONS } from './views/action-ids.ts';
-import { helpView } from '../../features/check/views/help.ts';
-import type { ChatMemory } from './chat-memory.ts';
-import type { Asked } from '../../features/restarts/restart-service.ts';
-import type { UseCases } from '../../wiring/use-cases.ts';
-import { allCommand } from '../../features/digests/all-command.ts';
-import { checkClick, checkCommand } from '../../features/check/check-commands.ts';
-import type { Conversation } from './conversation.ts';
-import { detailsClick, type DrawReport, savedProfileClick } from '../../features/check/details-commands.ts';
-import { digestCommand } from '../../features/digests/digest-command.ts';
-import type { DropParts } from '../../features/analyze/drop-command.ts';
-import type { FloodGuard } from './flood-guard.ts';
-import { historyCommand } from '../../features/check/history-command.ts';
-import { parseCommand } from './parse-command.ts';
-import { pauseCommand, resumeCommand } from '../../features/restarts/slack/pause-commands.ts';
-import { approveClick, callOffClick, type Pressed } from '../../features/restarts/slack/restart-clicks.ts';
-import { restartCommand, showAsked } from '../../features/restarts/slack/restart-commands.ts';
-import { snoozeCommand } from '../../features/incidents/snooze-command.ts';
-import {
-  approveStandingClick,
-  askStandingClick,
-  autoRestartCommand,
-  autoRestartOffCommand,
-  planCommand,
-} from '../../features/restarts/slack/standing-commands.ts';
-import { versionsCommand } from '../../features/sweep/versions-command.ts';
+import { createHash } from 'node:crypto';
+import { attempt, ProblemError } from '../../core/node/problem.ts';
+import { Access } from '../access/access.ts';
+import { commandTextIn, stopTextIn, wholeText } from './addressed-text.ts';
+import type { Button, Pressed } from './button.ts';
+import { ChatMemory } from './chat-memory.ts';
+import { type Command, readCommand } from './command.ts';
+import { Conversation } from './conversation.ts';
+import { FloodGuard } from './flood-guard.ts';
+import type { HeardMessage } from './heard-message.ts';
+import type { ThreadSubject } from './thread-subject.ts';
+import { problemNotice } from './views/notices.ts';
 
-export interface Handlers extends UseCases, DropParts {
-  readonly flood: FloodGuard;
+export interface RouterParts<Uses> {
+  readonly commands: readonly Command<Uses>[];
+  readonly buttons: readonly Button<Uses>[];
+  /** The answer to a message that brings something to read, or null if it brings nothing. */
+  readonly readEvidence: (text: string, files: HeardMessage['files']) => Answer | null;
+  readonly uses: Uses;
+  readonly access: Access;
   readonly chat: ChatMemory;
-  readonly drawReport: DrawReport;
+  readonly flood: FloodGuard;
 }
 
-export async function routeCommand(
-  handlers: Handlers,
+export type Answer = (conversation: Conversation) => Promise<void>;
+
+export async function routeCommand<Uses>(
+  { commands, uses, flood }: RouterParts<Uses>,
   conversation: Conversation,
   text: string,
-  { isImplied = false }: { readonly isImplied?: boolean } = {},
+  thread: ThreadSubject | null = null,
 ): Promise<void> {
-  const command = parseCommand(text);
-  conversation.log.info({ command: command.kind }, 'command');
-  // A pause must work even for someone who has just sent too many other requests.
-  const stops = command.kind === 'pause' || command.kind === 'auto-restart-off';
-  if (!stops) handlers.flood.admit(conversation.person.userId);
-  switch (command.kind) {
-    case 'help':
-      return conversation.whisper(helpView());
-    case 'check':
-      return conversation.withProgress(
-        'check',
-        checkCommand(handlers, conversation, command.names),
-      );
-    case 'restart':
-      return conversation.withProgress(
-        'restart',
-        restartCommand(handlers, conversation, { ...command, isImplied }),
-      );
-    case 'versions':
-      return versionsCommand(handlers, conversation, command.name);
-    case 'plan':
-      return planCommand(handlers, conversation, command.rest);
-    case 'auto-restart':
-      return autoRestartCommand(handlers, conversation, command.rest);
-    case 'auto-restart-off':
-      return autoRestartOffCommand(handlers, conversation, command);
-    case 'history':
-      return historyCommand(handlers, conversation, command.name);
-    case 'pause':
-      return pauseCommand(handlers, conversation, command.rest);
-    case 'resume':
-      return resumeCommand(handlers, conversation, command.name);
-    case 'all':
-      return allCommand(handlers, conversation, command.rest);
-    case 'digest':
-      return digestCommand(handlers, conversation, command.rest);
-    case 'snooze':
-      return snoozeCommand(handlers, conversation, command.rest);
-  }
+  const { command, args } = readCommand(commands, text, thread);
+  conversation.log.info({ command: command.name }, 'command');
+  if (!command.isStop) flood.admit(conversation.person.userId);
+  await command.run(uses, conversation, args);
 }
 
-const STOP_BUTTONS = new Set<string>([ACTIONS.decline, ACTIONS.stop, ACTIONS.endStanding]);
-
-export async function routeClick(
-  handlers: Handlers,
+/** Answers a mention or a DM, in its thread. */
+export async function routeMessage<Uses>(
+  parts: RouterParts<Uses>,
   conversation: Conversation,
-  actionId: string,
-  pressed: Pressed,
+  message: HeardMessage,
 ): Promise<void> {
-  const { access, restarts, flood } = handlers;
+  const { commands, readEvidence, access, chat, flood } = parts;
+  const { channelId: channel, threadTs } = message.origin;
+  const stop = stopTextIn(commands, message.parts);
+  // Correcting a message must not run its command again, but a corrected `puase` must count.
+  if (message.isEdit && stop === null) return;
+  const id = stop === null ? message.ts : `${message.ts}/${gistOf(stop)}`;
+  if (!(await chat.isNewMessage({ channel, ts: id }))) return;
+  const admitted = await attempt(access.refuseOutsider(conversation.person));
+  // Unseen by the channel, so that an outsider cannot fill it with the bot's refusals.
+  if (!admitted.ok) return conversation.aside(problemNotice(admitted.problem));
+
+  if (stop !== null) return routeCommand(parts, conversation, stop);
+  const answer = readEvidence(wholeText(message.parts), message.files);
+  if (answer) {
+    flood.admit(conversation.person.userId);
+    return answer(conversation);
+  }
+  const subject = await chat.subjectOf({ channel, ts: threadTs });
+  const text = commandTextIn(commands, message.parts);
+  return routeCommand(parts, conversation, text, subject?.nodes.length ? subject : null);
+}
+
+function gistOf(text: string): string {
+  return createHash('sha256').update(text.toLowerCase().replaceAll(/\W/g, '')).digest('hex');
+}
+
+export async function routeClick<Uses>(
+  { buttons, uses, access, chat, flood }: RouterParts<Uses>,
+  conversation: Conversation,
+  { actionId, atMs, ...pressed }: Pressed & { readonly actionId: string; readonly atMs: number },
+): Promise<void> {
   const action = actionId.replace(/\.\d+$/, '');
+  const button = buttons.find(({ ids }) => ids.some((id) => id === action));
+  const { channelId: channel, source } = conversation.origin;
+  if (button?.isDebounced && source) {
+    if (!(await chat.isNewClick({ channel, ts: source.ts }, action, atMs))) return;
+  }
   conversation.log.info({ action }, 'click');
   await access.refuseOutsider(conversation.person);
-  const stops = STOP_BUTTONS.has(action);
+  const stops = button?.isStop ?? false;
   if (!stops) flood.admit(conversation.person.userId);
   conversation.person = await access.atButton(conversation.person, { stops });
-  const { person } = conversation;
-  const show = async (asking: Promise<Asked>): Promise<void> =>
-    showAsked(handlers, conversation, await conversation.withProgress('restart', asking));
-  switch (action) {
-    case ACTIONS.decline:
-    case ACTIONS.stop:
-      return callOffClick(handlers, conversation, pressed);
-    case ACTIONS.endStanding:
-      return handlers.standing.endById(person, pressed.value);
-    case ACTIONS.approve:
-    case ACTIONS.override:
-      return approveClick(handlers, conversation, pressed);
-    case ACTIONS.check:
-    case ACTIONS.pick:
-      return conversation.withProgress('check', checkClick(handlers, conversation, pressed.value));
-    case ACTIONS.details:
-      return detailsClick(handlers, conversation, pressed.value);
-    case ACTIONS.savedProfile:
-      return savedProfileClick(handlers, conversation, pressed);
-    case ACTIONS.askRestart:
-      return show(restarts.askByKey(person, pressed.value));
-    case ACTIONS.askStanding:
-      return askStandingClick(handlers, conversation, pressed.value);
-    case ACTIONS.approveStanding:
-      return approveStandingClick(handlers, conversation, pressed.value);
-    case ACTIONS.reviewRollout:
-      return show(restarts.askForCause(person, pressed.value));
-    default:
-      throw new ProblemError({
-        code: 'unknown-button',
-        cause: 'This release of the bot does not know that button.',
-        next: 'Type the command again for a fresh one.',
-      });
-  }
+  if (button) return button.press(uses, conversation, pressed);
+  throw new ProblemError({
+    code: 'unknown-button',
+    cause: 'The bot does not know that button.',
+    next: 'Type the command again for a fresh one.',
+  });
 }

@@ -1,3 +1,6 @@
+import { badCommand, ProblemError } from '../../core/node/problem.ts';
+import { someOf } from '../../core/node/units.ts';
+
 /** What a thread is about, so that a command typed in it needs no name. */
 export interface ThreadSubject {
   readonly cluster: string;
@@ -41,4 +44,21 @@ function topicOf(known: ThreadSubject | null, added: ThreadSubject): ThreadSubje
   const earlier = added.cause ? [] : (known?.nodes ?? []);
   const nodes = [...new Set([...earlier, ...added.nodes])].slice(0, MAX_THREAD_NODES);
   return { ...added, nodes };
+}
+
+/** For a command that needs one node, and names none. */
+export function severalNodes({ cluster, mentioned }: ThreadSubject): ProblemError {
+  const prefix = `${cluster}/`;
+  const nodes = mentioned.map((name) =>
+    name.startsWith(prefix) ? name.slice(prefix.length) : name,
+  );
+  return badCommand(
+    'This thread is about several nodes, so nothing was done.',
+    `Name one: ${someOf(nodes.map((node) => `\`${node}\``))}.`,
+  );
+}
+
+/** Each as `CLUSTER/NODE`. */
+export function nodesOf({ cluster, nodes }: ThreadSubject): string[] {
+  return nodes.map((node) => `${cluster}/${node}`);
 }

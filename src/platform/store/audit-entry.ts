@@ -1,19 +1,27 @@
-import type { Outcome } from '../../features/restarts/rules/restart-request.ts';
-
-export type AuditEvent =
-  | 'requested'
-  | 'emergency'
-  | 'approved'
-  | 'denied'
-  | 'started'
-  | 'paused'
-  | 'resumed'
-  | 'halted'
-  | 'rollout-stopped'
-  | 'rollout-ended'
-  | 'grant-suspended'
-  | 'grant-ended'
-  | Outcome['kind'];
+export const AUDIT_EVENTS = [
+  'requested',
+  'emergency',
+  'approved',
+  'denied',
+  'started',
+  'paused',
+  'resumed',
+  'halted',
+  'rollout-stopped',
+  'rollout-ended',
+  'grant-suspended',
+  'grant-ended',
+  'restarted',
+  'declined',
+  'cancelled',
+  'expired',
+  'refused',
+  'superseded',
+  'node-gone',
+  'never-ran',
+  'failed',
+] as const;
+export type AuditEvent = (typeof AUDIT_EVENTS)[number];
 
 /** `kubelet-check audit --json` prints these as they are, so every field is public. */
 export interface AuditEntry {
@@ -36,4 +44,20 @@ export interface AuditEntry {
 
 export function oldestFirst(a: AuditEntry, b: AuditEntry): number {
   return Date.parse(a.at) - Date.parse(b.at) || a.sequence - b.sequence;
+}
+
+/** The append-only trail of what was asked, approved and done. */
+export interface AuditLog {
+  /** Safe to repeat. */
+  append(entry: AuditEntry): Promise<void>;
+  /** Oldest first. `node` needs `cluster`. */
+  read(query?: AuditQuery): Promise<AuditEntry[]>;
+}
+
+export interface AuditQuery {
+  readonly cluster?: string;
+  readonly node?: string;
+  readonly sinceMs?: number;
+  /** Only this many of the newest entries. */
+  readonly last?: number;
 }

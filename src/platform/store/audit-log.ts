@@ -1,9 +1,8 @@
-import { type AuditEntry, oldestFirst } from './audit-entry.ts';
 import { truncate } from '../../core/node/units.ts';
 import type { Log } from '../system/log-port.ts';
-import type { AuditLog, AuditQuery } from './table.ts';
+import { type AuditEntry, type AuditLog, type AuditQuery, oldestFirst } from './audit-entry.ts';
+import { AUDIT_ENTRY } from './audit-record.ts';
 import { decodeRecord, encodeRecord } from './kind.ts';
-import { AUDIT_ENTRY } from '../../features/restarts/records/ledger.ts';
 import type { Store } from './store.ts';
 
 export const WHOLE_TRAIL = 'audit';

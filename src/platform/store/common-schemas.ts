@@ -11,6 +11,3 @@ export const UNCHANGED = {
   read: <T>(stored: T): T => stored,
   write: <T>(value: T): T => value,
 };
-
-/** For a kind that has had one stored form only. */
-export const FIRST_VERSION = { version: 1, migrations: {} } as const;

@@ -2,13 +2,7 @@ import { ProblemError } from '../../core/node/problem.ts';
 import { DAY_MS } from '../../core/node/units.ts';
 import type { Log } from '../system/log-port.ts';
 import type { Change, Table } from './table.ts';
-import {
-  type Decoded,
-  type RecordKind,
-  decodeRecord,
-  encodeRecord,
-  stamp,
-} from './kind.ts';
+import { type Decoded, type RecordKind, decodeRecord, encodeRecord, stamp } from './kind.ts';
 import type { Store } from './store.ts';
 
 /** Starts the key under which a damaged record is kept, for someone to look at. */
@@ -92,4 +86,19 @@ export class RecordTable<T> implements Table<T> {
   #keyOf(id: string): string {
     return `${this.#kind.name}:${id}`;
   }
+}
+
+/** A feature's kinds of record, by the name of the table that holds each. */
+export type Kinds = Readonly<Record<string, RecordKind<unknown>>>;
+
+export type TablesOf<K extends Kinds> = {
+  readonly [Name in keyof K]: K[Name] extends RecordKind<infer T> ? Table<T> : never;
+};
+
+export function openTables<K extends Kinds>(store: Store, kinds: K, log: Log): TablesOf<K> {
+  const tables = Object.entries(kinds).map(([name, kind]) => [
+    name,
+    new RecordTable(store, kind, log),
+  ]);
+  return Object.fromEntries(tables) as TablesOf<K>;
 }

@@ -5,6 +5,9 @@ import { deserialize, serialize } from 'node:v8';
 import { type Attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { KIB, MIB, MINUTE_MS, formatDuration } from '../../core/node/units.ts';
 
+// Node 20 cannot run TypeScript. This finds the built file from src/ and dist/ alike.
+export const WORKER = new URL('../../../dist/worker.js', import.meta.url);
+
 /** A task that never ended would hold up all the others. */
 const DEADLINE_MS = MINUTE_MS;
 const HEAP_FLAGS = ['--max-old-space-size=384', '--max-semi-space-size=4'];

@@ -8,7 +8,9 @@ import { GIB, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 import { START_MS, course, heapOf, nodeOf, reading, snapshotOf } from './cases.ts';
 
 const recorded = async (name: string) =>
-  course(await readSnapshots(fileURLToPath(new URL(`../../../recordings/${name}`, import.meta.url))));
+  course(
+    await readSnapshots(fileURLToPath(new URL(`../../../recordings/${name}`, import.meta.url))),
+  );
 const codes = (notes) => notes.map(({ code }) => code);
 
 describe('on real nodes', () => {

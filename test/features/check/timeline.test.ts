@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
 import { SECOND_CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
-import { MAX_MILESTONES, entriesAbout, withVerdict } from '../../../src/features/nodes/rules/milestones.ts';
+import {
+  MAX_MILESTONES,
+  entriesAbout,
+  withVerdict,
+} from '../../../src/features/nodes/rules/milestones.ts';
 import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
 import { eventually } from '../../support/time.ts';
 

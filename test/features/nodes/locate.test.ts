@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { openClusters } from '../../../src/app.ts';
-import { loadConfig } from '../../../src/platform/config/config.ts';
-import { textOf } from '../../../src/demo/slack/stand-in.ts';
 import { ProblemError } from '../../../src/core/node/problem.ts';
+import { textOf } from '../../../src/demo/slack/stand-in.ts';
 import { locate } from '../../../src/features/nodes/locate/locate.ts';
+import { loadConfig } from '../../../src/platform/config/config.ts';
+import { openClusters } from '../../../src/platform/open-clusters.ts';
 import { runCli } from '../../support/bot-process.ts';
 import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
 import { startFaultyCluster } from '../../support/faulty-cluster.ts';

@@ -4,17 +4,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { FILES } from '../../../src/features/analyze/files/files.ts';
-import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
-import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
-import { scanCluster } from '../../../src/features/sweep/scan.ts';
+import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
 import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
-import { captureSnapshot } from '../../../src/features/nodes/terminal.ts';
+import { captureSnapshot } from '../../../src/features/analyze/capture-cli.ts';
+import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { scanCluster } from '../../../src/features/sweep/scan.ts';
 import { HEALTHY, LEAKING } from '../../support/bot.ts';
-import { kubeletOn } from '../../support/stores.ts';
 import { testFleet } from '../../support/fleet.ts';
+import { kubeletOn } from '../../support/stores.ts';
 import { times } from '../sweep/samples.ts';
 
 const PERSON = { kind: 'person', userId: APPROVER, channelId: CHANNEL } as const;
@@ -69,7 +68,7 @@ test('a check, a sweep, scan and analyze give the same measurements the same ver
         expect(await listed(swept)).toEqual(await listed(checked));
         if (failure !== 'down') {
           expect(await listed(swept)).toEqual(gistOf(diagnosis));
-          await captureSnapshot({ ...checked, files: FILES }, 'a', folder);
+          await captureSnapshot({ ...checked }, 'a', folder);
           const analyzed = await analyzeSeries(await readSnapshots(folder), checked.catalogue);
           expect(gistOf(analyzed.diagnosis)).toEqual(gistOf(diagnosis));
         }

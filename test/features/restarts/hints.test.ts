@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { textOf } from '../../../src/demo/slack/stand-in.ts';
 import { restartHint } from '../../../src/features/restarts/rules/restart-command.ts';
-import { parseCommand } from '../../../src/platform/slack/parse-command.ts';
+import { parseCommand } from '../../support/commands.ts';
 import { testBot } from '../../support/bot.ts';
 import { eventually } from '../../support/time.ts';
 

@@ -1,13 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import type { Store } from '../../../src/platform/store/store.ts';
-import { summarise, summariseFailure } from '../../../src/features/sweep/rules/sweep-summary.ts';
-import { createMetrics } from '../../../src/features/sweep/metrics.ts';
 import { DAY_MS } from '../../../src/core/node/units.ts';
-import { CONTEXT_LEAK } from './samples.ts';
+import { registerFleetGauges } from '../../../src/features/sweep/metrics.ts';
+import { summarise, summariseFailure } from '../../../src/features/sweep/rules/sweep-summary.ts';
+import { createMetrics } from '../../../src/platform/http/metrics.ts';
+import type { Store } from '../../../src/platform/store/store.ts';
+import { probeWrites } from '../../../src/platform/store/write-probe.ts';
 import { findProgram } from '../../support/programs.ts';
 import { tell } from '../../support/redis.ts';
 import { storageOn, testBackend, testStore } from '../../support/stores.ts';
+import { CONTEXT_LEAK } from './samples.ts';
 
 const START_MS = 1_800_000_000_000;
 const healthy = {
@@ -45,12 +47,16 @@ async function setUp(given?: Store) {
   const { tables } = storageOn(store);
   const { sweeps } = tables;
   const world = { nowMs: START_MS, connected: true };
-  const metrics = createMetrics({
-    clusters: [{ name: 'a' }, { name: 'b' }],
+  const clusters = [{ name: 'a' }, { name: 'b' }];
+  const clock = { nowMs: () => world.nowMs };
+  const metrics = createMetrics({ clusters, slackConnected: () => world.connected });
+  const probeStore = () => probeWrites(store, clock);
+  registerFleetGauges(metrics.registry, {
+    clusters,
     tables,
-    slackConnected: () => world.connected,
+    probeStore,
     sweepIntervalMs: 300_000,
-    clock: { nowMs: () => world.nowMs },
+    clock,
   });
   const scrape = async (pattern = /./) =>
     (await metrics.registry.metrics())

@@ -1,7 +1,7 @@
 import type { Leak } from '../../../src/core/node/diagnosis.ts';
-import type { ClusterView } from '../../../src/features/digests/rules/digest.ts';
 import type { NodeStatus } from '../../../src/core/node/node-status.ts';
 import { MIB } from '../../../src/core/node/units.ts';
+import type { ClusterView } from '../../../src/features/sweep/rules/cluster-view.ts';
 
 const BUG = {
   id: 'pod-sync-context',

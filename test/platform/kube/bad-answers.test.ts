@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { send } from '../../../src/platform/system/http.ts';
-import { openClusters } from '../../../src/app.ts';
-import { loadConfig } from '../../../src/platform/config/config.ts';
-import { listenOnLoopback } from '../../../src/demo/server/loopback.ts';
 import { MIB } from '../../../src/core/node/units.ts';
+import { listenOnLoopback } from '../../../src/demo/server/loopback.ts';
+import { loadConfig } from '../../../src/platform/config/config.ts';
+import { openClusters } from '../../../src/platform/open-clusters.ts';
+import { send } from '../../../src/platform/system/http.ts';
 import { repetitiveHeap } from '../../core/profile/oversized.ts';
 import { run } from '../../support/chart.ts';
 import { startFaultyCluster } from '../../support/faulty-cluster.ts';

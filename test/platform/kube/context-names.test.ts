@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { openClusters } from '../../../src/app.ts';
-import { loadConfig } from '../../../src/platform/config/config.ts';
 import { startReplayCluster } from '../../../src/demo/cluster/replay-cluster.ts';
 import { APPROVER, textOf } from '../../../src/demo/slack/stand-in.ts';
+import { loadConfig } from '../../../src/platform/config/config.ts';
+import { openClusters } from '../../../src/platform/open-clusters.ts';
 import { LEAKING, runApp, testBot } from '../../support/bot.ts';
 
 const OPENSHIFT = 'default/api-prod-example-com:6443/kube:admin';

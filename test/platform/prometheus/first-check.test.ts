@@ -1,20 +1,20 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { SYSTEM_CLOCK } from '../../../src/platform/system/clock.ts';
-import { openClusters } from '../../../src/app.ts';
-import { loadConfig } from '../../../src/platform/config/config.ts';
-import type { ReplayCluster } from '../../../src/demo/cluster/replay-cluster.ts';
 import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { DAY_MS, GIB, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import type { ReplayCluster } from '../../../src/demo/cluster/replay-cluster.ts';
 import { checkOnce } from '../../../src/features/nodes/terminal.ts';
+import { loadConfig } from '../../../src/platform/config/config.ts';
+import { openClusters } from '../../../src/platform/open-clusters.ts';
+import { SYSTEM_CLOCK } from '../../../src/platform/system/clock.ts';
 import { startFaultyCluster } from '../../support/faulty-cluster.ts';
 import { freePort } from '../../support/free-port.ts';
 import {
   HAS_PROMETHEUS,
-  type TestPrometheus,
   kubeletSeries,
   startPrometheus,
+  type TestPrometheus,
 } from '../../support/prometheus.ts';
 
 const NOW_MS = Date.now();

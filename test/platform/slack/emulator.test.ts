@@ -4,6 +4,7 @@ import { SILENT_LOG } from '../../../src/platform/system/log.ts';
 import { loadConfig } from '../../../src/platform/config/config.ts';
 import { notice } from '../../../src/platform/slack/views/blocks.ts';
 import { helpView } from '../../../src/features/check/views/help.ts';
+import { COMMANDS } from '../../../src/app.ts';
 import { Access } from '../../../src/platform/access/access.ts';
 import type { Cluster } from '../../../src/platform/kube/cluster.ts';
 import { homeOf } from '../../../src/platform/slack/connection.ts';
@@ -53,7 +54,7 @@ test("the bot's Web API calls pass against an independent emulator", async () =>
   )!.id!;
   const user = (await client.auth.test()).user_id!;
 
-  const posted = await messenger.post(channel, helpView());
+  const posted = await messenger.post(channel, helpView(COMMANDS));
   await messenger.update(posted, notice('rewritten'));
   await messenger.post(channel, notice('in the thread'), { threadTs: posted.ts });
   await messenger.upload(posted, [

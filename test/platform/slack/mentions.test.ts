@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import * as cast from '../../../src/demo/slack/stand-in.ts';
 import { aboutNodes, withSubject } from '../../../src/platform/slack/thread-subject.ts';
 import { keyOf } from '../../../src/core/node/target.ts';
-import { inThread } from '../../../src/platform/slack/in-thread.ts';
+import { parseCommand } from '../../support/commands.ts';
 import { HEALTHY, LEAKING, runApp, testBot } from '../../support/bot.ts';
 import { findProgram } from '../../support/programs.ts';
 import { testBackend } from '../../support/stores.ts';
@@ -159,15 +159,22 @@ describe('in a thread', () => {
     ],
     [cause, '', { text: 'check prod/a prod/b' }],
     [cause, 'history', { text: 'history prod' }],
-    [cause, 'restart', { restartCause: keyOf('prod', 'x|y') }],
-    [withSubject(node, aboutNodes('test', ['a'])), 'restart', { text: 'restart' }],
-  ])('about %j, %j', (subject, typed, meant) => expect(inThread(typed, subject)).toEqual(meant));
+    [cause, 'restart', { causeKey: keyOf('prod', 'x|y') }],
+  ])('about %j, %j', (subject, typed, { text, ...more }) =>
+    expect(parseCommand(typed, subject)).toEqual({
+      ...(text ? parseCommand(text) : { kind: 'restart' }),
+      ...more,
+    }),
+  );
+
+  test('a thread about two clusters names no node', () =>
+    expect(withSubject(node, aboutNodes('test', ['a'])).nodes).toEqual([]));
 
   test.each([
     cause,
     withSubject(alertOn('a'), alertOn('b')),
     withSubject(alertOn('a'), aboutNodes('test', ['a'])),
   ])('an emergency never picks among nodes (%#)', (subject) => {
-    expect(() => inThread('restart --now hurry', subject)).toThrow(/several nodes/);
+    expect(() => parseCommand('restart --now hurry', subject)).toThrow(/several nodes/);
   });
 });

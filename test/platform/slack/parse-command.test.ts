@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ProblemError } from '../../../src/core/node/problem.ts';
-import { parseCommand } from '../../../src/platform/slack/parse-command.ts';
+import { parseCommand } from '../../support/commands.ts';
 
 const check = (...names: string[]) => ({ kind: 'check', names });
 
 test.each([
-  ['', { kind: 'help' }],
+  ['', check()],
   [' HELP me', { kind: 'help' }],
   ['—help', { kind: 'help' }],
   ['Node-1', check('node-1')],
@@ -35,11 +35,11 @@ test.each([
   ['pause:3.9', check('pause:3.9')],
   ['rollout stop', { kind: 'pause', rest: '' }],
   ['auto-restart pause', { kind: 'pause', rest: '' }],
-  ['auto-restart —off', { kind: 'auto-restart-off', before: '', after: '' }],
+  ['auto-restart —off', { kind: 'auto-restart off', before: '', after: '' }],
   ['check pause', check('pause')],
   ['stop the digest', check('stop', 'the', 'digest')],
-  ['auto-restart a -l b=c stop', { kind: 'auto-restart-off', before: ' a -l b=c', after: '' }],
-  ['auto-restart a off in b', { kind: 'auto-restart-off', before: ' a', after: ' in b' }],
+  ['auto-restart a -l b=c stop', { kind: 'auto-restart off', before: ' a -l b=c', after: '' }],
+  ['auto-restart a off in b', { kind: 'auto-restart off', before: ' a', after: ' in b' }],
   ...[
     'a until month end',
     'a for 1d -l b=off',
@@ -50,7 +50,7 @@ test.each([
     'restart a --now its --containerd flag --now',
     { kind: 'restart', names: ['a'], emergency: 'its --containerd flag --now' },
   ],
-  ['history  Node-1', { kind: 'history', name: 'node-1' }],
+  ['history  Node-1', { kind: 'history', rest: 'node-1' }],
   ['restart a,b', { kind: 'restart', names: ['a', 'b'], emergency: null }],
   [
     "restart a —now It can't wait &amp; burns",

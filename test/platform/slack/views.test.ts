@@ -4,14 +4,28 @@ import { storedWords } from '../../../src/features/nodes/records/verdict.ts';
 import { checkMessage, checkOptions } from '../../../src/demo/slack/limits.ts';
 import type { AuditEntry } from '../../../src/platform/store/audit-entry.ts';
 import type { Diagnosis } from '../../../src/core/node/diagnosis.ts';
-import type { Outcome, RestartRequest, Rollout } from '../../../src/features/restarts/rules/restart-request.ts';
-import { type Message, actions, message, notice } from '../../../src/platform/slack/views/blocks.ts';
+import type {
+  Outcome,
+  RestartRequest,
+  Rollout,
+} from '../../../src/features/restarts/rules/restart-request.ts';
+import {
+  type Message,
+  actions,
+  message,
+  notice,
+} from '../../../src/platform/slack/views/blocks.ts';
 import { choiceView, pickerOptions } from '../../../src/features/nodes/views/choices.ts';
 import { detailsView } from '../../../src/features/nodes/views/details.ts';
 import { SHORTFALLS, totalsOf } from '../../../src/core/node/outlook.ts';
-import { grantListView, grantNoticeView, grantView } from '../../../src/features/restarts/views/grant.ts';
+import {
+  grantListView,
+  grantNoticeView,
+  grantView,
+} from '../../../src/features/restarts/views/grant.ts';
 import { planView } from '../../../src/features/restarts/views/plan.ts';
 import { helpView } from '../../../src/features/check/views/help.ts';
+import { COMMANDS } from '../../../src/app.ts';
 import { historyView } from '../../../src/features/check/views/history.ts';
 import { offerPart } from '../../../src/features/restarts/views/offer.ts';
 import { haltView, requestView } from '../../../src/features/restarts/views/request.ts';
@@ -298,7 +312,7 @@ const VIEWS: Record<string, fc.Arbitrary<Message>> = {
   choice: fc
     .tuple(long, targets)
     .map(([typed, all]) => choiceView(typed, { kind: 'ambiguous', targets: all }, 'check.again')),
-  help: fc.constant(helpView()),
+  help: fc.constant(helpView(COMMANDS)),
   notice: fc.tuple(long, long).map((lines) => notice(...lines)),
   request: fc.tuple(name, request, wait).map((args) => requestView(...args)),
   halt: fc.tuple(name, request, outcome).map((args) => haltView(...args)),

@@ -5,7 +5,12 @@ import { describe, expect, test } from 'vitest';
 import { SQLITE_FILE } from '../../../src/platform/store/sqlite-store.ts';
 import type { Store } from '../../../src/platform/store/store.ts';
 import { tell } from '../../support/redis.ts';
-import { STORE_KINDS, type StoreKind, type startBackend, testBackend } from '../../support/stores.ts';
+import {
+  STORE_KINDS,
+  type StoreKind,
+  type startBackend,
+  testBackend,
+} from '../../support/stores.ts';
 
 type Backend = Awaited<ReturnType<typeof startBackend>>;
 /** Makes writes fail, and returns the way to mend it. */

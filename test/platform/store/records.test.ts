@@ -1,14 +1,15 @@
 import { describe, expect, test } from 'vitest';
 
 import { z } from 'zod';
+import { UNCHANGED } from '../../../src/platform/store/common-schemas.ts';
+import { FORMAT } from '../../../src/platform/store/kind.ts';
 import { RecordTable } from '../../../src/platform/store/record-table.ts';
-import { FIRST_VERSION, UNCHANGED } from '../../../src/platform/store/common-schemas.ts';
 import type { Store } from '../../../src/platform/store/store.ts';
 import { SILENT_LOG } from '../../../src/platform/system/log.ts';
 import { STORE_KINDS, testBackend, testStore } from '../../support/stores.ts';
 
 function tableOf<T>(store: Store, name: string, ttlMs?: number) {
-  const kind = { name, ...FIRST_VERSION, schema: z.any(), ttlMs, ...UNCHANGED };
+  const kind = { name, schema: z.any(), ttlMs, ...UNCHANGED };
   return new RecordTable<T>(store, kind, SILENT_LOG);
 }
 
@@ -23,7 +24,7 @@ describe.each(STORE_KINDS)('records on %s', (kind) => {
       null,
       { text: 'nul \0, half a pair \ud83d' },
     ]);
-    expect(JSON.parse((await store.get('node:test/b'))!).format).toBe(FIRST_VERSION.version);
+    expect(JSON.parse((await store.get('node:test/b'))!).format).toBe(FORMAT);
   });
 
   test('lose none of 30 simultaneous updates from three replicas', async () => {
@@ -51,7 +52,7 @@ describe.each(STORE_KINDS)('records on %s', (kind) => {
 
   test('of a later release are refused and left alone', async () => {
     const store = await testStore(kind);
-    const later = JSON.stringify({ format: FIRST_VERSION.version + 1, value: 1 });
+    const later = JSON.stringify({ format: FORMAT + 1, value: 1 });
     await store.set('node:id', later);
     await expect(
       tableOf(store, 'node').update('id', () => ({ value: 2, result: null })),

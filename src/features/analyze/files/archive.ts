@@ -1,12 +1,12 @@
 import { buffer } from 'node:stream/consumers';
 import { extract } from 'tar-stream';
 import { fromBufferPromise } from 'yauzl';
-import { ProblemError, hasCode, messageOf } from '../../../core/node/problem.ts';
+import { hasCode, messageOf, ProblemError } from '../../../core/node/problem.ts';
 import { formatBytes, formatCount } from '../../../core/node/units.ts';
 import { MAX_FILE_BYTES } from '../../../core/profile/limits.ts';
 import { cutOff, notAProfile, tooLarge } from '../../../core/profile/refusals.ts';
 import { ungzip } from '../../../core/profile/unpack.ts';
-import type { NamedBytes } from '../files-port.ts';
+import type { NamedBytes } from '../../../platform/files/write-report.ts';
 
 /** A day of snapshots, five minutes apart, has about 2,000. */
 export const MAX_ENTRIES = 5000;

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
-import type { SavedSnapshot } from '../files-port.ts';
+import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { SavedFile } from './saved-file.ts';
 import { assembleAll } from './snapshot-assembly.ts';
 

@@ -2,7 +2,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { type NodeInfo, versionOf } from '../../../core/node/node.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
-import type { SavedSnapshot } from '../files-port.ts';
+import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { SavedFile, SavedParts } from './saved-file.ts';
 
 const PARTS = ['heap', 'goroutine', 'tables', 'metrics', 'summary', 'node', 'configz'] as const;

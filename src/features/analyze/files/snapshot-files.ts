@@ -2,7 +2,7 @@ import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, ProblemError } from '../../../core/node/problem.ts';
 import type { RawSnapshot, Snapshot, SnapshotPart } from '../../../core/node/snapshot.ts';
-import type { SavedSnapshot } from '../files-port.ts';
+import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { Source } from './saved-file.ts';
 import { CLUTTER, inMemory, oldestFirst, readFolder, readNamed } from './sources.ts';
 import { STANDARD_INPUT, readUserFile, unreadable } from '../../../platform/files/user-file.ts';

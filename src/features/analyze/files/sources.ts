@@ -1,17 +1,18 @@
 import { basename, dirname } from 'node:path';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { type Problem, ProblemError, attempt } from '../../../core/node/problem.ts';
+import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
 import { formatBytes, formatCount } from '../../../core/node/units.ts';
 import { MAX_FILE_BYTES } from '../../../core/profile/limits.ts';
 import { tooLarge } from '../../../core/profile/refusals.ts';
 import { ungzip } from '../../../core/profile/unpack.ts';
-import type { NamedBytes, SavedSnapshot } from '../files-port.ts';
+import { naming, within } from '../../../platform/files/user-file.ts';
+import type { NamedBytes } from '../../../platform/files/write-report.ts';
+import type { SavedSnapshot } from '../saved-snapshot.ts';
 import { isArchive, readArchive } from './archive.ts';
 import { assembleByProcess } from './by-process.ts';
-import { type SavedFile, type Source, readSavedFiles } from './saved-file.ts';
+import { readSavedFiles, type SavedFile, type Source } from './saved-file.ts';
 import { assemble, timeInName } from './snapshot-assembly.ts';
-import { naming, within } from '../../../platform/files/user-file.ts';
 
 const PARTS = ['heap', 'goroutine', 'metrics', 'summary', 'node', 'configz'] as const;
 /** Hidden files, what macOS adds to an archive, and pictures and reports. */

@@ -1,13 +1,24 @@
 import type { AnyBlock } from '@slack/types';
-import type { DrawnVerdict } from '../../nodes/views/drawn-verdict.ts';
 import { wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
 import { ALONGSIDE_TITLE, alongsideLines, isFileNote } from '../../../core/words/files.ts';
 import { missingNote } from '../../../core/words/missing.ts';
 import { componentName } from '../../../core/words/phrases.ts';
-import { type Message, bold, footnote, message, paragraph, prose } from '../../../platform/slack/views/blocks.ts';
-import { noteList } from '../../nodes/views/details.ts';
-import { headline, summaryLine } from '../../nodes/views/summary.ts';
-import { otherBlocks, problemLines } from '../../nodes/views/whole-node.ts';
+import {
+  bold,
+  footnote,
+  type Message,
+  message,
+  paragraph,
+  prose,
+} from '../../../platform/slack/views/blocks.ts';
+import {
+  type DrawnVerdict,
+  headline,
+  noteList,
+  otherBlocks,
+  problemLines,
+  summaryLine,
+} from '../../nodes/index.ts';
 
 const MAX_ADVICE = 3;
 const MAX_EVIDENCE = 4;

@@ -1,12 +1,16 @@
 import { z } from 'zod';
+import { DAY_MS } from '../../../core/node/units.ts';
+import { deliveryKind } from '../../../platform/slack/delivery.ts';
+import {
+  StoredSeverity,
+  StoredVerdict,
+  TextOrNull,
+  UNCHANGED,
+} from '../../../platform/store/common-schemas.ts';
+import { type RecordKind, wholeItems, type Written } from '../../../platform/store/kind.ts';
+import { readTitled, writeTitled } from '../../nodes/index.ts';
 import type { SentDigest } from '../rules/digest.ts';
 import type { DigestRun, Scheduled } from '../rules/subscription.ts';
-import { DAY_MS } from '../../../core/node/units.ts';
-import type { Wording } from '../../nodes/wording.ts';
-import { FIRST_VERSION, StoredSeverity, StoredVerdict, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import { deliveryKind } from '../../../platform/slack/delivery.ts';
-import { type RecordKind, type Written, wholeItems } from '../../../platform/store/kind.ts';
-import { readTitled, writeTitled } from '../../nodes/records/verdict.ts';
 
 const StoredSubscription = z.object({
   id: z.string(),
@@ -34,7 +38,6 @@ const StoredSubscription = z.object({
 export const SUBSCRIPTIONS: RecordKind<readonly Scheduled[], z.infer<typeof StoredSubscription>[]> =
   {
     name: 'digests',
-    ...FIRST_VERSION,
     schema: z.array(StoredSubscription),
     ...UNCHANGED,
     replacement: wholeItems(StoredSubscription),
@@ -76,18 +79,17 @@ const StoredRun = z.object({
   before: StoredDigest.nullable(),
 });
 
-export function digestRunKind(wording: Wording): RecordKind<DigestRun, z.infer<typeof StoredRun>> {
+export function digestRunKind(): RecordKind<DigestRun, z.infer<typeof StoredRun>> {
   const read = (digest: StoredDigest): SentDigest => ({
     ...digest,
     upgrades: digest.upgrades.map(readTitled),
   });
   const write = (digest: SentDigest): Written<StoredDigest> => ({
     ...digest,
-    upgrades: digest.upgrades.map((upgrade) => writeTitled(upgrade, wording)),
+    upgrades: digest.upgrades.map((upgrade) => writeTitled(upgrade)),
   });
   return {
     name: 'digest-told',
-    ...FIRST_VERSION,
     schema: StoredRun,
     // Long enough for a yearly digest.
     ttlMs: 400 * DAY_MS,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Leak, Severity } from '../../../core/node/diagnosis.ts';
+import type { Severity } from '../../../core/node/diagnosis.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import {
   causeOf,
@@ -12,33 +12,9 @@ import {
   worseOf,
   worstFirst,
 } from '../../../core/node/node-status.ts';
-import type { Problem } from '../../../core/node/problem.ts';
 import type { Symptom } from '../../../core/node/symptom.ts';
-import { type CauseGroup, groupByCause } from '../../nodes/rules/causes.ts';
-import { versionsIn, type VersionUse } from '../../sweep/rules/versions.ts';
-
-/** One cluster, or the part of it that a selector picks, as last measured. */
-export interface ClusterView {
-  readonly cluster: string;
-  /** Null if it never was. */
-  readonly measuredAtMs: number | null;
-  /** Why there is nothing newer. */
-  readonly problem: Problem | null;
-  readonly statuses: readonly NodeStatus[];
-  /** The leaks of the last week, which an upgrade may be curing. */
-  readonly recentLeaks: readonly RecentLeak[];
-  /** The nodes whose leaking kubelet was restarted, by anyone, with no fix shown since. */
-  readonly restarted?: ReadonlySet<string>;
-  /** When each node that has stopped answering last did. A leak's status dates from then. */
-  readonly lastAnswerMsByNode?: ReadonlyMap<string, number>;
-  /** The store was away, so there were no trends to go by. */
-  readonly withoutHistory?: true;
-}
-
-export interface RecentLeak extends Pick<Leak, 'id' | 'symptom'> {
-  readonly versions: readonly (string | null)[];
-  readonly seenAtMs: number;
-}
+import { type CauseGroup, groupByCause } from '../../nodes/index.ts';
+import { type ClusterView, type Restart, versionsIn, type VersionUse } from '../../sweep/index.ts';
 
 export interface Digest {
   readonly views: readonly ClusterView[];
@@ -63,12 +39,6 @@ export interface SilentLeak {
   readonly cluster: string;
   readonly node: string;
   readonly ageMs: number;
-}
-
-export interface Restart {
-  readonly cluster: string;
-  readonly node: string;
-  readonly outcome: string;
 }
 
 export interface Upgrade {

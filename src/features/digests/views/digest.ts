@@ -1,14 +1,4 @@
 import type { AnyBlock } from '@slack/types';
-import type { CauseGroup } from '../../nodes/rules/causes.ts';
-import type {
-  Changes,
-  ClusterView,
-  Digest,
-  Restart,
-  SilentLeak,
-  Upgrade,
-} from '../rules/digest.ts';
-import type { GrantReport } from '../../restarts/rules/grant.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { mayLeakAgain, type NodeStatus, troubledFirst } from '../../../core/node/node-status.ts';
 import type { Summary } from '../../../core/node/symptom.ts';
@@ -17,8 +7,6 @@ import { componentName } from '../../../core/words/phrases.ts';
 import { FARTHEST_DUE_MS } from '../../../core/words/remedies.ts';
 import { summaryText, titleOf } from '../../../core/words/summary.ts';
 import { countNodes, tally } from '../../../core/words/tally.ts';
-import { versionTitle } from '../../sweep/views/version-words.ts';
-import { MAY_REPEAT } from '../../incidents/views/alert.ts';
 import {
   bold,
   code,
@@ -31,9 +19,20 @@ import {
   paragraph,
   time,
 } from '../../../platform/slack/views/blocks.ts';
-import { causeLines, nodeName, sentence, versionName } from '../../nodes/views/cause.ts';
-import { grantLine } from '../../restarts/views/grant.ts';
-import { troubleLines } from '../../nodes/views/trouble.ts';
+import type { Upload } from '../../../platform/slack/views/uploads.ts';
+import { MAY_REPEAT } from '../../incidents/index.ts';
+import {
+  type CauseGroup,
+  causeLines,
+  nodeName,
+  sentence,
+  toCsv,
+  troubleLines,
+  versionName,
+} from '../../nodes/index.ts';
+import { grantLine, type GrantReport } from '../../restarts/index.ts';
+import { type ClusterView, type Restart, versionTitle } from '../../sweep/index.ts';
+import type { Changes, Digest, SilentLeak, Upgrade } from '../rules/digest.ts';
 
 const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
 const DIVIDER = { type: 'divider' } as const;
@@ -292,4 +291,11 @@ function measuredBlock({ views, counts, silentLeaks }: Digest): AnyBlock | null 
   if (silentLeaks.length === 0) return paragraph(['Measured: ', atTime]);
   const answered = counts.healthy + counts.suspect + counts.leak - silentLeaks.length;
   return paragraph([answered > 0 ? 'The others were measured: ' : 'Last tried: ', atTime]);
+}
+
+/** Null if there is no node to list. */
+export function tableUpload({ views }: Digest): Upload | null {
+  if (views.every(({ statuses }) => statuses.length === 0)) return null;
+  const bytes = Buffer.from(toCsv(views));
+  return { name: 'kubelets.csv', title: 'Every kubelet, worst first', altText: null, bytes };
 }

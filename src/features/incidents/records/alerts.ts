@@ -1,13 +1,11 @@
 import { z } from 'zod';
+import { type Delivery, deliveryKind } from '../../../platform/slack/delivery.ts';
+import { StoredSeverity, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
+import { type RecordKind, wholeItems, type Written } from '../../../platform/store/kind.ts';
+import { readLeak, StoredLeak, writeLeak } from '../../nodes/index.ts';
 import type { PostedEpisode } from '../rules/alert-rules.ts';
 import type { PressureLog } from '../rules/pressure-rules.ts';
 import type { Snooze } from '../rules/snoozes.ts';
-import type { Delivery } from '../../../platform/store/table.ts';
-import type { Wording } from '../../nodes/wording.ts';
-import { FIRST_VERSION, StoredSeverity, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import { deliveryKind } from '../../../platform/slack/delivery.ts';
-import { type RecordKind, wholeItems, type Written } from '../../../platform/store/kind.ts';
-import { readLeak, StoredLeak, writeLeak } from '../../nodes/records/verdict.ts';
 
 const StoredEpisode = z.object({
   cause: z.string(),
@@ -27,28 +25,25 @@ function readEpisode(episode: StoredEpisode): PostedEpisode {
   return { ...episode, leak: readLeak(episode.leak) };
 }
 
-function writeEpisode(episode: PostedEpisode, wording: Wording): Written<StoredEpisode> {
-  return { ...episode, leak: writeLeak(episode.leak, wording) };
+function writeEpisode(episode: PostedEpisode): Written<StoredEpisode> {
+  return { ...episode, leak: writeLeak(episode.leak) };
 }
 
-export function episodesKind(
-  wording: Wording,
-): RecordKind<readonly PostedEpisode[], StoredEpisode[]> {
+export function episodesKind(): RecordKind<readonly PostedEpisode[], StoredEpisode[]> {
   return {
     name: 'episodes',
-    ...FIRST_VERSION,
     schema: z.array(StoredEpisode),
     read: (episodes) => episodes.map(readEpisode),
-    write: (episodes) => episodes.map((episode) => writeEpisode(episode, wording)),
+    write: (episodes) => episodes.map((episode) => writeEpisode(episode)),
     replacement: wholeItems(StoredEpisode),
   };
 }
 
-export function alertPostKind(wording: Wording): RecordKind<Delivery<PostedEpisode>> {
+export function alertPostKind(): RecordKind<Delivery<PostedEpisode>> {
   return deliveryKind('alert-post', {
     schema: StoredEpisode,
     read: readEpisode,
-    write: (episode) => writeEpisode(episode, wording),
+    write: (episode) => writeEpisode(episode),
   });
 }
 
@@ -63,7 +58,6 @@ const StoredSnooze = z.object({
 
 export const SNOOZES: RecordKind<readonly Snooze[], z.infer<typeof StoredSnooze>[]> = {
   name: 'snoozes',
-  ...FIRST_VERSION,
   schema: z.array(StoredSnooze),
   ...UNCHANGED,
   replacement: wholeItems(StoredSnooze),
@@ -78,7 +72,6 @@ const StoredPressureLog = z.object({
 
 export const PRESSURE_LOG: RecordKind<PressureLog, z.infer<typeof StoredPressureLog>> = {
   name: 'pressure',
-  ...FIRST_VERSION,
   schema: StoredPressureLog,
   ...UNCHANGED,
 };

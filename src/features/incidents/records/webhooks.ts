@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { type Answer, type Inbox, KEPT_MS } from '../rules/webhook-inbox.ts';
 import { SEVERITIES } from '../../../core/node/diagnosis.ts';
-import { FIRST_VERSION, NumberOrNull, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
 import { deliveryKind } from '../../../platform/slack/delivery.ts';
+import { NumberOrNull, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
 import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
+import { type Answer, type Inbox, KEPT_MS } from '../rules/webhook-inbox.ts';
 
 const StoredClue = z.union([
   z.object({ kind: z.literal('node'), name: z.string() }),
@@ -46,7 +46,6 @@ const StoredInbox = z.object({ alerts: z.array(StoredAlert), posts: z.array(Stor
 
 export const WEBHOOK_INBOX: RecordKind<Inbox, z.infer<typeof StoredInbox>> = {
   name: 'webhook-inbox',
-  ...FIRST_VERSION,
   schema: StoredInbox,
   ttlMs: KEPT_MS,
   ...UNCHANGED,

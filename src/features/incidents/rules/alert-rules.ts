@@ -7,12 +7,18 @@ import {
   worseOf,
 } from '../../../core/node/node-status.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { type CauseGroup, groupByCause, isLeaking, presumed } from '../../nodes/rules/causes.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
-import type { LeakTrail } from '../../nodes/rules/leak-trail.ts';
-import { wellStatus } from '../../nodes/rules/other-trails.ts';
+import {
+  type CauseGroup,
+  groupByCause,
+  isLeaking,
+  type LeakTrail,
+  presumed,
+  statusesOf,
+  type TrackedNode,
+  wellStatus,
+} from '../../nodes/index.ts';
 import { coversCause, isSilenced, type Snooze } from './snoozes.ts';
-import { statusesOf, type TrackedNode } from '../../nodes/rules/tracked-node.ts';
 
 /** What has been said about one cause on one cluster. */
 export interface Episode {

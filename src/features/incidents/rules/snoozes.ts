@@ -1,8 +1,8 @@
 import type { Leak } from '../../../core/node/diagnosis.ts';
 import { snoozeNameOf } from '../../../core/node/snooze-name.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import type { Leaking } from '../../nodes/rules/causes.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
+import type { Leaking } from '../../nodes/index.ts';
 
 export const MAX_SNOOZE_MS = 30 * DAY_MS;
 

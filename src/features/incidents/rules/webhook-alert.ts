@@ -1,6 +1,12 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { type Clue, type Labels, type OwnLabels, cluesIn, clusterIn } from '../../../core/node/alert-labels.ts';
+import {
+  type Clue,
+  type Labels,
+  type OwnLabels,
+  cluesIn,
+  clusterIn,
+} from '../../../core/node/alert-labels.ts';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { truncate } from '../../../core/node/units.ts';
 

@@ -1,6 +1,6 @@
-import { type NodeStatus, isWell } from '../../../core/node/node-status.ts';
-import type { CauseOffer } from '../../restarts/rules/restart-offer.ts';
+import { isWell, type NodeStatus } from '../../../core/node/node-status.ts';
 import type { ClusterSettings } from '../../../platform/config/types.ts';
+import type { CauseOffer } from '../../restarts/index.ts';
 import type { Alert } from './alert-rules.ts';
 
 /** Whatever starts or continues a thread in the alert channel. */

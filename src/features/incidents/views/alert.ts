@@ -1,13 +1,19 @@
 import type { AnyBlock } from '@slack/types';
-import type { Alert } from '../rules/alert-rules.ts';
 import type { Leak } from '../../../core/node/diagnosis.ts';
 import { snoozeNameOf } from '../../../core/node/snooze-name.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import { componentName } from '../../../core/words/phrases.ts';
 import { titleOf } from '../../../core/words/summary.ts';
-import { bold, footnote, type Message, message, paragraph } from '../../../platform/slack/views/blocks.ts';
-import { causeLines, headlineOf, sentence, versionName } from '../../nodes/views/cause.ts';
+import {
+  bold,
+  footnote,
+  type Message,
+  message,
+  paragraph,
+} from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
+import { causeLines, headlineOf, sentence, versionName } from '../../nodes/index.ts';
+import type { Alert } from '../rules/alert-rules.ts';
 
 export const MAY_REPEAT = 'This may repeat an earlier message, whose delivery was never confirmed.';
 

@@ -1,9 +1,14 @@
-import type { PressureAlert } from '../rules/pressure-rules.ts';
 import { plural } from '../../../core/node/units.ts';
+import {
+  bold,
+  footnote,
+  type Message,
+  message,
+  paragraph,
+} from '../../../platform/slack/views/blocks.ts';
+import { summaryView, troubleLines } from '../../nodes/index.ts';
+import type { PressureAlert } from '../rules/pressure-rules.ts';
 import { MAY_REPEAT } from './alert.ts';
-import { type Message, bold, footnote, message, paragraph } from '../../../platform/slack/views/blocks.ts';
-import { summaryView } from '../../nodes/views/summary.ts';
-import { troubleLines } from '../../nodes/views/trouble.ts';
 
 const MAX_NODES = 8;
 

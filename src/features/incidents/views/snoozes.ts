@@ -2,7 +2,16 @@ import type { Snooze, SnoozeTarget } from '../rules/snoozes.ts';
 import { UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
 import { formatDuration, truncate } from '../../../core/node/units.ts';
 import type { InCluster, SnoozeResult } from '../snooze-service.ts';
-import { code, type Line, listOf, type Message, notice, person, reply, time } from '../../../platform/slack/views/blocks.ts';
+import {
+  code,
+  type Line,
+  listOf,
+  type Message,
+  notice,
+  person,
+  reply,
+  time,
+} from '../../../platform/slack/views/blocks.ts';
 
 const MAX_LISTED = 15;
 

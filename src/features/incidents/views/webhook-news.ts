@@ -1,12 +1,9 @@
-import type { ReceivedAlert } from '../rules/webhook-inbox.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { isWell, type NodeStatus, toNodeStatus } from '../../../core/node/node-status.ts';
-import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
 import { formatCount, plural, someOf, truncate } from '../../../core/node/units.ts';
 import { urgencyOf } from '../../../core/node/urgency-of.ts';
-import type { WebhookNews } from '../webhooks/webhook-news.ts';
 import { podFateText } from '../../../core/words/pod-fate.ts';
-import { MAY_REPEAT } from './alert.ts';
+import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
 import {
   bold,
   footnote,
@@ -18,11 +15,12 @@ import {
   prose,
   withLead,
 } from '../../../platform/slack/views/blocks.ts';
-import { nodeName } from '../../nodes/views/cause.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
-import { offerPart } from '../../restarts/views/offer.ts';
-import { rollCallView } from '../../nodes/views/roll-call.ts';
-import { summaryView } from '../../nodes/views/summary.ts';
+import { nodeName, rollCallView, summaryView } from '../../nodes/index.ts';
+import { offerPart } from '../../restarts/index.ts';
+import type { ReceivedAlert } from '../rules/webhook-inbox.ts';
+import type { WebhookNews } from '../webhooks/webhook-news.ts';
+import { MAY_REPEAT } from './alert.ts';
 
 const MAX_ALERT_NAMES = 3;
 const NAMESAKE =

@@ -1,10 +1,9 @@
-import type { Place, ReceivedAlert } from '../rules/webhook-inbox.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import { MINUTE_MS } from '../../../core/node/units.ts';
 import { clustersLabelled } from '../../../platform/access/clusters.ts';
-import { NO_POD_RIGHT } from '../../nodes/locate/find-pod.ts';
-import { type SearchPods, followClues } from '../../nodes/locate/follow-clues.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
+import { followClues, NO_POD_RIGHT, type SearchPods } from '../../nodes/index.ts';
+import type { Place, ReceivedAlert } from '../rules/webhook-inbox.ts';
 
 /** How long an alert waits for an API server that does not answer. */
 const PATIENCE_MS = 30 * MINUTE_MS;

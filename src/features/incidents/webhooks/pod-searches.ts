@@ -1,10 +1,15 @@
 import type { PodName } from '../../../core/node/pod-fate.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import { MINUTE_MS } from '../../../core/node/units.ts';
-import { type PodSearch, type RecallPod, findPodHome, mergeSearches } from '../../nodes/locate/find-pod.ts';
-import type { SearchPods } from '../../nodes/locate/follow-clues.ts';
-import type { Clock } from '../../../platform/system/clock-port.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
+import type { Clock } from '../../../platform/system/clock-port.ts';
+import {
+  findPodHome,
+  mergeSearches,
+  type PodSearch,
+  type RecallPod,
+  type SearchPods,
+} from '../../nodes/index.ts';
 
 /** For each cluster. At this rate a full inbox is placed before its alerts stop waiting. */
 export const POD_SEARCHES_PER_MINUTE = 100;

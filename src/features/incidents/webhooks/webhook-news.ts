@@ -1,9 +1,9 @@
-import type { ReceivedAlert } from '../rules/webhook-inbox.ts';
 import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import type { NodeStatus } from '../../../core/node/node-status.ts';
 import type { PodFate } from '../../../core/node/pod-fate.ts';
 import type { Reading } from '../../../core/node/reading.ts';
-import type { Offer } from '../../restarts/rules/restart-offer.ts';
+import type { Offer } from '../../restarts/index.ts';
+import type { ReceivedAlert } from '../rules/webhook-inbox.ts';
 
 /** What the bot has to say of some alerts that a webhook brought, all of one cluster. */
 export type WebhookNews = {

@@ -1,16 +1,4 @@
 import pMap from 'p-map';
-import type { PostedEpisode } from '../rules/alert-rules.ts';
-import { coversCause, type Snooze } from '../rules/snoozes.ts';
-import { statusesOf } from '../../nodes/rules/tracked-node.ts';
-import {
-  alertsOf,
-  type Answer,
-  type Inbox,
-  type PlannedPost,
-  type ReceivedAlert,
-} from '../rules/webhook-inbox.ts';
-import { STORM } from '../rules/webhook-posts.ts';
-import { whomToNotify } from '../rules/whom-to-notify.ts';
 import type { Diagnosis, Severity } from '../../../core/node/diagnosis.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import {
@@ -26,20 +14,34 @@ import { mergeFates, type PodFate } from '../../../core/node/pod-fate.ts';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { type ClusterEntry, onNodes } from '../../../core/node/timeline.ts';
 import { MINUTE_MS, someOf } from '../../../core/node/units.ts';
-import { episodesKey, otherEpisodesKey } from '../alerter.ts';
-import type { CauseOffers } from '../../restarts/cause-offers.ts';
-import { readSnoozes } from '../read-snoozes.ts';
-import { Timeline } from '../../nodes/timeline.ts';
-import type { Checker } from '../../nodes/checker.ts';
-import type { RecallPod } from '../../nodes/locate/find-pod.ts';
-import { findCalled, subjectPodOf } from '../../nodes/locate/follow-clues.ts';
-import type { NodeRepository } from '../../nodes/node-repository.ts';
-import type { Clock } from '../../../platform/system/clock-port.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
+import type { Clock } from '../../../platform/system/clock-port.ts';
+import {
+  type Checker,
+  findCalled,
+  type NodeRepository,
+  type RecallPod,
+  statusesOf,
+  subjectPodOf,
+  Timeline,
+} from '../../nodes/index.ts';
+import type { CauseOffers, RequestsOf } from '../../restarts/index.ts';
+import { episodesKey, otherEpisodesKey } from '../alerter.ts';
 import type { Publisher } from '../publisher.ts';
-import type { Tables } from '../../../platform/store/table.ts';
+import { readSnoozes } from '../read-snoozes.ts';
+import type { IncidentTables } from '../records/tables.ts';
+import type { PostedEpisode } from '../rules/alert-rules.ts';
+import { coversCause, type Snooze } from '../rules/snoozes.ts';
+import {
+  alertsOf,
+  type Answer,
+  type Inbox,
+  type PlannedPost,
+  type ReceivedAlert,
+} from '../rules/webhook-inbox.ts';
+import { STORM } from '../rules/webhook-posts.ts';
+import { whomToNotify } from '../rules/whom-to-notify.ts';
 import type { WebhookNews } from './webhook-news.ts';
-import type { RequestsOf } from '../../restarts/restart-requests.ts';
 
 const MAX_PODS = 3;
 /** A thread that has been still for longer is out of sight, so a reply goes to the channel too. */
@@ -47,7 +49,7 @@ const IN_SIGHT_MS = 10 * MINUTE_MS;
 const OWN_ALERT_WAIT = { polls: 25, pollMs: 200 };
 
 export interface ResponderParts {
-  readonly tables: Pick<Tables, 'episodes' | 'pressureLogs' | 'snoozes'>;
+  readonly tables: Pick<IncidentTables, 'episodes' | 'pressureLogs' | 'snoozes'>;
   readonly checker: Checker;
   readonly nodes: NodeRepository;
   readonly requestsOf: RequestsOf;

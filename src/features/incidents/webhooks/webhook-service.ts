@@ -1,32 +1,31 @@
 import pMap from 'p-map';
+import { groupBy } from '../../../core/node/group-by.ts';
+import { attempt, type Problem, ProblemError, problemOf } from '../../../core/node/problem.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
+import { clusterNamed, findCluster } from '../../../platform/access/clusters.ts';
+import type { Job, Jobs } from '../../../platform/jobs/jobs.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+import { PostOnce, RETRY_MS } from '../../../platform/slack/post-once.ts';
+import type { Clock } from '../../../platform/system/clock-port.ts';
+import type { Log } from '../../../platform/system/log-port.ts';
+import { ownLabelsOf, type RecallPod } from '../../nodes/index.ts';
+import type { Publisher } from '../publisher.ts';
+import type { IncidentTables } from '../records/tables.ts';
+import { readDelivery } from '../rules/webhook-alert.ts';
 import {
   type Answer,
   EMPTY_INBOX,
   type Inbox,
+  isUnplaced,
   type Place,
   type PlannedPost,
-  type ReceivedAlert,
-  isUnplaced,
   receive,
+  type ReceivedAlert,
+  withoutStale,
   withPlaces,
   withPosted,
-  withoutStale,
 } from '../rules/webhook-inbox.ts';
 import { isGathering, withPlannedPosts } from '../rules/webhook-posts.ts';
-import { groupBy } from '../../../core/node/group-by.ts';
-import { attempt, type Problem, ProblemError, problemOf } from '../../../core/node/problem.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
-import { readDelivery } from '../rules/webhook-alert.ts';
-import { clusterNamed, findCluster } from '../../../platform/access/clusters.ts';
-import { PostOnce, RETRY_MS } from '../../../platform/slack/post-once.ts';
-import type { RecallPod } from '../../nodes/locate/find-pod.ts';
-import { ownLabelsOf } from '../../nodes/locate/follow-clues.ts';
-import type { Clock } from '../../../platform/system/clock-port.ts';
-import type { Cluster } from '../../../platform/kube/cluster.ts';
-import type { Job, Jobs } from '../../../platform/jobs/jobs.ts';
-import type { Log } from '../../../platform/system/log-port.ts';
-import type { Publisher } from '../publisher.ts';
-import type { Tables } from '../../../platform/store/table.ts';
 import { CLUSTERS_DISAGREE, placeAlert } from './place-alert.ts';
 import { PodSearches } from './pod-searches.ts';
 import { untilFirstFailure } from './until-first-failure.ts';
@@ -40,7 +39,7 @@ const LONGEST_RETRY_MS = 15 * MINUTE_MS;
 
 export interface WebhookParts {
   readonly clusters: readonly Cluster[];
-  readonly tables: Pick<Tables, 'webhookInbox' | 'webhookPosts'>;
+  readonly tables: Pick<IncidentTables, 'webhookInbox' | 'webhookPosts'>;
   readonly responder: WebhookResponder;
   readonly publisher: Pick<Publisher, 'postWebhookNews'>;
   readonly recallPod: RecallPod;

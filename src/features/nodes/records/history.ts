@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import type { NodeHistory } from '../rules/node-history.ts';
 import { isReading } from '../../../core/node/reading.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import type { Wording } from '../wording.ts';
-import { FIRST_VERSION, NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
+import { NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
+import type { NodeHistory } from '../rules/node-history.ts';
 import { readLastVerdict, StoredLastVerdict, writeLastVerdict } from './last-verdict.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
 import {
@@ -53,12 +52,9 @@ const StoredHistory = z.object({
   leftAtMs: NumberOrNull,
 });
 
-export function historyKind(
-  wording: Wording,
-): RecordKind<NodeHistory, z.infer<typeof StoredHistory>> {
+export function historyKind(): RecordKind<NodeHistory, z.infer<typeof StoredHistory>> {
   return {
     name: 'node',
-    ...FIRST_VERSION,
     schema: StoredHistory,
     ttlMs: 30 * DAY_MS,
     read: ({
@@ -108,7 +104,7 @@ export function historyKind(
         forKubeletBytes: headroom.bytes,
         config: headroom.config,
       },
-      finding: last && writeLastVerdict(last, wording),
+      finding: last && writeLastVerdict(last),
       leftAtMs,
     }),
   };

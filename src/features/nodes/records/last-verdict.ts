@@ -1,12 +1,22 @@
 import { z } from 'zod';
 import { SPECS } from '../../../core/diagnosis/components/components.ts';
 import { componentOf } from '../../../core/diagnosis/components/spec.ts';
-import type { LastVerdict } from '../rules/node-history.ts';
-import type { Diagnosis, Leak, ProfileFinding, ProfileVerdict } from '../../../core/node/diagnosis.ts';
+import type {
+  Diagnosis,
+  Leak,
+  ProfileFinding,
+  ProfileVerdict,
+} from '../../../core/node/diagnosis.ts';
 import type { Note, StoredNote } from '../../../core/node/evidence.ts';
-import type { Wording } from '../wording.ts';
-import { NumberOrNull, StoredSeverity, StoredVerdict, TextOrNull } from '../../../platform/store/common-schemas.ts';
+import { wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
+import {
+  NumberOrNull,
+  StoredSeverity,
+  StoredVerdict,
+  TextOrNull,
+} from '../../../platform/store/common-schemas.ts';
 import type { Written } from '../../../platform/store/kind.ts';
+import type { LastVerdict } from '../rules/node-history.ts';
 import { readProblems, StoredComponent, StoredStatement, unlessEmpty } from './survey.ts';
 import {
   readBackground,
@@ -124,17 +134,17 @@ function readDiagnosis(stored: StoredDiagnosis): Diagnosis {
   };
 }
 
-function writeDiagnosis(diagnosis: Diagnosis, wording: Wording): Written<StoredDiagnosis> {
+function writeDiagnosis(diagnosis: Diagnosis): Written<StoredDiagnosis> {
   const { component, summary, leak, nodeProblems, others } = diagnosis;
-  const { nodeProblems: _, others: __, ...words } = wording.wordDiagnosis(diagnosis);
+  const { nodeProblems: _, others: __, ...words } = wordDiagnosis(diagnosis);
   return {
     ...words,
-    ...writeBackground(diagnosis, wording),
+    ...writeBackground(diagnosis),
     componentFacts: component.id === 'kubelet' ? undefined : component,
     summaryFacts: summary,
-    leak: leak && writeLeak(leak, wording),
+    leak: leak && writeLeak(leak),
     problemFacts: unlessEmpty(nodeProblems),
-    otherVerdicts: unlessEmpty(others.map((other) => writeDiagnosis(other, wording))),
+    otherVerdicts: unlessEmpty(others.map((other) => writeDiagnosis(other))),
   };
 }
 
@@ -168,11 +178,11 @@ function inferFinding(
   };
 }
 
-export function writeLastVerdict(last: LastVerdict, wording: Wording): Written<Stored> {
+export function writeLastVerdict(last: LastVerdict): Written<Stored> {
   const { diagnosis, atMs, processStartMs } = last;
   const { lastProfiled } = diagnosis;
   return {
-    diagnosis: writeDiagnosis(diagnosis, wording),
+    diagnosis: writeDiagnosis(diagnosis),
     atMs,
     processStartMs,
     fromProfiles: lastProfiled?.finding?.verdict === diagnosis.verdict,

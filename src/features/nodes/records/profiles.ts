@@ -1,7 +1,15 @@
 import { z } from 'zod';
-import { PROFILES_KEPT_MS, type SavedProfile } from '../../../platform/store/table.ts';
-import { FIRST_VERSION, TextOrNull } from '../../../platform/store/common-schemas.ts';
+import { DAY_MS } from '../../../core/node/units.ts';
+import { TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
+
+export const PROFILES_KEPT_MS = 7 * DAY_MS;
+
+export interface SavedProfile {
+  readonly atMs: number;
+  readonly heap: Uint8Array | null;
+  readonly goroutine: Uint8Array | null;
+}
 
 /** The profiles are in base64. */
 const StoredProfiles = z.object({ atMs: z.number(), heap: TextOrNull, goroutine: TextOrNull });
@@ -15,7 +23,6 @@ export function profilesKind(
     bytes && Buffer.from(bytes).toString('base64');
   return {
     name,
-    ...FIRST_VERSION,
     schema: StoredProfiles,
     ttlMs: PROFILES_KEPT_MS,
     read: ({ atMs, heap, goroutine }) => ({

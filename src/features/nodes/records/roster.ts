@@ -1,16 +1,15 @@
 import { z } from 'zod';
-import type { TrackedNode } from '../rules/tracked-node.ts';
 import type { NodeStatus } from '../../../core/node/node-status.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import type { Wording } from '../wording.ts';
+import { summaryText } from '../../../core/words/summary.ts';
 import {
-  FIRST_VERSION,
   NumberOrNull,
   StoredSeverity,
   StoredVerdict,
   TextOrNull,
 } from '../../../platform/store/common-schemas.ts';
 import { type RecordKind, wholeItems, type Written } from '../../../platform/store/kind.ts';
+import type { TrackedNode } from '../rules/tracked-node.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
 import { readProblems, StoredComponent, unlessEmpty } from './survey.ts';
 import {
@@ -95,14 +94,13 @@ const StoredNode = z.object({
 type StoredNode = z.infer<typeof StoredNode>;
 
 /** One of the shards that a cluster's nodes are spread over. */
-export function rosterKind(wording: Wording): RecordKind<readonly TrackedNode[], StoredNode[]> {
+export function rosterKind(): RecordKind<readonly TrackedNode[], StoredNode[]> {
   return {
     name: 'roster',
-    ...FIRST_VERSION,
     schema: z.array(StoredNode),
     ttlMs: 30 * DAY_MS,
     read: (nodes) => nodes.map(readNode),
-    write: (nodes) => nodes.map((node) => writeNode(node, wording)),
+    write: (nodes) => nodes.map((node) => writeNode(node)),
     replacement: wholeItems(StoredNode),
   };
 }
@@ -128,12 +126,12 @@ function readNode(node: StoredNode): TrackedNode {
   };
 }
 
-function writeNode(node: TrackedNode, wording: Wording): Written<StoredNode> {
+function writeNode(node: TrackedNode): Written<StoredNode> {
   const { uid, revision, contact, triedAtMs, judged, profiled, backfilled, trail } = node;
   return {
     uid,
     revision,
-    standing: writeStatus(node.status, wording),
+    standing: writeStatus(node.status),
     contact,
     triedAtMs,
     judged: judged && { reading: pack(judged.reading), pressure: judged.pressure },
@@ -142,7 +140,7 @@ function writeNode(node: TrackedNode, wording: Wording): Written<StoredNode> {
     backfilled,
     trail: trail && {
       ...trail,
-      last: trail.last && { ...trail.last, leak: writeLeak(trail.last.leak, wording) },
+      last: trail.last && { ...trail.last, leak: writeLeak(trail.last.leak) },
     },
     surveyedAtMs: node.surveyedAtMs ?? undefined,
     otherTrails: unlessEmpty(node.otherTrails),
@@ -172,7 +170,7 @@ function readStatus(status: StoredStatus): NodeStatus {
   };
 }
 
-function writeStatus(status: NodeStatus, wording: Wording): Written<StoredStatus> {
+function writeStatus(status: NodeStatus): Written<StoredStatus> {
   const {
     version,
     summary,
@@ -185,14 +183,14 @@ function writeStatus(status: NodeStatus, wording: Wording): Written<StoredStatus
   } = status;
   return {
     ...figures,
-    ...writeBackground(status, wording),
+    ...writeBackground(status),
     problems: unlessEmpty(problems),
     others: unlessEmpty(
-      others.map((other) => ({ ...writeStatus(other, wording), component: other.component })),
+      others.map((other) => ({ ...writeStatus(other), component: other.component })),
     ),
     kubeletVersion: version,
-    summary: summary && wording.summaryText(summary, status.verdict),
+    summary: summary && summaryText(summary, status.verdict),
     summaryFacts: summary ?? undefined,
-    leak: leak && writeLeak(leak, wording),
+    leak: leak && writeLeak(leak),
   };
 }

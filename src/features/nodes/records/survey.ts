@@ -3,7 +3,11 @@ import { ACCOUNT_PARTS, type Account } from '../../../core/node/account.ts';
 import type { NodeProblem } from '../../../core/node/node-problem.ts';
 import { COMPONENT_IDS } from '../../../core/node/target.ts';
 import { KIB } from '../../../core/node/units.ts';
-import { NumberOrNull, StoredSeverity, TextOrNull } from '../../../platform/store/common-schemas.ts';
+import {
+  NumberOrNull,
+  StoredSeverity,
+  TextOrNull,
+} from '../../../platform/store/common-schemas.ts';
 import type { Written } from '../../../platform/store/kind.ts';
 
 // What is stored of a node besides its kubelet.

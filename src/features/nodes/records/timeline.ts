@@ -2,14 +2,18 @@ import { z } from 'zod';
 import type { PlacedIncident } from '../../../core/node/pod-fate.ts';
 import type { ClusterEntry, Milestone } from '../../../core/node/timeline.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { FIRST_VERSION, NumberOrNull, StoredSeverity, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
+import {
+  NumberOrNull,
+  StoredSeverity,
+  TextOrNull,
+  UNCHANGED,
+} from '../../../platform/store/common-schemas.ts';
 import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
 
 function listKind<T>(name: string, item: z.ZodType<T>, ttlMs: number): RecordKind<readonly T[]> {
   const replacement = wholeItems(item);
   return {
     name,
-    ...FIRST_VERSION,
     schema: z.array(item),
     ttlMs,
     ...UNCHANGED,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Diagnosis, type Leak, UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
 import type { StoredSummary, Summary, Symptom } from '../../../core/node/symptom.ts';
-import type { Wording } from '../wording.ts';
+import { plainTitleOf } from '../../../core/words/summary.ts';
 import { NumberOrNull, StoredProblem, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import { StoredComponent } from './survey.ts';
 
@@ -88,8 +88,8 @@ export function readLeak({ title, symptom, ...leak }: StoredLeak, summary?: stri
   return { ...leak, symptom: SymptomFacts.safeParse(symptom).data ?? fallback };
 }
 
-export function writeLeak(leak: Leak, wording: Wording): StoredLeak {
-  return { ...leak, title: wording.plainTitleOf(leak.symptom) };
+export function writeLeak(leak: Leak): StoredLeak {
+  return { ...leak, title: plainTitleOf(leak.symptom) };
 }
 
 /** What a node's last kubelet and its versions add to a verdict. Release c082136 has none of it. */
@@ -121,14 +121,14 @@ export function readBackground({
   return { previousLeak, unfixed, upgradeTo, runtime };
 }
 
-export function writeBackground(
-  { previousLeak, unfixed, upgradeTo, runtime }: Background,
-  wording: Wording,
-): StoredBackground {
+export function writeBackground({
+  previousLeak,
+  unfixed,
+  upgradeTo,
+  runtime,
+}: Background): StoredBackground {
   return {
-    earlierLeak: previousLeak
-      ? { ...previousLeak, leak: writeLeak(previousLeak.leak, wording) }
-      : undefined,
+    earlierLeak: previousLeak ? { ...previousLeak, leak: writeLeak(previousLeak.leak) } : undefined,
     unfixedOthers: unfixed.length > 0 ? [...unfixed] : undefined,
     upgradeTo: upgradeTo ?? undefined,
     runtime: runtime ?? undefined,
@@ -143,9 +143,9 @@ export function readTitled<T extends { title: string }>({
   return { ...rest, symptom: storedWords(title) };
 }
 
-export function writeTitled<T extends { symptom: Symptom }>(
-  { symptom, ...rest }: T,
-  wording: Wording,
-): Omit<T, 'symptom'> & { title: string } {
-  return { ...rest, title: wording.plainTitleOf(symptom) };
+export function writeTitled<T extends { symptom: Symptom }>({
+  symptom,
+  ...rest
+}: T): Omit<T, 'symptom'> & { title: string } {
+  return { ...rest, title: plainTitleOf(symptom) };
 }

@@ -12,7 +12,15 @@ import { verdictClause } from '../../../core/words/headline.ts';
 import { capitalised } from '../../../core/words/phrases.ts';
 import { findClientText, remedyText } from '../../../core/words/remedies.ts';
 import { leakPhrase } from '../../../core/words/summary.ts';
-import { bold, code, joined, type Line, link, listOf, prose } from '../../../platform/slack/views/blocks.ts';
+import {
+  bold,
+  code,
+  joined,
+  type Line,
+  link,
+  listOf,
+  prose,
+} from '../../../platform/slack/views/blocks.ts';
 
 const MARKS: Readonly<Record<Severity, string>> = {
   critical: '🚨',

@@ -4,7 +4,14 @@ import { keyOf } from '../../../core/node/target.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import type { FoundNode, Resolution } from '../locate/resolve-node.ts';
 import type { ActionId } from '../../../platform/slack/views/action-ids.ts';
-import { type Message, actions, button, message, paragraph, prose } from '../../../platform/slack/views/blocks.ts';
+import {
+  type Message,
+  actions,
+  button,
+  message,
+  paragraph,
+  prose,
+} from '../../../platform/slack/views/blocks.ts';
 
 const MAX_CHOICES = 10;
 const MAX_OPTIONS = 100;

@@ -6,7 +6,15 @@ import { formatBytes, formatCount, truncate } from '../../../core/node/units.ts'
 import { top } from '../../../core/profile/top.ts';
 import { wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
 import { otherTexts } from '../../../core/words/others.ts';
-import { bold, bullets, code, type Message, message, paragraph, prose } from '../../../platform/slack/views/blocks.ts';
+import {
+  bold,
+  bullets,
+  code,
+  type Message,
+  message,
+  paragraph,
+  prose,
+} from '../../../platform/slack/views/blocks.ts';
 import { accountBlocks } from './whole-node.ts';
 
 const ROWS = 5;

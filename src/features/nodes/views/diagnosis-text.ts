@@ -1,7 +1,13 @@
 import type { styleText } from 'node:util';
 import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import type { Note } from '../../../core/node/evidence.ts';
-import { accountAge, accountTable, accountTitle, isRestLarge, restText } from '../../../core/words/account.ts';
+import {
+  accountAge,
+  accountTable,
+  accountTitle,
+  isRestLarge,
+  restText,
+} from '../../../core/words/account.ts';
 import { wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
 import { ALONGSIDE_TITLE, alongsideLines, isFileNote } from '../../../core/words/files.ts';
 import { nodeHeadline, placed, type Standing } from '../../../core/words/headline.ts';

@@ -3,7 +3,15 @@ import { isWell, toNodeStatus } from '../../../core/node/node-status.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { formatBytes, plural, truncate } from '../../../core/node/units.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
-import { actions, bold, button, type Message, message, paragraph, prose } from '../../../platform/slack/views/blocks.ts';
+import {
+  actions,
+  bold,
+  button,
+  type Message,
+  message,
+  paragraph,
+  prose,
+} from '../../../platform/slack/views/blocks.ts';
 import { headline } from './summary.ts';
 
 const MAX_BUTTONS = 5;

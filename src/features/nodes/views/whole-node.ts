@@ -1,6 +1,12 @@
 import type { AnyBlock } from '@slack/types';
 import type { Diagnosis } from '../../../core/node/diagnosis.ts';
-import { accountAge, accountTable, accountTitle, isRestLarge, restText } from '../../../core/words/account.ts';
+import {
+  accountAge,
+  accountTable,
+  accountTitle,
+  isRestLarge,
+  restText,
+} from '../../../core/words/account.ts';
 import { problemText } from '../../../core/words/node-problems.ts';
 import { otherTexts } from '../../../core/words/others.ts';
 import { bold, type Line, paragraph, prose } from '../../../platform/slack/views/blocks.ts';

@@ -13,11 +13,7 @@ import type { Inspection, RestartObservation } from '../rules/observation.ts';
 import { readyPodsOf } from '../rules/pod-fates.ts';
 import { reportOn } from '../rules/pod-report.ts';
 import { doomedPods } from '../rules/preflight/admission.ts';
-import {
-  nodeRefusal,
-  readyFloorRefusal,
-  underMaintenance,
-} from '../rules/preflight/node-gates.ts';
+import { nodeRefusal, readyFloorRefusal, underMaintenance } from '../rules/preflight/node-gates.ts';
 import { runtimeDown } from '../rules/preflight/runtime-gates.ts';
 import { sidecarBugRefusal } from '../rules/preflight/sidecar-bug.ts';
 import {

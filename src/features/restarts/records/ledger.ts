@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import type { AuditEntry, AuditEvent } from '../../../platform/store/audit-entry.ts';
 import type { NodeProcess } from '../../../core/node/node-process.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { emptyLedger, type LedgerState } from '../rules/ledger.ts';
-import { FIRST_VERSION, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import { migrateLedger } from './format-1.ts';
-import { StoredGrant } from './grant.ts';
+import { StoredEntry } from '../../../platform/store/audit-record.ts';
+import { TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
+import { emptyLedger, type LedgerState } from '../rules/ledger.ts';
+import { StoredGrant } from './grant.ts';
 import {
   StoredApprovable,
   StoredBlockers,
@@ -16,27 +15,6 @@ import {
   StoredRequest,
   StoredWarnings,
 } from './request.ts';
-
-const StoredEntry = z.object({
-  at: z.iso.datetime(),
-  sequence: z.number(),
-  cluster: z.string(),
-  node: TextOrNull,
-  requestId: TextOrNull,
-  // Any name, since the trail of a later release may have more kinds of event.
-  event: z.custom<AuditEvent>((event) => typeof event === 'string'),
-  by: TextOrNull,
-  text: z.string(),
-  component: z.literal('runtime').optional(),
-  grant: z.object({ id: z.string(), approvers: z.array(z.string()) }).optional(),
-});
-
-export const AUDIT_ENTRY: RecordKind<AuditEntry, z.infer<typeof StoredEntry>> = {
-  name: 'audit',
-  ...FIRST_VERSION,
-  schema: StoredEntry,
-  ...UNCHANGED,
-};
 
 const StoredRollout = StoredApprovable.extend({
   state: z.discriminatedUnion('kind', [
@@ -98,8 +76,6 @@ const StoredLedger = z.object({
 
 export const LEDGER: RecordKind<LedgerState, z.infer<typeof StoredLedger>> = {
   name: 'restarts',
-  version: 2,
-  migrations: { 1: migrateLedger },
   schema: StoredLedger,
   ...UNCHANGED,
   // It may have held a pause, or a restart under way. An empty one would forget both, so it halts.
@@ -114,7 +90,6 @@ const StoredBacklog = z.array(StoredProcess);
 
 export const BACKLOG: RecordKind<readonly NodeProcess[], z.infer<typeof StoredBacklog>> = {
   name: 'rollout-backlog',
-  ...FIRST_VERSION,
   schema: StoredBacklog,
   // It is deleted when its rollout ends. This is for one whose rollout was never saved, or was lost.
   ttlMs: 90 * DAY_MS,

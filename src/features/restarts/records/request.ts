@@ -1,9 +1,13 @@
 import { z } from 'zod';
-import type { Draft } from '../rules/restart-offer.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { FIRST_VERSION, NumberOrNull, StoredProblem, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import { migrateDraft } from './format-1.ts';
+import {
+  NumberOrNull,
+  StoredProblem,
+  TextOrNull,
+  UNCHANGED,
+} from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
+import type { Draft } from '../rules/restart-offer.ts';
 
 export const StoredOutcome = z.discriminatedUnion('kind', [
   z.object({
@@ -121,8 +125,6 @@ export const DRAFTS_KEPT_MS = 25 * DAY_MS;
 
 export const DRAFT: RecordKind<Draft, z.infer<typeof StoredDraft>> = {
   name: 'draft',
-  version: 2,
-  migrations: { 1: migrateDraft },
   schema: StoredDraft,
   ttlMs: DRAFTS_KEPT_MS,
   ...UNCHANGED,
@@ -130,7 +132,6 @@ export const DRAFT: RecordKind<Draft, z.infer<typeof StoredDraft>> = {
 
 export const LATEST_DRAFT: RecordKind<string, string> = {
   name: 'latest-draft',
-  ...FIRST_VERSION,
   schema: z.string(),
   ttlMs: DRAFTS_KEPT_MS,
   ...UNCHANGED,

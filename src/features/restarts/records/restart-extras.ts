@@ -1,14 +1,20 @@
 import { z } from 'zod';
-import type { ButtonPost } from '../../../platform/store/table.ts';
-import { FIRST_VERSION, UNCHANGED } from '../../../platform/store/common-schemas.ts';
+import { UNCHANGED } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
 import { DRAFTS_KEPT_MS } from './request.ts';
+
+/** A message whose restart buttons can still be pressed. */
+export interface ButtonPost {
+  readonly channel: string;
+  readonly ts: string;
+  /** What the buttons carry. */
+  readonly values: readonly string[];
+}
 
 const StoredIds = z.array(z.string());
 
 export const RESTART_PROFILE_KEYS: RecordKind<readonly string[], z.infer<typeof StoredIds>> = {
   name: 'restart-profile-keys',
-  ...FIRST_VERSION,
   schema: StoredIds,
   ...UNCHANGED,
 };
@@ -19,14 +25,12 @@ const StoredButtonPosts = z.array(
 
 export const BUTTON_POSTS: RecordKind<readonly ButtonPost[], z.infer<typeof StoredButtonPosts>> = {
   name: 'button-posts',
-  ...FIRST_VERSION,
   schema: StoredButtonPosts,
   ...UNCHANGED,
 };
 
 export const POST_CONTENT: RecordKind<string, string> = {
   name: 'post-content',
-  ...FIRST_VERSION,
   schema: z.string(),
   ttlMs: DRAFTS_KEPT_MS,
   ...UNCHANGED,

@@ -1,16 +1,11 @@
 import type { Restartable } from '../../../core/node/node-process.ts';
 import type { Problem } from '../../../core/node/problem.ts';
-import { emergencyAdvice, type RestartTarget } from './restart-command.ts';
-import { describeBlockers } from './restart-outcome.ts';
-import { holdsSlot, type RestartRequest, type Wait } from './restart-request.ts';
 import { DAY_MS, formatDuration, plural } from '../../../core/node/units.ts';
+import { RESTARTS_OFF } from '../../../platform/access/access.ts';
+import { describeBlockers } from '../../../platform/alertmanager/blockers.ts';
 import type { Ledger, Loss } from './ledger.ts';
-
-export const RESTARTS_OFF: Problem = {
-  code: 'restarts-off',
-  cause: 'Restarts from Slack are off, since no approvers are named.',
-  next: 'An operator can turn them on with `RESTART_APPROVERS`.',
-};
+import { emergencyAdvice, type RestartTarget } from './restart-command.ts';
+import { holdsSlot, type RestartRequest, type Wait } from './restart-request.ts';
 
 /** Why this kind of program may not be restarted in the cluster at all. */
 export function componentRefusal({ policy }: Ledger, component?: Restartable): Problem | null {

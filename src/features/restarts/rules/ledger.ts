@@ -1,11 +1,12 @@
-import type { AuditEntry, AuditEvent } from '../../../platform/store/audit-entry.ts';
-import type { Grant } from './grant.ts';
 import { componentOf, type NodeProcess } from '../../../core/node/node-process.ts';
 import type { Problem } from '../../../core/node/problem.ts';
+import type { Blockers } from '../../../platform/alertmanager/blockers.ts';
+import type { RestartPolicy } from '../../../platform/config/types.ts';
+import type { AuditEntry, AuditEvent } from '../../../platform/store/audit-entry.ts';
+import type { Grant } from './grant.ts';
 import { describeOutcome } from './restart-outcome.ts';
 import {
   type Approvable,
-  type Blockers,
   type MessageRef,
   type Outcome,
   progressOf,
@@ -13,7 +14,6 @@ import {
   type RestartRequest,
   type Rollout,
 } from './restart-request.ts';
-import type { RestartPolicy } from '../../../platform/config/types.ts';
 import { nextOpeningMs } from './windows.ts';
 
 /** All of a cluster's restart state. It changes as one record, so no gate can race another. */

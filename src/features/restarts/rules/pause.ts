@@ -1,4 +1,4 @@
-import type { Blockers } from './restart-request.ts';
+import type { Blockers } from '../../../platform/alertmanager/blockers.ts';
 import type { Ledger } from './ledger.ts';
 
 export function pause(ledger: Ledger, by: string): void {

@@ -1,13 +1,18 @@
 import { type NodeProcess, RUNTIME_NAME } from '../../../core/node/node-process.ts';
 import {
-  type Blockers,
+  formatBytes,
+  formatCount,
+  formatDuration,
+  plural,
+  someOf,
+} from '../../../core/node/units.ts';
+import {
   type Outcome,
   type Restarted,
   type Rollout,
   subjectOf,
   tallyOf,
 } from './restart-request.ts';
-import { formatBytes, formatCount, formatDuration, plural, someOf } from '../../../core/node/units.ts';
 
 /** A fresh process's RSS varies by about this much without anything having been freed. */
 const REAL_DROP = 0.05;
@@ -77,10 +82,4 @@ export function describeTally(rollout: Rollout): string {
   return subjectOf(rollout).component === 'runtime'
     ? `${RUNTIME_NAME} restarted on ${formatCount(restarted)} of ${plural(nodes, 'node')}`
     : `${formatCount(restarted)} of ${plural(nodes, 'kubelet')} restarted`;
-}
-
-export function describeBlockers(blockers: Blockers): string {
-  if ('unasked' in blockers) return `Alertmanager cannot be asked (${blockers.unasked})`;
-  const names = someOf(blockers.firing.map((name) => `\`${name}\``));
-  return `${names} ${blockers.firing.length === 1 ? 'is' : 'are'} firing`;
 }

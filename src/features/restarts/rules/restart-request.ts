@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { NodeProcess, Restartable } from '../../../core/node/node-process.ts';
 import type { Problem } from '../../../core/node/problem.ts';
+import type { Blockers } from '../../../platform/alertmanager/blockers.ts';
 import type { Warning } from './warning.ts';
 
 export interface Approval {
@@ -129,9 +130,6 @@ export type Wait =
   | { readonly kind: 'window'; readonly opensAtMs: number }
   | { readonly kind: 'slot'; readonly behind: string }
   | { readonly kind: 'alerts'; readonly blockers: Blockers };
-
-/** What Alertmanager has against restarts: the blocking alerts that fire, or why it cannot be asked. */
-export type Blockers = { readonly firing: readonly string[] } | { readonly unasked: string };
 
 export type Outcome =
   | Restarted

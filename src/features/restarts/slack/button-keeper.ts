@@ -1,20 +1,16 @@
-import type { RestartRequest, Rollout } from '../rules/restart-request.ts';
 import { SECOND_MS } from '../../../core/node/units.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
-import {
-  type RestartButton,
-  restartButtonsOf,
-  withoutButtons,
-} from '../views/dead-buttons.ts';
-import type { Clock } from '../../../platform/system/clock-port.ts';
 import type { Job } from '../../../platform/jobs/jobs.ts';
-import type { Log } from '../../../platform/system/log-port.ts';
-import type { ButtonPost } from '../../../platform/store/table.ts';
-import type { ButtonPosts } from '../button-posts.ts';
-import { BUTTONS_JOB } from '../restart-jobs.ts';
-import { Messenger, type PostOptions, type Posted } from '../../../platform/slack/messenger.ts';
+import { Messenger, type Posted, type PostOptions } from '../../../platform/slack/messenger.ts';
 import { succeeds } from '../../../platform/slack/slack-call.ts';
+import type { Message } from '../../../platform/slack/views/blocks.ts';
 import type { SlackWire } from '../../../platform/slack/web-client.ts';
+import type { Clock } from '../../../platform/system/clock-port.ts';
+import type { Log } from '../../../platform/system/log-port.ts';
+import type { ButtonPosts } from '../button-posts.ts';
+import type { ButtonPost } from '../records/restart-extras.ts';
+import { BUTTONS_JOB } from '../restart-jobs.ts';
+import type { RestartRequest, Rollout } from '../rules/restart-request.ts';
+import { type RestartButton, restartButtonsOf, withoutButtons } from '../views/dead-buttons.ts';
 
 /** A messenger that remembers the restart buttons it has shown, and takes out the dead ones. */
 export class ButtonKeeper extends Messenger {

@@ -1,10 +1,10 @@
 import { isDirect } from '../../../platform/access/actor.ts';
-import { approverCallView } from '../views/approver-call.ts';
+import type { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Message } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
 import type { Awaited } from '../approver-calls.ts';
-import type { UseCases } from '../../../wiring/use-cases.ts';
-import type { Conversation } from '../../../platform/slack/conversation.ts';
+import { approverCallView } from '../views/approver-call.ts';
+import type { RestartUses } from './uses.ts';
 
 export interface AwaitedMessage extends Awaited {
   /** It has the button. */
@@ -15,7 +15,7 @@ export interface AwaitedMessage extends Awaited {
 
 /** Tells the approvers, if the person cannot go on without them. The request stands either way. */
 export async function callApprovers(
-  { approverCalls }: UseCases,
+  { approverCalls }: RestartUses,
   conversation: Conversation,
   awaited: AwaitedMessage,
 ): Promise<void> {

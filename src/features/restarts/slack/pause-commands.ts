@@ -1,12 +1,12 @@
 import { ProblemError } from '../../../core/node/problem.ts';
-import { pausedView, resumedView } from '../views/pause.ts';
-import type { UseCases } from '../../../wiring/use-cases.ts';
+import { wordsIn } from '../../../platform/slack/command-text.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
-import { wordsIn } from '../../../platform/slack/parse-command.ts';
+import { pausedView, resumedView } from '../views/pause.ts';
 import { leadingNames } from './stop-words.ts';
+import type { RestartUses } from './uses.ts';
 
 export async function pauseCommand(
-  { access, pauses }: UseCases,
+  { access, pauses }: RestartUses,
   conversation: Conversation,
   rest: string,
 ): Promise<void> {
@@ -20,7 +20,7 @@ export async function pauseCommand(
 }
 
 export async function resumeCommand(
-  { pauses }: UseCases,
+  { pauses }: RestartUses,
   conversation: Conversation,
   name: string | null,
 ): Promise<void> {

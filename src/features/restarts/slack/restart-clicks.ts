@@ -1,38 +1,26 @@
-import type { MessageRef } from '../rules/restart-request.ts';
-import { CALLED_OFF } from '../../../platform/slack/views/notices.ts';
-import type { UseCases } from '../../../wiring/use-cases.ts';
+import type { Pressed } from '../../../platform/slack/button.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
+import { CALLED_OFF } from '../../../platform/slack/views/notices.ts';
+import type { MessageRef } from '../rules/restart-request.ts';
 import { callForReport, postStatus } from './restart-commands.ts';
-
-export interface Pressed {
-  readonly value: string;
-  /** The button is in a digest or an alert, which must not be rewritten. */
-  readonly isShared: boolean;
-  /** The request that the button's message is about, if it says. */
-  readonly requestId: string | null;
-}
+import type { RestartUses } from './uses.ts';
 
 /** The button's value is the request's id, and after a dot any `termsOf` it. */
 export async function approveClick(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   pressed: Pressed,
 ): Promise<void> {
   const [id = '', terms] = pressed.value.split('.');
   const place = clickedMessage(conversation, pressed);
-  const report = await useCases.restarts.approve(conversation.person, { id, terms, place });
-  if (pressed.isShared) await postStatus(useCases, conversation, report);
+  const report = await uses.restarts.approve(conversation.person, { id, terms, place });
+  if (pressed.isShared) await postStatus(uses, conversation, report);
   else
-    await callForReport(
-      useCases,
-      conversation,
-      report,
-      conversation.origin.source?.threadTs ?? null,
-    );
+    await callForReport(uses, conversation, report, conversation.origin.source?.threadTs ?? null);
 }
 
 export async function callOffClick(
-  { restarts }: UseCases,
+  { restarts }: RestartUses,
   conversation: Conversation,
   pressed: Pressed,
 ): Promise<void> {

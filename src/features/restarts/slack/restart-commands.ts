@@ -1,26 +1,31 @@
 import { badCommand } from '../../../core/node/problem.ts';
-import type { RestartReport } from '../rules/restart-offer.ts';
-import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
-import { choiceView, explainResolution } from '../../nodes/views/choices.ts';
-import { OUTCOME_BY_DM } from '../../../platform/slack/views/notices.ts';
-import { reportView } from '../views/restart-report.ts';
-import { rolloutAskedView, rolloutUpload } from '../views/rollout-offer.ts';
-import type { Shown } from '../restart-requests.ts';
-import type { Asked } from '../restart-service.ts';
-import type { UseCases } from '../../../wiring/use-cases.ts';
-import { callApprovers } from './call-approvers.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Posted } from '../../../platform/slack/messenger.ts';
-import type { Command } from '../../../platform/slack/parse-command.ts';
+import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
+import type { Message } from '../../../platform/slack/views/blocks.ts';
+import { OUTCOME_BY_DM } from '../../../platform/slack/views/notices.ts';
+import { choiceView, explainResolution } from '../../nodes/index.ts';
+import type { Shown } from '../restart-requests.ts';
+import type { Asked } from '../restart-service.ts';
+import type { RestartReport } from '../rules/restart-offer.ts';
+import { reportView } from '../views/restart-report.ts';
+import { rolloutAskedView, rolloutUpload } from '../views/rollout-offer.ts';
+import { callApprovers } from './call-approvers.ts';
+import { parseRestart } from './parse-restart.ts';
+import type { RestartUses } from './uses.ts';
 
 /** `restart NODE… [--runtime]` and `restart NODE [--runtime] --now REASON` */
 export async function restartCommand(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
-  { names, component, emergency, isImplied }: Command & { kind: 'restart'; isImplied: boolean },
+  args: ReturnType<typeof parseRestart>,
 ): Promise<void> {
-  const asked = await useCases.restarts.ask(conversation.person, names, {
+  if ('causeKey' in args) {
+    const asked = await uses.restarts.askForCause(conversation.person, args.causeKey);
+    return showAsked(uses, conversation, asked);
+  }
+  const { names, component, emergency, isImplied = false } = args;
+  const asked = await uses.restarts.ask(conversation.person, names, {
     component,
     emergency,
     isImplied,
@@ -32,11 +37,20 @@ export async function restartCommand(
       'Nothing was asked for. Type it again with every name in full, as `CLUSTER/NODE`.',
     );
   }
-  await showAsked(useCases, conversation, asked);
+  await showAsked(uses, conversation, asked);
 }
 
-export async function showAsked(
-  useCases: UseCases,
+/** For a button that asks for a restart. */
+export async function showAsking(
+  uses: RestartUses,
+  conversation: Conversation,
+  asking: Promise<Asked>,
+): Promise<void> {
+  await showAsked(uses, conversation, await conversation.withProgress('restart', asking));
+}
+
+async function showAsked(
+  uses: RestartUses,
   conversation: Conversation,
   asked: Asked,
 ): Promise<void> {
@@ -46,18 +60,18 @@ export async function showAsked(
   if (asked.kind === 'request') {
     const { report } = asked;
     if (report.item.state.kind !== 'pending' || report.item.approvals.length > 0) {
-      return postStatus(useCases, conversation, report);
+      return postStatus(uses, conversation, report);
     }
-    const posted = await postOffer(useCases, conversation, reportView(report), report);
-    return callForReport(useCases, conversation, report, posted?.ts ?? null);
+    const posted = await postOffer(uses, conversation, reportView(report), report);
+    return callForReport(uses, conversation, report, posted?.ts ?? null);
   }
   const item = asked.offer.ok ? asked.offer.value.rollout : null;
   const view = rolloutAskedView(asked, conversation.person.userId);
-  const posted = await postOffer(useCases, conversation, view, { cluster: asked.cluster, item });
+  const posted = await postOffer(uses, conversation, view, { cluster: asked.cluster, item });
   const list = asked.offer.ok ? rolloutUpload(asked.offer.value) : null;
   if (posted && list) await conversation.upload(posted.ts, [list]);
   if (item?.state.kind !== 'pending') return;
-  await callApprovers(useCases, conversation, {
+  await callApprovers(uses, conversation, {
     ...asked,
     item,
     view,
@@ -66,7 +80,7 @@ export async function showAsked(
 }
 
 async function postOffer(
-  { restarts }: UseCases,
+  { restarts }: RestartUses,
   conversation: Conversation,
   view: Message,
   { cluster, item }: { readonly cluster: string; readonly item: Shown | null },
@@ -80,7 +94,7 @@ async function postOffer(
 
 /** Starts a new message that follows an approved request or rollout to its outcome. */
 export async function postStatus(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   report: RestartReport,
 ): Promise<void> {
@@ -88,14 +102,14 @@ export async function postStatus(
   const posted = await conversation.say(reportView(report));
   const { channelId: channel, userId } = person;
   const message = { channel, ts: null, ...posted, responseUrl: null, userId };
-  await useCases.restarts.follow(person, report.cluster, report.item, message);
+  await uses.restarts.follow(person, report.cluster, report.item, message);
   if (!posted) await conversation.whisper(OUTCOME_BY_DM);
-  await callForReport(useCases, conversation, report, posted?.ts ?? null);
+  await callForReport(uses, conversation, report, posted?.ts ?? null);
 }
 
 /** Calls the approvers to the message in that thread, if its restart still waits for one. */
 export async function callForReport(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   report: RestartReport,
   threadTs: string | null,
@@ -103,7 +117,7 @@ export async function callForReport(
   const { cluster, item } = report;
   if (item.state.kind !== 'pending') return;
   const nodes = 'node' in item ? [item.node] : item.steps.map(({ node }) => node);
-  await callApprovers(useCases, conversation, {
+  await callApprovers(uses, conversation, {
     cluster,
     item,
     nodes,

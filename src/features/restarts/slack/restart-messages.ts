@@ -1,6 +1,14 @@
-import { isGroupId } from '../../../platform/access/actor.ts';
-import type { GrantNotice, GrantReport } from '../rules/grant.ts';
 import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
+import { isGroupId } from '../../../platform/access/actor.ts';
+import type { People } from '../../../platform/access/people.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+import type { Messenger } from '../../../platform/slack/messenger.ts';
+import { succeeds } from '../../../platform/slack/slack-call.ts';
+import type { Message } from '../../../platform/slack/views/blocks.ts';
+import { notifying } from '../../../platform/slack/views/notifying.ts';
+import type { GrantAudience } from '../grant-audience.ts';
+import type { RestartAudience } from '../restart-audience.ts';
+import type { GrantNotice, GrantReport } from '../rules/grant.ts';
 import type { RestartReport } from '../rules/restart-offer.ts';
 import {
   isDelegated,
@@ -8,18 +16,10 @@ import {
   type RestartRequest,
   type Rollout,
 } from '../rules/restart-request.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
 import { grantNoticeView, grantView } from '../views/grant.ts';
-import { notifying } from '../../../platform/slack/views/notifying.ts';
 import { lossView } from '../views/pause.ts';
 import { haltView } from '../views/request.ts';
 import { reportView, withNoMoreProgress } from '../views/restart-report.ts';
-import type { Cluster } from '../../../platform/kube/cluster.ts';
-import type { GrantAudience } from '../grant-audience.ts';
-import type { People } from '../../../platform/access/people.ts';
-import type { RestartAudience } from '../../incidents/publisher.ts';
-import type { Messenger } from '../../../platform/slack/messenger.ts';
-import { succeeds } from '../../../platform/slack/slack-call.ts';
 
 /** A response URL works five times. One is kept for the outcome, and one for a reply to the click. */
 const MAX_PROGRESS_RESPONSES = 3;

@@ -1,19 +1,19 @@
-import type { Deadline } from '../../../core/time/deadline.ts';
-import type { GrantReport } from '../rules/grant.ts';
 import type { Plan } from '../../../core/node/outlook.ts';
 import { badCommand } from '../../../core/node/problem.ts';
 import { nameOfCause } from '../../../core/node/snooze-name.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
-import { grantListView, grantsEndedView, grantView } from '../views/grant.ts';
-import { noTableNotice } from '../../../platform/slack/views/notices.ts';
-import { planUpload, planView } from '../views/plan.ts';
-import type { OfferedGrant, Reach } from '../standing/standing-service.ts';
-import type { UseCases } from '../../../wiring/use-cases.ts';
-import { callApprovers } from './call-approvers.ts';
+import type { Deadline } from '../../../core/time/deadline.ts';
+import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
 import { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Posted } from '../../../platform/slack/messenger.ts';
-import { splitSelector, wordsIn } from '../../../platform/slack/parse-command.ts';
-import { leadingNames, type Stop } from './stop-words.ts';
+import type { Message } from '../../../platform/slack/views/blocks.ts';
+import { noTableNotice } from '../../../platform/slack/views/notices.ts';
+import type { GrantReport } from '../rules/grant.ts';
+import type { OfferedGrant, Reach } from '../standing/standing-service.ts';
+import { grantListView, grantsEndedView, grantView } from '../views/grant.ts';
+import { planUpload, planView } from '../views/plan.ts';
+import { callApprovers } from './call-approvers.ts';
+import { leadingNames } from './stop-words.ts';
+import type { RestartUses } from './uses.ts';
 
 const PLAN_USAGE =
   'For example: `/kubelet-check plan until 31 January`, or `/kubelet-check plan prod for 2 weeks`.';
@@ -22,7 +22,7 @@ const STANDING_USAGE =
 
 /** `plan [CLUSTER] until DATE [-l SELECTOR]` */
 export async function planCommand(
-  { standing }: UseCases,
+  { standing }: RestartUses,
   conversation: Conversation,
   rest: string,
 ): Promise<void> {
@@ -40,11 +40,11 @@ export async function planCommand(
 
 /** `auto-restart [CLUSTER/]CAUSE until DATE [-l SELECTOR]`, `auto-restart` */
 export async function autoRestartCommand(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   rest: string,
 ): Promise<void> {
-  const { standing } = useCases;
+  const { standing } = uses;
   const { person } = conversation;
   const terms = parseTerms(rest);
   const { deadline } = terms;
@@ -54,14 +54,14 @@ export async function autoRestartCommand(
   }
   if (!name || !deadline)
     throw badCommand(name ? 'Until when?' : 'For which leak?', STANDING_USAGE);
-  await showOffers(useCases, conversation, standing.ask(person, name, reach, deadline));
+  await showOffers(uses, conversation, standing.ask(person, name, reach, deadline));
 }
 
 /** `auto-restart [[CLUSTER/]CAUSE] off [in CLUSTER] [-l SELECTOR]`. Other words narrow nothing. */
 export async function autoRestartOffCommand(
-  { access, standing }: UseCases,
+  { access, standing }: RestartUses,
   conversation: Conversation,
-  stop: Stop & { kind: 'auto-restart-off' },
+  stop: { readonly before: string; readonly after: string },
 ): Promise<void> {
   const { person } = conversation;
   const causes = (await standing.list(person)).map(({ grant }) => nameOfCause(grant.cause));
@@ -85,45 +85,45 @@ export async function autoRestartOffCommand(
 }
 
 export function askStandingClick(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   key: string,
 ): Promise<void> {
-  return showOffers(useCases, conversation, useCases.standing.askByKey(conversation.person, key));
+  return showOffers(uses, conversation, uses.standing.askByKey(conversation.person, key));
 }
 
 export async function approveStandingClick(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   id: string,
 ): Promise<void> {
   const { channelId: channel, source, responseUrl, userId } = conversation.origin;
   const place = { channel, ts: source?.ts ?? null, responseUrl, userId };
-  const report = await useCases.standing.approve(conversation.person, { id, place });
+  const report = await uses.standing.approve(conversation.person, { id, place });
   if (report.grant.state.kind === 'pending')
-    await callFor(useCases, conversation, report, source?.threadTs ?? null);
+    await callFor(uses, conversation, report, source?.threadTs ?? null);
 }
 
 function callFor(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   report: GrantReport,
   threadTs: string | null,
 ): Promise<void> {
   const awaited = { cluster: report.cluster, item: report.grant, nodes: [], isStanding: true };
-  return callApprovers(useCases, conversation, { ...awaited, view: grantView(report), threadTs });
+  return callApprovers(uses, conversation, { ...awaited, view: grantView(report), threadTs });
 }
 
 async function showOffers(
-  useCases: UseCases,
+  uses: RestartUses,
   conversation: Conversation,
   asking: Promise<OfferedGrant[]>,
 ): Promise<void> {
   for (const offered of await conversation.withProgress('all', asking)) {
     const posted = await sayWithFile(conversation, grantView(offered, offered.plan), offered.plan);
     const message = posted && { ...posted, responseUrl: null, userId: null };
-    if (message) await useCases.standing.follow(conversation.person, offered, message);
-    await callFor(useCases, conversation, offered, posted?.ts ?? null);
+    if (message) await uses.standing.follow(conversation.person, offered, message);
+    await callFor(uses, conversation, offered, posted?.ts ?? null);
   }
 }
 

@@ -1,7 +1,5 @@
-/** A command that holds restarts back. `before` and `after` surround its "off". */
-export type Stop =
-  | { readonly kind: 'pause'; readonly rest: string }
-  | { readonly kind: 'auto-restart-off'; readonly before: string; readonly after: string };
+// A stop counts however it is put: one that was not meant costs an approver one command, and one
+// that is missed can cost a node.
 
 /** Punctuation, emoji, mentions and the words with which people lead up to a request. */
 const LEAD_IN =
@@ -26,19 +24,17 @@ const OFF_LAST = new RegExp(
   'i',
 );
 
-/**
- * The stop that a tidied text begins with, however it is put. A stop that was not meant costs an
- * approver one command, and one that is missed can cost a node.
- */
-export function stopIn(text: string): Stop | null {
+/** What surrounds the "off", if a tidied text begins by ending standing approvals. */
+export function autoRestartOffIn(text: string): { before: string; after: string } | null {
   const words = text.replace(LEAD_IN, '');
   const [isOff, ...parts] = OFF_FIRST.exec(words) ?? OFF_LAST.exec(words) ?? [];
-  if (isOff) {
-    const after = parts.pop() ?? '';
-    return { kind: 'auto-restart-off', before: parts.join(''), after };
-  }
-  const [, rest] = PAUSE.exec(words) ?? [];
-  return rest === undefined ? null : { kind: 'pause', rest };
+  const after = parts.pop() ?? '';
+  return isOff ? { before: parts.join(''), after } : null;
+}
+
+/** What follows the word, if a tidied text begins with a pause. */
+export function pauseIn(text: string): string | null {
+  return PAUSE.exec(text.replace(LEAD_IN, ''))?.[1] ?? null;
 }
 
 const LINKING = new Set(['all', 'the', 'restarts', 'in', 'on', 'for', 'and', 'cluster', 'now']);

@@ -1,23 +1,27 @@
 import pMap from 'p-map';
-import { isCauseFixed, outlooksFrom, outlooksOf } from '../../nodes/rules/outlooks.ts';
-import type { TrackedNode } from '../../nodes/rules/tracked-node.ts';
 import type { Leak } from '../../../core/node/diagnosis.ts';
-import type { Grant } from '../rules/grant.ts';
 import { causeOf, toNodeStatus } from '../../../core/node/node-status.ts';
 import type { Outlook } from '../../../core/node/outlook.ts';
 import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
-import { emergencyAdvice } from '../rules/restart-command.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
 import { formatBytes, MINUTE_MS } from '../../../core/node/units.ts';
+import type { Log } from '../../../platform/system/log-port.ts';
+import {
+  type Assessment,
+  isCauseFixed,
+  outlooksFrom,
+  outlooksOf,
+  type TrackedNode,
+} from '../../nodes/index.ts';
+import { findingOn } from '../draft-request.ts';
 import { quorumOf } from '../rules/decisions.ts';
+import type { Grant } from '../rules/grant.ts';
 import { Ledger } from '../rules/ledger.ts';
 import { typicalRestartMs, widthOf } from '../rules/pace.ts';
+import { emergencyAdvice } from '../rules/restart-command.ts';
 import { cannotWait, isDueUnder, momentOf } from '../rules/standing/due.ts';
 import { grantHoldup, roomOf, type Stuck } from '../rules/standing/granted-requests.ts';
 import { isInForce } from '../rules/standing/grants.ts';
-import type { Assessment } from '../../nodes/assess.ts';
-import type { Log } from '../../../platform/system/log-port.ts';
-import { findingOn } from '../draft-request.ts';
 import { GrantBook } from './grant-book.ts';
 
 export interface GrantKeeperParts {

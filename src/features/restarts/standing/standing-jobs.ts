@@ -1,13 +1,11 @@
-import type { TrackedNode } from '../../nodes/rules/tracked-node.ts';
-import type { Config } from '../../../platform/config/types.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
 import { Access } from '../../../platform/access/access.ts';
-import { Checker } from '../../nodes/checker.ts';
-import { NodeRepository } from '../../nodes/node-repository.ts';
-import type { Cluster } from '../../../platform/kube/cluster.ts';
-import type { GrantAudience } from '../grant-audience.ts';
+import type { Config } from '../../../platform/config/types.ts';
 import type { Job } from '../../../platform/jobs/jobs.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { Log } from '../../../platform/system/log-port.ts';
+import { Checker, NodeRepository, type TrackedNode } from '../../nodes/index.ts';
+import type { GrantAudience } from '../grant-audience.ts';
 import type { GrantsOf } from './grant-book.ts';
 import { GrantKeeper } from './grant-keeper.ts';
 

@@ -1,30 +1,28 @@
 import type { Catalogue } from '../../../core/diagnosis/catalogue.ts';
-import { leakingOn } from '../../nodes/rules/leaking-processes.ts';
-import { type Doubts, doubtsOf } from '../../nodes/rules/outlooks.ts';
-import type { Actor, Person } from '../../../platform/access/actor.ts';
-import { type Deadline, readDeadline } from '../../../core/time/deadline.ts';
-import type { GrantReport, GrantScope } from '../rules/grant.ts';
 import { type Plan, totalsOf } from '../../../core/node/outlook.ts';
 import { attempt, badCommand, ProblemError } from '../../../core/node/problem.ts';
-import type { MessageRef } from '../rules/restart-request.ts';
 import { nameOfCause } from '../../../core/node/snooze-name.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { DAY_MS, someOf, truncate } from '../../../core/node/units.ts';
-import { GRANT_CLOSED, standingRefusal } from '../rules/standing/grants.ts';
-import { planUntil } from '../rules/standing/plan.ts';
+import { type Deadline, readDeadline } from '../../../core/time/deadline.ts';
+import { plainTitleOf } from '../../../core/words/summary.ts';
 import { Access } from '../../../platform/access/access.ts';
+import type { Actor, Person } from '../../../platform/access/actor.ts';
 import { hasApprovers } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import type { Wording } from '../../nodes/wording.ts';
+import { type Doubts, doubtsOf, leakingOn } from '../../nodes/index.ts';
 import { requireApprover } from '../require-approver.ts';
 import type { RequestsOf } from '../restart-requests.ts';
 import type { Press } from '../restart-service.ts';
+import type { GrantReport, GrantScope } from '../rules/grant.ts';
+import type { MessageRef } from '../rules/restart-request.ts';
+import { GRANT_CLOSED, standingRefusal } from '../rules/standing/grants.ts';
+import { planUntil } from '../rules/standing/plan.ts';
 import { type Survey, surveyLeaks, type SurveyParts } from './survey-leaks.ts';
 
 export interface StandingParts extends SurveyParts {
   readonly access: Access;
   readonly catalogue: Catalogue;
-  readonly wording: Pick<Wording, 'plainTitleOf'>;
   readonly requestsOf: RequestsOf;
 }
 
@@ -201,7 +199,7 @@ export class StandingService {
     selector: string | null,
     untilMs: number,
   ): { scope: GrantScope; plan: Plan } {
-    const { catalogue, wording } = this.#parts;
+    const { catalogue } = this.#parts;
     const { cause = '', component } = outlooks[0] ?? {};
     if (!component) {
       throw badCommand(
@@ -219,7 +217,7 @@ export class StandingService {
     }
     const leak = tracked.flatMap(leakingOn).find((each) => each.cause === cause)?.status.leak;
     const title = leak
-      ? wording.plainTitleOf(leak.symptom)
+      ? plainTitleOf(leak.symptom)
       : (catalogue.find(({ id }) => id === cause)?.title ?? `the leak ${nameOfCause(cause)}`);
     const plan = planUntil(ledger, outlooks, untilMs, { isGranted: true });
     const unforeseen = outlooks.filter(({ evictionAtMs }) => evictionAtMs === null).length;

@@ -1,14 +1,12 @@
-import type { ClusterView } from '../../digests/rules/digest.ts';
-import { outlooksOf } from '../../nodes/rules/outlooks.ts';
-import type { TrackedNode } from '../../nodes/rules/tracked-node.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { Outlook } from '../../../core/node/outlook.ts';
 import { attempt, type Problem } from '../../../core/node/problem.ts';
+import { hasApprovers } from '../../../platform/access/clusters.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+import { type NodeRepository, outlooksOf, type TrackedNode } from '../../nodes/index.ts';
+import type { ClusterView } from '../../sweep/index.ts';
 import { clusterRefusal, componentRefusal } from '../rules/gates.ts';
 import type { Ledger } from '../rules/ledger.ts';
-import { hasApprovers } from '../../../platform/access/clusters.ts';
-import type { NodeRepository } from '../../nodes/node-repository.ts';
-import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { GrantsOf } from './grant-book.ts';
 
 export interface SurveyParts {

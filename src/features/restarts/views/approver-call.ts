@@ -1,8 +1,14 @@
 import { someOf } from '../../../core/node/units.ts';
-import type { ApproverCall, Awaited } from '../approver-calls.ts';
-import { listOf, type Message, message, notice, paragraph } from '../../../platform/slack/views/blocks.ts';
-import { nodeName } from '../../nodes/views/cause.ts';
+import {
+  listOf,
+  type Message,
+  message,
+  notice,
+  paragraph,
+} from '../../../platform/slack/views/blocks.ts';
 import { notifying, urgent } from '../../../platform/slack/views/notifying.ts';
+import { nodeName } from '../../nodes/index.ts';
+import type { ApproverCall, Awaited } from '../approver-calls.ts';
 
 /** A reply of its own, since an edit notifies nobody. */
 export function approverCallView(

@@ -1,7 +1,14 @@
 import type { ActionsBlock, AnyBlock, Button } from '@slack/types';
 import type { RestartRequest, Rollout } from '../rules/restart-request.ts';
 import { ACTIONS, REQUEST_BLOCK, SHARED_BLOCK } from '../../../platform/slack/views/action-ids.ts';
-import { type Line, type Message, actions, paragraph, person, prose } from '../../../platform/slack/views/blocks.ts';
+import {
+  type Line,
+  type Message,
+  actions,
+  paragraph,
+  person,
+  prose,
+} from '../../../platform/slack/views/blocks.ts';
 import { approvedBy } from './offer.ts';
 
 const DECIDING: readonly string[] = [ACTIONS.approve, ACTIONS.override, ACTIONS.decline];

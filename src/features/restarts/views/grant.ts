@@ -1,4 +1,3 @@
-import type { Grant, GrantNotice, GrantReport } from '../rules/grant.ts';
 import { theProgram } from '../../../core/node/node-process.ts';
 import type { Plan } from '../../../core/node/outlook.ts';
 import { nameOfCause } from '../../../core/node/snooze-name.ts';
@@ -24,7 +23,8 @@ import {
   reply,
   time,
 } from '../../../platform/slack/views/blocks.ts';
-import { nodeName, sentence } from '../../nodes/views/cause.ts';
+import { nodeName, sentence } from '../../nodes/index.ts';
+import type { Grant, GrantNotice, GrantReport } from '../rules/grant.ts';
 import { approvedBy, namesOf, secondPersonLine } from './offer.ts';
 import { entriesBlock, standingCommand, totalsLines } from './plan.ts';
 

@@ -1,16 +1,7 @@
 import type { AnyBlock, Button } from '@slack/types';
 import { type NodeProcess, programOf, RUNTIME_NAME } from '../../../core/node/node-process.ts';
-import type { CauseOffer, Offer } from '../rules/restart-offer.ts';
-import { describeBlockers, wontHelp } from '../rules/restart-outcome.ts';
-import {
-  type Approvable,
-  type Approval,
-  type RestartRequest,
-  termsOf,
-  type Wait,
-} from '../rules/restart-request.ts';
 import { plural, someOf, truncate } from '../../../core/node/units.ts';
-import { describeWarning, type Warning } from '../rules/warning.ts';
+import { describeBlockers } from '../../../platform/alertmanager/blockers.ts';
 import { ACTIONS, SHARED_BLOCK } from '../../../platform/slack/views/action-ids.ts';
 import {
   actions,
@@ -24,7 +15,17 @@ import {
   prose,
   time,
 } from '../../../platform/slack/views/blocks.ts';
-import type { RestartPart } from '../../nodes/views/summary.ts';
+import type { RestartPart } from '../../nodes/index.ts';
+import type { CauseOffer, Offer } from '../rules/restart-offer.ts';
+import { wontHelp } from '../rules/restart-outcome.ts';
+import {
+  type Approvable,
+  type Approval,
+  type RestartRequest,
+  termsOf,
+  type Wait,
+} from '../rules/restart-request.ts';
+import { describeWarning, type Warning } from '../rules/warning.ts';
 
 /** Slack's limit on a message's size is shared with whatever the offer is part of. */
 const MAX_DOOMED_LENGTH = 1200;

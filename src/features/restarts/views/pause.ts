@@ -1,7 +1,15 @@
 import type { Problem } from '../../../core/node/problem.ts';
 import { someOf } from '../../../core/node/units.ts';
 import type { Paused, Resumed } from '../pause-service.ts';
-import { type Message, bold, message, paragraph, person, prose, reply } from '../../../platform/slack/views/blocks.ts';
+import {
+  type Message,
+  bold,
+  message,
+  paragraph,
+  person,
+  prose,
+  reply,
+} from '../../../platform/slack/views/blocks.ts';
 
 export function pausedView({ clusters, wereNamed }: Paused, by: string): Message {
   const name = wereNamed && clusters.length === 1 ? ` ${clusters[0]}` : '';

@@ -1,6 +1,4 @@
 import type { AnyBlock } from '@slack/types';
-import type { Doubts } from '../../nodes/rules/outlooks.ts';
-import type { Grant } from '../rules/grant.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import {
   type Plan,
@@ -11,8 +9,6 @@ import {
 } from '../../../core/node/outlook.ts';
 import { nameOfCause } from '../../../core/node/snooze-name.ts';
 import { formatCount, isoTime, plural, truncate } from '../../../core/node/units.ts';
-import type { ClusterPlan } from '../standing/standing-service.ts';
-import { csvOf } from '../../nodes/views/csv.ts';
 import {
   bold,
   bullets,
@@ -27,8 +23,10 @@ import {
   type Span,
   time,
 } from '../../../platform/slack/views/blocks.ts';
-import { nodeName } from '../../nodes/views/cause.ts';
 import type { Upload } from '../../../platform/slack/views/uploads.ts';
+import { csvOf, type Doubts, nodeName } from '../../nodes/index.ts';
+import type { Grant } from '../rules/grant.ts';
+import type { ClusterPlan } from '../standing/standing-service.ts';
 
 const MAX_ENTRIES_SHOWN = 6;
 

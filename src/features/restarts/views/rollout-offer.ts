@@ -1,11 +1,6 @@
 import { groupBy } from '../../../core/node/group-by.ts';
 import { programsOn, RUNTIME_NAME } from '../../../core/node/node-process.ts';
-import type { LeftOut, Pace, RolloutOffer } from '../rules/restart-offer.ts';
-import { type Rollout, subjectOf } from '../rules/restart-request.ts';
 import { formatCount, formatDuration, plural, truncate } from '../../../core/node/units.ts';
-import { describeWarning, warningsByKind } from '../rules/warning.ts';
-import type { AskedRollout } from '../restart-service.ts';
-import { csvOf } from '../../nodes/views/csv.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import {
   actions,
@@ -21,9 +16,13 @@ import {
   prose,
   time,
 } from '../../../platform/slack/views/blocks.ts';
-import { countWithin, labelWithNode, offerPart, waitLine, warningText } from './offer.ts';
-import type { RestartPart } from '../../nodes/views/summary.ts';
 import type { Upload } from '../../../platform/slack/views/uploads.ts';
+import { csvOf, type RestartPart } from '../../nodes/index.ts';
+import type { AskedRollout } from '../restart-service.ts';
+import type { LeftOut, Pace, RolloutOffer } from '../rules/restart-offer.ts';
+import { type Rollout, subjectOf } from '../rules/restart-request.ts';
+import { describeWarning, warningsByKind } from '../rules/warning.ts';
+import { countWithin, labelWithNode, offerPart, waitLine, warningText } from './offer.ts';
 
 const MAX_REASONS = 4;
 const MAX_NODES_WITHOUT_FILE = 10;

@@ -1,11 +1,22 @@
 import { z } from 'zod';
+import type { NodeAddress } from '../../../core/node/node.ts';
 import type { Attempt } from '../../../core/node/problem.ts';
 import type { Reading } from '../../../core/node/reading.ts';
 import { HOUR_MS } from '../../../core/node/units.ts';
-import type { OpenShards, Shard } from '../../../platform/store/table.ts';
-import { FIRST_VERSION, StoredProblem, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
+import { StoredProblem, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind, Written } from '../../../platform/store/kind.ts';
-import { pack, StoredReading, unpack } from '../../nodes/records/packed-reading.ts';
+import { pack, StoredReading, unpack } from '../../nodes/index.ts';
+
+export interface OpenShards {
+  readonly sweepId: string;
+  readonly indexes: readonly number[];
+}
+
+/** Some nodes of one sweep, and once they are read, what each answered. */
+export interface Shard {
+  readonly nodes: readonly NodeAddress[];
+  readonly reads: readonly (Attempt<Reading> | null)[] | null;
+}
 
 // These last for one sweep. Their lifetime only clears up after one that died.
 
@@ -13,7 +24,6 @@ const StoredOpenShards = z.object({ sweepId: z.string(), indexes: z.array(z.numb
 
 export const OPEN_SHARDS: RecordKind<OpenShards, z.infer<typeof StoredOpenShards>> = {
   name: 'open-shards',
-  ...FIRST_VERSION,
   schema: StoredOpenShards,
   ttlMs: HOUR_MS,
   ...UNCHANGED,
@@ -37,7 +47,6 @@ const StoredShard = z.object({
 
 export const SHARD: RecordKind<Shard, z.infer<typeof StoredShard>> = {
   name: 'shard',
-  ...FIRST_VERSION,
   schema: StoredShard,
   ttlMs: HOUR_MS,
   read: (shard) => ({ ...shard, reads: shard.reads?.map((each) => each && readOne(each)) ?? null }),

@@ -1,5 +1,5 @@
-import type { ClusterView } from '../../digests/rules/digest.ts';
-import type { Roster } from '../../nodes/rules/tracked-node.ts';
+import type { Roster } from '../../nodes/index.ts';
+import type { ClusterView } from './cluster-view.ts';
 
 /** What a list must know of a cluster's nodes that their statuses do not say. */
 export function remarksOn(roster: Roster): Pick<ClusterView, 'restarted' | 'lastAnswerMsByNode'> {

@@ -7,8 +7,8 @@ import {
 } from '../../../core/node/node-status.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { isLeaking } from '../../nodes/rules/causes.ts';
-import type { RecentLeak } from '../../digests/rules/digest.ts';
+import { isLeaking } from '../../nodes/index.ts';
+import type { RecentLeak } from './cluster-view.ts';
 import { versionsIn } from './versions.ts';
 
 const RECENT_MS = 7 * DAY_MS;

@@ -1,4 +1,9 @@
-import { type Catalogue, affectedRange, bugOf, entriesFor } from '../../../core/diagnosis/catalogue.ts';
+import {
+  type Catalogue,
+  affectedRange,
+  bugOf,
+  entriesFor,
+} from '../../../core/diagnosis/catalogue.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { NodeStatus } from '../../../core/node/node-status.ts';
 import type { Problem } from '../../../core/node/problem.ts';

@@ -1,7 +1,15 @@
 import type { ClusterVersions } from '../rules/versions.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import { CANNOT_TELL, hasDoubts, versionTexts, versionTitle } from './version-words.ts';
-import { type Line, type Message, bold, footnote, message, paragraph, prose } from '../../../platform/slack/views/blocks.ts';
+import {
+  type Line,
+  type Message,
+  bold,
+  footnote,
+  message,
+  paragraph,
+  prose,
+} from '../../../platform/slack/views/blocks.ts';
 
 /** More would pass Slack's limit on a message's text. */
 const MAX_VERSIONS = 12;

@@ -3,7 +3,10 @@ import { CAUSE } from '../../../../bench/eval/simulated-leak.ts';
 import { readSettings } from '../../../../src/platform/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 import type { AuditEntry } from '../../../../src/platform/store/audit-entry.ts';
-import { type RestartRequest, holdsSlot } from '../../../../src/features/restarts/rules/restart-request.ts';
+import {
+  type RestartRequest,
+  holdsSlot,
+} from '../../../../src/features/restarts/rules/restart-request.ts';
 import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
 import { joinRollout } from '../../../../src/features/restarts/rules/rollout.ts';
 import { playMoves, replicaIn } from './model/replica.ts';

@@ -1,11 +1,10 @@
 import { expect, test } from 'vitest';
-
+import type { Diagnosis } from '../../../../src/core/node/diagnosis.ts';
+import type { NodeProcess } from '../../../../src/core/node/node-process.ts';
+import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
 import { readSettings } from '../../../../src/platform/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 import type { AuditEntry } from '../../../../src/platform/store/audit-entry.ts';
-import type { Diagnosis } from '../../../../src/core/node/diagnosis.ts';
-import type { NodeProcess } from '../../../../src/features/restarts/rules/restart-request.ts';
-import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
 import { playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { NODES, World } from './model/world.ts';

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { podFates, podsOn } from '../../../../src/features/restarts/kube/pod-fates.ts';
-import { openClusters } from '../../../../src/app.ts';
-import { loadConfig } from '../../../../src/platform/config/config.ts';
 import { readyPodsOf } from '../../../../src/features/restarts/rules/pod-fates.ts';
+import { loadConfig } from '../../../../src/platform/config/config.ts';
+import { openClusters } from '../../../../src/platform/open-clusters.ts';
 import { startFaultyCluster } from '../../../support/faulty-cluster.ts';
 
 const podOf = (

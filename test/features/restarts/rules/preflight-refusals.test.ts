@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { KubeRestartCluster } from '../../../../src/features/restarts/kube/restart-cluster.ts';
-import { openClusters } from '../../../../src/app.ts';
 import { loadConfig } from '../../../../src/platform/config/config.ts';
+import { openClusters } from '../../../../src/platform/open-clusters.ts';
 import { startFaultyCluster } from '../../../support/faulty-cluster.ts';
 
 const withSidecar = (sidecar: object, spec = {}) => [

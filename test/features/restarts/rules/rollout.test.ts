@@ -4,7 +4,11 @@ import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 import type { Outcome } from '../../../../src/features/restarts/rules/restart-request.ts';
 import { Ledger, emptyLedger } from '../../../../src/features/restarts/rules/ledger.ts';
 import { isDue, tidy } from '../../../../src/features/restarts/rules/queue.ts';
-import { addSteps, approveRollout, joinRollout } from '../../../../src/features/restarts/rules/rollout.ts';
+import {
+  addSteps,
+  approveRollout,
+  joinRollout,
+} from '../../../../src/features/restarts/rules/rollout.ts';
 
 const RESTARTED: Outcome = {
   kind: 'restarted',

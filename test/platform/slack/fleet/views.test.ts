@@ -3,10 +3,19 @@ import { expect, it } from 'vitest';
 import { storedWords } from '../../../../src/features/nodes/records/verdict.ts';
 import { checkMessage } from '../../../../src/demo/slack/limits.ts';
 import { partsOf, textOf } from '../../../../src/demo/slack/message.ts';
-import { type SentDigest, buildDigest, hasNews } from '../../../../src/features/digests/rules/digest.ts';
+import {
+  type SentDigest,
+  buildDigest,
+  hasNews,
+} from '../../../../src/features/digests/rules/digest.ts';
 import { DAY_MS } from '../../../../src/core/node/units.ts';
 import { alertView } from '../../../../src/features/incidents/views/alert.ts';
-import { actions, button, footnote, paragraph } from '../../../../src/platform/slack/views/blocks.ts';
+import {
+  actions,
+  button,
+  footnote,
+  paragraph,
+} from '../../../../src/platform/slack/views/blocks.ts';
 import { digestView } from '../../../../src/features/digests/views/digest.ts';
 import {
   CONTEXT_LEAK,

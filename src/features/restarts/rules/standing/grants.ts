@@ -1,8 +1,12 @@
-import type { Grant, GrantScope } from '../grant.ts';
 import { badCommand, type Problem, ProblemError } from '../../../../core/node/problem.ts';
-import { describeHarm, freedLittle, restartFigures } from '../restart-outcome.ts';
-import type { Outcome, RestartRequest } from '../restart-request.ts';
-import { DAY_MS, formatBytes, formatDuration, MINUTE_MS, plural } from '../../../../core/node/units.ts';
+import {
+  DAY_MS,
+  formatBytes,
+  formatDuration,
+  MINUTE_MS,
+  plural,
+} from '../../../../core/node/units.ts';
+import { RESTARTS_OFF } from '../../../../platform/access/access.ts';
 import { CLOCK_TOLERANCE_MS, isAhead } from '../clock-jump.ts';
 import {
   addApproval,
@@ -13,8 +17,11 @@ import {
   newApprovable,
   quorumOf,
 } from '../decisions.ts';
-import { componentRefusal, RESTARTS_OFF, shutdownRefusal } from '../gates.ts';
+import { componentRefusal, shutdownRefusal } from '../gates.ts';
+import type { Grant, GrantScope } from '../grant.ts';
 import { Ledger } from '../ledger.ts';
+import { describeHarm, freedLittle, restartFigures } from '../restart-outcome.ts';
+import type { Outcome, RestartRequest } from '../restart-request.ts';
 import { DUE } from './due.ts';
 
 /** The life of a standing approval. Like a rollout, it only hands its approvals to requests. */

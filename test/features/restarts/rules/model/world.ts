@@ -4,7 +4,10 @@ import type { Warning } from '../../../../../src/features/restarts/rules/warning
 import type { PodReport } from '../../../../../src/features/restarts/rules/observation.ts';
 import type { PodOrder } from '../../../../../src/features/restarts/rules/restart-pod.ts';
 import type { WitnessLease } from '../../../../../src/features/restarts/rules/witness.ts';
-import type { RestartCluster, WitnessLeases } from '../../../../../src/features/restarts/restart-cluster-port.ts';
+import type {
+  RestartCluster,
+  WitnessLeases,
+} from '../../../../../src/features/restarts/restart-cluster-port.ts';
 import type { Life, Scheduler } from './scheduler.ts';
 
 export const NODES = ['a', 'b', 'c'];

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-
-/** Brings a ledger or a draft from format 1 to format 2. What is not named here stays as it is. */
+import { RESTART_RECORDS } from '../features/restarts/records/tables.ts';
+import { emptyLedger } from '../features/restarts/rules/ledger.ts';
+import { OldRecords } from './old-records.ts';
 
 const NO_NODE = 'a lost record of restarts';
 
@@ -57,5 +58,10 @@ const Ledger = z
 
 const Draft = z.looseObject({ request: Request });
 
-export const migrateLedger = (older: unknown): unknown => Ledger.parse(older);
-export const migrateDraft = (older: unknown): unknown => Draft.parse(older);
+export async function migrateRestarts(old: OldRecords): Promise<void> {
+  await old.convert(RESTART_RECORDS.ledgers, (ledger) => Ledger.parse(ledger));
+  // Where there was no ledger, a replica of an older release would begin one of its own.
+  for (const cluster of old.clusters)
+    await old.add(RESTART_RECORDS.ledgers, cluster, emptyLedger(cluster));
+  await old.convert(RESTART_RECORDS.drafts, (draft) => Draft.parse(draft));
+}

@@ -1,0 +1,64 @@
+// Answers a question about one node, with the depth behind it and its history.
+import type { Services } from '../../platform/feature.ts';
+import type { Button } from '../../platform/slack/button.ts';
+import { command } from '../../platform/slack/command.ts';
+import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
+import { type NodesFeature, pickerOptions } from '../nodes/index.ts';
+import type { RestartsFeature } from '../restarts/index.ts';
+import { CHECK, checkClick } from './check-commands.ts';
+import { CheckService } from './check-service.ts';
+import { detailsClick, savedProfileClick } from './details-commands.ts';
+import { HISTORY } from './history-command.ts';
+import type { CheckUses, DrawReport } from './uses.ts';
+import { helpView } from './views/help.ts';
+
+const HELP = command({
+  name: 'help',
+  aliases: ['--help', '-h', '?'],
+  parse: (_, { commands }) => commands,
+  run: (_: unknown, conversation, commands) => conversation.whisper(helpView(commands)),
+});
+
+export const CHECK_COMMANDS = [CHECK, HISTORY, HELP];
+
+export const CHECK_BUTTONS: readonly Button<CheckUses>[] = [
+  {
+    ids: [ACTIONS.check, ACTIONS.pick],
+    press: (uses, conversation, { value }) =>
+      conversation.withProgress('check', checkClick(uses, conversation, value)),
+    options: async ({ checks }, person, typed) => pickerOptions(await checks.search(person, typed)),
+  },
+  {
+    ids: [ACTIONS.details],
+    isDebounced: true,
+    press: (uses, conversation, { value }) => detailsClick(uses, conversation, value),
+  },
+  { ids: [ACTIONS.savedProfile], isDebounced: true, press: savedProfileClick },
+];
+
+export function startCheck(
+  { config, catalogue, access, metrics, clock }: Services,
+  { nodes, checker, history, leakProfiles, recallPod }: NodesFeature,
+  { restarts, requestsOf, restartProfiles }: RestartsFeature,
+  drawReport: DrawReport,
+): CheckUses {
+  const onVerdict = metrics.countVerdict;
+  const checks = new CheckService({
+    config,
+    catalogue,
+    access,
+    nodes,
+    checker,
+    history,
+    leakProfiles,
+    recallPod,
+    requestsOf,
+    restartProfiles,
+    onVerdict,
+    clock,
+  });
+  return { checks, history, restarts, drawReport };
+}
+
+// What other features may use.
+export { helpView } from './views/help.ts';

@@ -1,0 +1,14 @@
+import { HistoryService, type Report, type ReportInput } from '../nodes/index.ts';
+import { RestartService } from '../restarts/index.ts';
+import { CheckService } from './check-service.ts';
+
+/** Draws a report without holding the event loop. */
+export type DrawReport = (input: ReportInput) => Promise<Report>;
+
+/** What the commands and buttons about one node run on. */
+export interface CheckUses {
+  readonly checks: CheckService;
+  readonly history: HistoryService;
+  readonly restarts: RestartService;
+  readonly drawReport: DrawReport;
+}

@@ -1,0 +1,68 @@
+// Reports on many nodes at once: when someone asks, and on a schedule.
+import type { Running, Services } from '../../platform/feature.ts';
+import { command } from '../../platform/slack/command.ts';
+import { openTables } from '../../platform/store/record-table.ts';
+import type { RestartsFeature } from '../restarts/index.ts';
+import type { SweepFeature } from '../sweep/index.ts';
+import { allCommand } from './all-command.ts';
+import { digestCommand } from './digest-command.ts';
+import { DigestSender } from './digest-sender.ts';
+import { FleetService } from './fleet-service.ts';
+import { DIGEST_RECORDS } from './records/tables.ts';
+import { Subscriptions } from './subscriptions.ts';
+
+export const DIGEST_COMMANDS = [
+  command({
+    name: 'all',
+    takes: (text) => /^(--?l|--selector)([ =]|$)/i.test(text),
+    help: {
+      topic: 'fleet',
+      lines: ['`all`, `all prod` or `-l pool=batch`: the fleet, worst first'],
+    },
+    parse: (rest) => rest,
+    run: allCommand,
+  }),
+  command({
+    name: 'digest',
+    notDone: 'No digest was changed',
+    help: {
+      topic: 'quiet',
+      lines: [
+        "`digest weekdays 9am Europe/Berlin`, `digest now`, `digest off`: this channel's digest",
+      ],
+    },
+    parse: (rest) => rest,
+    run: digestCommand,
+  }),
+];
+
+export interface DigestsFeature extends Running {
+  readonly fleet: FleetService;
+}
+
+export function startDigests(
+  { config, store, access, messenger, clock, log }: Services,
+  { views }: SweepFeature,
+  { offers }: RestartsFeature,
+): DigestsFeature {
+  const tables = openTables(store, DIGEST_RECORDS, log);
+  const subscriptions = new Subscriptions(tables.subscriptions, config, access);
+  const digests = new DigestSender({
+    config,
+    tables,
+    subscriptions,
+    views,
+    offers,
+    messenger,
+    clock,
+    log,
+  });
+  return {
+    fleet: new FleetService({ config, access, views, offers, digests, subscriptions, clock }),
+    jobs: [digests.job],
+  };
+}
+
+// What other features may use.
+export { DIGEST_RECORDS } from './records/tables.ts';
+export { parseSchedule } from './rules/schedule.ts';

@@ -1,0 +1,135 @@
+// What is known of each node, and the one way to learn more. It has no commands of its own.
+import type { Services } from '../../platform/feature.ts';
+import { openTables } from '../../platform/store/record-table.ts';
+import type { Store } from '../../platform/store/store.ts';
+import type { Log } from '../../platform/system/log-port.ts';
+import { Checker } from './checker.ts';
+import { HistoryService } from './history-service.ts';
+import { LeakProfiles } from './leak-profiles.ts';
+import type { RecallPod } from './locate/find-pod.ts';
+import { NodeRepository } from './node-repository.ts';
+import { NotingRepository } from './noting-repository.ts';
+import { NODE_RECORDS, type NodeTables } from './records/tables.ts';
+import { Timeline } from './timeline.ts';
+
+export interface Nodes {
+  readonly tables: NodeTables;
+  readonly nodes: NodeRepository;
+  readonly timeline: Timeline;
+  readonly recallPod: RecallPod;
+  readonly leakProfiles: LeakProfiles;
+}
+
+export function openNodes(store: Store, log: Log): Nodes {
+  const tables = openTables(store, NODE_RECORDS, log);
+  const timeline = new Timeline(tables, log);
+  return {
+    tables,
+    nodes: new NotingRepository(tables, timeline),
+    timeline,
+    recallPod: (cluster, pod) => timeline.recallPod(cluster, pod),
+    leakProfiles: new LeakProfiles(tables),
+  };
+}
+
+export interface NodesFeature extends Nodes {
+  readonly checker: Checker;
+  readonly history: HistoryService;
+}
+
+export function startNodes(services: Services): NodesFeature {
+  const { store, catalogue, jobs, access, audit, clock, log } = services;
+  const opened = openNodes(store, log);
+  return {
+    ...opened,
+    checker: new Checker({ catalogue, nodes: opened.nodes, jobs, clock }),
+    history: new HistoryService({ access, audit, timeline: opened.timeline }),
+  };
+}
+
+// What other features may use.
+export {
+  assess,
+  type Assessment,
+  type AssessParts,
+  type Probe,
+  type ReportInput,
+  reportInputOf,
+} from './assess.ts';
+export { Checker } from './checker.ts';
+export { type Condition, exitStatusOf } from './exit-status.ts';
+export { HistoryService } from './history-service.ts';
+export { LeakProfiles } from './leak-profiles.ts';
+export {
+  findPodHome,
+  mergeSearches,
+  NO_POD_RIGHT,
+  type PodSearch,
+  type RecallPod,
+} from './locate/find-pod.ts';
+export {
+  findCalled,
+  followClues,
+  ownLabelsOf,
+  type SearchPods,
+  subjectPodOf,
+} from './locate/follow-clues.ts';
+export { locate, type Located } from './locate/locate.ts';
+export { namesOf } from './locate/node-names.ts';
+export {
+  type FoundNode,
+  type Resolution,
+  resolveKey,
+  resolveNode,
+  searchNodes,
+} from './locate/resolve-node.ts';
+export { memoryRepository } from './memory-repository.ts';
+export { NodeRepository, type Repository } from './node-repository.ts';
+export { type OutputFlags, printAssessment } from './print-diagnosis.ts';
+export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
+export { pack, StoredReading, unpack } from './records/packed-reading.ts';
+export { PROFILES_KEPT_MS, profilesKind, type SavedProfile } from './records/profiles.ts';
+export { NODE_RECORDS } from './records/tables.ts';
+export { readLeak, readTitled, StoredLeak, writeLeak, writeTitled } from './records/verdict.ts';
+export {
+  type CauseGroup,
+  groupByCause,
+  isLeaking,
+  type Leaking,
+  presumed,
+} from './rules/causes.ts';
+export { trackedAt } from './rules/forget-future.ts';
+export type { LeakTrail } from './rules/leak-trail.ts';
+export { leakingOn, leakingProcesses } from './rules/leaking-processes.ts';
+export { withPending } from './rules/node-history.ts';
+export { wellStatus } from './rules/other-trails.ts';
+export { type Doubts, doubtsOf, isCauseFixed, outlooksFrom, outlooksOf } from './rules/outlooks.ts';
+export { chooseToSurvey, hasNewConditions } from './rules/surveys.ts';
+export {
+  isInTransit,
+  type Roster,
+  statusesOf,
+  type TrackedNode,
+  trackedOf,
+  type Vitals,
+} from './rules/tracked-node.ts';
+export { chooseToJudge, chooseToProfile, roundMs } from './rules/triage.ts';
+export { toSavedProfile } from './saved-profiles.ts';
+export { checkOnce, findNode, type Terminal } from './terminal.ts';
+export { Timeline } from './timeline.ts';
+export { causeLines, headlineOf, nodeName, sentence, versionName } from './views/cause.ts';
+export { choiceView, explainResolution, pickerOptions } from './views/choices.ts';
+export { csvOf, toCsv } from './views/csv.ts';
+export { detailsView, noteList } from './views/details.ts';
+export type { DrawnVerdict } from './views/drawn-verdict.ts';
+export type { Report } from './views/report.ts';
+export { rollCallView, whyNotChecked } from './views/roll-call.ts';
+export {
+  departedView,
+  headline,
+  type RestartPart,
+  summaryLine,
+  summaryView,
+} from './views/summary.ts';
+export { troubleLines } from './views/trouble.ts';
+export { otherBlocks, problemLines } from './views/whole-node.ts';

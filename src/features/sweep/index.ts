@@ -1,0 +1,77 @@
+// Measures whole clusters, and shows what it found to people, to Prometheus and to other programs.
+import type { Running, Services } from '../../platform/feature.ts';
+import { guarded } from '../../platform/http/guarded-route.ts';
+import { type WithLease, withLease } from '../../platform/store/lease.ts';
+import { openTables } from '../../platform/store/record-table.ts';
+import { probeWrites } from '../../platform/store/write-probe.ts';
+import type { NodesFeature } from '../nodes/index.ts';
+import { ClusterViews } from './cluster-views.ts';
+import { diagnosesRoute } from './diagnoses-route.ts';
+import { registerFleetGauges } from './metrics.ts';
+import { SWEEP_RECORDS } from './records/tables.ts';
+import { clusterVersions } from './rules/versions.ts';
+import { SharedReading } from './shared-reading.ts';
+import { StoredDiagnoses } from './stored-diagnoses.ts';
+import { type Review, Sweeper } from './sweeper.ts';
+import { VERSIONS, type VersionsFor } from './versions-command.ts';
+
+export const SWEEP_COMMANDS = [VERSIONS];
+
+export interface SweepFeature extends Running {
+  readonly views: ClusterViews;
+  readonly versionsFor: VersionsFor;
+}
+
+export function startSweep(
+  services: Services,
+  { nodes, leakProfiles, history }: NodesFeature,
+  review: Review,
+): SweepFeature {
+  const { config, clusters, catalogue, store, audit, jobs, access, metrics, clock, log } = services;
+  const tables = openTables(store, SWEEP_RECORDS, log);
+  const leased: WithLease = (name, work, options) => withLease(store, name, work, options);
+  const sharedReading = new SharedReading({ clusters, tables, withLease: leased, jobs });
+  const sweeper = new Sweeper({
+    config,
+    catalogue,
+    tables,
+    nodes,
+    leakProfiles,
+    sharedReading,
+    withLease: leased,
+    review,
+    clock,
+    log,
+  });
+  const views = new ClusterViews({ config, catalogue, tables, nodes, sweeper, audit, clock });
+  const diagnoses = new StoredDiagnoses({ clusters, nodes, history });
+  registerFleetGauges(metrics.registry, {
+    clusters,
+    tables,
+    probeStore: () => probeWrites(store, clock),
+    sweepIntervalMs: config.SWEEP_INTERVAL,
+    clock,
+  });
+  return {
+    views,
+    versionsFor: (actor, cluster) =>
+      Promise.all(
+        access
+          .clustersOf(actor, cluster)
+          .map(async (each) => clusterVersions(await views.current(each, null), catalogue)),
+      ),
+    jobs: [...clusters.flatMap((cluster) => sweeper.jobsOf(cluster)), ...sharedReading.jobs],
+    routes:
+      config.API_TOKEN === null
+        ? {}
+        : { '/api/v1/diagnoses': guarded(diagnosesRoute(config.API_TOKEN, diagnoses), log) },
+  };
+}
+
+// What other features may use.
+export { ClusterViews } from './cluster-views.ts';
+export { SWEEP_RECORDS } from './records/tables.ts';
+export type { ClusterView, Restart } from './rules/cluster-view.ts';
+export { versionsIn, type VersionUse } from './rules/versions.ts';
+export type { Review } from './sweeper.ts';
+export { versionTitle } from './views/version-words.ts';

@@ -1,0 +1,32 @@
+import type { Leak } from '../../../core/node/diagnosis.ts';
+import type { NodeStatus } from '../../../core/node/node-status.ts';
+import type { Problem } from '../../../core/node/problem.ts';
+
+/** One cluster, or the part of it that a selector picks, as last measured. */
+export interface ClusterView {
+  readonly cluster: string;
+  /** Null if it never was. */
+  readonly measuredAtMs: number | null;
+  /** Why there is nothing newer. */
+  readonly problem: Problem | null;
+  readonly statuses: readonly NodeStatus[];
+  /** The leaks of the last week, which an upgrade may be curing. */
+  readonly recentLeaks: readonly RecentLeak[];
+  /** The nodes whose leaking kubelet was restarted, by anyone, with no fix shown since. */
+  readonly restarted?: ReadonlySet<string>;
+  /** When each node that has stopped answering last did. A leak's status dates from then. */
+  readonly lastAnswerMsByNode?: ReadonlyMap<string, number>;
+  /** The store was away, so there were no trends to go by. */
+  readonly withoutHistory?: true;
+}
+
+export interface RecentLeak extends Pick<Leak, 'id' | 'symptom'> {
+  readonly versions: readonly (string | null)[];
+  readonly seenAtMs: number;
+}
+
+export interface Restart {
+  readonly cluster: string;
+  readonly node: string;
+  readonly outcome: string;
+}
