@@ -1,7 +1,7 @@
 import type { WebClient } from '@slack/web-api';
 import { type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
 import { attempt } from '../../core/node/problem.ts';
-import type { Message } from '../../platform/slack/views/blocks.ts';
+import type { View } from '../../platform/slack/views/blocks.ts';
 import { sampleChart, sampleView } from './sample-views.ts';
 import { ask } from '../../platform/slack/ask-slack.ts';
 
@@ -48,7 +48,7 @@ export async function checkBlocks(bot: WebClient, self: string): Promise<CheckRe
   );
 }
 
-async function refusalOf(bot: WebClient, { blocks }: Message): Promise<string | null> {
+async function refusalOf(bot: WebClient, { blocks }: View): Promise<string | null> {
   const answer = await ask(bot.blocks.validate({ blocks: [...blocks] }));
   if (typeof answer === 'string') return answer;
   return answer.errors?.length ? 'invalid_blocks' : null;

@@ -9,7 +9,7 @@ import {
   code,
   footnote,
   link,
-  type Message,
+  type View,
   message,
   paragraph,
   person,
@@ -21,7 +21,7 @@ import { CHECK_COMMANDS, helpView } from '../check/index.ts';
 const SOME_MOMENT_MS = Date.UTC(2026, 0, 1);
 
 /** Every kind of block and element that the views are made of, but the chart, for `doctor` to try. */
-export function sampleView(userId: string): Message {
+export function sampleView(userId: string): View {
   const confirm = { title: 'Restart?', text: 'This is a sample.', yes: 'Restart' };
   return message('A sample', [
     paragraph([bold('A sample'), ' of ', code('node-1'), person(userId), time(SOME_MOMENT_MS)]),
@@ -36,7 +36,7 @@ export function sampleView(userId: string): Message {
   ]);
 }
 
-export function sampleChart(): Message {
+export function sampleChart(): View {
   const readings = Array.from({ length: 6 }, (_, hour): Reading => ({
     atMs: SOME_MOMENT_MS + hour * HOUR_MS,
     processStartMs: null,

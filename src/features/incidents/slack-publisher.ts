@@ -3,7 +3,7 @@ import { urgencyOf } from '../../core/node/urgency-of.ts';
 import type { Messenger } from '../../platform/slack/messenger.ts';
 import { SlackRefusal } from '../../platform/slack/slack-call.ts';
 import { aboutNodes, type ThreadSubject } from '../../platform/slack/thread-subject.ts';
-import type { Message } from '../../platform/slack/views/blocks.ts';
+import type { View } from '../../platform/slack/views/blocks.ts';
 import { notifying, urgent } from '../../platform/slack/views/notifying.ts';
 import { type CauseOffer, causeOfferBlocks } from '../restarts/index.ts';
 import type { AlertDestination, Publisher } from './publisher.ts';
@@ -49,7 +49,7 @@ export class SlackPublisher implements Publisher {
   }
 
   /** In its thread if it has one that is still open, or else as a new message. */
-  async #postTo(to: AlertDestination, content: Message, broadcast: boolean): Promise<string> {
+  async #postTo(to: AlertDestination, content: View, broadcast: boolean): Promise<string> {
     const view = notifying(to.notify, content);
     if (to.thread !== null) {
       try {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Person } from '../access/actor.ts';
 import { type Attempt, attempt, problemOf } from '../../core/node/problem.ts';
-import type { Message } from './views/blocks.ts';
+import type { View } from './views/blocks.ts';
 import { type Activity, progressNotice, withInviteHint } from './views/notices.ts';
 import type { Upload } from './views/uploads.ts';
 import type { Log } from '../system/log-port.ts';
@@ -38,15 +38,15 @@ export class Conversation {
   }
 
   /** Answers for all to see. Null where the bot is no member, and the response URL had to do. */
-  async say(message: Message, threadTs = this.origin.threadTs): Promise<Posted | null> {
+  async say(view: View, threadTs = this.origin.threadTs): Promise<Posted | null> {
     const { channelId, responseUrl } = this.origin;
     try {
-      return await this.#messenger.post(channelId, message, { threadTs });
+      return await this.#messenger.post(channelId, view, { threadTs });
     } catch (error) {
       if (responseUrl === null) throw error;
       this.log.info({ problem: problemOf(error) }, 'answering through the response URL');
       const uninvited = error instanceof SlackRefusal && NOT_A_MEMBER.has(error.reason);
-      const answer = uninvited ? withInviteHint(message) : message;
+      const answer = uninvited ? withInviteHint(view) : view;
       await this.#messenger.respond(responseUrl, answer, 'public', threadTs);
       return null;
     }
@@ -56,26 +56,26 @@ export class Conversation {
    * Answers the person alone. A message of theirs is answered in its thread for all to see, since
    * Slack shows a private reply only in a thread that is open already.
    */
-  async whisper(message: Message): Promise<void> {
-    if (this.origin.responseUrl !== null) return this.aside(message);
-    await this.say(message).catch(() => this.aside(message));
+  async whisper(view: View): Promise<void> {
+    if (this.origin.responseUrl !== null) return this.aside(view);
+    await this.say(view).catch(() => this.aside(view));
   }
 
   /** Tells the person what nobody else should see, at the risk that they do not see it either. */
-  async aside(message: Message): Promise<void> {
+  async aside(view: View): Promise<void> {
     const { channelId, userId, responseUrl, threadTs } = this.origin;
     const messenger = this.#messenger;
-    const inChannel = (): Promise<void> => messenger.whisper(channelId, userId, message, threadTs);
+    const inChannel = (): Promise<void> => messenger.whisper(channelId, userId, view, threadTs);
     const told =
       responseUrl === null
         ? inChannel()
-        : messenger.respond(responseUrl, message, 'private', threadTs).catch(inChannel);
-    await told.catch(() => messenger.post(userId, message));
+        : messenger.respond(responseUrl, view, 'private', threadTs).catch(inChannel);
+    await told.catch(() => messenger.post(userId, view));
   }
 
   /** Sends someone else a DM. */
-  async writeTo(userId: string, message: Message): Promise<void> {
-    await this.#messenger.post(userId, message);
+  async writeTo(userId: string, view: View): Promise<void> {
+    await this.#messenger.post(userId, view);
   }
 
   /** Shares files in the thread of a message of this channel. */

@@ -3,7 +3,7 @@ import type { AnyBlock } from '@slack/types';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { truncate } from '../../core/node/units.ts';
 import { withCommandName } from './views/app-manifest.ts';
-import type { Message } from './views/blocks.ts';
+import type { View } from './views/blocks.ts';
 import { plainBlocks } from './views/plain-blocks.ts';
 import type { Upload } from './views/uploads.ts';
 import { SlackRefusal, slackCall } from './slack-call.ts';
@@ -46,35 +46,35 @@ export class Messenger {
   }
 
   /** A user id as the channel makes it a DM. */
-  async post(channel: string, message: Message, options: PostOptions = {}): Promise<Posted> {
+  async post(channel: string, view: View, options: PostOptions = {}): Promise<Posted> {
     const { threadTs: thread_ts, broadcast } = options;
     const where = thread_ts && broadcast ? { thread_ts, reply_broadcast: true } : { thread_ts };
-    const answer = await this.#send(message, (content) =>
+    const answer = await this.#send(view, (content) =>
       this.#wire.client.chat.postMessage({ channel, ...content, ...AS_WRITTEN, ...where }),
     );
     return { channel: answer.channel ?? channel, ts: answer.ts ?? '' };
   }
 
-  async update({ channel, ts }: Posted, message: Message): Promise<void> {
-    await this.#send(message, (content) =>
+  async update({ channel, ts }: Posted, view: View): Promise<void> {
+    await this.#send(view, (content) =>
       this.#wire.client.chat.update({ channel, ts, ...content, parse: 'none' }),
     );
   }
 
-  async whisper(channel: string, user: string, message: Message, threadTs?: string): Promise<void> {
-    await this.#send(message, (content) =>
+  async whisper(channel: string, user: string, view: View, threadTs?: string): Promise<void> {
+    await this.#send(view, (content) =>
       this.#wire.client.chat.postEphemeral({ channel, user, ...content, thread_ts: threadTs }),
     );
   }
 
   /** Works where the bot is no member, five times in 30 minutes. */
-  async respond(url: string, message: Message, as: ResponseType, threadTs?: string): Promise<void> {
+  async respond(url: string, view: View, as: ResponseType, threadTs?: string): Promise<void> {
     const how = {
       replace_original: as === 'replace',
       response_type: as === 'private' ? 'ephemeral' : 'in_channel',
       thread_ts: threadTs,
     };
-    await this.#send(message, async (content) => {
+    await this.#send(view, async (content) => {
       const response = await this.#wire.fetch(url, {
         method: 'POST',
         headers: { 'content-type': 'application/json' },
@@ -104,8 +104,8 @@ export class Messenger {
     );
   }
 
-  #send<T>(message: Message, call: (content: Content) => Promise<T>): Promise<T> {
-    return send(withCommandName(message, this.#wire.command), call);
+  #send<T>(view: View, call: (content: Content) => Promise<T>): Promise<T> {
+    return send(withCommandName(view, this.#wire.command), call);
   }
 }
 
@@ -117,8 +117,8 @@ const SIMPLIFICATIONS: readonly ((blocks: readonly AnyBlock[]) => AnyBlock[])[] 
   () => [],
 ];
 
-async function send<T>(message: Message, call: (content: Content) => Promise<T>): Promise<T> {
-  const { text, blocks } = message;
+async function send<T>(view: View, call: (content: Content) => Promise<T>): Promise<T> {
+  const { text, blocks } = view;
   try {
     return await slackCall(() => call({ text, blocks: [...blocks] }));
   } catch (error) {

@@ -10,7 +10,7 @@ import type {
   Rollout,
 } from '../../../src/features/restarts/rules/restart-request.ts';
 import {
-  type Message,
+  type View,
   actions,
   message,
   notice,
@@ -304,7 +304,7 @@ const entry = fc.record({
   text: long,
 });
 
-const VIEWS: Record<string, fc.Arbitrary<Message>> = {
+const VIEWS: Record<string, fc.Arbitrary<View>> = {
   summary: fc.tuple(diagnosis, history, offer).map(([d, h, o]) => summaryView(d, h, offerPart(o))),
   departed: diagnosis.map((d) => departedView(d, NOW_MS)),
   details: fc.tuple(diagnosis, maybe(heap)).map(([d, h]) => detailsView(d, h)),

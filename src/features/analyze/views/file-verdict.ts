@@ -6,7 +6,7 @@ import { componentName } from '../../../core/words/phrases.ts';
 import {
   bold,
   footnote,
-  type Message,
+  type View,
   message,
   paragraph,
   prose,
@@ -24,7 +24,7 @@ const MAX_ADVICE = 3;
 const MAX_EVIDENCE = 4;
 
 /** It has no buttons and no subject for its thread: anyone can write any node's name into a file. */
-export function fileVerdictView({ diagnosis, unread }: DrawnVerdict): Message {
+export function fileVerdictView({ diagnosis, unread }: DrawnVerdict): View {
   const { summary, evidence, advice, severity } = wordDiagnosis(diagnosis);
   const hasOthers = diagnosis.others.length > 0;
   // Under a headline about another program, a healthy kubelet's sentence would seem to be about that.

@@ -6,13 +6,13 @@ import {
   bullets,
   code,
   footnote,
-  type Message,
+  type View,
   message,
   paragraph,
   prose,
 } from '../../../platform/slack/views/blocks.ts';
 
-export function helpView(commands: readonly Command[]): Message {
+export function helpView(commands: readonly Command[]): View {
   const examples = HELP_TOPICS.flatMap((topic) =>
     commands.flatMap(({ help }) => (help?.topic === topic ? help.lines : [])),
   );

@@ -6,7 +6,7 @@ import {
   code,
   footnote,
   type Line,
-  type Message,
+  type View,
   message,
   notice,
   paragraph,
@@ -18,7 +18,7 @@ import {
 const SHOWN = { restarts: 10, timeline: 10 };
 
 /** `entries` are oldest first, as the trail has them. */
-export function historyView(entries: readonly HistoryEntry[], withCluster: boolean): Message {
+export function historyView(entries: readonly HistoryEntry[], withCluster: boolean): View {
   // What the bot did by itself, without touching a node, would bury what people did.
   const notable = entries.filter(
     ({ event, by }) => by !== null || !['requested', 'expired'].includes(event),

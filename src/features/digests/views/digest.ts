@@ -14,7 +14,7 @@ import {
   joined,
   type Line,
   listOf,
-  type Message,
+  type View,
   message,
   paragraph,
   time,
@@ -48,7 +48,7 @@ export function digestView(
   restartBlocks: readonly (readonly AnyBlock[])[],
   mayRepeat = false,
   grants: readonly GrantReport[] = [],
-): Message {
+): View {
   const headline = headlineOf(digest);
   const head = paragraph(
     ...openingLines(digest, headline),

@@ -2,7 +2,7 @@ import type { Scheduled } from '../rules/subscription.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import {
   type Line,
-  type Message,
+  type View,
   bold,
   code,
   notice,
@@ -19,7 +19,7 @@ export const CANNOT_POST_DIGEST = notice(
   'The bot cannot post here by itself yet. Invite it, or the digest will not arrive.',
 );
 
-export function subscriptionsView(orders: readonly Scheduled[]): Message {
+export function subscriptionsView(orders: readonly Scheduled[]): View {
   return orders.length === 0
     ? notice(`This channel has no digest. To start one: ${EXAMPLE}.`)
     : reply(
@@ -28,7 +28,7 @@ export function subscriptionsView(orders: readonly Scheduled[]): Message {
       );
 }
 
-export function subscribedView(order: Scheduled, replaced: boolean, by: string): Message {
+export function subscribedView(order: Scheduled, replaced: boolean, by: string): View {
   const { phrase, timezone } = order.schedule;
   return reply(
     `Digest ${phrase} (${timezone}). Next: ${localTime(order)}`,
@@ -37,7 +37,7 @@ export function subscribedView(order: Scheduled, replaced: boolean, by: string):
   );
 }
 
-export function unsubscribedView(ended: boolean, hasConfigured: boolean, by: string): Message {
+export function unsubscribedView(ended: boolean, hasConfigured: boolean, by: string): View {
   if (!ended) return notice(hasConfigured ? FROM_SETTINGS : 'This channel has no digest.');
   const done = [person(by), " turned this channel's digest off."];
   return reply('The digest is off', done, hasConfigured ? [FROM_SETTINGS] : null);

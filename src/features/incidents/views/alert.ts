@@ -7,7 +7,7 @@ import { titleOf } from '../../../core/words/summary.ts';
 import {
   bold,
   footnote,
-  type Message,
+  type View,
   message,
   paragraph,
 } from '../../../platform/slack/views/blocks.ts';
@@ -23,7 +23,7 @@ export function alertView(
   alert: Alert,
   restartBlocks: readonly AnyBlock[],
   mayRepeat: boolean,
-): Message {
+): View {
   const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
   if (alert.kind === 'mitigated' || alert.kind === 'cleared') {
     const [mark, headline, detail] = alert.kind === 'cleared' ? cleared(alert) : mitigated(alert);

@@ -2,7 +2,7 @@ import { plural } from '../../../core/node/units.ts';
 import {
   bold,
   footnote,
-  type Message,
+  type View,
   message,
   paragraph,
 } from '../../../platform/slack/views/blocks.ts';
@@ -16,7 +16,7 @@ const MAX_NODES = 8;
 export function pressureView(
   { cluster, nodes, diagnosis }: PressureAlert,
   mayRepeat: boolean,
-): Message {
+): View {
   const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
   if (diagnosis) {
     const view = summaryView(diagnosis, [], { blocks: [], buttons: [] });

@@ -6,7 +6,7 @@ import {
   code,
   type Line,
   listOf,
-  type Message,
+  type View,
   notice,
   person,
   reply,
@@ -20,7 +20,7 @@ export function snoozedView(
   result: SnoozeResult,
   forMs: number,
   by: string,
-): Message {
+): View {
   return reply(
     `Alerts for ${typed} are snoozed for ${formatDuration(forMs)}`,
     [
@@ -36,13 +36,13 @@ export function snoozedView(
   );
 }
 
-export function unsnoozedView(result: SnoozeResult, by: string): Message {
+export function unsnoozedView(result: SnoozeResult, by: string): View {
   return result.hadSnooze
     ? reply('The snooze is over', [person(by), ' ended the snooze of ', ...targetsOf(result), '.'])
     : reply('Not snoozed', ['There is no snooze of ', ...targetsOf(result), '.']);
 }
 
-export function snoozeListView(snoozes: readonly InCluster<Snooze>[], usage: string): Message {
+export function snoozeListView(snoozes: readonly InCluster<Snooze>[], usage: string): View {
   if (snoozes.length === 0) return notice('Nothing is snoozed.', usage);
   const lines = snoozes
     .slice(0, MAX_LISTED)

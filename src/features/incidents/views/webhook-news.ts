@@ -9,7 +9,7 @@ import {
   footnote,
   type Line,
   listOf,
-  type Message,
+  type View,
   message,
   paragraph,
   prose,
@@ -26,7 +26,7 @@ const MAX_ALERT_NAMES = 3;
 const NAMESAKE =
   'Not every cluster answered, and the alert may mean a node of this name in another.';
 
-export function webhookNewsView(news: WebhookNews, mayRepeat: boolean): Message {
+export function webhookNewsView(news: WebhookNews, mayRepeat: boolean): View {
   const view = urgent(urgencyOf(statusesIn(news), news.nowMs), viewOf(news));
   const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
   const about =
@@ -43,7 +43,7 @@ function statusesIn(news: WebhookNews): NodeStatus[] {
   return [...checked, ...news.known].filter((status) => !isWell(status));
 }
 
-function viewOf(news: WebhookNews): Message {
+function viewOf(news: WebhookNews): View {
   const { alerts, cluster } = news;
   switch (news.kind) {
     case 'node':
@@ -77,7 +77,7 @@ function viewOf(news: WebhookNews): Message {
   }
 }
 
-function disagreementView({ alerts, cluster }: WebhookNews): Message {
+function disagreementView({ alerts, cluster }: WebhookNews): View {
   const title = 'An alert and its webhook disagree on the cluster, so no node was checked';
   const labels = new Set(alerts.map((alert) => truncate(alert.cluster.label ?? '', 60)));
   return message(title, [
@@ -100,7 +100,7 @@ function stormView({
   isMore,
   checked,
   known,
-}: WebhookNews & { kind: 'storm' }): Message {
+}: WebhookNews & { kind: 'storm' }): View {
   const nodes = nodesOf(alerts).length;
   const title = `🔔 ${isMore ? 'More alerts' : 'Alerts'} on ${plural(nodes, 'node')} in ${cluster}`;
   const counts = [...groupBy(alerts, ({ name }) => name)]

@@ -5,7 +5,7 @@ import { plural, truncate } from '../../../core/node/units.ts';
 import type { FoundNode, Resolution } from '../locate/resolve-node.ts';
 import type { ActionId } from '../../../platform/slack/views/action-ids.ts';
 import {
-  type Message,
+  type View,
   actions,
   button,
   message,
@@ -22,7 +22,7 @@ export function choiceView(
   resolution: Resolution,
   actionId: ActionId,
   hint: string | null = null,
-): Message {
+): View {
   const targets = candidatesOf(resolution);
   const { cause, next } = explainResolution(typed, resolution);
   const text = [hint, cause, next].filter(Boolean).join(' ');

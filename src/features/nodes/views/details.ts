@@ -10,7 +10,7 @@ import {
   bold,
   bullets,
   code,
-  type Message,
+  type View,
   message,
   paragraph,
   prose,
@@ -22,7 +22,7 @@ const ROWS = 5;
 const LIST_BUDGET = 2800;
 const MAX_EVIDENCE = 6;
 
-export function detailsView(diagnosis: Diagnosis, heap: Profile | null): Message {
+export function detailsView(diagnosis: Diagnosis, heap: Profile | null): View {
   const title = `Details of ${diagnosis.node}, measured just now`;
   const { summary, evidence, advice, missing, nodeProblems } = wordDiagnosis(diagnosis);
   const others = diagnosis.others.map(otherTexts).map((other) => ({

@@ -7,7 +7,7 @@ import {
   actions,
   bold,
   button,
-  type Message,
+  type View,
   message,
   paragraph,
   prose,
@@ -21,7 +21,7 @@ export function whyNotChecked(typed: string, reason: 'unknown' | 'ambiguous'): s
 }
 
 /** Many nodes at once, a line each. A string is why a name was not checked. */
-export function rollCallView(answers: readonly (Diagnosis | string)[]): Message {
+export function rollCallView(answers: readonly (Diagnosis | string)[]): View {
   const diagnoses = answers.filter((answer) => typeof answer !== 'string');
   const unwell = diagnoses.filter((diagnosis) => !isWell(toNodeStatus(diagnosis, 0)));
   const title = `${plural(diagnoses.length, 'kubelet')} checked, ${diagnoses.length - unwell.length} healthy`;

@@ -19,7 +19,7 @@ import {
   joined,
   type Line,
   link,
-  type Message,
+  type View,
   message,
   paragraph,
   prose,
@@ -38,7 +38,7 @@ export function summaryView(
   diagnosis: Diagnosis,
   history: readonly Reading[],
   restart: RestartPart,
-): Message {
+): View {
   const worded = wordDiagnosis(diagnosis);
   const { advice, missing, verdict, nodeProblems, others } = worded;
   const hasMore = nodeProblems.length + others.length > 0;
@@ -106,7 +106,7 @@ function mainEvidence({ verdict, evidence }: Diagnosis): Evidence[] {
   return evidence.slice(0, 2).filter(({ kind }) => kind !== 'measured');
 }
 
-export function departedView(diagnosis: Diagnosis, leftAtMs: number): Message {
+export function departedView(diagnosis: Diagnosis, leftAtMs: number): View {
   const title = `${diagnosis.node} has left the cluster`;
   return message(title, [
     paragraph(

@@ -2,7 +2,7 @@ import { SECOND_MS } from '../../../core/node/units.ts';
 import type { Job } from '../../../platform/jobs/jobs.ts';
 import { Messenger, type Posted, type PostOptions } from '../../../platform/slack/messenger.ts';
 import { succeeds } from '../../../platform/slack/slack-call.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
 import type { SlackWire } from '../../../platform/slack/web-client.ts';
 import type { Clock } from '../../../platform/system/clock-port.ts';
 import type { Log } from '../../../platform/system/log-port.ts';
@@ -23,13 +23,13 @@ export class ButtonKeeper extends Messenger {
     this.#log = log;
   }
 
-  override async post(channel: string, message: Message, options?: PostOptions): Promise<Posted> {
+  override async post(channel: string, message: View, options?: PostOptions): Promise<Posted> {
     const posted = await super.post(channel, message, options);
     if (restartButtonsOf(message).length > 0) await this.#note(posted, message);
     return posted;
   }
 
-  override async update(posted: Posted, message: Message): Promise<void> {
+  override async update(posted: Posted, message: View): Promise<void> {
     await super.update(posted, message);
     await this.#note(posted, message);
   }
@@ -54,7 +54,7 @@ export class ButtonKeeper extends Messenger {
   async #tidy(post: ButtonPost, items: readonly Item[], clock: Clock): Promise<void> {
     const content = await this.#posts.contentOf(post);
     if (content === null) return this.#posts.forget(post);
-    const before = JSON.parse(content) as Message;
+    const before = JSON.parse(content) as View;
     const buttons = restartButtonsOf(before);
     const itemOf = ({ id }: RestartButton): Item => items[post.values.indexOf(id)] ?? null;
     if (buttons.some((button) => !button.isShared && isFollowed(post, itemOf(button)))) {
@@ -68,7 +68,7 @@ export class ButtonKeeper extends Messenger {
   }
 
   /** The message has gone out, so a store that fails now must not make it look unsent. */
-  async #note({ channel, ts }: Posted, message: Message): Promise<void> {
+  async #note({ channel, ts }: Posted, message: View): Promise<void> {
     const values = restartButtonsOf(message).map(({ id }) => id);
     const noted =
       values.length > 0

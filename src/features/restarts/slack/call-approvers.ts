@@ -1,6 +1,6 @@
 import { isDirect } from '../../../platform/access/actor.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
 import type { Awaited } from '../approver-calls.ts';
 import { approverCallView } from '../views/approver-call.ts';
@@ -8,7 +8,7 @@ import type { RestartUses } from './uses.ts';
 
 export interface AwaitedMessage extends Awaited {
   /** It has the button. */
-  readonly view: Message;
+  readonly view: View;
   /** Null where the bot could not post it itself. */
   readonly threadTs: string | null;
 }

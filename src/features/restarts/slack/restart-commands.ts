@@ -2,7 +2,7 @@ import { badCommand } from '../../../core/node/problem.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Posted } from '../../../platform/slack/messenger.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
 import { OUTCOME_BY_DM } from '../../../platform/slack/views/notices.ts';
 import { choiceView, explainResolution } from '../../nodes/index.ts';
 import type { Shown } from '../restart-requests.ts';
@@ -82,7 +82,7 @@ async function showAsked(
 async function postOffer(
   { restarts }: RestartUses,
   conversation: Conversation,
-  view: Message,
+  view: View,
   { cluster, item }: { readonly cluster: string; readonly item: Shown | null },
 ): Promise<Posted | null> {
   const posted = await conversation.say(view);

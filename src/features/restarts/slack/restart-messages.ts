@@ -4,7 +4,7 @@ import type { People } from '../../../platform/access/people.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { Messenger } from '../../../platform/slack/messenger.ts';
 import { succeeds } from '../../../platform/slack/slack-call.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
 import { notifying } from '../../../platform/slack/views/notifying.ts';
 import type { GrantAudience } from '../grant-audience.ts';
 import type { RestartAudience } from '../restart-audience.ts';
@@ -70,7 +70,7 @@ export class RestartMessages implements RestartAudience, GrantAudience {
     return this.#reachSomebody(this.#forOnCall(lossView(halted, pausedBy)), []);
   }
 
-  #forOnCall(view: Message): Message {
+  #forOnCall(view: View): View {
     return notifying(this.#cluster.config.ALERT_MENTION, view);
   }
 
@@ -97,7 +97,7 @@ export class RestartMessages implements RestartAudience, GrantAudience {
   }
 
   /** Tries the alert channel, then the given channels and people, then every approver. */
-  async #reachSomebody(view: Message, closest: readonly (string | undefined)[]): Promise<void> {
+  async #reachSomebody(view: View, closest: readonly (string | undefined)[]): Promise<void> {
     const { ALERT_CHANNEL, RESTART_APPROVERS } = this.#cluster.config;
     for (const id of [ALERT_CHANNEL, ...closest, ...RESTART_APPROVERS]) {
       if (!id) continue;
@@ -113,13 +113,13 @@ export class RestartMessages implements RestartAudience, GrantAudience {
     });
   }
 
-  async #update({ channel, ts }: MessageRef, view: Message): Promise<boolean> {
+  async #update({ channel, ts }: MessageRef, view: View): Promise<boolean> {
     return !!ts && succeeds(this.#messenger.update({ channel, ts }, view));
   }
 
   async #respond(
     { responseUrl, responseUses = 0 }: MessageRef,
-    view: Message,
+    view: View,
     isOver: boolean,
     onResponse: OnResponse,
   ): Promise<boolean> {

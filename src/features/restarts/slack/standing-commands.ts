@@ -5,7 +5,7 @@ import type { Deadline } from '../../../core/time/deadline.ts';
 import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
 import { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Posted } from '../../../platform/slack/messenger.ts';
-import type { Message } from '../../../platform/slack/views/blocks.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
 import { noTableNotice } from '../../../platform/slack/views/notices.ts';
 import type { GrantReport } from '../rules/grant.ts';
 import type { OfferedGrant, Reach } from '../standing/standing-service.ts';
@@ -129,7 +129,7 @@ async function showOffers(
 
 async function sayWithFile(
   conversation: Conversation,
-  view: Message,
+  view: View,
   plan: Plan,
 ): Promise<Posted | null> {
   const posted = await conversation.say(view);

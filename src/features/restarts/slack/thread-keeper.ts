@@ -1,4 +1,4 @@
-import type { Message } from '../../../platform/slack/views/blocks.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
 import type { ChatMemory } from '../../../platform/slack/chat-memory.ts';
 import type { Log } from '../../../platform/system/log-port.ts';
 import type { ButtonPosts } from '../button-posts.ts';
@@ -15,7 +15,7 @@ export class ThreadKeeper extends ButtonKeeper {
     this.#chat = chat;
   }
 
-  override async post(channel: string, message: Message, options?: PostOptions): Promise<Posted> {
+  override async post(channel: string, message: View, options?: PostOptions): Promise<Posted> {
     const posted = await super.post(channel, message, options);
     const thread = { channel: posted.channel, ts: options?.threadTs ?? posted.ts };
     if (message.about) await this.#chat.noteSubject(thread, message.about);

@@ -1,7 +1,7 @@
 import { someOf } from '../../../core/node/units.ts';
 import {
   listOf,
-  type Message,
+  type View,
   message,
   notice,
   paragraph,
@@ -14,7 +14,7 @@ import type { ApproverCall, Awaited } from '../approver-calls.ts';
 export function approverCallView(
   call: ApproverCall,
   { cluster, nodes, isStanding }: Awaited,
-): Message {
+): View {
   const needs = `needs ${call.isForSecond ? 'a second' : 'an'} approver`;
   if (isStanding)
     return notifying(call.approvers, notice(`✋ A standing approval in ${cluster} ${needs}.`));

@@ -3,7 +3,7 @@ import type { RestartRequest, Rollout } from '../rules/restart-request.ts';
 import { ACTIONS, REQUEST_BLOCK, SHARED_BLOCK } from '../../../platform/slack/views/action-ids.ts';
 import {
   type Line,
-  type Message,
+  type View,
   actions,
   paragraph,
   person,
@@ -30,7 +30,7 @@ function idOf(element: ActionsBlock['elements'][number]): string | null {
 }
 
 /** One for each row. A request's own message is left out: it is rewritten whole as that moves on. */
-export function restartButtonsOf({ blocks }: Message): RestartButton[] {
+export function restartButtonsOf({ blocks }: View): RestartButton[] {
   return blocks.filter(isRow).flatMap(({ block_id = '', elements }) => {
     const first = elements.find(idOf);
     const id = first && idOf(first);
@@ -42,10 +42,10 @@ export function restartButtonsOf({ blocks }: Message): RestartButton[] {
 
 /** Puts what became of a restart where its buttons were. Other buttons stay. */
 export function withoutButtons(
-  view: Message,
+  view: View,
   id: string,
   item: RestartRequest | Rollout | null,
-): Message {
+): View {
   const blocks = view.blocks.flatMap((block) => {
     if (!isRow(block) || !block.elements.some((each) => idOf(each) === id)) return [block];
     return [paragraph(fateOf(item)), actions(block.elements.filter((each) => idOf(each) !== id))];

@@ -15,7 +15,7 @@ import {
   type Line,
   listOf,
   message,
-  type Message,
+  type View,
   notice,
   paragraph,
   person,
@@ -31,7 +31,7 @@ import { entriesBlock, standingCommand, totalsLines } from './plan.ts';
 const MAX_LISTED = 10;
 
 /** A standing approval in any state. It mentions nobody in its text, so it notifies nobody. */
-export function grantView({ cluster, grant }: GrantReport, plan?: Plan): Message {
+export function grantView({ cluster, grant }: GrantReport, plan?: Plan): View {
   const { id, state } = grant;
   const isPending = state.kind === 'pending';
   const heading = {
@@ -106,7 +106,7 @@ function renewal(cluster: string, grant: Grant): Line {
 }
 
 /** For its thread. Only a notice that needs a person names anyone. */
-export function grantNoticeView({ cluster, grant }: GrantReport, news: GrantNotice): Message {
+export function grantNoticeView({ cluster, grant }: GrantReport, news: GrantNotice): View {
   const name = `The standing approval for ${nameOfCause(grant.cause)} in ${cluster}`;
   if (news.kind === 'expiring') {
     return reply(`${name} ends soon.`, [
@@ -167,7 +167,7 @@ export function grantLine({ cluster, grant }: GrantReport): Line {
   ];
 }
 
-export function grantListView(grants: readonly GrantReport[], usage: string): Message {
+export function grantListView(grants: readonly GrantReport[], usage: string): View {
   if (grants.length === 0) return notice('There is no standing approval here.', usage);
   const hidden = grants.length - MAX_LISTED;
   return reply(
@@ -178,7 +178,7 @@ export function grantListView(grants: readonly GrantReport[], usage: string): Me
   );
 }
 
-export function grantsEndedView(ended: readonly GrantReport[], by: string): Message {
+export function grantsEndedView(ended: readonly GrantReport[], by: string): View {
   const names = ended.map(({ cluster, grant }) => `${cluster}/${nameOfCause(grant.cause)}`);
   return reply(`Ended ${plural(ended.length, 'standing approval')}.`, [
     '⏹️ ',

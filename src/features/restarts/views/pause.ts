@@ -2,7 +2,7 @@ import type { Problem } from '../../../core/node/problem.ts';
 import { someOf } from '../../../core/node/units.ts';
 import type { Paused, Resumed } from '../pause-service.ts';
 import {
-  type Message,
+  type View,
   bold,
   message,
   paragraph,
@@ -11,7 +11,7 @@ import {
   reply,
 } from '../../../platform/slack/views/blocks.ts';
 
-export function pausedView({ clusters, wereNamed }: Paused, by: string): Message {
+export function pausedView({ clusters, wereNamed }: Paused, by: string): View {
   const name = wereNamed && clusters.length === 1 ? ` ${clusters[0]}` : '';
   return announcement(`⏸️ Restarts in ${someOf(clusters, 5)} are paused`, by, [
     `One that is under way will finish. An approver can type \`/kubelet-check resume${name}\`.`,
@@ -19,7 +19,7 @@ export function pausedView({ clusters, wereNamed }: Paused, by: string): Message
 }
 
 /** A `Problem` if nothing was resumed, which only the person who asked needs to hear. */
-export function resumedView(results: readonly Resumed[], by: string): Message | Problem {
+export function resumedView(results: readonly Resumed[], by: string): View | Problem {
   const halts = results.flatMap(({ cluster, resumed, haltedBy }) => {
     if (haltedBy === null) return [];
     return resumed
@@ -39,11 +39,11 @@ export function resumedView(results: readonly Resumed[], by: string): Message | 
   return { code: 'not-resumed', cause, next: 'Nothing was changed.' };
 }
 
-function announcement(title: string, by: string, notes: readonly string[]): Message {
+function announcement(title: string, by: string, notes: readonly string[]): View {
   return message(title, [paragraph([bold(title), ' by ', person(by)], ...notes.map(prose))]);
 }
 
-export function lossView({ cause, next }: Problem, pausedBy: string | null): Message {
+export function lossView({ cause, next }: Problem, pausedBy: string | null): View {
   return reply(
     `🚨 ${cause}`,
     ['🚨 ', ...prose(cause)],

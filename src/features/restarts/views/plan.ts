@@ -17,7 +17,7 @@ import {
   type Line,
   listOf,
   message,
-  type Message,
+  type View,
   paragraph,
   prose,
   type Span,
@@ -55,7 +55,7 @@ export function planView({
   problem,
   holdup,
   covered,
-}: ClusterPlan): Message {
+}: ClusterPlan): View {
   const totals = totalsOf(plan);
   const doubtLines = Object.entries(DOUBT_TEXTS).flatMap(([kind, label]): Line[] => {
     const names = doubts[kind as keyof Doubts];

@@ -17,7 +17,7 @@ import {
   button,
   footnote,
   type Line,
-  type Message,
+  type View,
   message,
   paragraph,
   person,
@@ -46,7 +46,7 @@ export function requestView(
   request: RestartRequest,
   wait: Wait | null = null,
   allowsStanding?: boolean,
-): Message {
+): View {
   const {
     emoji,
     title,
@@ -219,7 +219,7 @@ function haltAdvice(cluster: string, request: RestartRequest): string {
 }
 
 /** A message of its own, since an edit notifies nobody. */
-export function haltView(cluster: string, request: RestartRequest): Message {
+export function haltView(cluster: string, request: RestartRequest): View {
   const why = request.state.kind === 'done' ? describeOutcome(request.state.outcome, request) : '';
   const heading = `🚨 ${request.node} needs a person now`;
   return message(

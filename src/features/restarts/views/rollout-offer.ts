@@ -9,7 +9,7 @@ import {
   code,
   joined,
   type Line,
-  type Message,
+  type View,
   message,
   paragraph,
   person,
@@ -30,7 +30,7 @@ const MAX_NODES_WITHOUT_FILE = 10;
 const MAX_NAMES_LENGTH = 600;
 const MAX_STEPS_LENGTH = 3000;
 
-export function rolloutAskedView(asked: AskedRollout, by: string): Message {
+export function rolloutAskedView(asked: AskedRollout, by: string): View {
   const { cluster, component, nodes, offer } = asked;
   const title = `✋ A rolling restart in ${cluster}`;
   const asks = [

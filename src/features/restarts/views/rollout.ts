@@ -19,7 +19,7 @@ import {
   footnote,
   joined,
   type Line,
-  type Message,
+  type View,
   message,
   paragraph,
   person,
@@ -34,7 +34,7 @@ const MAX_CAUSES_SHOWN = 2;
 const MAX_PASSED_OVER_LENGTH = 600;
 
 /** One message for a whole rolling restart. */
-export function rolloutView(report: Extract<RestartReport, { item: Rollout }>): Message {
+export function rolloutView(report: Extract<RestartReport, { item: Rollout }>): View {
   const { cluster, item: rollout, current, pace } = report;
   const { id, state, steps, stoppedBy } = rollout;
   const heading = headingOf(rollout);

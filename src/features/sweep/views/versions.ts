@@ -3,7 +3,7 @@ import { plural, truncate } from '../../../core/node/units.ts';
 import { CANNOT_TELL, hasDoubts, versionTexts, versionTitle } from './version-words.ts';
 import {
   type Line,
-  type Message,
+  type View,
   bold,
   footnote,
   message,
@@ -14,7 +14,7 @@ import {
 /** More would pass Slack's limit on a message's text. */
 const MAX_VERSIONS = 12;
 
-export function versionsView(clusters: readonly ClusterVersions[]): Message {
+export function versionsView(clusters: readonly ClusterVersions[]): View {
   const all = clusters.flatMap(({ cluster, versions }) =>
     versions.map((use) => ({ cluster, use })),
   );

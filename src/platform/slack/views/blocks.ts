@@ -14,7 +14,7 @@ import { formatCount, truncate } from '../../../core/node/units.ts';
  * The pieces that every view is made of. They are `rich_text` and `plain_text`, never mrkdwn:
  * mrkdwn has no escape for `*` or `_`, so only here can cluster text be certain to stay text.
  */
-export interface Message {
+export interface View {
   /** What a notification and a screen reader show. Make it with `message`. */
   readonly text: string;
   readonly blocks: readonly AnyBlock[];
@@ -34,7 +34,7 @@ export function message(
   fallback: string,
   blocks: readonly (AnyBlock | null)[],
   notify: readonly string[] = [],
-): Message {
+): View {
   const escaped = truncate(fallback, MAX_FALLBACK_LENGTH)
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')
@@ -151,16 +151,16 @@ export function actions(
 }
 
 /** A message of a sentence or two, in which backticks mark code. */
-export function notice(...lines: readonly string[]): Message {
+export function notice(...lines: readonly string[]): View {
   return message(lines.join(' ').replaceAll('`', ''), [paragraph(...lines.map(prose))]);
 }
 
-export function reply(fallback: string, ...lines: readonly (Line | null)[]): Message {
+export function reply(fallback: string, ...lines: readonly (Line | null)[]): View {
   return message(fallback, [paragraph(...lines)]);
 }
 
 /** The message, under lines that say how it comes to be about its node. */
-export function withLead(lines: readonly Line[], view: Message): Message {
+export function withLead(lines: readonly Line[], view: View): View {
   const lead = paragraph(...lines);
   return lead ? { ...view, blocks: [lead, ...view.blocks] } : view;
 }

@@ -1,5 +1,5 @@
 import type { Problem } from '../../../core/node/problem.ts';
-import { type Message, footnote, notice } from './blocks.ts';
+import { type View, footnote, notice } from './blocks.ts';
 
 /** The short messages that go around an answer. */
 
@@ -15,22 +15,22 @@ const ACTIVITIES = {
 
 export type Activity = keyof typeof ACTIVITIES;
 
-export function progressNotice(doing: Activity): Message {
+export function progressNotice(doing: Activity): View {
   return notice(`⏳ ${ACTIVITIES[doing]} takes a moment. The answer will follow.`);
 }
 
-export function problemNotice({ cause, next }: Problem): Message {
+export function problemNotice({ cause, next }: Problem): View {
   return notice(`⚠️ ${cause}`, next);
 }
 
-export function withInviteHint({ text, blocks }: Message): Message {
+export function withInviteHint({ text, blocks }: View): View {
   const hint = footnote(
     'The bot is not in this conversation. In a channel, /invite @kubelet-check adds pictures, files and lasting updates.',
   );
   return { text, blocks: hint ? [...blocks, hint] : blocks };
 }
 
-export function notUploadedNotice(what: 'pictures' | 'files', { cause, next }: Problem): Message {
+export function notUploadedNotice(what: 'pictures' | 'files', { cause, next }: Problem): View {
   return notice(
     `The ${what} could not be uploaded. ${cause} ${next}`,
     'In a terminal, `kubelet-check check NODE --report DIR` writes the report and its pictures.',
@@ -38,7 +38,7 @@ export function notUploadedNotice(what: 'pictures' | 'files', { cause, next }: P
 }
 
 /** Without a problem, the reason is that the bot is no member of the channel. */
-export function noTableNotice(problem: Problem | null): Message {
+export function noTableNotice(problem: Problem | null): View {
   const why = problem
     ? `${problem.cause} ${problem.next}`
     : 'The bot can share files only in a channel that it was invited to.';

@@ -2,13 +2,13 @@ import { isGroupId } from '../../access/actor.ts';
 import { formatCount, formatDuration, MINUTE_MS } from '../../../core/node/units.ts';
 import type { Urgency } from '../../../core/node/urgency-of.ts';
 import { capitalised } from '../../../core/words/phrases.ts';
-import { joined, type Message, message, paragraph, person, type Span } from './blocks.ts';
+import { joined, type View, message, paragraph, person, type Span } from './blocks.ts';
 
 /**
  * The message, with a line that notifies these users and user groups. In the notification they come
  * last, since a phone shows only its start.
  */
-export function notifying(ids: readonly string[], view: Message): Message {
+export function notifying(ids: readonly string[], view: View): View {
   const line = paragraph(
     joined(
       ids.map((id) => [mention(id)]),
@@ -24,7 +24,7 @@ export function notifying(ids: readonly string[], view: Message): Message {
 const MAX_NODE_LENGTH = 36;
 
 /** The message, with a notification that starts "Critical · node-1 +40 · evictions in 2 hours". */
-export function urgent(urgency: Urgency | null, view: Message): Message {
+export function urgent(urgency: Urgency | null, view: View): View {
   if (urgency === null || urgency.severity === 'none') return view;
   const { severity, node, more, leftMs } = urgency;
   const nodes = shortName(node) + (more > 0 ? ` +${formatCount(more)}` : '');
