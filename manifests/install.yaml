@@ -110,6 +110,7 @@ metadata:
 spec:
   replicas: 1
   strategy:
+    # Two releases never run together, since the new one may migrate the store.
     type: Recreate
   selector:
     matchLabels:

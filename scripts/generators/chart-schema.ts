@@ -72,11 +72,10 @@ const Values = object({
     digests: objects,
   }).partial(),
   kubeletAccess: z.enum(['proxy', 'direct', 'none']),
-  // What the first release lacks is optional, since `helm upgrade --reuse-values` adds no new defaults.
-  podLookup: flag.optional(),
-  webhook: object({ enabled: flag, from: objects.optional() }).optional(),
-  rbac: object({ create: flag }).optional(),
-  commonLabels: texts.optional(),
+  podLookup: flag,
+  webhook: object({ enabled: flag, from: objects }),
+  rbac: object({ create: flag }),
+  commonLabels: texts,
   restarts: object({
     enabled: flag,
     approvers: z.array(text.regex(/^[UWS][A-Z0-9]{2,}$/)),
@@ -85,7 +84,7 @@ const Values = object({
     image: text.regex(/^\w[\w./:@-]*$/),
     unit: text.regex(new RegExp(`^(${unit})?$`)),
     priorityClassName: text,
-    runtime: flag.optional(),
+    runtime: flag,
     // It has no effect: the locks are always read.
     readLocks: flag.optional(),
     policy: object({
@@ -106,7 +105,7 @@ const Values = object({
   serviceAccount: object({ annotations: texts }),
   accessOnly: flag,
   access: object({ subjects: objects, createToken: flag }),
-  // Slack allows an app ten connections, and a rolling upgrade or a reconnect needs spare ones.
+  // Slack allows an app ten connections, and a reconnect needs a spare one.
   replicas: z.int().min(0).max(5),
   resources: anyObject,
   priorityClassName: text,

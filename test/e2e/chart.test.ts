@@ -326,7 +326,7 @@ describe('the chart', () => {
     expect(report).toContain('\n0 failures, 0 warnings.');
   });
 
-  test.runIf(FULL)('a pending approval outlives a rolling upgrade, and a new Valkey', async () => {
+  test.runIf(FULL)('a pending approval outlives an upgrade, and a new Valkey', async () => {
     const request = await chat.ask('restart far/node-1', /needs approval/);
     const before = await botPods();
     const connections = [];

@@ -106,17 +106,15 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     expect(chart.objects.filter(({ kind }) => kind.includes('Role'))).toEqual([]);
   });
 
-  test('renders without the values that the first release lacks, as `--reuse-values` leaves them', async () => {
-    const lacking = { webhook: null, podLookup: null, rbac: null, commonLabels: null };
-    const values = {
-      restarts,
-      networkPolicy: { enabled: true },
-      prometheusRule: { enabled: true },
-    };
-    expect((await renderChart({ ...values, ...lacking })).text).toBe(
-      (await renderChart(values)).text,
-    );
-  });
+  test.each(['volume', 'valkey'])(
+    'with a %s, stops the old bot before it starts the new',
+    async (kind) => {
+      const deployments = (await renderChart({ state: { kind } })).all('Deployment');
+      expect(new Set(deployments.map(({ spec }) => spec.strategy.type))).toEqual(
+        new Set(['Recreate']),
+      );
+    },
+  );
 
   test('grants what finding a pod takes only when told to', async () => {
     const [plain, more] = [await renderChart(), await renderChart({ podLookup: true })];

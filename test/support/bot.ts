@@ -126,6 +126,7 @@ export async function testBot(
 ) {
   const clock = useTestTime();
   const chat = await testSlack();
+  chat.slack.parts.workspace.nowMs = clock.nowMs;
   const cluster = await startFaultyCluster({
     nodes: options.nodes ?? [LEAKING, HEALTHY],
     downtimeMs: 200,

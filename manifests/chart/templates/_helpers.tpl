@@ -28,7 +28,7 @@ app.kubernetes.io/component: valkey
 
 {{/* Not empty if the chart grants rights in this cluster. */}}
 {{- define "kubelet-check.grantsRights" -}}
-{{- if and .Values.serveOwnCluster (dig "create" true (.Values.rbac | default dict)) }}true{{ end -}}
+{{- if and .Values.serveOwnCluster .Values.rbac.create }}true{{ end -}}
 {{- end -}}
 
 {{/* Not empty if the bot reads this cluster's kubelets as a second service account. */}}

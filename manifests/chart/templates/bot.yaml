@@ -11,14 +11,8 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
-    {{- if eq $state.kind "volume" }}
+    # Two releases never run together, since the new one may migrate the store.
     type: Recreate
-    {{- else }}
-    type: RollingUpdate
-    rollingUpdate:
-      maxSurge: 1
-      maxUnavailable: 0
-    {{- end }}
   selector:
     matchLabels: {{- include "kubelet-check.botSelector" . | nindent 6 }}
   template:
@@ -77,7 +71,7 @@ spec:
                   name: {{ include "kubelet-check.secretName" . }}
                   key: REDIS_URL
             {{- end }}
-            {{- if (.Values.webhook).enabled }}
+            {{- if .Values.webhook.enabled }}
             # Likewise, rather than answer Alertmanager with 404.
             - name: WEBHOOK_TOKEN
               valueFrom:

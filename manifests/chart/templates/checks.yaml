@@ -9,7 +9,7 @@
   {{- end }}
 {{- end }}
 {{- range $key := list "name" "instance" "component" }}
-  {{- if hasKey ($values.commonLabels | default dict) (print "app.kubernetes.io/" $key) }}
+  {{- if hasKey $values.commonLabels (print "app.kubernetes.io/" $key) }}
     {{- fail (print "commonLabels cannot set app.kubernetes.io/" $key ", which selects the chart's pods.") }}
   {{- end }}
 {{- end }}
@@ -24,7 +24,7 @@
   {{- if and (gt (int $values.replicas) 1) (eq $values.state.kind "volume") }}
     {{- fail "More than one replica needs shared state: set state.kind to valkey or redis." }}
   {{- end }}
-  {{- if and ($values.webhook).enabled (not (contains "ALERT_CHANNEL" (toJson (list $values.settings $values.config)))) }}
+  {{- if and $values.webhook.enabled (not (contains "ALERT_CHANNEL" (toJson (list $values.settings $values.config)))) }}
     {{- fail "webhook.enabled needs settings.ALERT_CHANNEL, where the answers go." }}
   {{- end }}
   {{- if and (eq $values.kubeletAccess "none") (not $values.existingSecret) }}

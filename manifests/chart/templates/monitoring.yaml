@@ -26,7 +26,7 @@ metadata:
   labels: {{- merge (include "kubelet-check.labels" . | fromYaml) .Values.prometheusRule.labels | toYaml | nindent 4 }}
 spec:
   {{- .Files.Get "files/alert-rules.yaml" | replace "job=\"kubelet-check\"" (printf "job=%q,namespace=%q" $name .Release.Namespace) | trim | nindent 2 }}
-  {{- if (.Values.webhook).enabled }}
+  {{- if .Values.webhook.enabled }}
   {{- (.Files.Get "files/webhook-rules.yaml" | fromYaml).groups | toYaml | nindent 4 }}
   {{- end }}
 {{- end }}

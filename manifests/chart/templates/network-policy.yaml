@@ -11,7 +11,7 @@ spec:
   podSelector:
     matchLabels: {{- include "kubelet-check.botSelector" . | nindent 6 }}
   policyTypes: [Ingress{{ if .Values.networkPolicy.egress }}, Egress{{ end }}]
-  {{- with concat .Values.networkPolicy.from (and (.Values.webhook).enabled .Values.webhook.from | default list) }}
+  {{- with concat .Values.networkPolicy.from (and .Values.webhook.enabled .Values.webhook.from | default list) }}
   ingress:
     - ports: [{port: 3000}]
       from: {{- toYaml . | nindent 8 }}

@@ -43,10 +43,11 @@ export class Workspace extends EventEmitter<{ change: [] }> {
   readonly violations: string[] = [];
 
   #lastMicros = 0;
+  nowMs = (): number => Date.now();
 
   /** Unique and rising, like Slack's. */
   nextTs(): string {
-    this.#lastMicros = Math.max(this.#lastMicros + 1, Date.now() * 1000);
+    this.#lastMicros = Math.max(this.#lastMicros + 1, this.nowMs() * 1000);
     return String(this.#lastMicros).replace(/\d{6}$/, '.$&');
   }
 

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as cast from '../../../src/demo/slack/stand-in.ts';
 import { Access } from '../../../src/platform/access/access.ts';
-import { runApp, testBot } from '../../support/bot.ts';
+import { LEAKING, runApp, testBot } from '../../support/bot.ts';
+import { clustersEnv, testCluster } from '../../support/fleet.ts';
 import { eventually } from '../../support/time.ts';
 
 const { APPROVER, APPROVER_GROUP, CHANNEL, NON_APPROVER, SECOND_APPROVER, dmOf, textOf } = cast;
@@ -16,8 +17,13 @@ async function fourClusters() {
   const names = ['a', 'b', 'c', 'd'];
   const CONFIG_FILE = join(bot.backend.env.DATA_DIR, 'config.yaml');
   writeFileSync(CONFIG_FILE, `channels: {${CHANNEL}: [${names.join()}]}`);
-  const CLUSTERS = names.map((name) => `${name}=${bot.cluster.context}`).join();
-  await runApp({ ...bot.env, CONFIG_FILE, CLUSTERS, RESTART_APPROVERS: APPROVER_GROUP });
+  const clusters = await Promise.all(names.map((name) => testCluster(name, [LEAKING])));
+  await runApp({
+    ...bot.env,
+    CONFIG_FILE,
+    ...clustersEnv(...clusters),
+    RESTART_APPROVERS: APPROVER_GROUP,
+  });
   const lookupsIn = async (work: () => Promise<unknown>) => {
     const from = bot.slack.calls.length;
     await work();

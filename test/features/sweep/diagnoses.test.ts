@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { runCli } from '../../support/bot-process.ts';
 import { runApp, testBot } from '../../support/bot.ts';
+import { passTime } from '../../support/time.ts';
 
 const API_TOKEN = 'a-token-for-scripts';
 
@@ -35,6 +36,8 @@ test('gives what the bot knows, filtered, and asks and changes nothing', async (
   const dead = { failure: 'down', ready: false } as const;
   cluster.addNode({ name: 'node-3', ...dead });
   for (const name of ['node-1', 'node-2']) cluster.changeNode(name, dead);
+  // The list of nodes is kept for two seconds.
+  await passTime(3000);
   for (const name of ['node-1', 'node-2', 'node-3']) await ask(name, new RegExp(`${name}: `));
   const nodeProblems = [{ code: 'not-ready' }];
   expect(await list()).toMatchObject([

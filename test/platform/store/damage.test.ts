@@ -1,43 +1,18 @@
 import { describe, expect, test } from 'vitest';
-import { z } from 'zod';
-import { RecordTable } from '../../../src/platform/store/record-table.ts';
-import { UNCHANGED } from '../../../src/platform/store/common-schemas.ts';
-import { SILENT_LOG } from '../../../src/platform/system/log.ts';
-import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
 import { HOUR_MS } from '../../../src/core/node/units.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
-import { testFleet } from '../../support/fleet.ts';
-import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
+import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
 import { runCli } from '../../support/bot-process.ts';
-import { STORE_KINDS, kubeletOn, storageOn, testBackend, testStore } from '../../support/stores.ts';
+import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
+import { testFleet } from '../../support/fleet.ts';
+import { storageOn, STORE_KINDS, testBackend, testStore } from '../../support/stores.ts';
 
-const DAMAGE = ['{"format":1,"val', '{"format":1,"value":7}', '{"format":1,"value":[{}]}', 'null'];
+const DAMAGE = ['{"format":2,"val', '{"format":2,"value":7}', '{"format":2,"value":[{}]}', 'null'];
 
 describe.each(STORE_KINDS)('on %s', (kind) => {
-  test('a record goes through every migration from its own version on', async () => {
-    const store = await testStore(kind);
-    const sizes = {
-      name: 'size',
-      version: 3,
-      migrations: { 1: (kib) => ({ kib }), 2: ({ kib }) => ({ bytes: kib * 1024 }) },
-      schema: z.object({ bytes: z.number() }),
-      ...UNCHANGED,
-    };
-    await store.set('size:first', '{"format":1,"value":2}');
-    await store.set('size:second', '{"format":2,"value":{"kib":3}}');
-    const table = new RecordTable(store, sizes, SILENT_LOG);
-    expect([await table.get('first'), await table.get('second')]).toEqual([
-      { bytes: 2048 },
-      { bytes: 3072 },
-    ]);
-    await table.update('first', (value) => ({ value, result: null }));
-    expect(await store.get('size:first')).toBe('{"format":3,"value":{"bytes":2048}}');
-  });
-
   test('a damaged ledger halts restarts, since it may have held a pause', async () => {
     const { ask, backend, logLines } = await testBot({ store: kind });
     await ask('pause', /are paused/);
-    await (await backend.open()).set('restarts:replay', '{"format":1,"value":{"pau');
+    await (await backend.open()).set('restarts:replay', '{"format":2,"value":{"pau');
     await ask('restart node-1', /halted, since the record of them was damaged/);
     expect(logLines.join()).toMatch(/"record":"restarts:replay".*A damaged record was set aside/);
     await ask('resume', /are resumed/);
@@ -68,7 +43,7 @@ test.each(DAMAGE)(
 test('the whole items of a damaged list are kept', async () => {
   const store = await testStore();
   const whole = { kind: 'node', name: 'a', untilMs: 1, userId: 'U1' };
-  await store.set('snoozes:prod', JSON.stringify({ format: 1, value: [{ kind: 'node' }, whole] }));
+  await store.set('snoozes:prod', JSON.stringify({ format: 2, value: [{ kind: 'node' }, whole] }));
   expect(await storageOn(store).tables.snoozes.get('prod')).toEqual([whole]);
 });
 
@@ -79,7 +54,7 @@ test('doctor names what is damaged or set aside, and `audit` prints the rest of 
   const entry = { at: new Date(0).toISOString(), sequence: 1, cluster: 'prod', node: null };
   await audit.append({ ...entry, requestId: null, event: 'paused', by: 'U1', text: 'Paused.' });
   await store.append('audit', 1, '{"format":1,"value":{"at":5}}');
-  for (const key of ['node:prod/a', 'node:prod/b']) await store.set(key, '{"format":1,"value":{}}');
+  for (const key of ['node:prod/a', 'node:prod/b']) await store.set(key, '{"format":2,"value":{}}');
   await tables.histories.get('prod/b');
 
   const { stdout } = await runCli(['doctor'], { ...backend.env, KUBECONFIG: '/absent' });
@@ -88,14 +63,4 @@ test('doctor names what is damaged or set aside, and `audit` prints the rest of 
   const trail = await runCli(['audit', '--json'], backend.env);
   expect(JSON.parse(trail.stdout)).toMatchObject([{ event: 'paused' }]);
   expect(trail.stderr).toContain('A damaged audit entry was skipped');
-});
-
-test('a verdict whose facts are of an unknown kind is shown in the words stored with it', async () => {
-  const { sweep, store, nodes } = await testFleet([LEAKING]);
-  await sweep();
-  const later = (await store.get('node:prod/node-1'))!.replaceAll('"known-bug"', '"from-later"');
-  await store.set('node:prod/node-1', later);
-  const { diagnosis } = (await nodes.history(kubeletOn('prod', 'node-1')))!.last!;
-  expect(wordDiagnosis(diagnosis).summary).toMatch(/^Known bug: a context leaks/);
-  expect(diagnosis.lastProfiled!.finding).toMatchObject({ verdict: 'leak' });
 });

@@ -279,9 +279,14 @@ async function play(seed: number, { hasWitness = true } = {}) {
       },
     ],
     [
-      0.5,
+      3,
       () => {
-        const node = time.pick([...cluster.nodes.keys()]);
+        // Mostly a node whose restart is queued, since the move matters only then.
+        const { requests = [] } =
+          JSON.parse(store.values.get(`restarts:${name}`) ?? '{}').value ?? {};
+        const queued = requests.find(({ state }) => state.kind === 'queued')?.node;
+        if (!queued && time.random() < 0.8) return;
+        const node = queued ?? time.pick([...cluster.nodes.keys()]);
         moves.push({ cluster, node, from: cluster.nodes.get(node)!.pool, atMs: time.nowMs });
         cluster.nodes.get(node)!.pool = 'b';
       },
@@ -349,7 +354,7 @@ test('in 300 histories of stops, rollbacks, renames and clock jumps, every pod h
     'NFS',
     'no longer is',
   ]) {
-    expect(counts.get(reached), reached).toBeGreaterThan(3);
+    expect(counts.get(reached) ?? 0, reached).toBeGreaterThan(3);
   }
 }, 300_000);
 

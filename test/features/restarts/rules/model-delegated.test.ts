@@ -177,7 +177,14 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
         authority.isRevoked = true;
       },
     ],
-    [0.1, () => void removedAtMs.set('U001', removedAtMs.get('U001') ?? time.nowMs)],
+    [
+      0.4,
+      () => {
+        // Only once they have approved something, or they would never get to.
+        if (authorities.some(({ clickers, isGrant }) => isGrant && clickers.has('U001')))
+          removedAtMs.set('U001', removedAtMs.get('U001') ?? time.nowMs);
+      },
+    ],
     [0.1, () => void (firingSinceMs = firingSinceMs < Infinity ? Infinity : time.nowMs)],
     [0.1, () => any().requests.pause('U003')],
     [1, () => any().requests.resume('U002', true)],
@@ -245,7 +252,7 @@ test('100 histories of standing approvals, revocations and wide rollouts break n
     'It has reached its date.',
     'An approver has since lost that right, or it now takes two.',
   ]) {
-    expect(counts.get(reached), reached).toBeGreaterThan(1);
+    expect(counts.get(reached) ?? 0, reached).toBeGreaterThan(1);
   }
 }, 300_000);
 
