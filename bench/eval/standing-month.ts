@@ -84,8 +84,7 @@ export async function simulateMonth(fleet: Fleet): Promise<Month> {
     log: SILENT_LOG,
     stillApproves: () => Promise.resolve(true),
   };
-  const wording = { motiveText: () => '', plainTitleOf: () => '' };
-  const book = new GrantBook({ ...parts, wording, onChange: () => undefined });
+  const book = new GrantBook({ ...parts, onChange: () => undefined });
   const tracked = () => [...leaks.values()].map((leak) => verdictOn(leak, nowMs).tracked);
   const keeper = new GrantKeeper({
     ...parts,

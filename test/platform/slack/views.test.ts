@@ -9,12 +9,7 @@ import type {
   RestartRequest,
   Rollout,
 } from '../../../src/features/restarts/rules/restart-request.ts';
-import {
-  type View,
-  actions,
-  message,
-  notice,
-} from '../../../src/platform/slack/views/blocks.ts';
+import { type View, actions, message, notice } from '../../../src/platform/slack/views/blocks.ts';
 import { choiceView, pickerOptions } from '../../../src/features/nodes/views/choices.ts';
 import { detailsView } from '../../../src/features/nodes/views/details.ts';
 import { SHORTFALLS, totalsOf } from '../../../src/core/node/outlook.ts';

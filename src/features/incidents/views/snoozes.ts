@@ -15,12 +15,7 @@ import {
 
 const MAX_LISTED = 15;
 
-export function snoozedView(
-  typed: string,
-  result: SnoozeResult,
-  forMs: number,
-  by: string,
-): View {
+export function snoozedView(typed: string, result: SnoozeResult, forMs: number, by: string): View {
   return reply(
     `Alerts for ${typed} are snoozed for ${formatDuration(forMs)}`,
     [

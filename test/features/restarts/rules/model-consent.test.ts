@@ -1,15 +1,14 @@
 import { expect, test } from 'vitest';
-import { CAUSE } from '../../../../bench/eval/simulated-leak.ts';
-import { readSettings } from '../../../../src/platform/config/read-settings.ts';
-import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
-import type { Diagnosis } from '../../../../src/core/node/diagnosis.ts';
+import { CAUSE, verdictOn } from '../../../../bench/eval/simulated-leak.ts';
 import { componentOf, type NodeProcess } from '../../../../src/core/node/node-process.ts';
 import { ProblemError } from '../../../../src/core/node/problem.ts';
-import { termsOf } from '../../../../src/features/restarts/rules/restart-request.ts';
 import { DAY_MS } from '../../../../src/core/node/units.ts';
-import type { Warning } from '../../../../src/features/restarts/rules/warning.ts';
 import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
 import type { PodOrder } from '../../../../src/features/restarts/rules/restart-pod.ts';
+import { termsOf } from '../../../../src/features/restarts/rules/restart-request.ts';
+import type { Warning } from '../../../../src/features/restarts/rules/warning.ts';
+import { readSettings } from '../../../../src/platform/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 import { playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { NODES, World } from './model/world.ts';
@@ -18,8 +17,11 @@ import { NODES, World } from './model/world.ts';
 const IN_FLIGHT_MS = 20_000;
 /** A launch rests on a look at the node that is at most this old. */
 const INSPECTION_AGE_MS = 120_000;
-const WELL = { version: null, nodeProblems: [], others: [] };
 const PLAN = { nodes: 0, restarts: 0, firstDueAtMs: null, shortfalls: [] };
+
+const leakingOn = (node: string, nowMs: number) =>
+  verdictOn({ node, uid: '', startMs: 0, bytesPerDay: 1e9, cycleMs: DAY_MS, misjudged: 1 }, nowMs)
+    .diagnosis;
 
 const POLICY = readSettings(CLUSTER_SETTINGS, {
   RESTART_APPROVERS: 'U001',
@@ -45,6 +47,8 @@ interface Offer {
 
 interface Click {
   readonly offer: Offer;
+  /** How many upheavals came before it. */
+  readonly era: number;
   isAnswered: boolean;
   voidAtMs: number;
 }
@@ -54,6 +58,7 @@ interface Stop {
   readonly id: string | null;
   readonly cluster: World;
   readonly atMs: number;
+  readonly era: number;
   /** If a call failed meanwhile, only the store may know of it, and it can be lost with the store. */
   readonly isWitnessed: boolean;
 }
@@ -94,7 +99,7 @@ async function play(seed: number, { hasWitness = true } = {}) {
 
   /** What is wrong with this click as the ground for this pod, if anything. */
   function faultOf(
-    { offer, voidAtMs }: Click,
+    { offer, era, voidAtMs }: Click,
     order: PodOrder,
     where: World,
     launchedAtMs: number,
@@ -120,7 +125,8 @@ async function play(seed: number, { hasWitness = true } = {}) {
         !poolsSince(where, order.nodeName, launchedAtMs - INSPECTION_AGE_MS).includes(offer.pool),
       'past its date': isPast(offer.untilMs),
       'from before a rollback': isPast(voidAtMs),
-      stopped: stops.some(({ id, atMs }) => id === offer.id && isPast(atMs)),
+      // A rollback can bring back an offer that was declined. A click on it then is new consent.
+      stopped: stops.some((stop) => stop.id === offer.id && stop.era >= era && isPast(stop.atMs)),
       paused: stops.some((stop) => stop.id === null && stop.cluster === where && isPast(stop.atMs)),
     };
     return Object.entries(faults).find(([, holds]) => holds)?.[0];
@@ -160,7 +166,13 @@ async function play(seed: number, { hasWitness = true } = {}) {
     ];
     if (!(await act()) || era !== upheavals || alias !== name) return;
     if (id === null && (underWay > 0 || resumes.begun > begun)) return;
-    stops.push({ id, cluster: where, atMs: time.nowMs, isWitnessed: time.mishaps === mishaps });
+    stops.push({
+      id,
+      cluster: where,
+      era,
+      atMs: time.nowMs,
+      isWitnessed: time.mishaps === mishaps,
+    });
   }
 
   let upheavals = 0;
@@ -197,7 +209,7 @@ async function play(seed: number, { hasWitness = true } = {}) {
     [
       1,
       async () => {
-        const [where, diagnoses] = [cluster, NODES.map((node) => ({ node, ...WELL }) as Diagnosis)];
+        const [where, diagnoses] = [cluster, NODES.map((node) => leakingOn(node, time.nowMs))];
         const { rollout } = await any().requests.askRollout(diagnoses, 'U003');
         if (rollout)
           offers.push({ kind: 'rollout', id: rollout.id, cluster: where, subjects: rollout.steps });
@@ -226,7 +238,7 @@ async function play(seed: number, { hasWitness = true } = {}) {
       async () => {
         const offer = pickOffer();
         if (!offer) return;
-        const click = { offer, isAnswered: false, voidAtMs: Infinity };
+        const click = { offer, era: upheavals, isAnswered: false, voidAtMs: Infinity };
         clicks.push(click);
         await any()[offer.kind === 'grant' ? 'book' : 'requests'].approve(offer.id, {
           by: 'U001',

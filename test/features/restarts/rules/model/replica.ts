@@ -42,7 +42,6 @@ export function replicaIn(
     backlogs: new Backlogs(tables.backlogs, ledgers),
     drafts: new Drafts(tables, name),
     cluster: world.site(life),
-    wording: { motiveText: () => '', plainTitleOf: () => '' },
     stillApproves: (by: string) => Promise.resolve(isApprover(by)),
     askForBlockers: () => Promise.resolve(blockers()),
     saveProfiles: () => Promise.resolve(),
