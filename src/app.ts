@@ -19,8 +19,8 @@ import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
 import { ButtonPosts } from './features/restarts/button-posts.ts';
 import { type RestartsFeature, startRestarts } from './features/restarts/index.ts';
 import { RESTART_RECORDS } from './features/restarts/records/tables.ts';
+import { ButtonKeeper } from './features/restarts/slack/button-keeper.ts';
 import { RESTART_BUTTONS, RESTART_COMMANDS } from './features/restarts/slack/tables.ts';
-import { ThreadKeeper } from './features/restarts/slack/thread-keeper.ts';
 import { startSweep, SWEEP_COMMANDS, type SweepFeature } from './features/sweep/index.ts';
 import { migrating } from './migration/migrate.ts';
 import { underStoredName } from './migration/stored-name.ts';
@@ -40,6 +40,7 @@ import type { Command } from './platform/slack/command.ts';
 import { connectOrGoOn, createConnection, homeOf } from './platform/slack/connection.ts';
 import { FloodGuard } from './platform/slack/flood-guard.ts';
 import { listen } from './platform/slack/listen.ts';
+import { Messages } from './platform/slack/messages.ts';
 import { SlackPeople } from './platform/slack/slack-people.ts';
 import { openSlackWire } from './platform/slack/web-client.ts';
 import { StoredAuditLog } from './platform/store/audit-log.ts';
@@ -83,7 +84,7 @@ export function startFeatures(
   );
   const incidents = startIncidents(services, nodes, restarts);
   const digests = startDigests(services, sweep, restarts);
-  const running: Running[] = [restarts, sweep, incidents, digests];
+  const running: Running[] = [services.messages, restarts, sweep, incidents, digests];
   return {
     uses: { ...sweep, ...restarts, ...check, ...incidents, ...digests },
     jobs: running.flatMap(({ jobs = [] }) => jobs),
@@ -140,10 +141,11 @@ async function assemble(
   const wire = openSlackWire(config, log);
   const tables = openTables(store, { ...CHAT_RECORDS, ...RESTART_RECORDS }, log);
   const chat = new ChatMemory(tables, log);
-  const messenger = new ThreadKeeper(wire, new ButtonPosts(tables), chat, log);
+  const messenger = new ButtonKeeper(wire, new ButtonPosts(tables), chat, log);
   const home = homeOf(wire);
   const people = new SlackPeople(wire.client, home);
   const access = new Access(config.channels, clusters, people);
+  const messages = new Messages({ store, messenger, access, jobs: queue, clock, log });
   const connection = createConnection(config, wire, clock);
   const metrics = createMetrics({
     clusters,
@@ -161,6 +163,7 @@ async function assemble(
       access,
       people,
       messenger,
+      messages,
       metrics,
       clock,
       log,
@@ -180,7 +183,14 @@ async function assemble(
     chat,
     flood: new FloodGuard(clock),
   };
-  const { drain } = listen({ receiver: connection.receiver, wire, messenger, router, log });
+  const { drain } = listen({
+    receiver: connection.receiver,
+    wire,
+    messenger,
+    messages,
+    router,
+    log,
+  });
 
   let isServing = false;
   const deafness = (): string | null => {

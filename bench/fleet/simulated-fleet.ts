@@ -7,6 +7,7 @@ import { startFeatures } from '../../src/app.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
 import { DAY_MS } from '../../src/core/node/units.ts';
 import { sweep } from '../../src/features/sweep/sweep.ts';
+import { Messages } from '../../src/platform/slack/messages.ts';
 import { Access } from '../../src/platform/access/access.ts';
 import { loadConfig } from '../../src/platform/config/config.ts';
 import { createMetrics } from '../../src/platform/http/metrics.ts';
@@ -82,6 +83,8 @@ export async function startSimulatedFleet({
   const clusters = await openClusters(config, clock);
   const refuse = () => Promise.reject(new Error('A healthy fleet has nothing to post'));
   const people = { membersOf: refuse, isFullMember: refuse, isOutsider: refuse };
+  const access = new Access(config.channels, clusters, people);
+  const messenger = { post: refuse, update: refuse };
   const { jobs } = startFeatures(
     {
       config,
@@ -90,9 +93,10 @@ export async function startSimulatedFleet({
       store,
       audit: storage.audit,
       jobs: { nudge() {} },
-      access: new Access(config.channels, clusters, people),
+      access,
       people,
-      messenger: { post: refuse, update: refuse },
+      messenger,
+      messages: new Messages({ store, messenger, access, jobs: { nudge() {} }, clock, log }),
       metrics: createMetrics({ clusters, slackConnected: () => true }),
       clock,
       log,

@@ -6,6 +6,7 @@ import type { Config } from './config/types.ts';
 import type { Metrics } from './http/metrics.ts';
 import type { Job, Jobs } from './jobs/jobs.ts';
 import type { KubeCluster } from './kube/connect.ts';
+import { Messages } from './slack/messages.ts';
 import { Messenger } from './slack/messenger.ts';
 import type { AuditLog } from './store/audit-entry.ts';
 import type { Store } from './store/store.ts';
@@ -23,6 +24,7 @@ export interface Services {
   readonly access: Access;
   readonly people: People;
   readonly messenger: Messenger;
+  readonly messages: Messages;
   readonly metrics: Metrics;
   readonly clock: Clock;
   readonly log: Log;

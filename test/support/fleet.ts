@@ -12,6 +12,7 @@ import { loadConfig } from '../../src/platform/config/config.ts';
 import { createMetrics } from '../../src/platform/http/metrics.ts';
 import { openClusters } from '../../src/platform/open-clusters.ts';
 import { homeOf } from '../../src/platform/slack/connection.ts';
+import { Messages } from '../../src/platform/slack/messages.ts';
 import { Messenger } from '../../src/platform/slack/messenger.ts';
 import { SlackPeople } from '../../src/platform/slack/slack-people.ts';
 import { openSlackWire } from '../../src/platform/slack/web-client.ts';
@@ -53,6 +54,9 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
   const wire = openSlackWire(config, log);
   const people = new SlackPeople(wire.client, homeOf(wire));
   const nudged: string[] = [];
+  const queue = { nudge: (name: string) => void nudged.push(name) };
+  const access = new Access(config.channels, clusters, people);
+  const messenger = new Messenger(wire);
   const { jobs, uses } = startFeatures(
     {
       config,
@@ -60,10 +64,11 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
       catalogue,
       store,
       audit: new StoredAuditLog(store, log),
-      jobs: { nudge: (name) => void nudged.push(name) },
-      access: new Access(config.channels, clusters, people),
+      jobs: queue,
+      access,
       people,
-      messenger: new Messenger(wire),
+      messenger,
+      messages: new Messages({ store, messenger, access, jobs: queue, clock, log }),
       metrics: createMetrics({ clusters, slackConnected: () => true }),
       clock,
       log,

@@ -6,6 +6,7 @@ import type { Env } from '../../platform/config/read-settings.ts';
 import { loadCatalogue } from '../../platform/files/known-leaks-file.ts';
 import { openClusters } from '../../platform/open-clusters.ts';
 import { CHAT_RECORDS } from '../../platform/slack/chat-records.ts';
+import { MESSAGE_RECORDS } from '../../platform/slack/message.ts';
 import { type CheckSection, failureOf, startSection } from '../../platform/system/check-result.ts';
 import { SILENT_LOG } from '../../platform/system/log.ts';
 import { DIGEST_RECORDS, parseSchedule } from '../digests/index.ts';
@@ -22,6 +23,7 @@ import { checkStore } from './check-store.ts';
 /** Every kind of record that the bot stores, apart from the audit trail. */
 export const RECORDS = {
   ...CHAT_RECORDS,
+  ...MESSAGE_RECORDS,
   ...NODE_RECORDS,
   ...SWEEP_RECORDS,
   ...RESTART_RECORDS,

@@ -47,6 +47,12 @@ export class Access {
     );
   }
 
+  /** Whether the bot may write there, unasked, about a cluster. No binding lists people or their DMs. */
+  mayHear(channelId: string, cluster: string): boolean {
+    if (isDirect(channelId) || /^[UW]/.test(channelId)) return true;
+    return this.visibleTo({ kind: 'timer', channelId }).some(({ name }) => name === cluster);
+  }
+
   /**
    * Runs one command or click, during which the chat is asked each question about the person once:
    * Slack lists only about 20 groups a minute. No request gets an answer from before it began.

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import type { Person } from '../access/actor.ts';
 import { type Attempt, attempt, problemOf } from '../../core/node/problem.ts';
+import type { Person } from '../access/actor.ts';
+import type { Log } from '../system/log-port.ts';
+import { Messages } from './messages.ts';
+import type { Messenger, Posted } from './messenger.ts';
+import { SlackRefusal } from './slack-call.ts';
 import type { View } from './views/blocks.ts';
 import { type Activity, progressNotice, withInviteHint } from './views/notices.ts';
 import type { Upload } from './views/uploads.ts';
-import type { Log } from '../system/log-port.ts';
-import type { Messenger, Posted } from './messenger.ts';
-import { SlackRefusal } from './slack-call.ts';
 
 const SLOW_MS = 1500;
 const NOT_A_MEMBER = new Set(['not_in_channel', 'channel_not_found']);
@@ -27,21 +28,25 @@ export class Conversation {
   /** Carries this request's id. */
   readonly log: Log;
   readonly #messenger: Messenger;
+  readonly #messages: Messages;
 
-  constructor(origin: Origin, messenger: Messenger, log: Log) {
+  constructor(origin: Origin, messenger: Messenger, messages: Messages, log: Log) {
     const { userId, name, teamId, channelId } = origin;
     this.origin = origin;
     this.person = { kind: 'person', userId, name, teamId, channelId };
     const requestId = randomBytes(6).toString('hex');
     this.log = log.child({ requestId, user: userId, channel: channelId });
     this.#messenger = messenger;
+    this.#messages = messages;
   }
 
   /** Answers for all to see. Null where the bot is no member, and the response URL had to do. */
   async say(view: View, threadTs = this.origin.threadTs): Promise<Posted | null> {
     const { channelId, responseUrl } = this.origin;
     try {
-      return await this.#messenger.post(channelId, view, { threadTs });
+      const posted = await this.#messenger.post(channelId, view, { threadTs });
+      await this.#messages.keepLive(posted, view);
+      return posted;
     } catch (error) {
       if (responseUrl === null) throw error;
       this.log.info({ problem: problemOf(error) }, 'answering through the response URL');

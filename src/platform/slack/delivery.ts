@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { ProblemError } from '../../core/node/problem.ts';
 import { DAY_MS } from '../../core/node/units.ts';
 import { NumberOrNull } from '../store/common-schemas.ts';
 import type { RecordKind } from '../store/kind.ts';
@@ -29,11 +28,6 @@ export type Delivery<T> =
   | { readonly status: 'claimed'; readonly by: string; readonly noticedAtMs: number | null }
   | { readonly status: 'failed'; readonly retryAtMs: number; readonly mayRepeat: boolean }
   | { readonly status: 'posted'; readonly result: T };
-
-/** Whether a post was refused for a reason that stands until a person changes something. */
-export function isLastingRefusal(error: unknown): boolean {
-  return error instanceof ProblemError && 'isTemporary' in error && error.isTemporary === false;
-}
 
 export interface Destination {
   readonly channel: string;

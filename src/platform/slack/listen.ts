@@ -4,6 +4,7 @@ import { SECOND_MS } from '../../core/node/units.ts';
 import type { Log } from '../system/log-port.ts';
 import { Conversation, type Origin } from './conversation.ts';
 import { readMessage } from './heard-message.ts';
+import { Messages } from './messages.ts';
 import type { Messenger } from './messenger.ts';
 import { routeClick, routeCommand, routeMessage, type RouterParts } from './router.ts';
 import { REQUEST_BLOCK, SHARED_BLOCK } from './views/action-ids.ts';
@@ -12,6 +13,7 @@ import type { SlackWire } from './web-client.ts';
 
 export interface ListenParts<Uses> {
   readonly messenger: Messenger;
+  readonly messages: Messages;
   readonly log: Log;
   readonly receiver: Receiver;
   readonly wire: SlackWire;
@@ -20,7 +22,7 @@ export interface ListenParts<Uses> {
 
 /** Connects Bolt to the router. Returns a way to wait for the answers that are under way. */
 export function listen<Uses>(parts: ListenParts<Uses>): { readonly drain: () => Promise<unknown> } {
-  const { receiver, wire, messenger, router, log } = parts;
+  const { receiver, wire, messenger, messages, router, log } = parts;
   const app = new App({
     receiver,
     logger: wire.logger,
@@ -33,7 +35,7 @@ export function listen<Uses>(parts: ListenParts<Uses>): { readonly drain: () => 
   const underWay = new Set<Promise<void>>();
 
   function answer(origin: Origin, work: (conversation: Conversation) => Promise<void>): void {
-    const conversation = new Conversation(origin, messenger, log);
+    const conversation = new Conversation(origin, messenger, messages, log);
     const done = router.access
       .during(origin.userId, () => work(conversation))
       .catch((error: unknown) => explain(conversation, error))

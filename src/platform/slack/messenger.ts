@@ -2,11 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AnyBlock } from '@slack/types';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { truncate } from '../../core/node/units.ts';
+import { ChatMemory } from './chat-memory.ts';
+import { flatBlocks } from './live-blocks.ts';
+import { slackCall, SlackRefusal } from './slack-call.ts';
 import { withCommandName } from './views/app-manifest.ts';
 import type { View } from './views/blocks.ts';
 import { plainBlocks } from './views/plain-blocks.ts';
 import type { Upload } from './views/uploads.ts';
-import { SlackRefusal, slackCall } from './slack-call.ts';
 import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
 
 /** A message that the bot can rewrite, reply under and share files under. */
@@ -40,9 +42,12 @@ const BAD_BLOCKS = new Set([
 /** Everything that the bot sends to Slack. See `slackCall` for how it fails. */
 export class Messenger {
   readonly #wire: SlackWire;
+  readonly #chat: Pick<ChatMemory, 'noteSubject'> | undefined;
 
-  constructor(wire: SlackWire) {
+  /** `chat` is told what each thread is about. */
+  constructor(wire: SlackWire, chat?: Pick<ChatMemory, 'noteSubject'>) {
     this.#wire = wire;
+    this.#chat = chat;
   }
 
   /** A user id as the channel makes it a DM. */
@@ -52,7 +57,10 @@ export class Messenger {
     const answer = await this.#send(view, (content) =>
       this.#wire.client.chat.postMessage({ channel, ...content, ...AS_WRITTEN, ...where }),
     );
-    return { channel: answer.channel ?? channel, ts: answer.ts ?? '' };
+    const posted = { channel: answer.channel ?? channel, ts: answer.ts ?? '' };
+    const thread = { ...posted, ts: thread_ts ?? posted.ts };
+    if (view.about) await this.#chat?.noteSubject(thread, view.about);
+    return posted;
   }
 
   async update({ channel, ts }: Posted, view: View): Promise<void> {
@@ -105,7 +113,7 @@ export class Messenger {
   }
 
   #send<T>(view: View, call: (content: Content) => Promise<T>): Promise<T> {
-    return send(withCommandName(view, this.#wire.command), call);
+    return send(withCommandName({ ...view, blocks: flatBlocks(view) }, this.#wire.command), call);
   }
 }
 

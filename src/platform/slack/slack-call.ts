@@ -106,13 +106,18 @@ function translate(error: unknown): ProblemError {
   });
 }
 
+/** Whether Slack refused for a reason that stands until a person changes something. */
+export function isLastingRefusal(error: unknown): boolean {
+  return error instanceof SlackRefusal && !error.isTemporary;
+}
+
 /** False when Slack said no for good. A failure that may pass is thrown, to be tried again. */
 export async function succeeds(call: Promise<unknown>): Promise<boolean> {
   try {
     await call;
     return true;
   } catch (error) {
-    if (error instanceof SlackRefusal && !error.isTemporary) return false;
+    if (isLastingRefusal(error)) return false;
     throw error;
   }
 }

@@ -1,5 +1,6 @@
 import { SECOND_MS } from '../../../core/node/units.ts';
 import type { Job } from '../../../platform/jobs/jobs.ts';
+import { ChatMemory } from '../../../platform/slack/chat-memory.ts';
 import { Messenger, type Posted, type PostOptions } from '../../../platform/slack/messenger.ts';
 import { succeeds } from '../../../platform/slack/slack-call.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
@@ -17,8 +18,8 @@ export class ButtonKeeper extends Messenger {
   readonly #posts: ButtonPosts;
   readonly #log: Log;
 
-  constructor(wire: SlackWire, posts: ButtonPosts, log: Log) {
-    super(wire);
+  constructor(wire: SlackWire, posts: ButtonPosts, chat: ChatMemory, log: Log) {
+    super(wire, chat);
     this.#posts = posts;
     this.#log = log;
   }

@@ -165,6 +165,10 @@ export function withLead(lines: readonly Line[], view: View): View {
   return lead ? { ...view, blocks: [lead, ...view.blocks] } : view;
 }
 
+export function withFootnote(view: View, text: string): View {
+  return { ...view, blocks: [...view.blocks, footnote(text)].filter((block) => block !== null) };
+}
+
 /** "a, b and 39 more". */
 export function listOf<T>(items: readonly T[], max: number, show: (item: T) => Line): Line {
   const more = items.length - max;
