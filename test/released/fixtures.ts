@@ -32,7 +32,7 @@ const readJson = (release: string, name: string) => JSON.parse(read(release, nam
 export const frozenSurface = (release: string): Surface => readJson(release, 'surface.json');
 
 /** A store as the release left it. Until the test ends, the process's clock is `laterMs` after that. */
-async function restoreStore(release: string, kind: StoreKind, laterMs = UPGRADE_MS) {
+export async function restoreStore(release: string, kind: StoreKind, laterMs = UPGRADE_MS) {
   const world: World = readJson(release, `${kind}-world.json`);
   useTestTime();
   onTestFinished(resetClock);
