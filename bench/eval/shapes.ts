@@ -1,4 +1,4 @@
-import { sum } from '../../src/core/diagnosis/statistics.ts';
+import { sum } from 'es-toolkit/math';
 import { DAY_MS, HOUR_MS, KIB, MIB } from '../../src/core/node/units.ts';
 import type { Random } from './random.ts';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sum } from 'es-toolkit/math';
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
 import { startSlackStandIn, textOf } from '../../src/demo/slack/stand-in.ts';
-import { sum } from '../../src/core/diagnosis/statistics.ts';
 import { MINUTE_MS, SECOND_MS } from '../../src/core/node/units.ts';
 import { type Bot, startBot } from './bot-process.ts';
 import { type Figure, ratioFigure } from './figure.ts';

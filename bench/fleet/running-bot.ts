@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sum } from '../../src/core/diagnosis/statistics.ts';
+import { sum } from 'es-toolkit/math';
 import { SECOND_MS } from '../../src/core/node/units.ts';
 import { startBot } from './bot-process.ts';
 import type { Figure } from './figure.ts';

@@ -7,8 +7,8 @@ import { CONDITION_NAMES, parseConditions } from '../features/nodes/exit-status.
 import type { Terminal } from '../features/nodes/terminal.ts';
 import type { ScanFlags } from '../features/sweep/scan-cli.ts';
 import { printable } from '../platform/cli/terminal-text.ts';
-import { loadConfig, secretsOf } from '../platform/config/config.ts';
-import { environmentFor, type SettingFlags } from '../platform/config/environment.ts';
+import type { SettingFlags } from '../platform/config/environment.ts';
+import type { Env } from '../platform/config/read-settings.ts';
 import type { Config } from '../platform/config/types.ts';
 
 const EXIT_ERROR = 2;
@@ -52,18 +52,26 @@ function run(
   });
 }
 
-const configOf = (flags: SettingFlags): Config => loadConfig(environmentFor(flags), flags.context);
+async function envOf(flags: SettingFlags): Promise<Env> {
+  return (await import('../platform/config/environment.ts')).environmentFor(flags);
+}
+
+async function configOf(flags: SettingFlags): Promise<Config> {
+  const { loadConfig } = await import('../platform/config/config.ts');
+  return loadConfig(await envOf(flags), flags.context);
+}
 
 async function onClusters(
   flags: SettingFlags,
   work: (terminal: Terminal) => Promise<number>,
 ): Promise<number> {
   const { withTerminal } = await import('../features/nodes/terminal.ts');
-  return withTerminal(configOf(flags), work);
+  return withTerminal(await configOf(flags), work);
 }
 
 run(program.command('serve').description('run the bot').addOption(envFile), async (_, flags) => {
-  const config = configOf(flags);
+  const config = await configOf(flags);
+  const { secretsOf } = await import('../platform/config/config.ts');
   const { startApp } = await import('../app.ts');
   const { createLog } = await import('../platform/system/log.ts');
   const { serve } = await import('./serve.ts');
@@ -79,7 +87,7 @@ run(
   async (_, flags: SettingFlags & { port?: number }) => {
     const { kubeconfig, context, port } = flags;
     // Only a flag selects a real cluster: a KUBECONFIG that happens to be set must not.
-    const real = kubeconfig || context ? { context, env: environmentFor(flags) } : undefined;
+    const real = kubeconfig || context ? { context, env: await envOf(flags) } : undefined;
     const { startDemo } = await import('../demo/start-demo.ts');
     const { demo } = await import('./demo.ts');
     return demo(() => startDemo({ port, real }));
@@ -98,7 +106,7 @@ run(
   async (_, flags: SettingFlags) => {
     const { examine } = await import('../features/doctor/index.ts');
     const { doctor } = await import('../features/doctor/doctor-cli.ts');
-    return doctor(await examine(environmentFor(flags), flags));
+    return doctor(await examine(await envOf(flags), flags));
   },
 );
 
@@ -111,7 +119,7 @@ run(
     .option('--request-url <url>', 'for HTTP mode: the address of /slack/events')
     .addOption(envFile),
   async (_, flags) =>
-    (await import('./slack-app.ts')).slackApp(configOf(flags).SLACK_COMMAND, flags),
+    (await import('./slack-app.ts')).slackApp((await configOf(flags)).SLACK_COMMAND, flags),
 );
 
 run(
@@ -177,7 +185,7 @@ run(
     .addOption(knownLeaks),
   async (paths, flags: SettingFlags) => {
     const { analyze } = await import('../features/analyze/analyze-cli.ts');
-    const knownLeaks = environmentFor(flags).KNOWN_LEAKS_FILE || undefined;
+    const knownLeaks = (await envOf(flags)).KNOWN_LEAKS_FILE || undefined;
     return analyze(paths, { ...flags, knownLeaks });
   },
 );
@@ -194,9 +202,9 @@ run(
 
 run(
   program.command('audit').description('export the audit trail').addOption(json).addOption(envFile),
-  async (_, flags) => {
+  async (_, flags: SettingFlags & { json?: boolean }) => {
     const { audit, withAuditLog } = await import('../features/restarts/audit-cli.ts');
-    return withAuditLog(loadConfig(environmentFor(flags)), (trail) => audit(trail, flags));
+    return withAuditLog(await configOf({ envFile: flags.envFile }), (trail) => audit(trail, flags));
   },
 );
 

@@ -1,3 +1,4 @@
+import { maxBy } from 'es-toolkit/array';
 import type { Evidence } from '../node/evidence.ts';
 import { PROFILE_NAMES, type ProfileName } from '../node/profile.ts';
 import { DAY_MS, KIB } from '../node/units.ts';
@@ -5,7 +6,6 @@ import { type Baseline, type Standard, grownSites } from './baseline.ts';
 import type { Finding } from './finding.ts';
 import { READ, isMemory } from './signals.ts';
 import { PROFILES, type Site, isProjectCode, mostTelling } from './sites.ts';
-import { largest } from './statistics.ts';
 import { type Subject, watchLoad } from './subject.ts';
 import { TREND } from './thresholds.ts';
 import { type Trend, floorRise } from './trend.ts';
@@ -134,7 +134,7 @@ function pickBlame(
     (left, holds) => (left.some(holds) ? left.filter(holds) : left),
     candidates,
   );
-  return largest(preferred, ({ profile, amount }) => amount * (profile === 'heap' ? 1 : bytesEach));
+  return maxBy(preferred, ({ profile, amount }) => amount * (profile === 'heap' ? 1 : bytesEach));
 }
 
 /** With no earlier profile, only a site too large for the pods can hold what the metrics gained. */

@@ -1,4 +1,5 @@
-import { type Point, mannKendall, median, pairwiseSlopes, quartiles, sum } from './statistics.ts';
+import { sum } from 'es-toolkit/math';
+import { type Point, mannKendall, median, pairwiseSlopes, quartiles } from './statistics.ts';
 import { TREND } from './thresholds.ts';
 
 export interface LoadedPoint extends Point {

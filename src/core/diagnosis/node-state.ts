@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit/math';
 import type { Advice } from '../node/advice.ts';
 import { toAccount } from '../node/divide-memory.ts';
 import type { Evidence } from '../node/evidence.ts';
@@ -8,7 +9,6 @@ import {
   RUNTIME_USER,
 } from '../node/node-memory.ts';
 import type { Finding } from './finding.ts';
-import { sum } from './statistics.ts';
 import type { Subject } from './subject.ts';
 import { NODE_MEMORY } from './thresholds.ts';
 

@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit/math';
 import type { Evidence } from '../node/evidence.ts';
 import { type Catalogue, type KnownLeak, type Signature, bugOf } from './catalogue.ts';
 import type { Finding } from './finding.ts';
@@ -10,7 +11,7 @@ import {
   isProjectCode,
   sitesOf,
 } from './sites.ts';
-import { poissonAtLeast, sum } from './statistics.ts';
+import { poissonAtLeast } from './statistics.ts';
 import type { Subject } from './subject.ts';
 import { FULL_NODE_PODS, SIGNATURE } from './thresholds.ts';
 

@@ -1,8 +1,8 @@
+import { maxBy } from 'es-toolkit/array';
 import { type Profile, type ProfileName, sampleIndexOf } from '../node/profile.ts';
 import { KIB } from '../node/units.ts';
 import { isThirdParty, plainName } from '../profile/function-names.ts';
 import type { CodeSpec, ComponentSpec, ProfileNorms } from './components/spec.ts';
-import { largest } from './statistics.ts';
 
 /** For each kind of profile: the samples to read, and the metric that counts the same thing. */
 export const PROFILES = {
@@ -115,10 +115,10 @@ export const ALIKE = 2 / 3;
  * goroutine in fsnotify and one in Kubernetes, and only the second says what it is for.
  */
 export function mostTelling<T extends Site>(code: CodeSpec, sites: readonly T[]): T | undefined {
-  const top = largest(sites, ({ amount }) => amount);
+  const top = maxBy(sites, ({ amount }) => amount);
   const alike = sites.filter(({ amount }) => amount >= ALIKE * (top?.amount ?? 0));
   return (
-    largest(
+    maxBy(
       alike.filter(({ name }) => isProjectCode(code, name)),
       ({ amount }) => amount,
     ) ?? top

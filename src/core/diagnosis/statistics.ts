@@ -1,3 +1,5 @@
+import { sum } from 'es-toolkit/math';
+
 /** Interpolates between the two nearest ranks; NaN of nothing. */
 export function quantile(values: readonly number[], share: number): number {
   return quantileOfSorted(ascending(values), share);
@@ -32,14 +34,6 @@ function ascending(values: readonly number[]): ArrayLike<number> {
 
 export function median(values: readonly number[]): number {
   return quantile(values, 0.5);
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-export function largest<T>(items: readonly T[], sizeOf: (item: T) => number): T | undefined {
-  return items.toSorted((a, b) => sizeOf(b) - sizeOf(a))[0];
 }
 
 /** The chance of `count` or more events where `mean` are expected. */

@@ -1,3 +1,4 @@
+import { maxBy } from 'es-toolkit/array';
 import type { FunctionRow, FunctionTable } from '../node/function-table.ts';
 import type { ProfileName } from '../node/profile.ts';
 import type { Symptom } from '../node/symptom.ts';
@@ -7,7 +8,6 @@ import type { Finding } from './finding.ts';
 
 import { ceilingOf } from './signals.ts';
 import { type Site, amountOf, isProjectCode } from './sites.ts';
-import { largest } from './statistics.ts';
 import type { Subject } from './subject.ts';
 import { FULL_NODE_PODS, SIGNATURE } from './thresholds.ts';
 
@@ -55,7 +55,7 @@ function rowsOf({ rows }: FunctionTable, prefixes: readonly string[]): FunctionR
 
 /** Rows overlap where one calls another, so only the largest is certain. */
 function heaviest(table: FunctionTable, prefixes: readonly string[]): FunctionRow | undefined {
-  return largest(rowsOf(table, prefixes), ({ cum }) => cum);
+  return maxBy(rowsOf(table, prefixes), ({ cum }) => cum);
 }
 
 /** A known leak, as it would show in one table. */
@@ -110,7 +110,7 @@ function byLeavesAlone({
   multipleOf,
 }: Candidate): Finding | null {
   const { unit, total, isWhole } = table;
-  const site = largest(leaves, (each) => each.amount)?.name;
+  const site = maxBy(leaves, (each) => each.amount)?.name;
   const amount = amountOf(leaves);
   if (!site || isWhole || amount < LEAF_SHARE * total || multipleOf(amount) < 1) return null;
   return {

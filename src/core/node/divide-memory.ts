@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit/math';
 import type { Account, Agent } from './account.ts';
 import type { Cgroup, NodeMemory } from './node-memory.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -64,8 +65,4 @@ function agentsOf({ pods }: NodeMemory, nodeName: string | null): Agent[] {
       startMs,
       bytes: anonymousBytes ?? bytes,
     }));
-}
-
-function sum(amounts: readonly number[]): number {
-  return amounts.reduce((total, amount) => total + amount, 0);
 }

@@ -1,8 +1,17 @@
-import { legacyHookDecode } from '@exodus/bytes/encoding.js';
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding.js';
 
 /** A file's text: UTF-8, or what its byte order mark says. Windows PowerShell's `>` writes UTF-16. */
 export function decodeText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes);
+}
+
+/** The same for a file that is too long to hold. */
+export async function* decodePieces(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (const piece of pieces) {
+    decoder ??= new TextDecoder(getBOMEncoding(piece) ?? 'utf-8');
+    yield decoder.decode(piece, { stream: true });
+  }
 }
 
 /** Parsed, `[{},{},…]` takes twenty times its size, so a limit on bytes does not protect the heap. */

@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit/math';
 import type { Profile, Sample } from '../node/profile.ts';
 import { MAX_NAME_LENGTH, Tally } from './limits.ts';
 import { linesOf } from './lines.ts';
@@ -106,7 +107,7 @@ function recordsOf(text: string, pattern: RegExp, tally: Tally): Sample[] {
 }
 
 function shortfall(records: readonly Sample[], announced: number, what: string): string | null {
-  const found = records.reduce((sum, { values }) => sum + (values[0] ?? 0), 0);
+  const found = sumBy(records, ({ values }) => values[0] ?? 0);
   return found < announced
     ? `its first line counts ${announced} ${what}, but it holds ${found}`
     : null;

@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit/math';
 import { type Profile, sampleIndexOf } from '../node/profile.ts';
 import { MIB, formatCount } from '../node/units.ts';
 import { tooLarge } from './refusals.ts';
@@ -59,5 +60,5 @@ export function checkStacksInUse(profile: Profile): void {
 }
 
 function lengthOf(names: readonly string[]): number {
-  return names.reduce((sum, name) => sum + name.length, 0);
+  return sumBy(names, (name) => name.length);
 }

@@ -40,3 +40,9 @@ export function inPieces(
 export function* linesOf(text: string): Generator<string> {
   for (const [line] of text.matchAll(/\S[^\n]*/g)) yield line.slice(0, MAX_LINE_LENGTH).trimEnd();
 }
+
+/** `ssh -t` ends a line with CRLF, and Windows adds another CR when it saves that. */
+export function withPlainLineEnds(text: string): string {
+  if (!text.includes('\r')) return text;
+  return inPieces(text, /(?<!\r)|(?!\r?\n)/, (piece) => piece.split(/\r\r?\n?/).join('\n'));
+}

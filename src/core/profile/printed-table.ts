@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit/math';
 import type { FunctionRow, FunctionTable, TableUnit } from '../node/function-table.ts';
 import { KIB } from '../node/units.ts';
 import { MAX_NAME_LENGTH, Tally } from './limits.ts';
@@ -165,7 +166,7 @@ function unitOf({ session: { type }, suffix, rows }: Printout): TableUnit {
 function tableOf(printout: Printout): FunctionTable {
   const { session, rows, totals, isShortened } = printout;
   const largest = rows.reduce((a, b) => (b.cum > a.cum ? b : a));
-  const flat = rows.reduce((sum, row) => sum + row.flat, 0);
+  const flat = sumBy(rows, (row) => row.flat);
   const total = totals?.all ?? (largest.cumShare > 0 ? largest.cum / largest.cumShare : flat);
   // Callers that hold nothing themselves come last, so a table that was cut short has none.
   const hasAllRows =

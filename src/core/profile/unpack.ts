@@ -2,22 +2,23 @@ import { Inflate } from 'pako';
 import { decodeText } from '../node/text.ts';
 import { formatBytes } from '../node/units.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
-import { inPieces } from './lines.ts';
+import { withPlainLineEnds } from './lines.ts';
 import { cutOff, emptyFile, mangled, notAProfile, tooLarge } from './refusals.ts';
 
 /** A profile is gzipped already, and people gzip it again. */
 const MAX_GZIP_LAYERS = 3;
 
+/* oxlint-disable no-control-regex -- control characters are what tells binary from text */
+const BINARY = /[\0-\x08\x0e-\x19\x1c-\x1f]/;
+/** Gzip starts with 1f 8b 08. Saving it as text changes the middle byte, and keeps the others. */
+const MANGLED_GZIP = /^\x1f.{0,3}\x08/s;
+
 /** Takes off what saving a file adds: gzip, a byte order mark, UTF-16 and CRLF. */
 export function unpack(file: Uint8Array): string | Uint8Array {
   const bytes = ungzip(file);
   const head = decodeText(bytes.subarray(0, 512));
-  // Gzip's first byte survives any re-encoding, and its second survives none.
-  if (head.startsWith('\x1f') && head.slice(0, 5).includes('\b') && !isGzip(bytes)) throw mangled();
-  if (isBinary(head)) {
-    if (bytes[0] === 0xef || bytes[0] === 0xff) throw mangled();
-    return bytes;
-  }
+  if (MANGLED_GZIP.test(head)) throw mangled();
+  if (BINARY.test(head)) return bytes;
   const text = withPlainLineEnds(decodeText(bytes));
   if (text.trim() === '') throw emptyFile();
   return text;
@@ -33,18 +34,8 @@ export function ungzip(file: Uint8Array, maxBytes = MAX_FILE_BYTES): Uint8Array 
   return bytes;
 }
 
-function withPlainLineEnds(text: string): string {
-  if (!text.includes('\r')) return text;
-  return inPieces(text, /(?<!\r)|(?!\r?\n)/, (piece) => piece.split(/\r\r?\n?/).join('\n'));
-}
-
 export function isGzip(bytes: Uint8Array): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
-}
-
-function isBinary(head: string): boolean {
-  // oxlint-disable-next-line no-control-regex -- control characters are what tells binary from text
-  return /[\0-\x08\x0e-\x19\x1c-\x1f]/.test(head);
 }
 
 function gunzip(bytes: Uint8Array, maxBytes: number): Uint8Array {

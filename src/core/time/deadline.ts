@@ -1,13 +1,7 @@
 import { casual } from 'chrono-node/en';
+import { DateTime } from 'luxon';
 import { badCommand } from '../node/problem.ts';
-import {
-  DAY_MS,
-  formatDuration,
-  HOUR_MS,
-  MINUTE_MS,
-  parseDurationMs,
-  truncate,
-} from '../node/units.ts';
+import { DAY_MS, formatDuration, parseDurationMs, truncate } from '../node/units.ts';
 
 /** As it was typed. A date is read later, since each cluster has its own time zone. */
 export interface Deadline {
@@ -44,9 +38,9 @@ export function readDeadline({ kind, text }: Deadline, timeZone: string, nowMs: 
   return atMs;
 }
 
-function readDate(text: string, timeZone: string, nowMs: number): number | null {
+function readDate(text: string, zone: string, nowMs: number): number | null {
   const phrase = truncate(text, 100).replace(/[.?!]$/, '');
-  const today = { instant: new Date(nowMs), timezone: offsetMs(timeZone, nowMs) / MINUTE_MS };
+  const today = { instant: new Date(nowMs), timezone: DateTime.fromMillis(nowMs, { zone }).offset };
   const [found] = casual.parse(phrase, today, { forwardDate: true });
   if (!found || found.end || found.text !== phrase) return null;
   const { start } = found;
@@ -57,14 +51,6 @@ function readDate(text: string, timeZone: string, nowMs: number): number | null 
   }
   const part = (name: Parameters<typeof start.get>[0]): number => start.get(name) ?? 0;
   const [hour, minute] = start.isCertain('hour') ? [part('hour'), part('minute')] : [23, 59];
-  const wallMs = Date.UTC(part('year'), part('month') - 1, part('day'), hour, minute);
-  return wallMs - offsetMs(timeZone, wallMs - offsetMs(timeZone, wallMs));
-}
-
-function offsetMs(timeZone: string, atMs: number): number {
-  const name = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' }).format(
-    atMs,
-  );
-  const [, sign = '+', hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(name) ?? [];
-  return Number(`${sign}1`) * (Number(hours) * HOUR_MS + Number(minutes) * MINUTE_MS);
+  const day = { year: part('year'), month: part('month'), day: part('day') };
+  return DateTime.fromObject({ ...day, hour, minute }, { zone }).toMillis();
 }

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { ProblemError } from '../../core/node/problem.ts';
 import type { NamedBytes } from '../../platform/files/write-report.ts';
 
@@ -9,8 +10,7 @@ export type AnalyzeApart<T> = (files: readonly NamedBytes[], node: string | null
 /** Takes the files that people send, one message at a time, so that only one message's are in memory. */
 export class DropQueue<T> {
   readonly #analyze: AnalyzeApart<T>;
-  #last: Promise<unknown> = Promise.resolve();
-  #waiting = 0;
+  readonly #queue = pLimit(1);
 
   constructor(analyze: AnalyzeApart<T>) {
     this.#analyze = analyze;
@@ -18,18 +18,13 @@ export class DropQueue<T> {
 
   /** `load` is called when its turn has come. */
   async analyze(load: () => Promise<NamedBytes[]>, node: string | null): Promise<T> {
-    if (this.#waiting >= MAX_WAITING) {
+    if (this.#queue.activeCount + this.#queue.pendingCount >= MAX_WAITING) {
       throw new ProblemError({
         code: 'busy',
         cause: `The files of ${MAX_WAITING} other messages are waiting to be read.`,
         next: 'Send these again in a minute.',
       });
     }
-    this.#waiting++;
-    const result = this.#last
-      .then(async () => this.#analyze(await load(), node))
-      .finally(() => this.#waiting--);
-    this.#last = result.catch(() => undefined);
-    return result;
+    return this.#queue(async () => this.#analyze(await load(), node));
   }
 }

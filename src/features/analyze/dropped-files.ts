@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import getRawBody from 'raw-body';
 import { ProblemError } from '../../core/node/problem.ts';
 import { formatBytes, MIB, MINUTE_MS, truncate } from '../../core/node/units.ts';
 import type { NamedBytes } from '../../platform/files/write-report.ts';
@@ -80,14 +82,13 @@ async function fetchFile(
       next: 'Attach the file again, or paste its text between triple backticks.',
     });
   }
-  const pieces: Uint8Array[] = [];
-  let size = 0;
-  for await (const piece of response.body as AsyncIterable<Uint8Array>) {
-    size += piece.length;
-    if (size > room) throw tooMuch();
-    pieces.push(piece);
+  const body = Readable.from(response.body as AsyncIterable<Uint8Array>);
+  try {
+    return await getRawBody(body, { limit: room });
+  } catch (error) {
+    body.destroy();
+    throw (error as getRawBody.RawBodyError).type === 'entity.too.large' ? tooMuch() : error;
   }
-  return Buffer.concat(pieces);
 }
 
 function notAllowed(): ProblemError {

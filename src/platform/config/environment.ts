@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'dotenv';
 import { badSetting, messageOf } from '../../core/node/problem.ts';
 import { decodeText } from '../../core/node/text.ts';
 import type { Env } from './read-settings.ts';
@@ -21,25 +22,23 @@ export function environmentFor({ envFile, kubeconfig, knownLeaks }: SettingFlags
   };
 }
 
-/** A quoted value may run over several lines, if nothing but a comment follows its closing quote. */
-const QUOTED = /(?:"[^"]*"|'[^']*'|`[^`]*`)[ \t]*(?:#.*)?/.source;
-const ON_ONE_LINE = /(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|[^"'`\s]).*/.source;
-const ASSIGNMENT = `(?:export +)?[\\w.-]+[ \\t]*=[ \\t]*(?:${QUOTED}|${ON_ONE_LINE})?`;
-const ENTRY = new RegExp(`(?:#.*|${ASSIGNMENT})?\\n`, 'gy');
-
 function readEnvFile(path: string): Env {
-  // Node 20's parser silently drops the variable that follows a line of spaces.
-  const text = `${readText(path)}\n`.replaceAll(/\r\n?/g, '\n').replaceAll(/^[ \t]+/gm, '');
-  // It also passes over a line that it cannot read, which may be one that turns a safeguard on.
-  const understood = (text.match(ENTRY) ?? []).join('');
-  if (understood.length < text.length) {
-    // The line is not quoted, since it may hold a secret.
-    throw badSetting(
-      `Line ${understood.split('\n').length} of ${path} is not NAME=value.`,
-      'Write it with `=` and close any quote, or start it with `#` to make it a comment.',
-    );
-  }
-  return parseEnv(text) as Env;
+  const lines = readText(path).split(/\r\n?|\n/);
+  const values = parse(lines.join('\n'));
+  // The library skips what it cannot read, which may be the line that turns a safeguard on. Such a
+  // line sets nothing by itself, and is no part of a longer value, so the file is the same without it.
+  const skipped = lines.findIndex(
+    (line, at) =>
+      /^\s*[^\s#]/.test(line) &&
+      Object.keys(parse(line)).length === 0 &&
+      isDeepStrictEqual(parse(lines.toSpliced(at, 1).join('\n')), values),
+  );
+  if (skipped === -1) return values;
+  // The line is not quoted, since it may hold a secret.
+  throw badSetting(
+    `Line ${skipped + 1} of ${path} is not NAME=value.`,
+    'Write it with `=` and close any quote, or start it with `#` to make it a comment.',
+  );
 }
 
 function readText(path: string): string {

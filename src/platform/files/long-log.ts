@@ -1,3 +1,4 @@
+import { decodePieces, decodeText } from '../../core/node/text.ts';
 import { GIB } from '../../core/node/units.ts';
 import { CRASH_REACH, DUMP_HEADER } from '../../core/profile/goroutine-dump.ts';
 import { MAX_FILE_BYTES } from '../../core/profile/limits.ts';
@@ -5,6 +6,9 @@ import { readLogLine } from '../../core/profile/log-line.ts';
 
 /** The journal of a node keeps 4 GiB at most by default. A pipe that never ends must be given up on. */
 const MAX_LOG_BYTES = 4 * GIB;
+
+/** The reader of dumps takes a line of dots for lines that were left out. */
+const CUT_MARK = Buffer.from('\n...\n');
 
 /**
  * For a log that is over the limit of a file: the stretch of that length which starts just before
@@ -15,32 +19,26 @@ export async function dumpInLongLog(
   rest: AsyncIterable<Buffer>,
   knownBytes: number,
 ): Promise<Buffer | null> {
-  const firstLines = head[0]?.toString('latin1', 0, CRASH_REACH).split('\n', 20) ?? [];
+  const firstLines = decodeText(head[0] ?? Buffer.of()).split('\n', 20);
   const isLog = firstLines.some((line) => readLogLine(line).writer ?? /^[IWEF]\d{4} /.test(line));
   if (!isLog || knownBytes > MAX_LOG_BYTES) return null;
 
-  let before = Buffer.of();
+  let before = '';
   let [skipped, size] = [0, 0];
   const found: Buffer[] = [];
-  for await (const piece of joined(head, rest)) {
-    if (found.length > 0) {
-      size += piece.length;
-      if (size > MAX_FILE_BYTES) break;
-      found.push(piece);
+  for await (const piece of decodePieces(joined(head, rest))) {
+    const text = found.length > 0 ? piece : before + piece;
+    if (found.length > 0 || (text.includes('goroutine ') && DUMP_HEADER.test(text))) {
+      size += Buffer.byteLength(text);
+      if (size + CUT_MARK.length > MAX_FILE_BYTES) return Buffer.concat([...found, CUT_MARK]);
+      found.push(Buffer.from(text));
       continue;
     }
-    const window = Buffer.concat([before, piece]);
-    if (window.includes('goroutine ') && DUMP_HEADER.test(window.toString('latin1'))) {
-      found.push(window);
-      size = window.length;
-    }
-    before = window.subarray(-CRASH_REACH);
+    before = text.slice(-CRASH_REACH);
     skipped += piece.length;
     if (skipped > MAX_LOG_BYTES) return null;
   }
-  // The reader of dumps takes a line of dots for lines that were left out.
-  const end = size > MAX_FILE_BYTES ? [Buffer.from('\n...\n')] : [];
-  return found.length > 0 ? Buffer.concat([...found, ...end]) : null;
+  return found.length > 0 ? Buffer.concat(found) : null;
 }
 
 async function* joined(

@@ -2,6 +2,7 @@ import { execFile, type ExecFileException } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
+import pLimit from 'p-limit';
 import { type Attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { KIB, MIB, MINUTE_MS, formatDuration } from '../../core/node/units.ts';
 
@@ -29,7 +30,7 @@ const OUT_OF_MEMORY: Problem = {
   next: SEND_LESS,
 };
 
-let queue: Promise<unknown> = Promise.resolve();
+const oneAtATime = pLimit(1);
 
 /**
  * Runs a module that reads a task from its standard input and writes one `Attempt`, both in V8's
@@ -37,13 +38,11 @@ let queue: Promise<unknown> = Promise.resolve();
  * the whole bot, and `--max-old-space-size` overrides a thread's limit.
  */
 export function runApart<T>(entry: URL, task: unknown, deadlineMs = DEADLINE_MS): Promise<T> {
-  const result = queue.then(async () => {
+  return oneAtATime(async () => {
     const answer = deserialize(await runNow(entry, serialize(task), deadlineMs)) as Attempt<T>;
     if (answer.ok) return answer.value;
     throw new ProblemError(answer.problem);
   });
-  queue = result.catch(() => undefined);
-  return result;
 }
 
 function runNow(entry: URL, input: Buffer, deadlineMs: number): Promise<Buffer> {

@@ -1,7 +1,8 @@
+import { sum } from 'es-toolkit/math';
 import { groupBy } from '../../node/group-by.ts';
 import { DAY_MS } from '../../node/units.ts';
 import type { Signal } from '../components/spec.ts';
-import { median, quantile, quartiles, sum } from '../statistics.ts';
+import { median, quantile, quartiles } from '../statistics.ts';
 import type { Exposure, Sample } from './member.ts';
 import { AGE_FIT, VERSION_FIT } from '../thresholds.ts';
 

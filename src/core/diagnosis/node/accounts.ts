@@ -1,7 +1,7 @@
+import { sum } from 'es-toolkit/math';
 import { type Account, ACCOUNT_PARTS, type Agent, type Statement } from '../../node/account.ts';
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../node/units.ts';
 import { thinned } from '../history.ts';
-import { sum } from '../statistics.ts';
 
 /** A node's accounts then take at most 15 KB in the store. */
 const MAX_ACCOUNTS = 72;

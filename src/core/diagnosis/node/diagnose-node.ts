@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
 import type { Advice } from '../../node/advice.ts';
 import type { Diagnosis, RuntimeVersion } from '../../node/diagnosis.ts';
@@ -10,7 +11,6 @@ import type { ComponentId } from '../../node/target.ts';
 import { SECOND_MS } from '../../node/units.ts';
 import { entriesFor, upgradeFor } from '../catalogue.ts';
 import { diagnose, type DiagnoseInput } from '../diagnose.ts';
-import { sum } from '../statistics.ts';
 import { NODE_MEMORY, SEVERITY } from '../thresholds.ts';
 import { statementOf, workloadGrowthPerDay } from './accounts.ts';
 import { type OtherSubject, otherSubjects } from './other-subjects.ts';

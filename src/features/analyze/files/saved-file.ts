@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit/math';
 import type { Profile, ProfileName } from '../../../core/node/profile.ts';
 import type { Parts } from '../readers/parts.ts';
 import { readParts } from '../readers/read-parts.ts';
@@ -44,7 +45,7 @@ export function readSavedFiles(source: Source, bytes: Uint8Array): SavedFile[] {
 function isSmall({ samples }: Profile, fileBytes: number): boolean {
   if (samples.length >= FEW_SAMPLES) return false;
   const names = samples.flatMap(({ stack }) => stack);
-  return names.reduce((sum, name) => sum + BYTES_PER_FRAME + name.length, 0) < fileBytes;
+  return sumBy(names, (name) => BYTES_PER_FRAME + name.length) < fileBytes;
 }
 
 function kept(profile: Profile): LoadProfile {

@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { sumBy } from 'es-toolkit/math';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
@@ -104,7 +105,7 @@ async function open(source: Source, opensArchives: boolean): Promise<Opened> {
     snapshots.push(...(await readFolder(folder, false)));
     checkProcesses(snapshots.length);
   }
-  const heldBytes = entries.reduce((sum, entry) => sum + entry.bytes.length, 0);
+  const heldBytes = sumBy(entries, (entry) => entry.bytes.length);
   if (snapshots.length > 0) return { files: [], snapshots, heldBytes };
   throw new ProblemError({
     code: 'no-snapshots',

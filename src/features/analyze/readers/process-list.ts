@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit/math';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { KIB, formatCount } from '../../../core/node/units.ts';
 import { hasMoreThan } from '../../../core/profile/lines.ts';
@@ -144,7 +145,7 @@ function largestOthers(sightings: readonly Sighting[]): Parts[] {
   return [...groupBy(others, ({ program }) => program)]
     .map(([program, same]) => {
       const latest = same.filter(({ listing }) => listing === same.at(-1)?.listing);
-      return { program, rssBytes: latest.reduce((sum, { rssBytes }) => sum + rssBytes, 0) };
+      return { program, rssBytes: sumBy(latest, ({ rssBytes }) => rssBytes) };
     })
     .sort((a, b) => b.rssBytes - a.rssBytes)
     .slice(0, LARGEST)

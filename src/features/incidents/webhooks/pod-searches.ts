@@ -3,6 +3,7 @@ import type { Problem } from '../../../core/node/problem.ts';
 import { MINUTE_MS } from '../../../core/node/units.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { Clock } from '../../../platform/system/clock-port.ts';
+import { TokenBuckets } from '../../../platform/system/token-buckets.ts';
 import {
   findPodHome,
   mergeSearches,
@@ -17,12 +18,12 @@ export const POD_SEARCHES_PER_MINUTE = 100;
 /** Finds the pods of alerts, at a pace that spares an API server which may be in trouble itself. */
 export class PodSearches {
   readonly #recall: RecallPod;
-  readonly #clock: Clock;
-  readonly #spentByCluster = new Map<string, { sinceMs: number; searches: number }>();
+  readonly #searchesLeft: TokenBuckets;
 
   constructor(recall: RecallPod, clock: Clock) {
     this.#recall = recall;
-    this.#clock = clock;
+    const burst = POD_SEARCHES_PER_MINUTE;
+    this.#searchesLeft = new TokenBuckets({ burst, refill: burst, periodMs: MINUTE_MS }, clock);
   }
 
   /** Alerts on the same pod share a search, but only within a batch, since pods move. */
@@ -39,17 +40,10 @@ export class PodSearches {
   }
 
   async #search(cluster: Cluster, pod: PodName): Promise<PodSearch> {
-    const nowMs = this.#clock.nowMs();
-    let spent = this.#spentByCluster.get(cluster.name);
-    if (!spent || Math.abs(nowMs - spent.sinceMs) >= MINUTE_MS) {
-      spent = { sinceMs: nowMs, searches: 0 };
-      this.#spentByCluster.set(cluster.name, spent);
-    }
-    if (spent.searches >= POD_SEARCHES_PER_MINUTE) return { found: [], problem: TOO_MANY_PODS };
-    spent.searches++;
+    if (!this.#searchesLeft.take(cluster.name)) return { found: [], problem: TOO_MANY_PODS };
     const search = await findPodHome(cluster, pod, this.#recall);
     // A failure ends the batch's requests anyway, and must not use up the turns of those who wait.
-    if (search.problem) spent.searches--;
+    if (search.problem) this.#searchesLeft.giveBack(cluster.name);
     return search;
   }
 }

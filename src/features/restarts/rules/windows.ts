@@ -1,4 +1,5 @@
-import { type MaintenanceWindow, WEEKDAYS } from '../../../core/time/calendar.ts';
+import { DateTime } from 'luxon';
+import type { MaintenanceWindow } from '../../../core/time/calendar.ts';
 import type { RestartPolicy } from '../../../platform/config/types.ts';
 import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
 
@@ -41,10 +42,11 @@ function firstMoment(
   timeZone: string,
   nowMs: number,
 ): number | null {
-  const wallClock = wallClockIn(timeZone);
   const edges = windows.flatMap(({ startMinute, endMinute }) => [startMinute, endMinute]);
   for (let atMs = nowMs; atMs < nowMs + LOOK_AHEAD_MS;) {
-    const { day, minute } = wallClock(atMs);
+    const wallClock = DateTime.fromMillis(atMs, { zone: timeZone });
+    const day = wallClock.weekday % 7;
+    const minute = wallClock.hour * 60 + wallClock.minute;
     if (windows.some((window) => isOpen(window, day, minute)) === (sought === 'open')) return atMs;
     // Clocks change on a quarter hour, so stopping at each cannot overshoot an edge.
     const waits = edges.map((edge) => edge - minute).filter((wait) => wait > 0);
@@ -61,24 +63,4 @@ function isOpen(
   const openedToday = days.includes(day) && minute >= startMinute;
   if (startMinute < endMinute) return openedToday && minute < endMinute;
   return openedToday || (days.includes((day + 6) % 7) && minute < endMinute);
-}
-
-/** Making one takes as long as a hundred uses. */
-const FORMAT_BY_ZONE = new Map<string, Intl.DateTimeFormat>();
-
-function wallClockIn(timeZone: string): (atMs: number) => { day: number; minute: number } {
-  const format =
-    FORMAT_BY_ZONE.get(timeZone) ??
-    new Intl.DateTimeFormat('en-US', {
-      timeZone,
-      weekday: 'long',
-      hour: '2-digit',
-      minute: '2-digit',
-      hourCycle: 'h23',
-    });
-  FORMAT_BY_ZONE.set(timeZone, format);
-  return (atMs) => {
-    const [day = '', hours, minutes] = format.format(atMs).toLowerCase().split(/\W+/);
-    return { day: WEEKDAYS.indexOf(day), minute: Number(hours) * 60 + Number(minutes) };
-  };
 }
