@@ -76,8 +76,12 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
     async () => 'test',
   );
   const storage = storageOn(store);
-  const run = (name: string) =>
+  const runOnly = (name: string) =>
     jobs.find((job) => job.name === name)!.run(new AbortController().signal);
+  /** Messages that failed earlier get their next try first. */
+  const run = async (name: string) => {
+    for (const each of ['messages/alarms', 'messages/posts', name]) await runOnly(each);
+  };
   const asked = (part: string) =>
     replay.requests.filter(({ path }) => path.endsWith(part)).map(({ path }) => path.split('/')[4]);
   return {

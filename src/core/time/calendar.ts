@@ -37,7 +37,7 @@ const ZONES_BY_ABBREVIATION: readonly (readonly [RegExp, string])[] = [
   [/^S[GS]T$/i, 'Asia/Singapore'],
 ];
 
-/** The zone's canonical name. Throws an error that says what was expected. */
+/** The zone as it was written, in the right case. Throws an error that says what was expected. */
 export function parseTimeZone(text: string): string {
   const zones = ZONES_BY_ABBREVIATION.find(([pattern]) => pattern.test(text))?.[1];
   if (zones) {
@@ -46,12 +46,13 @@ export function parseTimeZone(text: string): string {
     );
   }
   const isUnclear = /^[a-z]{3}$/i.test(text) && !CLEAR_ABBREVIATIONS.test(text);
-  const name = isUnclear ? null : canonicalName(text);
+  const name = isUnclear ? null : canonicalZone(text);
   if (name === null) throw new Error('expected a time zone such as UTC or Europe/Berlin');
-  return name;
+  // `Intl` gives some zones their old names, such as Europe/Kiev for Europe/Kyiv.
+  return name.toLowerCase() === text.toLowerCase() ? name : text;
 }
 
-function canonicalName(timeZone: string): string | null {
+export function canonicalZone(timeZone: string): string | null {
   try {
     return new Intl.DateTimeFormat('en-US', { timeZone }).resolvedOptions().timeZone;
   } catch {

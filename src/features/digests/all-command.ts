@@ -2,10 +2,9 @@ import { badCommand } from '../../core/node/problem.ts';
 import { splitSelector } from '../../platform/slack/command-text.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
 import { noTableNotice } from '../../platform/slack/views/notices.ts';
-import { causeOfferBlocks } from '../restarts/index.ts';
+import { type DigestWithOffers, viewWithOffers } from './digest-offers.ts';
 import { FleetService } from './fleet-service.ts';
-import type { DigestWithOffers } from './post-digest.ts';
-import { digestView, tableUpload } from './views/digest.ts';
+import { tableUpload } from './views/digest.ts';
 
 /** `all [CLUSTER] [-l SELECTOR]` */
 export async function allCommand(
@@ -27,12 +26,10 @@ export async function allCommand(
 /** Whoever asks gets the table too, even of a healthy fleet. */
 export async function showFleet(
   conversation: Conversation,
-  { digest, offers, grants }: DigestWithOffers,
+  whole: DigestWithOffers,
 ): Promise<void> {
-  const posted = await conversation.say(
-    digestView(digest, offers.map(causeOfferBlocks), false, grants),
-  );
-  const table = tableUpload(digest);
+  const posted = await conversation.say(viewWithOffers(whole));
+  const table = tableUpload(whole.digest);
   if (!table) return;
   const shared = posted && (await conversation.upload(posted.ts, [table]));
   if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));

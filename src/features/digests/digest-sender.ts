@@ -1,33 +1,33 @@
-import { hasCode, problemOf } from '../../core/node/problem.ts';
+import { z } from 'zod';
+import { problemOf } from '../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';
 import type { Config } from '../../platform/config/types.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import { Messenger } from '../../platform/slack/messenger.ts';
-import { PostOnce } from '../../platform/slack/post-once.ts';
-import { isLastingRefusal } from '../../platform/slack/slack-call.ts';
+import type { Rendering } from '../../platform/slack/message.ts';
+import { Messages, type MessagesOf } from '../../platform/slack/messages.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Log } from '../../platform/system/log-port.ts';
 import type { CauseOffers } from '../restarts/index.ts';
 import type { ClusterView, ClusterViews, Restart } from '../sweep/index.ts';
-import { type FollowUp, postDigest, withOffers } from './post-digest.ts';
-import type { DigestTables } from './records/tables.ts';
-import { afterFailedTry, isBackingOff, MAX_REFUSALS } from './rules/digest-failure.ts';
-import { buildDigest, type Digest, hasNews, type SentDigest } from './rules/digest.ts';
-import type { Scheduled } from './rules/subscription.ts';
+import { viewWithOffers, withOffers } from './digest-offers.ts';
+import type { DigestTables, Scheduled, SentDigest } from './records/tables.ts';
+import { buildDigest, type Digest, hasNews } from './rules/digest.ts';
+import { runKeyOf } from './rules/subscription.ts';
 import type { Subscriptions } from './subscriptions.ts';
+import { tableUpload } from './views/digest.ts';
 
 /** How late a digest can be. */
 const TICK_MS = 10 * SECOND_MS;
 
 export interface DigestSenderParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL'>;
-  readonly tables: Pick<DigestTables, 'digestRuns' | 'digestPosts'>;
+  readonly tables: DigestTables;
   readonly subscriptions: Subscriptions;
   readonly views: ClusterViews;
   readonly offers: CauseOffers;
-  readonly messenger: Messenger;
+  readonly messages: Messages;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -50,15 +50,20 @@ const NO_PAST: Past = { before: null };
 export class DigestSender {
   readonly job: Job;
   readonly #parts: DigestSenderParts;
-  readonly #once: PostOnce<number>;
+  readonly #messages: MessagesOf<string>;
 
   constructor(parts: DigestSenderParts) {
     this.#parts = parts;
-    this.#once = new PostOnce(parts.tables.digestPosts, parts.clock);
+    this.#messages = parts.messages.register({
+      name: 'digest',
+      subject: z.string(),
+      isCostly: true,
+      render: (runKey) => this.#render(runKey),
+    });
     this.job = {
       name: 'digests',
       everyMs: Math.min(TICK_MS, parts.config.SWEEP_INTERVAL || Infinity),
-      run: (signal) => this.#sendDue(signal),
+      run: () => this.#sendDue(),
     };
   }
 
@@ -73,77 +78,67 @@ export class DigestSender {
     return (await this.#pastOf(order)).sinceMs;
   }
 
-  async #sendDue(signal: AbortSignal): Promise<void> {
+  async #sendDue(): Promise<void> {
     const { subscriptions, clock, log } = this.#parts;
     const nowMs = clock.nowMs();
-    const due = (await subscriptions.list(nowMs)).filter((order) => isDue(order, nowMs));
+    const due = (await subscriptions.list(nowMs)).filter(({ dueAtMs }) => dueAtMs <= nowMs);
     // Side by side, so that a channel whose cluster is out of reach delays no other.
     await Promise.all(
       due.map((order) =>
-        this.#send(order, signal).catch((error: unknown) =>
+        this.#send(order).catch((error: unknown) =>
           log.error({ ...problemOf(error), channel: order.channel }, 'A digest is held up'),
         ),
       ),
     );
   }
 
-  async #send(order: Scheduled, signal: AbortSignal): Promise<void> {
-    const { tables, subscriptions, offers, messenger, clock, log } = this.#parts;
-    const { id, channel, selector, changesOnly, dueAtMs } = order;
-    const clusters = subscriptions.clustersOf(order);
-    let followUp: FollowUp | undefined;
-    const prepare = async (mayRepeat: boolean): Promise<() => Promise<number>> => {
-      const past = await this.#pastOf(order);
-      const { digest, sent } = await this.#compose({ clusters, selector }, past, 'recent');
-      const isSilent = clusters.length === 0 || (changesOnly && !hasNews(digest));
-      const whole = isSilent ? null : await withOffers(digest, offers);
-      await tables.digestRuns.set(id, { dueAtMs, sent, before: past.before });
-      return async () => {
-        if (whole) followUp = await postDigest({ messenger, log }, whole, { channel, mayRepeat });
-        return clock.nowMs();
-      };
-    };
-    const sentAtMs = await this.#once
-      .run(postIdOf(order), prepare, signal)
-      .catch(async (error: unknown) => {
-        if (!hasCode(error, 'store-unavailable')) await this.#noteFailure(order, error);
-        throw error;
-      });
-    if (sentAtMs === null) return;
-    await followUp?.();
-    await subscriptions.advance(order, sentAtMs);
-  }
-
-  async #noteFailure(order: Scheduled, error: unknown): Promise<void> {
+  async #send(order: Scheduled): Promise<void> {
     const { tables, subscriptions, clock } = this.#parts;
     const { id, dueAtMs } = order;
-    const failure = afterFailedTry(order.failure, {
-      dueAtMs,
-      atMs: clock.nowMs(),
-      problem: problemOf(error),
-      isLasting: isLastingRefusal(error),
-    });
-    if (failure.refusals < MAX_REFUSALS) return subscriptions.noteFailure(order, failure);
-    // The channel never saw this digest, so the next one must compare with the one before it.
-    const { before, sinceMs = dueAtMs - DAY_MS } = await this.#pastOf(order);
-    await (before
-      ? tables.digestRuns.set(id, { dueAtMs, sent: before, before })
-      : tables.digestRuns.delete(id));
-    await subscriptions.giveUp(order, failure, sinceMs);
+    const key = runKeyOf(order);
+    const clusters = subscriptions.clustersOf(order).map(({ name }) => name);
+    const message = await this.#messages.send(key, clusters, key);
+    if (message.failure) {
+      const { problem, tries } = message.failure;
+      const failure = { dueAtMs, tries, cause: problem.cause, next: problem.next };
+      if (message.state === 'open') return subscriptions.noteFailure(order, failure);
+      // The next digest must cover the restarts that this one would have.
+      const { sinceMs = dueAtMs - DAY_MS } = await this.#pastOf(order);
+      return subscriptions.advance(order, clock.nowMs(), { failure, sinceMs });
+    }
+    if (message.state === 'open') return;
+    await tables.digestRuns.update(id, (runs) => ({
+      value: runs?.pending ? { sent: runs.pending, pending: null } : runs,
+      result: undefined,
+    }));
+    await subscriptions.advance(order, message.shown?.atMs ?? clock.nowMs());
   }
 
-  /** A run counts as sent once its subscription has moved on to another time. */
-  async #pastOf({ id, dueAtMs, sinceMs, resetAtMs }: Scheduled): Promise<Past> {
+  /** Null if the run is no longer due, or has nothing to say. */
+  async #render(runKey: string): Promise<Rendering<string> | null> {
+    const { tables, subscriptions, offers, clock } = this.#parts;
+    const order = (await subscriptions.list(clock.nowMs())).find(
+      (each) => runKeyOf(each) === runKey,
+    );
+    if (!order) return null;
+    const { id, channel, selector, changesOnly } = order;
+    const clusters = subscriptions.clustersOf(order);
+    const past = await this.#pastOf(order);
+    const { digest, sent } = await this.#compose({ clusters, selector }, past, 'recent');
+    await tables.digestRuns.set(id, { sent: past.before, pending: sent });
+    if (clusters.length === 0 || (changesOnly && !hasNews(digest))) return null;
+    const table = digest.isAllWell ? null : tableUpload(digest);
+    const view = viewWithOffers(await withOffers(digest, offers));
+    return { view, to: [{ channel }], uploads: table ? [table] : [] };
+  }
+
+  async #pastOf({ id, sinceMs, resetAtMs }: Scheduled): Promise<Past> {
     const { tables, clock } = this.#parts;
-    const run = await tables.digestRuns.get(id);
-    const nowMs = clock.nowMs();
-    // After a reset, the run that a clock ahead sent early can be due once more.
-    const isUnsent = run?.dueAtMs === dueAtMs && !isFromTheFuture(run.sent.atMs, nowMs);
-    const before = run && (isUnsent ? run.before : run.sent);
+    const before = (await tables.digestRuns.get(id))?.sent ?? null;
     const starts = [before?.atMs, sinceMs, resetAtMs];
     return {
       before,
-      sinceMs: starts.find((atMs) => atMs !== undefined && !isFromTheFuture(atMs, nowMs)),
+      sinceMs: starts.find((atMs) => atMs !== undefined && !isFromTheFuture(atMs, clock.nowMs())),
     };
   }
 
@@ -165,13 +160,4 @@ export class DigestSender {
     const restarts = (await Promise.all(views.map(restartsIn))).flat();
     return buildDigest({ views, selector, restarts, before, nowMs });
   }
-}
-
-function isDue({ dueAtMs, failure }: Scheduled, nowMs: number): boolean {
-  return dueAtMs <= nowMs && !(failure?.dueAtMs === dueAtMs && isBackingOff(failure, nowMs));
-}
-
-/** A clock that was ahead has used up the ids of runs that are still to come, so a reset changes them. */
-function postIdOf({ id, dueAtMs, resetAtMs }: Scheduled): string {
-  return resetAtMs === undefined ? `${id}/${dueAtMs}` : `${id}/${dueAtMs}/${resetAtMs}`;
 }

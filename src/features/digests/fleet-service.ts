@@ -6,10 +6,11 @@ import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import type { CauseOffers } from '../restarts/index.ts';
 import type { ClusterViews } from '../sweep/index.ts';
+import { type DigestWithOffers, withOffers } from './digest-offers.ts';
 import type { DigestSender } from './digest-sender.ts';
-import { type DigestWithOffers, withOffers } from './post-digest.ts';
+import type { Scheduled } from './records/tables.ts';
 import { buildDigest } from './rules/digest.ts';
-import { parseOrder, type Scheduled } from './rules/subscription.ts';
+import { parseOrder } from './rules/subscription.ts';
 import type { Subscriptions } from './subscriptions.ts';
 
 export interface FleetServiceParts {

@@ -41,7 +41,7 @@ export interface DigestsFeature extends Running {
 }
 
 export function startDigests(
-  { config, store, access, messenger, clock, log }: Services,
+  { config, store, access, messages, clock, log }: Services,
   { views }: SweepFeature,
   { offers }: RestartsFeature,
 ): DigestsFeature {
@@ -53,7 +53,7 @@ export function startDigests(
     subscriptions,
     views,
     offers,
-    messenger,
+    messages,
     clock,
     log,
   });

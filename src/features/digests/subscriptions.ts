@@ -1,14 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { MAX_SKEW_MS, isFromTheFuture } from '../../core/time/clock-jump.ts';
-import type { DigestFailure } from './rules/digest-failure.ts';
-import { type Schedule, nextRunMs, parseSchedule } from './rules/schedule.ts';
-import type { Scheduled, Subscription } from './rules/subscription.ts';
 import { badSetting, problemOf } from '../../core/node/problem.ts';
-import type { Config, DigestConfig } from '../../platform/config/types.ts';
 import { DAY_MS } from '../../core/node/units.ts';
+import { canonicalZone } from '../../core/time/calendar.ts';
+import { isFromTheFuture, MAX_SKEW_MS } from '../../core/time/clock-jump.ts';
 import type { Access } from '../../platform/access/access.ts';
+import type { Config, DigestConfig } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Table } from '../../platform/store/table.ts';
+import type { Scheduled } from './records/tables.ts';
+import { nextRunMs, parseSchedule, type Schedule } from './rules/schedule.ts';
+import type { Subscription } from './rules/subscription.ts';
 
 /** A digest from the settings that is this overdue is one that no replica has in its settings. */
 const ABANDONED_MS = DAY_MS;
@@ -76,21 +77,19 @@ export class Subscriptions {
     });
   }
 
-  /** Moves on to the next run after `sentAtMs`, however many were missed before it. */
-  advance(order: Scheduled, sentAtMs: number): Promise<void> {
-    const dueAtMs = nextRunMs(order.schedule, Math.max(sentAtMs, order.dueAtMs));
-    return this.#amend(order, { dueAtMs, failure: undefined, sinceMs: undefined });
+  /** Moves on to the next run after `nowMs`, however many were missed before it. */
+  advance(
+    order: Scheduled,
+    nowMs: number,
+    { failure, sinceMs }: Pick<Scheduled, 'failure' | 'sinceMs'> = {},
+  ): Promise<void> {
+    const dueAtMs = nextRunMs(order.schedule, Math.max(nowMs, order.dueAtMs));
+    return this.#amend(order, { dueAtMs, failure, sinceMs });
   }
 
   /** The run stays due. */
-  noteFailure(order: Scheduled, failure: DigestFailure): Promise<void> {
+  noteFailure(order: Scheduled, failure: Scheduled['failure']): Promise<void> {
     return this.#amend(order, { failure });
-  }
-
-  /** Moves on to the next run, which must cover the restarts from `sinceMs` on. */
-  giveUp(order: Scheduled, failure: DigestFailure, sinceMs: number): Promise<void> {
-    const dueAtMs = nextRunMs(order.schedule, Math.max(failure.atMs, order.dueAtMs));
-    return this.#amend(order, { dueAtMs, failure, sinceMs });
   }
 
   /** Does nothing if another replica has moved on from that run. */
@@ -123,7 +122,12 @@ export class Subscriptions {
       );
     }
     const order = { channel, schedule, cluster, selector, changesOnly };
-    const id = createHash('sha256').update(JSON.stringify(order)).digest('hex').slice(0, 16);
+    // Another spelling of its zone makes it no other digest.
+    const same = {
+      ...order,
+      schedule: { ...schedule, timezone: canonicalZone(schedule.timezone) },
+    };
+    const id = createHash('sha256').update(JSON.stringify(same)).digest('hex').slice(0, 16);
     return { ...order, id, source: 'settings' };
   }
 }

@@ -65,4 +65,3 @@ export function startIncidents(
 
 // What other features may use.
 export { INCIDENT_RECORDS } from './records/tables.ts';
-export { MAY_REPEAT } from './views/alert.ts';

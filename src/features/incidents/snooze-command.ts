@@ -49,6 +49,8 @@ async function snoozeCommand(
   if (typed === undefined || /^(list|status)$/i.test(rest.trim())) {
     return conversation.whisper(snoozeListView(await snoozes.list(person), SNOOZE_USAGE));
   }
+  if (startsWithDuration(rest) && !startsWithDuration(words.join(' ')))
+    throw badCommand('What should be snoozed? Name it before the duration.', SNOOZE_USAGE);
   // kubectl writes a node as `node/NAME`.
   const name = typed.replace(/(^|\/)(nodes?|no)\/(?=[^/]+$)/i, '$1');
   const { forMs, reason } = readTerms(words.slice(/^for$/i.test(words[0] ?? '') ? 1 : 0));

@@ -13,7 +13,7 @@ const StoredMessage = z.object({
   subject: z.unknown(),
   /** Only a channel that is bound to all of these gets it. */
   clusters: z.array(z.string()),
-  /** `final` is posted and will not change. `dropped` was withdrawn, or given up. */
+  /** `final` is posted and will not change. `dropped` was withdrawn, or given up after a `failure`. */
   state: z.enum(['open', 'final', 'dropped']),
   sentAtMs: z.number(),
   /** `thread` is where replies go: `ts` itself, unless the message is a reply. */

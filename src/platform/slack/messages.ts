@@ -119,14 +119,14 @@ export class Messages {
   async #send(key: string, about: About): Promise<Message> {
     const fresh = newMessage(about, this.#parts.clock.nowMs());
     const message = await this.#tables.messages.update(key, (known) => {
-      const isUnsent = known?.state === 'open' && !known.shown && !known.claim;
-      const value = isUnsent ? { ...known, ...about } : (known ?? fresh);
+      const value = !known || isWithdrawn(known) ? fresh : withSubject(known, about);
       return { value, result: value };
     });
     if (message.state !== 'open') return message;
     await this.#enqueue(key, message);
-    // Only the job edits, so that two edits of one message never race.
-    return message.shown ? message : ((await this.#reconcile(key, 0)) ?? message);
+    // Only the job edits and tries again, so that a message is not rendered twice at once.
+    if (message.shown || message.failure) return message;
+    return (await this.#reconcile(key, 0)) ?? message;
   }
 
   async #follow({ channel, ts, responseUrl, view }: Followed, about: About): Promise<void> {
@@ -362,13 +362,23 @@ interface Turn {
   readonly rendering: Rendering;
 }
 
-const DROPPED: Outcome = { state: 'dropped' };
+const DROPPED: Outcome = { state: 'dropped', failure: null };
 
 const NOWHERE = {
   code: 'alarm-undelivered',
   cause: 'An alarm has no channel and no person to go to.',
   next: 'The bot keeps trying. Check `ALERT_CHANNEL` with `kubelet-check doctor`.',
 };
+
+/** It was never posted because there was nothing to say, so its key is still free. */
+function isWithdrawn({ state, posted, failure }: Message): boolean {
+  return state === 'dropped' && !posted && !failure;
+}
+
+function withSubject(message: Message, about: About): Message {
+  const isUnsent = message.state === 'open' && !message.shown && !message.claim;
+  return isUnsent ? { ...message, ...about } : message;
+}
 
 function shownOf({ view, changes }: Rendering, atMs: number): NonNullable<Message['shown']> {
   const content = JSON.stringify([view.text, flatBlocks(view)]);

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { APPROVER, CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
-import { MAX_REFUSALS } from '../../../src/features/digests/rules/digest-failure.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/node/units.ts';
+import { APPROVER, CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
 import { subscriptionsView } from '../../../src/features/digests/views/subscriptions.ts';
+import { MAX_REFUSALS } from '../../../src/platform/slack/message.ts';
 import { HEALTHY, LEAKING } from '../../support/bot.ts';
 import { testFleet } from '../../support/fleet.ts';
 

@@ -1,11 +1,86 @@
+import { z } from 'zod';
+import { DAY_MS } from '../../../core/node/units.ts';
+import {
+  StoredSeverity,
+  StoredVerdict,
+  TextOrNull,
+  UNCHANGED,
+} from '../../../platform/store/common-schemas.ts';
+import { type RecordKind, wholeItems, type Written } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
-import { DIGEST_POST, digestRunKind, SUBSCRIPTIONS } from './digests.ts';
 
-export const DIGEST_RECORDS = {
-  subscriptions: SUBSCRIPTIONS,
-  digestRuns: digestRunKind(),
-  /** The result is when it was posted. */
-  digestPosts: DIGEST_POST,
+const StoredSubscription = z.object({
+  id: z.string(),
+  source: z.enum(['settings', 'command']),
+  channel: z.string(),
+  schedule: z.object({ cron: z.string(), timezone: z.string(), phrase: z.string() }),
+  cluster: TextOrNull,
+  selector: TextOrNull,
+  changesOnly: z.boolean(),
+  dueAtMs: z.number(),
+  /** Where its restarts start while it has no digest of its own to go by. */
+  sinceMs: z.number().optional(),
+  /** When `dueAtMs` was last brought back after a jump of the clock. */
+  resetAtMs: z.number().optional(),
+  /** Why the digest of `dueAtMs` has not arrived. If that time is an earlier one, it was given up. */
+  failure: z
+    .object({ dueAtMs: z.number(), cause: z.string(), next: z.string(), tries: z.number() })
+    .optional(),
+});
+
+/** A subscription, and when its next digest is due. */
+export type Scheduled = Written<z.infer<typeof StoredSubscription>>;
+
+const SUBSCRIPTIONS: RecordKind<readonly Scheduled[], readonly Scheduled[]> = {
+  name: 'digests',
+  schema: z.array(StoredSubscription),
+  ...UNCHANGED,
+  replacement: wholeItems(StoredSubscription),
 };
+
+const StoredDigest = z.object({
+  atMs: z.number(),
+  unwell: z.record(
+    z.string(),
+    z.object({
+      verdict: StoredVerdict,
+      severity: StoredSeverity,
+      isSilent: z.literal(true).optional(),
+      besides: z.string().optional(),
+      otherLeak: StoredSeverity.optional(),
+    }),
+  ),
+  unreachable: z.array(z.string()),
+  upgrades: z.array(
+    z.object({
+      cluster: z.string(),
+      versions: z.array(
+        z.object({
+          version: TextOrNull,
+          verified: z.number(),
+          tooEarly: z.number(),
+          leaking: z.number(),
+        }),
+      ),
+    }),
+  ),
+});
+
+/** What a digest said, as far as the next one needs to know. */
+export type SentDigest = Written<z.infer<typeof StoredDigest>>;
+
+/** `pending` becomes `sent` once it is posted, so every try compares with what the channel saw. */
+const StoredRuns = z.object({ sent: StoredDigest.nullable(), pending: StoredDigest.nullable() });
+type Runs = Written<z.infer<typeof StoredRuns>>;
+
+const RUNS: RecordKind<Runs, Runs> = {
+  name: 'digest-told',
+  schema: StoredRuns,
+  // Long enough for a yearly digest.
+  ttlMs: 400 * DAY_MS,
+  ...UNCHANGED,
+};
+
+export const DIGEST_RECORDS = { subscriptions: SUBSCRIPTIONS, digestRuns: RUNS };
 
 export type DigestTables = TablesOf<typeof DIGEST_RECORDS>;

@@ -15,6 +15,7 @@ import {
 import type { Symptom } from '../../../core/node/symptom.ts';
 import { type CauseGroup, groupByCause } from '../../nodes/index.ts';
 import { type ClusterView, type Restart, versionsIn, type VersionUse } from '../../sweep/index.ts';
+import type { SentDigest } from '../records/tables.ts';
 
 export interface Digest {
   readonly views: readonly ClusterView[];
@@ -74,14 +75,6 @@ interface Unwell extends Pick<NodeStatus, 'verdict' | 'severity'> {
   readonly otherLeak?: Severity;
 }
 
-/** What a digest said, as far as the next one needs to know. */
-export interface SentDigest {
-  readonly atMs: number;
-  readonly unwell: Readonly<Record<string, Unwell>>;
-  readonly unreachable: readonly string[];
-  readonly upgrades: readonly Upgrade[];
-}
-
 export interface DigestInput {
   readonly views: readonly ClusterView[];
   readonly selector: string | null;
@@ -97,7 +90,7 @@ export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDig
     atMs: nowMs,
     unwell: Object.fromEntries(views.flatMap((view) => unwellOf(view, before))),
     unreachable: views.filter(({ problem }) => problem !== null).map(({ cluster }) => cluster),
-    upgrades,
+    upgrades: upgrades.map(({ cluster, versions }) => ({ cluster, versions })),
   };
   const isNews = (upgrade: Upgrade): boolean =>
     upgrade.versions.some(({ leaking }) => leaking > 0) ||
@@ -155,7 +148,9 @@ function restartedKeys({ views, restarts }: DigestInput): Set<string> {
   ]);
 }
 
-function isSameProgress(a: Upgrade, b: Upgrade): boolean {
+type Progress = SentDigest['upgrades'][number];
+
+function isSameProgress(a: Progress, b: Progress): boolean {
   return a.cluster === b.cluster && isDeepStrictEqual(a.versions, b.versions);
 }
 

@@ -1,36 +1,13 @@
 import { ProblemError } from '../../../core/node/problem.ts';
-import type { DigestFailure } from './digest-failure.ts';
-import type { SentDigest } from './digest.ts';
-import { type Schedule, parseSchedule } from './schedule.ts';
+import type { Scheduled } from '../records/tables.ts';
+import { parseSchedule } from './schedule.ts';
 
 /** A channel's standing order for a digest. */
-export interface Subscription {
-  readonly id: string;
-  readonly source: 'settings' | 'command';
-  readonly channel: string;
-  readonly schedule: Schedule;
-  readonly cluster: string | null;
-  readonly selector: string | null;
-  readonly changesOnly: boolean;
-}
+export type Subscription = Omit<Scheduled, 'dueAtMs' | 'sinceMs' | 'resetAtMs' | 'failure'>;
 
-export interface Scheduled extends Subscription {
-  readonly dueAtMs: number;
-  /** Where its restarts start while it has no digest of its own to go by. */
-  readonly sinceMs?: number;
-  /** When `dueAtMs` was last brought back after a jump of the clock. */
-  readonly resetAtMs?: number;
-  readonly failure?: DigestFailure;
-}
-
-/**
- * The latest run of a subscription. It is saved before the digest is posted, with the digest before
- * it, so that a second try after a crash compares with the same one as the first.
- */
-export interface DigestRun {
-  readonly dueAtMs: number;
-  readonly sent: SentDigest;
-  readonly before: SentDigest | null;
+/** A clock that was ahead has used up the keys of runs that are still to come, so a reset changes them. */
+export function runKeyOf({ id, dueAtMs, resetAtMs }: Scheduled): string {
+  return resetAtMs === undefined ? `${id}/${dueAtMs}` : `${id}/${dueAtMs}/${resetAtMs}`;
 }
 
 /** The cluster's name comes last or first. A schedule that is whole without it takes precedence. */

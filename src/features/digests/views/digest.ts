@@ -14,13 +14,12 @@ import {
   joined,
   type Line,
   listOf,
-  type View,
   message,
   paragraph,
   time,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
 import type { Upload } from '../../../platform/slack/views/uploads.ts';
-import { MAY_REPEAT } from '../../incidents/index.ts';
 import {
   type CauseGroup,
   causeLines,
@@ -46,7 +45,6 @@ const MAX_TEXT = 9000;
 export function digestView(
   digest: Digest,
   restartBlocks: readonly (readonly AnyBlock[])[],
-  mayRepeat = false,
   grants: readonly GrantReport[] = [],
 ): View {
   const headline = headlineOf(digest);
@@ -67,7 +65,6 @@ export function digestView(
     affectedBlock(digest),
     digest.isAllWell ? null : measuredBlock(digest),
     digest.views.some((view) => view.withoutHistory) ? footnote(NO_HISTORY) : null,
-    mayRepeat ? footnote(MAY_REPEAT) : null,
   ];
   const causes = digest.groups
     .slice(0, MAX_CAUSES)

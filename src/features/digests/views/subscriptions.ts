@@ -1,16 +1,16 @@
-import type { Scheduled } from '../rules/subscription.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import {
-  type Line,
-  type View,
   bold,
   code,
+  type Line,
   notice,
   person,
   prose,
   reply,
   time,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
+import type { Scheduled } from '../records/tables.ts';
 
 const EXAMPLE = '`/kubelet-check digest daily 09:00 Europe/Berlin`';
 const FROM_SETTINGS = "This channel's digest from the bot's settings can be turned off only there.";

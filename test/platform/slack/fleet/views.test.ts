@@ -1,29 +1,26 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { storedWords } from '../../../../src/features/nodes/records/verdict.ts';
+import { DAY_MS } from '../../../../src/core/node/units.ts';
 import { checkMessage } from '../../../../src/demo/slack/limits.ts';
 import { partsOf, textOf } from '../../../../src/demo/slack/message.ts';
-import {
-  type SentDigest,
-  buildDigest,
-  hasNews,
-} from '../../../../src/features/digests/rules/digest.ts';
-import { DAY_MS } from '../../../../src/core/node/units.ts';
+import type { SentDigest } from '../../../../src/features/digests/records/tables.ts';
+import { buildDigest, hasNews } from '../../../../src/features/digests/rules/digest.ts';
+import { digestView } from '../../../../src/features/digests/views/digest.ts';
 import { alertView } from '../../../../src/features/incidents/views/alert.ts';
+import { storedWords } from '../../../../src/features/nodes/records/verdict.ts';
 import {
   actions,
   button,
   footnote,
   paragraph,
 } from '../../../../src/platform/slack/views/blocks.ts';
-import { digestView } from '../../../../src/features/digests/views/digest.ts';
 import {
   CONTEXT_LEAK,
-  TOO_EARLY,
-  VERIFIED,
   healthy,
   leaking,
   times,
+  TOO_EARLY,
+  VERIFIED,
   viewOf,
 } from '../../../features/sweep/samples.ts';
 
@@ -178,7 +175,7 @@ it("stays text and within Slack's limits, whatever the cluster says", () => {
         return ['raised', 'mitigated', 'cleared'].map((kind) => ({ kind, ...about, ...counts }));
       });
       for (const view of [
-        digestView(digest, [0, 1, 2].map(offer), true),
+        digestView(digest, [0, 1, 2].map(offer)),
         ...alerts.map((alert) => alertView(alert, offer(0), true)),
       ]) {
         expect(checkMessage(view)).toEqual([]);

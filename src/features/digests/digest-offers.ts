@@ -1,7 +1,4 @@
-import { attempt } from '../../core/node/problem.ts';
-import type { Destination } from '../../platform/slack/delivery.ts';
-import { Messenger } from '../../platform/slack/messenger.ts';
-import type { Log } from '../../platform/system/log-port.ts';
+import type { View } from '../../platform/slack/views/blocks.ts';
 import {
   type CauseOffer,
   causeOfferBlocks,
@@ -9,7 +6,7 @@ import {
   type GrantReport,
 } from '../restarts/index.ts';
 import type { Digest } from './rules/digest.ts';
-import { digestView, tableUpload } from './views/digest.ts';
+import { digestView } from './views/digest.ts';
 
 /** A cause with a single node costs a few reads of the API server. */
 const MAX_CAUSES_WITH_OFFERS = 3;
@@ -31,19 +28,6 @@ export async function withOffers(digest: Digest, restarts: CauseOffers): Promise
   return { digest, offers: await Promise.all(offers), grants: (await Promise.all(grants)).flat() };
 }
 
-/** Attachments, which wait until the message is recorded. It never fails. */
-export type FollowUp = () => Promise<void>;
-
-export async function postDigest(
-  { messenger, log }: { readonly messenger: Messenger; readonly log: Log },
-  { digest, offers, grants }: DigestWithOffers,
-  to: Destination,
-): Promise<FollowUp> {
-  const view = digestView(digest, offers.map(causeOfferBlocks), to.mayRepeat, grants);
-  const posted = await messenger.post(to.channel, view);
-  return async () => {
-    const table = digest.isAllWell ? null : tableUpload(digest);
-    const shared = table && (await attempt(messenger.upload(posted, [table])));
-    if (shared?.ok === false) log.warn(shared.problem, "A digest's table was not shared");
-  };
+export function viewWithOffers({ digest, offers, grants }: DigestWithOffers): View {
+  return digestView(digest, offers.map(causeOfferBlocks), grants);
 }

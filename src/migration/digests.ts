@@ -1,0 +1,24 @@
+import { z } from 'zod';
+import { DIGEST_RECORDS } from '../features/digests/records/tables.ts';
+import { MESSAGE_RECORDS, newMessage } from '../platform/slack/message.ts';
+import { OldRecords } from './old-records.ts';
+
+const Run = z.object({ dueAtMs: z.number(), told: z.unknown(), before: z.unknown() });
+const Subscriptions = z.array(z.looseObject({ id: z.string(), dueAtMs: z.number() }));
+const Post = z.object({ status: z.enum(['claimed', 'failed', 'posted']) });
+
+export async function migrateDigests(old: OldRecords): Promise<void> {
+  const subscriptions = Subscriptions.safeParse(await old.get('digests', 'all')).data ?? [];
+  // A run counted as sent once its subscription had moved on to another time.
+  await old.convert(DIGEST_RECORDS.digestRuns, (value, id) => {
+    const { dueAtMs, told, before } = Run.parse(value);
+    const isPending = subscriptions.some((each) => each.id === id && each.dueAtMs === dueAtMs);
+    return isPending ? { sent: before, pending: told } : { sent: told, pending: null };
+  });
+  // One that was claimed has most likely arrived, and must not come again.
+  await old.drop('digest-post', async (post, key) => {
+    if (Post.parse(post).status === 'failed') return;
+    const message = newMessage({ kind: 'digest', subject: key, clusters: [] }, 0);
+    await old.add(MESSAGE_RECORDS.messages, `digest/${key}`, { ...message, state: 'final' });
+  });
+}
