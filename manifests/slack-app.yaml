@@ -1,5 +1,5 @@
 # Paste this at https://api.slack.com/apps, under Create New App, From a manifest.
-# Written by `npm run generate`. docs/slack.md says what each scope is for.
+# Written by `npm run generate`. docs/security.md says what each scope is for.
 display_information:
   name: kubelet-check
   description: Finds leaking kubelets and restarts them safely

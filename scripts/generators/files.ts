@@ -6,7 +6,7 @@ import { COMMANDS } from '../../src/features/restarts/rules/host-scripts.ts';
 import { chartSchema } from './chart-schema.ts';
 import { envExample, settingsPage } from './settings-docs.ts';
 import { slackAppYaml, withAppLink } from './slack-app.ts';
-import { nodePage, verdictsPage } from './threshold-docs.ts';
+import { verdictsPage } from './threshold-docs.ts';
 
 /** What each generated file should hold, by its path from the repository's root. */
 export const FROM_SOURCE: Readonly<Record<string, () => Promise<string> | string>> = {
@@ -14,7 +14,6 @@ export const FROM_SOURCE: Readonly<Record<string, () => Promise<string> | string
   'docs/install.md': () => withAppLink(readFileSync('docs/install.md', 'utf8')),
   'manifests/slack-app.yaml': slackAppYaml,
   'docs/settings.md': () => settingsPage(readFileSync('docs/settings.md', 'utf8')),
-  'docs/node.md': () => nodePage(readFileSync('docs/node.md', 'utf8')),
   'docs/verdicts.md': () => verdictsPage(readFileSync('docs/verdicts.md', 'utf8')),
   'manifests/chart/values.schema.json': () => json(chartSchema()),
   'manifests/chart/files/restart-command.json': () => json(COMMANDS.kubelet),

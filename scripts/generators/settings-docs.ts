@@ -8,13 +8,20 @@ type Entry = readonly [name: string, setting: Setting];
 
 /** A setting goes under the first title that takes it. */
 const TOPICS: readonly (readonly [title: string, names: RegExp])[] = [
-  ['Slack', /^(SLACK_|SHARE_)/],
-  ['Clusters', /^(KUBE|CLUSTERS$)/],
-  ['State', /^(REDIS_|DATA_)/],
-  ['Sweeps, alerts and digests', /^(SWEEP_|ALERT_|DIGEST_)/],
-  ['Restarts', /^(RESTART|ROLLOUT|ALERTMANAGER)_/],
+  ['Start with these five', /^(SLACK_(BOT|APP)_TOKEN|ALERT_(CHANNEL|MENTION)|RESTART_APPROVERS)$/],
+  ['Alerts and digests', /^(ALERT_|DIGEST_)/],
+  ['Sweeps', /^(SWEEP_|WATCH$|KNOWN_LEAKS_)/],
+  ['What may be restarted', /^RESTART_(SECOND_APPROVER|REQUEST_TTL|RUNTIME|STANDING_MAX|ALLOW)$/],
+  [
+    'When restarts run',
+    /^(RESTART_(BLOCKING|CONCURRENCY|COOLDOWN|DAILY|WINDOWS|TIMEZONE|MIN_READY)|ROLLOUT_|ALERTMANAGER_)/,
+  ],
+  ['The restart pod', /^RESTART_/],
+  ['Clusters', /^(KUBE|CLUSTERS$|CONFIG_FILE$)/],
   ['Prometheus', /^PROMETHEUS_/],
-  ['The process', /./],
+  ['The store', /^(REDIS_|DATA_)/],
+  ['Slack', /^(SLACK_|SHARE_)/],
+  ['HTTP and logs', /./],
 ];
 
 function byTopic(): (readonly [title: string, entries: Entry[]])[] {
@@ -32,6 +39,7 @@ export function envExample(): string {
   };
   return [
     '# Copy this to .env, fill in the two tokens, and run `kubelet-check serve --env-file .env`.\n' +
+      '# Most installations need only the first five settings.\n' +
       '# The other values shown are the defaults. docs/settings.md has the rules.\n',
     ...byTopic().flatMap(([title, entries]) => [`## ${title}\n`, ...entries.map(block)]),
   ].join('\n');

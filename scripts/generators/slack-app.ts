@@ -10,7 +10,7 @@ const DEFAULTS = { command: DEFAULT_COMMAND };
 export function slackAppYaml(): string {
   return (
     '# Paste this at https://api.slack.com/apps, under Create New App, From a manifest.\n' +
-    '# Written by `npm run generate`. docs/slack.md says what each scope is for.\n' +
+    '# Written by `npm run generate`. docs/security.md says what each scope is for.\n' +
     stringify(appManifest(DEFAULTS))
   );
 }

@@ -78,8 +78,7 @@ function severityTable() {
 }
 
 export const verdictsPage = (page: string) =>
-  withTables(page, { signals: signalsTable, severity: severityTable });
-export const nodePage = (page: string) => withTables(page, { others: othersTable });
+  withTables(page, { signals: signalsTable, others: othersTable, severity: severityTable });
 
 /** The page as it is, with each table between its markers written anew from the source. */
 function withTables(page: string, tables: Record<string, () => string>): string {

@@ -37,6 +37,8 @@ export interface Demo {
   readonly realCluster: string | null;
   readonly slack: SlackStandIn;
   readonly replay: ReplayCluster | null;
+  /** Resolves once the bot has answered all that was said to it. */
+  readonly answered: () => Promise<unknown>;
   readonly stop: () => Promise<void>;
 }
 
@@ -97,7 +99,7 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
   onStop(page.close);
   // A scheduled digest would be hours away. Someone else asks, so that the page shows only the result.
   await slack.command('digest now', { user: SECOND_APPROVER, channel: SECOND_CHANNEL });
-  return { url: page.url, realCluster, slack, replay };
+  return { url: page.url, realCluster, slack, replay, answered: app.answered };
 }
 
 function pastOf(replay: ReplayCluster): AppOptions['past'] {

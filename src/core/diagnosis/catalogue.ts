@@ -112,7 +112,7 @@ function invalid(fault: string): ProblemError {
   return new ProblemError({
     code: 'known-leaks-invalid',
     cause: `The list of known leaks is not valid: ${fault}.`,
-    next: 'See "Adding a known leak" in docs/verdicts.md for the format.',
+    next: 'See docs/known-leaks.md for the format.',
   });
 }
 

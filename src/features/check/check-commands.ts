@@ -30,8 +30,7 @@ export const CHECK = command({
   help: {
     topic: 'node',
     lines: [
-      '`node-1`: is this kubelet leaking?',
-      '`pod shop/cart-0`, `10.0.3.7:9100` or a pasted alert: the same, for that node',
+      '`node-1`: what is wrong with this node? `pod shop/cart-0`, `10.0.3.7:9100` or a pasted alert works too',
     ],
   },
   parse: parseCheck,

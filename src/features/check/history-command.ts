@@ -10,7 +10,7 @@ import { historyView } from './views/history.ts';
 export const HISTORY = command({
   name: 'history',
   help: {
-    topic: 'node',
+    topic: 'more',
     lines: ["`history` or `history node-1`: the leak's course, alerts, snoozes and restarts"],
   },
   parse(rest, { thread }) {

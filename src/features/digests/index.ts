@@ -26,7 +26,7 @@ export const DIGEST_COMMANDS = [
     name: 'digest',
     notDone: 'No digest was changed',
     help: {
-      topic: 'quiet',
+      topic: 'more',
       lines: [
         "`digest weekdays 9am Europe/Berlin`, `digest now`, `digest off`: this channel's digest",
       ],

@@ -7,7 +7,7 @@ import { versionsView } from './views/versions.ts';
 export const VERSIONS = command({
   name: 'versions',
   help: {
-    topic: 'fleet',
+    topic: 'more',
     lines: ['`versions`: which nodes run a kubelet or runtime with a known leak'],
   },
   parse: (rest) => ({ name: atMostOneName('versions', rest) }),

@@ -82,7 +82,7 @@ export const BOT_SETTINGS = {
     help: 'The address for `/healthz`, `/readyz`, `/metrics`, the webhook, the API and HTTP mode. The image sets 0.0.0.0.',
     default: '127.0.0.1',
   },
-  PORT: { parse: integer(0, 65535), help: 'The port for the same.', default: '3000' },
+  PORT: { parse: integer(0, 65535), help: 'The port that goes with `HOST`.', default: '3000' },
   WEBHOOK_TOKEN: {
     parse: bearerToken,
     help: 'Turns on `POST /webhooks/alertmanager`, for Alertmanager and Grafana, with this bearer token. `openssl rand -hex 24` makes one.',
@@ -197,7 +197,7 @@ export const CLUSTER_SETTINGS = {
   },
   ALERT_MENTION: {
     parse: people,
-    help: 'Who is notified of a new or worse alert and of a halt: Slack user ids (U…) and user-group ids (S…), comma-separated.',
+    help: 'Who is notified of a new or worse alert and of a halt: Slack user ids (U…) and user-group ids (S…), comma-separated. Without it, alerts are posted but notify nobody.',
     default: '',
   },
   ALERT_CLUSTER_NAMES: {

@@ -24,7 +24,7 @@ export async function loadCatalogue(path: string | null): Promise<Catalogue> {
       throw new ProblemError({
         code: 'known-leaks-invalid',
         cause: `The list of known leaks is not YAML or JSON: ${messageOf(error).replace(/:?\n.*/s, '')}.`,
-        next: 'See "Adding a known leak" in docs/verdicts.md for the format.',
+        next: 'See docs/known-leaks.md for the format.',
       });
     }
     return extendCatalogue(BUILT_IN_CATALOGUE, lists.flat());

@@ -26,8 +26,8 @@ export interface Command<Uses = never, Args = unknown> {
   run(uses: Uses, conversation: Conversation, args: Args): Promise<void>;
 }
 
-/** In the order of the help. */
-export const HELP_TOPICS = ['node', 'fleet', 'fix', 'quiet', 'stop'] as const;
+/** In the order of the help, which is that of docs/on-call.md. */
+export const HELP_TOPICS = ['node', 'fleet', 'fix', 'quiet', 'stop', 'more'] as const;
 export type HelpTopic = (typeof HELP_TOPICS)[number];
 
 export interface Around {

@@ -146,5 +146,5 @@ test('the alert rules use no other metrics, and the manual lists them all', asyn
   const served = namesIn(await metrics.registry.metrics());
   const rules = namesIn(readFileSync('manifests/chart/files/alert-rules.yaml', 'utf8'));
   expect([...served]).toEqual(expect.arrayContaining([...rules]));
-  expect(namesIn(readFileSync('docs/install.md', 'utf8'))).toEqual(served);
+  expect(namesIn(readFileSync('docs/formats.md', 'utf8'))).toEqual(served);
 });

@@ -16,7 +16,7 @@ export function helpView(commands: readonly Command[]): View {
   const examples = HELP_TOPICS.flatMap((topic) =>
     commands.flatMap(({ help }) => (help?.topic === topic ? help.lines : [])),
   );
-  const title = 'kubelet-check finds kubelets that leak memory.';
+  const title = "kubelet-check finds what is eating a node's memory.";
   return message(`${title} Try /kubelet-check node-1.`, [
     paragraph([bold(title), ' After ', code('/kubelet-check'), ', type:']),
     bullets(examples.map(prose)),

@@ -32,7 +32,7 @@ export const RESTART_COMMANDS = [
   command({
     name: 'plan',
     help: {
-      topic: 'fix',
+      topic: 'more',
       lines: [
         '`plan until 31 January`: which nodes will not last. `auto-restart` approves their restarts ahead',
       ],
@@ -60,7 +60,12 @@ export const RESTART_COMMANDS = [
     name: 'pause',
     mistakenAs: ['stop', 'halt'],
     notDone: 'Nothing was paused',
-    help: { topic: 'stop', lines: ['`pause`: hold all restarts until an approver types `resume`'] },
+    help: {
+      topic: 'stop',
+      lines: [
+        '`pause`: hold all restarts until an approver types `resume`. `auto-restart off` ends automatic ones',
+      ],
+    },
     isStop: true,
     takes: (text) => pauseIn(text) !== null,
     parse: (text) => pauseIn(text) ?? '',
