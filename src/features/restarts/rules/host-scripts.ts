@@ -19,6 +19,7 @@ const KUBELET_SCRIPT = [
   '[ $((boot + ticks / 100)) -le "$4" ] || exit 11',
   '[ "$(date +%s)" -lt "$2" ] || exit 10',
   'mkdir "/run/kubelet-check-$1" || exit 12',
+  // Not a signal: on EKS, a kubelet that exits cleanly stays down.
   'exec systemctl restart --no-block "$3"',
 ].join('; ');
 
