@@ -39,8 +39,8 @@ async function analyze({ files, node, catalogue }: AnalyzeTask): Promise<DrawnVe
   const { reportInputOf } = await import('./features/nodes/assess.ts');
   const { buildReport } = await import('./features/nodes/views/report.ts');
   return {
-    diagnosis: assessment.diagnosis,
-    report: buildReport(reportInputOf(assessment, catalogue)),
+    report: assessment.report,
+    files: buildReport(reportInputOf(assessment, catalogue)).files,
     unread,
   };
 }

@@ -6,9 +6,10 @@ import { poissonAtLeast, quantile } from '../../src/core/diagnosis/statistics.ts
 import type { Account } from '../../src/core/node/account.ts';
 import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
 import { toAccount } from '../../src/core/node/divide-memory.ts';
+import { othersOf } from '../../src/core/node/report.ts';
 import { EMPTY_SNAPSHOT } from '../../src/core/node/snapshot.ts';
 import { COMPONENT_IDS as components } from '../../src/core/node/target.ts';
-import { DAY_MS, GIB, HOUR_MS, MIB, formatBytes, formatCount } from '../../src/core/node/units.ts';
+import { DAY_MS, formatBytes, formatCount, GIB, HOUR_MS, MIB } from '../../src/core/node/units.ts';
 import { type Random, seededRandom } from './random.ts';
 import { type OtherLeak, syntheticHost } from './synthetic-host.ts';
 
@@ -31,7 +32,7 @@ function* hourly(
     const snapshot = { ...EMPTY_SNAPSHOT, observedAtMs: atMs, memory: memoryAt(atMs) };
     accounts = addAccount(accounts, toAccount(snapshot)!);
     const node = { accounts, incidents: [], siblings: {}, components };
-    yield [atMs, diagnoseNode({ ...node, spec, snapshot, catalogue }).others];
+    yield [atMs, othersOf(diagnoseNode({ ...node, spec, snapshot, catalogue }))];
   }
 }
 

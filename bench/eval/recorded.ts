@@ -61,8 +61,8 @@ async function judgeEach(
   const singles: Diagnosis[] = [];
   const series = { catalogue: BUILT_IN_CATALOGUE, repository: memoryRepository() };
   for (const snapshot of snapshots) {
-    prefixes.push((await assess(series, savedProbe('kubelet', snapshot))).diagnosis);
-    singles.push((await analyzeSeries([snapshot], BUILT_IN_CATALOGUE)).diagnosis);
+    prefixes.push((await assess(series, savedProbe(snapshot))).report.components[0]);
+    singles.push((await analyzeSeries([snapshot], BUILT_IN_CATALOGUE)).report.components[0]);
   }
   const firstLeak = snapshots[prefixes.findIndex(({ verdict }) => verdict === 'leak')];
   return {

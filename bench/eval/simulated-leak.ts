@@ -1,10 +1,10 @@
 import { FORECAST, SEVERITY } from '../../src/core/diagnosis/thresholds.ts';
-import { type TrackedNode, trackedOf } from '../../src/features/nodes/rules/tracked-node.ts';
 import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
-import { toNodeStatus } from '../../src/core/node/node-status.ts';
 import type { Reading } from '../../src/core/node/reading.ts';
+import { type NodeReport, withoutReasons, withStatus } from '../../src/core/node/report.ts';
 import type { Snapshot } from '../../src/core/node/snapshot.ts';
 import { DAY_MS, MIB } from '../../src/core/node/units.ts';
+import { type TrackedNode, trackedOf } from '../../src/features/nodes/rules/tracked-node.ts';
 
 export const CAUSE = 'pod-sync-context';
 export const FRESH_RSS_BYTES = 110 * MIB;
@@ -29,7 +29,7 @@ export function rssOf({ startMs, bytesPerDay }: SimulatedLeak, nowMs: number): n
 export function verdictOn(
   leak: SimulatedLeak,
   nowMs: number,
-): { diagnosis: Diagnosis; snapshot: Snapshot; tracked: TrackedNode } {
+): { report: NodeReport; snapshot: Snapshot; tracked: TrackedNode } {
   const { node, uid, startMs, bytesPerDay, cycleMs, misjudged } = leak;
   const rssBytes = rssOf(leak, nowMs);
   const expectedMs = Math.max(0, startMs + cycleMs - nowMs) / misjudged;
@@ -40,13 +40,13 @@ export function verdictOn(
     verdict: 'leak',
     severity: expectedMs < SEVERITY.critical.evictionWithinMs ? 'critical' : 'high',
     component: { id: 'kubelet', noun: 'kubelet' },
-    summary: { kind: 'stored', text: '' },
+    summary: { kind: 'quoted', text: '' },
     evidence: [],
     advice: [],
     missing: [],
     leak: {
       id: CAUSE,
-      symptom: { kind: 'stored', title: '' },
+      symptom: { kind: 'quoted', title: '' },
       cure: null,
       profile: null,
       bytes: (rssBytes - FRESH_RSS_BYTES) / 2,
@@ -54,18 +54,22 @@ export function verdictOn(
     rssBytes,
     growth: { bytesPerDay: bytesPerDay * misjudged },
     forecast: { earliestSeconds: expectedMs / (1 + FORECAST.minSpread) / 1000 },
-    nodeMemory: { availableBytes: 0 },
-    nodeProblems: [],
-    others: [],
+    evictionAtMs: Math.round(nowMs + expectedMs / (1 + FORECAST.minSpread)),
     previousLeak: null,
-    unfixed: [],
   } as unknown as Diagnosis;
+  const blank = trackedOf({ name: node, uid }, null);
+  const { observedAt } = diagnosis;
+  const report = withStatus({
+    ...withoutReasons(blank.brief),
+    observedAt,
+    components: [diagnosis],
+  });
   const reading = { atMs: nowMs, processStartMs: startMs, rssBytes } as Reading;
   const tracked: TrackedNode = {
-    ...trackedOf({ name: node, uid }, null),
-    status: toNodeStatus(diagnosis, nowMs),
+    ...blank,
+    brief: report,
     contact: 'answered',
     judged: { reading, pressure: false },
   };
-  return { diagnosis, snapshot: { reading } as Snapshot, tracked };
+  return { report, snapshot: { reading } as Snapshot, tracked };
 }

@@ -4,7 +4,7 @@ import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalo
 import { formatBytes, MIB } from '../../src/core/node/units.ts';
 import { startReplayCluster } from '../../src/demo/cluster/replay-cluster.ts';
 import { APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
-import { statusesOf } from '../../src/features/nodes/rules/tracked-node.ts';
+import { briefsOf } from '../../src/features/nodes/rules/tracked-node.ts';
 import { summarise } from '../../src/features/sweep/rules/sweep-summary.ts';
 import { sweep } from '../../src/features/sweep/sweep.ts';
 import { loadConfig } from '../../src/platform/config/config.ts';
@@ -104,11 +104,11 @@ async function simulateWeek(env: Record<string, string>) {
     const parts = { ...storage, config, catalogue, clock };
     for (let sweeps = 0; sweeps < SWEEPS; sweeps++) {
       nowMs += SWEEP_INTERVAL_MS;
-      const roster = await sweep(parts, cluster, 'kubelet', new AbortController().signal);
+      const roster = await sweep(parts, cluster, new AbortController().signal);
       const timing = { triedAtMs: nowMs, durationMs: 0 };
       await storage.tables.sweeps.set(
         real.name,
-        summarise(statusesOf(roster.values()), timing, null),
+        summarise(briefsOf(roster.values()), timing, null),
       );
     }
 

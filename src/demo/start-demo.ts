@@ -105,7 +105,7 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
 function pastOf(replay: ReplayCluster): AppOptions['past'] {
   const nowMs = Date.now();
   return demoFleet(nowMs).map(({ name, uid = '' }) => ({
-    target: { cluster: replay.context, node: name, component: 'kubelet' },
+    target: { cluster: replay.context, node: name },
     uid,
     readings: demoHistory(replay, name, nowMs),
     accounts: replay.accounts(name),

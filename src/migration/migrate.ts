@@ -7,6 +7,7 @@ import type { Store } from '../platform/store/store.ts';
 import type { Clock } from '../platform/system/clock-port.ts';
 import type { Log } from '../platform/system/log-port.ts';
 import { migrateDigests } from './digests.ts';
+import { migrateNodes } from './nodes.ts';
 import { isOldRecord, OldRecords } from './old-records.ts';
 import { migrateRestarts } from './restarts.ts';
 
@@ -15,7 +16,7 @@ const LEASE_MS = 10 * SECOND_MS;
 const POLL_MS = 200;
 
 /** The ledgers go first: a replica of an older release that cannot read them restarts nothing. */
-const STEPS = [migrateRestarts, migrateDigests];
+const STEPS = [migrateRestarts, migrateDigests, migrateNodes];
 
 export interface MigrationParts {
   readonly clusters: readonly string[];

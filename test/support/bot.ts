@@ -143,7 +143,7 @@ export async function testBot(
     ...options.env,
   };
   const past = (options.withPast ? options.nodes : [])?.map(({ name, uid = '' }) => ({
-    target: { cluster: cluster.context, node: name, component: 'kubelet' as const },
+    target: { cluster: cluster.context, node: name },
     uid,
     readings: cluster.history(name),
     accounts: cluster.accounts(name),

@@ -67,7 +67,6 @@ export async function storedValue(store: Store, key: string) {
   return JSON.parse((await store.get(key)) ?? 'null')?.value;
 }
 
-export const kubeletOn = (cluster: string, node: string) =>
-  ({ cluster, node, component: 'kubelet' }) as const;
+export const kubeletOn = (cluster: string, node: string) => ({ cluster, node });
 
 export { storageOn } from './storage.ts';

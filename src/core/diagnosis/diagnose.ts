@@ -7,6 +7,7 @@ import { type Catalogue, entriesFor, upgradeFor } from './catalogue.ts';
 import { rssPaceOf, sharedFinding, withShared } from './cohort/shared-finding.ts';
 import type { SharedLeak } from './cohort/shared-leak.ts';
 import type { ComponentSpec } from './components/spec.ts';
+import { confirmedTrends } from './confirmed-trends.ts';
 import {
   isOfProcess,
   profileVerdictOf,
@@ -21,9 +22,8 @@ import { withLikelyCause } from './likely-leak.ts';
 import { missingOf } from './missing.ts';
 import { withClientBlamed, withSteadyName } from './naming.ts';
 import { blankDiagnosis, otherProgram, unmeasured } from './no-verdict.ts';
-import { bystanderAdvice, nodeMemoryEvidence } from './node-state.ts';
+import { bystanderAdvice, nodeMemoryEvidence, nodeMemoryOf } from './node-state.ts';
 import { type Neighbours, neighboursOf, type Peers, typicalRssBytes } from './peers.ts';
-import { confirmedTrends } from './confirmed-trends.ts';
 import { signalsOf } from './signals.ts';
 import { signatureFindings } from './signatures.ts';
 import { sizeFindings } from './size.ts';
@@ -31,7 +31,7 @@ import { stuckGoroutines } from './stuck-goroutines.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import { findingsEvidence, measuredEvidence, steadyEvidence } from './supporting-evidence.ts';
 import { tableFindings } from './table-findings.ts';
-import { NOT_URGENT, urgencyOf } from './urgency.ts';
+import { NOT_URGENT, prognosisOf } from './urgency.ts';
 
 export interface DiagnoseInput {
   readonly spec: ComponentSpec;
@@ -122,10 +122,11 @@ function conclude(
   { findings, clearedRise }: Examination,
 ): Diagnosis {
   const blank = blankDiagnosis(subject);
-  const { version, nodeMemory } = blank;
+  const { version } = blank;
+  const nodeMemory = nodeMemoryOf(subject.snapshot);
   const [lead] = findings;
   const { evidence: outlook, ...urgency } = lead
-    ? urgencyOf(subject, lead, nodeMemory, othersBytesPerDay)
+    ? prognosisOf(subject, lead, nodeMemory, othersBytesPerDay)
     : NOT_URGENT;
   const leak = lead?.verdict === 'leak' ? leakOf(lead, catalogue, version) : null;
   const proof = proveFix(subject, catalogue);

@@ -1,18 +1,20 @@
 import type { Diagnosis } from '../node/diagnosis.ts';
 import type { Problem } from '../node/problem.ts';
+import { EMPTY_SNAPSHOT } from '../node/snapshot.ts';
+import type { Component } from '../node/target.ts';
 import { isoTime } from '../node/units.ts';
+import { SPECS } from './components/components.ts';
 import { componentOf } from './components/spec.ts';
 import { groupGaps } from './missing.ts';
 import { nodeMemoryEvidence, nodeMemoryOf } from './node-state.ts';
-import type { Subject } from './subject.ts';
+import { type Subject, subjectOf } from './subject.ts';
 
 /** What is known of the subject before any test, with the verdict `unknown`. */
 export function blankDiagnosis(subject: Subject): Diagnosis {
   const { spec, snapshot, now } = subject;
   return {
     component: componentOf(spec),
-    cluster: snapshot.cluster,
-    node: snapshot.nodeName,
+    node: snapshot.nodeName ?? '',
     observedAt: snapshot.observedAtMs === null ? null : isoTime(snapshot.observedAtMs),
     version: snapshot.version,
     rssBytes: now.rssBytes,
@@ -22,21 +24,16 @@ export function blankDiagnosis(subject: Subject): Diagnosis {
     leak: null,
     pods: now.pods,
     peerRssBytes: null,
-    nodeMemory: nodeMemoryOf(subject),
     growth: null,
     forecast: null,
+    evictionAtMs: null,
     fix: null,
     previousLeak: null,
-    unfixed: [],
     upgradeTo: null,
-    runtime: null,
     evidence: [],
     advice: [],
     missing: [],
     lastProfiled: null,
-    nodeProblems: [],
-    others: [],
-    account: null,
   };
 }
 
@@ -60,10 +57,15 @@ export function otherProgram(subject: Subject): Diagnosis {
 }
 
 function unknown(subject: Subject, main?: Problem): Diagnosis {
-  const blank = blankDiagnosis(subject);
   return {
-    ...blank,
-    evidence: nodeMemoryEvidence(blank.nodeMemory),
+    ...blankDiagnosis(subject),
+    evidence: nodeMemoryEvidence(nodeMemoryOf(subject.snapshot)),
     missing: groupGaps(subject.snapshot.gaps.filter((gap) => gap.problem.cause !== main?.cause)),
   };
+}
+
+/** For a component of which there is not even a snapshot. */
+export function notMeasured(component: Component, node: string): Diagnosis {
+  const snapshot = { ...EMPTY_SNAPSHOT, nodeName: node };
+  return { ...blankDiagnosis(subjectOf(SPECS[component.id], snapshot)), component };
 }

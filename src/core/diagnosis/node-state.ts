@@ -8,30 +8,31 @@ import {
   type NodeMemoryState,
   RUNTIME_USER,
 } from '../node/node-memory.ts';
+import type { Snapshot } from '../node/snapshot.ts';
 import type { Finding } from './finding.ts';
 import type { Subject } from './subject.ts';
 import { NODE_MEMORY } from './thresholds.ts';
 
 const TOP_USERS = 3;
 
-export function nodeMemoryOf(subject: Subject): NodeMemoryState {
-  const { node, memory } = subject.snapshot;
+export function nodeMemoryOf(snapshot: Snapshot): NodeMemoryState {
+  const { node, memory } = snapshot;
   const availableBytes = memory?.availableBytes ?? null;
   const usedBytes = memory?.workingSetBytes ?? null;
   const measuredBytes =
     availableBytes === null || usedBytes === null ? null : availableBytes + usedBytes;
   return {
-    capacityBytes: node?.capacityBytes ?? measuredBytes ?? subject.snapshot.capacityBytes ?? null,
+    capacityBytes: node?.capacityBytes ?? measuredBytes ?? snapshot.capacityBytes ?? null,
     availableBytes,
     pressure: node?.memoryPressure ?? null,
-    topUsers: usersOf(subject)
+    topUsers: usersOf(snapshot)
       .filter(({ bytes }) => bytes > 0)
       .sort((a, b) => b.bytes - a.bytes)
       .slice(0, TOP_USERS),
   };
 }
 
-function usersOf({ snapshot }: Subject): MemoryUser[] {
+function usersOf(snapshot: Snapshot): MemoryUser[] {
   const { runtime, rest } = toAccount(snapshot)?.bytes ?? {};
   return [
     ...(snapshot.memory?.pods ?? [])

@@ -1,9 +1,9 @@
-import type { Forecast, Growth, Severity } from '../node/diagnosis.ts';
+import type { Diagnosis, Forecast, Growth, Severity } from '../node/diagnosis.ts';
 import type { Evidence } from '../node/evidence.ts';
 import type { KubeletConfig } from '../node/kubelet-config.ts';
 import type { NodeMemoryState } from '../node/node-memory.ts';
 import { parseQuantity } from '../node/quantity.ts';
-import { DAY_MS } from '../node/units.ts';
+import { DAY_MS, SECOND_MS } from '../node/units.ts';
 import type { Finding, RssPace } from './finding.ts';
 import { fitLine, type LineFit } from './line-fit.ts';
 import { ceilingOf } from './signals.ts';
@@ -11,21 +11,22 @@ import type { Subject } from './subject.ts';
 import { FORECAST, SEVERITY } from './thresholds.ts';
 import { canShowTrend, seriesOf } from './trend.ts';
 
-export interface Urgency {
-  readonly severity: Severity;
-  readonly growth: Growth | null;
-  readonly forecast: Forecast | null;
-  readonly evidence: readonly Evidence[];
-}
+type Prognosis = Pick<Diagnosis, 'severity' | 'growth' | 'forecast' | 'evictionAtMs' | 'evidence'>;
 
-export const NOT_URGENT: Urgency = { severity: 'none', growth: null, forecast: null, evidence: [] };
+export const NOT_URGENT: Prognosis = {
+  severity: 'none',
+  growth: null,
+  forecast: null,
+  evictionAtMs: null,
+  evidence: [],
+};
 
-export function urgencyOf(
+export function prognosisOf(
   subject: Subject,
   finding: Finding,
   node: NodeMemoryState,
   othersBytesPerDay: number,
-): Urgency {
+): Prognosis {
   const fit =
     finding.rssPace ?? rssFit(subject, finding.sinceMs ?? -Infinity) ?? lifetimePace(subject);
   const isGrowing = finding.symptom.kind !== 'retained';
@@ -37,6 +38,10 @@ export function urgencyOf(
     severity: severityOf(subject, finding, node, outlook?.expectedMs ?? Infinity),
     growth,
     forecast: outlook?.forecast ?? null,
+    evictionAtMs:
+      outlook && node.availableBytes !== null
+        ? subject.now.atMs + outlook.forecast.earliestSeconds * SECOND_MS
+        : null,
     evidence: outlook ? [outlook.evidence] : [],
   };
 }

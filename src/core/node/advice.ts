@@ -1,4 +1,3 @@
-import type { StoredNote } from './evidence.ts';
 import type { FileAdvice } from './file-note.ts';
 import type { MemoryUser } from './node-memory.ts';
 import type { NodeProblem } from './node-problem.ts';
@@ -23,8 +22,7 @@ export type Advice =
   | RestartAdvice
   | NodeAdvice
   | FileAdvice
-  | { readonly kind: 'other-program' }
-  | StoredNote;
+  | { readonly kind: 'other-program' };
 
 /** Where more is known of what a restart would do than the kind of leak says. */
 export type RestartAdvice =

@@ -1,11 +1,8 @@
-import type { Statement } from './account.ts';
 import type { Advice } from './advice.ts';
-import type { Evidence, Missing, Note } from './evidence.ts';
-import type { NodeMemoryState } from './node-memory.ts';
-import type { NodeProblem } from './node-problem.ts';
+import type { Evidence, Missing } from './evidence.ts';
 import type { ProfileName } from './profile.ts';
 import type { Culprit, Summary, Symptom } from './symptom.ts';
-import type { Component, ComponentId } from './target.ts';
+import { type Component, componentKey } from './target.ts';
 
 export type Verdict = 'healthy' | 'suspect' | 'leak' | 'unknown';
 
@@ -15,34 +12,32 @@ export type Severity = (typeof SEVERITIES)[number];
 /** The id of a leak that is not in the catalogue. */
 export const UNCLASSIFIED = 'unclassified';
 
-/** The answer about one component of one node, as facts. */
+/** The verdict on one component of one node, with its reasons. */
 export interface Diagnosis {
   readonly component: Component;
-  readonly cluster: string | null;
-  readonly node: string | null;
+  /** Empty for files that name no node. */
+  readonly node: string;
+  /** Older than the report's for a component whose figures come from an earlier account. */
   readonly observedAt: string | null;
   readonly version: string | null;
   readonly rssBytes: number | null;
+  readonly pods: number | null;
   readonly verdict: Verdict;
   readonly severity: Severity;
   readonly summary: Summary;
   /** Null unless the verdict is `leak`. */
   readonly leak: Leak | null;
-  readonly pods: number | null;
   /** The median RSS of the same component on other nodes with about as many pods. */
   readonly peerRssBytes: number | null;
-  readonly nodeMemory: NodeMemoryState;
   /** How fast RSS grows, or without history how fast the leak itself has since the start. */
   readonly growth: Growth | null;
   readonly forecast: Forecast | null;
+  /** The earliest that the forecast allows. Null too where the node's free memory is not known. */
+  readonly evictionAtMs: number | null;
   readonly fix: FixProof | null;
   readonly previousLeak: PreviousLeak | null;
-  /** The other components that leaked here, show no leak now, and are not shown to be fixed. */
-  readonly unfixed: readonly Component[];
   /** The first version without the known leaks of this one; null if it has none with a fix. */
   readonly upgradeTo: string | null;
-  /** The node's container runtime, where the component is the kubelet and its Node was read. */
-  readonly runtime: RuntimeVersion | null;
   /** Most telling first: a short message shows only the first few. */
   readonly evidence: readonly Evidence[];
   /** Most important first. */
@@ -50,89 +45,6 @@ export interface Diagnosis {
   readonly missing: readonly Missing[];
   /** What this process's latest profiles showed, now or earlier. The next verdict starts from it. */
   readonly lastProfiled: ProfileVerdict | null;
-  /** Worst first. This and the next two are filled in only where the component is the kubelet. */
-  readonly nodeProblems: readonly NodeProblem[];
-  /** What else on the node is `leak` or `suspect`, worst first. */
-  readonly others: readonly Diagnosis[];
-  readonly account: Statement | null;
-  /** From files only: the other nodes, processes and programs in them. */
-  readonly alongside?: readonly Alongside[];
-  /** From files only: which was judged, of several that may be of different processes. */
-  readonly file?: string;
-}
-
-/** The gist of a verdict that is not the main one. */
-export interface Alongside extends Pick<
-  Diagnosis,
-  'node' | 'component' | 'verdict' | 'severity' | 'rssBytes' | 'growth'
-> {
-  readonly file: string | null;
-  readonly leakId: string | null;
-  /** False for a program that has no norms. */
-  readonly isJudged: boolean;
-  readonly others: readonly Pick<Diagnosis, 'component' | 'verdict'>[];
-}
-
-/** A diagnosis in words. `--json` prints it as it is, so every field is public. */
-export interface DiagnosisJson extends Omit<
-  Diagnosis,
-  | 'component'
-  | 'version'
-  | 'summary'
-  | 'leak'
-  | 'evidence'
-  | 'advice'
-  | 'missing'
-  | 'lastProfiled'
-  | 'previousLeak'
-  | 'unfixed'
-  | 'nodeProblems'
-  | 'others'
-  | 'alongside'
-> {
-  /** "kubelet", unless files were of another program. */
-  readonly component: string;
-  readonly kubeletVersion: string | null;
-  readonly summary: string;
-  readonly leak: LeakJson | null;
-  readonly previousLeak: PreviousLeakJson | null;
-  readonly unfixed: readonly Pick<OtherJson, 'component' | 'name'>[];
-  /** Null unless the verdict is `suspect`. */
-  readonly suspect: { readonly site: string | null } | null;
-  readonly evidence: readonly Note[];
-  readonly advice: readonly Note[];
-  readonly missing: readonly Note[];
-  readonly nodeProblems: readonly (Note & { readonly severity: Severity })[];
-  readonly others: readonly OtherJson[];
-  readonly alongside?: readonly AlongsideJson[];
-}
-
-export interface AlongsideJson extends Omit<Alongside, 'component' | 'isJudged' | 'others'> {
-  readonly component: string;
-}
-
-export interface OtherJson extends Pick<
-  DiagnosisJson,
-  | 'suspect'
-  | 'observedAt'
-  | 'verdict'
-  | 'severity'
-  | 'summary'
-  | 'rssBytes'
-  | 'growth'
-  | 'forecast'
-  | 'leak'
-  | 'evidence'
-  | 'advice'
-> {
-  readonly component: ComponentId;
-  readonly name: string;
-  readonly version: string | null;
-}
-
-export interface LeakJson extends Omit<Leak, 'symptom' | 'component'> {
-  /** A phrase for lists: "a context leaks on every pod sync". */
-  readonly title: string;
 }
 
 /** Metrics cannot see what a profile does, so this stands until the next profile or a restart. */
@@ -191,12 +103,6 @@ export interface PreviousLeak {
   readonly dueAtMs: number | null;
 }
 
-export interface PreviousLeakJson extends Pick<PreviousLeak, 'id' | 'bytesPerDay'> {
-  readonly title: string;
-  readonly endedAt: string;
-  readonly dueAt: string | null;
-}
-
 export interface RuntimeVersion {
   readonly name: string;
   readonly version: string | null;
@@ -220,3 +126,19 @@ export interface Forecast {
 export type FixProof =
   | { readonly id: string; readonly status: 'verified'; readonly syncs: number }
   | { readonly id: string; readonly status: 'too-early'; readonly waitSeconds: number | null };
+
+/** Nodes with the same cause share one alert thread and one paragraph of a digest. */
+export function causeOf({ id, site, component, symptom }: Leak): string {
+  if (id !== UNCLASSIFIED) return id;
+  if (component) return `${id}:${componentKey(component)}`;
+  if (site !== null) return `${id}:${site}`;
+  return symptom.kind === 'held-streams' ? `${id}:${symptom.stream}-streams` : id;
+}
+
+export function severityRank(severity: Severity): number {
+  return SEVERITIES.indexOf(severity);
+}
+
+export function worseOf(a: Severity, b: Severity): Severity {
+  return severityRank(a) >= severityRank(b) ? a : b;
+}

@@ -14,8 +14,7 @@ export type Evidence =
   | MetricsEvidence
   | GrowthEvidence
   | ContextEvidence
-  | FileEvidence
-  | StoredNote;
+  | FileEvidence;
 
 /** What one function holds, out of a profile's `total`. */
 interface Share extends Culprit {
@@ -169,13 +168,7 @@ export type Missing =
         | 'estimated-node-memory'
         | 'no-runtime-group';
     }
-  | FileNote
-  | StoredNote;
-
-/** A note of a verdict that was read back from the store, which keeps only the words. */
-export interface StoredNote extends Note {
-  readonly kind: 'stored';
-}
+  | FileNote;
 
 /** A sentence or two of plain text, in which backticks mark a command or a name. */
 export interface Note {

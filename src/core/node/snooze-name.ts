@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Leak, UNCLASSIFIED } from './diagnosis.ts';
-import { causeOf } from './node-status.ts';
+import { causeOf, type Leak, UNCLASSIFIED } from './diagnosis.ts';
 
 /** The name that quiets this cause alone. All unknown leaks share one id, so theirs adds a hash. */
 export function snoozeNameOf(leak: Leak): string {

@@ -40,7 +40,7 @@ export type Symptom =
   | { readonly kind: 'size'; readonly signal: SignalName; readonly value: number }
   /** RSS rose by this much, and has stopped. */
   | { readonly kind: 'retained'; readonly bytes: number }
-  | StoredSummary;
+  | QuotedSymptom;
 
 /** What a verdict comes down to. */
 export type Summary =
@@ -53,9 +53,9 @@ export type Summary =
   /** The profile has no code of `project`, which the component belongs to. */
   | { readonly kind: 'other-program'; readonly noun: string; readonly project: string };
 
-/** Words from the store, whose facts were not kept or are of a kind that this release lacks. */
-export interface StoredSummary {
-  readonly kind: 'stored';
+/** From a record that kept a sentence and not its facts. */
+export interface QuotedSymptom {
+  readonly kind: 'quoted';
   readonly text: string;
   /** The same as a phrase for lists. */
   readonly title: string;

@@ -17,18 +17,18 @@ export interface Component {
   readonly family?: string;
 }
 
-/** One component on every node of a cluster. */
-export interface Scope {
+/** One node of one cluster. */
+export interface Target {
   readonly cluster: string;
-  readonly component: ComponentId;
-}
-
-/** What a verdict is about: one component on one node. */
-export interface Target extends Scope {
   readonly node: string;
 }
 
 /** A short opaque id for a node or a cause in a cluster. Their names are too long for a button. */
 export function keyOf(cluster: string, name: string): string {
   return createHash('sha256').update(`${cluster}/${name}`).digest('hex').slice(0, 24);
+}
+
+/** What a component has in common with its like on other nodes. */
+export function componentKey({ id, family }: Component): string {
+  return family === undefined ? id : `${id}:${family}`;
 }

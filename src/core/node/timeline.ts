@@ -1,36 +1,28 @@
-import type { Severity } from './diagnosis.ts';
 import { someOf } from './units.ts';
 
 /** The course of a leak, and what was said about it. `GET /api/v1/diagnoses` shows these names. */
-const TIMELINE_EVENTS = [
+export const TIMELINE_EVENTS = [
   'suspected',
   'likely',
   'proven',
   'worsened',
   'ended',
+  'freed',
   'fixed',
   'alerted',
   'snoozed',
   'unsnoozed',
   'fired',
   'resolved',
-];
+] as const;
+export type TimelineEvent = (typeof TIMELINE_EVENTS)[number];
 
 /** Worded when it happens, like an audit entry. */
 export interface TimelineEntry {
   readonly atMs: number;
-  /** One of `TIMELINE_EVENTS`, unless a later release wrote it. */
-  readonly event: string;
+  readonly event: TimelineEvent;
   readonly by: string | null;
   readonly text: string;
-}
-
-/** A step in the course of one component's leak. */
-export interface Milestone extends TimelineEntry {
-  readonly component: string;
-  readonly severity: Severity;
-  /** The names by which alerts and snoozes know the leak. */
-  readonly causes: readonly string[];
 }
 
 /** An alert or a snooze. One entry serves every node that it covers. */
@@ -66,7 +58,7 @@ export function onNodes(
 }
 
 export function isTimelineEvent(event: string): boolean {
-  return TIMELINE_EVENTS.includes(event);
+  return TIMELINE_EVENTS.some((each) => each === event);
 }
 
 export function byTime(a: HistoryEntry, b: HistoryEntry): number {

@@ -37,8 +37,7 @@ function codeOf(advice: Advice, about: Topic): string {
       return `not-a-${about.component.id}`;
     case 'compare-later':
       return 'not-a-kubelet';
-    case 'stored':
-      return advice.code;
+
     default:
       return advice.kind;
   }
@@ -79,7 +78,6 @@ function textOf(advice: Advice, about: Topic): string {
     case 'other-program':
       return 'See what it holds with `kubelet-check top FILE`.';
     case 'caveat':
-    case 'stored':
       return advice.text;
 
     case 'after-crash':

@@ -1,15 +1,8 @@
-import type {
-  Alongside,
-  AlongsideJson,
-  Diagnosis,
-  DiagnosisJson,
-  Leak,
-  LeakJson,
-  OtherJson,
-  PreviousLeak,
-  PreviousLeakJson,
-} from '../node/diagnosis.ts';
-import type { Component } from '../node/target.ts';
+import type { Diagnosis, Leak, PreviousLeak, Severity } from '../node/diagnosis.ts';
+import type { Note } from '../node/evidence.ts';
+import type { NodeMemoryState } from '../node/node-memory.ts';
+import { kubeletOf, type NodeReport, othersOf, unfixedOf } from '../node/report.ts';
+import type { Component, ComponentId } from '../node/target.ts';
 import { formatBytes, isoTime } from '../node/units.ts';
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
@@ -17,42 +10,109 @@ import { missingNote } from './missing.ts';
 import { problemNote } from './node-problems.ts';
 import { plainTitleOf, summaryText } from './summary.ts';
 
-/** The whole diagnosis in words: what `--json` prints, and what every view takes its sentences from. */
-export function wordDiagnosis(diagnosis: Diagnosis): DiagnosisJson {
-  const { verdict, leak, component, file, alongside = [] } = diagnosis;
+/** A report in words. `--json` prints it as it is, so every field is public. */
+export interface DiagnosisJson
+  extends
+    VerdictJson,
+    Pick<Diagnosis, 'pods' | 'peerRssBytes' | 'fix' | 'upgradeTo'>,
+    Pick<NodeReport, 'status' | 'runtime' | 'account' | 'file'> {
+  readonly cluster: string | null;
+  readonly node: string | null;
+  /** "kubelet", unless files were of another program. */
+  readonly component: string;
+  readonly kubeletVersion: string | null;
+  readonly nodeMemory: NodeMemoryState;
+  readonly previousLeak: PreviousLeakJson | null;
+  readonly unfixed: readonly Pick<OtherJson, 'component' | 'name'>[];
+  readonly missing: readonly Note[];
+  readonly nodeProblems: readonly (Note & { readonly severity: Severity })[];
+  readonly others: readonly OtherJson[];
+  readonly alongside?: readonly AlongsideJson[];
+}
+
+interface VerdictJson extends Pick<
+  Diagnosis,
+  'observedAt' | 'verdict' | 'severity' | 'rssBytes' | 'growth' | 'forecast'
+> {
+  readonly summary: string;
+  readonly leak: LeakJson | null;
+  /** Null unless the verdict is `suspect`. */
+  readonly suspect: { readonly site: string | null } | null;
+  readonly evidence: readonly Note[];
+  readonly advice: readonly Note[];
+}
+
+interface OtherJson extends VerdictJson {
+  readonly component: ComponentId;
+  readonly name: string;
+  readonly version: string | null;
+}
+
+interface AlongsideJson extends Pick<
+  DiagnosisJson,
+  'node' | 'component' | 'verdict' | 'severity' | 'rssBytes' | 'growth'
+> {
+  readonly file: string | null;
+  readonly leakId: string | null;
+}
+
+export interface LeakJson extends Omit<Leak, 'symptom' | 'component'> {
+  /** A phrase for lists: "a context leaks on every pod sync". */
+  readonly title: string;
+}
+
+interface PreviousLeakJson extends Pick<PreviousLeak, 'id' | 'bytesPerDay'> {
+  readonly title: string;
+  readonly endedAt: string;
+  readonly dueAt: string | null;
+}
+
+/** The released JSON, in which the kubelet's verdict is at the top. */
+export function wordDiagnosis(report: NodeReport): DiagnosisJson {
+  const { file, alongside = [] } = report;
+  const kubelet = kubeletOf(report);
+  const { component, previousLeak } = kubelet;
   return {
-    cluster: diagnosis.cluster,
-    node: diagnosis.node,
+    cluster: report.cluster || null,
+    node: report.node || null,
+    status: report.status,
     component: programOf(component),
-    observedAt: diagnosis.observedAt,
-    kubeletVersion: component.id === 'kubelet' ? diagnosis.version : null,
-    rssBytes: diagnosis.rssBytes,
-    verdict,
-    severity: diagnosis.severity,
-    summary: summaryText(diagnosis.summary, verdict),
-    leak: leak && wordLeak(leak),
-    suspect: verdict === 'suspect' ? { site: suspectedSite(diagnosis) } : null,
-    pods: diagnosis.pods,
-    peerRssBytes: diagnosis.peerRssBytes,
-    nodeMemory: diagnosis.nodeMemory,
-    growth: diagnosis.growth,
-    forecast: diagnosis.forecast,
-    fix: diagnosis.fix,
-    previousLeak: diagnosis.previousLeak && wordPreviousLeak(diagnosis.previousLeak),
-    unfixed: diagnosis.unfixed.map(wordComponent),
-    upgradeTo: diagnosis.upgradeTo,
-    runtime: diagnosis.runtime,
-    evidence: diagnosis.evidence.map((evidence) => evidenceNote(evidence, diagnosis)),
-    advice: diagnosis.advice.map((advice) => adviceNote(advice, diagnosis)),
-    missing: diagnosis.missing.map((missing) => missingNote(missing, diagnosis)),
-    nodeProblems: diagnosis.nodeProblems.map((problem) => ({
+    kubeletVersion: component.id === 'kubelet' ? kubelet.version : null,
+    ...wordVerdict(kubelet),
+    missing: kubelet.missing.map((missing) => missingNote(missing, kubelet)),
+    pods: kubelet.pods,
+    peerRssBytes: kubelet.peerRssBytes,
+    nodeMemory: report.memory,
+    fix: kubelet.fix,
+    previousLeak: previousLeak && wordPreviousLeak(previousLeak),
+    unfixed: unfixedOf(report).map((each) => wordComponent(each.component)),
+    upgradeTo: kubelet.upgradeTo,
+    runtime: report.runtime,
+    nodeProblems: report.problems.map((problem) => ({
       ...problemNote(problem),
       severity: problem.severity,
     })),
-    others: diagnosis.others.map(wordOther),
-    account: diagnosis.account,
+    others: othersOf(report).map(wordOther),
+    account: report.account,
     ...(file !== undefined && { file }),
     ...(alongside.length > 0 && { alongside: alongside.map(wordAlongside) }),
+  };
+}
+
+function wordVerdict(diagnosis: Diagnosis): VerdictJson {
+  const { observedAt, rssBytes, verdict, severity, leak, growth, forecast } = diagnosis;
+  return {
+    observedAt,
+    rssBytes,
+    verdict,
+    severity,
+    summary: summaryText(diagnosis.summary, verdict),
+    leak: leak && wordLeak(leak),
+    suspect: verdict === 'suspect' ? { site: suspectedSite(diagnosis) } : null,
+    growth,
+    forecast,
+    evidence: diagnosis.evidence.map((evidence) => evidenceNote(evidence, diagnosis)),
+    advice: diagnosis.advice.map((advice) => adviceNote(advice, diagnosis)),
   };
 }
 
@@ -60,23 +120,23 @@ function programOf({ id, name }: Component): string {
   return name ?? (id === 'pod' ? 'unknown' : id);
 }
 
-/** A known bug's symptom names no function, and neither does a verdict that was read back from the store. */
+/** A known bug's symptom names no function. */
 function suspectedSite({ summary, evidence: [lead], lastProfiled }: Diagnosis): string | null {
   if ('site' in summary) return summary.site;
   return lead && 'site' in lead ? lead.site : (lastProfiled?.finding?.culprit?.site ?? null);
 }
 
-function wordAlongside(other: Alongside): AlongsideJson {
-  const { node, file, component, verdict, severity, rssBytes, growth, leakId } = other;
+function wordAlongside(other: NodeReport): AlongsideJson {
+  const { component, verdict, severity, rssBytes, growth, leak } = kubeletOf(other);
   return {
-    node,
-    file,
+    node: other.node || null,
+    file: other.file ?? null,
     component: programOf(component),
     verdict,
     severity,
     rssBytes,
     growth,
-    leakId,
+    leakId: leak?.id ?? null,
   };
 }
 
@@ -96,22 +156,7 @@ function wordComponent({ id, name, noun }: Component): Pick<OtherJson, 'componen
 }
 
 function wordOther(other: Diagnosis): OtherJson {
-  const worded = wordDiagnosis(other);
-  return {
-    ...wordComponent(other.component),
-    version: other.version,
-    observedAt: worded.observedAt,
-    verdict: worded.verdict,
-    severity: worded.severity,
-    summary: worded.summary,
-    rssBytes: worded.rssBytes,
-    growth: worded.growth,
-    forecast: worded.forecast,
-    leak: worded.leak,
-    suspect: worded.suspect,
-    evidence: worded.evidence,
-    advice: worded.advice,
-  };
+  return { ...wordComponent(other.component), version: other.version, ...wordVerdict(other) };
 }
 
 function wordLeak(leak: Leak): LeakJson {
@@ -121,7 +166,7 @@ function wordLeak(leak: Leak): LeakJson {
 
 /** What a restart request says of the check that led to it. */
 export function motiveText(diagnosis: Diagnosis): string {
-  const { rssBytes, summary, advice } = wordDiagnosis(diagnosis);
+  const { rssBytes, summary, advice } = wordVerdict(diagnosis);
   const rss = rssBytes === null ? null : `RSS was ${formatBytes(rssBytes)}.`;
   return [rss, summary, advice[0]?.text].filter(Boolean).join(' ');
 }

@@ -59,8 +59,6 @@ export function evidenceNote(evidence: Evidence, about: Topic): Note {
     case 'stuck':
     case 'dominant':
       return { code: evidence.kind, text: fileEvidenceText(evidence) };
-    case 'stored':
-      return { code: evidence.code, text: evidence.text };
     default:
       return { code: evidence.kind, text: contextText(evidence, about) };
   }

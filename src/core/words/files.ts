@@ -1,6 +1,7 @@
-import type { Alongside, Diagnosis } from '../node/diagnosis.ts';
+import type { Diagnosis } from '../node/diagnosis.ts';
 import type { FileAdvice, FileEvidence, FileNote, FileSummary } from '../node/file-note.ts';
 import type { TableUnit } from '../node/function-table.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../node/report.ts';
 import type { Component } from '../node/target.ts';
 import { formatBytes, formatCount, formatPercent, plural, someOf } from '../node/units.ts';
 import {
@@ -151,24 +152,28 @@ function profileSteps({ name }: Component): string {
 export const ALONGSIDE_TITLE = 'Also in the input';
 
 /** A line for each other node, process and program, the worst first. */
-export function alongsideLines({ alongside = [], node, component }: Diagnosis): string[] {
-  const lines = alongside.slice(0, MAX_LISTED).map((other) => {
+export function alongsideLines(report: NodeReport): string[] {
+  const { alongside = [], node } = report;
+  const { component } = kubeletOf(report);
+  const lines = alongside.slice(0, MAX_LISTED).map((beside) => {
+    const other = kubeletOf(beside);
     const isTwin = other.component.name === component.name && other.component.id === component.id;
-    const file =
-      other.file !== null && (isTwin || other.node !== node) ? fileName(other.file) : null;
-    const where = other.node !== node && other.node !== null ? backticked(other.node) : file;
+    const file = beside.file && (isTwin || other.node !== node) ? fileName(beside.file) : null;
+    const where = other.node !== node && other.node !== '' ? backticked(other.node) : file;
     const size = other.rssBytes === null ? '' : `, RSS ${formatBytes(other.rssBytes)}`;
     const pace = other.growth ? `, growing ${formatBytes(other.growth.bytesPerDay)} a day` : '';
-    const more = other.others.map((each) => `; ${componentName(each.component)}: ${each.verdict}`);
+    const more = othersOf(beside).map(
+      (each) => `; ${componentName(each.component)}: ${each.verdict}`,
+    );
     return `${where ? `${where}: ` : ''}${componentName(other.component)}${size}${pace}: ${stateOf(other)}${more.join('')}`;
   });
   const rest = alongside.length - lines.length;
   return rest > 0 ? [...lines, `and ${formatCount(rest)} more`] : lines;
 }
 
-function stateOf({ isJudged, verdict, leakId }: Alongside): string {
-  if (!isJudged) return 'not judged';
-  return leakId === null ? verdict : `${verdict} (${leakId})`;
+function stateOf({ summary, verdict, leak }: Diagnosis): string {
+  if (summary.kind === 'no-norms') return 'not judged';
+  return leak ? `${verdict} (${leak.id})` : verdict;
 }
 
 const NOTE_KINDS: Readonly<Record<FileNote['kind'], true>> = {

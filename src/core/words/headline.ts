@@ -1,9 +1,17 @@
-import type { Diagnosis, Severity, Verdict } from '../node/diagnosis.ts';
+import type { Diagnosis, Verdict } from '../node/diagnosis.ts';
 import { hasProblem } from '../node/node-problem.ts';
-import { mayLeakAgain, severityRank } from '../node/node-status.ts';
-import type { Component } from '../node/target.ts';
-import { problemClause } from './node-problems.ts';
+import {
+  gaveNoMetrics,
+  isUnwell,
+  kubeletOf,
+  mayLeakAgain,
+  type NodeReport,
+  othersOf,
+  unfixedOf,
+} from '../node/report.ts';
+import { severityOf } from '../node/worst-first.ts';
 import { shortPath } from './files.ts';
+import { problemClause } from './node-problems.ts';
 import { capitalised, componentName } from './phrases.ts';
 
 /** How a node stands, all things considered. Only `well` may be shown as green. */
@@ -23,27 +31,29 @@ const STATES: Readonly<Record<Verdict, string>> = {
 };
 
 /** The node's state leads, then what leaks, then the kubelet if nothing is said against it. */
-export function nodeHeadline(diagnosis: Diagnosis): Headline {
-  const { nodeProblems, others, verdict, severity } = diagnosis;
+export function nodeHeadline(report: NodeReport): Headline {
+  const { verdict, severity } = kubeletOf(report);
+  const { problems: nodeProblems } = report;
+  const others = othersOf(report);
   const problems = nodeProblems.slice(0, 2).map(problemClause).join(' and ');
-  const other = [...others.map(verdictClause), ...diagnosis.unfixed.map(unfixedClause)].slice(0, 1);
-  const own = ownClause(diagnosis, nodeProblems.length + other.length > 0);
+  const other = [...others.map(verdictClause), ...unfixedOf(report).map(unfixedClause)].slice(0, 1);
+  const own = ownClause(report, nodeProblems.length + other.length > 0);
   const verdicts = verdict === 'leak' ? [own, ...other] : [...other, own];
   const text = [problems, ...verdicts].filter(Boolean).join('; ');
-  const isCriticalLeak = [diagnosis, ...others].some(
+  const isCriticalLeak = report.components.some(
     (each) => each.verdict === 'leak' && each.severity === 'critical',
   );
   const isAlone = nodeProblems.length + others.length === 0;
   return {
-    standing: standingOf(diagnosis),
+    standing: standingOf(report),
     text:
       isCriticalLeak && isAlone && severity === 'critical' ? `${text}, and it is critical` : text,
   };
 }
 
 /** The headline after the name of its node, or else of its file. Files may give neither. */
-export function placed({ node, file }: Pick<Diagnosis, 'node' | 'file'>, text: string): string {
-  const place = node ?? (file && shortPath(file));
+export function placed({ node, file }: Pick<NodeReport, 'node' | 'file'>, text: string): string {
+  const place = node || (file && shortPath(file));
   // A program's name keeps its case.
   return place ? `${place}: ${text}` : text.replace(/^(the|a|memory) /, capitalised);
 }
@@ -56,24 +66,20 @@ export function verdictClause({
   return `memory outside all pods ${verdict === 'leak' ? 'keeps growing' : 'may be leaking'}`;
 }
 
-function unfixedClause(component: Component): string {
+function unfixedClause({ component }: Diagnosis): string {
   return `${componentName(component)} leaked earlier, and is not shown to be fixed`;
 }
 
-/** Profiles can answer while the metrics hang, and clean ones do not make such a kubelet well. */
-function isSilent({ missing }: Diagnosis): boolean {
-  return missing.some((each) => each.kind === 'gap' && each.parts.includes('metrics'));
-}
-
-function ownClause(diagnosis: Diagnosis, isAfterOthers: boolean): string {
-  const { verdict, summary, nodeProblems, rssBytes, component } = diagnosis;
+function ownClause(report: NodeReport, isAfterOthers: boolean): string {
+  const diagnosis = kubeletOf(report);
+  const { verdict, summary, rssBytes, component } = diagnosis;
   if (summary.kind === 'no-norms') return `${componentName(component)} is not judged`;
   if (summary.kind === 'inconclusive')
     return `${componentName(component)} cannot be judged from this`;
   // Its metrics hang for the runtime's sake, so nothing is known either way.
-  if (hasProblem(nodeProblems, 'runtime-down') && rssBytes === null && verdict !== 'leak')
+  if (hasProblem(report.problems, 'runtime-down') && rssBytes === null && verdict !== 'leak')
     return '';
-  if (verdict === 'healthy' && isSilent(diagnosis)) {
+  if (verdict === 'healthy' && gaveNoMetrics(diagnosis)) {
     return `${componentName(component)} gave no metrics, though its profiles show no leak`;
   }
   if (verdict === 'healthy' && diagnosis.previousLeak) {
@@ -85,19 +91,14 @@ function ownClause(diagnosis: Diagnosis, isAfterOthers: boolean): string {
   return verdictClause(diagnosis);
 }
 
-function standingOf(diagnosis: Diagnosis): Standing {
-  const all = [diagnosis, ...diagnosis.others];
-  const worst = (severities: readonly Severity[]): number =>
-    Math.max(0, ...severities.map(severityRank));
-  const leaks = worst(
-    all.filter(({ verdict }) => verdict === 'leak').map(({ severity }) => severity),
-  );
-  const problems = worst(diagnosis.nodeProblems.map(({ severity }) => severity));
-  if (worst(all.map(({ severity }) => severity)) === severityRank('critical')) return 'critical';
-  if (problems === severityRank('critical')) return 'critical';
-  if (Math.max(leaks, problems) === severityRank('high')) return 'high';
-  if (all.some(({ verdict }) => verdict === 'leak')) return 'low';
-  if (mayLeakAgain(diagnosis) || all.some(({ verdict }) => verdict === 'suspect')) return 'suspect';
-  if (diagnosis.verdict === 'unknown' || isSilent(diagnosis)) return 'unknown';
-  return problems > 0 ? 'troubled' : 'well';
+/** The status, told apart a little further. */
+function standingOf(report: NodeReport): Standing {
+  const { status, components, problems } = report;
+  if (status === 'ok') return 'well';
+  if (status === 'unknown') return 'unknown';
+  if (status === 'watch')
+    return components.some(isUnwell) || mayLeakAgain(report) ? 'suspect' : 'troubled';
+  if (severityOf(report) === 'critical') return 'critical';
+  const certain = [...components.filter(({ verdict }) => verdict === 'leak'), ...problems];
+  return certain.some(({ severity }) => severity === 'high') ? 'high' : 'low';
 }

@@ -19,7 +19,7 @@ const PART_NAMES: Readonly<Record<Gap['part'], string>> = {
 export function missingNote(missing: Missing, about: Topic): Note {
   const text = textOf(missing, about);
   if (missing.kind === 'gap') return { code: missing.problem.code, text };
-  return { code: missing.kind === 'stored' ? missing.code : missing.kind, text };
+  return { code: missing.kind, text };
 }
 
 function textOf(missing: Missing, { node }: Topic): string {
@@ -49,7 +49,5 @@ function textOf(missing: Missing, { node }: Topic): string {
       return "The kubelet does not report the container runtime's memory, so it counts as not accounted for. Its flag `--runtime-cgroups=/system.slice/containerd.service` adds it.";
     case 'old-node-memory':
       return `The node's available memory is worked out from a measurement of ${formatDuration(missing.ageMs)} ago.`;
-    case 'stored':
-      return missing.text;
   }
 }

@@ -68,7 +68,7 @@ function sentenceOf(summary: Exclude<Summary, { kind: 'known-bug' }>, isLeak: bo
       return fileSummaryText(summary);
     case 'other-program':
       return `The profile names no ${summary.project} code, so it is not a ${summary.noun}'s.`;
-    case 'stored':
+    case 'quoted':
       return summary.text;
   }
 }
@@ -92,7 +92,7 @@ export function titleOf(symptom: Symptom): string {
       return `${siteName(symptom.site)} holds ${amountText(symptom.profile, symptom.amount)}`;
     case 'size':
       return `${SIGNAL_LABELS[symptom.signal]} is ${levelText(symptom.signal, symptom.value)}`;
-    case 'stored':
+    case 'quoted':
       return symptom.title;
   }
 }

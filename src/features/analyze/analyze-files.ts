@@ -1,21 +1,22 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import type { Alongside, Diagnosis } from '../../core/node/diagnosis.ts';
+import { severityRank } from '../../core/node/diagnosis.ts';
 import { groupBy } from '../../core/node/group-by.ts';
-import { severityRank } from '../../core/node/node-status.ts';
 import { ProblemError } from '../../core/node/problem.ts';
+import {
+  isUnwell,
+  kubeletOf,
+  type NodeReport,
+  othersOf,
+  withStatus,
+} from '../../core/node/report.ts';
 import { someOf, truncate } from '../../core/node/units.ts';
+import { severityOf } from '../../core/node/worst-first.ts';
 import type { Assessment } from '../nodes/index.ts';
 import { analyzeSaved, type SavedVerdict } from './analyze.ts';
 import { type SavedSeries, seriesOf } from './saved-series.ts';
 import type { SavedSnapshot } from './saved-snapshot.ts';
 
 const VERDICT_ORDER = ['healthy', 'unknown', 'suspect', 'leak'];
-
-/** A verdict without its profiles, of which those of many nodes would not fit in memory. */
-interface Judged {
-  readonly diagnosis: Diagnosis;
-  readonly file: string | null;
-}
 
 /**
  * Judges whatever some files hold. The verdict is that on the worst node, or the one that is picked,
@@ -29,29 +30,30 @@ export async function analyzeFiles(
   const all = seriesOf(snapshots);
   const chosen = picked === null ? all : pick(all, picked);
   let worst: NodeVerdict | undefined;
-  const nodes: Judged[] = [];
+  // Only their reports are kept, since the profiles of many nodes would not fit in memory.
+  const nodes: NodeReport[] = [];
   for (const ofNode of groupBy(chosen, ({ node }) => node).values()) {
     const verdict = await analyzeNode(ofNode, catalogue);
-    nodes.push({ diagnosis: verdict.main.diagnosis, file: verdict.main.file });
-    if (!worst || worstFirst(verdict.main, worst.main) < 0) worst = verdict;
+    nodes.push(verdict.main.report);
+    if (!worst || worstFirst(verdict.main.report, worst.main.report) < 0) worst = verdict;
   }
   if (!worst) {
     const next = 'Give a profile, a snapshot folder, or a folder of snapshots.';
     throw new ProblemError({ code: 'no-snapshots', cause: 'No file was given.', next });
   }
   const { main, beside } = worst;
-  const elsewhere = nodes.filter(({ diagnosis }) => diagnosis !== main.diagnosis).sort(worstFirst);
-  const alongside = [...beside, ...elsewhere].map(toAlongside);
-  const isAmbiguous = main.diagnosis.missing.some(
+  const elsewhere = nodes.filter((report) => report !== main.report).sort(worstFirst);
+  const alongside = [...beside, ...elsewhere];
+  const isAmbiguous = kubeletOf(main.report).missing.some(
     (note) => note.kind === 'process-unknown' && note.treated === 'apart',
   );
-  const file = isAmbiguous ? (main.file ?? undefined) : undefined;
-  return { ...main, diagnosis: { ...main.diagnosis, alongside, file } };
+  const file = isAmbiguous ? main.report.file : undefined;
+  return { ...main, report: { ...main.report, alongside, file } };
 }
 
 interface NodeVerdict {
   readonly main: SavedVerdict;
-  readonly beside: readonly Judged[];
+  readonly beside: readonly NodeReport[];
 }
 
 async function analyzeNode(
@@ -59,71 +61,64 @@ async function analyzeNode(
   catalogue: Catalogue,
 ): Promise<NodeVerdict> {
   let main = await analyzeSaved(first, catalogue);
-  const lesser: Judged[] = [];
+  const lesser: NodeReport[] = [];
   for (const series of rest) {
     let other = await analyzeSaved(series, catalogue);
-    if ((leadOf(other) - leadOf(main) || worstFirst(main, other)) > 0)
+    if ((leadOf(other) - leadOf(main) || worstFirst(main.report, other.report)) > 0)
       [main, other] = [other, main];
-    lesser.push({ diagnosis: other.diagnosis, file: other.file });
+    lesser.push(other.report);
   }
   lesser.sort(worstFirst);
-  const { diagnosis, earlierLeak } = main;
-  const isOther = ({ diagnosis: { component, verdict } }: Judged): boolean =>
-    component.name !== diagnosis.component.name && (verdict === 'leak' || verdict === 'suspect');
-  const byProgram = groupBy(lesser.filter(isOther), (each) => each.diagnosis.component.name);
-  const unwell = new Set([...byProgram.values()].map(([worst]) => worst));
-  const others = [...[...unwell].map((each) => each.diagnosis), ...diagnosis.others];
+  const { report, earlierLeak } = main;
+  const [own, ...ofAccount] = report.components;
+  const programs = lesser
+    .map(kubeletOf)
+    .filter((each) => isUnwell(each) && each.component.name !== own.component.name);
+  const unwell = [...groupBy(programs, ({ component }) => component.name).values()].map(
+    ([worst]) => worst,
+  );
   // Another program's notes are not shown, but a guess at which program it is must be.
-  const guesses = others.flatMap(({ missing }) =>
+  const guesses = unwell.flatMap(({ missing }) =>
     missing.filter(({ kind }) => kind === 'cut-name'),
   );
-  const missing = [...guesses, ...diagnosis.missing];
+  const components = [
+    { ...own, missing: [...guesses, ...own.missing] },
+    ...unwell,
+    ...ofAccount,
+  ] as const;
   return {
-    main: { ...main, diagnosis: { ...diagnosis, others, missing } },
-    beside: [...(earlierLeak ? [earlierLeak] : []), ...lesser.filter((each) => !unwell.has(each))],
+    main: { ...main, report: withStatus({ ...report, components }) },
+    beside: [
+      ...(earlierLeak ? [earlierLeak] : []),
+      ...lesser.filter((each) => !unwell.includes(kubeletOf(each))),
+    ],
   };
 }
 
 /** The kubelet's verdict leads, unless nothing of it was measured. */
-function leadOf({ diagnosis: { component, summary } }: Judged): number {
+function leadOf({ report }: SavedVerdict): number {
+  const { component, summary } = kubeletOf(report);
   if (component.id !== 'kubelet') return 0;
   return summary.kind === 'nothing-measured' || summary.kind === 'unmeasured' ? -1 : 1;
 }
 
-function worstFirst(a: Judged, b: Judged): number {
-  const [x, y] = [badness(a.diagnosis), badness(b.diagnosis)];
+function worstFirst(a: NodeReport, b: NodeReport): number {
+  const [x, y] = [badness(a), badness(b)];
   return y.map((value, at) => value - (x[at] ?? 0)).find((difference) => difference !== 0) ?? 0;
 }
 
 /** Figures to compare in turn. A program that was not judged comes after a healthy one. */
-function badness(diagnosis: Diagnosis): number[] {
-  const { verdict, summary, others, nodeProblems, rssBytes, leak, evidence } = diagnosis;
+function badness(report: NodeReport): number[] {
+  const { verdict, summary, rssBytes, leak, evidence } = kubeletOf(report);
   const own = summary.kind === 'no-norms' ? -1 : VERDICT_ORDER.indexOf(verdict);
-  const all = [diagnosis, ...others, ...nodeProblems];
   const held = evidence.flatMap((each) => ('amount' in each ? each.amount : []));
   return [
     // The exit status is the kubelet's, so a node whose kubelet leaks must not be passed over.
     Number(verdict === 'leak'),
-    Math.max(own, ...others.map((other) => VERDICT_ORDER.indexOf(other.verdict))),
-    Math.max(...all.map(({ severity }) => severityRank(severity))),
+    Math.max(own, ...othersOf(report).map((other) => VERDICT_ORDER.indexOf(other.verdict))),
+    severityRank(severityOf(report)),
     rssBytes ?? leak?.bytes ?? held[0] ?? 0,
   ];
-}
-
-function toAlongside({ diagnosis, file }: Judged): Alongside {
-  const { node, component, verdict, severity, rssBytes, growth, leak, others, summary } = diagnosis;
-  return {
-    node,
-    file,
-    component,
-    verdict,
-    severity,
-    rssBytes,
-    growth,
-    leakId: leak?.id ?? null,
-    isJudged: summary.kind !== 'no-norms',
-    others: others.map((other) => ({ component: other.component, verdict: other.verdict })),
-  };
 }
 
 /** By a node's name, or else by that of a file or its folder. */

@@ -1,11 +1,10 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { SPECS } from '../../core/diagnosis/components/components.ts';
 import { UNNAMED_PROGRAM } from '../../core/diagnosis/programs/identify.ts';
 import { describeOnly, qualify } from '../../core/diagnosis/programs/qualify.ts';
 import { hasNorms, specOfProgram } from '../../core/diagnosis/programs/specs.ts';
 import { subjectOf } from '../../core/diagnosis/subject.ts';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import type { FileNote } from '../../core/node/file-note.ts';
+import { kubeletOf, type NodeReport, withStatus } from '../../core/node/report.ts';
 import type { Snapshot } from '../../core/node/snapshot.ts';
 import { assess, type Assessment, memoryRepository, savedProbe } from '../nodes/index.ts';
 import type { SavedSeries } from './saved-series.ts';
@@ -21,14 +20,14 @@ export async function analyzeSeries(
   { program = 'kubelet', onVerdict }: SeriesOptions = {},
 ): Promise<Assessment> {
   const spec = specOfProgram(program);
-  const parts = { catalogue, repository: memoryRepository(), specs: { ...SPECS, [spec.id]: spec } };
+  const parts = { catalogue, repository: memoryRepository(), spec };
   const nodeName = snapshots.find((snapshot) => snapshot.nodeName !== null)?.nodeName ?? null;
   let newest: Assessment | undefined;
   for (const [at, snapshot] of snapshots.entries()) {
     const history = 'history' in snapshot ? snapshot.history : [];
     const named = { ...(await loaded(snapshot)), nodeName };
-    newest = await assess(parts, savedProbe(spec.id, named, history));
-    onVerdict?.(newest.diagnosis, at);
+    newest = await assess(parts, savedProbe(named, history));
+    onVerdict?.(newest.report, at);
   }
   if (!newest) throw new Error('a series has at least one snapshot');
   return newest;
@@ -36,13 +35,12 @@ export async function analyzeSeries(
 
 interface SeriesOptions {
   readonly program?: string;
-  readonly onVerdict?: (diagnosis: Diagnosis, at: number) => void;
+  readonly onVerdict?: (report: NodeReport, at: number) => void;
 }
 
 export interface SavedVerdict extends Assessment {
-  readonly file: string | null;
   /** An earlier file that showed a leak, and may be of another process than the newest. */
-  readonly earlierLeak: { readonly diagnosis: Diagnosis; readonly file: string | null } | null;
+  readonly earlierLeak: NodeReport | null;
 }
 
 /** The verdict on a series from files, limited to what those support. */
@@ -51,30 +49,31 @@ export async function analyzeSaved(
   catalogue: Catalogue,
 ): Promise<SavedVerdict> {
   const { node, program, snapshots, doubt } = series;
-  const leaks: NonNullable<SavedVerdict['earlierLeak']>[] = [];
+  const leaks: NodeReport[] = [];
   const named = snapshots.map((snapshot) => ({ ...snapshot, nodeName: node }));
   const assessment = await analyzeSeries(named, catalogue, {
     program,
-    onVerdict(diagnosis, at) {
-      if (diagnosis.leak) leaks[0] = { diagnosis, file: snapshots[at]?.files[0] ?? null };
+    onVerdict(report, at) {
+      if (kubeletOf(report).leak) leaks[0] = { ...report, file: snapshots[at]?.files[0] };
     },
   });
-  const { diagnosis, snapshot } = assessment;
-  if (diagnosis.summary.kind === 'other-program') {
+  const { report, snapshot } = assessment;
+  const [own, ...others] = report.components;
+  if (own.summary.kind === 'other-program') {
     return analyzeSaved({ ...series, program: UNNAMED_PROGRAM }, catalogue);
   }
   const newest = snapshots.at(-1) ?? snapshots[0];
   const notes: FileNote[] = [...newest.notes];
   if (doubt) notes.push({ kind: 'process-unknown', ...doubt });
-  if (program === 'kubelet' && diagnosis.verdict !== 'unknown' && !snapshots.some(tellsProgram)) {
+  if (program === 'kubelet' && own.verdict !== 'unknown' && !snapshots.some(tellsProgram)) {
     notes.unshift({ kind: 'assumed-kubelet' });
   }
   const limit = hasNorms(program) ? qualify : describeOnly;
+  const limited = limit(own, subjectOf(specOfProgram(program), snapshot), notes);
   return {
     ...assessment,
-    diagnosis: limit(diagnosis, subjectOf(specOfProgram(program), snapshot), notes),
-    file: newest.files[0] ?? null,
-    earlierLeak: (doubt && !diagnosis.leak && hasNorms(program) && leaks[0]) || null,
+    report: withStatus({ ...report, components: [limited, ...others], file: newest.files[0] }),
+    earlierLeak: (doubt && !own.leak && hasNorms(program) && leaks[0]) || null,
   };
 }
 

@@ -23,7 +23,7 @@ export async function dropCommand(
   const verdict = await conversation.withProgress('files', analysis);
   const posted = await conversation.say(fileVerdictView(verdict));
   if (!posted) return;
-  const { files } = verdict.report;
+  const { files } = verdict;
   // Apart, since a workspace can allow images and nothing else.
   for (const isPicture of [true, false]) {
     const uploads = files.filter(({ altText }) => (altText !== null) === isPicture);

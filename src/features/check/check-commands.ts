@@ -1,6 +1,6 @@
 import pMap from 'p-map';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import { badCommand, ProblemError } from '../../core/node/problem.ts';
+import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import { locatedNotes } from '../../core/words/pod-fate.ts';
 import { command, mistypedHint } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
@@ -95,8 +95,8 @@ async function checkOne(
   const notes = locatedNotes(answer, answer.atMs).map(prose);
   if (answer.kind === 'checked') return summarise(uses, conversation, answer, notes);
   if (answer.kind === 'departed') {
-    const view = withLead(notes, departedView(answer.diagnosis, answer.leftAtMs));
-    await conversation.say({ ...view, about: aboutAll([answer.diagnosis]) });
+    const view = withLead(notes, departedView(answer.report, answer.leftAtMs));
+    await conversation.say({ ...view, about: aboutAll([answer.report]) });
     return;
   }
   const name = answer.pod?.node ?? typed;
@@ -107,14 +107,15 @@ async function checkOne(
 async function summarise(
   { restarts }: CheckUses,
   conversation: Conversation,
-  { diagnosis, readings, offer }: Checked,
+  { report, readings, offer }: Checked,
   notes: readonly Line[] = [],
 ): Promise<void> {
-  const { cluster, node, verdict } = diagnosis;
+  const { cluster, node } = report;
+  const { verdict } = kubeletOf(report);
   conversation.log.info({ cluster, node, verdict }, 'checked');
-  const view = withLead(notes, summaryView(diagnosis, readings, offerPart(offer)));
-  const posted = await conversation.say({ ...view, about: aboutAll([diagnosis]) });
-  if (!posted || !cluster || offer?.kind !== 'open') return;
+  const view = withLead(notes, summaryView(report, readings, offerPart(offer)));
+  const posted = await conversation.say({ ...view, about: aboutAll([report]) });
+  if (!posted || offer?.kind !== 'open') return;
   const message = { ...posted, responseUrl: null, userId: null, isSummary: true };
   await restarts.follow(conversation.person, cluster, offer.request, message);
 }
@@ -125,7 +126,7 @@ async function rollCall(
   names: readonly string[],
   hint: string | null,
 ): Promise<void> {
-  const answerTo = async (typed: string, at: number): Promise<Diagnosis | string> => {
+  const answerTo = async (typed: string, at: number): Promise<NodeReport | string> => {
     const answer = await checks.verdict(conversation.person, typed);
     if (typeof answer === 'string' && at === 0 && hint !== null) return hint;
     return typeof answer === 'string' ? whyNotChecked(typed, answer) : answer;

@@ -1,7 +1,8 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import type { Verdict } from '../../core/node/diagnosis.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
+import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import { formatDuration } from '../../core/node/units.ts';
 import type { Access } from '../../platform/access/access.ts';
 import type { Actor } from '../../platform/access/actor.ts';
@@ -40,12 +41,12 @@ export interface CheckServiceParts {
   readonly history: Pick<HistoryService, 'reader'>;
   readonly clock: Clock;
   /** Hears of each verdict that someone asked for. */
-  readonly onVerdict: (diagnosis: Diagnosis) => void;
+  readonly onVerdict: (cluster: string, verdict: Verdict) => void;
 }
 
 export interface Checked {
   readonly kind: 'checked';
-  readonly diagnosis: Diagnosis;
+  readonly report: NodeReport;
   readonly readings: readonly Reading[];
   /** Null without a leak. */
   readonly offer: Offer | null;
@@ -53,11 +54,11 @@ export interface Checked {
 
 export type CheckAnswer =
   | Checked
-  | { readonly kind: 'departed'; readonly diagnosis: Diagnosis; readonly leftAtMs: number }
+  | { readonly kind: 'departed'; readonly report: NodeReport; readonly leftAtMs: number }
   | { readonly kind: 'unresolved'; readonly resolution: Resolution };
 
 export interface Details {
-  readonly report: ReportInput;
+  readonly input: ReportInput;
   /** Null if there are none, or they may not be shared. `atMs` is null for those of just now. */
   readonly profiles: (Omit<SavedProfile, 'atMs'> & { readonly atMs: number | null }) | null;
 }
@@ -83,7 +84,7 @@ export class CheckService {
   }
 
   /** Only the verdict, for a list of many nodes. */
-  async verdict(actor: Actor, typed: string): Promise<Diagnosis | 'unknown' | 'ambiguous'> {
+  async verdict(actor: Actor, typed: string): Promise<NodeReport | 'unknown' | 'ambiguous'> {
     const located = await attempt(this.#locate(actor, typed));
     if (!located.ok) {
       // One bad name must not cost the others their answers.
@@ -93,7 +94,7 @@ export class CheckService {
     }
     const { resolution } = located.value;
     if (resolution.kind !== 'found') return resolution.kind;
-    return (await this.#check(resolution.target)).diagnosis;
+    return (await this.#check(resolution.target)).report;
   }
 
   search(actor: Actor, text: string): Promise<FoundNode[]> {
@@ -107,13 +108,13 @@ export class CheckService {
     const assessment = await checker.check(found);
     const reading = this.#parts.history.reader(found.cluster.name);
     const timeline = await reading.then((of) => of(found.node.name)).catch(() => []);
-    const report = { ...reportInputOf(assessment, catalogue), timeline };
-    if (!config.SHARE_PROFILES) return { report, profiles: null };
+    const input = { ...reportInputOf(assessment, catalogue), timeline };
+    if (!config.SHARE_PROFILES) return { input, profiles: null };
     const { heap, goroutine = null } = assessment.raw;
-    if (heap) return { report, profiles: { atMs: null, heap, goroutine } };
+    if (heap) return { input, profiles: { atMs: null, heap, goroutine } };
     // A kubelet that has leaked itself to a standstill serves none, but a sweep may have kept some.
     const saved = await leakProfiles.latest(found.cluster.name, found.node.name).catch(() => null);
-    return { report, profiles: saved };
+    return { input, profiles: saved };
   }
 
   async profilesBeforeRestart(
@@ -151,14 +152,14 @@ export class CheckService {
 
   async #check(found: FoundNode): Promise<Assessment> {
     const assessment = await this.#parts.checker.check(found);
-    this.#parts.onVerdict(assessment.diagnosis);
+    this.#parts.onVerdict(found.cluster.name, kubeletOf(assessment.report).verdict);
     return assessment;
   }
 
   async #withOffer(found: FoundNode): Promise<Checked> {
-    const { diagnosis, readings } = await this.#check(found);
-    const offer = await this.#parts.requestsOf(found.cluster).preview(diagnosis);
-    return { kind: 'checked', diagnosis, readings, offer };
+    const { report, readings } = await this.#check(found);
+    const offer = await this.#parts.requestsOf(found.cluster).preview(report);
+    return { kind: 'checked', report, readings, offer };
   }
 
   async #departed({
@@ -166,7 +167,7 @@ export class CheckService {
     name,
   }: Resolution & { kind: 'unknown' }): Promise<CheckAnswer | null> {
     for (const cluster of clusters) {
-      const target = { cluster: cluster.name, node: name, component: 'kubelet' } as const;
+      const target = { cluster: cluster.name, node: name };
       const known = await attempt(this.#parts.nodes.lastKnown(target));
       if (known.ok && known.value) return { kind: 'departed', ...known.value };
     }

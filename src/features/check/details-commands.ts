@@ -13,14 +13,14 @@ export async function detailsClick(
   key: string,
 ): Promise<void> {
   const { person, origin } = conversation;
-  const { report, profiles } = await conversation.withProgress(
+  const { input, profiles } = await conversation.withProgress(
     'details',
     checks.details(person, key),
   );
-  const view = detailsView(report.diagnosis, report.heap);
+  const view = detailsView(input.report, input.heap);
   if (!(await conversation.say(view, origin.source?.threadTs))) return;
 
-  const { files } = await drawReport(report);
+  const { files } = await drawReport(input);
   const pictures = files.filter(({ altText }) => altText !== null);
   const others = files.filter(({ altText }) => altText === null);
   // Apart, since a workspace can allow images and nothing else.

@@ -10,7 +10,7 @@ import type { Log } from '../../platform/system/log-port.ts';
 import {
   type NodeRepository,
   type Roster,
-  statusesOf,
+  briefsOf,
   Timeline,
   type TrackedNode,
 } from '../nodes/index.ts';
@@ -25,7 +25,7 @@ import {
   dueAlerts,
   type Episode,
   kubeletsOf,
-  othersOf,
+  besideKubelets,
   type PostedEpisode,
   type Situation,
   type Watched,
@@ -103,10 +103,10 @@ export class Alerter {
       await this.#reviewLeaks({ key, watched: kubeletsOf }, review);
     }
     await this.#reviewLeaks(
-      { key: otherEpisodesKey(cluster.name, channel), watched: othersOf },
+      { key: otherEpisodesKey(cluster.name, channel), watched: besideKubelets },
       review,
     );
-    const statuses = statusesOf(roster.values());
+    const statuses = briefsOf(roster.values());
     await this.#pressure
       .review({ key, channel, config, cluster: cluster.name }, { ...situation, statuses }, signal)
       .catch((error: unknown) => this.#heldUp(cluster.name, error));
@@ -124,7 +124,7 @@ export class Alerter {
     let due = dueFor(roster);
     // A check may have raised an alert since the roster was read. That leak must not seem gone.
     if (due.some(({ alert }) => !('group' in alert))) {
-      due = dueFor(await nodes.roster({ cluster, component: 'kubelet' }));
+      due = dueFor(await nodes.roster(cluster));
     }
 
     for (const step of due.slice(0, MAX_ALERTS_PER_SWEEP)) {

@@ -62,17 +62,17 @@ export class PressureAlerter {
     const said = await this.#once.run(
       `${key}/${serial}`,
       async (mayRepeat) => {
-        const target = { cluster, node: first.node, component: 'kubelet' } as const;
+        const target = { cluster, node: first.node };
         const last = more.length === 0 ? (await nodes.history(target))?.last : null;
-        // A node that thrashes may not answer, and its last diagnosis is then from before the pressure.
+        // A node that thrashes may not answer, and its last report is then from before the pressure.
         const isCurrent =
           last &&
-          hasProblem(last.diagnosis.nodeProblems, 'memory-pressure') &&
+          hasProblem(last.report.problems, 'memory-pressure') &&
           nowMs - last.atMs < CURRENT_MS;
         const alert = {
           cluster,
           nodes: [first, ...more],
-          diagnosis: isCurrent ? last.diagnosis : null,
+          report: isCurrent ? last.report : null,
         } as const;
         const notify = whomToNotify({ kind: 'nodes', nodes: alert.nodes }, config);
         const to = { channel, thread: openThread(log, nowMs), mayRepeat, notify };
@@ -87,7 +87,7 @@ export class PressureAlerter {
     );
     if (said === null) return;
     const names = said.nodes.map(({ node }) => node);
-    const entry = { atMs: said.saidAtMs, event: 'alerted', text: 'Memory pressure' };
+    const entry = { atMs: said.saidAtMs, event: 'alerted' as const, text: 'Memory pressure' };
     await this.#parts.timeline.note(cluster, onNodes(entry, cluster, names));
     await tables.pressureLogs.update(key, (current) => {
       if (current && current.serial >= said.serial) return { value: current, result: undefined };

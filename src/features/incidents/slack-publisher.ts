@@ -1,5 +1,5 @@
 import { snoozeNameOf } from '../../core/node/snooze-name.ts';
-import { urgencyOf } from '../../core/node/urgency-of.ts';
+import { urgencyOf } from '../../core/node/worst-first.ts';
 import type { Messenger } from '../../platform/slack/messenger.ts';
 import { SlackRefusal } from '../../platform/slack/slack-call.ts';
 import { aboutNodes, type ThreadSubject } from '../../platform/slack/thread-subject.ts';

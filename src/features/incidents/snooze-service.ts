@@ -146,7 +146,7 @@ export class SnoozeService {
 
   async #hasNode(cluster: Cluster, node: string): Promise<boolean> {
     if (await this.#isSnoozed(cluster, { kind: 'node', name: node })) return true;
-    const target = { cluster: cluster.name, node, component: 'kubelet' } as const;
+    const target = { cluster: cluster.name, node };
     if (await this.#parts.nodes.tracked(target)) return true;
     const listed = await attempt(cluster.nodes.get(node));
     return listed.ok && listed.value !== null;

@@ -1,34 +1,36 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { SPECS, type Specs } from '../../core/diagnosis/components/components.ts';
+import { SPECS } from '../../core/diagnosis/components/components.ts';
+import type { ComponentSpec } from '../../core/diagnosis/components/spec.ts';
 import { type LeakedStacks, leakedStacks } from '../../core/diagnosis/leaked-stacks.ts';
 import { specOf } from '../../core/diagnosis/programs/specs.ts';
-import { judge, type Judgement, type Known, type Look } from './rules/judge.ts';
 import type { Account } from '../../core/node/account.ts';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import { attempt, type Problem } from '../../core/node/problem.ts';
 import type { Profile } from '../../core/node/profile.ts';
 import { isReading, type Reading } from '../../core/node/reading.ts';
+import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
 import type { Target } from '../../core/node/target.ts';
 import type { HistoryEntry } from '../../core/node/timeline.ts';
 import type { Repository } from './node-repository.ts';
+import { judge, type Judgement, type Known, type Measurement } from './rules/judge.ts';
 
-/** One target, and the way to measure it. `probes.ts` has one maker for each source. */
+/** One node, and the way to measure it. `probes.ts` has one maker for each source. */
 export interface Probe {
   readonly target: Target;
   readonly uid: string;
   /** Never fails: what could not be read is a gap in the snapshot. */
-  measure(): Promise<Look & { readonly raw: RawSnapshot }>;
+  measure(): Promise<Measurement & { readonly raw: RawSnapshot }>;
 }
 
 export interface AssessParts {
   readonly catalogue: Catalogue;
   readonly repository: Repository;
-  readonly specs?: Specs;
+  /** For files of another program than the kubelet. */
+  readonly spec?: ComponentSpec;
 }
 
 export interface Assessment {
-  readonly diagnosis: Diagnosis;
+  readonly report: NodeReport;
   readonly snapshot: Snapshot;
   readonly raw: RawSnapshot;
   /** For charts: the readings that the verdict went by, oldest first, ending with the snapshot's. */
@@ -46,42 +48,48 @@ export interface Assessment {
  * differ only in their probe and their repository.
  */
 export async function assess(parts: AssessParts, probe: Probe): Promise<Assessment> {
-  const { catalogue, repository, specs = SPECS } = parts;
-  const { target, uid } = probe;
-  const rules = { spec: specs[target.component], catalogue };
-  const node = { name: target.node, uid };
-  const { raw, ...look } = await probe.measure();
-
-  // A store that can be read but not written still yields a verdict with history.
-  let judged: Judgement | undefined;
-  const recorded = await attempt(
-    repository.update(target, (known) => (judged = judge(rules, node, known, look))),
-  );
-  const storeProblem = recorded.ok ? null : recorded.problem;
-  const { diagnosis, readings, accounts, isNews } =
-    judged ?? judge(rules, node, NOTHING_KNOWN, withoutHistory(look, storeProblem));
-  const { snapshot } = look;
+  const { raw, ...measured } = await probe.measure();
+  const { judgement, storeProblem } = await judgeAndRecord(parts, probe, measured);
+  const { report, readings, accounts, isNews } = judgement;
+  const { snapshot } = measured;
   const { reading } = snapshot;
   const earlier = readings.filter(isReading).filter(({ atMs }) => !reading || atMs < reading.atMs);
   const shown = reading ? [...earlier, reading] : earlier;
-  return { diagnosis, snapshot, raw, readings: shown, accounts, isNews, storeProblem };
+  return { report, snapshot, raw, readings: shown, accounts, isNews, storeProblem };
 }
 
 const NOTHING_KNOWN: Known = { tracked: null, history: null, peers: null };
 
-function withoutHistory(look: Look, problem: Problem | null): Look {
-  const gaps: Gap[] = [...look.snapshot.gaps];
-  if (problem) gaps.push({ part: 'history', problem });
-  return { ...look, snapshot: { ...look.snapshot, gaps } };
+/** Judges anew whenever another verdict was recorded first. A store that fails costs no answer. */
+async function judgeAndRecord(
+  { catalogue, repository, spec = SPECS.kubelet }: AssessParts,
+  { target, uid }: Probe,
+  measured: Measurement,
+): Promise<{ judgement: Judgement; storeProblem: Problem | null }> {
+  const rules = { spec, catalogue };
+  const node = { name: target.node, uid };
+  for (;;) {
+    const opened = await attempt(repository.open(target));
+    if (!opened.ok) {
+      const { problem } = opened;
+      const gaps: Gap[] = [...measured.snapshot.gaps, { part: 'history', problem }];
+      const alone = { ...measured, snapshot: { ...measured.snapshot, gaps } };
+      return { judgement: judge(rules, node, NOTHING_KNOWN, alone), storeProblem: problem };
+    }
+    const judgement = judge(rules, node, opened.value.known, measured);
+    const recorded = await attempt(opened.value.record(judgement));
+    if (!recorded.ok) return { judgement, storeProblem: recorded.problem };
+    if (recorded.value) return { judgement, storeProblem: null };
+  }
 }
 
 /** What a report is drawn from. It survives `structuredClone`, so that the worker can draw it. */
 export interface ReportInput {
-  readonly diagnosis: Diagnosis;
+  readonly report: NodeReport;
   readonly heap: Profile | null;
   readonly goroutines: Profile | null;
   readonly stacks: LeakedStacks | null;
-  /** Best with the diagnosis's own reading as the last, which shows a restart since the one before. */
+  /** Best with the report's own reading as the last, which shows a restart since the one before. */
   readonly history: readonly Reading[];
   readonly accounts?: readonly Account[];
   /** Only the bot has one. */
@@ -89,10 +97,11 @@ export interface ReportInput {
 }
 
 export function reportInputOf(
-  { diagnosis, snapshot, readings, accounts }: Assessment,
+  { report, snapshot, readings, accounts }: Assessment,
   catalogue: Catalogue,
 ): ReportInput {
   const { heap, goroutines } = snapshot;
-  const stacks = leakedStacks(specOf(diagnosis.component), snapshot, diagnosis.leak, catalogue);
-  return { diagnosis, heap, goroutines, stacks, history: readings, accounts };
+  const { component, leak } = kubeletOf(report);
+  const stacks = leakedStacks(specOf(component), snapshot, leak, catalogue);
+  return { report, heap, goroutines, stacks, history: readings, accounts };
 }

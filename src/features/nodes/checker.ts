@@ -22,7 +22,7 @@ export class Checker {
     this.#parts = parts;
   }
 
-  /** What cannot be read is part of the diagnosis. Calls that overlap share one fetch. */
+  /** What cannot be read is part of the report. Calls that overlap share one fetch. */
   check(found: FoundNode): Promise<Assessment> {
     const key = `${found.cluster.name}/${found.node.name}`;
     const running =
@@ -34,7 +34,7 @@ export class Checker {
 
   async #check(found: FoundNode): Promise<Assessment> {
     const { catalogue, nodes, jobs, clock } = this.#parts;
-    const probe = fullProbe({ ...found, component: 'kubelet' }, clock);
+    const probe = fullProbe(found, clock);
     const assessment = await assess({ catalogue, repository: nodes }, probe);
     if (assessment.isNews) jobs.nudge(newsJobName(found.cluster));
     return assessment;

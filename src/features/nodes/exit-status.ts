@@ -1,14 +1,14 @@
 import { InvalidArgumentError } from 'commander';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../../core/node/report.ts';
 
 /** What `--fail-on` can add to a kubelet's leak. */
 const CONDITIONS = {
-  suspect: ({ verdict }) => verdict === 'suspect',
-  affected: ({ upgradeTo, runtime }) => upgradeTo !== null || !!runtime?.upgradeTo,
-  unverified: ({ fix }) => fix?.status !== 'verified',
-  node: ({ nodeProblems }) => nodeProblems.length > 0,
-  others: ({ others }) => others.some(({ verdict }) => verdict === 'leak'),
-} satisfies Record<string, (diagnosis: Diagnosis) => boolean>;
+  suspect: (report) => kubeletOf(report).verdict === 'suspect',
+  affected: (report) => kubeletOf(report).upgradeTo !== null || !!report.runtime?.upgradeTo,
+  unverified: (report) => kubeletOf(report).fix?.status !== 'verified',
+  node: ({ problems }) => problems.length > 0,
+  others: (report) => othersOf(report).some(({ verdict }) => verdict === 'leak'),
+} satisfies Record<string, (report: NodeReport) => boolean>;
 
 export type Condition = keyof typeof CONDITIONS;
 export const CONDITION_NAMES = Object.keys(CONDITIONS).join(', ');
@@ -26,13 +26,13 @@ export function parseConditions(text: string, earlier: readonly Condition[] = []
 
 /** 1 if there is any leak or one of `failOn`, else 2 if anything could not be measured, else 0. */
 export function exitStatusOf(
-  diagnoses: readonly Diagnosis[],
+  reports: readonly NodeReport[],
   failOn: readonly Condition[] = [],
 ): number {
-  const fails = (diagnosis: Diagnosis): boolean =>
-    diagnosis.verdict === 'leak' ||
-    failOn.some((name) => CONDITIONS[name](diagnosis)) ||
-    (failOn.includes('others') && failOn.includes('suspect') && diagnosis.others.length > 0);
-  if (diagnoses.some(fails)) return 1;
-  return diagnoses.some(({ verdict }) => verdict === 'unknown') ? 2 : 0;
+  const fails = (report: NodeReport): boolean =>
+    kubeletOf(report).verdict === 'leak' ||
+    failOn.some((name) => CONDITIONS[name](report)) ||
+    (failOn.includes('others') && failOn.includes('suspect') && othersOf(report).length > 0);
+  if (reports.some(fails)) return 1;
+  return reports.some((report) => kubeletOf(report).verdict === 'unknown') ? 2 : 0;
 }

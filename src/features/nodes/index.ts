@@ -8,7 +8,6 @@ import { HistoryService } from './history-service.ts';
 import { LeakProfiles } from './leak-profiles.ts';
 import type { RecallPod } from './locate/find-pod.ts';
 import { NodeRepository } from './node-repository.ts';
-import { NotingRepository } from './noting-repository.ts';
 import { NODE_RECORDS, type NodeTables } from './records/tables.ts';
 import { Timeline } from './timeline.ts';
 
@@ -25,7 +24,7 @@ export function openNodes(store: Store, log: Log): Nodes {
   const timeline = new Timeline(tables, log);
   return {
     tables,
-    nodes: new NotingRepository(tables, timeline),
+    nodes: new NodeRepository(tables, timeline),
     timeline,
     recallPod: (cluster, pod) => timeline.recallPod(cluster, pod),
     leakProfiles: new LeakProfiles(tables),
@@ -90,7 +89,7 @@ export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
 export { pack, StoredReading, unpack } from './records/packed-reading.ts';
 export { PROFILES_KEPT_MS, profilesKind, type SavedProfile } from './records/profiles.ts';
 export { NODE_RECORDS } from './records/tables.ts';
-export { readLeak, readTitled, StoredLeak, writeLeak, writeTitled } from './records/verdict.ts';
+export { readLeak, readTitled, TitledLeak, writeLeak, writeTitled } from './records/titled.ts';
 export {
   type CauseGroup,
   groupByCause,
@@ -99,16 +98,14 @@ export {
   presumed,
 } from './rules/causes.ts';
 export { trackedAt } from './rules/forget-future.ts';
-export type { LeakTrail } from './rules/leak-trail.ts';
 export { leakingOn, leakingProcesses } from './rules/leaking-processes.ts';
-export { withPending } from './rules/node-history.ts';
-export { wellStatus } from './rules/other-trails.ts';
+export { latestReport, withPending } from './rules/node-history.ts';
 export { type Doubts, doubtsOf, isCauseFixed, outlooksFrom, outlooksOf } from './rules/outlooks.ts';
 export { chooseToSurvey, hasNewConditions } from './rules/surveys.ts';
 export {
+  briefsOf,
   isInTransit,
   type Roster,
-  statusesOf,
   type TrackedNode,
   trackedOf,
   type Vitals,

@@ -1,17 +1,19 @@
 import type { Peers } from '../../core/diagnosis/peers.ts';
+import type { Repository } from './node-repository.ts';
 import type { Judgement } from './rules/judge.ts';
-import { type Repository, scopeId } from './node-repository.ts';
 
 /** For the terminal, and for while the store is away. It knows only what it is told. */
 export function memoryRepository(peers: Peers | null = null): Repository {
   const byNode = new Map<string, Judgement>();
   return {
-    update(target, judge) {
-      const id = `${scopeId(target)}/${target.node}`;
+    open({ cluster, node }) {
+      const id = `${cluster}/${node}`;
       const { tracked = null, history = null } = byNode.get(id) ?? {};
-      const judgement = judge({ tracked, history, peers });
-      byNode.set(id, judgement);
-      return Promise.resolve(judgement);
+      const record = (judgement: Judgement): Promise<boolean> => {
+        byNode.set(id, judgement);
+        return Promise.resolve(true);
+      };
+      return Promise.resolve({ known: { tracked, history, peers }, record });
     },
   };
 }

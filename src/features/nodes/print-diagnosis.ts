@@ -18,21 +18,21 @@ export interface OutputFlags {
 export async function printAssessment(
   catalogue: Catalogue,
   assessment: Assessment,
-  { json, report, failOn }: OutputFlags,
+  { json, report: folder, failOn }: OutputFlags,
   moreJson: object = {},
 ): Promise<number> {
-  const { diagnosis } = assessment;
+  const { report } = assessment;
   process.stdout.write(
-    json ? toJson({ ...wordDiagnosis(diagnosis), ...moreJson }) : formatDiagnosis(diagnosis, paint),
+    json ? toJson({ ...wordDiagnosis(report), ...moreJson }) : formatDiagnosis(report, paint),
   );
-  if (report !== undefined) {
+  if (folder !== undefined) {
     // Drawing needs a native library that the verdict can do without.
     const { buildReport } = await import('./views/report.ts');
     const drawn = buildReport(reportInputOf(assessment, catalogue));
-    const paths = await writeReport(report, drawn.files);
+    const paths = await writeReport(folder, drawn.files);
     process.stderr.write(paths.map((path) => `Wrote ${printable(path)}\n`).join(''));
   }
-  return exitStatusOf([diagnosis], failOn);
+  return exitStatusOf([report], failOn);
 }
 
 /** Colours only a terminal that wants it. Node 20's `styleText` does not check by itself. */

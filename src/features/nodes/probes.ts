@@ -1,22 +1,15 @@
-import { type NodeInfo, versionOf } from '../../core/node/node.ts';
+import { versionOf } from '../../core/node/node.ts';
 import { type Attempt, attempt } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../core/node/snapshot.ts';
-import type { ComponentId, Target } from '../../core/node/target.ts';
+import type { Source, Survey } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
-import type { Cluster, Source, Survey } from '../../platform/kube/cluster.ts';
 import type { Probe } from './assess.ts';
-
-/** One component of a node in a live cluster. */
-export interface LiveTarget {
-  readonly cluster: Cluster;
-  readonly node: NodeInfo;
-  readonly component: ComponentId;
-}
+import type { FoundNode } from './locate/resolve-node.ts';
 
 /** Everything that the cluster can tell: the node as it is now, metrics, profiles and the past. */
 export function fullProbe(
-  live: LiveTarget,
+  live: FoundNode,
   clock: Clock,
   pasts: Pick<Source, 'history'> = live.cluster.sources.kubelet,
 ): Probe {
@@ -43,7 +36,7 @@ export function fullProbe(
 
 /** The outcome of a read that a sweep or a scan has made already, at `nowMs`. */
 export function metricsProbe(
-  live: LiveTarget,
+  live: FoundNode,
   read: Attempt<Reading>,
   nowMs: number,
   { sourceHistory = [], survey }: { sourceHistory?: readonly Reading[]; survey?: Survey } = {},
@@ -58,38 +51,30 @@ export function metricsProbe(
 }
 
 /** A snapshot from files. All of one series share a target, whether or not they name their node. */
-export function savedProbe(
-  component: ComponentId,
-  snapshot: Snapshot,
-  sourceHistory: readonly Reading[] = [],
-): Probe {
+export function savedProbe(snapshot: Snapshot, sourceHistory: readonly Reading[] = []): Probe {
   return {
-    target: { cluster: '', node: '', component },
+    target: { cluster: '', node: '' },
     uid: '',
     measure: () => Promise.resolve({ snapshot, raw: {}, depth: 'full', sourceHistory }),
   };
 }
 
-function targetOf({ cluster, node, component }: LiveTarget): Target {
-  return { cluster: cluster.name, node: node.name, component };
-}
-
-function probeOf(live: LiveTarget, measure: Probe['measure']): Probe {
+function probeOf(live: FoundNode, measure: Probe['measure']): Probe {
   const watched = live.cluster.config.WATCH.map((name) => (name === 'system-pods' ? 'pod' : name));
   return {
-    target: targetOf(live),
+    target: { cluster: live.cluster.name, node: live.node.name },
     uid: live.node.uid,
     measure: async () => ({ ...(await measure()), watched }),
   };
 }
 
-function snapshotOf(live: LiveTarget, parts: Partial<Snapshot>, nowMs: number): Snapshot {
-  const { cluster, node, component } = live;
+function snapshotOf(live: FoundNode, parts: Partial<Snapshot>, nowMs: number): Snapshot {
+  const { cluster, node } = live;
   return {
     ...EMPTY_SNAPSHOT,
     cluster: cluster.name,
     nodeName: node.name,
-    version: versionOf(node, component),
+    version: versionOf(node, 'kubelet'),
     node,
     observedAtMs: parts.reading?.atMs ?? nowMs,
     ...parts,

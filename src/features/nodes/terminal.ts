@@ -24,7 +24,7 @@ export async function checkOnce(
 ): Promise<Assessment & Omit<Located, 'resolution'>> {
   const { clusters, catalogue, clock } = terminal;
   const { found, ...notes } = await findNode(clusters, typed);
-  const probe = fullProbe({ ...found, component: 'kubelet' }, clock);
+  const probe = fullProbe(found, clock);
   return { ...notes, ...(await assess({ catalogue, repository: memoryRepository() }, probe)) };
 }
 

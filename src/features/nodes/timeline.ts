@@ -1,21 +1,23 @@
-import type { NodeStatus } from '../../core/node/node-status.ts';
+import type { Transition } from '../../core/node/case.ts';
 import { isNamed, type PlacedIncident, type PodName } from '../../core/node/pod-fate.ts';
 import type { PodIncident } from '../../core/node/pod-incidents.ts';
 import type { Target } from '../../core/node/target.ts';
 import type { ClusterEntry, HistoryEntry, TimelineEntry } from '../../core/node/timeline.ts';
 import { truncate } from '../../core/node/units.ts';
-import { summaryText } from '../../core/words/summary.ts';
+import { transitionText } from '../../core/words/transition.ts';
 import type { Table } from '../../platform/store/table.ts';
 import type { Log } from '../../platform/system/log-port.ts';
 import type { NodeTables } from './records/tables.ts';
-import type { Judgement, Known } from './rules/judge.ts';
-import { entriesAbout, gistOf, withVerdict } from './rules/milestones.ts';
+import type { Judgement } from './rules/judge.ts';
 
 const MAX_CLUSTER_ENTRIES = 500;
+export const MAX_TRANSITIONS = 40;
+/** Of a leak that is not fixed, this many of the first transitions are never dropped. */
+const FIRST_KEPT = 3;
 const MAX_INCIDENTS = 500;
 const MAX_TEXT_LENGTH = 400;
 
-type TimelineTables = Pick<NodeTables, 'milestones' | 'clusterTimelines' | 'podIncidents'>;
+type TimelineTables = Pick<NodeTables, 'transitions' | 'clusterTimelines' | 'podIncidents'>;
 
 /** What happened, for whoever looks back. A note that fails is logged, and fails nothing else. */
 export class Timeline {
@@ -27,27 +29,16 @@ export class Timeline {
     this.#log = log;
   }
 
-  async noteVerdict(
+  async noteJudgement(
     { cluster, node }: Target,
-    before: Pick<Known, 'tracked' | 'history'>,
-    after: Judgement,
+    { transitions, incidents }: Judgement,
   ): Promise<void> {
-    const { tracked, history } = after;
-    if (gistOf(tracked) !== gistOf(before.tracked)) {
-      const step = {
-        atMs: tracked.triedAtMs,
-        describe: (status: NodeStatus) => this.#describe(status),
-      };
-      await this.#change(this.#tables.milestones, `${cluster}/${node}`, (known) =>
-        withVerdict(known, tracked, step),
+    if (transitions.length > 0) {
+      await this.#change(this.#tables.transitions, `${cluster}/${node}`, (known) =>
+        bounded([...known, ...transitions]),
       );
     }
-    const earlier = before.history?.incidents ?? [];
-    const fresh = (history?.incidents ?? [])
-      .filter(
-        (incident) => !earlier.some((old) => isSame(old, incident) && old.atMs === incident.atMs),
-      )
-      .map((incident) => ({ ...incident, node }));
+    const fresh = incidents.map((incident) => ({ ...incident, node }));
     if (fresh.length === 0) return;
     await this.#change(this.#tables.podIncidents, cluster, (known) =>
       [...fresh, ...known.filter((old) => !fresh.some((each) => isSame(old, each)))].slice(
@@ -83,17 +74,14 @@ export class Timeline {
       shown(entry, entry.about.kind === 'node' ? entry.about.name : null);
     return async (node) => {
       if (node === null) return shared.map(sharedShown);
-      const own = (await this.#tables.milestones.get(`${cluster}/${node}`)) ?? [];
+      const own = (await this.#tables.transitions.get(`${cluster}/${node}`)) ?? [];
       return [
-        ...own.map((each) => shown(each, node)),
+        ...own.map((each) =>
+          shown({ ...each, by: null, text: truncate(transitionText(each), MAX_TEXT_LENGTH) }, node),
+        ),
         ...entriesAbout(node, own, shared).map(sharedShown),
       ];
     };
-  }
-
-  #describe({ summary, verdict, severity }: NodeStatus): string {
-    const text = summary ? summaryText(summary, verdict) : '';
-    return truncate(verdict === 'leak' ? `Severity ${severity}. ${text}` : text, MAX_TEXT_LENGTH);
   }
 
   async #change<T>(
@@ -114,4 +102,27 @@ export class Timeline {
 
 function isSame(a: PodIncident, b: PodIncident): boolean {
   return a.pod === b.pod && a.kind === b.kind;
+}
+
+/** A leak that is restarted daily must not push out how it began. */
+function bounded(transitions: readonly Transition[]): readonly Transition[] {
+  const excess = transitions.length - MAX_TRANSITIONS;
+  if (excess <= 0) return transitions;
+  const began = transitions.slice(0, -1).findLastIndex(({ event }) => event === 'fixed') + 1;
+  if (began >= excess) return transitions.slice(excess);
+  return transitions.slice(began).toSpliced(FIRST_KEPT, excess - began);
+}
+
+/** The alerts and snoozes that concern a node with these transitions. */
+function entriesAbout(
+  node: string,
+  transitions: readonly Transition[],
+  entries: readonly ClusterEntry[],
+): ClusterEntry[] {
+  return entries.filter(({ about, event, atMs }) => {
+    if (about.kind !== 'cause') return about.kind === 'cluster' || about.name === node;
+    const first = transitions.find(({ causes }) => causes.includes(about.name));
+    // An earlier snooze is why there was no alert. An earlier alert was about other nodes.
+    return first !== undefined && (event !== 'alerted' || atMs >= first.atMs);
+  });
 }

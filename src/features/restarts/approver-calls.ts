@@ -1,4 +1,4 @@
-import { type Urgency, urgencyOf } from '../../core/node/urgency-of.ts';
+import { type Urgency, urgencyOf } from '../../core/node/worst-first.ts';
 import type { Access } from '../../platform/access/access.ts';
 import { isGroupId, type Person } from '../../platform/access/actor.ts';
 import type { People } from '../../platform/access/people.ts';
@@ -56,8 +56,8 @@ export class ApproverCalls {
       result: atMs === null,
     }));
     if (!isNew) return null;
-    const roster = await this.#parts.nodes.roster({ cluster: name, component: 'kubelet' });
-    const statuses = nodes.flatMap((node) => roster.get(node)?.status ?? []);
+    const roster = await this.#parts.nodes.roster(name);
+    const statuses = nodes.flatMap((node) => roster.get(node)?.brief ?? []);
     const approvers = cluster.config.RESTART_APPROVERS.filter((id) => !hasApproved(item, id));
     return { approvers, isForSecond, urgency: urgencyOf(statuses, clock.nowMs()) };
   }

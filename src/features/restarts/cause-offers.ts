@@ -1,5 +1,4 @@
-import type { Leak } from '../../core/node/diagnosis.ts';
-import { causeOf } from '../../core/node/node-status.ts';
+import { causeOf, type Leak } from '../../core/node/diagnosis.ts';
 import { problemOf } from '../../core/node/problem.ts';
 import { keyOf } from '../../core/node/target.ts';
 import { hasApprovers } from '../../platform/access/clusters.ts';
@@ -92,8 +91,8 @@ export class CauseOffers {
       if (problem) return { kind: 'refused', problem };
       return { kind: 'review', key: keyOf(cluster.name, cause), nodes: nodes.length };
     }
-    const target = { cluster: cluster.name, node, component: 'kubelet' } as const;
+    const target = { cluster: cluster.name, node };
     const last = (await this.#parts.nodes.history(target))?.last;
-    return last ? requests.preview(last.diagnosis, component) : null;
+    return last ? requests.preview(last.report, component) : null;
   }
 }

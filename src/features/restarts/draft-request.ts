@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import { causeOf, type Diagnosis } from '../../core/node/diagnosis.ts';
 import type { Restartable } from '../../core/node/node-process.ts';
-import { causeOf } from '../../core/node/node-status.ts';
 import { ProblemError } from '../../core/node/problem.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../../core/node/report.ts';
 import { motiveText } from '../../core/words/diagnosis-json.ts';
 import { plainTitleOf } from '../../core/words/summary.ts';
 import type { Purpose, RestartCluster } from './restart-cluster-port.ts';
@@ -21,7 +21,7 @@ export interface Wish {
   readonly node: string;
   readonly component?: Restartable;
   /** Of the whole node. */
-  readonly diagnosis?: Diagnosis;
+  readonly report?: NodeReport;
   /** The reason for an emergency. */
   readonly emergency?: string | null;
 }
@@ -32,11 +32,11 @@ export const newId = (): string => randomBytes(8).toString('hex');
 export async function draftRequest(
   { cluster }: DraftingParts,
   ledger: Ledger,
-  { node, component, diagnosis, emergency }: Wish,
+  { node, component, report, emergency }: Wish,
   purpose: Purpose,
 ): Promise<RestartRequest> {
   // First, since the other refusals advise a restart by hand, which would be of the wrong program.
-  if (diagnosis?.nodeProblems.some(({ code }) => code === 'runtime-down')) {
+  if (report?.problems.some(({ code }) => code === 'runtime-down')) {
     throw new ProblemError(await cluster.runtimeDown(node));
   }
   const refusal =
@@ -45,7 +45,7 @@ export async function draftRequest(
     rateRefusal(ledger, { node, component }, !!emergency);
   if (refusal) throw new ProblemError(refusal);
   const { kubelet, doomed, warnings } = await cluster.inspect(node, purpose, component);
-  const observedAtMs = Date.parse(diagnosis?.observedAt ?? '');
+  const observedAtMs = Date.parse(report?.observedAt ?? '');
   if (kubelet.processStartMs > observedAtMs + ledger.policy.RESTART_CLOCK_SKEW) {
     throw new ProblemError({
       code: 'restarted-since',
@@ -57,7 +57,7 @@ export async function draftRequest(
     component === 'runtime'
       ? { ...kubelet, component, processStartMs: observedAtMs || ledger.nowMs }
       : kubelet;
-  const finding = diagnosis && findingOn(diagnosis, component);
+  const finding = report && findingOn(report, component);
   return {
     ...newRequest(ledger, process, newId()),
     doomed,
@@ -66,11 +66,12 @@ export async function draftRequest(
   };
 }
 
-/** The part of a node's diagnosis that is about one program. A runtime that is well has none. */
-export function findingOn(diagnosis: Diagnosis, component?: Restartable): Diagnosis | undefined {
-  return component === 'runtime'
-    ? diagnosis.others.find((other) => other.component.id === component)
-    : diagnosis;
+/** The part of a node's report that is about one program. A runtime that is well has none. */
+export function findingOn(
+  report: NodeReport,
+  component: Restartable = 'kubelet',
+): Diagnosis | undefined {
+  return [kubeletOf(report), ...othersOf(report)].find((each) => each.component.id === component);
 }
 
 function futilityOf(finding: Diagnosis | undefined): Warning[] {

@@ -1,16 +1,17 @@
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import { type Diagnosis, severityRank } from '../../core/node/diagnosis.ts';
 import { type Restartable, RUNTIME_NAME } from '../../core/node/node-process.ts';
-import { severityRank } from '../../core/node/node-status.ts';
 import { attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
-import type { Offer, RestartReport, RolloutOffer } from './rules/restart-offer.ts';
-import {
-  type Approvable,
-  holdsSlot,
-  type MessageRef,
-  type RestartRequest,
-  type Rollout,
-} from './rules/restart-request.ts';
+import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import type { RestartPolicy } from '../../platform/config/types.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import { draftRequest, findingOn, type Wish } from './draft-request.ts';
+import type { Drafts } from './drafts.ts';
+import {
+  offerForCause,
+  offerForNodes,
+  type RolloutParts,
+  type WholeCause,
+} from './rollout-offers.ts';
 import {
   approveRequest,
   callOff,
@@ -25,16 +26,15 @@ import { waitOf } from './rules/gates.ts';
 import type { About, Ledger } from './rules/ledger.ts';
 import { pause, resume, type Resumption } from './rules/pause.ts';
 import { reportOf } from './rules/report.ts';
-import { approveRollout, stopRollout } from './rules/rollout.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
-import { draftRequest, findingOn, type Wish } from './draft-request.ts';
-import type { Drafts } from './drafts.ts';
+import type { Offer, RestartReport, RolloutOffer } from './rules/restart-offer.ts';
 import {
-  offerForCause,
-  offerForNodes,
-  type RolloutParts,
-  type WholeCause,
-} from './rollout-offers.ts';
+  type Approvable,
+  holdsSlot,
+  type MessageRef,
+  type RestartRequest,
+  type Rollout,
+} from './rules/restart-request.ts';
+import { approveRollout, stopRollout } from './rules/rollout.ts';
 import type { Witness } from './witness.ts';
 
 export interface RestartRequestsParts extends RolloutParts {
@@ -69,10 +69,10 @@ export class RestartRequests {
    * The button for a leak that someone has only looked at. It reads the cluster and leaves the
    * ledger and the audit trail alone. Null without a leak or a critical suspect. Never fails.
    */
-  async preview(diagnosis: Diagnosis, only?: Restartable): Promise<Offer | null> {
-    const component = only ?? toBlame(diagnosis, this.#parts.ledgers.policy);
-    const { node } = diagnosis;
-    const finding = findingOn(diagnosis, component);
+  async preview(report: NodeReport, only?: Restartable): Promise<Offer | null> {
+    const component = only ?? toBlame(report, this.#parts.ledgers.policy);
+    const { node } = report;
+    const finding = findingOn(report, component);
     if (!finding || !node || !callsForRestart(finding)) return null;
     const { leak } = finding;
     if (leak?.restartHelps === false) return { kind: 'useless', cure: leak.cure };
@@ -80,7 +80,7 @@ export class RestartRequests {
       const ledger = await this.ledger();
       const open = ledger.openRequest({ node, component });
       if (open && open.state.kind !== 'pending') return offerOf(ledger, open);
-      const wish = { node, component, diagnosis };
+      const wish = { node, component, report };
       const draft = await draftRequest(this.#parts, ledger, wish, 'preview');
       const { approvals = [], emergency = null } =
         open && isSameNodeProcess(open, draft) ? open : {};
@@ -123,7 +123,7 @@ export class RestartRequests {
   }
 
   askRollout(
-    diagnoses: readonly Diagnosis[],
+    diagnoses: readonly NodeReport[],
     by: string,
     component: Restartable = 'kubelet',
   ): Promise<RolloutOffer> {
@@ -240,14 +240,15 @@ function offerOf(ledger: Ledger, request: RestartRequest): Offer & { kind: 'open
 }
 
 /** A message has one restart button. Where both programs leak, it is for the one that does more good. */
-function toBlame(diagnosis: Diagnosis, policy: RestartPolicy): Restartable {
-  const runtime = findingOn(diagnosis, 'runtime');
-  if (!diagnosis.leak) return 'runtime';
+function toBlame(report: NodeReport, policy: RestartPolicy): Restartable {
+  const runtime = findingOn(report, 'runtime');
+  const kubelet = kubeletOf(report);
+  if (!kubelet.leak) return 'runtime';
   if (!runtime?.leak || runtime.leak.restartHelps === false || !policy.RESTART_RUNTIME) {
     return 'kubelet';
   }
-  const isWorse = severityRank(runtime.severity) > severityRank(diagnosis.severity);
-  return isWorse || diagnosis.leak.restartHelps === false ? 'runtime' : 'kubelet';
+  const isWorse = severityRank(runtime.severity) > severityRank(kubelet.severity);
+  return isWorse || kubelet.leak.restartHelps === false ? 'runtime' : 'kubelet';
 }
 
 function callsForRestart({ verdict, severity }: Pick<Diagnosis, 'verdict' | 'severity'>): boolean {

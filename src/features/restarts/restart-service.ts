@@ -106,8 +106,7 @@ export class RestartService {
   async askForCause(person: Person, key: string): Promise<AskedRollout> {
     const { access, nodes, requestsOf } = this.#parts;
     for (const cluster of access.clustersOf(person)) {
-      const scope = { cluster: cluster.name, component: 'kubelet' } as const;
-      const leaking = leakingProcesses(await nodes.roster(scope)).filter(
+      const leaking = leakingProcesses(await nodes.roster(cluster.name)).filter(
         ({ cause }) => keyOf(cluster.name, cause) === key,
       );
       const [first] = leaking;
@@ -117,7 +116,8 @@ export class RestartService {
         cause: first.cause,
         component,
         members: leaking.map(processOf),
-        lastDiagnosisOf: async (node) => (await nodes.history({ ...scope, node }))?.last?.diagnosis,
+        lastDiagnosisOf: async (node) =>
+          (await nodes.history({ cluster: cluster.name, node }))?.last?.report,
       };
       const offer = await attempt(requestsOf(cluster).askForCause(whole, person.userId));
       const names = leaking.map(({ node }) => node);
@@ -171,16 +171,16 @@ export class RestartService {
     const requests = this.#parts.requestsOf(cluster);
     const by = person.userId;
     if (emergency) await requireApprover(this.#parts, person, cluster, { node: node.name });
-    const { diagnosis } = await this.#parts.checker.check(found);
+    const { report } = await this.#parts.checker.check(found);
     if (reason) {
       const isRuntimeAtIssue =
-        !!findingOn(diagnosis, 'runtime')?.leak ||
+        !!findingOn(report, 'runtime')?.leak ||
         !!(await requests.ledger()).openRequest({ node: node.name, component: 'runtime' });
       const typed = { target: found, component, reason, isImplied, isRuntimeAtIssue };
       const doubt = await secondReading(this.#parts.access.clustersOf(person), typed);
       if (doubt) throw doubt;
     }
-    const offer = await requests.ask(node.name, { by, component, diagnosis, emergency });
+    const offer = await requests.ask(node.name, { by, component, report, emergency });
     if (offer.kind === 'refused') {
       const cause = `No restart of \`${node.name}\`. ${offer.problem.cause}`;
       throw new ProblemError({ ...offer.problem, cause });
@@ -213,7 +213,7 @@ export class RestartService {
     }
     const diagnoses = await pMap(
       distinct,
-      async (each) => (await this.#parts.checker.check(each)).diagnosis,
+      async (each) => (await this.#parts.checker.check(each)).report,
       { concurrency: CHECKED_AT_ONCE },
     );
     const requests = this.#parts.requestsOf(cluster);

@@ -2,16 +2,17 @@ import pMap from 'p-map';
 import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import { type NodeProcess, processOf, type Restartable } from '../../core/node/node-process.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
-import type { LeftOut, RolloutOffer } from './rules/restart-offer.ts';
-import { MAX_ROLLOUT_NODES, type RestartRequest } from './rules/restart-request.ts';
-import { commonWarnings } from './rules/warning.ts';
-import { wouldKill } from './rules/decisions.ts';
-import { clusterRefusal, componentRefusal, rateRefusal, waitOf } from './rules/gates.ts';
-import { paceOf } from './rules/pace.ts';
-import { isAlarming, joinRollout } from './rules/rollout.ts';
+import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import { Backlogs } from './backlogs.ts';
 import { type DraftingParts, draftRequest, newId, type Wish } from './draft-request.ts';
 import { LedgerStore } from './ledger-store.ts';
+import { wouldKill } from './rules/decisions.ts';
+import { clusterRefusal, componentRefusal, rateRefusal, waitOf } from './rules/gates.ts';
+import { paceOf } from './rules/pace.ts';
+import type { LeftOut, RolloutOffer } from './rules/restart-offer.ts';
+import { MAX_ROLLOUT_NODES, type RestartRequest } from './rules/restart-request.ts';
+import { isAlarming, joinRollout } from './rules/rollout.ts';
+import { commonWarnings } from './rules/warning.ts';
 
 export interface RolloutParts extends DraftingParts {
   readonly ledgers: LedgerStore;
@@ -23,13 +24,13 @@ export interface WholeCause {
   readonly cause: string;
   readonly component: Restartable;
   readonly members: readonly NodeProcess[];
-  readonly lastDiagnosisOf: (node: string) => Promise<Diagnosis | undefined>;
+  readonly lastDiagnosisOf: (node: string) => Promise<NodeReport | undefined>;
 }
 
 interface Candidates {
   readonly component: Restartable;
   /** These get their pre-flight now. */
-  readonly first: readonly Pick<Wish, 'node' | 'diagnosis'>[];
+  readonly first: readonly Pick<Wish, 'node' | 'report'>[];
   readonly later?: { readonly cause: string; readonly members: readonly NodeProcess[] };
   readonly leftOut?: readonly LeftOut[];
 }
@@ -39,13 +40,13 @@ const INSPECTED_AT_ONCE = 8;
 /** Asks for a rolling restart of a few nodes, those with the soonest evictions first. */
 export function offerForNodes(
   parts: RolloutParts,
-  diagnoses: readonly Diagnosis[],
+  diagnoses: readonly NodeReport[],
   component: Restartable,
   by: string,
 ): Promise<RolloutOffer> {
   const first = diagnoses
     .toSorted(soonestEvictionFirst)
-    .map((diagnosis) => ({ node: diagnosis.node ?? '', diagnosis }));
+    .map((report) => ({ node: report.node, report }));
   return offer(parts, { component, first }, by);
 }
 
@@ -69,7 +70,7 @@ export async function offerForCause(
   const first = await Promise.all(
     fit
       .slice(0, MAX_ROLLOUT_NODES)
-      .map(async ({ node }) => ({ node, diagnosis: await lastDiagnosisOf(node) })),
+      .map(async ({ node }) => ({ node, report: await lastDiagnosisOf(node) })),
   );
   const leftOut = names.flatMap((node) => {
     const problem = problems.get(node);
@@ -126,7 +127,8 @@ async function offer(
   }));
 }
 
-function soonestEvictionFirst(a: Diagnosis, b: Diagnosis): number {
+function soonestEvictionFirst(first: NodeReport, second: NodeReport): number {
+  const [a, b] = [kubeletOf(first), kubeletOf(second)];
   const seconds = ({ forecast }: Diagnosis): number =>
     forecast?.earliestSeconds ?? Number.MAX_VALUE;
   return seconds(a) - seconds(b) || (b.rssBytes ?? 0) - (a.rssBytes ?? 0);

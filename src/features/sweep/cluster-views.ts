@@ -1,5 +1,4 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { toNodeStatus } from '../../core/node/node-status.ts';
 import { hasCode, problemOf } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';
@@ -7,7 +6,7 @@ import type { Config } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
-import { type NodeRepository, statusesOf } from '../nodes/index.ts';
+import { briefsOf, type NodeRepository } from '../nodes/index.ts';
 import { lastMeasuredAtMs } from './last-measured.ts';
 import type { SweepTables } from './records/tables.ts';
 import type { ClusterView, Restart } from './rules/cluster-view.ts';
@@ -84,12 +83,12 @@ export class ClusterViews {
     const picked = selector === null ? null : await cluster.nodes.list({ selector });
     const names = picked && new Set(picked.map(({ name }) => name));
     const summary = await this.#freshSummary(cluster, maxAgeMs);
-    const roster = await this.#parts.nodes.roster({ cluster: cluster.name, component: 'kubelet' });
+    const roster = await this.#parts.nodes.roster(cluster.name);
     return {
       cluster: cluster.name,
       measuredAtMs: lastMeasuredAtMs(summary, this.#parts.clock.nowMs()),
       problem: summary ? summary.problem : FIRST_SWEEP,
-      statuses: statusesOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
+      statuses: briefsOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
       recentLeaks: summary?.recentLeaks ?? [],
       ...remarksOn(roster),
     };
@@ -122,10 +121,9 @@ export class ClusterViews {
   async #scanned(cluster: Cluster, selector: string | null): Promise<ClusterView> {
     const { config, catalogue, clock } = this.#parts;
     const maxChecks = config.SWEEP_MAX_PROFILES;
-    const { diagnoses } = await scanCluster(cluster, { catalogue, clock, selector, maxChecks });
+    const { reports } = await scanCluster(cluster, { catalogue, clock, selector, maxChecks });
     const measuredAtMs = clock.nowMs();
-    const statuses = diagnoses.map((diagnosis) => toNodeStatus(diagnosis, measuredAtMs));
-    const view = { cluster: cluster.name, measuredAtMs, statuses, recentLeaks: [] };
+    const view = { cluster: cluster.name, measuredAtMs, statuses: reports, recentLeaks: [] };
     return { ...view, problem: null, withoutHistory: true };
   }
 }

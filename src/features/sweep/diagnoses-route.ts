@@ -1,14 +1,15 @@
 import type { Verdict } from '../../core/node/diagnosis.ts';
 import { ProblemError } from '../../core/node/problem.ts';
+import { STATUSES } from '../../core/node/report.ts';
 import { truncate } from '../../core/node/units.ts';
 import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
-import type { DiagnosisQuery, StoredDiagnoses, StoredDiagnosis } from './stored-diagnoses.ts';
 import type { GuardedRoute } from '../../platform/http/guarded-route.ts';
+import type { DiagnosisQuery, StoredDiagnoses, StoredDiagnosis } from './stored-diagnoses.ts';
 
-const FILTERS = ['cluster', 'node', 'verdict'];
+const FILTERS = ['cluster', 'node', 'verdict', 'status'];
 const VERDICTS: readonly Verdict[] = ['leak', 'suspect', 'unknown', 'healthy'];
 
-/** `GET /api/v1/diagnoses[?cluster=…&node=…&verdict=…]` */
+/** `GET /api/v1/diagnoses[?cluster=…&node=…&verdict=…&status=…]` */
 export function diagnosesRoute(token: string, diagnoses: StoredDiagnoses): GuardedRoute {
   return {
     method: 'GET',
@@ -28,7 +29,8 @@ function readQuery(params: URLSearchParams): DiagnosisQuery {
     return values.map((value) => value.trim().toLowerCase());
   };
   const verdicts = valuesOf('verdict').map((value) => choose(VERDICTS, value, 'verdict'));
-  return { clusters: valuesOf('cluster'), nodes: valuesOf('node'), verdicts };
+  const statuses = valuesOf('status').map((value) => choose(STATUSES, value, 'status'));
+  return { clusters: valuesOf('cluster'), nodes: valuesOf('node'), verdicts, statuses };
 }
 
 function choose<T extends string>(choices: readonly T[], value: string, noun: string): T {
@@ -44,9 +46,9 @@ function badQuery(cause: string, next: string): ProblemError {
   return new ProblemError({ code: 'bad-query', cause, next });
 }
 
-function toJson({ diagnosis, triedAtMs, history, readings }: StoredDiagnosis): object {
+function toJson({ report, triedAtMs, history, readings }: StoredDiagnosis): object {
   return {
-    ...wordDiagnosis(diagnosis),
+    ...wordDiagnosis(report),
     triedAt: new Date(triedAtMs).toISOString(),
     history: history.map(({ at, event, by, text }) => ({ at, event, by, text })),
     readings: readings?.map(({ atMs, rssBytes, liveHeapBytes, goroutines, pods }) => {

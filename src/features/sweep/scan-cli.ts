@@ -1,11 +1,12 @@
-import { toNodeStatus, troubledFirst } from '../../core/node/node-status.ts';
 import { attempt } from '../../core/node/problem.ts';
+import type { NodeReport } from '../../core/node/report.ts';
+import { troubledFirst } from '../../core/node/worst-first.ts';
 import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
 import { type Output, progressBar } from '../../platform/cli/progress-bar.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import { type Condition, exitStatusOf, type Terminal, toCsv } from '../nodes/index.ts';
 import { scanCluster } from './scan.ts';
-import { scanNotes, type ScanRow, scanTable } from './views/scan-text.ts';
+import { scanNotes, scanTable } from './views/scan-text.ts';
 
 export const DEFAULT_PROFILES = 100;
 
@@ -35,9 +36,8 @@ export async function scan(input: ScanInput): Promise<number> {
   progress.end();
 
   const rows = scans
-    .flatMap((result) => (result.ok ? result.value.diagnoses : []))
-    .map((diagnosis) => ({ diagnosis, status: toNodeStatus(diagnosis, clock.nowMs()) }))
-    .sort((a, b) => troubledFirst(a.status, b.status));
+    .flatMap((result) => (result.ok ? result.value.reports : []))
+    .sort(troubledFirst);
   stdout.write(render(rows, input));
   for (const result of scans) {
     const notes = result.ok
@@ -45,19 +45,14 @@ export async function scan(input: ScanInput): Promise<number> {
       : [`${result.problem.cause} ${result.problem.next}`];
     for (const note of notes) stderr.write(`${result.cluster.name}: ${printable(note)}\n`);
   }
-  const status = exitStatusOf(
-    rows.map(({ diagnosis }) => diagnosis),
-    input.failOn,
-  );
+  const status = exitStatusOf(rows, input.failOn);
   // Having measured nothing is not a clean bill of health.
   const incomplete = rows.length === 0 || scans.some(({ ok }) => !ok);
   return status === 0 && incomplete ? 2 : status;
 }
 
-function render(rows: readonly ScanRow[], { json, csv, clusters }: ScanInput): string {
-  if (json) return toJson(rows.map(({ diagnosis }) => wordDiagnosis(diagnosis)));
+function render(rows: readonly NodeReport[], { json, csv, clusters }: ScanInput): string {
+  if (json) return toJson(rows.map(wordDiagnosis));
   if (!csv) return scanTable(rows, clusters.length > 1);
-  return toCsv(
-    rows.map((row) => ({ cluster: row.diagnosis.cluster ?? '', statuses: [row.status] })),
-  );
+  return toCsv(rows.map((row) => ({ cluster: row.cluster, statuses: [row] })));
 }

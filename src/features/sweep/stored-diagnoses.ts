@@ -1,18 +1,15 @@
-import { KUBELET_SPEC } from '../../core/diagnosis/components/kubelet.ts';
-import { blankDiagnosis } from '../../core/diagnosis/no-verdict.ts';
-import { subjectOf } from '../../core/diagnosis/subject.ts';
-import type { Diagnosis, Verdict } from '../../core/node/diagnosis.ts';
-import { type NodeStatus, troubledFirst } from '../../core/node/node-status.ts';
+import type { Verdict } from '../../core/node/diagnosis.ts';
 import { isReading, type Reading } from '../../core/node/reading.ts';
-import { EMPTY_SNAPSHOT } from '../../core/node/snapshot.ts';
+import { kubeletOf, type NodeReport, type Status } from '../../core/node/report.ts';
 import type { HistoryEntry } from '../../core/node/timeline.ts';
+import { troubledFirst } from '../../core/node/worst-first.ts';
 import { clusterNamed } from '../../platform/access/clusters.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import {
   type HistoryService,
+  latestReport,
   type NodeRepository,
-  statusesOf,
   withPending,
 } from '../nodes/index.ts';
 
@@ -27,10 +24,11 @@ export interface DiagnosisQuery {
   readonly clusters: readonly string[];
   readonly nodes: readonly string[];
   readonly verdicts: readonly Verdict[];
+  readonly statuses: readonly Status[];
 }
 
 export interface StoredDiagnosis {
-  readonly diagnosis: Diagnosis;
+  readonly report: NodeReport;
   /** The last attempt to read the kubelet. A reading that changes nothing makes no new diagnosis. */
   readonly triedAtMs: number;
   readonly history: readonly HistoryEntry[];
@@ -59,39 +57,35 @@ export class StoredDiagnoses {
 
   async #inCluster(cluster: string, query: DiagnosisQuery): Promise<StoredDiagnosis[]> {
     const { nodes, history } = this.#parts;
-    const scope = { cluster, component: 'kubelet' } as const;
-    const [roster, historyOf] = await Promise.all([nodes.roster(scope), history.reader(cluster)]);
-    const wanted = statusesOf(roster.values()).filter(
-      ({ node, verdict }) => admits(query.nodes, node) && admits(query.verdicts, verdict),
+    const [roster, historyOf] = await Promise.all([nodes.roster(cluster), history.reader(cluster)]);
+    const wanted = [...roster.values()].filter(
+      ({ contact, brief }) =>
+        contact !== 'in-transit' &&
+        admits(query.nodes, brief.node) &&
+        admits(query.statuses, brief.status) &&
+        admits(query.verdicts, kubeletOf(brief).verdict),
     );
     const found: StoredDiagnosis[] = [];
-    for (const status of wanted.sort(troubledFirst)) {
-      const { node } = status;
+    for (const tracked of wanted.sort((a, b) => troubledFirst(a.brief, b.brief))) {
+      const {
+        brief: { node },
+        triedAtMs,
+        pending,
+      } = tracked;
       const [stored, entries] = await Promise.all([
-        nodes.history({ ...scope, node }),
+        nodes.history({ cluster, node }),
         historyOf(node),
       ]);
-      const { triedAtMs = 0, pending = [] } = roster.get(node) ?? {};
-      const diagnosis = upToDate(cluster, status, stored?.last?.diagnosis);
+      const report = latestReport(tracked, stored);
       const readings =
         query.nodes.length > 0
           ? withPending(stored?.readings ?? [], pending).filter(isReading)
           : null;
-      found.push({ diagnosis, triedAtMs, history: entries, readings });
+      found.push({ report, triedAtMs, history: entries, readings });
       await ownTurn();
     }
     return found;
   }
-}
-
-/** A silent kubelet makes no new diagnosis, so only the roster knows what has become of its node. */
-function upToDate(cluster: string, status: NodeStatus, last: Diagnosis | undefined): Diagnosis {
-  const { node, version, verdict, severity, summary, leak, problems: nodeProblems } = status;
-  if (last?.verdict === verdict) return { ...last, severity, nodeProblems };
-  // The figures and the evidence of another verdict would mislead.
-  const snapshot = { ...EMPTY_SNAPSHOT, cluster, nodeName: node, version };
-  const blank = blankDiagnosis(subjectOf(KUBELET_SPEC, snapshot));
-  return { ...blank, verdict, severity, summary: summary ?? blank.summary, leak, nodeProblems };
 }
 
 function admits<T>(allowed: readonly T[], value: T): boolean {

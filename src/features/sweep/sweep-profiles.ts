@@ -1,6 +1,8 @@
 import { entriesFor, isAffectedVersion } from '../../core/diagnosis/catalogue.ts';
-import { causeOf } from '../../core/node/node-status.ts';
+import { SPECS } from '../../core/diagnosis/components/components.ts';
+import { causeOf } from '../../core/node/diagnosis.ts';
 import { attempt } from '../../core/node/problem.ts';
+import { kubeletOf } from '../../core/node/report.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import { assess, type Assessment, chooseToProfile, fullProbe, roundMs } from '../nodes/index.ts';
@@ -12,16 +14,16 @@ const MAX_SLOW_PROFILES = 2;
 
 /** Takes the profiles that would tell the most, and judges those nodes again. */
 export async function profile(run: Run, answers: readonly Answer[]): Promise<void> {
-  const { config, cluster, component, roster, clock } = run;
+  const { config, cluster, roster, clock } = run;
   if (config.SWEEP_MAX_PROFILES === 0 || !cluster.config.WATCH.includes('kubelet')) return;
   // Without profiles, a full look still finds how much room a leak has left.
   const hasProfiles = cluster.config.KUBELET_ACCESS === 'proxy';
   const candidates = answers
     .filter(({ node }) => !node.leaving)
     .map((answer) => ({ ...answer, tracked: roster.get(answer.node.name) ?? answer.tracked }))
-    .filter(({ tracked }) => hasProfiles || tracked.status.verdict !== 'healthy');
-  const catalogue = entriesFor(run.catalogue, { id: component });
-  const versions = new Set(candidates.map(({ tracked }) => tracked.status.version));
+    .filter(({ tracked }) => hasProfiles || kubeletOf(tracked.brief).verdict !== 'healthy');
+  const catalogue = entriesFor(run.catalogue, SPECS.kubelet);
+  const versions = new Set(candidates.map(({ tracked }) => kubeletOf(tracked.brief).version));
   const affected = new Set([...versions].filter((each) => isAffectedVersion(catalogue, each)));
   await ownTurn();
   const chosen = chooseToProfile(candidates, {
@@ -35,7 +37,7 @@ export async function profile(run: Run, answers: readonly Answer[]): Promise<voi
   for (const { node, tracked, vitals } of chosen) {
     // Noted first, so that a node that does not answer has had its turn too.
     roster.set(node.name, { ...tracked, profiled: vitals });
-    const probe = fullProbe({ cluster, node, component }, clock, run.backfill);
+    const probe = fullProbe({ cluster, node }, clock, run.backfill);
     const measuring = probe.measure();
     const started = { ...probe, measure: () => measuring };
     if (await endsWithin(PROFILE_PATIENCE_MS, measuring)) {
@@ -51,10 +53,10 @@ export async function profile(run: Run, answers: readonly Answer[]): Promise<voi
 
 async function keepProfiles(
   { cluster, leakProfiles, clock }: Run,
-  { diagnosis, raw }: Assessment,
+  { report, raw }: Assessment,
 ): Promise<void> {
-  const { node, leak } = diagnosis;
-  if (!leak || node === null) return;
+  const { node, leak } = kubeletOf(report);
+  if (!leak) return;
   // A store with no room for a profile may still have room for the verdicts.
   await attempt(
     leakProfiles.save({ cluster: cluster.name, node, cause: causeOf(leak) }, raw, clock.nowMs()),

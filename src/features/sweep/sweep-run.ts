@@ -1,7 +1,6 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import type { NodeInfo } from '../../core/node/node.ts';
 import { ProblemError } from '../../core/node/problem.ts';
-import type { ComponentId } from '../../core/node/target.ts';
 import type { Config } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
@@ -39,7 +38,6 @@ export interface Answer {
 
 export interface Run extends SweepParts {
   readonly cluster: Cluster;
-  readonly component: ComponentId;
   readonly roster: Roster;
   readonly repository: Repository;
   readonly backfill: Backfill;

@@ -6,7 +6,7 @@ import { type Siblings, withSiblings } from '../../core/diagnosis/node/siblings.
 import type { Peers } from '../../core/diagnosis/peers.ts';
 import type { Account } from '../../core/node/account.ts';
 import { isSameProcess } from '../../core/node/reading.ts';
-import type { ComponentId } from '../../core/node/target.ts';
+import { kubeletOf } from '../../core/node/report.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
@@ -38,11 +38,12 @@ const MAX_BACKFILLS = 200;
 export async function sweep(
   parts: SweepParts,
   cluster: Cluster,
-  component: ComponentId,
   signal: AbortSignal,
 ): Promise<Roster> {
-  const scope = { cluster: cluster.name, component };
-  const [listed, stored] = await Promise.all([cluster.nodes.list(), parts.nodes.roster(scope)]);
+  const [listed, stored] = await Promise.all([
+    cluster.nodes.list(),
+    parts.nodes.roster(cluster.name),
+  ]);
   const startMs = parts.clock.nowMs();
   const known: Roster = new Map(
     [...stored].map(([name, node]) => [name, trackedAt(node, startMs)]),
@@ -68,32 +69,33 @@ export async function sweep(
         vitals: { reading: read.value, pressure: node.memoryPressure },
       });
     } else {
-      silences.push(metricsProbe({ cluster, node, component }, read ?? NOT_REACHED, nowMs));
+      silences.push(metricsProbe({ cluster, node }, read ?? NOT_REACHED, nowMs));
     }
   }
 
-  const siblings = await parts.nodes.siblings(scope);
-  const spec = SPECS[component];
+  const siblings = await parts.nodes.siblings(cluster.name);
+  const spec = SPECS.kubelet;
   const { members, peers: first } = await compare(spec, parts.catalogue, answers, roster);
   const repository = parts.nodes.during({ roster, siblings, peers: first });
   const backfill = new Backfill(cluster.sources.kubelet, roster);
-  const run = { ...parts, cluster, component, roster, repository, backfill, nowMs, signal };
+  const run = { ...parts, cluster, roster, repository, backfill, nowMs, signal };
   await pMap(silences, (probe) => record(run, probe), { concurrency: JUDGED_AT_ONCE });
-  const implicated = newlyImplicated(spec, members, await parts.nodes.peers(scope), first);
+  const implicated = newlyImplicated(spec, members, await parts.nodes.peers(cluster.name), first);
   const surveyed = await judgeAnswers(run, answers, implicated);
-  if (surveyed.size > 0) await parts.nodes.saveSiblings(scope, withSiblings(siblings, surveyed));
+  if (surveyed.size > 0)
+    await parts.nodes.saveSiblings(cluster.name, withSiblings(siblings, surveyed));
   await profile(run, answers);
   const peers = await spreadProofs(run, answers, { peers: first, siblings });
 
   const departed = new Set([...known.keys()].filter((name) => !roster.has(name)));
   for (const node of departed) {
-    await parts.nodes.markDeparted({ ...scope, node }, nowMs);
+    await parts.nodes.markDeparted({ cluster: cluster.name, node }, nowMs);
     await ownTurn();
   }
-  await parts.nodes.limitDeparted(scope, departed, known.size);
+  await parts.nodes.limitDeparted(cluster.name, departed, known.size);
   signal.throwIfAborted();
-  await parts.nodes.savePeers(scope, peers);
-  return parts.nodes.saveRoster(scope, roster, departed);
+  await parts.nodes.savePeers(cluster.name, peers);
+  return parts.nodes.saveRoster(cluster.name, roster, departed);
 }
 
 /** Each pass over thousands of nodes takes tens of milliseconds, so commands get in between them. */
@@ -115,7 +117,9 @@ function membersOf(spec: ComponentSpec, answers: readonly Answer[], roster: Rost
   return answers.map(({ node, vitals: { reading } }) => {
     const tracked = roster.get(node.name);
     const startMs = tracked?.judged?.reading.processStartMs ?? null;
-    const leak = isSameProcess(startMs, reading.processStartMs) ? tracked?.status.leak : null;
+    const leak = isSameProcess(startMs, reading.processStartMs)
+      ? tracked && kubeletOf(tracked.brief).leak
+      : null;
     return memberOf(spec, node, reading, leak ?? null);
   });
 }
@@ -126,8 +130,8 @@ async function spreadProofs(
   answers: readonly Answer[],
   before: { readonly peers: Peers; readonly siblings: Siblings },
 ): Promise<Peers> {
-  const { cluster, component, roster, nowMs } = run;
-  const spec = SPECS[component];
+  const { cluster, roster, nowMs } = run;
+  const spec = SPECS.kubelet;
   const { members, peers } = await compare(spec, run.catalogue, answers, roster);
   const implicated = newlyImplicated(spec, members, before.peers, peers);
   const informed = { ...run, repository: run.nodes.during({ ...before, roster, peers }) };
@@ -135,7 +139,7 @@ async function spreadProofs(
     // A node that has been profiled since has a later reading.
     const latest = roster.get(node.name)?.judged?.reading;
     const value = latest && latest.atMs > vitals.reading.atMs ? latest : vitals.reading;
-    await record(informed, metricsProbe({ cluster, node, component }, { ok: true, value }, nowMs));
+    await record(informed, metricsProbe({ cluster, node }, { ok: true, value }, nowMs));
   };
   const chosen = answers.filter(({ node }) => implicated.has(node.name));
   await pMap(chosen, judgeAgain, { concurrency: JUDGED_AT_ONCE });
@@ -148,7 +152,7 @@ async function judgeAnswers(
   answers: readonly Answer[],
   implicated: ReadonlySet<string>,
 ): Promise<Map<string, Account>> {
-  const { config, cluster, component, roster, nowMs } = run;
+  const { config, cluster, roster, nowMs } = run;
   const unfilled = answers.filter(({ tracked }) => !tracked.backfilled);
   const toBackfill = new Set(cluster.config.PROMETHEUS_URL ? unfilled.slice(0, MAX_BACKFILLS) : []);
   const judged = new Set([
@@ -186,10 +190,7 @@ async function judgeAnswers(
     });
     const read = { ok: true, value: vitals.reading } as const;
     const more = { sourceHistory: past?.readings, survey };
-    const assessed = await record(
-      run,
-      metricsProbe({ cluster, node, component }, read, nowMs, more),
-    );
+    const assessed = await record(run, metricsProbe({ cluster, node }, read, nowMs, more));
     const account = assessed.accounts.at(-1);
     if (survey && account) accounts.set(node.name, account);
   };

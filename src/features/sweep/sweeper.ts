@@ -4,7 +4,7 @@ import { type Job, newsJobName } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { WithLease } from '../../platform/store/lease.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import { type Roster, statusesOf } from '../nodes/index.ts';
+import { type Roster, briefsOf } from '../nodes/index.ts';
 import type { SweepTables } from './records/tables.ts';
 import { findingsOf, summarise, summariseFailure, type Timing } from './rules/sweep-summary.ts';
 import type { SweepParts } from './sweep-run.ts';
@@ -77,8 +77,8 @@ export class Sweeper {
   /** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */
   async #spreadNews(cluster: Cluster, signal: AbortSignal): Promise<void> {
     const { nodes, tables, review, clock } = this.#parts;
-    const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
-    const statuses = statusesOf(roster.values());
+    const roster = await nodes.roster(cluster.name);
+    const statuses = briefsOf(roster.values());
     await tables.sweeps.update(cluster.name, (last) => ({
       value: last && { ...last, ...findingsOf(statuses, last, clock.nowMs()) },
       result: undefined,
@@ -97,14 +97,14 @@ export class Sweeper {
     const before = await tables.sweeps.get(cluster.name);
     let roster: Roster;
     try {
-      roster = await sweep(this.#parts, cluster, 'kubelet', signal);
+      roster = await sweep(this.#parts, cluster, signal);
     } catch (error) {
       if (signal.aborted) return;
       const problem = problemOf(error);
       log.warn(problem, 'A sweep failed');
       return tables.sweeps.set(cluster.name, summariseFailure(problem, timing(), before));
     }
-    const summary = summarise(statusesOf(roster.values()), timing(), before);
+    const summary = summarise(briefsOf(roster.values()), timing(), before);
     await tables.sweeps.set(cluster.name, summary);
     log.info({ ...summary.counts, durationMs: summary.durationMs }, 'Swept');
     await review(cluster, roster, 'sweep', signal);

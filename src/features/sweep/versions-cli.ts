@@ -1,8 +1,7 @@
-import { toNodeStatus } from '../../core/node/node-status.ts';
 import { attempt } from '../../core/node/problem.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import { type Terminal } from '../nodes/index.ts';
+import type { Terminal } from '../nodes/index.ts';
 import { type ClusterVersions, clusterVersions } from './rules/versions.ts';
 import { DEFAULT_PROFILES } from './scan-cli.ts';
 import { scanCluster } from './scan.ts';
@@ -36,9 +35,7 @@ function versionsOnce(
     const scan = await attempt(
       scanCluster(cluster, { catalogue, clock, selector: null, maxChecks }),
     );
-    const statuses = scan.ok
-      ? scan.value.diagnoses.map((each) => toNodeStatus(each, clock.nowMs()))
-      : [];
+    const statuses = scan.ok ? scan.value.reports : [];
     return clusterVersions(
       { cluster: cluster.name, problem: scan.ok ? null : scan.problem, statuses },
       catalogue,

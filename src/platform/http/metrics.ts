@@ -1,5 +1,5 @@
 import { Counter, Gauge, Registry, collectDefaultMetrics } from 'prom-client';
-import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import type { Verdict } from '../../core/node/diagnosis.ts';
 import type { Cluster } from '../kube/cluster.ts';
 
 export interface MetricsOptions {
@@ -9,7 +9,7 @@ export interface MetricsOptions {
 
 export interface Metrics {
   readonly registry: Registry;
-  readonly countVerdict: (diagnosis: Pick<Diagnosis, 'cluster' | 'verdict'>) => void;
+  readonly countVerdict: (cluster: string, verdict: Verdict) => void;
   countRestart(clusterName: string, outcome: string): void;
   readonly countWebhookAlerts: (outcome: string, alerts: number) => void;
 }
@@ -52,7 +52,7 @@ export function createMetrics(options: MetricsOptions): Metrics {
   });
   return {
     registry,
-    countVerdict: ({ cluster, verdict }) => checks.inc({ cluster: cluster ?? '', verdict }),
+    countVerdict: (cluster, verdict) => checks.inc({ cluster, verdict }),
     countRestart: (cluster, outcome) => restarts.inc({ cluster, outcome }),
     countWebhookAlerts: (outcome, alerts) => webhookAlerts.inc({ outcome }, alerts),
   };

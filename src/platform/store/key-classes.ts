@@ -47,7 +47,7 @@ export const EXPENDABLE: readonly Expendable[] = [
 const HistoryGist = z.object({
   value: z.object({
     leftAtMs: z.number().nullable(),
-    finding: z.object({ diagnosis: z.object({ verdict: z.string() }) }).nullable(),
+    last: z.object({ report: z.object({ status: z.string() }) }).nullable(),
   }),
 });
 
@@ -55,5 +55,5 @@ const HistoryGist = z.object({
 function worthOfHistory(text: string): number {
   const history = HistoryGist.safeParse(parseJson(text)).data?.value;
   if (!history || history.leftAtMs !== null) return 0;
-  return (history.finding?.diagnosis.verdict ?? 'healthy') === 'healthy' ? 1 : 2;
+  return (history.last?.report.status ?? 'ok') === 'ok' ? 1 : 2;
 }

@@ -1,9 +1,9 @@
 import { ProblemError } from '../../core/node/problem.ts';
 import { DAY_MS } from '../../core/node/units.ts';
 import type { Log } from '../system/log-port.ts';
-import type { Change, Table } from './table.ts';
-import { type Decoded, type RecordKind, decodeRecord, encodeRecord, stamp } from './kind.ts';
+import { type Decoded, decodeRecord, encodeRecord, type RecordKind, stamp } from './kind.ts';
 import type { Store } from './store.ts';
+import type { Change, Opened, Table } from './table.ts';
 
 /** Starts the key under which a damaged record is kept, for someone to look at. */
 export const SET_ASIDE_PREFIX = 'damaged:';
@@ -38,9 +38,20 @@ export class RecordTable<T> implements Table<T> {
   update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R> {
     return this.#untilSettled(id, async (before, current) => {
       const { value, result } = change(current);
-      const after = value === null ? null : encodeRecord(this.#kind, value);
-      return after === before || (await this.#swap(id, before, after)) ? { result } : null;
+      return (await this.#replace(id, before, value)) ? { result } : null;
     });
+  }
+
+  open(id: string): Promise<Opened<T>> {
+    return this.#untilSettled(id, (text, value) => {
+      const replace = (next: T | null): Promise<boolean> => this.#replace(id, text, next);
+      return Promise.resolve({ result: { value, replace } });
+    });
+  }
+
+  async #replace(id: string, before: string | null, value: T | null): Promise<boolean> {
+    const after = value === null ? null : encodeRecord(this.#kind, value);
+    return after === before || this.#swap(id, before, after);
   }
 
   /** Hands `use` a record that is whole, and reads it anew for as long as `use` returns null. */

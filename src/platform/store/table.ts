@@ -9,6 +9,14 @@ export interface Table<T> {
    * have no effects of its own. A `value` of null deletes it.
    */
   update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R>;
+  /** Reads a value for a change that is too large a job for `update`'s callback. */
+  open(id: string): Promise<Opened<T>>;
+}
+
+export interface Opened<T> {
+  readonly value: T | null;
+  /** Null deletes it. False if someone else has written since it was read: nothing is changed then. */
+  replace(value: T | null): Promise<boolean>;
 }
 
 export interface Change<T, R> {

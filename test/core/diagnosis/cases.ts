@@ -1,8 +1,9 @@
 import { toBaseline } from '../../../src/core/diagnosis/baseline.ts';
 import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import { KUBELET_SPEC } from '../../../src/core/diagnosis/components/kubelet.ts';
-import { type DiagnoseInput, diagnose } from '../../../src/core/diagnosis/diagnose.ts';
+import { diagnose, type DiagnoseInput } from '../../../src/core/diagnosis/diagnose.ts';
 import { downsample } from '../../../src/core/diagnosis/history.ts';
+import { nodeMemoryOf } from '../../../src/core/diagnosis/node-state.ts';
 import { summarisePeers } from '../../../src/core/diagnosis/peers.ts';
 import { subjectOf } from '../../../src/core/diagnosis/subject.ts';
 import type { Note } from '../../../src/core/node/evidence.ts';
@@ -10,12 +11,13 @@ import { toNodeInfo } from '../../../src/core/node/node.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../../src/core/node/snapshot.ts';
 import { HOUR_MS, MIB } from '../../../src/core/node/units.ts';
-import { headline } from '../../../src/features/nodes/views/summary.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
 import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
 import { assess } from '../../../src/features/nodes/assess.ts';
 import { memoryRepository } from '../../../src/features/nodes/memory-repository.ts';
 import { savedProbe } from '../../../src/features/nodes/probes.ts';
+import { headline } from '../../../src/features/nodes/views/summary.ts';
+import { healthy } from '../../features/sweep/samples.ts';
 import { profileOf } from '../profile/build.ts';
 
 export const START_MS = Date.UTC(2026, 5, 1);
@@ -86,13 +88,12 @@ type Context = Partial<Omit<DiagnoseInput, 'snapshot'>>;
 export const judge = (parts: Partial<Snapshot>, context: Context = {}) =>
   wordDiagnosis(factsOf(parts, context));
 
-export const factsOf = (parts: Partial<Snapshot>, context: Context = {}) =>
-  diagnose({
-    spec: KUBELET_SPEC,
-    snapshot: snapshotOf(parts),
-    catalogue: BUILT_IN_CATALOGUE,
-    ...context,
-  });
+/** The kubelet's own verdict, with nothing of what its node adds. */
+export function factsOf(parts: Partial<Snapshot>, context: Context = {}) {
+  const snapshot = snapshotOf(parts);
+  const own = diagnose({ spec: KUBELET_SPEC, snapshot, catalogue: BUILT_IN_CATALOGUE, ...context });
+  return healthy(own.node, { ...own, cluster: '', memory: nodeMemoryOf(snapshot) });
+}
 
 export const baselineOf = (snapshot: Snapshot) => toBaseline(subjectOf(KUBELET_SPEC, snapshot));
 
@@ -101,7 +102,7 @@ export const peersOf = (nodes: { name: string; reading: Reading }[]) =>
 
 /** The verdict on the last of some snapshots, as `analyze --json` prints it. */
 export const analyzed = async (snapshots: Snapshot[], catalogue = BUILT_IN_CATALOGUE) =>
-  wordDiagnosis((await analyzeSeries(snapshots, catalogue)).diagnosis);
+  wordDiagnosis((await analyzeSeries(snapshots, catalogue)).report);
 
 export const judgeSeries = (
   history: Reading[],
@@ -117,8 +118,8 @@ export async function course(snapshots: readonly Snapshot[]) {
   const parts = { catalogue: BUILT_IN_CATALOGUE, repository: memoryRepository() };
   const answers = [];
   for (const snapshot of snapshots) {
-    const { diagnosis } = await assess(parts, savedProbe('kubelet', snapshot));
-    answers.push({ ...wordDiagnosis(diagnosis), headline: headline(diagnosis) });
+    const { report } = await assess(parts, savedProbe(snapshot));
+    answers.push({ ...wordDiagnosis(report), headline: headline(report) });
   }
   return answers;
 }

@@ -33,8 +33,8 @@ function folderOf(files: Files) {
 async function analyzed(input: string | Uint8Array | Files, node?: string) {
   const isOne = typeof input === 'string' || input instanceof Uint8Array;
   const path = isOne ? join(folderOf({ input }), 'input') : folderOf(input);
-  const { diagnosis } = await analyzeFiles(await listSnapshots(path), BUILT_IN_CATALOGUE, node);
-  return { ...wordDiagnosis(diagnosis), text: formatDiagnosis(diagnosis, (_, text) => text) };
+  const { report } = await analyzeFiles(await listSnapshots(path), BUILT_IN_CATALOGUE, node);
+  return { ...wordDiagnosis(report), text: formatDiagnosis(report, (_, text) => text) };
 }
 
 const heapOf = (mibByStack: [number, ...string[]][], more = {}) =>

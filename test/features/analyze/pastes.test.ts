@@ -15,8 +15,13 @@ async function judged(input: string | Record<string, string>) {
   const { snapshots } = await readDropped(
     files.map(([name, text]) => ({ name, bytes: Buffer.from(text) })),
   );
-  const { diagnosis } = await analyzeFiles(snapshots, BUILT_IN_CATALOGUE);
-  return { ...diagnosis, text: formatDiagnosis(diagnosis, (_, text) => text) };
+  const { report } = await analyzeFiles(snapshots, BUILT_IN_CATALOGUE);
+  return {
+    ...report,
+    ...report.components[0],
+    others: report.components.slice(1),
+    text: formatDiagnosis(report, (_, text) => text),
+  };
 }
 const owners = (text: string) => read(text).map(({ program, nodeName }) => [program, nodeName]);
 const causeOf = (text: string) => problemFrom(() => read(text))?.cause;

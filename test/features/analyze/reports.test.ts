@@ -24,6 +24,6 @@ test.each([
   ['containerd-exec-leak/before.txt.gz', /^containerd is healthy/],
 ])('%s gets its answer', async (name, answer) => {
   const files = await listSnapshots(fileURLToPath(new URL(`reports/${name}`, import.meta.url)));
-  const { diagnosis } = await analyzeFiles(files, BUILT_IN_CATALOGUE);
-  expect(formatDiagnosis(diagnosis, (_, text) => text)).toMatch(answer);
+  const { report } = await analyzeFiles(files, BUILT_IN_CATALOGUE);
+  expect(formatDiagnosis(report, (_, text) => text)).toMatch(answer);
 });

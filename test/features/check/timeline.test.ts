@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
+import type { Case } from '../../../src/core/node/case.ts';
 import { SECOND_CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
-import {
-  MAX_MILESTONES,
-  entriesAbout,
-  withVerdict,
-} from '../../../src/features/nodes/rules/milestones.ts';
+import { followCase, transitionsOf } from '../../../src/features/nodes/rules/follow-case.ts';
+import { MAX_TRANSITIONS } from '../../../src/features/nodes/timeline.ts';
 import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
+import { storageOn, testStore } from '../../support/stores.ts';
 import { eventually } from '../../support/time.ts';
+import { CONTEXT_LEAK, healthy, leaking, sightingOf } from '../sweep/samples.ts';
 
 test("a node's history and its report have the leak from its proof to its fix", async () => {
   const env = { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MIN_SEVERITY: 'low' };
@@ -47,51 +47,58 @@ test("a node's history and its report have the leak from its proof to its fix", 
     'snoozed',
     'approved',
     'restarted',
-    'ended',
+    'freed',
     'fixed',
   ]);
 });
 
-const LEAK = { id: 'x', site: null };
 const STEPS = {
-  healthy: { verdict: 'healthy', severity: 'none', leak: null },
-  unknown: { verdict: 'unknown', severity: 'none', leak: null },
-  suspect: { verdict: 'suspect', severity: 'none', leak: null },
-  low: { verdict: 'leak', severity: 'low', leak: LEAK },
-  high: { verdict: 'leak', severity: 'high', leak: LEAK },
+  healthy: healthy('a'),
+  restart: healthy('a'),
+  unknown: healthy('a', { verdict: 'unknown' }),
+  suspect: healthy('a', { verdict: 'suspect', summary: CONTEXT_LEAK.symptom }),
+  low: leaking('a', { severity: 'low' }),
+  high: leaking('a'),
 };
-const play = (steps: string) =>
-  steps.split(' ').reduce(
-    (known, step, atMs) => {
-      const node: any = { status: { ...STEPS[step], others: [] }, trail: null };
-      return withVerdict(known, node, { atMs, describe: () => '' });
-    },
-    [] as ReturnType<typeof withVerdict>,
-  );
+
+/** The timeline of a node whose verdicts are these, a millisecond apart. */
+async function play(steps: string, alertedAtMs: number[] = []) {
+  const { timeline } = storageOn(await testStore());
+  let known: Case | null = null;
+  for (const [atMs, step] of steps.split(' ').entries()) {
+    const seen = sightingOf(STEPS[step], atMs, step === 'restart');
+    const before = known;
+    known = followCase(before, seen, []);
+    const transitions = known ? transitionsOf(before, known, seen) : [];
+    await timeline.noteJudgement({ cluster: 'prod', node: 'a' }, { transitions, incidents: [] });
+  }
+  const about = { kind: 'cause', name: CONTEXT_LEAK.id } as const;
+  for (const atMs of alertedAtMs) {
+    await timeline.note('prod', { atMs, event: 'alerted', by: null, text: '', about });
+  }
+  const entries = await (await timeline.reader('prod'))('a');
+  return entries.map(({ event, at }) => ({ event, atMs: Date.parse(at) }));
+}
 
 test.each([
   ['healthy unknown healthy', ''],
   ['suspect healthy suspect unknown suspect low', 'suspected proven'],
   ['low unknown low high low high suspect', 'proven worsened'],
   ['low healthy healthy suspect high', 'proven ended suspected proven'],
-])('%s makes the milestones %j', (steps, events) => {
-  expect(
-    play(steps)
-      .map(({ event }) => event)
-      .join(' '),
-  ).toBe(events);
+  ['low restart healthy low', 'proven freed proven'],
+])('%s makes the timeline %j', async (steps, events) => {
+  expect((await play(steps)).map(({ event }) => event).join(' ')).toBe(events);
 });
 
-test('a leak that keeps coming back stays within bounds, and keeps its beginning', () => {
-  const milestones = play(`suspect${' low healthy'.repeat(100)}`);
-  expect(milestones).toHaveLength(MAX_MILESTONES);
-  expect([0, 1, -1].map((at) => milestones.at(at)!.atMs)).toEqual([0, 1, 200]);
+test('a leak that keeps coming back stays within bounds, and keeps its beginning', async () => {
+  const entries = await play(`suspect${' low healthy'.repeat(100)}`);
+  expect(entries).toHaveLength(MAX_TRANSITIONS);
+  expect([0, 1, -1].map((at) => entries.at(at)!.atMs)).toEqual([0, 1, 200]);
 });
 
-test("an alert from before a node leaked is not that node's", () => {
-  const alerted = (atMs) =>
-    ({ atMs, event: 'alerted', by: null, text: '', about: { kind: 'cause', name: 'x' } }) as const;
-  expect(entriesAbout('a', play('healthy healthy low'), [alerted(1), alerted(3)])).toEqual([
-    alerted(3),
+test("an alert from before a node leaked is not that node's", async () => {
+  expect(await play('healthy healthy low', [1, 3])).toEqual([
+    { event: 'proven', atMs: 2 },
+    { event: 'alerted', atMs: 3 },
   ]);
 });

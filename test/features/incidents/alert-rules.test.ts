@@ -1,33 +1,37 @@
 import { expect, it } from 'vitest';
-import { type Episode, dueAlerts } from '../../../src/features/incidents/rules/alert-rules.ts';
-import { type LeakTrail, followTrail } from '../../../src/features/nodes/rules/leak-trail.ts';
-import { unpack } from '../../../src/features/nodes/records/packed-reading.ts';
-import type { NodeStatus } from '../../../src/core/node/node-status.ts';
-import type { TrackedNode } from '../../../src/features/nodes/rules/tracked-node.ts';
+import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
+import type { Case } from '../../../src/core/node/case.ts';
+import type { NodeReport } from '../../../src/core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../src/core/node/units.ts';
-import { CONTEXT_LEAK, TOO_EARLY, VERIFIED, healthy, leaking, times } from '../sweep/samples.ts';
+import { dueAlerts, type Episode } from '../../../src/features/incidents/rules/alert-rules.ts';
+import { followCase } from '../../../src/features/nodes/rules/follow-case.ts';
+import {
+  CONTEXT_LEAK,
+  healthy,
+  leaking,
+  sightingOf,
+  times,
+  TOO_EARLY,
+  VERIFIED,
+} from '../sweep/samples.ts';
 
 const UNKNOWN_LEAK = { ...CONTEXT_LEAK, id: 'unclassified', site: 'k8s.io/x.Grow' };
 
 /** Each call is a sweep, and returns the kinds of alert that it raises. */
 function watch() {
-  const trails = new Map<string, LeakTrail | null>();
+  const cases = new Map<string, Case | null>();
   const episodes = new Map<string, Episode>();
   let nowMs = HOUR_MS;
   return (
-    statuses: NodeStatus[],
+    statuses: NodeReport[],
     { restarted = [] as string[], snoozes = [], afterMs = 0 } = {},
   ) => {
     nowMs += afterMs;
     const nodes = statuses.map((status) => {
-      const trail = followTrail(trails.get(status.node) ?? null, {
-        status,
-        reading: unpack([nowMs, 0, 0]),
-        isNewProcess: restarted.includes(status.node),
-        isProvable: (id) => id === CONTEXT_LEAK.id,
-      });
-      trails.set(status.node, trail);
-      return { status, trail, contact: 'answered' } as TrackedNode;
+      const seen = sightingOf(status, nowMs, restarted.includes(status.node));
+      const known = followCase(cases.get(status.node) ?? null, seen, BUILT_IN_CATALOGUE);
+      cases.set(status.node, known);
+      return { brief: seen.diagnosis, known, contact: 'answered' } as const;
     });
     const situation = { cluster: 'prod', nodes, minSeverity: 'high', snoozes, nowMs } as const;
     const steps = dueAlerts(situation, [...episodes.values()]);

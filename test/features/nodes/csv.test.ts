@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { storedWords } from '../../../src/features/nodes/records/verdict.ts';
 import { toCsv } from '../../../src/features/nodes/views/csv.ts';
+import { quoted } from '../../../src/migration/nodes.ts';
 import { healthy, leaking } from '../sweep/samples.ts';
 
 const rowsOf = (...statuses) =>
@@ -9,9 +9,9 @@ const rowsOf = (...statuses) =>
     .slice(1, -1);
 
 it('lists the worst first, with numbers left as numbers', () => {
-  const rows = rowsOf(healthy('a', { growthBytesPerDay: -5.4 }), leaking('b'));
+  const rows = rowsOf(healthy('a', { growth: { of: 'rss', bytesPerDay: -5.4 } }), leaking('b'));
   expect(rows[0]).toMatch(/^"prod","b","leak","high","v1.36.1",20,115343360,,,"pod-sync-context"/);
-  expect(rows[1]).toBe('"prod","a","healthy","none","v1.36.1",20,115343360,-5,,,,,,,,,,,,,,');
+  expect(rows[1]).toBe('"prod","a","healthy","none","v1.36.1",20,115343360,-5,,,,,,,,,,,,,,,"ok"');
 });
 
 it.each(['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '1e5', '0123', '10-1-5', 'mar-1', 'true'])(
@@ -20,6 +20,6 @@ it.each(['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '1e5', '0123', '10-1-5', 'mar-1'
 );
 
 it('keeps a cell in its place', () => {
-  const rows = rowsOf(healthy('a', { summary: storedWords('say "x",\r\n=1;=2') }));
+  const rows = rowsOf(healthy('a', { verdict: 'suspect', summary: quoted('say "x",\r\n=1;=2') }));
   expect(rows).toEqual([expect.stringContaining(`"say ""x"",  =1;'=2"`)]);
 });

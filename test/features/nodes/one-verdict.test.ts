@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { kubeletOf } from '../../../src/core/node/report.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
 import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
@@ -19,7 +20,7 @@ import { times } from '../sweep/samples.ts';
 const PERSON = { kind: 'person', userId: APPROVER, channelId: CHANNEL } as const;
 
 /** What must not depend on the way to the verdict. */
-const gistOf = ({ verdict, severity, leak }) => ({
+const gistOf = ({ components: [{ verdict, severity, leak }] }) => ({
   verdict,
   severity,
   leak: leak && { id: leak.id, site: leak.site, upgradeTo: leak.upgradeTo },
@@ -58,19 +59,19 @@ test('a check, a sweep, scan and analyze give the same measurements the same ver
       for (const [step, failure] of failures.entries()) {
         for (const { replay } of [checked, swept]) replay.changeNode('a', { failure });
         checked.clock.atMs += 2 * DAY_MS;
-        const { diagnosis } = await checked.checks.check(PERSON, 'a');
-        seen.add(diagnosis.verdict);
+        const { report } = await checked.checks.check(PERSON, 'a');
+        seen.add(kubeletOf(report).verdict);
 
         // Two days on, every node is due for profiles again.
         await swept.sweep(2 * DAY_MS);
         const listed = async ({ nodes }) =>
-          gistOf((await nodes.tracked(kubeletOn('prod', 'a'))).status);
+          gistOf((await nodes.tracked(kubeletOn('prod', 'a'))).brief);
         expect(await listed(swept)).toEqual(await listed(checked));
         if (failure !== 'down') {
-          expect(await listed(swept)).toEqual(gistOf(diagnosis));
+          expect(await listed(swept)).toEqual(gistOf(report));
           await captureSnapshot({ ...checked }, 'a', folder);
           const analyzed = await analyzeSeries(await readSnapshots(folder), checked.catalogue);
-          expect(gistOf(analyzed.diagnosis)).toEqual(gistOf(diagnosis));
+          expect(gistOf(analyzed.report)).toEqual(gistOf(report));
         }
         // A scan remembers nothing, so it has the same measurements only the first time.
         if (step > 0) continue;
@@ -79,7 +80,7 @@ test('a check, a sweep, scan and analyze give the same measurements the same ver
           selector: null,
           maxChecks: 1,
         });
-        expect(scanned.diagnoses.map(gistOf)).toEqual([gistOf(diagnosis)]);
+        expect(scanned.reports.map(gistOf)).toEqual([gistOf(report)]);
       }
     }),
     { seed: 11, numRuns: 30, endOnFailure: true },
@@ -92,19 +93,19 @@ test('with profiling failing, a check still knows what a sweep proved, and says 
   await sweep();
   replay.changeNode('node-1', { failure: 'profiling-off' });
   clock.atMs += 12 * MINUTE_MS;
-  const { leak, evidence } = wordDiagnosis((await checks.check(PERSON, 'node-1')).diagnosis);
+  const { leak, evidence } = wordDiagnosis((await checks.check(PERSON, 'node-1')).report);
   expect(leak).toMatchObject({ id: 'pod-sync-context', upgradeTo: 'v1.36.3' });
   expect(evidence[0].text).toMatch(/taken 12 minutes ago, showed it: \d+ MiB in `podWorkers/);
 
   replay.changeNode('node-1', { failure: 'down' });
   clock.atMs += 3 * HOUR_MS;
-  const silent = wordDiagnosis((await checks.check(PERSON, 'node-1')).diagnosis);
+  const silent = wordDiagnosis((await checks.check(PERSON, 'node-1')).report);
   expect(silent.verdict).toBe('unknown');
   expect(silent.evidence[0].text).toContain('leaking when it last answered, 3 hours ago');
 
   const restarted = { recording: 'context-leak-restarted', processStartMs: clock.atMs } as const;
   replay.changeNode('node-1', { ...restarted, failure: 'profiling-off' });
-  expect((await checks.check(PERSON, 'node-1')).diagnosis.verdict).toBe('healthy');
+  expect((await checks.check(PERSON, 'node-1')).report.components[0].verdict).toBe('healthy');
 });
 
 test('what a check proves is in the list, the metrics and an alert at once, and stays', async () => {

@@ -2,17 +2,18 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { writeReport } from '../../../src/platform/files/write-report.ts';
-import { loadRecording } from '../../../src/demo/cluster/recording.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../../src/core/diagnosis/catalogue.ts';
 import { KUBELET_SPEC } from '../../../src/core/diagnosis/components/kubelet.ts';
-import { diagnose } from '../../../src/core/diagnosis/diagnose.ts';
 import { EMPTY_SNAPSHOT } from '../../../src/core/node/snapshot.ts';
 import { formatBytes } from '../../../src/core/node/units.ts';
+import { decodeProfile } from '../../../src/core/profile/decode.ts';
+import { loadRecording } from '../../../src/demo/cluster/recording.ts';
+import { reportInputOf } from '../../../src/features/nodes/assess.ts';
 import { prose } from '../../../src/features/nodes/views/markdown.ts';
 import { buildReport } from '../../../src/features/nodes/views/report.ts';
-import { decodeProfile } from '../../../src/core/profile/decode.ts';
-import { reportInputOf } from '../../../src/features/nodes/assess.ts';
+import { writeReport } from '../../../src/platform/files/write-report.ts';
+import { factsOf } from '../../core/diagnosis/cases.ts';
+import { healthy } from '../sweep/samples.ts';
 
 const NOTHING = {
   component: KUBELET_SPEC,
@@ -27,7 +28,7 @@ const NOTHING = {
   leak: null,
   pods: null,
   peerRssBytes: null,
-  nodeMemory: { capacityBytes: null, availableBytes: null, pressure: null, topUsers: [] },
+  memory: { capacityBytes: null, availableBytes: null, pressure: null, topUsers: [] },
   growth: null,
   forecast: null,
   fix: null,
@@ -35,12 +36,15 @@ const NOTHING = {
   advice: [],
   missing: [],
   previousLeak: null,
-  unfixed: [],
-  nodeProblems: [],
-  others: [],
   account: null,
 };
-const BARE = { diagnosis: NOTHING, heap: null, goroutines: null, stacks: null, history: [] };
+const BARE = {
+  report: healthy('', NOTHING),
+  heap: null,
+  goroutines: null,
+  stacks: null,
+  history: [],
+};
 
 const textOf = ({ files }) => Buffer.from(files.at(-1).bytes).toString();
 
@@ -49,8 +53,8 @@ function inputOf(name) {
   const profiles = { heap: decodeProfile(raw.heap), goroutines: decodeProfile(raw.goroutine) };
   const observed = { nodeName: 'node-1', observedAtMs: reading.atMs, reading };
   const snapshot = { ...EMPTY_SNAPSHOT, ...profiles, ...observed };
-  const diagnosis = diagnose({ spec: KUBELET_SPEC, snapshot, history, catalogue });
-  return reportInputOf({ diagnosis, snapshot, readings: history }, catalogue);
+  const report = factsOf(snapshot, { history, catalogue });
+  return reportInputOf({ report, snapshot, readings: history }, catalogue);
 }
 
 it('highlights all of the context leak, and ranks functions by bytes and by objects', () => {
@@ -61,7 +65,9 @@ it('highlights all of the context leak, and ranks functions by bytes and by obje
     'trend.png',
     'report.md',
   ]);
-  expect(report.files[0].altText).toContain(`: ${formatBytes(input.diagnosis.leak.bytes)} of `);
+  expect(report.files[0].altText).toContain(
+    `: ${formatBytes(input.report.components[0].leak.bytes)} of `,
+  );
   expect(report.files[0].altText).toContain('caused by kubelet.(*podWorkers).startPodSync');
   expect(textOf(report)).toMatch(/by bytes[^#]+MiB +context\.withCancel/);
   expect(textOf(report)).toMatch(/by objects[^#]+\d,\d{3} +context\.withCancel/);
@@ -92,7 +98,7 @@ it('keeps text from a cluster from becoming markup or a mention', () => {
     samples: [{ stack: ['f\n```\n# heading'], values: [1] }],
   };
   const text = textOf(
-    buildReport({ ...BARE, heap, diagnosis: { ...NOTHING, cluster: 'a|`b\n#' } }),
+    buildReport({ ...BARE, heap, report: healthy('', { ...NOTHING, cluster: 'a|`b\n#' }) }),
   );
   expect(text).toContain('| Cluster | `` a\\|`b # `` |');
   expect(text).toMatch(/^````text\n.*\n.* f ``` # heading\n````$/m);

@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { loadRecording } from '../../../src/demo/cluster/recording.ts';
 import { SECOND_APPROVER, textOf } from '../../../src/demo/slack/stand-in.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/core/node/units.ts';
+import { followCase, freed } from '../../../src/features/nodes/rules/follow-case.ts';
 import { SYSTEM_CLOCK } from '../../../src/platform/system/clock.ts';
 import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
-import { kubeletOn } from '../../support/stores.ts';
 import { testFleet } from '../../support/fleet.ts';
-import { times } from './samples.ts';
+import { kubeletOn } from '../../support/stores.ts';
+import { CONTEXT_LEAK, leaking, sightingOf, times } from './samples.ts';
 
 const JUMP_MS = 40 * DAY_MS;
 const STEP_MS = 5 * MINUTE_MS;
@@ -57,7 +58,7 @@ describe('after the clock was wrong for a while', () => {
     await sweep();
     await sweep(JUMP_MS);
     await sweep(STEP_MS - JUMP_MS);
-    const roster = await nodes.roster({ cluster: 'prod', component: 'kubelet' });
+    const roster = await nodes.roster('prod');
     const stamps = [...roster.values()].flatMap(({ judged, pending }) => [
       judged!.reading,
       ...pending,
@@ -79,26 +80,19 @@ describe('after the clock was wrong for a while', () => {
     const { sweep, nodes } = await testFleet([{ name: 'a' }]);
     await sweep();
     const tracked = (await nodes.tracked(kubeletOn('prod', 'a')))!;
-    const trail = {
-      leakId: 'unclassified',
-      causes: [],
-      peak: 'high',
-      restarted: true,
-      patienceMs: DAY_MS,
-      healthySinceMs: null,
-      fixedBy: null,
-    } as const;
-    await nodes.saveRoster(
-      kubeletOn('prod', 'a'),
-      new Map([['a', { ...tracked, trail }]]),
-      new Set(),
-    );
+    const unknown = leaking('a', { leak: { ...CONTEXT_LEAK, id: 'unclassified' } });
+    const cases = [freed(followCase(null, sightingOf(unknown, 0), [])!)];
+    await nodes.saveRoster('prod', new Map([['a', { ...tracked, cases }]]), new Set());
     await sweep();
     await sweep(JUMP_MS);
-    expect((await nodes.tracked(kubeletOn('prod', 'a')))!.trail).toMatchObject({ fixedBy: null });
+    expect((await nodes.tracked(kubeletOn('prod', 'a')))!.cases[0]).toMatchObject({
+      fixedBy: null,
+    });
     await sweep(STEP_MS - JUMP_MS);
     await sweep(DAY_MS);
-    expect((await nodes.tracked(kubeletOn('prod', 'a')))!.trail).toMatchObject({ fixedBy: 'time' });
+    expect((await nodes.tracked(kubeletOn('prod', 'a')))!.cases[0]).toMatchObject({
+      fixedBy: 'time',
+    });
   });
 
   test('`all` does not answer from a sweep that is dated in the future', async () => {

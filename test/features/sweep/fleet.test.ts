@@ -113,7 +113,7 @@ describe('sweeps', () => {
     replay.changeNode('node-2', { uid: 'another' });
     expect((await sweep()).counts).toMatchObject({ leak: 0, healthy: 1 });
     expect(await nodes.lastKnown(kubeletOn('prod', 'node-1'))).toMatchObject({
-      diagnosis: { verdict: 'leak' },
+      report: { components: [{ verdict: 'leak' }] },
       leftAtMs: clock.atMs,
     });
     const history = await readingsKept('node-2');

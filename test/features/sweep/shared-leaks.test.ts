@@ -7,17 +7,18 @@ import { seededRandom } from '../../../bench/eval/random.ts';
 import { syntheticCluster } from '../../../bench/eval/synthetic-cluster.ts';
 import type { FleetNode } from '../../../bench/eval/synthetic-fleet.ts';
 import { FIRST_SWEEP_MS, syncsOf } from '../../../bench/eval/synthetic-node.ts';
-import { loadConfig } from '../../../src/platform/config/config.ts';
 import { BUILT_IN_CATALOGUE as catalogue } from '../../../src/core/diagnosis/catalogue.ts';
 import { KUBELET_SPEC } from '../../../src/core/diagnosis/components/kubelet.ts';
-import { memberOf, peersAmong } from '../../../src/features/sweep/rules/cluster-peers.ts';
-import { trackedOf } from '../../../src/features/nodes/rules/tracked-node.ts';
-import { chooseToProfile } from '../../../src/features/nodes/rules/triage.ts';
-import type { NodeStatus } from '../../../src/core/node/node-status.ts';
+import type { ComponentBrief } from '../../../src/core/node/report.ts';
 import { DAY_MS, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { trackedOf } from '../../../src/features/nodes/rules/tracked-node.ts';
+import { chooseToProfile } from '../../../src/features/nodes/rules/triage.ts';
+import { memberOf, peersAmong } from '../../../src/features/sweep/rules/cluster-peers.ts';
 import { scanCluster } from '../../../src/features/sweep/scan.ts';
+import { loadConfig } from '../../../src/platform/config/config.ts';
 import { judgeSeries, nodeOf, reading, texts } from '../../core/diagnosis/cases.ts';
+import { healthy } from './samples.ts';
 
 interface Pool {
   name?: string;
@@ -60,8 +61,8 @@ function pool(size: number, options: Pool = {}): FleetNode[] {
 
 async function scan(fleet: FleetNode[], maxChecks = 0) {
   const { cluster, clock } = syntheticCluster(fleet);
-  const { diagnoses } = await scanCluster(cluster, { catalogue, clock, selector: null, maxChecks });
-  return diagnoses.map(wordDiagnosis);
+  const { reports } = await scanCluster(cluster, { catalogue, clock, selector: null, maxChecks });
+  return reports.map(wordDiagnosis);
 }
 
 const leaking = (verdicts: readonly { node: string | null; leak: unknown }[], prefix = '') =>
@@ -195,7 +196,7 @@ describe('a proof spreads', () => {
     const sweeper = await CURRENT.openSweeper(world, config);
     onTestFinished(() => sweeper.close());
     const sweep = async () => {
-      const statuses = (await sweeper.sweep()) as NodeStatus[];
+      const statuses = (await sweeper.sweep()) as ComponentBrief[];
       world.advance();
       return statuses;
     };
@@ -220,8 +221,8 @@ test('first profiles leave room for follow-ups', () => {
   const candidate = (name: string, profiledHour: number | null) => {
     const blank = trackedOf({ name, uid: name }, null);
     const profiled = profiledHour === null ? null : { ...vitals, reading: reading(profiledHour) };
-    const status = { ...blank.status, verdict: 'suspect' as const };
-    return { name, vitals, tracked: { ...blank, status, profiled } };
+    const brief = healthy(name, { verdict: 'suspect' });
+    return { name, vitals, tracked: { ...blank, brief, profiled } };
   };
   const candidates = Array.from({ length: 100 }, (_, at) =>
     at < 90 ? candidate('first', null) : candidate('again', 22),

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { buildDigest } from '../../../src/features/digests/rules/digest.ts';
-import { statusesOf } from '../../../src/features/nodes/rules/tracked-node.ts';
+import { briefsOf } from '../../../src/features/nodes/rules/tracked-node.ts';
 import { APPROVER, textOf } from '../../../src/demo/slack/stand-in.ts';
 import { GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { digestView } from '../../../src/features/digests/views/digest.ts';
@@ -13,9 +13,7 @@ const nodes = (count: number, spec = {}) =>
   times(count, (name) => ({ name, capacityBytes: 8 * GIB, availableBytes: 4 * GIB, ...spec }));
 
 async function overview(fleet, before = null) {
-  const statuses = statusesOf(
-    (await fleet.nodes.roster({ cluster: 'prod', component: 'kubelet' })).values(),
-  );
+  const statuses = briefsOf((await fleet.nodes.roster('prod')).values());
   const views = [viewOf(statuses)];
   const { digest, sent } = buildDigest({
     views,
@@ -63,7 +61,7 @@ describe('a sweep', () => {
     expect(csv).toMatch(/"node-1","healthy".*"leak in containerd"/);
     expect((await fleet.tables.sweeps.get('prod'))!.otherLeaks).toEqual({ runtime: 2 });
     const { last } = (await fleet.nodes.history(kubeletOn('prod', 'node-1')))!;
-    expect(last!.diagnosis.others).toMatchObject([
+    expect(last!.report.components.slice(1)).toMatchObject([
       { component: { name: 'containerd' }, verdict: 'leak' },
     ]);
 

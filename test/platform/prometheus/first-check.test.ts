@@ -104,8 +104,8 @@ describe.skipIf(!HAS_PROMETHEUS)('the first check, with two weeks in Prometheus'
     const settings = { KUBECONFIG: api.kubeconfig, PROMETHEUS_URL: prometheus.url, ...env };
     const clusters = await openClusters(loadConfig(settings), clock);
     const terminal = { clusters, catalogue: BUILT_IN_CATALOGUE, clock };
-    const { diagnosis, readings } = await checkOnce(terminal, name);
-    return { diagnosis: wordDiagnosis(diagnosis), history: readings };
+    const { report, readings } = await checkOnce(terminal, name);
+    return { diagnosis: wordDiagnosis(report), history: readings };
   }
 
   test('finds a leak, forecasts it, and calls the known cause likely', async () => {

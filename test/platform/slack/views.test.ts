@@ -1,34 +1,34 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { storedWords } from '../../../src/features/nodes/records/verdict.ts';
+import { COMMANDS } from '../../../src/app.ts';
+import { SHORTFALLS, totalsOf } from '../../../src/core/node/outlook.ts';
 import { checkMessage, checkOptions } from '../../../src/demo/slack/limits.ts';
-import type { AuditEntry } from '../../../src/platform/store/audit-entry.ts';
-import type { Diagnosis } from '../../../src/core/node/diagnosis.ts';
+import { helpView } from '../../../src/features/check/views/help.ts';
+import { historyView } from '../../../src/features/check/views/history.ts';
+import type { FoundNode } from '../../../src/features/nodes/locate/resolve-node.ts';
+import { choiceView, pickerOptions } from '../../../src/features/nodes/views/choices.ts';
+import { detailsView } from '../../../src/features/nodes/views/details.ts';
+import { rollCallView } from '../../../src/features/nodes/views/roll-call.ts';
+import { departedView, summaryView } from '../../../src/features/nodes/views/summary.ts';
 import type {
   Outcome,
   RestartRequest,
   Rollout,
 } from '../../../src/features/restarts/rules/restart-request.ts';
-import { type View, actions, message, notice } from '../../../src/platform/slack/views/blocks.ts';
-import { choiceView, pickerOptions } from '../../../src/features/nodes/views/choices.ts';
-import { detailsView } from '../../../src/features/nodes/views/details.ts';
-import { SHORTFALLS, totalsOf } from '../../../src/core/node/outlook.ts';
 import {
   grantListView,
   grantNoticeView,
   grantView,
 } from '../../../src/features/restarts/views/grant.ts';
-import { planView } from '../../../src/features/restarts/views/plan.ts';
-import { helpView } from '../../../src/features/check/views/help.ts';
-import { COMMANDS } from '../../../src/app.ts';
-import { historyView } from '../../../src/features/check/views/history.ts';
 import { offerPart } from '../../../src/features/restarts/views/offer.ts';
+import { planView } from '../../../src/features/restarts/views/plan.ts';
 import { haltView, requestView } from '../../../src/features/restarts/views/request.ts';
-import { rollCallView } from '../../../src/features/nodes/views/roll-call.ts';
-import { rolloutView } from '../../../src/features/restarts/views/rollout.ts';
 import { rolloutOfferPart } from '../../../src/features/restarts/views/rollout-offer.ts';
-import { departedView, summaryView } from '../../../src/features/nodes/views/summary.ts';
-import type { FoundNode } from '../../../src/features/nodes/locate/resolve-node.ts';
+import { rolloutView } from '../../../src/features/restarts/views/rollout.ts';
+import { quoted } from '../../../src/migration/nodes.ts';
+import { actions, message, notice, type View } from '../../../src/platform/slack/views/blocks.ts';
+import type { AuditEntry } from '../../../src/platform/store/audit-entry.ts';
+import { healthy } from '../../features/sweep/samples.ts';
 
 const NOW_MS = Date.UTC(2026, 5, 17);
 const piece = fc.constantFrom(
@@ -60,17 +60,13 @@ const many = <T>(item: fc.Arbitrary<T>, most: number) =>
     .map(([one, count]) => Array.from({ length: count }, () => one));
 const maybe = <T>(item: fc.Arbitrary<T>) => fc.option(item, { freq: 5 });
 const bytes = fc.integer({ min: 0, max: 2 ** 40 });
-const notes = many(
-  fc.record({ kind: fc.constant('stored'), code: fc.constant('code'), text: long }),
-  12,
-);
 const url = fc.constantFrom(
   null,
   `https://example.org/${'x'.repeat(600)}`,
   `https://example.org/${'x'.repeat(4000)}`,
 );
 const symptom = fc.oneof(
-  long.map((text) => storedWords(text)),
+  long.map((text) => quoted(text)),
   fc.record({ kind: fc.constant('known-bug'), bug: fc.record({ id: name, title: long, url }) }),
 );
 
@@ -87,7 +83,7 @@ const ownFacts = {
   leak: maybe(fc.record({ symptom, url })),
   pods: maybe(fc.nat(500)),
   peerRssBytes: maybe(bytes),
-  nodeMemory: fc.record({
+  memory: fc.record({
     capacityBytes: maybe(bytes),
     availableBytes: maybe(bytes),
     pressure: maybe(fc.boolean()),
@@ -95,13 +91,23 @@ const ownFacts = {
   }),
   growth: maybe(fc.record({ of: fc.constantFrom('rss', 'leak'), bytesPerDay: bytes })),
   forecast: maybe(fc.record({ earliestSeconds: fc.nat(), latestSeconds: fc.nat() })),
-  evidence: notes,
-  advice: notes,
-  missing: notes,
-  nodeProblems: fc.constant([]),
-  others: fc.constant([]),
+  evidence: many(
+    symptom.map((symptom) => ({ kind: 'last-leak', symptom, ageMs: 0 })),
+    12,
+  ),
+  advice: many(
+    long.map((text) => ({ kind: 'caveat', text })),
+    12,
+  ),
+  missing: many(
+    fc.record({
+      kind: fc.constant('gap'),
+      parts: fc.constant(['heap']),
+      problem: fc.record({ code: name, cause: long, next: long }),
+    }),
+    12,
+  ),
   previousLeak: fc.constant(null),
-  unfixed: fc.constant([]),
   account: fc.constant(null),
 };
 const nodeProblem = fc.record({
@@ -132,22 +138,24 @@ const other = fc.record({
     name: textOfLength(317),
   }),
 });
-const diagnosis = fc.record({
-  ...ownFacts,
-  nodeProblems: many(nodeProblem, 7),
-  others: many(other, 14),
-  account: maybe(
-    fc.record({
-      observedAt: fc.constant('2026-06-16T00:00:00Z'),
-      usedBytes: bytes,
-      changeSeconds: maybe(fc.nat()),
-      parts: fc
-        .record({ part: fc.constant('rest'), bytes, changeBytes: maybe(bytes) })
-        .map((part) => [part]),
-      rest: maybe(fc.record({ anonymousBytes: bytes, cacheBytes: bytes })),
-    }),
-  ),
-}) as unknown as fc.Arbitrary<Diagnosis>;
+const diagnosis = fc
+  .record({
+    ...ownFacts,
+    problems: many(nodeProblem, 7),
+    others: many(other, 14),
+    account: maybe(
+      fc.record({
+        observedAt: fc.constant('2026-06-16T00:00:00Z'),
+        usedBytes: bytes,
+        changeSeconds: maybe(fc.nat()),
+        parts: fc
+          .record({ part: fc.constant('rest'), bytes, changeBytes: maybe(bytes) })
+          .map((part) => [part]),
+        rest: maybe(fc.record({ anonymousBytes: bytes, cacheBytes: bytes })),
+      }),
+    ),
+  })
+  .map((facts) => healthy(facts.node, facts as never));
 
 const user = fc.constant('U0123456789');
 const wait = maybe(

@@ -22,7 +22,7 @@ async function overfill(redis: TestRedis, byBytes = MIB) {
 
 const judged = (verdict: string, leftAtMs: number | null = null) => ({
   leftAtMs,
-  finding: { diagnosis: { verdict } },
+  last: { report: { status: verdict === 'leak' ? 'trouble' : 'ok' } },
 });
 
 describe.skipIf(!findProgram('redis-server'))('a Redis at its maxmemory', () => {

@@ -52,7 +52,7 @@ test('syncs the ledger and the trail to the disk, and not what a sweep writes', 
       BEGIN INSERT INTO seen SELECT new.log, synchronous FROM pragma_synchronous; END;`);
   const { tables, nodes } = storageOn(store);
   await tables.ledgers.update('prod', () => ({ value: emptyLedger('prod'), result: null }));
-  await nodes.seed({ cluster: 'prod', node: 'a', component: 'kubelet' }, 'uid', []);
+  await nodes.seed({ cluster: 'prod', node: 'a' }, 'uid', []);
   await store.append('audit', 1, 'entry');
   const [NORMAL, FULL] = [1, 2];
   expect(database.prepare('SELECT * FROM seen').raw().all()).toEqual([

@@ -1,22 +1,21 @@
-import { UNCLASSIFIED } from '../../node/diagnosis.ts';
+import { causeOf, UNCLASSIFIED } from '../../node/diagnosis.ts';
 import { groupBy } from '../../node/group-by.ts';
-import { causeOf } from '../../node/node-status.ts';
-import { type Catalogue, affectedRange } from '../catalogue.ts';
+import { affectedRange, type Catalogue } from '../catalogue.ts';
 import type { ComponentSpec, Signal } from '../components/spec.ts';
 import { ceilingOf, signalsOf } from '../signals.ts';
 import { PROFILES } from '../sites.ts';
 import { median, quantile } from '../statistics.ts';
-import { type Pace, decisivePace, paceBeyond, paceOf } from './age-fit.ts';
+import { AGE_FIT, SPREAD, VERSION_FIT } from '../thresholds.ts';
+import { decisivePace, type Pace, paceBeyond, paceOf } from './age-fit.ts';
 import { type Exposure, type Member, type Sample, sampleOf } from './member.ts';
 import {
+  excessOf,
   type LeakLine,
+  prevalenceOf,
   type Proof,
   type SharedLeak,
-  excessOf,
-  prevalenceOf,
   showsLeak,
 } from './shared-leak.ts';
-import { AGE_FIT, SPREAD, VERSION_FIT } from '../thresholds.ts';
 
 /** These bound what is stored. */
 const MAX_LEAKS = 24;

@@ -19,6 +19,8 @@ export interface ComponentSpec extends Component {
   readonly sharedProcessOn: Readonly<Partial<Record<Platform, string>>>;
   /** Its entry among the `systemContainers` of the node's `stats/summary`. */
   readonly systemContainer: string | null;
+  /** From this size, a critical suspect is alerted on and followed as if it were proven to leak. */
+  readonly urgentSuspectBytes?: number;
   /** What frees its leaked memory. */
   readonly remedy: 'restart' | 'none';
 }

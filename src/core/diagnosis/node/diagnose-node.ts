@@ -1,16 +1,17 @@
 import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
 import type { Advice } from '../../node/advice.ts';
-import type { Diagnosis, RuntimeVersion } from '../../node/diagnosis.ts';
+import { type Diagnosis, type RuntimeVersion, severityRank } from '../../node/diagnosis.ts';
 import type { Missing } from '../../node/evidence.ts';
 import { hasProblem, type NodeProblem } from '../../node/node-problem.ts';
-import { severityRank } from '../../node/node-status.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
+import { isUnwell, type NodeReport, withStatus } from '../../node/report.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
 import type { ComponentId } from '../../node/target.ts';
 import { SECOND_MS } from '../../node/units.ts';
 import { entriesFor, upgradeFor } from '../catalogue.ts';
 import { diagnose, type DiagnoseInput } from '../diagnose.ts';
+import { nodeMemoryOf } from '../node-state.ts';
 import { NODE_MEMORY, SEVERITY } from '../thresholds.ts';
 import { statementOf, workloadGrowthPerDay } from './accounts.ts';
 import { type OtherSubject, otherSubjects } from './other-subjects.ts';
@@ -27,8 +28,8 @@ export interface NodeInput extends DiagnoseInput {
   readonly components: readonly ComponentId[];
 }
 
-/** The verdict on a kubelet, with the state of its node and the verdicts on all else there. */
-export function diagnoseNode(input: NodeInput): Diagnosis {
+/** The report on a node, with a verdict on every component that has a figure, well or not. */
+export function diagnoseNode(input: NodeInput): NodeReport {
   const { snapshot, history = [], incidents } = input;
   const ageMs = (snapshot.observedAtMs ?? 0) - (input.accounts.at(-1)?.atMs ?? 0);
   const accounts = ageMs <= NODE_MEMORY.accountGoodForMs ? input.accounts : [];
@@ -39,7 +40,8 @@ export function diagnoseNode(input: NodeInput): Diagnosis {
     : input;
 
   const alone = diagnose(kubeletInput);
-  const unwell = unwellOthers(input, accounts);
+  const judged = judgeOthers(input, accounts);
+  const unwell = judged.filter(({ diagnosis }) => isUnwell(diagnosis));
   // Each forecast must count what the others take, and that is known only after a first pass.
   const total =
     sum([alone, ...unwell.map(({ diagnosis }) => diagnosis)].map(growthOf)) +
@@ -55,17 +57,24 @@ export function diagnoseNode(input: NodeInput): Diagnosis {
   // A vendor's build can carry one fix under an affected version's number, and have the other bugs.
   const fixedId = kubelet.fix?.status === 'verified' ? kubelet.fix.id : null;
   const bugs = entriesFor(input.catalogue, input.spec).filter(({ id }) => id !== fixedId);
-  return {
+  const own = {
     ...kubelet,
     // A kubelet that does not answer still has a version.
     upgradeTo: upgradeFor(bugs, snapshot.version),
-    runtime: runtimeVersionOf(input),
-    nodeProblems,
-    others,
-    account: statementOf(accounts),
     advice: adviceOn(kubelet, nodeProblems, others),
     missing: [...kubelet.missing, ...missingOfNode(snapshot, account)],
   };
+  const well = judged.map(({ diagnosis }) => diagnosis).filter((each) => !isUnwell(each));
+  return withStatus({
+    cluster: snapshot.cluster ?? '',
+    node: own.node,
+    observedAt: own.observedAt,
+    problems: nodeProblems,
+    runtime: runtimeVersionOf(input),
+    memory: nodeMemoryOf(snapshot),
+    account: statementOf(accounts),
+    components: [own, ...others, ...well],
+  });
 }
 
 function runtimeVersionOf({ snapshot, catalogue }: NodeInput): RuntimeVersion | null {
@@ -75,18 +84,21 @@ function runtimeVersionOf({ snapshot, catalogue }: NodeInput): RuntimeVersion | 
   return { ...runtime, upgradeTo: upgradeFor(entries, runtime.version) };
 }
 
-function unwellOthers(
+function judgeOthers(
   input: NodeInput,
   accounts: readonly Account[],
 ): { subject: OtherSubject; diagnosis: Diagnosis }[] {
-  const unwell = otherSubjects(input.snapshot, accounts)
+  const judged = otherSubjects(input.snapshot, accounts)
     .filter(({ spec }) => input.components.includes(spec.id))
     .map((subject) => ({ subject, diagnosis: judgeOther(input, subject, 0) }))
-    .filter(({ diagnosis }) => diagnosis.verdict === 'leak' || diagnosis.verdict === 'suspect')
-    .filter(({ subject, diagnosis }) => !subject.mayBeCache || threatensEvictions(diagnosis));
+    .filter(
+      ({ subject, diagnosis }) =>
+        !subject.mayBeCache || !isUnwell(diagnosis) || threatensEvictions(diagnosis),
+    );
   // The rest is judged by two figures, and the first that shows something stands.
-  const rest = unwell.find(({ subject }) => subject.spec.id === 'unaccounted');
-  return unwell.filter((each) => each.subject.spec.id !== 'unaccounted' || each === rest);
+  const rests = judged.filter(({ subject }) => subject.spec.id === 'unaccounted');
+  const rest = rests.find(({ diagnosis }) => isUnwell(diagnosis)) ?? rests[0];
+  return judged.filter((each) => each === rest || !rests.includes(each));
 }
 
 /** Logs fill the cache on most nodes, for days on end. */
@@ -102,7 +114,7 @@ function judgeOther(
   const isLarge = (snapshot.reading?.rssBytes ?? 0) >= NODE_MEMORY.comparedWithSiblingsBytes;
   const peers = isLarge && spec.family !== undefined ? siblings[spec.family] : null;
   const found = diagnose({ spec, snapshot, history, peers, catalogue, othersBytesPerDay });
-  if (found.verdict === 'healthy') return found;
+  if (found.verdict === 'healthy') return { ...found, evidence: [], advice: [], missing: [] };
   const { component } = found;
   const isLeak = found.leak !== null && !mayBeCache;
   const known = found.advice.filter(({ kind }) => kind === 'version-affected' || kind === 'caveat');

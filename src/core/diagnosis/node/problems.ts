@@ -1,6 +1,6 @@
 import type { Account } from '../../node/account.ts';
+import { severityRank } from '../../node/diagnosis.ts';
 import type { Holder, NodeProblem } from '../../node/node-problem.ts';
-import { severityRank } from '../../node/node-status.ts';
 import { isRuntimeDown, type NodeInfo } from '../../node/node.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
 import { isSameProcess, type Observation } from '../../node/reading.ts';

@@ -72,6 +72,7 @@ export function describeOnly(
     summary: { kind: 'no-norms', name: subject.spec.name ?? null },
     leak: null,
     forecast: null,
+    evictionAtMs: null,
     evidence: [...dominantEvidence(subject), ...facts],
     advice: [{ kind: hasCrashed ? 'after-crash' : 'compare-later' }],
     missing: [...partsOf(subject), ...notes],

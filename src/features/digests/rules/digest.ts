@@ -1,18 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Severity } from '../../../core/node/diagnosis.ts';
+import { causeOf, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import {
-  causeOf,
-  componentKey,
-  countVerdicts,
-  isWell,
-  type NodeStatus,
-  severityRank,
-  type VerdictCounts,
-  worseOf,
-  worstFirst,
-} from '../../../core/node/node-status.ts';
+import { type ComponentBrief, isWell, kubeletOf, othersOf } from '../../../core/node/report.ts';
 import type { Symptom } from '../../../core/node/symptom.ts';
+import { componentKey } from '../../../core/node/target.ts';
+import { countVerdicts, type VerdictCounts, worstFirst } from '../../../core/node/worst-first.ts';
 import { type CauseGroup, groupByCause } from '../../nodes/index.ts';
 import { type ClusterView, type Restart, versionsIn, type VersionUse } from '../../sweep/index.ts';
 import type { SentDigest } from '../records/tables.ts';
@@ -66,7 +58,7 @@ export interface Changes {
   readonly any: boolean;
 }
 
-interface Unwell extends Pick<NodeStatus, 'verdict' | 'severity'> {
+interface Unwell extends Pick<ComponentBrief, 'verdict' | 'severity'> {
   /** The verdict dates from before the node stopped answering. */
   readonly isSilent?: true;
   /** The node's problems and its other unwell components, for telling whether they have changed. */
@@ -121,7 +113,7 @@ export function hasNews(digest: Digest): boolean {
 }
 
 function silentLeaksOf(view: ClusterView, nowMs: number): SilentLeak[] {
-  return view.statuses.flatMap(({ node, leak }) => {
+  return view.statuses.map(kubeletOf).flatMap(({ node, leak }) => {
     const atMs = view.lastAnswerMsByNode?.get(node);
     if (leak === null || atMs === undefined) return [];
     return { cluster: view.cluster, node, ageMs: Math.max(0, nowMs - atMs) };
@@ -129,9 +121,9 @@ function silentLeaksOf(view: ClusterView, nowMs: number): SilentLeak[] {
 }
 
 /** Of each component. The forecast for a node that has stopped answering would soon say "now" for ever. */
-function withoutStaleForecasts({ statuses, lastAnswerMsByNode }: ClusterView): NodeStatus[] {
+function withoutStaleForecasts({ statuses, lastAnswerMsByNode }: ClusterView): ComponentBrief[] {
   return statuses
-    .flatMap((status) => [status, ...status.others])
+    .flatMap((status) => status.components)
     .map((status) =>
       lastAnswerMsByNode?.has(status.node) ? { ...status, evictionAtMs: null } : status,
     );
@@ -162,7 +154,10 @@ function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell
   }
   return view.statuses
     .filter((status) => !isWell(status))
-    .map(({ node, verdict, severity, problems, others }) => {
+    .map((brief) => {
+      const { node, problems } = brief;
+      const { verdict, severity } = kubeletOf(brief);
+      const others = othersOf(brief);
       const isSilent = verdict === 'leak' && view.lastAnswerMsByNode?.has(node);
       const besides = [
         ...problems.map(({ code }) => code),
@@ -217,7 +212,7 @@ function changesBetween(
 
 /** An upgrade shows as nodes on a version that has not leaked, where a profile can prove a fix. */
 function upgradesOf({ cluster, statuses, recentLeaks }: ClusterView): Upgrade[] {
-  const measured = statuses.filter(({ verdict }) => verdict !== 'unknown');
+  const measured = statuses.map(kubeletOf).filter(({ verdict }) => verdict !== 'unknown');
   const byVersion = [...groupBy(measured, ({ version }) => version)].sort(([a], [b]) =>
     (a ?? '').localeCompare(b ?? '', 'en', { numeric: true }),
   );

@@ -1,8 +1,16 @@
 import type { AnyBlock } from '@slack/types';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { mayLeakAgain, type NodeStatus, troubledFirst } from '../../../core/node/node-status.ts';
+import {
+  type ComponentBrief,
+  kubeletOf,
+  mayLeakAgain,
+  type NodeBrief,
+  othersOf,
+  unfixedOf,
+} from '../../../core/node/report.ts';
 import type { Summary } from '../../../core/node/symptom.ts';
 import { formatCount, formatDuration, plural, someOf, truncate } from '../../../core/node/units.ts';
+import { troubledFirst } from '../../../core/node/worst-first.ts';
 import { componentName } from '../../../core/words/phrases.ts';
 import { FARTHEST_DUE_MS } from '../../../core/words/remedies.ts';
 import { summaryText, titleOf } from '../../../core/words/summary.ts';
@@ -129,7 +137,7 @@ function headlineOf(digest: Digest): string {
   const statuses = views.flatMap((view) => view.statuses);
   const nodes = countNodes(statuses);
   const isAboutKubelets = statuses.every(
-    ({ problems, others }) => problems.length + others.length === 0,
+    (node) => node.problems.length + othersOf(node).length === 0,
   );
   const parts = [
     tally({
@@ -198,8 +206,8 @@ function upgradeBlock({ cluster, symptom, versions }: Upgrade): AnyBlock | null 
 /** With several clusters, each node is named `cluster/node`. */
 function nodesWhere(
   views: readonly ClusterView[],
-  fits: (status: NodeStatus) => boolean,
-): NodeStatus[] {
+  fits: (status: NodeBrief) => boolean,
+): NodeBrief[] {
   return views
     .flatMap(({ cluster, statuses }) =>
       statuses
@@ -209,33 +217,30 @@ function nodesWhere(
     .sort(troubledFirst);
 }
 
-function troubledNodes(views: readonly ClusterView[]): NodeStatus[] {
+function troubledNodes(views: readonly ClusterView[]): NodeBrief[] {
   return nodesWhere(views, ({ problems }) => problems.length > 0);
 }
 
 function suspectsLine(views: readonly ClusterView[]): Line | null {
-  const isSuspect = ({ verdict }: NodeStatus): boolean => verdict === 'suspect';
-  const suspects = nodesWhere(
-    views,
-    (status) => isSuspect(status) || status.others.some(isSuspect),
-  );
-  const show = (status: NodeStatus): Line => {
-    const other = isSuspect(status) ? undefined : status.others.find(isSuspect);
+  const isSuspect = ({ verdict }: ComponentBrief): boolean => verdict === 'suspect';
+  const suspects = nodesWhere(views, (status) => status.components.some(isSuspect));
+  const show = (status: NodeBrief): Line => {
+    const other = isSuspect(kubeletOf(status)) ? undefined : othersOf(status).find(isSuspect);
     return [...nodeName(status.node), ...(other ? [` (${componentName(other.component)})`] : [])];
   };
   return suspects.length === 0 ? null : ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, show)];
 }
 
 function returningLine(views: readonly ClusterView[]): Line | null {
-  const dueAtMs = ({ previousLeak }: NodeStatus): number =>
-    previousLeak?.dueAtMs ?? Number.MAX_SAFE_INTEGER;
-  const show = ({ node, previousLeak, unfixed: [other] }: NodeStatus): Line => [
-    ...nodeName(node),
-    ...(other && !previousLeak ? [` (${componentName(other)})`] : []),
-  ];
+  const dueAtMs = (node: NodeBrief): number =>
+    kubeletOf(node).previousLeak?.dueAtMs ?? Number.MAX_SAFE_INTEGER;
+  const show = (brief: NodeBrief): Line => {
+    const [other] = kubeletOf(brief).previousLeak ? [] : unfixedOf(brief);
+    return [...nodeName(brief.node), ...(other ? [` (${componentName(other.component)})`] : [])];
+  };
   const nodes = nodesWhere(views, mayLeakAgain).sort((a, b) => dueAtMs(a) - dueAtMs(b));
   if (nodes.length === 0) return null;
-  const { dueAtMs: firstMs = null, endedAtMs = 0 } = { ...nodes[0]?.previousLeak };
+  const { dueAtMs: firstMs = null, endedAtMs = 0 } = { ...nodes[0]?.components[0].previousLeak };
   const isNear = firstMs !== null && firstMs - endedAtMs < FARTHEST_DUE_MS;
   return [
     '🟡 Restarted, and the leak may come back: ',
@@ -245,7 +250,7 @@ function returningLine(views: readonly ClusterView[]): Line | null {
 }
 
 function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {
-  const unknown = nodesWhere(views, ({ verdict }) => verdict === 'unknown');
+  const unknown = nodesWhere(views, (node) => kubeletOf(node).verdict === 'unknown');
   const names = [
     ...silentLeaks.map(({ cluster, node, ageMs }) => [
       ...nodeName(views.length === 1 ? node : `${cluster}/${node}`),
@@ -261,7 +266,7 @@ function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {
     silentLeaks.length > 0
       ? [...nodeName(first.node), ': ']
       : [unknown.length > 1 ? 'The first: ' : 'Why: '];
-  return [list, [...label, ...sentence(briefReason(first.summary))]];
+  return [list, [...label, ...sentence(briefReason(kubeletOf(first).summary))]];
 }
 
 /** The network's own words are in the table. */

@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { type Delivery, deliveryKind } from '../../../platform/slack/delivery.ts';
 import { StoredSeverity, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
 import { type RecordKind, wholeItems, type Written } from '../../../platform/store/kind.ts';
-import { readLeak, StoredLeak, writeLeak } from '../../nodes/index.ts';
+import { readLeak, TitledLeak, writeLeak } from '../../nodes/index.ts';
 import type { PostedEpisode } from '../rules/alert-rules.ts';
 import type { PressureLog } from '../rules/pressure-rules.ts';
 import type { Snooze } from '../rules/snoozes.ts';
 
 const StoredEpisode = z.object({
   cause: z.string(),
-  leak: StoredLeak,
+  leak: TitledLeak,
   state: z.enum(['open', 'mitigated', 'cleared']),
   serial: z.number(),
   saidAtMs: z.number(),

@@ -1,22 +1,21 @@
-import type { Leak, Severity } from '../../../core/node/diagnosis.ts';
+import { notMeasured } from '../../../core/diagnosis/no-verdict.ts';
+import { type Case, caseOf } from '../../../core/node/case.ts';
 import {
   causeOf,
-  componentKey,
-  type NodeStatus,
+  type Leak,
+  type Severity,
   severityRank,
   worseOf,
-} from '../../../core/node/node-status.ts';
+} from '../../../core/node/diagnosis.ts';
+import type { ComponentBrief } from '../../../core/node/report.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
 import {
   type CauseGroup,
   groupByCause,
   isLeaking,
-  type LeakTrail,
   presumed,
-  statusesOf,
   type TrackedNode,
-  wellStatus,
 } from '../../nodes/index.ts';
 import { coversCause, isSilenced, type Snooze } from './snoozes.ts';
 
@@ -52,25 +51,34 @@ export type Alert = { readonly cluster: string; readonly leak: Leak } & (
 );
 
 /** One component on one node. */
-export type Watched = Pick<TrackedNode, 'status' | 'contact' | 'trail'>;
+export interface Watched extends Pick<TrackedNode, 'contact'> {
+  readonly brief: ComponentBrief;
+  readonly known: Case | null;
+}
 
 export function kubeletsOf(nodes: readonly TrackedNode[]): Watched[] {
-  return nodes.map(({ status, contact, trail }) => ({ status: presumed(status), contact, trail }));
+  return nodes.flatMap((node) => watchedOn(node).slice(0, 1));
 }
 
 /** The components besides the kubelet that are unwell, or have leaked before. */
-export function othersOf(nodes: readonly TrackedNode[]): Watched[] {
-  return nodes.flatMap(({ status, contact, otherTrails }) => {
-    const now = new Map(status.others.map((other) => [componentKey(other.component), other]));
-    const trails = new Map(
-      otherTrails.map(({ component, trail }) => [componentKey(component), trail]),
-    );
-    return [...new Set([...now.keys(), ...trails.keys()])].map((kind) => ({
-      status: now.get(kind) ?? wellStatus(status),
-      contact,
-      trail: trails.get(kind) ?? null,
-    }));
-  });
+export function besideKubelets(nodes: readonly TrackedNode[]): Watched[] {
+  return nodes.flatMap((node) => watchedOn(node).slice(1));
+}
+
+function watchedOn({ brief, contact, cases }: TrackedNode): Watched[] {
+  const listed = brief.components.map((each) => ({
+    brief: presumed(each),
+    contact,
+    known: caseOf(cases, each.component),
+  }));
+  const unlisted = cases
+    .filter((known) => !listed.some((each) => each.known === known))
+    .map((known) => ({ brief: notMeasured(known.component, brief.node), contact, known }));
+  return [...listed, ...unlisted];
+}
+
+function presentOf(nodes: readonly Watched[]): ComponentBrief[] {
+  return nodes.filter(({ contact }) => contact !== 'in-transit').map(({ brief }) => brief);
 }
 
 export interface Situation {
@@ -89,7 +97,7 @@ export interface AlertStep {
 /** At most one alert for each cause, worst first. */
 export function dueAlerts(situation: Situation, episodes: readonly Episode[]): AlertStep[] {
   const { cluster, nodes, minSeverity, snoozes } = situation;
-  const leaking = statusesOf(nodes).filter(isLeaking);
+  const leaking = presentOf(nodes).filter(isLeaking);
   const loud = leaking.filter(
     (node) => reaches(node.severity, minSeverity) && !isSilenced(snoozes, node),
   );
@@ -151,10 +159,10 @@ function calm(before: Episode, stillLeaking: number, situation: Situation): Aler
   const { cluster, nodes, minSeverity, nowMs } = situation;
   const { leak } = before;
   const said = { ...before, serial: before.serial + 1, saidAtMs: nowMs };
-  const trails = nodes.flatMap(({ contact, trail }) =>
+  const trails = nodes.flatMap(({ contact, known: trail }) =>
     contact !== 'in-transit' && trail?.causes.includes(before.cause) ? [trail] : [],
   );
-  const fixed = trails.length === 0 ? fixedSuccessors(before, statusesOf(nodes)) : trails.length;
+  const fixed = trails.length === 0 ? fixedSuccessors(before, presentOf(nodes)) : trails.length;
   if (stillLeaking === 0 && fixed > 0 && trails.every(({ fixedBy }) => fixedBy !== null)) {
     const by = trails.some(({ fixedBy }) => fixedBy === 'time') ? 'time' : 'proof';
     return {
@@ -164,7 +172,7 @@ function calm(before: Episode, stillLeaking: number, situation: Situation): Aler
   }
   // A milder verdict on the same process is no news. Every process that was alerted on must be gone.
   const alerted = trails.filter(({ peak }) => reaches(peak, minSeverity));
-  if (before.state !== 'open' || alerted.some(({ restarted }) => !restarted)) return null;
+  if (before.state !== 'open' || alerted.some(({ state }) => state === 'leaking')) return null;
   const restarted = trails.filter((trail) => wasRestartedIn(before, trail, nowMs)).length;
   return {
     alert: { kind: 'mitigated', cluster, leak, restarted, stillLeaking },
@@ -173,18 +181,19 @@ function calm(before: Episode, stillLeaking: number, situation: Situation): Aler
 }
 
 /** A trail outlives its episode, so a restart that an earlier message told of must not count again. */
-function wasRestartedIn({ openedAtMs }: Episode, trail: LeakTrail, nowMs: number): boolean {
-  if (openedAtMs === undefined || isFromTheFuture(openedAtMs, nowMs)) return trail.restarted;
+function wasRestartedIn({ openedAtMs }: Episode, trail: Case, nowMs: number): boolean {
+  if (openedAtMs === undefined || isFromTheFuture(openedAtMs, nowMs))
+    return trail.state !== 'leaking';
   const { restartedAtMs: atMs } = trail;
-  return atMs !== undefined && atMs >= openedAtMs && !isFromTheFuture(atMs, nowMs);
+  return atMs !== null && atMs >= openedAtMs && !isFromTheFuture(atMs, nowMs);
 }
 
 /**
  * For a cause whose nodes have all been replaced: how many others prove the fix. None count while
  * any node still runs a version that leaked and has not proven it.
  */
-function fixedSuccessors({ leak, versions }: Episode, statuses: readonly NodeStatus[]): number {
-  const isVerified = ({ fix }: NodeStatus): boolean =>
+function fixedSuccessors({ leak, versions }: Episode, statuses: readonly ComponentBrief[]): number {
+  const isVerified = ({ fix }: ComponentBrief): boolean =>
     fix?.id === leak.id && fix.status === 'verified';
   const doubtful = statuses.some((node) => versions.includes(node.version) && !isVerified(node));
   return doubtful ? 0 : statuses.filter(isVerified).length;

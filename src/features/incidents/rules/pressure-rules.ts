@@ -1,6 +1,7 @@
-import type { Diagnosis, Severity } from '../../../core/node/diagnosis.ts';
-import { type NodeStatus, severityRank, troubledFirst } from '../../../core/node/node-status.ts';
+import { type Severity, severityRank } from '../../../core/node/diagnosis.ts';
+import type { NodeBrief, NodeReport } from '../../../core/node/report.ts';
 import { HOUR_MS } from '../../../core/node/units.ts';
+import { troubledFirst } from '../../../core/node/worst-first.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
 import type { Snooze } from './snoozes.ts';
 
@@ -22,19 +23,19 @@ export interface PressureLog {
 export interface PressureAlert {
   readonly cluster: string;
   /** Those that have come under pressure since the last message, worst first. */
-  readonly nodes: readonly [NodeStatus, ...NodeStatus[]];
+  readonly nodes: readonly [NodeBrief, ...NodeBrief[]];
   /** Where there is only one of them. */
-  readonly diagnosis: Diagnosis | null;
+  readonly report: NodeReport | null;
 }
 
 export interface PressureSituation {
-  readonly statuses: readonly NodeStatus[];
+  readonly statuses: readonly NodeBrief[];
   readonly minSeverity: Severity;
   readonly snoozes: readonly Snooze[];
   readonly nowMs: number;
 }
 
-function pressureOf({ problems }: NodeStatus): Severity {
+function pressureOf({ problems }: NodeBrief): Severity {
   return problems.find(({ code }) => code === 'memory-pressure')?.severity ?? 'none';
 }
 
@@ -53,7 +54,7 @@ export function refreshed(log: PressureLog, { statuses, nowMs }: PressureSituati
 }
 
 /** The nodes under pressure that nobody has been told of, worst first. */
-export function untold(log: PressureLog | null, situation: PressureSituation): NodeStatus[] {
+export function untold(log: PressureLog | null, situation: PressureSituation): NodeBrief[] {
   const { statuses, minSeverity, snoozes } = situation;
   if (snoozes.some(({ kind }) => kind === 'cluster')) return [];
   const quiet = new Set([

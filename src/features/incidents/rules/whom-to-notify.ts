@@ -1,4 +1,4 @@
-import { isWell, type NodeStatus } from '../../../core/node/node-status.ts';
+import { isWell, type NodeBrief } from '../../../core/node/report.ts';
 import type { ClusterSettings } from '../../../platform/config/types.ts';
 import type { CauseOffer } from '../../restarts/index.ts';
 import type { Alert } from './alert-rules.ts';
@@ -7,7 +7,7 @@ import type { Alert } from './alert-rules.ts';
 export type News =
   | (Alert & { readonly offer: CauseOffer | null })
   /** Memory pressure, or a webhook's alert, with what the bot has found on its nodes. */
-  | { readonly kind: 'nodes'; readonly nodes: readonly NodeStatus[] };
+  | { readonly kind: 'nodes'; readonly nodes: readonly NodeBrief[] };
 
 /** The users and user groups who should hear of it at once. Good news wakes nobody. */
 export function whomToNotify(

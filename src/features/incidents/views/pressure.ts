@@ -12,14 +12,11 @@ import { MAY_REPEAT } from './alert.ts';
 
 const MAX_NODES = 8;
 
-/** One node gets its whole diagnosis; several get a line each. */
-export function pressureView(
-  { cluster, nodes, diagnosis }: PressureAlert,
-  mayRepeat: boolean,
-): View {
+/** One node gets its whole report; several get a line each. */
+export function pressureView({ cluster, nodes, report }: PressureAlert, mayRepeat: boolean): View {
   const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
-  if (diagnosis) {
-    const view = summaryView(diagnosis, [], { blocks: [], buttons: [] });
+  if (report) {
+    const view = summaryView(report, [], { blocks: [], buttons: [] });
     return { ...view, blocks: [...view.blocks, ...(repeat ? [repeat] : [])] };
   }
   const title = `${plural(nodes.length, 'node')} in ${cluster} came under memory pressure`;

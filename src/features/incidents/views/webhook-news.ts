@@ -1,7 +1,7 @@
 import { groupBy } from '../../../core/node/group-by.ts';
-import { isWell, type NodeStatus, toNodeStatus } from '../../../core/node/node-status.ts';
+import { isWell, type NodeBrief } from '../../../core/node/report.ts';
 import { formatCount, plural, someOf, truncate } from '../../../core/node/units.ts';
-import { urgencyOf } from '../../../core/node/urgency-of.ts';
+import { urgencyOf } from '../../../core/node/worst-first.ts';
 import { podFateText } from '../../../core/words/pod-fate.ts';
 import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
 import {
@@ -9,10 +9,10 @@ import {
   footnote,
   type Line,
   listOf,
-  type View,
   message,
   paragraph,
   prose,
+  type View,
   withLead,
 } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
@@ -36,11 +36,10 @@ export function webhookNewsView(news: WebhookNews, mayRepeat: boolean): View {
   return { ...view, blocks: repeat ? [...view.blocks, repeat] : view.blocks, about };
 }
 
-function statusesIn(news: WebhookNews): NodeStatus[] {
-  if (news.kind === 'node') return [toNodeStatus(news.diagnosis, news.nowMs)];
+function statusesIn(news: WebhookNews): NodeBrief[] {
+  if (news.kind === 'node') return [news.report];
   if (news.kind !== 'storm') return [];
-  const checked = news.checked.map((diagnosis) => toNodeStatus(diagnosis, news.nowMs));
-  return [...checked, ...news.known].filter((status) => !isWell(status));
+  return [...news.checked, ...news.known].filter((status) => !isWell(status));
 }
 
 function viewOf(news: WebhookNews): View {
@@ -53,7 +52,7 @@ function viewOf(news: WebhookNews): View {
           ...news.pods.map((pod) => prose(podFateText(pod, news.nowMs))),
           alerts.every(({ place }) => place?.isCertain) ? [] : [NAMESAKE],
         ],
-        summaryView(news.diagnosis, news.readings, offerPart(news.offer)),
+        summaryView(news.report, news.readings, offerPart(news.offer)),
       );
     case 'node-gone': {
       const title = `${nodesOf(alerts).join()} has left ${cluster} since its alert fired`;

@@ -1,7 +1,6 @@
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
-import type { NodeStatus } from '../../../core/node/node-status.ts';
 import type { PodFate } from '../../../core/node/pod-fate.ts';
 import type { Reading } from '../../../core/node/reading.ts';
+import type { NodeBrief, NodeReport } from '../../../core/node/report.ts';
 import type { Offer } from '../../restarts/index.ts';
 import type { ReceivedAlert } from '../rules/webhook-inbox.ts';
 
@@ -13,7 +12,7 @@ export type WebhookNews = {
 } & (
   | {
       readonly kind: 'node';
-      readonly diagnosis: Diagnosis;
+      readonly report: NodeReport;
       readonly readings: readonly Reading[];
       readonly offer: Offer | null;
       readonly pods: readonly PodFate[];
@@ -26,9 +25,9 @@ export type WebhookNews = {
       /** It follows an earlier summary. */
       readonly isMore: boolean;
       /** The few nodes that were checked for it. */
-      readonly checked: readonly Diagnosis[];
+      readonly checked: readonly NodeReport[];
       /** The others, as far as sweeps know them. */
-      readonly known: readonly NodeStatus[];
+      readonly known: readonly NodeBrief[];
     }
   | { readonly kind: 'resolved' }
 );

@@ -1,27 +1,20 @@
 import pMap from 'p-map';
-import type { Diagnosis, Severity } from '../../../core/node/diagnosis.ts';
+import { causeOf, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import {
-  causeOf,
-  isWell,
-  type NodeStatus,
-  severityRank,
-  toNodeStatus,
-  troubledFirst,
-  worseOf,
-} from '../../../core/node/node-status.ts';
 import { mergeFates, type PodFate } from '../../../core/node/pod-fate.ts';
 import { ProblemError } from '../../../core/node/problem.ts';
+import { isWell, type NodeBrief, type NodeReport } from '../../../core/node/report.ts';
 import { type ClusterEntry, onNodes } from '../../../core/node/timeline.ts';
 import { MINUTE_MS, someOf } from '../../../core/node/units.ts';
+import { severityOf, troubledFirst } from '../../../core/node/worst-first.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { Clock } from '../../../platform/system/clock-port.ts';
 import {
+  briefsOf,
   type Checker,
   findCalled,
   type NodeRepository,
   type RecallPod,
-  statusesOf,
   subjectPodOf,
   Timeline,
 } from '../../nodes/index.ts';
@@ -86,12 +79,12 @@ export class WebhookResponder {
     const { publisher, clock } = this.#parts;
     const { channel, mayRepeat } = due;
     const news = await this.#newsOf(due);
-    const ofCause = news.kind === 'node' ? await this.#causeThread(due, news.diagnosis) : null;
+    const ofCause = news.kind === 'node' ? await this.#causeThread(due, news.report) : null;
     const joined = ofCause ?? joinedThread(due);
     const broadcast =
       news.kind === 'node' && joined !== null && clock.nowMs() - joined.saidAtMs > IN_SIGHT_MS;
     const nodes = await this.#needingPeople(news, due.cluster);
-    const severity = nodes.map(worstSeverityOf).reduce(worseOf, 'none');
+    const severity = nodes.map(severityOf).reduce(worseOf, 'none');
     const isNews = notifiedIn(due, joined).every(
       (old) => severityRank(severity) > severityRank(old),
     );
@@ -105,13 +98,13 @@ export class WebhookResponder {
   }
 
   /** Its nodes that are not well, not snoozed, and not seen to by a standing approval. */
-  async #needingPeople(news: WebhookNews, cluster: Cluster): Promise<NodeStatus[]> {
+  async #needingPeople(news: WebhookNews, cluster: Cluster): Promise<NodeBrief[]> {
     if (news.kind !== 'node' && news.kind !== 'storm') return [];
     const { tables, clock } = this.#parts;
     const [checked, known] =
-      news.kind === 'node' ? [[news.diagnosis], []] : [news.checked, news.known];
+      news.kind === 'node' ? [[news.report], []] : [news.checked, news.known];
     const snoozes = await readSnoozes(tables.snoozes, cluster.name, clock.nowMs());
-    const awake = [...checked.map((each) => toNodeStatus(each, clock.nowMs())), ...known].filter(
+    const awake = [...checked, ...known].filter(
       (status) => !isWell(status) && !isSnoozed(snoozes, status),
     );
     const covered = await this.#coveredCauses(cluster, awake);
@@ -119,9 +112,9 @@ export class WebhookResponder {
   }
 
   /** Asked once for each cause, since a storm can have thousands of nodes. */
-  async #coveredCauses(cluster: Cluster, statuses: readonly NodeStatus[]): Promise<Set<string>> {
+  async #coveredCauses(cluster: Cluster, statuses: readonly NodeBrief[]): Promise<Set<string>> {
     const leaks = statuses.flatMap((status) =>
-      [status, ...status.others].flatMap(({ leak }) => (leak ? { leak, node: status.node } : [])),
+      status.components.flatMap(({ leak }) => (leak ? { leak, node: status.node } : [])),
     );
     const covered = new Set<string>();
     for (const [cause, same] of groupBy(leaks, ({ leak }) => causeOf(leak))) {
@@ -144,12 +137,12 @@ export class WebhookResponder {
     const { nodes, problem } = await findCalled([cluster], names);
     if (problem) throw new ProblemError(problem);
     if (!nodes[0]) return { kind: 'node-gone', ...about };
-    const [{ diagnosis, readings }, pods] = await Promise.all([
+    const [{ report, readings }, pods] = await Promise.all([
       checker.check(nodes[0]),
       this.#podsOf(cluster, alerts),
     ]);
-    const offer = await requestsOf(cluster).preview(diagnosis);
-    return { kind: 'node', ...about, diagnosis, readings, offer, pods };
+    const offer = await requestsOf(cluster).preview(report);
+    return { kind: 'node', ...about, report, readings, offer, pods };
   }
 
   async #podsOf(cluster: Cluster, alerts: readonly ReceivedAlert[]): Promise<PodFate[]> {
@@ -168,16 +161,14 @@ export class WebhookResponder {
     names: readonly string[],
   ): Promise<Pick<WebhookNews & { kind: 'storm' }, 'checked' | 'known'>> {
     const { nodes, checker } = this.#parts;
-    const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
-    const statuses = statusesOf(names.flatMap((name) => roster.get(name) ?? [])).sort(
-      troubledFirst,
-    );
+    const roster = await nodes.roster(cluster.name);
+    const statuses = briefsOf(names.flatMap((name) => roster.get(name) ?? [])).sort(troubledFirst);
     const chosen = [...new Set([...statuses.map(({ node }) => node), ...names])].slice(
       0,
       STORM.nodes,
     );
     const found = await findCalled([cluster], chosen);
-    const checked = await pMap(found.nodes, async (each) => (await checker.check(each)).diagnosis);
+    const checked = await pMap(found.nodes, async (each) => (await checker.check(each)).report);
     const isChecked = (name: string): boolean => checked.some(({ node }) => node === name);
     return { checked, known: statuses.filter(({ node }) => !isChecked(node)) };
   }
@@ -186,21 +177,21 @@ export class WebhookResponder {
    * Trouble that the check has only now found raises the bot's own alert within moments. Waiting
    * for that makes one thread of the two.
    */
-  async #causeThread(due: DuePost, diagnosis: Diagnosis): Promise<Thread | null> {
+  async #causeThread(due: DuePost, report: NodeReport): Promise<Thread | null> {
     const alertable = [
-      ...[diagnosis, ...diagnosis.others].filter(({ leak }) => leak),
-      ...diagnosis.nodeProblems.filter(({ code }) => code === 'memory-pressure'),
+      ...report.components.filter(({ leak }) => leak),
+      ...report.problems.filter(({ code }) => code === 'memory-pressure'),
     ];
     const bar = severityRank(due.cluster.config.ALERT_MIN_SEVERITY);
     const mayAlert = alertable.some(({ severity }) => severityRank(severity) >= bar);
     for (let polls = mayAlert ? OWN_ALERT_WAIT.polls : 0; ; polls--) {
-      const thread = await this.#ownThread(due, diagnosis);
+      const thread = await this.#ownThread(due, report);
       if (thread || polls === 0) return thread;
       await this.#parts.clock.sleep(OWN_ALERT_WAIT.pollMs);
     }
   }
 
-  async #ownThread({ cluster, channel }: DuePost, diagnosis: Diagnosis): Promise<Thread | null> {
+  async #ownThread({ cluster, channel }: DuePost, report: NodeReport): Promise<Thread | null> {
     const { tables, offers } = this.#parts;
     const key = episodesKey(cluster.name, channel);
     const [ofKubelets, ofOthers, pressure] = await Promise.all([
@@ -208,19 +199,17 @@ export class WebhookResponder {
       tables.episodes.get(otherEpisodesKey(cluster.name, channel)),
       tables.pressureLogs.get(key),
     ]);
-    const causes = new Set(
-      [diagnosis, ...diagnosis.others].map(({ leak }) => leak && causeOf(leak)),
-    );
+    const causes = new Set(report.components.map(({ leak }) => leak && causeOf(leak)));
     const episode = [...(ofKubelets ?? []), ...(ofOthers ?? [])].find(
       ({ cause, state }) => state !== 'cleared' && causes.has(cause),
     );
     if (episode) {
       // The alert of a covered leak has notified nobody.
-      const grant = await offers.cover(cluster, episode.leak, [diagnosis.node ?? '']);
+      const grant = await offers.cover(cluster, episode.leak, [report.node]);
       return grant ? episode : { ...episode, notified: episode.severity };
     }
-    const pressed = diagnosis.nodeProblems.find(({ code }) => code === 'memory-pressure');
-    const isTold = pressed && pressure?.nodes.some(({ node }) => node === diagnosis.node);
+    const pressed = report.problems.find(({ code }) => code === 'memory-pressure');
+    const isTold = pressed && pressure?.nodes.some(({ node }) => node === report.node);
     return pressure && isTold ? { ...pressure, notified: pressed.severity } : null;
   }
 }
@@ -233,21 +222,16 @@ function notifiedIn({ inbox, channel }: DuePost, joined: Thread | null): Severit
   return [joined, ...answers].flatMap((said) => said?.notified ?? []);
 }
 
-function worstSeverityOf(status: NodeStatus): Severity {
-  const parts = [status, ...status.others, ...status.problems];
-  return parts.map(({ severity }) => severity).reduce(worseOf);
-}
-
 /** Whether all that is wrong with the node is leaks with these causes. */
-function isCovered(causes: ReadonlySet<string>, status: NodeStatus): boolean {
-  const unwell = [status, ...status.others].filter(({ verdict }) => verdict !== 'healthy');
+function isCovered(causes: ReadonlySet<string>, status: NodeBrief): boolean {
+  const unwell = status.components.filter(({ verdict }) => verdict !== 'healthy');
   if (status.problems.length > 0 || unwell.length === 0) return false;
   return unwell.every(({ leak }) => leak && causes.has(causeOf(leak)));
 }
 
 /** What is critical is never snoozed. */
-function isSnoozed(snoozes: readonly Snooze[], status: NodeStatus): boolean {
-  const all = [status, ...status.others];
+function isSnoozed(snoozes: readonly Snooze[], status: NodeBrief): boolean {
+  const all = status.components;
   if ([...all, ...status.problems].some(({ severity }) => severity === 'critical')) return false;
   const coversNode = ({ kind, name }: Snooze): boolean =>
     kind === 'cluster' || (kind === 'node' && name === status.node);

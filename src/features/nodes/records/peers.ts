@@ -4,7 +4,7 @@ import type { Peers } from '../../../core/diagnosis/peers.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { NumberOrNull, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
-import { StoredCulprit, StoredSignal, SymptomFacts } from './verdict.ts';
+import { StoredCulprit, StoredSignal, StoredSymptom } from './report.ts';
 
 const StoredSharedLeak = z.object({
   version: TextOrNull,
@@ -18,7 +18,7 @@ const StoredSharedLeak = z.object({
   perDay: z.number(),
   isWidespread: z.boolean(),
   freeVersions: z.array(z.string()),
-  proof: z.object({ symptom: SymptomFacts, culprit: StoredCulprit, nodes: z.number() }).nullable(),
+  proof: z.object({ symptom: StoredSymptom, culprit: StoredCulprit, nodes: z.number() }).nullable(),
 });
 
 const StoredPeers = z

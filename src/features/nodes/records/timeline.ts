@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import type { Transition } from '../../../core/node/case.ts';
 import type { PlacedIncident } from '../../../core/node/pod-fate.ts';
-import type { ClusterEntry, Milestone } from '../../../core/node/timeline.ts';
+import { type ClusterEntry, TIMELINE_EVENTS } from '../../../core/node/timeline.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import {
   NumberOrNull,
@@ -9,6 +10,7 @@ import {
   UNCHANGED,
 } from '../../../platform/store/common-schemas.ts';
 import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
+import { StoredCase, StoredComponent, StoredSymptom } from './report.ts';
 
 function listKind<T>(name: string, item: z.ZodType<T>, ttlMs: number): RecordKind<readonly T[]> {
   const replacement = wholeItems(item);
@@ -21,15 +23,17 @@ function listKind<T>(name: string, item: z.ZodType<T>, ttlMs: number): RecordKin
   } as RecordKind<readonly T[]>;
 }
 
-const ENTRY = { atMs: z.number(), event: z.string(), by: TextOrNull, text: z.string() };
-
-export const MILESTONES = listKind<Milestone>(
+export const TRANSITIONS = listKind<Transition>(
   'milestones',
   z.object({
-    ...ENTRY,
-    component: z.string(),
+    atMs: z.number(),
+    event: z.enum(['suspected', 'likely', 'proven', 'worsened', 'ended', 'freed', 'fixed']),
+    component: StoredComponent,
+    version: TextOrNull,
     severity: StoredSeverity,
     causes: z.array(z.string()),
+    symptom: StoredSymptom.nullable(),
+    fixedBy: StoredCase.shape.fixedBy,
   }),
   90 * DAY_MS,
 );
@@ -37,7 +41,10 @@ export const MILESTONES = listKind<Milestone>(
 export const CLUSTER_TIMELINE = listKind<ClusterEntry>(
   'cluster-timeline',
   z.object({
-    ...ENTRY,
+    atMs: z.number(),
+    event: z.enum(TIMELINE_EVENTS),
+    by: TextOrNull,
+    text: z.string(),
     about: z.object({ kind: z.enum(['cluster', 'cause', 'node']), name: z.string() }),
   }),
   90 * DAY_MS,

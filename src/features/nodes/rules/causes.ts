@@ -1,10 +1,11 @@
-import { type Leak, type Severity, UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
+import { SPECS } from '../../../core/diagnosis/components/components.ts';
+import { causeOf, type Leak, type Severity, UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { causeOf, type NodeStatus, worstFirst } from '../../../core/node/node-status.ts';
-import { isSymptom } from '../../../core/node/symptom.ts';
-import { MIB } from '../../../core/node/units.ts';
+import type { ComponentBrief } from '../../../core/node/report.ts';
+import { isSymptom, type Symptom } from '../../../core/node/symptom.ts';
+import { worstFirst } from '../../../core/node/worst-first.ts';
 
-export type Leaking = NodeStatus & { readonly leak: Leak };
+export type Leaking = ComponentBrief & { readonly leak: Leak };
 
 /** The nodes of one cluster that have the same leak. */
 export interface CauseGroup {
@@ -26,38 +27,33 @@ export interface VersionShare {
   readonly upgradeTo: string | null;
 }
 
-export function isLeaking(status: NodeStatus): status is Leaking {
-  return status.leak !== null;
+export function isLeaking(brief: ComponentBrief): brief is Leaking {
+  return brief.leak !== null;
 }
 
-/** A smaller kubelet is not why its node is near evictions, whatever a weak trend says. */
-const URGENT_SUSPECT_BYTES = 512 * MIB;
-
 /** Alerts do not wait for proof where a suspect is large and critical: they take it for a leak. */
-export function presumed(status: NodeStatus): NodeStatus {
-  const { verdict, severity, rssBytes, summary } = status;
+export function presumed(brief: ComponentBrief): ComponentBrief {
+  const { component, verdict, severity, rssBytes, summary } = brief;
+  const { urgentSuspectBytes = Infinity } = SPECS[component.id];
   const isUrgent =
-    verdict === 'suspect' && severity === 'critical' && (rssBytes ?? 0) >= URGENT_SUSPECT_BYTES;
-  if (!isUrgent || !summary || !isSymptom(summary)) return status;
-  const unknown = {
-    site: null,
-    bytes: null,
-    profile: null,
-    url: null,
-    upgradeTo: null,
-    restartHelps: null,
-    cure: null,
-  };
-  return { ...status, leak: { ...unknown, id: UNCLASSIFIED, symptom: summary, unproven: true } };
+    verdict === 'suspect' && severity === 'critical' && (rssBytes ?? 0) >= urgentSuspectBytes;
+  if (!isUrgent || !isSymptom(summary)) return brief;
+  return { ...brief, leak: { ...unclassifiedLeak(summary), unproven: true } };
+}
+
+/** A leak of which nothing is known but its symptom. */
+export function unclassifiedLeak(symptom: Symptom): Leak {
+  const unknown = { site: null, bytes: null, profile: null, url: null, upgradeTo: null };
+  return { ...unknown, id: UNCLASSIFIED, symptom, restartHelps: null, cure: null };
 }
 
 /** Worst first. */
 export function groupByCause(
   cluster: string,
-  statuses: readonly NodeStatus[],
+  components: readonly ComponentBrief[],
   nowMs: number,
 ): CauseGroup[] {
-  const leaking = statuses.filter(isLeaking).sort(worstFirst);
+  const leaking = components.filter(isLeaking).sort(worstFirst);
   return [...groupBy(leaking, ({ leak }) => causeOf(leak))].map(([cause, nodes]) => {
     const sizes = nodes.flatMap(({ leak }) => leak.bytes ?? []);
     const evictions = nodes.flatMap(({ node, evictionAtMs: atMs }) =>

@@ -1,11 +1,11 @@
 // What was stored while the clock was ahead would pass for recent until that date came.
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
-import type { LastVerdict, NodeHistory } from './node-history.ts';
+import type { NodeHistory } from './node-history.ts';
 import type { TrackedNode } from './tracked-node.ts';
 
 /** A node without its times from the future, so that it is due to be tried and profiled. */
 export function trackedAt(tracked: TrackedNode, nowMs: number): TrackedNode {
-  const { triedAtMs, pending, profiled, trail } = tracked;
+  const { triedAtMs, pending, profiled, cases } = tracked;
   const isAhead = (atMs: number | null = null): boolean =>
     atMs !== null && isFromTheFuture(atMs, nowMs);
   return {
@@ -14,7 +14,9 @@ export function trackedAt(tracked: TrackedNode, nowMs: number): TrackedNode {
     surveyedAtMs: isAhead(tracked.surveyedAtMs) ? null : tracked.surveyedAtMs,
     pending: pending.filter(({ atMs }) => !isAhead(atMs)),
     profiled: isAhead(profiled?.reading.atMs) ? null : profiled,
-    trail: trail && isAhead(trail.healthySinceMs) ? { ...trail, healthySinceMs: null } : trail,
+    cases: cases.map((each) =>
+      isAhead(each.healthySinceMs) ? { ...each, healthySinceMs: null } : each,
+    ),
   };
 }
 
@@ -27,14 +29,8 @@ export function historyAt(history: NodeHistory, nowMs: number): NodeHistory {
     accounts: withoutExcursion(history.accounts, nowMs),
     baseline: baseline && isFromTheFuture(baseline.atMs, nowMs) ? null : baseline,
     headroom: headroom && isFromTheFuture(headroom.atMs, nowMs) ? null : headroom,
-    last: last && isFromTheFuture(last.atMs, nowMs) ? redated(last, nowMs) : last,
+    last: last && isFromTheFuture(last.atMs, nowMs) ? { ...last, atMs: nowMs } : last,
   };
-}
-
-function redated(last: LastVerdict, nowMs: number): LastVerdict {
-  const profiled = last.diagnosis.lastProfiled;
-  const lastProfiled = profiled && { ...profiled, atMs: Math.min(profiled.atMs, nowMs) };
-  return { ...last, atMs: nowMs, diagnosis: { ...last.diagnosis, lastProfiled } };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { differenceBy } from 'es-toolkit/array';
 import { type Baseline, toBaseline } from '../../../core/diagnosis/baseline.ts';
 import type { Catalogue } from '../../../core/diagnosis/catalogue.ts';
 import type { ComponentSpec } from '../../../core/diagnosis/components/spec.ts';
@@ -7,24 +8,32 @@ import type { Siblings } from '../../../core/diagnosis/node/siblings.ts';
 import type { Peers } from '../../../core/diagnosis/peers.ts';
 import { type Subject, subjectOf } from '../../../core/diagnosis/subject.ts';
 import type { Account } from '../../../core/node/account.ts';
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
-import { causeOf, type NodeStatus, toNodeStatus } from '../../../core/node/node-status.ts';
+import type { Transition } from '../../../core/node/case.ts';
+import { causeOf, type Diagnosis, type ProfileVerdict } from '../../../core/node/diagnosis.ts';
+import type { PodIncident } from '../../../core/node/pod-incidents.ts';
 import { isSameProcess, type Observation, type Reading } from '../../../core/node/reading.ts';
+import {
+  briefOf,
+  kubeletOf,
+  type NodeBrief,
+  type NodeReport,
+  statusOf,
+  withStatus,
+} from '../../../core/node/report.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
-import { COMPONENT_IDS, type ComponentId } from '../../../core/node/target.ts';
+import { type Component, COMPONENT_IDS, type ComponentId } from '../../../core/node/target.ts';
 import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
-import { alongTrail } from './earlier-leak.ts';
+import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
 import { historyAt, trackedAt } from './forget-future.ts';
 import { toHeadroom, withAssumedMemory } from './headroom.ts';
 import {
   historyFor,
-  type LastVerdict,
+  type LastReport,
   type NodeHistory,
   withPending,
   withSourceHistory,
   withSurvey,
 } from './node-history.ts';
-import { followOtherTrails, unfixedOthers } from './other-trails.ts';
 import {
   isInTransit,
   isNewProcess,
@@ -32,6 +41,7 @@ import {
   type TrackedNode,
   trackedOf,
 } from './tracked-node.ts';
+import { type Earlier, withCases } from './with-cases.ts';
 
 /** A baseline from before this age makes warm-up look like growth, so a later one replaces it. */
 const COLD_BASELINE_MS = 30 * MINUTE_MS;
@@ -40,13 +50,13 @@ const BASELINE_KEPT_MS = 7 * DAY_MS;
 const CHECK_SPACING_MS = MINUTE_MS;
 
 /** One measurement of a target, from any source. */
-export interface Look {
+export interface Measurement {
   readonly snapshot: Snapshot;
   /** `full` asked for profiles and the node's memory too, whether or not it got them. */
   readonly depth: 'metrics' | 'full';
   /** What the source itself remembers, oldest first. */
   readonly sourceHistory: readonly Reading[];
-  /** What lists and alerts are to know of; everything by default. A full look judges the rest too. */
+  /** What lists and alerts are to know of; everything by default. A full measurement judges the rest too. */
   readonly watched?: readonly ComponentId[];
 }
 
@@ -63,150 +73,156 @@ export interface Rules {
   readonly catalogue: Catalogue;
 }
 
-/** A verdict, and what is known of the target after it. */
+/** A report, and what is known of the node after it. */
 export interface Judgement extends Pick<Known, 'history'> {
-  readonly diagnosis: Diagnosis;
+  readonly report: NodeReport;
   readonly tracked: TrackedNode;
-  /** What the verdict went by, without the look's own reading. */
+  /** What the verdict went by, without the measurement's own reading. */
   readonly readings: readonly Observation[];
   readonly accounts: readonly Account[];
+  /** What is new, for the timeline. */
+  readonly transitions: readonly Transition[];
+  readonly incidents: readonly PodIncident[];
   /** Whether a verdict, its severity, its cause or the node's problems differ from before. */
   readonly isNews: boolean;
 }
 
-/** Judges a look by all that is known, and adds it to that. Every verdict is reached here. */
-export function judge(rules: Rules, node: NodeIdentity, known: Known, look: Look): Judgement {
-  const { before, history } = recall(node, known, look.snapshot);
+/** Judges a measurement by all that is known, and adds it to that. Every verdict is reached here. */
+export function judge(
+  rules: Rules,
+  node: NodeIdentity,
+  known: Known,
+  measured: Measurement,
+): Judgement {
+  const { snapshot, depth, sourceHistory, watched = COMPONENT_IDS } = measured;
+  const { before, history, earlier, lastProfiled } = recall(node, known, snapshot);
   const { accounts } = history;
-  const own = withPending(history.readings, before.pending);
-  const readings = withSourceHistory(own, look.sourceHistory);
+  const readings = withSourceHistory(withPending(history.readings, before.pending), sourceHistory);
   const found = diagnoseNode({
     ...rules,
-    snapshot: withAssumedMemory(look.snapshot, history.headroom),
+    snapshot: withAssumedMemory(snapshot, history.headroom),
     history: readings,
     baseline: history.baseline,
-    lastProfiled: history.last?.diagnosis.lastProfiled,
+    lastProfiled,
     peers: known.peers,
     accounts,
     incidents: history.incidents,
     siblings: known.siblings ?? {},
-    components: (look.depth === 'metrics' && look.watched) || COMPONENT_IDS,
+    components: depth === 'metrics' ? watched : COMPONENT_IDS,
   });
-  const { reading } = look.snapshot;
-  const { trail, diagnosis } = alongTrail(rules, before, found, reading);
+  const { reading } = snapshot;
+  const isWatched = ({ id }: Component): boolean => watched.includes(id);
+  const { report, cases, transitions } = withCases(found, reading, earlier, {
+    catalogue: rules.catalogue,
+    isWatched,
+  });
   const unchanged = {
-    diagnosis,
+    report,
     readings,
     accounts,
     tracked: before,
     history: known.history,
+    transitions: [],
+    incidents: [],
     isNews: false,
   };
   if (reading && isOvertaken(reading, history.last)) return unchanged;
 
   const revision = Math.max(history.revision, before.revision) + 1;
-  if (reading && awaitsProfiles(before, history, look, diagnosis)) {
-    const judged = { reading, pressure: look.snapshot.node?.memoryPressure ?? null };
-    return {
-      ...unchanged,
-      tracked: { ...before, revision, contact: 'answered', judged, pending: [], profiled: null },
-      history: { ...history, revision, readings: addReading(readings, reading) },
-    };
-  }
-  const status = statusOf(diagnosis, look);
-  const seen = reading
-    ? answered({ ...before, revision, trail }, { look, reading, status })
-    : silent({ ...before, revision }, look.snapshot, status);
-  const otherTrails = followOtherTrails(seen.otherTrails, seen.status, accounts.at(-1));
-  const unfixed = unfixedOthers(otherTrails, seen.status);
-  const after = { ...seen, otherTrails, status: { ...seen.status, unfixed } };
-  const whole = { ...diagnosis, unfixed };
+  const brief = watchedBrief(report, isWatched);
+  const tracked = reading
+    ? answered({ ...before, revision, cases }, measured, reading, brief)
+    : silent({ ...before, revision, cases }, snapshot, brief);
   const judged = {
     ...unchanged,
-    diagnosis: whole,
-    tracked: after,
-    isNews: isNews(before.status, after.status),
+    tracked,
+    transitions,
+    isNews: gistOf(before.brief) !== gistOf(tracked.brief),
   };
-  if (whole.verdict === 'unknown') {
-    return { ...judged, diagnosis: withLastLeak(whole, history.last, look.snapshot) };
+  if (kubeletOf(report).verdict === 'unknown') {
+    return { ...judged, report: withLastLeak(report, history.last, snapshot) };
   }
-  const updated = { ...history, revision, readings };
-  return { ...judged, history: remember(rules.spec, updated, look, whole) };
-}
-
-function recall(
-  node: NodeIdentity,
-  known: Known,
-  snapshot: Snapshot,
-): { before: TrackedNode; history: NodeHistory } {
-  const before = trackedOf(node, known.tracked);
-  const history = historyFor(node.uid, known.history);
-  const nowMs = snapshot.observedAtMs;
-  if (nowMs === null) return { before, history: withSurvey(history, snapshot) };
   return {
-    before: trackedAt(before, nowMs),
-    history: withSurvey(historyAt(history, nowMs), snapshot),
+    ...judged,
+    history: remember(rules.spec, { ...history, revision, readings }, measured, { report, cases }),
+    incidents: differenceBy(
+      history.incidents,
+      known.history?.incidents ?? [],
+      ({ pod, kind, atMs }) => `${pod} ${kind} ${atMs}`,
+    ),
   };
 }
 
-function statusOf(diagnosis: Diagnosis, { snapshot, watched = COMPONENT_IDS }: Look): NodeStatus {
-  const status = toNodeStatus(diagnosis, snapshot.reading?.atMs ?? snapshot.observedAtMs ?? 0);
-  return {
-    ...status,
-    others: status.others.filter(({ component }) => watched.includes(component.id)),
-  };
+interface Recalled {
+  readonly before: TrackedNode;
+  readonly history: NodeHistory;
+  readonly earlier: Earlier;
+  readonly lastProfiled: ProfileVerdict | null;
 }
 
 /**
- * A full store deletes histories, and with them the proof of a leak. Metrics alone may not show that
- * leak, so it stands until the process is profiled again or replaced.
+ * The roster's entry says all that the next verdict needs of the last, so a history that a full store
+ * has deleted costs no proof. But a check during a sweep leaves the history ahead of the sweep's entry.
  */
-function awaitsProfiles(
-  { status, judged }: TrackedNode,
-  history: NodeHistory,
-  { snapshot, depth }: Look,
-  diagnosis: Diagnosis,
-): boolean {
-  if (history.last || !status.leak || diagnosis.leak || depth === 'full') return false;
-  const startMs = snapshot.reading?.processStartMs ?? null;
-  return isSameProcess(judged?.reading.processStartMs ?? null, startMs);
+function recall(node: NodeIdentity, known: Known, snapshot: Snapshot): Recalled {
+  const nowMs = snapshot.observedAtMs ?? Infinity;
+  const history = withSurvey(historyAt(historyFor(node.uid, known.history), nowMs), snapshot);
+  const listed = trackedOf(node, known.tracked);
+  const newer = history.revision > listed.revision ? history.last : null;
+  const before = trackedAt(newer ? { ...listed, cases: newer.cases } : listed, nowMs);
+  const { lastProfiled: profiled } = kubeletOf(history.last?.report ?? before.brief);
+  return {
+    before,
+    history,
+    earlier: { cases: before.cases, reading: newer ?? before.judged?.reading ?? null },
+    lastProfiled:
+      profiled && isFromTheFuture(profiled.atMs, nowMs) ? { ...profiled, atMs: nowMs } : profiled,
+  };
 }
 
-/** A slow look at a process that a later look has seen replaced. */
-function isOvertaken(reading: Reading, last: LastVerdict | null): boolean {
+function watchedBrief(report: NodeReport, isWatched: (component: Component) => boolean): NodeBrief {
+  const [kubelet, ...others] = report.components;
+  const watched = others.filter(({ component }) => isWatched(component));
+  return briefOf(withStatus({ ...report, components: [kubelet, ...watched] }));
+}
+
+/** A slow measurement of a process that a later one has seen replaced. */
+function isOvertaken(reading: Reading, last: LastReport | null): boolean {
   if (!last || isSameProcess(last.processStartMs, reading.processStartMs)) return false;
   return reading.atMs < last.atMs && (reading.processStartMs ?? 0) < (last.processStartMs ?? 0);
 }
 
-function isNews(before: NodeStatus, after: NodeStatus): boolean {
-  const gist = ({ verdict, severity, leak, problems, others }: NodeStatus): string =>
-    [
+function gistOf({ problems, components }: NodeBrief): string {
+  return [
+    ...problems.map(({ code }) => code),
+    ...components.flatMap(({ verdict, severity, leak }) => [
       verdict,
       severity,
       leak && causeOf(leak),
-      ...problems.map(({ code }) => code),
-      ...others.map(gist),
-    ].join();
-  return gist(before) !== gist(after);
+    ]),
+  ].join();
 }
 
 function answered(
   tracked: TrackedNode,
-  { look, reading, status }: { look: Look; reading: Reading; status: NodeStatus },
+  { snapshot, depth }: Measurement,
+  reading: Reading,
+  brief: NodeBrief,
 ): TrackedNode {
-  const vitals = { reading, pressure: look.snapshot.node?.memoryPressure ?? null };
+  const vitals = { reading, pressure: snapshot.node?.memoryPressure ?? null };
+  const { verdict } = kubeletOf(brief);
   // The last profiles were taken under another verdict, so the node is due for new ones.
-  const isNewWorry = status.verdict !== 'healthy' && status.verdict !== tracked.status.verdict;
+  const isNewWorry = verdict !== 'healthy' && verdict !== kubeletOf(tracked.brief).verdict;
   const lastProfiled = isNewProcess(tracked, reading) || isNewWorry ? null : tracked.profiled;
   return {
     ...tracked,
-    status,
+    brief,
     contact: 'answered',
     triedAtMs: Math.max(tracked.triedAtMs, reading.atMs),
     judged: vitals,
     pending: [],
-    profiled: look.depth === 'full' ? vitals : lastProfiled,
-    surveyedAtMs: look.snapshot.memory ? reading.atMs : tracked.surveyedAtMs,
+    profiled: depth === 'full' ? vitals : lastProfiled,
+    surveyedAtMs: snapshot.memory ? reading.atMs : tracked.surveyedAtMs,
   };
 }
 
@@ -214,45 +230,49 @@ function answered(
  * A leak does not end because its process stopped giving metrics, so lists go on showing it. Nor do
  * clean profiles make such a node healthy there.
  */
-function silent(tracked: TrackedNode, snapshot: Snapshot, status: NodeStatus): TrackedNode {
+function silent(tracked: TrackedNode, snapshot: Snapshot, now: NodeBrief): TrackedNode {
   const { node, observedAtMs } = snapshot;
-  const atMs = observedAtMs ?? 0;
-  const isExcused = node !== null && isInTransit(node, tracked.judged !== null, atMs);
-  const isUnchanged = tracked.status.leak !== null || status.verdict === 'healthy';
+  const isExcused = node !== null && isInTransit(node, tracked.judged !== null, observedAtMs ?? 0);
+  const stands = kubeletOf(tracked.brief).leak !== null || kubeletOf(now).verdict === 'healthy';
+  const last = { ...tracked.brief, cluster: now.cluster, problems: now.problems };
   return {
     ...tracked,
-    status: isUnchanged ? { ...tracked.status, problems: status.problems } : status,
+    brief: stands ? { ...last, status: statusOf(last, true) } : now,
     contact: isExcused ? 'in-transit' : 'silent',
   };
 }
 
-function withLastLeak(diagnosis: Diagnosis, last: LastVerdict | null, now: Snapshot): Diagnosis {
-  const leak = last?.diagnosis.leak;
-  if (!leak || now.observedAtMs === null) return diagnosis;
+function withLastLeak(report: NodeReport, last: LastReport | null, now: Snapshot): NodeReport {
+  const leak = last && kubeletOf(last.report).leak;
+  if (!leak || now.observedAtMs === null) return report;
   const ageMs = Math.max(0, now.observedAtMs - last.atMs);
-  const lastLeak = { kind: 'last-leak', symptom: leak.symptom, ageMs } as const;
-  return { ...diagnosis, evidence: [lastLeak, ...diagnosis.evidence] };
+  const [kubelet, ...others] = report.components;
+  const evidence = [
+    { kind: 'last-leak', symptom: leak.symptom, ageMs } as const,
+    ...kubelet.evidence,
+  ];
+  return { ...report, components: [{ ...kubelet, evidence }, ...others] };
 }
 
 function remember(
   spec: ComponentSpec,
   history: NodeHistory,
-  { snapshot, depth }: Look,
-  diagnosis: Diagnosis,
+  { snapshot, depth }: Measurement,
+  latest: Pick<LastReport, 'report' | 'cases'>,
 ): NodeHistory {
   const subject = subjectOf(spec, snapshot);
   const { now } = subject;
   // Profiles without metrics do not say which process they are of, so they replace no verdict.
   const last =
     snapshot.reading || !history.last
-      ? { diagnosis, atMs: now.atMs, processStartMs: now.processStartMs }
+      ? { ...latest, atMs: now.atMs, processStartMs: now.processStartMs }
       : history.last;
   const isWorthKeeping =
     snapshot.observedAtMs !== null && (depth === 'metrics' || !isRepeat(history.readings, now));
   return {
     ...history,
     readings: isWorthKeeping ? addReading(history.readings, now) : history.readings,
-    baseline: nextBaseline(history.baseline, subject, diagnosis),
+    baseline: nextBaseline(history.baseline, subject, kubeletOf(latest.report)),
     headroom: toHeadroom(snapshot, history.headroom),
     last,
   };

@@ -2,18 +2,20 @@ import type { Baseline } from '../../../core/diagnosis/baseline.ts';
 import { addReading, downsample } from '../../../core/diagnosis/history.ts';
 import { addAccount } from '../../../core/diagnosis/node/accounts.ts';
 import type { Account } from '../../../core/node/account.ts';
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
+import type { Case } from '../../../core/node/case.ts';
 import { toAccount } from '../../../core/node/divide-memory.ts';
 import type { PodIncident } from '../../../core/node/pod-incidents.ts';
 import type { Observation, Reading } from '../../../core/node/reading.ts';
+import { type NodeReport, withoutReasons } from '../../../core/node/report.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
 import type { Headroom } from './headroom.ts';
+import type { TrackedNode } from './tracked-node.ts';
 
 /** The bulky part of what is known of a target, read and written only when it is judged. */
 export interface NodeHistory {
   readonly uid: string;
-  /** As in `TrackedNode`, which may be a step behind. */
+  /** Counts the reports on the node. */
   readonly revision: number;
   /** Oldest first, across restarts. */
   readonly readings: readonly Observation[];
@@ -23,12 +25,14 @@ export interface NodeHistory {
   readonly incidents: readonly PodIncident[];
   readonly baseline: Baseline | null;
   readonly headroom: Headroom | null;
-  readonly last: LastVerdict | null;
+  readonly last: LastReport | null;
   readonly leftAtMs: number | null;
 }
 
-export interface LastVerdict {
-  readonly diagnosis: Diagnosis;
+/** The last report on a node that answered. The roster holds a brief of it. */
+export interface LastReport {
+  readonly report: NodeReport;
+  readonly cases: readonly Case[];
   readonly atMs: number;
   readonly processStartMs: number | null;
 }
@@ -83,4 +87,16 @@ export function withSourceHistory(
   const [firstMs = Infinity, lastMs = Infinity] = [own[0]?.atMs, own.at(-1)?.atMs];
   const outside = source.filter(({ atMs }) => atMs < firstMs || atMs > lastMs);
   return outside.length === 0 ? own : downsample([...outside, ...own]);
+}
+
+/** A node as lists show it, with the reasons that its history has kept for that. */
+export function latestReport(
+  { brief, revision }: TrackedNode,
+  history: NodeHistory | null,
+): NodeReport {
+  const report = history?.last?.report;
+  // A sweep writes each history at once, and the roster at its end.
+  if (report && history.revision > revision) return report;
+  if (report?.observedAt !== brief.observedAt) return withoutReasons(brief);
+  return { ...report, status: brief.status, problems: brief.problems };
 }

@@ -1,65 +1,50 @@
 import { FORECAST } from '../../../core/diagnosis/thresholds.ts';
-import type { PreviousLeak } from '../../../core/node/diagnosis.ts';
-import type { Restartable } from '../../../core/node/node-process.ts';
-import { causeOf, type NodeStatus } from '../../../core/node/node-status.ts';
+import { causeOf, type PreviousLeak } from '../../../core/node/diagnosis.ts';
 import type { Outlook } from '../../../core/node/outlook.ts';
+import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { isLeaking, type Leaking } from './causes.ts';
-import { statusesOf, type TrackedNode } from './tracked-node.ts';
+import { restartableOf } from './leaking-processes.ts';
+import { briefsOf, type TrackedNode } from './tracked-node.ts';
 
 /** RSS is seldom more than this many times the heap that a leak holds. */
 const RSS_PER_LEAKED_HEAP = 3;
 
 /** Where each leak on a node is heading, with those that a restart has freed and nothing has fixed. */
-export function outlooksOf(node: TrackedNode, nowMs: number): Outlook[] {
-  const { status, judged, otherTrails } = node;
-  const now = outlooksFrom(status, judged?.reading.processStartMs ?? null, nowMs);
-  const trail = otherTrails.find(({ component }) => component.id === 'runtime')?.trail;
-  const cause = trail?.restarted && trail.fixedBy === null ? trail.causes.at(-1) : undefined;
-  if (cause === undefined || now.some((outlook) => outlook.cause === cause)) return now;
-  // The earlier rate of a runtime is not kept.
-  const unknown = { evictionAtMs: null, bytesPerDay: null, startedAtMs: null, heldBytes: 0 };
-  return [
-    ...now,
-    { node: status.node, cause, component: 'runtime', ...unknown, isCritical: false },
-  ];
+export function outlooksOf({ brief, judged }: TrackedNode, nowMs: number): Outlook[] {
+  return outlooksFrom(brief, judged?.reading.processStartMs ?? null, nowMs);
 }
 
 /** `startMs` is when the kubelet started. */
-export function outlooksFrom(status: NodeStatus, startMs: number | null, nowMs: number): Outlook[] {
-  const others = status.others.flatMap((other) =>
-    isLeaking(other)
-      ? present(other, other.component.id === 'runtime' ? 'runtime' : null, null, nowMs)
-      : [],
+export function outlooksFrom(node: NodeBrief, startMs: number | null, nowMs: number): Outlook[] {
+  return node.components.flatMap(
+    (each) => outlookOf(each, each === kubeletOf(node) ? startMs : null, nowMs) ?? [],
   );
-  const earlier = status.previousLeak && returning(status.node, status.previousLeak, nowMs);
-  const own = isLeaking(status) ? present(status, 'kubelet', startMs, nowMs) : earlier;
-  if (!own) return others;
-  // A restarted kubelet that is suspect again may be going faster than it did before.
-  if (own === earlier && status.evictionAtMs !== null) {
-    const evictionAtMs = Math.min(status.evictionAtMs, own.evictionAtMs ?? Infinity);
-    return [{ ...own, evictionAtMs }, ...others];
-  }
-  // A leak shows in a profile before it has the history for a forecast.
-  const isSameLeak = earlier?.cause === own.cause;
-  if (own.evictionAtMs !== null || !isSameLeak) return [own, ...others];
-  return [
-    {
-      ...own,
-      evictionAtMs: earlier.evictionAtMs,
-      bytesPerDay: earlier.bytesPerDay ?? own.bytesPerDay,
-    },
-    ...others,
-  ];
+}
+
+function outlookOf(brief: ComponentBrief, startMs: number | null, nowMs: number): Outlook | null {
+  if (isLeaking(brief)) return present(brief, startMs, nowMs);
+  if (!brief.previousLeak) return null;
+  const earlier = returning(brief, brief.previousLeak, nowMs);
+  if (brief.evictionAtMs === null) return earlier;
+  // A restarted process that is suspect again may be going faster than it did before.
+  return {
+    ...earlier,
+    evictionAtMs: Math.min(brief.evictionAtMs, earlier.evictionAtMs ?? Infinity),
+  };
 }
 
 /** By its rate before the restart, with the margin that any forecast has. */
-function returning(node: string, previous: PreviousLeak, nowMs: number): Outlook {
+function returning(
+  { node, component }: ComponentBrief,
+  previous: PreviousLeak,
+  nowMs: number,
+): Outlook {
   const { leak, endedAtMs, bytesPerDay, dueAtMs } = previous;
   return {
     node,
     cause: causeOf(leak),
-    component: leak.restartHelps === false ? null : 'kubelet',
+    component: leak.restartHelps === false ? null : restartableOf(component),
     evictionAtMs: dueAtMs && nowMs + (dueAtMs - nowMs) / (1 + FORECAST.minSpread),
     bytesPerDay,
     startedAtMs: endedAtMs,
@@ -68,37 +53,35 @@ function returning(node: string, previous: PreviousLeak, nowMs: number): Outlook
   };
 }
 
-function present(
-  status: Leaking,
-  component: Restartable | null,
-  startedAtMs: number | null,
-  nowMs: number,
-): Outlook {
+function present(brief: Leaking, startedAtMs: number | null, nowMs: number): Outlook {
   const ageMs = Math.max(0, nowMs - (startedAtMs ?? nowMs));
-  const { node, leak, evictionAtMs, growthBytesPerDay: bytesPerDay, rssBytes } = status;
+  const { node, component, leak, evictionAtMs, rssBytes } = brief;
+  const bytesPerDay = brief.growth?.bytesPerDay ?? null;
   // The rate says too much of a leak that began late, and the heap too little of RSS.
   const byRate = ((bytesPerDay ?? 0) * ageMs) / DAY_MS;
   const atMost = Math.min(rssBytes ?? Infinity, (leak.bytes ?? Infinity) * RSS_PER_LEAKED_HEAP);
   return {
     node,
     cause: causeOf(leak),
-    component: leak.restartHelps === false ? null : component,
+    component: leak.restartHelps === false ? null : restartableOf(component),
     evictionAtMs,
     bytesPerDay,
     startedAtMs,
     heldBytes: Math.max(leak.bytes ?? 0, Math.min(byRate, atMost)),
-    isCritical: status.severity === 'critical',
+    isCritical: brief.severity === 'critical',
   };
 }
 
 /** Whether every node that had the cause has shown that it is rid of it, or its successors have. */
 export function isCauseFixed(nodes: readonly TrackedNode[], cause: string): boolean {
-  const trails = nodes
+  const cases = nodes
     .filter(({ contact }) => contact !== 'in-transit')
-    .flatMap(({ trail, otherTrails }) => [trail, ...otherTrails.map((other) => other.trail)])
-    .filter((trail) => trail?.causes.includes(cause));
-  if (trails.length > 0) return trails.every((trail) => trail?.fixedBy);
-  const proofs = statusesOf(nodes).flatMap(({ fix }) => (fix?.id === cause ? fix.status : []));
+    .flatMap((node) => node.cases)
+    .filter(({ causes }) => causes.includes(cause));
+  if (cases.length > 0) return cases.every(({ state }) => state === 'fixed');
+  const proofs = briefsOf(nodes)
+    .map(kubeletOf)
+    .flatMap(({ fix }) => (fix?.id === cause ? fix.status : []));
   return proofs.length > 0 && proofs.every((status) => status === 'verified');
 }
 
@@ -114,12 +97,12 @@ export interface Doubts {
 export function doubtsOf(nodes: readonly TrackedNode[], outlooks: readonly Outlook[]): Doubts {
   const unforeseen = outlooks.filter(({ evictionAtMs }) => evictionAtMs === null);
   const doubts = { suspect: [] as string[], unmeasured: [] as string[], troubled: [] as string[] };
-  for (const { status, contact } of nodes) {
-    if (contact === 'silent' || status.verdict === 'unknown') doubts.unmeasured.push(status.node);
-    else if (status.problems.some(({ severity }) => severity !== 'low'))
-      doubts.troubled.push(status.node);
-    else if ([status, ...status.others].some(({ verdict }) => verdict === 'suspect'))
-      doubts.suspect.push(status.node);
+  for (const { brief, contact } of nodes) {
+    const { node, problems, components } = brief;
+    if (contact === 'silent' || kubeletOf(brief).verdict === 'unknown')
+      doubts.unmeasured.push(node);
+    else if (problems.some(({ severity }) => severity !== 'low')) doubts.troubled.push(node);
+    else if (components.some(({ verdict }) => verdict === 'suspect')) doubts.suspect.push(node);
   }
   return { ...doubts, unforeseen: [...new Set(unforeseen.map(({ node }) => node))] };
 }

@@ -1,6 +1,7 @@
 import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
-import { type NodeProblem, hasProblem } from '../../../core/node/node-problem.ts';
+import { hasProblem, type NodeProblem } from '../../../core/node/node-problem.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
+import { kubeletOf, othersOf } from '../../../core/node/report.ts';
 import type { TrackedNode, Vitals } from './tracked-node.ts';
 import { hasMoved } from './triage.ts';
 
@@ -35,9 +36,9 @@ export function chooseToSurvey<T extends Surveyable>(
   { judged, roundMs, isRoutine }: SurveyPolicy<T>,
 ): Map<T, { readonly withPods: boolean }> {
   const isDue = (each: T): boolean => {
-    const { surveyedAtMs, status } = each.tracked;
+    const { surveyedAtMs, brief } = each.tracked;
     const rounds = (each.vitals.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
-    return rounds >= (status.others.length > 0 ? FOLLOW_UP_ROUNDS : DUE_ROUNDS);
+    return rounds >= (othersOf(brief).length > 0 ? FOLLOW_UP_ROUNDS : DUE_ROUNDS);
   };
   const due = [...judged].filter(isDue);
   const urgent = candidates.filter((each) => isShort(each, judged.has(each)));
@@ -48,13 +49,13 @@ export function chooseToSurvey<T extends Surveyable>(
   const withPods = new Set(
     [
       ...urgent,
-      ...due.filter(({ tracked }) => hasProblem(tracked.status.problems, 'oom-killed')),
+      ...due.filter(({ tracked }) => hasProblem(tracked.brief.problems, 'oom-killed')),
       ...candidates.filter((each) => hasRisen(each, 'exitedContainers')),
       ...due.filter(({ vitals }) => (vitals.reading.exitedContainers ?? 0) > 0),
     ].slice(0, Math.max(MIN_POD_LISTS, candidates.length / NODES_PER_POD_LIST)),
   );
   // A leak's severity depends on the room that its node has left.
-  const leaking = due.filter(({ tracked }) => tracked.status.leak);
+  const leaking = due.filter(({ tracked }) => kubeletOf(tracked.brief).leak);
   const routine = isRoutine ? [...moved, ...due] : leaking;
   const chosen = new Set([...urgent, ...withPods, ...routine]);
   return new Map(
@@ -64,7 +65,7 @@ export function chooseToSurvey<T extends Surveyable>(
 
 function isShort(candidate: Surveyable, isJudged: boolean): boolean {
   const { vitals, tracked } = candidate;
-  const isNews = !hasProblem(tracked.status.problems, 'memory-pressure');
+  const isNews = !hasProblem(tracked.brief.problems, 'memory-pressure');
   return (vitals.pressure === true && (isNews || isJudged)) || hasRisen(candidate, 'evictions');
 }
 
@@ -77,7 +78,7 @@ function hasRisen(
 
 const CONDITIONS = new Set(['not-ready', 'memory-pressure', 'disk-pressure', 'pid-pressure']);
 
-/** Whether the Node says something else of itself than its last status does. */
+/** Whether the Node says something else of itself than its last report does. */
 export function hasNewConditions({ node, tracked }: Surveyable): boolean {
   const codesOf = (problems: readonly NodeProblem[]): string =>
     problems
@@ -85,5 +86,5 @@ export function hasNewConditions({ node, tracked }: Surveyable): boolean {
       .filter((code) => CONDITIONS.has(code))
       .sort()
       .join();
-  return codesOf(conditionProblems(node, null)) !== codesOf(tracked.status.problems);
+  return codesOf(conditionProblems(node, null)) !== codesOf(tracked.brief.problems);
 }

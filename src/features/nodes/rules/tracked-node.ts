@@ -1,20 +1,24 @@
-import type { NodeStatus } from '../../../core/node/node-status.ts';
+import { componentOf } from '../../../core/diagnosis/components/spec.ts';
+import { SPECS } from '../../../core/diagnosis/components/components.ts';
+import { notMeasured } from '../../../core/diagnosis/no-verdict.ts';
+import type { Case } from '../../../core/node/case.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
 import { isSameProcess, type Reading } from '../../../core/node/reading.ts';
+import type { NodeBrief } from '../../../core/node/report.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
-import { afterRestart, type LeakTrail } from './leak-trail.ts';
-import type { OtherTrail } from './other-trails.ts';
+import { freed } from './follow-case.ts';
 
 /** What every sweep reads and writes of a node. Its bulky `NodeHistory` is stored apart. */
 export interface TrackedNode {
   readonly uid: string;
-  /** Counts the verdicts on the node. Of two writers, the one with the higher count wins. */
+  /** That of the history which this was taken from. Of two writers, the higher one wins. */
   readonly revision: number;
-  readonly status: NodeStatus;
+  readonly brief: NodeBrief;
+  readonly cases: readonly Case[];
   /** `in-transit` is a node that did not answer because it is joining or leaving. */
   readonly contact: 'answered' | 'silent' | 'in-transit';
   readonly triedAtMs: number;
-  /** What the status rests on; null for a node that has never answered. */
+  /** What the brief rests on; null for a node that has never answered. */
   readonly judged: Vitals | null;
   /** Readings that are not in the history yet, oldest first. */
   readonly pending: readonly Reading[];
@@ -22,10 +26,8 @@ export interface TrackedNode {
   readonly profiled: Vitals | null;
   /** Whether its past has been asked of Prometheus. */
   readonly backfilled: boolean;
-  readonly trail: LeakTrail | null;
   /** The last attempt to read where the node's memory goes. */
   readonly surveyedAtMs: number | null;
-  readonly otherTrails: readonly OtherTrail[];
 }
 
 export interface Vitals {
@@ -39,44 +41,36 @@ export type Roster = Map<string, TrackedNode>;
 /** A node's name, and the UID that tells one machine of that name from the next. */
 export type NodeIdentity = Pick<NodeInfo, 'name' | 'uid'>;
 
-export function statusesOf(nodes: Iterable<Pick<TrackedNode, 'status' | 'contact'>>): NodeStatus[] {
-  return [...nodes].filter(({ contact }) => contact !== 'in-transit').map((node) => node.status);
+/** Without the nodes that are joining or leaving. */
+export function briefsOf(nodes: Iterable<TrackedNode>): NodeBrief[] {
+  return [...nodes].filter(({ contact }) => contact !== 'in-transit').map(({ brief }) => brief);
 }
 
-/** A new machine under an old name keeps the leak trail, since replacing it may have been the cure. */
+const NEVER_MEASURED = notMeasured(componentOf(SPECS.kubelet), '');
+
+/** A new machine under an old name keeps the cases, since replacing it may have been the cure. */
 export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null): TrackedNode {
   if (known?.uid === uid) return known;
   return {
     uid,
     revision: known?.revision ?? 0,
-    status: {
+    brief: {
+      cluster: '',
       node: name,
-      version: null,
-      verdict: 'unknown',
-      severity: 'none',
-      summary: null,
-      leak: null,
-      fix: null,
-      rssBytes: null,
-      pods: null,
-      growthBytesPerDay: null,
-      evictionAtMs: null,
-      previousLeak: null,
-      unfixed: [],
-      upgradeTo: null,
-      runtime: null,
+      observedAt: null,
+      status: 'unknown',
       problems: [],
-      others: [],
+      runtime: null,
+      components: [{ ...NEVER_MEASURED, node: name }],
     },
+    cases: (known?.cases ?? []).map(freed),
     contact: 'in-transit',
     triedAtMs: 0,
     judged: null,
     pending: [],
     profiled: null,
     backfilled: false,
-    trail: afterRestart(known?.trail ?? null),
     surveyedAtMs: null,
-    otherTrails: [],
   };
 }
 

@@ -1,9 +1,11 @@
 import { READ } from '../../../core/diagnosis/signals.ts';
-import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
+import { caseOf, isOpen } from '../../../core/node/case.ts';
 import type { FixProof } from '../../../core/node/diagnosis.ts';
 import { isSameProcess } from '../../../core/node/reading.ts';
+import { kubeletOf } from '../../../core/node/report.ts';
 import type { SignalName } from '../../../core/node/symptom.ts';
 import { HOUR_MS, MIB, SECOND_MS } from '../../../core/node/units.ts';
+import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
 import type { TrackedNode, Vitals } from './tracked-node.ts';
 
 /** A quiet node is judged hourly, or at every twelfth sweep where sweeps are more frequent. */
@@ -48,7 +50,7 @@ export function chooseToJudge<T extends Candidate>(
       .forEach((candidate) => chosen.add(candidate));
   inTurn(candidates, Math.max(least, Math.ceil(share * candidates.length)));
   inTurn(
-    candidates.filter(({ tracked }) => tracked?.status.verdict !== 'healthy'),
+    candidates.filter(({ tracked }) => !tracked || kubeletOf(tracked.brief).verdict !== 'healthy'),
     MIN_JUDGED,
   );
   return chosen;
@@ -108,13 +110,14 @@ const KEPT_FOR_FOLLOW_UPS = 1 / 3;
 const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** The lower, the sooner. Each figure counts only where those before it are equal. */
-function rankOf({ status, profiled }: TrackedNode, need: Need): number[] {
+function rankOf({ brief, profiled }: TrackedNode, need: Need): number[] {
+  const kubelet = kubeletOf(brief);
   return [
     NEEDS.indexOf(need),
-    need === 'unexplained' ? (status.evictionAtMs ?? NEVER) : 0,
-    Number(!!status.leak?.site && !status.leak.unproven),
+    need === 'unexplained' ? (kubelet.evictionAtMs ?? NEVER) : 0,
+    Number(!!kubelet.leak?.site && !kubelet.leak.unproven),
     profiled?.reading.atMs ?? 0,
-    -(status.rssBytes ?? 0),
+    -(kubelet.rssBytes ?? 0),
   ];
 }
 
@@ -130,19 +133,21 @@ const AFFECTED_ROUNDS = 6;
 const BASELINE_ROUNDS = 24;
 
 function needOf(tracked: TrackedNode, vitals: Vitals, policy: ProfilePolicy): Need {
-  const { status, profiled, trail } = tracked;
+  const { brief, profiled, cases } = tracked;
+  const kubelet = kubeletOf(brief);
   const ageMs = profiled ? vitals.reading.atMs - profiled.reading.atMs : Infinity;
   const rounds = ageMs / policy.roundMs;
   const moved = profiled !== null && hasMoved(profiled, vitals);
-  const isUnwell = status.verdict !== 'healthy';
-  if (isUnwell && (profiled === null || moved)) return 'unexplained';
+  const isInDoubt = kubelet.verdict !== 'healthy';
+  if (isInDoubt && (profiled === null || moved)) return 'unexplained';
   if (moved) return 'follow-up';
   if (rounds < 1) return null;
-  if (isUnwell) return 'follow-up';
-  if (trail?.fixedBy === null) return 'fix';
+  if (isInDoubt) return 'follow-up';
+  const known = caseOf(cases, kubelet.component);
+  if (known && isOpen(known)) return 'fix';
 
-  if (rounds >= AFFECTED_ROUNDS && policy.isAffected(status.version)) return 'affected';
-  const canTellFix = ageMs >= waitMsOf(status.fix);
+  if (rounds >= AFFECTED_ROUNDS && policy.isAffected(kubelet.version)) return 'affected';
+  const canTellFix = ageMs >= waitMsOf(kubelet.fix);
   return canTellFix || rounds >= BASELINE_ROUNDS ? 'baseline' : null;
 }
 

@@ -102,9 +102,8 @@ function remedyLine({ component, symptom }: Leak, node: string): Line | null {
   return symptom.kind === 'held-streams' ? prose(findClientText(symptom.stream)) : null;
 }
 
-function growthLine({ node, rssBytes, growthBytesPerDay, version, leak }: Leaking): Line {
-  const growth =
-    growthBytesPerDay === null ? '' : `, and gains ${formatBytes(growthBytesPerDay)} a day`;
+function growthLine({ node, rssBytes, growth: pace, version, leak }: Leaking): Line {
+  const growth = pace === null ? '' : `, and gains ${formatBytes(pace.bytesPerDay)} a day`;
   const hint =
     leak.upgradeTo === null
       ? ''

@@ -1,42 +1,54 @@
-import { type NodeStatus, troubledFirst } from '../../../core/node/node-status.ts';
+import {
+  type ComponentBrief,
+  kubeletOf,
+  type NodeBrief,
+  othersOf,
+} from '../../../core/node/report.ts';
+import { troubledFirst } from '../../../core/node/worst-first.ts';
 import { problemText } from '../../../core/words/node-problems.ts';
 import { componentName } from '../../../core/words/phrases.ts';
 import { summaryText } from '../../../core/words/summary.ts';
 
 export interface ClusterTable {
   readonly cluster: string;
-  readonly statuses: readonly NodeStatus[];
+  readonly statuses: readonly NodeBrief[];
   /** Only for the nodes that have stopped answering. */
   readonly lastAnswerMsByNode?: ReadonlyMap<string, number>;
 }
 
-type Row = NodeStatus & { readonly cluster: string; readonly lastAnswerMs: number | null };
+type Row = NodeBrief & { readonly kubelet: ComponentBrief; readonly lastAnswerMs: number | null };
 type Cell = string | number | null | undefined;
 
 const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
   cluster: (row) => row.cluster,
   node: (row) => row.node,
-  verdict: (row) => row.verdict,
-  severity: (row) => row.severity,
-  kubelet_version: (row) => row.version,
-  pods: (row) => row.pods,
-  rss_bytes: (row) => row.rssBytes,
-  growth_bytes_per_day: (row) => row.growthBytesPerDay,
-  earliest_eviction: (row) => toIso(row.evictionAtMs),
-  leak: (row) => row.leak?.id,
-  leaked_bytes: (row) => row.leak?.bytes,
-  site: (row) => row.leak?.site,
-  upgrade_to: (row) => row.leak?.upgradeTo ?? row.upgradeTo,
-  fix: (row) => row.fix?.status,
-  summary: (row) => row.summary && summaryText(row.summary, row.verdict),
+  verdict: (row) => row.kubelet.verdict,
+  severity: (row) => row.kubelet.severity,
+  kubelet_version: (row) => row.kubelet.version,
+  pods: (row) => row.kubelet.pods,
+  rss_bytes: (row) => row.kubelet.rssBytes,
+  growth_bytes_per_day: (row) => row.kubelet.growth?.bytesPerDay,
+  earliest_eviction: (row) => toIso(row.kubelet.evictionAtMs),
+  leak: (row) => row.kubelet.leak?.id,
+  leaked_bytes: (row) => row.kubelet.leak?.bytes,
+  site: (row) => row.kubelet.leak?.site,
+  upgrade_to: (row) => row.kubelet.leak?.upgradeTo ?? row.kubelet.upgradeTo,
+  fix: (row) => row.kubelet.fix?.status,
+  summary: (row) =>
+    row.kubelet.verdict === 'healthy'
+      ? null
+      : summaryText(row.kubelet.summary, row.kubelet.verdict),
   silent_since: (row) => toIso(row.lastAnswerMs),
   node_problems: (row) => row.problems.map(({ code }) => code).join(' '),
   node_state: (row) => row.problems.map(problemText).join(' '),
   others: (row) =>
-    row.others.map((other) => `${other.verdict} in ${componentName(other.component)}`).join(', '),
-  previous_leak: (row) => row.previousLeak?.id,
+    othersOf(row)
+      .map((other) => `${other.verdict} in ${componentName(other.component)}`)
+      .join(', '),
+  previous_leak: (row) => row.kubelet.previousLeak?.id,
   runtime: (row) => row.runtime && `${row.runtime.name} ${row.runtime.version ?? ''}`.trim(),
   runtime_upgrade_to: (row) => row.runtime?.upgradeTo,
+  status: (row) => row.status,
 };
 
 function toIso(atMs: number | null): string | null {
@@ -50,6 +62,7 @@ export function toCsv(tables: readonly ClusterTable[]): string {
       statuses.map((status) => ({
         ...status,
         cluster,
+        kubelet: kubeletOf(status),
         lastAnswerMs: lastAnswerMsByNode?.get(status.node) ?? null,
       })),
     )

@@ -1,7 +1,7 @@
 import type { AnyBlock } from '@slack/types';
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import type { Note } from '../../../core/node/evidence.ts';
 import { type Profile, sampleIndexOf } from '../../../core/node/profile.ts';
+import { type NodeReport, othersOf } from '../../../core/node/report.ts';
 import { formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
 import { top } from '../../../core/profile/top.ts';
 import { wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
@@ -10,10 +10,10 @@ import {
   bold,
   bullets,
   code,
-  type View,
   message,
   paragraph,
   prose,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { accountBlocks } from './whole-node.ts';
 
@@ -22,19 +22,21 @@ const ROWS = 5;
 const LIST_BUDGET = 2800;
 const MAX_EVIDENCE = 6;
 
-export function detailsView(diagnosis: Diagnosis, heap: Profile | null): View {
-  const title = `Details of ${diagnosis.node}, measured just now`;
-  const { summary, evidence, advice, missing, nodeProblems } = wordDiagnosis(diagnosis);
-  const others = diagnosis.others.map(otherTexts).map((other) => ({
-    text: [`${other.title}.`, other.figures, ...other.advice.slice(0, 1)].join(' '),
-  }));
+export function detailsView(report: NodeReport, heap: Profile | null): View {
+  const title = `Details of ${report.node}, measured just now`;
+  const { summary, evidence, advice, missing, nodeProblems } = wordDiagnosis(report);
+  const others = othersOf(report)
+    .map(otherTexts)
+    .map((other) => ({
+      text: [`${other.title}.`, other.figures, ...other.advice.slice(0, 1)].join(' '),
+    }));
   return message(title, [
     paragraph(
       [bold(title)],
       [...(others.length + nodeProblems.length > 0 ? ['The kubelet: '] : []), ...prose(summary)],
     ),
     ...noteList('On the node', [...nodeProblems, ...others]),
-    ...accountBlocks(diagnosis, { withRest: true }),
+    ...accountBlocks(report, { withRest: true }),
     ...noteList('Evidence', evidence.slice(0, MAX_EVIDENCE)),
     ...noteList('What to do', advice),
     ...noteList('What was missing', missing),

@@ -1,6 +1,6 @@
 import type { styleText } from 'node:util';
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import type { Note } from '../../../core/node/evidence.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
 import {
   accountAge,
   accountTable,
@@ -28,19 +28,19 @@ const COLOURS: Readonly<Record<Standing, Style>> = {
 
 export type Paint = (style: Style, text: string) => string;
 
-export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
-  const diagnosis = wordDiagnosis(facts);
-  const { cluster, node, verdict, severity, leak } = diagnosis;
+export function formatDiagnosis(facts: NodeReport, style: Paint): string {
+  const report = wordDiagnosis(facts);
+  const { cluster, node, verdict, severity, leak } = report;
   const { standing, text: headline } = nodeHeadline(facts);
-  const name = [cluster, node].filter(Boolean).join('/') || null;
+  const name = [cluster, node].filter(Boolean).join('/');
   const isCaveat = ({ code }: Note): boolean => isFileNote({ kind: code });
   // Under a headline about something else, a bare "healthy" would seem to contradict it.
-  const isBystander = verdict === 'healthy' && standing !== 'well' && !facts.previousLeak;
+  const isBystander = verdict === 'healthy' && standing !== 'well' && !report.previousLeak;
   const labels = [
-    (isBystander ? `${diagnosis.component}: ` : '') + (leak ? `${verdict}: ${leak.id}` : verdict),
+    (isBystander ? `${report.component}: ` : '') + (leak ? `${verdict}: ${leak.id}` : verdict),
     severity !== 'none' && `severity ${severity}`,
-    facts.version,
-    diagnosis.observedAt,
+    kubeletOf(facts).version,
+    report.observedAt,
   ];
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length === 0
@@ -50,32 +50,28 @@ export function formatDiagnosis(facts: Diagnosis, style: Paint): string {
   return [
     style(COLOURS[standing], printable(placed({ ...facts, node: name }, headline))),
     style('dim', printable(labels.filter(Boolean).join(' · '))),
-    ...texts(diagnosis.nodeProblems).map(printable),
-    ...(isBystander ? [] : [printable(diagnosis.summary)]),
-    ...texts(diagnosis.evidence.filter(({ code }) => code === 'grew-with-pods')),
-    ...section('Bear in mind', texts(diagnosis.missing.filter(isCaveat))),
-    ...facts.others
+    ...texts(report.nodeProblems).map(printable),
+    ...(isBystander ? [] : [printable(report.summary)]),
+    ...texts(report.evidence.filter(({ code }) => code === 'grew-with-pods')),
+    ...section('Bear in mind', texts(report.missing.filter(isCaveat))),
+    ...othersOf(facts)
       .map(otherTexts)
       .flatMap(({ title, figures, advice }) => section(printable(title), [figures, ...advice])),
-    ...section('What to do', texts(diagnosis.advice)),
+    ...section('What to do', texts(report.advice)),
     ...accountLines(facts, style),
-    ...section(
-      'Evidence',
-      texts(diagnosis.evidence.filter(({ code }) => code !== 'grew-with-pods')),
-    ),
+    ...section('Evidence', texts(report.evidence.filter(({ code }) => code !== 'grew-with-pods'))),
     ...section('Where to look', [leak?.site ?? [], leak?.url ?? []].flat()),
     ...section(ALONGSIDE_TITLE, alongsideLines(facts)),
-    ...section('Missing', texts(diagnosis.missing.filter((note) => !isCaveat(note)))),
+    ...section('Missing', texts(report.missing.filter((note) => !isCaveat(note)))),
     '',
   ].join('\n');
 }
 
-function accountLines({ account, nodeMemory, observedAt }: Diagnosis, style: Paint): string[] {
+function accountLines({ account, memory, observedAt }: NodeReport, style: Paint): string[] {
   if (!account) return [];
   return [
     '',
-    style('bold', accountTitle(account, nodeMemory.capacityBytes)) +
-      accountAge(account, observedAt),
+    style('bold', accountTitle(account, memory.capacityBytes)) + accountAge(account, observedAt),
     ...[...accountTable(account), ...(isRestLarge(account) ? [restText(account)] : [])].map(
       (line) => `  ${line}`,
     ),

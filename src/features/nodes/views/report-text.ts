@@ -1,11 +1,15 @@
-import type { Diagnosis, DiagnosisJson, LeakJson } from '../../../core/node/diagnosis.ts';
 import type { Note } from '../../../core/node/evidence.ts';
 import { type Profile, sampleIndexOf } from '../../../core/node/profile.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
 import type { HistoryEntry } from '../../../core/node/timeline.ts';
 import { formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
 import { top } from '../../../core/profile/top.ts';
 import { accountTable, accountTitle, restText } from '../../../core/words/account.ts';
-import { wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
+import {
+  type DiagnosisJson,
+  type LeakJson,
+  wordDiagnosis,
+} from '../../../core/words/diagnosis-json.ts';
 import { ALONGSIDE_TITLE, alongsideLines } from '../../../core/words/files.ts';
 import { otherTexts } from '../../../core/words/others.ts';
 import { capitalised, describeForecast } from '../../../core/words/phrases.ts';
@@ -17,31 +21,34 @@ type Format = (value: number) => string;
 
 /** A Markdown report that stands on its own in a ticket or an upstream bug. */
 export function reportText(
-  diagnosis: Diagnosis,
+  report: NodeReport,
   heap: Profile | null,
   goroutines: Profile | null,
   timeline: readonly HistoryEntry[] = [],
 ): string {
-  const worded = wordDiagnosis(diagnosis);
+  const worded = wordDiagnosis(report);
   const { node, summary, evidence, advice, missing } = worded;
-  const name = prose(diagnosis.component.name ?? capitalised(diagnosis.component.noun));
+  const { component, version } = kubeletOf(report);
+  const name = prose(component.name ?? capitalised(component.noun));
   const paragraphs = [
     `# ${name} report${node ? ` for ${code(node)}` : ''}`,
     prose(summary),
-    table(['Item', 'Value'], facts({ ...worded, kubeletVersion: diagnosis.version }, name)),
+    table(['Item', 'Value'], facts({ ...worded, kubeletVersion: version }, name)),
     ...notes('On the node', worded.nodeProblems),
-    ...diagnosis.others.map(otherTexts).flatMap((other) =>
-      notes(
-        prose(other.title),
-        [other.figures, ...other.advice].map((text) => ({ text })),
+    ...othersOf(report)
+      .map(otherTexts)
+      .flatMap((other) =>
+        notes(
+          prose(other.title),
+          [other.figures, ...other.advice].map((text) => ({ text })),
+        ),
       ),
-    ),
-    ...accountSection(diagnosis),
+    ...accountSection(report),
     ...notes('Evidence', evidence),
     ...notes('What to do', advice),
     ...notes(
       ALONGSIDE_TITLE,
-      alongsideLines(diagnosis).map((text) => ({ text })),
+      alongsideLines(report).map((text) => ({ text })),
     ),
     ...notes('Not measured', missing),
     ...timelineSection(timeline),
@@ -62,17 +69,17 @@ function shown<T>(value: T | null | undefined, format: (value: T) => string): st
   return value === null || value === undefined ? null : format(value);
 }
 
-function facts(diagnosis: DiagnosisJson, componentName: string): string[][] {
-  const { verdict, severity, leak, nodeMemory, growth, forecast } = diagnosis;
+function facts(report: DiagnosisJson, componentName: string): string[][] {
+  const { verdict, severity, leak, nodeMemory, growth, forecast } = report;
   const rows = {
     Verdict: severity === 'none' ? verdict : `${verdict}, severity ${severity}`,
     ...(leak ? leakFacts(leak) : {}),
-    Cluster: shown(diagnosis.cluster, code),
-    [componentName]: shown(diagnosis.kubeletVersion, code),
-    Observed: diagnosis.observedAt,
-    Pods: shown(diagnosis.pods, formatCount),
-    RSS: shown(diagnosis.rssBytes, formatBytes),
-    'RSS of its peers': shown(diagnosis.peerRssBytes, formatBytes),
+    Cluster: shown(report.cluster, code),
+    [componentName]: shown(report.kubeletVersion, code),
+    Observed: report.observedAt,
+    Pods: shown(report.pods, formatCount),
+    RSS: shown(report.rssBytes, formatBytes),
+    'RSS of its peers': shown(report.peerRssBytes, formatBytes),
     [growth?.of === 'leak' ? 'Growth of the leak' : 'Growth of RSS']: shown(
       growth?.bytesPerDay,
       (bytes) => `${formatBytes(bytes)} a day`,
@@ -98,9 +105,9 @@ function leakFacts(leak: LeakJson): Record<string, string | null> {
   };
 }
 
-function accountSection({ account, nodeMemory }: Diagnosis): string[] {
+function accountSection({ account, memory }: NodeReport): string[] {
   if (!account) return [];
-  const title = accountTitle(account, nodeMemory.capacityBytes);
+  const title = accountTitle(account, memory.capacityBytes);
   return [`## ${title}`, codeBlock(accountTable(account)), prose(restText(account))];
 }
 

@@ -1,12 +1,12 @@
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
+import { kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { formatBytes, formatCount, MINUTE_MS, truncate } from '../../../core/node/units.ts';
-import type { ReportInput } from '../assess.ts';
 import { flameGraph } from '../../../core/words/charts/flame-graph.ts';
 import { nodeMemoryChart } from '../../../core/words/charts/node-memory.ts';
 import { toPng } from '../../../core/words/charts/png.ts';
 import type { Picture } from '../../../core/words/charts/svg.ts';
 import { trend, type TrendPoint } from '../../../core/words/charts/trend.ts';
 import { capitalised } from '../../../core/words/phrases.ts';
+import type { ReportInput } from '../assess.ts';
 import { reportText } from './report-text.ts';
 
 export interface Report {
@@ -23,8 +23,8 @@ export interface ReportFile {
 
 /** The pictures that there is data for, then `report.md`. Drawing blocks: a server uses a worker. */
 export function buildReport(input: ReportInput): Report {
-  const { diagnosis, heap, goroutines } = input;
-  const text = new TextEncoder().encode(reportText(diagnosis, heap, goroutines, input.timeline));
+  const { report, heap, goroutines } = input;
+  const text = new TextEncoder().encode(reportText(report, heap, goroutines, input.timeline));
   return {
     files: [
       ...image('flame-graph.png', 'Flame graph', flameGraphOf(input)),
@@ -39,27 +39,28 @@ function image(name: string, title: string, picture: Picture | null): ReportFile
   return picture ? [{ name, title, altText: picture.altText, bytes: toPng(picture.svg) }] : [];
 }
 
-function titled({ node, component }: Diagnosis, subject: string): string {
+function titled(report: NodeReport, subject: string): string {
+  const { node, component } = kubeletOf(report);
   const title = `${truncate(component.name ?? capitalised(component.noun), 30)} ${subject}`;
   return node ? `${title} on ${truncate(node, 44)}` : title;
 }
 
-function flameGraphOf({ diagnosis, stacks: found }: ReportInput): Picture | null {
+function flameGraphOf({ report, stacks: found }: ReportInput): Picture | null {
   if (!found) return null;
   return found.profile === 'heap'
-    ? flameGraph({ ...found, title: titled(diagnosis, 'heap'), format: formatBytes })
-    : flameGraph({ ...found, title: titled(diagnosis, 'goroutines'), format: formatCount });
+    ? flameGraph({ ...found, title: titled(report, 'heap'), format: formatBytes })
+    : flameGraph({ ...found, title: titled(report, 'goroutines'), format: formatCount });
 }
 
-function accountsOf({ diagnosis: { node }, accounts = [] }: ReportInput): Picture | null {
+function accountsOf({ report: { node }, accounts = [] }: ReportInput): Picture | null {
   return nodeMemoryChart(
     `Where the memory goes${node ? ` on ${truncate(node, 40)}` : ''}`,
     accounts,
   );
 }
 
-function trendOf({ diagnosis, history }: ReportInput): Picture | null {
-  const { observedAt, rssBytes, forecast } = diagnosis;
+function trendOf({ report, history }: ReportInput): Picture | null {
+  const { observedAt, rssBytes, forecast } = kubeletOf(report);
   const points: TrendPoint[] = history.toSorted((a, b) => a.atMs - b.atMs);
   const atMs = Date.parse(observedAt ?? '');
   if (rssBytes !== null && atMs > (points.at(-1)?.atMs ?? Infinity)) {
@@ -67,5 +68,5 @@ function trendOf({ diagnosis, history }: ReportInput): Picture | null {
   }
   // Two checks in a row are one moment, and would draw a line of noise.
   if ((points.at(-1)?.atMs ?? 0) - (points[0]?.atMs ?? 0) < MINUTE_MS) return null;
-  return trend({ title: titled(diagnosis, 'memory'), points, forecast });
+  return trend({ title: titled(report, 'memory'), points, forecast });
 }

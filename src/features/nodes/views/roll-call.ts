@@ -1,5 +1,4 @@
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
-import { isWell, toNodeStatus } from '../../../core/node/node-status.ts';
+import { isWell, kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { formatBytes, plural, truncate } from '../../../core/node/units.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
@@ -7,10 +6,10 @@ import {
   actions,
   bold,
   button,
-  type View,
   message,
   paragraph,
   prose,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { headline } from './summary.ts';
 
@@ -21,14 +20,15 @@ export function whyNotChecked(typed: string, reason: 'unknown' | 'ambiguous'): s
 }
 
 /** Many nodes at once, a line each. A string is why a name was not checked. */
-export function rollCallView(answers: readonly (Diagnosis | string)[]): View {
-  const diagnoses = answers.filter((answer) => typeof answer !== 'string');
-  const unwell = diagnoses.filter((diagnosis) => !isWell(toNodeStatus(diagnosis, 0)));
-  const title = `${plural(diagnoses.length, 'kubelet')} checked, ${diagnoses.length - unwell.length} healthy`;
+export function rollCallView(answers: readonly (NodeReport | string)[]): View {
+  const reports = answers.filter((answer) => typeof answer !== 'string');
+  const unwell = reports.filter((report) => !isWell(report));
+  const title = `${plural(reports.length, 'kubelet')} checked, ${reports.length - unwell.length} healthy`;
   const lines = answers.map((answer) => {
     if (typeof answer === 'string') return prose(`❓ ${truncate(answer, 120)}`);
-    const rss = answer.rssBytes === null ? '' : `, RSS ${formatBytes(answer.rssBytes)}`;
-    return [headline({ ...answer, node: truncate(answer.node ?? '', 80) }) + rss];
+    const { rssBytes } = kubeletOf(answer);
+    const rss = rssBytes === null ? '' : `, RSS ${formatBytes(rssBytes)}`;
+    return [headline({ ...answer, node: truncate(answer.node, 80) }) + rss];
   });
   return message(title, [
     paragraph([bold(title)], ...lines),
@@ -36,7 +36,7 @@ export function rollCallView(answers: readonly (Diagnosis | string)[]): View {
       unwell
         .slice(0, MAX_BUTTONS)
         .map(({ cluster, node }, index) =>
-          button(`Open ${node}`, `${ACTIONS.check}.${index}`, keyOf(cluster ?? '', node ?? '')),
+          button(`Open ${node}`, `${ACTIONS.check}.${index}`, keyOf(cluster, node)),
         ),
     ),
   ]);

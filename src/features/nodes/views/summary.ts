@@ -1,10 +1,11 @@
 import type { AnyBlock, Button } from '@slack/types';
-import type { Diagnosis, DiagnosisJson } from '../../../core/node/diagnosis.ts';
+import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import type { Evidence } from '../../../core/node/evidence.ts';
 import type { Reading } from '../../../core/node/reading.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { formatBytes, formatPercent, plural, truncate } from '../../../core/node/units.ts';
-import { wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
+import { type DiagnosisJson, wordDiagnosis } from '../../../core/words/diagnosis-json.ts';
 import { evidenceNote } from '../../../core/words/evidence.ts';
 import { nodeHeadline, placed, type Standing } from '../../../core/words/headline.ts';
 import { describeForecast } from '../../../core/words/phrases.ts';
@@ -19,11 +20,11 @@ import {
   joined,
   type Line,
   link,
-  type View,
   message,
   paragraph,
   prose,
   time,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { trendChart } from '../../../platform/slack/views/chart.ts';
 import { accountBlocks, otherBlocks, problemLines } from './whole-node.ts';
@@ -35,30 +36,29 @@ export interface RestartPart {
 }
 
 export function summaryView(
-  diagnosis: Diagnosis,
+  report: NodeReport,
   history: readonly Reading[],
   restart: RestartPart,
 ): View {
-  const worded = wordDiagnosis(diagnosis);
+  const kubelet = kubeletOf(report);
+  const worded = wordDiagnosis(report);
   const { advice, missing, verdict, nodeProblems, others } = worded;
   const hasMore = nodeProblems.length + others.length > 0;
   // A healthy kubelet's sentence and chart would draw the eye from what is wrong.
   const isBystander = hasMore && verdict === 'healthy';
-  const key = keyOf(diagnosis.cluster ?? '', diagnosis.node ?? '');
-  const why = mainEvidence(diagnosis).map((evidence) =>
-    prose(evidenceNote(evidence, diagnosis).text),
-  );
-  return message(`${headline(diagnosis)}. ${gistOf(worded)}`, [
+  const key = keyOf(report.cluster, report.node);
+  const why = mainEvidence(kubelet).map((evidence) => prose(evidenceNote(evidence, kubelet).text));
+  return message(`${headline(report)}. ${gistOf(worded)}`, [
     paragraph(
-      [bold(headline(diagnosis))],
-      ...problemLines(diagnosis),
-      isBystander || advice[0]?.code === 'previous-leak' ? null : summaryLine(diagnosis),
-      explanationLine(diagnosis),
+      [bold(headline(report))],
+      ...problemLines(report),
+      isBystander || advice[0]?.code === 'previous-leak' ? null : summaryLine(report),
+      explanationLine(kubelet),
       adviceLine(worded),
     ),
-    ...otherBlocks(diagnosis),
-    ...(verdict === 'leak' && !hasMore ? [] : accountBlocks(diagnosis)),
-    paragraph(rssLine(diagnosis), growthLine(diagnosis), nodeLine(diagnosis), usersLine(diagnosis)),
+    ...otherBlocks(report),
+    ...(verdict === 'leak' && !hasMore ? [] : accountBlocks(report)),
+    paragraph(rssLine(report), growthLine(report), nodeLine(report), usersLine(report)),
     verdict === 'unknown' || isBystander ? null : trendChart(history),
     paragraph(why.length > 0 ? [bold('Why: '), ...joined(why, ' ')] : null),
     ...restart.blocks,
@@ -67,7 +67,7 @@ export function summaryView(
       button('Check again', ACTIONS.check, key),
       button('Details', ACTIONS.details, key),
     ]),
-    footnote([whereLine(diagnosis), ...missing.slice(0, 1).map(({ text }) => text)].join('\n')),
+    footnote([whereLine(report), ...missing.slice(0, 1).map(({ text }) => text)].join('\n')),
   ]);
 }
 
@@ -94,9 +94,9 @@ function gistOf({ verdict, summary, nodeProblems, others, advice }: DiagnosisJso
 }
 
 /** Why the chart of a healthy kubelet climbs. */
-function explanationLine(diagnosis: Diagnosis): Line | null {
-  const growth = diagnosis.evidence.find(({ kind }) => kind === 'grew-with-pods');
-  return growth ? prose(evidenceNote(growth, diagnosis).text) : null;
+function explanationLine(kubelet: Diagnosis): Line | null {
+  const growth = kubelet.evidence.find(({ kind }) => kind === 'grew-with-pods');
+  return growth ? prose(evidenceNote(growth, kubelet).text) : null;
 }
 
 /** The plain figures are in the message already, and a healthy verdict needs no reasons. */
@@ -106,16 +106,16 @@ function mainEvidence({ verdict, evidence }: Diagnosis): Evidence[] {
   return evidence.slice(0, 2).filter(({ kind }) => kind !== 'measured');
 }
 
-export function departedView(diagnosis: Diagnosis, leftAtMs: number): View {
-  const title = `${diagnosis.node} has left the cluster`;
+export function departedView(report: NodeReport, leftAtMs: number): View {
+  const title = `${report.node} has left the cluster`;
   return message(title, [
     paragraph(
       [bold(title), ' (', time(leftAtMs), '). Its last verdict:'],
-      [headline(diagnosis)],
-      summaryLine(diagnosis),
+      [headline(report)],
+      summaryLine(report),
     ),
-    paragraph(rssLine(diagnosis), growthLine(diagnosis)),
-    footnote(whereLine(diagnosis)),
+    paragraph(rssLine(report), growthLine(report)),
+    footnote(whereLine(report)),
   ]);
 }
 
@@ -130,22 +130,24 @@ export const STANDING_MARKS: Readonly<Record<Standing, string>> = {
 };
 
 /** The words carry the verdict; the emoji only repeats it. */
-export function headline(diagnosis: Diagnosis): string {
-  const { standing, text } = nodeHeadline(diagnosis);
-  return `${STANDING_MARKS[standing]} ${placed(diagnosis, text)}`;
+export function headline(report: NodeReport): string {
+  const { standing, text } = nodeHeadline(report);
+  return `${STANDING_MARKS[standing]} ${placed(report, text)}`;
 }
 
 /** The summary, with its mention of the upstream report as a link. */
-export function summaryLine({ summary, verdict }: Diagnosis): Line {
+export function summaryLine(report: NodeReport): Line {
+  const { summary, verdict } = kubeletOf(report);
   const { before, reference, after } = summaryParts(summary, verdict);
   if (!reference) return prose(before);
   const cited = reference.url ? link(reference.url, reference.text) : reference.text;
   return [...prose(before), cited, after];
 }
 
-function whereLine({ cluster, component, version, pods, verdict, severity }: Diagnosis): string {
+function whereLine(report: NodeReport): string {
+  const { component, version, pods, verdict, severity } = kubeletOf(report);
   return [
-    cluster,
+    report.cluster,
     version && `${component.noun} ${truncate(version, 60)}`,
     pods === null ? null : plural(pods, 'pod'),
     verdict === 'leak' ? `severity ${severity}` : null,
@@ -154,23 +156,20 @@ function whereLine({ cluster, component, version, pods, verdict, severity }: Dia
     .join(' · ');
 }
 
-function rssLine({
-  rssBytes,
-  nodeMemory: { capacityBytes },
-  peerRssBytes,
-  others,
-  nodeProblems,
-}: Diagnosis): Line | null {
+function rssLine(report: NodeReport): Line | null {
+  const { rssBytes, peerRssBytes } = kubeletOf(report);
+  const { capacityBytes } = report.memory;
   if (rssBytes === null) return null;
   const share = capacityBytes ? `, ${formatPercent(rssBytes / capacityBytes)} of the node` : '';
   const peers = peerRssBytes === null ? '' : `; its peers use ${formatBytes(peerRssBytes)}`;
   return [
-    bold(others.length + nodeProblems.length > 0 ? "The kubelet's RSS: " : 'RSS: '),
+    bold(othersOf(report).length + report.problems.length > 0 ? "The kubelet's RSS: " : 'RSS: '),
     formatBytes(rssBytes) + share + peers,
   ];
 }
 
-function growthLine({ growth, forecast, verdict }: Diagnosis): Line | null {
+function growthLine(report: NodeReport): Line | null {
+  const { growth, forecast, verdict } = kubeletOf(report);
   if (!growth || verdict === 'healthy') return null;
   const rate = `${formatBytes(growth.bytesPerDay)} a day${growth.of === 'leak' ? ' of leaked heap' : ''}`;
   return [
@@ -179,7 +178,7 @@ function growthLine({ growth, forecast, verdict }: Diagnosis): Line | null {
   ];
 }
 
-function nodeLine({ nodeMemory: { availableBytes, capacityBytes, pressure } }: Diagnosis): Line {
+function nodeLine({ memory: { availableBytes, capacityBytes, pressure } }: NodeReport): Line {
   const total = capacityBytes === null ? '' : ` of ${formatBytes(capacityBytes)}`;
   const available =
     availableBytes === null
@@ -190,10 +189,11 @@ function nodeLine({ nodeMemory: { availableBytes, capacityBytes, pressure } }: D
 }
 
 /** People ask during an eviction page. If it is not the kubelet, they need to know what it is. */
-function usersLine({ verdict, severity, nodeMemory }: Diagnosis): Line | null {
-  const isToBlame = verdict === 'leak' && (severity !== 'low' || !nodeMemory.pressure);
-  if (isToBlame || nodeMemory.topUsers.length === 0) return null;
-  const users = nodeMemory.topUsers
+function usersLine(report: NodeReport): Line | null {
+  const { verdict, severity } = kubeletOf(report);
+  const isToBlame = verdict === 'leak' && (severity !== 'low' || !report.memory.pressure);
+  if (isToBlame || report.memory.topUsers.length === 0) return null;
+  const users = report.memory.topUsers
     .slice(0, 3)
     .map(({ name, bytes }): Line => [code(truncate(name, 100)), ` ${formatBytes(bytes)}`]);
   return [bold('Largest users: '), ...joined(users, ' · ')];

@@ -1,4 +1,4 @@
-import type { NodeStatus } from '../../../core/node/node-status.ts';
+import type { NodeBrief } from '../../../core/node/report.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import { briefProblems } from '../../../core/words/node-problems.ts';
 import { type Line, prose } from '../../../platform/slack/views/blocks.ts';
@@ -8,7 +8,7 @@ const MARKS = { critical: '🚨', high: '🔴', low: '⚠️', none: '⚠️' } 
 const MAX_LENGTH = 240;
 
 /** A line for each of the first few nodes that have problems. */
-export function troubleLines(nodes: readonly NodeStatus[], max: number): Line[] {
+export function troubleLines(nodes: readonly NodeBrief[], max: number): Line[] {
   const lines = nodes
     .slice(0, max)
     .map(({ node, problems }): Line => [

@@ -1,5 +1,5 @@
 import type { AnyBlock } from '@slack/types';
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
 import {
   accountAge,
   accountTable,
@@ -16,17 +16,19 @@ import { bold, type Line, paragraph, prose } from '../../../platform/slack/views
 const MAX_PROBLEMS = 4;
 const MAX_OTHERS = 2;
 
-export function problemLines({ nodeProblems }: Diagnosis): Line[] {
-  return nodeProblems.slice(0, MAX_PROBLEMS).map((problem) => prose(problemText(problem)));
+export function problemLines({ problems }: NodeReport): Line[] {
+  return problems.slice(0, MAX_PROBLEMS).map((problem) => prose(problemText(problem)));
 }
 
-export function otherBlocks({ others, nodeProblems, verdict }: Diagnosis): (AnyBlock | null)[] {
+export function otherBlocks(report: NodeReport): (AnyBlock | null)[] {
+  const others = othersOf(report);
   const more = others.length - MAX_OTHERS;
   return [
     ...others.slice(0, MAX_OTHERS).map((other, at) => {
       const { title, figures, advice } = otherTexts(other);
       // The headline has named the first, and nothing has come between.
-      const isNamed = at === 0 && nodeProblems.length === 0 && verdict === 'healthy';
+      const isNamed =
+        at === 0 && report.problems.length === 0 && kubeletOf(report).verdict === 'healthy';
       return paragraph(
         [...(isNamed ? [] : [bold(`${title}. `)]), ...prose(figures)],
         ...advice.slice(0, 2).map(prose),
@@ -37,16 +39,13 @@ export function otherBlocks({ others, nodeProblems, verdict }: Diagnosis): (AnyB
 }
 
 /** `withRest` explains what is not accounted for even if there is little of it. */
-export function accountBlocks(
-  diagnosis: Diagnosis,
-  { withRest = false } = {},
-): (AnyBlock | null)[] {
-  const { account, nodeMemory, observedAt } = diagnosis;
+export function accountBlocks(report: NodeReport, { withRest = false } = {}): (AnyBlock | null)[] {
+  const { account, memory, observedAt } = report;
   if (!account) return [];
   const age = accountAge(account, observedAt);
   const table = { type: 'text', text: accountTable(account).join('\n') || ' ' } as const;
   return [
-    paragraph([bold(accountTitle(account, nodeMemory.capacityBytes)), ...(age ? [age] : [])]),
+    paragraph([bold(accountTitle(account, memory.capacityBytes)), ...(age ? [age] : [])]),
     { type: 'rich_text', elements: [{ type: 'rich_text_preformatted', elements: [table] }] },
     withRest || isRestLarge(account) ? paragraph(prose(restText(account))) : null,
   ];

@@ -1,11 +1,16 @@
-import type { Diagnosis } from '../../../core/node/diagnosis.ts';
-import type { Grant, GrantScope } from '../rules/grant.ts';
 import type { Restartable } from '../../../core/node/node-process.ts';
 import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
+import type { NodeReport } from '../../../core/node/report.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+import { type DraftingParts, draftRequest, newId } from '../draft-request.ts';
+import type { GrantAudience } from '../grant-audience.ts';
+import { LedgerStore } from '../ledger-store.ts';
+import type { Shown } from '../restart-requests.ts';
+import type { Click } from '../rules/decisions.ts';
+import type { Grant, GrantScope } from '../rules/grant.ts';
+import { Ledger } from '../rules/ledger.ts';
 import type { LeftOut } from '../rules/restart-offer.ts';
 import type { MessageRef } from '../rules/restart-request.ts';
-import type { Click } from '../rules/decisions.ts';
-import { Ledger } from '../rules/ledger.ts';
 import {
   askForPerson,
   hazardOf,
@@ -20,11 +25,6 @@ import {
   recountGrant,
   witnessRefusal,
 } from '../rules/standing/grants.ts';
-import type { Cluster } from '../../../platform/kube/cluster.ts';
-import type { GrantAudience } from '../grant-audience.ts';
-import { type DraftingParts, draftRequest, newId } from '../draft-request.ts';
-import { LedgerStore } from '../ledger-store.ts';
-import type { Shown } from '../restart-requests.ts';
 import type { Witness } from '../witness.ts';
 import { relayGrantNews } from './grant-news.ts';
 
@@ -115,8 +115,8 @@ export class GrantBook {
   }
 
   /** Runs the gates and the pre-flight, and queues the restart if the grant has room. Throws a refusal. */
-  async restart({ id, component }: Grant, diagnosis: Diagnosis): Promise<boolean> {
-    const wish = { node: diagnosis.node ?? '', component, diagnosis };
+  async restart({ id, component }: Grant, report: NodeReport): Promise<boolean> {
+    const wish = { node: report.node, component, report };
     const draft = await draftRequest(this.#parts, await this.ledger(), wish, 'request');
     const hazard = hazardOf(draft);
     if (hazard) throw new ProblemError(hazard);

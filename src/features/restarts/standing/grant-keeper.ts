@@ -1,6 +1,5 @@
 import pMap from 'p-map';
-import type { Leak } from '../../../core/node/diagnosis.ts';
-import { causeOf, toNodeStatus } from '../../../core/node/node-status.ts';
+import { causeOf, type Leak } from '../../../core/node/diagnosis.ts';
 import type { Outlook } from '../../../core/node/outlook.ts';
 import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
@@ -29,7 +28,7 @@ export interface GrantKeeperParts {
   /** What is known of the nodes that a selector picks, or of all. */
   readonly nodesIn: (selector: string | null) => Promise<TrackedNode[]>;
   /** Measures a node now, with its profiles. Null if it is gone. */
-  readonly check: (node: string) => Promise<Pick<Assessment, 'diagnosis' | 'snapshot'> | null>;
+  readonly check: (node: string) => Promise<Pick<Assessment, 'report' | 'snapshot'> | null>;
   readonly stillApproves: (userId: string) => Promise<boolean>;
   /** How often verdicts change. */
   readonly reviewEveryMs: number;
@@ -173,18 +172,17 @@ export class GrantKeeper {
     if (open && open.state.kind !== 'pending') return false;
     const checked = await this.#parts.check(node);
     if (!checked) return false;
-    const { diagnosis, snapshot } = checked;
-    const leak = findingOn(diagnosis, grant.component)?.leak;
+    const { report, snapshot } = checked;
+    const leak = findingOn(report, grant.component)?.leak;
     if (!isFresh(snapshot, grant, leak)) throw new ProblemError(NO_EVIDENCE);
     if (!leak || causeOf(leak) !== grant.cause) return false;
-    const status = toNodeStatus(diagnosis, ledger.nowMs);
     const outlook = outlooksFrom(
-      status,
+      report,
       snapshot.reading?.processStartMs ?? null,
       ledger.nowMs,
     ).find(({ cause }) => cause === grant.cause);
     if (outlook && isDueUnder(grant, outlook, momentOf(ledger))) {
-      return this.#parts.book.restart(grant, diagnosis);
+      return this.#parts.book.restart(grant, report);
     }
     if (!outlook?.isCritical) return false;
     throw new ProblemError({

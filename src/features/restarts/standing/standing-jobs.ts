@@ -54,7 +54,7 @@ async function trackedIn(
   cluster: Cluster,
   selector: string | null,
 ): Promise<TrackedNode[]> {
-  const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
+  const roster = await nodes.roster(cluster.name);
   if (selector === null) return [...roster.values()];
   return (await cluster.nodes.list({ selector })).flatMap(({ name }) => roster.get(name) ?? []);
 }

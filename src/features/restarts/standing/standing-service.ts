@@ -215,7 +215,7 @@ export class StandingService {
         gate.next,
       );
     }
-    const leak = tracked.flatMap(leakingOn).find((each) => each.cause === cause)?.status.leak;
+    const leak = tracked.flatMap(leakingOn).find((each) => each.cause === cause)?.brief.leak;
     const title = leak
       ? plainTitleOf(leak.symptom)
       : (catalogue.find(({ id }) => id === cause)?.title ?? `the leak ${nameOfCause(cause)}`);

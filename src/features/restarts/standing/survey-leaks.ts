@@ -37,7 +37,7 @@ export async function surveyLeaks(
   { selector, isUnattended }: { readonly selector: string | null; readonly isUnattended: boolean },
 ): Promise<Survey> {
   const { statuses, problem } = await views.current(cluster, selector);
-  const roster = await nodes.roster({ cluster: cluster.name, component: 'kubelet' });
+  const roster = await nodes.roster(cluster.name);
   const book = grantsOf(cluster);
   const ledger = await book.ledger();
   const tracked = statuses.flatMap(({ node }) => roster.get(node) ?? []);

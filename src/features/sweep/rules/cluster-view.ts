@@ -1,6 +1,6 @@
 import type { Leak } from '../../../core/node/diagnosis.ts';
-import type { NodeStatus } from '../../../core/node/node-status.ts';
 import type { Problem } from '../../../core/node/problem.ts';
+import type { NodeBrief } from '../../../core/node/report.ts';
 
 /** One cluster, or the part of it that a selector picks, as last measured. */
 export interface ClusterView {
@@ -9,7 +9,7 @@ export interface ClusterView {
   readonly measuredAtMs: number | null;
   /** Why there is nothing newer. */
   readonly problem: Problem | null;
-  readonly statuses: readonly NodeStatus[];
+  readonly statuses: readonly NodeBrief[];
   /** The leaks of the last week, which an upgrade may be curing. */
   readonly recentLeaks: readonly RecentLeak[];
   /** The nodes whose leaking kubelet was restarted, by anyone, with no fix shown since. */

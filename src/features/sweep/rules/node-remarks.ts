@@ -5,8 +5,8 @@ import type { ClusterView } from './cluster-view.ts';
 export function remarksOn(roster: Roster): Pick<ClusterView, 'restarted' | 'lastAnswerMsByNode'> {
   const restarted = new Set<string>();
   const lastAnswerMsByNode = new Map<string, number>();
-  for (const [node, { trail, contact, pending, judged }] of roster) {
-    if (trail?.restarted && trail.restartedAtMs !== undefined && trail.fixedBy === null) {
+  for (const [node, { cases, contact, pending, judged }] of roster) {
+    if (cases.some(({ state, restartedAtMs }) => state === 'freed' && restartedAtMs !== null)) {
       restarted.add(node);
     }
     const last = pending.at(-1) ?? judged?.reading;

@@ -1,12 +1,13 @@
 import { groupBy } from '../../../core/node/group-by.ts';
-import {
-  countVerdicts,
-  type NodeStatus,
-  type VerdictCounts,
-  worstFirst,
-} from '../../../core/node/node-status.ts';
 import type { Problem } from '../../../core/node/problem.ts';
+import {
+  type ComponentBrief,
+  kubeletOf,
+  type NodeBrief,
+  othersOf,
+} from '../../../core/node/report.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
+import { countVerdicts, type VerdictCounts, worstFirst } from '../../../core/node/worst-first.ts';
 import { isLeaking } from '../../nodes/index.ts';
 import type { RecentLeak } from './cluster-view.ts';
 import { versionsIn } from './versions.ts';
@@ -32,7 +33,7 @@ export interface SweepSummary {
 }
 
 export interface UnhealthyNode extends Pick<
-  NodeStatus,
+  ComponentBrief,
   'node' | 'verdict' | 'severity' | 'rssBytes' | 'evictionAtMs'
 > {
   readonly leakId: string | null;
@@ -50,7 +51,7 @@ export interface AffectedNodes {
 export type Timing = Pick<SweepSummary, 'triedAtMs' | 'durationMs'>;
 
 export function summarise(
-  statuses: readonly NodeStatus[],
+  statuses: readonly NodeBrief[],
   timing: Timing,
   before: SweepSummary | null,
 ): SweepSummary {
@@ -64,14 +65,14 @@ export function summarise(
 
 /** The part of a summary that follows from the nodes' verdicts, which a check can change too. */
 export function findingsOf(
-  statuses: readonly NodeStatus[],
+  statuses: readonly NodeBrief[],
   before: SweepSummary | null,
   nowMs: number,
 ): Pick<
   SweepSummary,
   'counts' | 'problems' | 'otherLeaks' | 'affected' | 'unhealthy' | 'recentLeaks'
 > {
-  const countNodes = (labelsOf: (status: NodeStatus) => string[]): Record<string, number> => {
+  const countNodes = (labelsOf: (status: NodeBrief) => string[]): Record<string, number> => {
     const labels = statuses.flatMap((status) => [...new Set(labelsOf(status))]);
     return Object.fromEntries(
       [...groupBy(labels, (label) => label)].map(([label, all]) => [label, all.length]),
@@ -80,8 +81,10 @@ export function findingsOf(
   return {
     counts: countVerdicts(statuses),
     problems: countNodes(({ problems }) => problems.map(({ code }) => code)),
-    otherLeaks: countNodes(({ others }) =>
-      others.filter(isLeaking).map(({ component }) => component.id),
+    otherLeaks: countNodes((node) =>
+      othersOf(node)
+        .filter(isLeaking)
+        .map(({ component }) => component.id),
     ),
     affected: versionsIn(statuses).flatMap(({ name, version, upgradeTo, nodes }) =>
       version === null || upgradeTo === null
@@ -89,6 +92,7 @@ export function findingsOf(
         : { name, version, upgradeTo, nodes: nodes.length },
     ),
     unhealthy: statuses
+      .map(kubeletOf)
       .filter(({ verdict }) => verdict !== 'healthy')
       .sort(worstFirst)
       .map(({ node, verdict, severity, rssBytes, evictionAtMs, leak }) => ({
@@ -114,7 +118,7 @@ export function summariseFailure(
 }
 
 function recentLeaks(
-  statuses: readonly NodeStatus[],
+  statuses: readonly NodeBrief[],
   before: readonly RecentLeak[],
   nowMs: number,
 ): RecentLeak[] {
@@ -123,7 +127,10 @@ function recentLeaks(
       .filter(({ seenAtMs }) => nowMs - seenAtMs < RECENT_MS)
       .map((leak) => [leak.id, { ...leak, seenAtMs: Math.min(leak.seenAtMs, nowMs) }]),
   );
-  for (const [id, nodes] of groupBy(statuses.filter(isLeaking), ({ leak }) => leak.id)) {
+  for (const [id, nodes] of groupBy(
+    statuses.map(kubeletOf).filter(isLeaking),
+    ({ leak }) => leak.id,
+  )) {
     const earlier = leaksById.get(id)?.versions ?? [];
     const versions = [...new Set([...earlier, ...nodes.map((node) => node.version)])];
     leaksById.set(id, { id, symptom: nodes[0].leak.symptom, versions, seenAtMs: nowMs });

@@ -1,12 +1,12 @@
 import {
-  type Catalogue,
   affectedRange,
   bugOf,
+  type Catalogue,
   entriesFor,
 } from '../../../core/diagnosis/catalogue.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import type { NodeStatus } from '../../../core/node/node-status.ts';
 import type { Problem } from '../../../core/node/problem.ts';
+import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
 import type { KnownBug } from '../../../core/node/symptom.ts';
 import { DAY_MS, SECOND_MS } from '../../../core/node/units.ts';
 
@@ -35,8 +35,8 @@ export interface ClusterVersions {
 }
 
 /** Kubelets before runtimes, and of each those with an upgrade to make first. */
-export function versionsIn(statuses: readonly NodeStatus[]): VersionUse[] {
-  const kubelets = [...groupBy(statuses, ({ version }) => version)].map(
+export function versionsIn(statuses: readonly NodeBrief[]): VersionUse[] {
+  const kubelets = [...groupBy(statuses.map(kubeletOf), ({ version }) => version)].map(
     ([version, on]): VersionUse => ({
       component: 'kubelet',
       name: 'kubelet',
@@ -60,7 +60,7 @@ export function clusterVersions(
     cluster,
     problem,
     statuses,
-  }: Omit<ClusterVersions, 'versions'> & { readonly statuses: readonly NodeStatus[] },
+  }: Omit<ClusterVersions, 'versions'> & { readonly statuses: readonly NodeBrief[] },
   catalogue: Catalogue,
 ): ClusterVersions {
   const versions = versionsIn(statuses).map((use) => ({
@@ -72,7 +72,7 @@ export function clusterVersions(
   return { cluster, problem, versions };
 }
 
-function namesOf(statuses: readonly NodeStatus[]): string[] {
+function namesOf(statuses: readonly Pick<NodeBrief, 'node'>[]): string[] {
   return statuses.map(({ node }) => node).sort();
 }
 
@@ -82,7 +82,7 @@ function affectedFirst(a: VersionUse, b: VersionUse): number {
   );
 }
 
-function proofOf(statuses: readonly NodeStatus[]): Proof {
+function proofOf(statuses: readonly ComponentBrief[]): Proof {
   const proof = { verified: 0, tooEarly: 0, cannotTell: 0, leaking: 0 };
   for (const { leak, fix, upgradeTo } of statuses) {
     if (leak) proof.leaking++;

@@ -1,6 +1,6 @@
 import { isGroupId } from '../../access/actor.ts';
 import { formatCount, formatDuration, MINUTE_MS } from '../../../core/node/units.ts';
-import type { Urgency } from '../../../core/node/urgency-of.ts';
+import type { Urgency } from '../../../core/node/worst-first.ts';
 import { capitalised } from '../../../core/words/phrases.ts';
 import { joined, type View, message, paragraph, person, type Span } from './blocks.ts';
 

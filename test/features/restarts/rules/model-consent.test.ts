@@ -21,7 +21,7 @@ const PLAN = { nodes: 0, restarts: 0, firstDueAtMs: null, shortfalls: [] };
 
 const leakingOn = (node: string, nowMs: number) =>
   verdictOn({ node, uid: '', startMs: 0, bytesPerDay: 1e9, cycleMs: DAY_MS, misjudged: 1 }, nowMs)
-    .diagnosis;
+    .report;
 
 const POLICY = readSettings(CLUSTER_SETTINGS, {
   RESTART_APPROVERS: 'U001',

@@ -1,15 +1,12 @@
 import { expect, test } from 'vitest';
-import type { Diagnosis } from '../../../../src/core/node/diagnosis.ts';
 import type { NodeProcess } from '../../../../src/core/node/node-process.ts';
 import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
-import { readSettings } from '../../../../src/platform/config/read-settings.ts';
-import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 import type { AuditEntry } from '../../../../src/platform/store/audit-entry.ts';
+import { leaking } from '../../sweep/samples.ts';
 import { playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { NODES, World } from './model/world.ts';
 
-const WELL = { version: null, nodeProblems: [], others: [] };
 const policies = [false, true].map((second) =>
   readSettings(CLUSTER_SETTINGS, {
     RESTART_APPROVERS: 'U001,U002',
@@ -82,7 +79,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
         // Half the buttons are a check's, and stand for no request until they are pressed.
         const isDraft = time.random() < 0.5;
         const offer = await (isDraft
-          ? anyReplica().preview({ node, leak: { cure: null }, ...WELL } as Diagnosis)
+          ? anyReplica().preview(leaking(node))
           : anyReplica().ask(node, { by: 'U003' }));
         if (offer?.kind === 'open') show(offer.request.id, [offer.request], isDraft);
       },
@@ -91,7 +88,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       0.5,
       async () => {
         const { rollout } = await anyReplica().askRollout(
-          NODES.map((node) => ({ node, ...WELL }) as Diagnosis),
+          NODES.map((node) => leaking(node)),
           'U003',
         );
         if (rollout) show(rollout.id, rollout.steps);

@@ -7,7 +7,7 @@ import type { SentDigest } from '../../../../src/features/digests/records/tables
 import { buildDigest, hasNews } from '../../../../src/features/digests/rules/digest.ts';
 import { digestView } from '../../../../src/features/digests/views/digest.ts';
 import { alertView } from '../../../../src/features/incidents/views/alert.ts';
-import { storedWords } from '../../../../src/features/nodes/records/verdict.ts';
+import { quoted } from '../../../../src/migration/nodes.ts';
 import {
   actions,
   button,
@@ -128,7 +128,7 @@ const hostile = (maxLength) =>
   );
 const symbol = hostile(2000);
 const anySymptom = fc.oneof(
-  symbol.map((text) => storedWords(text)),
+  symbol.map((text) => quoted(text)),
   symbol.map((title) => ({ kind: 'known-bug', bug: { title } })),
   symbol.map((site) => ({ kind: 'growth', signal: 'heap', site })),
 );
