@@ -119,7 +119,13 @@ function diagnosisOf(old: OldVerdict, component: Component): Diagnosis {
   const { verdict, severity, leak, fix, rssBytes, pods, upgradeTo, earlierLeak } = old;
   return {
     ...notMeasured(component, old.node ?? ''),
-    ...{ verdict, severity, leak, fix, rssBytes, pods, upgradeTo },
+    verdict,
+    severity,
+    leak,
+    fix,
+    rssBytes,
+    pods,
+    upgradeTo,
     ...summaryOf(old),
     version: old.kubeletVersion,
     previousLeak: earlierLeak ? { ...earlierLeak, id: earlierLeak.leak.id } : null,

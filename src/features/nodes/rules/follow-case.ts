@@ -69,8 +69,9 @@ export function freed(known: Case): Case {
 
 function whileLeaking(known: Case, { component, leak, severity }: Leaking, seen: Sighting): Case {
   const cause = causeOf(leak);
-  const going = known.state === 'leaking' ? known : null;
-  const causes = [...(going?.causes ?? []).filter((each) => each !== cause), cause];
+  const isGoing = known.state === 'leaking';
+  const going = isGoing ? known : { ...newCase(component), patienceMs: patienceFor(seen) };
+  const causes = [...going.causes.filter((each) => each !== cause), cause];
   const earlier =
     isOpen(known) && known.causes.some((each) => causes.includes(each)) ? known : null;
   return {
@@ -79,9 +80,9 @@ function whileLeaking(known: Case, { component, leak, severity }: Leaking, seen:
     state: 'leaking',
     isShowing: known.isShowing || seen.diagnosis.leak !== null,
     causes,
-    peak: worseOf(severity, going?.peak ?? 'none'),
+    peak: worseOf(severity, going.peak),
     restartFails: !!earlier && (earlier.restartFails || isRelapse(earlier, seen)),
-    patienceMs: going?.patienceMs ?? patienceFor(seen),
+    patienceMs: going.patienceMs,
     healthySinceMs: null,
     fixedBy: null,
     last: lastSeen(seen) ?? earlier?.last ?? null,
