@@ -1,5 +1,5 @@
 import { ProblemError } from '../node/problem.ts';
-import { truncate } from '../node/units.ts';
+import { formatCount, truncate } from '../node/units.ts';
 
 const SAVE_AGAIN = 'Save it again with `kubelet-check capture NODE DIR`.';
 
@@ -17,6 +17,11 @@ export function cutOff(detail: string): ProblemError {
     cause: `The file is cut off or damaged: ${detail}.`,
     next: SAVE_AGAIN,
   });
+}
+
+/** `what` completes the limit, as in "10,000 processes". */
+export function checkCount(count: number, limit: number, what: string): void {
+  if (count > limit) throw tooLarge(`${formatCount(limit)} ${what}`);
 }
 
 export function tooLarge(limit: string): ProblemError {

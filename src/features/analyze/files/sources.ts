@@ -3,9 +3,9 @@ import { sumBy } from 'es-toolkit/math';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
-import { formatBytes, formatCount } from '../../../core/node/units.ts';
+import { formatBytes } from '../../../core/node/units.ts';
 import { MAX_FILE_BYTES } from '../../../core/profile/limits.ts';
-import { tooLarge } from '../../../core/profile/refusals.ts';
+import { checkCount, tooLarge } from '../../../core/profile/refusals.ts';
 import { ungzip } from '../../../core/profile/unpack.ts';
 import { naming, within } from '../../../platform/files/user-file.ts';
 import type { NamedBytes } from '../../../platform/files/write-report.ts';
@@ -115,8 +115,7 @@ async function open(source: Source, opensArchives: boolean): Promise<Opened> {
 }
 
 function checkProcesses(count: number): void {
-  if (count > MAX_PROCESSES_IN_ALL)
-    throw tooLarge(`${formatCount(MAX_PROCESSES_IN_ALL)} processes in one archive or folder`);
+  checkCount(count, MAX_PROCESSES_IN_ALL, 'processes in one archive or folder');
 }
 
 /** Notes lie in folders too: a file is missed only if it was meant to be a part. */

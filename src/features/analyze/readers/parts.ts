@@ -8,7 +8,6 @@ import type { Platform } from '../../../core/node/platform.ts';
 import type { Profile } from '../../../core/node/profile.ts';
 import type { Reading } from '../../../core/node/reading.ts';
 import { MIB } from '../../../core/node/units.ts';
-import { hasDate } from './clock.ts';
 
 /**
  * What a file holds of one process: every reader yields these. A snapshot's time is settled later,
@@ -43,50 +42,6 @@ export const LEAST_BYTES = 8 * MIB;
 
 /** Sizes at one time that are further apart than this are of different processes. */
 export const SAME_PROCESS_RATIO = 1.25;
-
-/** The classifier keeps 100 readings, so a longer series is thinned evenly first. */
-const MAX_POINTS = 200;
-
-export interface SizeAt {
-  readonly atMs: number;
-  readonly rssBytes: number;
-  readonly pods?: number | undefined;
-}
-
-export function sizeParts(rssBytes: number): Parts {
-  return { metrics: { reading: readingOf({ atMs: 0, rssBytes }), kubeletVersion: null } };
-}
-
-/** For one process's sizes, in any order. Of two with one time, the later in the file counts. */
-export function seriesParts(points: readonly SizeAt[]): Parts {
-  const sorted = [...new Map(points.map((point) => [point.atMs, point])).values()].sort(
-    (a, b) => a.atMs - b.atMs,
-  );
-  const step = Math.ceil(sorted.length / MAX_POINTS);
-  const history = sorted.filter((_, at) => (sorted.length - 1 - at) % step === 0).map(readingOf);
-  const reading = history.pop();
-  if (!reading) return {};
-  const series = { metrics: { reading, kubeletVersion: null }, history };
-  if (hasDate(reading.atMs)) return { ...series, atMs: reading.atMs };
-  return history.length > 0
-    ? { ...series, notes: [{ kind: 'no-dates' }] }
-    : sizeParts(reading.rssBytes);
-}
-
-function readingOf({ atMs, rssBytes, pods }: SizeAt): Reading {
-  return {
-    atMs,
-    processStartMs: null,
-    rssBytes: Math.round(rssBytes),
-    liveHeapBytes: null,
-    stackBytes: null,
-    goroutines: null,
-    openFds: null,
-    pods: pods ?? null,
-    containers: null,
-    podSyncs: null,
-  };
-}
 
 export function plausibleTime(atMs: number): number | undefined {
   return atMs > 0 && atMs < 1e13 ? Math.round(atMs) : undefined;

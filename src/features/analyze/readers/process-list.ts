@@ -1,19 +1,20 @@
 import { sumBy } from 'es-toolkit/math';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { KIB, formatCount } from '../../../core/node/units.ts';
+import { formatCount, KIB } from '../../../core/node/units.ts';
 import { hasMoreThan } from '../../../core/profile/lines.ts';
 import { tooLarge } from '../../../core/profile/refusals.ts';
-import { MAX_PROCESSES, type Parts, sizeParts } from './parts.ts';
+import type { Parts } from './parts.ts';
 import {
-  type Row,
   columnsAskedBy,
   headingOf,
   programAskedBy,
+  type Row,
   rowOf,
   rowUnder,
   statusReader,
 } from './process-rows.ts';
-import { repeatedSizes } from './repeated-sizes.ts';
+import { processesIn, seriesOfProcess } from './processes.ts';
+import { RSS, type Sample } from './sample.ts';
 import { type TranscriptLine, transcriptOf } from './transcript.ts';
 
 /** How far down the first listing may be. */
@@ -42,18 +43,13 @@ export function readProcessList(text: string): Parts[] {
   if (hasMoreThan(MAX_LINES, '\n', text))
     throw tooLarge(`${formatCount(MAX_LINES)} lines of processes`);
   const byNode = groupBy(sightingsIn(text), ({ nodeName }) => nodeName);
-  const parts = [...byNode].flatMap(([nodeName, seen]) => {
-    const sightings = withShims(seen);
-    const daemons = sightings.filter(({ program }) => DAEMONS.has(program));
-    const capacityBytes = capacityOf(seen);
-    return [...daemonParts(daemons), ...largestOthers(sightings)].map((each) => ({
-      ...each,
-      nodeName,
-      capacityBytes,
-    }));
-  });
-  if (parts.length > MAX_PROCESSES) throw tooLarge(`${formatCount(MAX_PROCESSES)} processes`);
-  return parts;
+  const samples = [...byNode.values()]
+    .map(withShims)
+    .flatMap((seen) => [...daemonSizes(seen), ...largestOthers(seen)]);
+  const capacityByNode = new Map([...byNode].map(([node, seen]) => [node, capacityOf(seen)]));
+  return processesIn(samples)
+    .flatMap(seriesOfProcess)
+    .map((parts) => ({ ...parts, capacityBytes: capacityByNode.get(parts.nodeName) }));
 }
 
 function beginsListing(head: string): boolean {
@@ -120,36 +116,31 @@ function withShims(sightings: readonly Sighting[]): Sighting[] {
   );
 }
 
-function daemonParts(sightings: readonly Sighting[]): Parts[] {
+function daemonSizes(sightings: readonly Sighting[]): Sample[] {
   // A list of threads repeats their process's size under other ids.
   const alike = groupBy(
-    sightings,
+    sightings.filter(({ program }) => DAEMONS.has(program)),
     ({ program, listing, rssBytes }) => `${program} ${listing} ${rssBytes}`,
   );
-  const distinct = [...alike.values()].map(([first]) => first);
-  const byProcess = groupBy(distinct, ({ program, pid }) => `${program} ${pid}`);
-  return [...byProcess.values()].flatMap((same) => {
-    const [{ program, nodeName, cutName }] = same;
-    const guess = program && cutName ? [{ kind: 'cut-name', text: cutName, program } as const] : [];
-    return repeatedSizes(same, nodeName !== undefined).map((parts) => ({
-      ...parts,
-      program,
-      notes: [...guess, ...(parts.notes ?? [])],
-    }));
-  });
+  return [...alike.values()].map(([{ nodeName, program, cutName, pid, rssBytes, atMs }]) => ({
+    labels: { node: nodeName, program, cutName, id: pid },
+    measure: RSS,
+    value: rssBytes,
+    seenAtMs: atMs,
+  }));
 }
 
 /** The processes of one program count together, as a node's shims should. */
-function largestOthers(sightings: readonly Sighting[]): Parts[] {
+function largestOthers(sightings: readonly Sighting[]): Sample[] {
   const others = sightings.filter(({ program }) => !DAEMONS.has(program) && program !== 'grep');
   return [...groupBy(others, ({ program }) => program)]
     .map(([program, same]) => {
       const latest = same.filter(({ listing }) => listing === same.at(-1)?.listing);
-      return { program, rssBytes: sumBy(latest, ({ rssBytes }) => rssBytes) };
+      const labels = { node: same[0].nodeName, program };
+      return { labels, measure: RSS, value: sumBy(latest, ({ rssBytes }) => rssBytes) };
     })
-    .sort((a, b) => b.rssBytes - a.rssBytes)
-    .slice(0, LARGEST)
-    .map(({ program, rssBytes }) => ({ program, ...sizeParts(rssBytes) }));
+    .sort((a, b) => b.value - a.value)
+    .slice(0, LARGEST);
 }
 
 /** `%MEM` has one decimal, so only a share of 1% or more gives the node's size well enough. */

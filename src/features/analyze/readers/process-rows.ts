@@ -1,6 +1,5 @@
 import { programOfBinary } from '../../../core/diagnosis/programs/identify.ts';
 import { KIB } from '../../../core/node/units.ts';
-import { uncut } from './cut-names.ts';
 import { bytesPerUnit } from './sizes.ts';
 
 const RSS_COLUMN = /^(RSS|RES|RSZ)$/;
@@ -20,6 +19,16 @@ const USUAL_LAYOUTS = [
 /** `ps -o lstart`, and BSD's `START`, have spaces inside one column. */
 const SPACED_START = /\b(?:[A-Z][a-z]{2} )?[A-Z][a-z]{2} [ \d]?\d(?: \d\d:\d\d:\d\d \d{4})?(?= )/;
 const STATUS_FIELD = /^(?:\/proc\/(\d+)\/status:)?(Name|Pid|VmRSS):\s+(\S+)/;
+/** The daemons of a node whose names are long enough for `top` to cut, as binaries are called. */
+const BINARIES = [
+  'kubelet',
+  'containerd',
+  'containerd-shim-runc-v2',
+  'kube-proxy',
+  'kube-apiserver',
+  'kube-controller-manager',
+  'kube-scheduler',
+];
 
 export interface Row {
   readonly program: string | undefined;
@@ -118,4 +127,11 @@ export function statusReader(): (line: string) => Row | null {
       ? { program: name && programOfBinary(name), pid: pid ?? fields.get('Pid'), rssBytes }
       : null;
   };
+}
+
+/** The binary that a name such as `kubel+` stands for, if any. `containe+` fits a shim too. */
+function uncut(name: string): string | undefined {
+  if (!name.endsWith('+') || name.length < 5) return undefined;
+  const [first, ...others] = BINARIES.filter((binary) => binary.startsWith(name.slice(0, -1)));
+  return others.length === 0 || first === 'containerd' ? first : undefined;
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { formatCount } from '../../../core/node/units.ts';
-import { notAProfile, tooLarge } from '../../../core/profile/refusals.ts';
-import { ownerOf } from './labels.ts';
-import { LEAST_BYTES, MAX_PROCESSES, type Parts, plausibleTime, seriesParts } from './parts.ts';
+import { checkCount, notAProfile } from '../../../core/profile/refusals.ts';
+import { LEAST_BYTES, MAX_PROCESSES, type Parts, plausibleTime } from './parts.ts';
+import { processesIn, seriesOfProcess } from './processes.ts';
+import { pairsText, RSS } from './sample.ts';
 
 const Point = z.tuple([z.number(), z.string()]);
 const Result = z.object({
@@ -23,23 +23,23 @@ export function readQueryResult(json: unknown): Parts[] | null {
   // Parsing would copy every point, and describe every one that is wrong.
   if (!z.validate(Result, json)) return null;
   const { result } = json.data;
-  if (result.length > MAX_PROCESSES) throw tooLarge(`${formatCount(MAX_PROCESSES)} series`);
-  const parts = result.flatMap(({ metric, value, values = [] }) => {
-    const points = (value ? [value] : values)
-      .map(([seconds, bytes]) => ({
-        atMs: plausibleTime(seconds * 1000) ?? 0,
-        rssBytes: Number(bytes),
-      }))
-      .filter(({ atMs, rssBytes }) => atMs > 0 && rssBytes > 0 && Number.isFinite(rssBytes));
+  checkCount(result.length, MAX_PROCESSES, 'series');
+  const samples = result.flatMap(({ metric, value, values = [] }, id) => {
     // A function or a sum drops the metric's name, and then only the size tells that it is bytes.
-    const isMemory =
-      (metric.__name__ === undefined || MEMORY.test(metric.__name__)) &&
-      points.some(({ rssBytes }) => rssBytes >= LEAST_BYTES);
-    return isMemory
-      ? [{ ...ownerOf(new Map(Object.entries(metric)), metric.__name__), ...seriesParts(points) }]
-      : [];
+    const { __name__ = '' } = metric;
+    if (__name__ !== '' && !MEMORY.test(__name__)) return [];
+    const labels = { prometheus: pairsText(Object.entries({ ...metric, __name__ })), id };
+    const sizes = (value ? [value] : values)
+      .map(([seconds, bytes]) => ({
+        labels,
+        measure: RSS,
+        value: Number(bytes),
+        atMs: plausibleTime(seconds * 1000),
+      }))
+      .filter((size) => size.atMs && size.value > 0 && Number.isFinite(size.value));
+    return sizes.some((size) => size.value >= LEAST_BYTES) ? sizes : [];
   });
-  if (parts.length > 0) return parts;
+  if (samples.length > 0) return processesIn(samples).flatMap(seriesOfProcess);
   throw notAProfile(
     "an answer of Prometheus's that has no process's memory in bytes",
     'Query `process_resident_memory_bytes`.',

@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { inPieces } from '../../../core/profile/lines.ts';
-import { explainText, notAProfile } from '../../../core/profile/refusals.ts';
+import { checkCount, explainText, notAProfile } from '../../../core/profile/refusals.ts';
 import { unpack } from '../../../core/profile/unpack.ts';
 import { asPlainLog, isJsonLog } from './json-log.ts';
 import { readJson } from './json.ts';
 import { readMetricsPage } from './metrics-page.ts';
-import type { Parts } from './parts.ts';
+import { MAX_PROCESSES, type Parts } from './parts.ts';
 import { readProcessList } from './process-list.ts';
 import { readProfileTexts, readProtobuf } from './profiles.ts';
 import { readTimeTable } from './time-table.ts';
@@ -31,6 +31,7 @@ export function readParts(bytes: Uint8Array): Parts[] {
   if (found.length === 0 || content.length <= MAX_PASTE_LENGTH)
     found.push(...readProcessList(content));
   const parts = found.length > 0 ? found : readTimeTable(content);
+  checkCount(parts.length, MAX_PROCESSES, 'processes');
   if (parts.length > 0) return parts;
   if (BARE_ROW.test(content.slice(0, MAX_PASTE_LENGTH))) {
     throw notAProfile(

@@ -1,20 +1,14 @@
 import { programNamedIn } from '../../../core/diagnosis/programs/identify.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { MIB, formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
-import { tooLarge } from '../../../core/profile/refusals.ts';
+import { formatBytes, MIB, truncate } from '../../../core/node/units.ts';
+import { checkCount } from '../../../core/profile/refusals.ts';
 import { isHeap, isOtherMeasure, isPodCount, unitIn } from './column-measure.ts';
-import { isOwnerLabel } from './labels.ts';
-import {
-  LEAST_BYTES,
-  MAX_PROCESSES,
-  SAME_PROCESS_RATIO,
-  type Parts,
-  type SizeAt,
-  seriesParts,
-} from './parts.ts';
-import { ownersOf } from './series-name.ts';
-import { type Spelled, readSize } from './sizes.ts';
-import { type GridRow, type TimeGrid, badTable, readTimeGrid } from './time-grid.ts';
+import { isOwnerLabel } from './owners.ts';
+import { LEAST_BYTES, MAX_PROCESSES, type Parts, SAME_PROCESS_RATIO } from './parts.ts';
+import { processesIn, seriesOfProcess } from './processes.ts';
+import { type Labels, pairsText, PODS, RSS, type Sample } from './sample.ts';
+import { readSize, type Spelled } from './sizes.ts';
+import { badTable, type GridRow, readTimeGrid, type TimeGrid } from './time-grid.ts';
 
 /** How exports spell a missing reading. */
 const NO_VALUE = /^(|-+|–|—|null|nan|n\/?a|#n\/a|none|undefined|no data)$/i;
@@ -29,11 +23,6 @@ interface Column {
   readonly heading: string;
 }
 
-interface Series {
-  readonly name: string;
-  readonly points: readonly SizeAt[];
-}
-
 /** A table of times and sizes, with a column for each series or a column that names them. */
 export function readTimeTable(text: string): Parts[] {
   const grid = readTimeGrid(text);
@@ -42,27 +31,28 @@ export function readTimeTable(text: string): Parts[] {
   const pods = numeric.find(({ heading }) => isPodCount(heading));
   const sizes = sizeColumns(numeric.filter((column) => column !== pods));
   const groups = groupBy(grid.rows, namer(naming, sizes.length === 1));
-  if (groups.size * sizes.length > MAX_PROCESSES)
-    throw tooLarge(`${formatCount(MAX_PROCESSES)} series`);
+  checkCount(groups.size * sizes.length, MAX_PROCESSES, 'series');
 
   const bytesByColumn = new Map(sizes.map((column) => [column, bytesOf(grid, column)]));
   checkUnit(grid, bytesByColumn);
-  const series = [...groups].flatMap(([name, rows]) =>
-    [...bytesByColumn].flatMap(([column, bytes]): Series[] => {
-      const points = rows.flatMap((row) => pointOf(row, bytes?.get(row), pods));
-      checkOneProcess(points);
-      // Over a lone column of values, the heading names no node.
-      const isLone = naming.length > 0 && sizes.length === 1;
-      const heading = isLone ? (programNamedIn(column.heading)?.program ?? '') : column.heading;
-      return points.length > 0 ? [{ name: `${name} ${heading}`.trim(), points }] : [];
-    }),
-  );
+  // Over a lone column of values, the heading names no node.
+  const isLone = naming.length > 0 && sizes.length === 1;
+  function* samples(): Generator<Sample> {
+    for (const [name, rows] of groups) {
+      for (const [column, bytes] of bytesByColumn) {
+        const heading = isLone ? (programNamedIn(column.heading)?.program ?? '') : column.heading;
+        const labels = { legend: `${name} ${heading}`.trim(), id: column.at };
+        for (const row of rows) yield* samplesOf(row, labels, bytes?.get(row), pods);
+      }
+    }
+  }
+  const processes = processesIn(samples());
+  for (const process of processes) checkOneProcess(process.sizes);
   const unread = sizes.filter((column) => !bytesByColumn.get(column));
-  const owners = ownersOf(series.map(({ name }) => name));
   const lost =
-    series.length === 0 ? unread[0] : unread.find(({ heading }) => /kubelet/i.test(heading));
+    processes.length === 0 ? unread[0] : unread.find(({ heading }) => /kubelet/i.test(heading));
   if (lost) throw noUnit(lost);
-  if (series.length === 0) throw noSizes(numeric[0]);
+  if (processes.length === 0) throw noSizes(numeric[0]);
   const names = numeric
     .filter((column) => column !== pods && !bytesByColumn.get(column))
     .map(titleOf);
@@ -70,10 +60,9 @@ export function readTimeTable(text: string): Parts[] {
     ...grid.notes,
     ...(names.length > 0 ? [{ kind: 'columns-left-out', names } as const] : []),
   ];
-  return series.map(({ points }, at) => {
-    const parts = seriesParts(points);
-    return { ...owners[at], ...parts, notes: [...notes, ...(parts.notes ?? [])] };
-  });
+  return processes
+    .flatMap(seriesOfProcess)
+    .map((parts) => ({ ...parts, notes: [...notes, ...(parts.notes ?? [])] }));
 }
 
 /** Go's heap is a part of RSS, so it stands in only where the table has nothing better. */
@@ -96,7 +85,7 @@ function namer(naming: readonly Column[], isLone: boolean): (row: GridRow) => st
   )
     return ({ cells }) => naming.map(({ at }) => cells[at]).join(' ');
   return ({ cells }) =>
-    `{${naming.map(({ at }, index) => `${labels[index]}=${JSON.stringify(cells[at] ?? '')}`).join(',')}}`;
+    pairsText(naming.map(({ at }, index) => [labels[index] ?? '', cells[at] ?? '']));
 }
 
 /** Bare numbers are bytes only if some column of them is too large to be anything else. */
@@ -122,7 +111,7 @@ function columnsOf({ headings, rows }: TimeGrid): { numeric: Column[]; naming: C
     (most, { cells }) => Math.max(most, cells.findLastIndex(Boolean) + 1),
     0,
   );
-  if (width > MAX_PROCESSES) throw tooLarge(`${formatCount(MAX_PROCESSES)} series`);
+  checkCount(width, MAX_PROCESSES, 'series');
   const long = rows.find(
     ({ cells }) => headings.length > 0 && cells.slice(headings.length).some(Boolean),
   );
@@ -193,19 +182,22 @@ function cellOf(row: GridRow, column: Column): (Spelled & { row: GridRow; text: 
 }
 
 /** A panel shows a process that was not running as 0. */
-function pointOf(
+function samplesOf(
   { atMs, cells }: GridRow,
+  labels: Labels,
   rssBytes: number | undefined,
   pods: Column | undefined,
-): SizeAt[] {
+): Sample[] {
+  if (!rssBytes) return [];
+  const size = { labels, measure: RSS, value: rssBytes, atMs };
   const count = pods && readSize(cells[pods.at] ?? '')?.values[0];
-  return rssBytes ? [{ atMs, rssBytes, pods: count }] : [];
+  return count === undefined ? [size] : [size, { ...size, measure: PODS, value: count }];
 }
 
 /** A time can repeat, as when clocks go back. With sizes far apart, the rows are of different processes. */
-function checkOneProcess(points: readonly SizeAt[]): void {
+function checkOneProcess(sizes: readonly Sample[]): void {
   const bytesByTime = new Map<number, number>();
-  for (const { atMs, rssBytes } of points) {
+  for (const { atMs = 0, value: rssBytes } of sizes) {
     const other = bytesByTime.get(atMs) ?? rssBytes;
     bytesByTime.set(atMs, rssBytes);
     if (Math.max(other, rssBytes) <= SAME_PROCESS_RATIO * Math.min(other, rssBytes)) continue;
