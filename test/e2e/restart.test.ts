@@ -206,8 +206,11 @@ test("a StatefulSet's pod that the new kubelet rejects stops the rollout, and is
   }, 200_000);
   await kubectl('rollout', 'status', '--timeout=120s', 'statefulset/db');
   // No pre-flight can see an edit that waits on disk. This one leaves the pods 600 MiB.
-  const reserve = `awk '/MemTotal/ { print "kubeReserved: {memory: " $2 - 716800 "Ki}" }' /proc/meminfo`;
-  for (const node of pair) await onNode(node, `${reserve} >>${config}`);
+  for (const node of pair) {
+    const capacity = await kubectl('get', 'node', node, '-o', 'jsonpath={.status.capacity.memory}');
+    const reservedKib = Number.parseInt(capacity) - 700 * 1024;
+    await onNode(node, `echo 'kubeReserved: {memory: ${reservedKib}Ki}' >>${config}`);
+  }
 
   const { slack, ask } = await labBot({ ...IMPATIENT, RESTART_SETTLE: '5s' });
   const offer = await ask(`restart ${pair.join(' ')}`, /Restart 2 kubelets/);
