@@ -20,7 +20,7 @@ export interface Services {
   readonly catalogue: Catalogue;
   readonly store: Store;
   readonly audit: AuditLog;
-  readonly jobs: Pick<Jobs, 'nudge'>;
+  readonly jobs: Pick<Jobs, 'nudge' | 'runNow'>;
   readonly access: Access;
   readonly people: People;
   readonly messenger: Messenger;

@@ -22,13 +22,9 @@ const compress = (content: string | Buffer) =>
     params: { [constants.BROTLI_PARAM_LGWIN]: 24, [constants.BROTLI_PARAM_QUALITY]: 9 },
   });
 
-/** These last only while a sweep or a probe of the store runs. */
-const FLEETING_KINDS = ['open-shards', 'shard'];
-
 function requireEveryKind(keys: readonly string[]) {
   const missing = Object.values(RECORDS)
     .map(({ name }) => name)
-    .filter((name) => !FLEETING_KINDS.includes(name))
     .filter((name) => !keys.some((key) => key.startsWith(`kubelet-check:value:${name}:`)));
   if (missing.length > 0) throw new Error(`scenario.ts leaves no record of: ${missing.join(', ')}`);
 }

@@ -54,7 +54,10 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
   const wire = openSlackWire(config, log);
   const people = new SlackPeople(wire.client, homeOf(wire));
   const nudged: string[] = [];
-  const queue = { nudge: (name: string) => void nudged.push(name) };
+  const queue = {
+    nudge: (name: string) => void nudged.push(name),
+    runNow: (name: string) => runOnly(name),
+  };
   const access = new Access(config.channels, clusters, people);
   const messenger = new Messenger(wire);
   const { jobs, uses } = startFeatures(
@@ -77,7 +80,7 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
   );
   const storage = storageOn(store);
   const runOnly = (name: string) =>
-    jobs.find((job) => job.name === name)!.run(new AbortController().signal);
+    jobs.find((job) => job.name === name)!.run(new AbortController().signal, async () => false);
   /** Messages that failed earlier get their next try first. */
   const run = async (name: string) => {
     for (const each of ['messages/alarms', 'messages/posts', name]) await runOnly(each);

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { DAY_MS } from '../../src/core/node/units.ts';
-import type { Job, Jobs } from '../../src/platform/jobs/jobs.ts';
+import type { HandBack, Job, Jobs } from '../../src/platform/jobs/jobs.ts';
 import type { TestTime } from './time.ts';
 
 /** A real job queue, of which a test can tell whether it has anything to do. */
@@ -9,6 +9,7 @@ export class WatchedJobs implements Jobs {
   readonly #time: TestTime;
   readonly #hasOwnTime: boolean;
   readonly #names = new Set<string>();
+  readonly #timed = new Set<string>();
   readonly #wanted = new Set<string>();
   readonly #signalOfRun = new Map<string, AbortSignal>();
   readonly #stopping = new AbortController();
@@ -23,11 +24,13 @@ export class WatchedJobs implements Jobs {
   start(jobs: readonly Job[]) {
     for (const job of jobs) {
       this.#names.add(job.name);
+      if (job.everyMs === null) continue;
+      this.#timed.add(job.name);
       this.#wanted.add(job.name);
       if (this.#hasOwnTime) void this.#tick(job);
     }
     return this.#queue.start(
-      jobs.map((job) => ({ ...job, run: (signal) => this.#run(job, signal) })),
+      jobs.map((job) => ({ ...job, run: (signal, handBack) => this.#run(job, signal, handBack) })),
     );
   }
 
@@ -36,8 +39,12 @@ export class WatchedJobs implements Jobs {
     this.#queue.nudge(name);
   }
 
+  runNow(name: string) {
+    return this.#queue.runNow(name);
+  }
+
   nudgeAll() {
-    for (const name of this.#names) this.nudge(name);
+    for (const name of this.#timed) this.nudge(name);
   }
 
   stop() {
@@ -54,7 +61,7 @@ export class WatchedJobs implements Jobs {
     });
   }
 
-  async #run(job: Job, queueSignal: AbortSignal) {
+  async #run(job: Job, queueSignal: AbortSignal, handBack: HandBack) {
     // A signal of its own tells this run's sleeps from those of the queue.
     const run = new AbortController();
     const passOn = () => run.abort(queueSignal.reason);
@@ -64,7 +71,7 @@ export class WatchedJobs implements Jobs {
     this.#wanted.delete(job.name);
     this.#signalOfRun.set(job.name, run.signal);
     try {
-      await job.run(run.signal);
+      await job.run(run.signal, handBack);
     } finally {
       this.#signalOfRun.delete(job.name);
       queueSignal.removeEventListener('abort', passOn);

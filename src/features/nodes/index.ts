@@ -86,7 +86,6 @@ export { memoryRepository } from './memory-repository.ts';
 export { NodeRepository, type Repository } from './node-repository.ts';
 export { type OutputFlags, printAssessment } from './print-diagnosis.ts';
 export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
-export { pack, StoredReading, unpack } from './records/packed-reading.ts';
 export { PROFILES_KEPT_MS, profilesKind, type SavedProfile } from './records/profiles.ts';
 export { NODE_RECORDS } from './records/tables.ts';
 export { readLeak, readTitled, TitledLeak, writeLeak, writeTitled } from './records/titled.ts';

@@ -1,8 +1,10 @@
+import pTimeout from 'p-timeout';
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { hasCode, problemOf } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';
 import type { Config } from '../../platform/config/types.ts';
+import type { Jobs } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
@@ -13,16 +15,15 @@ import type { ClusterView, Restart } from './rules/cluster-view.ts';
 import { remarksOn } from './rules/node-remarks.ts';
 import type { SweepSummary } from './rules/sweep-summary.ts';
 import { scanCluster } from './scan.ts';
-import type { Sweeper } from './sweeper.ts';
+import { sweepJobName } from './sweeper.ts';
 
-const POLL_MS = 250;
-const MAX_POLLS = 120;
+const WAIT_FOR_SWEEP_MS = 2 * MINUTE_MS;
 /** However often people ask, their sweeps take at most about a tenth of the time. */
 const REST_PER_WORK = 10;
 
-const FIRST_SWEEP = {
-  code: 'first-sweep',
-  cause: 'The first sweep of the cluster is still under way.',
+const NOT_SWEPT = {
+  code: 'not-swept',
+  cause: 'The sweep of the cluster has not ended yet.',
   next: 'Ask again in a minute.',
 };
 
@@ -30,7 +31,9 @@ export interface ClusterViewParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
   readonly tables: Pick<SweepTables, 'sweeps'>;
   readonly nodes: NodeRepository;
-  readonly sweeper: Sweeper;
+  readonly jobs: Pick<Jobs, 'runNow'>;
+  /** Throws why the store takes no writes. */
+  readonly probeStore: () => Promise<void>;
   readonly audit: AuditLog;
   readonly catalogue: Catalogue;
   readonly clock: Clock;
@@ -82,40 +85,46 @@ export class ClusterViews {
   ): Promise<ClusterView> {
     const picked = selector === null ? null : await cluster.nodes.list({ selector });
     const names = picked && new Set(picked.map(({ name }) => name));
-    const summary = await this.#freshSummary(cluster, maxAgeMs);
+    const last = await this.#parts.tables.sweeps.get(cluster.name);
+    const isFresh = last !== null && (await this.#willDo(cluster, last, maxAgeMs(last)));
+    const fresh = isFresh ? last : await this.#sweptAfter(cluster, last);
+    const summary = fresh ?? last;
     const roster = await this.#parts.nodes.roster(cluster.name);
     return {
       cluster: cluster.name,
       measuredAtMs: lastMeasuredAtMs(summary, this.#parts.clock.nowMs()),
-      problem: summary ? summary.problem : FIRST_SWEEP,
+      problem: fresh ? fresh.problem : NOT_SWEPT,
       statuses: briefsOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
       recentLeaks: summary?.recentLeaks ?? [],
       ...remarksOn(roster),
     };
   }
 
-  /** Sweeps, or waits a while for the sweep that is under way. */
-  async #freshSummary(
-    cluster: Cluster,
-    maxAgeMs: (summary: SweepSummary) => number,
-  ): Promise<SweepSummary | null> {
-    const { tables, sweeper, clock } = this.#parts;
-    const askedAtMs = clock.nowMs();
-    const willDo = async (summary: SweepSummary): Promise<boolean> => {
-      const ageMs = askedAtMs - summary.triedAtMs;
-      if (ageMs > maxAgeMs(summary) || isFromTheFuture(summary.triedAtMs, clock.nowMs()))
-        return false;
-      // Whoever has just restarted a kubelet must not be told that it still leaks.
-      const startMs = summary.triedAtMs - summary.durationMs;
-      return ageMs < 0 || (await this.restartsSince(cluster.name, startMs)).length === 0;
-    };
-    for (let polls = 0; polls < MAX_POLLS; polls++) {
+  async #willDo(cluster: Cluster, summary: SweepSummary, maxAgeMs: number): Promise<boolean> {
+    const { triedAtMs, durationMs } = summary;
+    const nowMs = this.#parts.clock.nowMs();
+    if (nowMs - triedAtMs > maxAgeMs || isFromTheFuture(triedAtMs, nowMs)) return false;
+    // Whoever has just restarted a kubelet must not be told that it still leaks.
+    return (await this.restartsSince(cluster.name, triedAtMs - durationMs)).length === 0;
+  }
+
+  /** Has the cluster swept, by any replica. Null if no new summary comes of it in time. */
+  async #sweptAfter(cluster: Cluster, last: SweepSummary | null): Promise<SweepSummary | null> {
+    const { jobs, tables, probeStore } = this.#parts;
+    const limit = { milliseconds: WAIT_FOR_SWEEP_MS, fallback: () => false };
+    // The first run may be the very one that saved `last`, and is still posting its alerts.
+    for (let runs = 0; runs < 2; runs++) {
+      const hasEnded = await pTimeout(
+        jobs.runNow(sweepJobName(cluster)).then(() => true),
+        limit,
+      );
       const summary = await tables.sweeps.get(cluster.name);
-      if (summary && (await willDo(summary))) return summary;
-      if (await sweeper.run(cluster)) break;
-      await clock.sleep(POLL_MS);
+      if (summary?.triedAtMs !== last?.triedAtMs || summary?.durationMs !== last?.durationMs)
+        return summary;
+      if (!hasEnded) break;
     }
-    return tables.sweeps.get(cluster.name);
+    await probeStore();
+    return null;
   }
 
   async #scanned(cluster: Cluster, selector: string | null): Promise<ClusterView> {

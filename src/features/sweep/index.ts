@@ -1,7 +1,6 @@
 // Measures whole clusters, and shows what it found to people, to Prometheus and to other programs.
 import type { Running, Services } from '../../platform/feature.ts';
 import { guarded } from '../../platform/http/guarded-route.ts';
-import { type WithLease, withLease } from '../../platform/store/lease.ts';
 import { openTables } from '../../platform/store/record-table.ts';
 import { probeWrites } from '../../platform/store/write-probe.ts';
 import type { NodesFeature } from '../nodes/index.ts';
@@ -10,7 +9,6 @@ import { diagnosesRoute } from './diagnoses-route.ts';
 import { registerFleetGauges } from './metrics.ts';
 import { SWEEP_RECORDS } from './records/tables.ts';
 import { clusterVersions } from './rules/versions.ts';
-import { SharedReading } from './shared-reading.ts';
 import { StoredDiagnoses } from './stored-diagnoses.ts';
 import { type Review, Sweeper } from './sweeper.ts';
 import { VERSIONS, type VersionsFor } from './versions-command.ts';
@@ -29,26 +27,32 @@ export function startSweep(
 ): SweepFeature {
   const { config, clusters, catalogue, store, audit, jobs, access, metrics, clock, log } = services;
   const tables = openTables(store, SWEEP_RECORDS, log);
-  const leased: WithLease = (name, work, options) => withLease(store, name, work, options);
-  const sharedReading = new SharedReading({ clusters, tables, withLease: leased, jobs });
   const sweeper = new Sweeper({
     config,
     catalogue,
     tables,
     nodes,
     leakProfiles,
-    sharedReading,
-    withLease: leased,
     review,
     clock,
     log,
   });
-  const views = new ClusterViews({ config, catalogue, tables, nodes, sweeper, audit, clock });
+  const probeStore = (): Promise<void> => probeWrites(store, clock);
+  const views = new ClusterViews({
+    config,
+    catalogue,
+    tables,
+    nodes,
+    jobs,
+    probeStore,
+    audit,
+    clock,
+  });
   const diagnoses = new StoredDiagnoses({ clusters, nodes, history });
   registerFleetGauges(metrics.registry, {
     clusters,
     tables,
-    probeStore: () => probeWrites(store, clock),
+    probeStore,
     sweepIntervalMs: config.SWEEP_INTERVAL,
     clock,
   });
@@ -60,7 +64,7 @@ export function startSweep(
           .clustersOf(actor, cluster)
           .map(async (each) => clusterVersions(await views.current(each, null), catalogue)),
       ),
-    jobs: [...clusters.flatMap((cluster) => sweeper.jobsOf(cluster)), ...sharedReading.jobs],
+    jobs: clusters.flatMap((cluster) => sweeper.jobsOf(cluster)),
     routes:
       config.API_TOKEN === null
         ? {}

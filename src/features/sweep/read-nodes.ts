@@ -1,7 +1,7 @@
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
 import type { Attempt } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
-import type { Cluster, Source } from '../../platform/kube/cluster.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Roster } from '../nodes/index.ts';
 
 export const NOT_REACHED: Attempt<Reading> = {
@@ -17,8 +17,6 @@ export interface ReadOptions {
   readonly roster?: Roster;
   readonly signal?: AbortSignal;
   readonly onRead?: () => void;
-  /** Reads the nodes that are expected to answer, in place of the cluster's own source. */
-  readonly readSound?: Source['readings'];
 }
 
 /**
@@ -29,7 +27,7 @@ export interface ReadOptions {
 export async function readNodes(
   { sources, config }: Cluster,
   nodes: readonly NodeInfo[],
-  { roster, signal, onRead, readSound }: ReadOptions = {},
+  { roster, signal, onRead }: ReadOptions = {},
 ): Promise<Map<string, Attempt<Reading>>> {
   const source = sources.kubelet;
   const readingsByNode = new Map<string, Attempt<Reading>>();
@@ -52,7 +50,7 @@ export async function readNodes(
   void aborted.then(close);
   let timer: NodeJS.Timeout | undefined;
   const timeout = new Promise((resolve) => (timer = setTimeout(resolve, config.KUBELET_TIMEOUT)));
-  const readingSound = readSound?.(sound, keep, signal) ?? source.readings(sound, keep, signal);
+  const readingSound = source.readings(sound, keep, signal);
   void Promise.all([readingSound, timeout]).then(close, close);
   try {
     const readingDoubtful = doubtful.length > 0 && source.readings(doubtful, keep, lane.signal);
@@ -62,4 +60,10 @@ export async function readNodes(
     clearTimeout(timer);
     signal?.removeEventListener('abort', onAbort);
   }
+}
+
+/** Whether the fault may be this replica's own: its credentials, or its route to the kubelets. */
+export function isUnread(readsByNode: ReadonlyMap<string, Attempt<Reading>>): boolean {
+  const codes = [...readsByNode.values()].map((read) => (read.ok ? null : read.problem.code));
+  return codes.includes('login-failed') || (codes.length > 0 && !codes.includes(null));
 }

@@ -17,12 +17,9 @@ import {
   type Vitals,
 } from '../nodes/index.ts';
 import type { Backfill } from './backfill.ts';
-import type { SharedReading } from './shared-reading.ts';
 
 export interface SweepParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES' | 'clusters'>;
-  /** Without it, this process reads every node itself. */
-  readonly sharedReading?: Pick<SharedReading, 'readingsOf'>;
   readonly nodes: NodeRepository;
   readonly catalogue: Catalogue;
   readonly leakProfiles: LeakProfiles;

@@ -8,6 +8,7 @@ import type { Account } from '../../core/node/account.ts';
 import { isSameProcess } from '../../core/node/reading.ts';
 import { kubeletOf } from '../../core/node/report.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
+import type { HandBack } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import {
@@ -22,7 +23,7 @@ import {
   trackedOf,
 } from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
-import { NOT_REACHED, readNodes } from './read-nodes.ts';
+import { isUnread, NOT_REACHED, readNodes } from './read-nodes.ts';
 import { memberOf, type NamedMember, newlyImplicated, peersAmong } from './rules/cluster-peers.ts';
 import { profile } from './sweep-profiles.ts';
 import { type Answer, record, type Run, type SweepParts } from './sweep-run.ts';
@@ -39,7 +40,8 @@ export async function sweep(
   parts: SweepParts,
   cluster: Cluster,
   signal: AbortSignal,
-): Promise<Roster> {
+  handBack?: HandBack,
+): Promise<Roster | null> {
   const [listed, stored] = await Promise.all([
     cluster.nodes.list(),
     parts.nodes.roster(cluster.name),
@@ -48,10 +50,10 @@ export async function sweep(
   const known: Roster = new Map(
     [...stored].map(([name, node]) => [name, trackedAt(node, startMs)]),
   );
-  const readSound = parts.sharedReading?.readingsOf(cluster);
-  const readsByNode = await readNodes(cluster, listed, { roster: known, signal, readSound });
+  const readsByNode = await readNodes(cluster, listed, { roster: known, signal });
   await ownTurn();
   signal.throwIfAborted();
+  if (isUnread(readsByNode) && (await handBack?.())) return null;
 
   const nowMs = parts.clock.nowMs();
   const roster: Roster = new Map();

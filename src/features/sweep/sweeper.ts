@@ -1,17 +1,17 @@
 import { problemOf } from '../../core/node/problem.ts';
-import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
-import { type Job, newsJobName } from '../../platform/jobs/jobs.ts';
+import { DAY_MS } from '../../core/node/units.ts';
+import { type HandBack, type Job, newsJobName } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { WithLease } from '../../platform/store/lease.ts';
 import type { Log } from '../../platform/system/log-port.ts';
 import { type Roster, briefsOf } from '../nodes/index.ts';
 import type { SweepTables } from './records/tables.ts';
 import { findingsOf, summarise, summariseFailure, type Timing } from './rules/sweep-summary.ts';
 import type { SweepParts } from './sweep-run.ts';
 import { sweep } from './sweep.ts';
-import { Turns } from './turns.ts';
 
-const LEASE_MS = 15 * SECOND_MS;
+export function sweepJobName(cluster: Pick<Cluster, 'name'>): string {
+  return `sweep/${cluster.name}`;
+}
 
 export type Review = (
   cluster: Cluster,
@@ -22,7 +22,6 @@ export type Review = (
 
 export interface SweeperParts extends SweepParts {
   readonly tables: Pick<SweepTables, 'sweeps'>;
-  readonly withLease: WithLease;
   /** Hears of a cluster's verdicts after each sweep, and after a check that changed one. */
   readonly review: Review;
   readonly log: Log;
@@ -31,7 +30,6 @@ export interface SweeperParts extends SweepParts {
 /** Keeps a cluster's summary and alerts in step with its verdicts. */
 export class Sweeper {
   readonly #parts: SweeperParts;
-  readonly #turns = new Turns();
 
   constructor(parts: SweeperParts) {
     this.#parts = parts;
@@ -39,11 +37,11 @@ export class Sweeper {
 
   /** Each cluster has its own, so that replicas share them and one out of reach delays no other. */
   jobsOf(cluster: Cluster): Job[] {
-    const everyMs = this.#parts.config.SWEEP_INTERVAL;
     const sweeps: Job = {
-      name: `sweep/${cluster.name}`,
-      everyMs,
-      run: (signal) => this.#runOrAwait(cluster, signal),
+      name: sweepJobName(cluster),
+      everyMs: this.#parts.config.SWEEP_INTERVAL || null,
+      isHeavy: true,
+      run: (signal, handBack) => this.#run(cluster, signal, handBack),
     };
     // Checks nudge it. Its own timer hardly matters, since every sweep does the same work.
     const news: Job = {
@@ -51,27 +49,7 @@ export class Sweeper {
       everyMs: DAY_MS,
       run: (signal) => this.#spreadNews(cluster, signal),
     };
-    return everyMs > 0 ? [sweeps, news] : [news];
-  }
-
-  /** False if a sweep of the cluster is under way already, on this replica or another. */
-  run(cluster: Cluster, signal?: AbortSignal): Promise<boolean> {
-    const work = (leaseSignal: AbortSignal): Promise<void> => this.#run(cluster, leaseSignal);
-    return this.#turns.take(() =>
-      this.#parts.withLease(`fleet/${cluster.name}`, work, { ttlMs: LEASE_MS, signal }),
-    );
-  }
-
-  /** A sweep that seems to be under way may be only the lease of a replica that has died. */
-  async #runOrAwait(cluster: Cluster, signal: AbortSignal): Promise<void> {
-    const { tables, clock } = this.#parts;
-    const lastTriedAtMs = async (): Promise<number | undefined> =>
-      (await tables.sweeps.get(cluster.name))?.triedAtMs;
-    const before = await lastTriedAtMs();
-    while (!(await this.run(cluster, signal))) {
-      await clock.sleep(SECOND_MS, signal);
-      if (signal.aborted || (await lastTriedAtMs()) !== before) return;
-    }
+    return [sweeps, news];
   }
 
   /** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */
@@ -86,7 +64,7 @@ export class Sweeper {
     await review(cluster, roster, 'check', signal);
   }
 
-  async #run(cluster: Cluster, signal: AbortSignal): Promise<void> {
+  async #run(cluster: Cluster, signal: AbortSignal, handBack: HandBack): Promise<void> {
     const { tables, review, clock } = this.#parts;
     const log = this.#parts.log.child({ cluster: cluster.name });
     const startMs = performance.now();
@@ -95,15 +73,17 @@ export class Sweeper {
       durationMs: Math.round(performance.now() - startMs),
     });
     const before = await tables.sweeps.get(cluster.name);
-    let roster: Roster;
+    let roster: Roster | null;
     try {
-      roster = await sweep(this.#parts, cluster, signal);
+      roster = await sweep(this.#parts, cluster, signal, handBack);
     } catch (error) {
       if (signal.aborted) return;
       const problem = problemOf(error);
+      if (await handBack()) return log.warn(problem, 'A sweep was handed back');
       log.warn(problem, 'A sweep failed');
       return tables.sweeps.set(cluster.name, summariseFailure(problem, timing(), before));
     }
+    if (!roster) return log.warn({}, 'A sweep was handed back');
     const summary = summarise(briefsOf(roster.values()), timing(), before);
     await tables.sweeps.set(cluster.name, summary);
     log.info({ ...summary.counts, durationMs: summary.durationMs }, 'Swept');

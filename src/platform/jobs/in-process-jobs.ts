@@ -1,15 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { Clock } from '../system/clock-port.ts';
-import type { Job, Jobs } from './jobs.ts';
 import type { Log } from '../system/log-port.ts';
-import { runJob } from './run-job.ts';
+import type { Job, Jobs } from './jobs.ts';
+import { HEAVY_AT_ONCE, LONGEST_TIMER_MS, outlastsSlot, runJob } from './run-job.ts';
 
-/** Node runs a timer that is longer than this after 1 ms. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
+/** The jobs of a bot that is one process. */
 export class InProcessJobs implements Jobs {
   readonly #log: Log;
   readonly #clock: Clock;
+  readonly #heavySlots = pLimit(HEAVY_AT_ONCE);
   readonly #loopByName = new Map<string, JobLoop>();
   #stopped = false;
 
@@ -20,37 +20,63 @@ export class InProcessJobs implements Jobs {
 
   async start(jobs: readonly Job[]): Promise<void> {
     if (this.#stopped) return;
-    for (const job of jobs)
-      this.#loopByName.set(job.name, new JobLoop(job, this.#log, this.#clock));
+    for (const job of jobs) {
+      const loop = new JobLoop((signal) => this.#run(job, signal));
+      this.#loopByName.set(job.name, loop);
+      if (job.everyMs !== null) void loop.repeat(job.everyMs, this.#clock);
+    }
   }
 
   nudge(name: string): void {
     this.#loopByName.get(name)?.nudge();
   }
 
+  async runNow(name: string): Promise<void> {
+    await this.#loopByName.get(name)?.runUnlessRunning();
+  }
+
   async stop(): Promise<void> {
     this.#stopped = true;
     await Promise.all([...this.#loopByName.values()].map((loop) => loop.stop()));
   }
+
+  async #run(job: Job, signal: AbortSignal): Promise<void> {
+    const noOtherReplica = (): Promise<boolean> => Promise.resolve(false);
+    const start = async (): Promise<void> => {
+      if (!signal.aborted) await runJob(job, signal, noOtherReplica, this.#log);
+    };
+    if (!job.isHeavy) return start();
+    let run: Promise<void> | undefined;
+    await this.#heavySlots(() => outlastsSlot((run = start())));
+    await run;
+  }
 }
 
 class JobLoop {
-  readonly #job: Job;
-  readonly #log: Log;
+  readonly #run: (signal: AbortSignal) => Promise<void>;
   readonly #stopping = new AbortController();
   #running: Promise<void> | null = null;
   #wanted = false;
 
-  constructor(job: Job, log: Log, clock: Clock) {
-    this.#job = job;
-    this.#log = log;
-    void this.#keepTicking(clock);
-    this.nudge();
+  constructor(run: (signal: AbortSignal) => Promise<void>) {
+    this.#run = run;
+  }
+
+  async repeat(everyMs: number, clock: Clock): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      void this.runUnlessRunning();
+      await clock.sleep(Math.min(everyMs, LONGEST_TIMER_MS), signal);
+    }
+  }
+
+  runUnlessRunning(): Promise<void> {
+    return (this.#running ??= this.#runWhileWanted());
   }
 
   nudge(): void {
     this.#wanted = true;
-    this.#running ??= this.#runWhileWanted();
+    void this.runUnlessRunning();
   }
 
   async stop(): Promise<void> {
@@ -58,22 +84,12 @@ class JobLoop {
     await this.#running;
   }
 
-  async #keepTicking(clock: Clock): Promise<void> {
-    const { signal } = this.#stopping;
-    while (!signal.aborted) {
-      await clock.sleep(Math.min(this.#job.everyMs, LONGEST_TIMER_MS), signal);
-      // Not during a run, so that a slow sweep is not followed at once by the next.
-      if (this.#running === null && !signal.aborted) this.nudge();
-    }
-  }
-
   async #runWhileWanted(): Promise<void> {
-    const { signal } = this.#stopping;
     do {
       // A job that nudges itself must not starve the event loop.
       await nextTurn();
       this.#wanted = false;
-      if (!signal.aborted) await runJob(this.#job, signal, this.#log);
+      await this.#run(this.#stopping.signal);
     } while (this.#wanted);
     this.#running = null;
   }

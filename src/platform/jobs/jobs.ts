@@ -4,12 +4,19 @@
  */
 export interface Job {
   readonly name: string;
-  readonly everyMs: number;
-  /** While this is true, a replica leaves the job to the others, if there can be any. */
-  readonly isBusy?: () => boolean;
+  /** Null for a job that runs only when it is asked to. */
+  readonly everyMs: number | null;
+  /** A replica runs only a few such jobs at once, and leaves the rest to the others. */
+  readonly isHeavy?: boolean;
   /** The signal fires when the bot shuts down, or when another replica has taken the job over. */
-  run(signal: AbortSignal): Promise<void>;
+  run(signal: AbortSignal, handBack: HandBack): Promise<void>;
 }
+
+/**
+ * For a run that cannot do its work on this replica. True if a replica that has not tried will take
+ * it, once this run has returned. False if there is none, so that the failure is final.
+ */
+export type HandBack = () => Promise<boolean>;
 
 /** The job that passes on what a check has found, between two sweeps of this cluster. */
 export function newsJobName(cluster: { readonly name: string }): string {
@@ -21,6 +28,8 @@ export interface Jobs {
   start(jobs: readonly Job[]): Promise<void>;
   /** Asks for a run now, or right after the current one. Never fails: the next tick makes up. */
   nudge(name: string): void;
+  /** Waits for the current run, or else for a new one. Never fails: see the store for what it did. */
+  runNow(name: string): Promise<void>;
   /** Aborts the runs in progress and waits for them. */
   stop(): Promise<void>;
 }

@@ -9,8 +9,6 @@ const REWRITTEN = [
   'siblings:',
   'sweep:',
   'departed:',
-  'shard:',
-  'open-shards:',
   // Not written again, but not worth a wait for the disk at each of a sweep's 5,000 nodes.
   'milestones:',
   'pod-incidents:',

@@ -120,10 +120,9 @@ describe('sweeps', () => {
     expect(history).toHaveLength(1);
   });
 
-  it('never overlap, and keep the last figures when the cluster is out of reach', async () => {
-    const { sweep, asked, replay } = await testFleet([HEALTHY], NO_PROFILES);
-    await Promise.all([sweep(), sweep()]);
-    expect(asked('/metrics')).toHaveLength(1);
+  it('keep the last figures when the cluster is out of reach', async () => {
+    const { sweep, replay } = await testFleet([HEALTHY], NO_PROFILES);
+    await sweep();
     replay.fail({ status: 500 });
     expect(await sweep()).toMatchObject({ problem: expect.any(Object), counts: { healthy: 1 } });
   });

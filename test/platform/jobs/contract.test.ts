@@ -43,6 +43,42 @@ describe.each(STORE_KINDS)('jobs on %s', (kind) => {
     await expect.poll(() => job.started).toBe(3);
   });
 
+  test('a job without an interval runs only on request, and callers share the run', async () => {
+    const [counted, clock] = [probe('sweep', { hold: true }), probe('clock', { everyMs: 50 })];
+    const jobs = await startReplica(await testBackend(kind), [
+      { ...counted, everyMs: null },
+      clock,
+    ]);
+    await moreRuns(clock, 3);
+    expect(counted.started).toBe(0);
+    const first = jobs.runNow('sweep');
+    await expect.poll(() => counted.running).toBe(1);
+    const second = jobs.runNow('sweep');
+    await moreRuns(clock, 2);
+    counted.release();
+    await Promise.all([first, second]);
+    expect(counted).toMatchObject({ started: 1, running: 0 });
+  });
+
+  test('heavy jobs start three at a time, and those that hang make way', async () => {
+    const hung = Array.from({ length: 4 }, (_, i) => probe(`sweep/${i}`, { hold: true }));
+    const clock = probe('clock', { everyMs: 50 });
+    const heavy = hung.map((job) => ({ ...job, isHeavy: true }));
+    await startReplica(await testBackend(kind), [...heavy, clock]);
+    const running = () => hung.filter((job) => job.running === 1).length;
+    await expect.poll(running).toBe(3);
+    await moreRuns(clock, 3);
+    expect(running()).toBe(3);
+    await expect.poll(running).toBe(4);
+  });
+
+  test('a lone replica has nobody to hand a run back to', async () => {
+    const answers: boolean[] = [];
+    const run = async (_, handBack) => void answers.push(await handBack());
+    await startReplica(await testBackend(kind), [{ name: 'sweep', everyMs: DAY_MS, run }]);
+    await expect.poll(() => answers).toEqual([false]);
+  });
+
   test('a failure is logged, and the job runs again', async () => {
     const lines: string[] = [];
     const log = createLog({ level: 'warn', destination: { write: (line) => lines.push(line) } });

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../support/programs.ts';
@@ -102,18 +103,79 @@ describe.skipIf(!findProgram('redis-server'))('jobs on several replicas', () => 
     expect(job.mostAtOnce).toBe(1);
   });
 
-  test('an upgrade runs the jobs of both releases, then forgets the old ones', async () => {
+  test('run a job once an interval between them, and not once each', async () => {
+    const backend = await testBackend('redis');
+    const job = probe('sweep', { everyMs: 200 });
+    for (let replica = 0; replica < 4; replica++) await startReplica(backend, [job]);
+    await moreRuns(job, 4);
+    const [before, startMs] = [job.started, Date.now()];
+    await moreRuns(job, 8);
+    expect(job.started - before).toBeLessThanOrEqual((Date.now() - startMs) / 200 + 3);
+  });
+
+  test.each([
+    { able: 2, outcome: 'done by 2' },
+    { able: null, outcome: 'failed' },
+  ])(
+    'hand a run back until one can do it or all have tried: $outcome',
+    async ({ able, outcome }) => {
+      const backend = await testBackend('redis');
+      const [tried, outcomes]: [number[], string[]] = [[], []];
+      const replicas = [];
+      for (const replica of [0, 1, 2]) {
+        const run = async (_, handBack) => {
+          tried.push(replica);
+          if (replica === able) outcomes.push(`done by ${replica}`);
+          else if (!(await handBack())) outcomes.push('failed');
+        };
+        replicas.push(
+          await startReplica(backend, [{ name: 'sweep', everyMs: null, isHeavy: true, run }]),
+        );
+      }
+      const redis = inspect(backend.redis!.url);
+      await expect
+        .poll(async () => String(await redis.client('LIST')).match(/:w:/g))
+        .toHaveLength(6);
+      await replicas[0].runNow('sweep');
+      expect(outcomes).toEqual([outcome]);
+      expect(tried).toEqual([...new Set(tried)]);
+      if (able === null) expect(tried).toHaveLength(3);
+    },
+  );
+
+  test('abort a run whose lock is lost', async () => {
+    const backend = await testBackend('redis');
+    const job = probe('sweep', { hold: true });
+    await startReplica(backend, [job]);
+    await expect.poll(() => job.running).toBe(1);
+    await inspect(backend.redis!.url).flushall();
+    await expect.poll(() => job.aborted).toBe(1);
+  });
+
+  test('with different settings each run their own jobs, and leave none behind', async () => {
     const backend = await testBackend('redis');
     const [dropped, added] = [probe('dropped', { everyMs: 200 }), probe('added', { everyMs: 200 })];
-    const old = await startReplica(backend, [dropped, probe('changed', { everyMs: 200 })]);
-    await startReplica(backend, [added, probe('changed', { everyMs: 300 })]);
+    const old = await startReplica(backend, [dropped]);
+    await startReplica(backend, [added]);
     await Promise.all([moreRuns(dropped, 3), moreRuns(added, 3)]);
     await old.stop();
     const redis = inspect(backend.redis!.url);
-    await expect
-      .poll(async () => (await redis.zrange('kubelet-check:jobs:repeat', 0, '-1')).sort())
-      .toEqual(['added/200', 'changed/300']);
     await expect.poll(() => redis.keys('*dropped*')).toEqual([]);
     await moreRuns(added, 2);
+  });
+
+  test('clear the schedules that earlier releases left, and run none of them', async () => {
+    const backend = await testBackend('redis');
+    const connection = { host: '127.0.0.1', port: backend.redis!.port };
+    const old = new Queue('jobs', { connection, prefix: 'kubelet-check' });
+    await old.upsertJobScheduler('sweep/50', { every: 50 }, { name: 'sweep' });
+    await old.add('sweep', {}, { deduplication: { id: 'sweep' } });
+    await old.close();
+    const [sweep, clock] = [probe('sweep'), probe('clock', { everyMs: 50 })];
+    await startReplica(backend, [sweep, clock]);
+    const redis = inspect(backend.redis!.url);
+    await expect.poll(() => redis.keys('kubelet-check:jobs:*')).toEqual([]);
+    await moreRuns(clock, 5);
+    expect(sweep.started).toBe(1);
   });
 });
