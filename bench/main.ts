@@ -13,7 +13,7 @@ import {
 } from './fleet/fleet-shapes.ts';
 import { heapGrowth } from './fleet/heap-growth.ts';
 import { leakingFleet } from './fleet/leaking-fleet.ts';
-import { killedReplicas, replicaShares } from './fleet/replicas.ts';
+import { fourReplicas } from './fleet/replicas.ts';
 import { storedSize } from './fleet/stored-size.ts';
 import { surveyCost } from './fleet/survey-cost.ts';
 import { sweepSpeed } from './fleet/sweep-speed.ts';
@@ -22,6 +22,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     redis: { type: 'boolean', default: false },
+    clusters: { type: 'string', default: '200' },
     kubeconfig: { type: 'string' },
     node: { type: 'string' },
   },
@@ -45,8 +46,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   clusters: () => manyClusters(values),
   outbreak: () => allLeaking(values),
   prometheus: () => prometheusAlone(values),
-  replicas: replicaShares,
-  kills: killedReplicas,
+  replicas: () => fourReplicas(Number(values.clusters)),
 };
 
 const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));

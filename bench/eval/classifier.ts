@@ -20,37 +20,37 @@ export interface NodeRating extends Rating {
   readonly leak: { readonly id: string } | null;
 }
 
-/** One build's ways to a verdict. */
-export interface Classifier {
-  readonly name: string;
-  judge(snapshot: Snapshot, history: readonly Reading[]): Rating;
-  /** From one reading of each node, with no history and no profile. */
-  judgeFleet(world: SyntheticCluster): Promise<readonly NodeRating[]>;
-  /** The build's own sweep, on an empty store in the config's folder. */
-  openSweeper(world: SyntheticCluster, config: Config): Promise<Sweeper>;
-}
-
 export interface Sweeper {
   sweep(): Promise<readonly NodeRating[]>;
   close(): Promise<void>;
 }
 
-export const CURRENT: Classifier = {
-  name: 'This build',
-  judge: (snapshot, history) => diagnose({ spec, snapshot, history, catalogue }),
-  judgeFleet: async ({ cluster, clock }) =>
-    (await scanCluster(cluster, { catalogue, clock, selector: null, maxChecks: 0 })).reports.map(
-      kubeletOf,
-    ),
-  async openSweeper({ cluster, clock }, config) {
-    const store = await openStore(config, SILENT_LOG);
-    const parts = { ...storageOn(store, SILENT_LOG), config, catalogue, clock };
-    return {
-      async sweep() {
-        const roster = await sweep(parts, cluster, new AbortController().signal);
-        return [...roster.values()].map(({ brief }) => kubeletOf(brief));
-      },
-      close: () => store.close(),
-    };
-  },
-};
+export function judge(snapshot: Snapshot, history: readonly Reading[]): Rating {
+  return diagnose({ spec, snapshot, history, catalogue });
+}
+
+/** From one reading of each node, with no history and no profile. */
+export async function judgeFleet({
+  cluster,
+  clock,
+}: SyntheticCluster): Promise<readonly NodeRating[]> {
+  return (
+    await scanCluster(cluster, { catalogue, clock, selector: null, maxChecks: 0 })
+  ).reports.map(kubeletOf);
+}
+
+/** The bot's own sweep, on an empty store in the config's folder. */
+export async function openSweeper(
+  { cluster, clock }: SyntheticCluster,
+  config: Config,
+): Promise<Sweeper> {
+  const store = await openStore(config, SILENT_LOG);
+  const parts = { ...storageOn(store, SILENT_LOG), config, catalogue, clock };
+  return {
+    async sweep() {
+      const roster = await sweep(parts, cluster, new AbortController().signal);
+      return [...roster.values()].map(({ brief }) => kubeletOf(brief));
+    },
+    close: () => store.close(),
+  };
+}

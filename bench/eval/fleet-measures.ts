@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadConfig } from '../../src/platform/config/config.ts';
 import { DAY_MS } from '../../src/core/node/units.ts';
-import type { Classifier, NodeRating } from './classifier.ts';
-import { type Count, type Measure, countOf, tally } from './measure.ts';
+import { judgeFleet, type NodeRating, openSweeper } from './classifier.ts';
+import { type Count, type Measure, countOf, total } from './measure.ts';
 import type { Trial } from './node-measures.ts';
 import { syntheticCluster } from './synthetic-cluster.ts';
 import {
@@ -18,58 +18,55 @@ import {
 const isLeak = ({ verdict }: NodeRating): boolean => verdict === 'leak';
 
 export async function firstSweepMeasures(
-  { classifiers, noise, seeds }: Trial,
+  { noise, seeds }: Trial,
   fleets: { readonly leaking: number; readonly healthy: number },
 ): Promise<Measure[]> {
-  const judge = (fleet: readonly FleetNode[]): Promise<(readonly NodeRating[])[]> => {
-    const world = syntheticCluster(fleet);
-    return Promise.all(classifiers.map((classifier) => classifier.judgeFleet(world)));
-  };
-  const found: Count[][] = [];
+  const found: Count[] = [];
   for (const seed of seeds(fleets.leaking)) {
     const fleet = leakingFleet(seed, noise);
     const old = new Set(
       fleet.filter(({ ageMs }) => ageMs > 2 * DAY_MS).map(({ node }) => node.name),
     );
-    const ofOld = (ratings: readonly NodeRating[]): NodeRating[] =>
-      ratings.filter(({ node }) => old.has(node ?? ''));
-    found.push((await judge(fleet)).map((ratings) => countOf(ofOld(ratings), isLeak)));
+    const ratings = await judgeFleet(syntheticCluster(fleet));
+    found.push(
+      countOf(
+        ratings.filter(({ node }) => old.has(node ?? '')),
+        isLeak,
+      ),
+    );
   }
-  const alarms: boolean[][] = [];
+  const alarms: boolean[] = [];
   for (const seed of seeds(fleets.healthy)) {
-    alarms.push((await judge(healthyFleet(seed, noise))).map((ratings) => ratings.some(isLeak)));
+    alarms.push((await judgeFleet(syntheticCluster(healthyFleet(seed, noise)))).some(isLeak));
   }
   return [
     {
       name: 'All of 100 nodes leak: over 2 days old, first sweep',
-      counts: tally(found, (count) => count),
+      count: total(found),
       target: { atLeast: 0.95 },
     },
     {
       name: 'Healthy fleets with any leak at the first sweep',
-      counts: tally(alarms, Boolean),
+      count: countOf(alarms, Boolean),
       target: { under: 500 },
     },
   ];
 }
 
-/** Each build's real sweep, with the default settings, on a fleet in which every node leaks contexts. */
+/** The real sweep, with the default settings, on a fleet in which every node leaks contexts. */
 export async function contextLeakMeasures(
-  { classifiers, noise, seeds }: Trial,
+  { noise, seeds }: Trial,
   { nodes, sweeps }: { readonly nodes: number; readonly sweeps: number },
 ): Promise<Measure[]> {
-  const results = [];
-  for (const classifier of classifiers) {
-    results.push(await follow(classifier, contextLeakFleet(seeds(1)[0], nodes, noise), sweeps));
-  }
+  const result = await follow(contextLeakFleet(seeds(1)[0], nodes, noise), sweeps);
   const known: Measure = {
     name: 'Context leak: nodes known within three sweeps',
-    counts: results.map((result) => result.known),
+    count: result.known,
     target: { atLeast: 0.95 },
   };
   const underrated: Measure = {
     name: '  nodes that reach eviction below high',
-    counts: results.map((result) => result.underrated),
+    count: result.underrated,
     target: 'none',
   };
   // The first evictions take hours.
@@ -77,13 +74,12 @@ export async function contextLeakMeasures(
 }
 
 async function follow(
-  classifier: Classifier,
   fleet: readonly FleetNode[],
   sweeps: number,
 ): Promise<{ known: Count; underrated: Count }> {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-eval-'));
   const world = syntheticCluster(fleet);
-  const sweeper = await classifier.openSweeper(world, loadConfig({ DATA_DIR: folder }));
+  const sweeper = await openSweeper(world, loadConfig({ DATA_DIR: folder }));
   let known: Count = { part: 0, whole: 0 };
   const atEviction = new Map<string | null, NodeRating>();
   try {

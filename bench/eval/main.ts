@@ -5,8 +5,6 @@
  */
 import { parseArgs } from 'node:util';
 import { formatDuration } from '../../src/core/node/units.ts';
-import { CURRENT } from './classifier.ts';
-import { firstRelease } from './first-release.ts';
 import { contextLeakMeasures, firstSweepMeasures } from './fleet-measures.ts';
 import type { Measure } from './measure.ts';
 import { type Trial, healthyMeasures, leakMeasures } from './node-measures.ts';
@@ -81,14 +79,11 @@ const recordingsPass = reportRecordings(await judgeRecordings(folder));
 
 const isQuick = flags.quick === true;
 const sizes = SIZES[isQuick ? 'quick' : 'full'];
-const release = isQuick ? null : await firstRelease();
 const trial: Trial = {
-  classifiers: release ? [CURRENT, release] : [CURRENT],
   noise: await recordedNoise(),
   seeds: (length) => Array.from({ length }, (_, at) => firstSeed + at),
 };
 console.log(`\nSynthetic kubelets, seeds from ${firstSeed}`);
-const names = trial.classifiers.map(({ name }) => name);
 const measures: Measure[] = [];
 for (const [part, measure] of Object.entries({
   healthy: () => healthyMeasures(trial, sizes.healthyNodes),
@@ -98,7 +93,7 @@ for (const [part, measure] of Object.entries({
 })) {
   if (!flags.only.includes(part)) continue;
   const some = await measure();
-  console.log(`\n${tableOf(some, names, isQuick)}`);
+  console.log(`\n${tableOf(some, isQuick)}`);
   measures.push(...some);
 }
 

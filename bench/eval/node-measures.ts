@@ -1,7 +1,6 @@
 import { groupBy } from '../../src/core/node/group-by.ts';
 import { HOUR_MS, MIB } from '../../src/core/node/units.ts';
-import type { Classifier } from './classifier.ts';
-import { type Count, type Measure, countOf, tally } from './measure.ts';
+import { type Count, type Measure, countOf, total } from './measure.ts';
 import type { Noise } from './noise.ts';
 import { WEEK_MS } from './shapes.ts';
 import {
@@ -16,39 +15,32 @@ import {
 } from './synthetic.ts';
 
 export interface Trial {
-  readonly classifiers: readonly Classifier[];
   readonly noise: Noise;
   /** That many seeds, from the first. */
   readonly seeds: (count: number) => number[];
 }
 
-/** The first release is slow, and errs so often that a few nodes measure it. */
-const COMPARED_HEALTHY_NODES = 128;
 const DEADLINE_MS = 48 * HOUR_MS;
 const isLeak = ({ verdict }: Judged): boolean => verdict === 'leak';
 
-export function healthyMeasures({ classifiers, noise, seeds }: Trial, nodes: number): Measure[] {
-  const lives = seeds(nodes).map((seed, at) => {
+export function healthyMeasures({ noise, seeds }: Trial, nodes: number): Measure[] {
+  const lives = seeds(nodes).map((seed) => {
     const life = healthyLife(seed);
-    const judges = at < COMPARED_HEALTHY_NODES ? classifiers : classifiers.slice(0, 1);
-    return { shape: life.shape, results: judgeLife(life, noise, judges).map(summarise) };
+    return { shape: life.shape, ...summarise(judgeLife(life, noise)) };
   });
-  const over = (some: typeof lives, key: keyof ReturnType<typeof summarise>): Count[] =>
-    tally(
-      some.map(({ results }) => results),
-      (result) => result[key],
-    );
+  const over = (some: typeof lives, key: keyof ReturnType<typeof summarise>): Count =>
+    total(some.map((life) => life[key]));
   const byShape = [...groupBy(lives, ({ shape }) => shape)].sort(([a], [b]) => a.localeCompare(b));
   return [
     {
       name: 'Healthy node-weeks that ever show leak',
-      counts: over(lives, 'leak'),
+      count: over(lives, 'leak'),
       target: { under: 2000 },
     },
-    { name: '  at high or critical', counts: over(lives, 'urgent'), target: 'none' },
-    ...byShape.map(([shape, some]) => ({ name: `  ${shape}`, counts: over(some, 'leak') })),
-    { name: "  all, with each shape's first rise counted", counts: over(lives, 'everLeak') },
-    { name: 'Healthy verdicts that are suspect', counts: over(lives, 'suspect') },
+    { name: '  at high or critical', count: over(lives, 'urgent'), target: 'none' },
+    ...byShape.map(([shape, some]) => ({ name: `  ${shape}`, count: over(some, 'leak') })),
+    { name: "  all, with each shape's first rise counted", count: over(lives, 'everLeak') },
+    { name: 'Healthy verdicts that are suspect', count: over(lives, 'suspect') },
   ];
 }
 
@@ -68,47 +60,36 @@ function summarise(
   };
 }
 
-export function leakMeasures({ classifiers, noise, seeds }: Trial, nodes: number): Measure[] {
+export function leakMeasures({ noise, seeds }: Trial, nodes: number): Measure[] {
   const lives = seeds(nodes).map((seed) => {
     const life = leakingLife(seed);
-    const shownWithin = (withinMs: number) => (verdicts: readonly Judged[]) =>
-      verdicts.some((each) => isLeak(each) && each.atMs - life.judgedFromMs <= withinMs);
-    const results = judgeLife(life, noise, classifiers);
-    return {
-      isSlow: life.rssBytesPerDay < 40 * MIB,
-      inTime: results.map(shownWithin(DEADLINE_MS)),
-      inADay: results.map(shownWithin(DEADLINE_MS / 2)),
-    };
+    const shownAtMs = judgeLife(life, noise).find(isLeak)?.atMs ?? Infinity;
+    return { isSlow: life.rssBytesPerDay < 40 * MIB, shownAfterMs: shownAtMs - life.judgedFromMs };
   });
-  const shown = (some: typeof lives, key: 'inTime' | 'inADay'): Count[] =>
-    tally(
-      some.map((life) => life[key]),
-      Boolean,
-    );
-  const judged = (lifeOf: (seed: number) => Life): Judged[][][] =>
-    seeds(Math.ceil(nodes / 20)).map((seed) => judgeLife(lifeOf(seed), noise, classifiers));
+  const shown = (some: typeof lives, withinMs: number): Count =>
+    countOf(some, ({ shownAfterMs }) => shownAfterMs <= withinMs);
+  const judged = (lifeOf: (seed: number) => Life): Judged[][] =>
+    seeds(Math.ceil(nodes / 20)).map((seed) => judgeLife(lifeOf(seed), noise));
   const slow = lives.filter(({ isSlow }) => isSlow);
   return [
     {
       name: 'Leaks on one node, shown within 48 h',
-      counts: shown(lives, 'inTime'),
+      count: shown(lives, DEADLINE_MS),
       target: { atLeast: 0.95 },
     },
-    { name: '  of 20 to 40 MiB a day', counts: shown(slow, 'inTime') },
-    { name: '  within 24 h', counts: shown(lives, 'inADay') },
+    { name: '  of 20 to 40 MiB a day', count: shown(slow, DEADLINE_MS) },
+    { name: '  within 24 h', count: shown(lives, DEADLINE_MS / 2) },
     {
       name: 'Uneven leaks: hours of days 3 to 7 at leak',
-      counts: tally(judged(unevenLeakLife), (verdicts) => countOf(verdicts, isLeak)),
+      count: countOf(judged(unevenLeakLife).flat(), isLeak),
     },
     {
       name: 'Leaks behind a nightly restart, shown on day 7',
-      counts: tally(judged(nightlyLeakLife), (verdicts) => verdicts.some(isLeak)),
+      count: countOf(judged(nightlyLeakLife), (verdicts) => verdicts.some(isLeak)),
     },
     {
       name: 'Leaks that stopped at 1 GiB: hours not healthy',
-      counts: tally(judged(stoppedLeakLife), (verdicts) =>
-        countOf(verdicts, ({ verdict }) => verdict !== 'healthy'),
-      ),
+      count: countOf(judged(stoppedLeakLife).flat(), ({ verdict }) => verdict !== 'healthy'),
     },
   ];
 }

@@ -2,7 +2,7 @@ import { addReading } from '../../src/core/diagnosis/history.ts';
 import type { Reading } from '../../src/core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../src/core/node/snapshot.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/core/node/units.ts';
-import type { Classifier, Rating } from './classifier.ts';
+import { judge, type Rating } from './classifier.ts';
 import type { Noise } from './noise.ts';
 import { type Random, seededRandom } from './random.ts';
 import { HARMLESS_SHAPES, LEAK_KINDS, WEEK_MS, leaking, leakingUnevenly } from './shapes.ts';
@@ -108,15 +108,11 @@ const NODE: Snapshot = {
   memory: { availableBytes: GIB, workingSetBytes: GIB, pods: [], system: [] },
 };
 
-/** Stores each sweep as the bot does, and gives each classifier's verdicts from the metrics alone. */
-export function judgeLife(
-  life: Life,
-  noise: Noise,
-  classifiers: readonly Pick<Classifier, 'judge'>[],
-): Judged[][] {
+/** Stores each sweep as the bot does, and gives the verdicts from the metrics alone. */
+export function judgeLife(life: Life, noise: Noise): Judged[] {
   const { plan, random, judgedFromMs, endMs, judgedEveryMs } = life;
   const readingAt = simulate(plan, random, noise);
-  const verdicts = classifiers.map((): Judged[] => []);
+  const verdicts: Judged[] = [];
   let history: Reading[] = [];
   for (let atMs = 0; atMs < endMs; atMs += SWEEP_MS) {
     const reading = readingAt(atMs);
@@ -126,10 +122,8 @@ export function judgeLife(
     const snapshot = { ...NODE, reading, observedAtMs: reading.atMs };
     const watchedMs = reading.atMs - Math.max(FIRST_SWEEP_MS, reading.processStartMs ?? 0);
     const isFirstRise = watchedMs < (plan.shape.firstRiseMs ?? 0);
-    for (const [at, classifier] of classifiers.entries()) {
-      const { verdict, severity } = classifier.judge(snapshot, history);
-      verdicts[at].push({ atMs, verdict, severity, isFirstRise });
-    }
+    const { verdict, severity } = judge(snapshot, history);
+    verdicts.push({ atMs, verdict, severity, isFirstRise });
   }
   return verdicts;
 }

@@ -7,7 +7,7 @@ const QUICK_CHANCE = 0.01;
 /** Or on this multiple of the misses that a target allows: the nodes of one fleet are missed together. */
 const QUICK_MISSES = 2.5;
 
-export function isMet({ counts: [count], target }: Measure, isQuick: boolean): boolean {
+export function isMet({ count, target }: Measure, isQuick: boolean): boolean {
   if (!target) return true;
   const { part, whole } = count;
   if (whole === 0) return false;
@@ -29,17 +29,13 @@ function targetText(target: Target): string {
   return 'under' in target ? `under 1 in ${formatCount(target.under)}` : `${100 * target.atLeast}%`;
 }
 
-export function tableOf(
-  measures: readonly Measure[],
-  names: readonly string[],
-  isQuick: boolean,
-): string {
+export function tableOf(measures: readonly Measure[], isQuick: boolean): string {
   const rows = [
-    ['Measure', ...names, 'Target'],
+    ['Measure', 'Result', 'Target'],
     ...measures.map((measure) => {
-      const { name, counts, target } = measure;
+      const { name, count, target } = measure;
       const aim = target ? targetText(target) + (isMet(measure, isQuick) ? '' : ': MISSED') : '';
-      return [name, ...counts.map(ratioText), aim];
+      return [name, ratioText(count), aim];
     }),
   ];
   const widths = rows[0].map((_, at) => Math.max(...rows.map((row) => row[at].length)));

@@ -15,6 +15,7 @@ export type Bot = Awaited<ReturnType<typeof startBot>>;
 type Slack = Awaited<ReturnType<typeof startSlackStandIn>>;
 
 export interface Sweep {
+  readonly cluster: string;
   readonly startMs: number;
   readonly endMs: number;
   readonly healthy: number;
@@ -42,9 +43,9 @@ export async function startBot(env: Record<string, string>, shared?: Slack) {
   createInterface(bot.stdout).on('line', (line) => {
     if (/"level":"(warn|error)"/.test(line)) console.error(line);
     if (!line.includes('"Swept"')) return;
-    const { time, durationMs, healthy, leak } = JSON.parse(line);
+    const { cluster, time, durationMs, healthy, leak } = JSON.parse(line);
     const endMs = Date.parse(time);
-    sweeps.push({ startMs: endMs - durationMs, endMs, healthy, leak });
+    sweeps.push({ cluster, startMs: endMs - durationMs, endMs, healthy, leak });
   });
   async function until(done: () => boolean, everyMs = 50) {
     const deadlineMs = Date.now() + 5 * MINUTE_MS;

@@ -17,10 +17,11 @@ export interface Change {
 
 const LATENCY_MS = 20;
 
-const { folder, size, processStartMs } = JSON.parse(process.argv[2]!);
+const { folder, size, processStartMs, isBare } = JSON.parse(process.argv[2]!);
 const zipJson = (value: unknown) => gzipSync(JSON.stringify(value));
 // Every node is served the same bytes, which therefore name none.
-const zipPage = (page: string) => gzipSync(page.replace(/^kubelet_node_name.*\n/m, ''));
+const LEFT_OUT = isBare ? /^(kubelet_node_name|#|\w+_bucket).*\n/gm : /^kubelet_node_name.*\n/m;
+const zipPage = (page: string) => gzipSync(page.replace(LEFT_OUT, ''));
 const pages = metricsPages(processStartMs).map(zipPage);
 const fixed = new Map([
   ['stats/summary', zipJson({ ...SUMMARY, node: { ...SUMMARY.node, nodeName: undefined } })],

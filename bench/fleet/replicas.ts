@@ -1,129 +1,84 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { sum } from 'es-toolkit/math';
+import { countBy } from 'es-toolkit/array';
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
 import { startSlackStandIn, textOf } from '../../src/demo/slack/stand-in.ts';
-import { MINUTE_MS, SECOND_MS } from '../../src/core/node/units.ts';
-import { type Bot, startBot } from './bot-process.ts';
-import { type Figure, ratioFigure } from './figure.ts';
+import { type Bot, startBot, type Sweep } from './bot-process.ts';
+import type { Figure } from './figure.ts';
 import { CLUSTER, type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
-import { Typist } from './typist.ts';
 
-const NODES = 5000;
-/** A round, in which each node is judged once. */
-const SWEEPS = 12;
-const INTERVAL_MS = 15 * SECOND_MS;
-const KILLS = 3;
-const LEAKING = 10;
+const NODES = 250;
+const REPLICAS = 4;
+/** Sweeps follow each other without a pause, so each kill lands in the middle of some. */
+const SETTINGS = {
+  SWEEP_INTERVAL: '5s',
+  SWEEP_CONCURRENCY: '8',
+  SWEEP_MAX_PROFILES: '0',
+  ALERT_CHANNEL: SECOND_CHANNEL,
+  ALERT_MIN_SEVERITY: 'low',
+};
 
-/** How real replicas on one Redis share the sweeps of one cluster. */
-export function replicaShares(): Promise<Figure[]> {
-  return withReplicas({ SWEEP_MAX_PROFILES: '0' }, async (grow, fleet) => {
-    const [aloneMs] = await cpuPerSweep(await grow(1));
-    const bots = await grow(4);
-    const sharedMs = await cpuPerSweep(bots);
-    const shares = sharedMs.map((cpuMs) => cpuMs / sum(sharedMs));
-    const typist = new Typist(bots[0].slack, fleet.names);
-    await typist.during(afterSweeps(bots, 4));
-    return [
-      {
-        what: "Each replica's share of one cluster's CPU, with 4 replicas",
-        measured: shares.map((share) => `${Math.round(100 * share)}%`).join(', '),
-        target: 'none over 35%',
-        holds: Math.max(...shares) <= 0.35,
-      },
-      ratioFigure('Total CPU with 4 replicas, against 1', [sum(sharedMs), aloneMs], 1.2),
-      await typist.figure('by 4 replicas', sweepsOf(bots)),
-    ];
-  });
-}
-
-/** Before each kill one more node comes under pressure, and before the first some begin to leak. */
-export function killedReplicas(): Promise<Figure[]> {
-  return withReplicas(
-    { ALERT_CHANNEL: SECOND_CHANNEL, ALERT_MIN_SEVERITY: 'low' },
-    async (grow, fleet) => {
-      const bots = await grow(KILLS + 1);
-      let whole = 0;
-      for (const [at, bot] of bots.slice(0, KILLS).entries()) {
-        await afterSweeps(bots, 1);
-        await fleet.advance({ leaking: LEAKING, pressed: at + 1 });
-        await untilShardsAreShared(fleet);
-        bot.kill();
-        await afterSweeps(bots, 1);
-        const summary = (await fleet.tables.sweeps.get(CLUSTER))!;
-        const { healthy, leak } = summary.counts;
-        if (!summary.problem && leak === LEAKING && healthy === NODES - LEAKING) whole++;
-      }
-      await afterSweeps(bots, 2);
-      const headlines = bots[0].slack.messages.map((message) => textOf(message).split('\n')[0]);
-      const pressed = fleet.names
-        .slice(0, KILLS)
-        .map((name) => new RegExp(`${name}: .*short of memory`));
-      const posts = [/have the same leak/, ...pressed].map(
-        (alert) => headlines.filter((headline) => alert.test(headline)).length,
-      );
-      return [
-        {
-          what: 'Sweeps that gave every node its verdict, after a replica was killed in the middle',
-          measured: `${whole} of ${KILLS}`,
-          target: 'all',
-          holds: whole === KILLS,
-        },
-        {
-          what: 'How often the leak and each pressure were posted meanwhile',
-          measured: `${posts.join(', ')}, in ${headlines.length} messages`,
-          target: 'once each',
-          holds: posts.every((count) => count === 1) && headlines.length === posts.length,
-        },
-      ];
-    },
-  );
-}
-
-/** `grow` starts replicas until there are that many. */
-async function withReplicas(
-  settings: Record<string, string>,
-  measure: (grow: (count: number) => Promise<Bot[]>, fleet: SimulatedFleet) => Promise<Figure[]>,
-): Promise<Figure[]> {
-  const fleet = await startSimulatedFleet({ size: NODES, redis: true });
+/** How real replicas on one Redis share many clusters, and what comes of killing all but one. */
+export async function fourReplicas(clusters: number): Promise<Figure[]> {
+  const shape = { size: NODES, clusters, redis: true, isBare: true, wholeNode: false };
+  const fleet = await startSimulatedFleet(shape);
   const slack = await startSlackStandIn();
-  const env = { ...fleet.env, SWEEP_INTERVAL: `${INTERVAL_MS}ms`, ...settings };
-  const bots: Bot[] = [];
-  const grow = async (count: number) => {
-    while (bots.length < count) bots.push(await startBot(env, slack));
-    return bots;
-  };
+  const env = { ...fleet.env, ...SETTINGS };
+  const bots = await Promise.all(Array.from({ length: REPLICAS }, () => startBot(env, slack)));
   try {
-    await fleet.age();
-    return await measure(grow, fleet);
+    return [await shares(bots, fleet), ...(await kills(bots, fleet))];
   } finally {
     await Promise.all(bots.map((bot) => bot.close()));
     await Promise.all([slack.close(), fleet.close()]);
   }
 }
 
-const sweepsOf = (bots: readonly Bot[]) => bots.flatMap(({ sweeps }) => sweeps);
+const sweepsSince = (sinceMs: number, bots: readonly Bot[]): Sweep[] =>
+  bots.flatMap(({ sweeps }) => sweeps).filter(({ startMs }) => startMs >= sinceMs);
 
-/** One at a time, since `until` gives up sooner than a slow machine gets through a round. */
-async function afterSweeps(bots: readonly Bot[], count: number): Promise<void> {
-  const before = sweepsOf(bots).length;
-  for (let goal = before + 1; goal <= before + count; goal++) {
-    await bots.at(-1)!.until(() => sweepsOf(bots).length >= goal);
-  }
+const clustersIn = (sweeps: readonly Sweep[]): number =>
+  new Set(sweeps.map(({ cluster }) => cluster)).size;
+
+async function shares(bots: readonly Bot[], { clusters }: SimulatedFleet): Promise<Figure> {
+  await bots[0].until(() => clustersIn(sweepsSince(0, bots)) === clusters);
+  const all = sweepsSince(0, bots).length;
+  const percents = bots.map(({ sweeps }) => (100 * sweeps.length) / all);
+  return {
+    what: `Each replica's share of the sweeps of ${clusters} × ${NODES} nodes`,
+    measured: `${percents.map((percent) => `${Math.round(percent)}%`).join(', ')} of ${all}`,
+    target: 'none over 35%',
+    holds: Math.max(...percents) <= 35,
+  };
 }
 
-/** The first sweeps open connections and warm the compiler up. */
-async function cpuPerSweep(bots: readonly Bot[]): Promise<number[]> {
-  await afterSweeps(bots, 2 * bots.length);
-  const before = bots.map((bot) => bot.cpuMs());
-  await afterSweeps(bots, SWEEPS);
-  return bots.map((bot, at) => (bot.cpuMs() - before[at]) / SWEEPS);
-}
-
-async function untilShardsAreShared({ store }: SimulatedFleet): Promise<void> {
-  const deadlineMs = Date.now() + 2 * MINUTE_MS;
-  while ((await store.keys('lease:shard/')).length < 2) {
-    if (Date.now() > deadlineMs) throw new Error('No sweep was shared');
-    await sleep(50);
+/** A node of every cluster comes under pressure. After each quarter of that round a replica dies. */
+async function kills(bots: readonly Bot[], fleet: SimulatedFleet): Promise<Figure[]> {
+  const { clusters } = fleet;
+  const { slack, until } = bots.at(-1)!;
+  await fleet.advance({ pressed: 1 });
+  const sinceMs = Date.now();
+  const whole = () => sweepsSince(sinceMs, bots).filter(({ healthy }) => healthy === NODES);
+  for (const [at, bot] of bots.slice(0, -1).entries()) {
+    await until(() => clustersIn(whole()) >= ((at + 1) * clusters) / REPLICAS);
+    bot.kill();
   }
+  const name = new RegExp(`\\b${CLUSTER}\\d*\\b`);
+  const posts = () =>
+    Object.values(countBy(slack.messages, (message) => name.exec(textOf(message))?.[0] ?? ''));
+  // What is still missing when this gives up shows in the figures.
+  await until(() => clustersIn(whole()) === clusters && posts().length >= clusters, 250).catch(
+    () => {},
+  );
+  return [
+    {
+      what: `Clusters in which every node got its verdict, while ${REPLICAS - 1} replicas were killed in turn`,
+      measured: `${clustersIn(whole())} of ${clusters}`,
+      target: 'all',
+      holds: clustersIn(whole()) === clusters,
+    },
+    {
+      what: 'Alerts posted meanwhile, of one for each cluster',
+      measured: `${posts().length} alerts in ${slack.messages.length} messages`,
+      target: `${clusters}, once each`,
+      holds: posts().length === clusters && slack.messages.length === clusters,
+    },
+  ];
 }

@@ -41,6 +41,8 @@ export interface FleetOptions {
   readonly profiles?: number;
   /** Without it the bot watches kubelets alone, and has no accounts. */
   readonly wholeNode?: boolean;
+  /** For a fleet too large to serve in full: no history, and metrics without their histograms. */
+  readonly isBare?: boolean;
 }
 
 export type SimulatedFleet = Awaited<ReturnType<typeof startSimulatedFleet>>;
@@ -56,13 +58,14 @@ export async function startSimulatedFleet({
   isLeaking = false,
   profiles = 0,
   wholeNode = true,
+  isBare = false,
 }: FleetOptions) {
   const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-bench-'));
   let nowMs = Date.now() - (isLeaking ? SWEEP_INTERVAL_MS : DAY_MS);
   const processStartMs = nowMs - (isLeaking ? WEEK_MS : 40 * DAY_MS);
   const ca = makeCertificate(folder);
   const server = fork(new URL('cluster-server.ts', import.meta.url), [
-    JSON.stringify({ folder, size, processStartMs }),
+    JSON.stringify({ folder, size, processStartMs, isBare }),
   ]);
   const [port] = await once(server, 'message');
   const url = `https://127.0.0.1:${port}`;
@@ -108,7 +111,7 @@ export async function startSimulatedFleet({
   const readings = readingsOf(processStartMs);
   const history = isLeaking ? weekOfLeak(LEAK.reading, nowMs) : monthOfHistory(readings, nowMs);
   const accounts = wholeNode ? monthOfAccounts(nowMs) : [];
-  for (const cluster of clusters) {
+  for (const cluster of isBare ? [] : clusters) {
     for (const name of names) {
       const uid = name.replace('node', 'uid');
       await storage.nodes.seed(kubeletOn(cluster.name, name), uid, history, accounts);
@@ -146,7 +149,7 @@ export async function startSimulatedFleet({
       const parts = { ...storage, config, catalogue: BUILT_IN_CATALOGUE, clock };
       const { signal } = new AbortController();
       for (const cluster of clusters) {
-        await sweep(parts, { ...cluster, sources: { kubelet } }, 'kubelet', signal);
+        await sweep(parts, { ...cluster, sources: { kubelet } }, signal);
       }
     },
     /** After this, the nodes' turns to be judged are spread as in a bot that has run for long. */
@@ -154,7 +157,7 @@ export async function startSimulatedFleet({
       for (let sweeps = 0; sweeps < 12; sweeps++) await this.fastForward();
     },
     async sweep() {
-      await sweepJob.run(new AbortController().signal);
+      await sweepJob.run(new AbortController().signal, async () => false);
       const summary = await storage.tables.sweeps.get(CLUSTER);
       if (summary?.measuredAtMs !== nowMs || summary.counts.healthy !== size) {
         throw new Error(`The sweep went wrong: ${JSON.stringify(summary).slice(0, 500)}`);

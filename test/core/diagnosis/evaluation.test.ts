@@ -1,5 +1,4 @@
 import { beforeAll, expect, test } from 'vitest';
-import { CURRENT } from '../../../bench/eval/classifier.ts';
 import { recordedNoise } from '../../../bench/eval/noise.ts';
 import { type SeriesResult, isRight, judgeRecordings } from '../../../bench/eval/recorded.ts';
 import { healthyLife, judgeLife, leakingLife } from '../../../bench/eval/synthetic.ts';
@@ -33,7 +32,7 @@ test('a few synthetic kubelets come out right', async () => {
   const noise = await recordedNoise();
   const alarms = (lifeOf) =>
     [1, 2, 4].map((seed) =>
-      judgeLife(lifeOf(seed), noise, [CURRENT])[0].some(
+      judgeLife(lifeOf(seed), noise).some(
         ({ verdict, isFirstRise }) => verdict === 'leak' && !isFirstRise,
       ),
     );
@@ -45,7 +44,7 @@ test.each([
   ['one jump inside a gap', 1_001_118],
   ['a cache whose noise lines up for one look', 1_001_364],
 ])('%s is no leak', async (_, seed) => {
-  const [verdicts] = judgeLife(healthyLife(seed), await recordedNoise(), [CURRENT]);
+  const verdicts = judgeLife(healthyLife(seed), await recordedNoise());
   expect(verdicts.filter(({ verdict, isFirstRise }) => verdict === 'leak' && !isFirstRise)).toEqual(
     [],
   );

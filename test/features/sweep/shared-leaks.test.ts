@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { CURRENT } from '../../../bench/eval/classifier.ts';
+import { openSweeper } from '../../../bench/eval/classifier.ts';
 import { seededRandom } from '../../../bench/eval/random.ts';
 import { syntheticCluster } from '../../../bench/eval/synthetic-cluster.ts';
 import type { FleetNode } from '../../../bench/eval/synthetic-fleet.ts';
@@ -193,7 +193,7 @@ describe('a proof spreads', () => {
     const [heavy] = pool(1, { ...rollout, name: 'heavy', hasContexts: false, extra: () => 75 });
     const world = syntheticCluster([...fleet(), { ...heavy, availableBytes: () => 110 * MIB }]);
     const config = loadConfig({ DATA_DIR: folder, SWEEP_MAX_PROFILES: '5' });
-    const sweeper = await CURRENT.openSweeper(world, config);
+    const sweeper = await openSweeper(world, config);
     onTestFinished(() => sweeper.close());
     const sweep = async () => {
       const statuses = (await sweeper.sweep()) as ComponentBrief[];
