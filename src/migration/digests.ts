@@ -3,7 +3,33 @@ import { DIGEST_RECORDS } from '../features/digests/records/tables.ts';
 import { MESSAGE_RECORDS, newMessage } from '../platform/slack/message.ts';
 import { OldRecords } from './old-records.ts';
 
-const Run = z.object({ dueAtMs: z.number(), told: z.unknown(), before: z.unknown() });
+/** `besides` listed the node's problems, and then `KEY VERDICT SEVERITY` for each other component. */
+const Unwell = z
+  .object({
+    verdict: z.string(),
+    severity: z.string(),
+    isSilent: z.boolean().default(false),
+    besides: z.string().optional(),
+  })
+  .transform(({ verdict, severity, isSilent, besides }) => {
+    const parts = besides?.split(',').map((part) => part.split(' ')) ?? [];
+    const components = [
+      ['kubelet', verdict, severity],
+      ...parts.filter(({ length }) => length > 1),
+    ];
+    return {
+      components: components.map((words) => ({
+        key: words.slice(0, -2).join(' '),
+        verdict: words.at(-2),
+        severity: words.at(-1),
+      })),
+      problems: parts.filter(({ length }) => length === 1).flat(),
+      isSilent,
+    };
+  });
+
+const Told = z.looseObject({ unwell: z.record(z.string(), Unwell) });
+const Run = z.object({ dueAtMs: z.number(), told: Told, before: Told.nullable() });
 const Subscriptions = z.array(z.looseObject({ id: z.string(), dueAtMs: z.number() }));
 const Post = z.object({ status: z.enum(['claimed', 'failed', 'posted']) });
 

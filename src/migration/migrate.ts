@@ -7,6 +7,7 @@ import type { Store } from '../platform/store/store.ts';
 import type { Clock } from '../platform/system/clock-port.ts';
 import type { Log } from '../platform/system/log-port.ts';
 import { migrateDigests } from './digests.ts';
+import { migrateIncidents } from './incidents.ts';
 import { migrateNodes } from './nodes.ts';
 import { isOldRecord, OldRecords } from './old-records.ts';
 import { migrateRestarts } from './restarts.ts';
@@ -16,7 +17,7 @@ const LEASE_MS = 10 * SECOND_MS;
 const POLL_MS = 200;
 
 /** The ledgers go first: a replica of an older release that cannot read them restarts nothing. */
-const STEPS = [migrateRestarts, migrateDigests, migrateNodes];
+const STEPS = [migrateRestarts, migrateDigests, migrateNodes, migrateIncidents];
 
 export interface MigrationParts {
   readonly clusters: readonly string[];
@@ -66,7 +67,7 @@ export function migrating(store: Store, parts: MigrationParts): Store {
 
 async function migrate(store: Store, { clusters, clock, log }: MigrationParts): Promise<void> {
   const work = async (): Promise<void> => {
-    const old = new OldRecords(store, clusters, log);
+    const old = new OldRecords(store, clusters, log, clock.nowMs());
     for (const step of STEPS) await step(old);
     for (const kind of Object.values<RecordKind<unknown>>(RECORDS))
       await old.convert(kind, (same) => same);

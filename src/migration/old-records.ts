@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { messageOf, ProblemError } from '../core/node/problem.ts';
 import { parseJson } from '../core/node/text.ts';
 import { encodeRecord, type RecordKind, stamp } from '../platform/store/kind.ts';
-import { SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../platform/store/record-table.ts';
+import { RecordTable, SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../platform/store/record-table.ts';
 import type { Store } from '../platform/store/store.ts';
+import type { Table } from '../platform/store/table.ts';
 import { ownTurn } from '../platform/system/event-loop.ts';
 import type { Log } from '../platform/system/log-port.ts';
 
@@ -21,18 +22,20 @@ export function isOldRecord(text: string | null): boolean {
  */
 export class OldRecords {
   readonly clusters: readonly string[];
-  readonly #store: Store;
-  readonly #log: Log;
+  readonly store: Store;
+  readonly log: Log;
+  readonly nowMs: number;
 
-  constructor(store: Store, clusters: readonly string[], log: Log) {
-    this.#store = store;
+  constructor(store: Store, clusters: readonly string[], log: Log, nowMs: number) {
+    this.store = store;
     this.clusters = clusters;
-    this.#log = log;
+    this.log = log;
+    this.nowMs = nowMs;
   }
 
   /** Undefined if `name:id` is missing, damaged or migrated. */
   async get(name: string, id: string): Promise<unknown> {
-    return Old.safeParse(parseJson((await this.#store.get(`${name}:${id}`)) ?? '')).data?.value;
+    return Old.safeParse(parseJson((await this.store.get(`${name}:${id}`)) ?? '')).data?.value;
   }
 
   /** Rewrites each record of a kind that keeps its keys. Null drops it. */
@@ -43,7 +46,7 @@ export class OldRecords {
     return this.#each(kind.name, async (key, text, id) => {
       // Its table then sets it aside, and replaces it as it does any damaged record.
       const value = await this.#tried(key, () => change(valueOf(text), id), { unmigrated: text });
-      await this.#store.swap(key, text, value === null ? null : stamp(kind, value), kind.ttlMs);
+      await this.store.swap(key, text, value === null ? null : stamp(kind, value), kind.ttlMs);
     });
   }
 
@@ -51,22 +54,27 @@ export class OldRecords {
   drop(name: string, use?: (value: unknown, id: string) => Promise<void>): Promise<void> {
     return this.#each(name, async (key, text, id) => {
       const isDamaged = await this.#tried(key, () => use?.(valueOf(text), id), true);
-      if (isDamaged) await this.#store.set(SET_ASIDE_PREFIX + key, text, SET_ASIDE_MS);
-      await this.#store.swap(key, text, null);
+      if (isDamaged) await this.store.set(SET_ASIDE_PREFIX + key, text, SET_ASIDE_MS);
+      await this.store.swap(key, text, null);
     });
+  }
+
+  /** For records of format 2, such as those that an earlier step has written. */
+  table<T>(kind: RecordKind<T>): Table<T> {
+    return new RecordTable(this.store, kind, this.log);
   }
 
   /** Writes a record of format 2, unless its key is taken. */
   async add<T>(kind: RecordKind<T>, id: string, value: T): Promise<void> {
-    await this.#store.swap(`${kind.name}:${id}`, null, encodeRecord(kind, value), kind.ttlMs);
+    await this.store.swap(`${kind.name}:${id}`, null, encodeRecord(kind, value), kind.ttlMs);
   }
 
   async #each(
     name: string,
     visit: (key: string, text: string, id: string) => Promise<void>,
   ): Promise<void> {
-    for (const key of await this.#store.keys(`${name}:`)) {
-      const text = await this.#store.get(key);
+    for (const key of await this.store.keys(`${name}:`)) {
+      const text = await this.store.get(key);
       if (text !== null && isOldRecord(text)) await visit(key, text, key.slice(name.length + 1));
       await ownTurn();
     }
@@ -78,7 +86,7 @@ export class OldRecords {
       return await work();
     } catch (error) {
       if (error instanceof ProblemError) throw error;
-      this.#log.error({ record: key, reason: messageOf(error) }, 'A record cannot be migrated');
+      this.log.error({ record: key, reason: messageOf(error) }, 'A record cannot be migrated');
       return ifDamaged;
     }
   }

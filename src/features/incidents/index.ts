@@ -5,9 +5,8 @@ import { openTables } from '../../platform/store/record-table.ts';
 import type { NodesFeature } from '../nodes/index.ts';
 import type { RestartsFeature } from '../restarts/index.ts';
 import type { Review } from '../sweep/index.ts';
-import { Alerter } from './alerter.ts';
+import { Incidents } from './incidents.ts';
 import { INCIDENT_RECORDS } from './records/tables.ts';
-import { SlackPublisher } from './slack-publisher.ts';
 import { SNOOZE } from './snooze-command.ts';
 import { SnoozeService } from './snooze-service.ts';
 import { WebhookResponder } from './webhooks/webhook-responder.ts';
@@ -22,42 +21,40 @@ export interface IncidentsFeature extends Running {
 }
 
 export function startIncidents(
-  { config, clusters, catalogue, store, jobs, access, messenger, metrics, clock, log }: Services,
+  { config, clusters, catalogue, store, jobs, access, messages, metrics, clock, log }: Services,
   { nodes, checker, timeline, recallPod }: NodesFeature,
   { offers, requestsOf }: RestartsFeature,
 ): IncidentsFeature {
   const tables = openTables(store, INCIDENT_RECORDS, log);
-  const publisher = new SlackPublisher(messenger);
-  const alerter = new Alerter({ tables, nodes, offers, publisher, timeline, clock, log });
+  const incidents = new Incidents({ clusters, tables, nodes, offers, timeline, messages, clock });
   const responder = new WebhookResponder({
-    tables,
+    incidents,
     checker,
     nodes,
     requestsOf,
     offers,
     recallPod,
-    publisher,
     timeline,
     clock,
   });
-  const count = metrics.countWebhookAlerts;
   const webhooks = new WebhookService({
     clusters,
-    tables,
+    inboxes: tables.inboxes,
+    incidents,
     responder,
-    publisher,
     recallPod,
+    messages,
     jobs,
-    count,
+    count: metrics.countWebhookAlerts,
     clock,
     log,
   });
   const token = config.WEBHOOK_TOKEN;
   return {
-    snoozes: new SnoozeService({ access, tables, nodes, catalogue, timeline, clock }),
-    review: (...what) => alerter.review(...what),
+    snoozes: new SnoozeService({ access, tables, incidents, nodes, catalogue, timeline, clock }),
+    review: (cluster, roster, occasion) => incidents.review(cluster, roster, occasion),
+    jobs: [incidents.job, ...(token === null ? [] : webhooks.jobs)],
     ...(token !== null && {
-      jobs: [webhooks.job],
       routes: { '/webhooks/alertmanager': guarded(webhookRoute(token, webhooks), log) },
     }),
   };

@@ -10,14 +10,14 @@ import { findCluster } from '../../platform/access/clusters.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import { type NodeRepository, Timeline } from '../nodes/index.ts';
-import { episodesKey, otherEpisodesKey } from './alerter.ts';
-import { readSnoozes } from './read-snoozes.ts';
+import { Incidents } from './incidents.ts';
 import type { IncidentTables } from './records/tables.ts';
 import { activeSnoozes, MAX_SNOOZE_MS, type Snooze, type SnoozeTarget } from './rules/snoozes.ts';
 
 export interface SnoozeParts {
   readonly access: Access;
-  readonly tables: Pick<IncidentTables, 'snoozes' | 'episodes'>;
+  readonly tables: Pick<IncidentTables, 'snoozes'>;
+  readonly incidents: Pick<Incidents, 'of' | 'snoozesOf'>;
   readonly nodes: NodeRepository;
   readonly catalogue: Catalogue;
   readonly timeline: Timeline;
@@ -46,9 +46,9 @@ export class SnoozeService {
   }
 
   async list(actor: Actor): Promise<InCluster<Snooze>[]> {
-    const { access, tables, clock } = this.#parts;
+    const { access, incidents } = this.#parts;
     const snoozesIn = async ({ name: cluster }: Cluster): Promise<InCluster<Snooze>[]> =>
-      (await readSnoozes(tables.snoozes, cluster, clock.nowMs())).map((snooze) => ({
+      (await incidents.snoozesOf(cluster)).map((snooze) => ({
         ...snooze,
         cluster,
       }));
@@ -128,19 +128,13 @@ export class SnoozeService {
   /** A cause outside the catalogue is known by the name that its alert gave it. */
   async #hasCause(cluster: Cluster, name: string): Promise<boolean> {
     if (await this.#isSnoozed(cluster, { kind: 'cause', name })) return true;
-    const channel = cluster.config.ALERT_CHANNEL;
-    if (channel === null) return false;
-    const keys = [episodesKey(cluster.name, channel), otherEpisodesKey(cluster.name, channel)];
-    const lists = await Promise.all(keys.map((key) => this.#parts.tables.episodes.get(key)));
-    return lists
-      .flatMap((episodes) => episodes ?? [])
-      .some(({ leak }) => snoozeNameOf(leak) === name);
+    const incidents = await this.#parts.incidents.of(cluster);
+    return incidents.some(({ leak }) => leak && snoozeNameOf(leak) === name);
   }
 
   /** What is snoozed can be named even after it has gone, so that its snooze can be ended. */
   async #isSnoozed(cluster: Cluster, target: SnoozeTarget): Promise<boolean> {
-    const { tables, clock } = this.#parts;
-    const snoozes = await readSnoozes(tables.snoozes, cluster.name, clock.nowMs());
+    const snoozes = await this.#parts.incidents.snoozesOf(cluster.name);
     return snoozes.some(({ kind, name }) => kind === target.kind && name === target.name);
   }
 

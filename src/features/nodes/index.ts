@@ -87,8 +87,9 @@ export { NodeRepository, type Repository } from './node-repository.ts';
 export { type OutputFlags, printAssessment } from './print-diagnosis.ts';
 export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
 export { PROFILES_KEPT_MS, profilesKind, type SavedProfile } from './records/profiles.ts';
+export { StoredLeak } from './records/report.ts';
 export { NODE_RECORDS } from './records/tables.ts';
-export { readLeak, readTitled, TitledLeak, writeLeak, writeTitled } from './records/titled.ts';
+export { readTitled, writeTitled } from './records/titled.ts';
 export {
   type CauseGroup,
   groupByCause,

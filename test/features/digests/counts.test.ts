@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { APPROVER, CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
-import { dueAlerts } from '../../../src/features/incidents/rules/alert-rules.ts';
 import { DAY_MS } from '../../../src/core/node/units.ts';
+import { APPROVER, CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
 import { digestView } from '../../../src/features/digests/views/digest.ts';
+import { dueAlerts } from '../../../src/features/incidents/rules/due-alerts.ts';
 import { toCsv } from '../../../src/features/nodes/views/csv.ts';
 import { HEALTHY, LEAKING } from '../../support/bot.ts';
 import { testFleet } from '../../support/fleet.ts';
@@ -41,13 +41,15 @@ describe('a mitigation', () => {
   it('counts a restarted kubelet whose leak was too mild to alert', () => {
     const cause = CONTEXT_LEAK.id;
     const nodes = ['high', 'low'].map((peak) => ({
-      status: healthy(peak),
+      brief: healthy(peak),
       contact: 'answered',
-      trail: { causes: [cause], peak, restarted: true, restartedAtMs: 2, fixedBy: null },
+      cases: [{ causes: [cause], peak, state: 'freed', restartedAtMs: 2, fixedBy: null }],
     }));
-    const episode = { cause, leak: CONTEXT_LEAK, state: 'open', serial: 1, openedAtMs: 1 };
-    const situation = { cluster: 'prod', nodes, minSeverity: 'high', snoozes: [], nowMs: 3 };
-    expect(dueAlerts(situation, [episode])).toMatchObject([{ alert: { restarted: 2 } }]);
+    const incident = { cause, leak: CONTEXT_LEAK, state: 'open', serial: 1, openedAtMs: 1 };
+    const settings = { cluster: 'prod', watchesKubelet: true, minSeverity: 'high', snoozes: [] };
+    expect(dueAlerts({ ...settings, nodes, nowMs: 3 }, [incident])).toMatchObject([
+      { restarted: 2 },
+    ]);
   });
 });
 

@@ -28,7 +28,7 @@ it.each([
   expect(said()[1]).toContain('Mitigated');
   const { ts, threadTs, channel } = slack.messages[1]!;
   expect(threadTs).toBeNull();
-  expect(await tables.episodes.get(`prod/${channel}`)).toMatchObject([{ thread: ts }]);
+  expect(await tables.incidents.get(`prod/${channel}`)).toMatchObject([{ thread: ts }]);
 });
 
 it('keeps an alert for its thread after `rate_limited`', async () => {

@@ -3,7 +3,8 @@ import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import type { Case } from '../../../src/core/node/case.ts';
 import type { NodeReport } from '../../../src/core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../src/core/node/units.ts';
-import { dueAlerts, type Episode } from '../../../src/features/incidents/rules/alert-rules.ts';
+import { dueAlerts } from '../../../src/features/incidents/rules/due-alerts.ts';
+import type { Incident } from '../../../src/features/incidents/rules/incident.ts';
 import { followCase } from '../../../src/features/nodes/rules/follow-case.ts';
 import {
   CONTEXT_LEAK,
@@ -17,26 +18,28 @@ import {
 
 const UNKNOWN_LEAK = { ...CONTEXT_LEAK, id: 'unclassified', site: 'k8s.io/x.Grow' };
 
-/** Each call is a sweep, and returns the kinds of alert that it raises. */
+/** Each call is a sweep, and returns the reasons for the alerts that it raises. */
 function watch() {
   const cases = new Map<string, Case | null>();
-  const episodes = new Map<string, Episode>();
+  const incidents = new Map<string, Incident>();
   let nowMs = HOUR_MS;
   return (
     statuses: NodeReport[],
-    { restarted = [] as string[], snoozes = [], afterMs = 0 } = {},
+    { restarted = [] as string[], snoozes = [], uncovered = [], afterMs = 0 } = {},
   ) => {
     nowMs += afterMs;
     const nodes = statuses.map((status) => {
       const seen = sightingOf(status, nowMs, restarted.includes(status.node));
       const known = followCase(cases.get(status.node) ?? null, seen, BUILT_IN_CATALOGUE);
       cases.set(status.node, known);
-      return { brief: seen.diagnosis, known, contact: 'answered' } as const;
+      return { brief: status, cases: known ? [known] : [], contact: 'answered' } as const;
     });
-    const situation = { cluster: 'prod', nodes, minSeverity: 'high', snoozes, nowMs } as const;
-    const steps = dueAlerts(situation, [...episodes.values()]);
-    for (const { episode } of steps) episodes.set(episode.cause, episode);
-    return steps.map(({ alert }) => alert.kind);
+    const settings = { cluster: 'prod', watchesKubelet: true, minSeverity: 'high' } as const;
+    const due = dueAlerts({ ...settings, nodes, snoozes, uncovered, nowMs }, [
+      ...incidents.values(),
+    ]);
+    for (const { incident } of due) incidents.set(incident.cause, incident);
+    return due.map(({ reason }) => reason);
   };
 }
 
@@ -115,4 +118,21 @@ it.each([
 it("does not let one node's snooze cover another", () => {
   const snoozes = [{ kind: 'node', name: 'a' }];
   expect(watch()([leaking('a'), leaking('b')], { snoozes })).toEqual(['raised']);
+});
+
+it.each([
+  ['node', 'a'],
+  ['cluster', 'prod'],
+])('tells of pressure on a snoozed %s once it evicts pods, and only once', (kind, name) => {
+  const snoozes = [{ kind, name }];
+  const pressed = (severity) => [
+    healthy('a', { problems: [{ code: 'memory-pressure', severity }] }),
+  ];
+  const [snoozedFirst, toldFirst] = [watch(), watch()];
+  expect(snoozedFirst(pressed('high'), { snoozes })).toEqual([]);
+  expect(toldFirst(pressed('high'))).toEqual(['pressure']);
+  for (const sweep of [snoozedFirst, toldFirst]) {
+    const said = ['critical', 'high', 'critical'].map((each) => sweep(pressed(each), { snoozes }));
+    expect(said).toEqual([['pressure'], [], []]);
+  }
 });

@@ -1,17 +1,23 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
-  EMPTY_INBOX,
   KEPT_MS,
   MAX_KEPT_ALERTS,
   STALE_MS,
-  alertsOf,
   receive,
+  unposted,
   withPlaces,
   withPosted,
   withoutStale,
 } from '../../../src/features/incidents/rules/webhook-inbox.ts';
-import { withPlannedPosts } from '../../../src/features/incidents/rules/webhook-posts.ts';
+import { withAnswers } from '../../../src/features/incidents/rules/webhook-answers.ts';
+import {
+  incidentOf,
+  incidentToJoin,
+  STORM,
+  withAnswer,
+  withIncident,
+} from '../../../src/features/incidents/rules/incident.ts';
 import { ProblemError } from '../../../src/core/node/problem.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../../src/core/node/units.ts';
 import { readDelivery } from '../../../src/features/incidents/rules/webhook-alert.ts';
@@ -82,17 +88,28 @@ describe('the parser', () => {
 
 /** Plays deliveries against the rules, with a Slack that takes every post at once, or none. */
 function world() {
-  let [inbox, nowMs] = [EMPTY_INBOX, START_MS];
+  let [inbox, nowMs] = [[], START_MS];
+  let incidents = [];
   const said: { kind: string; alerts: number; isReply: boolean }[] = [];
   function pass(ms, { refuses = false } = {}) {
     nowMs += ms;
     const placeOf = ({ clues }) => ({ cluster: 'c', node: clues[0]?.name, isCertain: true });
-    const places = new Map(inbox.alerts.map((each) => [each.id, placeOf(each)]));
-    inbox = withPlannedPosts(withPlaces(inbox, places), nowMs);
-    for (const post of inbox.posts.filter(({ posted }) => !posted && !refuses)) {
-      const thread = inbox.posts.find(({ id }) => id === post.joins)?.posted!.thread ?? post.id;
-      said.push({ kind: post.kind, alerts: alertsOf(inbox, post).length, isReply: !!post.joins });
-      inbox = withPosted(inbox, post.id, { channel: 'C1', thread, notified: null });
+    const places = new Map(inbox.map((each) => [each.id, placeOf(each)]));
+    inbox = withAnswers(withPlaces(inbox, places), nowMs);
+    for (const {
+      answer: { key, kind },
+      alerts,
+    } of refuses ? [] : unposted(inbox)) {
+      const node = kind === 'node' ? alerts[0].place!.node : null;
+      const incident = node
+        ? incidentToJoin(incidents, { node, components: [], problems: [] }, nowMs)
+        : incidentOf(kind === 'storm' ? [] : incidents, STORM, nowMs);
+      const thread = (kind === 'resolved' ? alerts[0].answer! : incident).thread ?? key;
+      said.push({ kind, alerts: alerts.length, isReply: thread !== key });
+      inbox = withPosted(inbox, key, thread);
+      if (kind === 'resolved') continue;
+      const join = { cause: incident.cause, node, notified: null };
+      incidents = withIncident(incidents, withAnswer(incident, join, { thread, atMs: nowMs }));
     }
   }
   function deliver(alerts) {
@@ -176,7 +193,7 @@ test('a storm that comes node by node, and ends so, is one message with a few re
   }
   expect(said.map(({ kind, isReply }) => [kind, isReply])).toEqual([
     ['storm', false],
-    ['storm', true],
+    ['more', true],
     ['resolved', true],
     ['resolved', true],
   ]);
@@ -191,9 +208,9 @@ test('it keeps a bounded number, refuses sooner than lose one untold, and forget
   expect(deliver(thousand(2000))).toBeNull();
   pass(2 * SECOND_MS);
   expect(deliver(thousand(2000))!.added).toBe(1000);
-  expect(inbox().alerts).toHaveLength(MAX_KEPT_ALERTS);
+  expect(inbox()).toHaveLength(MAX_KEPT_ALERTS);
   pass(KEPT_MS);
-  expect(deliver([])!.inbox).toEqual(EMPTY_INBOX);
+  expect(deliver([])!.inbox).toEqual([]);
 });
 
 test('what Slack refused is dropped once it has resolved or is stale, and may come again', () => {
@@ -203,7 +220,7 @@ test('what Slack refused is dropped once it has resolved or is stale, and may co
   deliver([resolved('c'), firing('d'), firing('e')]);
   pass(STALE_MS, { refuses: true });
   pass(STALE_MS, { refuses: true });
-  expect(prune().posts.filter(({ posted }) => !posted)).toEqual([]);
+  expect(unposted(prune())).toEqual([]);
   expect(deliver([firing('a'), firing('d')])!.added).toBe(1);
 
   pass(MINUTE_MS, { refuses: true });

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import * as cast from '../../../src/demo/slack/stand-in.ts';
-import { whomToNotify } from '../../../src/features/incidents/rules/whom-to-notify.ts';
 import { MINUTE_MS } from '../../../src/core/node/units.ts';
 import { notice } from '../../../src/platform/slack/views/blocks.ts';
 import { urgent } from '../../../src/platform/slack/views/notifying.ts';
-import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
-import { eventually } from '../../support/time.ts';
+import { actionsOf, HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
+import { testFleet } from '../../support/fleet.ts';
+import { eventually, passTime, runJobsUntilIdle } from '../../support/time.ts';
 
 const { APPROVER, APPROVER_GROUP, NON_APPROVER, SECOND_APPROVER, SECOND_CHANNEL, dmOf } = cast;
 const ON_CALL = {
@@ -35,29 +35,47 @@ test('the person on call is notified of a leak, of pressure and of a halt', asyn
   for (const { text } of [alert, inAlerts('node-2')!, halt]) expect(text).toContain(TAGS);
 });
 
-test.each([
-  [{ kind: 'raised', group: { severity: 'low' } }, true],
-  [{ kind: 'worse', group: { severity: 'high' } }, true],
-  [{ kind: 'returned', group: { severity: 'high' }, offer: { kind: 'covered' } }, false],
-  [{ kind: 'worse', group: { severity: 'critical' }, offer: { kind: 'covered' } }, false],
-  [{ kind: 'mitigated' }, false],
-  [{ kind: 'cleared' }, false],
-  [
-    {
-      kind: 'nodes',
-      nodes: [{ verdict: 'healthy', problems: [], others: [], previousLeak: null, unfixed: [] }],
-    },
-    false,
-  ],
-  [
-    {
-      kind: 'nodes',
-      nodes: [{ verdict: 'unknown', problems: [], others: [], previousLeak: null, unfixed: [] }],
-    },
-    true,
-  ],
-])('%j notifies: %s', (news: any, notifies) => {
-  expect(whomToNotify(news, { ALERT_MENTION: ['U1'] })).toEqual(notifies ? ['U1'] : []);
+test('bad news notifies, and good news does not', async () => {
+  const { sweep, slack, replay } = await testFleet([LEAKING], ON_CALL);
+  await sweep();
+  replay.addNode({ ...LEAKING, name: 'node-2' });
+  await sweep();
+  for (const node of ['node-1', 'node-2']) replay.removeNode(node);
+  await sweep();
+  replay.addNode({ ...LEAKING, name: 'node-3' });
+  await sweep();
+  expect(
+    slack.messages.map(({ text }) => [
+      /Worse|Mitigated|Again/.exec(text)?.[0],
+      text.includes(TAGS),
+    ]),
+  ).toEqual([
+    [undefined, true],
+    ['Worse', true],
+    ['Mitigated', false],
+    ['Again', true],
+  ]);
+});
+
+test('an alert that a standing approval kept quiet notifies, once, when the approval ends', async () => {
+  const env = { ...ON_CALL, ALERT_MIN_SEVERITY: 'low', RESTART_STANDING_MAX: '30d' };
+  const { ask, seen, slack } = await testBot({ env });
+  await ask('snooze pod-sync-context 1d', /snoozed alerts/);
+  const offer = await ask('auto-restart pod-sync-context for 10d', /needs approval/);
+  await slack.click(offer, 'standing.approve');
+  await eventually(() => actionsOf(offer)).not.toContain('standing.approve');
+  await ask('snooze pod-sync-context off', /ended the snooze/);
+  await runJobsUntilIdle();
+  const alert = await seen(/has a leak/);
+  await runJobsUntilIdle();
+  const notifying = () => slack.messages.filter(({ text }) => text.includes(TAGS));
+  expect(notifying()).toEqual([]);
+
+  await slack.command('auto-restart off');
+  await passTime(3 * MINUTE_MS);
+  expect(notifying()).toMatchObject([
+    { threadTs: alert.ts, text: expect.stringContaining('Needs a person: ') },
+  ]);
 });
 
 test('the longest start of a notification has 80 characters', () => {

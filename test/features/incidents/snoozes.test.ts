@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { APPROVER, CHANNEL, SECOND_CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
-import { dueAlerts } from '../../../src/features/incidents/rules/alert-rules.ts';
+import { dueAlerts } from '../../../src/features/incidents/rules/due-alerts.ts';
 import { DAY_MS, HOUR_MS } from '../../../src/core/node/units.ts';
 import { alertView } from '../../../src/features/incidents/views/alert.ts';
-import { HEALTHY, LEAKING } from '../../support/bot.ts';
+import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
 import { testFleet } from '../../support/fleet.ts';
 import { CONTEXT_LEAK, leaking } from '../sweep/samples.ts';
 
@@ -12,19 +12,25 @@ const PERSON = { kind: 'person', userId: APPROVER, channelId: CHANNEL } as const
 it('quiets only the unknown leak whose alert suggested the snooze', async () => {
   const { snoozes, tables, clock } = await testFleet([HEALTHY]);
   const nodes = ['k8s.io/x.Grow', 'k8s.io/y.Grow', null].map((site, index) => ({
-    status: leaking(`node-${index}`, { leak: { ...CONTEXT_LEAK, id: 'unclassified', site } }),
+    brief: leaking(`node-${index}`, { leak: { ...CONTEXT_LEAK, id: 'unclassified', site } }),
     contact: 'answered',
-    trail: null,
+    cases: [],
   }));
   const due = async () => {
-    const situation = { cluster: 'prod', nodes, minSeverity: 'low', nowMs: clock.atMs };
+    const situation = {
+      cluster: 'prod',
+      nodes,
+      minSeverity: 'low',
+      watchesKubelet: true,
+      nowMs: clock.atMs,
+    };
     return dueAlerts({ ...situation, snoozes: await snoozes.list(PERSON) }, []);
   };
   const steps = await due();
-  const episodes = steps.map(({ episode }) => ({ ...episode, thread: '1.1' }));
-  await tables.episodes.set(`prod/${SECOND_CHANNEL}`, episodes);
-  for (const [index, { alert }] of steps.toReversed().entries()) {
-    const [, suggested] = /snooze (\S+) 1d/.exec(textOf(alertView(alert, [], false)))!;
+  const incidents = steps.map(({ incident }) => incident);
+  await tables.incidents.set(`prod/${SECOND_CHANNEL}`, incidents);
+  for (const [index, alert] of steps.toReversed().entries()) {
+    const [, suggested] = /snooze (\S+) 1d/.exec(textOf(alertView(alert, [])))!;
     await snoozes.snooze(PERSON, suggested!, DAY_MS);
     expect(await due()).toHaveLength(2 - index);
   }
@@ -51,11 +57,7 @@ it('keeps a snooze to its length when it was set by a clock 40 days ahead', asyn
   expect(said()).toEqual([expect.stringContaining('has a leak')]);
 });
 
-it("ends for good an older release's snooze that lasts beyond the maximum", async () => {
-  const { snoozes, tables, clock } = await testFleet([HEALTHY]);
-  const untilMs = clock.atMs + 41 * DAY_MS;
-  await tables.snoozes.set('prod', [{ kind: 'cluster', name: 'prod', untilMs, userId: APPROVER }]);
-  expect(await snoozes.list(PERSON)).toEqual([]);
-  clock.atMs += 20 * DAY_MS;
-  expect(await snoozes.list(PERSON)).toEqual([]);
+it('asks what to snooze when it is given only a duration', async () => {
+  const { ask } = await testBot();
+  await ask('snooze 4h', /What should be snoozed\?/);
 });

@@ -8,6 +8,7 @@ import { POD_SEARCHES_PER_MINUTE } from '../../../src/features/incidents/webhook
 import { HAS_ALERTMANAGER, startAlertmanager } from '../../support/alertmanager.ts';
 import { HEALTHY, LEAKING, actionsOf, movableClock, runApp, testBot } from '../../support/bot.ts';
 import { startFaultyCluster } from '../../support/faulty-cluster.ts';
+import { runJobsUntilIdle } from '../../support/time.ts';
 import { findProgram } from '../../support/programs.ts';
 
 const TOKEN = 'a-token-of-some-length';
@@ -33,10 +34,10 @@ async function webhookBot({ env = {}, ...options }: Parameters<typeof testBot>[0
   const fire = (labelSets, more?) =>
     post(JSON.stringify({ alerts: labelSets.map((labels) => ({ labels, startsAt })) }), more);
   const metrics = async () => (await fetch(`http://127.0.0.1:${bot.app.port}/metrics`)).text();
-  /** Puts the clock forward, and has the job run. */
+  /** Puts the clock forward, and has the jobs run. */
   const skip = (ms) => {
     clock.aheadMs += ms;
-    return fire([]);
+    return runJobsUntilIdle();
   };
   /** Fires, skips the wait for more alerts, and returns the answer. */
   const answerTo = async (alertname, nodes, waitMs = 2000) => {
@@ -152,7 +153,7 @@ test('a leak under a standing approval notifies nobody, but the death of its nod
 
 test('a refused answer is tried ever more seldom, and then given up', async () => {
   const { fire, skip, slack, logLines, answerTo } = await webhookBot();
-  const refusals = () => logLines.filter((line) => line.includes('answer is held up')).length;
+  const refusals = () => logLines.filter((line) => line.includes('message is held up')).length;
   /** An alert without a node is logged by a run that starts after the last has ended. */
   const wholeRun = async () => {
     for (const _ of [1, 2]) {
@@ -164,7 +165,7 @@ test('a refused answer is tried ever more seldom, and then given up', async () =
   slack.faults.fail('chat.postMessage', 'not_in_channel', Infinity);
   await fire([{ alertname: 'Refused', node: 'node-2' }]);
   const counts: number[] = [];
-  for (const minutes of [0.1, 8, 4, 5]) {
+  for (const minutes of [0.1, 1.1, 1, 1.5]) {
     await skip(minutes * MINUTE_MS);
     await wholeRun();
     counts.push(refusals());
@@ -284,8 +285,23 @@ test('it answers while the API server does not, and the alert waits for it', asy
   await expect.poll(() => logLines.join()).toContain('An alert has no node');
   expect(cluster.requests.length).toBeLessThan(10);
   cluster.clearFaults();
-  await fire([]);
   await seen(/A fired.*node-2: /s);
+});
+
+test("a cluster that is down fills only its own inbox, and another's alert is answered", async () => {
+  const down = await startFaultyCluster({ context: 'down', nodes: [HEALTHY] });
+  const up = await startFaultyCluster({ context: 'up', nodes: [HEALTHY] });
+  for (const { close } of [down, up]) onTestFinished(close);
+  const KUBECONFIG = `${down.kubeconfig}:${up.kubeconfig}`;
+  const bot = await webhookBot({ env: { KUBECONFIG, CLUSTERS: 'down,up' } });
+  down.fail({ match: /nodes/, status: 500, times: Infinity });
+  const thousand = (alertname) =>
+    Array.from({ length: 1000 }, (_, n) => ({ alertname, cluster: 'down', node: `n-${n}` }));
+  const statuses: number[] = [];
+  for (const name of ['A', 'B', 'C']) statuses.push((await bot.fire(thousand(name))).status);
+  statuses.push((await bot.fire([{ alertname: 'Other', cluster: 'up', node: 'node-2' }])).status);
+  expect(statuses).toEqual([200, 200, 503, 200]);
+  await bot.seen(/Other fired.*node-2: /s);
 });
 
 test('it refuses, and says why', async () => {

@@ -56,9 +56,9 @@ async function setUp() {
       expect
         .poll(() => stored('digests', 'all'), PATIENT)
         .toMatchObject({ dueAtMs: Date.parse(iso) }),
-    untilEpisodeIs: (state: string) =>
+    untilIncidentIs: (state: string) =>
       expect
-        .poll(() => stored('episodes', `replay/${SECOND_CHANNEL}`), PATIENT)
+        .poll(() => stored('incidents', `replay/${SECOND_CHANNEL}`), PATIENT)
         .toMatchObject({ state }),
     startReplica: async () => {
       const child = fork(new URL('replica.mjs', import.meta.url), [folder], { env, execArgv: [] });
@@ -74,7 +74,7 @@ it.skipIf(!STORE_KINDS.includes('redis'))(
   { timeout: 6 * MINUTE_MS },
   async () => {
     const { slack, cluster, redis, alerts, digests, setTime, killAt, ...rig } = await setUp();
-    const { startReplica, untilDigestIsDue, untilEpisodeIs } = rig;
+    const { startReplica, untilDigestIsDue, untilIncidentIs } = rig;
     setTime('2037-03-28T12:00Z');
     const replicas = await Promise.all([startReplica(), startReplica(), startReplica()]);
     const alive = () => replicas.filter(({ signalCode }) => signalCode === null);
@@ -82,7 +82,7 @@ it.skipIf(!STORE_KINDS.includes('redis'))(
     // One dies in the sweep that finds the leak.
     killAt('leaky/proxy/debug/pprof/heap');
     cluster.addNode({ name: 'leaky', recording: 'context-leak', version: 'v1.36.1' });
-    await untilEpisodeIs('open');
+    await untilIncidentIs('open');
     expect([alive().length, alerts().length]).toEqual([2, 1]);
     replicas.push(await startReplica());
 
@@ -107,7 +107,7 @@ it.skipIf(!STORE_KINDS.includes('redis'))(
     }
     const restarted = { recording: 'context-leak-restarted', processStartMs: Date.now() } as const;
     await withOutageAtNextMessage(() => cluster.changeNode('leaky', restarted));
-    await untilEpisodeIs('mitigated');
+    await untilIncidentIs('mitigated');
 
     // Seven months of missed digests are one, and so is the night with two 02:30s.
     await withOutageAtNextMessage(() => setTime('2037-10-24T12:00Z'));

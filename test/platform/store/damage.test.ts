@@ -31,7 +31,7 @@ test.each(DAMAGE)(
       HOUR_MS,
     );
     const keys = (await store.keys('')).filter((key) =>
-      /^(node|roster|sweep|episodes|snoozes):/.test(key),
+      /^(node|roster|sweep|incidents|snoozes):/.test(key),
     );
     expect(new Set(keys.map((key) => key.split(':')[0])).size).toBe(5);
     for (const key of keys) await store.set(key, text);
@@ -42,7 +42,7 @@ test.each(DAMAGE)(
 
 test('the whole items of a damaged list are kept', async () => {
   const store = await testStore();
-  const whole = { kind: 'node', name: 'a', untilMs: 1, userId: 'U1' };
+  const whole = { kind: 'node', name: 'a', fromMs: 0, untilMs: 1, userId: 'U1' };
   await store.set('snoozes:prod', JSON.stringify({ format: 2, value: [{ kind: 'node' }, whole] }));
   expect(await storageOn(store).tables.snoozes.get('prod')).toEqual([whole]);
 });

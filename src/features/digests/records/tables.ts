@@ -38,18 +38,22 @@ const SUBSCRIPTIONS: RecordKind<readonly Scheduled[], readonly Scheduled[]> = {
   replacement: wholeItems(StoredSubscription),
 };
 
+/** As much of a node's report as tells whether it has changed. */
+const StoredUnwell = z.object({
+  /** The kubelet, and then the others that are not well. */
+  components: z.array(
+    z.object({ key: z.string(), verdict: StoredVerdict, severity: StoredSeverity }),
+  ),
+  problems: z.array(z.string()),
+  /** Its leak was last seen before it stopped answering. */
+  isSilent: z.boolean(),
+});
+export type Unwell = Written<z.infer<typeof StoredUnwell>>;
+
 const StoredDigest = z.object({
   atMs: z.number(),
-  unwell: z.record(
-    z.string(),
-    z.object({
-      verdict: StoredVerdict,
-      severity: StoredSeverity,
-      isSilent: z.literal(true).optional(),
-      besides: z.string().optional(),
-      otherLeak: StoredSeverity.optional(),
-    }),
-  ),
+  /** By `CLUSTER/NODE`. */
+  unwell: z.record(z.string(), StoredUnwell),
   unreachable: z.array(z.string()),
   upgrades: z.array(
     z.object({

@@ -1,13 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import { causeOf, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
+import { causeOf, severityRank } from '../../../core/node/diagnosis.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { type ComponentBrief, isWell, kubeletOf, othersOf } from '../../../core/node/report.ts';
+import {
+  type ComponentBrief,
+  isWell,
+  kubeletOf,
+  type NodeBrief,
+  othersOf,
+} from '../../../core/node/report.ts';
 import type { Symptom } from '../../../core/node/symptom.ts';
 import { componentKey } from '../../../core/node/target.ts';
 import { countVerdicts, type VerdictCounts, worstFirst } from '../../../core/node/worst-first.ts';
 import { type CauseGroup, groupByCause } from '../../nodes/index.ts';
 import { type ClusterView, type Restart, versionsIn, type VersionUse } from '../../sweep/index.ts';
-import type { SentDigest } from '../records/tables.ts';
+import type { SentDigest, Unwell } from '../records/tables.ts';
 
 export interface Digest {
   readonly views: readonly ClusterView[];
@@ -56,15 +62,6 @@ export interface Changes {
   readonly stopped: readonly string[];
   /** Whether anything at all is different, down to a suspect or a cluster out of reach. */
   readonly any: boolean;
-}
-
-interface Unwell extends Pick<ComponentBrief, 'verdict' | 'severity'> {
-  /** The verdict dates from before the node stopped answering. */
-  readonly isSilent?: true;
-  /** The node's problems and its other unwell components, for telling whether they have changed. */
-  readonly besides?: string;
-  /** The severity of the worst leak in another component. */
-  readonly otherLeak?: Severity;
 }
 
 export interface DigestInput {
@@ -154,29 +151,20 @@ function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell
   }
   return view.statuses
     .filter((status) => !isWell(status))
-    .map((brief) => {
-      const { node, problems } = brief;
-      const { verdict, severity } = kubeletOf(brief);
-      const others = othersOf(brief);
-      const isSilent = verdict === 'leak' && view.lastAnswerMsByNode?.has(node);
-      const besides = [
-        ...problems.map(({ code }) => code),
-        ...others.map(
-          (other) => `${componentKey(other.component)} ${other.verdict} ${other.severity}`,
-        ),
-      ].join();
-      const otherLeak = others.find(({ leak }) => leak)?.severity;
-      return [
-        prefix + node,
-        {
-          verdict,
-          severity,
-          ...(isSilent && { isSilent }),
-          ...(besides && { besides }),
-          ...(otherLeak && { otherLeak }),
-        },
-      ];
-    });
+    .map((brief) => [prefix + brief.node, unwellIn(view, brief)]);
+}
+
+function unwellIn({ lastAnswerMsByNode }: ClusterView, brief: NodeBrief): Unwell {
+  const kubelet = kubeletOf(brief);
+  return {
+    components: [kubelet, ...othersOf(brief)].map(({ component, verdict, severity }) => ({
+      key: componentKey(component),
+      verdict,
+      severity,
+    })),
+    problems: brief.problems.map(({ code }) => code),
+    isSilent: kubelet.verdict === 'leak' && !!lastAnswerMsByNode?.has(brief.node),
+  };
 }
 
 function changesBetween(
@@ -186,12 +174,12 @@ function changesBetween(
 ): Changes {
   const leaks = ({ unwell }: SentDigest): Map<string, number> =>
     new Map(
-      Object.entries(unwell)
-        .filter(([, { verdict, otherLeak }]) => verdict === 'leak' || otherLeak)
-        .map(([key, { verdict, severity, otherLeak = 'none' }]) => [
-          key,
-          severityRank(worseOf(verdict === 'leak' ? severity : 'none', otherLeak)),
-        ]),
+      Object.entries(unwell).flatMap(([key, { components }]) => {
+        const ranks = components.flatMap(({ verdict, severity }) =>
+          verdict === 'leak' ? severityRank(severity) : [],
+        );
+        return ranks.length > 0 ? [[key, Math.max(...ranks)]] : [];
+      }),
     );
   const [was, is] = [leaks(before), leaks(now)];
   const keys = new Set([...Object.keys(before.unwell), ...Object.keys(now.unwell)]);

@@ -1,29 +1,42 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import {
-  type Clue,
-  type Labels,
-  type OwnLabels,
   cluesIn,
   clusterIn,
+  type Labels,
+  type OwnLabels,
 } from '../../../core/node/alert-labels.ts';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { truncate } from '../../../core/node/units.ts';
+import { NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
+import type { Written } from '../../../platform/store/kind.ts';
+
+const StoredClue = z.union([
+  z.object({ kind: z.literal('node'), name: z.string() }),
+  z.object({
+    kind: z.literal('pod'),
+    namespace: TextOrNull,
+    name: z.string(),
+    isSubject: z.boolean(),
+  }),
+]);
+
+export const StoredWebhookAlert = z.object({
+  /** The same for the same labels, whichever replica of Prometheus raised it. */
+  id: z.string(),
+  name: z.string(),
+  summary: TextOrNull,
+  startsAtMs: NumberOrNull,
+  isResolved: z.boolean(),
+  /** Null while it fires. */
+  endsAtMs: NumberOrNull,
+  /** As its labels name it, and as the webhook's URL does. */
+  cluster: z.object({ label: TextOrNull, fallback: TextOrNull }),
+  clues: z.array(StoredClue),
+});
 
 /** An alert from Alertmanager or Grafana, cut down to what the bot uses. All of it is untrusted. */
-export interface WebhookAlert {
-  /** The same for the same labels, whichever replica of Prometheus raised it. */
-  readonly id: string;
-  readonly name: string;
-  readonly summary: string | null;
-  readonly startsAtMs: number | null;
-  readonly isResolved: boolean;
-  /** Null while it fires. */
-  readonly endsAtMs: number | null;
-  /** As its labels name it, and as the webhook's URL does. */
-  readonly cluster: { readonly label: string | null; readonly fallback: string | null };
-  readonly clues: readonly Clue[];
-}
+export type WebhookAlert = Written<z.infer<typeof StoredWebhookAlert>>;
 
 export interface Delivered {
   readonly alerts: readonly WebhookAlert[];

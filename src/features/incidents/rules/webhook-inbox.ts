@@ -1,51 +1,42 @@
-import type { Severity } from '../../../core/node/diagnosis.ts';
+import { z } from 'zod';
+import { groupBy } from '../../../core/node/group-by.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../core/node/units.ts';
-import type { WebhookAlert } from './webhook-alert.ts';
+import { isWithin } from '../../../platform/slack/message.ts';
+import { TextOrNull } from '../../../platform/store/common-schemas.ts';
+import type { Written } from '../../../platform/store/kind.ts';
+import { StoredWebhookAlert, type WebhookAlert } from './webhook-alert.ts';
 
-/** The alerts that webhooks have brought, and the messages about them. One record serves the bot. */
-export interface Inbox {
-  /** Oldest first. */
-  readonly alerts: readonly ReceivedAlert[];
-  readonly posts: readonly PlannedPost[];
-}
+/** An alert gets the key of its message before that is sent, so that a crash cannot change it. */
+const StoredAnswer = z.object({
+  key: z.string(),
+  /** `more` sums up the latecomers of a storm. */
+  kind: z.enum(['node', 'storm', 'more', 'resolved']),
+  atMs: z.number(),
+  isPosted: z.boolean(),
+  thread: TextOrNull,
+});
 
-export interface ReceivedAlert extends WebhookAlert {
-  readonly receivedAtMs: number;
+export const StoredAlert = StoredWebhookAlert.extend({
+  receivedAtMs: z.number(),
   /** The latest delivery that had it. */
-  readonly seenAtMs: number;
-  /** Null until its node is found. */
-  readonly place: Place | null;
-  /** The posts that tell of it, and of its end. Null until one is planned. */
-  readonly postId: string | null;
-  readonly endPostId: string | null;
-}
+  seenAtMs: z.number(),
+  /** Null until its node is found. It is not certain if a cluster that could have a namesake did not answer. */
+  place: z.object({ cluster: z.string(), node: z.string(), isCertain: z.boolean() }).nullable(),
+  /** The messages that tell of it, and of its end. */
+  answer: StoredAnswer.nullable(),
+  end: StoredAnswer.nullable(),
+  /** Nothing more will be said of it. It is kept only to know a repeat by. */
+  isClosed: z.boolean(),
+});
 
-export interface Place {
-  readonly cluster: string;
-  readonly node: string;
-  /** False if a cluster that could have a node of the same name did not answer. */
-  readonly isCertain: boolean;
-}
+export type Answer = z.infer<typeof StoredAnswer>;
+export type ReceivedAlert = Written<z.infer<typeof StoredAlert>>;
+export type Place = NonNullable<ReceivedAlert['place']>;
+/** The alerts that webhooks have brought, oldest first. */
+export type Inbox = readonly ReceivedAlert[];
 
-/** A message is planned in the store before it is posted, so that a crash cannot change its id. */
-export interface PlannedPost {
-  readonly id: string;
-  readonly kind: 'node' | 'storm' | 'resolved';
-  readonly cluster: string;
-  readonly plannedAtMs: number;
-  /** The earlier post whose thread it joins. */
-  readonly joins: string | null;
-  /** Null until it is posted. */
-  readonly posted: (Answer & { readonly channel: string }) | null;
-}
-
-export interface Answer {
-  readonly thread: string;
-  /** The severity that it notified people of. Null if it notified nobody. */
-  readonly notified: Severity | null;
-}
-
-export const EMPTY_INBOX: Inbox = { alerts: [], posts: [] };
+/** The inbox of the alerts that name no one cluster. No cluster can have this name. */
+export const ANY_CLUSTER = '*';
 
 export const MAX_KEPT_ALERTS = 2000;
 /** An alert that is silenced when it ends is never reported resolved. A firing one is sent daily. */
@@ -67,7 +58,7 @@ export function receive(
   delivered: readonly WebhookAlert[],
   nowMs: number,
 ): Receipt | null {
-  const alerts = inbox.alerts.filter(({ seenAtMs }) => Math.abs(nowMs - seenAtMs) < KEPT_MS);
+  const alerts = inbox.filter(({ seenAtMs }) => isWithin(KEPT_MS, seenAtMs, nowMs));
   const before = alerts.length;
   for (const alert of delivered) {
     const at = alerts.findLastIndex((known) => isSameFiring(known, alert));
@@ -77,21 +68,24 @@ export function receive(
     else if (known.isResolved || !alert.isResolved) alerts[at] = { ...known, seenAtMs: nowMs };
     else alerts[at] = { ...known, isResolved: true, endsAtMs: alert.endsAtMs, seenAtMs: nowMs };
   }
-  const kept = withinLimit(alerts, inbox.posts);
-  return kept && { inbox: withAlerts(inbox, kept), added: alerts.length - before };
+  const kept = withinLimit(alerts);
+  return kept && { inbox: kept, added: alerts.length - before };
 }
 
+/** Nobody was told that a resolved one fired, so its end is no news. */
 function asReceived(alert: WebhookAlert, nowMs: number): ReceivedAlert {
   const times = { receivedAtMs: nowMs, seenAtMs: nowMs };
-  // Nobody was told that it fired, so its end is no news. It is kept only to know a late copy by.
   const clues = alert.isResolved ? [] : alert.clues;
-  const postId = alert.isResolved ? UNTOLD : null;
-  return { ...alert, ...times, clues, place: null, postId, endPostId: postId };
+  return {
+    ...alert,
+    ...times,
+    clues,
+    place: null,
+    answer: null,
+    end: null,
+    isClosed: alert.isResolved,
+  };
 }
-
-// In place of a post's id.
-const UNTOLD = 'untold';
-const NO_NODE = 'no-node';
 
 function isSameFiring(known: WebhookAlert, alert: WebhookAlert): boolean {
   if (known.id !== alert.id) return false;
@@ -104,72 +98,61 @@ function isSameFiring(known: WebhookAlert, alert: WebhookAlert): boolean {
 }
 
 /** Of those that wait for nothing, the nodeless and resolved give way first, then the longest unseen. */
-function withinLimit(
-  alerts: readonly ReceivedAlert[],
-  posts: readonly PlannedPost[],
-): readonly ReceivedAlert[] | null {
+function withinLimit(alerts: Inbox): Inbox | null {
   const excess = alerts.length - MAX_KEPT_ALERTS;
   if (excess <= 0) return alerts;
-  const unposted = unpostedIn(posts);
   const isSpare = (alert: ReceivedAlert): number => Number(alert.isResolved || !alert.place);
   const told = alerts
-    .filter(({ postId }) => postId !== null && !unposted.has(postId))
+    .filter(({ isClosed, answer }) => isClosed || answer?.isPosted)
     .sort((a, b) => isSpare(b) - isSpare(a) || a.seenAtMs - b.seenAtMs);
   if (told.length < excess) return null;
   const dropped = new Set(told.slice(0, excess));
   return alerts.filter((alert) => !dropped.has(alert));
 }
 
-function unpostedIn(posts: readonly PlannedPost[]): Set<string | null> {
-  return new Set(posts.filter(({ posted }) => !posted).map(({ id }) => id));
-}
-
-/** A post is kept for as long as any alert that it tells of. Its followers move up when it goes. */
-function withAlerts({ posts }: Inbox, alerts: readonly ReceivedAlert[]): Inbox {
-  const used = new Set(alerts.flatMap(({ postId, endPostId }) => [postId, endPostId]));
-  const nearestKept = (id: string | null): string | null =>
-    id === null || used.has(id)
-      ? id
-      : nearestKept(posts.find((post) => post.id === id)?.joins ?? null);
-  const kept = posts.filter(({ id }) => used.has(id));
-  return { alerts, posts: kept.map((post) => ({ ...post, joins: nearestKept(post.joins) })) };
-}
-
 /** Drops the work that is no longer worth doing, so that a Slack that comes back gets no backlog. */
 export function withoutStale(inbox: Inbox, nowMs: number): Inbox {
-  const isOlder = (ms: number, atMs: number): boolean => Math.abs(nowMs - atMs) >= ms;
-  const unposted = unpostedIn(inbox.posts);
-  const late = unpostedIn(inbox.posts.filter(({ plannedAtMs }) => isOlder(STALE_MS, plannedAtMs)));
-  const alerts = inbox.alerts.flatMap((alert) => {
-    const { postId, endPostId } = alert;
-    if (isOlder(KEPT_MS, alert.seenAtMs)) return [];
-    const isUntold = postId === null || postId === NO_NODE || unposted.has(postId);
-    if (!isUntold) return late.has(endPostId) ? { ...alert, endPostId: UNTOLD } : alert;
-    if (alert.isResolved) return { ...alert, postId: UNTOLD, endPostId: UNTOLD };
-    return isOlder(STALE_MS, alert.receivedAtMs) ? [] : alert;
+  return inbox.flatMap((alert) => {
+    const { answer, end } = alert;
+    if (!isWithin(KEPT_MS, alert.seenAtMs, nowMs)) return [];
+    if (answer?.isPosted) {
+      const isLate = end && !end.isPosted && !isWithin(STALE_MS, end.atMs, nowMs);
+      return isLate ? { ...alert, end: null, isClosed: true } : alert;
+    }
+    if (alert.isResolved) return { ...alert, answer: null, isClosed: true };
+    return isWithin(STALE_MS, alert.receivedAtMs, nowMs) ? alert : [];
   });
-  return withAlerts(inbox, alerts);
 }
 
-export function isUnplaced({ place, postId }: ReceivedAlert): boolean {
-  return place === null && postId === null;
+export function isUnplaced({ place, isClosed }: ReceivedAlert): boolean {
+  return place === null && !isClosed;
 }
 
 /** Notes where alerts belong, by their ids. One with no node is kept, so a repeat costs no search. */
 export function withPlaces(inbox: Inbox, places: ReadonlyMap<string, Place | null>): Inbox {
-  const alerts = inbox.alerts.map((alert) => {
+  return inbox.map((alert) => {
     const place = isUnplaced(alert) ? places.get(alert.id) : undefined;
-    if (place === undefined) return alert;
-    return place === null ? { ...alert, postId: NO_NODE } : { ...alert, place };
+    return place === undefined ? alert : { ...alert, place, isClosed: place === null };
   });
-  return { ...inbox, alerts };
 }
 
-export function withPosted(inbox: Inbox, id: string, posted: PlannedPost['posted']): Inbox {
-  const posts = inbox.posts.map((post) => (post.id === id ? { ...post, posted } : post));
-  return { ...inbox, posts };
+/** The answers that are not posted yet, each with its alerts. */
+export function unposted(
+  inbox: Inbox,
+): { answer: Answer; alerts: [ReceivedAlert, ...ReceivedAlert[]] }[] {
+  const byKey = groupBy(inbox, ({ answer, end }) => (end ?? answer)?.key);
+  return [...byKey.values()].flatMap((alerts) => {
+    const answer = alerts[0].end ?? alerts[0].answer;
+    return answer && !answer.isPosted ? { answer, alerts } : [];
+  });
 }
 
-export function alertsOf({ alerts }: Inbox, { id }: PlannedPost): ReceivedAlert[] {
-  return alerts.filter(({ postId, endPostId }) => postId === id || endPostId === id);
+export function withPosted(inbox: Inbox, key: string, thread: string): Inbox {
+  const posted = (answer: Answer | null): Answer | null =>
+    answer?.key === key ? { ...answer, isPosted: true, thread } : answer;
+  return inbox.map((alert) => ({ ...alert, answer: posted(alert.answer), end: posted(alert.end) }));
+}
+
+export function nodesOfAlerts(alerts: Inbox): string[] {
+  return [...new Set(alerts.flatMap(({ place }) => place?.node ?? []))];
 }

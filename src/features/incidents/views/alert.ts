@@ -4,49 +4,57 @@ import { snoozeNameOf } from '../../../core/node/snooze-name.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import { componentName } from '../../../core/words/phrases.ts';
 import { titleOf } from '../../../core/words/summary.ts';
+import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
 import {
   bold,
   footnote,
-  type View,
   message,
   paragraph,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
 import { causeLines, headlineOf, sentence, versionName } from '../../nodes/index.ts';
-import type { Alert } from '../rules/alert-rules.ts';
+import type { LeakAlert } from '../rules/due-alerts.ts';
 
-export const MAY_REPEAT = 'This may repeat an earlier message, whose delivery was never confirmed.';
+const PREFIXES = {
+  raised: '',
+  worse: 'Worse: ',
+  returned: 'Again: ',
+  uncovered: 'Needs a person: ',
+} as const;
 
-const PREFIXES = { raised: '', worse: 'Worse: ', returned: 'Again: ' } as const;
-
-export function alertView(
-  alert: Alert,
-  restartBlocks: readonly AnyBlock[],
-  mayRepeat: boolean,
-): View {
-  const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
-  if (alert.kind === 'mitigated' || alert.kind === 'cleared') {
-    const [mark, headline, detail] = alert.kind === 'cleared' ? cleared(alert) : mitigated(alert);
+export function alertView(alert: LeakAlert, restartBlocks: readonly AnyBlock[]): View {
+  if (alert.reason === 'mitigated' || alert.reason === 'cleared') {
+    const [mark, headline, detail] = alert.reason === 'cleared' ? cleared(alert) : mitigated(alert);
     return message(`${headline} (${alert.cluster})`, [
       paragraph(
         [`${mark} `, bold(headline), ` · ${alert.cluster}`],
         ['The leak: ', ...sentence(leakName(alert.leak)), '.'],
         [detail],
       ),
-      repeat,
     ]);
   }
-  const prefix = PREFIXES[alert.kind];
+  const prefix = PREFIXES[alert.reason];
   const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(snoozeNameOf(alert.leak), 100)} 1d`;
   const view = message(`${prefix}${headlineOf(alert.group)} (${alert.cluster})`, [
     paragraph(...causeLines(alert.group, { prefix })),
+    alert.reason === 'uncovered'
+      ? paragraph(['No standing approval takes care of this any more.'])
+      : null,
     ...restartBlocks,
-    alert.kind === 'raised' && alert.group.severity !== 'critical' ? footnote(snooze) : null,
-    repeat,
+    alert.reason === 'raised' && alert.group.severity !== 'critical' ? footnote(snooze) : null,
   ]);
   const { severity, nodes, firstEviction } = alert.group;
   const { node, inMs: leftMs } = firstEviction ?? { node: nodes[0].node, inMs: null };
-  return urgent({ severity, node, more: nodes.length - 1, leftMs }, view);
+  const cause = { id: alert.group.cause, snoozeName: snoozeNameOf(alert.leak) };
+  const about = {
+    ...aboutNodes(
+      alert.cluster,
+      nodes.map((each) => each.node),
+    ),
+    cause,
+  };
+  return urgent({ severity, node, more: nodes.length - 1, leftMs }, { ...view, about });
 }
 
 function leakName({ symptom, component }: Leak): string {
@@ -57,7 +65,11 @@ function leakName({ symptom, component }: Leak): string {
 
 type Wording = readonly [mark: string, headline: string, detail: string];
 
-function mitigated({ restarted, stillLeaking, leak }: Alert & { kind: 'mitigated' }): Wording {
+function mitigated({
+  restarted,
+  stillLeaking,
+  leak,
+}: LeakAlert & { reason: 'mitigated' }): Wording {
   const freed = leak.component
     ? `memory freed on ${plural(restarted, 'node')}`
     : `${plural(restarted, 'kubelet')} restarted`;
@@ -70,7 +82,7 @@ function mitigated({ restarted, stillLeaking, leak }: Alert & { kind: 'mitigated
   return ['🟡', `Mitigated: ${how}`, detail.filter(Boolean).join(' ')];
 }
 
-function cleared({ by, nodes, leak }: Alert & { kind: 'cleared' }): Wording {
+function cleared({ by, nodes, leak }: LeakAlert & { reason: 'cleared' }): Wording {
   return [
     '✅',
     `All clear: fix verified on ${plural(nodes, 'node')}`,

@@ -1,12 +1,13 @@
+import type { PodFate } from '../../../core/node/pod-fate.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { isWell, type NodeBrief } from '../../../core/node/report.ts';
+import type { Reading } from '../../../core/node/reading.ts';
+import { isWell, type NodeBrief, type NodeReport } from '../../../core/node/report.ts';
 import { formatCount, plural, someOf, truncate } from '../../../core/node/units.ts';
 import { urgencyOf } from '../../../core/node/worst-first.ts';
 import { podFateText } from '../../../core/words/pod-fate.ts';
 import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
 import {
   bold,
-  footnote,
   type Line,
   listOf,
   message,
@@ -17,29 +18,47 @@ import {
 } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
 import { nodeName, rollCallView, summaryView } from '../../nodes/index.ts';
-import { offerPart } from '../../restarts/index.ts';
-import type { ReceivedAlert } from '../rules/webhook-inbox.ts';
-import type { WebhookNews } from '../webhooks/webhook-news.ts';
-import { MAY_REPEAT } from './alert.ts';
+import { type Offer, offerPart } from '../../restarts/index.ts';
+import { nodesOfAlerts, type ReceivedAlert } from '../rules/webhook-inbox.ts';
 
 const MAX_ALERT_NAMES = 3;
 const NAMESAKE =
   'Not every cluster answered, and the alert may mean a node of this name in another.';
 
-export function webhookNewsView(news: WebhookNews, mayRepeat: boolean): View {
-  const view = urgent(urgencyOf(statusesIn(news), news.nowMs), viewOf(news));
-  const repeat = mayRepeat ? footnote(MAY_REPEAT) : null;
-  const about =
-    news.kind === 'resolved' || news.kind === 'clusters-disagree'
-      ? undefined
-      : aboutNodes(news.cluster, nodesOf(news.alerts));
-  return { ...view, blocks: repeat ? [...view.blocks, repeat] : view.blocks, about };
+/** What the bot has to say of some alerts that a webhook brought, all of one cluster. */
+export type WebhookNews = {
+  readonly cluster: string;
+  readonly nowMs: number;
+  readonly alerts: readonly ReceivedAlert[];
+} & (
+  | {
+      readonly kind: 'node';
+      readonly report: NodeReport;
+      readonly readings: readonly Reading[];
+      readonly offer: Offer | null;
+      readonly pods: readonly PodFate[];
+    }
+  | {
+      /** `more` follows an earlier summary. */
+      readonly kind: 'storm' | 'more';
+      /** The few nodes that were checked for it. */
+      readonly checked: readonly NodeReport[];
+      /** The others, as far as sweeps know them. */
+      readonly known: readonly NodeBrief[];
+    }
+  | { readonly kind: 'node-gone' | 'resolved' }
+);
+
+export function webhookNewsView(news: WebhookNews): View {
+  const view = urgent(urgencyOf(briefsIn(news), news.nowMs), viewOf(news));
+  if (news.kind === 'resolved') return view;
+  return { ...view, about: aboutNodes(news.cluster, nodesOfAlerts(news.alerts)) };
 }
 
-function statusesIn(news: WebhookNews): NodeBrief[] {
+/** The node that it tells of, or those of a storm that are not well. */
+export function briefsIn(news: WebhookNews): NodeBrief[] {
   if (news.kind === 'node') return [news.report];
-  if (news.kind !== 'storm') return [];
-  return [...news.checked, ...news.known].filter((status) => !isWell(status));
+  return 'checked' in news ? [...news.checked, ...news.known].filter((each) => !isWell(each)) : [];
 }
 
 function viewOf(news: WebhookNews): View {
@@ -55,28 +74,28 @@ function viewOf(news: WebhookNews): View {
         summaryView(news.report, news.readings, offerPart(news.offer)),
       );
     case 'node-gone': {
-      const title = `${nodesOf(alerts).join()} has left ${cluster} since its alert fired`;
+      const title = `${nodesOfAlerts(alerts).join()} has left ${cluster} since its alert fired`;
       return message(title, [paragraph([bold(title)], ...firingLines(alerts))]);
     }
-    case 'clusters-disagree':
-      return disagreementView(news);
     case 'storm':
+    case 'more':
       return stormView(news);
     case 'resolved':
       // No tick: an alert that has ended does not show that the node is well.
-      return message(`Resolved: ${namesOf(alerts)} on ${someOf(nodesOf(alerts))}`, [
+      return message(`Resolved: ${namesOf(alerts)} on ${someOf(nodesOfAlerts(alerts))}`, [
         paragraph([
           bold('Resolved: '),
           namesOf(alerts),
           ' on ',
-          ...listOf(nodesOf(alerts), 3, nodeName),
+          ...listOf(nodesOfAlerts(alerts), 3, nodeName),
           '.',
         ]),
       ]);
   }
 }
 
-function disagreementView({ alerts, cluster }: WebhookNews): View {
+/** The webhook's URL names this cluster, and the alerts' labels name others. */
+export function disagreementView(cluster: string, alerts: readonly ReceivedAlert[]): View {
   const title = 'An alert and its webhook disagree on the cluster, so no node was checked';
   const labels = new Set(alerts.map((alert) => truncate(alert.cluster.label ?? '', 60)));
   return message(title, [
@@ -96,14 +115,14 @@ function disagreementView({ alerts, cluster }: WebhookNews): View {
 function stormView({
   alerts,
   cluster,
-  isMore,
+  kind,
   checked,
   known,
-}: WebhookNews & { kind: 'storm' }): View {
-  const nodes = nodesOf(alerts).length;
-  const title = `🔔 ${isMore ? 'More alerts' : 'Alerts'} on ${plural(nodes, 'node')} in ${cluster}`;
+}: WebhookNews & { kind: 'storm' | 'more' }): View {
+  const nodes = nodesOfAlerts(alerts).length;
+  const title = `🔔 ${kind === 'more' ? 'More alerts' : 'Alerts'} on ${plural(nodes, 'node')} in ${cluster}`;
   const counts = [...groupBy(alerts, ({ name }) => name)]
-    .map(([name, same]) => ({ name, nodes: nodesOf(same).length }))
+    .map(([name, same]) => ({ name, nodes: nodesOfAlerts(same).length }))
     .sort((a, b) => b.nodes - a.nodes);
   const rest = nodes - checked.length;
   const well = known.filter(isWell).length;
@@ -135,8 +154,4 @@ function firingLines(alerts: readonly ReceivedAlert[]): Line[] {
 
 function namesOf(alerts: readonly ReceivedAlert[]): string {
   return someOf([...new Set(alerts.map(({ name }) => truncate(name, 60)))], MAX_ALERT_NAMES);
-}
-
-function nodesOf(alerts: readonly ReceivedAlert[]): string[] {
-  return [...new Set(alerts.flatMap(({ place }) => place?.node ?? []))];
 }

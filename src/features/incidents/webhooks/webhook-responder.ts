@@ -1,6 +1,5 @@
 import pMap from 'p-map';
-import { causeOf, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
-import { groupBy } from '../../../core/node/group-by.ts';
+import { causeOf, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
 import { mergeFates, type PodFate } from '../../../core/node/pod-fate.ts';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { isWell, type NodeBrief, type NodeReport } from '../../../core/node/report.ts';
@@ -8,65 +7,57 @@ import { type ClusterEntry, onNodes } from '../../../core/node/timeline.ts';
 import { MINUTE_MS, someOf } from '../../../core/node/units.ts';
 import { severityOf, troubledFirst } from '../../../core/node/worst-first.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
+import type { Destination } from '../../../platform/slack/message.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
+import { notifying } from '../../../platform/slack/views/notifying.ts';
 import type { Clock } from '../../../platform/system/clock-port.ts';
 import {
   briefsOf,
-  type Checker,
+  Checker,
   findCalled,
-  type NodeRepository,
+  groupByCause,
+  NodeRepository,
   type RecallPod,
   subjectPodOf,
   Timeline,
 } from '../../nodes/index.ts';
-import type { CauseOffers, RequestsOf } from '../../restarts/index.ts';
-import { episodesKey, otherEpisodesKey } from '../alerter.ts';
-import type { Publisher } from '../publisher.ts';
-import { readSnoozes } from '../read-snoozes.ts';
-import type { IncidentTables } from '../records/tables.ts';
-import type { PostedEpisode } from '../rules/alert-rules.ts';
-import { coversCause, type Snooze } from '../rules/snoozes.ts';
+import { CauseOffers, type RequestsOf } from '../../restarts/index.ts';
+import { Incidents } from '../incidents.ts';
 import {
-  alertsOf,
-  type Answer,
-  type Inbox,
-  type PlannedPost,
-  type ReceivedAlert,
-} from '../rules/webhook-inbox.ts';
-import { STORM } from '../rules/webhook-posts.ts';
-import { whomToNotify } from '../rules/whom-to-notify.ts';
-import type { WebhookNews } from './webhook-news.ts';
+  type Incident,
+  incidentOf,
+  incidentToJoin,
+  type Join,
+  newIncident,
+  STORM,
+} from '../rules/incident.ts';
+import { isSnoozed } from '../rules/snoozes.ts';
+import { STORM_LIMITS } from '../rules/webhook-answers.ts';
+import { type Answer, type Inbox, nodesOfAlerts } from '../rules/webhook-inbox.ts';
+import { briefsIn, type WebhookNews, webhookNewsView } from '../views/webhook-news.ts';
 
 const MAX_PODS = 3;
 /** A thread that has been still for longer is out of sight, so a reply goes to the channel too. */
 const IN_SIGHT_MS = 10 * MINUTE_MS;
-const OWN_ALERT_WAIT = { polls: 25, pollMs: 200 };
 
 export interface ResponderParts {
-  readonly tables: Pick<IncidentTables, 'episodes' | 'pressureLogs' | 'snoozes'>;
+  readonly incidents: Pick<Incidents, 'of' | 'toJoin' | 'snoozesOf'>;
   readonly checker: Checker;
   readonly nodes: NodeRepository;
   readonly requestsOf: RequestsOf;
   readonly offers: Pick<CauseOffers, 'cover'>;
   readonly recallPod: RecallPod;
-  readonly publisher: Publisher;
   readonly timeline: Pick<Timeline, 'note'>;
   readonly clock: Clock;
 }
 
-export interface DuePost {
-  readonly inbox: Inbox;
-  readonly post: PlannedPost;
-  readonly cluster: Cluster;
-  readonly channel: string;
-  readonly mayRepeat: boolean;
+interface Reply extends Omit<Destination, 'channel'> {
+  readonly view: View;
+  /** Null for the end of alerts, which changes no incident. */
+  readonly join: Join | null;
 }
 
-interface Thread extends Pick<PostedEpisode, 'thread' | 'saidAtMs'> {
-  /** What the bot's own alert there has notified people of. */
-  readonly notified?: Severity;
-}
-
-/** Finds out what a planned post should say, and where. */
+/** Finds out what the answer to some alerts should say, in which thread, and whom it notifies. */
 export class WebhookResponder {
   readonly #parts: ResponderParts;
 
@@ -74,66 +65,61 @@ export class WebhookResponder {
     this.#parts = parts;
   }
 
-  /** Does the slow part. What it returns makes the post. */
-  async prepare(due: DuePost): Promise<() => Promise<Answer>> {
-    const { publisher, clock } = this.#parts;
-    const { channel, mayRepeat } = due;
-    const news = await this.#newsOf(due);
-    const ofCause = news.kind === 'node' ? await this.#causeThread(due, news.report) : null;
-    const joined = ofCause ?? joinedThread(due);
-    const broadcast =
-      news.kind === 'node' && joined !== null && clock.nowMs() - joined.saidAtMs > IN_SIGHT_MS;
-    const nodes = await this.#needingPeople(news, due.cluster);
-    const severity = nodes.map(severityOf).reduce(worseOf, 'none');
-    const isNews = notifiedIn(due, joined).every(
-      (old) => severityRank(severity) > severityRank(old),
-    );
-    const notify = isNews ? whomToNotify({ kind: 'nodes', nodes }, due.cluster.config) : [];
-    const to = { channel, mayRepeat, notify, thread: joined?.thread ?? null };
-    await this.#parts.timeline.note(news.cluster, entryOf(news.alerts, due.post));
-    return async () => ({
-      thread: await publisher.postWebhookNews(news, to, broadcast),
-      notified: notify.length > 0 ? severity : null,
+  async respond(cluster: Cluster, answer: Answer, alerts: Inbox): Promise<Reply> {
+    const { timeline, clock } = this.#parts;
+    const news = await this.#newsOf(cluster, answer, alerts);
+    const view = webhookNewsView(news);
+    await timeline.note(cluster.name, entryOf(news, answer));
+    if (news.kind === 'resolved') return { view, thread: alerts[0]?.answer?.thread, join: null };
+
+    const { cause, thread, saidAtMs, notified } = await this.#incidentOf(cluster, news);
+    const troubled = await this.#needingPeople(cluster, briefsIn(news));
+    const severity = troubled.map(severityOf).reduce(worseOf, 'none');
+    const isWorse = notified === null || severityRank(severity) > severityRank(notified);
+    const notifies = troubled.length > 0 && isWorse;
+    const node = 'checked' in news ? null : (nodesOfAlerts(alerts)[0] ?? null);
+    return {
+      view: notifying(notifies ? cluster.config.ALERT_MENTION : [], view),
+      thread,
+      broadcast: news.kind === 'node' && clock.nowMs() - saidAtMs > IN_SIGHT_MS,
+      join: { cause, node, notified: notifies ? severity : null },
+    };
+  }
+
+  async #incidentOf(cluster: Cluster, news: WebhookNews): Promise<Incident> {
+    const { incidents } = this.#parts;
+    if (news.kind === 'storm') return newIncident(STORM, news.nowMs);
+    if (news.kind === 'more') return incidentOf(await incidents.of(cluster), STORM, news.nowMs);
+    if (news.kind === 'node') return incidents.toJoin(cluster, news.report);
+    const gone = { node: nodesOfAlerts(news.alerts)[0] ?? '', components: [], problems: [] };
+    return incidentToJoin(await incidents.of(cluster), gone, news.nowMs);
+  }
+
+  /** Those that are not well, not snoozed, and not seen to by a standing approval. */
+  async #needingPeople(cluster: Cluster, briefs: readonly NodeBrief[]): Promise<NodeBrief[]> {
+    const { incidents, offers } = this.#parts;
+    const snoozes = await incidents.snoozesOf(cluster.name);
+    const awake = briefs.filter((brief) => {
+      const leaks = brief.components.flatMap(({ leak }) => leak ?? []);
+      const trouble = { node: brief.node, severity: severityOf(brief), leaks };
+      return !isWell(brief) && !isSnoozed(snoozes, trouble);
     });
-  }
-
-  /** Its nodes that are not well, not snoozed, and not seen to by a standing approval. */
-  async #needingPeople(news: WebhookNews, cluster: Cluster): Promise<NodeBrief[]> {
-    if (news.kind !== 'node' && news.kind !== 'storm') return [];
-    const { tables, clock } = this.#parts;
-    const [checked, known] =
-      news.kind === 'node' ? [[news.report], []] : [news.checked, news.known];
-    const snoozes = await readSnoozes(tables.snoozes, cluster.name, clock.nowMs());
-    const awake = [...checked, ...known].filter(
-      (status) => !isWell(status) && !isSnoozed(snoozes, status),
-    );
-    const covered = await this.#coveredCauses(cluster, awake);
-    return awake.filter((status) => !isCovered(covered, status));
-  }
-
-  /** Asked once for each cause, since a storm can have thousands of nodes. */
-  async #coveredCauses(cluster: Cluster, statuses: readonly NodeBrief[]): Promise<Set<string>> {
-    const leaks = statuses.flatMap((status) =>
-      status.components.flatMap(({ leak }) => (leak ? { leak, node: status.node } : [])),
-    );
+    // Asked once for each cause, since a storm can have thousands of nodes.
     const covered = new Set<string>();
-    for (const [cause, same] of groupBy(leaks, ({ leak }) => causeOf(leak))) {
-      const nodes = same.map(({ node }) => node);
-      if (await this.#parts.offers.cover(cluster, same[0].leak, nodes)) covered.add(cause);
+    const components = awake.flatMap((brief) => brief.components);
+    for (const { cause, nodes } of groupByCause(cluster.name, components, 0)) {
+      const names = nodes.map(({ node }) => node);
+      if (await offers.cover(cluster, nodes[0].leak, names)) covered.add(cause);
     }
-    return covered;
+    return awake.filter((brief) => !isCovered(covered, brief));
   }
 
-  async #newsOf({ inbox, post, cluster }: DuePost): Promise<WebhookNews> {
-    const alerts = alertsOf(inbox, post);
-    const about = { cluster: cluster.name, alerts, nowMs: this.#parts.clock.nowMs() };
-    if (post.kind === 'resolved') return { kind: 'resolved', ...about };
-    const names = [...new Set(alerts.flatMap(({ place }) => place?.node ?? []))];
-    if (post.kind === 'storm') {
-      const isMore = post.joins !== null;
-      return { kind: 'storm', ...about, isMore, ...(await this.#sample(cluster, names)) };
-    }
-    const { checker, requestsOf } = this.#parts;
+  async #newsOf(cluster: Cluster, { kind }: Answer, alerts: Inbox): Promise<WebhookNews> {
+    const { checker, requestsOf, clock } = this.#parts;
+    const about = { cluster: cluster.name, alerts, nowMs: clock.nowMs() };
+    if (kind === 'resolved') return { kind, ...about };
+    const names = nodesOfAlerts(alerts);
+    if (kind !== 'node') return { kind, ...about, ...(await this.#sample(cluster, names)) };
     const { nodes, problem } = await findCalled([cluster], names);
     if (problem) throw new ProblemError(problem);
     if (!nodes[0]) return { kind: 'node-gone', ...about };
@@ -142,10 +128,10 @@ export class WebhookResponder {
       this.#podsOf(cluster, alerts),
     ]);
     const offer = await requestsOf(cluster).preview(report);
-    return { kind: 'node', ...about, report, readings, offer, pods };
+    return { kind, ...about, report, readings, offer, pods };
   }
 
-  async #podsOf(cluster: Cluster, alerts: readonly ReceivedAlert[]): Promise<PodFate[]> {
+  async #podsOf(cluster: Cluster, alerts: Inbox): Promise<PodFate[]> {
     const fates = await Promise.all(
       alerts
         .filter(({ clues }) => clues.some(({ kind }) => kind === 'pod'))
@@ -159,94 +145,27 @@ export class WebhookResponder {
   async #sample(
     cluster: Cluster,
     names: readonly string[],
-  ): Promise<Pick<WebhookNews & { kind: 'storm' }, 'checked' | 'known'>> {
+  ): Promise<{ checked: NodeReport[]; known: NodeBrief[] }> {
     const { nodes, checker } = this.#parts;
     const roster = await nodes.roster(cluster.name);
-    const statuses = briefsOf(names.flatMap((name) => roster.get(name) ?? [])).sort(troubledFirst);
-    const chosen = [...new Set([...statuses.map(({ node }) => node), ...names])].slice(
-      0,
-      STORM.nodes,
-    );
-    const found = await findCalled([cluster], chosen);
+    const briefs = briefsOf(names.flatMap((name) => roster.get(name) ?? [])).sort(troubledFirst);
+    const worstFirst = [...new Set([...briefs.map(({ node }) => node), ...names])];
+    const found = await findCalled([cluster], worstFirst.slice(0, STORM_LIMITS.nodes));
     const checked = await pMap(found.nodes, async (each) => (await checker.check(each)).report);
     const isChecked = (name: string): boolean => checked.some(({ node }) => node === name);
-    return { checked, known: statuses.filter(({ node }) => !isChecked(node)) };
+    return { checked, known: briefs.filter(({ node }) => !isChecked(node)) };
   }
-
-  /**
-   * Trouble that the check has only now found raises the bot's own alert within moments. Waiting
-   * for that makes one thread of the two.
-   */
-  async #causeThread(due: DuePost, report: NodeReport): Promise<Thread | null> {
-    const alertable = [
-      ...report.components.filter(({ leak }) => leak),
-      ...report.problems.filter(({ code }) => code === 'memory-pressure'),
-    ];
-    const bar = severityRank(due.cluster.config.ALERT_MIN_SEVERITY);
-    const mayAlert = alertable.some(({ severity }) => severityRank(severity) >= bar);
-    for (let polls = mayAlert ? OWN_ALERT_WAIT.polls : 0; ; polls--) {
-      const thread = await this.#ownThread(due, report);
-      if (thread || polls === 0) return thread;
-      await this.#parts.clock.sleep(OWN_ALERT_WAIT.pollMs);
-    }
-  }
-
-  async #ownThread({ cluster, channel }: DuePost, report: NodeReport): Promise<Thread | null> {
-    const { tables, offers } = this.#parts;
-    const key = episodesKey(cluster.name, channel);
-    const [ofKubelets, ofOthers, pressure] = await Promise.all([
-      tables.episodes.get(key),
-      tables.episodes.get(otherEpisodesKey(cluster.name, channel)),
-      tables.pressureLogs.get(key),
-    ]);
-    const causes = new Set(report.components.map(({ leak }) => leak && causeOf(leak)));
-    const episode = [...(ofKubelets ?? []), ...(ofOthers ?? [])].find(
-      ({ cause, state }) => state !== 'cleared' && causes.has(cause),
-    );
-    if (episode) {
-      // The alert of a covered leak has notified nobody.
-      const grant = await offers.cover(cluster, episode.leak, [report.node]);
-      return grant ? episode : { ...episode, notified: episode.severity };
-    }
-    const pressed = report.problems.find(({ code }) => code === 'memory-pressure');
-    const isTold = pressed && pressure?.nodes.some(({ node }) => node === report.node);
-    return pressure && isTold ? { ...pressure, notified: pressed.severity } : null;
-  }
-}
-
-/** The severities that people have been notified of in a thread. */
-function notifiedIn({ inbox, channel }: DuePost, joined: Thread | null): Severity[] {
-  const answers = inbox.posts
-    .map(({ posted }) => posted)
-    .filter((posted) => posted?.channel === channel && posted.thread === joined?.thread);
-  return [joined, ...answers].flatMap((said) => said?.notified ?? []);
 }
 
 /** Whether all that is wrong with the node is leaks with these causes. */
-function isCovered(causes: ReadonlySet<string>, status: NodeBrief): boolean {
-  const unwell = status.components.filter(({ verdict }) => verdict !== 'healthy');
-  if (status.problems.length > 0 || unwell.length === 0) return false;
+function isCovered(causes: ReadonlySet<string>, { components, problems }: NodeBrief): boolean {
+  const unwell = components.filter(({ verdict }) => verdict !== 'healthy');
+  if (problems.length > 0 || unwell.length === 0) return false;
   return unwell.every(({ leak }) => leak && causes.has(causeOf(leak)));
 }
 
-/** What is critical is never snoozed. */
-function isSnoozed(snoozes: readonly Snooze[], status: NodeBrief): boolean {
-  const all = status.components;
-  if ([...all, ...status.problems].some(({ severity }) => severity === 'critical')) return false;
-  const coversNode = ({ kind, name }: Snooze): boolean =>
-    kind === 'cluster' || (kind === 'node' && name === status.node);
-  return snoozes.some(coversNode) || all.some(({ leak }) => leak && coversCause(snoozes, leak));
-}
-
-function entryOf(alerts: readonly ReceivedAlert[], post: PlannedPost): ClusterEntry {
-  const nodes = [...new Set(alerts.flatMap(({ place }) => place?.node ?? []))];
+function entryOf({ cluster, alerts }: WebhookNews, { kind, atMs }: Answer): ClusterEntry {
   const text = someOf([...new Set(alerts.map(({ name }) => name))]);
-  const event = post.kind === 'resolved' ? 'resolved' : 'fired';
-  return onNodes({ atMs: post.plannedAtMs, event, text }, post.cluster, nodes);
-}
-
-function joinedThread({ inbox, post, channel }: DuePost): Thread | null {
-  const earlier = inbox.posts.find(({ id }) => id === post.joins);
-  if (earlier?.posted?.channel !== channel) return null;
-  return { thread: earlier.posted.thread, saidAtMs: earlier.plannedAtMs };
+  const event = kind === 'resolved' ? 'resolved' : 'fired';
+  return onNodes({ atMs, event, text }, cluster, nodesOfAlerts(alerts));
 }

@@ -1,48 +1,55 @@
 import pMap from 'p-map';
+import { sumBy } from 'es-toolkit/math';
+import { z } from 'zod';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { attempt, type Problem, ProblemError, problemOf } from '../../../core/node/problem.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
-import { clusterNamed, findCluster } from '../../../platform/access/clusters.ts';
+import { type Problem, ProblemError } from '../../../core/node/problem.ts';
+import { DAY_MS, SECOND_MS } from '../../../core/node/units.ts';
+import { clusterNamed, clustersLabelled, findCluster } from '../../../platform/access/clusters.ts';
 import type { Job, Jobs } from '../../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { PostOnce, RETRY_MS } from '../../../platform/slack/post-once.ts';
+import { StoredView } from '../../../platform/slack/live-blocks.ts';
+import type { Rendering } from '../../../platform/slack/message.ts';
+import { Messages, type MessagesOf } from '../../../platform/slack/messages.ts';
+import type { View } from '../../../platform/slack/views/blocks.ts';
 import type { Clock } from '../../../platform/system/clock-port.ts';
 import type { Log } from '../../../platform/system/log-port.ts';
 import { ownLabelsOf, type RecallPod } from '../../nodes/index.ts';
-import type { Publisher } from '../publisher.ts';
+import { Incidents } from '../incidents.ts';
 import type { IncidentTables } from '../records/tables.ts';
-import { readDelivery } from '../rules/webhook-alert.ts';
+import { StoredJoin } from '../rules/incident.ts';
+import { readDelivery, type WebhookAlert } from '../rules/webhook-alert.ts';
+import { isGathering, withAnswers } from '../rules/webhook-answers.ts';
 import {
-  type Answer,
-  EMPTY_INBOX,
+  ANY_CLUSTER,
   type Inbox,
   isUnplaced,
   type Place,
-  type PlannedPost,
   receive,
   type ReceivedAlert,
+  unposted,
   withoutStale,
   withPlaces,
   withPosted,
 } from '../rules/webhook-inbox.ts';
-import { isGathering, withPlannedPosts } from '../rules/webhook-posts.ts';
+import { disagreementView } from '../views/webhook-news.ts';
 import { CLUSTERS_DISAGREE, placeAlert } from './place-alert.ts';
 import { PodSearches } from './pod-searches.ts';
 import { untilFirstFailure } from './until-first-failure.ts';
-import type { WebhookResponder } from './webhook-responder.ts';
+import { WebhookResponder } from './webhook-responder.ts';
 
-const JOB = 'webhook-alerts';
-const INBOX = 'all';
 const PLACED_AT_ONCE = 8;
 const GATHER_POLL_MS = 250;
-const LONGEST_RETRY_MS = 15 * MINUTE_MS;
+
+const AnswerSubject = z.object({ inbox: z.string(), key: z.string(), join: StoredJoin.nullable() });
+type AnswerSubject = z.infer<typeof AnswerSubject>;
 
 export interface WebhookParts {
   readonly clusters: readonly Cluster[];
-  readonly tables: Pick<IncidentTables, 'webhookInbox' | 'webhookPosts'>;
+  readonly inboxes: IncidentTables['inboxes'];
+  readonly incidents: Pick<Incidents, 'join'>;
   readonly responder: WebhookResponder;
-  readonly publisher: Pick<Publisher, 'postWebhookNews'>;
   readonly recallPod: RecallPod;
+  readonly messages: Messages;
   readonly jobs: Pick<Jobs, 'nudge'>;
   /** The outcome is `placed`, `skipped`, or the code of the reason why an alert has no node. */
   readonly count: (outcome: string, alerts: number) => void;
@@ -50,17 +57,39 @@ export interface WebhookParts {
   readonly log: Log;
 }
 
-/** Stores the alerts that a webhook brings, and answers them in a job. It can approve nothing. */
+/**
+ * Stores the alerts that a webhook brings, and answers them in a job. It can approve nothing. Each
+ * cluster has an inbox and a job of its own, so one that is down holds up no other.
+ */
 export class WebhookService {
-  readonly job: Job = { name: JOB, everyMs: 10 * SECOND_MS, run: (signal) => this.#run(signal) };
+  readonly jobs: readonly Job[];
   readonly #parts: WebhookParts;
-  readonly #once: PostOnce<Answer>;
   readonly #podSearches: PodSearches;
+  readonly #answers: MessagesOf<AnswerSubject>;
+  readonly #disagreements: MessagesOf<View>;
 
   constructor(parts: WebhookParts) {
     this.#parts = parts;
-    this.#once = new PostOnce(parts.tables.webhookPosts, parts.clock);
     this.#podSearches = new PodSearches(parts.recallPod, parts.clock);
+    this.jobs = [ANY_CLUSTER, ...parts.clusters.map(({ name }) => name)].map((inbox) => ({
+      name: jobNameOf(inbox),
+      everyMs: 10 * SECOND_MS,
+      run: (signal) => this.#run(inbox, signal),
+    }));
+    this.#answers = parts.messages.register({
+      name: 'webhook-answer',
+      subject: AnswerSubject,
+      isCostly: true,
+      render: (subject) => this.#render(subject),
+    });
+    this.#disagreements = parts.messages.register({
+      name: CLUSTERS_DISAGREE,
+      subject: StoredView,
+      render: (view, { clusters: [name] }) => {
+        const channel = this.#alerted(name)?.channel;
+        return Promise.resolve(channel ? { view, to: [{ channel }] } : null);
+      },
+    });
   }
 
   /** Resolves once the alerts are safe in the store. It asks no cluster, so it is quick. */
@@ -68,49 +97,79 @@ export class WebhookService {
     body: unknown,
     cluster: string | null,
   ): Promise<{ added: number; skipped: number }> {
-    const { clusters, tables, jobs, count, clock, log } = this.#parts;
+    const { clusters, inboxes, jobs, count, clock, log } = this.#parts;
     const fallback = cluster === null ? null : clusterNamed(clusters, cluster).name;
     const { alerts, skipped } = readDelivery(body, ownLabelsOf(clusters), fallback);
-    const receipt = await tables.webhookInbox.update(INBOX, (inbox) => {
-      const result = receive(inbox ?? EMPTY_INBOX, alerts, clock.nowMs());
-      return { value: result?.inbox ?? inbox, result };
+    const inboxOf = ({ cluster: { label } }: WebhookAlert): string => {
+      const [only, another] = label === null ? [] : clustersLabelled(clusters, label);
+      return fallback ?? (only && !another ? only.name : ANY_CLUSTER);
+    };
+    const receipts = await pMap(groupBy(alerts, inboxOf), async ([name, own]) => {
+      const receipt = await inboxes.update(name, (inbox) => {
+        const result = receive(inbox ?? [], own, clock.nowMs());
+        return { value: result?.inbox ?? inbox, result };
+      });
+      jobs.nudge(jobNameOf(name));
+      return receipt;
     });
-    if (!receipt) throw new ProblemError(INBOX_FULL);
+    if (receipts.includes(null)) throw new ProblemError(INBOX_FULL);
     if (skipped > 0) log.warn({ skipped }, 'A webhook had too many alerts, or malformed ones');
     count('skipped', skipped);
-    jobs.nudge(JOB);
-    return { added: receipt.added, skipped };
+    return { added: sumBy(receipts, (receipt) => receipt?.added ?? 0), skipped };
   }
 
-  async #run(signal: AbortSignal): Promise<void> {
-    const { tables, jobs, clock, log } = this.#parts;
-    const stored = await tables.webhookInbox.get(INBOX);
+  async #run(name: string, signal: AbortSignal): Promise<void> {
+    const { inboxes, incidents, jobs, clock } = this.#parts;
+    const stored = await inboxes.get(name);
     if (!stored) return;
-    const { alerts } = withoutStale(stored, clock.nowMs());
-    const places = await this.#place(alerts.filter(isUnplaced), signal);
-    const nowMs = clock.nowMs();
-    let inbox = await this.#change((now) =>
-      withPlannedPosts(withoutStale(withPlaces(now, places), nowMs), nowMs),
+    const places = await this.#place(
+      withoutStale(stored, clock.nowMs()).filter(isUnplaced),
+      signal,
     );
-    for (const post of inbox.posts.filter(({ posted }) => posted === null)) {
-      inbox = await this.#post(inbox, post, signal).catch((error: unknown) => {
-        log.error({ ...problemOf(error), cluster: post.cluster }, "A webhook's answer is held up");
-        return inbox;
+    const nowMs = clock.nowMs();
+    const inbox = await this.#change(name, (known) =>
+      withAnswers(withoutStale(withPlaces(known, places), nowMs), nowMs),
+    );
+    for (const {
+      answer: { key },
+      alerts,
+    } of unposted(inbox)) {
+      const cluster = this.#alerted(alerts[0].place?.cluster)?.cluster;
+      if (!cluster || signal.aborted) continue;
+      const message = await this.#answers.send(key, [cluster.name], {
+        inbox: name,
+        key,
+        join: null,
       });
+      const { posted, shown, subject } = message;
+      if (!posted || !shown) continue;
+      if (subject.join) await incidents.join(cluster, subject.join, { ...posted, ...shown });
+      await this.#change(name, (known) => withPosted(known, key, posted.thread));
+      // One of its alerts may have resolved meanwhile.
+      jobs.nudge(jobNameOf(name));
     }
     if (!isGathering(inbox, nowMs)) return;
     await clock.sleep(GATHER_POLL_MS);
-    jobs.nudge(JOB);
+    jobs.nudge(jobNameOf(name));
   }
 
-  async #place(
-    alerts: readonly ReceivedAlert[],
-    signal: AbortSignal,
-  ): Promise<Map<string, Place | null>> {
-    const { count, clock } = this.#parts;
+  /** Null if its alerts have resolved or gone stale meanwhile. */
+  async #render(subject: AnswerSubject): Promise<Rendering<AnswerSubject> | null> {
+    const { inboxes, responder, clock } = this.#parts;
+    const inbox = withoutStale((await inboxes.get(subject.inbox)) ?? [], clock.nowMs());
+    const due = unposted(inbox).find(({ answer }) => answer.key === subject.key);
+    const alerted = this.#alerted(due?.alerts[0].place?.cluster);
+    if (!due || !alerted) return null;
+    const { view, join, ...to } = await responder.respond(alerted.cluster, due.answer, due.alerts);
+    return { view, to: [{ ...to, channel: alerted.channel }], said: { ...subject, join } };
+  }
+
+  async #place(alerts: Inbox, signal: AbortSignal): Promise<Map<string, Place | null>> {
+    const { count, clock, log } = this.#parts;
+    const places = new Map<string, Place | null>();
+    if (alerts.length === 0) return places;
     const searchPods = this.#podSearches.forBatch();
     const clusters = this.#parts.clusters.map(untilFirstFailure);
-    const places = new Map<string, Place | null>();
     const strays: { alert: ReceivedAlert; problem: Problem }[] = [];
     const place = async (alert: ReceivedAlert): Promise<void> => {
       if (signal.aborted) return;
@@ -121,79 +180,43 @@ export class WebhookService {
     };
     await pMap(alerts, place, { concurrency: PLACED_AT_ONCE });
     count('placed', places.size - strays.length);
-    const disputed = strays.flatMap(({ alert, problem }) =>
-      problem.code === CLUSTERS_DISAGREE ? alert : [],
-    );
-    for (const same of groupBy(disputed, ({ cluster }) => cluster.fallback).values()) {
-      // Left unplaced, they come up again in the next run.
-      if (!(await this.#tellOfDisagreement(same, signal)))
-        for (const { id } of same) places.delete(id);
-    }
-    const settled = strays.filter(({ alert }) => places.has(alert.id));
-    for (const same of groupBy(settled, ({ problem }) => problem.code).values()) {
+    for (const same of groupBy(strays, ({ problem }) => problem.code).values()) {
       const [{ alert, problem }] = same;
+      if (problem.code === CLUSTERS_DISAGREE)
+        await this.#tellOfDisagreement(
+          alert.cluster.fallback ?? '',
+          same.map((each) => each.alert),
+        );
       count(problem.code, same.length);
       const first = { alert: alert.name, tried: alert.clues.map(({ name }) => name) };
-      this.#parts.log.warn({ ...problem, ...first, alerts: same.length }, 'An alert has no node');
+      log.warn({ ...problem, ...first, alerts: same.length }, 'An alert has no node');
     }
     return places;
   }
 
-  /** Once a day for each cluster, since the set-up is at fault. False if it is yet to be said. */
-  async #tellOfDisagreement(
-    alerts: readonly [ReceivedAlert, ...ReceivedAlert[]],
-    signal: AbortSignal,
-  ): Promise<boolean> {
-    const { clusters, publisher, clock, log } = this.#parts;
-    const cluster = findCluster(clusters, alerts[0].cluster.fallback ?? '');
-    const channel = cluster?.config.ALERT_CHANNEL;
-    if (!cluster || !channel) return true;
-    const news = {
-      kind: 'clusters-disagree',
-      cluster: cluster.name,
-      alerts,
-      nowMs: clock.nowMs(),
-    } as const;
-    const post = (mayRepeat: boolean) => async (): Promise<Answer> => {
-      const to = { channel, mayRepeat, notify: [], thread: null };
-      return { thread: await publisher.postWebhookNews(news, to, false), notified: null };
-    };
-    const id = `${CLUSTERS_DISAGREE}/${cluster.name}/${Math.floor(news.nowMs / DAY_MS)}`;
-    const told = await attempt(
-      this.#once.run(id, (mayRepeat) => Promise.resolve(post(mayRepeat)), signal),
-    );
-    if (!told.ok)
-      log.error({ ...told.problem, cluster: cluster.name }, "A webhook's answer is held up");
-    return told.ok && told.value !== null;
+  /** Once a day for each cluster, since the set-up is at fault. */
+  async #tellOfDisagreement(cluster: string, alerts: Inbox): Promise<void> {
+    const key = `${cluster}/${Math.floor(this.#parts.clock.nowMs() / DAY_MS)}`;
+    await this.#disagreements.send(key, [cluster], disagreementView(cluster, alerts));
   }
 
-  async #post(inbox: Inbox, post: PlannedPost, signal: AbortSignal): Promise<Inbox> {
-    const { clusters, responder, jobs, clock } = this.#parts;
-    const cluster = findCluster(clusters, post.cluster);
+  /** The cluster of that name, if it has an alert channel. */
+  #alerted(name = ''): { cluster: Cluster; channel: string } | null {
+    const cluster = findCluster(this.#parts.clusters, name);
     const channel = cluster?.config.ALERT_CHANNEL;
-    const joined = inbox.posts.find(({ id }) => id === post.joins);
-    if (!cluster || !channel || joined?.posted === null || signal.aborted) return inbox;
-    // Each attempt profiles a kubelet. Waiting as long as the post is old doubles the gap each time.
-    const ageMs = clock.nowMs() - post.plannedAtMs;
-    const answer = await this.#once.run(
-      post.id,
-      (mayRepeat) => responder.prepare({ inbox, post, cluster, channel, mayRepeat }),
-      signal,
-      Math.min(Math.max(RETRY_MS, ageMs), LONGEST_RETRY_MS),
-    );
-    if (answer === null) return inbox;
-    const changed = await this.#change((now) => withPosted(now, post.id, { ...answer, channel }));
-    // One of its alerts may have resolved meanwhile.
-    jobs.nudge(JOB);
-    return changed;
+    return cluster && channel ? { cluster, channel } : null;
   }
 
-  #change(change: (inbox: Inbox) => Inbox): Promise<Inbox> {
-    return this.#parts.tables.webhookInbox.update(INBOX, (stored) => {
-      const inbox = change(stored ?? EMPTY_INBOX);
-      return { value: inbox.alerts.length > 0 ? inbox : null, result: inbox };
+  #change(name: string, change: (inbox: Inbox) => Inbox): Promise<Inbox> {
+    return this.#parts.inboxes.update(name, (stored) => {
+      const inbox = change(stored ?? []);
+      return { value: inbox.length > 0 ? inbox : null, result: inbox };
     });
   }
+}
+
+function jobNameOf(inbox: string): string {
+  return `webhook-alerts/${inbox}`;
 }
 
 const INBOX_FULL: Problem = {

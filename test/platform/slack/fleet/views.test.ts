@@ -172,11 +172,15 @@ it("stays text and within Slack's limits, whatever the cluster says", () => {
       const alerts = digest.groups.slice(0, 1).flatMap((group) => {
         const about = { cluster: group.cluster, leak: group.nodes[0].leak, group };
         const counts = { restarted: 1, stillLeaking: 1, nodes: 1 };
-        return ['raised', 'mitigated', 'cleared'].map((kind) => ({ kind, ...about, ...counts }));
+        return ['raised', 'uncovered', 'mitigated', 'cleared'].map((reason) => ({
+          reason,
+          ...about,
+          ...counts,
+        }));
       });
       for (const view of [
         digestView(digest, [0, 1, 2].map(offer)),
-        ...alerts.map((alert) => alertView(alert, offer(0), true)),
+        ...alerts.map((alert) => alertView(alert, offer(0))),
       ]) {
         expect(checkMessage(view)).toEqual([]);
         expect(view.text).not.toMatch(/<|@here/);
