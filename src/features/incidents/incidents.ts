@@ -175,7 +175,7 @@ export class Incidents {
 
   /** Null if it is due no longer. */
   async #render(subject: AlertSubject): Promise<Rendering<AlertSubject> | null> {
-    const { clusters, tables, nodes, offers } = this.#parts;
+    const { clusters, tables, nodes } = this.#parts;
     const cluster = findCluster(clusters, subject.cluster);
     const channel = cluster?.config.ALERT_CHANNEL;
     if (!cluster || !channel) return null;
@@ -189,8 +189,16 @@ export class Incidents {
     const alert = due.find(
       ({ incident: { cause, serial } }) => alertKeyOf(cluster, cause, serial) === subject.key,
     );
-    if (!alert) return null;
-    const offer = 'group' in alert ? await offers.forCause(alert.group) : null;
+    return alert ? this.#compose(alert, subject, channel, cluster.config.ALERT_MENTION) : null;
+  }
+
+  async #compose(
+    alert: DueAlert,
+    subject: AlertSubject,
+    channel: string,
+    onCall: readonly string[],
+  ): Promise<Rendering<AlertSubject> | null> {
+    const offer = 'group' in alert ? await this.#parts.offers.forCause(alert.group) : null;
     // A standing approval restarts even a critical node at once, so nobody need be woken.
     const isQuiet = offer?.kind === 'covered';
     if (isQuiet && alert.reason === 'uncovered') return null;
@@ -202,7 +210,7 @@ export class Incidents {
     const { thread, severity, notified } = alert.incident;
     const incident = { ...alert.incident, isQuiet, notified: notifies ? severity : notified };
     return {
-      view: notifying(notifies ? cluster.config.ALERT_MENTION : [], view),
+      view: notifying(notifies ? onCall : [], view),
       to: [{ channel, thread, broadcast: notifies && 'isUrgent' in alert && alert.isUrgent }],
       said: { ...subject, said: { incident, entry: entryOf(alert) } },
     };

@@ -55,7 +55,7 @@ it('goes on in the thread of an alert that was posted and not yet recorded', asy
   expect(slack.messages).toEqual([]);
   replay.removeNode('node-1');
   await sweep();
-  const posts = slack.calls.filter(({ args }) => `${args.text}`.startsWith('Mitigated'));
+  const posts = slack.calls.filter(({ args }) => String(args.text).startsWith('Mitigated'));
   expect(posts[0]!.args.thread_ts).toBe('1.1');
 });
 
