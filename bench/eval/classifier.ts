@@ -45,10 +45,10 @@ export async function openSweeper(
   config: Config,
 ): Promise<Sweeper> {
   const store = await openStore(config, SILENT_LOG);
-  const parts = { ...storageOn(store, SILENT_LOG), config, catalogue, clock };
+  const parts = { ...storageOn(store, SILENT_LOG), config, clusterCount: 1, catalogue, clock };
   return {
     async sweep() {
-      const roster = await sweep(parts, cluster, new AbortController().signal);
+      const roster = await sweep(parts, cluster);
       return [...roster.values()].map(({ brief }) => kubeletOf(brief));
     },
     close: () => store.close(),

@@ -146,10 +146,15 @@ export async function startSimulatedFleet({
           await each(node, { ok: true, value });
         }
       };
-      const parts = { ...storage, config, catalogue: BUILT_IN_CATALOGUE, clock };
-      const { signal } = new AbortController();
+      const parts = {
+        ...storage,
+        config,
+        clusterCount: count,
+        catalogue: BUILT_IN_CATALOGUE,
+        clock,
+      };
       for (const cluster of clusters) {
-        await sweep(parts, { ...cluster, sources: { kubelet } }, signal);
+        await sweep(parts, { ...cluster, sources: { kubelet } });
       }
     },
     /** After this, the nodes' turns to be judged are spread as in a bot that has run for long. */

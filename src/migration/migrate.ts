@@ -11,13 +11,14 @@ import { migrateIncidents } from './incidents.ts';
 import { migrateNodes } from './nodes.ts';
 import { isOldRecord, OldRecords } from './old-records.ts';
 import { migrateRestarts } from './restarts.ts';
+import { migrateSweeps } from './sweep.ts';
 
 const DONE_KEY = 'format';
 const LEASE_MS = 10 * SECOND_MS;
 const POLL_MS = 200;
 
 /** The ledgers go first: a replica of an older release that cannot read them restarts nothing. */
-const STEPS = [migrateRestarts, migrateDigests, migrateNodes, migrateIncidents];
+const STEPS = [migrateRestarts, migrateDigests, migrateNodes, migrateIncidents, migrateSweeps];
 
 export interface MigrationParts {
   readonly clusters: readonly string[];

@@ -7,3 +7,8 @@ export const MAX_SKEW_MS = 5 * MINUTE_MS;
 export function isFromTheFuture(atMs: number, nowMs: number): boolean {
   return atMs > nowMs + MAX_SKEW_MS;
 }
+
+/** A stored time, or null if it is from the future. */
+export function unlessFuture(atMs: number | null, nowMs: number): number | null {
+  return atMs !== null && isFromTheFuture(atMs, nowMs) ? null : atMs;
+}

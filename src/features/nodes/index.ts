@@ -1,8 +1,10 @@
 // What is known of each node, and the one way to learn more. It has no commands of its own.
 import type { Services } from '../../platform/feature.ts';
+import { memoryTables } from '../../platform/store/memory-tables.ts';
 import { openTables } from '../../platform/store/record-table.ts';
 import type { Store } from '../../platform/store/store.ts';
 import type { Log } from '../../platform/system/log-port.ts';
+import { SILENT_LOG } from '../../platform/system/log.ts';
 import { Checker } from './checker.ts';
 import { HistoryService } from './history-service.ts';
 import { LeakProfiles } from './leak-profiles.ts';
@@ -31,6 +33,12 @@ export function openNodes(store: Store, log: Log): Nodes {
   };
 }
 
+/** For a whole cluster in a terminal, and for while the store is away. */
+export function nodesInMemory(): NodeRepository {
+  const tables = memoryTables(NODE_RECORDS);
+  return new NodeRepository(tables, new Timeline(tables, SILENT_LOG));
+}
+
 export interface NodesFeature extends Nodes {
   readonly checker: Checker;
   readonly history: HistoryService;
@@ -47,14 +55,7 @@ export function startNodes(services: Services): NodesFeature {
 }
 
 // What other features may use.
-export {
-  assess,
-  type Assessment,
-  type AssessParts,
-  type Probe,
-  type ReportInput,
-  reportInputOf,
-} from './assess.ts';
+export { assess, type Assessment, type Probe, type ReportInput, reportInputOf } from './assess.ts';
 export { Checker } from './checker.ts';
 export { type Condition, exitStatusOf } from './exit-status.ts';
 export { HistoryService } from './history-service.ts';
@@ -83,13 +84,12 @@ export {
   searchNodes,
 } from './locate/resolve-node.ts';
 export { memoryRepository } from './memory-repository.ts';
-export { NodeRepository, type Repository } from './node-repository.ts';
+export { NodeRepository } from './node-repository.ts';
 export { type OutputFlags, printAssessment } from './print-diagnosis.ts';
 export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
 export { PROFILES_KEPT_MS, profilesKind, type SavedProfile } from './records/profiles.ts';
-export { StoredLeak } from './records/report.ts';
+export { StoredLeak, StoredSymptom } from './records/report.ts';
 export { NODE_RECORDS } from './records/tables.ts';
-export { readTitled, writeTitled } from './records/titled.ts';
 export {
   type CauseGroup,
   groupByCause,
@@ -101,16 +101,13 @@ export { trackedAt } from './rules/forget-future.ts';
 export { leakingOn, leakingProcesses } from './rules/leaking-processes.ts';
 export { latestReport, withPending } from './rules/node-history.ts';
 export { type Doubts, doubtsOf, isCauseFixed, outlooksFrom, outlooksOf } from './rules/outlooks.ts';
-export { chooseToSurvey, hasNewConditions } from './rules/surveys.ts';
 export {
   briefsOf,
-  isInTransit,
   type Roster,
   type TrackedNode,
   trackedOf,
   type Vitals,
 } from './rules/tracked-node.ts';
-export { chooseToJudge, chooseToProfile, roundMs } from './rules/triage.ts';
 export { toSavedProfile } from './saved-profiles.ts';
 export { checkOnce, findNode, type Terminal } from './terminal.ts';
 export { Timeline } from './timeline.ts';

@@ -1,9 +1,8 @@
-import type { Peers } from '../../core/diagnosis/peers.ts';
 import type { Repository } from './node-repository.ts';
 import type { Judgement } from './rules/judge.ts';
 
-/** For the terminal, and for while the store is away. It knows only what it is told. */
-export function memoryRepository(peers: Peers | null = null): Repository {
+/** For one node, in a terminal or in files. It knows only what it is told. */
+export function memoryRepository(): Repository {
   const byNode = new Map<string, Judgement>();
   return {
     open({ cluster, node }) {
@@ -13,7 +12,7 @@ export function memoryRepository(peers: Peers | null = null): Repository {
         byNode.set(id, judgement);
         return Promise.resolve(true);
       };
-      return Promise.resolve({ known: { tracked, history, peers }, record });
+      return Promise.resolve({ known: { tracked, history, peers: null }, record });
     },
   };
 }

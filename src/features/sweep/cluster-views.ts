@@ -2,18 +2,15 @@ import pTimeout from 'p-timeout';
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { hasCode, problemOf } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import { isFromTheFuture } from '../../core/time/clock-jump.ts';
 import type { Config } from '../../platform/config/types.ts';
 import type { Jobs } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import { briefsOf, type NodeRepository } from '../nodes/index.ts';
-import { lastMeasuredAtMs } from './last-measured.ts';
-import type { SweepTables } from './records/tables.ts';
+import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
 import type { ClusterView, Restart } from './rules/cluster-view.ts';
 import { remarksOn } from './rules/node-remarks.ts';
-import type { SweepSummary } from './rules/sweep-summary.ts';
 import { scanCluster } from './scan.ts';
 import { sweepJobName } from './sweeper.ts';
 
@@ -29,7 +26,7 @@ const NOT_SWEPT = {
 
 export interface ClusterViewParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
-  readonly tables: Pick<SweepTables, 'sweeps'>;
+  readonly tables: SweepTables;
   readonly nodes: NodeRepository;
   readonly jobs: Pick<Jobs, 'runNow'>;
   /** Throws why the store takes no writes. */
@@ -85,14 +82,14 @@ export class ClusterViews {
   ): Promise<ClusterView> {
     const picked = selector === null ? null : await cluster.nodes.list({ selector });
     const names = picked && new Set(picked.map(({ name }) => name));
-    const last = await this.#parts.tables.sweeps.get(cluster.name);
+    const last = await lastSweep(this.#parts.tables, cluster.name, this.#parts.clock);
     const isFresh = last !== null && (await this.#willDo(cluster, last, maxAgeMs(last)));
     const fresh = isFresh ? last : await this.#sweptAfter(cluster, last);
     const summary = fresh ?? last;
     const roster = await this.#parts.nodes.roster(cluster.name);
     return {
       cluster: cluster.name,
-      measuredAtMs: lastMeasuredAtMs(summary, this.#parts.clock.nowMs()),
+      measuredAtMs: summary?.measuredAtMs ?? null,
       problem: fresh ? fresh.problem : NOT_SWEPT,
       statuses: briefsOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
       recentLeaks: summary?.recentLeaks ?? [],
@@ -102,15 +99,14 @@ export class ClusterViews {
 
   async #willDo(cluster: Cluster, summary: SweepSummary, maxAgeMs: number): Promise<boolean> {
     const { triedAtMs, durationMs } = summary;
-    const nowMs = this.#parts.clock.nowMs();
-    if (nowMs - triedAtMs > maxAgeMs || isFromTheFuture(triedAtMs, nowMs)) return false;
+    if (this.#parts.clock.nowMs() - triedAtMs > maxAgeMs) return false;
     // Whoever has just restarted a kubelet must not be told that it still leaks.
     return (await this.restartsSince(cluster.name, triedAtMs - durationMs)).length === 0;
   }
 
   /** Has the cluster swept, by any replica. Null if no new summary comes of it in time. */
   async #sweptAfter(cluster: Cluster, last: SweepSummary | null): Promise<SweepSummary | null> {
-    const { jobs, tables, probeStore } = this.#parts;
+    const { jobs, tables, probeStore, clock } = this.#parts;
     const limit = { milliseconds: WAIT_FOR_SWEEP_MS, fallback: () => false };
     // The first run may be the very one that saved `last`, and is still posting its alerts.
     for (let runs = 0; runs < 2; runs++) {
@@ -118,7 +114,7 @@ export class ClusterViews {
         jobs.runNow(sweepJobName(cluster)).then(() => true),
         limit,
       );
-      const summary = await tables.sweeps.get(cluster.name);
+      const summary = await lastSweep(tables, cluster.name, clock);
       if (summary?.triedAtMs !== last?.triedAtMs || summary?.durationMs !== last?.durationMs)
         return summary;
       if (!hasEnded) break;

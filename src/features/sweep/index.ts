@@ -29,6 +29,7 @@ export function startSweep(
   const tables = openTables(store, SWEEP_RECORDS, log);
   const sweeper = new Sweeper({
     config,
+    clusterCount: clusters.length,
     catalogue,
     tables,
     nodes,

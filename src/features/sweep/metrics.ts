@@ -4,19 +4,18 @@ import { SECOND_MS } from '../../core/node/units.ts';
 import { METRIC_PREFIX } from '../../platform/http/metrics.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
-import { lastMeasuredAtMs } from './last-measured.ts';
-import type { SweepTables } from './records/tables.ts';
+import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
 
 export interface FleetGaugeParts {
   readonly clusters: readonly Pick<Cluster, 'name'>[];
-  readonly tables: Pick<SweepTables, 'sweeps'>;
+  readonly tables: SweepTables;
   readonly probeStore: () => Promise<void>;
   /** 0 when sweeps are off. The alert on stale sweeps is relative to it. */
   readonly sweepIntervalMs: number;
   readonly clock: Clock;
 }
 
-type LastSweep = Awaited<ReturnType<SweepTables['sweeps']['get']>>;
+type LastSweep = SweepSummary | null;
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number | null];
 
 interface FleetGauge {
@@ -34,7 +33,7 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
     help: "Time since the last sweep that succeeded, or without one since this replica's start.",
     labels: [],
     samples: (sweep, nowMs, startMs) => [
-      [{}, (nowMs - (lastMeasuredAtMs(sweep, nowMs) ?? startMs)) / SECOND_MS],
+      [{}, (nowMs - (sweep?.measuredAtMs ?? startMs)) / SECOND_MS],
     ],
   },
   {
@@ -111,7 +110,7 @@ export function registerFleetGauges(registry: Registry, parts: FleetGaugeParts):
   // A scrape collects all gauges at once, and they share one read. Null means that it failed.
   let reading: Promise<LastSweep[] | null> | undefined;
   const read = (): NonNullable<typeof reading> =>
-    (reading ??= Promise.all(clusters.map(({ name }) => tables.sweeps.get(name)))
+    (reading ??= Promise.all(clusters.map(({ name }) => lastSweep(tables, name, clock)))
       .catch(() => null)
       .finally(() => (reading = undefined)));
 

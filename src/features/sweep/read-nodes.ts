@@ -1,5 +1,5 @@
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
-import type { Attempt } from '../../core/node/problem.ts';
+import type { Attempt, Problem } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Roster } from '../nodes/index.ts';
@@ -14,9 +14,9 @@ export const NOT_REACHED: Attempt<Reading> = {
 };
 
 export interface ReadOptions {
-  readonly roster?: Roster;
+  readonly roster: Roster;
   readonly signal?: AbortSignal;
-  readonly onRead?: () => void;
+  readonly onRead: () => void;
 }
 
 /**
@@ -27,22 +27,22 @@ export interface ReadOptions {
 export async function readNodes(
   { sources, config }: Cluster,
   nodes: readonly NodeInfo[],
-  { roster, signal, onRead }: ReadOptions = {},
+  { roster, signal, onRead }: ReadOptions,
 ): Promise<Map<string, Attempt<Reading>>> {
   const source = sources.kubelet;
   const readingsByNode = new Map<string, Attempt<Reading>>();
   const keep = (node: NodeAddress, reading: Attempt<Reading>): void => {
     readingsByNode.set(node.name, reading);
-    onRead?.();
+    onRead();
   };
   const isDoubtful = ({ name, ready }: NodeInfo): boolean =>
-    !ready || roster?.get(name)?.contact === 'silent';
-  const triedAtMs = ({ name }: NodeInfo): number => roster?.get(name)?.triedAtMs ?? 0;
+    !ready || roster.get(name)?.contact === 'silent';
+  const triedAtMs = ({ name }: NodeInfo): number => roster.get(name)?.triedAtMs ?? 0;
   const doubtful = nodes.filter(isDoubtful).sort((a, b) => triedAtMs(a) - triedAtMs(b));
   const sound = nodes.filter((node) => !isDoubtful(node));
 
-  const lane = new AbortController();
-  const close = (): void => lane.abort();
+  const doubtfulReads = new AbortController();
+  const close = (): void => doubtfulReads.abort();
   // A bot that is stopping does not wait for a frozen kubelet.
   let onAbort = close;
   const aborted = new Promise<void>((resolve) => (onAbort = resolve));
@@ -53,7 +53,8 @@ export async function readNodes(
   const readingSound = source.readings(sound, keep, signal);
   void Promise.all([readingSound, timeout]).then(close, close);
   try {
-    const readingDoubtful = doubtful.length > 0 && source.readings(doubtful, keep, lane.signal);
+    const readingDoubtful =
+      doubtful.length > 0 && source.readings(doubtful, keep, doubtfulReads.signal);
     await Promise.race([Promise.all([readingSound, readingDoubtful]), aborted]);
     return readingsByNode;
   } finally {
@@ -62,8 +63,11 @@ export async function readNodes(
   }
 }
 
-/** Whether the fault may be this replica's own: its credentials, or its route to the kubelets. */
-export function isUnread(readsByNode: ReadonlyMap<string, Attempt<Reading>>): boolean {
-  const codes = [...readsByNode.values()].map((read) => (read.ok ? null : read.problem.code));
-  return codes.includes('login-failed') || (codes.length > 0 && !codes.includes(null));
+/** A failure that may be this replica's own: of its credentials, or of its route to every kubelet. */
+export function ownFaultIn(
+  readsByNode: ReadonlyMap<string, Attempt<Reading>>,
+): Problem | undefined {
+  const problems = [...readsByNode.values()].flatMap((read) => (read.ok ? [] : read.problem));
+  if (problems.length === readsByNode.size) return problems[0];
+  return problems.find(({ code }) => code === 'login-failed');
 }

@@ -1,164 +1,80 @@
 import pMap from 'p-map';
-import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { SPECS } from '../../core/diagnosis/components/components.ts';
-import type { ComponentSpec } from '../../core/diagnosis/components/spec.ts';
-import { type Siblings, withSiblings } from '../../core/diagnosis/node/siblings.ts';
-import type { Peers } from '../../core/diagnosis/peers.ts';
+import { withSiblings } from '../../core/diagnosis/node/siblings.ts';
 import type { Account } from '../../core/node/account.ts';
-import { isSameProcess } from '../../core/node/reading.ts';
-import { kubeletOf } from '../../core/node/report.ts';
+import { ProblemError } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { HandBack } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
-import {
-  chooseToJudge,
-  chooseToSurvey,
-  hasNewConditions,
-  metricsProbe,
-  type Probe,
-  type Roster,
-  roundMs,
-  trackedAt,
-  trackedOf,
-} from '../nodes/index.ts';
+import { type Roster, trackedAt } from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
-import { isUnread, NOT_REACHED, readNodes } from './read-nodes.ts';
-import { memberOf, type NamedMember, newlyImplicated, peersAmong } from './rules/cluster-peers.ts';
-import { profile } from './sweep-profiles.ts';
-import { type Answer, record, type Run, type SweepParts } from './sweep-run.ts';
+import { ownFaultIn, readNodes } from './read-nodes.ts';
+import { chooseToSurvey, hasNewConditions } from './rules/surveys.ts';
+import { chooseToJudge, roundMs } from './rules/triage.ts';
+import { profile, profileAll } from './sweep-profiles.ts';
+import { type Answer, type SweepOptions, type SweepParts, SweepRun } from './sweep-run.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
-const JUDGED_AT_ONCE = 8;
+const JUDGED_AT_ONCE = { concurrency: 8 };
 /** Summaries that hang must not hold up a sweep's alerts, so none is asked for after this long. */
 const SURVEYS_FOR_MS = MINUTE_MS;
 /** Each is a range query, so a large cluster gets its past from Prometheus over several sweeps. */
 const MAX_BACKFILLS = 200;
 
-/** One pass over a cluster: read all, judge some, profile a few. Throws once it is aborted. */
+/**
+ * One pass over a cluster: read all, judge some, profile a few, and let the others profit from what
+ * those prove. Throws once it is aborted or handed back.
+ */
 export async function sweep(
   parts: SweepParts,
   cluster: Cluster,
-  signal: AbortSignal,
-  handBack?: HandBack,
-): Promise<Roster | null> {
-  const [listed, stored] = await Promise.all([
-    cluster.nodes.list(),
-    parts.nodes.roster(cluster.name),
+  options: SweepOptions = {},
+): Promise<Roster> {
+  const { nodes, clock } = parts;
+  const { signal, handBack, scan } = options;
+  const [listed, stored, peers, siblings] = await Promise.all([
+    cluster.nodes.list({ selector: scan?.selector ?? undefined }),
+    nodes.roster(cluster.name),
+    nodes.peers(cluster.name),
+    nodes.siblings(cluster.name),
   ]);
-  const startMs = parts.clock.nowMs();
-  const known: Roster = new Map(
-    [...stored].map(([name, node]) => [name, trackedAt(node, startMs)]),
-  );
-  const readsByNode = await readNodes(cluster, listed, { roster: known, signal });
+  const startMs = clock.nowMs();
+  const roster = new Map([...stored].map(([name, node]) => [name, trackedAt(node, startMs)]));
+  scan?.progress?.plan(listed.length + Math.min(listed.length, parts.config.SWEEP_MAX_PROFILES));
+  const onRead = (): void => scan?.progress?.step();
+  const readsByNode = await readNodes(cluster, listed, { roster, signal, onRead });
   await ownTurn();
-  signal.throwIfAborted();
-  if (isUnread(readsByNode) && (await handBack?.())) return null;
+  signal?.throwIfAborted();
+  const ownFault = ownFaultIn(readsByNode);
+  if (ownFault && (await handBack?.())) throw new ProblemError(ownFault);
 
-  const nowMs = parts.clock.nowMs();
-  const roster: Roster = new Map();
-  const answers: Answer[] = [];
-  const silences: Probe[] = [];
-  for (const node of listed) {
-    const read = readsByNode.get(node.name);
-    const before = trackedOf(node, known.get(node.name) ?? null);
-    const tracked = read ? { ...before, triedAtMs: nowMs } : before;
-    roster.set(node.name, tracked);
-    if (read?.ok) {
-      answers.push({
-        node,
-        tracked,
-        vitals: { reading: read.value, pressure: node.memoryPressure },
-      });
-    } else {
-      silences.push(metricsProbe({ cluster, node }, read ?? NOT_REACHED, nowMs));
-    }
-  }
-
-  const siblings = await parts.nodes.siblings(cluster.name);
-  const spec = SPECS.kubelet;
-  const { members, peers: first } = await compare(spec, parts.catalogue, answers, roster);
-  const repository = parts.nodes.during({ roster, siblings, peers: first });
-  const backfill = new Backfill(cluster.sources.kubelet, roster);
-  const run = { ...parts, cluster, roster, repository, backfill, nowMs, signal };
-  await pMap(silences, (probe) => record(run, probe), { concurrency: JUDGED_AT_ONCE });
-  const implicated = newlyImplicated(spec, members, await parts.nodes.peers(cluster.name), first);
-  const surveyed = await judgeAnswers(run, answers, implicated);
-  if (surveyed.size > 0)
-    await parts.nodes.saveSiblings(cluster.name, withSiblings(siblings, surveyed));
-  await profile(run, answers);
-  const peers = await spreadProofs(run, answers, { peers: first, siblings });
-
-  const departed = new Set([...known.keys()].filter((name) => !roster.has(name)));
-  for (const node of departed) {
-    await parts.nodes.markDeparted({ cluster: cluster.name, node }, nowMs);
-    await ownTurn();
-  }
-  await parts.nodes.limitDeparted(cluster.name, departed, known.size);
-  signal.throwIfAborted();
-  await parts.nodes.savePeers(cluster.name, peers);
-  return parts.nodes.saveRoster(cluster.name, roster, departed);
+  const run = new SweepRun(parts, cluster, options, { roster, peers, siblings });
+  for (const node of listed) run.enrol(node, readsByNode.get(node.name));
+  const backfill = new Backfill(cluster.sources.kubelet);
+  const implicated = await run.compare();
+  await pMap(run.silences, ({ node, read }) => run.judge(node, read), JUDGED_AT_ONCE);
+  const accounts = await judgeAnswers(run, implicated, backfill);
+  if (accounts.size > 0) await nodes.saveSiblings(cluster.name, withSiblings(siblings, accounts));
+  await (scan ? profileAll(run) : profile(run, backfill));
+  const proven = await run.compare();
+  await (scan ? finishScan(run, proven) : spreadProofs(run, proven));
+  return run.save();
 }
 
-/** Each pass over thousands of nodes takes tens of milliseconds, so commands get in between them. */
-async function compare(
-  spec: ComponentSpec,
-  catalogue: Catalogue,
-  answers: readonly Answer[],
-  roster: Roster,
-): Promise<{ members: NamedMember[]; peers: Peers }> {
-  await ownTurn();
-  const members = membersOf(spec, answers, roster);
-  await ownTurn();
-  const peers = peersAmong(spec, catalogue, members);
-  await ownTurn();
-  return { members, peers };
-}
-
-function membersOf(spec: ComponentSpec, answers: readonly Answer[], roster: Roster): NamedMember[] {
-  return answers.map(({ node, vitals: { reading } }) => {
-    const tracked = roster.get(node.name);
-    const startMs = tracked?.judged?.reading.processStartMs ?? null;
-    const leak = isSameProcess(startMs, reading.processStartMs)
-      ? tracked && kubeletOf(tracked.brief).leak
-      : null;
-    return memberOf(spec, node, reading, leak ?? null);
-  });
-}
-
-/** Judges again the nodes that fit a cause which this sweep's profiles proved on others. */
-async function spreadProofs(
-  run: Run,
-  answers: readonly Answer[],
-  before: { readonly peers: Peers; readonly siblings: Siblings },
-): Promise<Peers> {
-  const { cluster, roster, nowMs } = run;
-  const spec = SPECS.kubelet;
-  const { members, peers } = await compare(spec, run.catalogue, answers, roster);
-  const implicated = newlyImplicated(spec, members, before.peers, peers);
-  const informed = { ...run, repository: run.nodes.during({ ...before, roster, peers }) };
-  const judgeAgain = async ({ node, vitals }: Answer): Promise<void> => {
-    // A node that has been profiled since has a later reading.
-    const latest = roster.get(node.name)?.judged?.reading;
-    const value = latest && latest.atMs > vitals.reading.atMs ? latest : vitals.reading;
-    await record(informed, metricsProbe({ cluster, node }, { ok: true, value }, nowMs));
-  };
-  const chosen = answers.filter(({ node }) => implicated.has(node.name));
-  await pMap(chosen, judgeAgain, { concurrency: JUDGED_AT_ONCE });
-  return peers;
-}
-
-/** Returns the accounts of the nodes that were surveyed. */
+/** Judges the nodes whose turn it is, and returns the accounts of those that were surveyed. */
 async function judgeAnswers(
-  run: Run,
-  answers: readonly Answer[],
+  run: SweepRun,
   implicated: ReadonlySet<string>,
+  backfill: Backfill,
 ): Promise<Map<string, Account>> {
-  const { config, cluster, roster, nowMs } = run;
+  const { cluster, answers } = run;
+  const { config, clusterCount } = run.parts;
+  // A scan keeps nothing, so it asks for no past or account that only later sweeps would use.
+  const isKept = !run.options.scan;
   const unfilled = answers.filter(({ tracked }) => !tracked.backfilled);
-  const toBackfill = new Set(cluster.config.PROMETHEUS_URL ? unfilled.slice(0, MAX_BACKFILLS) : []);
+  const hasPast = isKept && cluster.config.PROMETHEUS_URL !== null;
+  const toBackfill = new Set(hasPast ? unfilled.slice(0, MAX_BACKFILLS) : []);
   const judged = new Set([
-    ...chooseToJudge(answers, config.SWEEP_INTERVAL, config.clusters.length),
+    ...chooseToJudge(answers, config.SWEEP_INTERVAL, clusterCount),
     ...answers.filter(hasNewConditions),
     ...answers.filter(({ node }) => implicated.has(node.name)),
     ...toBackfill,
@@ -167,35 +83,65 @@ async function judgeAnswers(
   const surveys = chooseToSurvey(answers, {
     judged,
     roundMs: roundMs(config.SWEEP_INTERVAL),
-    isRoutine: cluster.config.WATCH.some((watched) => watched !== 'kubelet'),
+    isRoutine: isKept && cluster.config.WATCH.some((watched) => watched !== 'kubelet'),
   });
   const chosen = new Set([...surveys.keys(), ...judged]);
-  for (const answer of answers) {
-    if (chosen.has(answer)) continue;
-    const { node, tracked, vitals } = answer;
-    roster.set(node.name, { ...tracked, pending: [...tracked.pending, vitals.reading] });
+  for (const answer of answers.filter((each) => !chosen.has(each))) {
+    run.note(answer, { pending: [...answer.tracked.pending, answer.vitals.reading] });
   }
 
   await ownTurn();
   const accounts = new Map<string, Account>();
   const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
   const judgeOne = async (answer: Answer): Promise<void> => {
-    const { node, tracked, vitals } = answer;
-    const past = toBackfill.has(answer) ? await run.backfill.history(node) : null;
+    const {
+      node,
+      vitals: { reading },
+    } = answer;
+    const past = toBackfill.has(answer) ? await backfill.history(node) : null;
+    if (past && !past.isOutage) run.note(answer, { backfilled: true });
     const wanted = performance.now() < lastSurveyMs ? surveys.get(answer) : undefined;
     const survey = wanted && (await cluster.sources.kubelet.survey(node, wanted));
-    roster.set(node.name, {
-      ...tracked,
-      backfilled: tracked.backfilled || (past !== null && !past.isOutage),
-      // Noted whatever came of it, so that a node without a summary is not asked at every sweep.
-      surveyedAtMs: survey ? vitals.reading.atMs : tracked.surveyedAtMs,
-    });
-    const read = { ok: true, value: vitals.reading } as const;
+    // Noted whatever came of it, so that a node without a summary is not asked at every sweep.
+    if (survey) run.note(answer, { surveyedAtMs: reading.atMs });
     const more = { sourceHistory: past?.readings, survey };
-    const assessed = await record(run, metricsProbe({ cluster, node }, read, nowMs, more));
-    const account = assessed.accounts.at(-1);
+    const account = (await run.judge(node, { ok: true, value: reading }, more)).accounts.at(-1);
     if (survey && account) accounts.set(node.name, account);
   };
-  await pMap(chosen, judgeOne, { concurrency: JUDGED_AT_ONCE });
+  await pMap(chosen, judgeOne, JUDGED_AT_ONCE);
   return accounts;
+}
+
+/** Judges again the nodes that fit a cause which this sweep's profiles proved on others. */
+async function spreadProofs(run: SweepRun, implicated: ReadonlySet<string>): Promise<void> {
+  const judgeAgain = async (answer: Answer): Promise<void> => {
+    const { reading } = answer.vitals;
+    // A node that has been profiled since has a later reading.
+    const latest = run.current(answer).judged?.reading;
+    await run.judge(answer.node, {
+      ok: true,
+      value: latest && latest.atMs > reading.atMs ? latest : reading,
+    });
+  };
+  await pMap(
+    run.answers.filter(({ node }) => implicated.has(node.name)),
+    judgeAgain,
+    JUDGED_AT_ONCE,
+  );
+}
+
+/**
+ * Spreads the proofs too, and surveys what a later sweep would have. Without the memory that its
+ * node has left, a leak that is minutes from evictions would be `low`.
+ */
+async function finishScan(run: SweepRun, implicated: ReadonlySet<string>): Promise<void> {
+  const { sources, config } = run.cluster;
+  const judgeAgain = async (answer: Answer): Promise<void> => {
+    const { node, vitals } = answer;
+    const { brief, profiled } = run.current(answer);
+    if (profiled || (brief.status === 'ok' && !implicated.has(node.name))) return;
+    const survey = await sources.kubelet.survey(node, { withPods: false });
+    await run.judge(node, { ok: true, value: vitals.reading }, { survey });
+  };
+  await pMap(run.answers, judgeAgain, { concurrency: config.SWEEP_CONCURRENCY });
 }

@@ -3,8 +3,8 @@ import { DAY_MS } from '../../core/node/units.ts';
 import { type HandBack, type Job, newsJobName } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import { type Roster, briefsOf } from '../nodes/index.ts';
-import type { SweepTables } from './records/tables.ts';
+import { briefsOf, type Roster } from '../nodes/index.ts';
+import { lastSweep, type SweepTables } from './records/tables.ts';
 import { findingsOf, summarise, summariseFailure, type Timing } from './rules/sweep-summary.ts';
 import type { SweepParts } from './sweep-run.ts';
 import { sweep } from './sweep.ts';
@@ -21,7 +21,7 @@ export type Review = (
 ) => Promise<void>;
 
 export interface SweeperParts extends SweepParts {
-  readonly tables: Pick<SweepTables, 'sweeps'>;
+  readonly tables: SweepTables;
   /** Hears of a cluster's verdicts after each sweep, and after a check that changed one. */
   readonly review: Review;
   readonly log: Log;
@@ -72,10 +72,10 @@ export class Sweeper {
       triedAtMs: clock.nowMs(),
       durationMs: Math.round(performance.now() - startMs),
     });
-    const before = await tables.sweeps.get(cluster.name);
-    let roster: Roster | null;
+    const before = await lastSweep(tables, cluster.name, clock);
+    let roster: Roster;
     try {
-      roster = await sweep(this.#parts, cluster, signal, handBack);
+      roster = await sweep(this.#parts, cluster, { signal, handBack });
     } catch (error) {
       if (signal.aborted) return;
       const problem = problemOf(error);
@@ -83,7 +83,6 @@ export class Sweeper {
       log.warn(problem, 'A sweep failed');
       return tables.sweeps.set(cluster.name, summariseFailure(problem, timing(), before));
     }
-    if (!roster) return log.warn({}, 'A sweep was handed back');
     const summary = summarise(briefsOf(roster.values()), timing(), before);
     await tables.sweeps.set(cluster.name, summary);
     log.info({ ...summary.counts, durationMs: summary.durationMs }, 'Swept');

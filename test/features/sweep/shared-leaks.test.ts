@@ -13,7 +13,7 @@ import type { ComponentBrief } from '../../../src/core/node/report.ts';
 import { DAY_MS, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
 import { trackedOf } from '../../../src/features/nodes/rules/tracked-node.ts';
-import { chooseToProfile } from '../../../src/features/nodes/rules/triage.ts';
+import { chooseToProfile } from '../../../src/features/sweep/rules/triage.ts';
 import { memberOf, peersAmong } from '../../../src/features/sweep/rules/cluster-peers.ts';
 import { scanCluster } from '../../../src/features/sweep/scan.ts';
 import { loadConfig } from '../../../src/platform/config/config.ts';

@@ -1,6 +1,6 @@
-import type { Leak } from '../../../core/node/diagnosis.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import type { NodeBrief } from '../../../core/node/report.ts';
+import type { SweepSummary } from '../records/tables.ts';
 
 /** One cluster, or the part of it that a selector picks, as last measured. */
 export interface ClusterView {
@@ -20,10 +20,7 @@ export interface ClusterView {
   readonly withoutHistory?: true;
 }
 
-export interface RecentLeak extends Pick<Leak, 'id' | 'symptom'> {
-  readonly versions: readonly (string | null)[];
-  readonly seenAtMs: number;
-}
+export type RecentLeak = SweepSummary['recentLeaks'][number];
 
 export interface Restart {
   readonly cluster: string;

@@ -2,7 +2,7 @@ import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
 import { hasProblem, type NodeProblem } from '../../../core/node/node-problem.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
 import { kubeletOf, othersOf } from '../../../core/node/report.ts';
-import type { TrackedNode, Vitals } from './tracked-node.ts';
+import type { TrackedNode, Vitals } from '../../nodes/index.ts';
 import { hasMoved } from './triage.ts';
 
 // A survey reads where a node's memory goes. That is a second request, and a larger one to parse.

@@ -6,7 +6,7 @@ import { kubeletOf } from '../../../core/node/report.ts';
 import type { SignalName } from '../../../core/node/symptom.ts';
 import { HOUR_MS, MIB, SECOND_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
-import type { TrackedNode, Vitals } from './tracked-node.ts';
+import type { TrackedNode, Vitals } from '../../nodes/index.ts';
 
 /** A quiet node is judged hourly, or at every twelfth sweep where sweeps are more frequent. */
 const SWEEPS_PER_ROUND = 12;
