@@ -15,6 +15,8 @@ const HAND_BACK_MS = 300;
 /** About five minutes. A replica that has not taken the run by then is connected, but frozen. */
 const MAX_HAND_BACKS = 1000;
 const POLL_MS = 100;
+/** A worker fills all its slots before it starts a run, and renews no lock meanwhile. So it has few. */
+const LIGHT_FETCHED_AT_ONCE = 8;
 
 interface RunData {
   /** The replicas that have tried the run and handed it back. */
@@ -58,7 +60,7 @@ export class RunQueue {
       ...where,
       name: this.#replica,
       // A replica takes a heavy run only when it has a slot free, which is what spreads them evenly.
-      concurrency: kind === 'heavy' ? HEAVY_AT_ONCE : own.length + 1,
+      concurrency: kind === 'heavy' ? HEAVY_AT_ONCE : LIGHT_FETCHED_AT_ONCE,
       lockDuration: TAKEOVER_MS,
       lockRenewTime: TAKEOVER_MS / 4,
       stalledInterval: SECOND_MS,
@@ -144,17 +146,19 @@ export class RunQueue {
     };
     const active = { id: run.id, stop, ended: start() };
     this.#activeByName.set(job.name, active);
-    await (job.isHeavy ? this.#inSlot(active.ended) : active.ended);
+    if (!job.isHeavy || (await outlastsSlot(active.ended)))
+      await this.#inExtraSlot(job, active.ended);
     if (this.#activeByName.get(job.name) === active) this.#activeByName.delete(job.name);
   }
 
-  /** BullMQ counts every active run, so one that has lost its slot is given an extra one. */
-  async #inSlot(running: Promise<void>): Promise<void> {
-    if (!(await outlastsSlot(running))) return;
+  /** BullMQ counts every active run, so one that must hold up no other is given a slot of its own. */
+  async #inExtraSlot(job: Job, running: Promise<void>): Promise<void> {
     this.#worker.concurrency++;
-    // A worker that is full notices the change only when it is resumed.
-    await this.#worker.pause(true);
-    this.#worker.resume().catch(this.#parts.onError);
+    if (job.isHeavy) {
+      // By now the worker waits for a run to end, and notices the new slot only if it is resumed.
+      await this.#worker.pause(true);
+      this.#worker.resume().catch(this.#parts.onError);
+    }
     await running;
     this.#worker.concurrency--;
   }
