@@ -66,7 +66,11 @@ export interface IncidentsParts {
  */
 export class Incidents {
   /** A standing approval can end between two sweeps, or while sweeps are off or failing. */
-  readonly job: Job = { name: 'quiet-alerts', everyMs: MINUTE_MS, run: () => this.#reviewQuiet() };
+  readonly job: Job = {
+    name: 'quiet-alerts',
+    everyMs: 5 * MINUTE_MS,
+    run: () => this.#reviewQuiet(),
+  };
   readonly #parts: IncidentsParts;
   readonly #alerts: MessagesOf<AlertSubject>;
 

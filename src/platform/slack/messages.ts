@@ -317,8 +317,8 @@ export class Messages {
     return this.#change(key, (message) => {
       const isAboutSame = isSame([message.kind, message.subject], [seen.kind, seen.subject]);
       // A try that was slower than another replica's must not undo that one's post.
-      const isOvertaken = !outcome.shown && !isSame(message.shown, seen.shown);
-      if (isOvertaken) return message;
+      const isClaimed = message.claim !== null && !('claim' in outcome);
+      if (!outcome.shown && (isClaimed || !isSame(message.shown, seen.shown))) return message;
       const { subject, state } = message;
       return { ...message, ...outcome, ...(!isAboutSame && { subject, state }) };
     });

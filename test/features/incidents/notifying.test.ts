@@ -5,7 +5,7 @@ import { notice } from '../../../src/platform/slack/views/blocks.ts';
 import { urgent } from '../../../src/platform/slack/views/notifying.ts';
 import { actionsOf, HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
 import { testFleet } from '../../support/fleet.ts';
-import { eventually, passTime, runJobsUntilIdle } from '../../support/time.ts';
+import { eventually, runJobsUntilIdle } from '../../support/time.ts';
 
 const { APPROVER, APPROVER_GROUP, NON_APPROVER, SECOND_APPROVER, SECOND_CHANNEL, dmOf } = cast;
 const ON_CALL = {
@@ -72,7 +72,7 @@ test('an alert that a standing approval kept quiet notifies, once, when the appr
   expect(notifying()).toEqual([]);
 
   await slack.command('auto-restart off');
-  await passTime(3 * MINUTE_MS);
+  for (const _ of [1, 2]) await runJobsUntilIdle();
   expect(notifying()).toMatchObject([
     { threadTs: alert.ts, text: expect.stringContaining('Needs a person: ') },
   ]);
