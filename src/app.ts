@@ -16,10 +16,7 @@ import {
 } from './features/incidents/index.ts';
 import { openNodes, startNodes } from './features/nodes/index.ts';
 import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
-import { ButtonPosts } from './features/restarts/button-posts.ts';
 import { type RestartsFeature, startRestarts } from './features/restarts/index.ts';
-import { RESTART_RECORDS } from './features/restarts/records/tables.ts';
-import { ButtonKeeper } from './features/restarts/slack/button-keeper.ts';
 import { RESTART_BUTTONS, RESTART_COMMANDS } from './features/restarts/slack/tables.ts';
 import { startSweep, SWEEP_COMMANDS, type SweepFeature } from './features/sweep/index.ts';
 import { migrating } from './migration/migrate.ts';
@@ -41,6 +38,7 @@ import { connectOrGoOn, createConnection, homeOf } from './platform/slack/connec
 import { FloodGuard } from './platform/slack/flood-guard.ts';
 import { listen } from './platform/slack/listen.ts';
 import { Messages } from './platform/slack/messages.ts';
+import { Messenger } from './platform/slack/messenger.ts';
 import { SlackPeople } from './platform/slack/slack-people.ts';
 import { openSlackWire } from './platform/slack/web-client.ts';
 import { StoredAuditLog } from './platform/store/audit-log.ts';
@@ -139,9 +137,9 @@ async function assemble(
   const queue = await openQueue(config, driver, log, clock);
 
   const wire = openSlackWire(config, log);
-  const tables = openTables(store, { ...CHAT_RECORDS, ...RESTART_RECORDS }, log);
+  const tables = openTables(store, CHAT_RECORDS, log);
   const chat = new ChatMemory(tables, log);
-  const messenger = new ButtonKeeper(wire, new ButtonPosts(tables), chat, log);
+  const messenger = new Messenger(wire, chat);
   const home = homeOf(wire);
   const people = new SlackPeople(wire.client, home);
   const access = new Access(config.channels, clusters, people);
@@ -207,7 +205,7 @@ async function assemble(
   });
   onStop(() => server.close());
   onStop(() => queue.stop());
-  await queue.start([...jobs, messenger.job((id) => uses.restarts.behindButton(id), clock)]);
+  await queue.start(jobs);
   onStop(drain);
   onStop(() => connection.stop());
   await connectOrGoOn({ connection, home, log }, WAIT_FOR_SLACK_MS);

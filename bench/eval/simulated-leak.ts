@@ -1,3 +1,4 @@
+import { type StandingWish } from '../../src/features/restarts/rules/standing/standing-approval.ts';
 import { FORECAST, SEVERITY } from '../../src/core/diagnosis/thresholds.ts';
 import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
 import type { Reading } from '../../src/core/node/reading.ts';
@@ -72,4 +73,31 @@ export function verdictOn(
     judged: { reading, pressure: false },
   };
   return { report, snapshot: { reading } as Snapshot, tracked };
+}
+
+/** A standing approval for the simulated leak. */
+export function standingWish(
+  nodes: number,
+  untilMs: number,
+  selector: string | null = null,
+): StandingWish {
+  const plan = {
+    nodes: 0,
+    restarts: 0,
+    firstDueAtMs: null,
+    shortfalls: [],
+    length: 0,
+    entries: [],
+  };
+  return {
+    cause: CAUSE,
+    title: '',
+    component: 'kubelet',
+    selector,
+    untilMs,
+    nodes,
+    leftOut: [],
+    unforeseen: 0,
+    plan,
+  };
 }

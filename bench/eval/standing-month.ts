@@ -1,25 +1,26 @@
 // A month of leaking nodes under one standing approval. The ledger, the reconciler and the keeper
 // are the bot's own. The nodes, their verdicts and the clock are simulated.
 import { pathToFileURL } from 'node:url';
-import { SILENT_LOG } from '../../src/platform/system/log.ts';
-import { readSettings } from '../../src/platform/config/read-settings.ts';
-import { CLUSTER_SETTINGS } from '../../src/platform/config/settings.ts';
-import { outlooksOf } from '../../src/features/nodes/rules/outlooks.ts';
 import { totalsOf } from '../../src/core/node/outlook.ts';
 import { DAY_MS, GIB, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/node/units.ts';
-import { planUntil } from '../../src/features/restarts/rules/standing/plan.ts';
-import { type Span, openSpans } from '../../src/features/restarts/rules/windows.ts';
-import type { RestartCluster } from '../../src/features/restarts/restart-cluster-port.ts';
-import type { Table } from '../../src/platform/store/table.ts';
+import { outlooksOf } from '../../src/features/nodes/rules/outlooks.ts';
+import { Approvals } from '../../src/features/restarts/approvals.ts';
 import { Backlogs } from '../../src/features/restarts/backlogs.ts';
+import { Drafts } from '../../src/features/restarts/drafts.ts';
 import { LedgerStore } from '../../src/features/restarts/ledger-store.ts';
+import { relayNotices } from '../../src/features/restarts/outbox-relay.ts';
 import { Reconciler } from '../../src/features/restarts/reconciler.ts';
+import type { RestartCluster } from '../../src/features/restarts/restart-cluster-port.ts';
+import { planUntil } from '../../src/features/restarts/rules/standing/plan.ts';
+import { openSpans, type Span } from '../../src/features/restarts/rules/windows.ts';
+import { StandingKeeper } from '../../src/features/restarts/standing/standing-keeper.ts';
 import type { Witness } from '../../src/features/restarts/witness.ts';
-import { GrantBook } from '../../src/features/restarts/standing/grant-book.ts';
-import { GrantKeeper } from '../../src/features/restarts/standing/grant-keeper.ts';
-import { relayGrantNews } from '../../src/features/restarts/standing/grant-news.ts';
+import { readSettings } from '../../src/platform/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../src/platform/config/settings.ts';
+import type { Table } from '../../src/platform/store/table.ts';
+import { SILENT_LOG } from '../../src/platform/system/log.ts';
 import { seededRandom } from './random.ts';
-import { CAUSE, type SimulatedLeak, rssOf, verdictOn } from './simulated-leak.ts';
+import { rssOf, type SimulatedLeak, standingWish, verdictOn } from './simulated-leak.ts';
 
 /** A Monday, as the first window opens. */
 const START_MS = Date.UTC(2027, 0, 4, 9);
@@ -51,7 +52,7 @@ export interface Month {
   readonly planned: number;
   /** Posts that name a person. */
   readonly notifications: number;
-  readonly mostRequestsInLedger: number;
+  readonly mostRestartsInLedger: number;
 }
 
 export async function simulateMonth(fleet: Fleet): Promise<Month> {
@@ -61,7 +62,7 @@ export async function simulateMonth(fleet: Fleet): Promise<Month> {
   const leaks = new Map(
     leaksOf(fleet, random).map((leak) => [leak.node, { ...leak, misjudged: misjudged() }]),
   );
-  const month = { evictions: 0, restarts: 0, notifications: 0, mostRequestsInLedger: 0 };
+  const month = { evictions: 0, restarts: 0, notifications: 0, mostRestartsInLedger: 0 };
   const fewest = [...leaks.values()].reduce((sum, leak) => sum + fewestFor(leak), 0);
   let nowMs = START_MS;
   const clock = { nowMs: () => nowMs, sleep: () => Promise.resolve() };
@@ -79,44 +80,44 @@ export async function simulateMonth(fleet: Fleet): Promise<Month> {
   const parts = {
     ledgers,
     witness,
+    backlogs: new Backlogs(memoryTable(), ledgers),
     cluster,
     clock,
     log: SILENT_LOG,
     stillApproves: () => Promise.resolve(true),
   };
-  const book = new GrantBook({ ...parts, onChange: () => undefined });
+  const drafts = new Drafts(memoryTable(), 'month');
+  const approvals = new Approvals({ ...parts, drafts, onChange: () => undefined });
   const tracked = () => [...leaks.values()].map((leak) => verdictOn(leak, nowMs).tracked);
-  const keeper = new GrantKeeper({
+  const keeper = new StandingKeeper({
     ...parts,
-    book,
+    approvals,
     nodesIn: () => Promise.resolve(tracked()),
     check: (node) => Promise.resolve(verdictOn(leakOf(node), nowMs)),
     reviewEveryMs: REVIEW_MS,
   });
   const reconciler = new Reconciler({
     ...parts,
-    backlogs: new Backlogs(memoryTable(), ledgers),
     askForBlockers: () => Promise.resolve(null),
     saveProfiles: () => Promise.resolve(),
+    measureAfter: () => Promise.resolve(undefined),
   });
 
   const outlooks = tracked().flatMap((node) => outlooksOf(node, nowMs));
   const plan = totalsOf(planUntil(await ledgers.read(), outlooks, END_MS));
-  const scope = { cause: CAUSE, title: '', selector: null, untilMs: END_MS, unforeseen: 0, plan };
-  const { id } = await book.offer({ ...scope, component: 'kubelet', nodes: fleet.nodes }, 'U001');
-  await book.approve(id, { by: 'U001' });
+  const { id } = await approvals.askForCause(standingWish(fleet.nodes, END_MS), 'U001');
+  await approvals.approve(id, { by: 'U001' });
 
   while (nowMs < END_MS) {
     await keeper.run();
     const isBusy = await reconciler.pass();
-    await relayGrantNews(ledgers, {
-      showGrant: () => Promise.resolve(),
-      tellOfGrant: async (_, { kind }) => void (month.notifications += Number(kind !== 'expiring')),
-    });
+    await relayNotices(
+      ledgers,
+      async ({ kind }) => (month.notifications += Number(kind !== 'expiring')),
+    );
     await ledgers.change(({ state }) => {
       state.outbox = [];
-      for (const request of state.requests) request.shownRevision = request.revision;
-      month.mostRequestsInLedger = Math.max(month.mostRequestsInLedger, state.requests.length);
+      month.mostRestartsInLedger = Math.max(month.mostRestartsInLedger, state.restarts.length);
     });
     nowMs += isBusy ? BUSY_STEP_MS : REVIEW_MS - (nowMs % REVIEW_MS);
   }

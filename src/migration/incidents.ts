@@ -163,8 +163,8 @@ async function addLater(old: OldRecords, id: string, added: readonly Incident[])
 /** Whether an alert had notified anybody was not kept. One under a standing approval had not. */
 async function coveredCauses(old: OldRecords, cluster: string): Promise<string[]> {
   const ledger = await old.table(RESTART_RECORDS.ledgers).get(cluster);
-  return (ledger?.grants ?? []).flatMap(({ state, cause }) =>
-    state.kind === 'active' ? cause : [],
+  return (ledger?.approvals ?? []).flatMap((approval) =>
+    approval.scope === 'cause' && approval.state.kind === 'active' ? approval.cause : [],
   );
 }
 

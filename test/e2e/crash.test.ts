@@ -42,7 +42,7 @@ test.each(CASES)(
     }
     await first.kill('SIGKILL');
     const ledger = await storedValue(await backend.open(), 'restarts:lab');
-    expect(ledger!.requests.map(({ state }) => state.kind)).toEqual([row.state]);
+    expect(ledger!.restarts.map(({ state }) => state.kind)).toEqual([row.state]);
 
     await spawnBot(env);
     if (!row.at) await slack.click(message, 'restart.approve');

@@ -3,7 +3,7 @@ import type { Note } from '../node/evidence.ts';
 import type { NodeMemoryState } from '../node/node-memory.ts';
 import { kubeletOf, type NodeReport, othersOf, unfixedOf } from '../node/report.ts';
 import type { Component, ComponentId } from '../node/target.ts';
-import { formatBytes, isoTime } from '../node/units.ts';
+import { isoTime } from '../node/units.ts';
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { missingNote } from './missing.ts';
@@ -162,11 +162,4 @@ function wordOther(other: Diagnosis): OtherJson {
 function wordLeak(leak: Leak): LeakJson {
   const { id, symptom, component: _, ...figures } = leak;
   return { id, title: plainTitleOf(symptom), ...figures };
-}
-
-/** What a restart request says of the check that led to it. */
-export function motiveText(diagnosis: Diagnosis): string {
-  const { rssBytes, summary, advice } = wordVerdict(diagnosis);
-  const rss = rssBytes === null ? null : `RSS was ${formatBytes(rssBytes)}.`;
-  return [rss, summary, advice[0]?.text].filter(Boolean).join(' ');
 }

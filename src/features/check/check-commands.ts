@@ -82,7 +82,7 @@ export async function checkClick(
   conversation: Conversation,
   key: string,
 ): Promise<void> {
-  await summarise(uses, conversation, await uses.checks.checkByKey(conversation.person, key));
+  await summarise(conversation, await uses.checks.checkByKey(conversation.person, key));
 }
 
 async function checkOne(
@@ -93,7 +93,7 @@ async function checkOne(
 ): Promise<void> {
   const answer = await uses.checks.check(conversation.person, typed);
   const notes = locatedNotes(answer, answer.atMs).map(prose);
-  if (answer.kind === 'checked') return summarise(uses, conversation, answer, notes);
+  if (answer.kind === 'checked') return summarise(conversation, answer, notes);
   if (answer.kind === 'departed') {
     const view = withLead(notes, departedView(answer.report, answer.leftAtMs));
     await conversation.say({ ...view, about: aboutAll([answer.report]) });
@@ -105,7 +105,6 @@ async function checkOne(
 }
 
 async function summarise(
-  { restarts }: CheckUses,
   conversation: Conversation,
   { report, readings, offer }: Checked,
   notes: readonly Line[] = [],
@@ -114,10 +113,7 @@ async function summarise(
   const { verdict } = kubeletOf(report);
   conversation.log.info({ cluster, node, verdict }, 'checked');
   const view = withLead(notes, summaryView(report, readings, offerPart(offer)));
-  const posted = await conversation.say({ ...view, about: aboutAll([report]) });
-  if (!posted || offer?.kind !== 'open') return;
-  const message = { ...posted, responseUrl: null, userId: null, isSummary: true };
-  await restarts.follow(conversation.person, cluster, offer.request, message);
+  await conversation.say({ ...view, about: aboutAll([report]) });
 }
 
 async function rollCall(

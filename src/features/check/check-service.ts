@@ -26,14 +26,14 @@ import {
   type SavedProfile,
   searchNodes,
 } from '../nodes/index.ts';
-import type { Offer, RequestsOf, RestartProfiles } from '../restarts/index.ts';
+import { type Offer, Offers, type RestartProfiles } from '../restarts/index.ts';
 
 export interface CheckServiceParts {
   readonly config: Pick<Config, 'SHARE_PROFILES'>;
   readonly access: Access;
   readonly checker: Checker;
   readonly nodes: NodeRepository;
-  readonly requestsOf: RequestsOf;
+  readonly offers: Offers;
   readonly catalogue: Catalogue;
   readonly leakProfiles: LeakProfiles;
   readonly restartProfiles: RestartProfiles;
@@ -158,7 +158,7 @@ export class CheckService {
 
   async #withOffer(found: FoundNode): Promise<Checked> {
     const { report, readings } = await this.#check(found);
-    const offer = await this.#parts.requestsOf(found.cluster).preview(report);
+    const offer = await this.#parts.offers.forNode(found.cluster, report);
     return { kind: 'checked', report, readings, offer };
   }
 

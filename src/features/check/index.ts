@@ -39,7 +39,7 @@ export const CHECK_BUTTONS: readonly Button<CheckUses>[] = [
 export function startCheck(
   { config, catalogue, access, metrics, clock }: Services,
   { nodes, checker, history, leakProfiles, recallPod }: NodesFeature,
-  { restarts, requestsOf, restartProfiles }: RestartsFeature,
+  { offers, restartProfiles }: RestartsFeature,
   drawReport: DrawReport,
 ): CheckUses {
   const onVerdict = metrics.countVerdict;
@@ -52,12 +52,12 @@ export function startCheck(
     history,
     leakProfiles,
     recallPod,
-    requestsOf,
+    offers,
     restartProfiles,
     onVerdict,
     clock,
   });
-  return { checks, history, restarts, drawReport };
+  return { checks, history, drawReport };
 }
 
 // What other features may use.

@@ -1,5 +1,4 @@
 import { HistoryService, type Report, type ReportInput } from '../nodes/index.ts';
-import { RestartService } from '../restarts/index.ts';
 import { CheckService } from './check-service.ts';
 
 /** Draws a report without holding the event loop. */
@@ -9,6 +8,5 @@ export type DrawReport = (input: ReportInput) => Promise<Report>;
 export interface CheckUses {
   readonly checks: CheckService;
   readonly history: HistoryService;
-  readonly restarts: RestartService;
   readonly drawReport: DrawReport;
 }

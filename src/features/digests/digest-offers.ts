@@ -1,10 +1,5 @@
 import type { View } from '../../platform/slack/views/blocks.ts';
-import {
-  type CauseOffer,
-  causeOfferBlocks,
-  CauseOffers,
-  type GrantReport,
-} from '../restarts/index.ts';
+import { type Offer, causeOfferBlocks, Offers, type StandingReport } from '../restarts/index.ts';
 import type { Digest } from './rules/digest.ts';
 import { digestView } from './views/digest.ts';
 
@@ -14,17 +9,17 @@ const MAX_CAUSES_WITH_OFFERS = 3;
 export interface DigestWithOffers {
   readonly digest: Digest;
   /** For the first few causes, in their order. */
-  readonly offers: readonly (CauseOffer | null)[];
+  readonly offers: readonly (Offer | null)[];
   /** The standing approvals of its clusters. */
-  readonly grants: readonly GrantReport[];
+  readonly grants: readonly StandingReport[];
 }
 
-export async function withOffers(digest: Digest, restarts: CauseOffers): Promise<DigestWithOffers> {
+export async function withOffers(digest: Digest, restarts: Offers): Promise<DigestWithOffers> {
   const unreachable = digest.views.filter(({ problem }) => problem).map(({ cluster }) => cluster);
   const offers = digest.groups
     .slice(0, MAX_CAUSES_WITH_OFFERS)
     .map(async (group) => (unreachable.includes(group.cluster) ? null : restarts.forCause(group)));
-  const grants = digest.views.map(({ cluster }) => restarts.grantsIn(cluster));
+  const grants = digest.views.map(({ cluster }) => restarts.standingIn(cluster));
   return { digest, offers: await Promise.all(offers), grants: (await Promise.all(grants)).flat() };
 }
 

@@ -9,7 +9,7 @@ import type { Rendering } from '../../platform/slack/message.ts';
 import { Messages, type MessagesOf } from '../../platform/slack/messages.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import type { CauseOffers } from '../restarts/index.ts';
+import type { Offers } from '../restarts/index.ts';
 import type { ClusterView, ClusterViews, Restart } from '../sweep/index.ts';
 import { viewWithOffers, withOffers } from './digest-offers.ts';
 import type { DigestTables, Scheduled, SentDigest } from './records/tables.ts';
@@ -26,7 +26,7 @@ export interface DigestSenderParts {
   readonly tables: DigestTables;
   readonly subscriptions: Subscriptions;
   readonly views: ClusterViews;
-  readonly offers: CauseOffers;
+  readonly offers: Offers;
   readonly messages: Messages;
   readonly clock: Clock;
   readonly log: Log;

@@ -4,7 +4,7 @@ import type { Actor, Person } from '../../platform/access/actor.ts';
 import type { Config } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
-import type { CauseOffers } from '../restarts/index.ts';
+import type { Offers } from '../restarts/index.ts';
 import type { ClusterViews } from '../sweep/index.ts';
 import { type DigestWithOffers, withOffers } from './digest-offers.ts';
 import type { DigestSender } from './digest-sender.ts';
@@ -17,7 +17,7 @@ export interface FleetServiceParts {
   readonly config: Pick<Config, 'DIGEST_TIMEZONE'>;
   readonly access: Access;
   readonly views: ClusterViews;
-  readonly offers: CauseOffers;
+  readonly offers: Offers;
   readonly digests: DigestSender;
   readonly subscriptions: Subscriptions;
   readonly clock: Clock;

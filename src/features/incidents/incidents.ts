@@ -11,7 +11,7 @@ import { Messages, type MessagesOf } from '../../platform/slack/messages.ts';
 import { notifying } from '../../platform/slack/views/notifying.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import { briefsOf, NodeRepository, type Roster, Timeline } from '../nodes/index.ts';
-import { causeOfferBlocks, CauseOffers } from '../restarts/index.ts';
+import { causeOfferBlocks, Offers } from '../restarts/index.ts';
 import type { IncidentTables } from './records/tables.ts';
 import {
   type DueAlert,
@@ -54,7 +54,7 @@ export interface IncidentsParts {
   readonly clusters: readonly Cluster[];
   readonly tables: Pick<IncidentTables, 'incidents' | 'snoozes'>;
   readonly nodes: NodeRepository;
-  readonly offers: Pick<CauseOffers, 'forCause' | 'cover'>;
+  readonly offers: Pick<Offers, 'forCause' | 'cover'>;
   readonly timeline: Pick<Timeline, 'note'>;
   readonly messages: Messages;
   readonly clock: Clock;

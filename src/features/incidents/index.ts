@@ -23,7 +23,7 @@ export interface IncidentsFeature extends Running {
 export function startIncidents(
   { config, clusters, catalogue, store, jobs, access, messages, metrics, clock, log }: Services,
   { nodes, checker, timeline, recallPod }: NodesFeature,
-  { offers, requestsOf }: RestartsFeature,
+  { offers }: RestartsFeature,
 ): IncidentsFeature {
   const tables = openTables(store, INCIDENT_RECORDS, log);
   const incidents = new Incidents({ clusters, tables, nodes, offers, timeline, messages, clock });
@@ -31,7 +31,6 @@ export function startIncidents(
     incidents,
     checker,
     nodes,
-    requestsOf,
     offers,
     recallPod,
     timeline,

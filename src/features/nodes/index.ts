@@ -98,7 +98,7 @@ export {
   presumed,
 } from './rules/causes.ts';
 export { trackedAt } from './rules/forget-future.ts';
-export { leakingOn, leakingProcesses } from './rules/leaking-processes.ts';
+export { leakingOn, type LeakingProcess, leakingProcesses } from './rules/leaking-processes.ts';
 export { latestReport, withPending } from './rules/node-history.ts';
 export { type Doubts, doubtsOf, isCauseFixed, outlooksFrom, outlooksOf } from './rules/outlooks.ts';
 export {

@@ -1,8 +1,9 @@
 import type { NodeProcess } from '../../core/node/node-process.ts';
 import { LedgerStore } from './ledger-store.ts';
 import type { RestartTables } from './records/tables.ts';
-import type { Rollout } from './rules/restart-request.ts';
-import { addSteps, needsSteps } from './rules/rollout.ts';
+import { isOver, type Rollout } from './rules/approval.ts';
+import { Ledger } from './rules/ledger.ts';
+import { needsRefill, refill } from './rules/rollout.ts';
 
 /** The lists of one cluster's large rollouts. Each is written once, before its rollout. */
 export class Backlogs {
@@ -18,21 +19,20 @@ export class Backlogs {
     return this.#table.set(rolloutId, list);
   }
 
-  /** Gives a rollout more steps as it needs them, and deletes its list when it is over. */
+  /** Gives a rollout more nodes as it needs them, and deletes its list when it is over. */
   async serve(rollout: Rollout): Promise<void> {
-    const { id, state, backlog } = rollout;
-    if (needsSteps(rollout)) {
+    const { id, backlog } = rollout;
+    const edit = (change: (ledger: Ledger, current: Rollout) => void): Promise<void> =>
+      this.#ledgers.change((ledger) => {
+        const current = ledger.approval(id);
+        if (current?.scope === 'list') change(ledger, current);
+      });
+    if (needsRefill(rollout)) {
       const list = await this.#table.get(id);
-      await this.#ledgers.change((ledger) => {
-        const current = ledger.rollout(id);
-        if (current) addSteps(ledger, current, list);
-      });
-    } else if (state.kind === 'done' && backlog?.isListDeleted === false) {
+      await edit((ledger, current) => refill(ledger, current, list));
+    } else if (backlog && isOver(rollout)) {
       await this.#table.delete(id);
-      await this.#ledgers.change((ledger) => {
-        const current = ledger.rollout(id)?.backlog;
-        if (current) current.isListDeleted = true;
-      });
+      await edit((_, current) => (current.backlog = null));
     }
   }
 }

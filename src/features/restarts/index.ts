@@ -1,37 +1,40 @@
 // Asks people for consent to restart, carries it out once, and proves that the node is well.
+import { componentOf } from '../../core/node/node-process.ts';
+import { MINUTE_MS } from '../../core/node/units.ts';
 import { askForBlockers } from '../../platform/alertmanager/blocking-alerts.ts';
 import type { Running, Services } from '../../platform/feature.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { KubeCluster } from '../../platform/kube/connect.ts';
-import { CHAT_RECORDS } from '../../platform/slack/chat-records.ts';
 import { openTables } from '../../platform/store/record-table.ts';
-import type { NodesFeature } from '../nodes/index.ts';
+import type { Assessment, NodesFeature } from '../nodes/index.ts';
 import type { SweepFeature } from '../sweep/index.ts';
-import { ApproverCalls } from './approver-calls.ts';
+import { Approvals, type ApprovalsOf } from './approvals.ts';
 import { Backlogs } from './backlogs.ts';
-import { CauseOffers } from './cause-offers.ts';
+import { DecisionService } from './decision-service.ts';
 import { Drafts } from './drafts.ts';
 import { KubeRestartCluster } from './kube/restart-cluster.ts';
 import { witnessLeases } from './kube/witness-leases.ts';
 import { LedgerStore } from './ledger-store.ts';
-import { PauseService } from './pause-service.ts';
+import { Offers } from './offers.ts';
+import { relayAudit, relayNotices } from './outbox-relay.ts';
 import { Reconciler } from './reconciler.ts';
 import { RESTART_RECORDS, type RestartTables } from './records/tables.ts';
-import { BUTTONS_JOB, restartJobs } from './restart-jobs.ts';
+import { reconcileJobName, restartJobs } from './restart-jobs.ts';
 import { RestartProfiles } from './restart-profiles.ts';
-import { type RequestsOf, RestartRequests } from './restart-requests.ts';
 import { RestartService } from './restart-service.ts';
-import { RestartMessages } from './slack/restart-messages.ts';
+import { ApprovalMessages } from './slack/approval-messages.ts';
+import { registerLiveOffers } from './slack/live-offers.ts';
+import { registerNotices } from './slack/notice-messages.ts';
 import type { RestartUses } from './slack/uses.ts';
-import { GrantBook, type GrantsOf } from './standing/grant-book.ts';
-import { standingJobNames, standingJobs } from './standing/standing-jobs.ts';
+import { StandingKeeper } from './standing/standing-keeper.ts';
 import { StandingService } from './standing/standing-service.ts';
 import { Witness } from './witness.ts';
 
+/** How often a standing approval looks at the verdicts, at the least. */
+const MAX_REVIEW_MS = 5 * MINUTE_MS;
+
 export interface RestartsFeature extends RestartUses, Running {
-  readonly requestsOf: RequestsOf;
-  readonly offers: CauseOffers;
+  readonly offers: Offers;
   readonly restartProfiles: RestartProfiles;
 }
 
@@ -45,96 +48,118 @@ export function startRestarts(
   { nodes, checker }: NodesFeature,
   { views }: SweepFeature,
 ): RestartsFeature {
-  const { config, clusters, catalogue, store, access, people, messenger, clock, log } = services;
-  const tables = openTables(store, { ...RESTART_RECORDS, ...CHAT_RECORDS }, log);
+  const { clusters, catalogue, store, access, people, messages, clock, log } = services;
+  const tables = openTables(store, RESTART_RECORDS, log);
   const restartProfiles = new RestartProfiles(tables);
-  const byName = new Map(
-    clusters.map((cluster) => [
-      cluster.name,
-      startCluster(cluster, services, tables, restartProfiles),
-    ]),
-  );
-  const of = ({ name }: Cluster): ClusterRestarts => {
-    const found = byName.get(name);
+  const approvalsOf: ApprovalsOf = ({ name }) => {
+    const found = started.find((each) => each.name === name);
     if (!found) throw new Error(`${name} is not one of the bot's clusters`);
-    return found;
+    return found.approvals;
   };
-  const requestsOf: RequestsOf = (cluster) => of(cluster).requests;
-  const grantsOf: GrantsOf = (cluster) => of(cluster).grants;
-  const audienceOf = (cluster: Cluster): RestartMessages =>
-    new RestartMessages(cluster, messenger, people);
+  const sendNotice = registerNotices({ messages, clusters, approvalsOf, people });
+  registerLiveOffers({ messages, clusterNames: access.clusterNames, approvalsOf, nodes });
+  const started = clusters.map((cluster) =>
+    startCluster(cluster, services, { tables, restartProfiles, nodes, checker, sendNotice }),
+  );
+  const decisions = new DecisionService(access, approvalsOf);
   return {
     access,
-    requestsOf,
+    decisions,
     restartProfiles,
-    offers: new CauseOffers({ clusters, nodes, requestsOf, grantsOf, log }),
-    restarts: new RestartService({ access, clusters, checker, nodes, requestsOf }),
-    standing: new StandingService({ access, catalogue, views, nodes, requestsOf, grantsOf }),
-    pauses: new PauseService({ access, requestsOf }),
-    approverCalls: new ApproverCalls({ access, people, nodes, tables, clock }),
-    jobs: clusters.flatMap((cluster) => [
-      ...of(cluster).jobs,
-      ...standingJobs(cluster, { config, access, checker, nodes, grantsOf, audienceOf, log }),
-    ]),
+    offers: new Offers({ clusters, nodes, approvalsOf, log }),
+    restarts: new RestartService({ access, checker, nodes, approvalsOf, decisions }),
+    standing: new StandingService({ access, catalogue, views, nodes, approvalsOf }),
+    approvalMessages: new ApprovalMessages({ messages, approvalsOf, access, people, nodes, clock }),
+    jobs: started.flatMap(({ jobs }) => jobs),
   };
 }
 
-interface ClusterRestarts {
-  readonly requests: RestartRequests;
-  readonly grants: GrantBook;
-  readonly jobs: Job[];
+interface Shared extends Pick<NodesFeature, 'nodes' | 'checker'> {
+  readonly tables: RestartTables;
+  readonly restartProfiles: RestartProfiles;
+  readonly sendNotice: ReturnType<typeof registerNotices>;
 }
 
 function startCluster(
   kube: KubeCluster,
   services: RestartsParts,
-  tables: RestartTables,
-  restartProfiles: RestartProfiles,
-): ClusterRestarts {
-  const { jobs: queue, audit, access, people, messenger, installation, metrics, clock } = services;
+  { tables, restartProfiles, nodes, checker, sendNotice }: Shared,
+): { name: string; approvals: Approvals; jobs: Job[] } {
+  const { jobs: queue, audit, access, messages, installation, metrics, clock } = services;
   const { name, config } = kube;
+  const log = services.log.child({ cluster: name });
+  const cluster = new KubeRestartCluster(kube);
   const ledgers = new LedgerStore(tables.ledgers, name, config, clock);
   const leases = witnessLeases(kube.api, config.RESTART_NAMESPACE);
-  const parts = {
-    ledgers,
-    witness: new Witness({ ledgers, leases, installation, clock }),
-    backlogs: new Backlogs(tables.backlogs, ledgers),
-    drafts: new Drafts(tables, name),
-    cluster: new KubeRestartCluster(kube),
-    clock,
-    log: services.log.child({ cluster: name }),
+  const witness = new Witness({ ledgers, leases, installation, clock });
+  const backlogs = new Backlogs(tables.backlogs, ledgers);
+  const stillApproves = (userId: string): Promise<boolean> => access.stillApproves(userId, kube);
+  const check = async (nodeName: string): Promise<Assessment | null> => {
+    const node = await kube.nodes.get(nodeName);
+    return node && checker.check({ cluster: kube, node });
   };
+
+  const approvals = new Approvals({
+    ledgers,
+    drafts: new Drafts(tables.drafts, name),
+    backlogs,
+    witness,
+    cluster,
+    onChange() {
+      queue.nudge(reconcileJobName(name));
+      messages.refresh();
+    },
+  });
   const reconciler = new Reconciler({
-    ...parts,
-    saveProfiles: (request, raw) => restartProfiles.save(name, request, raw, clock.nowMs()),
-    stillApproves: (userId) => access.stillApproves(userId, kube),
+    ledgers,
+    cluster,
+    witness,
+    backlogs,
     askForBlockers: () => askForBlockers(name, config),
+    saveProfiles: (restart, raw) => restartProfiles.save(name, restart, raw, clock.nowMs()),
+    stillApproves,
+    async measureAfter(restart) {
+      const { components = [] } = (await check(restart.node))?.report ?? {};
+      const own = components.find(({ component }) => component.id === componentOf(restart));
+      return own?.previousLeak?.dueAtMs ?? undefined;
+    },
+    clock,
+    log,
+  });
+  const keeper = new StandingKeeper({
+    approvals,
+    async nodesIn(selector) {
+      const roster = await nodes.roster(name);
+      if (selector === null) return [...roster.values()];
+      return (await kube.nodes.list({ selector })).flatMap((node) => roster.get(node.name) ?? []);
+    },
+    check,
+    stillApproves,
+    reviewEveryMs: Math.min(services.config.SWEEP_INTERVAL || MINUTE_MS, MAX_REVIEW_MS),
+    log,
   });
   const onOutcome = (outcome: string): void => metrics.countRestart(name, outcome);
-  const relay = {
-    ...parts,
-    audit,
-    audience: new RestartMessages(kube, messenger, people),
-    onOutcome,
-  };
-  const followers = standingJobNames(kube);
-  const jobs = restartJobs(name, { reconciler, relay, jobs: queue, followers, clock });
-  const nudged = [...jobs.map((job) => job.name), ...followers, BUTTONS_JOB];
-  const shared = { ...parts, onChange: () => nudged.forEach((job) => queue.nudge(job)) };
-  return { jobs, requests: new RestartRequests(shared), grants: new GrantBook(shared) };
+  const jobs = restartJobs(name, {
+    ledgers,
+    reconciler,
+    keeper,
+    relayAudit: () => relayAudit({ ledgers, cluster, audit, onOutcome, log }),
+    relayNotices: () => relayNotices(ledgers, (notice) => sendNotice(name, notice)),
+    jobs: queue,
+    messages,
+    clock,
+  });
+  return { name, approvals, jobs };
 }
 
 // What other features may use.
-export { CauseOffers } from './cause-offers.ts';
 export { dryRun } from './kube/dry-run.ts';
+export { type Offer, Offers } from './offers.ts';
 export { RESTART_RECORDS } from './records/tables.ts';
 export { RestartProfiles } from './restart-profiles.ts';
-export type { RequestsOf } from './restart-requests.ts';
-export { RestartService } from './restart-service.ts';
-export type { GrantReport } from './rules/grant.ts';
 export { nodeRefusal } from './rules/preflight/node-gates.ts';
 export { runtimeRefusal } from './rules/preflight/runtime-gates.ts';
-export type { CauseOffer, Offer } from './rules/restart-offer.ts';
+export type { StandingReport } from './rules/report.ts';
 export { restartPod } from './rules/restart-pod.ts';
-export { grantLine } from './views/grant.ts';
 export { causeOfferBlocks, offerPart } from './views/offer.ts';
+export { standingLine } from './views/standing.ts';

@@ -1,10 +1,10 @@
 import { attempt } from '../../core/node/problem.ts';
-import type { RestartRequest } from './rules/restart-request.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
+import type { LedgerStore } from './ledger-store.ts';
+import type { RestartCluster } from './restart-cluster-port.ts';
 import { accountFor, closeForgotten } from './rules/data-loss.ts';
 import type { Ledger } from './rules/ledger.ts';
-import type { RestartCluster } from './restart-cluster-port.ts';
-import type { LedgerStore } from './ledger-store.ts';
+import type { Restart } from './rules/restart.ts';
 import type { Witness } from './witness.ts';
 
 const LOOK_EVERY_MS = 30 * SECOND_MS;
@@ -38,8 +38,14 @@ export class LossWatch {
     if (isTime || hasLost) await attempt(this.#removeStrayPods(confirmed.value));
     if (!hasLost) return;
     // A message that says "restarted" must not be rewritten from a record that is older than that.
-    const open = confirmed.value.state.requests.filter(({ state }) => state.kind !== 'done');
-    await attempt(Promise.all(open.map((request) => this.closeIfForgotten(request))));
+    const { restarts, approvals } = confirmed.value.state;
+    const open = [
+      ...restarts.filter(({ state }) => state.kind !== 'done'),
+      ...approvals
+        .filter((each) => each.scope === 'node')
+        .filter(({ state }) => state.kind === 'pending'),
+    ];
+    await attempt(Promise.all(open.map((each) => this.closeIfForgotten(each))));
   }
 
   /** Halts if the cluster knows of anything that the ledger does not. Throws if it cannot be asked. */
@@ -47,13 +53,10 @@ export class LossWatch {
     await this.#removeStrayPods(await this.#witness.confirm());
   }
 
-  /** Ends an open request that the cluster knows to have been carried out. */
-  async closeIfForgotten(request: RestartRequest): Promise<void> {
-    if (!(await this.#cluster.hasRestarted(request))) return;
-    await this.#ledgers.change((ledger) => {
-      const current = ledger.request(request.id);
-      if (current && current.state.kind !== 'done') closeForgotten(ledger, current);
-    });
+  /** Ends an open restart that the cluster knows to have been carried out. */
+  async closeIfForgotten(open: Pick<Restart, 'id' | 'node'>): Promise<void> {
+    if (!(await this.#cluster.hasRestarted(open))) return;
+    await this.#ledgers.change((ledger) => closeForgotten(ledger, open.id));
   }
 
   async #removeStrayPods({ state, policy }: Ledger): Promise<void> {

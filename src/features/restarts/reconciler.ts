@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import { START_TIME_DRIFT_MS } from '../../core/node/reading.ts';
-import {
-  holdsSlot,
-  isDelegated,
-  type Launch,
-  type RestartRequest,
-} from './rules/restart-request.ts';
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import { recountApprovals } from './rules/decisions.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Log } from '../../platform/system/log-port.ts';
+import { AlertWatch, type AskForBlockers } from './alert-watch.ts';
+import { Backlogs } from './backlogs.ts';
+import type { LedgerStore } from './ledger-store.ts';
+import { LossWatch } from './loss-watch.ts';
+import type { RestartCluster } from './restart-cluster-port.ts';
 import type { Ledger } from './rules/ledger.ts';
 import type { Inspection } from './rules/observation.ts';
 import { noteBlockers } from './rules/pause.ts';
@@ -23,15 +23,9 @@ import {
   start,
   tidy,
 } from './rules/queue.ts';
-import { endRetry, isResting, mayPass, planRetry } from './rules/retry.ts';
-import { conclude } from './rules/withdrawal.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import type { Log } from '../../platform/system/log-port.ts';
-import type { RestartCluster } from './restart-cluster-port.ts';
-import { AlertWatch, type AskForBlockers } from './alert-watch.ts';
-import { Backlogs } from './backlogs.ts';
-import type { LedgerStore } from './ledger-store.ts';
-import { LossWatch } from './loss-watch.ts';
+import { holdsSlot, type Launch, type Restart } from './rules/restart.ts';
+import { isResting, mayPass, planRetry } from './rules/retry.ts';
+import { conclude, recountConsents } from './rules/withdrawal.ts';
 import type { Witness } from './witness.ts';
 
 export interface ReconcilerParts {
@@ -41,9 +35,11 @@ export interface ReconcilerParts {
   readonly backlogs: Backlogs;
   readonly askForBlockers: AskForBlockers;
   /** Keeps the profiles that were taken just before a restart. */
-  readonly saveProfiles: (request: RestartRequest, raw: RawSnapshot) => Promise<void>;
+  readonly saveProfiles: (restart: Restart, raw: RawSnapshot) => Promise<void>;
   /** Whether the person is an approver now. Throws if that cannot be told. */
   readonly stillApproves: (userId: string) => Promise<boolean>;
+  /** Measures a node after its restart, so that every view knows of it. Returns when the next is due. */
+  readonly measureAfter: (restart: Restart) => Promise<number | undefined>;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -58,8 +54,8 @@ interface LastCheck {
 const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
 
 /**
- * Drives each request from whatever state it is found in. Every step looks at the cluster and then
- * saves its result only if the request has not moved meanwhile, so a replica can die at any point,
+ * Drives each restart from whatever state it is found in. Every step looks at the cluster and then
+ * saves its result only if the restart has not moved meanwhile, so a replica can die at any point,
  * and two can run at once.
  */
 export class Reconciler {
@@ -67,12 +63,13 @@ export class Reconciler {
   readonly #cluster: RestartCluster;
   readonly #saveProfiles: ReconcilerParts['saveProfiles'];
   readonly #stillApproves: ReconcilerParts['stillApproves'];
+  readonly #measureAfter: ReconcilerParts['measureAfter'];
   readonly #backlogs: Backlogs;
   readonly #askForBlockers: AskForBlockers;
   readonly #witness: Witness;
   readonly #losses: LossWatch;
   readonly #alerts: AlertWatch;
-  /** When each request that is being verified was last looked at. */
+  /** When each restart that is being verified was last looked at. */
   readonly #lookedAtMs = new Map<string, number>();
   readonly #clock: Clock;
   readonly #log: Log;
@@ -80,6 +77,7 @@ export class Reconciler {
   constructor(parts: ReconcilerParts) {
     const { ledgers, cluster, backlogs, askForBlockers, saveProfiles, stillApproves, clock, log } =
       parts;
+    this.#measureAfter = parts.measureAfter;
     this.#backlogs = backlogs;
     this.#askForBlockers = askForBlockers;
     this.#alerts = new AlertWatch(ledgers, askForBlockers, clock);
@@ -93,7 +91,7 @@ export class Reconciler {
     this.#log = log;
   }
 
-  /** Takes one step with every request. Returns whether another pass is worth making soon. */
+  /** Takes one step with every restart. Returns whether another pass is worth making soon. */
   async pass(): Promise<boolean> {
     await this.#losses.look();
     const noteAlerts = await this.#alerts.look();
@@ -101,130 +99,133 @@ export class Reconciler {
       noteAlerts(now);
       return tidy(now);
     });
-    const { requests, rollouts } = ledger.state;
+    const { restarts, approvals } = ledger.state;
     for (const id of this.#lookedAtMs.keys()) {
-      if (ledger.request(id)?.state.kind !== 'verifying') this.#lookedAtMs.delete(id);
+      if (ledger.restart(id)?.state.kind !== 'verifying') this.#lookedAtMs.delete(id);
     }
     const tried = (id: string, step: Promise<void>): Promise<void> =>
       step.catch((err: unknown) =>
         this.#log.warn({ err, restartId: id }, 'a restart step will be tried again'),
       );
     // A launch outdates every inspection that was begun before it, so a pass makes only one.
-    const next = requests.find((request) => isDue(request) && !isResting(request, ledger.nowMs));
+    const next = restarts.find((restart) => isDue(restart) && !isResting(restart, ledger.nowMs));
     await Promise.all([
       next && tried(next.id, this.#admit(next, ledger)),
-      ...requests.map((request) => tried(request.id, this.#step(request, ledger))),
-      ...rollouts.map((rollout) => tried(rollout.id, this.#backlogs.serve(rollout))),
+      ...restarts.map((restart) => tried(restart.id, this.#step(restart, ledger))),
+      ...approvals
+        .filter((each) => each.scope === 'list')
+        .map((rollout) => tried(rollout.id, this.#backlogs.serve(rollout))),
     ]);
-    return requests.some((request) => holdsSlot(request) || isDue(request));
+    return restarts.some((restart) => holdsSlot(restart) || isDue(restart));
   }
 
-  async #step(request: RestartRequest, ledger: Ledger): Promise<void> {
-    const { state, launch } = request;
-    if (isResting(request, ledger.nowMs) && state.kind !== 'done') return;
+  async #step(restart: Restart, ledger: Ledger): Promise<void> {
+    const { state, launch } = restart;
+    if (isResting(restart, ledger.nowMs) && state.kind !== 'done') return;
     if (!launch) return;
-    if (state.kind === 'launching') return this.#launch(request, launch, ledger);
-    if (state.kind === 'done') return this.#cleanUp(request, launch, ledger);
-    return this.#watch(request, launch);
+    if (state.kind === 'launching') return this.#launch(restart, launch, ledger);
+    if (state.kind === 'done') return this.#cleanUp(restart, launch, ledger);
+    return this.#watch(restart, launch);
   }
 
   /** Checks everything again, then takes a slot and saves the deadline in one write. */
-  async #admit(request: RestartRequest, before: Ledger): Promise<void> {
+  async #admit(restart: Restart, before: Ledger): Promise<void> {
     const inspectedAtMs = this.#clock.nowMs();
-    const checked = await attempt(this.#checkAgain(request, before));
+    const checked = await attempt(this.#checkAgain(restart, before));
     const blockers = await this.#askForBlockers();
-    await this.#save(request, (ledger, current) => {
+    await this.#save(restart, (ledger, current) => {
       noteBlockers(ledger, blockers);
       const outdated =
         ledger.state.launchCount !== before.state.launchCount ||
-        !isDeepStrictEqual(current.approvals, request.approvals) ||
+        !isDeepStrictEqual(current.consents, restart.consents) ||
         ledger.nowMs - inspectedAtMs > INSPECTION_MAX_AGE_MS;
       if (outdated || !passGates(ledger, current)) return;
       if (!checked.ok) return setBack(ledger, current, checked.problem);
       const { inspection, removedApprovers, hasSavedProfile } = checked.value;
       current.hasSavedProfile = hasSavedProfile;
-      if (recountApprovals(ledger, current, removedApprovers)) start(ledger, current, inspection);
+      if (recountConsents(ledger, current, removedApprovers)) start(ledger, current, inspection);
     });
   }
 
-  async #checkAgain(request: RestartRequest, before: Ledger): Promise<LastCheck> {
+  async #checkAgain(restart: Restart, before: Ledger): Promise<LastCheck> {
     await this.#losses.check();
-    const selector = request.grant && before.grant(request.grant.id)?.selector;
-    if (selector && !(await this.#cluster.isSelected(request.node, selector))) {
+    const approval = before.approval(restart.approvalId);
+    const selector = approval?.scope === 'cause' && approval.selector;
+    if (selector && !(await this.#cluster.isSelected(restart.node, selector))) {
       throw new ProblemError({
         code: 'out-of-scope',
         cause: `Its standing approval is for nodes with \`${selector}\`, which this one no longer is.`,
         next: 'Nothing was touched.',
       });
     }
-    const purpose = isDelegated(request) ? 'turn' : 'launch';
-    const inspection = await this.#cluster.inspect(request.node, purpose, request.component);
-    const isSame = isStillThere(request, inspection);
-    if (!isSame) await attempt(this.#losses.closeIfForgotten(request));
-    const hasSavedProfile = isSame && (await this.#keepProfiles(request));
+    const purpose = restart.scope === 'node' ? 'launch' : 'turn';
+    const inspection = await this.#cluster.inspect(restart.node, purpose, restart.component);
+    const isSame = isStillThere(restart, inspection);
+    if (!isSame) await attempt(this.#losses.closeIfForgotten(restart));
+    const hasSavedProfile = isSame && (await this.#keepProfiles(restart));
 
-    const people = [...request.approvals, request.emergency].flatMap((each) => each?.by ?? []);
+    const people = [...restart.consents, restart.emergency].flatMap((each) => each?.by ?? []);
     const standing = await Promise.all(people.map(this.#stillApproves));
     return { inspection, hasSavedProfile, removedApprovers: people.filter((_, i) => !standing[i]) };
   }
 
   /** A restart matters more than its profiles, so a full store does not hold it up. */
-  async #keepProfiles(request: RestartRequest): Promise<boolean> {
-    if (request.component === 'runtime') return false;
-    const taken = await attempt(this.#cluster.takeProfiles(request.node));
+  async #keepProfiles(restart: Restart): Promise<boolean> {
+    if (restart.component === 'runtime') return false;
+    const taken = await attempt(this.#cluster.takeProfiles(restart.node));
     if (!taken.ok || !taken.value) return false;
-    return (await attempt(this.#saveProfiles(request, taken.value))).ok;
+    return (await attempt(this.#saveProfiles(restart, taken.value))).ok;
   }
 
   /** An error does not prove that no pod exists, so either way the deadline is waited out. */
-  async #launch(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
+  async #launch(restart: Restart, launch: Launch, before: Ledger): Promise<void> {
     const notCreated = (cause: string): string => `it could not be created (${cause})`;
-    let podProblem: string | null = request.retry
-      ? notCreated(request.retry.reason)
+    let podProblem: string | null = restart.retry
+      ? notCreated(restart.retry.reason)
       : 'the bot was down until its deadline had passed';
     if (this.#clock.nowMs() < launch.deadlineMs) {
-      const created = await attempt(this.#createPod(request, launch, before));
+      const created = await attempt(this.#createPod(restart, launch, before));
       if (!created.ok && mayPass(created.problem)) {
-        return this.#save(request, (ledger, current) =>
+        return this.#save(restart, (ledger, current) =>
           planRetry(ledger, current, created.problem),
         );
       }
       podProblem = created.ok ? null : notCreated(created.problem.cause);
     }
-    await this.#save(request, (ledger, current) => {
-      endRetry(current);
-      ledger.move(current, { kind: 'launched', podProblem, troubleSinceMs: null });
+    await this.#save(restart, (ledger, current) => {
+      delete current.retry;
+      current.state = { kind: 'launched', podProblem, troubleSinceMs: null };
     });
   }
 
   /** The witness learns of the launch before the pod exists, and a stop counts to the last moment. */
-  async #createPod(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
-    const { id: requestId, node: nodeName, component } = request;
+  async #createPod(restart: Restart, launch: Launch, before: Ledger): Promise<void> {
+    const { id: requestId, node: nodeName, component } = restart;
     const ledger = launchRefusal(before, requestId) ? before : await this.#witness.confirm();
     const refusal = launchRefusal(ledger, requestId);
     if (refusal) throw new ProblemError(refusal);
     const { deadlineMs, namespace } = launch;
     const { installation } = ledger.state;
-    const startedByMs = request.processStartMs + START_TIME_DRIFT_MS;
+    const startedByMs = restart.processStartMs + START_TIME_DRIFT_MS;
     const order = { requestId, installation, nodeName, component, deadlineMs, startedByMs };
     await this.#cluster.createPod(order, namespace);
   }
 
-  async #watch(request: RestartRequest, launch: Launch): Promise<void> {
-    const { state } = request;
+  async #watch(restart: Restart, launch: Launch): Promise<void> {
+    const { state } = restart;
     if (state.kind !== 'launched' && state.kind !== 'verifying') return;
     const nowMs = this.#clock.nowMs();
     if (state.kind === 'verifying') {
-      const lastMs = this.#lookedAtMs.get(request.id) ?? state.seenAtMs;
+      const lastMs = this.#lookedAtMs.get(restart.id) ?? state.seenAtMs;
       if (lastMs <= nowMs && nowMs < nextLookMs(state, lastMs, this.#ledgers.policy)) return;
-      this.#lookedAtMs.set(request.id, nowMs);
+      this.#lookedAtMs.set(restart.id, nowMs);
     }
-    const seen = await this.#cluster.observe(request, launch);
+    const seen = await this.#cluster.observe(restart, launch);
     const isAnothersWork = state.kind === 'verifying' && seen.pod?.kind === 'absent';
-    if (isAnothersWork) await attempt(this.#losses.closeIfForgotten(request));
-    await this.#save(request, (ledger, current) => {
+    if (isAnothersWork) await attempt(this.#losses.closeIfForgotten(restart));
+    await this.#save(restart, (ledger, current) => {
       const situation = {
-        request,
+        restart,
         launch,
         seen,
         nowMs,
@@ -236,29 +237,30 @@ export class Reconciler {
           ? judgeLaunched(state, situation)
           : judgeVerifying(state, situation);
       if ('outcome' in finding) conclude(ledger, current, finding.outcome);
-      else ledger.move(current, finding.state);
+      else current.state = finding.state;
     });
   }
 
   /** Deletes the pod at once, and again after the deadline in case a slow replica made it anew. */
-  async #cleanUp(request: RestartRequest, launch: Launch, before: Ledger): Promise<void> {
-    const { state } = request;
+  async #cleanUp(restart: Restart, launch: Launch, before: Ledger): Promise<void> {
+    const { state } = restart;
     const final = before.nowMs > lastChanceMs(launch, before.policy);
     if (state.kind !== 'done' || (state.podRemoved && !final)) return;
-    await this.#cluster.deletePod(request.id, launch.namespace);
-    await this.#save(request, (_, current) => {
-      current.state = { ...state, podRemoved: true };
+    await this.#cluster.deletePod(restart.id, launch.namespace);
+    const isFresh = state.outcome.kind === 'restarted' && !state.podRemoved;
+    const dueAtMs = isFresh
+      ? await this.#measureAfter(restart).catch(() => undefined)
+      : state.dueAtMs;
+    await this.#save(restart, (_, current) => {
+      current.state = { ...state, podRemoved: true, dueAtMs };
       if (final) current.launch = null;
     });
   }
 
-  /** Edits the request only if it is still as it was when the step began. */
-  #save(
-    seen: RestartRequest,
-    edit: (ledger: Ledger, current: RestartRequest) => void,
-  ): Promise<void> {
+  /** Edits the restart only if it is still as it was when the step began. */
+  #save(seen: Restart, edit: (ledger: Ledger, current: Restart) => void): Promise<void> {
     return this.#ledgers.change((ledger) => {
-      const current = ledger.request(seen.id);
+      const current = ledger.restart(seen.id);
       if (current && isDeepStrictEqual(current.state, seen.state)) edit(ledger, current);
     });
   }

@@ -1,12 +1,12 @@
-import type { AuditEntry } from '../../platform/store/audit-entry.ts';
 import type { Restartable } from '../../core/node/node-process.ts';
 import type { Problem } from '../../core/node/problem.ts';
-import type { LeftOut } from './rules/restart-offer.ts';
-import type { Launch, RestartRequest } from './rules/restart-request.ts';
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
+import type { AuditEntry } from '../../platform/store/audit-entry.ts';
+import type { LeftOut } from './rules/approval.ts';
 import type { RestartPodSighting } from './rules/data-loss.ts';
 import type { Inspection, RestartObservation } from './rules/observation.ts';
 import type { PodOrder } from './rules/restart-pod.ts';
+import type { Launch, Restart } from './rules/restart.ts';
 import type { Testimony, WitnessLease } from './rules/witness.ts';
 
 /**
@@ -43,9 +43,9 @@ export interface RestartCluster {
   /** The restart pods that exist, without those of any other bot. */
   listPods(namespace: string, installation: string): Promise<RestartPodSighting[]>;
   /** Whether the cluster holds the Event that says this request's restart succeeded. */
-  hasRestarted(request: RestartRequest): Promise<boolean>;
+  hasRestarted(restart: Pick<Restart, 'id' | 'node'>): Promise<boolean>;
   /** Never fails: what could not be seen is null. */
-  observe(request: RestartRequest, launch: Launch): Promise<RestartObservation>;
+  observe(restart: Restart, launch: Launch): Promise<RestartObservation>;
   /** Shows the entry as an Event on the Node, if it is of that kind. Safe to repeat. */
   recordEvent(entry: AuditEntry): Promise<void>;
 }

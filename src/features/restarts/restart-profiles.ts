@@ -1,7 +1,7 @@
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
 import { type SavedProfile, toSavedProfile } from '../nodes/index.ts';
 import type { RestartTables } from './records/tables.ts';
-import type { RestartRequest } from './rules/restart-request.ts';
+import type { Restart } from './rules/restart.ts';
 
 /** For each cluster. That is two full rollouts, and about 20 MiB. */
 const MAX_KEPT = 100;
@@ -16,14 +16,14 @@ export class RestartProfiles {
 
   async save(
     cluster: string,
-    { node, id }: Pick<RestartRequest, 'node' | 'id'>,
+    { node, id }: Pick<Restart, 'node' | 'id'>,
     raw: RawSnapshot,
     atMs: number,
   ): Promise<void> {
     const saved = toSavedProfile(raw, atMs);
     if (!saved) return;
     const { restartProfiles, restartProfileKeys } = this.#tables;
-    const key = `${cluster}/${node}/${id}`;
+    const key = keyFor(cluster, node, id);
     const dropped = await restartProfileKeys.update(cluster, (known) => {
       const keys = [...new Set(known).add(key)];
       return { value: keys.slice(-MAX_KEPT), result: keys.slice(0, -MAX_KEPT) };
@@ -32,10 +32,12 @@ export class RestartProfiles {
     await restartProfiles.set(key, saved);
   }
 
-  /** Release c082136 kept one profile for each node, and its buttons name no request. */
-  async before(cluster: string, node: string, id: string | null): Promise<SavedProfile | null> {
-    const { restartProfiles } = this.#tables;
-    const own = id === null ? null : await restartProfiles.get(`${cluster}/${node}/${id}`);
-    return own ?? restartProfiles.get(`${cluster}/${node}`);
+  before(cluster: string, node: string, id: string | null): Promise<SavedProfile | null> {
+    return this.#tables.restartProfiles.get(keyFor(cluster, node, id));
   }
+}
+
+/** `id` is the restart's, where the button names one. */
+function keyFor(cluster: string, node: string, id: string | null): string {
+  return id === null ? `${cluster}/${node}` : `${cluster}/${node}/${id}`;
 }

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attempt, hasCode, ProblemError } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { newId } from './inspect-process.ts';
+import type { LedgerStore } from './ledger-store.ts';
+import type { WitnessLeases } from './restart-cluster-port.ts';
 import type { Ledger, WitnessNote } from './rules/ledger.ts';
 import { consultWitness, type Testimony, type WitnessLease } from './rules/witness.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import type { WitnessLeases } from './restart-cluster-port.ts';
-import { newId } from './draft-request.ts';
-import type { LedgerStore } from './ledger-store.ts';
 
 export interface WitnessParts {
   readonly ledgers: LedgerStore;

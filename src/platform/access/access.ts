@@ -6,7 +6,17 @@ import { clusterNamed, hasApprovers } from './clusters.ts';
 import type { People } from './people.ts';
 
 /** What the chat has been asked, by the id of the group or the person in question. */
-type Answers = Map<string, Promise<boolean>>;
+interface Answers {
+  readonly members: Map<string, Promise<readonly string[]>>;
+  readonly isFullMember: Map<string, Promise<boolean>>;
+}
+
+const noAnswers = (): Answers => ({ members: new Map(), isFullMember: new Map() });
+
+/** So many approvers are named to someone who is not one. */
+const MAX_NAMED = 5;
+const ASK_AN_APPROVER = 'Ask someone who is in `RESTART_APPROVERS`.';
+const ANYONE_CAN_PAUSE = 'Anyone can run `/kubelet-check pause`.';
 
 /** Who may see which cluster, and who may approve there. Every use case asks this. */
 export class Access {
@@ -58,7 +68,7 @@ export class Access {
    * Slack lists only about 20 groups a minute. No request gets an answer from before it began.
    */
   async during<T>(userId: string, request: () => Promise<T>): Promise<T> {
-    const answers: Answers = new Map();
+    const answers = noAnswers();
     this.#answersByUser.set(userId, answers);
     try {
       return await request();
@@ -96,7 +106,7 @@ export class Access {
   /** Where a cluster names no approvers, anyone who may see it may change what is said about it. */
   async requireApproverWhereNamed(person: Person, clusters: readonly Cluster[]): Promise<void> {
     for (const cluster of new Set(clusters.filter(hasApprovers))) {
-      const refusal = await this.approverRefusal(person.userId, cluster);
+      const refusal = await this.refusalToTell(person.userId, cluster);
       if (refusal) throw new ProblemError(refusal);
     }
   }
@@ -112,17 +122,18 @@ export class Access {
       cause,
       next,
     });
-    const answers: Answers = this.#answersByUser.get(userId) ?? new Map();
-    const isIn = (group: string): Promise<boolean> =>
-      once(answers, group, async () => (await this.#people.membersOf(group)).includes(userId));
+    const answers = this.#answersByUser.get(userId) ?? noAnswers();
+    const isIn = async (group: string): Promise<boolean> =>
+      (await this.#membersOf(group, answers)).includes(userId);
     try {
       if (!(await isListed(userId, config.RESTART_APPROVERS, isIn))) {
         return refuse(
           `You are not an approver for ${name}, so nothing was changed.`,
-          'Ask someone who is in `RESTART_APPROVERS`. Anyone can run `/kubelet-check pause`.',
+          `${ASK_AN_APPROVER} ${ANYONE_CAN_PAUSE}`,
         );
       }
-      if (await once(answers, userId, () => this.#people.isFullMember(userId))) return null;
+      if (await once(answers.isFullMember, userId, () => this.#people.isFullMember(userId)))
+        return null;
       return refuse(
         'Guests and people from other organisations cannot approve, so nothing was changed.',
         'Ask an approver who is a full member of this workspace.',
@@ -134,6 +145,26 @@ export class Access {
         next,
       );
     }
+  }
+
+  /** As `approverRefusal`, with the approvers' names. They are plain text, and so notify nobody. */
+  async refusalToTell(userId: string, cluster: Cluster): Promise<Problem | null> {
+    const refusal = await this.approverRefusal(userId, cluster);
+    if (!refusal?.next.startsWith(ASK_AN_APPROVER)) return refusal;
+    const answers = this.#answersByUser.get(userId) ?? noAnswers();
+    const lists = cluster.config.RESTART_APPROVERS.map(async (id) =>
+      isGroupId(id) ? this.#membersOf(id, answers) : [id],
+    );
+    const ids = [...new Set((await Promise.all(lists)).flat())];
+    const asked = ids.slice(0, MAX_NAMED).map((id) => this.#people.nameOf(id).catch(() => null));
+    const names = (await Promise.all(asked)).filter((name) => name !== null);
+    if (names.length === 0) return refusal;
+    const more = ids.length > MAX_NAMED ? `, or one of ${ids.length - MAX_NAMED} more` : '';
+    return { ...refusal, next: `Ask an approver: ${names.join(', ')}${more}. ${ANYONE_CAN_PAUSE}` };
+  }
+
+  #membersOf(group: string, { members }: Answers): Promise<readonly string[]> {
+    return once(members, group, () => this.#people.membersOf(group));
   }
 
   /**

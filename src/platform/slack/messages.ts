@@ -101,6 +101,10 @@ export class Messages {
     };
   }
 
+  async isFollowed({ channel, ts }: Posted): Promise<boolean> {
+    return (await this.#tables.messages.get(`${channel}/${ts}`)) !== null;
+  }
+
   /** Tells it that a subject has changed. The next tick would find that too. */
   refresh(): void {
     this.#parts.jobs.nudge('messages/edits');

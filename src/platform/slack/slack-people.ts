@@ -3,6 +3,8 @@ import type { Person } from '../access/actor.ts';
 import type { People } from '../access/people.ts';
 import { slackCall } from './slack-call.ts';
 
+type User = NonNullable<UsersInfoResponse['user']>;
+
 /** The workspace that the bot is installed in. */
 export interface Home {
   readonly teamId: string;
@@ -25,9 +27,18 @@ export class SlackPeople implements People {
     return (await slackCall(() => this.#client.usergroups.users.list(list))).users ?? [];
   }
 
+  async nameOf(userId: string): Promise<string | null> {
+    const user = await this.#fullMember(userId);
+    return user && (user.real_name || user.name || userId);
+  }
+
   async isFullMember(userId: string): Promise<boolean> {
+    return (await this.#fullMember(userId)) !== null;
+  }
+
+  async #fullMember(userId: string): Promise<User | null> {
     const { user } = await slackCall(() => this.#client.users.info({ user: userId }));
-    if (!user) return false;
+    if (!user) return null;
     const marks = [
       user.is_restricted,
       user.is_ultra_restricted,
@@ -35,7 +46,7 @@ export class SlackPeople implements People {
       user.is_bot,
       user.deleted,
     ];
-    return isColleague(user, await this.#home()) && !marks.includes(true);
+    return isColleague(user, await this.#home()) && !marks.includes(true) ? user : null;
   }
 
   /** Only a click from another workspace costs a call, since that may be one of the same company. */
@@ -47,7 +58,7 @@ export class SlackPeople implements People {
   }
 }
 
-function isColleague(user: NonNullable<UsersInfoResponse['user']>, home: Home): boolean {
+function isColleague(user: User, home: Home): boolean {
   if (user.team_id === home.teamId) return true;
   return home.enterpriseId !== null && user.enterprise_user?.enterprise_id === home.enterpriseId;
 }

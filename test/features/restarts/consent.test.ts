@@ -49,7 +49,7 @@ async function botWith(nodes: FaultyNode[], options: Parameters<typeof testBot>[
     async whileQueued(queue: () => Promise<unknown>, change: () => void) {
       bot.cluster.fail({ match: LIST_RESTART_PODS, status: 503, times: Infinity });
       await queue();
-      await expect.poll(async () => (await ledger()).requests[0]?.retry).toBeDefined();
+      await expect.poll(async () => (await ledger()).restarts[0]?.retry).toBeDefined();
       change();
       bot.cluster.clearFaults();
     },
@@ -79,7 +79,7 @@ describe('after a stop, no new pod is made', () => {
     await expect.poll(() => tries().some(({ path }) => path.endsWith('/pods'))).toBe(true);
     await expect.poll(() => textOf(offer)).toMatch(/\[(Stop|Cancel restart)\]/);
     await bot.slack.click(offer, actionId, { user: NON_APPROVER });
-    const request = async () => (await bot.ledger()).requests[0];
+    const request = async () => (await bot.ledger()).restarts[0];
     await expect.poll(async () => (await request()).state.kind).toBe('launched');
     bot.cluster.clearFaults();
 
@@ -129,7 +129,7 @@ describe('a pod that is lost', () => {
     const second = await bot.ask('restart node-1', /needs approval/);
     await bot.slack.click(first, APPROVE);
     await expect
-      .poll(async () => (await bot.ledger()).requests[0].state)
+      .poll(async () => (await bot.ledger()).restarts[0].state)
       .toMatchObject({ kind: 'verifying', troubleSinceMs: expect.any(Number) });
     await bot.slack.click(second, APPROVE);
     await expect.poll(() => textOf(second)).toMatch(/not restarted[^]*node-0 did harm: shop\/db-0/);
@@ -251,7 +251,8 @@ test.each([
 
   await bot.seen(/No earlier approval counts/);
   await bot.ask('resume', /are resumed/);
-  await expect.poll(() => textOf(offer)).toMatch(/is suspended/);
+  // Its message may have shown its end before the store fell back, and then stays so.
+  await expect.poll(() => textOf(offer)).toMatch(/is suspended|has ended/);
   await bot.ask('auto-restart', /; suspended/);
 });
 
@@ -282,15 +283,16 @@ describe('a clock that jumps', () => {
   test.each([20, -20])('%d days and comes back ends no standing approval', async (days) => {
     const bot = await botWith([leaking('node-1', 3 * GIB)]);
     await bot.grant();
-    const grant = async () => (await bot.ledger()).grants[0];
-    const { revision } = await grant();
+    const grant = async () => (await bot.ledger()).approvals[0];
+    const before = await grant();
     bot.clock.aheadMs = days * DAY_MS;
     await bot.prod();
     await expect.poll(async () => (await grant()).outOfTermSinceMs).toBeDefined();
     bot.clock.aheadMs = 0;
     await bot.prod();
     await expect.poll(async () => (await grant()).outOfTermSinceMs).toBeUndefined();
-    expect(await grant()).toMatchObject({ state: { kind: 'active' }, revision });
+    expect(await grant()).toEqual(before);
+    expect(before.state).toEqual({ kind: 'active' });
   });
 
   test('past its date for good stops it, and tells its approver', async () => {
@@ -298,7 +300,7 @@ describe('a clock that jumps', () => {
     await bot.grant();
     bot.clock.aheadMs = 20 * DAY_MS;
     await bot.prod();
-    await expect.poll(async () => (await bot.ledger()).grants[0].outOfTermSinceMs).toBeDefined();
+    await expect.poll(async () => (await bot.ledger()).approvals[0].outOfTermSinceMs).toBeDefined();
     bot.clock.aheadMs += HOUR_MS;
     await bot.prod();
     expect((await bot.seen(/has stopped[^]*reached its date/)).text).toContain(`<@${APPROVER}>`);

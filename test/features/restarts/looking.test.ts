@@ -21,7 +21,11 @@ test('a check, `all` and a digest only read the cluster, and leave no request or
   }
   expect(cluster.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
   const { tables, audit } = storageOn(await backend.open());
-  expect(await tables.ledgers.get('replay')).toMatchObject({ requests: [], outbox: [] });
+  expect(await tables.ledgers.get('replay')).toMatchObject({
+    approvals: [],
+    restarts: [],
+    outbox: [],
+  });
   expect(await audit.read()).toEqual([]);
 });
 

@@ -1,13 +1,13 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { openStore } from '../../../src/platform/store/open-store.ts';
-import { SILENT_LOG } from '../../../src/platform/system/log.ts';
-import { loadConfig } from '../../../src/platform/config/config.ts';
+import { DAY_MS, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { APPROVER_GROUP, SECOND_APPROVER } from '../../../src/demo/slack/cast.ts';
 import { textOf } from '../../../src/demo/slack/message.ts';
-import { DAY_MS, MINUTE_MS } from '../../../src/core/node/units.ts';
+import { loadConfig } from '../../../src/platform/config/config.ts';
+import { openStore } from '../../../src/platform/store/open-store.ts';
+import { SILENT_LOG } from '../../../src/platform/system/log.ts';
 import { LEAKING, movableClock, runApp, testBot } from '../../support/bot.ts';
 import { storageOn } from '../../support/stores.ts';
-import { eventually } from '../../support/time.ts';
+import { eventually, runJobsUntilIdle } from '../../support/time.ts';
 
 const APPROVE = 'restart.approve';
 const LEAKING_TOO = { ...LEAKING, name: 'node-3' };
@@ -102,7 +102,7 @@ describe('an approval that waits', () => {
     const request = await approveDuringOutage(bot);
     bot.slack.groups.set(APPROVER_GROUP, [SECOND_APPROVER]);
     bot.cluster.clearFaults();
-    await eventually(() => textOf(summary)).toMatch(/needs approval/);
+    await eventually(() => textOf(summary)).toMatch(/lost that right[^]*\[Restart kubelet\]/);
     await bot.slack.click(request, 'restart.decline', { stale: true });
     await eventually(() => textOf(summary)).toMatch(/restart declined/);
   });
@@ -141,24 +141,14 @@ describe('a Redis that loses data', () => {
     const bot = await testBot({ store: 'redis' });
     const ledgers = await ledgerTable(bot);
     const request = await approveDuringOutage(bot);
-    // An edit that is under way at the moment of the loss would be made again, from the stale state.
-    const settled = async () => {
-      let ledger;
-      const isShown = async () => {
-        ledger = await ledgers.get('replay');
-        return ledger.requests.every(({ revision, shownRevision }) => shownRevision === revision);
-      };
-      await eventually(isShown).toBe(true);
-      return ledger;
-    };
-    const stale = await settled();
+    const stale = await ledgers.get('replay');
     bot.cluster.clearFaults();
     await eventually(() => bot.cluster.events.at(-1)?.reason).toBe('KubeletRestarted');
     await eventually(() => textOf(request)).toMatch(/kubelet restarted/);
-    await eventually(async () => (await ledgers.get('replay'))?.requests[0].state).toMatchObject({
+    await eventually(async () => (await ledgers.get('replay'))?.restarts[0].state).toMatchObject({
       podRemoved: true,
     });
-    await settled();
+    await runJobsUntilIdle();
 
     await ledgers.set('replay', stale!);
     await bot.seen(/needs a person now[^]*had restarted this kubelet/);
@@ -200,7 +190,7 @@ test('a jump of the clock neither forgets a cooldown nor stretches it', async ()
 
   clock.aheadMs = 40 * DAY_MS;
   const fromTheFuture = await bot.ask('restart node-3', /needs approval/);
-  await eventually(async () => (await ledgers.get('replay'))?.requests.length).toBe(1);
+  await eventually(async () => (await ledgers.get('replay'))?.approvals.length).toBe(1);
   clock.aheadMs = 0;
   await eventually(() => textOf(fromTheFuture)).toMatch(/Nobody approved it in time/);
   await bot.ask('restart node-1', /cooldown lasts/);

@@ -25,7 +25,9 @@ test('a restart keeps the cause and the cure, in its message and in the trail', 
   const summary = await bot.ask('node-1', /leaking/);
   await bot.slack.click(summary, APPROVE);
   await eventually(() => textOf(summary)).toMatch(/^🟡 node-1: kubelet restarted/);
-  expect(textOf(summary)).toMatch(/the leak will come back\nCause: .*context.*Upgrade to v1.36.3/);
+  expect(textOf(summary)).toMatch(
+    /the leak will come back\nKnown bug: .*context.*Upgrade to v1.36.3/,
+  );
 
   const started = (await trailOf(bot)).find(({ event }) => event === 'started');
   expect(started.text).toMatch(/approved in Slack by @[a-z].*Cause: .*context/);
@@ -97,7 +99,7 @@ describe('a button that is dead', () => {
     const summary = await ask('node-1', /leaking/);
     const digest = await ask('all', /Restart node-1/);
     await slack.click(await ask('restart node-1', /needs approval/), APPROVE);
-    await eventually(() => textOf(digest)).toMatch(/context[^]*This restart was approved by/);
+    await eventually(() => textOf(digest)).toMatch(/context[^]*kubelet restarted, approved by/);
     await eventually(() => textOf(summary)).toMatch(/kubelet restarted/);
     expect([...actionsOf(digest), ...actionsOf(summary)]).not.toContain(APPROVE);
   });
@@ -144,6 +146,6 @@ describe('a rollout', () => {
       channel: CHANNEL_WITHOUT_BOT,
     });
     await slack.click(offer, APPROVE);
-    await eventually(() => textOf(offer)).toMatch(/done: 3 of 3[^]*Cause: .*context/);
+    await eventually(() => textOf(offer)).toMatch(/done: 3 of 3[^]*Known bug: .*context/);
   });
 });

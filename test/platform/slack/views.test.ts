@@ -10,25 +10,19 @@ import { choiceView, pickerOptions } from '../../../src/features/nodes/views/cho
 import { detailsView } from '../../../src/features/nodes/views/details.ts';
 import { rollCallView } from '../../../src/features/nodes/views/roll-call.ts';
 import { departedView, summaryView } from '../../../src/features/nodes/views/summary.ts';
-import type {
-  Outcome,
-  RestartRequest,
-  Rollout,
-} from '../../../src/features/restarts/rules/restart-request.ts';
-import {
-  grantListView,
-  grantNoticeView,
-  grantView,
-} from '../../../src/features/restarts/views/grant.ts';
+import { emptyTally, exclusionsOf } from '../../../src/features/restarts/rules/approval.ts';
+import { addToTally } from '../../../src/features/restarts/rules/endings.ts';
+import type { RestartReport } from '../../../src/features/restarts/rules/report.ts';
+import type { Outcome } from '../../../src/features/restarts/rules/restart.ts';
+import { haltView, standingNoticeView } from '../../../src/features/restarts/views/notices.ts';
 import { offerPart } from '../../../src/features/restarts/views/offer.ts';
 import { planView } from '../../../src/features/restarts/views/plan.ts';
-import { haltView, requestView } from '../../../src/features/restarts/views/request.ts';
-import { rolloutOfferPart } from '../../../src/features/restarts/views/rollout-offer.ts';
+import { restartView } from '../../../src/features/restarts/views/restart.ts';
 import { rolloutView } from '../../../src/features/restarts/views/rollout.ts';
-import { quoted } from '../../../src/migration/nodes.ts';
-import { actions, message, notice, type View } from '../../../src/platform/slack/views/blocks.ts';
+import { standingListView, standingView } from '../../../src/features/restarts/views/standing.ts';
+import { flatBlocks } from '../../../src/platform/slack/live-blocks.ts';
+import { notice, type View } from '../../../src/platform/slack/views/blocks.ts';
 import type { AuditEntry } from '../../../src/platform/store/audit-entry.ts';
-import { healthy } from '../../features/sweep/samples.ts';
 
 const NOW_MS = Date.UTC(2026, 5, 17);
 const piece = fc.constantFrom(
@@ -185,7 +179,10 @@ const outcome = fc.oneof(
 ) as fc.Arbitrary<Outcome>;
 const approvable = {
   id: fc.constant('0123456789abcdef'),
-  approvals: many(fc.record({ by: user, atMs: fc.constant(NOW_MS) }), 2),
+  cluster: name,
+  requestedBy: maybe(user),
+  consents: many(fc.record({ by: user, atMs: fc.constant(NOW_MS) }), 2),
+  wait,
 };
 
 /** A pre-flight knows this few kinds. */
@@ -197,43 +194,65 @@ const warnings = many(
   8,
 );
 
-const request = fc.record({
+const shownDiagnosis = fc.record({
+  lead: many(long, 4),
+  text: long,
+  evidence: many(long, 2),
+  bug: maybe(fc.record({ sentence: long, reference: name, url })),
+  version: long,
+  upgradeTo: maybe(long),
+  leak: maybe(fc.record({ title: long, cure: maybe(long), cause: name })),
+});
+
+const progress = fc.record({
+  kind: fc.constantFrom(
+    'pending',
+    'pending',
+    'pending',
+    'waiting',
+    'restarting',
+    'verifying',
+    'done',
+    'done',
+  ),
+  wait,
+  stuck: maybe(fc.record({ reason: long, deadlineMs: fc.constant(NOW_MS) })),
+  retry: maybe(long),
+  outcome,
+  atMs: fc.constant(NOW_MS),
+});
+
+const restart = fc.record({
   ...approvable,
+  scope: fc.constant('node'),
   node: name,
   processStartMs: fc.constant(0),
-  requestedBy: maybe(user),
-  motive: maybe(fc.record({ finding: long, kubeletVersion: long, upgradeTo: maybe(long) })),
+  diagnosis: maybe(shownDiagnosis),
   emergency: maybe(fc.record({ by: user, reason: textOfLength(300) })),
   doomed: many(fc.record({ name: textOfLength(317), reason: long }), 250),
   warnings,
-  state: fc.record({
-    kind: fc.constantFrom(
-      'pending',
-      'pending',
-      'pending',
-      'queued',
-      'launching',
-      'launched',
-      'verifying',
-      'done',
-      'done',
-    ),
-    wait,
-    podProblem: maybe(long),
-    outcome,
-    atMs: fc.constant(NOW_MS),
-  }),
-}) as unknown as fc.Arbitrary<RestartRequest>;
+  progress,
+}) as unknown as fc.Arbitrary<RestartReport>;
 
-const rollout = fc.record({
-  ...approvable,
-  state: fc.record({ kind: fc.constantFrom('pending', 'running', 'done'), stopped: maybe(long) }),
-  steps: many(
-    fc.record({ node: name, warnings, requestId: maybe(approvable.id), outcome: maybe(outcome) }),
-    50,
+const state = fc.record({
+  kind: fc.constantFrom(
+    'pending',
+    'pending',
+    'active',
+    'stopping',
+    'suspended',
+    'declined',
+    'ended',
   ),
-  stoppedBy: maybe(user),
-}) as unknown as fc.Arbitrary<Rollout>;
+  reason: maybe(long),
+  by: maybe(user),
+});
+const tally = fc.tuple(fc.nat(5000), many(fc.tuple(name, outcome), 60)).map(([nodes, outcomes]) => {
+  const counted = { scope: 'list', tally: emptyTally(nodes + outcomes.length) };
+  for (const [node, each] of outcomes) addToTally({ nowMs: NOW_MS }, counted, node, each);
+  return counted.tally;
+});
+const leftOut = many(fc.record({ node: name, problem }), 50).map(exclusionsOf);
 
 const names = many(name, 30);
 const moment = fc.constant(NOW_MS);
@@ -252,27 +271,30 @@ const plan = fc.record({
     30,
   ),
 });
-const granted = fc.record({
-  cluster: name,
-  grant: fc.record({
-    ...approvable,
-    cause: name,
-    title: long,
-    selector: maybe(long),
-    untilMs: moment,
-    nodes: fc.nat(5000),
-    unforeseen: fc.nat(5000),
-    plan: plan.map(totalsOf),
-    requestedBy: user,
-    state: fc.record({
-      kind: fc.constantFrom('pending', 'active', 'suspended', 'done'),
-      reason: long,
-      by: maybe(user),
-    }),
-    restarts: fc.nat(),
-    freedBytes: fc.nat(),
-    latest: many(fc.record({ node: name, atMs: moment, figures: name }), 3),
-  }),
+const rollout = fc.record({
+  ...approvable,
+  scope: fc.constant('list'),
+  state,
+  tally,
+  order: many(name, 50),
+  leftOut,
+  diagnoses: many(shownDiagnosis, 2),
+  waiting: many(fc.record({ node: name, warnings }), 50),
+  underWay: many(fc.record({ node: name, progress }), 3),
+  pace,
+});
+const standing = fc.record({
+  ...approvable,
+  scope: fc.constant('cause'),
+  state,
+  tally,
+  cause: name,
+  title: long,
+  selector: maybe(long),
+  untilMs: moment,
+  leftOut,
+  unforeseen: fc.nat(5000),
+  plan: plan.map((all) => ({ ...totalsOf(all), ...all, length: all.entries.length })),
 });
 
 const history = fc
@@ -284,7 +306,7 @@ const history = fc
     ),
   );
 const offer = fc.oneof(
-  { weight: 4, arbitrary: fc.record({ kind: fc.constant('open' as const), request, wait }) },
+  { weight: 4, arbitrary: fc.record({ kind: fc.constant('open' as const), report: restart }) },
   { weight: 1, arbitrary: fc.record({ kind: fc.constant('refused' as const), problem }) },
 );
 const targets = many(
@@ -317,11 +339,11 @@ const VIEWS: Record<string, fc.Arbitrary<View>> = {
     .map(([typed, all]) => choiceView(typed, { kind: 'ambiguous', targets: all }, 'check.again')),
   help: fc.constant(helpView(COMMANDS)),
   notice: fc.tuple(long, long).map((lines) => notice(...lines)),
-  request: fc.tuple(name, request, wait).map((args) => requestView(...args)),
-  halt: fc.tuple(name, request, outcome).map((args) => haltView(...args)),
-  rollout: fc
-    .record({ cluster: name, item: rollout, current: many(request, 3), pace })
-    .map(rolloutView),
+  restart: restart.map(restartView),
+  halt: fc
+    .tuple(name, restart, long)
+    .map(([cluster, of, reason]) => haltView(cluster, { ...of, kind: 'failed', reason })),
+  rollout: rollout.map(rolloutView),
   plan: fc
     .record({
       cluster: name,
@@ -333,11 +355,11 @@ const VIEWS: Record<string, fc.Arbitrary<View>> = {
       covered: maybe(names),
     })
     .map(planView),
-  grant: fc.tuple(granted, plan).map((args) => grantView(...args)),
-  'grant list': many(granted, 40).map((all) => grantListView(all, 'Usage')),
-  'grant notice': fc
+  standing: fc.tuple(standing, plan).map((args) => standingView(...args)),
+  'standing list': many(standing, 40).map((all) => standingListView(all, 'Usage')),
+  'standing notice': fc
     .tuple(
-      granted,
+      standing,
       fc.record({
         kind: fc.constantFrom('expiring', 'stopped', 'stuck'),
         reason: long,
@@ -345,17 +367,7 @@ const VIEWS: Record<string, fc.Arbitrary<View>> = {
         count: fc.nat(5000),
       }),
     )
-    .map((args) => grantNoticeView(...args)),
-  'rollout offer': fc
-    .record({
-      rollout,
-      order: many(name, 200),
-      pace,
-      wait,
-      leftOut: many(fc.record({ node: name, problem }), 50),
-    })
-    .map(rolloutOfferPart)
-    .map(({ blocks, buttons }) => message('offer', [...blocks, actions(buttons)])),
+    .map((args) => standingNoticeView(...args)),
   history: fc
     .tuple(many(entry, 100), fc.boolean())
     .map(([entries, flag]) => historyView(entries as unknown as AuditEntry[], flag)),
@@ -364,7 +376,7 @@ const VIEWS: Record<string, fc.Arbitrary<View>> = {
 test.each(Object.entries(VIEWS))("%s stays within Slack's limits, and pings nobody", (_, view) => {
   fc.assert(
     fc.property(view, ({ text, blocks }) => {
-      expect(checkMessage({ text, blocks })).toEqual([]);
+      expect(checkMessage({ text, blocks: flatBlocks({ text, blocks }) })).toEqual([]);
       expect(text.replaceAll('<@U0123456789>', '')).toMatch(/^[^<>]+$/);
       expect(text).not.toContain('@here');
       // Only in mrkdwn does text turn into markup.

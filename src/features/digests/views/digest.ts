@@ -37,7 +37,7 @@ import {
   troubleLines,
   versionName,
 } from '../../nodes/index.ts';
-import { grantLine, type GrantReport } from '../../restarts/index.ts';
+import { standingLine, type StandingReport } from '../../restarts/index.ts';
 import { type ClusterView, type Restart, versionTitle } from '../../sweep/index.ts';
 import type { Changes, Digest, SilentLeak, Upgrade } from '../rules/digest.ts';
 
@@ -53,7 +53,7 @@ const MAX_TEXT = 9000;
 export function digestView(
   digest: Digest,
   restartBlocks: readonly (readonly AnyBlock[])[],
-  grants: readonly GrantReport[] = [],
+  grants: readonly StandingReport[] = [],
 ): View {
   const headline = headlineOf(digest);
   const head = paragraph(
@@ -61,7 +61,7 @@ export function digestView(
     ...troubleLines(troubledNodes(digest.views), MAX_TROUBLED),
     digest.changes && changesLine(digest.changes, digest.views.length === 1),
     restartsLine(digest.restarts),
-    ...grants.slice(0, MAX_GRANTS).map(grantLine),
+    ...grants.slice(0, MAX_GRANTS).map(standingLine),
     grants.length > MAX_GRANTS
       ? [`and ${plural(grants.length - MAX_GRANTS, 'more standing approval')}`]
       : null,

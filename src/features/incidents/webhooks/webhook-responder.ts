@@ -21,7 +21,7 @@ import {
   subjectPodOf,
   Timeline,
 } from '../../nodes/index.ts';
-import { CauseOffers, type RequestsOf } from '../../restarts/index.ts';
+import { Offers } from '../../restarts/index.ts';
 import { Incidents } from '../incidents.ts';
 import {
   type Incident,
@@ -44,8 +44,7 @@ export interface ResponderParts {
   readonly incidents: Pick<Incidents, 'of' | 'toJoin' | 'snoozesOf'>;
   readonly checker: Checker;
   readonly nodes: NodeRepository;
-  readonly requestsOf: RequestsOf;
-  readonly offers: Pick<CauseOffers, 'cover'>;
+  readonly offers: Offers;
   readonly recallPod: RecallPod;
   readonly timeline: Pick<Timeline, 'note'>;
   readonly clock: Clock;
@@ -115,7 +114,7 @@ export class WebhookResponder {
   }
 
   async #newsOf(cluster: Cluster, { kind }: Answer, alerts: Inbox): Promise<WebhookNews> {
-    const { checker, requestsOf, clock } = this.#parts;
+    const { checker, offers, clock } = this.#parts;
     const about = { cluster: cluster.name, alerts, nowMs: clock.nowMs() };
     if (kind === 'resolved') return { kind, ...about };
     const names = nodesOfAlerts(alerts);
@@ -127,7 +126,7 @@ export class WebhookResponder {
       checker.check(nodes[0]),
       this.#podsOf(cluster, alerts),
     ]);
-    const offer = await requestsOf(cluster).preview(report);
+    const offer = await offers.forNode(cluster, report);
     return { kind, ...about, report, readings, offer, pods };
   }
 

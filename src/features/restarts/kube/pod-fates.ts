@@ -1,9 +1,9 @@
 import type { V1Pod, V1Scale } from '@kubernetes/client-node';
-import type { ReadyPod } from '../rules/restart-request.ts';
+import { isDenial } from '../../../platform/kube/api-failures.ts';
+import { type Api, apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
 import type { PodFate } from '../rules/observation.ts';
 import { fateOf, isMissed } from '../rules/pod-fates.ts';
-import { isDenial } from '../../../platform/kube/api-failures.ts';
-import { type Api, type ApiRequest, apiPath } from '../../../platform/kube/api.ts';
+import type { ReadyPod } from '../rules/restart.ts';
 
 /** The owners that say how many pods they want. */
 const SCALED = new Map([

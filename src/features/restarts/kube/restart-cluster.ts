@@ -1,14 +1,17 @@
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
-import type { AuditEntry } from '../../../platform/store/audit-entry.ts';
 import type { Restartable } from '../../../core/node/node-process.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
 import { attempt, type Problem, ProblemError, unknownNode } from '../../../core/node/problem.ts';
-import type { LeftOut } from '../rules/restart-offer.ts';
-import type { Launch, RestartRequest } from '../rules/restart-request.ts';
 import type { RawSnapshot } from '../../../core/node/snapshot.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
+import { ApiError } from '../../../platform/kube/api-failures.ts';
+import { apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
+import type { KubeCluster } from '../../../platform/kube/connect.ts';
+import type { AuditEntry } from '../../../platform/store/audit-entry.ts';
+import type { Purpose, RestartCluster } from '../restart-cluster-port.ts';
+import type { LeftOut } from '../rules/approval.ts';
 import type { RestartPodSighting } from '../rules/data-loss.ts';
-import { hazard } from '../rules/decisions.ts';
+import { hazard } from '../rules/hazards.ts';
 import type { Inspection, RestartObservation } from '../rules/observation.ts';
 import { readyPodsOf } from '../rules/pod-fates.ts';
 import { reportOn } from '../rules/pod-report.ts';
@@ -23,10 +26,7 @@ import {
   restartPod,
   restartPodName,
 } from '../rules/restart-pod.ts';
-import type { Purpose, RestartCluster } from '../restart-cluster-port.ts';
-import { ApiError } from '../../../platform/kube/api-failures.ts';
-import { apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
-import type { KubeCluster } from '../../../platform/kube/connect.ts';
+import type { Launch, Restart } from '../rules/restart.ts';
 import { dryRun } from './dry-run.ts';
 import { lockOn } from './maintenance-locks.ts';
 import { nodeEvent } from './node-event.ts';
@@ -137,7 +137,7 @@ export class KubeRestartCluster implements RestartCluster {
   }
 
   async observe(
-    { id, node: name, uid, state, component }: RestartRequest,
+    { id, node: name, uid, state, component }: Restart,
     launch: Launch,
   ): Promise<RestartObservation> {
     const { api, nodes, sources } = this.#cluster;
@@ -182,7 +182,7 @@ export class KubeRestartCluster implements RestartCluster {
   }
 
   /** The bot may create Events but not read them, so it asks whether it could create this one. */
-  async hasRestarted({ id: requestId, node }: RestartRequest): Promise<boolean> {
+  async hasRestarted({ id: requestId, node }: Pick<Restart, 'id' | 'node'>): Promise<boolean> {
     const at = new Date().toISOString();
     const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
     return !(await this.#create({ path: EVENTS_PATH, body: event, query: { dryRun: 'All' } }));

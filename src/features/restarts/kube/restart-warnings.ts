@@ -2,7 +2,10 @@ import type { V1PersistentVolume, V1PersistentVolumeClaim, V1Pod } from '@kubern
 import pMap from 'p-map';
 import type { NodeInfo } from '../../../core/node/node.ts';
 import { type Problem, problemOf } from '../../../core/node/problem.ts';
-import { type Warning, warning } from '../rules/warning.ts';
+import { type Api, apiPath } from '../../../platform/kube/api.ts';
+import type { Cluster } from '../../../platform/kube/cluster.ts';
+import type { KubeCluster } from '../../../platform/kube/connect.ts';
+import { type Warning, warning } from '../rules/hazards.ts';
 import type { FoundWarning } from '../rules/observation.ts';
 import { platformWarning } from '../rules/preflight/platforms.ts';
 import {
@@ -13,9 +16,6 @@ import {
   podName,
   requestsOf,
 } from '../rules/preflight/pods.ts';
-import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { type Api, apiPath } from '../../../platform/kube/api.ts';
-import type { KubeCluster } from '../../../platform/kube/connect.ts';
 
 const POLITELY = { concurrency: 8 };
 const NFS_DRIVERS = /nfs|^efs\.|filestore/;

@@ -1,22 +1,67 @@
+import { z } from 'zod';
+import type { NodeProcess } from '../../../core/node/node-process.ts';
+import { DAY_MS } from '../../../core/node/units.ts';
+import { TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
+import type { RecordKind } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
 import { profilesKind } from '../../nodes/index.ts';
-import { BACKLOG, LEDGER } from './ledger.ts';
-import { DRAFT, LATEST_DRAFT } from './request.ts';
-import { BUTTON_POSTS, POST_CONTENT, RESTART_PROFILE_KEYS } from './restart-extras.ts';
+import { NodeApprovalSchema } from '../rules/approval.ts';
+import { emptyLedger, LedgerSchema, type LedgerState } from '../rules/ledger.ts';
+import { ProcessSchema } from '../rules/restart.ts';
+
+const LEDGER: RecordKind<LedgerState, LedgerState> = {
+  name: 'restarts',
+  schema: LedgerSchema,
+  ...UNCHANGED,
+  // It may have held a pause, or a restart under way. An empty one would forget both, so it halts.
+  replacement: (_, cluster) => ({
+    ...emptyLedger(cluster),
+    halt: { node: null, loss: { kind: 'store' } },
+    notices: [{ kind: 'loss', atMs: null }],
+  }),
+};
+
+const BACKLOG: RecordKind<readonly NodeProcess[], NodeProcess[]> = {
+  name: 'rollout-backlog',
+  schema: z.array(ProcessSchema),
+  // It is deleted when its rollout ends. This is for one whose rollout was never saved, or was lost.
+  ttlMs: 90 * DAY_MS,
+  ...UNCHANGED,
+};
+
+/**
+ * What a restart button showed when nobody had asked for a restart. It binds nobody, and is not in
+ * the ledger until the first click on it.
+ */
+const DraftSchema = z.object({
+  approval: NodeApprovalSchema,
+  /** The approval or the restart that the first click led to. */
+  usedFor: TextOrNull,
+});
+export type Draft = z.infer<typeof DraftSchema>;
+
+const DRAFT: RecordKind<Draft, Draft> = {
+  name: 'restart-draft',
+  schema: DraftSchema,
+  // Longer than the longest `RESTART_REQUEST_TTL`, by which its button expires.
+  ttlMs: 25 * DAY_MS,
+  ...UNCHANGED,
+};
+
+const PROFILE_KEYS: RecordKind<readonly string[], string[]> = {
+  name: 'restart-profile-keys',
+  schema: z.array(z.string()),
+  ...UNCHANGED,
+};
 
 export const RESTART_RECORDS = {
   ledgers: LEDGER,
   /** By the rollout's id. */
   backlogs: BACKLOG,
   drafts: DRAFT,
-  /** The id of each node's newest draft. */
-  latestDrafts: LATEST_DRAFT,
   restartProfiles: profilesKind('restart-profiles'),
   /** Which of a cluster's `restartProfiles` exist, oldest first. */
-  restartProfileKeys: RESTART_PROFILE_KEYS,
-  buttonPosts: BUTTON_POSTS,
-  /** What each of the `buttonPosts` shows, in the chat's own format. */
-  postContents: POST_CONTENT,
+  restartProfileKeys: PROFILE_KEYS,
 };
 
 export type RestartTables = TablesOf<typeof RESTART_RECORDS>;

@@ -22,20 +22,23 @@ export function forgetTheFuture({ state, nowMs }: Ledger): void {
 
   state.launches = state.launches.map(corrected);
   state.pause &&= corrected(state.pause);
-  for (const item of [...state.requests, ...state.rollouts]) {
-    item.approvals = item.approvals.map(corrected);
-    if (item.state.kind === 'done') item.state = corrected(item.state);
+  for (const approval of state.approvals) {
+    // A standing approval keeps such a consent, by which it sees that the clock has gone back.
+    if (approval.scope !== 'cause') approval.consents = approval.consents.map(corrected);
+    if ('atMs' in approval.state) approval.state = corrected(approval.state);
   }
-  for (const request of state.requests) {
-    if ('troubleSinceMs' in request.state) {
-      const { troubleSinceMs } = request.state;
-      request.state = {
-        ...request.state,
+  for (const restart of state.restarts) {
+    restart.consents = restart.consents.map(corrected);
+    if (restart.state.kind === 'done') restart.state = corrected(restart.state);
+    if ('troubleSinceMs' in restart.state) {
+      const { troubleSinceMs } = restart.state;
+      restart.state = {
+        ...restart.state,
         troubleSinceMs: troubleSinceMs && capped(troubleSinceMs),
       };
     }
-    if (request.state.kind === 'verifying') {
-      request.state = { ...request.state, seenAtMs: capped(request.state.seenAtMs) };
+    if (restart.state.kind === 'verifying') {
+      restart.state = { ...restart.state, seenAtMs: capped(restart.state.seenAtMs) };
     }
   }
 }

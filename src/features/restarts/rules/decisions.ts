@@ -1,28 +1,32 @@
-import { componentOf, type NodeProcess, processOf } from '../../../core/node/node-process.ts';
+// What people decide, by the id that a button carries. Each edits a ledger, and returns the reason if it refuses.
 import type { Problem } from '../../../core/node/problem.ts';
-import { isSameProcess } from '../../../core/node/reading.ts';
+import { type Approval, isOver } from './approval.ts';
+import { endApproval, endUnapproved, finish } from './endings.ts';
+import { clusterRefusal, componentRefusal, rateRefusal } from './gates.ts';
+import { hazardBeyond, termsOf, wouldKill } from './hazards.ts';
+import { Ledger } from './ledger.ts';
+import { endIfExpired, makeRestart } from './making.ts';
+import { EMERGENCY_PENDING } from './one-node.ts';
+import { holdsSlot, type Restart } from './restart.ts';
+import { advanceRollout, describeRollout } from './rollout.ts';
 import {
-  type Approvable,
-  type DoomedPod,
-  holdsSlot,
-  isDelegated,
-  type MessageRef,
-  type RestartRequest,
-  termsOf,
-} from './restart-request.ts';
-import { someOf } from '../../../core/node/units.ts';
-import { describeWarning, unshown, warning } from './warning.ts';
-import { isAhead } from './clock-jump.ts';
-import { clusterRefusal, componentRefusal, rateRefusal, waitOf } from './gates.ts';
-import type { Ledger } from './ledger.ts';
-import { endRetry } from './retry.ts';
-
-/** What people can do to a request. Each edits a ledger, and returns the reason if it refuses. */
+  advanceStanding,
+  beginStanding,
+  describeStanding,
+  standingRefusal,
+  witnessRefusal,
+} from './standing/standing-approval.ts';
 
 export const CLOSED: Problem = {
   code: 'request-closed',
   cause: 'That restart request is over: it was carried out, called off or has expired.',
   next: 'Check the node again for a fresh button. `/kubelet-check history` shows what happened.',
+};
+
+export const STANDING_CLOSED: Problem = {
+  code: 'request-closed',
+  cause: 'That standing approval is over, or nobody approved it in time.',
+  next: '`/kubelet-check auto-restart` lists those that stand.',
 };
 
 const ALREADY_APPROVED: Problem = {
@@ -31,266 +35,112 @@ const ALREADY_APPROVED: Problem = {
   next: 'Its message shows how it is going.',
 };
 
-/** Whether a runtime is still the same is for the script on its host to find out. */
-export function isSameNodeProcess(a: NodeProcess, b: NodeProcess): boolean {
-  if (a.uid !== b.uid || componentOf(a) !== componentOf(b)) return false;
-  return a.component === 'runtime' || isSameProcess(a.processStartMs, b.processStartMs);
-}
-
-export function newApprovable(ledger: Ledger, id: string): Approvable {
-  const expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
-  return { id, approvals: [], expiresAtMs, places: [], revision: 0, shownRevision: 0 };
-}
-
-/** A pending request that is not in the ledger yet. */
-export function newRequest(ledger: Ledger, process: NodeProcess, id: string): RestartRequest {
-  return {
-    ...newApprovable(ledger, id),
-    ...processOf(process),
-    state: { kind: 'pending' },
-    requestedBy: null,
-    motive: null,
-    emergency: null,
-    doomed: [],
-    warnings: [],
-    rolloutId: null,
-    hasSavedProfile: false,
-    launch: null,
-  };
-}
-
-/** The process's open request: the one that there is, or else a new one with this id. */
-export function joinRequest(
-  ledger: Ledger,
-  process: NodeProcess,
-  id: string,
-  by: string | null,
-): RestartRequest {
-  const open = ledger.openRequest(process);
-  if (open && holdsSlot(open)) return open;
-  if (open && !isSameNodeProcess(open, process)) ledger.finish(open, { kind: 'superseded' });
-  else if (open && hasExpired(ledger, open)) ledger.finish(open, { kind: 'expired' });
-  else if (open) return open;
-  const request = { ...newRequest(ledger, process, id), requestedBy: by };
-  ledger.state.requests.push(request);
-  return request;
-}
-
-/** Opens or joins the node's request, and gives it what the draft's pre-flight found. */
-export function openFromDraft(ledger: Ledger, draft: RestartRequest, by: string): RestartRequest {
-  const request = joinRequest(ledger, draft, draft.id, by);
-  if (holdsSlot(request)) return request;
-  request.motive = draft.motive ?? request.motive;
-  // Asking again keeps the button alive, but must not keep an old first approval alive.
-  if (request.approvals.length === 0 && !request.emergency) {
-    request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
-  }
-  // A delegated request is left to the reconciler, which skips the node rather than ask again.
-  if (!isDelegated(request)) updateHazards(ledger, request, draft);
-  return request;
-}
-
-/** A draft is of no use once it has expired, or a later kubelet on its node has a request. */
-export function isUsable(ledger: Ledger, draft: RestartRequest): boolean {
-  const open = ledger.openRequest(draft);
-  const isReplaced =
-    !!open && !isSameNodeProcess(open, draft) && open.processStartMs > draft.processStartMs;
-  return !hasExpired(ledger, draft) && !isReplaced;
-}
-
-export function hasExpired(
-  ledger: Ledger,
-  item: Approvable & { state: { kind: string } },
-): boolean {
-  if (item.state.kind !== 'pending') return false;
-  const shownAtMs = item.expiresAtMs - ledger.policy.RESTART_REQUEST_TTL;
-  return ledger.nowMs >= item.expiresAtMs || isAhead(shownAtMs, ledger.nowMs);
-}
-
-export const EMERGENCY_PENDING: Problem = {
-  code: 'emergency-pending',
-  cause:
-    'An emergency restart of this node, which would not wait for a window or a cooldown, needs approval.',
-  next: 'Approve it in its own message, which gives the reason.',
+const SECOND_APPROVER: Problem = {
+  code: 'second-approver',
+  cause: 'You have approved this already, and it takes two people.',
+  next: 'Ask another approver to click.',
 };
-
-export type Hazards = Pick<RestartRequest, 'doomed' | 'warnings'>;
-
-export const NO_HAZARDS: Hazards = { doomed: [], warnings: [] };
-
-/** The first hazard that whoever saw `shown` has not accepted. */
-export function hazardBeyond(found: Hazards, shown: Hazards): Problem | null {
-  const isNew = ({ name }: DoomedPod): boolean => !shown.doomed.some((old) => old.name === name);
-  if (found.doomed.some(isNew)) return wouldKill(found.doomed);
-  const [first] = unshown(found.warnings, shown.warnings);
-  return first ? hazard(describeWarning(first)) : null;
-}
-
-export function hazard(cause: string): Problem {
-  return {
-    code: 'hazard',
-    cause,
-    next: 'Only a person who is shown this can accept it: check the node.',
-  };
-}
-
-/** Approvals do not cover a hazard that nobody was shown, so a new one takes them back. */
-export function updateHazards(ledger: Ledger, request: RestartRequest, found: Hazards): void {
-  const news = hazardBeyond(found, request);
-  request.doomed = found.doomed;
-  request.warnings = found.warnings.map(({ text, names }) => ({ text, names }));
-  if (!news || request.approvals.length === 0) return;
-  ledger.audit('denied', request, null, `${news.cause} It needs approving again.`);
-  askAgain(ledger, request);
-}
-
-export function wouldKill(doomed: readonly DoomedPod[]): Problem {
-  return {
-    code: 'would-kill-pods',
-    cause: `The new kubelet would kill ${someOf(doomed.map(({ name }) => `\`${name}\``))}.`,
-    next: 'Check the node again: restarting it anyway takes a confirmation that lists these pods.',
-  };
-}
-
-/** Whoever approved a restart at its proper time has not approved one now. */
-export function declareEmergency(
-  ledger: Ledger,
-  request: RestartRequest,
-  by: string,
-  reason: string,
-): void {
-  // A standing approval covers no emergency. Its restart is next in line anyway.
-  if (request.emergency || request.grant) return;
-  request.emergency = { by, reason };
-  ledger.audit('emergency', request, by, reason);
-  askAgain(ledger, request);
-}
-
-export const APPROVAL_VOID: Problem = {
-  code: 'approval-void',
-  cause: 'An approver has since lost that right, or it now takes two.',
-  next: 'It needs approving again.',
-};
-
-/** Approvers and quorum may have changed while it waited. Returns whether it is still approved. */
-export function recountApprovals(
-  ledger: Ledger,
-  request: RestartRequest,
-  removed: readonly string[],
-): boolean {
-  const standing = request.approvals.filter(({ by }) => !removed.includes(by));
-  const isEmergencyVoid = !!request.emergency && removed.includes(request.emergency.by);
-  if (standing.length >= quorumOf(ledger) && !isEmergencyVoid) {
-    request.approvals = standing;
-    return true;
-  }
-  if (isDelegated(request)) {
-    ledger.finish(request, { kind: 'refused', problem: APPROVAL_VOID });
-    return false;
-  }
-  ledger.audit('denied', request, null, `${APPROVAL_VOID.cause} ${APPROVAL_VOID.next}`);
-  if (isEmergencyVoid) request.emergency = null;
-  const others = request.warnings.filter(({ text }) => text !== APPROVAL_VOID.cause);
-  request.warnings = [warning(APPROVAL_VOID.cause), ...others];
-  askAgain(ledger, request);
-  if (!isEmergencyVoid) request.approvals = standing;
-  return false;
-}
-
-export function quorumOf({ policy }: Ledger): number {
-  return policy.RESTART_SECOND_APPROVER ? 2 : 1;
-}
-
-export function askAgain(ledger: Ledger, request: RestartRequest): void {
-  if (request.approvals.length > 0) request.wasApproved = true;
-  request.approvals = [];
-  endRetry(request);
-  request.expiresAtMs = ledger.nowMs + ledger.policy.RESTART_REQUEST_TTL;
-  request.revision++;
-  ledger.move(request, { kind: 'pending' });
-}
 
 export interface Click {
   readonly by: string;
   readonly name?: string;
   /** As the button that was clicked had them. */
   readonly terms?: string;
-  readonly place?: MessageRef;
 }
 
-export function approveRequest(
-  ledger: Ledger,
-  request: RestartRequest,
-  click: Click,
-): Problem | null {
-  const isInformed = [undefined, click.terms].includes(termsOf(request));
-  const unseen = hazardBeyond(request, NO_HAZARDS) ?? EMERGENCY_PENDING;
-  const refusal =
-    approvalRefusal(ledger, request, click.by) ??
-    componentRefusal(ledger, request.component) ??
-    rateRefusal(ledger, request, request.emergency !== null) ??
-    (isInformed ? null : unseen);
+export function approve(ledger: Ledger, id: string, click: Click): Problem | null {
+  const restart = ledger.restart(id);
+  if (restart) return restart.state.kind === 'done' ? CLOSED : ALREADY_APPROVED;
+  const approval = ledger.approval(id);
+  if (!approval) return CLOSED;
+  advance(ledger, approval);
+  if (isOver(approval)) return closedOf(approval);
+  if (approval.state.kind !== 'pending') return ALREADY_APPROVED;
+  if (approval.consents.some(({ by }) => by === click.by)) return SECOND_APPROVER;
+  const refusal = clusterRefusal(ledger) ?? scopeRefusal(ledger, approval, click);
   if (refusal) return refusal;
-  const note = request.doomed.length === 0 ? '' : ` Confirmed: ${wouldKill(request.doomed).cause}`;
-  if (addApproval(ledger, request, click, `The restart may go ahead.${note}`))
-    enqueue(ledger, request);
+
+  approval.consents.push({ by: click.by, name: click.name, atMs: ledger.nowMs });
+  ledger.audit('approved', approval, click.by, describeConsent(approval));
+  if (approval.consents.length < ledger.quorum) return null;
+  approval.state = { kind: 'active' };
+  if (approval.scope === 'node') makeRestart(ledger, approval, approval, id);
+  else if (approval.scope === 'list') advanceRollout(ledger, approval);
+  else beginStanding(ledger, approval);
   return null;
 }
 
-export function enqueue(ledger: Ledger, request: RestartRequest): void {
-  ledger.move(request, { kind: 'queued', wait: null });
-  ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
+function scopeRefusal(ledger: Ledger, approval: Approval, { terms }: Click): Problem | null {
+  if (approval.scope === 'list') return null;
+  if (approval.scope === 'cause')
+    return standingRefusal(ledger, approval.untilMs) ?? witnessRefusal(ledger);
+  const isInformed = [undefined, terms].includes(termsOf(approval));
+  return (
+    componentRefusal(ledger, approval.component) ??
+    rateRefusal(ledger, approval, approval.emergency !== null) ??
+    (isInformed ? null : (hazardBeyond(approval) ?? EMERGENCY_PENDING))
+  );
 }
 
-export function approvalRefusal(
-  ledger: Ledger,
-  item: Approvable & { state: { kind: string } },
-  by: string,
-): Problem | null {
-  if (item.state.kind === 'done' || hasExpired(ledger, item)) return CLOSED;
-  if (item.state.kind !== 'pending') return ALREADY_APPROVED;
-  if (!item.approvals.some((approval) => approval.by === by)) return clusterRefusal(ledger);
-  return {
-    code: 'second-approver',
-    cause: 'You have approved this already, and it takes two people.',
-    next: 'Ask another approver to click.',
-  };
+function describeConsent(approval: Approval): string {
+  if (approval.scope === 'list') return `Approved a rolling restart: ${describeRollout(approval)}.`;
+  if (approval.scope === 'cause') return `Gave ${describeStanding(approval)}.`;
+  const { doomed } = approval;
+  return `The restart may go ahead.${doomed.length === 0 ? '' : ` Confirmed: ${wouldKill(doomed).cause}`}`;
 }
 
-/** Returns whether that was the last approval needed. */
-export function addApproval(ledger: Ledger, item: Approvable, click: Click, text: string): boolean {
-  item.approvals.push({ by: click.by, name: click.name, atMs: ledger.nowMs });
-  item.revision++;
-  if (click.place) ledger.attach(item, click.place);
-  ledger.audit('approved', item, click.by, text);
-  return item.approvals.length >= quorumOf(ledger);
+function closedOf({ scope }: Approval): Problem {
+  return scope === 'cause' ? STANDING_CLOSED : CLOSED;
 }
 
-/** Declines a pending request, or cancels one that is approved and still waiting. */
-export function callOff(
-  ledger: Ledger,
-  request: RestartRequest,
-  { by, place }: Click,
-): Problem | null {
-  if (request.state.kind === 'done') return CLOSED;
-  if (request.state.kind === 'launching') return stopLaunch(ledger, request, by);
-  if (holdsSlot(request)) {
+/** Makes every change to an approval that follows from the ledger and the time alone. */
+export function advance(ledger: Ledger, approval: Approval): void {
+  endIfExpired(ledger, approval);
+  if (approval.scope === 'list') advanceRollout(ledger, approval);
+  if (approval.scope === 'cause') advanceStanding(ledger, approval);
+}
+
+/** Declines or stops an approval, or cancels one restart. A restart whose pod exists runs to its end. */
+export function callOff(ledger: Ledger, id: string, by: string): Problem | null {
+  const restart = ledger.restart(id);
+  if (restart) return cancel(ledger, restart, by);
+  const approval = ledger.approval(id);
+  if (!approval) return CLOSED;
+  if (isOver(approval)) return closedOf(approval);
+  if (approval.scope === 'node') {
+    endUnapproved(ledger, approval, { kind: 'declined', by });
+    return null;
+  }
+  if (approval.state.kind === 'stopping') return null;
+  const isRollout = approval.scope === 'list';
+  if (isRollout)
+    ledger.audit('rollout-stopped', approval, by, 'No further node will be restarted.');
+  const stopped = approval.state.kind === 'pending' ? 'It was declined.' : 'It was stopped.';
+  endApproval(ledger, approval, isRollout ? stopped : 'A person ended it.', by);
+  for (const each of ledger.underWay(approval)) cancel(ledger, each, by);
+  advance(ledger, approval);
+  return null;
+}
+
+function cancel(ledger: Ledger, restart: Restart, by: string): Problem | null {
+  if (restart.state.kind === 'done') return CLOSED;
+  if (restart.state.kind === 'launching') return stopLaunch(ledger, restart, by);
+  if (holdsSlot(restart)) {
     return {
       code: 'too-late',
       cause: 'That restart is under way and cannot be called back.',
       next: 'To hold the ones after it, run `/kubelet-check pause`.',
     };
   }
-  if (place) ledger.attach(request, place);
-  ledger.finish(request, { kind: request.state.kind === 'pending' ? 'declined' : 'cancelled', by });
+  finish(ledger, restart, { kind: 'cancelled', by });
   return null;
 }
 
 /** An error from the API server does not prove that it made no pod, so nothing more is promised. */
-function stopLaunch(ledger: Ledger, request: RestartRequest, by: string): Problem {
-  if (!request.withdrawn) {
-    request.withdrawn = { code: 'called-off', cause: 'It was called off.', next: '' };
-    ledger.audit('denied', request, by, 'Called it off at its launch. No new pod is made for it.');
+function stopLaunch(ledger: Ledger, restart: Restart, by: string): Problem {
+  if (!restart.withdrawn) {
+    restart.withdrawn = { code: 'called-off', cause: 'It was called off.', next: '' };
+    ledger.audit('denied', restart, by, 'Called it off at its launch. No new pod is made for it.');
   }
   return {
     code: 'too-late',

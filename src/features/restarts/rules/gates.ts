@@ -5,7 +5,7 @@ import { RESTARTS_OFF } from '../../../platform/access/access.ts';
 import { describeBlockers } from '../../../platform/alertmanager/blockers.ts';
 import type { Ledger, Loss } from './ledger.ts';
 import { emergencyAdvice, type RestartTarget } from './restart-command.ts';
-import { holdsSlot, type RestartRequest, type Wait } from './restart-request.ts';
+import { holdsSlot, type Restart, type Wait } from './restart.ts';
 
 /** Why this kind of program may not be restarted in the cluster at all. */
 export function componentRefusal({ policy }: Ledger, component?: Restartable): Problem | null {
@@ -103,7 +103,7 @@ export function rateRefusal(
 /** So that a `resume` weeks later does not set off a restart that everyone has forgotten. */
 export function lapseRefusal(
   { state, policy, nowMs }: Ledger,
-  { approvals }: RestartRequest,
+  { consents }: Restart,
 ): Problem | null {
   const lapsed = (how: string, next: string): Problem => ({
     code: 'approval-lapsed',
@@ -114,7 +114,7 @@ export function lapseRefusal(
   if (state.pause && isLongAgo(state.pause.atMs)) {
     return lapsed('paused', 'Ask again once they are resumed.');
   }
-  if (state.hold && isLongAgo(Math.max(state.hold.sinceMs, approvals.at(-1)?.atMs ?? 0))) {
+  if (state.hold && isLongAgo(Math.max(state.hold.sinceMs, consents.at(-1)?.atMs ?? 0))) {
     return lapsed('held for alerts', 'Ask again once Alertmanager shows no blocking alert.');
   }
   return null;
@@ -123,18 +123,18 @@ export function lapseRefusal(
 /** What holds a restart back for now. For one not yet approved: what would. */
 export function waitOf(
   ledger: Ledger,
-  request: Pick<RestartRequest, 'id' | 'emergency'> & { readonly node?: string },
+  restart: Pick<Restart, 'id' | 'emergency'> & { readonly node?: string },
 ): Wait | null {
   const { state, policy, nowMs, opensAtMs } = ledger;
   if (state.pause) return { kind: 'paused', by: state.pause.by };
-  if (opensAtMs > nowMs && !request.emergency) return { kind: 'window', opensAtMs };
+  if (opensAtMs > nowMs && !restart.emergency) return { kind: 'window', opensAtMs };
   if (state.hold) return { kind: 'alerts', blockers: state.hold.blockers };
-  const queue = state.requests
+  const queue = state.restarts
     .filter((other) => other.state.kind === 'queued' && (opensAtMs <= nowMs || other.emergency))
     .toSorted((a, b) => turnOf(a) - turnOf(b));
-  const position = queue.findIndex(({ id }) => id === request.id);
+  const position = queue.findIndex(({ id }) => id === restart.id);
   const ahead = [
-    ...state.requests.filter(holdsSlot),
+    ...state.restarts.filter(holdsSlot),
     ...queue.slice(0, position < 0 ? undefined : position),
   ];
   // A node's kubelet and its runtime never restart together. And to be sure that a restart did harm
@@ -142,14 +142,14 @@ export function waitOf(
   const blocker =
     ahead.length >= policy.RESTART_CONCURRENCY
       ? ahead.at(-1)
-      : ahead.find((other) => other.node === request.node || isInTrouble(other));
+      : ahead.find((other) => other.node === restart.node || isInTrouble(other));
   return blocker ? { kind: 'slot', behind: blocker.node } : null;
 }
 
-function isInTrouble({ state }: RestartRequest): boolean {
+function isInTrouble({ state }: Restart): boolean {
   return state.kind === 'verifying' && state.troubleSinceMs !== null;
 }
 
-function turnOf({ emergency, approvals }: RestartRequest): number {
-  return emergency ? 0 : (approvals.at(-1)?.atMs ?? 0);
+function turnOf({ emergency, consents }: Restart): number {
+  return emergency ? 0 : (consents.at(-1)?.atMs ?? 0);
 }

@@ -1,89 +1,113 @@
-import { componentOf, type NodeProcess } from '../../../core/node/node-process.ts';
+import { componentOf } from '../../../core/node/node-process.ts';
+import { z } from 'zod';
 import type { Problem } from '../../../core/node/problem.ts';
-import type { Blockers } from '../../../platform/alertmanager/blockers.ts';
 import type { RestartPolicy } from '../../../platform/config/types.ts';
-import type { AuditEntry, AuditEvent } from '../../../platform/store/audit-entry.ts';
-import type { Grant } from './grant.ts';
-import { describeOutcome } from './restart-outcome.ts';
+import type { AuditEvent } from '../../../platform/store/audit-entry.ts';
+import { StoredEntry } from '../../../platform/store/audit-record.ts';
+import { NumberOrNull, StoredProblem, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import {
-  type Approvable,
-  type MessageRef,
-  type Outcome,
-  progressOf,
-  type RequestState,
-  type RestartRequest,
-  type Rollout,
-} from './restart-request.ts';
+  type Approval,
+  ApprovalSchema,
+  type NodeApproval,
+  type StandingApproval,
+} from './approval.ts';
+import type { RestartTarget } from './restart-command.ts';
+import { BlockersSchema, type Restart, RestartSchema } from './restart.ts';
 import { nextOpeningMs } from './windows.ts';
 
-/** All of a cluster's restart state. It changes as one record, so no gate can race another. */
-export interface LedgerState {
-  readonly cluster: string;
-  pause: { readonly by: string; readonly atMs: number } | null;
-  /** `node` is the one whose restart was not proven. Without one, the ledger itself is in doubt. */
-  halt: { readonly node: string } | { readonly node: null; readonly loss: Loss } | null;
-  /** Set while Alertmanager holds restarts. */
-  hold?: { readonly blockers: Blockers; readonly sinceMs: number };
-  /** Set until people have been told of the halt's `loss`. */
-  isLossUntold?: boolean;
-  requests: RestartRequest[];
-  rollouts: Rollout[];
-  grants: Grant[];
-  /** Recent launches, for cooldowns and daily caps. */
-  launches: { readonly id: string; readonly node: string; readonly atMs: number }[];
-  launchCount: number;
-  /** Audit entries are saved with the change that they tell of, and moved to the trail later. */
-  outbox: AuditEntry[];
-  sequence: number;
-  /** Tells this bot's pods and witness from those of another bot in the same cluster. */
-  installation?: string;
-  witness?: WitnessNote;
-  /** Set while the cluster does not let the bot keep a witness. */
-  unwitnessedSinceMs?: number;
-}
-
 /** Why the ledger cannot be trusted. */
-export type Loss =
-  /** The store was damaged, emptied or rolled back. */
-  | { readonly kind: 'store' }
-  /** The cluster's witness is that of a ledger under another name. */
-  | { readonly kind: 'renamed'; readonly from: string }
-  /** The cluster does not have the witness that this ledger kept. */
-  | { readonly kind: 'cluster' };
+const LossSchema = z.discriminatedUnion('kind', [
+  // `store`: it was damaged, emptied or rolled back. `cluster`: the cluster lacks this ledger's witness.
+  z.object({ kind: z.enum(['store', 'cluster']) }),
+  // The cluster's witness is that of a ledger under another name.
+  z.object({ kind: z.literal('renamed'), from: z.string() }),
+]);
+export type Loss = z.infer<typeof LossSchema>;
 
 /** What the ledger knows of its witness in the cluster. */
-export interface WitnessNote {
+const WitnessNoteSchema = z.object({
   /** The cluster gave the Lease this, so it tells the cluster from any other. Null before it exists. */
-  readonly uid: string | null;
+  uid: TextOrNull,
   /** The random mark that the Lease had when it was last read. */
-  readonly seenMark: string | null;
+  seenMark: TextOrNull,
   /** The mark that it is to have, and the `sequence` that this stands for. */
-  readonly mark: string;
-  readonly sequence: number;
-}
+  mark: z.string(),
+  sequence: z.number(),
+});
+export type WitnessNote = z.infer<typeof WitnessNoteSchema>;
 
-/** The request, the node or both that an audit entry concerns. */
-export interface About extends Partial<Pick<RestartRequest, 'component' | 'grant' | 'approvals'>> {
-  readonly id?: string;
-  readonly node?: string;
-}
+const OfApproval = z.object({ approvalId: z.string(), atMs: z.number() });
+
+/** News that takes a message of its own, since an edit notifies nobody. */
+export const NoticeSchema = z.discriminatedUnion('kind', [
+  // The store replaces a damaged ledger, and has no clock. The reconciler then dates the notice.
+  z.object({ kind: z.literal('loss'), atMs: NumberOrNull }),
+  OfApproval.extend({
+    kind: z.literal('failed'),
+    ...RestartSchema.pick({ node: true, component: true, consents: true }).shape,
+    reason: z.string(),
+  }),
+  // The rest are a standing approval's.
+  OfApproval.extend({ kind: z.literal('expiring') }),
+  // It has stopped before its date, and not because a person or a fix ended it.
+  OfApproval.extend({ kind: z.literal('stopped'), reason: z.string() }),
+  // `nodes` are the first few of `count` that are due, and that it may not or cannot restart.
+  OfApproval.extend({
+    kind: z.literal('stuck'),
+    nodes: z.array(z.object({ node: z.string(), problem: StoredProblem })),
+    count: z.number(),
+  }),
+]);
+export type Notice = z.infer<typeof NoticeSchema>;
+
+/** All of a cluster's restart state. It changes as one record, so no gate can race another. */
+export const LedgerSchema = z.object({
+  cluster: z.string(),
+  pause: z.object({ by: z.string(), atMs: z.number() }).nullable(),
+  /** `node` is the one whose restart was not proven. Without one, the ledger itself is in doubt. */
+  halt: z
+    .union([z.object({ node: z.string() }), z.object({ node: z.null(), loss: LossSchema })])
+    .nullable(),
+  /** Set while Alertmanager holds restarts. */
+  hold: z.object({ blockers: BlockersSchema, sinceMs: z.number() }).optional(),
+  approvals: z.array(ApprovalSchema),
+  restarts: z.array(RestartSchema),
+  /** Recent launches, for cooldowns and daily caps. */
+  launches: z.array(z.object({ id: z.string(), node: z.string(), atMs: z.number() })),
+  launchCount: z.number(),
+  /** Audit entries and notices are saved with the change that they tell of, and passed on later. */
+  outbox: z.array(StoredEntry),
+  notices: z.array(NoticeSchema),
+  sequence: z.number(),
+  /** Tells this bot's pods and witness from those of another bot in the same cluster. */
+  installation: z.string().optional(),
+  witness: WitnessNoteSchema.optional(),
+  /** Set while the cluster does not let the bot keep a witness. */
+  unwitnessedSinceMs: z.number().optional(),
+});
+export type LedgerState = z.infer<typeof LedgerSchema>;
+
+/** The restart, the approval or the node that an audit entry concerns. */
+export type About = Partial<
+  Pick<Restart, 'id' | 'node' | 'component' | 'scope' | 'approvalId' | 'consents'>
+>;
 
 export function emptyLedger(cluster: string): LedgerState {
   return {
     cluster,
     pause: null,
     halt: null,
-    requests: [],
-    rollouts: [],
-    grants: [],
+    approvals: [],
+    restarts: [],
     launches: [],
     launchCount: 0,
     outbox: [],
+    notices: [],
     sequence: 0,
   };
 }
 
-/** A private copy of the state at one moment, with the changes that every part needs. */
+/** A private copy of the state at one moment, with the ways to look things up in it. */
 export class Ledger {
   readonly state: LedgerState;
   readonly policy: RestartPolicy;
@@ -102,31 +126,41 @@ export class Ledger {
     return (this.#opensAtMs ??= nextOpeningMs(RESTART_WINDOWS, RESTART_TIMEZONE, this.nowMs));
   }
 
-  request(id: string | null): RestartRequest | undefined {
-    return this.state.requests.find((request) => request.id === id);
+  /** How many people it takes to approve. */
+  get quorum(): number {
+    return this.policy.RESTART_SECOND_APPROVER ? 2 : 1;
   }
 
-  rollout(id: string | null): Rollout | undefined {
-    return this.state.rollouts.find((rollout) => rollout.id === id);
+  get standingApprovals(): StandingApproval[] {
+    return this.state.approvals.filter((approval) => approval.scope === 'cause');
   }
 
-  grant(id: string): Grant | undefined {
-    return this.state.grants.find((grant) => grant.id === id);
+  approval(id: string): Approval | undefined {
+    return this.state.approvals.find((approval) => approval.id === id);
   }
 
-  /** What a button's id stands for. */
-  find(id: string): RestartRequest | Rollout | undefined {
-    return this.request(id) ?? this.rollout(id);
+  restart(id: string): Restart | undefined {
+    return this.state.restarts.find((restart) => restart.id === id);
   }
 
-  /** A node has at most one for its kubelet, and one for its runtime. */
-  openRequest(of: Pick<NodeProcess, 'node' | 'component'>): RestartRequest | undefined {
-    return this.state.requests.find(
-      (r) => r.node === of.node && componentOf(r) === componentOf(of) && r.state.kind !== 'done',
-    );
+  /** A node's kubelet has at most one open restart or pending approval, and so has its runtime. */
+  openRestart(of: RestartTarget): Restart | undefined {
+    return this.state.restarts.find((each) => isFor(each, of) && each.state.kind !== 'done');
+  }
+
+  pendingApproval(of: RestartTarget): NodeApproval | undefined {
+    return this.state.approvals
+      .filter((approval) => approval.scope === 'node')
+      .find((approval) => isFor(approval, of) && approval.state.kind === 'pending');
+  }
+
+  /** An approval's restarts that are not over. */
+  underWay({ id }: Approval): Restart[] {
+    return this.state.restarts.filter((r) => r.approvalId === id && r.state.kind !== 'done');
   }
 
   audit(event: AuditEvent, about: About, by: string | null, text: string): void {
+    const { scope, approvalId, consents = [] } = about;
     this.state.outbox.push({
       at: new Date(this.nowMs).toISOString(),
       sequence: ++this.state.sequence,
@@ -137,56 +171,17 @@ export class Ledger {
       by,
       text,
       ...(about.component === 'runtime' && { component: about.component }),
-      ...(about.grant && {
-        grant: { id: about.grant.id, approvers: (about.approvals ?? []).map((each) => each.by) },
-      }),
+      // `grant` is the audit trail's public name for a standing approval.
+      ...(scope === 'cause' &&
+        approvalId && { grant: { id: approvalId, approvers: consents.map((each) => each.by) } }),
     });
   }
 
   deny(about: About, by: string | null, { cause }: Problem): void {
     this.audit('denied', about, by, `Was told: ${cause}`);
   }
-
-  move(request: RestartRequest, state: RequestState): void {
-    const isNews = JSON.stringify(progressOf(state)) !== JSON.stringify(progressOf(request.state));
-    request.state = state;
-    if (!isNews) return;
-    request.revision++;
-    const rollout = this.rollout(request.rolloutId);
-    if (rollout) rollout.revision++;
-  }
-
-  finish(request: RestartRequest, outcome: Outcome): void {
-    this.move(request, { kind: 'done', outcome, atMs: this.nowMs, podRemoved: !request.launch });
-    request.launch &&= { ...request.launch, readyPods: [] };
-    this.audit(
-      outcome.kind,
-      request,
-      'by' in outcome ? outcome.by : null,
-      describeOutcome(outcome, request),
-    );
-    const step = this.rollout(request.rolloutId)?.steps.find((s) => s.requestId === request.id);
-    if (step) step.outcome = outcome;
-    if (outcome.kind === 'never-ran') {
-      this.state.launches = this.state.launches.filter(({ id }) => id !== request.id);
-    }
-    if (outcome.kind === 'failed') {
-      request.alarm = 'due';
-      this.state.halt = { node: request.node };
-      this.audit('halted', request, null, 'Restarts in this cluster are halted until resumed.');
-    }
-  }
-
-  /** Makes a message follow the request or rollout from now on. */
-  attach(item: Approvable, place: MessageRef): void {
-    item.places = withMessage(item.places, place);
-  }
 }
 
-const MAX_MESSAGES = 8;
-
-/** Adds a message to those that follow something, in place of an earlier way to reach it. */
-export function withMessage(messages: readonly MessageRef[], added: MessageRef): MessageRef[] {
-  const idOf = ({ channel, ts, userId }: MessageRef): string => `${channel} ${ts ?? userId}`;
-  return [...messages.filter((other) => idOf(other) !== idOf(added)), added].slice(-MAX_MESSAGES);
+function isFor(a: RestartTarget, b: RestartTarget): boolean {
+  return a.node === b.node && componentOf(a) === componentOf(b);
 }

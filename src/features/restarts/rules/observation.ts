@@ -1,8 +1,8 @@
 import type { NodeProcess } from '../../../core/node/node-process.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import type { Reading } from '../../../core/node/reading.ts';
-import type { DoomedPod, Launch } from './restart-request.ts';
-import type { Warning } from './warning.ts';
+import type { DoomedPod, Warning } from './hazards.ts';
+import type { Launch } from './restart.ts';
 
 /** What the pre-flight found on a node that may be restarted. */
 export interface Inspection {

@@ -1,6 +1,5 @@
-import type { Pace } from './restart-offer.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
 import type { RestartPolicy } from '../../../platform/config/types.ts';
-import { DAY_MS, SECOND_MS } from '../../../core/node/units.ts';
 import { Ledger } from './ledger.ts';
 import { openSpans } from './windows.ts';
 
@@ -8,6 +7,17 @@ import { openSpans } from './windows.ts';
 const TYPICAL_START_MS = 15 * SECOND_MS;
 /** Work that the windows would drag out for longer than this is said to end then. */
 const FURTHEST_MS = 365 * DAY_MS;
+/** A finer estimate would have its message edited all the time. */
+const ESTIMATE_STEP_MS = 15 * MINUTE_MS;
+
+/** An estimate for a number of restarts. */
+export interface Pace {
+  /** How many run at once, after the first has succeeded. */
+  readonly width: number;
+  readonly workMs: number;
+  /** Null unless the maintenance windows make it later than `workMs` from now. */
+  readonly endsAtMs: number | null;
+}
 
 export function typicalRestartMs(policy: RestartPolicy): number {
   return TYPICAL_START_MS + policy.RESTART_SETTLE;
@@ -31,5 +41,6 @@ export function paceOf({ policy, nowMs }: Ledger, nodes: number, remaining = nod
     leftMs -= endsAtMs - fromMs;
     if (leftMs <= 0 || endsAtMs > nowMs + FURTHEST_MS) break;
   }
-  return { width, workMs, endsAtMs: endsAtMs > nowMs + workMs ? endsAtMs : null };
+  const roughly = Math.ceil(endsAtMs / ESTIMATE_STEP_MS) * ESTIMATE_STEP_MS;
+  return { width, workMs, endsAtMs: endsAtMs > nowMs + workMs ? roughly : null };
 }

@@ -22,9 +22,6 @@ export function resume(ledger: Ledger, by: string, evenHalted: boolean): Resumpt
   if (state.halt ? !evenHalted : !state.pause) return { resumed: false, haltedBy };
   state.pause = null;
   state.halt = null;
-  // Whoever lifts a halt has heard of it.
-  delete state.isLossUntold;
-  for (const request of state.requests) request.alarm &&= 'sent';
   ledger.audit('resumed', {}, by, 'Restarts in this cluster are allowed again.');
   return { resumed: true, haltedBy };
 }

@@ -1,7 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { ReadyPod } from './restart-request.ts';
 import type { PodFate } from './observation.ts';
 import { hasEnded, isReady, ownerOf, podName } from './preflight/pods.ts';
+import type { ReadyPod } from './restart.ts';
 
 /** Tells a pod that a restart has cost from one that would have left anyway. */
 

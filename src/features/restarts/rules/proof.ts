@@ -1,15 +1,15 @@
 import { START_TIME_DRIFT_MS } from '../../../core/node/reading.ts';
-import { freedLittle } from './restart-outcome.ts';
-import type { Launch, Outcome, RequestState, RestartRequest } from './restart-request.ts';
-import type { RestartPolicy } from '../../../platform/config/types.ts';
 import { SECOND_MS } from '../../../core/node/units.ts';
+import type { RestartPolicy } from '../../../platform/config/types.ts';
 import type { RestartObservation } from './observation.ts';
+import { freedLittle } from './restart-outcome.ts';
+import type { Launch, Outcome, Restart, RestartState } from './restart.ts';
 
-type Launched = Extract<RequestState, { kind: 'launched' }>;
-type Verifying = Extract<RequestState, { kind: 'verifying' }>;
+type Launched = Extract<RestartState, { kind: 'launched' }>;
+type Verifying = Extract<RestartState, { kind: 'verifying' }>;
 
 export interface ProofInput {
-  readonly request: RestartRequest;
+  readonly restart: Restart;
   readonly launch: Launch;
   readonly seen: RestartObservation;
   /** When the observation began: all that it saw is at least this recent, bar the lag. */
@@ -41,11 +41,11 @@ export function nextLookMs(state: Verifying, lastLookMs: number, policy: Restart
 
 /** Waits for a new process. */
 export function judgeLaunched(state: Launched, situation: ProofInput): ProofStep {
-  const { request, launch, seen, nowMs, policy } = situation;
+  const { restart, launch, seen, nowMs, policy } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
   const earlierProblem = seen.pod?.kind === 'ran' ? null : state.podProblem;
   const podProblem = seen.pod && 'reason' in seen.pod ? seen.pod.reason : earlierProblem;
-  const newStartMs = newStartOf(request, seen);
+  const newStartMs = newStartOf(restart, seen);
   if (newStartMs !== null) {
     return {
       state: { kind: 'verifying', newStartMs, seenAtMs: nowMs, podProblem, troubleSinceMs: null },
@@ -57,13 +57,13 @@ export function judgeLaunched(state: Launched, situation: ProofInput): ProofStep
       state: { ...state, podProblem, troubleSinceMs: seen.reading ? null : troubleSinceMs },
     };
   }
-  const judge = request.component === 'runtime' ? judgeOverdueRuntime : judgeOverdue;
+  const judge = restart.component === 'runtime' ? judgeOverdueRuntime : judgeOverdue;
   return judge({ ...state, podProblem, troubleSinceMs }, situation);
 }
 
 /** A kubelet tells its own, and its pod's status may never come. For a runtime only the pod can. */
-function newStartOf(request: RestartRequest, seen: RestartObservation): number | null {
-  if (request.component !== 'runtime') return startedAfter(request.processStartMs, seen);
+function newStartOf(restart: Restart, seen: RestartObservation): number | null {
+  if (restart.component !== 'runtime') return startedAfter(restart.processStartMs, seen);
   return seen.pod?.kind === 'ran' ? (seen.pod.newStartMs ?? null) : null;
 }
 
@@ -119,9 +119,9 @@ function startedAfter(knownStartMs: number, { reading }: RestartObservation): nu
 
 /** Waits for the Lease, the node and its pods. Ready alone proves nothing: it may never have cleared. */
 export function judgeVerifying(state: Verifying, situation: ProofInput): ProofStep {
-  const { request, launch, seen } = situation;
+  const { restart, launch, seen } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
-  const isRuntime = request.component === 'runtime';
+  const isRuntime = restart.component === 'runtime';
   if (startedAfter(state.newStartMs, seen) !== null) {
     const what = isRuntime
       ? 'the kubelet has restarted too'
@@ -161,7 +161,7 @@ function faultOf(
   return seen.workloads && seen.pod ? null : "the node's pods could not be read";
 }
 
-function successOf(state: Verifying, { request, launch, seen }: ProofInput): Outcome {
+function successOf(state: Verifying, { restart, launch, seen }: ProofInput): Outcome {
   // A pod that was created without trouble and is gone now was most likely tidied away after it ran.
   const neverFired =
     seen.pod?.kind === 'blocked' || (seen.pod?.kind === 'absent' && state.podProblem !== null);
@@ -176,7 +176,7 @@ function successOf(state: Verifying, { request, launch, seen }: ProofInput): Out
     kind: 'restarted',
     rssBeforeBytes: launch.rssBytes,
     rssAfterBytes:
-      (request.component === 'runtime' ? seen.runtimeRssBytes : seen.reading?.rssBytes) ?? null,
+      (restart.component === 'runtime' ? seen.runtimeRssBytes : seen.reading?.rssBytes) ?? null,
     backInMs: Math.min(state.seenAtMs - launch.atMs, startedInMs > 0 ? startedInMs : Infinity),
     pods: launch.readyPods.length,
     unreadyPods: namesOf('not-ready', 'failed'),

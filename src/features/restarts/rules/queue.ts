@@ -1,10 +1,10 @@
 import { theProgram } from '../../../core/node/node-process.ts';
 import type { Problem } from '../../../core/node/problem.ts';
-import { type Approvable, isDelegated, type RestartRequest } from './restart-request.ts';
 import { DAY_MS, formatBytes, MINUTE_MS } from '../../../core/node/units.ts';
-import { unshown } from './warning.ts';
+import { type Approval, isOver } from './approval.ts';
 import { forgetTheFuture, isAhead } from './clock-jump.ts';
-import { CLOSED, hasExpired, hazardBeyond, isSameNodeProcess, updateHazards } from './decisions.ts';
+import { advance, CLOSED } from './decisions.ts';
+import { finish } from './endings.ts';
 import {
   alertsRefusal,
   clusterRefusal,
@@ -14,147 +14,145 @@ import {
   shutdownRefusal,
   waitOf,
 } from './gates.ts';
+import { hazardBeyond, unshown } from './hazards.ts';
 import type { Ledger } from './ledger.ts';
 import type { Inspection } from './observation.ts';
-import { endRetry, mayPass, outOfPatience, planRetry } from './retry.ts';
-import { advanceRollout, rolloutRefusal } from './rollout.ts';
-import { grantHoldup, grantOver, grantRefusal } from './standing/granted-requests.ts';
-import { advanceGrant } from './standing/grants.ts';
+import { updateHazards } from './one-node.ts';
+import { isSameNodeProcess, type Restart } from './restart.ts';
+import { mayPass, outOfPatience, planRetry } from './retry.ts';
+import { standingHoldup } from './standing/standing-approval.ts';
+import { consentRefusal } from './withdrawal.ts';
 
-/** How long an ended request stays, so that a message that is still being posted can attach itself. */
-const LINGER_MS = 5 * MINUTE_MS;
-/** How long the bot goes on trying to update the messages of an ended request. */
-const UPDATE_FOR_MS = DAY_MS;
+/** What is over stays this long, so that its messages catch up even after an outage of Slack. */
+const KEPT_MS = DAY_MS;
+/** Beyond this many, what is over stays only for a moment. The whole ledger is rewritten at each change. */
+const MAX_KEPT = 20;
+const ALWAYS_KEPT_MS = 5 * MINUTE_MS;
 
 /** So many launches are kept however old, since a clock that jumps ahead makes all look old. */
 const LAUNCHES_ALWAYS_KEPT = 50;
 
-export function isDue({ state }: RestartRequest): boolean {
+export function isDue({ state }: Restart): boolean {
   return state.kind === 'queued' && state.wait === null;
 }
 
 /** Makes every change that follows from the ledger and the time alone. */
 export function tidy(ledger: Ledger): Ledger {
-  const { state, nowMs, policy } = ledger;
   forgetTheFuture(ledger);
-  for (const request of state.requests) {
-    if (hasExpired(ledger, request)) ledger.finish(request, { kind: 'expired' });
-    if (request.state.kind === 'queued') passGates(ledger, request);
+  for (const notice of ledger.state.notices) notice.atMs ??= ledger.nowMs;
+  for (const restart of ledger.state.restarts) {
+    if (restart.state.kind === 'queued') passGates(ledger, restart);
   }
-  for (const rollout of state.rollouts) advanceRollout(ledger, rollout);
-  for (const grant of state.grants) advanceGrant(ledger, grant);
+  for (const approval of ledger.state.approvals) advance(ledger, approval);
+  forgetThePast(ledger);
+  return ledger;
+}
 
-  const canForget = (item: Approvable, endedAtMs: number): boolean =>
-    nowMs - endedAtMs > (item.shownRevision >= item.revision ? LINGER_MS : UPDATE_FOR_MS);
-  // No message shows one of thousands of steps, so it need not linger for one.
-  const isUnseen = (request: RestartRequest): boolean =>
-    request.places.length === 0 &&
-    request.shownRevision >= request.revision &&
-    !!(request.grant ?? ledger.rollout(request.rolloutId)?.backlog);
-  state.requests = state.requests.filter(
-    (r) =>
-      r.state.kind !== 'done' ||
-      r.launch !== null ||
-      r.alarm === 'due' ||
-      !(isUnseen(r) || canForget(r, r.state.atMs)),
+function forgetThePast(ledger: Ledger): void {
+  const { state, nowMs, policy } = ledger;
+  const ageOf = (item: Approval | Restart): number =>
+    'atMs' in item.state ? nowMs - item.state.atMs : 0;
+  const newestOf = <T extends Approval | Restart>(over: T[]): T[] =>
+    over
+      .filter((item) => ageOf(item) <= KEPT_MS)
+      .toSorted((a, b) => ageOf(a) - ageOf(b))
+      .slice(0, MAX_KEPT);
+
+  const approvals = newestOf(state.approvals.filter(isOver));
+  state.approvals = state.approvals.filter(
+    (each) => !isOver(each) || approvals.includes(each) || ageOf(each) <= ALWAYS_KEPT_MS,
   );
-  state.rollouts = state.rollouts.filter(
-    (r) =>
-      r.state.kind !== 'done' || r.backlog?.isListDeleted === false || !canForget(r, r.state.atMs),
-  );
-  state.grants = state.grants.filter(
-    (g) =>
-      g.state.kind !== 'done' ||
-      !canForget(g, g.state.atMs) ||
-      (g.notices.length > 0 && nowMs - g.state.atMs <= UPDATE_FOR_MS),
+  const restarts = newestOf(state.restarts.filter((each) => each.state.kind === 'done'));
+  state.restarts = state.restarts.filter(
+    (each) =>
+      each.state.kind !== 'done' ||
+      each.launch ||
+      restarts.includes(each) ||
+      ledger.approval(each.id),
   );
   const memoryMs = Math.max(DAY_MS, policy.RESTART_COOLDOWN);
   state.launches = state.launches.filter(
     ({ atMs }, index, all) => nowMs - atMs < memoryMs || index >= all.length - LAUNCHES_ALWAYS_KEPT,
   );
-  return ledger;
 }
 
-/** Ends a queued request or notes what it waits for. Returns whether it may go now. */
-export function passGates(ledger: Ledger, request: RestartRequest): boolean {
+/** Ends a queued restart or notes what it waits for. Returns whether it may go now. */
+export function passGates(ledger: Ledger, restart: Restart): boolean {
   const refusal =
     shutdownRefusal(ledger) ??
-    request.withdrawn ??
-    componentRefusal(ledger, request.component) ??
-    grantRefusal(ledger, request) ??
-    lapseRefusal(ledger, request) ??
-    rolloutRefusal(ledger, request) ??
-    rateRefusal(ledger, request, request.emergency !== null);
-  if (refusal) refuse(ledger, request, refusal);
-  else ledger.move(request, { kind: 'queued', wait: waitOf(ledger, request) });
-  if (!isDue(request)) endRetry(request);
-  return isDue(request);
+    componentRefusal(ledger, restart.component) ??
+    consentRefusal(ledger, restart) ??
+    (restart.scope === 'cause' ? standingHoldup(ledger, restart) : null) ??
+    lapseRefusal(ledger, restart) ??
+    rateRefusal(ledger, restart, restart.emergency !== null);
+  if (refusal) refuse(ledger, restart, refusal);
+  else restart.state = { kind: 'queued', wait: waitOf(ledger, restart) };
+  if (!isDue(restart)) delete restart.retry;
+  return isDue(restart);
 }
 
-/** Has a queued request wait for a failure to pass, or ends it. */
-export function setBack(ledger: Ledger, request: RestartRequest, problem: Problem): void {
+/** Has a queued restart wait for a failure to pass, or ends it. */
+export function setBack(ledger: Ledger, restart: Restart, problem: Problem): void {
   const refusal = mayPass(problem)
-    ? outOfPatience(ledger, planRetry(ledger, request, problem))
+    ? outOfPatience(ledger, planRetry(ledger, restart, problem))
     : problem;
-  if (refusal) refuse(ledger, request, refusal);
+  if (refusal) refuse(ledger, restart, refusal);
 }
 
-export function refuse(ledger: Ledger, request: RestartRequest, problem: Problem): void {
-  ledger.finish(
-    request,
+export function refuse(ledger: Ledger, restart: Restart, problem: Problem): void {
+  finish(
+    ledger,
+    restart,
     problem.code === 'unknown-node' ? { kind: 'node-gone' } : { kind: 'refused', problem },
   );
 }
 
 /** Whether the node and its kubelet are still what was approved. */
-export function isStillThere(request: RestartRequest, { kubelet }: Inspection): boolean {
-  return isSameNodeProcess(request, { ...kubelet, component: request.component });
+export function isStillThere(restart: Restart, { kubelet }: Inspection): boolean {
+  return isSameNodeProcess(restart, { ...kubelet, component: restart.component });
 }
 
 /** Takes a slot and sets the deadline, unless the node is no longer what was approved. */
-export function start(ledger: Ledger, request: RestartRequest, inspection: Inspection): void {
+export function start(ledger: Ledger, restart: Restart, inspection: Inspection): void {
   const { rssBytes, readyPods } = inspection;
-  if (!isStillThere(request, inspection)) return ledger.finish(request, { kind: 'superseded' });
-  const failure = unshown(inspection.warnings, request.warnings).find((w) => w.failure)?.failure;
-  if (failure && mayPass(failure)) return setBack(ledger, request, failure);
-  const news = hazardBeyond(inspection, request);
-  if (news && isDelegated(request)) return refuse(ledger, request, news);
-  if (news) return updateHazards(ledger, request, inspection);
+  if (!isStillThere(restart, inspection)) return finish(ledger, restart, { kind: 'superseded' });
+  const failure = unshown(inspection.warnings, restart.warnings).find((w) => w.failure)?.failure;
+  if (failure && mayPass(failure)) return setBack(ledger, restart, failure);
+  const news = hazardBeyond(inspection, restart);
+  if (news && restart.scope !== 'node') return refuse(ledger, restart, news);
+  if (news) return updateHazards(ledger, restart.id, inspection);
 
   const { nowMs: atMs, policy, state } = ledger;
   const deadlineMs = atMs + policy.RESTART_TIMEOUT;
-  request.launch = { atMs, deadlineMs, namespace: policy.RESTART_NAMESPACE, rssBytes, readyPods };
-  state.launches.push({ id: request.id, node: request.node, atMs });
+  restart.launch = { atMs, deadlineMs, namespace: policy.RESTART_NAMESPACE, rssBytes, readyPods };
+  state.launches.push({ id: restart.id, node: restart.node, atMs });
   state.launchCount++;
-  endRetry(request);
-  ledger.move(request, { kind: 'launching' });
-  const approvers = request.approvals.map(({ by, name }) => (name ? `@${name}` : by)).join(' and ');
-  const why = request.motive?.leak ? ` Cause: ${request.motive.leak.title}.` : '';
-  const authority = request.grant
-    ? `under standing approval ${request.grant.id}, given in Slack`
-    : 'approved in Slack';
+  delete restart.retry;
+  restart.state = { kind: 'launching' };
+  const approvers = restart.consents.map(({ by, name }) => (name ? `@${name}` : by)).join(' and ');
+  const why = restart.diagnosis?.leak ? ` Cause: ${restart.diagnosis.leak.title}.` : '';
+  const authority =
+    restart.scope === 'cause'
+      ? `under standing approval ${restart.approvalId}, given in Slack`
+      : 'approved in Slack';
   const size = rssBytes === null ? '' : ` at ${formatBytes(rssBytes)} of RSS`;
-  const text = `Restarting ${theProgram(request)}${size}, ${authority} by ${approvers}.${why}`;
-  ledger.audit('started', request, null, text);
+  const text = `Restarting ${theProgram(restart)}${size}, ${authority} by ${approvers}.${why}`;
+  ledger.audit('started', restart, null, text);
 }
 
-/** Why no pod may be made now for a request that has its slot. It is asked before every try. */
+/** Why no pod may be made now for a restart that has its slot. It is asked before every try. */
 export function launchRefusal(ledger: Ledger, id: string): Problem | null {
-  const request = ledger.request(id);
-  if (request?.state.kind !== 'launching') return CLOSED;
-  if (isAhead(request.launch?.atMs ?? 0, ledger.nowMs)) {
+  const restart = ledger.restart(id);
+  if (restart?.state.kind !== 'launching') return CLOSED;
+  if (isAhead(restart.launch?.atMs ?? 0, ledger.nowMs)) {
     return {
       code: 'clock-jump',
       cause: "The bot's clock has jumped since the pre-flight.",
       next: '',
     };
   }
-  const stop =
-    request.withdrawn ??
-    clusterRefusal(ledger) ??
-    rolloutRefusal(ledger, request) ??
-    grantOver(ledger, request);
-  if (stop || !request.retry) return stop;
+  const stop = consentRefusal(ledger, restart) ?? clusterRefusal(ledger);
+  if (stop || !restart.retry) return stop;
   // The first try follows the gates at once. By a later one, an alert may fire or a window have closed.
-  return request.grant ? grantHoldup(ledger) : alertsRefusal(ledger);
+  return restart.scope === 'cause' ? standingHoldup(ledger) : alertsRefusal(ledger);
 }

@@ -6,13 +6,8 @@ import {
   plural,
   someOf,
 } from '../../../core/node/units.ts';
-import {
-  type Outcome,
-  type Restarted,
-  type Rollout,
-  subjectOf,
-  tallyOf,
-} from './restart-request.ts';
+import type { Rollout } from './approval.ts';
+import type { Outcome, Restarted } from './restart.ts';
 
 /** A fresh process's RSS varies by about this much without anything having been freed. */
 const REAL_DROP = 0.05;
@@ -77,9 +72,8 @@ export function wontHelp(cure: string | null): string {
 }
 
 /** "2 of 3 kubelets restarted" */
-export function describeTally(rollout: Rollout): string {
-  const { nodes, restarted } = tallyOf(rollout);
-  return subjectOf(rollout).component === 'runtime'
+export function describeTally({ component, tally: { nodes, restarted } }: Rollout): string {
+  return component === 'runtime'
     ? `${RUNTIME_NAME} restarted on ${formatCount(restarted)} of ${plural(nodes, 'node')}`
     : `${formatCount(restarted)} of ${plural(nodes, 'kubelet')} restarted`;
 }

@@ -1,7 +1,7 @@
 import type { Problem } from '../../../core/node/problem.ts';
-import type { RestartRequest, Retry } from './restart-request.ts';
-import { SECOND_MS, formatDuration } from '../../../core/node/units.ts';
+import { formatDuration, SECOND_MS } from '../../../core/node/units.ts';
 import type { Ledger } from './ledger.ts';
+import type { Restart, Retry } from './restart.ts';
 
 /** The failures that say nothing against the restart, only that somebody did not answer. */
 const MAY_PASS = new Set([
@@ -32,21 +32,15 @@ export function mayPass({ code }: Problem): boolean {
   return MAY_PASS.has(code);
 }
 
-export function isResting({ retry }: RestartRequest, nowMs: number): boolean {
+export function isResting({ retry }: Restart, nowMs: number): boolean {
   return !!retry && nowMs < retry.nextAtMs && retry.nextAtMs <= nowMs + MAX_PAUSE_MS;
 }
 
 /** Notes a failure. Each pause is half as long as the trouble has lasted. */
-export function planRetry({ nowMs }: Ledger, request: RestartRequest, { cause }: Problem): Retry {
-  const sinceMs = Math.min(request.retry?.sinceMs ?? nowMs, nowMs);
+export function planRetry({ nowMs }: Ledger, restart: Restart, { cause }: Problem): Retry {
+  const sinceMs = Math.min(restart.retry?.sinceMs ?? nowMs, nowMs);
   const pauseMs = Math.min(MAX_PAUSE_MS, Math.max(SECOND_MS, (nowMs - sinceMs) / 2));
-  if (!request.retry) request.revision++;
-  return (request.retry = { sinceMs, nextAtMs: nowMs + pauseMs, reason: cause });
-}
-
-export function endRetry(request: RestartRequest): void {
-  if (request.retry) request.revision++;
-  delete request.retry;
+  return (restart.retry = { sinceMs, nextAtMs: nowMs + pauseMs, reason: cause });
 }
 
 /** The reason to stop trying, once there is one. */

@@ -6,7 +6,7 @@ import { leadingNames } from './stop-words.ts';
 import type { RestartUses } from './uses.ts';
 
 export async function pauseCommand(
-  { access, pauses }: RestartUses,
+  { access, decisions }: RestartUses,
   conversation: Conversation,
   rest: string,
 ): Promise<void> {
@@ -16,16 +16,16 @@ export async function pauseCommand(
   // In "pause, staging is fine" and "pause all except staging", staging is not what is meant.
   const isNarrowed = !/^[,.;!]/.test(rest) && leadingNames(wordsIn(rest), isCluster).length > 0;
   const words = isNarrowed ? wordsIn(rest) : [];
-  await conversation.say(pausedView(await pauses.pause(person, words), person.userId));
+  await conversation.say(pausedView(await decisions.pause(person, words), person.userId));
 }
 
 export async function resumeCommand(
-  { pauses }: RestartUses,
+  { decisions }: RestartUses,
   conversation: Conversation,
   name: string | null,
 ): Promise<void> {
   const { person } = conversation;
-  const view = resumedView(await pauses.resume(person, name), person.userId);
+  const view = resumedView(await decisions.resume(person, name), person.userId);
   if ('code' in view) throw new ProblemError(view);
   await conversation.say(view);
 }

@@ -5,13 +5,10 @@ import type { Deadline } from '../../../core/time/deadline.ts';
 import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
 import { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Posted } from '../../../platform/slack/messenger.ts';
-import type { View } from '../../../platform/slack/views/blocks.ts';
 import { noTableNotice } from '../../../platform/slack/views/notices.ts';
-import type { GrantReport } from '../rules/grant.ts';
-import type { OfferedGrant, Reach } from '../standing/standing-service.ts';
-import { grantListView, grantsEndedView, grantView } from '../views/grant.ts';
+import type { AskedStanding, Reach } from '../standing/standing-service.ts';
 import { planUpload, planView } from '../views/plan.ts';
-import { callApprovers } from './call-approvers.ts';
+import { standingEndedView, standingListView } from '../views/standing.ts';
 import { leadingNames } from './stop-words.ts';
 import type { RestartUses } from './uses.ts';
 
@@ -35,7 +32,8 @@ export async function planCommand(
     'all',
     standing.plan(conversation.person, reach, deadline),
   );
-  for (const each of plans) await sayWithFile(conversation, planView(each), each.plan);
+  for (const each of plans)
+    await sharePlan(conversation, await conversation.say(planView(each)), each.plan);
 }
 
 /** `auto-restart [CLUSTER/]CAUSE until DATE [-l SELECTOR]`, `auto-restart` */
@@ -50,7 +48,7 @@ export async function autoRestartCommand(
   const { deadline } = terms;
   const { name, reach } = targetOf(terms);
   if (!deadline && [null, 'list', 'status'].includes(name)) {
-    return conversation.whisper(grantListView(await standing.list(person), STANDING_USAGE));
+    return conversation.whisper(standingListView(await standing.list(person), STANDING_USAGE));
   }
   if (!name || !deadline)
     throw badCommand(name ? 'Until when?' : 'For which leak?', STANDING_USAGE);
@@ -64,7 +62,7 @@ export async function autoRestartOffCommand(
   stop: { readonly before: string; readonly after: string },
 ): Promise<void> {
   const { person } = conversation;
-  const causes = (await standing.list(person)).map(({ grant }) => nameOfCause(grant.cause));
+  const causes = (await standing.list(person)).map(({ cause }) => nameOfCause(cause));
   const isCluster = (word: string): boolean =>
     access.clusterNames.some((name) => name.toLowerCase() === word);
   const isKnown = (word: string): boolean => isCluster(word) || causes.includes(word);
@@ -81,7 +79,7 @@ export async function autoRestartOffCommand(
     cluster: onlyOf(names.filter(isCluster)),
     selector: before.selector ?? after.selector,
   });
-  await conversation.say(grantsEndedView(ended, person.userId));
+  await conversation.say(standingEndedView(ended, person.userId));
 }
 
 export function askStandingClick(
@@ -92,52 +90,25 @@ export function askStandingClick(
   return showOffers(uses, conversation, uses.standing.askByKey(conversation.person, key));
 }
 
-export async function approveStandingClick(
-  uses: RestartUses,
-  conversation: Conversation,
-  id: string,
-): Promise<void> {
-  const { channelId: channel, source, responseUrl, userId } = conversation.origin;
-  const place = { channel, ts: source?.ts ?? null, responseUrl, userId };
-  const report = await uses.standing.approve(conversation.person, { id, place });
-  if (report.grant.state.kind === 'pending')
-    await callFor(uses, conversation, report, source?.threadTs ?? null);
-}
-
-function callFor(
-  uses: RestartUses,
-  conversation: Conversation,
-  report: GrantReport,
-  threadTs: string | null,
-): Promise<void> {
-  const awaited = { cluster: report.cluster, item: report.grant, nodes: [], isStanding: true };
-  return callApprovers(uses, conversation, { ...awaited, view: grantView(report), threadTs });
-}
-
 async function showOffers(
-  uses: RestartUses,
+  { approvalMessages }: RestartUses,
   conversation: Conversation,
-  asking: Promise<OfferedGrant[]>,
+  asking: Promise<AskedStanding[]>,
 ): Promise<void> {
-  for (const offered of await conversation.withProgress('all', asking)) {
-    const posted = await sayWithFile(conversation, grantView(offered, offered.plan), offered.plan);
-    const message = posted && { ...posted, responseUrl: null, userId: null };
-    if (message) await uses.standing.follow(conversation.person, offered, message);
-    await callFor(uses, conversation, offered, posted?.ts ?? null);
+  for (const { report, plan } of await conversation.withProgress('all', asking)) {
+    await sharePlan(conversation, await approvalMessages.post(conversation, report), plan);
   }
 }
 
-async function sayWithFile(
+async function sharePlan(
   conversation: Conversation,
-  view: View,
+  posted: Posted | null,
   plan: Plan,
-): Promise<Posted | null> {
-  const posted = await conversation.say(view);
+): Promise<void> {
   const file = planUpload(plan);
-  if (!file) return posted;
+  if (!file) return;
   const shared = posted && (await conversation.upload(posted.ts, [file]));
   if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));
-  return posted;
 }
 
 const DEADLINE = /(?:^| )(until|till|for) (.+?)(?= --?l[ =]| --selector[ =]| in [a-z]\S*$|$)/i;

@@ -4,10 +4,8 @@ import { command } from '../../../platform/slack/command.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import { parseRestart } from './parse-restart.ts';
 import { pauseCommand, resumeCommand } from './pause-commands.ts';
-import { approveClick, callOffClick } from './restart-clicks.ts';
-import { restartCommand, showAsking } from './restart-commands.ts';
+import { approveClick, callOffClick, restartCommand, showAsking } from './restart-commands.ts';
 import {
-  approveStandingClick,
   askStandingClick,
   autoRestartCommand,
   autoRestartOffCommand,
@@ -81,8 +79,8 @@ export const RESTART_COMMANDS = [
 ];
 
 export const RESTART_BUTTONS: readonly Button<RestartUses>[] = [
-  { ids: [ACTIONS.approve, ACTIONS.override], press: approveClick },
-  { ids: [ACTIONS.decline, ACTIONS.stop], isStop: true, press: callOffClick },
+  { ids: [ACTIONS.approve, ACTIONS.override, ACTIONS.approveStanding], press: approveClick },
+  { ids: [ACTIONS.decline, ACTIONS.stop, ACTIONS.endStanding], isStop: true, press: callOffClick },
   {
     ids: [ACTIONS.askRestart],
     press: (uses, conversation, { value }) =>
@@ -96,14 +94,5 @@ export const RESTART_BUTTONS: readonly Button<RestartUses>[] = [
   {
     ids: [ACTIONS.askStanding],
     press: (uses, conversation, { value }) => askStandingClick(uses, conversation, value),
-  },
-  {
-    ids: [ACTIONS.approveStanding],
-    press: (uses, conversation, { value }) => approveStandingClick(uses, conversation, value),
-  },
-  {
-    ids: [ACTIONS.endStanding],
-    isStop: true,
-    press: ({ standing }, { person }, { value }) => standing.endById(person, value),
   },
 ];

@@ -1,6 +1,6 @@
 import type { Catalogue } from '../../../core/diagnosis/catalogue.ts';
 import { type Plan, totalsOf } from '../../../core/node/outlook.ts';
-import { attempt, badCommand, ProblemError } from '../../../core/node/problem.ts';
+import { badCommand, ProblemError } from '../../../core/node/problem.ts';
 import { nameOfCause } from '../../../core/node/snooze-name.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { DAY_MS, someOf, truncate } from '../../../core/node/units.ts';
@@ -11,19 +11,17 @@ import type { Actor, Person } from '../../../platform/access/actor.ts';
 import { hasApprovers } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import { type Doubts, doubtsOf, leakingOn } from '../../nodes/index.ts';
-import { requireApprover } from '../require-approver.ts';
-import type { RequestsOf } from '../restart-requests.ts';
-import type { Press } from '../restart-service.ts';
-import type { GrantReport, GrantScope } from '../rules/grant.ts';
-import type { MessageRef } from '../rules/restart-request.ts';
-import { GRANT_CLOSED, standingRefusal } from '../rules/standing/grants.ts';
-import { planUntil } from '../rules/standing/plan.ts';
+import { hazardsAmong } from '../offers.ts';
+import { exclusionsOf, isOver } from '../rules/approval.ts';
+import { STANDING_CLOSED } from '../rules/decisions.ts';
+import type { StandingReport } from '../rules/report.ts';
+import { MAX_ENTRIES_SHOWN, planUntil } from '../rules/standing/plan.ts';
+import { standingRefusal, type StandingWish } from '../rules/standing/standing-approval.ts';
 import { type Survey, surveyLeaks, type SurveyParts } from './survey-leaks.ts';
 
 export interface StandingParts extends SurveyParts {
   readonly access: Access;
   readonly catalogue: Catalogue;
-  readonly requestsOf: RequestsOf;
 }
 
 /** Which nodes a command is about. Null is all that the person may see. */
@@ -43,7 +41,9 @@ export interface ClusterPlan extends Pick<Survey, 'problem' | 'holdup'> {
   readonly covered: readonly string[] | null;
 }
 
-export interface OfferedGrant extends GrantReport {
+export interface AskedStanding {
+  readonly report: StandingReport;
+  /** In full. The report has its first entries. */
   readonly plan: Plan;
 }
 
@@ -69,8 +69,8 @@ export class StandingService {
         cluster,
         { selector: reach.selector, isUnattended: false },
       );
-      const covered = (ledger.state.grants ?? [])
-        .filter((grant) => grant.state.kind === 'active' && grant.untilMs >= untilMs)
+      const covered = ledger.standingApprovals
+        .filter((approval) => approval.state.kind === 'active' && approval.untilMs >= untilMs)
         .filter(({ selector }) => selector === null || selector === reach.selector)
         .map(({ cause }) => cause);
       return {
@@ -88,7 +88,7 @@ export class StandingService {
   }
 
   /** Anyone may ask. Each cluster that has the cause gets a request of its own. */
-  ask(person: Person, name: string, reach: Reach, deadline: Deadline): Promise<OfferedGrant[]> {
+  ask(person: Person, name: string, reach: Reach, deadline: Deadline): Promise<AskedStanding[]> {
     return this.#ask(person, reach, {
       isMeant: (_, cause) => nameOfCause(cause) === name,
       untilMsIn: (cluster) => this.#read(cluster, deadline),
@@ -97,83 +97,62 @@ export class StandingService {
   }
 
   /** `key` is `keyOf` a cluster and a cause. */
-  askByKey(person: Person, key: string): Promise<OfferedGrant[]> {
+  askByKey(person: Person, key: string): Promise<AskedStanding[]> {
     return this.#ask(
       person,
       { cluster: null, selector: null },
       {
         isMeant: (cluster, cause) => keyOf(cluster.name, cause) === key,
         untilMsIn: async (cluster) =>
-          (await this.#parts.grantsOf(cluster).ledger()).nowMs +
+          (await this.#parts.approvalsOf(cluster).ledger()).nowMs +
           Math.min(USUAL_LENGTH_MS, cluster.config.RESTART_STANDING_MAX),
         typed: null,
       },
     );
   }
 
-  async approve(person: Person, { id, place }: Press): Promise<GrantReport> {
-    const cluster = await this.#homeOf(person, id);
-    await requireApprover(this.#parts, person, cluster, { id });
-    const click = { by: person.userId, name: person.name, place };
-    const book = this.#parts.grantsOf(cluster);
-    const refusal = await book.approve(id, click);
-    const grant = (await book.ledger()).grant(id);
-    if (refusal || !grant) throw new ProblemError(refusal ?? GRANT_CLOSED);
-    return { cluster: cluster.name, grant };
+  /** Anyone may. Without a name, all. Returns those that it ended. */
+  async end(person: Person, name: string | null, reach: Reach): Promise<StandingReport[]> {
+    const meant = (await this.list(person, reach.cluster)).filter(
+      ({ cause, selector }) =>
+        [null, nameOfCause(cause)].includes(name) && [null, selector].includes(reach.selector),
+    );
+    if (meant.length === 0)
+      throw badCommand(
+        'No such standing approval stands, so none was ended.',
+        STANDING_CLOSED.next,
+      );
+    await Promise.all(
+      meant.map(({ cluster, id }) =>
+        this.#parts.approvalsOf({ name: cluster }).callOff(id, person.userId),
+      ),
+    );
+    return meant;
   }
 
-  /** Anyone may: to end one is never the unsafe choice. */
-  async endById(person: Person, id: string): Promise<void> {
-    await this.#parts.grantsOf(await this.#homeOf(person, id)).end(id, ENDED, person.userId);
-  }
-
-  /** Without a name, all. Returns those that it ended. */
-  async end(person: Person, name: string | null, reach: Reach): Promise<GrantReport[]> {
-    const { access, grantsOf } = this.#parts;
-    const ended: GrantReport[] = [];
-    for (const cluster of access.clustersOf(person, reach.cluster)) {
-      for (const grant of await grantsOf(cluster).list()) {
-        const isNamed = [null, nameOfCause(grant.cause)].includes(name);
-        if (!isNamed || ![null, grant.selector].includes(reach.selector)) continue;
-        await grantsOf(cluster).end(grant.id, ENDED, person.userId);
-        ended.push({ cluster: cluster.name, grant });
-      }
-    }
-    if (ended.length > 0) return ended;
-    throw badCommand('No such standing approval stands, so none was ended.', GRANT_CLOSED.next);
-  }
-
-  async list(actor: Actor): Promise<GrantReport[]> {
-    const { access, grantsOf } = this.#parts;
-    const listIn = async (cluster: Cluster): Promise<GrantReport[]> =>
-      (await grantsOf(cluster).list()).map((grant) => ({ cluster: cluster.name, grant }));
-    return (await Promise.all(access.clustersOf(actor).map(listIn))).flat();
-  }
-
-  /** Has a message rewritten as its grant moves on. If this fails, a click attaches it too. */
-  async follow(
-    actor: Actor,
-    { cluster: name, grant }: GrantReport,
-    message: MessageRef,
-  ): Promise<void> {
-    for (const cluster of this.#parts.access.clustersOf(actor, name)) {
-      await attempt(this.#parts.grantsOf(cluster).attach(grant, message));
-    }
+  /** Those that are not over. */
+  async list(actor: Actor, named: string | null = null): Promise<StandingReport[]> {
+    const { access, approvalsOf } = this.#parts;
+    const listIn = async (cluster: Cluster): Promise<StandingReport[]> =>
+      (await approvalsOf(cluster).ledger()).standingApprovals.flatMap((approval) =>
+        isOver(approval) ? [] : { ...approval, cluster: cluster.name },
+      );
+    return (await Promise.all(access.clustersOf(actor, named).map(listIn))).flat();
   }
 
   async #ask(
     person: Person,
     { cluster: named, selector }: Reach,
-    wish: GrantWish,
-  ): Promise<OfferedGrant[]> {
-    const { access, grantsOf } = this.#parts;
+    wish: WishedCause,
+  ): Promise<AskedStanding[]> {
+    const { access, approvalsOf } = this.#parts;
     const visible = access.clustersOf(person, named);
     const allowing = visible.filter(({ config }) => config.RESTART_STANDING_MAX > 0);
     const known = new Set<string>();
     const found = [];
     for (const cluster of allowing.length > 0 ? allowing : visible) {
       const untilMs = await wish.untilMsIn(cluster);
-      const refusal = standingRefusal(await grantsOf(cluster).ledger(), untilMs);
+      const refusal = standingRefusal(await approvalsOf(cluster).ledger(), untilMs);
       if (refusal && allowing.length === 0) throw new ProblemError(refusal);
       const survey = await surveyLeaks(this.#parts, cluster, { selector, isUnattended: true });
       for (const { cause } of survey.outlooks) known.add(nameOfCause(cause));
@@ -182,24 +161,27 @@ export class StandingService {
       if (refusal) throw new ProblemError(refusal);
       const isKnown = this.#parts.catalogue.some(({ id }) => id === outlooks[0]?.cause);
       if (isKnown && cluster.config.KUBELET_ACCESS !== 'proxy') throw new ProblemError(NO_PROOF);
-      found.push({ cluster, ...this.#scopeOf({ ...survey, outlooks }, selector, untilMs) });
+      found.push({
+        cluster,
+        ...(await this.#wishOf(cluster, { ...survey, outlooks }, selector, untilMs)),
+      });
     }
     if (found.length === 0) throw noSuchCause(wish.typed, [...known]);
     return Promise.all(
-      found.map(async ({ cluster, scope, plan }) => ({
-        cluster: cluster.name,
-        grant: await grantsOf(cluster).offer(scope, person.userId),
+      found.map(async ({ cluster, wish, plan }) => ({
+        report: await approvalsOf(cluster).askForCause(wish, person.userId),
         plan,
       })),
     );
   }
 
-  #scopeOf(
+  async #wishOf(
+    cluster: Cluster,
     { ledger, tracked, outlooks }: Survey,
     selector: string | null,
     untilMs: number,
-  ): { scope: GrantScope; plan: Plan } {
-    const { catalogue } = this.#parts;
+  ): Promise<{ wish: StandingWish; plan: Plan }> {
+    const { catalogue, approvalsOf } = this.#parts;
     const { cause = '', component } = outlooks[0] ?? {};
     if (!component) {
       throw badCommand(
@@ -219,35 +201,37 @@ export class StandingService {
     const title = leak
       ? plainTitleOf(leak.symptom)
       : (catalogue.find(({ id }) => id === cause)?.title ?? `the leak ${nameOfCause(cause)}`);
-    const plan = planUntil(ledger, outlooks, untilMs, { isGranted: true });
-    const unforeseen = outlooks.filter(({ evictionAtMs }) => evictionAtMs === null).length;
-    const nodes = outlooks.length;
-    return {
-      plan,
-      scope: {
-        cause,
-        title,
-        component,
-        selector,
-        untilMs,
-        nodes,
-        unforeseen,
-        plan: totalsOf(plan),
+    const soonest = outlooks.toSorted(
+      (a, b) => (a.evictionAtMs ?? Number.MAX_VALUE) - (b.evictionAtMs ?? Number.MAX_VALUE),
+    );
+    const needPerson = await hazardsAmong(
+      approvalsOf(cluster).cluster,
+      soonest.map(({ node }) => node),
+      component,
+    );
+    const covered = outlooks.filter(({ node }) => !needPerson.some((each) => each.node === node));
+    const plan = planUntil(ledger, covered, untilMs, { isStanding: true });
+    const wish = {
+      cause,
+      title,
+      component,
+      selector,
+      untilMs,
+      nodes: covered.length,
+      leftOut: exclusionsOf(needPerson),
+      unforeseen: covered.filter(({ evictionAtMs }) => evictionAtMs === null).length,
+      plan: {
+        ...totalsOf(plan),
+        length: plan.entries.length,
+        entries: plan.entries.slice(0, MAX_ENTRIES_SHOWN),
       },
     };
+    return { wish, plan };
   }
 
   async #read(cluster: Cluster, deadline: Deadline): Promise<number> {
-    const { nowMs, policy } = await this.#parts.grantsOf(cluster).ledger();
+    const { nowMs, policy } = await this.#parts.approvalsOf(cluster).ledger();
     return readDeadline(deadline, policy.RESTART_TIMEZONE, nowMs);
-  }
-
-  async #homeOf(person: Person, id: string): Promise<Cluster> {
-    const { access, grantsOf } = this.#parts;
-    for (const cluster of access.clustersOf(person)) {
-      if ((await grantsOf(cluster).list()).some((grant) => grant.id === id)) return cluster;
-    }
-    throw new ProblemError(GRANT_CLOSED);
   }
 }
 
@@ -258,9 +242,7 @@ const NO_PROOF = {
   next: 'Restart its nodes by a click, from `/kubelet-check all`.',
 };
 
-const ENDED = 'A person ended it.';
-
-interface GrantWish {
+interface WishedCause {
   readonly isMeant: (cluster: Cluster, cause: string) => boolean;
   readonly untilMsIn: (cluster: Cluster) => Promise<number>;
   /** Null for a button. */

@@ -5,14 +5,14 @@ import { hasApprovers } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import { type NodeRepository, outlooksOf, type TrackedNode } from '../../nodes/index.ts';
 import type { ClusterView } from '../../sweep/index.ts';
+import type { ApprovalsOf } from '../approvals.ts';
 import { clusterRefusal, componentRefusal } from '../rules/gates.ts';
 import type { Ledger } from '../rules/ledger.ts';
-import type { GrantsOf } from './grant-book.ts';
 
 export interface SurveyParts {
   readonly views: { current(cluster: Cluster, selector: string | null): Promise<ClusterView> };
   readonly nodes: NodeRepository;
-  readonly grantsOf: GrantsOf;
+  readonly approvalsOf: ApprovalsOf;
 }
 
 /** What a plan is made from. */
@@ -32,14 +32,14 @@ interface GatedOutlook extends Outlook {
 
 /** `isUnattended` also counts as a gate what only a person may accept. */
 export async function surveyLeaks(
-  { views, nodes, grantsOf }: SurveyParts,
+  { views, nodes, approvalsOf }: SurveyParts,
   cluster: Cluster,
   { selector, isUnattended }: { readonly selector: string | null; readonly isUnattended: boolean },
 ): Promise<Survey> {
   const { statuses, problem } = await views.current(cluster, selector);
   const roster = await nodes.roster(cluster.name);
-  const book = grantsOf(cluster);
-  const ledger = await book.ledger();
+  const approvals = approvalsOf(cluster);
+  const ledger = await approvals.ledger();
   const tracked = statuses.flatMap(({ node }) => roster.get(node) ?? []);
   const all = tracked
     .flatMap((node) => outlooksOf(node, ledger.nowMs))
@@ -55,7 +55,8 @@ export async function surveyLeaks(
   const outlooks: GatedOutlook[] = [];
   for (const [component, some] of groupBy(all, (outlook) => outlook.component)) {
     const names = some.map(({ node }) => node);
-    const screened = component && (await attempt(book.screen(names, component, isUnattended)));
+    const screened =
+      component && (await attempt(approvals.cluster.screen(names, component, isUnattended)));
     if (screened && !screened.ok) holdup ??= screened.problem;
     const gates = new Map(
       screened?.ok ? screened.value.map((each) => [each.node, each.problem]) : [],

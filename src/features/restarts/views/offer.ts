@@ -1,196 +1,84 @@
-import type { AnyBlock, Button } from '@slack/types';
-import { type NodeProcess, programOf, RUNTIME_NAME } from '../../../core/node/node-process.ts';
-import { plural, someOf, truncate } from '../../../core/node/units.ts';
-import { describeBlockers } from '../../../platform/alertmanager/blockers.ts';
-import { ACTIONS, SHARED_BLOCK } from '../../../platform/slack/views/action-ids.ts';
-import {
-  actions,
-  bold,
-  button,
-  code,
-  joined,
-  type Line,
-  paragraph,
-  person,
-  prose,
-  time,
-} from '../../../platform/slack/views/blocks.ts';
+import type { AnyBlock } from '@slack/types';
+import { processOf } from '../../../core/node/node-process.ts';
+import { keyOf } from '../../../core/node/target.ts';
+import { plural } from '../../../core/node/units.ts';
+import { live } from '../../../platform/slack/live-blocks.ts';
+import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
+import { bold, button, paragraph, prose, time } from '../../../platform/slack/views/blocks.ts';
 import type { RestartPart } from '../../nodes/index.ts';
-import type { CauseOffer, Offer } from '../rules/restart-offer.ts';
+import type { Offer } from '../offers.ts';
+import { exclusionsOf } from '../rules/approval.ts';
 import { wontHelp } from '../rules/restart-outcome.ts';
-import {
-  type Approvable,
-  type Approval,
-  type RestartRequest,
-  termsOf,
-  type Wait,
-} from '../rules/restart-request.ts';
-import { describeWarning, type Warning } from '../rules/warning.ts';
+import { consentersOf, exclusionLines } from './lines.ts';
+import { restartBlocks, sharedRow } from './restart.ts';
 
-/** Slack's limit on a message's size is shared with whatever the offer is part of. */
-const MAX_DOOMED_LENGTH = 1200;
-const MAX_DIALOG_LENGTH = 250;
-const MAX_WARNING_LENGTH = 320;
+// What a summary, an alert or a digest shows of a restart. Its buttons are live blocks, so they
+// give way to what became of them while the rest of the message stays.
 
-function textPart(label: string, text: string): RestartPart {
-  return { blocks: [paragraph([bold(label), ...prose(text)])], buttons: [] };
-}
+/** The names of the kinds of message that render those blocks again. */
+export const LIVE_OFFER = 'restart-offer';
+export const LIVE_REVIEW = 'restart-review';
 
-/** A restart's button with all that an approver should know, or the reason why there is none. */
+export const EXPIRED_BUTTON = paragraph([
+  'The restart button has expired. Check the node again for a fresh one.',
+]);
+
+/** For a summary: a restart's button with all that an approver should know, or why there is none. */
 export function offerPart(offer: Offer | null): RestartPart {
-  if (!offer) return { blocks: [], buttons: [] };
-  if (offer.kind === 'useless') return textPart('No restart: ', wontHelp(offer.cure));
-  if (offer.kind === 'refused') {
-    return textPart('No restart from here: ', `${offer.problem.cause} ${offer.problem.next}`);
-  }
-  const { request, wait } = offer;
-  if (request.state.kind !== 'pending') {
-    const status = [
-      bold('A restart is approved already'),
-      ', ',
-      ...approvedBy(request),
-      '. ',
-      ...waitLine(wait),
-    ];
-    const canCancel = request.state.kind === 'queued';
-    return { blocks: [paragraph(status)], buttons: canCancel ? [cancelButton(request)] : [] };
-  }
-  return {
-    blocks: [
-      paragraph(
-        ...doomedLines(request),
-        ...warningLines(request),
-        emergencyLine(request),
-        secondPersonLine(request),
-        waitLine(wait),
-      ),
-    ],
-    buttons: [approveButton(request), button('Not now', ACTIONS.decline, request.id)],
-  };
+  return { blocks: offer ? blocksOf(offer, false) : [], buttons: [] };
 }
 
-/** For a cause in an alert or a digest: one button, in a block that marks the message as shared. */
-export function causeOfferBlocks(offer: CauseOffer | null): AnyBlock[] {
-  if (offer?.kind === 'covered') {
-    const covered = paragraph([
-      `🔁 Covered by the standing approval of ${namesOf(offer.approvals)} until `,
-      time(offer.untilMs),
-      '. Each node is restarted when it is due.',
-    ]);
-    return covered ? [covered] : [];
-  }
-  const { blocks, buttons } = offer?.kind === 'review' ? reviewPart(offer) : offerPart(offer);
-  const [first = null] = buttons.map((each) =>
-    offer?.kind === 'open' && each.action_id === ACTIONS.approve
-      ? { ...each, text: { ...each.text, text: labelWithNode(offer.request) } }
-      : each,
+/** For a cause in an alert or a digest. */
+export function causeOfferBlocks(offer: Offer | null): AnyBlock[] {
+  if (!offer) return [];
+  const exceptions = exclusionLines(
+    '✋ The standing approval needs a person for ',
+    exclusionsOf(offer.needPerson ?? []),
   );
-  const row = actions([first]);
-  const shared = row && { ...row, block_id: `${SHARED_BLOCK}${first?.value}` };
-  return [...blocks, shared].filter((block) => block !== null);
+  return [paragraph(...exceptions), ...blocksOf(offer, true)].filter((block) => block !== null);
 }
 
-/** Among several causes, "Restart kubelet" would not say which. */
-export function labelWithNode({
-  node,
-  component,
-}: Pick<NodeProcess, 'node' | 'component'>): string {
-  return truncate(`Restart ${component === 'runtime' ? `${RUNTIME_NAME} on ` : ''}${node}`, 75);
-}
-
-function reviewPart({ key, nodes }: CauseOffer & { kind: 'review' }): RestartPart {
-  const label = `Plan ${plural(nodes, 'restart')}…`;
-  return { blocks: [], buttons: [button(label, ACTIONS.reviewRollout, key)] };
-}
-
-function approveButton(request: RestartRequest): Button {
-  const { id, doomed } = request;
-  const value = [id, termsOf(request)].filter(Boolean).join('.');
-  if (doomed.length === 0)
-    return button(`Restart ${programOf(request)}`, ACTIONS.approve, value, { style: 'primary' });
-  const pods = plural(doomed.length, 'pod');
-  const all = doomed.map(({ name }) => truncate(name, 80));
-  const names = someOf(all, countWithin(all, MAX_DIALOG_LENGTH));
-  return button(`Restart and kill ${pods}…`, ACTIONS.override, value, {
-    style: 'danger',
-    confirm: {
-      title: `Kill ${pods}?`,
-      text: `The restart will kill ${names}.`,
-      yes: 'Restart anyway',
-    },
-  });
-}
-
-export function cancelButton({ id }: RestartRequest): Button {
-  return button('Cancel restart', ACTIONS.decline, id);
-}
-
-function doomedLines({ doomed }: RestartRequest): Line[] {
-  if (doomed.length === 0) return [];
-  const all = doomed.map(
-    ({ name, reason }) => `\`${truncate(name, 100)}\`: ${truncate(reason, 100)}`,
-  );
-  const shown = all.slice(0, Math.min(20, countWithin(all, MAX_DOOMED_LENGTH)));
-  return [
-    [
-      bold(
-        `⛔ A restart would kill ${plural(doomed.length, 'pod')} that the new kubelet would reject or evict:`,
-      ),
-    ],
-    ...shown.map(prose),
-    shown.length < all.length ? [`and ${all.length - shown.length} more`] : [],
+function blocksOf(offer: Offer, isShared: boolean): (AnyBlock | null)[] {
+  const labelled = (label: string, text: string): (AnyBlock | null)[] => [
+    paragraph([bold(label), ...prose(text)]),
   ];
-}
-
-/** How many of the first texts fit, with a separator each. */
-export function countWithin(texts: readonly string[], maxLength: number): number {
-  let length = 0;
-  return texts.filter((text) => (length += text.length + 2) <= maxLength).length;
-}
-
-function warningLines({ warnings }: RestartRequest): Line[] {
-  return warnings.map((each) => ['⚠️ ', ...warningText(each)]);
-}
-
-export function warningText(warning: Warning): Line {
-  return prose(truncate(describeWarning(warning), MAX_WARNING_LENGTH));
-}
-
-export function emergencyLine({ emergency }: RestartRequest): Line | null {
-  return emergency && ['Emergency, says ', person(emergency.by), `: ${emergency.reason}`];
-}
-
-export function secondPersonLine(item: Approvable): Line | null {
-  return item.approvals.length === 0
-    ? null
-    : ['So far ', ...approvedBy(item), '. It needs a second approver.'];
-}
-
-export function approvedBy({ approvals }: Approvable): Line {
-  const last = approvals.at(-1);
-  const people = joined(
-    approvals.map(({ by }) => [person(by)]),
-    ' and ',
-  );
-  return last ? ['approved by ', ...people, ' (', time(last.atMs), ')'] : [];
-}
-
-/** As text, for a message that must notify nobody. */
-export function namesOf(approvals: readonly Approval[]): string {
-  return approvals.map(({ by, name }) => name ?? by).join(' and ');
-}
-
-export function waitLine(wait: Wait | null): Line {
-  switch (wait?.kind) {
-    case 'paused':
-      return ['It is on hold: ', person(wait.by), ' has paused restarts.'];
-    case 'window':
-      return ['It will wait for the next maintenance window: ', time(wait.opensAtMs), '.'];
-    case 'alerts':
-      return prose(`It is on hold while ${describeBlockers(wait.blockers)}.`);
-    case 'slot':
-      return ['It will wait its turn, behind ', code(wait.behind), '.'];
-    default:
-      return [];
+  switch (offer.kind) {
+    case 'useless':
+      return labelled('No restart: ', wontHelp(offer.cure));
+    case 'refused':
+      return labelled('No restart from here: ', `${offer.problem.cause} ${offer.problem.next}`);
+    case 'covered':
+      return [
+        paragraph([
+          `🔁 Covered by the standing approval of ${consentersOf(offer.approval.consents)} until `,
+          time(offer.approval.untilMs),
+          '. Each node is restarted when it is due.',
+        ]),
+      ];
+    case 'review': {
+      const { cluster, cause, nodes } = offer;
+      const blocks = [reviewBlock(cluster, cause, nodes)].filter((block) => block !== null);
+      return [live({ kind: LIVE_REVIEW, cluster, subject: { cluster, cause } }, blocks)];
+    }
+    case 'open': {
+      const { cluster, id } = offer.report;
+      const subject = { cluster, id, process: processOf(offer.report), isShared };
+      const blocks = restartBlocks(offer.report, { isShared }).filter((block) => block !== null);
+      return [live({ kind: LIVE_OFFER, cluster, subject }, blocks)];
+    }
   }
+}
+
+/** `nodes` is null once the bot no longer keeps the count true. */
+export function reviewBlock(cluster: string, cause: string, nodes: number | null): AnyBlock | null {
+  if (nodes === 0) return paragraph(['No node is waiting for a restart for this leak now.']);
+  const key = keyOf(cluster, cause);
+  return sharedRow(
+    key,
+    button(
+      `Plan ${nodes === null ? 'restarts' : plural(nodes, 'restart')}…`,
+      ACTIONS.reviewRollout,
+      key,
+    ),
+  );
 }

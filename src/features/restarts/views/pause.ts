@@ -1,15 +1,14 @@
 import type { Problem } from '../../../core/node/problem.ts';
 import { someOf } from '../../../core/node/units.ts';
-import type { Paused, Resumed } from '../pause-service.ts';
 import {
-  type View,
   bold,
   message,
   paragraph,
   person,
   prose,
-  reply,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
+import type { Paused, Resumed } from '../decision-service.ts';
 
 export function pausedView({ clusters, wereNamed }: Paused, by: string): View {
   const name = wereNamed && clusters.length === 1 ? ` ${clusters[0]}` : '';
@@ -41,16 +40,4 @@ export function resumedView(results: readonly Resumed[], by: string): View | Pro
 
 function announcement(title: string, by: string, notes: readonly string[]): View {
   return message(title, [paragraph([bold(title), ' by ', person(by)], ...notes.map(prose))]);
-}
-
-export function lossView({ cause, next }: Problem, pausedBy: string | null): View {
-  return reply(
-    `🚨 ${cause}`,
-    ['🚨 ', ...prose(cause)],
-    pausedBy ? [person(pausedBy), ' had paused them.'] : null,
-    [
-      'No earlier approval counts, standing ones included. Earlier restart messages may never be updated.',
-    ],
-    prose(next),
-  );
 }

@@ -17,18 +17,17 @@ import {
   type Line,
   listOf,
   message,
-  type View,
   paragraph,
   prose,
   type Span,
   time,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
 import type { Upload } from '../../../platform/slack/views/uploads.ts';
 import { csvOf, type Doubts, nodeName } from '../../nodes/index.ts';
-import type { Grant } from '../rules/grant.ts';
+import type { StandingApproval } from '../rules/approval.ts';
+import { MAX_ENTRIES_SHOWN } from '../rules/standing/plan.ts';
 import type { ClusterPlan } from '../standing/standing-service.ts';
-
-const MAX_ENTRIES_SHOWN = 6;
 
 const SHORTFALL_TEXTS: Readonly<Record<Shortfall, string>> = {
   'no-restart': 'no restart that the bot may make helps. Check one for what does.',
@@ -77,7 +76,7 @@ export function planView({
       problem && prose(`⚠️ The verdicts are not up to date. ${problem.cause}`),
       holdup && totals.restarts > 0 ? prose(`⚠️ ${holdup.cause} ${holdup.next}`) : null,
     ),
-    entriesBlock(plan),
+    entriesBlock(plan.entries),
     paragraph(...doubtLines),
     paragraph(...(covered && !holdup ? standingHints(cluster, plan, covered, selector) : [])),
     footnote('By the earliest that each forecast allows, if loads stay as they are.'),
@@ -98,8 +97,9 @@ export function totalsLines({ restarts, firstDueAtMs, shortfalls }: PlanTotals):
   ];
 }
 
-export function entriesBlock({ entries }: Plan): AnyBlock | null {
-  const hidden = entries.length - MAX_ENTRIES_SHOWN;
+/** `entries` are the first of `length`. */
+export function entriesBlock(entries: Plan['entries'], length = entries.length): AnyBlock | null {
+  const hidden = length - MAX_ENTRIES_SHOWN;
   const lineOf = ({ node, evictionAtMs, firstDueAtMs, restarts, shortfall }: PlanEntry): Line => [
     ...nodeName(node),
     ' evictions from ',
@@ -132,7 +132,7 @@ function standingHints(
 
 export function standingCommand(
   cluster: string,
-  { cause, selector }: Pick<Grant, 'cause' | 'selector'>,
+  { cause, selector }: Pick<StandingApproval, 'cause' | 'selector'>,
 ): Span {
   const picked = selector === null ? '' : ` -l ${truncate(selector, 200)}`;
   return code(`/kubelet-check auto-restart ${cluster}/${nameOfCause(cause)} until DATE${picked}`);

@@ -1,14 +1,5 @@
-import { programsOn } from '../../../core/node/node-process.ts';
-import type { Pace, RestartReport } from '../rules/restart-offer.ts';
-import { describeOutcome, describeTally } from '../rules/restart-outcome.ts';
-import {
-  progressOf,
-  type RestartRequest,
-  type Rollout,
-  type RolloutStep,
-  subjectOf,
-  tallyOf,
-} from '../rules/restart-request.ts';
+import { sumBy } from 'es-toolkit/math';
+import { programsOn, RUNTIME_NAME } from '../../../core/node/node-process.ts';
 import { formatCount, formatDuration, plural, truncate } from '../../../core/node/units.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import {
@@ -19,70 +10,199 @@ import {
   footnote,
   joined,
   type Line,
-  type View,
   message,
   paragraph,
   person,
   prose,
+  time,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
-import { causeLine, willComeBack } from './motive.ts';
-import { approvedBy, secondPersonLine, waitLine } from './offer.ts';
-import { hazardLines, names, windowsNote } from './rollout-offer.ts';
+import type { Upload } from '../../../platform/slack/views/uploads.ts';
+import { csvOf } from '../../nodes/index.ts';
+import type { RolloutPlan } from '../plan-rollout.ts';
+import { isOver, type Rollout, type Tally } from '../rules/approval.ts';
+import { describeWarning, warningsByKind } from '../rules/hazards.ts';
+import type { Pace } from '../rules/pace.ts';
+import { isPending, type RolloutReport } from '../rules/report.ts';
+import { describeTally } from '../rules/restart-outcome.ts';
+import {
+  causeLine,
+  exclusionLines,
+  headLine,
+  MAX_FEW_NAMES_LENGTH,
+  MAX_NAMES_LENGTH,
+  nodeList,
+  secondPersonLine,
+  waitLine,
+  warningText,
+  willComeBack,
+} from './lines.ts';
+import { labelWithNode } from './restart.ts';
+
+// One message for a whole rolling restart, from its offer to its end.
 
 const MAX_STEPS_SHOWN = 10;
-const MAX_CAUSES_SHOWN = 2;
-const MAX_PASSED_OVER_LENGTH = 600;
+const MAX_NODES_WITHOUT_FILE = 10;
+const MAX_ORDER_LENGTH = 3000;
 
-/** One message for a whole rolling restart. */
-export function rolloutView(report: Extract<RestartReport, { item: Rollout }>): View {
-  const { cluster, item: rollout, current, pace } = report;
-  const { id, state, steps, stoppedBy } = rollout;
-  const heading = headingOf(rollout);
-  const turn = steps.findLastIndex(({ outcome, requestId }) => outcome ?? requestId);
-  const first = Math.max(0, Math.min(turn - MAX_STEPS_SHOWN + 3, steps.length - MAX_STEPS_SHOWN));
-  const shown = steps.slice(first, first + MAX_STEPS_SHOWN);
-  const hidden = tallyOf(rollout).nodes - shown.length;
-  const isPending = state.kind === 'pending';
+export function rolloutView(report: RolloutReport): View {
+  return isPending(report) ? offerView(report) : progressView(report);
+}
+
+/** It shows all that approving it accepts, to the second approver as to the first. */
+function offerView(report: RolloutReport): View {
+  const { id, cluster, component, requestedBy, consents, order, leftOut, backlog, tally, pace } =
+    report;
+  const title = `✋ A rolling restart in ${cluster}`;
+  const asked = [...order, ...leftOut.flatMap(({ nodes }) => nodes)];
+  const askedCount = tally.nodes + sumBy(leftOut, ({ count }) => count);
+  const ordered = nodeList(order, backlog ? MAX_NAMES_LENGTH : MAX_ORDER_LENGTH, tally.nodes);
+  return message(
+    title,
+    [
+      paragraph(
+        [bold(title)],
+        [
+          requestedBy ? person(requestedBy) : 'Someone',
+          ` asks to restart ${component === 'runtime' ? `${RUNTIME_NAME} on` : 'the kubelets of'} `,
+          ...nodeList(asked, MAX_NAMES_LENGTH, askedCount),
+          '.',
+        ],
+      ),
+      paragraph(
+        order.length > 0 ? ['It will restart, in this order: ', ...ordered, '.'] : null,
+        tally.nodes > 1 ? paceLine(pace) : null,
+        ...exclusionLines('No restart for ', leftOut),
+        ...hazardLines(report),
+        secondPersonLine(consents),
+        order.length > 0 ? waitLine(report.wait) : null,
+      ),
+      order.length === 0
+        ? null
+        : actions([
+            button(approveLabel(report), ACTIONS.approve, id, { style: 'primary' }),
+            button('Not now', ACTIONS.decline, id),
+          ]),
+    ],
+    consents.map(({ by }) => by),
+  );
+}
+
+function approveLabel({
+  consents,
+  component,
+  order: [node = ''],
+  tally,
+  pace,
+}: RolloutReport): string {
+  if (consents.length > 0) return 'Approve too';
+  if (tally.nodes === 1) return labelWithNode({ node, component });
+  return `Restart ${programsOn(tally.nodes, { component })}, ${pace.width > 1 ? `${pace.width} at a time` : 'one by one'}`;
+}
+
+function paceLine(pace: Pace): Line {
+  const how = pace.width > 1 ? `One node goes first, and then ${pace.width} at a time. ` : '';
+  return [`${how}That takes about ${formatDuration(pace.workMs)}`, ...windowsNote(pace), '.'];
+}
+
+function windowsNote({ endsAtMs }: Pace): Line {
+  return endsAtMs === null ? [] : [' of maintenance windows, until about ', time(endsAtMs)];
+}
+
+function hazardLines({ waiting, backlog }: Rollout): Line[] {
+  const warnings = warningsByKind(waiting).map((each): Line => [
+    '⚠️ ',
+    ...nodeList(each.nodes, MAX_FEW_NAMES_LENGTH),
+    ': ',
+    ...warningText(each),
+  ]);
+  if (!backlog) return warnings;
+  const other = backlog.warnings.length > 0 ? ' that the nodes above do not all share' : '';
+  return [
+    ...warnings,
+    [
+      `${plural(backlog.size, 'node')} will get the pre-flight only when their turn comes. Any that would lose a pod, or has a warning${other}, is passed over and named.`,
+    ],
+  ];
+}
+
+/** Null where the message itself names every node. */
+export function rolloutUpload({ first, later, leftOut }: RolloutPlan): Upload | null {
+  const turns = [
+    ...first.map(({ node, warnings }) => ({
+      node,
+      warnings: warnings.map(describeWarning).join(' '),
+    })),
+    ...(later?.nodes ?? []).map(({ node }) => ({ node, warnings: 'not checked' })),
+  ];
+  if (turns.length + leftOut.length <= MAX_NODES_WITHOUT_FILE) return null;
+  const csv = csvOf([
+    ['turn', 'node', 'left_out_because', 'warnings'],
+    ...turns.map(({ node, warnings }, index) => [index + 1, node, null, warnings]),
+    ...leftOut.map(({ node, problem }) => [null, node, problem.cause, null]),
+  ]);
+  const title = 'Every node of the rolling restart, in order';
+  return { name: 'rollout.csv', title, altText: null, bytes: Buffer.from(csv) };
+}
+
+function progressView(report: RolloutReport): View {
+  const { id, cluster, state, tally, leftOut, diagnoses, consents } = report;
+  const heading = headingOf(report);
+  const steps = stepLines(report);
+  const hidden = tally.nodes - steps.length;
   return message(
     heading,
     [
       paragraph(
-        [
-          bold(heading),
-          ...(isPending || rollout.approvals.length === 0 ? [] : [', ', ...approvedBy(rollout)]),
-        ],
-        isPending ? secondPersonLine(rollout) : null,
-        endLine(rollout),
-        hidden > 0 ? progressLine(rollout, current.length, pace) : null,
-        hidden > 0 ? passedOverLine(rollout) : null,
-        ...causeLines(rollout),
-        // The second approver may see no other message.
-        ...(isPending ? hazardLines(rollout) : []),
+        headLine(heading, report),
+        endLine(report),
+        hidden > 0 ? progressLine(report) : null,
+        hidden > 0 ? passedOverLine(tally) : null,
+        ...diagnoses.map(causeLine),
       ),
-      paragraph(...shown.map((step) => stepLine(step, current, state.kind === 'done'))),
+      paragraph(...steps, ...exclusionLines('No restart for ', leftOut)),
       actions([
-        isPending ? button('Approve too', ACTIONS.approve, id, { style: 'primary' }) : null,
-        state.kind === 'done' || stoppedBy
-          ? null
-          : button('Stop', ACTIONS.stop, id, { style: 'danger' }),
+        state.kind === 'active' ? button('Stop', ACTIONS.stop, id, { style: 'danger' }) : null,
       ]),
       footnote(
         `Cluster ${cluster}` +
           (hidden > 0 ? ` · ${plural(hidden, 'more node')}: see /kubelet-check history` : ''),
       ),
     ],
-    rollout.approvals.map(({ by }) => by),
+    consents.map(({ by }) => by),
   );
 }
 
+function headingOf(rollout: Rollout): string {
+  const { state, tally, diagnoses } = rollout;
+  const done = describeTally(rollout);
+  if (state.kind === 'declined') return '🚫 Rolling restart declined';
+  if (state.kind !== 'ended') return `⏳ Rolling restart: ${done}`;
+  if (state.reason !== null) return `🛑 Rolling restart stopped: ${done}`;
+  if (tally.restarted < tally.nodes) return `⚠️ Rolling restart done: ${done}`;
+  return diagnoses.some(willComeBack)
+    ? `🟡 Rolling restart done: ${done}; the leak will come back`
+    : `✅ Rolling restart done: ${done}`;
+}
+
+function endLine({ state }: Rollout): Line | null {
+  if (!('reason' in state) || state.reason === null) return null;
+  if (state.by === null) return prose(state.reason);
+  const what =
+    state.kind === 'declined'
+      ? ' declined it. Nothing was restarted.'
+      : ' stopped it. No further node will be restarted.';
+  return [person(state.by), what];
+}
+
 /** For a rollout that has more nodes than the message lists. */
-function progressLine(rollout: Rollout, underWay: number, pace: Pace): Line {
-  const { restarted, over } = tallyOf(rollout);
-  const isRunning = rollout.state.kind === 'running' && !rollout.stoppedBy;
+function progressLine({ state, tally: { over, restarted }, underWay, pace }: RolloutReport): Line {
   const parts: Line[] = [
     over > restarted ? [`${formatCount(over - restarted)} passed over`] : [],
-    underWay > 0 ? [`${underWay} under way`] : [],
-    isRunning ? [`about ${formatDuration(pace.workMs)} to go`, ...windowsNote(pace)] : [],
+    underWay.length > 0 ? [`${underWay.length} under way`] : [],
+    state.kind === 'active'
+      ? [`about ${formatDuration(pace.workMs)} to go`, ...windowsNote(pace)]
+      : [],
   ];
   return joined(
     parts.filter((part) => part.length > 0),
@@ -91,72 +211,45 @@ function progressLine(rollout: Rollout, underWay: number, pace: Pace): Line {
 }
 
 /** Their own lines scroll out of the message, and somebody has to see to them. */
-function passedOverLine({ steps, backlog }: Rollout): Line | null {
-  const nodes = [
-    ...(backlog?.passedOver ?? []),
-    ...steps
-      .filter(({ outcome }) => outcome && outcome.kind !== 'restarted')
-      .map(({ node }) => node),
-  ];
-  if (nodes.length === 0) return null;
+function passedOverLine({ passedOver, over, restarted }: Tally): Line | null {
+  if (passedOver.length === 0) return null;
   return [
     'Not restarted: ',
-    ...names(nodes, MAX_PASSED_OVER_LENGTH),
+    ...nodeList(passedOver, MAX_NAMES_LENGTH, over - restarted),
     ...prose('. `/kubelet-check history NODE` says why.'),
   ];
 }
 
-function headingOf(rollout: Rollout): string {
-  const { state, steps } = rollout;
-  const { nodes, restarted } = tallyOf(rollout);
-  const tally = describeTally(rollout);
-  if (state.kind !== 'done') {
-    return state.kind === 'pending'
-      ? `✋ A rolling restart of ${programsOn(nodes, subjectOf(rollout))} needs approval`
-      : `⏳ Rolling restart: ${tally}`;
-  }
-  if (state.stopped) return `🛑 Rolling restart stopped: ${tally}`;
-  if (restarted < nodes) return `⚠️ Rolling restart done: ${tally}`;
-  return steps.some(({ motive }) => willComeBack(motive))
-    ? `🟡 Rolling restart done: ${tally}; the leak will come back`
-    : `✅ Rolling restart done: ${tally}`;
-}
+const MARKS: Readonly<Record<string, string>> = {
+  restarted: '✅',
+  failed: '🚨',
+  'never-ran': '❌',
+};
 
-function causeLines({ steps }: Rollout): (Line | null)[] {
-  const causes = new Map(steps.map(({ motive }) => [motive?.leak?.title, motive]));
-  causes.delete(undefined);
-  return [...causes.values()].slice(0, MAX_CAUSES_SHOWN).map(causeLine);
-}
-
-function endLine({ state, stoppedBy }: Rollout): Line | null {
-  if (stoppedBy) return [person(stoppedBy), ' stopped it. No further node will be restarted.'];
-  return state.kind === 'done' && state.stopped ? prose(state.stopped) : null;
-}
-
-function stepLine(
-  { node, component, outcome, requestId }: RolloutStep,
-  current: readonly RestartRequest[],
-  isOver: boolean,
-): Line {
-  const line = (emoji: string, status: Line): Line => [
+/** The nodes whose turn was last, is now, and is next. */
+function stepLines(report: RolloutReport): Line[] {
+  const { tally, underWay, waiting } = report;
+  const line = (emoji: string, node: string, status: Line): Line => [
     `${emoji} `,
     code(truncate(node, 70)),
     ' ',
     ...status,
   ];
-  if (outcome) {
-    const marks: Readonly<Record<string, string>> = {
-      restarted: '✅',
-      failed: '🚨',
-      'never-ran': '❌',
-    };
-    const harmed = outcome.kind === 'restarted' && outcome.unreadyPods.length > 0;
-    const text = truncate(describeOutcome(outcome, { component }).replaceAll('`', ''), 200);
-    return line(harmed ? '⚠️' : (marks[outcome.kind] ?? '↪️'), [text]);
-  }
-  const request = current.find(({ id }) => id === requestId);
-  if (!request) return line('▫️', [isOver ? 'not restarted' : 'to come']);
-  const progress = progressOf(request.state);
-  if (progress.kind === 'waiting') return line('🕒', waitLine(progress.wait));
-  return line('⏳', [progress.kind === 'verifying' ? 'back; watching its pods' : 'restarting']);
+  const begun = [
+    ...tally.latest.map(({ node, kind, didHarm, text }) =>
+      line(didHarm ? '⚠️' : (MARKS[kind] ?? '↪️'), node, [text]),
+    ),
+    ...underWay.map(({ node, progress }) =>
+      progress.kind === 'waiting'
+        ? line('🕒', node, waitLine(progress.wait))
+        : line('⏳', node, [
+            progress.kind === 'verifying' ? 'back; watching its pods' : 'restarting',
+          ]),
+    ),
+  ];
+  const next = waiting.map(({ node }) =>
+    line('▫️', node, [isOver(report) ? 'not restarted' : 'to come']),
+  );
+  const shown = begun.slice(Math.min(2, next.length) - MAX_STEPS_SHOWN);
+  return [...shown, ...next].slice(0, MAX_STEPS_SHOWN);
 }

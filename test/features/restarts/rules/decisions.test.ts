@@ -1,10 +1,12 @@
+import { newNodeApproval, openOrJoin } from '../../../../src/features/restarts/rules/one-node.ts';
+import { finish } from '../../../../src/features/restarts/rules/endings.ts';
+import { approve } from '../../../../src/features/restarts/rules/decisions.ts';
 import { expect, test } from 'vitest';
 import { SYSTEM_CLOCK } from '../../../../src/platform/system/clock.ts';
 import { SILENT_LOG } from '../../../../src/platform/system/log.ts';
 import { readSettings } from '../../../../src/platform/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 import { HOUR_MS } from '../../../../src/core/node/units.ts';
-import { approveRequest, joinRequest } from '../../../../src/features/restarts/rules/decisions.ts';
 import { waitOf } from '../../../../src/features/restarts/rules/gates.ts';
 import { pause, resume } from '../../../../src/features/restarts/rules/pause.ts';
 import { LedgerStore } from '../../../../src/features/restarts/ledger-store.ts';
@@ -19,8 +21,17 @@ async function approved(nodes: string[], env = {}) {
   for (const node of nodes) {
     clock.atMs += 1000;
     await book.change((ledger) => {
-      const request = joinRequest(ledger, { node, uid: node, processStartMs: 0 }, node, null);
-      approveRequest(ledger, request, { by: 'U001' });
+      const shown = {
+        node,
+        uid: node,
+        processStartMs: 0,
+        doomed: [],
+        warnings: [],
+        diagnosis: null,
+      };
+      approve(ledger, openOrJoin(ledger, newNodeApproval(ledger, shown, node), 'U001'), {
+        by: 'U001',
+      });
     });
   }
   return { book, clock };
@@ -28,11 +39,11 @@ async function approved(nodes: string[], env = {}) {
 
 test('restarts go in the order of their approval, an emergency first, within the limit', async () => {
   const ledger = await (await approved(['a', 'b', 'c'], { RESTART_CONCURRENCY: '2' })).book.read();
-  const waits = () => ledger.state.requests.map((request) => waitOf(ledger, request));
+  const waits = () => ledger.state.restarts.map((request) => waitOf(ledger, request));
   expect(waits()).toEqual([null, null, { kind: 'slot', behind: 'b' }]);
-  ledger.request('c')!.emergency = { by: 'U001', reason: 'evictions' };
+  ledger.restart('c')!.emergency = { by: 'U001', reason: 'evictions' };
   expect(waits()).toEqual([null, { kind: 'slot', behind: 'a' }, null]);
-  for (const id of ['a', 'b']) ledger.request(id)!.state = { kind: 'launching' };
+  for (const id of ['a', 'b']) ledger.restart(id)!.state = { kind: 'launching' };
   expect(waits()[2]).toEqual({ kind: 'slot', behind: 'b' });
 });
 
@@ -48,7 +59,7 @@ test('a pause holds an approved restart, and a long one ends it', async () => {
       clock,
       log: SILENT_LOG,
     } as ReconcilerParts).pass();
-    return (await book.read()).request('a')!.state;
+    return (await book.read()).restart('a')!.state;
   };
   expect(await stateAt(11)).toEqual({ kind: 'queued', wait: { kind: 'paused', by: 'U002' } });
   expect(await stateAt(13)).toMatchObject({ outcome: { problem: { code: 'approval-lapsed' } } });
@@ -56,7 +67,7 @@ test('a pause holds an approved restart, and a long one ends it', async () => {
 
 test('a halt outlasts a resume that was meant for several clusters', async () => {
   const ledger = await (await approved(['a'])).book.read();
-  ledger.finish(ledger.request('a')!, { kind: 'failed', reason: 'silence' });
+  finish(ledger, ledger.restart('a')!, { kind: 'failed', reason: 'silence' });
   expect(resume(ledger, 'U001', false)).toEqual({ resumed: false, haltedBy: 'a' });
   expect(resume(ledger, 'U001', true)).toEqual({ resumed: true, haltedBy: 'a' });
   expect(ledger.state.halt).toBeNull();

@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
-import { CAUSE, verdictOn } from '../../../../bench/eval/simulated-leak.ts';
+import { standingWish } from '../../../../bench/eval/simulated-leak.ts';
 import { componentOf, type NodeProcess } from '../../../../src/core/node/node-process.ts';
 import { ProblemError } from '../../../../src/core/node/problem.ts';
 import { DAY_MS } from '../../../../src/core/node/units.ts';
+import { planForNodes } from '../../../../src/features/restarts/plan-rollout.ts';
+import { termsOf, type Warning } from '../../../../src/features/restarts/rules/hazards.ts';
 import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
 import type { PodOrder } from '../../../../src/features/restarts/rules/restart-pod.ts';
-import { termsOf } from '../../../../src/features/restarts/rules/restart-request.ts';
-import type { Warning } from '../../../../src/features/restarts/rules/warning.ts';
 import { readSettings } from '../../../../src/platform/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
-import { playMoves, replicaIn } from './model/replica.ts';
+import { leakingOn, playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { NODES, World } from './model/world.ts';
 
@@ -17,11 +17,6 @@ import { NODES, World } from './model/world.ts';
 const IN_FLIGHT_MS = 20_000;
 /** A launch rests on a look at the node that is at most this old. */
 const INSPECTION_AGE_MS = 120_000;
-const PLAN = { nodes: 0, restarts: 0, firstDueAtMs: null, shortfalls: [] };
-
-const leakingOn = (node: string, nowMs: number) =>
-  verdictOn({ node, uid: '', startMs: 0, bytesPerDay: 1e9, cycleMs: DAY_MS, misjudged: 1 }, nowMs)
-    .report;
 
 const POLICY = readSettings(CLUSTER_SETTINGS, {
   RESTART_APPROVERS: 'U001',
@@ -35,7 +30,7 @@ const POLICY = readSettings(CLUSTER_SETTINGS, {
 
 /** What a message showed, as the test itself knows it. */
 interface Offer {
-  readonly kind: 'request' | 'rollout' | 'grant';
+  readonly kind: 'request' | 'rollout' | 'standing approval';
   readonly id: string;
   readonly cluster: World;
   readonly terms?: string;
@@ -90,9 +85,8 @@ async function play(seed: number, { hasWitness = true } = {}) {
   store.onSwap = (key, text) => {
     if (!key.startsWith('restarts:')) return;
     snapshots.push(new Map(store.values));
-    for (const { id, grant, rolloutId, launch } of (JSON.parse(text).value as LedgerState)
-      .requests) {
-      const [key, authority] = [`${id} ${launch?.deadlineMs}`, grant?.id ?? rolloutId ?? id];
+    for (const { id, approvalId, launch } of (JSON.parse(text).value as LedgerState).restarts) {
+      const [key, authority] = [`${id} ${launch?.deadlineMs}`, approvalId];
       if (launch && !launches.has(key)) launches.set(key, { authority, atMs: time.nowMs });
     }
   };
@@ -194,9 +188,10 @@ async function play(seed: number, { hasWitness = true } = {}) {
       2.5,
       async () => {
         const [where, component] = [cluster, time.pick(['kubelet', 'runtime'] as const)];
-        const offer = await any().requests.ask(time.pick(NODES), { by: 'U003', component });
-        if (offer.kind !== 'open') return;
-        const { request } = offer;
+        const request = await any().approvals.askForNode(
+          { node: time.pick(NODES), component },
+          'U003',
+        );
         offers.push({
           kind: 'request',
           id: request.id,
@@ -210,9 +205,18 @@ async function play(seed: number, { hasWitness = true } = {}) {
       1,
       async () => {
         const [where, diagnoses] = [cluster, NODES.map((node) => leakingOn(node, time.nowMs))];
-        const { rollout } = await any().requests.askRollout(diagnoses, 'U003');
-        if (rollout)
-          offers.push({ kind: 'rollout', id: rollout.id, cluster: where, subjects: rollout.steps });
+        const { approvals } = any();
+        const rollout = await approvals.askForList(
+          await planForNodes(approvals, diagnoses, 'kubelet'),
+          'U003',
+        );
+        if (rollout.waiting.length > 0)
+          offers.push({
+            kind: 'rollout',
+            id: rollout.id,
+            cluster: where,
+            subjects: rollout.waiting,
+          });
       },
     ],
     [
@@ -220,17 +224,9 @@ async function play(seed: number, { hasWitness = true } = {}) {
       async () => {
         const [where, pool] = [cluster, time.pick([null, 'a', 'a'])];
         const untilMs = time.nowMs + time.pick([100_000, 3_000_000]);
-        const scope = {
-          cause: CAUSE,
-          title: '',
-          nodes: 5,
-          unforeseen: 0,
-          plan: PLAN,
-          component: 'kubelet',
-        } as const;
-        const terms = { selector: pool && `pool=${pool}`, untilMs: untilMs + time.jumpMs };
-        const { id } = await any().book.offer({ ...scope, ...terms }, 'U003');
-        offers.push({ kind: 'grant', id, cluster: where, pool, untilMs });
+        const wish = standingWish(5, untilMs + time.jumpMs, pool && `pool=${pool}`);
+        const { id } = await any().approvals.askForCause(wish, 'U003');
+        offers.push({ kind: 'standing approval', id, cluster: where, pool, untilMs });
       },
     ],
     [
@@ -240,7 +236,7 @@ async function play(seed: number, { hasWitness = true } = {}) {
         if (!offer) return;
         const click = { offer, era: upheavals, isAnswered: false, voidAtMs: Infinity };
         clicks.push(click);
-        await any()[offer.kind === 'grant' ? 'book' : 'requests'].approve(offer.id, {
+        await any().approvals.approve(offer.id, {
           by: 'U001',
           terms: offer.terms,
         });
@@ -250,15 +246,11 @@ async function play(seed: number, { hasWitness = true } = {}) {
     [
       1.2,
       async () => {
-        const [offer, { book, requests }] = [pickOffer(), any()];
+        const [offer, { approvals }] = [pickOffer(), any()];
         if (offer?.cluster !== cluster) return;
         await stop(offer.id, async () => {
-          if (offer.kind !== 'grant') {
-            const { refusal } = await requests.callOff(offer.id, { by: 'U003' });
-            return !refusal || refusal.cause.includes('no new pod');
-          }
-          if (!(await book.list()).some(({ id }) => id === offer.id)) return false;
-          return book.end(offer.id, 'Ended.', 'U003').then(() => true);
+          const { refusal } = await approvals.callOff(offer.id, 'U003');
+          return !refusal || refusal.cause.includes('no new pod');
         });
       },
     ],
@@ -267,7 +259,7 @@ async function play(seed: number, { hasWitness = true } = {}) {
       () =>
         stop(null, () =>
           any()
-            .requests.pause('U003')
+            .approvals.pause('U003')
             .then(() => true),
         ),
     ],
@@ -276,7 +268,7 @@ async function play(seed: number, { hasWitness = true } = {}) {
       async () => {
         stops = stops.filter(({ id }) => id !== null);
         resumes = { begun: resumes.begun + 1, underWay: resumes.underWay + 1 };
-        await any().requests.resume('U001', true);
+        await any().approvals.resume('U001', true);
         resumes = { ...resumes, underWay: resumes.underWay - 1 };
       },
     ],
@@ -294,9 +286,9 @@ async function play(seed: number, { hasWitness = true } = {}) {
       3,
       () => {
         // Mostly a node whose restart is queued, since the move matters only then.
-        const { requests = [] } =
+        const { restarts = [] } =
           JSON.parse(store.values.get(`restarts:${name}`) ?? '{}').value ?? {};
-        const queued = requests.find(({ state }) => state.kind === 'queued')?.node;
+        const queued = restarts.find(({ state }) => state.kind === 'queued')?.node;
         if (!queued && time.random() < 0.8) return;
         const node = queued ?? time.pick([...cluster.nodes.keys()]);
         moves.push({ cluster, node, from: cluster.nodes.get(node)!.pool, atMs: time.nowMs });
@@ -356,7 +348,7 @@ test('in 300 histories of stops, rollbacks, renames and clock jumps, every pod h
   }
   // The histories must get this far, or their passing would say little.
   for (const reached of [
-    ...['a request', 'a rollout', 'a grant', 'kubelet', 'runtime'].map(
+    ...['a request', 'a rollout', 'a standing approval', 'kubelet', 'runtime'].map(
       (what) => `a pod for ${what}`,
     ),
     'a pod despite a hazard',

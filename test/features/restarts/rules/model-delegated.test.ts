@@ -1,22 +1,18 @@
 import { expect, test } from 'vitest';
-import { CAUSE } from '../../../../bench/eval/simulated-leak.ts';
+import { standingWish } from '../../../../bench/eval/simulated-leak.ts';
+import { DAY_MS } from '../../../../src/core/node/units.ts';
+import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
+import { holdsSlot, type Restart } from '../../../../src/features/restarts/rules/restart.ts';
 import { readSettings } from '../../../../src/platform/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 import type { AuditEntry } from '../../../../src/platform/store/audit-entry.ts';
-import {
-  type RestartRequest,
-  holdsSlot,
-} from '../../../../src/features/restarts/rules/restart-request.ts';
-import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
-import { joinRollout } from '../../../../src/features/restarts/rules/rollout.ts';
-import { playMoves, replicaIn } from './model/replica.ts';
+import { isAtRest, playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { MANY_NODES, World } from './model/world.ts';
 
 const [CONCURRENCY, WIDTH] = [3, 2];
 /** A launch rests on a look at the approvers that is at most this old. */
 const INSPECTION_AGE_MS = 120_000;
-const PLAN = { nodes: 0, restarts: 0, firstDueAtMs: null, shortfalls: [] };
 
 const policies = [false, true].map((second) =>
   readSettings(CLUSTER_SETTINGS, {
@@ -35,7 +31,7 @@ const policies = [false, true].map((second) =>
 /** What the test itself knows of a standing approval or a rollout. */
 interface Authority {
   readonly id: string;
-  readonly isGrant: boolean;
+  readonly isStanding: boolean;
   readonly untilMs: number;
   readonly clickers: Set<string>;
   isRevoked: boolean;
@@ -64,14 +60,13 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   const startReplica = () => replicaIn(world, time, policy, surroundings);
   const replicas = [startReplica(), startReplica()];
   const isLongAgo = (atMs = Infinity) => atMs < time.nowMs - INSPECTION_AGE_MS;
-  const authorityOf = ({ grant, rolloutId }: RestartRequest) =>
-    authorities.find(({ id }) => id === (grant?.id ?? rolloutId));
+  const authorityOf = ({ approvalId }: Restart) => authorities.find(({ id }) => id === approvalId);
 
   const [launched, succeeded] = [new Set<string>(), new Set<string>()];
   world.onSwap = (key, text) => {
     if (key !== 'restarts:lab') return;
-    const { requests } = JSON.parse(text).value as LedgerState;
-    for (const request of requests) {
+    const { restarts } = JSON.parse(text).value as LedgerState;
+    for (const request of restarts) {
       const authority = authorityOf(request);
       const { state, id, launch } = request;
       if (state.kind === 'done' && state.outcome.kind === 'restarted' && !succeeded.has(id)) {
@@ -90,11 +85,13 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       if (authority.isRevoked) broken.push('a launch after a revocation');
       if (launch!.atMs >= authority.untilMs) broken.push('a launch after the date');
       if (isLongAgo(firingSinceMs)) broken.push('a launch under a blocking alert');
-      const together = requests.filter(
+      const together = restarts.filter(
         (other) => holdsSlot(other) && authorityOf(other) === authority,
       );
       if (together.length > (authority.successes > 0 ? WIDTH : 1)) broken.push('too wide');
-      seen.add(`${authority.isGrant ? 'grant' : 'rollout'} with ${together.length} at once`);
+      seen.add(
+        `${authority.isStanding ? 'standing approval' : 'rollout'} with ${together.length} at once`,
+      );
     }
   };
   world.onCreate = (order) => {
@@ -107,10 +104,10 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     }
   };
 
-  const note = (id: string, isGrant: boolean, untilMs: number) =>
+  const note = (id: string, isStanding: boolean, untilMs: number) =>
     void authorities.push({
       id,
-      isGrant,
+      isStanding,
       untilMs,
       clickers: new Set(),
       isRevoked: false,
@@ -121,14 +118,16 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     [24, () => any().reconcile()],
     [6, () => any().keep()],
     [1, () => any().tell()],
-    [1, () => any().tellOfGrants()],
+    [1, () => any().notify()],
     [
       1,
       async () => {
         const untilMs = time.nowMs + time.pick([60_000, 200_000, 3_000_000]);
-        const scope = { cause: CAUSE, title: '', untilMs, nodes: 5, unforeseen: 0, plan: PLAN };
         const selector = time.pick([null, 'pool=a']);
-        const { id } = await any().book.offer({ ...scope, selector, component: 'kubelet' }, 'U003');
+        const { id } = await any().approvals.askForCause(
+          standingWish(5, untilMs, selector),
+          'U003',
+        );
         note(id, true, untilMs);
       },
     ],
@@ -136,26 +135,17 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       0.6,
       async () => {
         // A backlog begins at 50 nodes, so this one is made below the service that would ask for it.
-        const { backlogs, ledgers } = any();
         const [first, ...rest] = [...world.nodes].map(([node, { uid, startMs }]) => ({
           node,
           uid,
           processStartMs: startMs,
+          doomed: [],
           warnings: [],
+          diagnosis: null,
         }));
-        const id = `rollout-${time.random()}`;
-        note(id, false, Infinity);
-        await backlogs.save(id, rest);
-        const backlog = {
-          cause: id,
-          component: 'kubelet',
-          motive: null,
-          warnings: [],
-          size: rest.length,
-        } as const;
-        await ledgers.change((ledger) =>
-          joinRollout(ledger, { id, subjects: [first!], backlog }, 'U003'),
-        );
+        const later = { cause: `cause-${time.random()}`, nodes: rest };
+        const plan = { component: 'kubelet', first: [first!], later, leftOut: [] } as const;
+        note((await any().approvals.askForList(plan, 'U003')).id, false, Infinity);
       },
     ],
     [
@@ -164,7 +154,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
         const [authority, by] = [time.pick(authorities.slice(-3)), time.pick(['U001', 'U002'])];
         if (!authority || removedAtMs.has(by)) return;
         authority.clickers.add(by);
-        await any()[authority.isGrant ? 'book' : 'requests'].approve(authority.id, { by });
+        await any().approvals.approve(authority.id, { by });
       },
     ],
     [
@@ -172,8 +162,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       async () => {
         const authority = time.pick(authorities.slice(-3));
         if (!authority) return;
-        if (authority.isGrant) await any().book.end(authority.id, 'Ended.', 'U003');
-        else if ((await any().requests.callOff(authority.id, { by: 'U003' })).refusal) return;
+        if ((await any().approvals.callOff(authority.id, 'U003')).refusal) return;
         authority.isRevoked = true;
       },
     ],
@@ -181,13 +170,13 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       0.4,
       () => {
         // Only once they have approved something, or they would never get to.
-        if (authorities.some(({ clickers, isGrant }) => isGrant && clickers.has('U001')))
+        if (authorities.some(({ clickers, isStanding }) => isStanding && clickers.has('U001')))
           removedAtMs.set('U001', removedAtMs.get('U001') ?? time.nowMs);
       },
     ],
     [0.1, () => void (firingSinceMs = firingSinceMs < Infinity ? Infinity : time.nowMs)],
-    [0.1, () => any().requests.pause('U003')],
-    [1, () => any().requests.resume('U002', true)],
+    [0.1, () => any().approvals.pause('U003')],
+    [1, () => any().approvals.resume('U002', true)],
     [0.2, () => world.disturb(time.pick(MANY_NODES), time.random() < 0.3)],
     [
       1,
@@ -204,17 +193,16 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   firingSinceMs = Infinity;
   await time.settle();
   const last = startReplica();
+  const ledger = () => JSON.parse(world.values.get('restarts:lab')!).value as LedgerState;
   const isEmpty = () => {
-    const { requests, rollouts, grants, outbox } = JSON.parse(
-      world.values.get('restarts:lab')!,
-    ).value;
-    return requests.length + rollouts.length + grants.length + outbox.length === 0;
+    const { restarts, approvals, outbox, notices } = ledger();
+    return restarts.length + approvals.length + outbox.length + notices.length === 0;
   };
   for (let round = 0; round === 0 || (round < 200 && !isEmpty()); round++) {
-    void last.requests.resume('U002', true);
-    for (const job of [last.reconcile, last.tell, last.tellOfGrants]) job();
+    void last.approvals.resume('U002', true);
+    for (const job of [last.reconcile, last.tell, last.notify]) job();
     await time.settle();
-    await time.advance(round < 6 ? 20_000 : 200_000);
+    await time.advance(round < 6 ? 20_000 : isAtRest(ledger()) ? DAY_MS : 200_000);
     world.tick();
   }
   if (!isEmpty()) broken.push('something is stuck');
@@ -244,11 +232,11 @@ test('100 histories of standing approvals, revocations and wide rollouts break n
   }
   // The histories must get this far, or their passing would say little.
   for (const reached of [
-    'grant with 2 at once',
+    'standing approval with 2 at once',
     'rollout with 2 at once',
     'grant-suspended',
     'rollout-stopped',
-    'Ended.',
+    'A person ended it.',
     'It has reached its date.',
     'An approver has since lost that right, or it now takes two.',
   ]) {

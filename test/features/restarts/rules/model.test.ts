@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import type { NodeProcess } from '../../../../src/core/node/node-process.ts';
+import { DAY_MS } from '../../../../src/core/node/units.ts';
+import { planForNodes } from '../../../../src/features/restarts/plan-rollout.ts';
 import type { LedgerState } from '../../../../src/features/restarts/rules/ledger.ts';
 import type { AuditEntry } from '../../../../src/platform/store/audit-entry.ts';
-import { leaking } from '../../sweep/samples.ts';
-import { playMoves, replicaIn } from './model/replica.ts';
+import { isAtRest, leakingOn, playMoves, replicaIn } from './model/replica.ts';
 import { Scheduler } from './model/scheduler.ts';
 import { NODES, World } from './model/world.ts';
 
@@ -52,7 +53,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       broken.push('a pod for a process that nobody approved');
     }
     if (!world.couldFire(order)) return;
-    if (!ledger().requests.some(({ launch }) => launch?.deadlineMs === order.deadlineMs)) {
+    if (!ledger().restarts.some(({ launch }) => launch?.deadlineMs === order.deadlineMs)) {
       broken.push('a pod whose deadline was not saved');
     }
     if (
@@ -68,7 +69,7 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
     if (!buttons.some((button) => button.id === id))
       buttons.push({ id, subjects, clickers: new Set(), isDraft });
   }
-  const anyReplica = () => time.pick(replicas).requests;
+  const anyReplica = () => time.pick(replicas).approvals;
   const moves: [weight: number, move: () => Promise<unknown> | void][] = [
     [20, () => time.pick(replicas).reconcile()],
     [2, () => time.pick(replicas).tell()],
@@ -79,19 +80,22 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
         // Half the buttons are a check's, and stand for no request until they are pressed.
         const isDraft = time.random() < 0.5;
         const offer = await (isDraft
-          ? anyReplica().preview(leaking(node))
-          : anyReplica().ask(node, { by: 'U003' }));
-        if (offer?.kind === 'open') show(offer.request.id, [offer.request], isDraft);
+          ? anyReplica().draft({ node })
+          : anyReplica().askForNode({ node }, 'U003'));
+        show(offer.id, [offer], isDraft);
       },
     ],
     [
       0.5,
       async () => {
-        const { rollout } = await anyReplica().askRollout(
-          NODES.map((node) => leaking(node)),
-          'U003',
+        const approvals = anyReplica();
+        const plan = await planForNodes(
+          approvals,
+          NODES.map((node) => leakingOn(node, time.nowMs)),
+          'kubelet',
         );
-        if (rollout) show(rollout.id, rollout.steps);
+        const rollout = await approvals.askForList(plan, 'U003');
+        if (rollout.waiting.length > 0) show(rollout.id, rollout.waiting);
       },
     ],
     [
@@ -106,8 +110,8 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
       1,
       async () => {
         const id = time.pick(buttons.slice(-4))?.id;
-        const decision = id && (await anyReplica().callOff(id, { by: 'U003' }));
-        if (decision && decision.refusal === null) calledOff.add(decision.report!.item.id);
+        const decision = id && (await anyReplica().callOff(id, 'U003'));
+        if (decision && decision.refusal === null) calledOff.add(decision.report!.id);
       },
     ],
     [0.2, () => anyReplica().pause('U003')],
@@ -128,14 +132,15 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
   time.mishapRate = 0;
   await time.settle();
   const last = startReplica();
-  const isEmpty = ({ requests, rollouts, outbox }: LedgerState) =>
-    requests.length + rollouts.length + outbox.length === 0;
+  const isEmpty = ({ restarts, approvals, outbox, notices }: LedgerState) =>
+    restarts.length + approvals.length + outbox.length + notices.length === 0;
   for (let round = 0; round === 0 || (round < 200 && !isEmpty(ledger())); round++) {
-    void last.requests.resume('U001', true);
+    void last.approvals.resume('U001', true);
     last.reconcile();
     last.tell();
+    last.notify();
     await time.settle();
-    await time.advance(round < 6 ? 20_000 : 70_000);
+    await time.advance(round < 6 ? 20_000 : isAtRest(ledger()) ? DAY_MS : 70_000);
     world.tick();
   }
   if (!isEmpty(ledger())) broken.push('a request or a lock is stuck');
@@ -160,17 +165,17 @@ async function play(seed: number, { hasAtomicSwap = true } = {}) {
 
   // Last, a restart that nothing stands against must run, after a minute of API errors.
   await time.advance(600_000); // The longest that a kubelet stays down
-  void last.requests.resume('U001', true);
+  void last.approvals.resume('U001', true);
   await time.settle();
-  const asked = last.requests.ask('a', { by: 'U003' });
+  const asked = last.approvals.askForNode({ node: 'a' }, 'U003').catch(() => null);
   await time.settle();
   const offer = await asked;
-  if (offer.kind !== 'open') return { broken: [...broken, 'no restart was offered'], events: [] };
-  const { id } = offer.request;
-  show(id, [offer.request]);
+  if (!offer) return { broken: [...broken, 'no restart was offered'], events: [] };
+  const { id } = offer;
+  show(id, [offer]);
   for (const by of ['U001', 'U002']) {
     buttons.at(-1)!.clickers.add(by);
-    void last.requests.approve(id, { by });
+    void last.approvals.approve(id, { by });
     await time.settle();
   }
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { readSettings } from '../../../../src/platform/config/read-settings.ts';
-import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
+import type { RestartObservation } from '../../../../src/features/restarts/rules/observation.ts';
 import { reportOn } from '../../../../src/features/restarts/rules/pod-report.ts';
 import { judgeLaunched, judgeVerifying } from '../../../../src/features/restarts/rules/proof.ts';
-import type { RestartRequest } from '../../../../src/features/restarts/rules/restart-request.ts';
-import type { RestartObservation } from '../../../../src/features/restarts/rules/observation.ts';
+import type { Restart } from '../../../../src/features/restarts/rules/restart.ts';
+import { readSettings } from '../../../../src/platform/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 
 // Launched at 1,000 s with the defaults: the pod can fire until 1,150 s, and patience lasts 120 s.
 const launch = {
@@ -20,7 +20,7 @@ const situation = (
   seen: Partial<RestartObservation>,
   lagMs = 0,
 ) => ({
-  request: { processStartMs: 5000 } as RestartRequest,
+  restart: { processStartMs: 5000 } as Restart,
   policy: readSettings(CLUSTER_SETTINGS, {}),
   launch,
   lagMs,
@@ -132,7 +132,7 @@ const ofRuntime = (
   kubeletStartMs = 5000,
 ) => ({
   ...situation(nowSeconds, kubeletStartMs, seen),
-  request: { component: 'runtime', processStartMs: 9e5 } as RestartRequest,
+  restart: { component: 'runtime', processStartMs: 9e5 } as Restart,
 });
 const exited = (exitCode: number, message?: string) => ({
   pod: reportOn(

@@ -1,15 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { simulateMonth } from '../../../../bench/eval/standing-month.ts';
-import { readSettings } from '../../../../src/platform/config/read-settings.ts';
-import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
-import { readDeadline } from '../../../../src/core/time/deadline.ts';
 import { type Outlook, totalsOf } from '../../../../src/core/node/outlook.ts';
 import { DAY_MS, HOUR_MS, MIB } from '../../../../src/core/node/units.ts';
-import { Ledger, emptyLedger } from '../../../../src/features/restarts/rules/ledger.ts';
+import { readDeadline } from '../../../../src/core/time/deadline.ts';
+import { emptyLedger, Ledger } from '../../../../src/features/restarts/rules/ledger.ts';
 import { paceOf } from '../../../../src/features/restarts/rules/pace.ts';
 import { isRestartDue, momentOf } from '../../../../src/features/restarts/rules/standing/due.ts';
-import { askForPerson } from '../../../../src/features/restarts/rules/standing/granted-requests.ts';
 import { planUntil } from '../../../../src/features/restarts/rules/standing/plan.ts';
+import { askForPerson } from '../../../../src/features/restarts/rules/standing/stuck.ts';
+import { readSettings } from '../../../../src/platform/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
 
 const MONDAY_NOON = Date.UTC(2027, 0, 4, 12);
 const ledgerWith = (env = {}) =>
@@ -77,7 +77,7 @@ describe('a plan for 28 days', () => {
 
   test('for a standing approval also counts what falls due in its last days', () => {
     const plan = planUntil(ledgerWith(), [leak(2.6, 5)], MONDAY_NOON + 2 * DAY_MS, {
-      isGranted: true,
+      isStanding: true,
     });
     expect(totalsOf(plan)).toEqual({
       nodes: 0,
@@ -99,7 +99,7 @@ describe('a plan for 28 days', () => {
 });
 
 test('among many nodes that wait for a person, one that turns urgent is told of within the hour', () => {
-  const grant = { state: { kind: 'active' }, asked: null, notices: [], revision: 0 };
+  const [approval, state] = [{ state: { kind: 'active' }, asked: null }, { notices: [] }];
   const problem = { code: 'hazard', cause: '', next: '' };
   const stuck = Array.from({ length: 60 }, (_, at) => ({
     node: `node-${at}`,
@@ -107,8 +107,8 @@ test('among many nodes that wait for a person, one that turns urgent is told of 
     isUrgent: false,
   }));
   const noticesAfter = (hours: number, nodes: typeof stuck) => {
-    askForPerson({ nowMs: hours * HOUR_MS }, grant, nodes);
-    return grant.revision;
+    askForPerson({ state, nowMs: hours * HOUR_MS }, approval, nodes);
+    return state.notices.length;
   };
   expect([noticesAfter(0, stuck), noticesAfter(2, stuck)]).toEqual([1, 1]);
   const worse = stuck.with(0, { ...stuck[0], isUrgent: true });
@@ -155,7 +155,7 @@ describe('a deadline in Berlin', () => {
   ])('%s is refused', (typed, why) => expect(() => read(typed)).toThrow(why));
 });
 
-test('in a small simulated month, one grant prevents every eviction and notifies nobody', async () => {
+test('in a small simulated month, one standing approval prevents every eviction and notifies nobody', async () => {
   const month = await simulateMonth({ nodes: 40, cycleDays: [5, 40] });
   expect(month).toMatchObject({ evictions: 0, notifications: 0 });
   expect(month.restarts).toBeGreaterThanOrEqual(month.fewest);

@@ -1,7 +1,7 @@
 import type { V1NodeSelectorRequirement, V1Pod, V1Toleration } from '@kubernetes/client-node';
 import type { NodeInfo, Taint } from '../../../../core/node/node.ts';
 import { parseQuantity } from '../../../../core/node/quantity.ts';
-import type { DoomedPod } from '../restart-request.ts';
+import type { DoomedPod } from '../hazards.ts';
 import { hasEnded, isStatic, podName, requestsOf } from './pods.ts';
 import { type Amounts, type Booking, victimsFor } from './preemption.ts';
 

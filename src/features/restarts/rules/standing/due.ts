@@ -1,6 +1,6 @@
-import type { Grant } from '../grant.ts';
 import type { Outlook } from '../../../../core/node/outlook.ts';
 import { DAY_MS, MIB } from '../../../../core/node/units.ts';
+import type { StandingApproval } from '../approval.ts';
 import { Ledger } from '../ledger.ts';
 import { openSpans } from '../windows.ts';
 
@@ -45,8 +45,12 @@ export function isRestartDue(outlook: Outlook, moment: Moment, isAgain: boolean)
     : boughtMs(outlook) >= Math.min(DUE.minBoughtMs, leftMs);
 }
 
-export function isDueUnder({ approvals }: Grant, outlook: Outlook, moment: Moment): boolean {
-  const isAgain = (outlook.startedAtMs ?? 0) > (approvals.at(-1)?.atMs ?? Infinity);
+export function isDueUnder(
+  { consents }: StandingApproval,
+  outlook: Outlook,
+  moment: Moment,
+): boolean {
+  const isAgain = (outlook.startedAtMs ?? 0) > (consents.at(-1)?.atMs ?? Infinity);
   return isRestartDue(outlook, moment, isAgain);
 }
 

@@ -9,6 +9,9 @@ import { boughtMs, DUE, isRestartDue, type Moment } from './due.ts';
 
 const TICK_MS = HOUR_MS;
 
+/** A message lists so many of a plan's nodes. */
+export const MAX_ENTRIES_SHOWN = 6;
+
 /** One leak, as it goes on and is restarted. */
 interface Course {
   readonly first: Outlook & { readonly evictionAtMs: number };
@@ -24,16 +27,16 @@ interface Course {
 
 /**
  * Plays the time until then by the rules of a standing approval, with the windows and the caps.
- * A real one also restarts what is due in its last days and would have lasted: `isGranted` counts those.
+ * A real one also restarts what is due in its last days and would have lasted: `isStanding` counts those.
  */
 export function planUntil(
   ledger: Ledger,
   outlooks: readonly Outlook[],
   untilMs: number,
-  { isGranted = false } = {},
+  { isStanding = false } = {},
 ): Plan {
   const { policy, nowMs } = ledger;
-  const horizonMs = isGranted ? Infinity : untilMs;
+  const horizonMs = isStanding ? Infinity : untilMs;
   const launchesByNode = groupBy(ledger.state.launches, ({ node }) => node);
   const courses = outlooks.flatMap(({ evictionAtMs, ...outlook }): Course[] => {
     if (evictionAtMs === null || evictionAtMs >= horizonMs) return [];

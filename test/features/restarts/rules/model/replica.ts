@@ -1,13 +1,14 @@
+import { type LedgerState } from '../../../../../src/features/restarts/rules/ledger.ts';
+import { isOver } from '../../../../../src/features/restarts/rules/approval.ts';
+import { DAY_MS } from '../../../../../src/core/node/units.ts';
+import { StandingKeeper } from '../../../../../src/features/restarts/standing/standing-keeper.ts';
+import { Approvals } from '../../../../../src/features/restarts/approvals.ts';
+import { relayAudit, relayNotices } from '../../../../../src/features/restarts/outbox-relay.ts';
 import { type SimulatedLeak, verdictOn } from '../../../../../bench/eval/simulated-leak.ts';
 import { Backlogs } from '../../../../../src/features/restarts/backlogs.ts';
 import { Drafts } from '../../../../../src/features/restarts/drafts.ts';
 import { LedgerStore } from '../../../../../src/features/restarts/ledger-store.ts';
-import { relayOutbox } from '../../../../../src/features/restarts/outbox-relay.ts';
 import { Reconciler } from '../../../../../src/features/restarts/reconciler.ts';
-import { RestartRequests } from '../../../../../src/features/restarts/restart-requests.ts';
-import { GrantBook } from '../../../../../src/features/restarts/standing/grant-book.ts';
-import { GrantKeeper } from '../../../../../src/features/restarts/standing/grant-keeper.ts';
-import { relayGrantNews } from '../../../../../src/features/restarts/standing/grant-news.ts';
 import { Witness } from '../../../../../src/features/restarts/witness.ts';
 import type { Blockers } from '../../../../../src/platform/alertmanager/blockers.ts';
 import type { RestartPolicy } from '../../../../../src/platform/config/types.ts';
@@ -40,33 +41,33 @@ export function replicaIn(
     ledgers,
     witness: new Witness({ ledgers, leases: world.leases(life), installation, clock }),
     backlogs: new Backlogs(tables.backlogs, ledgers),
-    drafts: new Drafts(tables, name),
+    drafts: new Drafts(tables.drafts, name),
     cluster: world.site(life),
     stillApproves: (by: string) => Promise.resolve(isApprover(by)),
     askForBlockers: () => Promise.resolve(blockers()),
     saveProfiles: () => Promise.resolve(),
+    measureAfter: () => Promise.resolve(undefined),
     onChange: ignore,
     clock,
     log: SILENT_LOG,
   };
   const reconciler = new Reconciler(parts);
-  const book = new GrantBook(parts);
+  const approvals = new Approvals(parts);
   // So fast a leak that every kubelet is due within a minute of its start.
   const verdictOf = (node: string) => {
     const rates = { bytesPerDay: 1e11, cycleMs: 3_600_000, misjudged: 1 };
     const { uid, startMs } = world.nodes.get(node)!;
     return verdictOn({ node, uid, startMs, ...rates } satisfies SimulatedLeak, clock.nowMs());
   };
-  const keeper = new GrantKeeper({
+  const keeper = new StandingKeeper({
     ...parts,
-    book,
+    approvals,
     nodesIn: () =>
       time.call(life, () => [...world.nodes.keys()].map((node) => verdictOf(node).tracked)),
     check: (node) => time.call(life, () => verdictOf(node)),
     reviewEveryMs: 10_000,
   });
   const tell = () => time.call(life, () => undefined);
-  const audience = { show: tell, alarm: tell, showGrant: tell, tellOfGrant: tell };
   const busy = new Set<string>();
   const once = (job: string, work: () => Promise<unknown>) => {
     if (busy.has(job)) return;
@@ -78,12 +79,11 @@ export function replicaIn(
   return {
     ...parts,
     life,
-    book,
-    requests: new RestartRequests(parts),
+    approvals,
     reconcile: () => once('reconcile', () => reconciler.pass()),
     keep: () => once('keep', () => keeper.run()),
-    tell: () => once('tell', () => relayOutbox({ ...parts, audience, audit, onOutcome: ignore })),
-    tellOfGrants: () => once('grants', () => relayGrantNews(ledgers, audience)),
+    tell: () => once('tell', () => relayAudit({ ...parts, audit, onOutcome: ignore })),
+    notify: () => once('notify', () => relayNotices(ledgers, tell)),
   };
 }
 
@@ -103,3 +103,12 @@ export async function playMoves(
     for (const world of worlds) world.tick();
   }
 }
+
+export const leakingOn = (node: string, nowMs: number) =>
+  verdictOn({ node, uid: '', startMs: 0, bytesPerDay: 1e9, cycleMs: DAY_MS, misjudged: 1 }, nowMs)
+    .report;
+
+/** Whether everything is over, and is only kept for its messages. */
+export const isAtRest = ({ restarts, approvals }: LedgerState) =>
+  approvals.every(isOver) &&
+  restarts.every(({ state, launch }) => state.kind === 'done' && !launch);

@@ -1,13 +1,13 @@
-import type { Store } from '../../../../../src/platform/store/store.ts';
 import { ProblemError } from '../../../../../src/core/node/problem.ts';
-import type { Warning } from '../../../../../src/features/restarts/rules/warning.ts';
-import type { PodReport } from '../../../../../src/features/restarts/rules/observation.ts';
-import type { PodOrder } from '../../../../../src/features/restarts/rules/restart-pod.ts';
-import type { WitnessLease } from '../../../../../src/features/restarts/rules/witness.ts';
 import type {
   RestartCluster,
   WitnessLeases,
 } from '../../../../../src/features/restarts/restart-cluster-port.ts';
+import type { Warning } from '../../../../../src/features/restarts/rules/hazards.ts';
+import type { PodReport } from '../../../../../src/features/restarts/rules/observation.ts';
+import type { PodOrder } from '../../../../../src/features/restarts/rules/restart-pod.ts';
+import type { WitnessLease } from '../../../../../src/features/restarts/rules/witness.ts';
+import type { Store } from '../../../../../src/platform/store/store.ts';
 import type { Life, Scheduler } from './scheduler.ts';
 
 export const NODES = ['a', 'b', 'c'];

@@ -12,19 +12,22 @@ import {
   outlooksOf,
   type TrackedNode,
 } from '../../nodes/index.ts';
-import { findingOn } from '../draft-request.ts';
-import { quorumOf } from '../rules/decisions.ts';
-import type { Grant } from '../rules/grant.ts';
+import { Approvals } from '../approvals.ts';
+import { inspectProcess, newId, type Wish } from '../inspect-process.ts';
+import type { StandingApproval } from '../rules/approval.ts';
+import { APPROVAL_VOID, endAloud, endApproval } from '../rules/endings.ts';
+import { hazard, hazardBeyond } from '../rules/hazards.ts';
 import { Ledger } from '../rules/ledger.ts';
+import { roomOf } from '../rules/making.ts';
 import { typicalRestartMs, widthOf } from '../rules/pace.ts';
 import { emergencyAdvice } from '../rules/restart-command.ts';
+import { findingOn } from '../rules/shown-diagnosis.ts';
 import { cannotWait, isDueUnder, momentOf } from '../rules/standing/due.ts';
-import { grantHoldup, roomOf, type Stuck } from '../rules/standing/granted-requests.ts';
-import { isInForce } from '../rules/standing/grants.ts';
-import { GrantBook } from './grant-book.ts';
+import { isInForce, restartDue, standingHoldup } from '../rules/standing/standing-approval.ts';
+import { askForPerson, type Stuck } from '../rules/standing/stuck.ts';
 
-export interface GrantKeeperParts {
-  readonly book: GrantBook;
+export interface StandingKeeperParts {
+  readonly approvals: Approvals;
   /** What is known of the nodes that a selector picks, or of all. */
   readonly nodesIn: (selector: string | null) => Promise<TrackedNode[]>;
   /** Measures a node now, with its profiles. Null if it is gone. */
@@ -35,8 +38,8 @@ export interface GrantKeeperParts {
   readonly log: Log;
 }
 
-/** What a replica remembers of a grant between runs. To lose it only costs a review. */
-interface Agenda {
+/** What a replica remembers of an approval between runs. To lose it only costs a review. */
+interface Worklist {
   reviewedAtMs: number;
   /** The most urgent first. */
   due: Outlook[];
@@ -67,59 +70,61 @@ const DID_NOT_RUN: Problem = {
 };
 
 /** Acts on one cluster's standing approvals: finds what is due, proves it afresh, and queues it. */
-export class GrantKeeper {
-  readonly #parts: GrantKeeperParts;
-  readonly #agendas = new Map<string, Agenda>();
+export class StandingKeeper {
+  readonly #parts: StandingKeeperParts;
+  readonly #worklists = new Map<string, Worklist>();
 
-  constructor(parts: GrantKeeperParts) {
+  constructor(parts: StandingKeeperParts) {
     this.#parts = parts;
   }
 
   async run(signal?: AbortSignal): Promise<void> {
-    const { book, log } = this.#parts;
-    const ledger = await book.ledger();
-    const active = ledger.state.grants.filter((grant) => isInForce(ledger, grant));
-    for (const id of this.#agendas.keys()) {
-      if (!active.some((grant) => grant.id === id)) this.#agendas.delete(id);
+    const { approvals, log } = this.#parts;
+    const ledger = await approvals.ledger();
+    const active = ledger.standingApprovals.filter((approval) => isInForce(ledger, approval));
+    for (const id of this.#worklists.keys()) {
+      if (!active.some((approval) => approval.id === id)) this.#worklists.delete(id);
     }
-    for (const grant of active) {
-      await this.#keep(grant, ledger, signal).catch((err: unknown) =>
-        log.warn({ err, grantId: grant.id }, 'a standing approval will be looked at again'),
+    for (const approval of active) {
+      await this.#keep(approval, ledger, signal).catch((err: unknown) =>
+        log.warn({ err, approvalId: approval.id }, 'a standing approval will be looked at again'),
       );
     }
   }
 
-  async #keep(grant: Grant, ledger: Ledger, signal?: AbortSignal): Promise<void> {
-    const { book, reviewEveryMs } = this.#parts;
+  async #keep(approval: StandingApproval, ledger: Ledger, signal?: AbortSignal): Promise<void> {
+    const { reviewEveryMs } = this.#parts;
     const { nowMs } = ledger;
-    const agenda: Agenda = this.#agendas.get(grant.id) ?? {
+    const worklist: Worklist = this.#worklists.get(approval.id) ?? {
       reviewedAtMs: -Infinity,
       due: [],
       tried: new Map(),
     };
-    this.#agendas.set(grant.id, agenda);
-    const isReviewed = Math.abs(nowMs - agenda.reviewedAtMs) >= reviewEveryMs;
+    this.#worklists.set(approval.id, worklist);
+    const isReviewed = Math.abs(nowMs - worklist.reviewedAtMs) >= reviewEveryMs;
     if (isReviewed) {
       // Set first, so that a cluster that does not answer is not asked at every run.
-      agenda.reviewedAtMs = nowMs;
-      agenda.due = await this.#review(grant, ledger);
-      const names = new Set(agenda.due.map(({ node }) => node));
-      for (const node of agenda.tried.keys()) if (!names.has(node)) agenda.tried.delete(node);
+      worklist.reviewedAtMs = nowMs;
+      worklist.due = await this.#review(approval, ledger);
+      const names = new Set(worklist.due.map(({ node }) => node));
+      for (const node of worklist.tried.keys()) if (!names.has(node)) worklist.tried.delete(node);
     }
-    const hasTried = !grantHoldup(ledger) && (await this.#fill(grant, agenda, ledger, signal));
-    const stuck = isReviewed || hasTried ? stuckOf(agenda, grant, ledger) : [];
-    if (stuck.length > 0) await book.askForPerson(grant.id, stuck);
+    const hasTried =
+      !standingHoldup(ledger) && (await this.#fill(approval, worklist, ledger, signal));
+    const stuck = isReviewed || hasTried ? stuckOf(worklist, approval, ledger) : [];
+    if (stuck.length > 0)
+      await this.#edit(approval, (now, current) => askForPerson(now, current, stuck));
   }
 
-  /** Tries the due nodes in turn until the grant has no more room. Returns whether it tried any. */
+  /** Tries the due nodes in turn until the approval has no more room. Returns whether it tried any. */
   async #fill(
-    grant: Grant,
-    { due, tried }: Agenda,
+    approval: StandingApproval,
+    { due, tried }: Worklist,
     ledger: Ledger,
     signal?: AbortSignal,
   ): Promise<boolean> {
     const tryOne = async ({ node }: Outlook): Promise<boolean> => {
-      const result = await attempt(this.#restartIfDue(grant, node, ledger));
+      const result = await attempt(this.#restartIfDue(approval, node, ledger));
       const wasQueued = result.ok && result.value;
       const again = wasQueued && tried.get(node)?.wasQueued ? DID_NOT_RUN : null;
       tried.set(node, {
@@ -133,62 +138,89 @@ export class GrantKeeper {
       .filter(({ node }) => !isRecent(tried.get(node), ledger))
       .slice(0, MAX_TRIES_PER_RUN);
     const count = next.length;
-    for (let room = roomOf(ledger, grant); room > 0 && next.length > 0 && !signal?.aborted;) {
+    for (let room = roomOf(ledger, approval); room > 0 && next.length > 0 && !signal?.aborted;) {
       const queued = await pMap(next.splice(0, room), tryOne, { concurrency: CHECKED_AT_ONCE });
       room -= queued.filter(Boolean).length;
     }
     return next.length < count;
   }
 
-  /** Ends the grant if its ground is gone. Otherwise returns what the last verdicts say is due. */
-  async #review(grant: Grant, ledger: Ledger): Promise<Outlook[]> {
-    const { book, nodesIn, stillApproves } = this.#parts;
-    const people = grant.approvals.map(({ by }) => by);
+  /** Ends the approval if its ground is gone. Otherwise returns what the last verdicts say is due. */
+  async #review(approval: StandingApproval, ledger: Ledger): Promise<Outlook[]> {
+    const { nodesIn, stillApproves } = this.#parts;
+    const people = approval.consents.map(({ by }) => by);
     // If that cannot be told now, the reconciler still asks before each launch.
     const standing = await Promise.all(people.map((by) => stillApproves(by).catch(() => true)));
-    const removed = people.filter((_, index) => !standing[index]);
-    if (people.length - removed.length < quorumOf(ledger)) {
-      await book.recount(grant.id, removed);
+    if (standing.filter(Boolean).length < ledger.quorum) {
+      await this.#edit(approval, (now, current) => endAloud(now, current, APPROVAL_VOID.cause));
       return [];
     }
-    const nodes = await nodesIn(grant.selector);
+    const nodes = await nodesIn(approval.selector);
     const outlooks = nodes
       .filter(({ contact }) => contact !== 'in-transit')
       .flatMap((node) => outlooksOf(node, ledger.nowMs))
-      .filter(({ cause }) => cause === grant.cause);
-    if (outlooks.length === 0 && isCauseFixed(nodes, grant.cause)) {
-      await book.end(grant.id, 'The fix is verified on every node that it covered.', null);
+      .filter(({ cause }) => cause === approval.cause);
+    if (outlooks.length === 0 && isCauseFixed(nodes, approval.cause)) {
+      const reason = 'The fix is verified on every node that it covered.';
+      await this.#edit(approval, (now, current) => endApproval(now, current, reason));
     }
-    if (outlooks.length !== grant.nodes) await book.noteNodes(grant.id, outlooks.length);
+    // `ROLLOUT_CONCURRENCY` can be a share of these, and a leak spreads.
+    if (outlooks.length !== approval.tally.nodes)
+      await this.#edit(approval, (_, { tally }) => (tally.nodes = outlooks.length));
     const moment = momentOf(ledger);
     return outlooks
-      .filter((outlook) => isDueUnder(grant, outlook, moment) || outlook.isCritical)
+      .filter((outlook) => isDueUnder(approval, outlook, moment) || outlook.isCritical)
       .sort((a, b) => troubleAtMs(a, ledger) - troubleAtMs(b, ledger));
   }
 
   /** Whether it queued a restart. Throws the reason where the node may need one and cannot have it. */
-  async #restartIfDue(grant: Grant, node: string, ledger: Ledger): Promise<boolean> {
-    const open = ledger.openRequest({ node, component: grant.component });
-    if (open && open.state.kind !== 'pending') return false;
+  async #restartIfDue(approval: StandingApproval, node: string, ledger: Ledger): Promise<boolean> {
+    if (ledger.openRestart({ node, component: approval.component })) return false;
     const checked = await this.#parts.check(node);
     if (!checked) return false;
     const { report, snapshot } = checked;
-    const leak = findingOn(report, grant.component)?.leak;
-    if (!isFresh(snapshot, grant, leak)) throw new ProblemError(NO_EVIDENCE);
-    if (!leak || causeOf(leak) !== grant.cause) return false;
+    const leak = findingOn(report, approval.component)?.leak;
+    if (!isFresh(snapshot, approval, leak)) throw new ProblemError(NO_EVIDENCE);
+    if (!leak || causeOf(leak) !== approval.cause) return false;
     const outlook = outlooksFrom(
       report,
       snapshot.reading?.processStartMs ?? null,
       ledger.nowMs,
-    ).find(({ cause }) => cause === grant.cause);
-    if (outlook && isDueUnder(grant, outlook, momentOf(ledger))) {
-      return this.#parts.book.restart(grant, report);
+    ).find(({ cause }) => cause === approval.cause);
+    if (outlook && isDueUnder(approval, outlook, momentOf(ledger))) {
+      return this.#restart(approval, { node, component: approval.component, report });
     }
     if (!outlook?.isCritical) return false;
     throw new ProblemError({
       code: 'frees-little',
       cause: `A restart would free only about ${formatBytes(outlook.heldBytes)}.`,
       next: 'Check the node for what else holds its memory.',
+    });
+  }
+
+  /** Runs the gates and the pre-flight, and queues the restart if there is room. Throws a refusal. */
+  async #restart(approval: StandingApproval, wish: Wish): Promise<boolean> {
+    const { approvals } = this.#parts;
+    const shown = await inspectProcess(
+      approvals.cluster,
+      await approvals.ledger(),
+      wish,
+      'request',
+    );
+    const found = hazardBeyond(shown);
+    if (found) throw new ProblemError(hazard(found.cause));
+    const id = newId();
+    return !!(await this.#edit(approval, (now, current) => restartDue(now, current, shown, id)));
+  }
+
+  /** Does nothing unless it is still active. */
+  #edit<R>(
+    { id }: StandingApproval,
+    edit: (ledger: Ledger, current: StandingApproval) => R,
+  ): Promise<R | undefined> {
+    return this.#parts.approvals.change((ledger) => {
+      const current = ledger.standingApprovals.find((each) => each.id === id);
+      return current?.state.kind === 'active' ? edit(ledger, current) : undefined;
     });
   }
 }
@@ -202,18 +234,22 @@ function troubleAtMs({ evictionAtMs, isCritical }: Outlook, { nowMs }: Ledger): 
 }
 
 /** A verdict can rest on other nodes, on a version or on an earlier look. That is not enough here. */
-function isFresh(snapshot: Snapshot, { component }: Grant, leak: Leak | null | undefined): boolean {
+function isFresh(
+  snapshot: Snapshot,
+  { component }: StandingApproval,
+  leak: Leak | null | undefined,
+): boolean {
   if (!snapshot.reading || leak?.unproven) return false;
   if (component === 'runtime') return snapshot.memory !== null;
   return !leak?.profile || snapshot[leak.profile === 'heap' ? 'heap' : 'goroutines'] !== null;
 }
 
 /** The due nodes that need a person: a hazard at once, and anything else when it cannot wait. */
-function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): Stuck[] {
+function stuckOf({ due, tried }: Worklist, approval: StandingApproval, ledger: Ledger): Stuck[] {
   const { policy, nowMs, opensAtMs } = ledger;
   const moment = momentOf(ledger);
-  const holdup = grantHoldup(ledger);
-  const eachMs = typicalRestartMs(policy) / widthOf(policy, grant.nodes);
+  const holdup = standingHoldup(ledger);
+  const eachMs = typicalRestartMs(policy) / widthOf(policy, approval.tally.nodes);
   return due.flatMap((outlook, turn) => {
     const { node } = outlook;
     const last = tried.get(node);
@@ -227,7 +263,7 @@ function stuckOf({ due, tried }: Agenda, grant: Grant, ledger: Ledger): Stuck[] 
     const tooLate = {
       code: 'too-late',
       cause: 'Its evictions could start before a maintenance window gives it its turn.',
-      next: emergencyAdvice(ledger.state.cluster, { node, component: grant.component }),
+      next: emergencyAdvice(ledger.state.cluster, { node, component: approval.component }),
     };
     return isLate ? { node, problem: tooLate, isUrgent } : [];
   });

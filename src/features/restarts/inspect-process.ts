@@ -1,21 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { causeOf, type Diagnosis } from '../../core/node/diagnosis.ts';
-import type { Restartable } from '../../core/node/node-process.ts';
+import type { Diagnosis } from '../../core/node/diagnosis.ts';
+import { componentOf, processOf, type Restartable } from '../../core/node/node-process.ts';
 import { ProblemError } from '../../core/node/problem.ts';
-import { kubeletOf, type NodeReport, othersOf } from '../../core/node/report.ts';
-import { motiveText } from '../../core/words/diagnosis-json.ts';
-import { plainTitleOf } from '../../core/words/summary.ts';
+import type { NodeReport } from '../../core/node/report.ts';
 import type { Purpose, RestartCluster } from './restart-cluster-port.ts';
-import { newRequest } from './rules/decisions.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts';
+import { hazardsOf, warning, type Warning } from './rules/hazards.ts';
 import { Ledger } from './rules/ledger.ts';
 import { wontHelp } from './rules/restart-outcome.ts';
-import type { Motive, RestartRequest } from './rules/restart-request.ts';
-import { warning, type Warning } from './rules/warning.ts';
-
-export interface DraftingParts {
-  readonly cluster: RestartCluster;
-}
+import type { ShownProcess } from './rules/restart.ts';
+import { findingOn, shownDiagnosisOf } from './rules/shown-diagnosis.ts';
 
 export interface Wish {
   readonly node: string;
@@ -28,13 +22,13 @@ export interface Wish {
 
 export const newId = (): string => randomBytes(8).toString('hex');
 
-/** A request that is not in the ledger yet, with its hazards. Throws the reason not to restart. */
-export async function draftRequest(
-  { cluster }: DraftingParts,
+/** Runs the gates and the pre-flight, for all that an approver must see. Throws the reason not to restart. */
+export async function inspectProcess(
+  cluster: RestartCluster,
   ledger: Ledger,
   { node, component, report, emergency }: Wish,
   purpose: Purpose,
-): Promise<RestartRequest> {
+): Promise<ShownProcess> {
   // First, since the other refusals advise a restart by hand, which would be of the wrong program.
   if (report?.problems.some(({ code }) => code === 'runtime-down')) {
     throw new ProblemError(await cluster.runtimeDown(node));
@@ -59,33 +53,12 @@ export async function draftRequest(
       : kubelet;
   const finding = report && findingOn(report, component);
   return {
-    ...newRequest(ledger, process, newId()),
-    doomed,
-    warnings: [...futilityOf(finding), ...warnings.map(({ text, names }) => ({ text, names }))],
-    motive: finding ? motiveOf(finding) : null,
+    ...processOf(process),
+    ...hazardsOf({ doomed, warnings: [...futilityOf(finding), ...warnings] }),
+    diagnosis: report ? shownDiagnosisOf(report, componentOf({ component })) : null,
   };
-}
-
-/** The part of a node's report that is about one program. A runtime that is well has none. */
-export function findingOn(
-  report: NodeReport,
-  component: Restartable = 'kubelet',
-): Diagnosis | undefined {
-  return [kubeletOf(report), ...othersOf(report)].find((each) => each.component.id === component);
 }
 
 function futilityOf(finding: Diagnosis | undefined): Warning[] {
   return finding?.leak?.restartHelps === false ? [warning(wontHelp(finding.leak.cure))] : [];
-}
-
-function motiveOf(diagnosis: Diagnosis): Motive {
-  const { leak, version } = diagnosis;
-  return {
-    finding: motiveText(diagnosis),
-    kubeletVersion: version,
-    upgradeTo: leak?.upgradeTo ?? null,
-    leak: leak
-      ? { title: plainTitleOf(leak.symptom), cure: leak.cure, cause: causeOf(leak) }
-      : undefined,
-  };
 }

@@ -1,0 +1,124 @@
+// The messages that call a person. Each is a post of its own, since an edit notifies nobody.
+import type { Problem } from '../../../core/node/problem.ts';
+import { nameOfCause } from '../../../core/node/snooze-name.ts';
+import { keyOf } from '../../../core/node/target.ts';
+import { formatCount, plural, someOf, truncate } from '../../../core/node/units.ts';
+import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
+import {
+  actions,
+  bold,
+  bullets,
+  button,
+  joined,
+  listOf,
+  message,
+  notice,
+  paragraph,
+  person,
+  prose,
+  reply,
+  time,
+  type View,
+} from '../../../platform/slack/views/blocks.ts';
+import { notifying, shortName } from '../../../platform/slack/views/notifying.ts';
+import { nodeName } from '../../nodes/index.ts';
+import type { Notice } from '../rules/ledger.ts';
+import { type ApprovalReport, nodesOf, type StandingReport } from '../rules/report.ts';
+import { describeOutcome } from '../rules/restart-outcome.ts';
+import { approvedBy } from './lines.ts';
+import { haltAdvice } from './restart.ts';
+import { renewalLine } from './standing.ts';
+
+export function approverCallView(report: ApprovalReport, approvers: readonly string[]): View {
+  const needs = `needs ${report.consents.length > 0 ? 'a second' : 'an'} approver`;
+  if (report.scope === 'cause')
+    return notifying(approvers, notice(`✋ A standing approval in ${report.cluster} ${needs}.`));
+  const nodes = nodesOf(report);
+  return notifying(
+    approvers,
+    message(`A restart of ${someOf(nodes)} ${needs}`, [
+      paragraph(['✋ The restart of ', ...listOf(nodes, 3, nodeName), ` ${needs}.`]),
+    ]),
+  );
+}
+
+export function haltView(cluster: string, failure: Notice & { kind: 'failed' }): View {
+  const { node, consents } = failure;
+  const why = describeOutcome(failure, failure);
+  return message(
+    `Critical · ${shortName(node)} needs a person now. ${why}`,
+    [
+      paragraph(
+        [bold(`🚨 ${node} needs a person now`)],
+        consents.length > 0 ? ['Its restart was ', ...approvedBy(consents), '.'] : null,
+        prose(why),
+        haltAdvice(cluster, failure),
+      ),
+    ],
+    consents.map(({ by }) => by),
+  );
+}
+
+export function lossView({ cause, next }: Problem, pausedBy: string | null): View {
+  return reply(
+    `🚨 ${cause}`,
+    ['🚨 ', ...prose(cause)],
+    pausedBy ? [person(pausedBy), ' had paused them.'] : null,
+    [
+      'No earlier approval counts, standing ones included. Earlier restart messages may never be updated.',
+    ],
+    prose(next),
+  );
+}
+
+/** For the thread of a standing approval. Only a notice that needs a person names anyone. */
+export function standingNoticeView(
+  report: StandingReport,
+  news: Notice & { kind: 'expiring' | 'stopped' | 'stuck' },
+): View {
+  const { cluster } = report;
+  const name = `The standing approval for ${nameOfCause(report.cause)} in ${cluster}`;
+  if (news.kind === 'expiring') {
+    return reply(`${name} ends soon.`, [
+      `${name} ends on `,
+      time(report.untilMs),
+      '. ',
+      ...renewalLine(report),
+    ]);
+  }
+  const approvers = report.consents.map(({ by }) => by);
+  const called = joined(
+    approvers.map((by) => [person(by)]),
+    ' ',
+  );
+  if (news.kind === 'stopped') {
+    const heading = `⚠️ ${name} has stopped`;
+    return message(
+      heading,
+      [paragraph([bold(heading), ' ', ...called], prose(news.reason), renewalLine(report))],
+      approvers,
+    );
+  }
+  const heading = `✋ ${plural(news.count, 'node')} in ${cluster} ${news.count === 1 ? 'needs' : 'need'} a person`;
+  const more = news.count - news.nodes.length;
+  return message(
+    heading,
+    [
+      paragraph([bold(heading), ' ', ...called], [`${name} cannot restart these, which are due:`]),
+      bullets([
+        ...news.nodes.map(({ node, problem }) => [
+          ...nodeName(node),
+          ' ',
+          ...prose(truncate(`${problem.cause} ${problem.next}`, 600)),
+        ]),
+        ...(more > 0 ? [[`and ${formatCount(more)} more`]] : []),
+      ]),
+      actions(
+        news.nodes.map(({ node }, index) =>
+          button(`Check ${truncate(node, 60)}`, `${ACTIONS.check}.${index}`, keyOf(cluster, node)),
+        ),
+      ),
+    ],
+    approvers,
+  );
+}
