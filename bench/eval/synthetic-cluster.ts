@@ -58,7 +58,7 @@ export function syntheticCluster(fleet: readonly FleetNode[]): SyntheticCluster 
     Promise.resolve(byName.get(name)?.node ?? null);
   const nodes = { list, recent: list, get, getWhole: get };
   return {
-    cluster: { name: 'synthetic', config: DEFAULTS, nodes, sources: { kubelet } },
+    cluster: { name: 'synthetic', config: DEFAULTS, nodes, source: kubelet },
     clock: { ...SYSTEM_CLOCK, nowMs: () => FIRST_SWEEP_MS + atMs },
     advance() {
       atMs += SWEEP_MS;

@@ -86,13 +86,13 @@ async function simulateWeek(env: Record<string, string>) {
   const real = (await openClusters(config, clock))[0]!;
   try {
     const nodes = await real.nodes.list();
-    const measured = await real.sources.kubelet.measure(nodes[0]!);
+    const measured = await real.source.measure(nodes[0]!);
     const readingAt = (atMs: number) => growing(measured.parts.reading!, atMs, endMs);
     const past = weekOfLeak(measured.parts.reading!, endMs, nowMs);
     for (const { name, uid } of nodes)
       await storage.nodes.seed(kubeletOn(real.name, name), uid, past);
 
-    const kubelet = { ...real.sources.kubelet };
+    const kubelet = { ...real.source };
     kubelet.measure = async () => ({
       ...measured,
       parts: { ...measured.parts, reading: readingAt(nowMs) },
@@ -100,11 +100,11 @@ async function simulateWeek(env: Record<string, string>) {
     kubelet.readings = async (some, each) => {
       for (const node of some) await each(node, { ok: true, value: readingAt(nowMs) });
     };
-    const cluster = { ...real, sources: { kubelet } };
-    const parts = { ...storage, config, catalogue, clock };
+    const cluster = { ...real, source: kubelet };
+    const parts = { ...storage, config, clusterCount: 1, catalogue, clock };
     for (let sweeps = 0; sweeps < SWEEPS; sweeps++) {
       nowMs += SWEEP_INTERVAL_MS;
-      const roster = await sweep(parts, cluster, new AbortController().signal);
+      const roster = await sweep(parts, cluster);
       const timing = { triedAtMs: nowMs, durationMs: 0 };
       await storage.tables.sweeps.set(
         real.name,

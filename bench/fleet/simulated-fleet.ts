@@ -139,7 +139,7 @@ export async function startSimulatedFleet({
     /** Five minutes pass, and a sweep is handed its readings: a cheap way to age the store. */
     async fastForward() {
       const round = await this.advance();
-      const kubelet = { ...clusters[0]!.sources.kubelet };
+      const kubelet = { ...clusters[0]!.source };
       kubelet.readings = async (nodes, each) => {
         for (const [index, node] of nodes.entries()) {
           const value = { ...readings[(index + round) % readings.length]!, atMs: nowMs };
@@ -154,7 +154,7 @@ export async function startSimulatedFleet({
         clock,
       };
       for (const cluster of clusters) {
-        await sweep(parts, { ...cluster, sources: { kubelet } });
+        await sweep(parts, { ...cluster, source: kubelet });
       }
     },
     /** After this, the nodes' turns to be judged are spread as in a bot that has run for long. */

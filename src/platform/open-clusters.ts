@@ -1,8 +1,9 @@
+import type { Source } from './kube/cluster.ts';
 import type { Profile } from '../core/node/profile.ts';
 import type { Config } from './config/types.ts';
 import type { KubeCluster } from './kube/connect.ts';
 import { decodeOffLoop } from './kube/decode-off-loop.ts';
-import { withPrometheus } from './prometheus/with-prometheus.ts';
+import { prometheusSource } from './prometheus/prometheus-source.ts';
 import type { Clock } from './system/clock-port.ts';
 import { SYSTEM_CLOCK } from './system/clock.ts';
 import { WORKER } from './system/run-apart.ts';
@@ -16,7 +17,14 @@ export async function openClusters(
   const decode = (bytes: Uint8Array): Promise<Profile> => decodeOffLoop(WORKER, bytes);
   return clusters.map((config) => {
     const cluster = openKubeCluster(KUBECONFIG, config, { clock, decodeProfile: decode });
-    const kubelet = withPrometheus(cluster.sources.kubelet, cluster.name, config, clock);
-    return { ...cluster, sources: { kubelet } };
+    return { ...cluster, source: sourceOf(cluster, clock) };
   });
+}
+
+/** The kubelets for the present and Prometheus for the past, as far as the settings allow each. */
+function sourceOf({ name, config, source }: KubeCluster, clock: Clock): Source {
+  if (config.KUBELET_ACCESS === 'none') return prometheusSource(name, config, clock);
+  if (config.PROMETHEUS_URL === null) return source;
+  const prometheus = prometheusSource(name, config, clock);
+  return { ...source, history: (node) => prometheus.history(node) };
 }

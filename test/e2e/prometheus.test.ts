@@ -89,7 +89,7 @@ test.skipIf(!HAS_PROMETHEUS)("works with what kube-prometheus-stack's rules leav
       expect.stringContaining('resourcePath: /metrics/resource'),
       expect.stringContaining('cAdvisorMetricRelabelings'),
     ]);
-  const { reading, memory } = (await cluster.sources.kubelet.measure(node)).parts;
+  const { reading, memory } = (await cluster.source.measure(node)).parts;
   expect(Object.values(reading!)).not.toContain(null);
   expect(memory).toMatchObject({ isEstimated: true, workingSetBytes: null, system: [] });
   expect(memory!.availableBytes).toBeLessThan(node.capacityBytes! - reading!.rssBytes);

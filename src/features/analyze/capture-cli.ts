@@ -22,7 +22,7 @@ export async function captureSnapshot(
 ): Promise<{ folder: string; gaps: readonly Gap[] }> {
   const { cluster, node } = (await findNode(clusters, typed)).found;
   const [{ raw, gaps }, whole] = await Promise.all([
-    cluster.sources.kubelet.measure(node),
+    cluster.source.measure(node),
     cluster.nodes.getWhole(node.name),
   ]);
   const [firstGap] = gaps;

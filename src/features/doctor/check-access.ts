@@ -58,11 +58,11 @@ export async function checkAccess(
 
 /** Only a certificate that verifies tells a kubelet from whatever else has its address here. */
 async function tryKubelets(
-  { knock }: KubeCluster,
+  { testRoute }: KubeCluster,
   sample: readonly NodeAddress[],
 ): Promise<string> {
   const tried = await Promise.all(
-    sample.map(async (node) => ({ name: node.name, problem: await knock(node) })),
+    sample.map(async (node) => ({ name: node.name, problem: await testRoute(node) })),
   );
   const outcomes = [...groupBy(tried, ({ problem }) => outcomeOf(problem))].map(
     ([outcome, nodes]) => OUTCOMES[outcome](nodes.map(({ name }) => name).join(', ')),

@@ -1,20 +1,20 @@
+import type { NodeInfo } from '../../core/node/node.ts';
+import { attempt } from '../../core/node/problem.ts';
+import { formatBytes, formatCount, plural } from '../../core/node/units.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import type { KubeCluster } from '../../platform/kube/connect.ts';
+import { NO_PROFILES } from '../../platform/kube/direct-client.ts';
 import {
-  type CheckResult,
   checked,
+  type CheckResult,
   fail,
   failureOf,
   ok,
   warn,
 } from '../../platform/system/check-result.ts';
-import type { NodeInfo } from '../../core/node/node.ts';
-import { attempt } from '../../core/node/problem.ts';
-import { formatBytes, formatCount, plural } from '../../core/node/units.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
 import { type AccessOptions, checkAccess } from './check-access.ts';
 import { checkPermissions } from './check-permissions.ts';
 import { checkRestarts } from './check-restarts.ts';
-import type { KubeCluster } from '../../platform/kube/connect.ts';
-import { NO_PROFILES } from '../../platform/kube/direct-failures.ts';
 
 /** So that one dead kubelet is not taken for a bad set-up. */
 const KUBELETS_TRIED = 3;
@@ -48,12 +48,12 @@ export async function checkCluster(
 }
 
 async function checkKubelets(
-  { sources }: Cluster,
+  { source }: Cluster,
   ready: readonly NodeInfo[],
 ): Promise<CheckResult[]> {
   let failure: CheckResult[] = [];
   for (const node of ready.slice(0, KUBELETS_TRIED)) {
-    const { parts, gaps } = await sources.kubelet.measure(node);
+    const { parts, gaps } = await source.measure(node);
     const unexpected = gaps.filter(({ problem }) => problem !== NO_PROFILES);
     const problems = unexpected.map(({ problem }) => ({
       ...problem,

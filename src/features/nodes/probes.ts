@@ -11,10 +11,10 @@ import type { FoundNode } from './locate/resolve-node.ts';
 export function fullProbe(
   live: FoundNode,
   clock: Clock,
-  pasts: Pick<Source, 'history'> = live.cluster.sources.kubelet,
+  pasts: Pick<Source, 'history'> = live.cluster.source,
 ): Probe {
   const { cluster, node: listed } = live;
-  const source = cluster.sources.kubelet;
+  const { source } = cluster;
   return probeOf(live, async () => {
     const [current, { parts, gaps: failed, raw }, past] = await Promise.all([
       attempt(cluster.nodes.get(listed.name)),

@@ -25,11 +25,10 @@ export interface ReadOptions {
  * are started once the others are done and one timeout has passed: those left over have no entry.
  */
 export async function readNodes(
-  { sources, config }: Cluster,
+  { source, config }: Cluster,
   nodes: readonly NodeInfo[],
   { roster, signal, onRead }: ReadOptions,
 ): Promise<Map<string, Attempt<Reading>>> {
-  const source = sources.kubelet;
   const readingsByNode = new Map<string, Attempt<Reading>>();
   const keep = (node: NodeAddress, reading: Attempt<Reading>): void => {
     readingsByNode.set(node.name, reading);

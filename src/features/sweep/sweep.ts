@@ -49,7 +49,7 @@ export async function sweep(
 
   const run = new SweepRun(parts, cluster, options, { roster, peers, siblings });
   for (const node of listed) run.enrol(node, readsByNode.get(node.name));
-  const backfill = new Backfill(cluster.sources.kubelet);
+  const backfill = new Backfill(cluster.source);
   const implicated = await run.compare();
   await pMap(run.silences, ({ node, read }) => run.judge(node, read), JUDGED_AT_ONCE);
   const accounts = await judgeAnswers(run, implicated, backfill);
@@ -101,7 +101,7 @@ async function judgeAnswers(
     const past = toBackfill.has(answer) ? await backfill.history(node) : null;
     if (past && !past.isOutage) run.note(answer, { backfilled: true });
     const wanted = performance.now() < lastSurveyMs ? surveys.get(answer) : undefined;
-    const survey = wanted && (await cluster.sources.kubelet.survey(node, wanted));
+    const survey = wanted && (await cluster.source.survey(node, wanted));
     // Noted whatever came of it, so that a node without a summary is not asked at every sweep.
     if (survey) run.note(answer, { surveyedAtMs: reading.atMs });
     const more = { sourceHistory: past?.readings, survey };
@@ -135,12 +135,12 @@ async function spreadProofs(run: SweepRun, implicated: ReadonlySet<string>): Pro
  * node has left, a leak that is minutes from evictions would be `low`.
  */
 async function finishScan(run: SweepRun, implicated: ReadonlySet<string>): Promise<void> {
-  const { sources, config } = run.cluster;
+  const { source, config } = run.cluster;
   const judgeAgain = async (answer: Answer): Promise<void> => {
     const { node, vitals } = answer;
     const { brief, profiled } = run.current(answer);
     if (profiled || (brief.status === 'ok' && !implicated.has(node.name))) return;
-    const survey = await sources.kubelet.survey(node, { withPods: false });
+    const survey = await source.survey(node, { withPods: false });
     await run.judge(node, { ok: true, value: vitals.reading }, { survey });
   };
   await pMap(run.answers, judgeAgain, { concurrency: config.SWEEP_CONCURRENCY });

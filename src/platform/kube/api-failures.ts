@@ -30,14 +30,14 @@ export const tidy = (text: string): string =>
     400,
   );
 
-const CHECK_THE_WAY = 'Check the network and the kubeconfig with `kubelet-check doctor`.';
+const CHECK_THE_NETWORK = 'Check the network and the kubeconfig with `kubelet-check doctor`.';
 
 export function unreachable(server: string, error: unknown): ApiError {
   const reason = tidy(messageOf(error)) || (error as NodeJS.ErrnoException).code;
   return new ApiError({
     code: 'api-unreachable',
     cause: `The API server at ${hostOf(server)} cannot be reached: ${reason}.`,
-    next: CHECK_THE_WAY,
+    next: CHECK_THE_NETWORK,
   });
 }
 
@@ -54,7 +54,7 @@ export function timedOut(server: string, timeoutMs: number): ApiError {
   return new ApiError({
     code: 'api-timeout',
     cause: `The API server at ${hostOf(server)} did not answer within ${formatDuration(timeoutMs)}.`,
-    next: CHECK_THE_WAY,
+    next: CHECK_THE_NETWORK,
   });
 }
 

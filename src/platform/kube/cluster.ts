@@ -1,17 +1,17 @@
 import type { KubeletConfig } from '../../core/node/kubelet-config.ts';
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
+import type { PodFate, PodName, PodQuery } from '../../core/node/pod-fate.ts';
 import type { Attempt, Problem } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
-import type { ClusterConfig } from '../config/types.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
-import type { PodDirectory } from './pods.ts';
+import type { ClusterConfig } from '../config/types.ts';
 
 export interface Cluster {
   readonly name: string;
   readonly config: ClusterConfig;
   readonly nodes: NodeDirectory;
   readonly pods: PodDirectory;
-  readonly sources: { readonly kubelet: Source };
+  readonly source: Source;
 }
 
 export interface NodeDirectory {
@@ -24,7 +24,14 @@ export interface NodeDirectory {
   getWhole(name: string): Promise<object | null>;
 }
 
-/** Where measurements of one component come from: the node proxy, Prometheus, or both. */
+/** A cluster's pods. Each call throws `forbidden` unless the operator has granted the right. */
+export interface PodDirectory {
+  find(query: PodQuery): Promise<PodFate[]>;
+  /** What the cluster's events tell of a pod. They outlive it, usually by an hour. */
+  pastOf(name: PodName): Promise<PodFate[]>;
+}
+
+/** Where measurements of nodes come from: the node proxy, Prometheus, or both. */
 export interface Source {
   /** How far behind the process a reading can be. */
   readonly lagMs: number;

@@ -3,12 +3,12 @@ import type { Problem } from '../../core/node/problem.ts';
 import type { ClusterConfig } from '../config/types.ts';
 import type { Cluster } from './cluster.ts';
 import { Api } from './api.ts';
-import { directWay, knock } from './direct-way.ts';
+import { directClient, testRoute } from './direct-client.ts';
 import { caOf, loadKubeConfig } from './kubeconfig.ts';
 import { kubeletSource, type SourceParts } from './kubelet-source.ts';
 import { KubeNodes } from './node-directory.ts';
 import { KubePods } from './pod-directory.ts';
-import { proxyWay } from './proxy-way.ts';
+import { proxyClient } from './proxy-client.ts';
 import { ReaderToken } from './reader-token.ts';
 
 export interface KubeCluster extends Cluster {
@@ -16,7 +16,7 @@ export interface KubeCluster extends Cluster {
   readonly api: Api;
   readonly readerToken: ReaderToken;
   /** What would keep `direct` from a node's kubelet, whatever the token. */
-  readonly knock: (node: NodeAddress) => Promise<Problem | null>;
+  readonly testRoute: (node: NodeAddress) => Promise<Problem | null>;
 }
 
 /** Connects to nothing yet, so that one dead cluster cannot stop the bot from starting. */
@@ -28,20 +28,20 @@ export function openKubeCluster(
   const { kubeConfig, context } = loadKubeConfig(kubeconfig, config.context);
   const api = new Api(kubeConfig, config.KUBELET_TIMEOUT);
   const readerToken = new ReaderToken(api, config);
-  const way =
+  const client =
     config.KUBELET_ACCESS === 'direct'
-      ? directWay(config, readerToken, caOf(kubeConfig))
-      : proxyWay(api);
+      ? directClient(config, readerToken, caOf(kubeConfig))
+      : proxyClient(api);
   return {
     name: config.name ?? OPENSHIFT_CONTEXT.exec(context)?.[1] ?? lastPartOf(context),
     context,
     config,
     api,
     readerToken,
-    knock: (node) => knock(node, config, caOf(kubeConfig)),
+    testRoute: (node) => testRoute(node, config, caOf(kubeConfig)),
     nodes: new KubeNodes(api, clock),
     pods: new KubePods(api),
-    sources: { kubelet: kubeletSource(way, config.SWEEP_CONCURRENCY, { clock, decodeProfile }) },
+    source: kubeletSource(client, config.SWEEP_CONCURRENCY, { clock, decodeProfile }),
   };
 }
 

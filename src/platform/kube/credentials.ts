@@ -28,7 +28,7 @@ export class Credentials {
   #pool: { readonly agent: Agent; readonly identity: string } | null = null;
   #renewedAtMs = -Infinity;
 
-  /** `isAnonymous` keeps the way to the server, and drops the user's certificate and token. */
+  /** `isAnonymous` keeps the server's address and CA, and drops the user's certificate and token. */
   constructor(kubeConfig: KubeConfig, { isAnonymous = false } = {}) {
     this.#kubeConfig = withoutCachedTokens(kubeConfig);
     if (isAnonymous) this.#kubeConfig.users = this.#kubeConfig.users.map(({ name }) => ({ name }));

@@ -39,8 +39,8 @@ const MAX_BYTES: Readonly<Record<Part, number>> = {
   pods: 8 * MIB,
 };
 
-/** A way to a kubelet's port: through the API server, or direct. */
-export interface Way {
+/** Reaches a kubelet's port: through the API server, or direct. */
+export interface KubeletClient {
   /** Throws a `ProblemError`. */
   get(node: NodeAddress, path: string, maxBytes: number): Promise<Buffer>;
   /** Set where only `nodes/proxy` would open profiles and the list of pods, which are then not asked for. */
@@ -54,11 +54,15 @@ export interface SourceParts {
   readonly decodeProfile: (bytes: Uint8Array) => Promise<Profile>;
 }
 
-export function kubeletSource(way: Way, concurrency: number, parts: SourceParts): Source {
+export function kubeletSource(
+  client: KubeletClient,
+  concurrency: number,
+  parts: SourceParts,
+): Source {
   const { clock, decodeProfile } = parts;
   const fetchPart = (node: NodeAddress, part: Part): Promise<Buffer> =>
-    way.get(node, PATHS[part], MAX_BYTES[part]);
-  const isOpen = (part: Part): boolean => !way.noProfiles || !PROXY_ONLY.includes(part);
+    client.get(node, PATHS[part], MAX_BYTES[part]);
+  const isOpen = (part: Part): boolean => !client.noProfiles || !PROXY_ONLY.includes(part);
 
   const toReading = (body: Buffer): Reading =>
     parseMetrics(body, clock.nowMs())?.reading ?? unreadable('metrics');
@@ -72,7 +76,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
   function doubtAbout(node: NodeAddress, ...names: (string | null)[]): Problem | null {
     const other = names.find((name) => name !== null && name !== node.name);
     if (other) return wrongKubelet(node.name, other);
-    return way.needsName && !names.includes(node.name) ? UNNAMED_KUBELET : null;
+    return client.needsName && !names.includes(node.name) ? UNNAMED_KUBELET : null;
   }
 
   async function reading(node: NodeAddress): Promise<Reading> {
@@ -80,7 +84,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
       read: toReading(body),
       name: nodeNameIn(body),
     }));
-    const asksAgain = name === null && way.needsName;
+    const asksAgain = name === null && client.needsName;
     const doubt = doubtAbout(node, asksAgain ? nameInSummary(await jsonAt(node, 'summary')) : name);
     if (doubt) throw new ProblemError(doubt);
     return read;
@@ -88,7 +92,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
 
   async function measure(node: NodeAddress): Promise<Measurement> {
     const raw: Partial<Record<SnapshotPart, Buffer>> = {};
-    const gaps: Gap[] = way.noProfiles ? [{ part: 'heap', problem: way.noProfiles }] : [];
+    const gaps: Gap[] = client.noProfiles ? [{ part: 'heap', problem: client.noProfiles }] : [];
     async function read<T>(
       part: Part,
       decode: (body: Buffer) => Promise<T> | T,
@@ -164,7 +168,7 @@ export function kubeletSource(way: Way, concurrency: number, parts: SourceParts)
     history: () => Promise.resolve({ readings: [] }),
     async config(node) {
       // The configuration names no node.
-      if (way.needsName) await reading(node);
+      if (client.needsName) await reading(node);
       return toKubeletConfig(jsonOf(await fetchPart(node, 'configz')));
     },
   };

@@ -2,8 +2,8 @@ import { isIP } from 'node:net';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import { GONE, type PodFate, type PodName, type PodQuery } from '../../core/node/pod-fate.ts';
 import { toPodIncidents } from '../../core/node/pod-incidents.ts';
-import type { PodDirectory } from './pods.ts';
 import { type Api, apiPath } from './api.ts';
+import type { PodDirectory } from './cluster.ts';
 
 /** Nothing else may enter a field selector, where a comma or an equals sign has a meaning. */
 const NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;

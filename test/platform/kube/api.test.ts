@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Api } from '../../../src/platform/kube/api.ts';
 import { loadKubeConfig } from '../../../src/platform/kube/kubeconfig.ts';
-import { kubeletProblem } from '../../../src/platform/kube/kubelet-failures.ts';
+import { kubeletProblem } from '../../../src/platform/kube/proxy-client.ts';
 import { listenOnLoopback } from '../../../src/demo/server/loopback.ts';
 
 function tempFile(name: string, content: string) {

@@ -102,10 +102,10 @@ async function clusterWith(token: string | null, env = {}, own: object = { token
   return cluster;
 }
 const readWith = async (...settings: Parameters<typeof clusterWith>) =>
-  (await clusterWith(...settings)).sources.kubelet.reading(NODE);
+  (await clusterWith(...settings)).source.reading(NODE);
 
 test("a check asks for three paths with the reader's token, and says what it lacks", async () => {
-  const { parts, gaps } = await (await clusterWith('reader')).sources.kubelet.measure(NODE);
+  const { parts, gaps } = await (await clusterWith('reader')).source.measure(NODE);
   expect(parts.reading).toMatchObject({ rssBytes: 1e8 });
   expect(asked.toSorted()).toEqual(
     ['configz', 'metrics', 'stats/summary?only_cpu_and_memory=true'].map(
@@ -145,7 +145,7 @@ describe.each([
   ['a certificate for the address', {}],
   ['no check of the certificate', { KUBELET_CA_FILE: '', KUBELET_INSECURE_TLS: 'true' }],
 ])('with %s', (_, env) => {
-  const source = async () => (await clusterWith('reader', env)).sources.kubelet;
+  const source = async () => (await clusterWith('reader', env)).source;
 
   test.each([
     ['on every page', {}],
@@ -190,8 +190,8 @@ test("through the proxy too, another node's kubelet gives no figures and no prof
   const [cluster] = await openClusters(loadConfig({ KUBECONFIG: replay.kubeconfig }));
   onTestFinished(() => cluster.api.close());
   replay.fail({ match: /metrics$/, body: pagesOf('node-2')['/metrics'], times: 2 });
-  await expect(cluster.sources.kubelet.reading(NODE)).rejects.toThrow('node-2');
-  const { parts, raw } = await cluster.sources.kubelet.measure(NODE);
+  await expect(cluster.source.reading(NODE)).rejects.toThrow('node-2');
+  const { parts, raw } = await cluster.source.measure(NODE);
   expect([Object.values(parts).filter(Boolean), raw]).toEqual([[], {}]);
 });
 
@@ -199,9 +199,9 @@ test('a kubelet whose certificate is not approved yet is not taken for one out o
   const bare = createServer({});
   await once(bare.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void bare.close());
-  const { sources } = await clusterWith('reader');
+  const { source } = await clusterWith('reader');
   const node = { ...NODE, endpoint: `127.0.0.1:${bare.address().port}` };
-  await expect(sources.kubelet.reading(node)).rejects.toThrow('no certificate');
+  await expect(source.reading(node)).rejects.toThrow('no certificate');
 });
 
 test('a kubelet too old to show its configuration directly can have no standing approval', () => {
@@ -235,10 +235,8 @@ test('doctor says that direct reaches the kubelets only if it does, and sends no
 
 test('a certificate is verified before the token is sent, unless the operator says not to', async () => {
   await expect(readWith('reader', { KUBELET_CA_FILE: '' })).rejects.toThrow('is not trusted');
-  const { sources } = await clusterWith('reader');
-  await expect(sources.kubelet.reading(nodeAt('', 'Other'))).rejects.toThrow(
-    'is not that of `node-1`',
-  );
+  const { source } = await clusterWith('reader');
+  await expect(source.reading(nodeAt('', 'Other'))).rejects.toThrow('is not that of `node-1`');
   expect(asked).toEqual([]);
   await readWith('reader', { KUBELET_CA_FILE: '', KUBELET_INSECURE_TLS: 'true' });
   expect(asked).toHaveLength(1);

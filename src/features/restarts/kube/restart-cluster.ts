@@ -48,19 +48,19 @@ export class KubeRestartCluster implements RestartCluster {
   readonly #cluster: KubeCluster;
 
   constructor(cluster: KubeCluster) {
-    this.lagMs = cluster.sources.kubelet.lagMs;
+    this.lagMs = cluster.source.lagMs;
     this.#cluster = cluster;
   }
 
   async inspect(name: string, purpose: Purpose, component?: Restartable): Promise<Inspection> {
-    const { api, nodes, sources, config } = this.#cluster;
+    const { api, nodes, source, config } = this.#cluster;
     const node = await this.#node(name);
     const refusal =
       nodeRefusal(node, config, component) ??
       readyFloorRefusal(await nodes.recent(NODE_LIST_MAX_AGE_MS[purpose]), config);
     if (refusal) throw new ProblemError(refusal);
     const [{ processStartMs, rssBytes }, pods, lock] = await Promise.all([
-      sources.kubelet.reading(node),
+      source.reading(node),
       podsOn(api, name),
       attempt(lockOn(api, name, Date.now())),
       purpose === 'preview' ? null : dryRun(api, name, config, component),
@@ -114,7 +114,7 @@ export class KubeRestartCluster implements RestartCluster {
   async takeProfiles(name: string): Promise<RawSnapshot | null> {
     const node = await this.#cluster.nodes.get(name);
     // Profiling may be off, which is no reason to leave a kubelet leaking.
-    const raw = node && (await this.#cluster.sources.kubelet.measure(node)).raw;
+    const raw = node && (await this.#cluster.source.measure(node)).raw;
     return raw?.heap ? raw : null;
   }
 
@@ -140,14 +140,14 @@ export class KubeRestartCluster implements RestartCluster {
     { id, node: name, uid, state, component }: Restart,
     launch: Launch,
   ): Promise<RestartObservation> {
-    const { api, nodes, sources } = this.#cluster;
+    const { api, nodes, source } = this.#cluster;
     const node = await nodes.get(name).catch(() => undefined);
     const leasePath = apiPath`/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/${name}`;
     const verifying = state.kind === 'verifying';
     const orNull = <T>(work: Promise<T>): Promise<T | null> => work.catch(() => null);
     const path = podPath(id, launch.namespace);
     const [reading, runtimeRssBytes, pod, lease, workloads] = await Promise.all([
-      node ? orNull(sources.kubelet.reading(node)) : null,
+      node ? orNull(source.reading(node)) : null,
       node && verifying && component === 'runtime' ? this.#runtimeRss(node) : null,
       orNull(api.find<V1Pod>({ path }).then((found) => reportOn(found, component))),
       verifying ? orNull(api.json<{ spec?: { renewTime?: string } }>({ path: leasePath })) : null,
@@ -196,7 +196,7 @@ export class KubeRestartCluster implements RestartCluster {
 
   /** With its shims. Null where the kubelet does not report the runtime's cgroup. */
   async #runtimeRss(node: NodeInfo): Promise<number | null> {
-    const { memory } = await this.#cluster.sources.kubelet.survey(node, { withPods: false });
+    const { memory } = await this.#cluster.source.survey(node, { withPods: false });
     return memory?.system.find(({ name }) => name === 'runtime')?.anonymousBytes ?? null;
   }
 

@@ -79,8 +79,8 @@ function devicePlugins(pods: readonly V1Pod[]): Warning | null {
   );
 }
 
-async function managerPolicies({ sources }: Cluster, node: NodeInfo): Promise<Warning | null> {
-  const config = await sources.kubelet.config(node);
+async function managerPolicies({ source }: Cluster, node: NodeInfo): Promise<Warning | null> {
+  const config = await source.config(node);
   if (!config) throw new Error('this source has no kubelet configuration');
   const managers = [
     ...(/static/i.test(config.cpuManagerPolicy) ? ['CPU'] : []),
