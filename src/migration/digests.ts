@@ -28,7 +28,12 @@ const Unwell = z
     };
   });
 
-const Told = z.looseObject({ unwell: z.record(z.string(), Unwell) });
+/** Format 1 counted "impossible to tell" with "too early to tell". */
+const Version = z.looseObject({}).transform((counts) => ({ ...counts, cannotTell: 0 }));
+const Told = z.looseObject({
+  unwell: z.record(z.string(), Unwell),
+  upgrades: z.array(z.looseObject({ versions: z.array(Version) })),
+});
 const Run = z.object({ dueAtMs: z.number(), told: Told, before: Told.nullable() });
 const Subscriptions = z.array(z.looseObject({ id: z.string(), dueAtMs: z.number() }));
 const Post = z.object({ status: z.enum(['claimed', 'failed', 'posted']) });

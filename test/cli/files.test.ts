@@ -10,6 +10,7 @@ import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
 import { formatDiagnosis } from '../../src/features/nodes/views/diagnosis-text.ts';
 import { toJson } from '../../src/platform/cli/terminal-text.ts';
 import { factsOf, judge } from '../core/diagnosis/cases.ts';
+import { healthy } from '../features/sweep/samples.ts';
 import { LAST_LEAKING, recording } from '../core/profile/build.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'analyze-'));
@@ -109,7 +110,7 @@ test('control characters from a cluster reach no terminal', () => {
 
 test('a leak outranks an unknown in the exit status', () => {
   const statusOf = (...verdicts: ('leak' | 'unknown' | 'suspect')[]) =>
-    exitStatusOf(verdicts.map((verdict) => ({ ...judge({}), verdict })));
+    exitStatusOf(verdicts.map((verdict) => healthy('a', { verdict })));
   expect([
     statusOf('unknown', 'leak'),
     statusOf('suspect', 'unknown'),

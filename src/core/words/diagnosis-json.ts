@@ -116,7 +116,7 @@ function wordVerdict(diagnosis: Diagnosis): VerdictJson {
   };
 }
 
-function programOf({ id, name }: Component): string {
+export function programOf({ id, name }: Component): string {
   return name ?? (id === 'pod' ? 'unknown' : id);
 }
 

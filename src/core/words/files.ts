@@ -149,8 +149,6 @@ function profileSteps({ name }: Component): string {
   return `turn on ${setting} for ${safeName(name, 'it')}, and analyze its \`/debug/pprof/heap\` once it has grown again`;
 }
 
-export const ALONGSIDE_TITLE = 'Also in the input';
-
 /** A line for each other node, process and program, the worst first. */
 export function alongsideLines(report: NodeReport): string[] {
   const { alongside = [], node } = report;

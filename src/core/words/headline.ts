@@ -1,10 +1,13 @@
 import type { Diagnosis, Verdict } from '../node/diagnosis.ts';
 import { hasProblem } from '../node/node-problem.ts';
 import {
+  type ComponentBrief,
   gaveNoMetrics,
   isUnwell,
+  isWell,
   kubeletOf,
   mayLeakAgain,
+  type NodeBrief,
   type NodeReport,
   othersOf,
   unfixedOf,
@@ -14,14 +17,16 @@ import { shortPath } from './files.ts';
 import { problemClause } from './node-problems.ts';
 import { capitalised, componentName } from './phrases.ts';
 
-/** How a node stands, all things considered. Only `well` may be shown as green. */
-export type Standing = 'critical' | 'high' | 'low' | 'suspect' | 'troubled' | 'unknown' | 'well';
-
-export interface Headline {
-  readonly standing: Standing;
-  /** After the node's name: "containerd is leaking memory; the kubelet is fine". */
-  readonly text: string;
-}
+/** A node's status, told apart a little further by how soon it hurts. Only `ok` is green. */
+export const MARKS = {
+  critical: '🚨',
+  high: '🔴',
+  low: '🟠',
+  watch: '🟡',
+  lesserProblem: '⚠️',
+  unknown: '❓',
+  ok: '🟢',
+} as const;
 
 const STATES: Readonly<Record<Verdict, string>> = {
   leak: 'is leaking memory',
@@ -30,32 +35,40 @@ const STATES: Readonly<Record<Verdict, string>> = {
   unknown: 'could not be measured',
 };
 
-/** The node's state leads, then what leaks, then the kubelet if nothing is said against it. */
-export function nodeHeadline(report: NodeReport): Headline {
-  const { verdict, severity } = kubeletOf(report);
-  const { problems: nodeProblems } = report;
-  const others = othersOf(report);
-  const problems = nodeProblems.slice(0, 2).map(problemClause).join(' and ');
-  const other = [...others.map(verdictClause), ...unfixedOf(report).map(unfixedClause)].slice(0, 1);
-  const own = ownClause(report, nodeProblems.length + other.length > 0);
-  const verdicts = verdict === 'leak' ? [own, ...other] : [...other, own];
-  const text = [problems, ...verdicts].filter(Boolean).join('; ');
-  const isCriticalLeak = report.components.some(
-    (each) => each.verdict === 'leak' && each.severity === 'critical',
-  );
-  const isAlone = nodeProblems.length + others.length === 0;
-  return {
-    standing: standingOf(report),
-    text:
-      isCriticalLeak && isAlone && severity === 'critical' ? `${text}, and it is critical` : text,
-  };
+/** The first line of whatever is said of a node. The words carry the verdict, and the mark repeats it. */
+export function headline(node: NodeBrief): string {
+  return `${markOf(node)} ${headlineText(node)}`;
 }
 
-/** The headline after the name of its node, or else of its file. Files may give neither. */
-export function placed({ node, file }: Pick<NodeReport, 'node' | 'file'>, text: string): string {
-  const place = node || (file && shortPath(file));
-  // A program's name keeps its case.
+export function markOf(node: NodeBrief): string {
+  const { status, components, problems } = node;
+  if (status === 'ok' || status === 'unknown') return MARKS[status];
+  if (status === 'watch')
+    return components.some(isUnwell) || mayLeakAgain(node) ? MARKS.watch : MARKS.lesserProblem;
+  if (severityOf(node) === 'critical') return MARKS.critical;
+  const certain = [...components.filter(({ verdict }) => verdict === 'leak'), ...problems];
+  return certain.some(({ severity }) => severity === 'high') ? MARKS.high : MARKS.low;
+}
+
+/** After the node's name: its problems, then what leaks, then the kubelet if nothing is said against it. */
+export function headlineText(node: NodeBrief & Pick<NodeReport, 'file'>): string {
+  const { verdict, severity } = kubeletOf(node);
+  const problems = node.problems.slice(0, 2).map(problemClause).join(' and ');
+  const other = [...othersOf(node).map(verdictClause), ...unfixedOf(node).map(unfixedClause)][0];
+  const own = ownClause(node, problems !== '' || other !== undefined);
+  const verdicts = verdict === 'leak' ? [own, other] : [other, own];
+  const isAlone = node.problems.length + othersOf(node).length === 0;
+  const urgency =
+    verdict === 'leak' && severity === 'critical' && isAlone ? ', and it is critical' : '';
+  const text = [problems, ...verdicts].filter(Boolean).join('; ') + urgency;
+  // Files may name neither a node nor a path. A program's name keeps its case.
+  const place = node.node || (node.file && shortPath(node.file));
   return place ? `${place}: ${text}` : text.replace(/^(the|a|memory) /, capitalised);
+}
+
+/** Whether the kubelet is healthy on a node that is not well, where "no sign of a leak" would mislead. */
+export function isBystander(node: NodeBrief): boolean {
+  return kubeletOf(node).verdict === 'healthy' && !isWell(node);
 }
 
 export function verdictClause({
@@ -66,11 +79,11 @@ export function verdictClause({
   return `memory outside all pods ${verdict === 'leak' ? 'keeps growing' : 'may be leaking'}`;
 }
 
-function unfixedClause({ component }: Diagnosis): string {
+export function unfixedClause({ component }: ComponentBrief): string {
   return `${componentName(component)} leaked earlier, and is not shown to be fixed`;
 }
 
-function ownClause(report: NodeReport, isAfterOthers: boolean): string {
+function ownClause(report: NodeBrief, isAfterOthers: boolean): string {
   const diagnosis = kubeletOf(report);
   const { verdict, summary, rssBytes, component } = diagnosis;
   if (summary.kind === 'no-norms') return `${componentName(component)} is not judged`;
@@ -79,7 +92,7 @@ function ownClause(report: NodeReport, isAfterOthers: boolean): string {
   // Its metrics hang for the runtime's sake, so nothing is known either way.
   if (hasProblem(report.problems, 'runtime-down') && rssBytes === null && verdict !== 'leak')
     return '';
-  if (verdict === 'healthy' && gaveNoMetrics(diagnosis)) {
+  if (verdict === 'healthy' && isSilent(report)) {
     return `${componentName(component)} gave no metrics, though its profiles show no leak`;
   }
   if (verdict === 'healthy' && diagnosis.previousLeak) {
@@ -91,14 +104,7 @@ function ownClause(report: NodeReport, isAfterOthers: boolean): string {
   return verdictClause(diagnosis);
 }
 
-/** The status, told apart a little further. */
-function standingOf(report: NodeReport): Standing {
-  const { status, components, problems } = report;
-  if (status === 'ok') return 'well';
-  if (status === 'unknown') return 'unknown';
-  if (status === 'watch')
-    return components.some(isUnwell) || mayLeakAgain(report) ? 'suspect' : 'troubled';
-  if (severityOf(report) === 'critical') return 'critical';
-  const certain = [...components.filter(({ verdict }) => verdict === 'leak'), ...problems];
-  return certain.some(({ severity }) => severity === 'high') ? 'high' : 'low';
+/** A brief keeps no gaps, but only silent metrics make the node of a healthy kubelet `unknown`. */
+function isSilent(node: NodeBrief | NodeReport): boolean {
+  return 'memory' in node ? gaveNoMetrics(kubeletOf(node)) : node.status === 'unknown';
 }

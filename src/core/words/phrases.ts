@@ -7,6 +7,7 @@ import {
   formatBytes,
   formatCount,
   formatDuration,
+  MINUTE_MS,
   plural,
   SECOND_MS,
   truncate,
@@ -57,13 +58,18 @@ export function durationRange(fromMs: number, toMs: number): string {
   return `${unit && to.includes(` ${unit}`) ? amount : from} to ${to}`;
 }
 
-/** Completes "pod evictions …". The range starts at zero where free memory was not measured. */
-export function describeForecast({ earliestSeconds, latestSeconds }: Forecast): string {
-  const [earliestMs, latestMs] = [earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS];
-  if (latestMs <= 0) return 'at any moment';
+/** The one wording of a forecast. Its range starts at zero where free memory was not measured. */
+export function forecastText({ earliestSeconds, latestSeconds }: Forecast): string {
+  return evictionsText(earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS);
+}
+
+/** Lists of many nodes know only the earliest time. */
+export function evictionsText(earliestMs: number, latestMs: number | null = null): string {
+  if ((latestMs ?? earliestMs) < MINUTE_MS) return 'pod evictions at any moment';
+  if (latestMs === null) return `pod evictions could start in about ${formatDuration(earliestMs)}`;
   return earliestMs <= 0
-    ? `within ${formatDuration(latestMs)}`
-    : `in ${durationRange(earliestMs, latestMs)}`;
+    ? `pod evictions within ${formatDuration(latestMs)}`
+    : `pod evictions in ${durationRange(earliestMs, latestMs)}`;
 }
 
 /** "kubernetes#139823", or the catalogue's id where the report is not on GitHub. */

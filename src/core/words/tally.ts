@@ -1,30 +1,48 @@
 import { mayLeakAgain, type NodeBrief } from '../node/report.ts';
 import { formatCount } from '../node/units.ts';
 
-/** Whole nodes, each under the first of these that it fits. Only a well one is `healthy`. */
-export type NodeCounts = Readonly<
-  Record<'leaking' | 'troubled' | 'suspect' | 'unmeasured' | 'restarted' | 'healthy', number>
->;
+/** Each is a part of one status, worst first. Only a node that is `ok` is healthy. */
+const NO_NODES = {
+  'in trouble': 0,
+  leaking: 0,
+  'leaking when last measured': 0,
+  suspect: 0,
+  'with a lesser problem': 0,
+  'not measured': 0,
+  'restarted but not fixed': 0,
+  healthy: 0,
+};
+export type NodeCounts = typeof NO_NODES;
 
-export function countNodes(statuses: readonly NodeBrief[]): NodeCounts {
-  const counts = { leaking: 0, troubled: 0, suspect: 0, unmeasured: 0, restarted: 0, healthy: 0 };
-  for (const status of statuses) counts[classOf(status)]++;
+/** `silent` of the leaking nodes have stopped answering. */
+export function countNodes(nodes: readonly NodeBrief[], silent = 0): NodeCounts {
+  const counts = { ...NO_NODES, leaking: -silent, 'leaking when last measured': silent };
+  for (const node of nodes) counts[labelOf(node)]++;
   return counts;
 }
 
-function classOf(status: NodeBrief): keyof NodeCounts {
-  const verdicts = status.components.map(({ verdict }) => verdict);
-  if (verdicts.includes('leak')) return 'leaking';
-  if (status.problems.length > 0) return 'troubled';
-  if (verdicts.includes('suspect')) return 'suspect';
-  if (status.status === 'unknown') return 'unmeasured';
-  return mayLeakAgain(status) ? 'restarted' : 'healthy';
+function labelOf(node: NodeBrief): keyof NodeCounts {
+  const verdicts = node.components.map(({ verdict }) => verdict);
+  switch (node.status) {
+    case 'trouble':
+      return verdicts.includes('leak') ? 'leaking' : 'in trouble';
+    case 'watch':
+      if (verdicts.includes('suspect')) return 'suspect';
+      return mayLeakAgain(node) ? 'restarted but not fixed' : 'with a lesser problem';
+    case 'unknown':
+      return 'not measured';
+    case 'ok':
+      return 'healthy';
+  }
 }
 
-/** "2 leaking, 40 healthy", without the zeros. */
-export function tally(countByLabel: Readonly<Record<string, number>>): string {
+/** "2 leaking, 40 healthy". A zero is left out, unless its label is one of `always`. */
+export function tally(
+  countByLabel: Readonly<Record<string, number>>,
+  always: readonly string[] = [],
+): string {
   return Object.entries(countByLabel)
-    .filter(([, count]) => count > 0)
+    .filter(([label, count]) => count > 0 || always.includes(label))
     .map(([label, count]) => `${formatCount(count)} ${label}`)
     .join(', ');
 }

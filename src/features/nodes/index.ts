@@ -114,16 +114,10 @@ export { Timeline } from './timeline.ts';
 export { causeLines, headlineOf, nodeName, sentence, versionName } from './views/cause.ts';
 export { choiceView, explainResolution, pickerOptions } from './views/choices.ts';
 export { csvOf, toCsv } from './views/csv.ts';
-export { detailsView, noteList } from './views/details.ts';
+export { detailsView } from './views/details.ts';
 export type { DrawnVerdict } from './views/drawn-verdict.ts';
 export type { Report } from './views/report.ts';
 export { rollCallView, whyNotChecked } from './views/roll-call.ts';
-export {
-  departedView,
-  headline,
-  type RestartPart,
-  summaryLine,
-  summaryView,
-} from './views/summary.ts';
+export { sectionBlocks } from './views/slack-sections.ts';
+export { departedView, type RestartPart, summaryView } from './views/summary.ts';
 export { troubleLines } from './views/trouble.ts';
-export { otherBlocks, problemLines } from './views/whole-node.ts';

@@ -77,6 +77,6 @@ export function startSweep(
 export { ClusterViews } from './cluster-views.ts';
 export { SWEEP_RECORDS } from './records/tables.ts';
 export type { ClusterView, Restart } from './rules/cluster-view.ts';
-export { versionsIn, type VersionUse } from './rules/versions.ts';
+export { type FixCounts, versionsIn, type VersionUse } from './rules/versions.ts';
 export type { Review } from './sweeper.ts';
-export { versionTitle } from './views/version-words.ts';
+export { proofText, versionTitle } from './views/version-words.ts';

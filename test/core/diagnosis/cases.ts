@@ -16,7 +16,7 @@ import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
 import { assess } from '../../../src/features/nodes/assess.ts';
 import { memoryRepository } from '../../../src/features/nodes/memory-repository.ts';
 import { savedProbe } from '../../../src/features/nodes/probes.ts';
-import { headline } from '../../../src/features/nodes/views/summary.ts';
+import { headline } from '../../../src/core/words/headline.ts';
 import { healthy } from '../../features/sweep/samples.ts';
 import { profileOf } from '../profile/build.ts';
 

@@ -8,7 +8,7 @@ import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
 import { assess } from '../../../src/features/nodes/assess.ts';
 import { memoryRepository } from '../../../src/features/nodes/memory-repository.ts';
 import { savedProbe } from '../../../src/features/nodes/probes.ts';
-import { headline } from '../../../src/features/nodes/views/summary.ts';
+import { headline } from '../../../src/core/words/headline.ts';
 import { series, snapshotOf } from './cases.ts';
 
 // A component that the project does not have, to show that a spec is all that the classifier needs.

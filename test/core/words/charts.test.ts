@@ -5,7 +5,7 @@ import { byteTicks, timeTicks } from '../../../src/core/words/charts/axes.ts';
 import { flameGraph } from '../../../src/core/words/charts/flame-graph.ts';
 import { COLOURS } from '../../../src/core/words/charts/svg.ts';
 import { trend } from '../../../src/core/words/charts/trend.ts';
-import { describeForecast } from '../../../src/core/words/phrases.ts';
+import { forecastText } from '../../../src/core/words/phrases.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 
 const RUNS = { seed: 1, numRuns: 100 };
@@ -93,8 +93,12 @@ describe('trend', () => {
   });
 
   it('words a forecast', () => {
-    const words = [inDays(0, 0), inDays(3, 3.1), inDays(1, 3)].map(describeForecast);
-    expect(words).toEqual(['at any moment', 'in about 3 days', 'in 24 hours to 3 days']);
+    const words = [inDays(0, 0), inDays(3, 3.1), inDays(1, 3)].map(forecastText);
+    expect(words).toEqual([
+      'pod evictions at any moment',
+      'pod evictions in about 3 days',
+      'pod evictions in 24 hours to 3 days',
+    ]);
   });
 
   it('stays a sound image whatever the readings', () => {

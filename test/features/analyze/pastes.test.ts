@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { readDropped } from '../../../src/features/analyze/files/sources.ts';
 import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import { HOUR_MS, KIB, MIB } from '../../../src/core/node/units.ts';
+import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
 import { formatDiagnosis } from '../../../src/features/nodes/views/diagnosis-text.ts';
 import { analyzeFiles } from '../../../src/features/analyze/analyze-files.ts';
 import { WORKER } from '../../core/diagnosis/cases.ts';
@@ -16,12 +17,7 @@ async function judged(input: string | Record<string, string>) {
     files.map(([name, text]) => ({ name, bytes: Buffer.from(text) })),
   );
   const { report } = await analyzeFiles(snapshots, BUILT_IN_CATALOGUE);
-  return {
-    ...report,
-    ...report.components[0],
-    others: report.components.slice(1),
-    text: formatDiagnosis(report, (_, text) => text),
-  };
+  return { ...wordDiagnosis(report), text: formatDiagnosis(report, (_, text) => text) };
 }
 const owners = (text: string) => read(text).map(({ program, nodeName }) => [program, nodeName]);
 const causeOf = (text: string) => problemFrom(() => read(text))?.cause;

@@ -1,3 +1,4 @@
+import Papa from 'papaparse';
 import { expect, it } from 'vitest';
 import { toCsv } from '../../../src/features/nodes/views/csv.ts';
 import { quoted } from '../../../src/migration/nodes.ts';
@@ -22,4 +23,12 @@ it.each(['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '1e5', '0123', '10-1-5', 'mar-1'
 it('keeps a cell in its place', () => {
   const rows = rowsOf(healthy('a', { verdict: 'suspect', summary: quoted('say "x",\r\n=1;=2') }));
   expect(rows).toEqual([expect.stringContaining(`"say ""x"",  =1;'=2"`)]);
+});
+
+it('writes times that a program can parse, and lets no formula pass for one', () => {
+  const evictionAtMs = Date.UTC(2027, 0, 2, 3);
+  const csv = toCsv([{ cluster: 'prod', statuses: [leaking('a', { evictionAtMs })] }]);
+  const [row] = Papa.parse<Record<string, string>>(csv, { header: true }).data;
+  expect(Date.parse(row.earliest_eviction)).toBe(evictionAtMs);
+  expect(rowsOf(healthy('2027-01-02T03:00:00Z+cmd()'))[0]).toContain(`"'2027`);
 });

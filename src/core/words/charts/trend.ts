@@ -1,7 +1,7 @@
 import type { Forecast } from '../../node/diagnosis.ts';
 import { isSameProcess, type Reading } from '../../node/reading.ts';
 import { formatBytes, formatDuration, plural, SECOND_MS } from '../../node/units.ts';
-import { describeForecast } from '../phrases.ts';
+import { forecastText } from '../phrases.ts';
 import { HEIGHT, line, PLOT, plotFrame, type Scale } from './plot.ts';
 import { COLOURS, element, label, MARGIN, type Picture, sheet } from './svg.ts';
 
@@ -51,7 +51,7 @@ export function trend({ title, points, forecast }: TrendInput): Picture | null {
   const finding = [
     `RSS from ${formatBytes(first.rssBytes)} to ${formatBytes(last.rssBytes)} in ${formatDuration(pastMs)}`,
     ...(runs.length > 1 ? [plural(runs.length - 1, 'restart')] : []),
-    ...(forecast ? [`pod evictions ${describeForecast(forecast)}`] : []),
+    ...(forecast ? [forecastText(forecast)] : []),
   ].join('; ');
   return { svg: sheet(title, finding, HEIGHT, body), altText: `Line chart. ${title}: ${finding}.` };
 }

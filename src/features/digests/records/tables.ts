@@ -63,6 +63,7 @@ const StoredDigest = z.object({
           version: TextOrNull,
           verified: z.number(),
           tooEarly: z.number(),
+          cannotTell: z.number(),
           leaking: z.number(),
         }),
       ),

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { causeOf, severityRank } from '../../../core/node/diagnosis.ts';
-import { groupBy } from '../../../core/node/group-by.ts';
+import { severityRank } from '../../../core/node/diagnosis.ts';
 import {
   type ComponentBrief,
   isWell,
@@ -12,7 +11,13 @@ import type { Symptom } from '../../../core/node/symptom.ts';
 import { componentKey } from '../../../core/node/target.ts';
 import { countVerdicts, type VerdictCounts, worstFirst } from '../../../core/node/worst-first.ts';
 import { type CauseGroup, groupByCause } from '../../nodes/index.ts';
-import { type ClusterView, type Restart, versionsIn, type VersionUse } from '../../sweep/index.ts';
+import {
+  type ClusterView,
+  type FixCounts,
+  type Restart,
+  versionsIn,
+  type VersionUse,
+} from '../../sweep/index.ts';
 import type { SentDigest, Unwell } from '../records/tables.ts';
 
 export interface Digest {
@@ -46,11 +51,8 @@ export interface Upgrade {
   readonly versions: readonly VersionProgress[];
 }
 
-export interface VersionProgress {
+export interface VersionProgress extends FixCounts {
   readonly version: string | null;
-  readonly verified: number;
-  readonly tooEarly: number;
-  readonly leaking: number;
 }
 
 /** Nodes, each as `cluster/node`. */
@@ -201,24 +203,14 @@ function changesBetween(
 /** An upgrade shows as nodes on a version that has not leaked, where a profile can prove a fix. */
 function upgradesOf({ cluster, statuses, recentLeaks }: ClusterView): Upgrade[] {
   const measured = statuses.map(kubeletOf).filter(({ verdict }) => verdict !== 'unknown');
-  const byVersion = [...groupBy(measured, ({ version }) => version)].sort(([a], [b]) =>
-    (a ?? '').localeCompare(b ?? '', 'en', { numeric: true }),
-  );
+  const versions = versionsIn(statuses)
+    .flatMap(({ version, proof }) => (proof && version ? [{ version, ...proof }] : []))
+    .sort((a, b) => a.version.localeCompare(b.version, 'en', { numeric: true }));
   return recentLeaks
     .filter(({ id }) => measured.some(({ fix }) => fix?.id === id))
     .filter(
-      ({ versions }) =>
-        byVersion.length > 1 || byVersion.some(([version]) => !versions.includes(version)),
+      (leak) =>
+        versions.length > 1 || versions.some(({ version }) => !leak.versions.includes(version)),
     )
-    .map(({ id, symptom }) => ({
-      cluster,
-      symptom,
-      versions: byVersion.map(([version, nodes]) => {
-        const leaking = nodes.filter(({ leak }) => leak && causeOf(leak) === id).length;
-        const verified = nodes.filter(
-          ({ fix }) => fix?.id === id && fix.status === 'verified',
-        ).length;
-        return { version, verified, tooEarly: nodes.length - verified - leaking, leaking };
-      }),
-    }));
+    .map(({ symptom }) => ({ cluster, symptom, versions }));
 }

@@ -11,6 +11,7 @@ import {
 import type { Summary } from '../../../core/node/symptom.ts';
 import { formatCount, formatDuration, plural, someOf, truncate } from '../../../core/node/units.ts';
 import { troubledFirst } from '../../../core/node/worst-first.ts';
+import { MARKS } from '../../../core/words/headline.ts';
 import { componentName } from '../../../core/words/phrases.ts';
 import { FARTHEST_DUE_MS } from '../../../core/words/remedies.ts';
 import { summaryText, titleOf } from '../../../core/words/summary.ts';
@@ -38,7 +39,7 @@ import {
   versionName,
 } from '../../nodes/index.ts';
 import { standingLine, type StandingReport } from '../../restarts/index.ts';
-import { type ClusterView, type Restart, versionTitle } from '../../sweep/index.ts';
+import { type ClusterView, proofText, type Restart, versionTitle } from '../../sweep/index.ts';
 import type { Changes, Digest, SilentLeak, Upgrade } from '../rules/digest.ts';
 
 const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
@@ -100,7 +101,7 @@ export function digestView(
 function openingLines({ isAllWell, counts, selector }: Digest, headline: string): Line[] {
   if (!isAllWell) return [[bold(headline)]];
   if (counts.healthy > 0) return [[`✅ ${headline}`]];
-  return [[`❓ ${headline}${selector === null ? '' : ' Check the selector.'}`]];
+  return [[`${MARKS.unknown} ${headline}${selector === null ? '' : ' Check the selector.'}`]];
 }
 
 function silenceLine({ cluster, nodes }: CauseGroup, all: readonly SilentLeak[]): Line | null {
@@ -135,20 +136,11 @@ function headlineOf(digest: Digest): string {
   const unreachable = views.filter(({ problem }) => problem !== null).length;
 
   const statuses = views.flatMap((view) => view.statuses);
-  const nodes = countNodes(statuses);
   const isAboutKubelets = statuses.every(
     (node) => node.problems.length + othersOf(node).length === 0,
   );
   const parts = [
-    tally({
-      'in trouble': nodes.troubled,
-      leaking: nodes.leaking - silentLeaks.length,
-      'leaking when last measured': silentLeaks.length,
-      suspect: nodes.suspect,
-      'not measured': nodes.unmeasured,
-      'restarted but not fixed': nodes.restarted,
-      healthy: nodes.healthy,
-    }),
+    tally(countNodes(statuses, silentLeaks.length)),
     ...(unreachable === 0 ? [] : [`${plural(unreachable, 'cluster')} could not be read`]),
   ];
   return `${isAboutKubelets ? 'Kubelets' : 'Nodes'} ${where}: ${parts.filter(Boolean).join(', ')}`;
@@ -195,10 +187,7 @@ function upgradeBlock({ cluster, symptom, versions }: Upgrade): AnyBlock | null 
   const hidden = versions.length - shown.length;
   return paragraph(
     [bold(`The fix, by version, in ${cluster}`), ' (', ...sentence(titleOf(symptom)), ')'],
-    ...shown.map(({ version, verified, tooEarly, leaking }) => [
-      code(versionName(version)),
-      ` ${tally({ 'verified fixed': verified, 'too early to tell': tooEarly, 'still leaking': leaking })}`,
-    ]),
+    ...shown.map(({ version, ...proof }) => [code(versionName(version)), ` ${proofText(proof)}`]),
     hidden === 0 ? null : [`and ${plural(hidden, 'more version')}`],
   );
 }
@@ -228,7 +217,9 @@ function suspectsLine(views: readonly ClusterView[]): Line | null {
     const other = isSuspect(kubeletOf(status)) ? undefined : othersOf(status).find(isSuspect);
     return [...nodeName(status.node), ...(other ? [` (${componentName(other.component)})`] : [])];
   };
-  return suspects.length === 0 ? null : ['🟡 Suspect, not proven: ', ...listOf(suspects, 4, show)];
+  return suspects.length === 0
+    ? null
+    : [`${MARKS.watch} Suspect, not proven: `, ...listOf(suspects, 4, show)];
 }
 
 function returningLine(views: readonly ClusterView[]): Line | null {
@@ -243,7 +234,7 @@ function returningLine(views: readonly ClusterView[]): Line | null {
   const { dueAtMs: firstMs = null, endedAtMs = 0 } = { ...nodes[0]?.components[0].previousLeak };
   const isNear = firstMs !== null && firstMs - endedAtMs < FARTHEST_DUE_MS;
   return [
-    '🟡 Restarted, and the leak may come back: ',
+    `${MARKS.watch} Restarted, and the leak may come back: `,
     ...listOf(nodes, 4, show),
     ...(isNear ? ['. The next restart is needed by ', time(firstMs)] : []),
   ];
@@ -259,7 +250,7 @@ function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {
     ...unknown.map(({ node }) => nodeName(node)),
   ];
   if (names.length === 0) return [];
-  const list = ['❓ Could not be measured: ', ...listOf(names, 4, (name) => name)];
+  const list = [`${MARKS.unknown} Could not be measured: `, ...listOf(names, 4, (name) => name)];
   const [first] = unknown;
   if (!first) return [list];
   const label =

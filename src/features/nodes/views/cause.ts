@@ -1,15 +1,7 @@
-import type { CauseGroup, Leaking, VersionShare } from '../rules/causes.ts';
-import { type Leak, type Severity, UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
-import {
-  formatBytes,
-  formatCount,
-  formatDuration,
-  MINUTE_MS,
-  plural,
-  truncate,
-} from '../../../core/node/units.ts';
-import { verdictClause } from '../../../core/words/headline.ts';
-import { capitalised } from '../../../core/words/phrases.ts';
+import { type Leak, UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
+import { formatBytes, formatCount, plural, truncate } from '../../../core/node/units.ts';
+import { MARKS, verdictClause } from '../../../core/words/headline.ts';
+import { capitalised, evictionsText } from '../../../core/words/phrases.ts';
 import { findClientText, remedyText } from '../../../core/words/remedies.ts';
 import { leakPhrase } from '../../../core/words/summary.ts';
 import {
@@ -21,13 +13,7 @@ import {
   listOf,
   prose,
 } from '../../../platform/slack/views/blocks.ts';
-
-const MARKS: Readonly<Record<Severity, string>> = {
-  critical: '🚨',
-  high: '🔴',
-  low: '🟠',
-  none: '🟠',
-};
+import type { CauseGroup, Leaking, VersionShare } from '../rules/causes.ts';
 
 // Together these keep a cause under 1,500 characters, whatever the cluster and the catalogue say.
 const MAX_NAME = 64;
@@ -77,7 +63,7 @@ export function causeLines(
   const { url, cure, restartHelps, component } = nodes[0].leak;
   return [
     [
-      `${MARKS[severity]} `,
+      `${MARKS[severity === 'none' ? 'low' : severity]} `,
       bold(prefix + headlineOf(group)),
       ...(withCluster ? [` · ${truncate(cluster, MAX_NAME)}`] : []),
     ],
@@ -130,9 +116,7 @@ function stakesOf({ severity, leakedBytes, firstEviction, nodes }: CauseGroup): 
   if (leakedBytes !== null) parts.push([`${formatBytes(leakedBytes)} wasted`]);
   if (firstEviction !== null) {
     const where = nodes.length > 1 ? [', on ', ...nodeName(firstEviction.node)] : [];
-    const { inMs } = firstEviction;
-    const when = inMs < MINUTE_MS ? 'now' : `in about ${formatDuration(inMs)}`;
-    parts.push([`pod evictions could start ${when}`, ...where]);
+    parts.push([evictionsText(firstEviction.inMs), ...where]);
   }
   return joined(parts, ' · ');
 }

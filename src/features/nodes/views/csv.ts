@@ -81,9 +81,13 @@ export function csvOf([header = [], ...rows]: readonly (readonly Cell[])[]): str
 const NOT_PLAINLY_TEXT =
   /^[^a-z]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-. ]?\d[-.\d]*$/i;
 
+/** It can hold no formula, and a program must be able to parse it. */
+const ISO_TIME = /^\d{4}-\d\d-\d\dT[\d:.]{8,12}Z$/;
+
 function toCell(value: Cell): string {
   if (typeof value === 'number') return String(Math.round(value));
   if (!value) return '';
+  if (ISO_TIME.test(value)) return `"${value}"`;
   // Where the list separator is a semicolon, Excel splits there whatever the quotes say.
   const flat = value.replaceAll(/\p{Cc}/gu, ' ').replaceAll(/;(?=[\s"]*[=+@-])/g, ";'");
   return `"${NOT_PLAINLY_TEXT.test(flat) ? "'" : ''}${flat.replaceAll('"', '""')}"`;

@@ -1,18 +1,14 @@
-import type { Note } from '../../../core/node/evidence.ts';
+import { partition } from 'es-toolkit/array';
+import type { Leak } from '../../../core/node/diagnosis.ts';
 import { type Profile, sampleIndexOf } from '../../../core/node/profile.ts';
-import { kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
+import { kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import type { HistoryEntry } from '../../../core/node/timeline.ts';
 import { formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
 import { top } from '../../../core/profile/top.ts';
-import { accountTable, accountTitle, restText } from '../../../core/words/account.ts';
-import {
-  type DiagnosisJson,
-  type LeakJson,
-  wordDiagnosis,
-} from '../../../core/words/diagnosis-json.ts';
-import { ALONGSIDE_TITLE, alongsideLines } from '../../../core/words/files.ts';
-import { otherTexts } from '../../../core/words/others.ts';
-import { capitalised, describeForecast } from '../../../core/words/phrases.ts';
+import { headline } from '../../../core/words/headline.ts';
+import { capitalised, forecastText } from '../../../core/words/phrases.ts';
+import { plainText, type Section, sectionsOf } from '../../../core/words/sections.ts';
+import { plainTitleOf } from '../../../core/words/summary.ts';
 import { code, codeBlock, prose, table } from './markdown.ts';
 
 const TOP_ROWS = 12;
@@ -26,31 +22,16 @@ export function reportText(
   goroutines: Profile | null,
   timeline: readonly HistoryEntry[] = [],
 ): string {
-  const worded = wordDiagnosis(report);
-  const { node, summary, evidence, advice, missing } = worded;
-  const { component, version } = kubeletOf(report);
+  const { component } = kubeletOf(report);
   const name = prose(component.name ?? capitalised(component.noun));
+  const [lead, rest] = partition(sectionsOf(report, 'full'), ({ id }) => id === 'lead');
   const paragraphs = [
-    `# ${name} report${node ? ` for ${code(node)}` : ''}`,
-    prose(summary),
-    table(['Item', 'Value'], facts({ ...worded, kubeletVersion: version }, name)),
-    ...notes('On the node', worded.nodeProblems),
-    ...othersOf(report)
-      .map(otherTexts)
-      .flatMap((other) =>
-        notes(
-          prose(other.title),
-          [other.figures, ...other.advice].map((text) => ({ text })),
-        ),
-      ),
-    ...accountSection(report),
-    ...notes('Evidence', evidence),
-    ...notes('What to do', advice),
-    ...notes(
-      ALONGSIDE_TITLE,
-      alongsideLines(report).map((text) => ({ text })),
-    ),
-    ...notes('Not measured', missing),
+    `# ${name} report${report.node ? ` for ${code(report.node)}` : ''}`,
+    prose(headline(report)),
+    ...lead.flatMap(paragraphsOf),
+    table(['Item', 'Value'], facts(report, name)),
+    // The table has said where to look.
+    ...rest.filter(({ id }) => id !== 'where').flatMap(paragraphsOf),
     ...timelineSection(timeline),
     ...ranking('Top functions by bytes in use', heap, 'inuse_space', formatBytes),
     ...ranking('Top functions by objects in use', heap, 'inuse_objects', formatCount),
@@ -65,55 +46,53 @@ export function reportText(
   return `${paragraphs.join('\n\n')}\n`;
 }
 
+function paragraphsOf({ title, table: rows, sentences }: Section): string[] {
+  const texts = sentences.map((sentence) => prose(plainText(sentence)));
+  if (title === undefined) return texts;
+  const body = rows ? [codeBlock(rows), ...texts] : [texts.map((text) => `- ${text}`).join('\n')];
+  return [`## ${prose(title)}`, ...body];
+}
+
 function shown<T>(value: T | null | undefined, format: (value: T) => string): string | null {
   return value === null || value === undefined ? null : format(value);
 }
 
-function facts(report: DiagnosisJson, componentName: string): string[][] {
-  const { verdict, severity, leak, nodeMemory, growth, forecast } = report;
+function facts(report: NodeReport, componentName: string): string[][] {
+  const kubelet = kubeletOf(report);
+  const { verdict, severity, leak, growth, forecast } = kubelet;
+  const { memory } = report;
   const rows = {
     Verdict: severity === 'none' ? verdict : `${verdict}, severity ${severity}`,
     ...(leak ? leakFacts(leak) : {}),
-    Cluster: shown(report.cluster, code),
-    [componentName]: shown(report.kubeletVersion, code),
-    Observed: report.observedAt,
-    Pods: shown(report.pods, formatCount),
-    RSS: shown(report.rssBytes, formatBytes),
-    'RSS of its peers': shown(report.peerRssBytes, formatBytes),
+    Cluster: report.cluster && code(report.cluster),
+    [componentName]: shown(kubelet.version, code),
+    Observed: kubelet.observedAt,
+    Pods: shown(kubelet.pods, formatCount),
+    RSS: shown(kubelet.rssBytes, formatBytes),
+    'RSS of its peers': shown(kubelet.peerRssBytes, formatBytes),
     [growth?.of === 'leak' ? 'Growth of the leak' : 'Growth of RSS']: shown(
       growth?.bytesPerDay,
       (bytes) => `${formatBytes(bytes)} a day`,
     ),
-    'Pod evictions': shown(forecast, describeForecast),
-    'Node memory': shown(nodeMemory.capacityBytes, formatBytes),
-    'Available memory': shown(nodeMemory.availableBytes, formatBytes),
-    'Memory pressure': shown(nodeMemory.pressure, (pressure) => (pressure ? 'yes' : 'no')),
-    'Other large users': nodeMemory.topUsers
+    Forecast: shown(forecast, forecastText),
+    'Node memory': shown(memory.capacityBytes, formatBytes),
+    'Available memory': shown(memory.availableBytes, formatBytes),
+    'Memory pressure': shown(memory.pressure, (pressure) => (pressure ? 'yes' : 'no')),
+    'Other large users': memory.topUsers
       .map(({ name, bytes }) => `${code(name)} ${formatBytes(bytes)}`)
       .join(', '),
   };
   return Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : []));
 }
 
-function leakFacts(leak: LeakJson): Record<string, string | null> {
+function leakFacts(leak: Leak): Record<string, string | null> {
   return {
-    Leak: `${code(leak.id)}: ${prose(leak.title)}${leak.unproven ? ' (likely; no profile confirms it)' : ''}`,
+    Leak: `${code(leak.id)}: ${prose(plainTitleOf(leak.symptom))}${leak.unproven ? ' (likely; no profile confirms it)' : ''}`,
     Cause: shown(leak.site, code),
     Leaked: shown(leak.bytes, formatBytes),
     'Upstream report': shown(leak.url, (url) => `<${encodeURI(url)}>`),
     'Fixed in': shown(leak.upgradeTo, code),
   };
-}
-
-function accountSection({ account, memory }: NodeReport): string[] {
-  if (!account) return [];
-  const title = accountTitle(account, memory.capacityBytes);
-  return [`## ${title}`, codeBlock(accountTable(account)), prose(restText(account))];
-}
-
-function notes(heading: string, list: readonly Pick<Note, 'text'>[]): string[] {
-  if (list.length === 0) return [];
-  return [`## ${heading}`, list.map(({ text }) => `- ${prose(text)}`).join('\n')];
 }
 
 function timelineSection(entries: readonly HistoryEntry[]): string[] {

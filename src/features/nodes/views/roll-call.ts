@@ -1,6 +1,7 @@
 import { isWell, kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { formatBytes, plural, truncate } from '../../../core/node/units.ts';
+import { headline, MARKS } from '../../../core/words/headline.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import {
   actions,
@@ -11,7 +12,6 @@ import {
   prose,
   type View,
 } from '../../../platform/slack/views/blocks.ts';
-import { headline } from './summary.ts';
 
 const MAX_BUTTONS = 5;
 
@@ -25,7 +25,7 @@ export function rollCallView(answers: readonly (NodeReport | string)[]): View {
   const unwell = reports.filter((report) => !isWell(report));
   const title = `${plural(reports.length, 'kubelet')} checked, ${reports.length - unwell.length} healthy`;
   const lines = answers.map((answer) => {
-    if (typeof answer === 'string') return prose(`❓ ${truncate(answer, 120)}`);
+    if (typeof answer === 'string') return prose(`${MARKS.unknown} ${truncate(answer, 120)}`);
     const { rssBytes } = kubeletOf(answer);
     const rss = rssBytes === null ? '' : `, RSS ${formatBytes(rssBytes)}`;
     return [headline({ ...answer, node: truncate(answer.node, 80) }) + rss];

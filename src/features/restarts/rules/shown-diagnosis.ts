@@ -6,9 +6,9 @@ import type { KnownBug } from '../../../core/node/symptom.ts';
 import { formatBytes } from '../../../core/node/units.ts';
 import { adviceNote } from '../../../core/words/advice.ts';
 import { evidenceNote } from '../../../core/words/evidence.ts';
+import { headline } from '../../../core/words/headline.ts';
 import { capitalised, referenceOf } from '../../../core/words/phrases.ts';
 import { plainTitleOf, summaryText } from '../../../core/words/summary.ts';
-import { headline } from '../../nodes/index.ts';
 import { restartHint } from './restart-command.ts';
 import type { ShownDiagnosis } from './restart.ts';
 

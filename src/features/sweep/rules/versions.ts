@@ -21,10 +21,12 @@ export interface VersionUse {
   readonly upgradeTo: string | null;
   readonly nodes: readonly string[];
   /** Null for a runtime, which serves no profile. */
-  readonly proof: Proof | null;
+  readonly proof: FixCounts | null;
 }
 
-export type Proof = Readonly<Record<'verified' | 'tooEarly' | 'cannotTell' | 'leaking', number>>;
+export type FixCounts = Readonly<
+  Record<'verified' | 'tooEarly' | 'cannotTell' | 'leaking', number>
+>;
 
 /** `versions --json` prints a list of these as it is. */
 export interface ClusterVersions {
@@ -82,7 +84,7 @@ function affectedFirst(a: VersionUse, b: VersionUse): number {
   );
 }
 
-function proofOf(statuses: readonly ComponentBrief[]): Proof {
+function proofOf(statuses: readonly ComponentBrief[]): FixCounts {
   const proof = { verified: 0, tooEarly: 0, cannotTell: 0, leaking: 0 };
   for (const { leak, fix, upgradeTo } of statuses) {
     if (leak) proof.leaking++;

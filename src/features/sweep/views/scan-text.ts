@@ -1,17 +1,15 @@
 import { kubeletOf, type NodeBrief, othersOf } from '../../../core/node/report.ts';
-import { formatBytes, formatCount, plural } from '../../../core/node/units.ts';
+import { formatBytes, plural } from '../../../core/node/units.ts';
 import { verdictClause } from '../../../core/words/headline.ts';
 import { briefProblems } from '../../../core/words/node-problems.ts';
 import { summaryText } from '../../../core/words/summary.ts';
-import { countNodes } from '../../../core/words/tally.ts';
+import { countNodes, tally } from '../../../core/words/tally.ts';
 import { printable } from '../../../platform/cli/terminal-text.ts';
 import type { Scan } from '../scan.ts';
 
 export function scanTable(rows: readonly NodeBrief[], withCluster: boolean): string {
   if (rows.length === 0) return '';
-  const counts = countNodes(rows);
-  const troubled = counts.troubled > 0 ? `${formatCount(counts.troubled)} in trouble, ` : '';
-  const tally = `${troubled}${formatCount(counts.leaking)} leaking, ${formatCount(counts.suspect)} suspect, ${formatCount(counts.unmeasured)} not measured, ${formatCount(counts.healthy)} healthy`;
+  const counts = tally(countNodes(rows), ['leaking', 'suspect', 'not measured', 'healthy']);
   const head = ['NODE', 'VERDICT', 'SEVERITY', 'VERSION', 'PODS', 'RSS', 'FINDING'];
   const body = rows.map((row) => {
     const status = kubeletOf(row);
@@ -25,7 +23,7 @@ export function scanTable(rows: readonly NodeBrief[], withCluster: boolean): str
       findingOf(row),
     ].map(printable);
   });
-  return `${aligned([head, ...body])}\n\n${tally}\n`;
+  return `${aligned([head, ...body])}\n\n${counts}\n`;
 }
 
 /** The verdict's column is the kubelet's, so the node's own state leads here. */

@@ -1,4 +1,4 @@
-import type { ClusterVersions, VersionUse } from '../rules/versions.ts';
+import type { ClusterVersions, FixCounts, VersionUse } from '../rules/versions.ts';
 import { plural, someOf, truncate } from '../../../core/node/units.ts';
 import { bugName } from '../../../core/words/phrases.ts';
 import { tally } from '../../../core/words/tally.ts';
@@ -24,17 +24,16 @@ export function versionTexts(use: ClusterVersions['versions'][number]): string[]
           `${upgrade} Known to leak: ${someOf(knownLeaks.map(bugName))}.`,
           `Nodes: ${someOf(nodes.map((node) => truncate(node, 64)))}`,
         ];
-  if (!proof) return leaks;
-  const { leaking, verified, tooEarly, cannotTell } = proof;
-  return [
-    ...leaks,
-    tally({
-      leaking,
-      'verified fixed': verified,
-      'too early to tell': tooEarly,
-      'impossible to tell': cannotTell,
-    }),
-  ];
+  return proof ? [...leaks, proofText(proof)] : leaks;
+}
+
+export function proofText({ leaking, verified, tooEarly, cannotTell }: FixCounts): string {
+  return tally({
+    leaking,
+    'verified fixed': verified,
+    'too early to tell': tooEarly,
+    'impossible to tell': cannotTell,
+  });
 }
 
 export function hasDoubts(clusters: readonly ClusterVersions[]): boolean {

@@ -1,15 +1,16 @@
-import type { ClusterVersions } from '../rules/versions.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
-import { CANNOT_TELL, hasDoubts, versionTexts, versionTitle } from './version-words.ts';
+import { MARKS } from '../../../core/words/headline.ts';
 import {
-  type Line,
-  type View,
   bold,
   footnote,
+  type Line,
   message,
   paragraph,
   prose,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
+import type { ClusterVersions } from '../rules/versions.ts';
+import { CANNOT_TELL, hasDoubts, versionTexts, versionTitle } from './version-words.ts';
 
 /** More would pass Slack's limit on a message's text. */
 const MAX_VERSIONS = 12;
@@ -34,7 +35,7 @@ export function versionsView(clusters: readonly ClusterVersions[]): View {
     ...shown.map(({ cluster, use }) =>
       paragraph(
         [
-          use.knownLeaks.length > 0 ? '🟠 ' : '▫️ ',
+          use.knownLeaks.length > 0 ? `${MARKS.low} ` : '▫️ ',
           bold(versionTitle(use)),
           ` · ${truncate(cluster, 64)}`,
         ],

@@ -101,7 +101,7 @@ it('counts the nodes of an upgrade by version, until there is nothing new to say
   const done = times(3, upgraded(VERIFIED), 'done');
   const during = [...done, ...times(2, upgraded(TOO_EARLY), 'new'), ...times(4, leaking)];
   expect(digestOf([viewOf(during, { recentLeaks })]).text).toContain(
-    'v1.36.1 4 still leaking\nv1.36.3 3 verified fixed, 2 too early to tell',
+    'v1.36.1 4 leaking\nv1.36.3 3 verified fixed, 2 too early to tell',
   );
   const after = digestOf([viewOf(done, { recentLeaks })]);
   expect(after.text).toContain('3 verified fixed');

@@ -1,0 +1,251 @@
+// What is said of a node, and in which order. Slack, the terminal and the report only lay it out.
+import type { Diagnosis } from '../node/diagnosis.ts';
+import type { Evidence } from '../node/evidence.ts';
+import { kubeletOf, type NodeReport, othersOf, unfixedOf } from '../node/report.ts';
+import { formatBytes, formatPercent } from '../node/units.ts';
+import { accountAge, accountTable, accountTitle, isRestLarge, restText } from './account.ts';
+import { adviceNote } from './advice.ts';
+import { evidenceNote } from './evidence.ts';
+import { alongsideLines, isFileNote } from './files.ts';
+import { headline, isBystander, unfixedClause, verdictClause } from './headline.ts';
+import { missingNote } from './missing.ts';
+import { problemText } from './node-problems.ts';
+import { backticked, capitalised, componentName, forecastText } from './phrases.ts';
+import { summaryParts, summaryText } from './summary.ts';
+
+/** In a string, backticks mark code. */
+export type Phrase =
+  | string
+  | { readonly text: string; readonly url?: string | null; readonly isBold?: true };
+export type Sentence = readonly Phrase[];
+
+export interface Section {
+  readonly id:
+    | 'lead'
+    | 'caveats'
+    | 'component'
+    | 'advice'
+    | 'account'
+    | 'figures'
+    | 'evidence'
+    | 'where'
+    | 'alongside'
+    | 'missing';
+  /** Sentences under a title are a list, and those without one a paragraph. */
+  readonly title?: string;
+  /** Rows for a fixed-width font, which come before the sentences. */
+  readonly table?: readonly string[];
+  readonly sentences: readonly Sentence[];
+}
+
+const BRIEF = { problems: 4, components: 2, advice: 2, evidence: 2, users: 3 };
+
+/** All that follows the headline. A `brief` list is for a phone, and leaves the rest to Details. */
+export function sectionsOf(report: NodeReport, length: 'brief' | 'full'): Section[] {
+  const kubelet = kubeletOf(report);
+  const isBrief = length === 'brief';
+  const missing = (isCaveat: boolean): string[] =>
+    kubelet.missing
+      .filter((each) => isFileNote(each) === isCaveat)
+      .map((each) => missingNote(each, kubelet).text);
+  const sections = [
+    leadSection(report, isBrief),
+    list('caveats', 'Bear in mind', missing(true)),
+    ...componentSections(report, isBrief),
+    isBrief ? null : list('advice', 'What to do', adviceOf(report)),
+    accountSection(report, isBrief),
+    isBrief ? figuresSection(report) : null,
+    isBrief ? whySection(kubelet) : evidenceSection(report),
+    isBrief ? null : whereSection(kubelet),
+    list('alongside', 'Also in the input', alongsideLines(report)),
+    list('missing', 'Not measured', missing(false)),
+  ];
+  return sections
+    .filter((each) => each !== null)
+    .filter(({ table, sentences }) => table ?? sentences.length > 0);
+}
+
+/** What a check opens with, headline first, for another message about the node to open with too. */
+export function leadOf(report: NodeReport): string[] {
+  const opening = sectionsOf(report, 'brief').filter(
+    ({ id }) => id === 'lead' || id === 'component',
+  );
+  return [headline(report), ...opening.flatMap(({ sentences }) => sentences.map(plainText))];
+}
+
+/** The one sentence that goes with the headline in a notification. */
+export function gistOf(report: NodeReport): string {
+  const { summary, verdict } = kubeletOf(report);
+  const [, first] = leadOf(report);
+  return verdict === 'leak' || !first ? summaryText(summary, verdict) : first;
+}
+
+export function plainText(sentence: Sentence): string {
+  return sentence.map((phrase) => (typeof phrase === 'string' ? phrase : phrase.text)).join('');
+}
+
+function list(id: Section['id'], title: string, texts: readonly string[]): Section {
+  return { id, title, sentences: texts.map((text) => [text]) };
+}
+
+function label(text: string): Phrase {
+  return { text, isBold: true };
+}
+
+/** Whether the headline names anything beside the kubelet. */
+function hasMore(report: NodeReport): boolean {
+  return report.problems.length + report.components.length > 1;
+}
+
+function leadSection(report: NodeReport, isBrief: boolean): Section {
+  const kubelet = kubeletOf(report);
+  const { before, reference, after } = summaryParts(kubelet.summary, kubelet.verdict);
+  const problems = report.problems.slice(0, isBrief ? BRIEF.problems : undefined);
+  // Says why the chart of a healthy kubelet climbs.
+  const growth = evidenceTexts(kubelet, ({ kind }) => kind === 'grew-with-pods');
+  // Where only another component is unwell, its own advice is the one to follow.
+  const isElsewhere =
+    isBystander(report) && hasMore(report) && !kubelet.previousLeak && problems.length === 0;
+  const advice = isBrief && !isElsewhere ? adviceOf(report).slice(0, 1) : [];
+  return {
+    id: 'lead',
+    sentences: [
+      ...problems.map((problem) => [problemText(problem)]),
+      ...(isBystander(report) ? [] : [reference ? [before, reference, after] : [before]]),
+      ...[...growth, ...advice].map((text) => [text]),
+    ],
+  };
+}
+
+function adviceOf(report: NodeReport, diagnosis = kubeletOf(report)): string[] {
+  return diagnosis.advice
+    .filter(({ kind }) => kind !== 'nothing-to-do' || !hasMore(report))
+    .map((advice) => adviceNote(advice, diagnosis).text);
+}
+
+function evidenceTexts(
+  diagnosis: Diagnosis,
+  fits: (each: Evidence, at: number) => boolean,
+): string[] {
+  return diagnosis.evidence.filter(fits).map((each) => evidenceNote(each, diagnosis).text);
+}
+
+/** Each component beside the kubelet that is unwell, or that was freed and not fixed. */
+function componentSections(report: NodeReport, isBrief: boolean): Section[] {
+  const freed = unfixedOf(report).filter(({ previousLeak }) => previousLeak);
+  const all = [...othersOf(report), ...freed].map((each) => {
+    const isFreed = freed.includes(each);
+    const clause = isFreed ? unfixedClause(each) : verdictClause(each);
+    const figures = evidenceTexts(each, (_, at) => at === 0 && !isFreed);
+    if (each.forecast) figures.push(`${capitalised(forecastText(each.forecast))}.`);
+    // A name keeps its case.
+    const title = each.component.name === undefined ? capitalised(clause) : clause;
+    return { title, figures: figures.join(' '), advice: adviceOf(report, each) };
+  });
+  if (!isBrief) {
+    return all.map(({ title, figures, advice }) =>
+      list('component', title, [figures, ...advice].filter(Boolean)),
+    );
+  }
+  // The headline has named the first, and nothing has come between.
+  const isNamed =
+    report.problems.length === 0 && isBystander(report) && !kubeletOf(report).previousLeak;
+  const shown = all
+    .slice(0, BRIEF.components)
+    .map(({ title, figures, advice }, at): Sentence[] => [
+      at === 0 && isNamed ? [figures] : [label(`${title}. `), figures],
+      ...advice.slice(0, BRIEF.advice).map((text) => [text]),
+    ]);
+  if (all.length > shown.length)
+    shown.push([[`And ${all.length - shown.length} more: see Details.`]]);
+  return shown.map((sentences) => ({ id: 'component', sentences: sentences.filter(plainText) }));
+}
+
+function accountSection(report: NodeReport, isBrief: boolean): Section | null {
+  const { account, memory, observedAt } = report;
+  const isExplained = kubeletOf(report).verdict === 'leak' && !hasMore(report);
+  if (!account || (isBrief && isExplained)) return null;
+  return {
+    id: 'account',
+    title: accountTitle(account, memory.capacityBytes) + accountAge(account, observedAt),
+    table: accountTable(account),
+    sentences: !isBrief || isRestLarge(account) ? [[restText(account)]] : [],
+  };
+}
+
+/** The full list has these figures among its evidence. */
+function figuresSection(report: NodeReport): Section {
+  const sentences = [...kubeletFigures(report), memoryLine(report), usersLine(report)];
+  return { id: 'figures', sentences: sentences.filter((each) => each !== null) };
+}
+
+export function kubeletFigures(report: NodeReport): Sentence[] {
+  const { rssBytes, peerRssBytes, growth, forecast, verdict } = kubeletOf(report);
+  const { capacityBytes } = report.memory;
+  const sentences: Sentence[] = [];
+  if (rssBytes !== null) {
+    const share = capacityBytes ? `, ${formatPercent(rssBytes / capacityBytes)} of the node` : '';
+    const peers = peerRssBytes === null ? '' : `; its peers use ${formatBytes(peerRssBytes)}`;
+    sentences.push([
+      label(hasMore(report) ? "The kubelet's RSS: " : 'RSS: '),
+      formatBytes(rssBytes) + share + peers,
+    ]);
+  }
+  if (growth && verdict !== 'healthy') {
+    const rate = `${formatBytes(growth.bytesPerDay)} a day${growth.of === 'leak' ? ' of leaked heap' : ''}`;
+    sentences.push([label('Growth: '), rate + (forecast ? `; ${forecastText(forecast)}` : '')]);
+  }
+  return sentences;
+}
+
+function memoryLine({ memory: { availableBytes, capacityBytes, pressure } }: NodeReport): Sentence {
+  const total = capacityBytes === null ? '' : ` of ${formatBytes(capacityBytes)}`;
+  const available =
+    availableBytes === null
+      ? 'available memory not known'
+      : `${formatBytes(availableBytes)}${total} available`;
+  const calm = pressure === null ? 'pressure not reported' : 'no memory pressure';
+  return [label('Node: '), `${available}, `, pressure ? label('under memory pressure') : calm];
+}
+
+/** People ask during an eviction page. If it is not the kubelet, they need to know what it is. */
+function usersLine(report: NodeReport): Sentence | null {
+  const { verdict, severity } = kubeletOf(report);
+  const isToBlame = verdict === 'leak' && (severity !== 'low' || !report.memory.pressure);
+  const users = report.memory.topUsers
+    .slice(0, BRIEF.users)
+    .map(({ name, bytes }) => `${backticked(name, 100)} ${formatBytes(bytes)}`);
+  return isToBlame || users.length === 0 ? null : [label('Largest users: '), users.join(' · ')];
+}
+
+/** The plain figures are in the message already, and a healthy verdict needs no reasons. */
+function whySection(kubelet: Diagnosis): Section | null {
+  const reasons = evidenceTexts(kubelet, ({ kind }, at) =>
+    kubelet.verdict === 'unknown'
+      ? kind === 'last-leak'
+      : at < BRIEF.evidence && kind !== 'measured',
+  ).slice(0, BRIEF.evidence);
+  if (kubelet.verdict === 'healthy' || reasons.length === 0) return null;
+  return {
+    id: 'evidence',
+    sentences: [[label('Why: '), ...reasons.flatMap((text) => [' ', text]).slice(1)]],
+  };
+}
+
+function evidenceSection(report: NodeReport): Section {
+  const kubelet = kubeletOf(report);
+  const title =
+    othersOf(report).length > 0 ? `Evidence on ${componentName(kubelet.component)}` : 'Evidence';
+  return list(
+    'evidence',
+    title,
+    evidenceTexts(kubelet, ({ kind }) => kind !== 'grew-with-pods'),
+  );
+}
+
+function whereSection({ leak }: Diagnosis): Section {
+  const sentences: Sentence[] = [];
+  if (leak?.site) sentences.push([backticked(leak.site, 300)]);
+  if (leak?.url) sentences.push([{ text: leak.url, url: leak.url }]);
+  return { id: 'where', title: 'Where to look', sentences };
+}
