@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
+import { healthy } from '../features/sweep/samples.ts';
 import { loadCatalogue } from '../../src/platform/files/known-leaks-file.ts';
 import { analyze } from '../../src/features/analyze/analyze-cli.ts';
 import { exitStatusOf } from '../../src/features/nodes/exit-status.ts';

@@ -4,7 +4,7 @@ import type { Snapshot } from '../node/snapshot.ts';
 import { findingAdvice, versionAdvice } from './advice.ts';
 import { type Baseline, isBaselineOf } from './baseline.ts';
 import { type Catalogue, entriesFor, upgradeFor } from './catalogue.ts';
-import { rssPaceOf, sharedFinding, withShared } from './cohort/shared-finding.ts';
+import { sharedFinding, withShared } from './cohort/shared-finding.ts';
 import type { SharedLeak } from './cohort/shared-leak.ts';
 import type { ComponentSpec } from './components/spec.ts';
 import { confirmedTrends } from './confirmed-trends.ts';
@@ -108,10 +108,12 @@ function examine(subject: Subject, context: Context): Examination {
   const shared = sharedFinding(subject, sharedLeaks, { earlier, findings: own });
   const [lead, ...others] = ranked(withShared(own, shared));
   if (!lead) return { findings: [], clearedRise: growth.isCleared };
-  const rssPace = rssPaceOf(trends, shared);
+  // The pace of its own trend comes first, so that a verdict states one pace.
+  const fit = trends.find(({ signal }) => signal.name === 'rss')?.fit;
+  const rssPace = fit && fit.slowSlope > 0 ? fit : undefined;
   const named = withClientBlamed(withLikelyCause(lead, subject, trends, catalogue), subject);
   return {
-    findings: [{ ...withSteadyName(named), rssPace }, ...others],
+    findings: [{ ...withSteadyName(named), rssPace, sharedPace: shared?.sharedPace }, ...others],
     clearedRise: growth.isCleared,
   };
 }

@@ -14,6 +14,8 @@ export interface Finding extends ProfileFinding {
   readonly ageMs?: number;
   /** How fast RSS grows, where a test has found that out. */
   readonly rssPace?: RssPace;
+  /** The pace that other nodes suggest, for a process whose own readings show none. */
+  readonly sharedPace?: RssPace;
 }
 
 /** Puts the first finding that says `leak` in the lead. */

@@ -28,7 +28,10 @@ export function prognosisOf(
   othersBytesPerDay: number,
 ): Prognosis {
   const fit =
-    finding.rssPace ?? rssFit(subject, finding.sinceMs ?? -Infinity) ?? lifetimePace(subject);
+    finding.rssPace ??
+    rssFit(subject, finding.sinceMs ?? -Infinity) ??
+    finding.sharedPace ??
+    lifetimePace(subject);
   const isGrowing = finding.symptom.kind !== 'retained';
   const outlook = fit && isGrowing ? outlookOf(subject, fit, node, othersBytesPerDay) : null;
   const growth = fit

@@ -99,7 +99,7 @@ export interface PreviousLeak {
   readonly endedAtMs: number;
   /** How fast RSS grew before; null if that is not known. */
   readonly bytesPerDay: number | null;
-  /** When evictions could start at that rate. Null without a rate, or without the node's room. */
+  /** When evictions could start at that rate, with any forecast's margin. Null without the rate or the room. */
   readonly dueAtMs: number | null;
 }
 

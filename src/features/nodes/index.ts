@@ -106,6 +106,7 @@ export {
   type Roster,
   type TrackedNode,
   trackedOf,
+  unreached,
   type Vitals,
 } from './rules/tracked-node.ts';
 export { toSavedProfile } from './saved-profiles.ts';

@@ -8,6 +8,7 @@ import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import { briefsOf, type NodeRepository } from '../nodes/index.ts';
+import { presentRoster } from './present-roster.ts';
 import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
 import type { ClusterView, Restart } from './rules/cluster-view.ts';
 import { remarksOn } from './rules/node-remarks.ts';
@@ -86,7 +87,7 @@ export class ClusterViews {
     const isFresh = last !== null && (await this.#willDo(cluster, last, maxAgeMs(last)));
     const fresh = isFresh ? last : await this.#sweptAfter(cluster, last);
     const summary = fresh ?? last;
-    const roster = await this.#parts.nodes.roster(cluster.name);
+    const roster = await presentRoster(this.#parts.nodes, cluster.name, summary);
     return {
       cluster: cluster.name,
       measuredAtMs: summary?.measuredAtMs ?? null,

@@ -49,7 +49,7 @@ export function startSweep(
     audit,
     clock,
   });
-  const diagnoses = new StoredDiagnoses({ clusters, nodes, history });
+  const diagnoses = new StoredDiagnoses({ clusters, nodes, tables, history });
   registerFleetGauges(metrics.registry, {
     clusters,
     tables,

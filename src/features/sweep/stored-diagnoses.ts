@@ -12,10 +12,13 @@ import {
   type NodeRepository,
   withPending,
 } from '../nodes/index.ts';
+import { presentRoster } from './present-roster.ts';
+import type { SweepTables } from './records/tables.ts';
 
 export interface StoredDiagnosesParts {
   readonly clusters: readonly Cluster[];
   readonly nodes: NodeRepository;
+  readonly tables: Pick<SweepTables, 'sweeps'>;
   readonly history: Pick<HistoryService, 'reader'>;
 }
 
@@ -56,8 +59,11 @@ export class StoredDiagnoses {
   }
 
   async #inCluster(cluster: string, query: DiagnosisQuery): Promise<StoredDiagnosis[]> {
-    const { nodes, history } = this.#parts;
-    const [roster, historyOf] = await Promise.all([nodes.roster(cluster), history.reader(cluster)]);
+    const { nodes, tables, history } = this.#parts;
+    const [roster, historyOf] = await Promise.all([
+      presentRoster(nodes, cluster, await tables.sweeps.get(cluster)),
+      history.reader(cluster),
+    ]);
     const wanted = [...roster.values()].filter(
       ({ contact, brief }) =>
         contact !== 'in-transit' &&

@@ -49,7 +49,7 @@ describe('after a restart', () => {
     });
     expect(last.previousLeak.bytesPerDay / MIB).toBeCloseTo(240, -1);
     expect(last.headline).toMatch(/^🟡 .*its leak may come back/);
-    expect(last.advice[0].text).toMatch(/nothing shows that to be fixed.*within 8 days.*v1.36.3/);
+    expect(last.advice[0].text).toMatch(/nothing shows that to be fixed.*within 7 days.*v1.36.3/);
   });
 
   test('the doubt ends with an upgrade to the fix, a rollback, or time', async () => {

@@ -16,6 +16,7 @@ import { HEALTHY, LEAKING } from '../../support/bot.ts';
 import { testFleet } from '../../support/fleet.ts';
 import { kubeletOn } from '../../support/stores.ts';
 import { times } from '../sweep/samples.ts';
+import { demoBot } from './every-view.ts';
 
 const PERSON = { kind: 'person', userId: APPROVER, channelId: CHANNEL } as const;
 
@@ -138,3 +139,67 @@ test('a sweep that ends after a check does not overwrite what the check proved',
   checkIsDone.abort();
   expect((await sweeping).unhealthy).toMatchObject([{ node: 'node-1', verdict: 'leak' }]);
 });
+
+const WATCHED = ['node-1', 'node-2', 'node-10'];
+type Bot = Awaited<ReturnType<typeof demoBot>>;
+
+const EVENTS: Record<string, (bot: Bot) => unknown> = {
+  'a sweep': () => {},
+  'a check': (bot) => bot.check('node-1'),
+  'a restart of a kubelet': (bot) => bot.restartKubelet('node-1'),
+  'a restart of containerd': (bot) => bot.restartRuntime('node-10'),
+  'an outage': (bot) => bot.setOutage(true),
+  'a replaced node': (bot) => bot.replace('node-1'),
+};
+
+async function expectViewsToAgree(bot: Bot, isOutage: boolean) {
+  const { text, rows } = await bot.all();
+  const api = await bot.api();
+  const count = (fits: (node) => unknown) => Object.values(api).filter(fits).length;
+  const counted = (pattern: RegExp, within: string) =>
+    [...within.matchAll(pattern)].reduce((sum, [, figure]) => sum + Number(figure), 0);
+  const leaking = count(({ verdict }) => verdict === 'leak');
+
+  expect(Object.keys(rows).toSorted()).toEqual(Object.keys(api).toSorted());
+  expect(counted(/(\d+) healthy/g, text)).toBe(count(({ status }) => status === 'ok'));
+  expect(counted(/(\d+) leaking/g, await bot.versions())).toBe(leaking);
+  expect(counted(/_nodes\{.*verdict="leak".*\} (\d+)/g, await bot.metrics())).toBe(leaking);
+  const plan = await bot.plan();
+  for (const node of WATCHED) {
+    const { status, verdict, severity, leak, others, previousLeak, unfixed } = api[node];
+    expect(rows[node]).toMatchObject({ status, verdict, severity, leak: leak?.id ?? '' });
+    if (isOutage) {
+      expect(status).not.toBe('ok');
+      continue;
+    }
+    const isLeaking = leak !== null || others.some((other) => other.leak);
+    const isFreed = previousLeak !== null || unfixed.length > 0;
+    expect(node in plan, `${node} is in the plan`).toBe(isLeaking || isFreed);
+    const [latest] =
+      /(?<= )(likely|proven|worsened|ended|freed|fixed)(?=:)/.exec(await bot.history(node)) ?? [];
+    expect(['likely', 'proven', 'worsened'].includes(latest!), `${node} is ${latest}`).toBe(
+      isLeaking,
+    );
+    if (isFreed) expect(latest).toBe('freed');
+    expect((await bot.check(node)).status, `the check of ${node}`).toBe(status);
+  }
+}
+
+const anyOrder = fc.shuffledSubarray(Object.keys(EVENTS), {
+  minLength: Object.keys(EVENTS).length,
+});
+
+test.each(fc.sample(anyOrder, { seed: 7, numRuns: 2 }).map((order) => [order.join(', '), order]))(
+  'every view agrees after each of: %s',
+  async (_, order) => {
+    const bot = await demoBot(WATCHED);
+    await expectViewsToAgree(bot, false);
+    for (const event of order) {
+      await EVENTS[event]!(bot);
+      bot.wait();
+      await expectViewsToAgree(bot, event === 'an outage');
+      bot.setOutage(false);
+    }
+  },
+  300_000,
+);

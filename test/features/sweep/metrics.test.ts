@@ -9,38 +9,14 @@ import { probeWrites } from '../../../src/platform/store/write-probe.ts';
 import { findProgram } from '../../support/programs.ts';
 import { tell } from '../../support/redis.ts';
 import { storageOn, testBackend, testStore } from '../../support/stores.ts';
-import { CONTEXT_LEAK } from './samples.ts';
+import { CONTEXT_LEAK, healthy, leaking } from './samples.ts';
 
 const START_MS = 1_800_000_000_000;
-const healthy = {
-  node: 'fine',
-  verdict: 'healthy',
-  severity: 'none',
-  rssBytes: null,
-  leak: null,
-  evictionAtMs: null,
-  previousLeak: null,
-  unfixed: [],
-  upgradeTo: null,
-  runtime: null,
-  problems: [],
-  others: [],
-};
-const leaking = {
-  node: 'sick',
-  verdict: 'leak',
-  severity: 'high',
-  version: null,
-  rssBytes: null,
+const fine = healthy('fine');
+const sick = leaking('sick', {
   leak: { ...CONTEXT_LEAK, bytes: 5000 },
   evictionAtMs: START_MS + 3_600_000,
-  previousLeak: null,
-  unfixed: [],
-  upgradeTo: null,
-  runtime: null,
-  problems: [],
-  others: [],
-};
+});
 
 async function setUp(given?: Store) {
   const store = given ?? (await testStore());
@@ -73,7 +49,7 @@ async function setUp(given?: Store) {
 
 test('has series for unhealthy nodes only, and drops them when they recover', async () => {
   const { world, scrape, sweep } = await setUp();
-  await sweep([healthy, leaking, { ...healthy, node: 'mute', verdict: 'unknown' }]);
+  await sweep([fine, sick, healthy('mute', { verdict: 'unknown' })]);
   world.nowMs += 60_000;
   expect(await scrape(/node=/)).toEqual([
     'node_leaked_bytes{cluster="a",node="sick",leak="pod-sync-context",severity="high"} 5000',
@@ -81,14 +57,14 @@ test('has series for unhealthy nodes only, and drops them when they recover', as
   ]);
   expect(await scrape()).toContain('nodes{cluster="a",verdict="leak"} 1');
   expect(await scrape(/duration/)).toEqual(['sweep_duration_seconds{cluster="a"} 1.5']);
-  await sweep([healthy]);
+  await sweep([fine]);
   expect(await scrape(/node=/)).toEqual([]);
 });
 
 test('a sweep that fails, or never ran, leaves the age growing', async () => {
   const { sweeps, world, scrape, sweep } = await setUp();
   world.nowMs += 100_000;
-  const before = await sweep([healthy]);
+  const before = await sweep([fine]);
   world.nowMs += 900_000;
   const timing = { triedAtMs: world.nowMs, durationMs: 1 };
   await sweeps.set(
@@ -103,11 +79,11 @@ test('a sweep that fails, or never ran, leaves the age growing', async () => {
 
 test('answers while the store is down, with no stale figures', async () => {
   const { store, world, metrics, scrape, sweep } = await setUp();
-  await sweep([leaking]);
+  await sweep([sick]);
   expect(await scrape()).toContain('store_up 1');
   await store.close();
   world.connected = false;
-  metrics.countVerdict({ cluster: 'a', verdict: 'leak' });
+  metrics.countVerdict('a', 'leak');
   metrics.countRestart('a', 'restarted');
   expect(await scrape(/node|sweep_age/)).toEqual([]);
   expect(await scrape()).toEqual(
@@ -123,7 +99,7 @@ test('answers while the store is down, with no stale figures', async () => {
 test.skipIf(!findProgram('redis-server'))('a store that can only be read is not up', async () => {
   const backend = await testBackend('redis');
   const { scrape, sweep } = await setUp(await backend.open());
-  await sweep([leaking]);
+  await sweep([sick]);
   await tell(backend.redis!, 'CONFIG', 'SET', 'maxmemory', 1);
   expect(await scrape()).toEqual(
     expect.arrayContaining(['store_up 0', 'nodes{cluster="a",verdict="leak"} 1']),
@@ -135,7 +111,7 @@ test.skipIf(!findProgram('redis-server'))('a store that can only be read is not 
 test('a sweep from when the clock was ahead does not pass for a fresh one', async () => {
   const { world, scrape, sweep } = await setUp();
   world.nowMs = START_MS + 40 * DAY_MS;
-  await sweep([healthy]);
+  await sweep([fine]);
   world.nowMs = START_MS + 900_000;
   expect(await scrape(/sweep_age/)).toContain('sweep_age_seconds{cluster="a"} 900');
 });

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { quoted } from '../../../src/migration/nodes.ts';
+import { healthy } from '../../features/sweep/samples.ts';
 import { COMMANDS } from '../../../src/app.ts';
 import { SHORTFALLS, totalsOf } from '../../../src/core/node/outlook.ts';
 import { checkMessage, checkOptions } from '../../../src/demo/slack/limits.ts';

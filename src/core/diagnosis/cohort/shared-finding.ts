@@ -4,14 +4,14 @@ import type { Observation } from '../../node/reading.ts';
 import type { Symptom } from '../../node/symptom.ts';
 import { DAY_MS } from '../../node/units.ts';
 import type { ComponentSpec, Signal } from '../components/spec.ts';
-import type { Finding, RssPace } from '../finding.ts';
+import type { Finding } from '../finding.ts';
 import { floorsOf } from '../line-fit.ts';
 import { isMemory } from '../signals.ts';
 import type { Subject } from '../subject.ts';
-import { type Trend, seriesOf } from '../trend.ts';
-import { type Sample, poolOf, sampleOf } from './member.ts';
-import { type Excess, type Proof, type SharedLeak, excessOf, showsLeak } from './shared-leak.ts';
 import { SPREAD } from '../thresholds.ts';
+import { seriesOf } from '../trend.ts';
+import { poolOf, type Sample, sampleOf } from './member.ts';
+import { type Excess, excessOf, type Proof, type SharedLeak, showsLeak } from './shared-leak.ts';
 
 /** A process whose size fits a leak that others have. */
 export interface Match extends Excess {
@@ -69,7 +69,7 @@ export function sharedFinding(
     bytes: isMemory(signal) && actual > 0 ? Math.round(actual) : undefined,
     sinceMs: now.processStartMs ?? undefined,
     isMarginal: !leak.proof && actual < SPREAD.clearBars * signal.shortBar.amount,
-    rssPace:
+    sharedPace:
       slope > 0 ? { slope, slowSlope: slope / rssSpread, fastSlope: slope * rssSpread } : undefined,
   };
 }
@@ -151,10 +151,4 @@ export function withShared(own: readonly Finding[], shared: Finding | null): Fin
   // What others show adds nothing to a proof.
   if (proven && !('isLikely' in proven.symptom && proven.symptom.isLikely)) return [...own];
   return 'isLikely' in shared.symptom ? [shared, ...own] : [...own, shared];
-}
-
-/** The pace of its own trend, so that a verdict states one pace, or else the one that it shares. */
-export function rssPaceOf(trends: readonly Trend[], shared: Finding | null): RssPace | undefined {
-  const fit = trends.find(({ signal }) => signal.name === 'rss')?.fit;
-  return fit && fit.slowSlope > 0 ? fit : shared?.rssPace;
 }

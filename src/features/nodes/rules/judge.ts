@@ -169,14 +169,16 @@ function recall(node: NodeIdentity, known: Known, snapshot: Snapshot): Recalled 
   const history = withSurvey(historyAt(historyFor(node.uid, known.history), nowMs), snapshot);
   const listed = trackedOf(node, known.tracked);
   const newer = history.revision > listed.revision ? history.last : null;
-  const before = trackedAt(newer ? { ...listed, cases: newer.cases } : listed, nowMs);
-  const { lastProfiled: profiled } = kubeletOf(history.last?.report ?? before.brief);
+  const { cases } = newer ?? listed;
+  // A leak whose history was deleted is profiled again, for the evidence and the baseline.
+  const profiled = history.last || !kubeletOf(listed.brief).leak ? listed.profiled : null;
+  const before = trackedAt({ ...listed, cases, profiled }, nowMs);
+  const { lastProfiled: proof } = kubeletOf(history.last?.report ?? before.brief);
   return {
     before,
     history,
     earlier: { cases: before.cases, reading: newer ?? before.judged?.reading ?? null },
-    lastProfiled:
-      profiled && isFromTheFuture(profiled.atMs, nowMs) ? { ...profiled, atMs: nowMs } : profiled,
+    lastProfiled: proof && isFromTheFuture(proof.atMs, nowMs) ? { ...proof, atMs: nowMs } : proof,
   };
 }
 

@@ -1,4 +1,3 @@
-import { FORECAST } from '../../../core/diagnosis/thresholds.ts';
 import { causeOf, type PreviousLeak } from '../../../core/node/diagnosis.ts';
 import type { Outlook } from '../../../core/node/outlook.ts';
 import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
@@ -34,7 +33,7 @@ function outlookOf(brief: ComponentBrief, startMs: number | null, nowMs: number)
   };
 }
 
-/** By its rate before the restart, with the margin that any forecast has. */
+/** By its rate before the restart. */
 function returning(
   { node, component }: ComponentBrief,
   previous: PreviousLeak,
@@ -45,7 +44,7 @@ function returning(
     node,
     cause: causeOf(leak),
     component: leak.restartHelps === false ? null : restartableOf(component),
-    evictionAtMs: dueAtMs && nowMs + (dueAtMs - nowMs) / (1 + FORECAST.minSpread),
+    evictionAtMs: dueAtMs,
     bytesPerDay,
     startedAtMs: endedAtMs,
     heldBytes: ((bytesPerDay ?? 0) * Math.max(0, nowMs - endedAtMs)) / DAY_MS,

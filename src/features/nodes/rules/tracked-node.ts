@@ -1,11 +1,12 @@
-import { componentOf } from '../../../core/diagnosis/components/spec.ts';
 import { SPECS } from '../../../core/diagnosis/components/components.ts';
+import { componentOf } from '../../../core/diagnosis/components/spec.ts';
 import { notMeasured } from '../../../core/diagnosis/no-verdict.ts';
 import type { Case } from '../../../core/node/case.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
+import type { Problem } from '../../../core/node/problem.ts';
 import { isSameProcess, type Reading } from '../../../core/node/reading.ts';
-import type { NodeBrief } from '../../../core/node/report.ts';
-import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
+import { type NodeBrief, statusOf } from '../../../core/node/report.ts';
+import { isoTime, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
 import { freed } from './follow-case.ts';
 
 /** What every sweep reads and writes of a node. Its bulky `NodeHistory` is stored apart. */
@@ -72,6 +73,24 @@ export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null
     backfilled: false,
     surveyedAtMs: null,
   };
+}
+
+/** A node as it stands after its whole cluster could not be read at `atMs`: like one that is silent. */
+export function unreached(tracked: TrackedNode, problem: Problem, atMs: number): TrackedNode {
+  const { brief, contact, triedAtMs } = tracked;
+  if (contact !== 'answered' || triedAtMs > atMs) return tracked;
+  const [kubelet, ...others] = brief.components;
+  const silent = { ...tracked, contact: 'silent', triedAtMs: atMs } as const;
+  if (kubelet.leak) return silent;
+  const { node, version, upgradeTo } = kubelet;
+  const summary = { kind: 'unmeasured', problem } as const;
+  const observedAt = isoTime(atMs);
+  const components = [
+    { ...NEVER_MEASURED, node, observedAt, version, upgradeTo, summary },
+    ...others,
+  ] as const;
+  const status = statusOf({ ...brief, components }, true);
+  return { ...silent, brief: { ...brief, observedAt, status, components } };
 }
 
 /** Ready comes a little before the serving certificate does, so a Ready node gets time too. */

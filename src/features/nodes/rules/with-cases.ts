@@ -2,6 +2,7 @@
 import { affectedRange, type Catalogue } from '../../../core/diagnosis/catalogue.ts';
 import { LONGEST_GAP_MS } from '../../../core/diagnosis/history.ts';
 import { notMeasured } from '../../../core/diagnosis/no-verdict.ts';
+import { FORECAST } from '../../../core/diagnosis/thresholds.ts';
 import type { Advice } from '../../../core/node/advice.ts';
 import {
   type Case,
@@ -174,7 +175,7 @@ function previousLeakOf(known: Case, { diagnosis, atMs, startMs }: Sighting): Pr
     bytesPerDay,
     dueAtMs:
       bytesPerDay && roomBytes !== null
-        ? Math.round(atMs + (roomBytes / bytesPerDay) * DAY_MS)
+        ? Math.round(atMs + (roomBytes / (bytesPerDay * (1 + FORECAST.minSpread))) * DAY_MS)
         : null,
   };
 }

@@ -14,7 +14,6 @@ const NODES_PER_POD_LIST = 100;
 const MIN_POD_LISTS = 5;
 /** Sweeps drift a little, and a node's turn must not slip to the next round for that. */
 const DUE_ROUNDS = 0.9;
-const FOLLOW_UP_ROUNDS = 0.2;
 
 export interface Surveyable {
   readonly node: NodeInfo;
@@ -38,7 +37,8 @@ export function chooseToSurvey<T extends Surveyable>(
   const isDue = (each: T): boolean => {
     const { surveyedAtMs, brief } = each.tracked;
     const rounds = (each.vitals.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
-    return rounds >= (othersOf(brief).length > 0 ? FOLLOW_UP_ROUNDS : DUE_ROUNDS);
+    // Only a survey shows that another component has been restarted.
+    return rounds >= DUE_ROUNDS || othersOf(brief).length > 0;
   };
   const due = [...judged].filter(isDue);
   const urgent = candidates.filter((each) => isShort(each, judged.has(each)));

@@ -2,7 +2,7 @@ import { READ } from '../../../core/diagnosis/signals.ts';
 import { caseOf, isOpen } from '../../../core/node/case.ts';
 import type { FixProof } from '../../../core/node/diagnosis.ts';
 import { isSameProcess } from '../../../core/node/reading.ts';
-import { kubeletOf } from '../../../core/node/report.ts';
+import { kubeletOf, othersOf } from '../../../core/node/report.ts';
 import type { SignalName } from '../../../core/node/symptom.ts';
 import { HOUR_MS, MIB, SECOND_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
@@ -50,7 +50,12 @@ export function chooseToJudge<T extends Candidate>(
       .forEach((candidate) => chosen.add(candidate));
   inTurn(candidates, Math.max(least, Math.ceil(share * candidates.length)));
   inTurn(
-    candidates.filter(({ tracked }) => !tracked || kubeletOf(tracked.brief).verdict !== 'healthy'),
+    candidates.filter(
+      ({ tracked }) =>
+        !tracked ||
+        kubeletOf(tracked.brief).verdict !== 'healthy' ||
+        othersOf(tracked.brief).length > 0,
+    ),
     MIN_JUDGED,
   );
   return chosen;
