@@ -78,6 +78,19 @@ test('an alert that a standing approval kept quiet notifies, once, when the appr
   ]);
 });
 
+test('a standing approval does not quiet the alert of a node that needs a person', async () => {
+  const picky = { metadata: { name: 'picky' }, spec: { nodeSelector: { disk: 'ssd' } } };
+  const env = { ...ON_CALL, ALERT_MIN_SEVERITY: 'low', RESTART_STANDING_MAX: '30d' };
+  const { ask, seen, slack } = await testBot({ env, nodes: [{ ...LEAKING, pods: [picky] }] });
+  await ask('snooze pod-sync-context 1d', /snoozed alerts/);
+  const offer = await ask('auto-restart pod-sync-context for 10d', /needs approval/);
+  await slack.click(offer, 'standing.approve');
+  await eventually(() => actionsOf(offer)).not.toContain('standing.approve');
+  await ask('snooze pod-sync-context off', /ended the snooze/);
+  await runJobsUntilIdle();
+  expect((await seen(/has a leak/)).text).toContain(TAGS);
+});
+
 test('the longest start of a notification has 80 characters', () => {
   const urgency = {
     severity: 'critical',

@@ -105,10 +105,14 @@ test.skipIf(!findProgram('redis-server'))(
 
 test('a storm of 500 nodes is one summary, for which five kubelets are read', async () => {
   const nodes = Array.from({ length: 500 }, (_, index) => ({ name: `n-${index}` }));
-  const { fire, seen, slack, cluster } = await webhookBot({ nodes });
+  // The clock stands until both deliveries are in, however slow the machine is.
+  let stoppedAtMs: number | null = Date.now();
+  const clock = { ...movableClock(), nowMs: () => stoppedAtMs ?? Date.now() };
+  const { fire, seen, slack, cluster } = await webhookBot({ nodes, clock });
   const labels = nodes.map(({ name }) => ({ alertname: 'KubeNodeNotReady', node: name }));
   await fire(labels.slice(0, 300));
   expect(await (await fire(labels)).json()).toEqual({ added: 200, skipped: 0 });
+  stoppedAtMs = null;
   await seen(/Alerts on 500 nodes in replay.*KubeNodeNotReady on 500.*5 .*other 495/s);
   expect(slack.messages).toHaveLength(1);
   const read = cluster.requests.flatMap(({ path }) => /nodes\/([^/]+)/.exec(path)?.[1] ?? []);
