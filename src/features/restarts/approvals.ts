@@ -158,14 +158,14 @@ export class Approvals {
   /** What a button's id stands for now. With `shown`, that includes whatever has come in its place. */
   async find(id: string, shown?: ShownButton): Promise<ApprovalReport | null> {
     const ledger = await this.ledger();
-    const successor = shown && successorOf(ledger, shown.process, shown.sinceMs);
-    const known = reportOf(ledger, id) ?? (successor && reportOf(ledger, successor));
-    if (known) return known;
+    const own = reportOf(ledger, id);
+    if (own) return own;
     const draft = await this.#parts.drafts.get(id);
-    if (!draft) return null;
-    return draft.usedFor === null
-      ? draftReport(ledger, draft.approval)
-      : reportOf(ledger, draft.usedFor);
+    const laterId = draft?.usedFor ?? (shown && successorOf(ledger, shown.process, shown.sinceMs));
+    if (draft?.usedFor !== null) return reportOf(ledger, laterId ?? '');
+    // Of two pre-flights that both wait for a click, the later one has the present hazards.
+    const isOvertaken = laterId && !isOfferedLater(draft.approval, ledger.approval(laterId));
+    return isOvertaken ? reportOf(ledger, laterId) : draftReport(ledger, draft.approval);
   }
 
   approve(id: string, click: Click): Promise<Decision> {
@@ -222,7 +222,7 @@ export class Approvals {
   }
 }
 
-export function aboutOf(ledger: Ledger, id: string): About {
+function aboutOf(ledger: Ledger, id: string): About {
   return ledger.restart(id) ?? ledger.approval(id) ?? { id };
 }
 
@@ -240,4 +240,12 @@ function isUsable(ledger: Ledger, draft: NodeApproval): boolean {
   const successor = reportOf(ledger, successorOf(ledger, draft, shownAtMs) ?? '');
   const isDecided = successor?.scope === 'node' && successor.progress.kind === 'done';
   return !isDecided && !isOutdated(ledger, draft);
+}
+
+function isOfferedLater({ state }: Approval, other: Approval | undefined): boolean {
+  return (
+    state.kind === 'pending' &&
+    other?.state.kind === 'pending' &&
+    state.expiresAtMs > other.state.expiresAtMs
+  );
 }

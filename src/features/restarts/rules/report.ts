@@ -75,7 +75,9 @@ export function successorOf(
   process: NodeProcess,
   sinceMs: number,
 ): string | undefined {
-  const ofNodes = state.approvals.filter((approval) => approval.scope === 'node');
+  const ofNodes = state.approvals
+    .filter((approval) => approval.scope === 'node')
+    .filter(({ outcome }) => outcome?.kind !== 'expired');
   return [...state.restarts, ...ofNodes].find(
     (each) =>
       each.node === process.node &&

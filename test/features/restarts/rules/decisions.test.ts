@@ -1,16 +1,24 @@
-import { newNodeApproval, openOrJoin } from '../../../../src/features/restarts/rules/one-node.ts';
-import { finish } from '../../../../src/features/restarts/rules/endings.ts';
-import { approve } from '../../../../src/features/restarts/rules/decisions.ts';
-import { expect, test } from 'vitest';
-import { SYSTEM_CLOCK } from '../../../../src/platform/system/clock.ts';
-import { SILENT_LOG } from '../../../../src/platform/system/log.ts';
-import { readSettings } from '../../../../src/platform/config/read-settings.ts';
-import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
+import { describe, expect, test } from 'vitest';
 import { HOUR_MS } from '../../../../src/core/node/units.ts';
-import { waitOf } from '../../../../src/features/restarts/rules/gates.ts';
-import { pause, resume } from '../../../../src/features/restarts/rules/pause.ts';
 import { LedgerStore } from '../../../../src/features/restarts/ledger-store.ts';
 import { Reconciler, type ReconcilerParts } from '../../../../src/features/restarts/reconciler.ts';
+import { approve, callOff } from '../../../../src/features/restarts/rules/decisions.ts';
+import { finish } from '../../../../src/features/restarts/rules/endings.ts';
+import { waitOf } from '../../../../src/features/restarts/rules/gates.ts';
+import type { Ledger } from '../../../../src/features/restarts/rules/ledger.ts';
+import {
+  declareEmergency,
+  newNodeApproval,
+  openOrJoin,
+  takeFromRollout,
+} from '../../../../src/features/restarts/rules/one-node.ts';
+import { pause, resume } from '../../../../src/features/restarts/rules/pause.ts';
+import { tidy } from '../../../../src/features/restarts/rules/queue.ts';
+import { newRollout, openRollout } from '../../../../src/features/restarts/rules/rollout.ts';
+import { readSettings } from '../../../../src/platform/config/read-settings.ts';
+import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
+import { SYSTEM_CLOCK } from '../../../../src/platform/system/clock.ts';
+import { SILENT_LOG } from '../../../../src/platform/system/log.ts';
 import { storageOn, testStore } from '../../../support/stores.ts';
 
 /** A ledger in which these nodes were approved, a second apart. */
@@ -71,4 +79,42 @@ test('a halt outlasts a resume that was meant for several clusters', async () =>
   expect(resume(ledger, 'U001', false)).toEqual({ resumed: false, haltedBy: 'a' });
   expect(resume(ledger, 'U001', true)).toEqual({ resumed: true, haltedBy: 'a' });
   expect(ledger.state.halt).toBeNull();
+});
+
+describe('an approval of one node beside a rollout', () => {
+  const shown = (node: string) => ({
+    node,
+    uid: node,
+    processStartMs: 0,
+    doomed: [],
+    warnings: [],
+    diagnosis: null,
+  });
+  async function rolloutOf(nodes: string[], before: (ledger: Ledger) => unknown = () => null) {
+    const ledger = await (await approved([])).book.read();
+    before(ledger);
+    const wish = { id: 'all', component: 'kubelet', first: nodes.map(shown), leftOut: [] } as const;
+    const rollout = openRollout(ledger, newRollout(ledger, wish, 'U001'));
+    approve(ledger, 'all', { by: 'U001' });
+    return { ledger, rollout };
+  }
+  const ask = (ledger: Ledger) =>
+    openOrJoin(ledger, newNodeApproval(ledger, shown('a'), 'own'), 'U002');
+
+  test("that waits becomes the rollout's restart, and its buttons lead there", async () => {
+    const { ledger, rollout } = await rolloutOf(['a', 'b'], ask);
+    expect(ledger.state.restarts).toMatchObject([{ id: 'own', approvalId: 'all' }]);
+    expect(approve(ledger, 'own', { by: 'U001' })?.code).toBe('already-approved');
+    expect(callOff(ledger, 'own', 'U002')).toBeNull();
+    expect([rollout.state.kind, rollout.tally.passedOver]).toEqual(['active', ['a']]);
+  });
+
+  test("that is an emergency does not run on the rollout's consent", async () => {
+    const { ledger, rollout } = await rolloutOf(['a']);
+    takeFromRollout(ledger, { node: 'a' });
+    declareEmergency(ledger, ask(ledger), 'U001', 'evictions');
+    expect(tidy(ledger).openRestart({ node: 'a' })).toBeUndefined();
+    expect([rollout.state.kind, ledger.approval('own')!.consents]).toEqual(['ended', []]);
+    expect(approve(ledger, 'own', { by: 'U001' })?.code).toBe('emergency-pending');
+  });
 });

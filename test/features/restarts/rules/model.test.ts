@@ -1,3 +1,5 @@
+import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';
+import { readSettings } from '../../../../src/platform/config/read-settings.ts';
 import { expect, test } from 'vitest';
 import type { NodeProcess } from '../../../../src/core/node/node-process.ts';
 import { DAY_MS } from '../../../../src/core/node/units.ts';
