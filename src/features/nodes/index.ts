@@ -120,5 +120,5 @@ export type { DrawnVerdict } from './views/drawn-verdict.ts';
 export type { Report } from './views/report.ts';
 export { rollCallView, whyNotChecked } from './views/roll-call.ts';
 export { sectionBlocks } from './views/slack-sections.ts';
-export { departedView, type RestartPart, summaryView } from './views/summary.ts';
+export { departedView, summaryView } from './views/summary.ts';
 export { troubleLines } from './views/trouble.ts';

@@ -58,7 +58,7 @@ const killed = {
 
 function viewsOf(report: NodeReport): string[] {
   return [
-    textOf(summaryView(report, [], { blocks: [], buttons: [] })),
+    textOf(summaryView(report, [])),
     textOf(detailsView(report, null)),
     textOf(fileVerdictView({ report, unread: [] } as never)),
     formatDiagnosis(report, (_, text) => text),

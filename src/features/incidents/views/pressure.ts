@@ -1,6 +1,7 @@
 import type { NodeReport } from '../../../core/node/report.ts';
 import { plural } from '../../../core/node/units.ts';
 import { urgencyOf } from '../../../core/node/worst-first.ts';
+import { MARKS } from '../../../core/words/headline.ts';
 import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
 import {
   bold,
@@ -19,9 +20,9 @@ const MAX_NODES = 8;
 export function pressureView({ cluster, nodes }: PressureAlert, report: NodeReport | null): View {
   const title = `${plural(nodes.length, 'node')} in ${cluster} came under memory pressure`;
   const view = report
-    ? summaryView(report, [], { blocks: [], buttons: [] })
-    : message(`🔴 ${title}`, [
-        paragraph(['🔴 ', bold(title)], ...troubleLines(nodes, MAX_NODES)),
+    ? summaryView(report, [])
+    : message(`${MARKS.high} ${title}`, [
+        paragraph([`${MARKS.high} `, bold(title)], ...troubleLines(nodes, MAX_NODES)),
         footnote('Check a node by its name to see where all its memory goes.'),
       ]);
   const about = aboutNodes(

@@ -1,4 +1,4 @@
-import type { AnyBlock, Button } from '@slack/types';
+import type { AnyBlock } from '@slack/types';
 import type { Reading } from '../../../core/node/reading.ts';
 import { kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { keyOf } from '../../../core/node/target.ts';
@@ -26,16 +26,11 @@ import {
 import { trendChart } from '../../../platform/slack/views/chart.ts';
 import { sectionBlocks, toLine } from './slack-sections.ts';
 
-/** What a restart adds to a message: the text above its buttons, and the buttons. */
-export interface RestartPart {
-  readonly blocks: readonly (AnyBlock | null)[];
-  readonly buttons: readonly Button[];
-}
-
+/** `restartBlocks` offer a restart, or say why there is none. */
 export function summaryView(
   report: NodeReport,
   history: readonly Reading[],
-  restart: RestartPart,
+  restartBlocks: readonly (AnyBlock | null)[] = [],
 ): View {
   const { verdict, previousLeak } = kubeletOf(report);
   const key = keyOf(report.cluster, report.node);
@@ -51,12 +46,8 @@ export function summaryView(
     ),
     hasChart ? trendChart(history) : null,
     paragraph(...sentencesOf('evidence').map(toLine)),
-    ...restart.blocks,
-    actions([
-      ...restart.buttons,
-      button('Check again', ACTIONS.check, key),
-      button('Details', ACTIONS.details, key),
-    ]),
+    ...restartBlocks,
+    actions([button('Check again', ACTIONS.check, key), button('Details', ACTIONS.details, key)]),
     footnote([whereLine(report), ...sentencesOf('missing').slice(0, 1).map(plainText)].join('\n')),
   ]);
 }

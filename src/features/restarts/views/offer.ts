@@ -5,7 +5,6 @@ import { plural } from '../../../core/node/units.ts';
 import { live } from '../../../platform/slack/live-blocks.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import { bold, button, paragraph, prose, time } from '../../../platform/slack/views/blocks.ts';
-import type { RestartPart } from '../../nodes/index.ts';
 import type { Offer } from '../offers.ts';
 import { exclusionsOf } from '../rules/approval.ts';
 import { wontHelp } from '../rules/restart-outcome.ts';
@@ -24,8 +23,8 @@ export const EXPIRED_BUTTON = paragraph([
 ]);
 
 /** For a summary: a restart's button with all that an approver should know, or why there is none. */
-export function offerPart(offer: Offer | null): RestartPart {
-  return { blocks: offer ? blocksOf(offer, false) : [], buttons: [] };
+export function offerPart(offer: Offer | null): (AnyBlock | null)[] {
+  return offer ? blocksOf(offer, false) : [];
 }
 
 /** For a cause in an alert or a digest. */
