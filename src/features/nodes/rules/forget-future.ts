@@ -1,22 +1,20 @@
-// What was stored while the clock was ahead would pass for recent until that date came.
-import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
+import { isFromTheFuture, redated, unlessFuture } from '../../../core/time/clock-jump.ts';
 import type { NodeHistory } from './node-history.ts';
 import type { TrackedNode } from './tracked-node.ts';
 
 /** A node without its times from the future, so that it is due to be tried and profiled. */
 export function trackedAt(tracked: TrackedNode, nowMs: number): TrackedNode {
-  const { triedAtMs, pending, profiled, cases } = tracked;
-  const isAhead = (atMs: number | null = null): boolean =>
-    atMs !== null && isFromTheFuture(atMs, nowMs);
+  const { triedAtMs, surveyedAtMs, pending, profiled, cases } = tracked;
   return {
     ...tracked,
-    triedAtMs: isAhead(triedAtMs) ? nowMs : triedAtMs,
-    surveyedAtMs: isAhead(tracked.surveyedAtMs) ? null : tracked.surveyedAtMs,
-    pending: pending.filter(({ atMs }) => !isAhead(atMs)),
-    profiled: isAhead(profiled?.reading.atMs) ? null : profiled,
-    cases: cases.map((each) =>
-      isAhead(each.healthySinceMs) ? { ...each, healthySinceMs: null } : each,
-    ),
+    triedAtMs: unlessFuture(triedAtMs, nowMs) ?? nowMs,
+    surveyedAtMs: unlessFuture(surveyedAtMs, nowMs),
+    pending: pending.filter(({ atMs }) => !isFromTheFuture(atMs, nowMs)),
+    profiled: profiled && isFromTheFuture(profiled.reading.atMs, nowMs) ? null : profiled,
+    cases: cases.map((each) => ({
+      ...each,
+      healthySinceMs: unlessFuture(each.healthySinceMs, nowMs),
+    })),
   };
 }
 
@@ -27,9 +25,9 @@ export function historyAt(history: NodeHistory, nowMs: number): NodeHistory {
     ...history,
     readings: withoutExcursion(readings, nowMs),
     accounts: withoutExcursion(history.accounts, nowMs),
-    baseline: baseline && isFromTheFuture(baseline.atMs, nowMs) ? null : baseline,
-    headroom: headroom && isFromTheFuture(headroom.atMs, nowMs) ? null : headroom,
-    last: last && isFromTheFuture(last.atMs, nowMs) ? { ...last, atMs: nowMs } : last,
+    baseline: unlessFuture(baseline, nowMs),
+    headroom: unlessFuture(headroom, nowMs),
+    last: redated(last, nowMs),
   };
 }
 

@@ -23,7 +23,7 @@ import {
 import type { Snapshot } from '../../../core/node/snapshot.ts';
 import { type Component, COMPONENT_IDS, type ComponentId } from '../../../core/node/target.ts';
 import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
-import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
+import { redated } from '../../../core/time/clock-jump.ts';
 import { historyAt, trackedAt } from './forget-future.ts';
 import { toHeadroom, withAssumedMemory } from './headroom.ts';
 import {
@@ -178,7 +178,7 @@ function recall(node: NodeIdentity, known: Known, snapshot: Snapshot): Recalled 
     before,
     history,
     earlier: { cases: before.cases, reading: newer ?? before.judged?.reading ?? null },
-    lastProfiled: proof && isFromTheFuture(proof.atMs, nowMs) ? { ...proof, atMs: nowMs } : proof,
+    lastProfiled: redated(proof, nowMs),
   };
 }
 
