@@ -4,6 +4,7 @@ import knownLabels from './labels.json' with { type: 'json' };
 import { readSnapshots } from '../../src/features/analyze/files/snapshot-files.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
 import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
+import { kubeletOf, type NodeReport, othersOf } from '../../src/core/node/report.ts';
 import type { Snapshot } from '../../src/core/node/snapshot.ts';
 import { analyzeSeries } from '../../src/features/analyze/analyze.ts';
 import { assess } from '../../src/features/nodes/assess.ts';
@@ -22,7 +23,9 @@ export interface Label {
 export interface SeriesResult {
   readonly name: string;
   readonly label: Label | undefined;
-  /** The verdict at each snapshot, with those before it as history. */
+  /** The report at each snapshot, with those before it as history. */
+  readonly reports: readonly NodeReport[];
+  /** The kubelet's verdict in each. */
   readonly prefixes: readonly Diagnosis[];
   /** The verdict on each snapshot by itself. */
   readonly singles: readonly Diagnosis[];
@@ -57,15 +60,17 @@ function subfolders(folder: string): string[] {
 async function judgeEach(
   snapshots: readonly Snapshot[],
 ): Promise<Omit<SeriesResult, 'name' | 'label'>> {
-  const prefixes: Diagnosis[] = [];
+  const reports: NodeReport[] = [];
   const singles: Diagnosis[] = [];
   const series = { catalogue: BUILT_IN_CATALOGUE, repository: memoryRepository() };
   for (const snapshot of snapshots) {
-    prefixes.push((await assess(series, savedProbe(snapshot))).report.components[0]);
+    reports.push((await assess(series, savedProbe(snapshot))).report);
     singles.push((await analyzeSeries([snapshot], BUILT_IN_CATALOGUE)).report.components[0]);
   }
+  const prefixes = reports.map(kubeletOf);
   const firstLeak = snapshots[prefixes.findIndex(({ verdict }) => verdict === 'leak')];
   return {
+    reports,
     prefixes,
     singles,
     detectedAfterMs: firstLeak
@@ -75,25 +80,25 @@ async function judgeEach(
 }
 
 /** A leak must be named rightly in the end; anything else must never be called one. */
-export function isRight({ label, prefixes, singles }: SeriesResult): boolean {
+export function isRight({ label, reports, prefixes, singles }: SeriesResult): boolean {
   const last = prefixes.at(-1);
   if (!label?.leak) {
     const isClear =
       last?.verdict === 'healthy' && [...prefixes, ...singles].every(({ leak }) => !leak);
-    return isClear && isRightOfNode(label, prefixes);
+    return isClear && isRightOfNode(label, reports);
   }
   return last?.leak?.id === label.leak && (last.leak.site ?? '').includes(label.site ?? '');
 }
 
-function isRightOfNode(label: Label | undefined, prefixes: readonly Diagnosis[]): boolean {
-  const leaksOf = ({ others }: Diagnosis) =>
-    others.filter(({ leak }) => leak).map(({ component }) => component.id);
-  const problems = prefixes.flatMap(({ nodeProblems }) =>
-    nodeProblems.map(({ code }): string => code),
-  );
+function isRightOfNode(label: Label | undefined, reports: readonly NodeReport[]): boolean {
+  const leaksOf = (report: NodeReport) =>
+    othersOf(report)
+      .filter(({ leak }) => leak)
+      .map(({ component }) => component.id);
+  const problems = reports.flatMap((report) => report.problems.map(({ code }): string => code));
   return (
-    prefixes.flatMap(leaksOf).every((id) => id === label?.other) &&
-    prefixes.slice(-1).flatMap(leaksOf).join() === (label?.other ?? '') &&
+    reports.flatMap(leaksOf).every((id) => id === label?.other) &&
+    reports.slice(-1).flatMap(leaksOf).join() === (label?.other ?? '') &&
     (label?.problem ? problems.includes(label.problem) : problems.length === 0)
   );
 }

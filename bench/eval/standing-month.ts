@@ -17,7 +17,7 @@ import { StandingKeeper } from '../../src/features/restarts/standing/standing-ke
 import type { Witness } from '../../src/features/restarts/witness.ts';
 import { readSettings } from '../../src/platform/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../src/platform/config/settings.ts';
-import type { Table } from '../../src/platform/store/table.ts';
+import { MemoryTable } from '../../src/platform/store/memory-tables.ts';
 import { SILENT_LOG } from '../../src/platform/system/log.ts';
 import { seededRandom } from './random.ts';
 import { rssOf, type SimulatedLeak, standingWish, verdictOn } from './simulated-leak.ts';
@@ -74,19 +74,19 @@ export async function simulateMonth(fleet: Fleet): Promise<Month> {
     leaks.set(node, { ...leakOf(node), startMs: nowMs, misjudged: misjudged() });
   });
 
-  const ledgers = new LedgerStore(memoryTable(), 'month', POLICY, clock);
+  const ledgers = new LedgerStore(new MemoryTable(), 'month', POLICY, clock);
   // The store never fails here, so the ledger needs no Lease to vouch for it.
   const witness = { confirm: () => ledgers.read(), afterStop: () => Promise.resolve() } as Witness;
   const parts = {
     ledgers,
     witness,
-    backlogs: new Backlogs(memoryTable(), ledgers),
+    backlogs: new Backlogs(new MemoryTable(), ledgers),
     cluster,
     clock,
     log: SILENT_LOG,
     stillApproves: () => Promise.resolve(true),
   };
-  const drafts = new Drafts(memoryTable(), 'month');
+  const drafts = new Drafts(new MemoryTable(), 'month');
   const approvals = new Approvals({ ...parts, drafts, onChange: () => undefined });
   const tracked = () => [...leaks.values()].map((leak) => verdictOn(leak, nowMs).tracked);
   const keeper = new StandingKeeper({
@@ -197,21 +197,6 @@ function simulatedCluster(
     screen: unused,
     isSelected: unused,
     runtimeDown: unused,
-  };
-}
-
-/** It copies nothing, which is sound only because this simulation does one thing at a time. */
-function memoryTable<T>(): Table<T> {
-  const values = new Map<string, T | null>();
-  return {
-    get: async (id) => values.get(id) ?? null,
-    set: async (id, value) => void values.set(id, value),
-    delete: async (id) => void values.delete(id),
-    update: async (id, change) => {
-      const { value, result } = change(values.get(id) ?? null);
-      values.set(id, value);
-      return result;
-    },
   };
 }
 

@@ -7,7 +7,8 @@ export function memoryTables<K extends Kinds>(kinds: K): TablesOf<K> {
   return Object.fromEntries(tables) as TablesOf<K>;
 }
 
-class MemoryTable<T> implements Table<T> {
+/** It copies nothing, so whoever reads a value must not change it. */
+export class MemoryTable<T> implements Table<T> {
   readonly #values = new Map<string, T | null>();
 
   async get(id: string): Promise<T | null> {
