@@ -2,7 +2,7 @@ import { type NodeProcess, RUNTIME_NAME } from '../../core/node/node-process.ts'
 import { attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { Backlogs } from './backlogs.ts';
-import { Drafts } from './drafts.ts';
+import { Drafts, isUsable } from './drafts.ts';
 import { inspectProcess, newId, type Wish } from './inspect-process.ts';
 import { LedgerStore } from './ledger-store.ts';
 import type { RestartCluster } from './restart-cluster-port.ts';
@@ -10,7 +10,6 @@ import type { Approval, NodeApproval } from './rules/approval.ts';
 import { approve, callOff, type Click, CLOSED } from './rules/decisions.ts';
 import { endApproval } from './rules/endings.ts';
 import { type About, Ledger } from './rules/ledger.ts';
-import { hasExpired, isOutdated } from './rules/making.ts';
 import {
   declareEmergency,
   newNodeApproval,
@@ -231,15 +230,6 @@ function draftReport(ledger: Ledger, draft: NodeApproval): RestartReport {
   const pending = ledger.pendingApproval(draft);
   const { consents, emergency } = pending && isSameNodeProcess(pending, draft) ? pending : draft;
   return nodeReport(ledger, { ...draft, consents, emergency });
-}
-
-/** Not once it has expired, its process has been decided on elsewhere, or the node has a later one. */
-function isUsable(ledger: Ledger, draft: NodeApproval): boolean {
-  if (draft.state.kind !== 'pending' || hasExpired(ledger, draft)) return false;
-  const shownAtMs = draft.state.expiresAtMs - ledger.policy.RESTART_REQUEST_TTL;
-  const successor = reportOf(ledger, successorOf(ledger, draft, shownAtMs) ?? '');
-  const isDecided = successor?.scope === 'node' && successor.progress.kind === 'done';
-  return !isDecided && !isOutdated(ledger, draft);
 }
 
 function isOfferedLater({ state }: Approval, other: Approval | undefined): boolean {

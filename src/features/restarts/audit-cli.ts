@@ -7,11 +7,8 @@ import { StoredAuditLog } from '../../platform/store/audit-log.ts';
 import { openStore } from '../../platform/store/open-store.ts';
 import { createLog, SILENT_LOG } from '../../platform/system/log.ts';
 
-export async function audit(
-  trail: AuditLog,
-  { json }: { readonly json?: boolean },
-): Promise<number> {
-  const entries = await trail.read();
+export async function audit(log: AuditLog, { json }: { readonly json?: boolean }): Promise<number> {
+  const entries = await log.read();
   process.stdout.write(json ? toJson(entries) : entries.map(lineOf).join(''));
   return 0;
 }
@@ -23,7 +20,7 @@ function lineOf({ at, cluster, node, event, by, text }: AuditEntry): string {
 
 export async function withAuditLog<T>(
   config: Config,
-  work: (trail: AuditLog) => Promise<T>,
+  work: (log: AuditLog) => Promise<T>,
 ): Promise<T> {
   // An empty store made on the spot would pass for an empty trail.
   if (config.REDIS_URL === null && !existsSync(config.DATA_DIR)) {

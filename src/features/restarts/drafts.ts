@@ -1,11 +1,12 @@
-import { componentOf } from '../../core/node/node-process.ts';
 import { createHash } from 'node:crypto';
+import { componentOf } from '../../core/node/node-process.ts';
 import { newId } from './inspect-process.ts';
 import type { Draft, RestartTables } from './records/tables.ts';
 import type { NodeApproval } from './rules/approval.ts';
 import { Ledger } from './rules/ledger.ts';
+import { hasExpired, isOutdated } from './rules/making.ts';
 import { newNodeApproval } from './rules/one-node.ts';
-import { reportOf } from './rules/report.ts';
+import { reportOf, successorOf } from './rules/report.ts';
 import { isSameNodeProcess, type ShownProcess } from './rules/restart.ts';
 
 /** A draft's id starts with a digest of its node and program, so one key finds it by either. */
@@ -38,11 +39,8 @@ export class Drafts {
     const freshId = digest.slice(0, KEY_LENGTH) + newId().slice(KEY_LENGTH);
     return this.#table.update(draftKey(this.#cluster, freshId), (known) => {
       const unused = known?.usedFor === null ? known.approval : null;
-      const isShared =
-        unused?.node === shown.node &&
-        isSameNodeProcess(unused, shown) &&
-        !reportOf(ledger, unused.id);
-      const approval = newNodeApproval(ledger, shown, isShared ? unused.id : freshId);
+      const id = unused && isRenewable(ledger, unused, shown) ? unused.id : freshId;
+      const approval = newNodeApproval(ledger, shown, id);
       return { value: { approval, usedFor: null }, result: approval };
     });
   }
@@ -53,4 +51,25 @@ export class Drafts {
       result: undefined,
     }));
   }
+}
+
+/** Not once it has expired, its process has been decided on elsewhere, or the node has a later one. */
+export function isUsable(ledger: Ledger, draft: NodeApproval): boolean {
+  if (hasExpired(ledger, draft)) return false;
+  const successor = reportOf(ledger, successorOf(ledger, draft, shownAtMs(ledger, draft)) ?? '');
+  const isDecided = successor?.scope === 'node' && successor.progress.kind === 'done';
+  return !isDecided && !isOutdated(ledger, draft);
+}
+
+/** A runtime's start time is not known, so only the ledger can tell that it is a new process. */
+function isRenewable(ledger: Ledger, draft: NodeApproval, shown: ShownProcess): boolean {
+  const isSame = draft.node === shown.node && isSameNodeProcess(draft, shown);
+  const wasRestarted = ledger.state.launches.some(
+    ({ node, atMs }) => node === draft.node && atMs > shownAtMs(ledger, draft),
+  );
+  return isSame && !wasRestarted && !reportOf(ledger, draft.id) && isUsable(ledger, draft);
+}
+
+function shownAtMs({ policy }: Ledger, { state }: NodeApproval): number {
+  return state.kind === 'pending' ? state.expiresAtMs - policy.RESTART_REQUEST_TTL : 0;
 }

@@ -7,7 +7,7 @@ import type { Ledger } from './rules/ledger.ts';
 import type { Restart } from './rules/restart.ts';
 import type { Witness } from './witness.ts';
 
-const LOOK_EVERY_MS = 30 * SECOND_MS;
+const CHECK_EVERY_MS = 30 * SECOND_MS;
 
 /**
  * Notices that the store has lost something, as Redis does when it is emptied or falls back to a
@@ -26,10 +26,10 @@ export class LossWatch {
   }
 
   /** Runs before every pass of the reconciler. A cluster that does not answer is asked again at a launch. */
-  async look(): Promise<void> {
+  async checkIfDue(): Promise<void> {
     const { state, policy, nowMs } = await this.#ledgers.read();
     if (policy.RESTART_APPROVERS.length === 0) return;
-    const isTime = Math.abs(nowMs - this.#last.atMs) >= LOOK_EVERY_MS;
+    const isTime = Math.abs(nowMs - this.#last.atMs) >= CHECK_EVERY_MS;
     if (!isTime && state.sequence === this.#last.sequence) return;
     this.#last = { atMs: isTime ? nowMs : this.#last.atMs, sequence: state.sequence };
     const confirmed = await attempt(this.#witness.confirm());

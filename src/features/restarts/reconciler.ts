@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import { START_TIME_DRIFT_MS } from '../../core/node/reading.ts';
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
-import { MINUTE_MS } from '../../core/node/units.ts';
+import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
+import type { Blockers } from '../../platform/alertmanager/blockers.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import { AlertWatch, type AskForBlockers } from './alert-watch.ts';
 import { Backlogs } from './backlogs.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import { LossWatch } from './loss-watch.ts';
@@ -13,7 +13,7 @@ import type { RestartCluster } from './restart-cluster-port.ts';
 import type { Ledger } from './rules/ledger.ts';
 import type { Inspection } from './rules/observation.ts';
 import { noteBlockers } from './rules/pause.ts';
-import { judgeLaunched, judgeVerifying, lastChanceMs, nextLookMs } from './rules/proof.ts';
+import { judgeLaunched, judgeVerifying, lastChanceMs, nextObservationMs } from './rules/proof.ts';
 import {
   isDue,
   isStillThere,
@@ -33,7 +33,8 @@ export interface ReconcilerParts {
   readonly cluster: RestartCluster;
   readonly witness: Witness;
   readonly backlogs: Backlogs;
-  readonly askForBlockers: AskForBlockers;
+  /** What Alertmanager has against restarts now; null if nothing. It never fails. */
+  readonly askForBlockers: () => Promise<Blockers | null>;
   /** Keeps the profiles that were taken just before a restart. */
   readonly saveProfiles: (restart: Restart, raw: RawSnapshot) => Promise<void>;
   /** Whether the person is an approver now. Throws if that cannot be told. */
@@ -52,6 +53,7 @@ interface LastCheck {
 
 /** A replica that stalled for longer than this must look at the node again before it acts. */
 const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
+const ASK_ALERTMANAGER_EVERY_MS = 10 * SECOND_MS;
 
 /**
  * Drives each restart from whatever state it is found in. Every step looks at the cluster and then
@@ -59,53 +61,32 @@ const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
  * and two can run at once.
  */
 export class Reconciler {
-  readonly #ledgers: LedgerStore;
-  readonly #cluster: RestartCluster;
-  readonly #saveProfiles: ReconcilerParts['saveProfiles'];
-  readonly #stillApproves: ReconcilerParts['stillApproves'];
-  readonly #measureAfter: ReconcilerParts['measureAfter'];
-  readonly #backlogs: Backlogs;
-  readonly #askForBlockers: AskForBlockers;
-  readonly #witness: Witness;
+  readonly #parts: ReconcilerParts;
   readonly #losses: LossWatch;
-  readonly #alerts: AlertWatch;
-  /** When each restart that is being verified was last looked at. */
-  readonly #lookedAtMs = new Map<string, number>();
-  readonly #clock: Clock;
-  readonly #log: Log;
+  /** When each restart that is being verified was last observed. */
+  readonly #observedAtMs = new Map<string, number>();
+  #askedAlertmanagerAtMs = -Infinity;
 
   constructor(parts: ReconcilerParts) {
-    const { ledgers, cluster, backlogs, askForBlockers, saveProfiles, stillApproves, clock, log } =
-      parts;
-    this.#measureAfter = parts.measureAfter;
-    this.#backlogs = backlogs;
-    this.#askForBlockers = askForBlockers;
-    this.#alerts = new AlertWatch(ledgers, askForBlockers, clock);
-    this.#ledgers = ledgers;
-    this.#cluster = cluster;
-    this.#saveProfiles = saveProfiles;
-    this.#stillApproves = stillApproves;
-    this.#losses = new LossWatch(ledgers, cluster, parts.witness);
-    this.#witness = parts.witness;
-    this.#clock = clock;
-    this.#log = log;
+    this.#parts = parts;
+    this.#losses = new LossWatch(parts.ledgers, parts.cluster, parts.witness);
   }
 
   /** Takes one step with every restart. Returns whether another pass is worth making soon. */
   async pass(): Promise<boolean> {
-    await this.#losses.look();
-    const noteAlerts = await this.#alerts.look();
-    const ledger = await this.#ledgers.change((now) => {
-      noteAlerts(now);
+    await this.#losses.checkIfDue();
+    const blockers = await this.#blockersIfDue();
+    const ledger = await this.#parts.ledgers.change((now) => {
+      if (blockers !== undefined) noteBlockers(now, blockers);
       return tidy(now);
     });
     const { restarts, approvals } = ledger.state;
-    for (const id of this.#lookedAtMs.keys()) {
-      if (ledger.restart(id)?.state.kind !== 'verifying') this.#lookedAtMs.delete(id);
+    for (const id of this.#observedAtMs.keys()) {
+      if (ledger.restart(id)?.state.kind !== 'verifying') this.#observedAtMs.delete(id);
     }
     const tried = (id: string, step: Promise<void>): Promise<void> =>
       step.catch((err: unknown) =>
-        this.#log.warn({ err, restartId: id }, 'a restart step will be tried again'),
+        this.#parts.log.warn({ err, restartId: id }, 'a restart step will be tried again'),
       );
     // A launch outdates every inspection that was begun before it, so a pass makes only one.
     const next = restarts.find((restart) => isDue(restart) && !isResting(restart, ledger.nowMs));
@@ -114,9 +95,20 @@ export class Reconciler {
       ...restarts.map((restart) => tried(restart.id, this.#step(restart, ledger))),
       ...approvals
         .filter((each) => each.scope === 'list')
-        .map((rollout) => tried(rollout.id, this.#backlogs.serve(rollout))),
+        .map((rollout) => tried(rollout.id, this.#parts.backlogs.serve(rollout))),
     ]);
     return restarts.some((restart) => holdsSlot(restart) || isDue(restart));
+  }
+
+  /** Keeps the ledger's hold true, so that offers tell of it. Undefined if it is too early to ask. */
+  async #blockersIfDue(): Promise<Blockers | null | undefined> {
+    const { ledgers, askForBlockers, clock } = this.#parts;
+    const isEarly =
+      Math.abs(clock.nowMs() - this.#askedAlertmanagerAtMs) < ASK_ALERTMANAGER_EVERY_MS;
+    if (isEarly || ledgers.policy.RESTART_APPROVERS.length === 0) return undefined;
+    const blockers = await askForBlockers();
+    this.#askedAlertmanagerAtMs = clock.nowMs();
+    return blockers;
   }
 
   async #step(restart: Restart, ledger: Ledger): Promise<void> {
@@ -130,9 +122,9 @@ export class Reconciler {
 
   /** Checks everything again, then takes a slot and saves the deadline in one write. */
   async #admit(restart: Restart, before: Ledger): Promise<void> {
-    const inspectedAtMs = this.#clock.nowMs();
+    const inspectedAtMs = this.#parts.clock.nowMs();
     const checked = await attempt(this.#checkAgain(restart, before));
-    const blockers = await this.#askForBlockers();
+    const blockers = await this.#parts.askForBlockers();
     await this.#save(restart, (ledger, current) => {
       noteBlockers(ledger, blockers);
       const outdated =
@@ -151,7 +143,7 @@ export class Reconciler {
     await this.#losses.check();
     const approval = before.approval(restart.approvalId);
     const selector = approval?.scope === 'cause' && approval.selector;
-    if (selector && !(await this.#cluster.isSelected(restart.node, selector))) {
+    if (selector && !(await this.#parts.cluster.isSelected(restart.node, selector))) {
       throw new ProblemError({
         code: 'out-of-scope',
         cause: `Its standing approval is for nodes with \`${selector}\`, which this one no longer is.`,
@@ -159,22 +151,22 @@ export class Reconciler {
       });
     }
     const purpose = restart.scope === 'node' ? 'launch' : 'turn';
-    const inspection = await this.#cluster.inspect(restart.node, purpose, restart.component);
+    const inspection = await this.#parts.cluster.inspect(restart.node, purpose, restart.component);
     const isSame = isStillThere(restart, inspection);
     if (!isSame) await attempt(this.#losses.closeIfForgotten(restart));
     const hasSavedProfile = isSame && (await this.#keepProfiles(restart));
 
     const people = [...restart.consents, restart.emergency].flatMap((each) => each?.by ?? []);
-    const standing = await Promise.all(people.map(this.#stillApproves));
+    const standing = await Promise.all(people.map(this.#parts.stillApproves));
     return { inspection, hasSavedProfile, removedApprovers: people.filter((_, i) => !standing[i]) };
   }
 
   /** A restart matters more than its profiles, so a full store does not hold it up. */
   async #keepProfiles(restart: Restart): Promise<boolean> {
     if (restart.component === 'runtime') return false;
-    const taken = await attempt(this.#cluster.takeProfiles(restart.node));
+    const taken = await attempt(this.#parts.cluster.takeProfiles(restart.node));
     if (!taken.ok || !taken.value) return false;
-    return (await attempt(this.#saveProfiles(restart, taken.value))).ok;
+    return (await attempt(this.#parts.saveProfiles(restart, taken.value))).ok;
   }
 
   /** An error does not prove that no pod exists, so either way the deadline is waited out. */
@@ -183,7 +175,7 @@ export class Reconciler {
     let podProblem: string | null = restart.retry
       ? notCreated(restart.retry.reason)
       : 'the bot was down until its deadline had passed';
-    if (this.#clock.nowMs() < launch.deadlineMs) {
+    if (this.#parts.clock.nowMs() < launch.deadlineMs) {
       const created = await attempt(this.#createPod(restart, launch, before));
       if (!created.ok && mayPass(created.problem)) {
         return this.#save(restart, (ledger, current) =>
@@ -201,26 +193,27 @@ export class Reconciler {
   /** The witness learns of the launch before the pod exists, and a stop counts to the last moment. */
   async #createPod(restart: Restart, launch: Launch, before: Ledger): Promise<void> {
     const { id: requestId, node: nodeName, component } = restart;
-    const ledger = launchRefusal(before, requestId) ? before : await this.#witness.confirm();
+    const ledger = launchRefusal(before, requestId) ? before : await this.#parts.witness.confirm();
     const refusal = launchRefusal(ledger, requestId);
     if (refusal) throw new ProblemError(refusal);
     const { deadlineMs, namespace } = launch;
     const { installation } = ledger.state;
     const startedByMs = restart.processStartMs + START_TIME_DRIFT_MS;
     const order = { requestId, installation, nodeName, component, deadlineMs, startedByMs };
-    await this.#cluster.createPod(order, namespace);
+    await this.#parts.cluster.createPod(order, namespace);
   }
 
   async #watch(restart: Restart, launch: Launch): Promise<void> {
     const { state } = restart;
     if (state.kind !== 'launched' && state.kind !== 'verifying') return;
-    const nowMs = this.#clock.nowMs();
+    const nowMs = this.#parts.clock.nowMs();
     if (state.kind === 'verifying') {
-      const lastMs = this.#lookedAtMs.get(restart.id) ?? state.seenAtMs;
-      if (lastMs <= nowMs && nowMs < nextLookMs(state, lastMs, this.#ledgers.policy)) return;
-      this.#lookedAtMs.set(restart.id, nowMs);
+      const lastMs = this.#observedAtMs.get(restart.id) ?? state.seenAtMs;
+      if (lastMs <= nowMs && nowMs < nextObservationMs(state, lastMs, this.#parts.ledgers.policy))
+        return;
+      this.#observedAtMs.set(restart.id, nowMs);
     }
-    const seen = await this.#cluster.observe(restart, launch);
+    const seen = await this.#parts.cluster.observe(restart, launch);
     const isAnothersWork = state.kind === 'verifying' && seen.pod?.kind === 'absent';
     if (isAnothersWork) await attempt(this.#losses.closeIfForgotten(restart));
     await this.#save(restart, (ledger, current) => {
@@ -229,7 +222,7 @@ export class Reconciler {
         launch,
         seen,
         nowMs,
-        lagMs: this.#cluster.lagMs,
+        lagMs: this.#parts.cluster.lagMs,
         policy: ledger.policy,
       };
       const finding =
@@ -246,10 +239,10 @@ export class Reconciler {
     const { state } = restart;
     const final = before.nowMs > lastChanceMs(launch, before.policy);
     if (state.kind !== 'done' || (state.podRemoved && !final)) return;
-    await this.#cluster.deletePod(restart.id, launch.namespace);
+    await this.#parts.cluster.deletePod(restart.id, launch.namespace);
     const isFresh = state.outcome.kind === 'restarted' && !state.podRemoved;
     const dueAtMs = isFresh
-      ? await this.#measureAfter(restart).catch(() => undefined)
+      ? await this.#parts.measureAfter(restart).catch(() => undefined)
       : state.dueAtMs;
     await this.#save(restart, (_, current) => {
       current.state = { ...state, podRemoved: true, dueAtMs };
@@ -259,7 +252,7 @@ export class Reconciler {
 
   /** Edits the restart only if it is still as it was when the step began. */
   #save(seen: Restart, edit: (ledger: Ledger, current: Restart) => void): Promise<void> {
-    return this.#ledgers.change((ledger) => {
+    return this.#parts.ledgers.change((ledger) => {
       const current = ledger.restart(seen.id);
       if (current && isDeepStrictEqual(current.state, seen.state)) edit(ledger, current);
     });

@@ -20,7 +20,7 @@ const MAX_ROUNDS = 10;
 /** A stop holds from the moment that it is stored, so its answer does not wait long for a cluster. */
 const WAIT_AFTER_STOP_MS = 2 * SECOND_MS;
 
-/** Keeps a cluster's ledger and its Lease in step. `restart/witness.ts` has the rules. */
+/** Keeps a cluster's ledger and its Lease in step. `rules/witness.ts` has the rules. */
 export class Witness {
   readonly #parts: WitnessParts;
 

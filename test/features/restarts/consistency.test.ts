@@ -139,3 +139,14 @@ test('a restart of the kubelet leads with the leak of containerd, as the check d
   expect(offer).toContain('restart replay/node-10 --runtime');
   expect(offer).not.toContain('No sign of a leak');
 });
+
+test("a button from before containerd's restart cannot restart it again", async () => {
+  const { ask, press, slack, cluster } = await demoBot(['node-10'], { RESTART_COOLDOWN: '0' });
+  const earlier = structuredClone(await ask('node-10', /Restart containerd/));
+  const request = await ask('restart node-10 --runtime', /needs approval/);
+  await slack.click(request, APPROVE);
+  await eventually(() => textOf(request)).toMatch(/next restart by/);
+  await ask('node-10', /node-10: /);
+  await press(earlier, APPROVE, /request is over/);
+  expect(cluster.restarts).toHaveLength(1);
+});

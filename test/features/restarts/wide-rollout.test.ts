@@ -40,7 +40,8 @@ test(
     await slack.click(offer, 'restart.approve');
     await eventually(() => cluster.restarts.length).toBeGreaterThan(5);
     await slack.click(offer, 'restart.stop');
-    await eventually(() => textOf(offer)).toMatch(
+    // A stop that meets a launch leaves that restart open until its deadline has passed.
+    await eventually(() => textOf(offer), { timeout: 240_000 }).toMatch(
       /Rolling restart stopped: \d+ of 60 kubelets restarted/,
     );
     const seconds = (useTestTime().nowMs() - startMs) / 1000;

@@ -28,11 +28,15 @@ export function lastChanceMs(launch: Launch, policy: RestartPolicy): number {
 /** The kubelet's figures for the runtime are cached, and can be this old. */
 const RUNTIME_FIGURES_AGE_MS = 15 * SECOND_MS;
 
-/** How far apart the looks at a node that is verified are. Each lists its pods. */
+/** How far apart a node is observed while it is verified. Each time, its pods are listed. */
 const LOOK_PAUSE_MS = { settling: 10 * SECOND_MS, longest: 5 * SECOND_MS };
 
 /** No success can be found before the pods have settled. After that, the pauses grow with the wait. */
-export function nextLookMs(state: Verifying, lastLookMs: number, policy: RestartPolicy): number {
+export function nextObservationMs(
+  state: Verifying,
+  lastLookMs: number,
+  policy: RestartPolicy,
+): number {
   const settledAtMs = state.seenAtMs + policy.RESTART_SETTLE;
   return lastLookMs < settledAtMs
     ? Math.min(lastLookMs + LOOK_PAUSE_MS.settling, settledAtMs)

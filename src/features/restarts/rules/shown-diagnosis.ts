@@ -6,8 +6,8 @@ import type { KnownBug } from '../../../core/node/symptom.ts';
 import { formatBytes } from '../../../core/node/units.ts';
 import { adviceNote } from '../../../core/words/advice.ts';
 import { evidenceNote } from '../../../core/words/evidence.ts';
-import { headline } from '../../../core/words/headline.ts';
 import { capitalised, referenceOf } from '../../../core/words/phrases.ts';
+import { leadOf } from '../../../core/words/sections.ts';
 import { plainTitleOf, summaryText } from '../../../core/words/summary.ts';
 import { restartHint } from './restart-command.ts';
 import type { ShownDiagnosis } from './restart.ts';
@@ -64,7 +64,7 @@ function leadBefore(report: NodeReport, component: Restartable): string[] {
     (each) => each.component.id !== component && ['leak', 'suspect'].includes(each.verdict),
   );
   if (report.problems.length + unwell.length === 0) return [];
-  const lead = [headline(report)].slice(0, MAX_LEAD);
+  const lead = leadOf(report).slice(0, MAX_LEAD);
   if (!unwell.some((each) => each.component.id === 'runtime' && each.leak)) return lead;
   const hint = restartHint(
     report.cluster ?? '',

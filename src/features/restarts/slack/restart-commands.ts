@@ -1,12 +1,15 @@
-import { badCommand } from '../../../core/node/problem.ts';
+import { badCommand, ProblemError } from '../../../core/node/problem.ts';
 import type { Pressed } from '../../../platform/slack/button.ts';
+import { wordsIn } from '../../../platform/slack/command-text.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import { CALLED_OFF } from '../../../platform/slack/views/notices.ts';
 import { choiceView, explainResolution } from '../../nodes/index.ts';
 import type { Asked } from '../restart-service.ts';
+import { pausedView, resumedView } from '../views/pause.ts';
 import { rolloutUpload } from '../views/rollout.ts';
 import { parseRestart } from './parse-restart.ts';
+import { leadingNames } from './stop-words.ts';
 import type { RestartUses } from './uses.ts';
 
 /** `restart NODE… [--runtime]` and `restart NODE [--runtime] --now REASON` */
@@ -88,4 +91,29 @@ export async function callOffClick(
   const isInSummary = report.scope === 'node' && requestId === null;
   if (isInSummary && (await approvalMessages.isFollowed(conversation))) return;
   await approvalMessages.takeOver(conversation, report);
+}
+
+export async function pauseCommand(
+  { access, decisions }: RestartUses,
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { person } = conversation;
+  const isCluster = (word: string): boolean =>
+    access.clusterNames.some((name) => name.toLowerCase() === word);
+  // In "pause, staging is fine" and "pause all except staging", staging is not what is meant.
+  const isNarrowed = !/^[,.;!]/.test(rest) && leadingNames(wordsIn(rest), isCluster).length > 0;
+  const words = isNarrowed ? wordsIn(rest) : [];
+  await conversation.say(pausedView(await decisions.pause(person, words), person.userId));
+}
+
+export async function resumeCommand(
+  { decisions }: RestartUses,
+  conversation: Conversation,
+  name: string | null,
+): Promise<void> {
+  const { person } = conversation;
+  const view = resumedView(await decisions.resume(person, name), person.userId);
+  if ('code' in view) throw new ProblemError(view);
+  await conversation.say(view);
 }

@@ -3,8 +3,14 @@ import { atMostOneName } from '../../../platform/slack/command-text.ts';
 import { command } from '../../../platform/slack/command.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import { parseRestart } from './parse-restart.ts';
-import { pauseCommand, resumeCommand } from './pause-commands.ts';
-import { approveClick, callOffClick, restartCommand, showAsking } from './restart-commands.ts';
+import {
+  approveClick,
+  callOffClick,
+  pauseCommand,
+  restartCommand,
+  resumeCommand,
+  showAsking,
+} from './restart-commands.ts';
 import {
   askStandingClick,
   autoRestartCommand,
