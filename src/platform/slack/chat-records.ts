@@ -1,17 +1,11 @@
 import { z } from 'zod';
 import { DAY_MS } from '../../core/node/units.ts';
-import { UNCHANGED } from '../store/common-schemas.ts';
-import type { RecordKind } from '../store/kind.ts';
+import { recordKind } from '../store/kind.ts';
 import type { TablesOf } from '../store/record-table.ts';
 import type { ThreadSubject } from './thread-subject.ts';
 
 /** Slack repeats an event for six minutes, or for a day where delayed events are turned on. */
-export const HEARD: RecordKind<number, number> = {
-  name: 'heard',
-  schema: z.number(),
-  ttlMs: DAY_MS,
-  ...UNCHANGED,
-};
+export const HEARD = recordKind<number>('heard', z.number(), { ttlMs: DAY_MS });
 
 const StoredSubject = z.object({
   cluster: z.string(),
@@ -20,12 +14,7 @@ const StoredSubject = z.object({
   mentioned: z.array(z.string()),
 });
 
-export const THREAD: RecordKind<ThreadSubject, z.infer<typeof StoredSubject>> = {
-  name: 'thread',
-  schema: StoredSubject,
-  ttlMs: 30 * DAY_MS,
-  ...UNCHANGED,
-};
+export const THREAD = recordKind<ThreadSubject>('thread', StoredSubject, { ttlMs: 30 * DAY_MS });
 
 export const CHAT_RECORDS = {
   /** The messages, clicks and calls to approvers that some replica has taken up, and when. */

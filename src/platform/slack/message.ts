@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';
-import { StoredProblem, TextOrNull, UNCHANGED } from '../store/common-schemas.ts';
-import type { RecordKind } from '../store/kind.ts';
+import { StoredProblem, TextOrNull } from '../store/common-schemas.ts';
+import { listKind, recordKind } from '../store/kind.ts';
 import type { View } from './views/blocks.ts';
 import type { Upload } from './views/uploads.ts';
 
@@ -43,18 +43,9 @@ export type Message<Subject = unknown> = Omit<z.infer<typeof StoredMessage>, 'su
 export const QUEUES = ['alarms', 'posts', 'edits'] as const;
 export type Queue = (typeof QUEUES)[number];
 
-const MESSAGE: RecordKind<Message, Message> = {
-  name: 'message',
-  schema: StoredMessage,
-  ttlMs: 7 * DAY_MS,
-  ...UNCHANGED,
-};
+const MESSAGE = recordKind<Message>('message', StoredMessage, { ttlMs: 7 * DAY_MS });
 
-const QUEUE: RecordKind<readonly string[], string[]> = {
-  name: 'message-queue',
-  schema: z.array(z.string()),
-  ...UNCHANGED,
-};
+const QUEUE = listKind<string>('message-queue', z.string());
 
 export const MESSAGE_RECORDS = {
   messages: MESSAGE,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AUDIT_EVENTS, type AuditEntry } from './audit-entry.ts';
-import { TextOrNull, UNCHANGED } from './common-schemas.ts';
-import type { RecordKind } from './kind.ts';
+import { TextOrNull } from './common-schemas.ts';
+import { recordKind } from './kind.ts';
 
 export const StoredEntry = z.object({
   at: z.iso.datetime(),
@@ -16,10 +16,7 @@ export const StoredEntry = z.object({
   grant: z.object({ id: z.string(), approvers: z.array(z.string()) }).optional(),
 });
 
-export const AUDIT_ENTRY: RecordKind<AuditEntry, z.infer<typeof StoredEntry>> = {
-  name: 'audit',
+export const AUDIT_ENTRY = recordKind<AuditEntry>('audit', StoredEntry, {
   // The trail is never rewritten, and an entry that is added twice must be the same text.
   format: 1,
-  schema: StoredEntry,
-  ...UNCHANGED,
-};
+});

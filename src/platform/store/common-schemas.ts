@@ -5,9 +5,3 @@ export const TextOrNull = z.string().nullable();
 export const StoredVerdict = z.enum(['healthy', 'suspect', 'leak', 'unknown']);
 export const StoredSeverity = z.enum(['none', 'low', 'high', 'critical']);
 export const StoredProblem = z.object({ code: z.string(), cause: z.string(), next: z.string() });
-
-/** For a kind whose in-memory type is, for now, the same as its stored form. */
-export const UNCHANGED = {
-  read: <T>(stored: T): T => stored,
-  write: <T>(value: T): T => value,
-};

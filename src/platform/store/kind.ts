@@ -27,6 +27,34 @@ export interface RecordKind<T, Stored = unknown> {
   replacement?(damaged: unknown, id: string): Written<Stored> | null;
 }
 
+/** A kind that is held in memory as it is stored. */
+export function recordKind<T>(
+  name: string,
+  schema: z.ZodType<T>,
+  options: Pick<RecordKind<T, T>, 'format' | 'ttlMs' | 'replacement'> = {},
+): RecordKind<T> {
+  return { name, schema, read: (stored) => stored as T, write: (value) => value, ...options };
+}
+
+/** Where a list is damaged, the items that are whole are kept. */
+export function listKind<T>(
+  name: string,
+  item: z.ZodType<T>,
+  ttlMs?: number,
+): RecordKind<readonly T[]> {
+  return {
+    ...recordKind<readonly T[]>(name, z.array(item), { ttlMs }),
+    replacement: wholeItems(item),
+  };
+}
+
+export function wholeItems<T>(item: z.ZodType<T>): (damaged: unknown) => T[] | null {
+  return (damaged) =>
+    Array.isArray(damaged)
+      ? damaged.filter((each): each is T => item.safeParse(each).success)
+      : null;
+}
+
 export function encodeRecord<T>(kind: RecordKind<T>, value: T): string {
   return stamp(kind, kind.write(value));
 }
@@ -55,14 +83,6 @@ export function decodeRecord<T>(kind: RecordKind<T>, text: string): Decoded<T> {
   if (!issue) return { isDamaged: false, value: kind.read(value) };
   const reason = `${issue.path.join('.') || 'its value'}: ${issue.message}`;
   return { isDamaged: true, reason, remains: value };
-}
-
-/** For a record that is a list: a `replacement` that keeps the items that are whole. */
-export function wholeItems<Item>(item: z.ZodType<Item>): (damaged: unknown) => Item[] | null {
-  return (damaged) =>
-    Array.isArray(damaged)
-      ? damaged.filter((each): each is Item => item.safeParse(each).success)
-      : null;
 }
 
 function otherFormat(name: string, format: number): ProblemError {

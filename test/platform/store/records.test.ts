@@ -1,15 +1,14 @@
 import { describe, expect, test } from 'vitest';
 
 import { z } from 'zod';
-import { UNCHANGED } from '../../../src/platform/store/common-schemas.ts';
-import { FORMAT } from '../../../src/platform/store/kind.ts';
+import { FORMAT, recordKind } from '../../../src/platform/store/kind.ts';
 import { RecordTable } from '../../../src/platform/store/record-table.ts';
 import type { Store } from '../../../src/platform/store/store.ts';
 import { SILENT_LOG } from '../../../src/platform/system/log.ts';
 import { STORE_KINDS, testBackend, testStore } from '../../support/stores.ts';
 
 function tableOf<T>(store: Store, name: string, ttlMs?: number) {
-  const kind = { name, schema: z.any(), ttlMs, ...UNCHANGED };
+  const kind = recordKind(name, z.any(), { ttlMs });
   return new RecordTable<T>(store, kind, SILENT_LOG);
 }
 

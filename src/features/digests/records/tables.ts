@@ -4,9 +4,8 @@ import {
   StoredSeverity,
   StoredVerdict,
   TextOrNull,
-  UNCHANGED,
 } from '../../../platform/store/common-schemas.ts';
-import { type RecordKind, wholeItems, type Written } from '../../../platform/store/kind.ts';
+import { listKind, recordKind, type Written } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
 
 const StoredSubscription = z.object({
@@ -31,12 +30,7 @@ const StoredSubscription = z.object({
 /** A subscription, and when its next digest is due. */
 export type Scheduled = Written<z.infer<typeof StoredSubscription>>;
 
-const SUBSCRIPTIONS: RecordKind<readonly Scheduled[], readonly Scheduled[]> = {
-  name: 'digests',
-  schema: z.array(StoredSubscription),
-  ...UNCHANGED,
-  replacement: wholeItems(StoredSubscription),
-};
+const SUBSCRIPTIONS = listKind<Scheduled>('digests', StoredSubscription);
 
 /** As much of a node's report as tells whether it has changed. */
 const StoredUnwell = z.object({
@@ -78,13 +72,10 @@ export type SentDigest = Written<z.infer<typeof StoredDigest>>;
 const StoredRuns = z.object({ sent: StoredDigest.nullable(), pending: StoredDigest.nullable() });
 type Runs = Written<z.infer<typeof StoredRuns>>;
 
-const RUNS: RecordKind<Runs, Runs> = {
-  name: 'digest-told',
-  schema: StoredRuns,
+const RUNS = recordKind<Runs>('digest-told', StoredRuns, {
   // Long enough for a yearly digest.
   ttlMs: 400 * DAY_MS,
-  ...UNCHANGED,
-};
+});
 
 export const DIGEST_RECORDS = { subscriptions: SUBSCRIPTIONS, digestRuns: RUNS };
 

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
+import { listKind } from '../../../platform/store/kind.ts';
 import { PROFILES_KEPT_MS } from './profiles.ts';
 
 export const DEPARTED_KEPT_MS = 7 * DAY_MS;
@@ -13,12 +12,7 @@ export interface KeptProfile {
   readonly bytes: number;
 }
 
-export const DEPARTED: RecordKind<readonly string[], string[]> = {
-  name: 'departed',
-  schema: z.array(z.string()),
-  ttlMs: DEPARTED_KEPT_MS,
-  ...UNCHANGED,
-};
+export const DEPARTED = listKind<string>('departed', z.string(), DEPARTED_KEPT_MS);
 
 const StoredKept = z.object({
   cluster: z.string(),
@@ -27,11 +21,8 @@ const StoredKept = z.object({
   bytes: z.number(),
 });
 
-export const LEAK_PROFILE_INDEX: RecordKind<readonly KeptProfile[], z.infer<typeof StoredKept>[]> =
-  {
-    name: 'leak-profile-index',
-    schema: z.array(StoredKept),
-    ttlMs: PROFILES_KEPT_MS,
-    ...UNCHANGED,
-    replacement: wholeItems(StoredKept),
-  };
+export const LEAK_PROFILE_INDEX = listKind<KeptProfile>(
+  'leak-profile-index',
+  StoredKept,
+  PROFILES_KEPT_MS,
+);

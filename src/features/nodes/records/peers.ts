@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Siblings } from '../../../core/diagnosis/node/siblings.ts';
 import type { Peers } from '../../../core/diagnosis/peers.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { NumberOrNull, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import type { RecordKind } from '../../../platform/store/kind.ts';
+import { NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
+import { recordKind } from '../../../platform/store/kind.ts';
 import { StoredCulprit, StoredSignal, StoredSymptom } from './report.ts';
 
 const StoredSharedLeak = z.object({
@@ -30,18 +30,8 @@ const StoredPeers = z
   })
   .nullable();
 
-export const PEERS: RecordKind<Peers | null, z.infer<typeof StoredPeers>> = {
-  name: 'peers',
-  schema: StoredPeers,
-  ttlMs: DAY_MS,
-  ...UNCHANGED,
-};
+export const PEERS = recordKind<Peers | null>('peers', StoredPeers, { ttlMs: DAY_MS });
 
 const StoredSiblings = z.record(z.string(), StoredPeers.unwrap());
 
-export const SIBLINGS: RecordKind<Siblings, z.infer<typeof StoredSiblings>> = {
-  name: 'siblings',
-  schema: StoredSiblings,
-  ttlMs: DAY_MS,
-  ...UNCHANGED,
-};
+export const SIBLINGS = recordKind<Siblings>('siblings', StoredSiblings, { ttlMs: DAY_MS });

@@ -7,21 +7,9 @@ import {
   NumberOrNull,
   StoredSeverity,
   TextOrNull,
-  UNCHANGED,
 } from '../../../platform/store/common-schemas.ts';
-import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
+import { listKind } from '../../../platform/store/kind.ts';
 import { StoredCase, StoredComponent, StoredSymptom } from './report.ts';
-
-function listKind<T>(name: string, item: z.ZodType<T>, ttlMs: number): RecordKind<readonly T[]> {
-  const replacement = wholeItems(item);
-  return {
-    name,
-    schema: z.array(item),
-    ttlMs,
-    ...UNCHANGED,
-    replacement,
-  } as RecordKind<readonly T[]>;
-}
 
 export const TRANSITIONS = listKind<Transition>(
   'milestones',

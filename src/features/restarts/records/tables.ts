@@ -1,33 +1,27 @@
 import { z } from 'zod';
 import type { NodeProcess } from '../../../core/node/node-process.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import type { RecordKind } from '../../../platform/store/kind.ts';
+import { TextOrNull } from '../../../platform/store/common-schemas.ts';
+import { listKind, recordKind } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
 import { profilesKind } from '../../nodes/index.ts';
 import { NodeApprovalSchema } from '../rules/approval.ts';
 import { emptyLedger, LedgerSchema, type LedgerState } from '../rules/ledger.ts';
 import { ProcessSchema } from '../rules/restart.ts';
 
-const LEDGER: RecordKind<LedgerState, LedgerState> = {
-  name: 'restarts',
-  schema: LedgerSchema,
-  ...UNCHANGED,
+const LEDGER = recordKind<LedgerState>('restarts', LedgerSchema, {
   // It may have held a pause, or a restart under way. An empty one would forget both, so it halts.
   replacement: (_, cluster) => ({
     ...emptyLedger(cluster),
     halt: { node: null, loss: { kind: 'store' } },
     notices: [{ kind: 'loss', atMs: null }],
   }),
-};
+});
 
-const BACKLOG: RecordKind<readonly NodeProcess[], NodeProcess[]> = {
-  name: 'rollout-backlog',
-  schema: z.array(ProcessSchema),
+const BACKLOG = recordKind<readonly NodeProcess[]>('rollout-backlog', z.array(ProcessSchema), {
   // It is deleted when its rollout ends. This is for one whose rollout was never saved, or was lost.
   ttlMs: 90 * DAY_MS,
-  ...UNCHANGED,
-};
+});
 
 /**
  * What a restart button showed when nobody had asked for a restart. It binds nobody, and is not in
@@ -40,19 +34,12 @@ const DraftSchema = z.object({
 });
 export type Draft = z.infer<typeof DraftSchema>;
 
-const DRAFT: RecordKind<Draft, Draft> = {
-  name: 'restart-draft',
-  schema: DraftSchema,
+const DRAFT = recordKind<Draft>('restart-draft', DraftSchema, {
   // Longer than the longest `RESTART_REQUEST_TTL`, by which its button expires.
   ttlMs: 25 * DAY_MS,
-  ...UNCHANGED,
-};
+});
 
-const PROFILE_KEYS: RecordKind<readonly string[], string[]> = {
-  name: 'restart-profile-keys',
-  schema: z.array(z.string()),
-  ...UNCHANGED,
-};
+const PROFILE_KEYS = listKind<string>('restart-profile-keys', z.string());
 
 export const RESTART_RECORDS = {
   ledgers: LEDGER,

@@ -7,9 +7,8 @@ import {
   StoredSeverity,
   StoredVerdict,
   TextOrNull,
-  UNCHANGED,
 } from '../../../platform/store/common-schemas.ts';
-import type { RecordKind, Written } from '../../../platform/store/kind.ts';
+import { recordKind, type Written } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
 import type { Clock } from '../../../platform/system/clock-port.ts';
 import { StoredSymptom } from '../../nodes/index.ts';
@@ -56,12 +55,7 @@ const StoredSweep = z.object({
 
 export type SweepSummary = Written<z.infer<typeof StoredSweep>>;
 
-export const SWEEP: RecordKind<SweepSummary, z.infer<typeof StoredSweep>> = {
-  name: 'sweep',
-  schema: StoredSweep,
-  ttlMs: 30 * DAY_MS,
-  ...UNCHANGED,
-};
+export const SWEEP = recordKind<SweepSummary>('sweep', StoredSweep, { ttlMs: 30 * DAY_MS });
 
 export const SWEEP_RECORDS = { sweeps: SWEEP };
 
