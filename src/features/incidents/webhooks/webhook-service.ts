@@ -122,13 +122,11 @@ export class WebhookService {
     const { inboxes, incidents, jobs, clock } = this.#parts;
     const stored = await inboxes.get(name);
     if (!stored) return;
-    const places = await this.#place(
-      withoutStale(stored, clock.nowMs()).filter(isUnplaced),
-      signal,
-    );
+    // From before the slow part, so that alerts which arrive during it still join the others.
     const nowMs = clock.nowMs();
+    const places = await this.#place(withoutStale(stored, nowMs).filter(isUnplaced), signal);
     const inbox = await this.#change(name, (known) =>
-      withAnswers(withoutStale(withPlaces(known, places), nowMs), nowMs),
+      withAnswers(withoutStale(withPlaces(known, places), clock.nowMs()), nowMs),
     );
     for (const {
       answer: { key },
