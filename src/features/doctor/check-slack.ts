@@ -1,20 +1,21 @@
 import type { WebClient } from '@slack/web-api';
-import { isGroupId } from '../../platform/access/actor.ts';
-import { type CheckResult, checked, fail, ok, warn } from '../../platform/system/check-result.ts';
-import { type Config, WHERE_TOKENS_ARE } from '../../platform/config/types.ts';
 import { plural } from '../../core/node/units.ts';
+import { isGroupId } from '../../platform/access/actor.ts';
+import { WHERE_TOKENS_ARE } from '../../platform/config/settings.ts';
+import type { Config } from '../../platform/config/types.ts';
+import { ask } from '../../platform/slack/ask-slack.ts';
+import { type Home, SlackPeople } from '../../platform/slack/slack-people.ts';
 import {
   CORE_SCOPES,
   LATER_SCOPES,
   SCOPES,
   withCommandName,
 } from '../../platform/slack/views/app-manifest.ts';
+import { openSlackWire } from '../../platform/slack/web-client.ts';
+import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import { ask } from '../../platform/slack/ask-slack.ts';
 import { checkBlocks, checkUpload } from './check-content.ts';
 import { checkSocket } from './check-socket.ts';
-import { type Home, SlackPeople } from '../../platform/slack/slack-people.ts';
-import { openSlackWire } from '../../platform/slack/web-client.ts';
 
 export async function checkSlack(config: Config, log: Log): Promise<CheckResult[]> {
   return withCommandName(await checkApp(config, log), config.SLACK_COMMAND);

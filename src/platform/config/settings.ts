@@ -1,6 +1,5 @@
 import { parseTimeZone } from '../../core/time/calendar.ts';
 import { MAX_DEADLINE_MS } from '../../core/time/deadline.ts';
-import { type BotSettings, type ClusterSettings, WHERE_TOKENS_ARE } from './types.ts';
 import {
   anyText,
   channelId,
@@ -34,6 +33,13 @@ export type Values<T extends SettingTable> = {
     | ReturnType<T[Name]['parse']>
     | (T[Name] extends { default: string } ? never : null);
 };
+
+/** Said wherever a Slack token is missing, malformed or refused. */
+export const WHERE_TOKENS_ARE = {
+  SLACK_BOT_TOKEN: "Copy the Bot User OAuth Token from the app's OAuth & Permissions page.",
+  SLACK_APP_TOKEN:
+    "Under the app's Basic Information, generate an App-Level Token with the scope `connections:write`.",
+} as const;
 
 const dnsLabel = matching(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'a lower-case Kubernetes name');
 const labelName = matching(/^[a-zA-Z_]\w*$/, 'a Prometheus label name');
@@ -154,7 +160,7 @@ export const BOT_SETTINGS = {
     help: 'The time zone of a digest schedule that names none.',
     default: 'UTC',
   },
-} as const satisfies Record<keyof BotSettings, Setting>;
+} as const satisfies SettingTable;
 
 /** These can also be set for one cluster, in the `CONFIG_FILE`. */
 export const CLUSTER_SETTINGS = {
@@ -351,4 +357,4 @@ export const CLUSTER_SETTINGS = {
     help: 'A kubelet whose newest sample is older than this is `unknown`. Allow at least two scrape intervals.',
     default: '3m',
   },
-} as const satisfies Record<keyof ClusterSettings, Setting>;
+} as const satisfies SettingTable;

@@ -1,12 +1,13 @@
 import type { RequestListener } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { HTTPReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
-import { ProblemError, attempt, badSetting } from '../../core/node/problem.ts';
-import { type Config, WHERE_TOKENS_ARE } from '../config/types.ts';
+import { attempt, badSetting, ProblemError } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
+import { WHERE_TOKENS_ARE } from '../config/settings.ts';
+import type { Config } from '../config/types.ts';
 import type { Clock } from '../system/clock-port.ts';
 import type { Log } from '../system/log-port.ts';
-import { SlackRefusal, slackCall } from './slack-call.ts';
+import { slackCall, SlackRefusal } from './slack-call.ts';
 import type { Home } from './slack-people.ts';
 import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
 
