@@ -8,7 +8,8 @@ import { downloader } from './features/analyze/dropped-files.ts';
 import { evidenceReader } from './features/analyze/index.ts';
 import { CHECK_BUTTONS, CHECK_COMMANDS, startCheck } from './features/check/index.ts';
 import type { CheckUses } from './features/check/uses.ts';
-import { DIGEST_COMMANDS, type DigestsFeature, startDigests } from './features/digests/index.ts';
+import { DIGEST_COMMANDS } from './features/digests/commands.ts';
+import { type DigestsFeature, startDigests } from './features/digests/index.ts';
 import {
   INCIDENT_COMMANDS,
   type IncidentsFeature,
@@ -31,8 +32,7 @@ import { createMetrics } from './platform/http/metrics.ts';
 import { openJobs } from './platform/jobs/open-jobs.ts';
 import { openClusters } from './platform/open-clusters.ts';
 import type { Button } from './platform/slack/button.ts';
-import { ChatMemory } from './platform/slack/chat-memory.ts';
-import { CHAT_RECORDS } from './platform/slack/chat-records.ts';
+import { CHAT_RECORDS, ChatMemory } from './platform/slack/chat-memory.ts';
 import type { Command } from './platform/slack/command.ts';
 import { connectOrGoOn, createConnection, homeOf } from './platform/slack/connection.ts';
 import { FloodGuard } from './platform/slack/flood-guard.ts';
@@ -160,7 +160,6 @@ async function assemble(
       jobs: queue,
       access,
       people,
-      messenger,
       messages,
       metrics,
       clock,

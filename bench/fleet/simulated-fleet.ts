@@ -98,7 +98,6 @@ export async function startSimulatedFleet({
       jobs: { nudge() {} },
       access,
       people,
-      messenger,
       messages: new Messages({ store, messenger, access, jobs: { nudge() {} }, clock, log }),
       metrics: createMetrics({ clusters, slackConnected: () => true }),
       clock,

@@ -7,7 +7,6 @@ import type { Metrics } from './http/metrics.ts';
 import type { Job, Jobs } from './jobs/jobs.ts';
 import type { KubeCluster } from './kube/connect.ts';
 import { Messages } from './slack/messages.ts';
-import { Messenger } from './slack/messenger.ts';
 import type { AuditLog } from './store/audit-entry.ts';
 import type { Store } from './store/store.ts';
 import type { Clock } from './system/clock-port.ts';
@@ -23,7 +22,6 @@ export interface Services {
   readonly jobs: Pick<Jobs, 'nudge' | 'runNow'>;
   readonly access: Access;
   readonly people: People;
-  readonly messenger: Messenger;
   readonly messages: Messages;
   readonly metrics: Metrics;
   readonly clock: Clock;

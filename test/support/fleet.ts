@@ -70,7 +70,6 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
       jobs: queue,
       access,
       people,
-      messenger,
       messages: new Messages({ store, messenger, access, jobs: queue, clock, log }),
       metrics: createMetrics({ clusters, slackConnected: () => true }),
       clock,

@@ -1,7 +1,7 @@
 import type { Pressed } from '../../platform/slack/button.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
+import type { Upload } from '../../platform/slack/views/blocks.ts';
 import { notUploadedNotice } from '../../platform/slack/views/notices.ts';
-import type { Upload } from '../../platform/slack/views/uploads.ts';
 import { detailsView } from '../nodes/index.ts';
 import type { CheckUses } from './uses.ts';
 import { profileUploads } from './views/profile-uploads.ts';

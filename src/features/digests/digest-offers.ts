@@ -11,7 +11,7 @@ export interface DigestWithOffers {
   /** For the first few causes, in their order. */
   readonly offers: readonly (Offer | null)[];
   /** The standing approvals of its clusters. */
-  readonly grants: readonly StandingReport[];
+  readonly standing: readonly StandingReport[];
 }
 
 export async function withOffers(digest: Digest, restarts: Offers): Promise<DigestWithOffers> {
@@ -19,10 +19,14 @@ export async function withOffers(digest: Digest, restarts: Offers): Promise<Dige
   const offers = digest.groups
     .slice(0, MAX_CAUSES_WITH_OFFERS)
     .map(async (group) => (unreachable.includes(group.cluster) ? null : restarts.forCause(group)));
-  const grants = digest.views.map(({ cluster }) => restarts.standingIn(cluster));
-  return { digest, offers: await Promise.all(offers), grants: (await Promise.all(grants)).flat() };
+  const standing = digest.views.map(({ cluster }) => restarts.standingIn(cluster));
+  return {
+    digest,
+    offers: await Promise.all(offers),
+    standing: (await Promise.all(standing)).flat(),
+  };
 }
 
-export function viewWithOffers({ digest, offers, grants }: DigestWithOffers): View {
-  return digestView(digest, offers.map(causeOfferBlocks), grants);
+export function viewWithOffers({ digest, offers, standing }: DigestWithOffers): View {
+  return digestView(digest, offers.map(causeOfferBlocks), standing);
 }

@@ -1,40 +1,12 @@
 // Reports on many nodes at once: when someone asks, and on a schedule.
 import type { Running, Services } from '../../platform/feature.ts';
-import { command } from '../../platform/slack/command.ts';
 import { openTables } from '../../platform/store/record-table.ts';
 import type { RestartsFeature } from '../restarts/index.ts';
 import type { SweepFeature } from '../sweep/index.ts';
-import { allCommand } from './all-command.ts';
-import { digestCommand } from './digest-command.ts';
 import { DigestSender } from './digest-sender.ts';
 import { FleetService } from './fleet-service.ts';
 import { DIGEST_RECORDS } from './records/tables.ts';
 import { Subscriptions } from './subscriptions.ts';
-
-export const DIGEST_COMMANDS = [
-  command({
-    name: 'all',
-    takes: (text) => /^(--?l|--selector)([ =]|$)/i.test(text),
-    help: {
-      topic: 'fleet',
-      lines: ['`all`, `all prod` or `-l pool=batch`: the fleet, worst first'],
-    },
-    parse: (rest) => rest,
-    run: allCommand,
-  }),
-  command({
-    name: 'digest',
-    notDone: 'No digest was changed',
-    help: {
-      topic: 'more',
-      lines: [
-        "`digest weekdays 9am Europe/Berlin`, `digest now`, `digest off`: this channel's digest",
-      ],
-    },
-    parse: (rest) => rest,
-    run: digestCommand,
-  }),
-];
 
 export interface DigestsFeature extends Running {
   readonly fleet: FleetService;

@@ -3,7 +3,7 @@ import { type CheckResult, fail, ok, warn } from '../../platform/system/check-re
 import { attempt } from '../../core/node/problem.ts';
 import type { View } from '../../platform/slack/views/blocks.ts';
 import { sampleChart, sampleView } from './sample-views.ts';
-import { ask } from '../../platform/slack/ask-slack.ts';
+import { ask } from './ask-slack.ts';
 
 /** The file is shared in no channel, so only the bot could see it, and is deleted again. */
 export async function checkUpload(bot: WebClient): Promise<CheckResult[]> {

@@ -3,7 +3,7 @@ import { plural } from '../../core/node/units.ts';
 import { isGroupId } from '../../platform/access/actor.ts';
 import { WHERE_TOKENS_ARE } from '../../platform/config/settings.ts';
 import type { Config } from '../../platform/config/types.ts';
-import { ask } from '../../platform/slack/ask-slack.ts';
+import { ask } from './ask-slack.ts';
 import { type Home, SlackPeople } from '../../platform/slack/slack-people.ts';
 import {
   CORE_SCOPES,

@@ -5,7 +5,7 @@ import { loadConfig, requireSlackTokens, secretsOf } from '../../platform/config
 import type { Env } from '../../platform/config/read-settings.ts';
 import { loadCatalogue } from '../../platform/files/known-leaks-file.ts';
 import { openClusters } from '../../platform/open-clusters.ts';
-import { CHAT_RECORDS } from '../../platform/slack/chat-records.ts';
+import { CHAT_RECORDS } from '../../platform/slack/chat-memory.ts';
 import { MESSAGE_RECORDS } from '../../platform/slack/message.ts';
 import { type CheckSection, failureOf, startSection } from '../../platform/system/check-result.ts';
 import { SILENT_LOG } from '../../platform/system/log.ts';

@@ -31,8 +31,7 @@ import {
   withIncident,
 } from './rules/incident.ts';
 import { activeSnoozes, type Snooze } from './rules/snoozes.ts';
-import { alertView } from './views/alert.ts';
-import { pressureView } from './views/pressure.ts';
+import { alertView, pressureView } from './views/alert.ts';
 
 /** The rest wait for the next sweep: Slack allows about one message a second in a channel. */
 const MAX_ALERTS_PER_SWEEP = 5;

@@ -1,46 +1,53 @@
-import { SECOND_MS } from '../../core/node/units.ts';
+import { z } from 'zod';
+import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
+import { recordKind } from '../store/kind.ts';
+import type { TablesOf } from '../store/record-table.ts';
 import type { Log } from '../system/log-port.ts';
-import type { ChatTables } from './chat-records.ts';
-import { type ThreadSubject, withSubject } from './thread-subject.ts';
+import type { Posted } from './messenger.ts';
+import { StoredThreadSubject, type ThreadSubject, withSubject } from './thread-subject.ts';
 
-export interface Thread {
-  readonly channel: string;
-  readonly ts: string;
-}
+export const CHAT_RECORDS = {
+  /**
+   * The messages and clicks that some replica has taken up, and when. Slack repeats an event for
+   * six minutes, or for a day where delayed events are turned on.
+   */
+  heard: recordKind<number>('heard', z.number(), { ttlMs: DAY_MS }),
+  threads: recordKind<ThreadSubject>('thread', StoredThreadSubject, { ttlMs: 30 * DAY_MS }),
+};
 
 /** The two clicks of a double click are closer than this. */
 const DOUBLE_CLICK_MS = 2 * SECOND_MS;
 
-const idOf = ({ channel, ts }: Thread): string => `${channel}/${ts}`;
+const idOf = ({ channel, ts }: Posted): string => `${channel}/${ts}`;
 
 /**
  * What all replicas remember of the chat. Nothing here throws: while the store is down, an answer
  * that comes twice or asks for a name is better than none.
  */
 export class ChatMemory {
-  readonly #tables: Pick<ChatTables, 'heard' | 'threads'>;
+  readonly #tables: TablesOf<typeof CHAT_RECORDS>;
   readonly #log: Log;
 
-  constructor(tables: Pick<ChatTables, 'heard' | 'threads'>, log: Log) {
+  constructor(tables: TablesOf<typeof CHAT_RECORDS>, log: Log) {
     this.#tables = tables;
     this.#log = log;
   }
 
   /** True once for each message, however often and to whichever replica it is delivered. */
-  isNewMessage(message: Thread): Promise<boolean> {
+  isNewMessage(message: Posted): Promise<boolean> {
     return this.#isNew(idOf(message), 0);
   }
 
   /** False for the second half of a double click. `atMs` is by the chat's own clock. */
-  isNewClick(message: Thread, button: string, atMs: number): Promise<boolean> {
+  isNewClick(message: Posted, button: string, atMs: number): Promise<boolean> {
     return this.#isNew(`${idOf(message)}/${button}`, atMs);
   }
 
-  subjectOf(thread: Thread): Promise<ThreadSubject | null> {
+  subjectOf(thread: Posted): Promise<ThreadSubject | null> {
     return this.#or(null, this.#tables.threads.get(idOf(thread)));
   }
 
-  noteSubject(thread: Thread, subject: ThreadSubject): Promise<void> {
+  noteSubject(thread: Posted, subject: ThreadSubject): Promise<void> {
     const noting = this.#tables.threads.update(idOf(thread), (known) => ({
       value: withSubject(known, subject),
       result: undefined,

@@ -5,9 +5,8 @@ import type { Log } from '../system/log-port.ts';
 import { Messages } from './messages.ts';
 import type { Messenger, Posted } from './messenger.ts';
 import { SlackRefusal } from './slack-call.ts';
-import type { View } from './views/blocks.ts';
+import type { Upload, View } from './views/blocks.ts';
 import { type Activity, progressNotice, withInviteHint } from './views/notices.ts';
-import type { Upload } from './views/uploads.ts';
 
 const SLOW_MS = 1500;
 const NOT_A_MEMBER = new Set(['not_in_channel', 'channel_not_found']);
@@ -76,11 +75,6 @@ export class Conversation {
         ? inChannel()
         : messenger.respond(responseUrl, view, 'private', threadTs).catch(inChannel);
     await told.catch(() => messenger.post(userId, view));
-  }
-
-  /** Sends someone else a DM. */
-  async writeTo(userId: string, view: View): Promise<void> {
-    await this.#messenger.post(userId, view);
   }
 
   /** Shares files in the thread of a message of this channel. */

@@ -4,8 +4,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';
 import { StoredProblem, TextOrNull } from '../store/common-schemas.ts';
 import { listKind, recordKind } from '../store/kind.ts';
-import type { View } from './views/blocks.ts';
-import type { Upload } from './views/uploads.ts';
+import type { Upload, View } from './views/blocks.ts';
 
 const StoredMessage = z.object({
   kind: z.string(),

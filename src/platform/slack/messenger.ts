@@ -6,9 +6,8 @@ import { ChatMemory } from './chat-memory.ts';
 import { flatBlocks } from './live-blocks.ts';
 import { slackCall, SlackRefusal } from './slack-call.ts';
 import { withCommandName } from './views/app-manifest.ts';
-import type { View } from './views/blocks.ts';
+import type { Upload, View } from './views/blocks.ts';
 import { plainBlocks } from './views/plain-blocks.ts';
-import type { Upload } from './views/uploads.ts';
 import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
 
 /** A message that the bot can rewrite, reply under and share files under. */

@@ -1,16 +1,20 @@
+import { z } from 'zod';
 import { badCommand, ProblemError } from '../../core/node/problem.ts';
 import { someOf } from '../../core/node/units.ts';
+import type { Written } from '../store/kind.ts';
+
+export const StoredThreadSubject = z.object({
+  cluster: z.string(),
+  /** Worst first. */
+  nodes: z.array(z.string()),
+  /** In the thread of an alert: the cause that its nodes share, and the name that snoozes it. */
+  cause: z.object({ id: z.string(), snoozeName: z.string() }).nullable(),
+  /** Every `CLUSTER/NODE` that has come up in the thread, whether or not it is about that node. */
+  mentioned: z.array(z.string()),
+});
 
 /** What a thread is about, so that a command typed in it needs no name. */
-export interface ThreadSubject {
-  readonly cluster: string;
-  /** Worst first. */
-  readonly nodes: readonly string[];
-  /** In the thread of an alert: the cause that its nodes share, and the name that snoozes it. */
-  readonly cause: { readonly id: string; readonly snoozeName: string } | null;
-  /** Every `CLUSTER/NODE` that has come up in the thread, whether or not it is about that node. */
-  readonly mentioned: readonly string[];
-}
+export type ThreadSubject = Written<z.infer<typeof StoredThreadSubject>>;
 
 /** As many as one command checks. */
 export const MAX_THREAD_NODES = 20;

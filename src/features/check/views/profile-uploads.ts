@@ -1,5 +1,5 @@
 import { PROFILE_NAMES } from '../../../core/node/profile.ts';
-import type { Upload } from '../../../platform/slack/views/uploads.ts';
+import type { Upload } from '../../../platform/slack/views/blocks.ts';
 import type { Details } from '../check-service.ts';
 
 export function profileUploads(profiles: Details['profiles']): Upload[] {

@@ -26,9 +26,9 @@ import {
   message,
   paragraph,
   time,
+  type Upload,
   type View,
 } from '../../../platform/slack/views/blocks.ts';
-import type { Upload } from '../../../platform/slack/views/uploads.ts';
 import {
   type CauseGroup,
   causeLines,

@@ -1,7 +1,10 @@
 import type { AnyBlock } from '@slack/types';
 import type { Leak } from '../../../core/node/diagnosis.ts';
+import type { NodeReport } from '../../../core/node/report.ts';
 import { snoozeNameOf } from '../../../core/node/snooze-name.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
+import { urgencyOf } from '../../../core/node/worst-first.ts';
+import { MARKS } from '../../../core/words/headline.ts';
 import { componentName } from '../../../core/words/phrases.ts';
 import { titleOf } from '../../../core/words/summary.ts';
 import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
@@ -13,8 +16,17 @@ import {
   type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
-import { causeLines, headlineOf, sentence, versionName } from '../../nodes/index.ts';
-import type { LeakAlert } from '../rules/due-alerts.ts';
+import {
+  causeLines,
+  headlineOf,
+  sentence,
+  summaryView,
+  troubleLines,
+  versionName,
+} from '../../nodes/index.ts';
+import type { LeakAlert, PressureAlert } from '../rules/due-alerts.ts';
+
+const MAX_PRESSED_NODES = 8;
 
 const PREFIXES = {
   raised: '',
@@ -90,4 +102,21 @@ function cleared({ by, nodes, leak }: LeakAlert & { reason: 'cleared' }): Wordin
       ? 'The kubelets have done enough pod syncs to show the leak, and their profiles show none.'
       : `The ${leak.component?.noun ?? 'kubelet'}s have stayed healthy for longer than the leak took to show.`,
   ];
+}
+
+/** One node gets its whole report, if there is one. Several get a line each. */
+export function pressureView({ cluster, nodes }: PressureAlert, report: NodeReport | null): View {
+  const title = `${plural(nodes.length, 'node')} in ${cluster} came under memory pressure`;
+  const view = report
+    ? summaryView(report, [])
+    : message(`${MARKS.high} ${title}`, [
+        paragraph([`${MARKS.high} `, bold(title)], ...troubleLines(nodes, MAX_PRESSED_NODES)),
+        footnote('Check a node by its name to see where all its memory goes.'),
+      ]);
+  const about = aboutNodes(
+    cluster,
+    nodes.map(({ node }) => node),
+  );
+  // Evictions have begun, so no forecast is counted from the time.
+  return urgent(urgencyOf(nodes, 0), { ...view, about });
 }

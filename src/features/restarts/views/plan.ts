@@ -21,9 +21,9 @@ import {
   prose,
   type Span,
   time,
+  type Upload,
   type View,
 } from '../../../platform/slack/views/blocks.ts';
-import type { Upload } from '../../../platform/slack/views/uploads.ts';
 import { csvOf, type Doubts, nodeName } from '../../nodes/index.ts';
 import type { StandingApproval } from '../rules/approval.ts';
 import { MAX_ENTRIES_SHOWN } from '../rules/standing/plan.ts';

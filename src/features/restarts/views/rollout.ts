@@ -15,9 +15,9 @@ import {
   person,
   prose,
   time,
+  type Upload,
   type View,
 } from '../../../platform/slack/views/blocks.ts';
-import type { Upload } from '../../../platform/slack/views/uploads.ts';
 import { csvOf } from '../../nodes/index.ts';
 import type { RolloutPlan } from '../plan-rollout.ts';
 import { isOver, type Rollout, type Tally } from '../rules/approval.ts';

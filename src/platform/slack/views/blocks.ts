@@ -175,3 +175,12 @@ export function listOf<T>(items: readonly T[], max: number, show: (item: T) => L
   const shown = joined(items.slice(0, max).map(show), ', ');
   return more > 0 ? [...shown, ` and ${formatCount(more)} more`] : shown;
 }
+
+/** A file that is shared in a message's thread. */
+export interface Upload {
+  readonly name: string;
+  readonly title: string;
+  /** Null unless it is an image. */
+  readonly altText: string | null;
+  readonly bytes: Uint8Array;
+}

@@ -1,5 +1,5 @@
 import type { Problem } from '../../../core/node/problem.ts';
-import { type View, footnote, notice } from './blocks.ts';
+import { notice, type View, withFootnote } from './blocks.ts';
 
 /** The short messages that go around an answer. */
 
@@ -23,11 +23,11 @@ export function problemNotice({ cause, next }: Problem): View {
   return notice(`⚠️ ${cause}`, next);
 }
 
-export function withInviteHint({ text, blocks }: View): View {
-  const hint = footnote(
+export function withInviteHint(view: View): View {
+  return withFootnote(
+    view,
     'The bot is not in this conversation. In a channel, /invite @kubelet-check adds pictures, files and lasting updates.',
   );
-  return { text, blocks: hint ? [...blocks, hint] : blocks };
 }
 
 export function notUploadedNotice(what: 'pictures' | 'files', { cause, next }: Problem): View {

@@ -1,19 +1,73 @@
 import { badCommand } from '../../core/node/problem.ts';
+import { splitSelector } from '../../platform/slack/command-text.ts';
+import { command } from '../../platform/slack/command.ts';
+import { Conversation } from '../../platform/slack/conversation.ts';
+import { noTableNotice } from '../../platform/slack/views/notices.ts';
+import { type DigestWithOffers, viewWithOffers } from './digest-offers.ts';
+import { type DigestOrder, FleetService } from './fleet-service.ts';
+import { tableUpload } from './views/digest.ts';
 import {
   CANNOT_POST_DIGEST,
   subscribedView,
   subscriptionsView,
   unsubscribedView,
 } from './views/subscriptions.ts';
-import type { DigestOrder, FleetService } from './fleet-service.ts';
-import { showFleet } from './all-command.ts';
-import type { Conversation } from '../../platform/slack/conversation.ts';
-import { splitSelector } from '../../platform/slack/command-text.ts';
+
+export const DIGEST_COMMANDS = [
+  command({
+    name: 'all',
+    takes: (text) => /^(--?l|--selector)([ =]|$)/i.test(text),
+    help: {
+      topic: 'fleet',
+      lines: ['`all`, `all prod` or `-l pool=batch`: the fleet, worst first'],
+    },
+    parse: (rest) => rest,
+    run: allCommand,
+  }),
+  command({
+    name: 'digest',
+    notDone: 'No digest was changed',
+    help: {
+      topic: 'more',
+      lines: [
+        "`digest weekdays 9am Europe/Berlin`, `digest now`, `digest off`: this channel's digest",
+      ],
+    },
+    parse: (rest) => rest,
+    run: digestCommand,
+  }),
+];
+
+/** `all [CLUSTER] [-l SELECTOR]` */
+async function allCommand(
+  { fleet }: { readonly fleet: FleetService },
+  conversation: Conversation,
+  rest: string,
+): Promise<void> {
+  const { words, selector } = splitSelector(rest);
+  if (words.length > 1 || /[=!]/.test(words[0] ?? '')) {
+    throw badCommand(
+      '`all` takes one cluster at most, and a selector only after `-l`.',
+      'For example: `/kubelet-check all -l pool=batch`.',
+    );
+  }
+  const overview = fleet.overview(conversation.person, { cluster: words[0] ?? null, selector });
+  await showFleet(conversation, await conversation.withProgress('all', overview));
+}
+
+/** Whoever asks gets the table too, even of a healthy fleet. */
+async function showFleet(conversation: Conversation, whole: DigestWithOffers): Promise<void> {
+  const posted = await conversation.say(viewWithOffers(whole));
+  const table = tableUpload(whole.digest);
+  if (!table) return;
+  const shared = posted && (await conversation.upload(posted.ts, [table]));
+  if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));
+}
 
 const CHANGES_ONLY = /(?<=^|\s)(?:--)?changes(?:[- ]only)?(?=\s|$)/i;
 
 /** `digest SCHEDULE [CLUSTER] [changes-only] [-l SELECTOR]`, `digest now`, `digest off`, `digest` */
-export async function digestCommand(
+async function digestCommand(
   { fleet }: { readonly fleet: FleetService },
   conversation: Conversation,
   rest: string,
