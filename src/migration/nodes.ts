@@ -2,39 +2,37 @@ import { z } from 'zod';
 import { SPECS } from '../core/diagnosis/components/components.ts';
 import { componentOf } from '../core/diagnosis/components/spec.ts';
 import { notMeasured } from '../core/diagnosis/no-verdict.ts';
-import type { Case, LastSeen } from '../core/node/case.ts';
+import { StatementSchema } from '../core/node/account.ts';
+import { type Case, CaseSchema, type LastSeen } from '../core/node/case.ts';
 import {
   type Diagnosis,
-  type Forecast,
+  DiagnosisSchema,
   type Growth,
   type Leak,
+  LeakSchema,
   type ProfileFinding,
   type ProfileVerdict,
   UNCLASSIFIED,
 } from '../core/node/diagnosis.ts';
+import { NodeProblemSchema } from '../core/node/node-problem.ts';
 import {
   briefOf,
   type NodeBrief,
+  NodeBriefSchema,
+  NodeReportSchema,
   statusOf,
   withoutReasons,
   withStatus,
 } from '../core/node/report.ts';
-import { isSymptom, type QuotedSymptom, type Summary } from '../core/node/symptom.ts';
-import { type Component, COMPONENT_IDS, componentKey } from '../core/node/target.ts';
+import { isSymptom, type Summary, type Symptom, SymptomSchema } from '../core/node/symptom.ts';
+import {
+  type Component,
+  COMPONENT_IDS,
+  componentKey,
+  ComponentSchema,
+} from '../core/node/target.ts';
 import { isoTime, SECOND_MS } from '../core/node/units.ts';
 import { StoredReading, unpack } from '../features/nodes/records/packed-reading.ts';
-import {
-  StoredBrief,
-  StoredCase,
-  StoredComponent,
-  StoredFix,
-  StoredLeak,
-  StoredNodeProblem,
-  StoredProfileVerdict,
-  StoredReport,
-  StoredStatement,
-  StoredSymptom,
-} from '../features/nodes/records/report.ts';
 import { NODE_RECORDS } from '../features/nodes/records/tables.ts';
 import { unclassifiedLeak } from '../features/nodes/rules/causes.ts';
 import type { LastReport } from '../features/nodes/rules/node-history.ts';
@@ -60,12 +58,12 @@ const RSS_GROWS = {
   hadHeapProfile: false,
 } as const;
 
-export function quoted(text: string, title = text): QuotedSymptom {
+export function quoted(text: string, title = text): Symptom {
   return { kind: 'quoted', text, title };
 }
 
 const OldSymptom = z.union([
-  StoredSymptom,
+  SymptomSchema,
   z
     .object({ kind: z.literal('stored'), text: z.string(), title: z.string() })
     .transform(({ text, title }) => quoted(text, title)),
@@ -80,7 +78,7 @@ const OldSummary = z.union([
   }),
 ]);
 
-export const OldLeak = StoredLeak.extend({
+export const OldLeak = LeakSchema.extend({
   title: z.string(),
   symptom: OldSymptom.optional(),
 }).transform(({ title, symptom, ...leak }): Leak => {
@@ -98,7 +96,7 @@ const OldVerdict = z.object({
   summary: TextOrNull,
   summaryFacts: OldSummary.optional().catch(undefined),
   leak: OldLeak.nullable(),
-  fix: StoredFix.nullable(),
+  fix: DiagnosisSchema.shape.fix,
   rssBytes: NumberOrNull,
   pods: NumberOrNull,
   earlierLeak: z
@@ -109,9 +107,9 @@ const OldVerdict = z.object({
       dueAtMs: NumberOrNull,
     })
     .optional(),
-  unfixedOthers: z.array(StoredComponent).default([]),
+  unfixedOthers: z.array(ComponentSchema).default([]),
   upgradeTo: TextOrNull.default(null),
-  runtime: StoredBrief.shape.runtime.default(null),
+  runtime: NodeBriefSchema.shape.runtime.default(null),
 });
 type OldVerdict = z.infer<typeof OldVerdict>;
 
@@ -144,12 +142,12 @@ function unfixedIn({ node, unfixedOthers }: OldVerdict): Diagnosis[] {
 }
 
 const OldDiagnosis = OldVerdict.extend({
-  componentFacts: StoredComponent.default(KUBELET),
+  componentFacts: ComponentSchema.default(KUBELET),
   observedAt: TextOrNull,
   peerRssBytes: NumberOrNull,
-  nodeMemory: StoredReport.shape.memory,
-  growth: z.custom<Growth | null>(),
-  forecast: z.custom<Forecast | null>(),
+  nodeMemory: NodeReportSchema.shape.memory,
+  growth: DiagnosisSchema.shape.growth,
+  forecast: DiagnosisSchema.shape.forecast,
 });
 
 function fullDiagnosisOf(old: z.infer<typeof OldDiagnosis>): Diagnosis {
@@ -171,15 +169,15 @@ function fullDiagnosisOf(old: z.infer<typeof OldDiagnosis>): Diagnosis {
 const OldLast = z.object({
   diagnosis: OldDiagnosis.extend({
     cluster: TextOrNull,
-    problemFacts: z.array(StoredNodeProblem).default([]),
+    problemFacts: z.array(NodeProblemSchema).default([]),
     otherVerdicts: z.array(OldDiagnosis).default([]),
-    account: StoredStatement.nullable().default(null),
+    account: StatementSchema.nullable().default(null),
   }),
   atMs: z.number(),
   processStartMs: NumberOrNull,
   fromProfiles: z.boolean(),
   clearedAtMs: z.number().optional(),
-  lastProfiled: StoredProfileVerdict.nullish().catch(null),
+  lastProfiled: DiagnosisSchema.shape.lastProfiled.catch(null),
 });
 type OldLast = z.infer<typeof OldLast>;
 
@@ -266,22 +264,22 @@ const OldTrail = z.object({
   restartFails: z.boolean().default(false),
   patienceMs: z.number(),
   healthySinceMs: NumberOrNull,
-  fixedBy: StoredCase.shape.fixedBy,
-  last: StoredCase.shape.last.unwrap().extend({ leak: OldLeak }).nullable().default(null),
+  fixedBy: CaseSchema.shape.fixedBy,
+  last: CaseSchema.shape.last.unwrap().extend({ leak: OldLeak }).nullable().default(null),
 });
 
 const OldNode = z.looseObject({
   revision: z.number().default(0),
   standing: OldStatus.extend({
-    problems: z.array(StoredNodeProblem).default([]),
-    others: z.array(OldStatus.extend({ component: StoredComponent })).default([]),
+    problems: z.array(NodeProblemSchema).default([]),
+    others: z.array(OldStatus.extend({ component: ComponentSchema })).default([]),
   }),
   contact: z.string(),
   judged: z.looseObject({ reading: StoredReading }).nullable(),
   trail: OldTrail.nullable(),
   surveyedAtMs: NumberOrNull.default(null),
   otherTrails: z
-    .array(z.object({ component: StoredComponent, trail: OldTrail, freedBelowBytes: z.number() }))
+    .array(z.object({ component: ComponentSchema, trail: OldTrail, freedBelowBytes: z.number() }))
     .default([]),
 });
 

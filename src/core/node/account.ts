@@ -1,3 +1,5 @@
+import { z } from 'zod';
+
 /** The parts that a node's memory is divided into, in the order in which they are stored. */
 export const ACCOUNT_PARTS = ['kubelet', 'runtime', 'systemPods', 'workloads', 'rest'] as const;
 export type AccountPart = (typeof ACCOUNT_PARTS)[number];
@@ -26,20 +28,22 @@ export interface Agent {
   readonly bytes: number;
 }
 
-/** The latest account beside an earlier one. `--json` prints it as it is. */
-export interface Statement {
-  readonly observedAt: string;
-  readonly usedBytes: number;
-  /** How far back the changes reach; null where there is no earlier account. */
-  readonly changeSeconds: number | null;
-  /** Largest first, with what is not accounted for last. */
-  readonly parts: readonly StatementPart[];
-  /** How the rest divides; null where the figures do not say. */
-  readonly rest: { readonly anonymousBytes: number; readonly cacheBytes: number } | null;
-}
+const StatementPartSchema = z.object({
+  part: z.enum(ACCOUNT_PARTS),
+  bytes: z.number(),
+  changeBytes: z.number().nullable(),
+});
+export type StatementPart = Readonly<z.infer<typeof StatementPartSchema>>;
 
-export interface StatementPart {
-  readonly part: AccountPart;
-  readonly bytes: number;
-  readonly changeBytes: number | null;
-}
+/** The latest account beside an earlier one. `--json` prints it as it is. */
+export const StatementSchema = z.object({
+  observedAt: z.string(),
+  usedBytes: z.number(),
+  /** How far back the changes reach; null where there is no earlier account. */
+  changeSeconds: z.number().nullable(),
+  /** Largest first, with what is not accounted for last. */
+  parts: z.array(StatementPartSchema).readonly(),
+  /** How the rest divides; null where the figures do not say. */
+  rest: z.object({ anonymousBytes: z.number(), cacheBytes: z.number() }).nullable(),
+});
+export type Statement = Readonly<z.infer<typeof StatementSchema>>;

@@ -26,13 +26,14 @@ export interface Cgroup extends MemoryUser {
 }
 
 /** The node's memory, as a verdict reports it. */
-export interface NodeMemoryState {
-  readonly capacityBytes: number | null;
-  readonly availableBytes: number | null;
-  readonly pressure: boolean | null;
+export const NodeMemoryStateSchema = z.object({
+  capacityBytes: z.number().nullable(),
+  availableBytes: z.number().nullable(),
+  pressure: z.boolean().nullable(),
   /** The few largest users other than the component that was judged, largest first. */
-  readonly topUsers: readonly MemoryUser[];
-}
+  topUsers: z.array(z.object({ name: z.string(), bytes: z.number() })).readonly(),
+});
+export type NodeMemoryState = Readonly<z.infer<typeof NodeMemoryStateSchema>>;
 
 const Bytes = z.number().optional();
 const Memory = z

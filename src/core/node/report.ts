@@ -1,51 +1,69 @@
-import { omit } from 'es-toolkit/object';
-import type { Statement } from './account.ts';
-import type { Diagnosis, RuntimeVersion } from './diagnosis.ts';
-import type { NodeMemoryState } from './node-memory.ts';
-import type { NodeProblem } from './node-problem.ts';
+import { z } from 'zod';
+import { pick } from 'es-toolkit/object';
+import { StatementSchema } from './account.ts';
+import { type Diagnosis, DiagnosisSchema } from './diagnosis.ts';
+import { NodeMemoryStateSchema } from './node-memory.ts';
+import { NodeProblemSchema } from './node-problem.ts';
 
 export const STATUSES = ['trouble', 'watch', 'unknown', 'ok'] as const;
 /** How a whole node stands. Every colour and count follows it, and only `ok` is green. */
 export type Status = (typeof STATUSES)[number];
 
-/** All that is known of one node at one time. */
-export interface NodeReport {
+const RuntimeVersionSchema = z.object({
+  name: z.string(),
+  version: z.string().nullable(),
+  upgradeTo: z.string().nullable(),
+});
+export type RuntimeVersion = Readonly<z.infer<typeof RuntimeVersionSchema>>;
+
+export const NodeReportSchema = z.object({
   /** Both are empty for files that do not name them. */
-  readonly cluster: string;
-  readonly node: string;
-  readonly observedAt: string | null;
-  readonly status: Status;
+  cluster: z.string(),
+  node: z.string(),
+  observedAt: z.string().nullable(),
+  status: z.enum(STATUSES),
   /** Worst first. */
-  readonly problems: readonly NodeProblem[];
+  problems: z.array(NodeProblemSchema).readonly(),
   /** Null unless the Node object was read. */
-  readonly runtime: RuntimeVersion | null;
-  readonly memory: NodeMemoryState;
-  readonly account: Statement | null;
+  runtime: RuntimeVersionSchema.nullable(),
+  memory: NodeMemoryStateSchema,
+  account: StatementSchema.nullable(),
   /**
    * The kubelet first, or the program that files were of. Then each other component that is unwell,
    * worst first, and each that leaked earlier and is not shown to be fixed.
    */
-  readonly components: readonly [Diagnosis, ...Diagnosis[]];
+  components: z.tuple([DiagnosisSchema], DiagnosisSchema).readonly(),
+});
+
+/** All that is known of one node at one time. */
+export interface NodeReport extends Readonly<z.infer<typeof NodeReportSchema>> {
   /** From files only: which was judged, of several that may be of different processes. */
   readonly file?: string;
   /** From files only: the other nodes, processes and programs in them, worst first. */
   readonly alongside?: readonly NodeReport[];
 }
 
-/** A report without its reasons, small enough to hold 5,000. A whole report will do for one. */
-export interface NodeBrief extends Pick<
-  NodeReport,
-  'cluster' | 'node' | 'observedAt' | 'status' | 'problems' | 'runtime'
-> {
-  readonly components: readonly [ComponentBrief, ...ComponentBrief[]];
-}
+const REASONS = {
+  evidence: true,
+  advice: true,
+  missing: true,
+  forecast: true,
+  peerRssBytes: true,
+} as const;
+const ComponentBriefSchema = DiagnosisSchema.omit(REASONS);
+export type ComponentBrief = Readonly<z.infer<typeof ComponentBriefSchema>>;
 
-const REASONS = ['evidence', 'advice', 'missing', 'forecast', 'peerRssBytes'] as const;
-export type ComponentBrief = Omit<Diagnosis, (typeof REASONS)[number]>;
+/** A report without its reasons, small enough to hold 5,000. A whole report will do for one. */
+export const NodeBriefSchema = NodeReportSchema.omit({ memory: true, account: true }).extend({
+  components: z.tuple([ComponentBriefSchema], ComponentBriefSchema).readonly(),
+});
+export type NodeBrief = Readonly<z.infer<typeof NodeBriefSchema>>;
+
+const BRIEF_FIELDS = ComponentBriefSchema.keyof().options;
 
 export function briefOf(report: NodeReport): NodeBrief {
   const { cluster, node, observedAt, status, problems, runtime } = report;
-  const components = mapComponents(report, (each) => omit(each, REASONS));
+  const components = mapComponents(report, (each) => pick(each, BRIEF_FIELDS));
   return { cluster, node, observedAt, status, problems, runtime, components };
 }
 

@@ -1,46 +1,49 @@
+import { z } from 'zod';
 import type { FileSummary } from './file-note.ts';
 import type { Problem } from './problem.ts';
-import type { ProfileName } from './profile.ts';
-import type { Streams } from './reading.ts';
+import { PROFILE_NAMES } from './profile.ts';
 
 /** A measure in which a leak shows. */
-export type SignalName = 'heap' | 'goroutines' | 'fds' | 'rss';
+export const SignalSchema = z.enum(['heap', 'goroutines', 'fds', 'rss']);
+export type SignalName = z.infer<typeof SignalSchema>;
 
 /** A catalogue entry, as far as a sentence needs it. */
-export interface KnownBug {
-  readonly id: string;
-  readonly title: string;
-  readonly url: string | null;
-}
+const KnownBugSchema = z.object({ id: z.string(), title: z.string(), url: z.string().nullable() });
+export type KnownBug = Readonly<z.infer<typeof KnownBugSchema>>;
 
 /** A function to blame, and the profile that shows it. */
-export interface Culprit {
-  readonly site: string;
-  readonly profile: ProfileName;
-}
+export const CulpritSchema = z.object({ site: z.string(), profile: z.enum(PROFILE_NAMES) });
+export type Culprit = Readonly<z.infer<typeof CulpritSchema>>;
 
 /** What is wrong with a process that is leaking or suspect. An `amount` is bytes or goroutines. */
-export type Symptom =
+export const SymptomSchema = z.discriminatedUnion('kind', [
   /** `isLikely` when the version and the pace of growth fit, but no profile was seen. */
-  | { readonly kind: 'known-bug'; readonly bug: KnownBug; readonly isLikely: boolean }
+  z.object({ kind: z.literal('known-bug'), bug: KnownBugSchema, isLikely: z.boolean() }),
   /** The objects of a known bug pile up, but another function makes them. */
-  | { readonly kind: 'objects'; readonly object: string; readonly site: string }
-  | {
-      readonly kind: 'growth';
-      readonly signal: SignalName;
-      readonly site: string | null;
-      readonly isOutsideGo: boolean;
-      readonly hadHeapProfile: boolean;
-      /** The site is the one that other nodes' profiles blame. */
-      readonly isLikely?: boolean;
-    }
-  | ({ readonly kind: 'site-growth' | 'site-size'; readonly amount: number } & Culprit)
+  z.object({ kind: z.literal('objects'), object: z.string(), site: z.string() }),
+  z.object({
+    kind: z.literal('growth'),
+    signal: SignalSchema,
+    site: z.string().nullable(),
+    isOutsideGo: z.boolean(),
+    hadHeapProfile: z.boolean(),
+    /** The site is the one that other nodes' profiles blame. */
+    isLikely: z.boolean().optional(),
+  }),
+  CulpritSchema.extend({ kind: z.enum(['site-growth', 'site-size']), amount: z.number() }),
   /** A client opens streams to the kubelet and does not close them. */
-  | { readonly kind: 'held-streams'; readonly stream: Streams['kind']; readonly count: number }
-  | { readonly kind: 'size'; readonly signal: SignalName; readonly value: number }
+  z.object({
+    kind: z.literal('held-streams'),
+    stream: z.enum(['attach', 'exec', 'log', 'port-forward']),
+    count: z.number(),
+  }),
+  z.object({ kind: z.literal('size'), signal: SignalSchema, value: z.number() }),
   /** RSS rose by this much, and has stopped. */
-  | { readonly kind: 'retained'; readonly bytes: number }
-  | QuotedSymptom;
+  z.object({ kind: z.literal('retained'), bytes: z.number() }),
+  /** From a record that kept a sentence and not its facts. `title` is the same as a phrase for lists. */
+  z.object({ kind: z.literal('quoted'), text: z.string(), title: z.string() }),
+]);
+export type Symptom = Readonly<z.infer<typeof SymptomSchema>>;
 
 /** What a verdict comes down to. */
 export type Summary =
@@ -52,14 +55,6 @@ export type Summary =
   | { readonly kind: 'nothing-measured'; readonly noun: string }
   /** The profile has no code of `project`, which the component belongs to. */
   | { readonly kind: 'other-program'; readonly noun: string; readonly project: string };
-
-/** From a record that kept a sentence and not its facts. */
-export interface QuotedSymptom {
-  readonly kind: 'quoted';
-  readonly text: string;
-  /** The same as a phrase for lists. */
-  readonly title: string;
-}
 
 export function isSymptom(summary: Summary): summary is Symptom {
   return !['no-sign', 'unmeasured', 'nothing-measured', 'other-program'].includes(summary.kind);

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { createHash } from 'node:crypto';
 
 /**
@@ -7,15 +8,16 @@ import { createHash } from 'node:crypto';
 export const COMPONENT_IDS = ['kubelet', 'runtime', 'pod', 'unaccounted'] as const;
 export type ComponentId = (typeof COMPONENT_IDS)[number];
 
-export interface Component {
-  readonly id: ComponentId;
+export const ComponentSchema = z.object({
+  id: z.enum(COMPONENT_IDS),
   /** For sentences, after "the" or "a" and before a plural "s": "kubelet". */
-  readonly noun: string;
+  noun: z.string(),
   /** Which one it is, where that is known: "containerd", or a pod's `namespace/name`. */
-  readonly name?: string;
+  name: z.string().optional(),
   /** What it has in common with its siblings on other nodes: a DaemonSet's `namespace/name`. */
-  readonly family?: string;
-}
+  family: z.string().optional(),
+});
+export type Component = Readonly<z.infer<typeof ComponentSchema>>;
 
 /** One node of one cluster. */
 export interface Target {

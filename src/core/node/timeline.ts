@@ -1,14 +1,9 @@
+import { CASE_EVENTS } from './case.ts';
 import { someOf } from './units.ts';
 
 /** The course of a leak, and what was said about it. `GET /api/v1/diagnoses` shows these names. */
 export const TIMELINE_EVENTS = [
-  'suspected',
-  'likely',
-  'proven',
-  'worsened',
-  'ended',
-  'freed',
-  'fixed',
+  ...CASE_EVENTS,
   'alerted',
   'snoozed',
   'unsnoozed',

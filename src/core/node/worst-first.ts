@@ -1,14 +1,13 @@
 // How lists order and count nodes.
-import { type Severity, severityRank, type Verdict, worseOf } from './diagnosis.ts';
+import { type Severity, severityRank, type Verdict, VERDICTS, worseOf } from './diagnosis.ts';
 import { hasProblem } from './node-problem.ts';
 import { type ComponentBrief, isWell, kubeletOf, type NodeBrief } from './report.ts';
 
-const VERDICT_ORDER: readonly Verdict[] = ['leak', 'suspect', 'unknown', 'healthy'];
 const NEVER = Number.MAX_SAFE_INTEGER;
 
 export function worstFirst(a: ComponentBrief, b: ComponentBrief): number {
   return (
-    VERDICT_ORDER.indexOf(a.verdict) - VERDICT_ORDER.indexOf(b.verdict) ||
+    VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) ||
     severityRank(b.severity) - severityRank(a.severity) ||
     (a.evictionAtMs ?? NEVER) - (b.evictionAtMs ?? NEVER) ||
     (b.leak?.bytes ?? 0) - (a.leak?.bytes ?? 0) ||

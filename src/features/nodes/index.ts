@@ -88,7 +88,6 @@ export { NodeRepository } from './node-repository.ts';
 export { type OutputFlags, printAssessment } from './print-diagnosis.ts';
 export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
 export { PROFILES_KEPT_MS, profilesKind, type SavedProfile } from './records/profiles.ts';
-export { StoredLeak, StoredSymptom } from './records/report.ts';
 export { NODE_RECORDS } from './records/tables.ts';
 export {
   type CauseGroup,

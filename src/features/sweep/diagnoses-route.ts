@@ -1,4 +1,4 @@
-import type { Verdict } from '../../core/node/diagnosis.ts';
+import { VERDICTS } from '../../core/node/diagnosis.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import { STATUSES } from '../../core/node/report.ts';
 import { truncate } from '../../core/node/units.ts';
@@ -7,7 +7,6 @@ import type { GuardedRoute } from '../../platform/http/guarded-route.ts';
 import type { DiagnosisQuery, StoredDiagnoses, StoredDiagnosis } from './stored-diagnoses.ts';
 
 const FILTERS = ['cluster', 'node', 'verdict', 'status'];
-const VERDICTS: readonly Verdict[] = ['leak', 'suspect', 'unknown', 'healthy'];
 
 /** `GET /api/v1/diagnoses[?cluster=…&node=…&verdict=…&status=…]` */
 export function diagnosesRoute(token: string, diagnoses: StoredDiagnoses): GuardedRoute {

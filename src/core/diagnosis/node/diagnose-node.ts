@@ -1,11 +1,11 @@
 import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
 import type { Advice } from '../../node/advice.ts';
-import { type Diagnosis, type RuntimeVersion, severityRank } from '../../node/diagnosis.ts';
+import { type Diagnosis, severityRank } from '../../node/diagnosis.ts';
 import type { Missing } from '../../node/evidence.ts';
 import { hasProblem, type NodeProblem } from '../../node/node-problem.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
-import { isUnwell, type NodeReport, withStatus } from '../../node/report.ts';
+import { isUnwell, type NodeReport, type RuntimeVersion, withStatus } from '../../node/report.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
 import type { ComponentId } from '../../node/target.ts';
 import { SECOND_MS } from '../../node/units.ts';

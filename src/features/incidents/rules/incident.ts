@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { causeOf, type Severity } from '../../../core/node/diagnosis.ts';
+import { causeOf, LeakSchema, type Severity } from '../../../core/node/diagnosis.ts';
 import type { ComponentBrief, NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
 import { isWithin } from '../../../platform/slack/message.ts';
 import { StoredSeverity, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { Written } from '../../../platform/store/kind.ts';
-import { StoredLeak } from '../../nodes/index.ts';
 
 /** The causes that are no leak. An answer to a webhook joins one of any kind, or begins its own. */
 export const PRESSURE = 'memory-pressure';
@@ -19,7 +18,7 @@ const KEPT_OVER_MS = 30 * DAY_MS;
 
 export const IncidentSchema = z.object({
   cause: z.string(),
-  leak: StoredLeak.nullable(),
+  leak: LeakSchema.nullable(),
   state: z.enum(['open', 'mitigated', 'cleared']),
   thread: TextOrNull,
   /** Counts its alerts, so that each has a key. */

@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { CaseSchema } from '../../../core/node/case.ts';
 import { isReading } from '../../../core/node/reading.ts';
+import { NodeReportSchema } from '../../../core/node/report.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
 import type { NodeHistory } from '../rules/node-history.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
-import { StoredCase, StoredReport } from './report.ts';
 import { readAccounts, StoredAccounts, StoredIncident, writeAccounts } from './survey.ts';
 
 const SiteTotals = z.object({
@@ -44,8 +45,8 @@ const StoredHistory = z.object({
     .nullable(),
   last: z
     .object({
-      report: StoredReport,
-      cases: z.array(StoredCase),
+      report: NodeReportSchema,
+      cases: z.array(CaseSchema),
       atMs: z.number(),
       processStartMs: NumberOrNull,
     })

@@ -1,16 +1,19 @@
 import { z } from 'zod';
 import type { Siblings } from '../../../core/diagnosis/node/siblings.ts';
 import type { Peers } from '../../../core/diagnosis/peers.ts';
+import { CulpritSchema, SignalSchema, SymptomSchema } from '../../../core/node/symptom.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import { recordKind } from '../../../platform/store/kind.ts';
 import { StoredCulprit, StoredSignal, StoredSymptom } from './report.ts';
+import { NumberOrNull, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
+import type { RecordKind } from '../../../platform/store/kind.ts';
 
 const StoredSharedLeak = z.object({
   version: TextOrNull,
   pool: TextOrNull,
   flatPools: z.array(z.string()),
-  signal: StoredSignal,
+  signal: SignalSchema,
   pace: z.object({ per: z.enum(['days', 'syncs']), amount: z.number() }),
   usualShare: z.number(),
   rssAmount: z.number(),
@@ -18,7 +21,7 @@ const StoredSharedLeak = z.object({
   perDay: z.number(),
   isWidespread: z.boolean(),
   freeVersions: z.array(z.string()),
-  proof: z.object({ symptom: StoredSymptom, culprit: StoredCulprit, nodes: z.number() }).nullable(),
+  proof: z.object({ symptom: SymptomSchema, culprit: CulpritSchema, nodes: z.number() }).nullable(),
 });
 
 const StoredPeers = z

@@ -1,18 +1,19 @@
 import { z } from 'zod';
+import { CaseSchema } from '../../../core/node/case.ts';
+import { NodeBriefSchema } from '../../../core/node/report.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { NumberOrNull } from '../../../platform/store/common-schemas.ts';
 import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
 import type { TrackedNode } from '../rules/tracked-node.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
-import { StoredBrief, StoredCase } from './report.ts';
 
 const StoredVitals = z.object({ reading: StoredReading, pressure: z.boolean().nullable() });
 
 const StoredNode = z.object({
   uid: z.string(),
   revision: z.number(),
-  brief: StoredBrief,
-  cases: z.array(StoredCase),
+  brief: NodeBriefSchema,
+  cases: z.array(CaseSchema),
   contact: z.enum(['answered', 'silent', 'in-transit']),
   triedAtMs: z.number(),
   judged: StoredVitals.nullable(),

@@ -1,30 +1,23 @@
 import { z } from 'zod';
-import type { Transition } from '../../../core/node/case.ts';
+import { TransitionSchema } from '../../../core/node/case.ts';
 import type { PlacedIncident } from '../../../core/node/pod-fate.ts';
 import { type ClusterEntry, TIMELINE_EVENTS } from '../../../core/node/timeline.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import {
-  NumberOrNull,
-  StoredSeverity,
-  TextOrNull,
-} from '../../../platform/store/common-schemas.ts';
-import { listKind } from '../../../platform/store/kind.ts';
-import { StoredCase, StoredComponent, StoredSymptom } from './report.ts';
+import { NumberOrNull, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
+import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
 
-export const TRANSITIONS = listKind<Transition>(
-  'milestones',
-  z.object({
-    atMs: z.number(),
-    event: z.enum(['suspected', 'likely', 'proven', 'worsened', 'ended', 'freed', 'fixed']),
-    component: StoredComponent,
-    version: TextOrNull,
-    severity: StoredSeverity,
-    causes: z.array(z.string()),
-    symptom: StoredSymptom.nullable(),
-    fixedBy: StoredCase.shape.fixedBy,
-  }),
-  90 * DAY_MS,
-);
+function listKind<T>(name: string, item: z.ZodType<T>, ttlMs: number): RecordKind<readonly T[]> {
+  const replacement = wholeItems(item);
+  return {
+    name,
+    schema: z.array(item),
+    ttlMs,
+    ...UNCHANGED,
+    replacement,
+  } as RecordKind<readonly T[]>;
+}
+
+export const TRANSITIONS = listKind('milestones', TransitionSchema, 90 * DAY_MS);
 
 export const CLUSTER_TIMELINE = listKind<ClusterEntry>(
   'cluster-timeline',

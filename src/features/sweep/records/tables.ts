@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SymptomSchema } from '../../../core/node/symptom.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { unlessFuture } from '../../../core/time/clock-jump.ts';
 import {
@@ -11,7 +12,6 @@ import {
 import { recordKind, type Written } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
 import type { Clock } from '../../../platform/system/clock-port.ts';
-import { StoredSymptom } from '../../nodes/index.ts';
 
 const NodesByLabel = z.record(z.string(), z.number());
 
@@ -46,7 +46,7 @@ const StoredSweep = z.object({
   recentLeaks: z.array(
     z.object({
       id: z.string(),
-      symptom: StoredSymptom,
+      symptom: SymptomSchema,
       versions: z.array(TextOrNull),
       seenAtMs: z.number(),
     }),
