@@ -8,7 +8,7 @@ import { kubeletOf, type NodeReport, othersOf } from '../../src/core/node/report
 import type { Snapshot } from '../../src/core/node/snapshot.ts';
 import { analyzeSeries } from '../../src/features/analyze/analyze.ts';
 import { assess } from '../../src/features/nodes/assess.ts';
-import { memoryRepository } from '../../src/features/nodes/memory-repository.ts';
+import { nodesInMemory } from '../../src/features/nodes/node-repository.ts';
 import { savedProbe } from '../../src/features/nodes/probes.ts';
 
 /** The right verdict on a series: a leak's id and part of its culprit's name, or no leak. */
@@ -62,7 +62,7 @@ async function judgeEach(
 ): Promise<Omit<SeriesResult, 'name' | 'label'>> {
   const reports: NodeReport[] = [];
   const singles: Diagnosis[] = [];
-  const series = { catalogue: BUILT_IN_CATALOGUE, repository: memoryRepository() };
+  const series = { catalogue: BUILT_IN_CATALOGUE, repository: nodesInMemory() };
   for (const snapshot of snapshots) {
     reports.push((await assess(series, savedProbe(snapshot))).report);
     singles.push((await analyzeSeries([snapshot], BUILT_IN_CATALOGUE)).report.components[0]);

@@ -11,8 +11,8 @@ import { confirmedTrends } from './confirmed-trends.ts';
 import {
   isOfProcess,
   profileVerdictOf,
-  standingFinding,
-  standingFix,
+  carriedFinding,
+  carriedFix,
   wasRiseCleared,
 } from './earlier-profiles.ts';
 import { type Finding, leakOf, ranked } from './finding.ts';
@@ -94,16 +94,16 @@ function examine(subject: Subject, context: Context): Examination {
   const { catalogue, neighbours, sharedLeaks, baseline, earlier } = context;
   const trends = confirmedTrends(subject, signalsOf(subject.spec));
   const growth = judgeGrowth(subject, trends, baseline, wasRiseCleared(subject, earlier));
-  const standing = standingFinding(subject, earlier);
+  const carried = carriedFinding(subject, earlier);
   const own = [
     ...signatureFindings(subject, catalogue),
     ...tableFindings(subject, catalogue),
     // A leak that profiles proved says more than a trend. Their suspicion says less.
-    standing?.verdict === 'leak' ? standing : null,
+    carried?.verdict === 'leak' ? carried : null,
     growth.finding,
     stuckGoroutines(subject),
     ...sizeFindings(subject, neighbours),
-    standing?.verdict === 'suspect' ? standing : null,
+    carried?.verdict === 'suspect' ? carried : null,
   ].filter((finding) => finding !== null);
   const shared = sharedFinding(subject, sharedLeaks, { earlier, findings: own });
   const [lead, ...others] = ranked(withShared(own, shared));
@@ -132,7 +132,7 @@ function conclude(
     : NOT_URGENT;
   const leak = lead?.verdict === 'leak' ? leakOf(lead, catalogue, version) : null;
   const proof = proveFix(subject, catalogue);
-  const fix = proof.fix ?? (leak ? null : standingFix(subject, earlier));
+  const fix = proof.fix ?? (leak ? null : carriedFix(subject, earlier));
   const peerRssBytes = neighbours && typicalRssBytes(neighbours);
   const evidence = lead
     ? findingsEvidence(subject, lead, findings.slice(1))

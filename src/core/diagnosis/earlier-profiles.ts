@@ -10,7 +10,7 @@ export function isOfProcess(earlier: ProfileVerdict, { now }: Subject): boolean 
 }
 
 /** What earlier profiles found, unless the subject has a new profile of the kind that showed it. */
-export function standingFinding(subject: Subject, earlier: ProfileVerdict | null): Finding | null {
+export function carriedFinding(subject: Subject, earlier: ProfileVerdict | null): Finding | null {
   if (!earlier?.finding) return null;
   const { culprit = null, bytes = null } = earlier.finding;
   const ageMs = Math.max(0, subject.now.atMs - earlier.atMs);
@@ -21,7 +21,7 @@ export function standingFinding(subject: Subject, earlier: ProfileVerdict | null
 }
 
 /** Only a heap profile can prove a fix, so without a new one the earlier proof stands. */
-export function standingFix({ heap }: Subject, earlier: ProfileVerdict | null): FixProof | null {
+export function carriedFix({ heap }: Subject, earlier: ProfileVerdict | null): FixProof | null {
   return heap || !earlier ? null : earlier.fix;
 }
 
@@ -47,7 +47,7 @@ export function profileVerdictOf(
   const isProfiled = isFresh && (!!(heap && goroutine) || !!lead.culprit);
   const outranksEarlier = isProfiled && (lead.verdict === 'leak' || !!heap);
   if (!heap && !goroutine) return earlier;
-  if (standingFinding(subject, earlier) && !outranksEarlier) return earlier;
+  if (carriedFinding(subject, earlier) && !outranksEarlier) return earlier;
   return {
     atMs: now.atMs,
     processStartMs: now.processStartMs,

@@ -2,7 +2,6 @@ import type { V1Node } from '@kubernetes/client-node';
 import { instanceIdsOf } from './instance-ids.ts';
 import { maintenanceOf } from './maintenance.ts';
 import { parseQuantity } from './quantity.ts';
-import type { ComponentId } from './target.ts';
 import { truncate } from './units.ts';
 
 /** What the bot uses of a Node: small enough to hold 5,000 of. */
@@ -162,10 +161,4 @@ function fromSystemInfo(
     osImage: info.osImage ?? '',
     operatingSystem: info.operatingSystem ?? 'linux',
   };
-}
-
-/** The version of a component, as its Node reports it. */
-export function versionOf(node: NodeInfo, component: ComponentId): string | null {
-  if (component === 'kubelet') return node.kubeletVersion;
-  return component === 'runtime' ? (node.runtime?.version ?? null) : null;
 }

@@ -2,18 +2,19 @@ import { z } from 'zod';
 import { parseQuantity } from './quantity.ts';
 
 /** Something that a shortage did to a pod. */
-export interface PodIncident {
-  readonly kind: 'oom-killed' | 'evicted';
+export const PodIncidentSchema = z.object({
+  kind: z.enum(['oom-killed', 'evicted']),
   /** `namespace/name`. */
-  readonly pod: string;
+  pod: z.string(),
   /** Null where the pod's status does not say. */
-  readonly atMs: number | null;
+  atMs: z.number().nullable(),
   /** For an OOM kill: the memory limit that applied to the container, and its restarts. */
-  readonly limitBytes: number | null;
-  readonly restarts: number;
+  limitBytes: z.number().nullable(),
+  restarts: z.number(),
   /** For an eviction whose message gives another reason, such as the disk. */
-  readonly isNotForMemory?: boolean;
-}
+  isNotForMemory: z.boolean().optional(),
+});
+export type PodIncident = Readonly<z.infer<typeof PodIncidentSchema>>;
 
 const Time = z.string().nullish();
 const State = z

@@ -1,8 +1,9 @@
+import { z } from 'zod';
 import { CASE_EVENTS } from './case.ts';
 import { someOf } from './units.ts';
 
 /** The course of a leak, and what was said about it. `GET /api/v1/diagnoses` shows these names. */
-export const TIMELINE_EVENTS = [
+const TIMELINE_EVENTS = [
   ...CASE_EVENTS,
   'alerted',
   'snoozed',
@@ -10,20 +11,17 @@ export const TIMELINE_EVENTS = [
   'fired',
   'resolved',
 ] as const;
-export type TimelineEvent = (typeof TIMELINE_EVENTS)[number];
 
-/** Worded when it happens, like an audit entry. */
-export interface TimelineEntry {
-  readonly atMs: number;
-  readonly event: TimelineEvent;
-  readonly by: string | null;
-  readonly text: string;
-}
-
-/** An alert or a snooze. One entry serves every node that it covers. */
-export interface ClusterEntry extends TimelineEntry {
-  readonly about: { readonly kind: 'cluster' | 'cause' | 'node'; readonly name: string };
-}
+/** An alert or a snooze, worded when it happened. One entry serves every node that it covers. */
+export const ClusterEntrySchema = z.object({
+  atMs: z.number(),
+  event: z.enum(TIMELINE_EVENTS),
+  by: z.string().nullable(),
+  text: z.string(),
+  about: z.object({ kind: z.enum(['cluster', 'cause', 'node']), name: z.string() }),
+});
+export type ClusterEntry = Readonly<z.infer<typeof ClusterEntrySchema>>;
+export type TimelineEntry = Omit<ClusterEntry, 'about'>;
 
 /** A line of `history`: an entry of the timeline, or one of the audit trail. */
 export interface HistoryEntry {

@@ -6,7 +6,7 @@ import { subjectOf } from '../../core/diagnosis/subject.ts';
 import type { FileNote } from '../../core/node/file-note.ts';
 import { kubeletOf, type NodeReport, withStatus } from '../../core/node/report.ts';
 import type { Snapshot } from '../../core/node/snapshot.ts';
-import { assess, type Assessment, memoryRepository, savedProbe } from '../nodes/index.ts';
+import { assess, type Assessment, nodesInMemory, savedProbe } from '../nodes/index.ts';
 import type { SavedSeries } from './saved-series.ts';
 import type { SavedSnapshot } from './saved-snapshot.ts';
 
@@ -20,7 +20,7 @@ export async function analyzeSeries(
   { program = 'kubelet', onVerdict }: SeriesOptions = {},
 ): Promise<Assessment> {
   const spec = specOfProgram(program);
-  const parts = { catalogue, repository: memoryRepository(), spec };
+  const parts = { catalogue, repository: nodesInMemory(), spec };
   const nodeName = snapshots.find((snapshot) => snapshot.nodeName !== null)?.nodeName ?? null;
   let newest: Assessment | undefined;
   for (const [at, snapshot] of snapshots.entries()) {

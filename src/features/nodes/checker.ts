@@ -1,10 +1,10 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
 import { type Jobs, newsJobName } from '../../platform/jobs/jobs.ts';
-import { type Assessment, assess } from './assess.ts';
+import type { Clock } from '../../platform/system/clock-port.ts';
+import { assess, type Assessment } from './assess.ts';
+import type { FoundNode } from './locate/node-lists.ts';
 import type { Repository } from './node-repository.ts';
 import { fullProbe } from './probes.ts';
-import type { FoundNode } from './locate/resolve-node.ts';
 
 export interface CheckerParts {
   readonly catalogue: Catalogue;

@@ -60,11 +60,11 @@ export class HistoryService {
     const timelineOf = await this.#parts.timeline.reader(cluster);
     return async (node) => {
       const query = { cluster, node: node ?? undefined, last: AUDIT_ENTRIES_READ };
-      const [timeline, trail] = await Promise.all([
+      const [timeline, audited] = await Promise.all([
         timelineOf(node),
         this.#parts.audit.read(query),
       ]);
-      return [...timeline, ...trail].sort(byTime);
+      return [...timeline, ...audited].sort(byTime);
     };
   }
 

@@ -1,10 +1,8 @@
 // What is known of each node, and the one way to learn more. It has no commands of its own.
 import type { Services } from '../../platform/feature.ts';
-import { memoryTables } from '../../platform/store/memory-tables.ts';
 import { openTables } from '../../platform/store/record-table.ts';
 import type { Store } from '../../platform/store/store.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import { SILENT_LOG } from '../../platform/system/log.ts';
 import { Checker } from './checker.ts';
 import { HistoryService } from './history-service.ts';
 import { LeakProfiles } from './leak-profiles.ts';
@@ -31,12 +29,6 @@ export function openNodes(store: Store, log: Log): Nodes {
     recallPod: (cluster, pod) => timeline.recallPod(cluster, pod),
     leakProfiles: new LeakProfiles(tables),
   };
-}
-
-/** For a whole cluster in a terminal, and for while the store is away. */
-export function nodesInMemory(): NodeRepository {
-  const tables = memoryTables(NODE_RECORDS);
-  return new NodeRepository(tables, new Timeline(tables, SILENT_LOG));
 }
 
 export interface NodesFeature extends Nodes {
@@ -67,27 +59,19 @@ export {
   type PodSearch,
   type RecallPod,
 } from './locate/find-pod.ts';
-export {
-  findCalled,
-  followClues,
-  ownLabelsOf,
-  type SearchPods,
-  subjectPodOf,
-} from './locate/follow-clues.ts';
+export { followClues, ownLabelsOf, type SearchPods, subjectPodOf } from './locate/follow-clues.ts';
 export { locate, type Located } from './locate/locate.ts';
-export { namesOf } from './locate/node-names.ts';
-export {
-  type FoundNode,
-  type Resolution,
-  resolveKey,
-  resolveNode,
-  searchNodes,
-} from './locate/resolve-node.ts';
-export { memoryRepository } from './memory-repository.ts';
-export { NodeRepository } from './node-repository.ts';
+export { findCalled, type FoundNode, namesOf } from './locate/node-lists.ts';
+export { type Resolution, resolveKey, resolveNode, searchNodes } from './locate/resolve-node.ts';
+export { NodeRepository, nodesInMemory } from './node-repository.ts';
 export { type OutputFlags, printAssessment } from './print-diagnosis.ts';
 export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
-export { PROFILES_KEPT_MS, profilesKind, type SavedProfile } from './records/profiles.ts';
+export {
+  PROFILES_KEPT_MS,
+  profilesKind,
+  type SavedProfile,
+  toSavedProfile,
+} from './records/profiles.ts';
 export { NODE_RECORDS } from './records/tables.ts';
 export {
   type CauseGroup,
@@ -102,13 +86,12 @@ export { latestReport, withPending } from './rules/node-history.ts';
 export { type Doubts, doubtsOf, isCauseFixed, outlooksFrom, outlooksOf } from './rules/outlooks.ts';
 export {
   briefsOf,
+  type NodeReading,
   type Roster,
   type TrackedNode,
   trackedOf,
   unreached,
-  type Vitals,
 } from './rules/tracked-node.ts';
-export { toSavedProfile } from './saved-profiles.ts';
 export { checkOnce, findNode, type Terminal } from './terminal.ts';
 export { Timeline } from './timeline.ts';
 export { causeLines, headlineOf, nodeName, sentence, versionName } from './views/cause.ts';

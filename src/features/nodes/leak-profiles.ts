@@ -1,10 +1,8 @@
 import { groupBy } from '../../core/node/group-by.ts';
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
 import { MIB } from '../../core/node/units.ts';
-import type { KeptProfile } from './records/bookkeeping.ts';
-import type { SavedProfile } from './records/profiles.ts';
+import { type KeptProfile, type SavedProfile, toSavedProfile } from './records/profiles.ts';
 import type { NodeTables } from './records/tables.ts';
-import { toSavedProfile } from './saved-profiles.ts';
 
 /** In each cluster. More nodes with the same leak would show nothing new. */
 const MAX_PER_CAUSE = 3;

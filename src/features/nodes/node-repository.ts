@@ -6,9 +6,10 @@ import { groupBy } from '../../core/node/group-by.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { NodeReport } from '../../core/node/report.ts';
 import type { Target } from '../../core/node/target.ts';
+import { memoryTables } from '../../platform/store/memory-tables.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
-import { DEPARTED_KEPT_MS } from './records/bookkeeping.ts';
-import type { NodeTables } from './records/tables.ts';
+import { SILENT_LOG } from '../../platform/system/log.ts';
+import { DEPARTED_KEPT_MS, NODE_RECORDS, type NodeTables } from './records/tables.ts';
 import type { Judgement, Known } from './rules/judge.ts';
 import { historyFor, type NodeHistory, withSourceHistory } from './rules/node-history.ts';
 import type { Roster, TrackedNode } from './rules/tracked-node.ts';
@@ -201,6 +202,12 @@ export class NodeRepository implements Repository {
       return { value: merged.length > 0 ? merged : null, result: merged };
     });
   }
+}
+
+/** For the terminal and for files, and for while the store is away. */
+export function nodesInMemory(): NodeRepository {
+  const tables = memoryTables(NODE_RECORDS);
+  return new NodeRepository(tables, new Timeline(tables, SILENT_LOG));
 }
 
 function historyId({ cluster, node }: Target): string {

@@ -1,11 +1,10 @@
-import { versionOf } from '../../core/node/node.ts';
 import { type Attempt, attempt } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../core/node/snapshot.ts';
 import type { Source, Survey } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Probe } from './assess.ts';
-import type { FoundNode } from './locate/resolve-node.ts';
+import type { FoundNode } from './locate/node-lists.ts';
 
 /** Everything that the cluster can tell: the node as it is now, metrics, profiles and the past. */
 export function fullProbe(
@@ -74,7 +73,7 @@ function snapshotOf(live: FoundNode, parts: Partial<Snapshot>, nowMs: number): S
     ...EMPTY_SNAPSHOT,
     cluster: cluster.name,
     nodeName: node.name,
-    version: versionOf(node, 'kubelet'),
+    version: node.kubeletVersion,
     node,
     observedAtMs: parts.reading?.atMs ?? nowMs,
     ...parts,

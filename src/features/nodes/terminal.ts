@@ -7,8 +7,9 @@ import type { Clock } from '../../platform/system/clock-port.ts';
 import { SYSTEM_CLOCK } from '../../platform/system/clock.ts';
 import { assess, type Assessment } from './assess.ts';
 import { locate, type Located } from './locate/locate.ts';
-import { type FoundNode, onlyNode } from './locate/resolve-node.ts';
-import { memoryRepository } from './memory-repository.ts';
+import type { FoundNode } from './locate/node-lists.ts';
+import { onlyNode } from './locate/resolve-node.ts';
+import { nodesInMemory } from './node-repository.ts';
 import { fullProbe } from './probes.ts';
 
 /** What the terminal's commands run on. There is no store, and the kubeconfig decides who may. */
@@ -25,7 +26,7 @@ export async function checkOnce(
   const { clusters, catalogue, clock } = terminal;
   const { found, ...notes } = await findNode(clusters, typed);
   const probe = fullProbe(found, clock);
-  return { ...notes, ...(await assess({ catalogue, repository: memoryRepository() }, probe)) };
+  return { ...notes, ...(await assess({ catalogue, repository: nodesInMemory() }, probe)) };
 }
 
 export async function findNode(

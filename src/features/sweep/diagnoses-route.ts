@@ -49,7 +49,13 @@ function toJson({ report, triedAtMs, history, readings }: StoredDiagnosis): obje
   return {
     ...wordDiagnosis(report),
     triedAt: new Date(triedAtMs).toISOString(),
-    history: history.map(({ at, event, by, text }) => ({ at, event, by, text })),
+    // Programs know a leak that a restart has freed as `ended`.
+    history: history.map(({ at, event, by, text }) => ({
+      at,
+      event: event === 'freed' ? 'ended' : event,
+      by,
+      text,
+    })),
     readings: readings?.map(({ atMs, rssBytes, liveHeapBytes, goroutines, pods }) => {
       return { at: new Date(atMs).toISOString(), rssBytes, liveHeapBytes, goroutines, pods };
     }),

@@ -31,9 +31,9 @@ export async function profile(run: SweepRun, backfill: Backfill): Promise<void> 
   // One at a time: decoding holds the event loop for tens of milliseconds, and two would add up.
   let slow = 0;
   for (const answer of await choose(run, isWorthIt)) {
-    const { node, tracked, vitals } = answer;
+    const { node, tracked, latest } = answer;
     // Noted first, so that a node that does not answer has had its turn too.
-    run.note(answer, { profiled: vitals });
+    run.note(answer, { profiled: latest });
     const probe = fullProbe({ cluster, node }, clock, tracked.backfilled ? NO_PAST : backfill);
     const measuring = probe.measure();
     const started = { ...probe, measure: () => measuring };

@@ -22,7 +22,7 @@ import {
   type Roster,
   type TrackedNode,
   trackedOf,
-  type Vitals,
+  type NodeReading,
 } from '../nodes/index.ts';
 import { NOT_REACHED } from './read-nodes.ts';
 import { memberOf, newlyImplicated, peersAmong } from './rules/cluster-peers.ts';
@@ -52,7 +52,7 @@ export interface SweepOptions {
 /** A node that gave its metrics, and what was known of it before. */
 export interface Answer {
   readonly node: NodeInfo;
-  readonly vitals: Vitals;
+  readonly latest: NodeReading;
   readonly tracked: TrackedNode;
 }
 
@@ -94,7 +94,7 @@ export class SweepRun {
       this.answers.push({
         node,
         tracked,
-        vitals: { reading: read.value, pressure: node.memoryPressure },
+        latest: { reading: read.value, pressure: node.memoryPressure },
       });
   }
 
@@ -113,7 +113,7 @@ export class SweepRun {
     await ownTurn();
     const members = this.answers.map((answer) => {
       const { judged, brief } = this.current(answer);
-      const { reading } = answer.vitals;
+      const { reading } = answer.latest;
       const isSame = isSameProcess(judged?.reading.processStartMs ?? null, reading.processStartMs);
       return memberOf(SPECS.kubelet, answer.node, reading, isSame ? kubeletOf(brief).leak : null);
     });

@@ -87,7 +87,7 @@ async function judgeAnswers(
   });
   const chosen = new Set([...surveys.keys(), ...judged]);
   for (const answer of answers.filter((each) => !chosen.has(each))) {
-    run.note(answer, { pending: [...answer.tracked.pending, answer.vitals.reading] });
+    run.note(answer, { pending: [...answer.tracked.pending, answer.latest.reading] });
   }
 
   await ownTurn();
@@ -96,7 +96,7 @@ async function judgeAnswers(
   const judgeOne = async (answer: Answer): Promise<void> => {
     const {
       node,
-      vitals: { reading },
+      latest: { reading },
     } = answer;
     const past = toBackfill.has(answer) ? await backfill.history(node) : null;
     if (past && !past.isOutage) run.note(answer, { backfilled: true });
@@ -115,12 +115,12 @@ async function judgeAnswers(
 /** Judges again the nodes that fit a cause which this sweep's profiles proved on others. */
 async function spreadProofs(run: SweepRun, implicated: ReadonlySet<string>): Promise<void> {
   const judgeAgain = async (answer: Answer): Promise<void> => {
-    const { reading } = answer.vitals;
+    const { reading } = answer.latest;
     // A node that has been profiled since has a later reading.
-    const latest = run.current(answer).judged?.reading;
+    const judged = run.current(answer).judged?.reading;
     await run.judge(answer.node, {
       ok: true,
-      value: latest && latest.atMs > reading.atMs ? latest : reading,
+      value: judged && judged.atMs > reading.atMs ? judged : reading,
     });
   };
   await pMap(
@@ -137,11 +137,11 @@ async function spreadProofs(run: SweepRun, implicated: ReadonlySet<string>): Pro
 async function finishScan(run: SweepRun, implicated: ReadonlySet<string>): Promise<void> {
   const { source, config } = run.cluster;
   const judgeAgain = async (answer: Answer): Promise<void> => {
-    const { node, vitals } = answer;
+    const { node, latest } = answer;
     const { brief, profiled } = run.current(answer);
     if (profiled || (brief.status === 'ok' && !implicated.has(node.name))) return;
     const survey = await source.survey(node, { withPods: false });
-    await run.judge(node, { ok: true, value: vitals.reading }, { survey });
+    await run.judge(node, { ok: true, value: latest.reading }, { survey });
   };
   await pMap(run.answers, judgeAgain, { concurrency: config.SWEEP_CONCURRENCY });
 }

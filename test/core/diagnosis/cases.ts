@@ -12,11 +12,11 @@ import type { Reading } from '../../../src/core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../../src/core/node/snapshot.ts';
 import { HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { headline } from '../../../src/core/words/headline.ts';
 import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
 import { assess } from '../../../src/features/nodes/assess.ts';
-import { memoryRepository } from '../../../src/features/nodes/memory-repository.ts';
+import { nodesInMemory } from '../../../src/features/nodes/node-repository.ts';
 import { savedProbe } from '../../../src/features/nodes/probes.ts';
-import { headline } from '../../../src/core/words/headline.ts';
 import { healthy } from '../../features/sweep/samples.ts';
 import { profileOf } from '../profile/build.ts';
 
@@ -115,7 +115,7 @@ export const texts = (notes: readonly Note[]) => notes.map(({ text }) => text).j
 
 /** The answer at each snapshot, with those before it as history. */
 export async function course(snapshots: readonly Snapshot[]) {
-  const parts = { catalogue: BUILT_IN_CATALOGUE, repository: memoryRepository() };
+  const parts = { catalogue: BUILT_IN_CATALOGUE, repository: nodesInMemory() };
   const answers = [];
   for (const snapshot of snapshots) {
     const { report } = await assess(parts, savedProbe(snapshot));

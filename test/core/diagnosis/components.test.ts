@@ -5,10 +5,10 @@ import { KUBELET_SPEC } from '../../../src/core/diagnosis/components/kubelet.ts'
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { MIB } from '../../../src/core/node/units.ts';
 import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
-import { assess } from '../../../src/features/nodes/assess.ts';
-import { memoryRepository } from '../../../src/features/nodes/memory-repository.ts';
-import { savedProbe } from '../../../src/features/nodes/probes.ts';
 import { headline } from '../../../src/core/words/headline.ts';
+import { assess } from '../../../src/features/nodes/assess.ts';
+import { nodesInMemory } from '../../../src/features/nodes/node-repository.ts';
+import { savedProbe } from '../../../src/features/nodes/probes.ts';
 import { series, snapshotOf } from './cases.ts';
 
 // A component that the project does not have, to show that a spec is all that the classifier needs.
@@ -51,7 +51,7 @@ async function assessAll(repository, component, readings: Reading[]) {
 
 test('a new spec is judged by its own norms, and worded by its own name', async () => {
   const growing = series(2, (hour) => ({ rssBytes: (90 + 40 * hour) * MIB }));
-  const report = await assessAll(memoryRepository(), 'runtime', growing);
+  const report = await assessAll(nodesInMemory(), 'runtime', growing);
   expect(wordDiagnosis(report)).toMatchObject({
     component: 'runtime',
     verdict: 'leak',
@@ -64,6 +64,6 @@ test('a new spec is judged by its own norms, and worded by its own name', async 
   expect(JSON.stringify(words)).not.toMatch(/kubelet|139823/i);
 
   const filling = series(2, (hour) => ({ pods: 5 + 10 * hour, rssBytes: (90 + 100 * hour) * MIB }));
-  expect((await assessAll(memoryRepository(), 'runtime', filling)).status).toBe('ok');
-  expect((await assessAll(memoryRepository(), 'kubelet', filling)).status).not.toBe('ok');
+  expect((await assessAll(nodesInMemory(), 'runtime', filling)).status).toBe('ok');
+  expect((await assessAll(nodesInMemory(), 'kubelet', filling)).status).not.toBe('ok');
 });

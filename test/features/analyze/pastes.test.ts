@@ -40,7 +40,7 @@ describe('several nodes in one paste', () => {
     expect(await judged(on('oak-1', 3000) + on('oak-2', 100))).toMatchObject({
       node: 'oak-1',
       rssBytes: 3000 * MIB,
-      alongside: [{ node: 'oak-2', status: 'ok' }],
+      alongside: [{ node: 'oak-2', verdict: 'healthy' }],
     });
   });
 
@@ -52,7 +52,7 @@ describe('several nodes in one paste', () => {
     DATE + rssLine('', 3000) + rssLine('', 100),
     topAt('06:00:00', 3000) + topAt('06:00:04', 100),
   ])('without names, the last does not hide the worst (%#)', async (text) => {
-    expect(await judged(text)).toMatchObject({ node: '', rssBytes: 3000 * MIB });
+    expect(await judged(text)).toMatchObject({ node: null, rssBytes: 3000 * MIB });
   });
 
   test('titles and commands with a colon are no nodes', () => {

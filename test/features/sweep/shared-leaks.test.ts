@@ -217,12 +217,12 @@ describe('a proof spreads', () => {
 });
 
 test('first profiles leave room for follow-ups', () => {
-  const vitals = { reading: reading(24), pressure: false };
+  const latest = { reading: reading(24), pressure: false };
   const candidate = (name: string, profiledHour: number | null) => {
     const blank = trackedOf({ name, uid: name }, null);
-    const profiled = profiledHour === null ? null : { ...vitals, reading: reading(profiledHour) };
+    const profiled = profiledHour === null ? null : { ...latest, reading: reading(profiledHour) };
     const brief = healthy(name, { verdict: 'suspect' });
-    return { name, vitals, tracked: { ...blank, brief, profiled } };
+    return { name, latest, tracked: { ...blank, brief, profiled } };
   };
   const candidates = Array.from({ length: 100 }, (_, at) =>
     at < 90 ? candidate('first', null) : candidate('again', 22),

@@ -1,13 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { quoted } from '../../../src/migration/nodes.ts';
-import { healthy } from '../../features/sweep/samples.ts';
 import { COMMANDS } from '../../../src/app.ts';
 import { SHORTFALLS, totalsOf } from '../../../src/core/node/outlook.ts';
 import { checkMessage, checkOptions } from '../../../src/demo/slack/limits.ts';
 import { helpView } from '../../../src/features/check/views/help.ts';
 import { historyView } from '../../../src/features/check/views/history.ts';
-import type { FoundNode } from '../../../src/features/nodes/locate/resolve-node.ts';
+import type { FoundNode } from '../../../src/features/nodes/locate/node-lists.ts';
 import { choiceView, pickerOptions } from '../../../src/features/nodes/views/choices.ts';
 import { detailsView } from '../../../src/features/nodes/views/details.ts';
 import { rollCallView } from '../../../src/features/nodes/views/roll-call.ts';
@@ -22,9 +20,11 @@ import { planView } from '../../../src/features/restarts/views/plan.ts';
 import { restartView } from '../../../src/features/restarts/views/restart.ts';
 import { rolloutView } from '../../../src/features/restarts/views/rollout.ts';
 import { standingListView, standingView } from '../../../src/features/restarts/views/standing.ts';
+import { quoted } from '../../../src/migration/nodes.ts';
 import { flatBlocks } from '../../../src/platform/slack/live-blocks.ts';
 import { notice, type View } from '../../../src/platform/slack/views/blocks.ts';
 import type { AuditEntry } from '../../../src/platform/store/audit-entry.ts';
+import { healthy } from '../../features/sweep/samples.ts';
 
 const NOW_MS = Date.UTC(2026, 5, 17);
 const piece = fc.constantFrom(

@@ -65,6 +65,8 @@ export const KUBELET_SPEC: ComponentSpec = {
   leanHeap: { base: 9 * MIB, perPod: 0.2 * MIB },
   sharedProcessOn: { k3s: 'k3s', microk8s: 'MicroK8s' },
   systemContainer: 'kubelet',
+  versionOn: (node) => node.kubeletVersion,
+  servesNode: true,
   // A smaller kubelet is not why its node is near evictions, whatever a weak trend says.
   urgentSuspectBytes: 512 * MIB,
   remedy: 'restart',

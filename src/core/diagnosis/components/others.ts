@@ -32,6 +32,8 @@ export const RUNTIME_SPEC: ComponentSpec = {
     },
   },
   systemContainer: 'runtime',
+  versionOn: (node) => node.runtime?.version ?? null,
+  hasShims: true,
   remedy: 'restart',
 };
 

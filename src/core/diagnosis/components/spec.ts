@@ -1,3 +1,4 @@
+import type { NodeInfo } from '../../node/node.ts';
 import type { Platform } from '../../node/platform.ts';
 import type { ProfileName } from '../../node/profile.ts';
 import type { SignalName } from '../../node/symptom.ts';
@@ -19,6 +20,12 @@ export interface ComponentSpec extends Component {
   readonly sharedProcessOn: Readonly<Partial<Record<Platform, string>>>;
   /** Its entry among the `systemContainers` of the node's `stats/summary`. */
   readonly systemContainer: string | null;
+  /** Its version, where a Node object tells that. */
+  readonly versionOn?: (node: NodeInfo) => string | null;
+  /** It serves its node's memory figures, and `capture` can save them with its profiles. */
+  readonly servesNode?: true;
+  /** A figure for it often includes helper processes that its restart leaves running. */
+  readonly hasShims?: true;
   /** From this size, a critical suspect is alerted on and followed as if it were proven to leak. */
   readonly urgentSuspectBytes?: number;
   /** What frees its leaked memory. */

@@ -3,6 +3,7 @@ import type { Account } from '../../node/account.ts';
 import type { Advice } from '../../node/advice.ts';
 import { type Diagnosis, severityRank } from '../../node/diagnosis.ts';
 import type { Missing } from '../../node/evidence.ts';
+import { groupBy } from '../../node/group-by.ts';
 import { hasProblem, type NodeProblem } from '../../node/node-problem.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
 import { isUnwell, type NodeReport, type RuntimeVersion, withStatus } from '../../node/report.ts';
@@ -95,10 +96,11 @@ function judgeOthers(
       ({ subject, diagnosis }) =>
         !subject.mayBeCache || !isUnwell(diagnosis) || threatensEvictions(diagnosis),
     );
-  // The rest is judged by two figures, and the first that shows something stands.
-  const rests = judged.filter(({ subject }) => subject.spec.id === 'unaccounted');
-  const rest = rests.find(({ diagnosis }) => isUnwell(diagnosis)) ?? rests[0];
-  return judged.filter((each) => each === rest || !rests.includes(each));
+  // A component may be judged by two figures. The first that shows something stands.
+  const byComponent = groupBy(judged, ({ subject: { spec } }) => spec.name ?? spec.id);
+  return [...byComponent.values()].map(
+    (figures) => figures.find(({ diagnosis }) => isUnwell(diagnosis)) ?? figures[0],
+  );
 }
 
 /** Logs fill the cache on most nodes, for days on end. */

@@ -1,11 +1,11 @@
 import type { Account } from '../../node/account.ts';
-import { versionOf } from '../../node/node.ts';
 import type { Reading } from '../../node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../node/snapshot.ts';
+import { familyOf } from '../../node/system-pods.ts';
+import { KUBELET_SPEC } from '../components/kubelet.ts';
 import { POD_SPEC, RUNTIME_SPEC, UNACCOUNTED_SPEC } from '../components/others.ts';
 import type { ComponentSpec } from '../components/spec.ts';
 import { hasSameParts } from './accounts.ts';
-import { familyOf } from '../../node/system-pods.ts';
 
 /** A component other than the kubelet, with its share of each account as a series of readings. */
 export interface OtherSubject {
@@ -87,6 +87,7 @@ function snapshotOf(
 ): Snapshot {
   const workingSetBytes = memory?.workingSetBytes ?? null;
   // No summary has kube-proxy's version, but it is upgraded with the kubelet.
+  const { versionOn } = spec.family?.endsWith('/kube-proxy') ? KUBELET_SPEC : spec;
   return {
     ...EMPTY_SNAPSHOT,
     cluster,
@@ -94,7 +95,7 @@ function snapshotOf(
     node,
     config,
     observedAtMs: atMs,
-    version: node && versionOf(node, spec.family?.endsWith('/kube-proxy') ? 'kubelet' : spec.id),
+    version: (node && versionOn?.(node)) ?? null,
     reading,
     memory: { availableBytes, workingSetBytes, pods: [], system: [] },
   };

@@ -28,13 +28,13 @@ export function qualify(
   const parts = partsOf(subject);
   const crashes = notes.filter((note) => note.kind === 'crashed');
   const doubt = diagnosis.verdict === 'healthy' ? doubtOf(subject, crashes.length > 0) : null;
-  const isKubelet = subject.spec.id === 'kubelet';
+  const { servesNode } = subject.spec;
   const hasTable = subject.snapshot.tables !== undefined;
   const isBeside = ({ kind }: Missing): boolean =>
     (kind === 'no-profile' && (hasTable || crashes.length > 0)) ||
-    (!isKubelet && KUBELET_ONLY.includes(kind)) ||
+    (!servesNode && KUBELET_ONLY.includes(kind)) ||
     (kind === 'no-pod-count' && subject.spec.signals.rss.perPod === 0);
-  const advice = isKubelet
+  const advice = servesNode
     ? diagnosis.advice
     : diagnosis.advice.flatMap((each) => forOtherProgram(each, subject));
   // The total of a difference is not the heap's size.
@@ -126,7 +126,7 @@ function dominantEvidence(subject: Subject): Evidence[] {
 /** `capture` reads kubelets only. */
 function forOtherProgram(advice: Advice, { spec, heap, goroutine }: Subject): Advice[] {
   // A panel of the runtime's size often has its shims in it, and a restart frees none of those.
-  if (advice.kind === 'restart' && !advice.culprit && spec.id === 'runtime') {
+  if (advice.kind === 'restart' && !advice.culprit && spec.hasShims) {
     return [{ kind: 'other-remedy', isCache: false }];
   }
   if (advice.kind === 'keep-evidence') return [];

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from 'node:path';
 import { groupBy } from '../../../core/node/group-by.ts';
-import { type NodeInfo, versionOf } from '../../../core/node/node.ts';
+import type { NodeInfo } from '../../../core/node/node.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
 import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { SavedFile, SavedParts } from './saved-file.ts';
@@ -109,7 +109,7 @@ export function assemble(
 
 function versionOn(node: NodeInfo, program: string): string | null {
   if (program === 'kubelet') return node.kubeletVersion;
-  return node.runtime?.name === program ? versionOf(node, 'runtime') : null;
+  return node.runtime?.name === program ? node.runtime.version : null;
 }
 
 /** `20261225T085501Z`, or the same with separators. */

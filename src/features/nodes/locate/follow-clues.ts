@@ -1,21 +1,9 @@
 import type { Clue, OwnLabels } from '../../../core/node/alert-labels.ts';
 import type { PodFate, PodName } from '../../../core/node/pod-fate.ts';
-import { type Problem, attempt } from '../../../core/node/problem.ts';
-import { MINUTE_MS } from '../../../core/node/units.ts';
+import type { Problem } from '../../../core/node/problem.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { type PodSearch, type RecallPod, findPods } from './find-pod.ts';
-import { nodesCalled } from './node-names.ts';
-import type { FoundNode } from './resolve-node.ts';
-
-/** No alert fires on a node that is younger. */
-const LIST_MAX_AGE_MS = MINUTE_MS;
-
-export interface Followed {
-  /** More than one where the clue fits several nodes. */
-  readonly nodes: readonly FoundNode[];
-  /** Why a cluster could not be searched. */
-  readonly problem: Problem | null;
-}
+import { findPods, type PodSearch, type RecallPod } from './find-pod.ts';
+import { findCalled, type FoundNodes } from './node-lists.ts';
 
 export type SearchPods = (clusters: readonly Cluster[], pod: PodName) => Promise<PodSearch>;
 
@@ -31,7 +19,7 @@ export async function followClues(
   clusters: readonly Cluster[],
   clues: readonly Clue[],
   searchPods: SearchPods,
-): Promise<Followed> {
+): Promise<FoundNodes> {
   let problem: Problem | null = null;
   for (const clue of clues) {
     const followed = await (clue.kind === 'node'
@@ -43,28 +31,11 @@ export async function followClues(
   return { nodes: [], problem };
 }
 
-/** The nodes that go by any of these names. */
-export async function findCalled(
-  clusters: readonly Cluster[],
-  names: readonly string[],
-): Promise<Followed> {
-  const search = async (cluster: Cluster): Promise<FoundNode[]> => {
-    const nodes = await cluster.nodes.recent(LIST_MAX_AGE_MS);
-    const called = new Set(names.flatMap((name) => nodesCalled(nodes, name)));
-    return [...called].map((node) => ({ cluster, node }));
-  };
-  const results = await Promise.all(clusters.map((cluster) => attempt(search(cluster))));
-  return {
-    nodes: results.flatMap((result) => (result.ok ? result.value : [])),
-    problem: results.find((result) => !result.ok)?.problem ?? null,
-  };
-}
-
 async function followPod(
   clusters: readonly Cluster[],
   { namespace, name }: Clue & { kind: 'pod' },
   searchPods: SearchPods,
-): Promise<Followed> {
+): Promise<FoundNodes> {
   const { found, problem } = await searchPods(clusters, { namespace, name });
   const homes = await Promise.all(
     found.map(({ cluster, fate }) => findCalled([cluster], fate.node ? [fate.node] : [])),

@@ -1,27 +1,21 @@
 import { isIP } from 'node:net';
 import { type Clue, cluesIn, clusterIn, hostOf } from '../../../core/node/alert-labels.ts';
 import {
-  MAX_PASTED_LENGTH,
   isPastedAlert,
   labelSetsIn,
+  MAX_PASTED_LENGTH,
   podInProse,
   wordsIn,
 } from '../../../core/node/pasted-alert.ts';
 import type { PodFate, PodQuery } from '../../../core/node/pod-fate.ts';
-import { type Problem, ProblemError, badCommand } from '../../../core/node/problem.ts';
+import { badCommand, type Problem, ProblemError } from '../../../core/node/problem.ts';
 import { formatCount, someOf, truncate } from '../../../core/node/units.ts';
 import { clusterNamed, clustersLabelled, findCluster } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { type PodSearch, type RecallPod, findPods } from './find-pod.ts';
-import {
-  type Followed,
-  type SearchPods,
-  findCalled,
-  followClues,
-  ownLabelsOf,
-  subjectPodOf,
-} from './follow-clues.ts';
-import { type FoundNode, type Resolution, resolveNode } from './resolve-node.ts';
+import { findPods, type PodSearch, type RecallPod } from './find-pod.ts';
+import { followClues, ownLabelsOf, type SearchPods, subjectPodOf } from './follow-clues.ts';
+import { findCalled, type FoundNode, type FoundNodes } from './node-lists.ts';
+import { type Resolution, resolveNode } from './resolve-node.ts';
 
 /** The node that someone means, and what else they should hear of the name that they gave. */
 export interface Located {
@@ -169,8 +163,8 @@ async function locateAlert(
 async function inCluster(
   all: readonly Cluster[],
   label: string | null,
-  search: (among: readonly Cluster[]) => Promise<Followed>,
-): Promise<Followed> {
+  search: (among: readonly Cluster[]) => Promise<FoundNodes>,
+): Promise<FoundNodes> {
   const clusters = clustersLabelled(all, label);
   if (label === null || clusters.length > 0) return search(clusters);
   const { nodes, problem } = await search(all);

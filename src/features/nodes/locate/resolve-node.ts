@@ -1,24 +1,11 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { distance } from 'fastest-levenshtein';
 import { hostOf } from '../../../core/node/alert-labels.ts';
-import type { NodeInfo } from '../../../core/node/node.ts';
-import {
-  type Attempt,
-  attempt,
-  type Problem,
-  ProblemError,
-  unknownNode,
-} from '../../../core/node/problem.ts';
+import { type Problem, ProblemError, unknownNode } from '../../../core/node/problem.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { MINUTE_MS, SECOND_MS, truncate } from '../../../core/node/units.ts';
 import { clusterNamed } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { namesOf } from './node-names.ts';
-
-export interface FoundNode {
-  readonly cluster: Cluster;
-  readonly node: NodeInfo;
-}
+import { type FoundNode, listNodes, namesOf } from './node-lists.ts';
 
 export type Resolution =
   /** `certain` when it is the node's whole name, and no other cluster could hold it too. */
@@ -35,15 +22,17 @@ export type Resolution =
       readonly podProblem?: Problem | null;
     };
 
-interface Listing {
-  readonly targets: readonly FoundNode[];
-  readonly complete: boolean;
-  readonly problem: Problem | null;
-}
+/** Most names are in a list that is at hand. Only for one that is not is every cluster waited for. */
+const AT_HAND = { maxAgeMs: 10 * MINUTE_MS, patienceMs: 1500 };
+const FRESH = { maxAgeMs: 2 * SECOND_MS };
 
-const KNOWN_NAME_MAX_AGE_MS = 10 * MINUTE_MS;
-const NEW_NAME_MAX_AGE_MS = 2 * SECOND_MS;
-const SLOW_CLUSTER_MS = 1500;
+async function listFor(
+  clusters: readonly Cluster[],
+  isWanted: (found: FoundNode) => boolean,
+): ReturnType<typeof listNodes> {
+  const atHand = await listNodes(clusters, AT_HAND);
+  return atHand.nodes.some(isWanted) ? atHand : listNodes(clusters, FRESH);
+}
 
 /** Finds what a person typed among the nodes that exist, so that typed text never reaches a URL. */
 export async function resolveNode(all: readonly Cluster[], typed: string): Promise<Resolution> {
@@ -52,9 +41,7 @@ export async function resolveNode(all: readonly Cluster[], typed: string): Promi
   const isNamed = ({ node }: FoundNode): boolean => node.name === name;
   const isWhole = typed.toLowerCase().endsWith(name) && !typed.includes(':/');
 
-  let listing = await listNodes(clusters, KNOWN_NAME_MAX_AGE_MS, SLOW_CLUSTER_MS);
-  if (!listing.targets.some(isNamed)) listing = await listNodes(clusters, NEW_NAME_MAX_AGE_MS);
-  const { targets, complete, problem } = listing;
+  const { nodes: targets, isComplete, problem } = await listFor(clusters, isNamed);
   if (problem && targets.length === 0) throw new ProblemError(problem);
 
   const ways = [
@@ -70,7 +57,7 @@ export async function resolveNode(all: readonly Cluster[], typed: string): Promi
   const matches = ways.map((way) => targets.filter(way)).find((found) => found.length > 0) ?? [];
   const [target, another] = matches;
   if (another) return { kind: 'ambiguous', targets: matches };
-  if (target) return { kind: 'found', target, certain: complete && isWhole && isNamed(target) };
+  if (target) return { kind: 'found', target, certain: isComplete && isWhole && isNamed(target) };
   return { kind: 'unknown', name, clusters, similar: similarTo(name, targets), problem };
 }
 
@@ -109,11 +96,7 @@ export function onlyNode(
 /** The node that a button's `keyOf` stands for. */
 export async function resolveKey(clusters: readonly Cluster[], key: string): Promise<FoundNode> {
   const hasKey = ({ cluster, node }: FoundNode): boolean => keyOf(cluster.name, node.name) === key;
-  const known = (await listNodes(clusters, KNOWN_NAME_MAX_AGE_MS, SLOW_CLUSTER_MS)).targets.find(
-    hasKey,
-  );
-  if (known) return known;
-  const { targets, problem } = await listNodes(clusters, NEW_NAME_MAX_AGE_MS);
+  const { nodes: targets, problem } = await listFor(clusters, hasKey);
   const target = targets.find(hasKey);
   if (target) return target;
   throw new ProblemError(
@@ -130,31 +113,13 @@ export async function searchNodes(
   clusters: readonly Cluster[],
   text: string,
 ): Promise<FoundNode[]> {
-  const { targets } = await listNodes(clusters, KNOWN_NAME_MAX_AGE_MS, SLOW_CLUSTER_MS);
+  const { nodes: targets } = await listNodes(clusters, AT_HAND);
   const wanted = text.trim().toLowerCase();
   return targets.filter(({ cluster, node }) =>
     [`${cluster.name}/${node.name}`, ...node.addresses].some((name) =>
       name.toLowerCase().includes(wanted),
     ),
   );
-}
-
-async function listNodes(
-  clusters: readonly Cluster[],
-  maxAgeMs: number,
-  patienceMs?: number,
-): Promise<Listing> {
-  const giveUp = patienceMs === undefined ? [] : [delay(patienceMs, null, { ref: false })];
-  const targetsOf = async (cluster: Cluster): Promise<FoundNode[]> =>
-    (await cluster.nodes.recent(maxAgeMs)).map((node) => ({ cluster, node }));
-  const results: (Attempt<FoundNode[]> | null)[] = await Promise.all(
-    clusters.map((cluster) => Promise.race([attempt(targetsOf(cluster)), ...giveUp])),
-  );
-  return {
-    targets: results.flatMap((result) => (result?.ok ? result.value : [])),
-    complete: results.every((result) => result?.ok),
-    problem: results.find((result) => result?.ok === false)?.problem ?? null,
-  };
 }
 
 function similarTo(name: string, targets: readonly FoundNode[]): FoundNode[] {

@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import { CaseSchema } from '../../../core/node/case.ts';
+import { PodIncidentSchema } from '../../../core/node/pod-incidents.ts';
 import { isReading } from '../../../core/node/reading.ts';
 import { NodeReportSchema } from '../../../core/node/report.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
 import type { NodeHistory } from '../rules/node-history.ts';
+import { readAccounts, StoredAccounts, writeAccounts } from './packed-accounts.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
-import { readAccounts, StoredAccounts, StoredIncident, writeAccounts } from './survey.ts';
 
 const SiteTotals = z.object({
   sites: z.array(z.tuple([z.string(), z.number()])),
@@ -19,7 +20,7 @@ const StoredHistory = z.object({
   revision: z.number(),
   readings: z.array(StoredReading),
   accounts: StoredAccounts,
-  incidents: z.array(StoredIncident),
+  incidents: z.array(PodIncidentSchema),
   baseline: z
     .object({
       atMs: z.number(),

@@ -5,9 +5,6 @@ import { CulpritSchema, SignalSchema, SymptomSchema } from '../../../core/node/s
 import { DAY_MS } from '../../../core/node/units.ts';
 import { NumberOrNull, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import { recordKind } from '../../../platform/store/kind.ts';
-import { StoredCulprit, StoredSignal, StoredSymptom } from './report.ts';
-import { NumberOrNull, TextOrNull, UNCHANGED } from '../../../platform/store/common-schemas.ts';
-import type { RecordKind } from '../../../platform/store/kind.ts';
 
 const StoredSharedLeak = z.object({
   version: TextOrNull,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { DAY_MS } from '../../../core/node/units.ts';
+import type { RawSnapshot } from '../../../core/node/snapshot.ts';
+import { DAY_MS, MIB } from '../../../core/node/units.ts';
 import { TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { RecordKind } from '../../../platform/store/kind.ts';
 
@@ -37,3 +38,22 @@ export function profilesKind(
     }),
   };
 }
+
+const MAX_PROFILE_BYTES = 8 * MIB;
+
+/** The raw profiles of a snapshot, as they are kept. Null if it has none of a size to keep. */
+export function toSavedProfile(raw: RawSnapshot, atMs: number): SavedProfile | null {
+  const ifSmall = (bytes?: Uint8Array): Uint8Array | null =>
+    bytes && bytes.length <= MAX_PROFILE_BYTES ? bytes : null;
+  const saved = { atMs, heap: ifSmall(raw.heap), goroutine: ifSmall(raw.goroutine) };
+  return saved.heap || saved.goroutine ? saved : null;
+}
+
+/** An entry in the index of the profiles that are kept for leaks. */
+export const KeptProfileSchema = z.object({
+  cluster: z.string(),
+  node: z.string(),
+  cause: z.string(),
+  bytes: z.number(),
+});
+export type KeptProfile = Readonly<z.infer<typeof KeptProfileSchema>>;

@@ -7,7 +7,7 @@ import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
 import type { TrackedNode } from '../rules/tracked-node.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
 
-const StoredVitals = z.object({ reading: StoredReading, pressure: z.boolean().nullable() });
+const StoredNodeReading = z.object({ reading: StoredReading, pressure: z.boolean().nullable() });
 
 const StoredNode = z.object({
   uid: z.string(),
@@ -16,9 +16,9 @@ const StoredNode = z.object({
   cases: z.array(CaseSchema),
   contact: z.enum(['answered', 'silent', 'in-transit']),
   triedAtMs: z.number(),
-  judged: StoredVitals.nullable(),
+  judged: StoredNodeReading.nullable(),
   pending: z.array(StoredReading),
-  profiled: StoredVitals.nullable(),
+  profiled: StoredNodeReading.nullable(),
   backfilled: z.boolean(),
   surveyedAtMs: NumberOrNull,
 });

@@ -129,7 +129,8 @@ export function judge(
   if (reading && isOvertaken(reading, history.last)) return unchanged;
 
   const revision = Math.max(history.revision, before.revision) + 1;
-  const brief = watchedBrief(report, isWatched);
+  // The roster knows a node by the name that it was asked about, which a file need not state.
+  const brief = { ...watchedBrief(report, isWatched), node: node.name };
   const tracked = reading
     ? answered({ ...before, revision, cases }, measured, reading, brief)
     : silent({ ...before, revision, cases }, snapshot, brief);
@@ -211,7 +212,7 @@ function answered(
   reading: Reading,
   brief: NodeBrief,
 ): TrackedNode {
-  const vitals = { reading, pressure: snapshot.node?.memoryPressure ?? null };
+  const latest = { reading, pressure: snapshot.node?.memoryPressure ?? null };
   const { verdict } = kubeletOf(brief);
   // The last profiles were taken under another verdict, so the node is due for new ones.
   const isNewWorry = verdict !== 'healthy' && verdict !== kubeletOf(tracked.brief).verdict;
@@ -221,9 +222,9 @@ function answered(
     brief,
     contact: 'answered',
     triedAtMs: Math.max(tracked.triedAtMs, reading.atMs),
-    judged: vitals,
+    judged: latest,
     pending: [],
-    profiled: depth === 'full' ? vitals : lastProfiled,
+    profiled: depth === 'full' ? latest : lastProfiled,
     surveyedAtMs: snapshot.memory ? reading.atMs : tracked.surveyedAtMs,
   };
 }

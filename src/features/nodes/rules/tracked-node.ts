@@ -20,18 +20,19 @@ export interface TrackedNode {
   readonly contact: 'answered' | 'silent' | 'in-transit';
   readonly triedAtMs: number;
   /** What the brief rests on; null for a node that has never answered. */
-  readonly judged: Vitals | null;
+  readonly judged: NodeReading | null;
   /** Readings that are not in the history yet, oldest first. */
   readonly pending: readonly Reading[];
   /** The last attempt to profile the present process. */
-  readonly profiled: Vitals | null;
+  readonly profiled: NodeReading | null;
   /** Whether its past has been asked of Prometheus. */
   readonly backfilled: boolean;
   /** The last attempt to read where the node's memory goes. */
   readonly surveyedAtMs: number | null;
 }
 
-export interface Vitals {
+/** A kubelet's metrics, and whether its node was under memory pressure then. */
+export interface NodeReading {
   readonly reading: Reading;
   readonly pressure: boolean | null;
 }

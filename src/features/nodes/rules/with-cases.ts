@@ -18,8 +18,8 @@ import { type Component, componentKey } from '../../../core/node/target.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { followCase, hasOutlasted, type Sighting, transitionsOf } from './follow-case.ts';
 
-/** The kubelet's and four more. */
-const MAX_CASES = 5;
+/** More than a node has components at one time. Those that have left it go first. */
+const MAX_CASES = 16;
 
 /** What is known of a node before a measurement. */
 export interface Earlier {

@@ -2,16 +2,17 @@ import type { PlainTextOption } from '@slack/types';
 import type { Problem } from '../../../core/node/problem.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
-import type { FoundNode, Resolution } from '../locate/resolve-node.ts';
 import type { ActionId } from '../../../platform/slack/views/action-ids.ts';
 import {
-  type View,
   actions,
   button,
   message,
   paragraph,
   prose,
+  type View,
 } from '../../../platform/slack/views/blocks.ts';
+import type { FoundNode } from '../locate/node-lists.ts';
+import type { Resolution } from '../locate/resolve-node.ts';
 
 const MAX_CHOICES = 10;
 const MAX_OPTIONS = 100;

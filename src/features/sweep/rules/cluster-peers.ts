@@ -6,7 +6,7 @@ import type { SharedLeak } from '../../../core/diagnosis/cohort/shared-leak.ts';
 import type { ComponentSpec } from '../../../core/diagnosis/components/spec.ts';
 import { type Peers, summarisePeers } from '../../../core/diagnosis/peers.ts';
 import type { Leak } from '../../../core/node/diagnosis.ts';
-import { type NodeInfo, versionOf } from '../../../core/node/node.ts';
+import type { NodeInfo } from '../../../core/node/node.ts';
 import type { Reading } from '../../../core/node/reading.ts';
 
 export interface NamedMember extends Member {
@@ -19,7 +19,13 @@ export function memberOf(
   reading: Reading,
   leak: Leak | null,
 ): NamedMember {
-  return { name: node.name, version: versionOf(node, spec.id), pool: poolOf(node), reading, leak };
+  return {
+    name: node.name,
+    version: spec.versionOn?.(node) ?? null,
+    pool: poolOf(node),
+    reading,
+    leak,
+  };
 }
 
 /** What one reading of every node says about any of them. */

@@ -2,7 +2,7 @@ import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
 import { hasProblem, type NodeProblem } from '../../../core/node/node-problem.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
 import { kubeletOf, othersOf } from '../../../core/node/report.ts';
-import type { TrackedNode, Vitals } from '../../nodes/index.ts';
+import type { TrackedNode, NodeReading } from '../../nodes/index.ts';
 import { hasMoved } from './triage.ts';
 
 // A survey reads where a node's memory goes. That is a second request, and a larger one to parse.
@@ -18,7 +18,7 @@ const DUE_ROUNDS = 0.9;
 export interface Surveyable {
   readonly node: NodeInfo;
   readonly tracked: TrackedNode;
-  readonly vitals: Vitals;
+  readonly latest: NodeReading;
 }
 
 export interface SurveyPolicy<T> {
@@ -36,14 +36,14 @@ export function chooseToSurvey<T extends Surveyable>(
 ): Map<T, { readonly withPods: boolean }> {
   const isDue = (each: T): boolean => {
     const { surveyedAtMs, brief } = each.tracked;
-    const rounds = (each.vitals.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
+    const rounds = (each.latest.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
     // Only a survey shows that another component has been restarted.
     return rounds >= DUE_ROUNDS || othersOf(brief).length > 0;
   };
   const due = [...judged].filter(isDue);
   const urgent = candidates.filter((each) => isShort(each, judged.has(each)));
   const moved = [...judged].filter(
-    ({ tracked, vitals }) => tracked.judged && hasMoved(tracked.judged, vitals),
+    ({ tracked, latest }) => tracked.judged && hasMoved(tracked.judged, latest),
   );
   // A container that was killed stays on as an exited one.
   const withPods = new Set(
@@ -51,7 +51,7 @@ export function chooseToSurvey<T extends Surveyable>(
       ...urgent,
       ...due.filter(({ tracked }) => hasProblem(tracked.brief.problems, 'oom-killed')),
       ...candidates.filter((each) => hasRisen(each, 'exitedContainers')),
-      ...due.filter(({ vitals }) => (vitals.reading.exitedContainers ?? 0) > 0),
+      ...due.filter(({ latest }) => (latest.reading.exitedContainers ?? 0) > 0),
     ].slice(0, Math.max(MIN_POD_LISTS, candidates.length / NODES_PER_POD_LIST)),
   );
   // A leak's severity depends on the room that its node has left.
@@ -64,16 +64,16 @@ export function chooseToSurvey<T extends Surveyable>(
 }
 
 function isShort(candidate: Surveyable, isJudged: boolean): boolean {
-  const { vitals, tracked } = candidate;
+  const { latest, tracked } = candidate;
   const isNews = !hasProblem(tracked.brief.problems, 'memory-pressure');
-  return (vitals.pressure === true && (isNews || isJudged)) || hasRisen(candidate, 'evictions');
+  return (latest.pressure === true && (isNews || isJudged)) || hasRisen(candidate, 'evictions');
 }
 
 function hasRisen(
-  { tracked, vitals }: Surveyable,
+  { tracked, latest }: Surveyable,
   count: 'evictions' | 'exitedContainers',
 ): boolean {
-  return (vitals.reading[count] ?? 0) > (tracked.judged?.reading[count] ?? Infinity);
+  return (latest.reading[count] ?? 0) > (tracked.judged?.reading[count] ?? Infinity);
 }
 
 const CONDITIONS = new Set(['not-ready', 'memory-pressure', 'disk-pressure', 'pid-pressure']);

@@ -6,7 +6,7 @@ import { kubeletOf, othersOf } from '../../../core/node/report.ts';
 import type { SignalName } from '../../../core/node/symptom.ts';
 import { HOUR_MS, MIB, SECOND_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
-import type { TrackedNode, Vitals } from '../../nodes/index.ts';
+import type { TrackedNode, NodeReading } from '../../nodes/index.ts';
 
 /** A quiet node is judged hourly, or at every twelfth sweep where sweeps are more frequent. */
 const SWEEPS_PER_ROUND = 12;
@@ -19,7 +19,7 @@ export function roundMs(sweepIntervalMs: number): number {
 
 export interface Candidate {
   readonly tracked: TrackedNode | undefined;
-  readonly vitals: Vitals;
+  readonly latest: NodeReading;
 }
 
 /**
@@ -36,11 +36,11 @@ export function chooseToJudge<T extends Candidate>(
   const judgedAtMs = ({ tracked }: T): number => tracked?.judged?.reading.atMs ?? 0;
   const chosen = new Set(
     candidates.filter(
-      ({ tracked, vitals }) =>
+      ({ tracked, latest }) =>
         tracked?.contact !== 'answered' ||
         !tracked.judged ||
-        hasMoved(tracked.judged, vitals) ||
-        isFromTheFuture(tracked.judged.reading.atMs, vitals.reading.atMs),
+        hasMoved(tracked.judged, latest) ||
+        isFromTheFuture(tracked.judged.reading.atMs, latest.reading.atMs),
     ),
   );
   const inTurn = (some: readonly T[], count: number): void =>
@@ -70,7 +70,7 @@ const MOVED: readonly { signal: SignalName; factor: number; amount: number }[] =
 ];
 
 /** Whether the process restarted or grew suddenly, or its node came under memory pressure. */
-export function hasMoved(before: Vitals, now: Vitals): boolean {
+export function hasMoved(before: NodeReading, now: NodeReading): boolean {
   return (
     !isSameProcess(before.reading.processStartMs, now.reading.processStartMs) ||
     (now.pressure === true && before.pressure !== true) ||
@@ -89,11 +89,11 @@ export interface ProfilePolicy {
 
 /** The nodes whose profiles would tell the most, and only those where they can tell something. */
 export function chooseToProfile<
-  T extends { readonly tracked: TrackedNode; readonly vitals: Vitals },
+  T extends { readonly tracked: TrackedNode; readonly latest: NodeReading },
 >(candidates: readonly T[], policy: ProfilePolicy): T[] {
   const due = candidates
     .map((candidate) => {
-      const need = needOf(candidate.tracked, candidate.vitals, policy);
+      const need = needOf(candidate.tracked, candidate.latest, policy);
       return { candidate, need, rank: rankOf(candidate.tracked, need) };
     })
     .filter(({ need }) => need !== null)
@@ -137,12 +137,12 @@ type Need = (typeof NEEDS)[number];
 const AFFECTED_ROUNDS = 6;
 const BASELINE_ROUNDS = 24;
 
-function needOf(tracked: TrackedNode, vitals: Vitals, policy: ProfilePolicy): Need {
+function needOf(tracked: TrackedNode, latest: NodeReading, policy: ProfilePolicy): Need {
   const { brief, profiled, cases } = tracked;
   const kubelet = kubeletOf(brief);
-  const ageMs = profiled ? vitals.reading.atMs - profiled.reading.atMs : Infinity;
+  const ageMs = profiled ? latest.reading.atMs - profiled.reading.atMs : Infinity;
   const rounds = ageMs / policy.roundMs;
-  const moved = profiled !== null && hasMoved(profiled, vitals);
+  const moved = profiled !== null && hasMoved(profiled, latest);
   const isInDoubt = kubelet.verdict !== 'healthy';
   if (isInDoubt && (profiled === null || moved)) return 'unexplained';
   if (moved) return 'follow-up';

@@ -4,7 +4,7 @@ import { KIB } from '../../../core/node/units.ts';
 import { NumberOrNull } from '../../../platform/store/common-schemas.ts';
 import type { Written } from '../../../platform/store/kind.ts';
 
-// What is stored of a node besides its kubelet.
+// Accounts without their field names, which would be most of a history.
 
 type Row = readonly (number | null)[];
 
@@ -66,12 +66,3 @@ export function readAccounts({ agents, rows }: StoredAccounts): Account[] {
     };
   });
 }
-
-export const StoredIncident = z.object({
-  kind: z.enum(['oom-killed', 'evicted']),
-  pod: z.string(),
-  atMs: NumberOrNull,
-  limitBytes: NumberOrNull,
-  restarts: z.number(),
-  isNotForMemory: z.boolean().optional(),
-});
