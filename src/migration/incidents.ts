@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { groupBy } from '../core/node/group-by.ts';
 import { isFromTheFuture } from '../core/time/clock-jump.ts';
 import { INCIDENT_RECORDS } from '../features/incidents/records/tables.ts';
-import { dueAlerts } from '../features/incidents/rules/due-alerts.ts';
 import {
   causeOfNode,
   type Incident,
@@ -22,7 +21,6 @@ import {
   type ReceivedAlert,
   StoredAlert,
 } from '../features/incidents/rules/webhook-inbox.ts';
-import { openNodes } from '../features/nodes/index.ts';
 import { RESTART_RECORDS } from '../features/restarts/records/tables.ts';
 import { MESSAGE_RECORDS, newMessage } from '../platform/slack/message.ts';
 import { StoredSeverity, TextOrNull } from '../platform/store/common-schemas.ts';
@@ -168,7 +166,10 @@ async function coveredCauses(old: OldRecords, cluster: string): Promise<string[]
   );
 }
 
-/** A post may be ahead of its episode. One that was only claimed counts as having told what is due now. */
+/**
+ * A post may be ahead of its episode. One that was only claimed may never have reached Slack, so it
+ * stays due: a lost alert is worse than a doubled one.
+ */
 async function takePost(
   old: OldRecords,
   id: string,
@@ -176,16 +177,7 @@ async function takePost(
   said: z.ZodType<Incident>,
 ): Promise<void> {
   const { status, result } = Post.parse(value);
-  if (status === 'posted') return addLater(old, id, [said.parse(result)]);
-  if (status === 'failed') return;
-  const { cluster, key, rest } = splitId(id);
-  const nodes = [...(await openNodes(old.store, old.log).nodes.roster(cluster)).values()];
-  const all = { watchesKubelet: true, minSeverity: 'low', snoozes: [], uncovered: [] } as const;
-  const incidents = (await old.table(INCIDENT_RECORDS.incidents).get(key)) ?? [];
-  const told = dueAlerts({ ...all, cluster, nodes, nowMs: old.nowMs }, incidents)
-    .map(({ incident }) => ({ ...incident, notified: incident.severity }))
-    .filter(({ cause, serial }) => rest === `${cause}/${serial}`);
-  await addLater(old, id, told);
+  if (status === 'posted') await addLater(old, id, [said.parse(result)]);
 }
 
 async function splitInbox(
@@ -199,7 +191,7 @@ async function splitInbox(
       key: id,
       kind: kind === 'storm' && joins !== null ? 'more' : kind,
       atMs: plannedAtMs,
-      isPosted: posted !== null || (post !== undefined && post.status !== 'failed'),
+      isPosted: posted !== null || post?.status === 'posted',
       thread: (posted ?? Posted.safeParse(post?.result).data)?.thread ?? null,
     });
   }

@@ -30,9 +30,9 @@ async function upgradable(nodes) {
 }
 
 it.each([
-  ['claimed', CLAIMED, 0],
-  ['failed', { status: 'failed', retryAtMs: 0, mayRepeat: false }, 2],
-])('takes up the alerts of a leak and of pressure that were %s', async (_, post, alerts) => {
+  ['claimed', CLAIMED],
+  ['failed', { status: 'failed', retryAtMs: 0, mayRepeat: false }],
+])('still posts the alerts of a leak and of pressure that were only %s', async (_, post) => {
   const { upgrade, sweep, said } = await upgradable([
     LEAKING,
     { ...HEALTHY, memoryPressure: true },
@@ -42,7 +42,7 @@ it.each([
     [`pressure-post:${KEY}/1`]: post,
   });
   await sweep();
-  expect(said()).toHaveLength(alerts);
+  expect(said()).toHaveLength(2);
 });
 
 it('goes on in the thread of an alert that was posted and not yet recorded', async () => {
