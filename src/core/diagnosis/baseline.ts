@@ -1,23 +1,27 @@
+import { z } from 'zod';
 import type { ProfileName } from '../node/profile.ts';
 import { isSameProcess } from '../node/reading.ts';
 import type { Holdings, Site } from './sites.ts';
 import type { Subject } from './subject.ts';
 import { SITE_GROWTH } from './thresholds.ts';
 
-/** An earlier profile of a process, boiled down to what its largest sites held. Plain JSON. */
-export interface Baseline {
-  readonly atMs: number;
-  readonly processStartMs: number | null;
-  readonly load: number | null;
-  readonly heap: SiteTotals | null;
-  readonly goroutine: SiteTotals | null;
-}
-
-interface SiteTotals {
-  readonly sites: readonly (readonly [key: string, amount: number])[];
+const SiteTotalsSchema = z.object({
+  /** Each site's key, and what it held. */
+  sites: z.array(z.tuple([z.string(), z.number()])),
   /** The most that a site left off the list can have held. */
-  readonly rest: number;
-}
+  rest: z.number(),
+});
+type SiteTotals = z.infer<typeof SiteTotalsSchema>;
+
+/** An earlier profile of a process, boiled down to what its largest sites held. */
+export const BaselineSchema = z.object({
+  atMs: z.number(),
+  processStartMs: z.number().nullable(),
+  load: z.number().nullable(),
+  heap: SiteTotalsSchema.nullable(),
+  goroutine: SiteTotalsSchema.nullable(),
+});
+export type Baseline = Readonly<z.infer<typeof BaselineSchema>>;
 
 /** Two lists of these many keys of this length stay under 25 KB. */
 const MAX_SITES = 75;

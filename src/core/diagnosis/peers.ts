@@ -1,22 +1,25 @@
+import { z } from 'zod';
 import type { Reading } from '../node/reading.ts';
-import type { SignalName } from '../node/symptom.ts';
-import type { SharedLeak } from './cohort/shared-leak.ts';
+import { SignalSchema } from '../node/symptom.ts';
+import { SharedLeakSchema } from './cohort/shared-leak.ts';
 import type { ComponentSpec, Signal } from './components/spec.ts';
-import { READ, ceilingOf, loadOf, signalsOf } from './signals.ts';
+import { ceilingOf, loadOf, READ, signalsOf } from './signals.ts';
 import { median } from './statistics.ts';
 
-/** A cross-section of one component in a cluster, from the emptiest to the fullest. Plain JSON. */
-export interface Peers {
-  readonly sample: readonly Peer[];
-  /** The leaks that the cluster shows as a whole. */
-  readonly leaks?: readonly SharedLeak[];
-}
+const PeerSchema = z.object({
+  name: z.string(),
+  load: z.number(),
+  values: z.partialRecord(SignalSchema, z.number().nullable()),
+});
+type Peer = z.infer<typeof PeerSchema>;
 
-interface Peer {
-  readonly name: string;
-  readonly load: number;
-  readonly values: Readonly<Partial<Record<SignalName, number | null>>>;
-}
+/** A cross-section of one component in a cluster, from the emptiest to the fullest. */
+export const PeersSchema = z.object({
+  sample: z.array(PeerSchema).readonly(),
+  /** The leaks that the cluster shows as a whole. */
+  leaks: z.array(SharedLeakSchema).readonly().optional(),
+});
+export type Peers = Readonly<z.infer<typeof PeersSchema>>;
 
 const SAMPLE_SIZE = 48;
 const NEIGHBOURS = 9;

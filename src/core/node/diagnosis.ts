@@ -3,7 +3,7 @@ import type { Advice } from './advice.ts';
 import type { Evidence, Missing } from './evidence.ts';
 import { PROFILE_NAMES } from './profile.ts';
 import { CulpritSchema, type Summary, SymptomSchema } from './symptom.ts';
-import { componentKey, ComponentSchema } from './target.ts';
+import { ComponentSchema } from './target.ts';
 
 /** Worst first. */
 export const VERDICTS = ['leak', 'suspect', 'unknown', 'healthy'] as const;
@@ -134,14 +134,6 @@ export const DiagnosisSchema = z.object({
   lastProfiled: ProfileVerdictSchema.nullable(),
 });
 export type Diagnosis = Readonly<z.infer<typeof DiagnosisSchema>>;
-
-/** Nodes with the same cause share one alert thread and one paragraph of a digest. */
-export function causeOf({ id, site, component, symptom }: Leak): string {
-  if (id !== UNCLASSIFIED) return id;
-  if (component) return `${id}:${componentKey(component)}`;
-  if (site !== null) return `${id}:${site}`;
-  return symptom.kind === 'held-streams' ? `${id}:${symptom.stream}-streams` : id;
-}
 
 export function severityRank(severity: Severity): number {
   return SEVERITIES.indexOf(severity);

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 
-export interface KubeletConfig {
+export const KubeletConfigSchema = z.object({
   /** The `memory.available` thresholds as written: a quantity or a percentage. */
-  readonly evictionHard: string | null;
-  readonly evictionSoft: string | null;
-  readonly cpuManagerPolicy: string;
-  readonly memoryManagerPolicy: string;
-}
+  evictionHard: z.string().nullable(),
+  evictionSoft: z.string().nullable(),
+  cpuManagerPolicy: z.string(),
+  memoryManagerPolicy: z.string(),
+});
+export type KubeletConfig = Readonly<z.infer<typeof KubeletConfigSchema>>;
 
 const Thresholds = z.object({ 'memory.available': z.string().optional() }).nullish();
 

@@ -1,5 +1,4 @@
 import type { V1Node } from '@kubernetes/client-node';
-import { instanceIdsOf } from './instance-ids.ts';
 import { maintenanceOf } from './maintenance.ts';
 import { parseQuantity } from './quantity.ts';
 import { truncate } from './units.ts';
@@ -161,4 +160,15 @@ function fromSystemInfo(
     osImage: info.osImage ?? '',
     operatingSystem: info.operatingSystem ?? 'linux',
   };
+}
+
+/** What a cloud calls a node's machine, in its console and its alerts. */
+function instanceIdsOf({ metadata, spec }: V1Node): string[] {
+  const providerId = spec?.providerID?.toLowerCase() ?? '';
+  const [, scaleSet, index] = /scalesets\/([^/]+)\/virtualmachines\/(\d+)$/.exec(providerId) ?? [];
+  return [
+    providerId,
+    scaleSet ? `${scaleSet}_${index}` : providerId.split('/').at(-1),
+    metadata?.annotations?.['container.googleapis.com/instance_id'],
+  ].filter((id): id is string => !!id);
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isWell, type NodeReport } from '../../core/node/report.ts';
-import { snoozeNameOf } from '../../core/node/snooze-name.ts';
+import { snoozeNameOf } from '../../core/node/cause.ts';
 import { type ClusterEntry, onNodes } from '../../core/node/timeline.ts';
 import { HOUR_MS, MINUTE_MS, plural } from '../../core/node/units.ts';
 import { findCluster } from '../../platform/access/clusters.ts';

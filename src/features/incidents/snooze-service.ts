@@ -1,7 +1,7 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { UNCLASSIFIED } from '../../core/node/diagnosis.ts';
 import { attempt, badCommand } from '../../core/node/problem.ts';
-import { snoozeNameOf } from '../../core/node/snooze-name.ts';
+import { snoozeNameOf } from '../../core/node/cause.ts';
 import type { ClusterEntry } from '../../core/node/timeline.ts';
 import { formatDuration, truncate } from '../../core/node/units.ts';
 import type { Access } from '../../platform/access/access.ts';

@@ -12,7 +12,8 @@ import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
 import type { Target } from '../../core/node/target.ts';
 import type { HistoryEntry } from '../../core/node/timeline.ts';
 import type { Repository } from './node-repository.ts';
-import { judge, type Judgement, type Known, type Measurement } from './rules/judge.ts';
+import { judge, type Judgement, type Known } from './rules/judge.ts';
+import type { Measurement } from './rules/node-history.ts';
 
 /** One node, and the way to measure it. `probes.ts` has one maker for each source. */
 export interface Probe {

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
-import { causeOf, type Diagnosis, type Leak, severityRank } from '../../core/node/diagnosis.ts';
+import { causeOf } from '../../core/node/cause.ts';
+import { type Diagnosis, type Leak, severityRank } from '../../core/node/diagnosis.ts';
 import type { Restartable } from '../../core/node/node-process.ts';
 import { attempt, type Problem, problemOf } from '../../core/node/problem.ts';
 import { kubeletOf, type NodeReport } from '../../core/node/report.ts';

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import pTimeout from 'p-timeout';
 import { entriesFor, isAffectedVersion } from '../../core/diagnosis/catalogue.ts';
 import { SPECS } from '../../core/diagnosis/components/components.ts';
-import { causeOf } from '../../core/node/diagnosis.ts';
+import { causeOf } from '../../core/node/cause.ts';
 import { attempt } from '../../core/node/problem.ts';
 import { kubeletOf } from '../../core/node/report.ts';
 import { SECOND_MS } from '../../core/node/units.ts';

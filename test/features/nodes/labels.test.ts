@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { cluesIn, hostOf } from '../../../src/core/node/alert-labels.ts';
-import { instanceIdsOf } from '../../../src/core/node/instance-ids.ts';
+import { toNodeInfo } from '../../../src/core/node/node.ts';
 import { isPastedAlert, labelSetsIn } from '../../../src/core/node/pasted-alert.ts';
 
 const SEEDED = { seed: 16, numRuns: 300 };
@@ -48,7 +48,7 @@ test.each([
 ])('the clues in %s', (_, labels, names) => expect(namesIn(labels)).toEqual(names));
 
 test("a cloud's ids", () => {
-  const idsOf = (providerID) => instanceIdsOf({ spec: { providerID } }).slice(1);
+  const idsOf = (providerID) => toNodeInfo({ spec: { providerID } }).instanceIds.slice(1);
   expect(idsOf('aws:///us-east-1a/i-0abc')).toEqual(['i-0abc']);
   expect(idsOf('azure:///x/virtualMachineScaleSets/aks-web-vmss/virtualMachines/3')).toEqual([
     'aks-web-vmss_3',

@@ -1,4 +1,5 @@
-import { causeOf, UNCLASSIFIED } from '../../node/diagnosis.ts';
+import { causeOf } from '../../node/cause.ts';
+import { UNCLASSIFIED } from '../../node/diagnosis.ts';
 import { groupBy } from '../../node/group-by.ts';
 import { affectedRange, type Catalogue } from '../catalogue.ts';
 import type { ComponentSpec, Signal } from '../components/spec.ts';

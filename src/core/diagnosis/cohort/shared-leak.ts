@@ -1,42 +1,43 @@
-import type { Culprit, SignalName, Symptom } from '../../node/symptom.ts';
+import { z } from 'zod';
+import { CulpritSchema, SignalSchema, SymptomSchema } from '../../node/symptom.ts';
 import type { Signal } from '../components/spec.ts';
 import { ceilingOf } from '../signals.ts';
-import type { Pace } from './age-fit.ts';
-import type { Sample } from './member.ts';
 import { SPREAD } from '../thresholds.ts';
+import type { Sample } from './member.ts';
+
+const ProofSchema = z.object({
+  symptom: SymptomSchema,
+  culprit: CulpritSchema,
+  /** On how many nodes profiles have shown it. */
+  nodes: z.number(),
+});
+export type Proof = Readonly<z.infer<typeof ProofSchema>>;
+
+/** A leak that many processes of one version have. */
+export const SharedLeakSchema = z.object({
+  pace: z.object({ per: z.enum(['days', 'syncs']), amount: z.number() }),
+  /** A process without the leak is at this share of its ceiling. */
+  usualShare: z.number(),
+  version: z.string().nullable(),
+  /** Null for every pool but `flatPools`. */
+  pool: z.string().nullable(),
+  flatPools: z.array(z.string()).readonly(),
+  signal: SignalSchema,
+  /** What RSS gains for each of the pace's days or syncs. */
+  rssAmount: z.number(),
+  /** How many nodes show it, and what the middle one gains in a day. */
+  nodes: z.number(),
+  perDay: z.number(),
+  isWidespread: z.boolean(),
+  /** Versions whose processes are old enough to show it, and do not. */
+  freeVersions: z.array(z.string()).readonly(),
+  /** Null where only the metrics show it. */
+  proof: ProofSchema.nullable(),
+});
+export type SharedLeak = Readonly<z.infer<typeof SharedLeakSchema>>;
 
 /** The size that a leak predicts for a process, by its pods and its age. */
-export interface LeakLine {
-  readonly pace: Pace;
-  /** A process without the leak is at this share of its ceiling. */
-  readonly usualShare: number;
-}
-
-/** A leak that many processes of one version have. Plain JSON. */
-export interface SharedLeak extends LeakLine {
-  readonly version: string | null;
-  /** Null for every pool but `flatPools`. */
-  readonly pool: string | null;
-  readonly flatPools: readonly string[];
-  readonly signal: SignalName;
-  /** What RSS gains for each of the pace's days or syncs. */
-  readonly rssAmount: number;
-  /** How many nodes show it, and what the middle one gains in a day. */
-  readonly nodes: number;
-  readonly perDay: number;
-  readonly isWidespread: boolean;
-  /** Versions whose processes are old enough to show it, and do not. */
-  readonly freeVersions: readonly string[];
-  /** Null where only the metrics show it. */
-  readonly proof: Proof | null;
-}
-
-export interface Proof {
-  readonly symptom: Symptom;
-  readonly culprit: Culprit;
-  /** On how many nodes profiles have shown it. */
-  readonly nodes: number;
-}
+export type LeakLine = Pick<SharedLeak, 'pace' | 'usualShare'>;
 
 /** What a process holds beyond the usual, and what the leak would have added by now. */
 export interface Excess {

@@ -1,11 +1,6 @@
 // The one decision on whether to alert. It has no I/O, and each answer gives its reason.
-import {
-  causeOf,
-  type Leak,
-  type Severity,
-  severityRank,
-  worseOf,
-} from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
+import { type Leak, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
 import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
 import { troubledFirst } from '../../../core/node/worst-first.ts';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { causeOf, LeakSchema, type Severity } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
+import { LeakSchema, type Severity } from '../../../core/node/diagnosis.ts';
 import type { ComponentBrief, NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
 import { isWithin } from '../../../platform/slack/message.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Leak, Severity } from '../../../core/node/diagnosis.ts';
-import { snoozeNameOf } from '../../../core/node/snooze-name.ts';
+import { snoozeNameOf } from '../../../core/node/cause.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
 

@@ -1,7 +1,7 @@
 import type { AnyBlock } from '@slack/types';
 import type { Leak } from '../../../core/node/diagnosis.ts';
 import type { NodeReport } from '../../../core/node/report.ts';
-import { snoozeNameOf } from '../../../core/node/snooze-name.ts';
+import { snoozeNameOf } from '../../../core/node/cause.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import { urgencyOf } from '../../../core/node/worst-first.ts';
 import { MARKS } from '../../../core/words/headline.ts';

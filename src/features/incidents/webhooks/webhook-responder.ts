@@ -1,5 +1,6 @@
 import pMap from 'p-map';
-import { causeOf, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
+import { severityRank, worseOf } from '../../../core/node/diagnosis.ts';
 import { mergeFates, type PodFate } from '../../../core/node/pod-fate.ts';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { isWell, type NodeBrief, type NodeReport } from '../../../core/node/report.ts';

@@ -1,23 +1,23 @@
 import { z } from 'zod';
+import { PeersSchema } from '../../../core/diagnosis/peers.ts';
 import { TransitionSchema } from '../../../core/node/case.ts';
 import { PodIncidentSchema } from '../../../core/node/pod-incidents.ts';
 import { ClusterEntrySchema } from '../../../core/node/timeline.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { TextOrNull } from '../../../platform/store/common-schemas.ts';
-import { listKind } from '../../../platform/store/kind.ts';
+import { listKind, recordKind } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
-import { NODE_HISTORY } from './history.ts';
-import { PEERS, SIBLINGS } from './peers.ts';
+import { NODE_HISTORY, ROSTER_SHARD } from './node.ts';
 import { KeptProfileSchema, PROFILES_KEPT_MS, profilesKind } from './profiles.ts';
-import { ROSTER_SHARD } from './roster.ts';
 
 export const DEPARTED_KEPT_MS = 7 * DAY_MS;
 
 export const NODE_RECORDS = {
   histories: NODE_HISTORY,
   rosterShards: ROSTER_SHARD,
-  peers: PEERS,
-  siblings: SIBLINGS,
+  peers: recordKind('peers', PeersSchema, { ttlMs: DAY_MS }),
+  /** For each DaemonSet of a cluster, a sample of its pods. */
+  siblings: recordKind('siblings', z.record(z.string(), PeersSchema), { ttlMs: DAY_MS }),
   /** The nodes that have left a cluster and whose histories are kept, oldest first. */
   departed: listKind('departed', z.string(), DEPARTED_KEPT_MS),
   /** What `leakProfiles` holds, oldest first. */

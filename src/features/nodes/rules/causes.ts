@@ -1,5 +1,6 @@
 import { SPECS } from '../../../core/diagnosis/components/components.ts';
-import { causeOf, type Leak, type Severity, UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
+import { type Leak, type Severity, UNCLASSIFIED } from '../../../core/node/diagnosis.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { ComponentBrief } from '../../../core/node/report.ts';
 import { isSymptom, type Symptom } from '../../../core/node/symptom.ts';

@@ -1,16 +1,18 @@
-import type { KubeletConfig } from '../../../core/node/kubelet-config.ts';
+import { z } from 'zod';
+import { KubeletConfigSchema } from '../../../core/node/kubelet-config.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 
 const GOOD_FOR_MS = 2 * DAY_MS;
 
 /** A node's free memory when it was last measured. Metrics lack it, and a forecast needs it. */
-export interface Headroom {
-  readonly atMs: number;
+export const HeadroomSchema = z.object({
+  atMs: z.number(),
   /** What was available, plus what the process that was judged held. */
-  readonly bytes: number;
-  readonly config: KubeletConfig | null;
-}
+  bytes: z.number(),
+  config: KubeletConfigSchema.nullable(),
+});
+export type Headroom = Readonly<z.infer<typeof HeadroomSchema>>;
 
 export function toHeadroom(
   { reading, memory, config }: Snapshot,

@@ -1,15 +1,13 @@
 import { differenceBy } from 'es-toolkit/array';
-import { type Baseline, toBaseline } from '../../../core/diagnosis/baseline.ts';
 import type { Catalogue } from '../../../core/diagnosis/catalogue.ts';
 import type { ComponentSpec } from '../../../core/diagnosis/components/spec.ts';
-import { addReading } from '../../../core/diagnosis/history.ts';
 import { diagnoseNode } from '../../../core/diagnosis/node/diagnose-node.ts';
 import type { Siblings } from '../../../core/diagnosis/node/siblings.ts';
 import type { Peers } from '../../../core/diagnosis/peers.ts';
-import { type Subject, subjectOf } from '../../../core/diagnosis/subject.ts';
 import type { Account } from '../../../core/node/account.ts';
 import type { Transition } from '../../../core/node/case.ts';
-import { causeOf, type Diagnosis, type ProfileVerdict } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
+import type { ProfileVerdict } from '../../../core/node/diagnosis.ts';
 import type { PodIncident } from '../../../core/node/pod-incidents.ts';
 import { isSameProcess, type Observation, type Reading } from '../../../core/node/reading.ts';
 import {
@@ -21,15 +19,16 @@ import {
   withStatus,
 } from '../../../core/node/report.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
-import { type Component, COMPONENT_IDS, type ComponentId } from '../../../core/node/target.ts';
-import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
+import { type Component, COMPONENT_IDS } from '../../../core/node/target.ts';
 import { redated } from '../../../core/time/clock-jump.ts';
 import { historyAt, trackedAt } from './forget-future.ts';
-import { toHeadroom, withAssumedMemory } from './headroom.ts';
+import { withAssumedMemory } from './headroom.ts';
 import {
   historyFor,
   type LastReport,
+  type Measurement,
   type NodeHistory,
+  remember,
   withPending,
   withSourceHistory,
   withSurvey,
@@ -43,24 +42,7 @@ import {
 } from './tracked-node.ts';
 import { type Earlier, withCases } from './with-cases.ts';
 
-/** A baseline from before this age makes warm-up look like growth, so a later one replaces it. */
-const COLD_BASELINE_MS = 30 * MINUTE_MS;
-const BASELINE_KEPT_MS = 7 * DAY_MS;
-/** Repeated checks must not crowd a month of readings out of the history. */
-const CHECK_SPACING_MS = MINUTE_MS;
-
-/** One measurement of a target, from any source. */
-export interface Measurement {
-  readonly snapshot: Snapshot;
-  /** `full` asked for profiles and the node's memory too, whether or not it got them. */
-  readonly depth: 'metrics' | 'full';
-  /** What the source itself remembers, oldest first. */
-  readonly sourceHistory: readonly Reading[];
-  /** What lists and alerts are to know of; everything by default. A full measurement judges the rest too. */
-  readonly watched?: readonly ComponentId[];
-}
-
-/** All that is known of a target. */
+/** All that is known of a node. */
 export interface Known {
   readonly tracked: TrackedNode | null;
   readonly history: NodeHistory | null;
@@ -255,52 +237,4 @@ function withLastLeak(report: NodeReport, last: LastReport | null, now: Snapshot
     ...kubelet.evidence,
   ];
   return { ...report, components: [{ ...kubelet, evidence }, ...others] };
-}
-
-function remember(
-  spec: ComponentSpec,
-  history: NodeHistory,
-  { snapshot, depth }: Measurement,
-  latest: Pick<LastReport, 'report' | 'cases'>,
-): NodeHistory {
-  const subject = subjectOf(spec, snapshot);
-  const { now } = subject;
-  // Profiles without metrics do not say which process they are of, so they replace no verdict.
-  const last =
-    snapshot.reading || !history.last
-      ? { ...latest, atMs: now.atMs, processStartMs: now.processStartMs }
-      : history.last;
-  const isWorthKeeping =
-    snapshot.observedAtMs !== null && (depth === 'metrics' || !isRepeat(history.readings, now));
-  return {
-    ...history,
-    readings: isWorthKeeping ? addReading(history.readings, now) : history.readings,
-    baseline: nextBaseline(history.baseline, subject, kubeletOf(latest.report)),
-    headroom: toHeadroom(snapshot, history.headroom),
-    last,
-  };
-}
-
-function isRepeat(readings: readonly Observation[], now: Observation): boolean {
-  const previous = readings.at(-1);
-  if (!previous || !isSameProcess(previous.processStartMs, now.processStartMs)) return false;
-  return Math.abs(now.atMs - previous.atMs) < CHECK_SPACING_MS;
-}
-
-/** The older a baseline, the more a leak stands out against it. It is renewed only in good health. */
-function nextBaseline(old: Baseline | null, subject: Subject, now: Diagnosis): Baseline | null {
-  const fresh = toBaseline(subject);
-  const startMs = subject.now.processStartMs;
-  if (!old || isOfOtherProcess(old, startMs)) return fresh;
-  if (!fresh) return old;
-  // Most leaks show in the heap, so a baseline with one is better than any without.
-  if (!old.heap !== !fresh.heap) return old.heap ? old : fresh;
-  const warmAtMs = (startMs ?? 0) + COLD_BASELINE_MS;
-  const hasWarmedUp = old.atMs < warmAtMs && fresh.atMs >= warmAtMs;
-  const isStale = fresh.atMs - old.atMs > BASELINE_KEPT_MS;
-  return now.verdict === 'healthy' && (hasWarmedUp || isStale) ? fresh : old;
-}
-
-function isOfOtherProcess({ processStartMs }: Baseline, startMs: number | null): boolean {
-  return processStartMs !== null && startMs !== null && !isSameProcess(processStartMs, startMs);
 }

@@ -1,4 +1,4 @@
-import { causeOf } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
 import type { NodeProcess, Restartable } from '../../../core/node/node-process.ts';
 import { kubeletOf } from '../../../core/node/report.ts';
 import type { Component } from '../../../core/node/target.ts';

@@ -1,40 +1,73 @@
-import type { Baseline } from '../../../core/diagnosis/baseline.ts';
+import { z } from 'zod';
+import { type Baseline, BaselineSchema, toBaseline } from '../../../core/diagnosis/baseline.ts';
+import type { ComponentSpec } from '../../../core/diagnosis/components/spec.ts';
 import { addReading, downsample } from '../../../core/diagnosis/history.ts';
 import { addAccount } from '../../../core/diagnosis/node/accounts.ts';
+import { type Subject, subjectOf } from '../../../core/diagnosis/subject.ts';
 import type { Account } from '../../../core/node/account.ts';
-import type { Case } from '../../../core/node/case.ts';
+import { CaseSchema } from '../../../core/node/case.ts';
+import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import { toAccount } from '../../../core/node/divide-memory.ts';
-import type { PodIncident } from '../../../core/node/pod-incidents.ts';
-import type { Observation, Reading } from '../../../core/node/reading.ts';
-import { type NodeReport, withoutReasons } from '../../../core/node/report.ts';
+import { PodIncidentSchema } from '../../../core/node/pod-incidents.ts';
+import { isSameProcess, type Observation, type Reading } from '../../../core/node/reading.ts';
+import {
+  kubeletOf,
+  type NodeReport,
+  NodeReportSchema,
+  withoutReasons,
+} from '../../../core/node/report.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
+import type { ComponentId } from '../../../core/node/target.ts';
+import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
-import type { Headroom } from './headroom.ts';
+import { HeadroomSchema, toHeadroom } from './headroom.ts';
 import type { TrackedNode } from './tracked-node.ts';
 
-/** The bulky part of what is known of a target, read and written only when it is judged. */
-export interface NodeHistory {
-  readonly uid: string;
+/** A baseline from before this age makes warm-up look like growth, so a later one replaces it. */
+const COLD_BASELINE_MS = 30 * MINUTE_MS;
+const BASELINE_KEPT_MS = 7 * DAY_MS;
+/** Repeated checks must not crowd a month of readings out of the history. */
+const CHECK_SPACING_MS = MINUTE_MS;
+
+/** The last report on a node that answered. The roster holds a brief of it. */
+const LastReportSchema = z.object({
+  report: NodeReportSchema,
+  cases: z.array(CaseSchema).readonly(),
+  atMs: z.number(),
+  processStartMs: z.number().nullable(),
+});
+export type LastReport = Readonly<z.infer<typeof LastReportSchema>>;
+
+/** All of a history but its two series, which the store packs. */
+export const NodeHistorySchema = z.object({
+  uid: z.string(),
   /** Counts the reports on the node. */
-  readonly revision: number;
+  revision: z.number(),
+  /** As the kubelet's list of pods last showed them, latest first. */
+  incidents: z.array(PodIncidentSchema).readonly(),
+  baseline: BaselineSchema.nullable(),
+  headroom: HeadroomSchema.nullable(),
+  last: LastReportSchema.nullable(),
+  leftAtMs: z.number().nullable(),
+});
+
+/** The bulky part of what is known of a node, read and written only when it is judged. */
+export interface NodeHistory extends Readonly<z.infer<typeof NodeHistorySchema>> {
   /** Oldest first, across restarts. */
   readonly readings: readonly Observation[];
   /** Where the node's memory went, oldest first. */
   readonly accounts: readonly Account[];
-  /** As the kubelet's list of pods last showed them, latest first. */
-  readonly incidents: readonly PodIncident[];
-  readonly baseline: Baseline | null;
-  readonly headroom: Headroom | null;
-  readonly last: LastReport | null;
-  readonly leftAtMs: number | null;
 }
 
-/** The last report on a node that answered. The roster holds a brief of it. */
-export interface LastReport {
-  readonly report: NodeReport;
-  readonly cases: readonly Case[];
-  readonly atMs: number;
-  readonly processStartMs: number | null;
+/** One measurement of a node, from any source. */
+export interface Measurement {
+  readonly snapshot: Snapshot;
+  /** `full` asked for profiles and the node's memory too, whether or not it got them. */
+  readonly depth: 'metrics' | 'full';
+  /** What the source itself remembers, oldest first. */
+  readonly sourceHistory: readonly Reading[];
+  /** What lists and alerts are to know of; everything by default. A full measurement judges the rest too. */
+  readonly watched?: readonly ComponentId[];
 }
 
 /** A new machine under an old name starts with an empty one. */
@@ -99,4 +132,53 @@ export function latestReport(
   if (report && history.revision > revision) return report;
   if (report?.observedAt !== brief.observedAt) return withoutReasons(brief);
   return { ...report, status: brief.status, problems: brief.problems };
+}
+
+/** Adds a report, and what it was made from. */
+export function remember(
+  spec: ComponentSpec,
+  history: NodeHistory,
+  { snapshot, depth }: Measurement,
+  latest: Pick<LastReport, 'report' | 'cases'>,
+): NodeHistory {
+  const subject = subjectOf(spec, snapshot);
+  const { now } = subject;
+  // Profiles without metrics do not say which process they are of, so they replace no verdict.
+  const last =
+    snapshot.reading || !history.last
+      ? { ...latest, atMs: now.atMs, processStartMs: now.processStartMs }
+      : history.last;
+  const isWorthKeeping =
+    snapshot.observedAtMs !== null && (depth === 'metrics' || !isRepeat(history.readings, now));
+  return {
+    ...history,
+    readings: isWorthKeeping ? addReading(history.readings, now) : history.readings,
+    baseline: nextBaseline(history.baseline, subject, kubeletOf(latest.report)),
+    headroom: toHeadroom(snapshot, history.headroom),
+    last,
+  };
+}
+
+function isRepeat(readings: readonly Observation[], now: Observation): boolean {
+  const previous = readings.at(-1);
+  if (!previous || !isSameProcess(previous.processStartMs, now.processStartMs)) return false;
+  return Math.abs(now.atMs - previous.atMs) < CHECK_SPACING_MS;
+}
+
+/** The older a baseline, the more a leak stands out against it. It is renewed only in good health. */
+function nextBaseline(old: Baseline | null, subject: Subject, now: Diagnosis): Baseline | null {
+  const fresh = toBaseline(subject);
+  const startMs = subject.now.processStartMs;
+  if (!old || isOfOtherProcess(old, startMs)) return fresh;
+  if (!fresh) return old;
+  // Most leaks show in the heap, so a baseline with one is better than any without.
+  if (!old.heap !== !fresh.heap) return old.heap ? old : fresh;
+  const warmAtMs = (startMs ?? 0) + COLD_BASELINE_MS;
+  const hasWarmedUp = old.atMs < warmAtMs && fresh.atMs >= warmAtMs;
+  const isStale = fresh.atMs - old.atMs > BASELINE_KEPT_MS;
+  return now.verdict === 'healthy' && (hasWarmedUp || isStale) ? fresh : old;
+}
+
+function isOfOtherProcess({ processStartMs }: Baseline, startMs: number | null): boolean {
+  return processStartMs !== null && startMs !== null && !isSameProcess(processStartMs, startMs);
 }

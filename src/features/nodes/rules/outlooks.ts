@@ -1,4 +1,4 @@
-import { causeOf, type PreviousLeak } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
 import type { Outlook } from '../../../core/node/outlook.ts';
 import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
@@ -22,53 +22,30 @@ export function outlooksFrom(node: NodeBrief, startMs: number | null, nowMs: num
 }
 
 function outlookOf(brief: ComponentBrief, startMs: number | null, nowMs: number): Outlook | null {
-  if (isLeaking(brief)) return present(brief, startMs, nowMs);
-  if (!brief.previousLeak) return null;
-  const earlier = returning(brief, brief.previousLeak, nowMs);
-  if (brief.evictionAtMs === null) return earlier;
+  const { node, component, previousLeak } = brief;
+  const leak = brief.leak ?? previousLeak?.leak;
+  if (!leak) return null;
+  const startedAtMs = previousLeak?.endedAtMs ?? startMs;
+  const { bytesPerDay = null } = previousLeak ?? brief.growth ?? {};
+  const byRate = ((bytesPerDay ?? 0) * Math.max(0, nowMs - (startedAtMs ?? nowMs))) / DAY_MS;
   // A restarted process that is suspect again may be going faster than it did before.
-  return {
-    ...earlier,
-    evictionAtMs: Math.min(brief.evictionAtMs, earlier.evictionAtMs ?? Infinity),
-  };
-}
-
-/** By its rate before the restart. */
-function returning(
-  { node, component }: ComponentBrief,
-  previous: PreviousLeak,
-  nowMs: number,
-): Outlook {
-  const { leak, endedAtMs, bytesPerDay, dueAtMs } = previous;
+  const deadlines = [brief.evictionAtMs, previousLeak?.dueAtMs].flatMap((atMs) => atMs ?? []);
   return {
     node,
     cause: causeOf(leak),
     component: leak.restartHelps === false ? null : restartableOf(component),
-    evictionAtMs: dueAtMs,
-    bytesPerDay,
-    startedAtMs: endedAtMs,
-    heldBytes: ((bytesPerDay ?? 0) * Math.max(0, nowMs - endedAtMs)) / DAY_MS,
-    isCritical: false,
-  };
-}
-
-function present(brief: Leaking, startedAtMs: number | null, nowMs: number): Outlook {
-  const ageMs = Math.max(0, nowMs - (startedAtMs ?? nowMs));
-  const { node, component, leak, evictionAtMs, rssBytes } = brief;
-  const bytesPerDay = brief.growth?.bytesPerDay ?? null;
-  // The rate says too much of a leak that began late, and the heap too little of RSS.
-  const byRate = ((bytesPerDay ?? 0) * ageMs) / DAY_MS;
-  const atMost = Math.min(rssBytes ?? Infinity, (leak.bytes ?? Infinity) * RSS_PER_LEAKED_HEAP);
-  return {
-    node,
-    cause: causeOf(leak),
-    component: leak.restartHelps === false ? null : restartableOf(component),
-    evictionAtMs,
+    evictionAtMs: deadlines.length > 0 ? Math.min(...deadlines) : null,
     bytesPerDay,
     startedAtMs,
-    heldBytes: Math.max(leak.bytes ?? 0, Math.min(byRate, atMost)),
-    isCritical: brief.severity === 'critical',
+    heldBytes: isLeaking(brief) ? heldBytesOf(brief, byRate) : byRate,
+    isCritical: !previousLeak && brief.severity === 'critical',
   };
+}
+
+/** The rate overstates a leak that began late, and a heap profile understates its share of RSS. */
+function heldBytesOf({ leak, rssBytes }: Leaking, byRate: number): number {
+  const atMost = Math.min(rssBytes ?? Infinity, (leak.bytes ?? Infinity) * RSS_PER_LEAKED_HEAP);
+  return Math.max(leak.bytes ?? 0, Math.min(byRate, atMost));
 }
 
 /** Whether every node that had the cause has shown that it is rid of it, or its successors have. */

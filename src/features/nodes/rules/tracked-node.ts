@@ -1,34 +1,39 @@
+import { z } from 'zod';
 import { SPECS } from '../../../core/diagnosis/components/components.ts';
 import { componentOf } from '../../../core/diagnosis/components/spec.ts';
 import { notMeasured } from '../../../core/diagnosis/no-verdict.ts';
-import type { Case } from '../../../core/node/case.ts';
+import { CaseSchema } from '../../../core/node/case.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import { isSameProcess, type Reading } from '../../../core/node/reading.ts';
-import { type NodeBrief, statusOf } from '../../../core/node/report.ts';
+import { type NodeBrief, NodeBriefSchema, statusOf } from '../../../core/node/report.ts';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
 import { freed } from './follow-case.ts';
 
-/** What every sweep reads and writes of a node. Its bulky `NodeHistory` is stored apart. */
-export interface TrackedNode {
-  readonly uid: string;
+/** All of a roster's entry but its readings, which the store packs. */
+export const TrackedNodeSchema = z.object({
+  uid: z.string(),
   /** That of the history which this was taken from. Of two writers, the higher one wins. */
-  readonly revision: number;
-  readonly brief: NodeBrief;
-  readonly cases: readonly Case[];
+  revision: z.number(),
+  brief: NodeBriefSchema,
+  cases: z.array(CaseSchema).readonly(),
   /** `in-transit` is a node that did not answer because it is joining or leaving. */
-  readonly contact: 'answered' | 'silent' | 'in-transit';
-  readonly triedAtMs: number;
+  contact: z.enum(['answered', 'silent', 'in-transit']),
+  triedAtMs: z.number(),
+  /** Whether its past has been asked of Prometheus. */
+  backfilled: z.boolean(),
+  /** The last attempt to read where the node's memory goes. */
+  surveyedAtMs: z.number().nullable(),
+});
+
+/** What every sweep reads and writes of a node. Its bulky `NodeHistory` is stored apart. */
+export interface TrackedNode extends Readonly<z.infer<typeof TrackedNodeSchema>> {
   /** What the brief rests on; null for a node that has never answered. */
   readonly judged: NodeReading | null;
   /** Readings that are not in the history yet, oldest first. */
   readonly pending: readonly Reading[];
   /** The last attempt to profile the present process. */
   readonly profiled: NodeReading | null;
-  /** Whether its past has been asked of Prometheus. */
-  readonly backfilled: boolean;
-  /** The last attempt to read where the node's memory goes. */
-  readonly surveyedAtMs: number | null;
 }
 
 /** A kubelet's metrics, and whether its node was under memory pressure then. */

@@ -1,5 +1,6 @@
 // The part of a `NodeReport` that a restart keeps.
-import { causeOf, type Diagnosis } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
+import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import { type Restartable, RUNTIME_NAME, theProgram } from '../../../core/node/node-process.ts';
 import { kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
 import type { KnownBug } from '../../../core/node/symptom.ts';

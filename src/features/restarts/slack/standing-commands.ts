@@ -1,6 +1,6 @@
 import type { Plan } from '../../../core/node/outlook.ts';
 import { badCommand } from '../../../core/node/problem.ts';
-import { nameOfCause } from '../../../core/node/snooze-name.ts';
+import { nameOfCause } from '../../../core/node/cause.ts';
 import type { Deadline } from '../../../core/time/deadline.ts';
 import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
 import { Conversation } from '../../../platform/slack/conversation.ts';

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
-import { causeOf, type Leak } from '../../../core/node/diagnosis.ts';
+import { causeOf } from '../../../core/node/cause.ts';
+import type { Leak } from '../../../core/node/diagnosis.ts';
 import type { Outlook } from '../../../core/node/outlook.ts';
 import { attempt, type Problem, ProblemError } from '../../../core/node/problem.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';

@@ -1,7 +1,7 @@
 import type { Catalogue } from '../../../core/diagnosis/catalogue.ts';
 import { type Plan, totalsOf } from '../../../core/node/outlook.ts';
 import { badCommand, ProblemError } from '../../../core/node/problem.ts';
-import { nameOfCause } from '../../../core/node/snooze-name.ts';
+import { nameOfCause } from '../../../core/node/cause.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { DAY_MS, someOf, truncate } from '../../../core/node/units.ts';
 import { type Deadline, readDeadline } from '../../../core/time/deadline.ts';

@@ -1,6 +1,6 @@
 // The messages that call a person. Each is a post of its own, since an edit notifies nobody.
 import type { Problem } from '../../../core/node/problem.ts';
-import { nameOfCause } from '../../../core/node/snooze-name.ts';
+import { nameOfCause } from '../../../core/node/cause.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { formatCount, plural, someOf, truncate } from '../../../core/node/units.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';

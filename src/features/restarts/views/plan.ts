@@ -7,7 +7,7 @@ import {
   type Shortfall,
   totalsOf,
 } from '../../../core/node/outlook.ts';
-import { nameOfCause } from '../../../core/node/snooze-name.ts';
+import { nameOfCause } from '../../../core/node/cause.ts';
 import { formatCount, isoTime, plural, truncate } from '../../../core/node/units.ts';
 import {
   bold,

@@ -1,5 +1,5 @@
 import { theProgram } from '../../../core/node/node-process.ts';
-import { nameOfCause } from '../../../core/node/snooze-name.ts';
+import { nameOfCause } from '../../../core/node/cause.ts';
 import { formatBytes, formatCount, plural, truncate } from '../../../core/node/units.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import {

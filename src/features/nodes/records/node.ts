@@ -1,26 +1,18 @@
 import { z } from 'zod';
-import { CaseSchema } from '../../../core/node/case.ts';
-import { NodeBriefSchema } from '../../../core/node/report.ts';
+import { isReading } from '../../../core/node/reading.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { NumberOrNull } from '../../../platform/store/common-schemas.ts';
 import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';
-import type { TrackedNode } from '../rules/tracked-node.ts';
+import { type NodeHistory, NodeHistorySchema } from '../rules/node-history.ts';
+import { type TrackedNode, TrackedNodeSchema } from '../rules/tracked-node.ts';
+import { readAccounts, StoredAccounts, writeAccounts } from './packed-accounts.ts';
 import { pack, StoredReading, unpack } from './packed-reading.ts';
 
 const StoredNodeReading = z.object({ reading: StoredReading, pressure: z.boolean().nullable() });
 
-const StoredNode = z.object({
-  uid: z.string(),
-  revision: z.number(),
-  brief: NodeBriefSchema,
-  cases: z.array(CaseSchema),
-  contact: z.enum(['answered', 'silent', 'in-transit']),
-  triedAtMs: z.number(),
+const StoredNode = TrackedNodeSchema.extend({
   judged: StoredNodeReading.nullable(),
   pending: z.array(StoredReading),
   profiled: StoredNodeReading.nullable(),
-  backfilled: z.boolean(),
-  surveyedAtMs: NumberOrNull,
 });
 
 /** One of the shards that a cluster's nodes are spread over. */
@@ -43,4 +35,25 @@ export const ROSTER_SHARD: RecordKind<readonly TrackedNode[], z.infer<typeof Sto
       profiled: profiled && { ...profiled, reading: pack(profiled.reading) },
     })),
   replacement: wholeItems(StoredNode),
+};
+
+const StoredHistory = NodeHistorySchema.extend({
+  readings: z.array(StoredReading),
+  accounts: StoredAccounts,
+});
+
+export const NODE_HISTORY: RecordKind<NodeHistory, z.infer<typeof StoredHistory>> = {
+  name: 'node',
+  schema: StoredHistory,
+  ttlMs: 30 * DAY_MS,
+  read: (history) => ({
+    ...history,
+    readings: history.readings.map(unpack),
+    accounts: readAccounts(history.accounts),
+  }),
+  write: (history) => ({
+    ...history,
+    readings: history.readings.filter(isReading).map(pack),
+    accounts: writeAccounts(history.accounts),
+  }),
 };
