@@ -42,7 +42,9 @@ test.each(CASES)(
     }
     await first.kill('SIGKILL');
     const ledger = await storedValue(await backend.open(), 'restarts:lab');
-    expect(ledger!.restarts.map(({ state }) => state.kind)).toEqual([row.state]);
+    // Until the click there is only an approval.
+    const items = row.at ? ledger!.restarts : ledger!.approvals;
+    expect(items.map(({ state }) => state.kind)).toEqual([row.state]);
 
     await spawnBot(env);
     if (!row.at) await slack.click(message, 'restart.approve');

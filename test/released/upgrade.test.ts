@@ -216,6 +216,13 @@ describe.each(casesOf(AFTER_THE_FIRST))('after an upgrade from %s on %s', (relea
     );
   });
 
+  test("an old summary's button gives way to a restart that is approved elsewhere", async () => {
+    const { slack, ask, posted } = await upgrade(['prod']);
+    await slack.click(await ask('restart leak-1', /needs approval/), APPROVE);
+    await shows(posted('summary'), /is leaking[^]*leak-1: kubelet restarted[^]*\[Details\]/);
+    expect(textOf(posted('summary'))).not.toContain('[Restart kubelet]');
+  });
+
   test('the old buttons end one standing approval, and give another', async () => {
     const { slack, posted } = await upgrade(['standing']);
     await slack.click(posted('standing'), 'standing.end');
