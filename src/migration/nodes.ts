@@ -80,7 +80,7 @@ const OldSummary = z.union([
 
 export const OldLeak = LeakSchema.extend({
   title: z.string(),
-  symptom: OldSymptom.optional(),
+  symptom: OldSymptom.optional().catch(undefined),
 }).transform(({ title, symptom, ...leak }): Leak => {
   const { id, url, unproven } = leak;
   const known = { kind: 'known-bug', bug: { id, title, url }, isLikely: false } as const;

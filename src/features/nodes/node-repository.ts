@@ -179,8 +179,9 @@ export class NodeRepository implements Repository {
       known: { ...known, history: history.value },
       record: async (judgement) => {
         if (!(await history.replace(judgement.history))) return false;
-        await enrol(judgement.tracked);
+        // Before the roster, whose write can fail: the history's cases have moved on already.
         await this.#timeline.noteJudgement(target, judgement);
+        await enrol(judgement.tracked);
         return true;
       },
     };

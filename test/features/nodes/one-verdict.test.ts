@@ -138,6 +138,9 @@ test('a sweep that ends after a check does not overwrite what the check proved',
   await fleet.checks.check(PERSON, 'node-1');
   checkIsDone.abort();
   expect((await sweeping).unhealthy).toMatchObject([{ node: 'node-1', verdict: 'leak' }]);
+  await fleet.sweep();
+  const timeline = await (await fleet.timeline.reader('prod'))('node-1');
+  expect(timeline.filter(({ event }) => event === 'proven')).toHaveLength(1);
 });
 
 const WATCHED = ['node-1', 'node-2', 'node-10'];

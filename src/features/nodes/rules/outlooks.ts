@@ -26,8 +26,8 @@ function outlookOf(brief: ComponentBrief, startMs: number | null, nowMs: number)
   const leak = brief.leak ?? previousLeak?.leak;
   if (!leak) return null;
   const startedAtMs = previousLeak?.endedAtMs ?? startMs;
-  const { bytesPerDay = null } = previousLeak ?? brief.growth ?? {};
-  const byRate = ((bytesPerDay ?? 0) * Math.max(0, nowMs - (startedAtMs ?? nowMs))) / DAY_MS;
+  const bytesPerDay = (previousLeak ?? brief.growth)?.bytesPerDay ?? null;
+  const byRate = grownSince(startedAtMs, bytesPerDay, nowMs);
   // A restarted process that is suspect again may be going faster than it did before.
   const deadlines = [brief.evictionAtMs, previousLeak?.dueAtMs].flatMap((atMs) => atMs ?? []);
   return {
@@ -40,6 +40,10 @@ function outlookOf(brief: ComponentBrief, startMs: number | null, nowMs: number)
     heldBytes: isLeaking(brief) ? heldBytesOf(brief, byRate) : byRate,
     isCritical: !previousLeak && brief.severity === 'critical',
   };
+}
+
+function grownSince(startMs: number | null, bytesPerDay: number | null, nowMs: number): number {
+  return ((bytesPerDay ?? 0) * Math.max(0, nowMs - (startMs ?? nowMs))) / DAY_MS;
 }
 
 /** The rate overstates a leak that began late, and a heap profile understates its share of RSS. */
