@@ -43,7 +43,7 @@ export function syntheticCluster(fleet: readonly FleetNode[]): SyntheticCluster 
     lagMs: 0,
     reading: ({ name }) => Promise.resolve(readingOf(name)),
     async readings(nodes, each) {
-      for (const node of nodes) await each(node, { ok: true, value: readingOf(node.name) });
+      for (const node of nodes) each(node, { ok: true, value: readingOf(node.name) });
     },
     survey: (node) => Promise.resolve({ memory: memoryOf(node) }),
     measure(node) {

@@ -98,7 +98,7 @@ async function simulateWeek(env: Record<string, string>) {
       parts: { ...measured.parts, reading: readingAt(nowMs) },
     });
     kubelet.readings = async (some, each) => {
-      for (const node of some) await each(node, { ok: true, value: readingAt(nowMs) });
+      for (const node of some) each(node, { ok: true, value: readingAt(nowMs) });
     };
     const cluster = { ...real, source: kubelet };
     const parts = { ...storage, config, clusterCount: 1, catalogue, clock };

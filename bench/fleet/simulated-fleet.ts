@@ -142,7 +142,7 @@ export async function startSimulatedFleet({
       kubelet.readings = async (nodes, each) => {
         for (const [index, node] of nodes.entries()) {
           const value = { ...readings[(index + round) % readings.length]!, atMs: nowMs };
-          await each(node, { ok: true, value });
+          each(node, { ok: true, value });
         }
       };
       const parts = {

@@ -8,10 +8,8 @@ import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import { briefsOf, type NodeRepository } from '../nodes/index.ts';
-import { presentRoster } from './present-roster.ts';
 import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
-import type { ClusterView, Restart } from './rules/cluster-view.ts';
-import { remarksOn } from './rules/node-remarks.ts';
+import { asOf, type ClusterView, remarksOn, type Restart } from './rules/cluster-view.ts';
 import { scanCluster } from './scan.ts';
 import { sweepJobName } from './sweeper.ts';
 
@@ -87,7 +85,7 @@ export class ClusterViews {
     const isFresh = last !== null && (await this.#willDo(cluster, last, maxAgeMs(last)));
     const fresh = isFresh ? last : await this.#sweptAfter(cluster, last);
     const summary = fresh ?? last;
-    const roster = await presentRoster(this.#parts.nodes, cluster.name, summary);
+    const roster = asOf(summary, await this.#parts.nodes.roster(cluster.name));
     return {
       cluster: cluster.name,
       measuredAtMs: summary?.measuredAtMs ?? null,

@@ -9,8 +9,7 @@ import { diagnosesRoute } from './diagnoses-route.ts';
 import { registerFleetGauges } from './metrics.ts';
 import { SWEEP_RECORDS } from './records/tables.ts';
 import { clusterVersions } from './rules/versions.ts';
-import { StoredDiagnoses } from './stored-diagnoses.ts';
-import { type Review, Sweeper } from './sweeper.ts';
+import { type Review, sweepJobs } from './sweeper.ts';
 import { VERSIONS, type VersionsFor } from './versions-command.ts';
 
 export const SWEEP_COMMANDS = [VERSIONS];
@@ -27,7 +26,7 @@ export function startSweep(
 ): SweepFeature {
   const { config, clusters, catalogue, store, audit, jobs, access, metrics, clock, log } = services;
   const tables = openTables(store, SWEEP_RECORDS, log);
-  const sweeper = new Sweeper({
+  const sweeping = {
     config,
     clusterCount: clusters.length,
     catalogue,
@@ -37,7 +36,7 @@ export function startSweep(
     review,
     clock,
     log,
-  });
+  };
   const probeStore = (): Promise<void> => probeWrites(store, clock);
   const views = new ClusterViews({
     config,
@@ -49,7 +48,7 @@ export function startSweep(
     audit,
     clock,
   });
-  const diagnoses = new StoredDiagnoses({ clusters, nodes, tables, history });
+  const diagnoses = { clusters, nodes, tables, history };
   registerFleetGauges(metrics.registry, {
     clusters,
     tables,
@@ -65,7 +64,7 @@ export function startSweep(
           .clustersOf(actor, cluster)
           .map(async (each) => clusterVersions(await views.current(each, null), catalogue)),
       ),
-    jobs: clusters.flatMap((cluster) => sweeper.jobsOf(cluster)),
+    jobs: clusters.flatMap((cluster) => sweepJobs(sweeping, cluster)),
     routes:
       config.API_TOKEN === null
         ? {}

@@ -1,7 +1,9 @@
+import pTimeout from 'p-timeout';
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
 import type { Attempt, Problem } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
+import { SYSTEM_CLOCK } from '../../platform/system/clock.ts';
 import type { Roster } from '../nodes/index.ts';
 
 export const NOT_REACHED: Attempt<Reading> = {
@@ -13,7 +15,7 @@ export const NOT_REACHED: Attempt<Reading> = {
   },
 };
 
-export interface ReadOptions {
+interface ReadOptions {
   readonly roster: Roster;
   readonly signal?: AbortSignal;
   readonly onRead: () => void;
@@ -40,26 +42,15 @@ export async function readNodes(
   const doubtful = nodes.filter(isDoubtful).sort((a, b) => triedAtMs(a) - triedAtMs(b));
   const sound = nodes.filter((node) => !isDoubtful(node));
 
-  const doubtfulReads = new AbortController();
-  const close = (): void => doubtfulReads.abort();
-  // A bot that is stopping does not wait for a frozen kubelet.
-  let onAbort = close;
-  const aborted = new Promise<void>((resolve) => (onAbort = resolve));
-  signal?.addEventListener('abort', onAbort);
-  void aborted.then(close);
-  let timer: NodeJS.Timeout | undefined;
-  const timeout = new Promise((resolve) => (timer = setTimeout(resolve, config.KUBELET_TIMEOUT)));
+  const enough = new AbortController();
+  const close = (): void => enough.abort();
   const readingSound = source.readings(sound, keep, signal);
+  const timeout = SYSTEM_CLOCK.sleep(config.KUBELET_TIMEOUT, enough.signal);
   void Promise.all([readingSound, timeout]).then(close, close);
-  try {
-    const readingDoubtful =
-      doubtful.length > 0 && source.readings(doubtful, keep, doubtfulReads.signal);
-    await Promise.race([Promise.all([readingSound, readingDoubtful]), aborted]);
-    return readingsByNode;
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', onAbort);
-  }
+  const reading = Promise.all([readingSound, source.readings(doubtful, keep, enough.signal)]);
+  // A bot that is stopping does not wait for a frozen kubelet.
+  await pTimeout(reading, { milliseconds: Infinity, signal }).finally(close);
+  return readingsByNode;
 }
 
 /** A failure that may be this replica's own: of its credentials, or of its route to every kubelet. */

@@ -22,10 +22,10 @@ import {
   type Roster,
   type TrackedNode,
   trackedOf,
-  type NodeReading,
 } from '../nodes/index.ts';
 import { NOT_REACHED } from './read-nodes.ts';
 import { memberOf, newlyImplicated, peersAmong } from './rules/cluster-peers.ts';
+import type { Answer } from './rules/triage.ts';
 
 export interface SweepParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
@@ -47,13 +47,6 @@ export interface SweepOptions {
     readonly progress?: Pick<ProgressBar, 'plan' | 'step'>;
     onReport(report: NodeReport): void;
   };
-}
-
-/** A node that gave its metrics, and what was known of it before. */
-export interface Answer {
-  readonly node: NodeInfo;
-  readonly latest: NodeReading;
-  readonly tracked: TrackedNode;
 }
 
 /** What the store has of a cluster when a sweep begins. */

@@ -9,9 +9,9 @@ import { type Roster, trackedAt } from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
 import { ownFaultIn, readNodes } from './read-nodes.ts';
 import { chooseToSurvey, hasNewConditions } from './rules/surveys.ts';
-import { chooseToJudge, roundMs } from './rules/triage.ts';
+import { type Answer, chooseToJudge, roundMs } from './rules/triage.ts';
 import { profile, profileAll } from './sweep-profiles.ts';
-import { type Answer, type SweepOptions, type SweepParts, SweepRun } from './sweep-run.ts';
+import { type SweepOptions, type SweepParts, SweepRun } from './sweep-run.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
 const JUDGED_AT_ONCE = { concurrency: 8 };

@@ -1,11 +1,11 @@
-import { problemOf } from '../../core/node/problem.ts';
+import { attempt } from '../../core/node/problem.ts';
 import { DAY_MS } from '../../core/node/units.ts';
 import { type HandBack, type Job, newsJobName } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Log } from '../../platform/system/log-port.ts';
 import { briefsOf, type Roster } from '../nodes/index.ts';
 import { lastSweep, type SweepTables } from './records/tables.ts';
-import { findingsOf, summarise, summariseFailure, type Timing } from './rules/sweep-summary.ts';
+import { findingsOf, summarise, summariseFailure } from './rules/sweep-summary.ts';
 import type { SweepParts } from './sweep-run.ts';
 import { sweep } from './sweep.ts';
 
@@ -13,12 +13,7 @@ export function sweepJobName(cluster: Pick<Cluster, 'name'>): string {
   return `sweep/${cluster.name}`;
 }
 
-export type Review = (
-  cluster: Cluster,
-  roster: Roster,
-  after: 'sweep' | 'check',
-  signal: AbortSignal,
-) => Promise<void>;
+export type Review = (cluster: Cluster, roster: Roster, after: 'sweep' | 'check') => Promise<void>;
 
 export interface SweeperParts extends SweepParts {
   readonly tables: SweepTables;
@@ -27,65 +22,54 @@ export interface SweeperParts extends SweepParts {
   readonly log: Log;
 }
 
-/** Keeps a cluster's summary and alerts in step with its verdicts. */
-export class Sweeper {
-  readonly #parts: SweeperParts;
-
-  constructor(parts: SweeperParts) {
-    this.#parts = parts;
-  }
-
-  /** Each cluster has its own, so that replicas share them and one out of reach delays no other. */
-  jobsOf(cluster: Cluster): Job[] {
-    const sweeps: Job = {
+/** Each cluster has its own jobs, so that replicas share them and one out of reach delays no other. */
+export function sweepJobs(parts: SweeperParts, cluster: Cluster): Job[] {
+  return [
+    {
       name: sweepJobName(cluster),
-      everyMs: this.#parts.config.SWEEP_INTERVAL || null,
+      everyMs: parts.config.SWEEP_INTERVAL || null,
       isHeavy: true,
-      run: (signal, handBack) => this.#run(cluster, signal, handBack),
-    };
+      run: (signal, handBack) => sweepAndReview(parts, cluster, signal, handBack),
+    },
     // Checks nudge it. Its own timer hardly matters, since every sweep does the same work.
-    const news: Job = {
-      name: newsJobName(cluster),
-      everyMs: DAY_MS,
-      run: (signal) => this.#spreadNews(cluster, signal),
-    };
-    return [sweeps, news];
-  }
+    { name: newsJobName(cluster), everyMs: DAY_MS, run: () => spreadNews(parts, cluster) },
+  ];
+}
 
-  /** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */
-  async #spreadNews(cluster: Cluster, signal: AbortSignal): Promise<void> {
-    const { nodes, tables, review, clock } = this.#parts;
-    const roster = await nodes.roster(cluster.name);
-    const statuses = briefsOf(roster.values());
-    await tables.sweeps.update(cluster.name, (last) => ({
-      value: last && { ...last, ...findingsOf(statuses, last, clock.nowMs()) },
-      result: undefined,
-    }));
-    await review(cluster, roster, 'check', signal);
+async function sweepAndReview(
+  parts: SweeperParts,
+  cluster: Cluster,
+  signal: AbortSignal,
+  handBack: HandBack,
+): Promise<void> {
+  const { tables, review, clock } = parts;
+  const log = parts.log.child({ cluster: cluster.name });
+  const startMs = performance.now();
+  const before = await lastSweep(tables, cluster.name, clock);
+  const swept = await attempt(sweep(parts, cluster, { signal, handBack }));
+  const timing = { triedAtMs: clock.nowMs(), durationMs: Math.round(performance.now() - startMs) };
+  if (!swept.ok) {
+    if (signal.aborted) return;
+    if (await handBack()) return log.warn(swept.problem, 'A sweep was handed back');
+    log.warn(swept.problem, 'A sweep failed');
+    return tables.sweeps.set(cluster.name, summariseFailure(swept.problem, timing, before));
   }
+  const summary = summarise(briefsOf(swept.value.values()), timing, before);
+  await tables.sweeps.set(cluster.name, summary);
+  log.info({ ...summary.counts, durationMs: summary.durationMs }, 'Swept');
+  await review(cluster, swept.value, 'sweep');
+}
 
-  async #run(cluster: Cluster, signal: AbortSignal, handBack: HandBack): Promise<void> {
-    const { tables, review, clock } = this.#parts;
-    const log = this.#parts.log.child({ cluster: cluster.name });
-    const startMs = performance.now();
-    const timing = (): Timing => ({
-      triedAtMs: clock.nowMs(),
-      durationMs: Math.round(performance.now() - startMs),
-    });
-    const before = await lastSweep(tables, cluster.name, clock);
-    let roster: Roster;
-    try {
-      roster = await sweep(this.#parts, cluster, { signal, handBack });
-    } catch (error) {
-      if (signal.aborted) return;
-      const problem = problemOf(error);
-      if (await handBack()) return log.warn(problem, 'A sweep was handed back');
-      log.warn(problem, 'A sweep failed');
-      return tables.sweeps.set(cluster.name, summariseFailure(problem, timing(), before));
-    }
-    const summary = summarise(briefsOf(roster.values()), timing(), before);
-    await tables.sweeps.set(cluster.name, summary);
-    log.info({ ...summary.counts, durationMs: summary.durationMs }, 'Swept');
-    await review(cluster, roster, 'sweep', signal);
-  }
+/** Passes on a verdict that changed between two sweeps: to the metrics, and as an alert. */
+async function spreadNews(
+  { nodes, tables, review, clock }: SweeperParts,
+  cluster: Cluster,
+): Promise<void> {
+  const roster = await nodes.roster(cluster.name);
+  const briefs = briefsOf(roster.values());
+  await tables.sweeps.update(cluster.name, (last) => ({
+    value: last && { ...last, ...findingsOf(briefs, last, clock.nowMs()) },
+    result: undefined,
+  }));
+  await review(cluster, roster, 'check');
 }

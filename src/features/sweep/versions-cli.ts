@@ -14,7 +14,19 @@ export interface VersionsFlags {
 
 /** Returns the exit status: 2 if a cluster could not be read. */
 export async function versions(terminal: Terminal, flags: VersionsFlags): Promise<number> {
-  const clusters = await versionsOnce(terminal, flags.profiles ?? DEFAULT_PROFILES);
+  const { catalogue, clock } = terminal;
+  const options = {
+    catalogue,
+    clock,
+    selector: null,
+    maxChecks: flags.profiles ?? DEFAULT_PROFILES,
+  };
+  const versionsOf = async (cluster: Cluster): Promise<ClusterVersions> => {
+    const scan = await attempt(scanCluster(cluster, options));
+    const [problem, statuses] = scan.ok ? [null, scan.value.reports] : [scan.problem, []];
+    return clusterVersions({ cluster: cluster.name, problem, statuses }, catalogue);
+  };
+  const clusters = await Promise.all(terminal.clusters.map(versionsOf));
   const lines = clusters.flatMap(({ cluster, problem, versions: uses }) => [
     ...(problem ? [`${cluster}: ${problem.cause} ${problem.next}`] : []),
     ...uses.flatMap((use) => [
@@ -25,21 +37,4 @@ export async function versions(terminal: Terminal, flags: VersionsFlags): Promis
   if (hasDoubts(clusters)) lines.push('', CANNOT_TELL);
   process.stdout.write(flags.json ? toJson(clusters) : `${lines.map(printable).join('\n')}\n`);
   return clusters.some(({ problem }) => problem) ? 2 : 0;
-}
-
-function versionsOnce(
-  { clusters, catalogue, clock }: Terminal,
-  maxChecks: number,
-): Promise<ClusterVersions[]> {
-  const versionsOf = async (cluster: Cluster): Promise<ClusterVersions> => {
-    const scan = await attempt(
-      scanCluster(cluster, { catalogue, clock, selector: null, maxChecks }),
-    );
-    const statuses = scan.ok ? scan.value.reports : [];
-    return clusterVersions(
-      { cluster: cluster.name, problem: scan.ok ? null : scan.problem, statuses },
-      catalogue,
-    );
-  };
-  return Promise.all(clusters.map(versionsOf));
 }

@@ -40,10 +40,10 @@ export interface Source {
   /** Where the node's memory goes and, if asked, what befell its pods. It never fails either. */
   survey(node: NodeInfo, options: { readonly withPods: boolean }): Promise<Survey>;
   reading(node: NodeInfo): Promise<Reading>;
-  /** Calls `each` once for every node, as its answer arrives, and waits for those calls. */
+  /** Calls `each` once for every node, as its answer arrives. */
   readings(
     nodes: readonly NodeAddress[],
-    each: (node: NodeAddress, reading: Attempt<Reading>) => Promise<void> | void,
+    each: (node: NodeAddress, reading: Attempt<Reading>) => void,
     signal?: AbortSignal,
   ): Promise<void>;
   /** What the source itself remembers. It never fails. */

@@ -161,7 +161,7 @@ export function kubeletSource(
     reading,
     async readings(nodes, each, signal) {
       const visit = async (node: NodeAddress): Promise<void> => {
-        if (!signal?.aborted) await each(node, await attempt(reading(node)));
+        if (!signal?.aborted) each(node, await attempt(reading(node)));
       };
       await pMap(nodes, visit, { concurrency });
     },

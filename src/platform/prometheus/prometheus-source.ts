@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import { downsample } from '../../core/diagnosis/history.ts';
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
 import type { NodeMemory } from '../../core/node/node-memory.ts';
@@ -125,9 +124,7 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
       for (const batch of batchesOf(nodes, nodeLabel)) {
         if (signal?.aborted) return;
         const readingOf = await readPresent([...kubelets, batch.matcher], signal);
-        const visit = (node: NodeAddress): Promise<void> | void =>
-          signal?.aborted ? undefined : each(node, readingOf(node));
-        await pMap(batch.nodes, visit, { concurrency: config.SWEEP_CONCURRENCY });
+        if (!signal?.aborted) for (const node of batch.nodes) each(node, readingOf(node));
       }
     },
     history,

@@ -1,9 +1,7 @@
 import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
 import { hasProblem, type NodeProblem } from '../../../core/node/node-problem.ts';
-import type { NodeInfo } from '../../../core/node/node.ts';
 import { kubeletOf, othersOf } from '../../../core/node/report.ts';
-import type { TrackedNode, NodeReading } from '../../nodes/index.ts';
-import { hasMoved } from './triage.ts';
+import { type Answer, hasMoved } from './triage.ts';
 
 // A survey reads where a node's memory goes. That is a second request, and a larger one to parse.
 
@@ -15,26 +13,20 @@ const MIN_POD_LISTS = 5;
 /** Sweeps drift a little, and a node's turn must not slip to the next round for that. */
 const DUE_ROUNDS = 0.9;
 
-export interface Surveyable {
-  readonly node: NodeInfo;
-  readonly tracked: TrackedNode;
-  readonly latest: NodeReading;
-}
-
-export interface SurveyPolicy<T> {
+interface SurveyPolicy {
   /** Those that the sweep judges anyway. */
-  readonly judged: ReadonlySet<T>;
+  readonly judged: ReadonlySet<Answer>;
   readonly roundMs: number;
   /** False where only the kubelet is watched: then a node is surveyed only if something happens. */
   readonly isRoutine: boolean;
 }
 
 /** Each node once a round, and at once when something happens to it. */
-export function chooseToSurvey<T extends Surveyable>(
-  candidates: readonly T[],
-  { judged, roundMs, isRoutine }: SurveyPolicy<T>,
-): Map<T, { readonly withPods: boolean }> {
-  const isDue = (each: T): boolean => {
+export function chooseToSurvey(
+  candidates: readonly Answer[],
+  { judged, roundMs, isRoutine }: SurveyPolicy,
+): Map<Answer, { readonly withPods: boolean }> {
+  const isDue = (each: Answer): boolean => {
     const { surveyedAtMs, brief } = each.tracked;
     const rounds = (each.latest.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
     // Only a survey shows that another component has been restarted.
@@ -63,23 +55,20 @@ export function chooseToSurvey<T extends Surveyable>(
   );
 }
 
-function isShort(candidate: Surveyable, isJudged: boolean): boolean {
+function isShort(candidate: Answer, isJudged: boolean): boolean {
   const { latest, tracked } = candidate;
   const isNews = !hasProblem(tracked.brief.problems, 'memory-pressure');
   return (latest.pressure === true && (isNews || isJudged)) || hasRisen(candidate, 'evictions');
 }
 
-function hasRisen(
-  { tracked, latest }: Surveyable,
-  count: 'evictions' | 'exitedContainers',
-): boolean {
+function hasRisen({ tracked, latest }: Answer, count: 'evictions' | 'exitedContainers'): boolean {
   return (latest.reading[count] ?? 0) > (tracked.judged?.reading[count] ?? Infinity);
 }
 
 const CONDITIONS = new Set(['not-ready', 'memory-pressure', 'disk-pressure', 'pid-pressure']);
 
 /** Whether the Node says something else of itself than its last report does. */
-export function hasNewConditions({ node, tracked }: Surveyable): boolean {
+export function hasNewConditions({ node, tracked }: Answer): boolean {
   const codesOf = (problems: readonly NodeProblem[]): string =>
     problems
       .map(({ code }) => code)

@@ -11,10 +11,10 @@ import { versionsIn } from './versions.ts';
 
 const RECENT_MS = 7 * DAY_MS;
 
-export type Timing = Pick<SweepSummary, 'triedAtMs' | 'durationMs'>;
+type Timing = Pick<SweepSummary, 'triedAtMs' | 'durationMs'>;
 
 export function summarise(
-  statuses: readonly NodeBrief[],
+  briefs: readonly NodeBrief[],
   timing: Timing,
   before: SweepSummary | null,
 ): SweepSummary {
@@ -22,35 +22,35 @@ export function summarise(
     ...timing,
     problem: null,
     measuredAtMs: timing.triedAtMs,
-    ...findingsOf(statuses, before, timing.triedAtMs),
+    ...findingsOf(briefs, before, timing.triedAtMs),
   };
 }
 
 /** The part of a summary that follows from the nodes' verdicts, which a check can change too. */
 export function findingsOf(
-  statuses: readonly NodeBrief[],
+  briefs: readonly NodeBrief[],
   before: SweepSummary | null,
   nowMs: number,
 ): Omit<SweepSummary, keyof Timing | 'problem' | 'measuredAtMs'> {
-  const countNodes = (labelsOf: (status: NodeBrief) => string[]): Record<string, number> =>
+  const countNodes = (labelsOf: (brief: NodeBrief) => string[]): Record<string, number> =>
     countBy(
-      statuses.flatMap((status) => [...new Set(labelsOf(status))]),
+      briefs.flatMap((brief) => [...new Set(labelsOf(brief))]),
       (label) => label,
     );
   return {
-    counts: countVerdicts(statuses),
+    counts: countVerdicts(briefs),
     problems: countNodes(({ problems }) => problems.map(({ code }) => code)),
     otherLeaks: countNodes((node) =>
       othersOf(node)
         .filter(isLeaking)
         .map(({ component }) => component.id),
     ),
-    affected: versionsIn(statuses).flatMap(({ name, version, upgradeTo, nodes }) =>
+    affected: versionsIn(briefs).flatMap(({ name, version, upgradeTo, nodes }) =>
       version === null || upgradeTo === null
         ? []
         : { name, version, upgradeTo, nodes: nodes.length },
     ),
-    unhealthy: statuses
+    unhealthy: briefs
       .map(kubeletOf)
       .filter(({ verdict }) => verdict !== 'healthy')
       .sort(worstFirst)
@@ -62,7 +62,7 @@ export function findingsOf(
         leakId: leak?.id ?? null,
         leakedBytes: leak?.bytes ?? null,
       })),
-    recentLeaks: recentLeaks(statuses, before?.recentLeaks ?? [], nowMs),
+    recentLeaks: recentLeaks(briefs, before?.recentLeaks ?? [], nowMs),
   };
 }
 
@@ -76,7 +76,7 @@ export function summariseFailure(
 }
 
 function recentLeaks(
-  statuses: readonly NodeBrief[],
+  briefs: readonly NodeBrief[],
   before: readonly RecentLeak[],
   nowMs: number,
 ): RecentLeak[] {
@@ -84,7 +84,7 @@ function recentLeaks(
     before.filter(({ seenAtMs }) => nowMs - seenAtMs < RECENT_MS).map((leak) => [leak.id, leak]),
   );
   for (const [id, nodes] of groupBy(
-    statuses.map(kubeletOf).filter(isLeaking),
+    briefs.map(kubeletOf).filter(isLeaking),
     ({ leak }) => leak.id,
   )) {
     const earlier = leaksById.get(id)?.versions ?? [];

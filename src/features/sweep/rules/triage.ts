@@ -1,12 +1,13 @@
 import { READ } from '../../../core/diagnosis/signals.ts';
 import { caseOf, isOpen } from '../../../core/node/case.ts';
 import type { FixProof } from '../../../core/node/diagnosis.ts';
+import type { NodeInfo } from '../../../core/node/node.ts';
 import { isSameProcess } from '../../../core/node/reading.ts';
 import { kubeletOf, othersOf } from '../../../core/node/report.ts';
 import type { SignalName } from '../../../core/node/symptom.ts';
 import { HOUR_MS, MIB, SECOND_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
-import type { TrackedNode, NodeReading } from '../../nodes/index.ts';
+import type { NodeReading, TrackedNode } from '../../nodes/index.ts';
 
 /** A quiet node is judged hourly, or at every twelfth sweep where sweeps are more frequent. */
 const SWEEPS_PER_ROUND = 12;
@@ -17,33 +18,35 @@ export function roundMs(sweepIntervalMs: number): number {
   return Math.min(HOUR_MS, SWEEPS_PER_ROUND * (sweepIntervalMs || HOUR_MS));
 }
 
-export interface Candidate {
-  readonly tracked: TrackedNode | undefined;
+/** A node that gave its metrics, and what was known of it before. */
+export interface Answer {
+  readonly node: NodeInfo;
   readonly latest: NodeReading;
+  readonly tracked: TrackedNode;
 }
 
 /**
  * A trend costs several times what its reading does, and barely changes in five minutes. So a sweep
  * judges the nodes that have changed, and of the others those that have waited longest.
  */
-export function chooseToJudge<T extends Candidate>(
-  candidates: readonly T[],
+export function chooseToJudge(
+  candidates: readonly Answer[],
   sweepIntervalMs: number,
   clusters: number,
-): Set<T> {
+): Set<Answer> {
   const least = candidates.length <= MIN_JUDGED ? MIN_JUDGED : Math.ceil(MIN_JUDGED / clusters);
   const share = sweepIntervalMs === 0 ? 1 : sweepIntervalMs / roundMs(sweepIntervalMs);
-  const judgedAtMs = ({ tracked }: T): number => tracked?.judged?.reading.atMs ?? 0;
+  const judgedAtMs = ({ tracked }: Answer): number => tracked.judged?.reading.atMs ?? 0;
   const chosen = new Set(
     candidates.filter(
       ({ tracked, latest }) =>
-        tracked?.contact !== 'answered' ||
+        tracked.contact !== 'answered' ||
         !tracked.judged ||
         hasMoved(tracked.judged, latest) ||
         isFromTheFuture(tracked.judged.reading.atMs, latest.reading.atMs),
     ),
   );
-  const inTurn = (some: readonly T[], count: number): void =>
+  const inTurn = (some: readonly Answer[], count: number): void =>
     some
       .toSorted((a, b) => judgedAtMs(a) - judgedAtMs(b))
       .slice(0, count)
@@ -52,9 +55,7 @@ export function chooseToJudge<T extends Candidate>(
   inTurn(
     candidates.filter(
       ({ tracked }) =>
-        !tracked ||
-        kubeletOf(tracked.brief).verdict !== 'healthy' ||
-        othersOf(tracked.brief).length > 0,
+        kubeletOf(tracked.brief).verdict !== 'healthy' || othersOf(tracked.brief).length > 0,
     ),
     MIN_JUDGED,
   );
@@ -81,16 +82,14 @@ export function hasMoved(before: NodeReading, now: NodeReading): boolean {
   );
 }
 
-export interface ProfilePolicy {
+interface ProfilePolicy {
   readonly max: number;
   readonly roundMs: number;
   readonly isAffected: (version: string | null) => boolean;
 }
 
 /** The nodes whose profiles would tell the most, and only those where they can tell something. */
-export function chooseToProfile<
-  T extends { readonly tracked: TrackedNode; readonly latest: NodeReading },
->(candidates: readonly T[], policy: ProfilePolicy): T[] {
+export function chooseToProfile(candidates: readonly Answer[], policy: ProfilePolicy): Answer[] {
   const due = candidates
     .map((candidate) => {
       const need = needOf(candidate.tracked, candidate.latest, policy);
