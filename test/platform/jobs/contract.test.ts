@@ -72,6 +72,20 @@ describe.each(STORE_KINDS)('jobs on %s', (kind) => {
     await expect.poll(running).toBe(4);
   });
 
+  test('a process that is busy starts no more heavy jobs, however long they take', async () => {
+    const slow = Array.from({ length: 4 }, (_, i) => probe(`sweep/${i}`, { hold: true }));
+    const heavy = slow.map((job) => ({ ...job, isHeavy: true }));
+    await startReplica(await testBackend(kind), heavy);
+    const running = () => slow.filter((job) => job.running === 1).length;
+    await expect.poll(running).toBe(3);
+    // Holds the event loop for longer than a slot lasts, without using a core.
+    for (let turn = 0; turn < 60; turn++) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+      await new Promise(setImmediate);
+    }
+    expect(running()).toBe(3);
+  });
+
   test('a lone replica has nobody to hand a run back to', async () => {
     const answers: boolean[] = [];
     const run = async (_, handBack) => void answers.push(await handBack());
