@@ -94,14 +94,9 @@ const OldInbox = z.object({
 const OldSnooze = StoredSnooze.partial({ fromMs: true });
 
 export async function migrateIncidents(old: OldRecords): Promise<void> {
-  await old.drop('episodes', async (episodes, id) => {
-    // One damaged episode must not cost the others their threads.
-    const whole = z
-      .array(z.unknown())
-      .parse(episodes)
-      .flatMap((each) => Episode.safeParse(each).data ?? []);
-    await addLater(old, id, whole);
-  });
+  await old.drop('episodes', (list, id) =>
+    addLater(old, id, old.wholeItems(Episode, list, `episodes:${id}`)),
+  );
   await old.drop('pressure', (log, id) => addLater(old, id, [Pressure.parse(log)]));
   await old.drop('alert-post', (post, id) => takePost(old, id, post, Episode));
   await old.drop('pressure-post', (post, id) =>
@@ -113,21 +108,15 @@ export async function migrateIncidents(old: OldRecords): Promise<void> {
     const message = newMessage({ kind: 'clusters-disagree', subject: null, clusters: [] }, 0);
     await old.add(MESSAGE_RECORDS.messages, key, { ...message, state: 'final' });
   });
-  await old.convert(INCIDENT_RECORDS.snoozes, (snoozes) =>
-    z
-      .array(z.unknown())
-      .parse(snoozes)
-      .flatMap((each) => {
-        const snooze = OldSnooze.safeParse(each).data;
-        // With no start, one that a clock ahead had set has no length to be corrected to.
-        if (
-          !snooze ||
-          (snooze.fromMs === undefined &&
-            isFromTheFuture(snooze.untilMs - MAX_SNOOZE_MS, old.nowMs))
-        )
-          return [];
-        return { ...snooze, fromMs: snooze.fromMs ?? snooze.untilMs - MAX_SNOOZE_MS };
-      }),
+  await old.convert(INCIDENT_RECORDS.snoozes, (list, id) =>
+    old
+      .wholeItems(OldSnooze, list, `snoozes:${id}`)
+      // With no start, one that a clock ahead had set has no length to be corrected to.
+      .filter(
+        ({ fromMs, untilMs }) =>
+          fromMs !== undefined || !isFromTheFuture(untilMs - MAX_SNOOZE_MS, old.nowMs),
+      )
+      .map((snooze) => ({ fromMs: snooze.untilMs - MAX_SNOOZE_MS, ...snooze })),
   );
 }
 

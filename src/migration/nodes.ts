@@ -1,3 +1,4 @@
+import { pick } from 'es-toolkit/object';
 import { z } from 'zod';
 import { SPECS } from '../core/diagnosis/components/components.ts';
 import { componentOf } from '../core/diagnosis/components/spec.ts';
@@ -46,7 +47,7 @@ import {
 import { OldRecords } from './old-records.ts';
 
 // Format 1 kept sentences, at first in place of facts and later beside them. A sentence without its
-// facts is quoted. Evidence and advice never had any, so they are dropped until the next verdict.
+// facts is quoted.
 
 const KUBELET = componentOf(SPECS.kubelet);
 /** The one way in which a component other than the kubelet could be seen to leak. */
@@ -141,7 +142,16 @@ function unfixedIn({ node, unfixedOthers }: OldVerdict): Diagnosis[] {
   return unfixedOthers.map((component) => notMeasured(component, node ?? ''));
 }
 
+const OldNotes = z.array(
+  z
+    .object({ code: z.string(), text: z.string() })
+    .transform((note) => ({ kind: 'quoted' as const, ...note })),
+);
+
 const OldDiagnosis = OldVerdict.extend({
+  evidence: OldNotes,
+  advice: OldNotes,
+  missing: OldNotes,
   componentFacts: ComponentSchema.default(KUBELET),
   observedAt: TextOrNull,
   peerRssBytes: NumberOrNull,
@@ -151,17 +161,22 @@ const OldDiagnosis = OldVerdict.extend({
 });
 
 function fullDiagnosisOf(old: z.infer<typeof OldDiagnosis>): Diagnosis {
-  const { observedAt, peerRssBytes, growth, forecast, nodeMemory } = old;
+  const { observedAt, forecast, nodeMemory } = old;
   const evictionAtMs =
     forecast && observedAt !== null && nodeMemory.availableBytes !== null
       ? Date.parse(observedAt) + forecast.earliestSeconds * SECOND_MS
       : null;
   return {
     ...diagnosisOf(old, old.componentFacts),
-    observedAt,
-    peerRssBytes,
-    growth,
-    forecast,
+    ...pick(old, [
+      'observedAt',
+      'peerRssBytes',
+      'growth',
+      'forecast',
+      'evidence',
+      'advice',
+      'missing',
+    ]),
     evictionAtMs,
   };
 }
@@ -369,12 +384,9 @@ const OldMilestone = z
 export async function migrateNodes(old: OldRecords): Promise<void> {
   await old.convert(NODE_RECORDS.rosterShards, (shard, id) => {
     const cluster = id.slice(0, id.lastIndexOf('/'));
-    // One damaged entry must not cost the others of its shard their cases.
-    const whole = z
-      .array(z.unknown())
-      .parse(shard)
-      .flatMap((node) => OldNode.safeParse(node).data ?? []);
-    return whole.map((node) => trackedNodeOf(node, cluster));
+    return old
+      .wholeItems(OldNode, shard, `roster:${id}`)
+      .map((node) => trackedNodeOf(node, cluster));
   });
   await old.convert(NODE_RECORDS.histories, (history) => OldHistory.parse(history));
   await old.convert(NODE_RECORDS.transitions, (list) => z.array(OldMilestone).parse(list));

@@ -59,6 +59,17 @@ export class OldRecords {
     });
   }
 
+  /** One damaged item of a list must not cost the others. */
+  wholeItems<T>(item: z.ZodType<T>, list: unknown, record: string): T[] {
+    const results = z
+      .array(z.unknown())
+      .parse(list)
+      .map((each) => item.safeParse(each));
+    for (const { error } of results)
+      if (error) this.log.error({ record, reason: error.message }, 'An item cannot be migrated');
+    return results.flatMap((result) => (result.success ? [result.data] : []));
+  }
+
   /** For records of format 2, such as those that an earlier step has written. */
   table<T>(kind: RecordKind<T>): Table<T> {
     return new RecordTable(this.store, kind, this.log);

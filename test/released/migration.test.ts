@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { ProblemError } from '../../src/core/node/problem.ts';
+import { wordDiagnosis } from '../../src/core/words/diagnosis-json.ts';
 import { RECORDS } from '../../src/features/doctor/index.ts';
 import { migrating } from '../../src/migration/migrate.ts';
 import { decodeRecord } from '../../src/platform/store/kind.ts';
 import type { Store } from '../../src/platform/store/store.ts';
 import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
 import { createLog } from '../../src/platform/system/log.ts';
-import { STORE_KINDS, storageOn, testStore } from '../support/stores.ts';
+import { storageOn, STORE_KINDS, storedValue, testStore } from '../support/stores.ts';
 import { RELEASES, restoreStore } from './fixtures.ts';
 
 const UNAVAILABLE = new ProblemError({ code: 'store-unavailable', cause: '', next: '' });
@@ -66,6 +67,18 @@ describe.each(RELEASES)('the store of %s', (release) => {
     const histories = [...contents!.keys()].filter((key) => key.startsWith('node:prod/'));
     expect(histories.length).toBeGreaterThanOrEqual(world.clusters.prod!.nodes.length);
     expect(await storageOn(replicas[0]!).audit.read()).toEqual(world.audit);
+  });
+
+  test("keeps the words of a departed node's last verdict", async () => {
+    const { backend } = await restoreStore(release, 'sqlite');
+    const store = await backend.open();
+    const { evidence, advice, missing } = (await storedValue(store, 'node:prod/gone-1')).finding
+      .diagnosis;
+    const { last } = (await storageOn(migrator([]).open(store)).tables.histories.get(
+      'prod/gone-1',
+    ))!;
+    expect([evidence[0], advice[0]]).not.toContain(undefined);
+    expect(wordDiagnosis(last!.report)).toMatchObject({ evidence, advice, missing });
   });
 
   test('comes out the same if the bot is killed after every write', async () => {

@@ -1,3 +1,4 @@
+import type { QuotedNote } from './evidence.ts';
 import type { FileAdvice } from './file-note.ts';
 import type { MemoryUser } from './node-memory.ts';
 import type { NodeProblem } from './node-problem.ts';
@@ -7,6 +8,7 @@ import type { Culprit, KnownBug, Symptom } from './symptom.ts';
 
 /** What to do about a verdict, as facts. `present/words/` turns each into a sentence. */
 export type Advice =
+  | QuotedNote
   /** The first step against a known leak, with what a restart does for it: null if unknown. */
   | { readonly kind: 'first-step'; readonly step: Step; readonly restartHelps: boolean | null }
   | Step

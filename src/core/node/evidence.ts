@@ -10,6 +10,7 @@ import type { Culprit, KnownBug, SignalName, Symptom } from './symptom.ts';
  * is in bytes for a heap profile, and in goroutines for a goroutine profile.
  */
 export type Evidence =
+  | QuotedNote
   | ProfileEvidence
   | MetricsEvidence
   | GrowthEvidence
@@ -153,6 +154,7 @@ export type ContextEvidence =
 
 /** What a verdict had to do without. */
 export type Missing =
+  | QuotedNote
   /** Parts that were asked for and failed, all for one reason. */
   | { readonly kind: 'gap'; readonly parts: readonly Gap['part'][]; readonly problem: Problem }
   | { readonly kind: 'no-profile'; readonly basis: 'metrics' | 'goroutines' }
@@ -174,4 +176,9 @@ export type Missing =
 export interface Note {
   readonly code: string;
   readonly text: string;
+}
+
+/** From a record of the past that kept the sentence, and not its facts. */
+export interface QuotedNote extends Note {
+  readonly kind: 'quoted';
 }

@@ -1,5 +1,5 @@
 import type { Advice, NodeAdvice, RestartAdvice, Step } from '../node/advice.ts';
-import type { Note } from '../node/evidence.ts';
+import type { Note, QuotedNote } from '../node/evidence.ts';
 import { HOST_USER, type MemoryUser } from '../node/node-memory.ts';
 import { formatBytes } from '../node/units.ts';
 import type { Topic } from './evidence.ts';
@@ -16,6 +16,7 @@ import {
 import { findClientText, previousLeakText, remedyText } from './remedies.ts';
 
 export function adviceNote(advice: Advice, about: Topic): Note {
+  if (advice.kind === 'quoted') return { code: advice.code, text: advice.text };
   return { code: codeOf(advice, about), text: textOf(advice, about) };
 }
 
@@ -43,7 +44,7 @@ function codeOf(advice: Advice, about: Topic): string {
   }
 }
 
-function textOf(advice: Advice, about: Topic): string {
+function textOf(advice: Exclude<Advice, QuotedNote>, about: Topic): string {
   const { component, node, version } = about;
   const { noun } = component;
   switch (advice.kind) {

@@ -28,6 +28,7 @@ import { titleOf } from './summary.ts';
 export type Topic = Pick<Diagnosis, 'component' | 'node' | 'version'>;
 
 export function evidenceNote(evidence: Evidence, about: Topic): Note {
+  if (evidence.kind === 'quoted') return { code: evidence.code, text: evidence.text };
   switch (evidence.kind) {
     case 'signature':
     case 'signature-objects':

@@ -1,4 +1,4 @@
-import type { Missing, Note } from '../node/evidence.ts';
+import type { Missing, Note, QuotedNote } from '../node/evidence.ts';
 import type { Gap } from '../node/snapshot.ts';
 import { formatDuration, plural } from '../node/units.ts';
 import type { Topic } from './evidence.ts';
@@ -17,12 +17,13 @@ const PART_NAMES: Readonly<Record<Gap['part'], string>> = {
 };
 
 export function missingNote(missing: Missing, about: Topic): Note {
+  if (missing.kind === 'quoted') return { code: missing.code, text: missing.text };
   const text = textOf(missing, about);
   if (missing.kind === 'gap') return { code: missing.problem.code, text };
   return { code: missing.kind, text };
 }
 
-function textOf(missing: Missing, { node }: Topic): string {
+function textOf(missing: Exclude<Missing, QuotedNote>, { node }: Topic): string {
   if (isFileNote(missing)) return fileNoteText(missing);
   switch (missing.kind) {
     case 'gap': {
