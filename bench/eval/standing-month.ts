@@ -5,12 +5,11 @@ import { totalsOf } from '../../src/core/node/outlook.ts';
 import { DAY_MS, GIB, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/node/units.ts';
 import { outlooksOf } from '../../src/features/nodes/rules/outlooks.ts';
 import { Approvals } from '../../src/features/restarts/approvals.ts';
-import { Backlogs } from '../../src/features/restarts/backlogs.ts';
 import { Drafts } from '../../src/features/restarts/drafts.ts';
+import type { RestartCluster } from '../../src/features/restarts/kube/restart-cluster.ts';
 import { LedgerStore } from '../../src/features/restarts/ledger-store.ts';
-import { relayNotices } from '../../src/features/restarts/outbox-relay.ts';
 import { Reconciler } from '../../src/features/restarts/reconciler.ts';
-import type { RestartCluster } from '../../src/features/restarts/restart-cluster-port.ts';
+import { relayNotices } from '../../src/features/restarts/restart-jobs.ts';
 import { planUntil } from '../../src/features/restarts/rules/standing/plan.ts';
 import { openSpans, type Span } from '../../src/features/restarts/rules/windows.ts';
 import { StandingKeeper } from '../../src/features/restarts/standing/standing-keeper.ts';
@@ -80,7 +79,7 @@ export async function simulateMonth(fleet: Fleet): Promise<Month> {
   const parts = {
     ledgers,
     witness,
-    backlogs: new Backlogs(new MemoryTable(), ledgers),
+    backlogs: new MemoryTable(),
     cluster,
     clock,
     log: SILENT_LOG,

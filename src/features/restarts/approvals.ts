@@ -1,11 +1,11 @@
 import { type NodeProcess, RUNTIME_NAME } from '../../core/node/node-process.ts';
 import { attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import { Backlogs } from './backlogs.ts';
 import { Drafts, isUsable } from './drafts.ts';
 import { inspectProcess, newId, type Wish } from './inspect-process.ts';
+import type { RestartCluster } from './kube/restart-cluster.ts';
 import { LedgerStore } from './ledger-store.ts';
-import type { RestartCluster } from './restart-cluster-port.ts';
+import type { RestartTables } from './records/tables.ts';
 import type { Approval, NodeApproval } from './rules/approval.ts';
 import { approve, callOff, type Click, CLOSED } from './rules/decisions.ts';
 import { endApproval } from './rules/endings.ts';
@@ -29,7 +29,7 @@ import {
   successorOf,
 } from './rules/report.ts';
 import { holdsSlot, isSameNodeProcess } from './rules/restart.ts';
-import { newRollout, openRollout, type RolloutWish } from './rules/rollout.ts';
+import { newRollout, openRollout, type RolloutPlan } from './rules/rollout.ts';
 import {
   openStanding,
   type StandingWish,
@@ -40,7 +40,7 @@ import { Witness } from './witness.ts';
 export interface ApprovalsParts {
   readonly ledgers: LedgerStore;
   readonly drafts: Drafts;
-  readonly backlogs: Backlogs;
+  readonly backlogs: RestartTables['backlogs'];
   readonly witness: Pick<Witness, 'confirm' | 'afterStop'>;
   readonly cluster: RestartCluster;
   /** Called after every change of the ledger. */
@@ -128,11 +128,11 @@ export class Approvals {
   }
 
   /** With every node left out, there is nothing to approve, and the ledger is left alone. */
-  async askForList(wish: Omit<RolloutWish, 'id'>, by: string): Promise<RolloutReport> {
+  async askForList(wish: RolloutPlan, by: string): Promise<RolloutReport> {
     const id = newId();
-    if (wish.later) await this.#parts.backlogs.save(id, wish.later.nodes);
+    if (wish.later) await this.#parts.backlogs.set(id, wish.later.nodes);
     return this.change((ledger) => {
-      const rollout = newRollout(ledger, { ...wish, id }, by);
+      const rollout = newRollout(ledger, wish, id, by);
       return rolloutReport(
         ledger,
         rollout.tally.nodes > 0 ? openRollout(ledger, rollout) : rollout,

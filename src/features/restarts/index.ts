@@ -9,14 +9,12 @@ import { openTables } from '../../platform/store/record-table.ts';
 import type { Assessment, NodesFeature } from '../nodes/index.ts';
 import type { SweepFeature } from '../sweep/index.ts';
 import { Approvals, type ApprovalsOf } from './approvals.ts';
-import { Backlogs } from './backlogs.ts';
 import { DecisionService } from './decision-service.ts';
 import { Drafts } from './drafts.ts';
-import { KubeRestartCluster } from './kube/restart-cluster.ts';
+import { RestartCluster } from './kube/restart-cluster.ts';
 import { witnessLeases } from './kube/witness-leases.ts';
 import { LedgerStore } from './ledger-store.ts';
 import { Offers } from './offers.ts';
-import { relayAudit, relayNotices } from './outbox-relay.ts';
 import { Reconciler } from './reconciler.ts';
 import { RESTART_RECORDS, type RestartTables } from './records/tables.ts';
 import { reconcileJobName, restartJobs } from './restart-jobs.ts';
@@ -88,11 +86,11 @@ function startCluster(
   const { jobs: queue, audit, access, messages, installation, metrics, clock } = services;
   const { name, config } = kube;
   const log = services.log.child({ cluster: name });
-  const cluster = new KubeRestartCluster(kube);
+  const cluster = new RestartCluster(kube);
   const ledgers = new LedgerStore(tables.ledgers, name, config, clock);
   const leases = witnessLeases(kube.api, config.RESTART_NAMESPACE);
   const witness = new Witness({ ledgers, leases, installation, clock });
-  const backlogs = new Backlogs(tables.backlogs, ledgers);
+  const { backlogs } = tables;
   const stillApproves = (userId: string): Promise<boolean> => access.stillApproves(userId, kube);
   const check = async (nodeName: string): Promise<Assessment | null> => {
     const node = await kube.nodes.get(nodeName);
@@ -138,13 +136,15 @@ function startCluster(
     reviewEveryMs: Math.min(services.config.SWEEP_INTERVAL || MINUTE_MS, MAX_REVIEW_MS),
     log,
   });
-  const onOutcome = (outcome: string): void => metrics.countRestart(name, outcome);
   const jobs = restartJobs(name, {
     ledgers,
     reconciler,
     keeper,
-    relayAudit: () => relayAudit({ ledgers, cluster, audit, onOutcome, log }),
-    relayNotices: () => relayNotices(ledgers, (notice) => sendNotice(name, notice)),
+    cluster,
+    audit,
+    onOutcome: (outcome) => metrics.countRestart(name, outcome),
+    sendNotice: (notice) => sendNotice(name, notice),
+    log,
     jobs: queue,
     messages,
     clock,

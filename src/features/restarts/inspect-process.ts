@@ -3,7 +3,7 @@ import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import { componentOf, processOf, type Restartable } from '../../core/node/node-process.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import type { NodeReport } from '../../core/node/report.ts';
-import type { Purpose, RestartCluster } from './restart-cluster-port.ts';
+import type { Purpose, RestartCluster } from './kube/restart-cluster.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts';
 import { hazardsOf, warning, type Warning } from './rules/hazards.ts';
 import { Ledger } from './rules/ledger.ts';

@@ -1,7 +1,7 @@
 import { attempt } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
+import type { RestartCluster } from './kube/restart-cluster.ts';
 import type { LedgerStore } from './ledger-store.ts';
-import type { RestartCluster } from './restart-cluster-port.ts';
 import { accountFor, closeForgotten } from './rules/data-loss.ts';
 import type { Ledger } from './rules/ledger.ts';
 import type { Restart } from './rules/restart.ts';

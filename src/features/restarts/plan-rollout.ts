@@ -10,11 +10,9 @@ import { isAlarming } from './rules/endings.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts';
 import { wouldKill } from './rules/hazards.ts';
 import type { ShownProcess } from './rules/restart.ts';
-import type { RolloutWish } from './rules/rollout.ts';
+import type { RolloutPlan } from './rules/rollout.ts';
 
 // Finds out which nodes a rolling restart can cover, and in what order.
-
-export type RolloutPlan = Omit<RolloutWish, 'id'>;
 
 /** The nodes that have one cause, with the soonest evictions first. */
 export interface WholeCause {

@@ -6,10 +6,11 @@ import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import type { Blockers } from '../../platform/alertmanager/blockers.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Log } from '../../platform/system/log-port.ts';
-import { Backlogs } from './backlogs.ts';
+import type { RestartCluster } from './kube/restart-cluster.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import { LossWatch } from './loss-watch.ts';
-import type { RestartCluster } from './restart-cluster-port.ts';
+import type { RestartTables } from './records/tables.ts';
+import { isOver, type Rollout } from './rules/approval.ts';
 import type { Ledger } from './rules/ledger.ts';
 import type { Inspection } from './rules/observation.ts';
 import { noteBlockers } from './rules/pause.ts';
@@ -25,6 +26,7 @@ import {
 } from './rules/queue.ts';
 import { holdsSlot, type Launch, type Restart } from './rules/restart.ts';
 import { isResting, mayPass, planRetry } from './rules/retry.ts';
+import { needsRefill, refill } from './rules/rollout.ts';
 import { conclude, recountConsents } from './rules/withdrawal.ts';
 import type { Witness } from './witness.ts';
 
@@ -32,7 +34,7 @@ export interface ReconcilerParts {
   readonly ledgers: LedgerStore;
   readonly cluster: RestartCluster;
   readonly witness: Witness;
-  readonly backlogs: Backlogs;
+  readonly backlogs: RestartTables['backlogs'];
   /** What Alertmanager has against restarts now; null if nothing. It never fails. */
   readonly askForBlockers: () => Promise<Blockers | null>;
   /** Keeps the profiles that were taken just before a restart. */
@@ -95,7 +97,7 @@ export class Reconciler {
       ...restarts.map((restart) => tried(restart.id, this.#step(restart, ledger))),
       ...approvals
         .filter((each) => each.scope === 'list')
-        .map((rollout) => tried(rollout.id, this.#parts.backlogs.serve(rollout))),
+        .map((rollout) => tried(rollout.id, this.#serveBacklog(rollout))),
     ]);
     return restarts.some((restart) => holdsSlot(restart) || isDue(restart));
   }
@@ -248,6 +250,23 @@ export class Reconciler {
       current.state = { ...state, podRemoved: true, dueAtMs };
       if (final) current.launch = null;
     });
+  }
+
+  /** Gives a rollout more nodes as it needs them, and deletes its list when it is over. */
+  async #serveBacklog(rollout: Rollout): Promise<void> {
+    const { id, backlog } = rollout;
+    const edit = (change: (ledger: Ledger, current: Rollout) => void): Promise<void> =>
+      this.#parts.ledgers.change((ledger) => {
+        const current = ledger.approval(id);
+        if (current?.scope === 'list') change(ledger, current);
+      });
+    if (needsRefill(rollout)) {
+      const list = await this.#parts.backlogs.get(id);
+      await edit((ledger, current) => refill(ledger, current, list));
+    } else if (backlog && isOver(rollout)) {
+      await this.#parts.backlogs.delete(id);
+      await edit((_, current) => (current.backlog = null));
+    }
   }
 
   /** Edits the restart only if it is still as it was when the step began. */

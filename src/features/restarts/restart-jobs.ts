@@ -1,21 +1,23 @@
+import { isDeepStrictEqual } from 'node:util';
 import { SECOND_MS } from '../../core/node/units.ts';
 import type { Job, Jobs } from '../../platform/jobs/jobs.ts';
 import { Messages } from '../../platform/slack/messages.ts';
+import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Log } from '../../platform/system/log-port.ts';
+import type { RestartCluster } from './kube/restart-cluster.ts';
 import { LedgerStore } from './ledger-store.ts';
 import { Reconciler } from './reconciler.ts';
-import type { LedgerState } from './rules/ledger.ts';
+import type { LedgerState, Notice } from './rules/ledger.ts';
 import { StandingKeeper } from './standing/standing-keeper.ts';
 
 const IDLE_POLL_MS = 5 * SECOND_MS;
 const BUSY_POLL_MS = 500;
 
-export interface RestartJobParts {
-  readonly ledgers: LedgerStore;
+export interface RestartJobParts extends AuditRelayParts {
   readonly reconciler: Reconciler;
   readonly keeper: StandingKeeper;
-  readonly relayAudit: () => Promise<void>;
-  readonly relayNotices: () => Promise<void>;
+  readonly sendNotice: (notice: Notice) => Promise<unknown>;
   readonly jobs: Pick<Jobs, 'nudge'>;
   readonly messages: Pick<Messages, 'refresh'>;
   readonly clock: Clock;
@@ -30,8 +32,8 @@ export function reconcileJobName(cluster: string): string {
 export function restartJobs(cluster: string, parts: RestartJobParts): Job[] {
   const { ledgers, reconciler, keeper, jobs, messages, clock } = parts;
   const job = (name: string, run: Job['run']): Job => ({ name, everyMs: IDLE_POLL_MS, run });
-  const audit = job(`restart-audit:${cluster}`, parts.relayAudit);
-  const notices = job(`restart-notices:${cluster}`, parts.relayNotices);
+  const audit = job(`restart-audit:${cluster}`, () => relayAudit(parts));
+  const notices = job(`restart-notices:${cluster}`, () => relayNotices(ledgers, parts.sendNotice));
   const standing = job(`standing:${cluster}`, (signal) => keeper.run(signal));
 
   let lastNews = '';
@@ -59,4 +61,57 @@ function newsOf({ approvals, restarts }: LedgerState): string {
     approvals.map(({ state }) => state.kind),
     single.map(({ state, retry }) => [state, !retry]),
   ]);
+}
+
+// The relays take an entry out of the ledger only once it is passed on, so a crash loses none.
+
+export interface AuditRelayParts {
+  readonly ledgers: LedgerStore;
+  readonly cluster: Pick<RestartCluster, 'recordEvent'>;
+  readonly audit: AuditLog;
+  /** Hears how each restart that was launched has ended. */
+  readonly onOutcome: (outcome: string) => void;
+  readonly log: Log;
+}
+
+/** To the audit trail, the log and the Node. */
+export async function relayAudit({
+  ledgers,
+  cluster,
+  audit,
+  onOutcome,
+  log,
+}: AuditRelayParts): Promise<void> {
+  const entries = (await ledgers.read()).state.outbox;
+  const last = entries.at(-1);
+  if (!last) return;
+  for (const entry of entries) await audit.append(entry);
+  for (const entry of entries) {
+    log.info({ audit: entry }, 'audit');
+    if (['restarted', 'failed', 'never-ran'].includes(entry.event)) onOutcome(entry.event);
+  }
+  // An Event is a courtesy: a cluster that is down must not hold up the trail.
+  await Promise.all(
+    entries.map((entry) =>
+      cluster.recordEvent(entry).catch((err: unknown) => log.warn({ err }, 'no Event on the Node')),
+    ),
+  );
+  await ledgers.change(({ state }) => {
+    state.outbox = state.outbox.filter(({ sequence }) => sequence > last.sequence);
+  });
+}
+
+/** `send` must take the same notice only once. */
+export async function relayNotices(
+  ledgers: LedgerStore,
+  send: (notice: Notice) => Promise<unknown>,
+): Promise<void> {
+  const relay = async (notice: Notice): Promise<void> => {
+    await send(notice);
+    await ledgers.change(({ state }) => {
+      state.notices = state.notices.filter((each) => !isDeepStrictEqual(each, notice));
+    });
+  };
+  const { notices } = (await ledgers.read()).state;
+  await Promise.all(notices.filter(({ atMs }) => atMs !== null).map(relay));
 }

@@ -18,10 +18,11 @@ import {
 import type { ApprovalsOf } from './approvals.ts';
 import { DecisionService } from './decision-service.ts';
 import type { Wish } from './inspect-process.ts';
-import { planForCause, planForNodes, type RolloutPlan, type WholeCause } from './plan-rollout.ts';
+import { planForCause, planForNodes, type WholeCause } from './plan-rollout.ts';
 import { MAX_ROLLOUT_NODES } from './rules/approval.ts';
 import { hazardBeyond, termsOf } from './rules/hazards.ts';
 import { type ApprovalReport, isPending } from './rules/report.ts';
+import type { RolloutPlan } from './rules/rollout.ts';
 import { findingOn } from './rules/shown-diagnosis.ts';
 import { secondReading } from './second-reading.ts';
 

@@ -3,8 +3,8 @@ import { attempt, hasCode, ProblemError } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import type { Clock } from '../../platform/system/clock-port.ts';
 import { newId } from './inspect-process.ts';
+import type { WitnessLeases } from './kube/witness-leases.ts';
 import type { LedgerStore } from './ledger-store.ts';
-import type { WitnessLeases } from './restart-cluster-port.ts';
 import type { Ledger, WitnessNote } from './rules/ledger.ts';
 import { consultWitness, type Testimony, type WitnessLease } from './rules/witness.ts';
 

@@ -8,7 +8,6 @@ import { ApiError } from '../../../platform/kube/api-failures.ts';
 import { apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
 import type { KubeCluster } from '../../../platform/kube/connect.ts';
 import type { AuditEntry } from '../../../platform/store/audit-entry.ts';
-import type { Purpose, RestartCluster } from '../restart-cluster-port.ts';
 import type { LeftOut } from '../rules/approval.ts';
 import type { RestartPodSighting } from '../rules/data-loss.ts';
 import { hazard } from '../rules/hazards.ts';
@@ -33,6 +32,13 @@ import { nodeEvent } from './node-event.ts';
 import { podFates, podsOn } from './pod-fates.ts';
 import { certainWarning, unchecked, warningsFor } from './restart-warnings.ts';
 
+/**
+ * Why a node is inspected. A `preview` only reads. A `request` also has the API server try the
+ * restart pod in a dry run. A `launch` does that too, on a fresh list of nodes. A `turn` is one
+ * of many launches, which share a list of the cluster's nodes.
+ */
+export type Purpose = 'preview' | 'request' | 'launch' | 'turn';
+
 const NODE_LIST_MAX_AGE_MS: Readonly<Record<Purpose, number>> = {
   preview: 10 * MINUTE_MS,
   request: MINUTE_MS,
@@ -43,7 +49,9 @@ const NODE_LIST_MAX_AGE_MS: Readonly<Record<Purpose, number>> = {
 
 const EVENTS_PATH = '/api/v1/namespaces/default/events';
 
-export class KubeRestartCluster implements RestartCluster {
+/** A cluster, as restarts see it and act on it. */
+export class RestartCluster {
+  /** How far behind the kubelet a reading can be. */
   readonly lagMs: number;
   readonly #cluster: KubeCluster;
 
@@ -52,6 +60,7 @@ export class KubeRestartCluster implements RestartCluster {
     this.#cluster = cluster;
   }
 
+  /** Runs the gates that need the cluster, and the pre-flight. Throws the reason not to restart. */
   async inspect(name: string, purpose: Purpose, component?: Restartable): Promise<Inspection> {
     const { api, nodes, source, config } = this.#cluster;
     const node = await this.#node(name);
@@ -88,6 +97,10 @@ export class KubeRestartCluster implements RestartCluster {
     return { ...found, rssBytes, doomed: doomedPods(node, pods), warnings };
   }
 
+  /**
+   * Runs only the gates that a list of the nodes can answer. Throws if those refuse every restart.
+   * `isUnattended` also leaves out the nodes whose pre-flight is sure to have a warning.
+   */
   async screen(
     names: readonly string[],
     component: Restartable,
@@ -107,10 +120,12 @@ export class KubeRestartCluster implements RestartCluster {
     });
   }
 
+  /** Why a node whose runtime is down is not restarted, with what to do instead. */
   async runtimeDown(name: string): Promise<Problem> {
     return runtimeDown(await this.#node(name));
   }
 
+  /** Null where the kubelet serves no heap profile. */
   async takeProfiles(name: string): Promise<RawSnapshot | null> {
     const node = await this.#cluster.nodes.get(name);
     // Profiling may be off, which is no reason to leave a kubelet leaking.
@@ -118,12 +133,14 @@ export class KubeRestartCluster implements RestartCluster {
     return raw?.heap ? raw : null;
   }
 
+  /** Whether a label selector picks the node now. */
   async isSelected(name: string, labelSelector: string): Promise<boolean> {
     const query = { labelSelector, fieldSelector: `metadata.name=${name}` };
     const nameOf = ({ metadata }: V1Node): string | undefined => metadata?.name;
     return (await this.#cluster.api.list({ path: '/api/v1/nodes', query }, nameOf)).includes(name);
   }
 
+  /** Tries once, so that the caller can look for a stop before each try. Safe to repeat. */
   async createPod(order: PodOrder, namespace: string): Promise<void> {
     const body = restartPod(order, { ...this.#cluster.config, RESTART_NAMESPACE: namespace });
     const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
@@ -136,6 +153,7 @@ export class KubeRestartCluster implements RestartCluster {
     await this.#cluster.api.find({ method: 'DELETE', path: podPath(requestId, namespace), query });
   }
 
+  /** Never fails: what could not be seen is null. */
   async observe(
     { id, node: name, uid, state, component }: Restart,
     launch: Launch,
@@ -163,6 +181,7 @@ export class KubeRestartCluster implements RestartCluster {
     };
   }
 
+  /** Shows the entry as an Event on the Node, if it is of that kind. Safe to repeat. */
   async recordEvent(entry: AuditEntry): Promise<void> {
     const event = nodeEvent(entry);
     if (!event) return;
@@ -170,6 +189,7 @@ export class KubeRestartCluster implements RestartCluster {
     await this.#create({ path: EVENTS_PATH, body: event });
   }
 
+  /** The restart pods that exist, without those of any other bot. */
   listPods(namespace: string, installation: string): Promise<RestartPodSighting[]> {
     const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
     return this.#cluster.api.list(
@@ -181,7 +201,7 @@ export class KubeRestartCluster implements RestartCluster {
     );
   }
 
-  /** The bot may create Events but not read them, so it asks whether it could create this one. */
+  /** Whether the Event of its success exists. The bot may not read Events, so it tries to create it. */
   async hasRestarted({ id: requestId, node }: Pick<Restart, 'id' | 'node'>): Promise<boolean> {
     const at = new Date().toISOString();
     const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });

@@ -2,20 +2,30 @@ import type { V1Lease } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { parseJson } from '../../../core/node/text.ts';
-import { INSTALLATION_LABEL } from '../rules/restart-pod.ts';
-import type { WitnessLease } from '../rules/witness.ts';
-import type { WitnessLeases } from '../restart-cluster-port.ts';
 import { ApiError, isDenial } from '../../../platform/kube/api-failures.ts';
 import { type Api, apiPath } from '../../../platform/kube/api.ts';
+import { INSTALLATION_LABEL } from '../rules/restart-pod.ts';
+import type { Testimony, WitnessLease } from '../rules/witness.ts';
 
 const ANNOTATION = 'kubelet-check/ledger';
 
-const Testimony = z.object({
+const TestimonySchema = z.object({
   mark: z.string(),
   sequence: z.int(),
   cluster: z.string(),
   pause: z.object({ by: z.string().regex(/^\w+$/), atMs: z.number() }).nullable(),
 });
+
+/** Where each bot keeps its witness in a cluster. Both throw `no-witness` if the cluster refuses. */
+export interface WitnessLeases {
+  read(installation: string): Promise<WitnessLease | null>;
+  /** Null, and nothing is written, if the Lease is no longer `last`. */
+  write(
+    installation: string,
+    testimony: Testimony,
+    last: WitnessLease | null,
+  ): Promise<WitnessLease | null>;
+}
 
 export function witnessLeases(api: Api, namespace: string): WitnessLeases {
   const all = apiPath`/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases`;
@@ -51,7 +61,8 @@ export function witnessLeases(api: Api, namespace: string): WitnessLeases {
 
 function toWitness({ metadata = {} }: V1Lease): WitnessLease {
   const { uid = '', resourceVersion: version = '', annotations } = metadata;
-  const testimony = Testimony.safeParse(parseJson(annotations?.[ANNOTATION] ?? '')).data ?? null;
+  const testimony =
+    TestimonySchema.safeParse(parseJson(annotations?.[ANNOTATION] ?? '')).data ?? null;
   return { uid, version, testimony };
 }
 

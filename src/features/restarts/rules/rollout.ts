@@ -20,8 +20,7 @@ import { isSameNodeProcess, type ShownProcess } from './restart.ts';
 
 const MAX_CAUSES = 2;
 
-export interface RolloutWish {
-  readonly id: string;
+export interface RolloutPlan {
   readonly component: Restartable;
   /** Those that have had their pre-flight, in the order of their turns. */
   readonly first: readonly ShownProcess[];
@@ -31,8 +30,8 @@ export interface RolloutWish {
 }
 
 /** One that is not in the ledger yet. */
-export function newRollout(ledger: Ledger, wish: RolloutWish, by: string): Rollout {
-  const { id, component, first, later, leftOut } = wish;
+export function newRollout(ledger: Ledger, plan: RolloutPlan, id: string, by: string): Rollout {
+  const { component, first, later, leftOut } = plan;
   const all = [...first, ...(later?.nodes ?? [])];
   // The rollout's message shows no node's evidence, and the ledger must stay small.
   const waiting = first.map(({ diagnosis, ...shown }) => ({

@@ -6,7 +6,7 @@ import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import { CALLED_OFF } from '../../../platform/slack/views/notices.ts';
 import { choiceView, explainResolution } from '../../nodes/index.ts';
 import type { Asked } from '../restart-service.ts';
-import { pausedView, resumedView } from '../views/pause.ts';
+import { pausedView, resumedView } from '../views/notices.ts';
 import { rolloutUpload } from '../views/rollout.ts';
 import { parseRestart } from './parse-restart.ts';
 import { leadingNames } from './stop-words.ts';

@@ -1,12 +1,12 @@
+import { nameOfCause } from '../../../core/node/cause.ts';
 import type { Plan } from '../../../core/node/outlook.ts';
 import { badCommand } from '../../../core/node/problem.ts';
-import { nameOfCause } from '../../../core/node/cause.ts';
 import type { Deadline } from '../../../core/time/deadline.ts';
 import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
 import { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Posted } from '../../../platform/slack/messenger.ts';
 import { noTableNotice } from '../../../platform/slack/views/notices.ts';
-import type { AskedStanding, Reach } from '../standing/standing-service.ts';
+import type { Reach, WishedCause } from '../standing/standing-service.ts';
 import { planUpload, planView } from '../views/plan.ts';
 import { standingEndedView, standingListView } from '../views/standing.ts';
 import { leadingNames } from './stop-words.ts';
@@ -52,7 +52,7 @@ export async function autoRestartCommand(
   }
   if (!name || !deadline)
     throw badCommand(name ? 'Until when?' : 'For which leak?', STANDING_USAGE);
-  await showOffers(uses, conversation, standing.ask(person, name, reach, deadline));
+  await askStanding(uses, conversation, { ...reach, name, deadline });
 }
 
 /** `auto-restart [[CLUSTER/]CAUSE] off [in CLUSTER] [-l SELECTOR]`. Other words narrow nothing. */
@@ -82,19 +82,12 @@ export async function autoRestartOffCommand(
   await conversation.say(standingEndedView(ended, person.userId));
 }
 
-export function askStandingClick(
-  uses: RestartUses,
+export async function askStanding(
+  { standing, approvalMessages }: RestartUses,
   conversation: Conversation,
-  key: string,
+  wish: WishedCause,
 ): Promise<void> {
-  return showOffers(uses, conversation, uses.standing.askByKey(conversation.person, key));
-}
-
-async function showOffers(
-  { approvalMessages }: RestartUses,
-  conversation: Conversation,
-  asking: Promise<AskedStanding[]>,
-): Promise<void> {
+  const asking = standing.ask(conversation.person, wish);
   for (const { report, plan } of await conversation.withProgress('all', asking)) {
     await sharePlan(conversation, await approvalMessages.post(conversation, report), plan);
   }

@@ -12,7 +12,7 @@ import {
   showAsking,
 } from './restart-commands.ts';
 import {
-  askStandingClick,
+  askStanding,
   autoRestartCommand,
   autoRestartOffCommand,
   planCommand,
@@ -99,6 +99,6 @@ export const RESTART_BUTTONS: readonly Button<RestartUses>[] = [
   },
   {
     ids: [ACTIONS.askStanding],
-    press: (uses, conversation, { value }) => askStandingClick(uses, conversation, value),
+    press: (uses, conversation, { value }) => askStanding(uses, conversation, { key: value }),
   },
 ];

@@ -1,7 +1,7 @@
 import type { Catalogue } from '../../../core/diagnosis/catalogue.ts';
+import { nameOfCause } from '../../../core/node/cause.ts';
 import { type Plan, totalsOf } from '../../../core/node/outlook.ts';
 import { badCommand, ProblemError } from '../../../core/node/problem.ts';
-import { nameOfCause } from '../../../core/node/cause.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { DAY_MS, someOf, truncate } from '../../../core/node/units.ts';
 import { type Deadline, readDeadline } from '../../../core/time/deadline.ts';
@@ -14,6 +14,7 @@ import { type Doubts, doubtsOf, leakingOn } from '../../nodes/index.ts';
 import { hazardsAmong } from '../offers.ts';
 import { exclusionsOf, isOver } from '../rules/approval.ts';
 import { STANDING_CLOSED } from '../rules/decisions.ts';
+import { Ledger } from '../rules/ledger.ts';
 import type { StandingReport } from '../rules/report.ts';
 import { MAX_ENTRIES_SHOWN, planUntil } from '../rules/standing/plan.ts';
 import { standingRefusal, type StandingWish } from '../rules/standing/standing-approval.ts';
@@ -63,7 +64,8 @@ export class StandingService {
 
   plan(person: Person, reach: Reach, deadline: Deadline): Promise<ClusterPlan[]> {
     const planFor = async (cluster: Cluster): Promise<ClusterPlan> => {
-      const untilMs = await this.#read(cluster, deadline);
+      const { nowMs } = await this.#parts.approvalsOf(cluster).ledger();
+      const untilMs = readDeadline(deadline, cluster.config.RESTART_TIMEZONE, nowMs);
       const { ledger, tracked, outlooks, problem, holdup } = await surveyLeaks(
         this.#parts,
         cluster,
@@ -85,30 +87,6 @@ export class StandingService {
       };
     };
     return Promise.all(this.#parts.access.clustersOf(person, reach.cluster).map(planFor));
-  }
-
-  /** Anyone may ask. Each cluster that has the cause gets a request of its own. */
-  ask(person: Person, name: string, reach: Reach, deadline: Deadline): Promise<AskedStanding[]> {
-    return this.#ask(person, reach, {
-      isMeant: (_, cause) => nameOfCause(cause) === name,
-      untilMsIn: (cluster) => this.#read(cluster, deadline),
-      typed: name,
-    });
-  }
-
-  /** `key` is `keyOf` a cluster and a cause. */
-  askByKey(person: Person, key: string): Promise<AskedStanding[]> {
-    return this.#ask(
-      person,
-      { cluster: null, selector: null },
-      {
-        isMeant: (cluster, cause) => keyOf(cluster.name, cause) === key,
-        untilMsIn: async (cluster) =>
-          (await this.#parts.approvalsOf(cluster).ledger()).nowMs +
-          Math.min(USUAL_LENGTH_MS, cluster.config.RESTART_STANDING_MAX),
-        typed: null,
-      },
-    );
   }
 
   /** Anyone may. Without a name, all. Returns those that it ended. */
@@ -140,23 +118,24 @@ export class StandingService {
     return (await Promise.all(access.clustersOf(actor, named).map(listIn))).flat();
   }
 
-  async #ask(
-    person: Person,
-    { cluster: named, selector }: Reach,
-    wish: WishedCause,
-  ): Promise<AskedStanding[]> {
+  /** Anyone may ask. Each cluster that has the cause gets an approval of its own. */
+  async ask(person: Person, wish: WishedCause): Promise<AskedStanding[]> {
+    const { cluster: named, selector } = 'key' in wish ? { cluster: null, selector: null } : wish;
     const { access, approvalsOf } = this.#parts;
     const visible = access.clustersOf(person, named);
     const allowing = visible.filter(({ config }) => config.RESTART_STANDING_MAX > 0);
     const known = new Set<string>();
     const found = [];
     for (const cluster of allowing.length > 0 ? allowing : visible) {
-      const untilMs = await wish.untilMsIn(cluster);
-      const refusal = standingRefusal(await approvalsOf(cluster).ledger(), untilMs);
+      const ledger = await approvalsOf(cluster).ledger();
+      const untilMs = untilMsOf(wish, ledger);
+      const refusal = standingRefusal(ledger, untilMs);
       if (refusal && allowing.length === 0) throw new ProblemError(refusal);
       const survey = await surveyLeaks(this.#parts, cluster, { selector, isUnattended: true });
       for (const { cause } of survey.outlooks) known.add(nameOfCause(cause));
-      const outlooks = survey.outlooks.filter(({ cause }) => wish.isMeant(cluster, cause));
+      const outlooks = survey.outlooks.filter(({ cause }) =>
+        'key' in wish ? keyOf(cluster.name, cause) === wish.key : nameOfCause(cause) === wish.name,
+      );
       if (outlooks.length === 0) continue;
       if (refusal) throw new ProblemError(refusal);
       const isKnown = this.#parts.catalogue.some(({ id }) => id === outlooks[0]?.cause);
@@ -166,7 +145,7 @@ export class StandingService {
         ...(await this.#wishOf(cluster, { ...survey, outlooks }, selector, untilMs)),
       });
     }
-    if (found.length === 0) throw noSuchCause(wish.typed, [...known]);
+    if (found.length === 0) throw noSuchCause(wish, [...known]);
     return Promise.all(
       found.map(async ({ cluster, wish, plan }) => ({
         report: await approvalsOf(cluster).askForCause(wish, person.userId),
@@ -228,11 +207,6 @@ export class StandingService {
     };
     return { wish, plan };
   }
-
-  async #read(cluster: Cluster, deadline: Deadline): Promise<number> {
-    const { nowMs, policy } = await this.#parts.approvalsOf(cluster).ledger();
-    return readDeadline(deadline, policy.RESTART_TIMEZONE, nowMs);
-  }
 }
 
 const NO_PROOF = {
@@ -242,15 +216,18 @@ const NO_PROOF = {
   next: 'Restart its nodes by a click, from `/kubelet-check all`.',
 };
 
-interface WishedCause {
-  readonly isMeant: (cluster: Cluster, cause: string) => boolean;
-  readonly untilMsIn: (cluster: Cluster) => Promise<number>;
-  /** Null for a button. */
-  readonly typed: string | null;
+/** As typed, or from a button, whose `key` is `keyOf` a cluster and a cause. */
+export type WishedCause =
+  | (Reach & { readonly name: string; readonly deadline: Deadline })
+  | { readonly key: string };
+
+function untilMsOf(wish: WishedCause, { nowMs, policy }: Ledger): number {
+  if ('key' in wish) return nowMs + Math.min(USUAL_LENGTH_MS, policy.RESTART_STANDING_MAX);
+  return readDeadline(wish.deadline, policy.RESTART_TIMEZONE, nowMs);
 }
 
-function noSuchCause(typed: string | null, known: readonly string[]): ProblemError {
-  const what = typed === null ? 'that leak' : `a leak named \`${truncate(typed, 80)}\``;
+function noSuchCause(wish: WishedCause, known: readonly string[]): ProblemError {
+  const what = 'key' in wish ? 'that leak' : `a leak named \`${truncate(wish.name, 80)}\``;
   return new ProblemError({
     code: 'cause-gone',
     cause: `No node here has ${what}, or is waiting for it to come back.`,

@@ -1,6 +1,5 @@
-// The messages that call a person. Each is a post of its own, since an edit notifies nobody.
-import type { Problem } from '../../../core/node/problem.ts';
 import { nameOfCause } from '../../../core/node/cause.ts';
+import type { Problem } from '../../../core/node/problem.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { formatCount, plural, someOf, truncate } from '../../../core/node/units.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
@@ -22,12 +21,14 @@ import {
 } from '../../../platform/slack/views/blocks.ts';
 import { notifying, shortName } from '../../../platform/slack/views/notifying.ts';
 import { nodeName } from '../../nodes/index.ts';
+import type { Paused, Resumed } from '../decision-service.ts';
 import type { Notice } from '../rules/ledger.ts';
 import { type ApprovalReport, nodesOf, type StandingReport } from '../rules/report.ts';
 import { describeOutcome } from '../rules/restart-outcome.ts';
 import { approvedBy } from './lines.ts';
 import { haltAdvice } from './restart.ts';
 import { renewalLine } from './standing.ts';
+// The messages that call a person, or tell of a pause. Each is a post of its own, since an edit notifies nobody.
 
 export function approverCallView(report: ApprovalReport, approvers: readonly string[]): View {
   const needs = `needs ${report.consents.length > 0 ? 'a second' : 'an'} approver`;
@@ -121,4 +122,36 @@ export function standingNoticeView(
     ],
     approvers,
   );
+}
+
+export function pausedView({ clusters, wereNamed }: Paused, by: string): View {
+  const name = wereNamed && clusters.length === 1 ? ` ${clusters[0]}` : '';
+  return announcement(`⏸️ Restarts in ${someOf(clusters, 5)} are paused`, by, [
+    `One that is under way will finish. An approver can type \`/kubelet-check resume${name}\`.`,
+  ]);
+}
+
+/** A `Problem` if nothing was resumed, which only the person who asked needs to hear. */
+export function resumedView(results: readonly Resumed[], by: string): View | Problem {
+  const halts = results.flatMap(({ cluster, resumed, haltedBy }) => {
+    if (haltedBy === null) return [];
+    return resumed
+      ? `That lifts the halt after \`${haltedBy}\`.`
+      : `${cluster} stays halted because of \`${haltedBy}\`, until \`/kubelet-check resume ${cluster}\`.`;
+  });
+  const namesOf = (some: readonly Resumed[]): string =>
+    someOf(
+      some.map(({ cluster }) => cluster),
+      5,
+    );
+  const resumed = results.filter((result) => result.resumed);
+  if (resumed.length > 0) {
+    return announcement(`▶️ Restarts in ${namesOf(resumed)} are resumed`, by, halts.slice(0, 5));
+  }
+  const cause = halts.join(' ') || `Restarts in ${namesOf(results)} are neither paused nor halted.`;
+  return { code: 'not-resumed', cause, next: 'Nothing was changed.' };
+}
+
+function announcement(title: string, by: string, notes: readonly string[]): View {
+  return message(title, [paragraph([bold(title), ' by ', person(by)], ...notes.map(prose))]);
 }

@@ -19,12 +19,12 @@ import {
   type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { csvOf } from '../../nodes/index.ts';
-import type { RolloutPlan } from '../plan-rollout.ts';
 import { isOver, type Rollout, type Tally } from '../rules/approval.ts';
 import { describeWarning, warningsByKind } from '../rules/hazards.ts';
 import type { Pace } from '../rules/pace.ts';
 import { isPending, type RolloutReport } from '../rules/report.ts';
 import { describeTally } from '../rules/restart-outcome.ts';
+import type { RolloutPlan } from '../rules/rollout.ts';
 import {
   causeLine,
   exclusionLines,

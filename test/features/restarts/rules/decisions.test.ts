@@ -93,8 +93,8 @@ describe('an approval of one node beside a rollout', () => {
   async function rolloutOf(nodes: string[], before: (ledger: Ledger) => unknown = () => null) {
     const ledger = await (await approved([])).book.read();
     before(ledger);
-    const wish = { id: 'all', component: 'kubelet', first: nodes.map(shown), leftOut: [] } as const;
-    const rollout = openRollout(ledger, newRollout(ledger, wish, 'U001'));
+    const wish = { component: 'kubelet', first: nodes.map(shown), leftOut: [] } as const;
+    const rollout = openRollout(ledger, newRollout(ledger, wish, 'all', 'U001'));
     approve(ledger, 'all', { by: 'U001' });
     return { ledger, rollout };
   }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { KubeRestartCluster } from '../../../../src/features/restarts/kube/restart-cluster.ts';
+import { RestartCluster } from '../../../../src/features/restarts/kube/restart-cluster.ts';
 import { loadConfig } from '../../../../src/platform/config/config.ts';
 import { openClusters } from '../../../../src/platform/open-clusters.ts';
 import { startFaultyCluster } from '../../../support/faulty-cluster.ts';
@@ -31,7 +31,7 @@ test.each([
     await cluster.close();
   });
   for (const purpose of ['preview', 'launch'] as const) {
-    const inspection = new KubeRestartCluster(kube).inspect('a', purpose);
+    const inspection = new RestartCluster(kube).inspect('a', purpose);
     expect(await inspection.then(() => 'allowed', String)).toMatch(outcome);
   }
 });

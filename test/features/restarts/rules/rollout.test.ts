@@ -36,13 +36,12 @@ function roll(outcomeOf: (node: string) => Outcome, list: typeof NODES | null = 
   const ledger = new Ledger(emptyLedger('lab'), readSettings(CLUSTER_SETTINGS, env), 0);
   const later = { cause: 'a-leak', nodes: NODES.slice(50) };
   const wish = {
-    id: 'all',
     component: 'kubelet',
     first: NODES.slice(0, 50),
     later,
     leftOut: [],
   } as const;
-  const rollout = openRollout(ledger, newRollout(ledger, wish, 'U001'));
+  const rollout = openRollout(ledger, newRollout(ledger, wish, 'all', 'U001'));
   approve(ledger, 'all', { by: 'U001' });
   const rounds: string[][] = [];
   let mostHeld = 0;

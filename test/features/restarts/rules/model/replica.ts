@@ -1,14 +1,13 @@
-import { type LedgerState } from '../../../../../src/features/restarts/rules/ledger.ts';
-import { isOver } from '../../../../../src/features/restarts/rules/approval.ts';
-import { DAY_MS } from '../../../../../src/core/node/units.ts';
-import { StandingKeeper } from '../../../../../src/features/restarts/standing/standing-keeper.ts';
-import { Approvals } from '../../../../../src/features/restarts/approvals.ts';
-import { relayAudit, relayNotices } from '../../../../../src/features/restarts/outbox-relay.ts';
 import { type SimulatedLeak, verdictOn } from '../../../../../bench/eval/simulated-leak.ts';
-import { Backlogs } from '../../../../../src/features/restarts/backlogs.ts';
+import { DAY_MS } from '../../../../../src/core/node/units.ts';
+import { Approvals } from '../../../../../src/features/restarts/approvals.ts';
 import { Drafts } from '../../../../../src/features/restarts/drafts.ts';
 import { LedgerStore } from '../../../../../src/features/restarts/ledger-store.ts';
 import { Reconciler } from '../../../../../src/features/restarts/reconciler.ts';
+import { relayAudit, relayNotices } from '../../../../../src/features/restarts/restart-jobs.ts';
+import { isOver } from '../../../../../src/features/restarts/rules/approval.ts';
+import type { LedgerState } from '../../../../../src/features/restarts/rules/ledger.ts';
+import { StandingKeeper } from '../../../../../src/features/restarts/standing/standing-keeper.ts';
 import { Witness } from '../../../../../src/features/restarts/witness.ts';
 import type { Blockers } from '../../../../../src/platform/alertmanager/blockers.ts';
 import type { RestartPolicy } from '../../../../../src/platform/config/types.ts';
@@ -40,7 +39,7 @@ export function replicaIn(
   const parts = {
     ledgers,
     witness: new Witness({ ledgers, leases: world.leases(life), installation, clock }),
-    backlogs: new Backlogs(tables.backlogs, ledgers),
+    backlogs: tables.backlogs,
     drafts: new Drafts(tables.drafts, name),
     cluster: world.site(life),
     stillApproves: (by: string) => Promise.resolve(isApprover(by)),

@@ -1,8 +1,6 @@
 import { ProblemError } from '../../../../../src/core/node/problem.ts';
-import type {
-  RestartCluster,
-  WitnessLeases,
-} from '../../../../../src/features/restarts/restart-cluster-port.ts';
+import type { RestartCluster } from '../../../../../src/features/restarts/kube/restart-cluster.ts';
+import type { WitnessLeases } from '../../../../../src/features/restarts/kube/witness-leases.ts';
 import type { Warning } from '../../../../../src/features/restarts/rules/hazards.ts';
 import type { PodReport } from '../../../../../src/features/restarts/rules/observation.ts';
 import type { PodOrder } from '../../../../../src/features/restarts/rules/restart-pod.ts';
