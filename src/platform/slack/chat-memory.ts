@@ -3,7 +3,6 @@ import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import { recordKind } from '../store/kind.ts';
 import type { TablesOf } from '../store/record-table.ts';
 import type { Log } from '../system/log-port.ts';
-import type { Posted } from './messenger.ts';
 import { StoredThreadSubject, type ThreadSubject, withSubject } from './thread-subject.ts';
 
 export const CHAT_RECORDS = {
@@ -17,6 +16,12 @@ export const CHAT_RECORDS = {
 
 /** The two clicks of a double click are closer than this. */
 const DOUBLE_CLICK_MS = 2 * SECOND_MS;
+
+/** A message that the bot can rewrite, reply under and share files under. */
+export interface Posted {
+  readonly channel: string;
+  readonly ts: string;
+}
 
 const idOf = ({ channel, ts }: Posted): string => `${channel}/${ts}`;
 

@@ -8,6 +8,7 @@ import { openTables, type TablesOf } from '../store/record-table.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../system/clock-port.ts';
 import type { Log } from '../system/log-port.ts';
+import type { Posted } from './chat-memory.ts';
 import { flatBlocks, isLive, LIVE_VIEW, liveViewKind } from './live-blocks.ts';
 import {
   backoffMs,
@@ -23,7 +24,7 @@ import {
   QUEUES,
   type Rendering,
 } from './message.ts';
-import type { Messenger, Posted } from './messenger.ts';
+import type { Messenger } from './messenger.ts';
 import { isLastingRefusal, SlackRefusal, succeeds } from './slack-call.ts';
 import { type View, withFootnote } from './views/blocks.ts';
 

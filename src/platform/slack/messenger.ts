@@ -2,19 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AnyBlock } from '@slack/types';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { truncate } from '../../core/node/units.ts';
-import { ChatMemory } from './chat-memory.ts';
+import { ChatMemory, type Posted } from './chat-memory.ts';
 import { flatBlocks } from './live-blocks.ts';
 import { slackCall, SlackRefusal } from './slack-call.ts';
 import { withCommandName } from './views/app-manifest.ts';
 import type { Upload, View } from './views/blocks.ts';
 import { plainBlocks } from './views/plain-blocks.ts';
 import { SLACK_TIMEOUT_MS, type SlackWire } from './web-client.ts';
-
-/** A message that the bot can rewrite, reply under and share files under. */
-export interface Posted {
-  readonly channel: string;
-  readonly ts: string;
-}
 
 export interface PostOptions {
   readonly threadTs?: string;
