@@ -45,10 +45,9 @@ import { StoredAuditLog } from './platform/store/audit-log.ts';
 import { openStore } from './platform/store/open-store.ts';
 import { openTables } from './platform/store/record-table.ts';
 import { probeWrites } from './platform/store/write-probe.ts';
-import type { Clock } from './platform/system/clock-port.ts';
-import { SYSTEM_CLOCK } from './platform/system/clock.ts';
+import { type Clock, SYSTEM_CLOCK } from './platform/system/clock.ts';
 import { type OnStop, startInOrder } from './platform/system/lifetime.ts';
-import type { Log } from './platform/system/log-port.ts';
+import type { Log } from './platform/system/log.ts';
 import { runApart, WORKER } from './platform/system/run-apart.ts';
 import type { Task } from './worker.ts';
 

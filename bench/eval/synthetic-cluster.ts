@@ -1,14 +1,13 @@
-import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
-import { loadConfig } from '../../src/platform/config/config.ts';
-import type { NodeInfo } from '../../src/core/node/node.ts';
 import type { NodeMemory } from '../../src/core/node/node-memory.ts';
+import type { NodeInfo } from '../../src/core/node/node.ts';
 import type { Profile } from '../../src/core/node/profile.ts';
 import type { Reading } from '../../src/core/node/reading.ts';
-import type { Clock } from '../../src/platform/system/clock-port.ts';
+import { loadConfig } from '../../src/platform/config/config.ts';
 import type { Cluster, Source } from '../../src/platform/kube/cluster.ts';
-import { goroutinesOf, heapWithContexts } from './synthetic-profiles.ts';
+import { type Clock, SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
 import type { FleetNode } from './synthetic-fleet.ts';
 import { FIRST_SWEEP_MS, SWEEP_MS } from './synthetic-node.ts';
+import { goroutinesOf, heapWithContexts } from './synthetic-profiles.ts';
 
 const [DEFAULTS] = loadConfig({}).clusters;
 

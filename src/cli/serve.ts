@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { SECOND_MS } from '../core/node/units.ts';
-import type { Log } from '../platform/system/log-port.ts';
+import type { Log } from '../platform/system/log.ts';
 
 /** Within Kubernetes' default grace period. What is cut short is picked up from the store. */
 const DRAIN_MS = 25 * SECOND_MS;

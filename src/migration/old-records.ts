@@ -6,7 +6,7 @@ import { RecordTable, SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../platform/store/r
 import type { Store } from '../platform/store/store.ts';
 import type { Table } from '../platform/store/table.ts';
 import { ownTurn } from '../platform/system/event-loop.ts';
-import type { Log } from '../platform/system/log-port.ts';
+import type { Log } from '../platform/system/log.ts';
 
 const Old = z.object({ format: z.literal(1), value: z.unknown() });
 /** Every release writes the format first. */

@@ -1,11 +1,10 @@
-import type { Source } from './kube/cluster.ts';
 import type { Profile } from '../core/node/profile.ts';
 import type { Config } from './config/types.ts';
+import type { Source } from './kube/cluster.ts';
 import type { KubeCluster } from './kube/connect.ts';
 import { decodeOffLoop } from './kube/decode-off-loop.ts';
 import { prometheusSource } from './prometheus/prometheus-source.ts';
-import type { Clock } from './system/clock-port.ts';
-import { SYSTEM_CLOCK } from './system/clock.ts';
+import { type Clock, SYSTEM_CLOCK } from './system/clock.ts';
 import { WORKER } from './system/run-apart.ts';
 
 /** The client library takes a while to load, so that waits until a cluster is needed. */

@@ -1,13 +1,13 @@
 import { onTestFinished } from 'vitest';
-import type { Clock } from '../../src/platform/system/clock-port.ts';
+import type { Clock } from '../../src/platform/system/clock.ts';
 import { BOT_ENV, runApp, testSlack } from '../support/bot.ts';
 import { type StoreKind, testBackend } from '../support/stores.ts';
 import {
-  LAB_IMAGE,
-  RESTART_NAMESPACE,
   apply,
   kubectl,
+  LAB_IMAGE,
   labKubeconfig,
+  RESTART_NAMESPACE,
   type sleeper,
 } from './lab.ts';
 

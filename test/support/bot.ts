@@ -1,23 +1,22 @@
 import { expect, onTestFinished } from 'vitest';
-import { openJobs } from '../../src/platform/jobs/open-jobs.ts';
-import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
-import { createLog } from '../../src/platform/system/log.ts';
 import { type AppOptions, startApp } from '../../src/app.ts';
-import { loadConfig, secretsOf } from '../../src/platform/config/config.ts';
 import {
   APPROVER,
+  buttonsOf,
   type Message,
   SECOND_APPROVER,
   type SlackStandIn,
-  buttonsOf,
   textOf,
 } from '../../src/demo/slack/stand-in.ts';
+import { loadConfig, secretsOf } from '../../src/platform/config/config.ts';
 import type { Config } from '../../src/platform/config/types.ts';
-import type { Clock } from '../../src/platform/system/clock-port.ts';
+import { openJobs } from '../../src/platform/jobs/open-jobs.ts';
+import { type Clock, SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
+import { createLog } from '../../src/platform/system/log.ts';
 import { type FaultyNode, startFaultyCluster } from './faulty-cluster.ts';
 import { startFaultySlack } from './faulty-slack.ts';
 import { type StoreKind, testBackend } from './stores.ts';
-import { type TestTime, eventually, testTime, useTestTime } from './time.ts';
+import { eventually, type TestTime, testTime, useTestTime } from './time.ts';
 import { WatchedJobs } from './watched-jobs.ts';
 
 type Env = Record<string, string | undefined>;

@@ -6,7 +6,7 @@ import type { Problem } from './problem.ts';
 import type { Streams } from './reading.ts';
 import type { Culprit, KnownBug, Symptom } from './symptom.ts';
 
-/** What to do about a verdict, as facts. `present/words/` turns each into a sentence. */
+/** What to do about a verdict, as facts. `core/words/` turns each into a sentence. */
 export type Advice =
   | QuotedNote
   /** The first step against a known leak, with what a restart does for it: null if unknown. */

@@ -6,7 +6,7 @@ import type { Gap } from './snapshot.ts';
 import type { Culprit, KnownBug, SignalName, Symptom } from './symptom.ts';
 
 /**
- * Why a verdict is what it is, as figures. `present/words/` turns each into a sentence. An `amount`
+ * Why a verdict is what it is, as figures. `core/words/` turns each into a sentence. An `amount`
  * is in bytes for a heap profile, and in goroutines for a goroutine profile.
  */
 export type Evidence =

@@ -7,12 +7,12 @@ import { formatDuration } from '../../core/node/units.ts';
 import type { Access } from '../../platform/access/access.ts';
 import type { Actor } from '../../platform/access/actor.ts';
 import type { Config } from '../../platform/config/types.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import {
   type Assessment,
   type Checker,
   type FoundNode,
-  HistoryService,
+  type HistoryService,
   type LeakProfiles,
   locate,
   type Located,
@@ -26,7 +26,7 @@ import {
   type SavedProfile,
   searchNodes,
 } from '../nodes/index.ts';
-import { type Offer, Offers, type RestartProfiles } from '../restarts/index.ts';
+import { type Offer, type Offers, type RestartProfiles } from '../restarts/index.ts';
 
 export interface CheckServiceParts {
   readonly config: Pick<Config, 'SHARE_PROFILES'>;

@@ -1,5 +1,10 @@
 import type { View } from '../../platform/slack/views/blocks.ts';
-import { type Offer, causeOfferBlocks, Offers, type StandingReport } from '../restarts/index.ts';
+import {
+  type Offer,
+  causeOfferBlocks,
+  type Offers,
+  type StandingReport,
+} from '../restarts/index.ts';
 import type { Digest } from './rules/digest.ts';
 import { digestView } from './views/digest.ts';
 

@@ -3,7 +3,7 @@ import type { Access } from '../../platform/access/access.ts';
 import type { Actor, Person } from '../../platform/access/actor.ts';
 import type { Config } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import type { Offers } from '../restarts/index.ts';
 import type { ClusterViews } from '../sweep/index.ts';
 import { type DigestWithOffers, withOffers } from './digest-offers.ts';

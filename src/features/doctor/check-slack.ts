@@ -3,7 +3,6 @@ import { plural } from '../../core/node/units.ts';
 import { isGroupId } from '../../platform/access/actor.ts';
 import { WHERE_TOKENS_ARE } from '../../platform/config/settings.ts';
 import type { Config } from '../../platform/config/types.ts';
-import { ask } from './ask-slack.ts';
 import { type Home, SlackPeople } from '../../platform/slack/slack-people.ts';
 import {
   CORE_SCOPES,
@@ -13,7 +12,8 @@ import {
 } from '../../platform/slack/views/app-manifest.ts';
 import { openSlackWire } from '../../platform/slack/web-client.ts';
 import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
-import type { Log } from '../../platform/system/log-port.ts';
+import type { Log } from '../../platform/system/log.ts';
+import { ask } from './ask-slack.ts';
 import { checkBlocks, checkUpload } from './check-content.ts';
 import { checkSocket } from './check-socket.ts';
 

@@ -1,17 +1,17 @@
 import { z } from 'zod';
-import { isWell, type NodeReport } from '../../core/node/report.ts';
 import { snoozeNameOf } from '../../core/node/cause.ts';
+import { isWell, type NodeReport } from '../../core/node/report.ts';
 import { type ClusterEntry, onNodes } from '../../core/node/timeline.ts';
 import { HOUR_MS, MINUTE_MS, plural } from '../../core/node/units.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Message, Rendering } from '../../platform/slack/message.ts';
-import { Messages, type MessagesOf } from '../../platform/slack/messages.ts';
+import { type Messages, type MessagesOf } from '../../platform/slack/messages.ts';
 import { notifying } from '../../platform/slack/views/notifying.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import { briefsOf, NodeRepository, type Roster, Timeline } from '../nodes/index.ts';
-import { causeOfferBlocks, Offers } from '../restarts/index.ts';
+import type { Clock } from '../../platform/system/clock.ts';
+import { briefsOf, type NodeRepository, type Roster, type Timeline } from '../nodes/index.ts';
+import { causeOfferBlocks, type Offers } from '../restarts/index.ts';
 import type { IncidentTables } from './records/tables.ts';
 import {
   type DueAlert,

@@ -3,7 +3,7 @@ import { parseDurationMs, truncate } from '../../core/node/units.ts';
 import { command } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
 import { nodesOf, severalNodes, type ThreadSubject } from '../../platform/slack/thread-subject.ts';
-import { SNOOZE_USAGE, SnoozeService } from './snooze-service.ts';
+import { SNOOZE_USAGE, type SnoozeService } from './snooze-service.ts';
 import { snoozedView, snoozeListView, unsnoozedView } from './views/snoozes.ts';
 
 const MAX_REASON_LENGTH = 200;

@@ -1,16 +1,16 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
+import { snoozeNameOf } from '../../core/node/cause.ts';
 import { UNCLASSIFIED } from '../../core/node/diagnosis.ts';
 import { attempt, badCommand } from '../../core/node/problem.ts';
-import { snoozeNameOf } from '../../core/node/cause.ts';
 import type { ClusterEntry } from '../../core/node/timeline.ts';
 import { formatDuration, truncate } from '../../core/node/units.ts';
 import type { Access } from '../../platform/access/access.ts';
 import type { Actor, Person } from '../../platform/access/actor.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
-import { type NodeRepository, Timeline } from '../nodes/index.ts';
-import { Incidents } from './incidents.ts';
+import type { Clock } from '../../platform/system/clock.ts';
+import { type NodeRepository, type Timeline } from '../nodes/index.ts';
+import { type Incidents } from './incidents.ts';
 import type { IncidentTables } from './records/tables.ts';
 import { activeSnoozes, MAX_SNOOZE_MS, type Snooze, type SnoozeTarget } from './rules/snoozes.ts';
 

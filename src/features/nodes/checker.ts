@@ -1,6 +1,6 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { type Jobs, newsJobName } from '../../platform/jobs/jobs.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { assess, type Assessment } from './assess.ts';
 import type { FoundNode } from './locate/node-lists.ts';
 import type { Repository } from './node-repository.ts';

@@ -2,7 +2,7 @@
 import type { Services } from '../../platform/feature.ts';
 import { openTables } from '../../platform/store/record-table.ts';
 import type { Store } from '../../platform/store/store.ts';
-import type { Log } from '../../platform/system/log-port.ts';
+import type { Log } from '../../platform/system/log.ts';
 import { Checker } from './checker.ts';
 import { HistoryService } from './history-service.ts';
 import { LeakProfiles } from './leak-profiles.ts';

@@ -2,7 +2,7 @@ import { type Attempt, attempt } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../core/node/snapshot.ts';
 import type { Source, Survey } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import type { Probe } from './assess.ts';
 import type { FoundNode } from './locate/node-lists.ts';
 

@@ -6,7 +6,7 @@ import type { ClusterEntry, HistoryEntry, TimelineEntry } from '../../core/node/
 import { truncate } from '../../core/node/units.ts';
 import { transitionText } from '../../core/words/transition.ts';
 import type { Table } from '../../platform/store/table.ts';
-import type { Log } from '../../platform/system/log-port.ts';
+import type { Log } from '../../platform/system/log.ts';
 import type { NodeTables } from './records/tables.ts';
 import type { Judgement } from './rules/judge.ts';
 

@@ -1,8 +1,8 @@
 import type { RestartPolicy } from '../../platform/config/types.ts';
-import { haltOnLoss } from './rules/data-loss.ts';
-import { Ledger, type LedgerState, emptyLedger } from './rules/ledger.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
 import type { Table } from '../../platform/store/table.ts';
+import type { Clock } from '../../platform/system/clock.ts';
+import { haltOnLoss } from './rules/data-loss.ts';
+import { emptyLedger, Ledger, type LedgerState } from './rules/ledger.ts';
 
 /** One cluster's ledger in the store. One that has gone back in time is halted before anyone sees it. */
 export class LedgerStore {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { attempt, hasCode, ProblemError } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { newId } from './inspect-process.ts';
 import type { WitnessLeases } from './kube/witness-leases.ts';
 import type { LedgerStore } from './ledger-store.ts';

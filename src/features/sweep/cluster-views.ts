@@ -6,7 +6,7 @@ import type { Config } from '../../platform/config/types.ts';
 import type { Jobs } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { briefsOf, type NodeRepository } from '../nodes/index.ts';
 import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
 import { asOf, type ClusterView, remarksOn, type Restart } from './rules/cluster-view.ts';

@@ -10,7 +10,12 @@ import { clusterNamed } from '../../platform/access/clusters.ts';
 import type { GuardedRoute } from '../../platform/http/guarded-route.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
-import { HistoryService, latestReport, NodeRepository, withPending } from '../nodes/index.ts';
+import {
+  type HistoryService,
+  latestReport,
+  type NodeRepository,
+  withPending,
+} from '../nodes/index.ts';
 import type { SweepTables } from './records/tables.ts';
 import { asOf } from './rules/cluster-view.ts';
 

@@ -3,7 +3,7 @@ import { attempt } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import { METRIC_PREFIX } from '../../platform/http/metrics.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
 
 export interface FleetGaugeParts {

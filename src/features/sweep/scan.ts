@@ -2,7 +2,7 @@ import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import type { NodeReport } from '../../core/node/report.ts';
 import type { ProgressBar } from '../../platform/cli/progress-bar.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { nodesInMemory } from '../nodes/index.ts';
 import { sweep } from './sweep.ts';
 

@@ -10,14 +10,14 @@ import type { ProgressBar } from '../../platform/cli/progress-bar.ts';
 import type { Config } from '../../platform/config/types.ts';
 import type { HandBack } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock-port.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import {
   assess,
   type Assessment,
-  LeakProfiles,
+  type LeakProfiles,
   metricsProbe,
-  NodeRepository,
+  type NodeRepository,
   type Probe,
   type Roster,
   type TrackedNode,

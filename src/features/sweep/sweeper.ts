@@ -2,7 +2,7 @@ import { attempt } from '../../core/node/problem.ts';
 import { DAY_MS } from '../../core/node/units.ts';
 import { type HandBack, type Job, newsJobName } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Log } from '../../platform/system/log-port.ts';
+import type { Log } from '../../platform/system/log.ts';
 import { briefsOf, type Roster } from '../nodes/index.ts';
 import { lastSweep, type SweepTables } from './records/tables.ts';
 import { findingsOf, summarise, summariseFailure } from './rules/sweep-summary.ts';

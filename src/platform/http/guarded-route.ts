@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { ProblemError, problemOf } from '../../core/node/problem.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 
 export interface GuardedRoute {
   readonly method: 'GET' | 'POST';

@@ -3,7 +3,7 @@ import { messageOf } from '../../core/node/problem.ts';
 import { KIB, SECOND_MS } from '../../core/node/units.ts';
 import { isOutOfMemory, KEY_PREFIX } from '../store/redis-connection.ts';
 import type { Store } from '../store/store.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import type { Job, Jobs } from './jobs.ts';
 import { LONGEST_TIMER_MS } from './run-job.ts';
 import { RunQueue } from './run-queue.ts';

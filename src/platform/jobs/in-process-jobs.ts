@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Clock } from '../system/clock-port.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Clock } from '../system/clock.ts';
+import type { Log } from '../system/log.ts';
 import type { Job, Jobs } from './jobs.ts';
 import { HEAVY_AT_ONCE, LONGEST_TIMER_MS, outlastsSlot, runJob } from './run-job.ts';
 

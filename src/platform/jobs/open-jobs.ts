@@ -1,10 +1,9 @@
-import type { Clock } from '../system/clock-port.ts';
-import type { Jobs } from './jobs.ts';
-import type { Log } from '../system/log-port.ts';
-import { type RedisSettings, redisConnection } from '../store/redis-connection.ts';
+import { redisConnection, type RedisSettings } from '../store/redis-connection.ts';
 import type { Store } from '../store/store.ts';
-import { SYSTEM_CLOCK } from '../system/clock.ts';
+import { type Clock, SYSTEM_CLOCK } from '../system/clock.ts';
+import type { Log } from '../system/log.ts';
 import { InProcessJobs } from './in-process-jobs.ts';
+import type { Jobs } from './jobs.ts';
 
 /** BullMQ is loaded only where there is a Redis. Nothing connects before `start`. */
 export async function openJobs(

@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import pTimeout from 'p-timeout';
 import { SECOND_MS } from '../../core/node/units.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import type { HandBack, Job } from './jobs.ts';
 
 export const HEAVY_AT_ONCE = 3;

@@ -5,7 +5,7 @@ import pTimeout from 'p-timeout';
 import { SECOND_MS } from '../../core/node/units.ts';
 import { KEY_PREFIX, REDIS_TIMEOUT_MS } from '../store/redis-connection.ts';
 import { SYSTEM_CLOCK } from '../system/clock.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import type { Job } from './jobs.ts';
 import { HEAVY_AT_ONCE, outlastsSlot, runJob } from './run-job.ts';
 

@@ -10,9 +10,9 @@ import type { Reading } from '../../core/node/reading.ts';
 import type { Gap, SnapshotPart } from '../../core/node/snapshot.ts';
 import { parseJson } from '../../core/node/text.ts';
 import { MIB } from '../../core/node/units.ts';
-import type { Clock } from '../system/clock-port.ts';
-import type { Measurement, Source, Survey } from './cluster.ts';
+import type { Clock } from '../system/clock.ts';
 import { consume } from '../system/consume.ts';
+import type { Measurement, Source, Survey } from './cluster.ts';
 import { UNNAMED_KUBELET, wrongKubelet } from './kubelet-failures.ts';
 
 /** The only paths that the bot ever asks of a kubelet. */

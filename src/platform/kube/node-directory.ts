@@ -1,8 +1,8 @@
 import type { V1Node } from '@kubernetes/client-node';
 import { type NodeInfo, toNodeInfo } from '../../core/node/node.ts';
-import type { Clock } from '../system/clock-port.ts';
-import type { NodeDirectory } from './cluster.ts';
+import type { Clock } from '../system/clock.ts';
 import { type Api, apiPath } from './api.ts';
+import type { NodeDirectory } from './cluster.ts';
 
 // No colon: the API server would read `name:port` as an address to proxy to.
 const NODE_NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;

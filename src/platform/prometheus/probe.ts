@@ -1,12 +1,11 @@
 import { ProblemError } from '../../core/node/problem.ts';
-import type { ClusterConfig } from '../config/types.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import type { Clock } from '../system/clock-port.ts';
-import { SYSTEM_CLOCK } from '../system/clock.ts';
+import type { ClusterConfig } from '../config/types.ts';
+import { type Clock, SYSTEM_CLOCK } from '../system/clock.ts';
 import { PrometheusClient } from './client.ts';
 import { NODE_SERIES, nodeSelectors } from './node-memory.ts';
 import { noSeries, stale } from './problems.ts';
-import { PART_LABEL, kubeletMatchers, series, union } from './promql.ts';
+import { kubeletMatchers, PART_LABEL, series, union } from './promql.ts';
 import { METRICS } from './scrapes.ts';
 
 export interface PrometheusProbe {

@@ -1,13 +1,13 @@
 import { downsample } from '../../core/diagnosis/history.ts';
-import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
 import type { NodeMemory } from '../../core/node/node-memory.ts';
-import { type Attempt, ProblemError, attempt } from '../../core/node/problem.ts';
+import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
+import { type Attempt, attempt, ProblemError } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
-import type { ClusterConfig } from '../config/types.ts';
 import type { Gap } from '../../core/node/snapshot.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
-import type { Clock } from '../system/clock-port.ts';
+import type { ClusterConfig } from '../config/types.ts';
 import type { Measurement, Past, Source } from '../kube/cluster.ts';
+import type { Clock } from '../system/clock.ts';
 import { batchesOf } from './batches.ts';
 import { PrometheusClient, type Range } from './client.ts';
 import { nodeMemoryQuery, toNodeMemory } from './node-memory.ts';
@@ -20,7 +20,7 @@ import {
   stale,
 } from './problems.ts';
 import { equals, kubeletMatchers, series } from './promql.ts';
-import { METRICS, groupScrapes, newestReading, scrapesQuery } from './scrapes.ts';
+import { groupScrapes, METRICS, newestReading, scrapesQuery } from './scrapes.ts';
 
 /** Oldest first. Each is far below Prometheus's limit of 11,000 points a series. */
 const HISTORY_TIERS = [

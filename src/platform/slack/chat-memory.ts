@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import { recordKind } from '../store/kind.ts';
 import type { TablesOf } from '../store/record-table.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import { StoredThreadSubject, type ThreadSubject, withSubject } from './thread-subject.ts';
 
 export const CHAT_RECORDS = {

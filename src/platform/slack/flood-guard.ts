@@ -1,6 +1,6 @@
 import { ProblemError } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import type { Clock } from '../system/clock-port.ts';
+import type { Clock } from '../system/clock.ts';
 import { TokenBuckets } from '../system/token-buckets.ts';
 
 /** Lets each person make a burst of requests, and then one every two seconds. */

@@ -6,8 +6,8 @@ import type { Access } from '../access/access.ts';
 import type { Job, Jobs } from '../jobs/jobs.ts';
 import { openTables, type TablesOf } from '../store/record-table.ts';
 import type { Store } from '../store/store.ts';
-import type { Clock } from '../system/clock-port.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Clock } from '../system/clock.ts';
+import type { Log } from '../system/log.ts';
 import type { Posted } from './chat-memory.ts';
 import { flatBlocks, isLive, LIVE_VIEW, liveViewKind } from './live-blocks.ts';
 import {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { badCommand, ProblemError } from '../../core/node/problem.ts';
+import { badCommand, type ProblemError } from '../../core/node/problem.ts';
 import { someOf } from '../../core/node/units.ts';
 import type { Written } from '../store/kind.ts';
 

@@ -1,9 +1,9 @@
 import { format } from 'node:util';
 import { LogLevel, type Logger, WebClient } from '@slack/web-api';
 import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
-import type { Config } from '../config/types.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Config } from '../config/types.ts';
+import type { Log } from '../system/log.ts';
 
 export const SLACK_TIMEOUT_MS = 15 * SECOND_MS;
 

@@ -1,5 +1,5 @@
 import { truncate } from '../../core/node/units.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import { type AuditEntry, type AuditLog, type AuditQuery, oldestFirst } from './audit-entry.ts';
 import { AUDIT_ENTRY } from './audit-record.ts';
 import { decodeRecord, encodeRecord } from './kind.ts';

@@ -1,5 +1,5 @@
 import type { Config } from '../config/types.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import type { RedisSettings } from './redis-connection.ts';
 import { RoomMakingStore } from './room-making-store.ts';
 import type { Store } from './store.ts';

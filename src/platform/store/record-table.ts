@@ -1,6 +1,6 @@
 import { ProblemError } from '../../core/node/problem.ts';
 import { DAY_MS } from '../../core/node/units.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import { type Decoded, decodeRecord, encodeRecord, type RecordKind, stamp } from './kind.ts';
 import type { Store } from './store.ts';
 import type { Change, Opened, Table } from './table.ts';

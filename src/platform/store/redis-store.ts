@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { Redis, type RedisOptions } from 'ioredis';
 import { ProblemError } from '../../core/node/problem.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import {
+  isOutOfMemory,
   KEY_PREFIX,
   REDIS_TIMEOUT_MS,
-  type RedisSettings,
-  isOutOfMemory,
   redisConnection,
   redisProblem,
+  type RedisSettings,
 } from './redis-connection.ts';
 import { requireStandalone } from './redis-info.ts';
 import { type LogRange, type Store, StoreFullError } from './store.ts';

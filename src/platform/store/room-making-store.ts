@@ -1,4 +1,4 @@
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import { EXPENDABLE, type Expendable } from './key-classes.ts';
 import { type LogRange, type Store, StoreFullError } from './store.ts';
 

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { ProblemError, messageOf, problemOf } from '../../core/node/problem.ts';
+import { messageOf, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { Log } from '../system/log-port.ts';
+import type { Log } from '../system/log.ts';
 import { isLedger, mustSurvivePowerCut } from './key-classes.ts';
 import { noteTime, timeForExpiry } from './sqlite-clock.ts';
 import { isFull, type Parameters, SqliteConnection } from './sqlite-connection.ts';

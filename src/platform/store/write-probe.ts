@@ -1,5 +1,5 @@
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { Clock } from '../system/clock-port.ts';
+import type { Clock } from '../system/clock.ts';
 import type { Store } from './store.ts';
 
 /** Throws unless the store takes a write. */

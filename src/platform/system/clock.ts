@@ -1,5 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Clock } from './clock-port.ts';
+
+export interface Clock {
+  nowMs(): number;
+  /** Ends early, and without an error, when the signal fires. */
+  sleep(ms: number, signal?: AbortSignal): Promise<void>;
+}
 
 export const SYSTEM_CLOCK: Clock = {
   nowMs: () => Date.now(),

@@ -1,6 +1,7 @@
-import { type DestinationStream, pino } from 'pino';
-import type { Log } from './log-port.ts';
+import { type Logger, type DestinationStream, pino } from 'pino';
 import { RepeatLimiter } from './repeat-limiter.ts';
+
+export type Log = Logger;
 
 export interface LogOptions {
   readonly level: string;

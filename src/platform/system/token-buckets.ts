@@ -1,4 +1,4 @@
-import type { Clock } from './clock-port.ts';
+import type { Clock } from './clock.ts';
 
 export interface Rate {
   /** How many tokens a full bucket holds. */

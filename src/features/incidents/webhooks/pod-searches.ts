@@ -2,7 +2,7 @@ import type { PodName } from '../../../core/node/pod-fate.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import { MINUTE_MS } from '../../../core/node/units.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import type { Clock } from '../../../platform/system/clock-port.ts';
+import type { Clock } from '../../../platform/system/clock.ts';
 import { TokenBuckets } from '../../../platform/system/token-buckets.ts';
 import {
   findPodHome,

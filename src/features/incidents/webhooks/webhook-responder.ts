@@ -11,19 +11,19 @@ import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { Destination } from '../../../platform/slack/message.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
 import { notifying } from '../../../platform/slack/views/notifying.ts';
-import type { Clock } from '../../../platform/system/clock-port.ts';
+import type { Clock } from '../../../platform/system/clock.ts';
 import {
   briefsOf,
-  Checker,
+  type Checker,
   findCalled,
   groupByCause,
-  NodeRepository,
+  type NodeRepository,
   type RecallPod,
   subjectPodOf,
-  Timeline,
+  type Timeline,
 } from '../../nodes/index.ts';
-import { Offers } from '../../restarts/index.ts';
-import { Incidents } from '../incidents.ts';
+import { type Offers } from '../../restarts/index.ts';
+import { type Incidents } from '../incidents.ts';
 import {
   type Incident,
   incidentOf,

@@ -2,7 +2,7 @@ import type { V1DaemonSet } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { parseJson } from '../../../core/node/text.ts';
 import { SECOND_MS } from '../../../core/node/units.ts';
-import { Api, apiPath } from '../../../platform/kube/api.ts';
+import { type Api, apiPath } from '../../../platform/kube/api.ts';
 
 const KURED_PATH = '/apis/apps/v1/namespaces/kube-system/daemonsets/kured';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { SECOND_MS } from '../../../core/node/units.ts';
-import { Messages } from '../../../platform/slack/messages.ts';
+import { type Messages } from '../../../platform/slack/messages.ts';
 import { message } from '../../../platform/slack/views/blocks.ts';
-import { type LeakingProcess, leakingProcesses, NodeRepository } from '../../nodes/index.ts';
+import { type LeakingProcess, leakingProcesses, type NodeRepository } from '../../nodes/index.ts';
 import type { ApprovalsOf } from '../approvals.ts';
 import { isFinal, type Progress } from '../rules/report.ts';
 import { ProcessSchema } from '../rules/restart.ts';

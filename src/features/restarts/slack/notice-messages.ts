@@ -3,12 +3,12 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { People } from '../../../platform/access/people.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { Messages } from '../../../platform/slack/messages.ts';
+import { type Messages } from '../../../platform/slack/messages.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
 import { notifying } from '../../../platform/slack/views/notifying.ts';
 import type { ApprovalsOf } from '../approvals.ts';
 import { shutdownRefusal } from '../rules/gates.ts';
-import { Ledger, type Notice, NoticeSchema } from '../rules/ledger.ts';
+import { type Ledger, type Notice, NoticeSchema } from '../rules/ledger.ts';
 import { haltView, lossView, standingNoticeView } from '../views/notices.ts';
 import { peopleAmong } from './approval-messages.ts';
 

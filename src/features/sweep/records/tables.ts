@@ -11,7 +11,7 @@ import {
 } from '../../../platform/store/common-schemas.ts';
 import { recordKind, type Written } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
-import type { Clock } from '../../../platform/system/clock-port.ts';
+import type { Clock } from '../../../platform/system/clock.ts';
 
 const NodesByLabel = z.record(z.string(), z.number());
 
