@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { z } from 'zod';
 import { messageOf } from '../core/node/problem.ts';
 import { formatBytes } from '../core/node/units.ts';
-import { type DemoAlertmanager } from './alertmanager.ts';
+import type { DemoAlertmanager } from './alertmanager.ts';
 import type { ActionResult, PageAction, PageMessage, PageState, Scene } from './page/protocol.ts';
 import {
   APPROVER,

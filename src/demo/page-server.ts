@@ -4,7 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { messageOf, ProblemError } from '../core/node/problem.ts';
-import { type DemoAlertmanager } from './alertmanager.ts';
+import type { DemoAlertmanager } from './alertmanager.ts';
 import { Chat } from './chat.ts';
 import type { Scene } from './page/protocol.ts';
 import { type Handler, listenOnLoopback, sendJson, sendText, urlOf } from './server/loopback.ts';

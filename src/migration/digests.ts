@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DIGEST_RECORDS } from '../features/digests/records/tables.ts';
 import { MESSAGE_RECORDS, newMessage } from '../platform/slack/message.ts';
-import { type OldRecords } from './old-records.ts';
+import type { OldRecords } from './old-records.ts';
 
 /** `besides` listed the node's problems, and then `KEY VERDICT SEVERITY` for each other component. */
 const Unwell = z

@@ -25,7 +25,7 @@ import { RESTART_RECORDS } from '../features/restarts/records/tables.ts';
 import { MESSAGE_RECORDS, newMessage } from '../platform/slack/message.ts';
 import { StoredSeverity, TextOrNull } from '../platform/store/common-schemas.ts';
 import { OldLeak } from './nodes.ts';
-import { type OldRecords } from './old-records.ts';
+import type { OldRecords } from './old-records.ts';
 
 // Format 1 kept the kubelets' episodes, the other components' episodes and memory pressure apart,
 // each with a record of every post. Webhooks had one inbox, with planned posts of their own.

@@ -44,7 +44,7 @@ import {
   StoredVerdict,
   TextOrNull,
 } from '../platform/store/common-schemas.ts';
-import { type OldRecords } from './old-records.ts';
+import type { OldRecords } from './old-records.ts';
 
 // Format 1 kept sentences, at first in place of facts and later beside them. A sentence without its
 // facts is quoted.

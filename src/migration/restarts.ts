@@ -42,7 +42,7 @@ import { type Message, MESSAGE_RECORDS, newMessage } from '../platform/slack/mes
 import { ACTIONS, SHARED_BLOCK } from '../platform/slack/views/action-ids.ts';
 import { actions } from '../platform/slack/views/blocks.ts';
 import { TextOrNull } from '../platform/store/common-schemas.ts';
-import { type OldRecords } from './old-records.ts';
+import type { OldRecords } from './old-records.ts';
 
 // Format 1 had requests, rollouts and grants, each with its own approvals and its own messages.
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SWEEP_RECORDS } from '../features/sweep/records/tables.ts';
 import { quoted } from './nodes.ts';
-import { type OldRecords } from './old-records.ts';
+import type { OldRecords } from './old-records.ts';
 
 const OldSweep = z.looseObject({
   recentLeaks: z.array(z.looseObject({ title: z.string() })),

@@ -1,12 +1,12 @@
 import type { RequestListener } from 'node:http';
 import type { Catalogue } from '../core/diagnosis/catalogue.ts';
-import { type Access } from './access/access.ts';
+import type { Access } from './access/access.ts';
 import type { People } from './access/people.ts';
 import type { Config } from './config/types.ts';
 import type { Metrics } from './http/metrics.ts';
 import type { Job, Jobs } from './jobs/jobs.ts';
 import type { KubeCluster } from './kube/connect.ts';
-import { type Messages } from './slack/messages.ts';
+import type { Messages } from './slack/messages.ts';
 import type { AuditLog } from './store/audit-entry.ts';
 import type { Store } from './store/store.ts';
 import type { Clock } from './system/clock.ts';

@@ -26,7 +26,7 @@ import {
   type SavedProfile,
   searchNodes,
 } from '../nodes/index.ts';
-import { type Offer, type Offers, type RestartProfiles } from '../restarts/index.ts';
+import type { Offer, Offers, RestartProfiles } from '../restarts/index.ts';
 
 export interface CheckServiceParts {
   readonly config: Pick<Config, 'SHARE_PROFILES'>;

@@ -1,5 +1,5 @@
-import { type HistoryService, type Report, type ReportInput } from '../nodes/index.ts';
-import { type CheckService } from './check-service.ts';
+import type { HistoryService, Report, ReportInput } from '../nodes/index.ts';
+import type { CheckService } from './check-service.ts';
 
 /** Draws a report without holding the event loop. */
 export type DrawReport = (input: ReportInput) => Promise<Report>;

@@ -1,10 +1,10 @@
 import { badCommand } from '../../core/node/problem.ts';
 import { splitSelector } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
-import { type Conversation } from '../../platform/slack/conversation.ts';
+import type { Conversation } from '../../platform/slack/conversation.ts';
 import { noTableNotice } from '../../platform/slack/views/notices.ts';
 import { type DigestWithOffers, viewWithOffers } from './digest-offers.ts';
-import { type DigestOrder, type FleetService } from './fleet-service.ts';
+import type { DigestOrder, FleetService } from './fleet-service.ts';
 import { tableUpload } from './views/digest.ts';
 import {
   CANNOT_POST_DIGEST,

@@ -6,7 +6,7 @@ import type { Config } from '../../platform/config/types.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Rendering } from '../../platform/slack/message.ts';
-import { type Messages, type MessagesOf } from '../../platform/slack/messages.ts';
+import type { Messages, MessagesOf } from '../../platform/slack/messages.ts';
 import type { Clock } from '../../platform/system/clock.ts';
 import type { Log } from '../../platform/system/log.ts';
 import type { Offers } from '../restarts/index.ts';

@@ -7,7 +7,7 @@ import { findCluster } from '../../platform/access/clusters.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Message, Rendering } from '../../platform/slack/message.ts';
-import { type Messages, type MessagesOf } from '../../platform/slack/messages.ts';
+import type { Messages, MessagesOf } from '../../platform/slack/messages.ts';
 import { notifying } from '../../platform/slack/views/notifying.ts';
 import type { Clock } from '../../platform/system/clock.ts';
 import { briefsOf, type NodeRepository, type Roster, type Timeline } from '../nodes/index.ts';

@@ -9,8 +9,8 @@ import type { Actor, Person } from '../../platform/access/actor.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock.ts';
-import { type NodeRepository, type Timeline } from '../nodes/index.ts';
-import { type Incidents } from './incidents.ts';
+import type { NodeRepository, Timeline } from '../nodes/index.ts';
+import type { Incidents } from './incidents.ts';
 import type { IncidentTables } from './records/tables.ts';
 import { activeSnoozes, MAX_SNOOZE_MS, type Snooze, type SnoozeTarget } from './rules/snoozes.ts';
 

@@ -4,12 +4,12 @@ import type { Cluster } from '../../platform/kube/cluster.ts';
 import { type Drafts, isUsable } from './drafts.ts';
 import { inspectProcess, newId, type Wish } from './inspect-process.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';
-import { type LedgerStore } from './ledger-store.ts';
+import type { LedgerStore } from './ledger-store.ts';
 import type { RestartTables } from './records/tables.ts';
 import type { Approval, NodeApproval } from './rules/approval.ts';
 import { approve, callOff, type Click, CLOSED } from './rules/decisions.ts';
 import { endApproval } from './rules/endings.ts';
-import { type About, type Ledger } from './rules/ledger.ts';
+import type { About, Ledger } from './rules/ledger.ts';
 import {
   declareEmergency,
   newNodeApproval,
@@ -35,7 +35,7 @@ import {
   type StandingWish,
   witnessRefusal,
 } from './rules/standing/standing-approval.ts';
-import { type Witness } from './witness.ts';
+import type { Witness } from './witness.ts';
 
 export interface ApprovalsParts {
   readonly ledgers: LedgerStore;

@@ -1,5 +1,5 @@
 import { attempt, type Problem, ProblemError } from '../../core/node/problem.ts';
-import { type Access } from '../../platform/access/access.ts';
+import type { Access } from '../../platform/access/access.ts';
 import type { Person } from '../../platform/access/actor.ts';
 import { hasApprovers } from '../../platform/access/clusters.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';

@@ -3,7 +3,7 @@ import { componentOf } from '../../core/node/node-process.ts';
 import { newId } from './inspect-process.ts';
 import type { Draft, RestartTables } from './records/tables.ts';
 import type { NodeApproval } from './rules/approval.ts';
-import { type Ledger } from './rules/ledger.ts';
+import type { Ledger } from './rules/ledger.ts';
 import { hasExpired, isOutdated } from './rules/making.ts';
 import { newNodeApproval } from './rules/one-node.ts';
 import { reportOf, successorOf } from './rules/report.ts';

@@ -6,7 +6,7 @@ import type { NodeReport } from '../../core/node/report.ts';
 import type { Purpose, RestartCluster } from './kube/restart-cluster.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts';
 import { hazardsOf, warning, type Warning } from './rules/hazards.ts';
-import { type Ledger } from './rules/ledger.ts';
+import type { Ledger } from './rules/ledger.ts';
 import { wontHelp } from './rules/restart-outcome.ts';
 import type { ShownProcess } from './rules/restart.ts';
 import { findingOn, shownDiagnosisOf } from './rules/shown-diagnosis.ts';

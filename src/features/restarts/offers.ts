@@ -9,7 +9,7 @@ import { hasApprovers } from '../../platform/access/clusters.ts';
 import type { RestartPolicy } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Log } from '../../platform/system/log.ts';
-import { type CauseGroup, type NodeRepository } from '../nodes/index.ts';
+import type { CauseGroup, NodeRepository } from '../nodes/index.ts';
 import type { ApprovalsOf } from './approvals.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';
 import { INSPECTED_AT_ONCE } from './plan-rollout.ts';

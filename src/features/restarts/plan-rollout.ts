@@ -3,7 +3,7 @@ import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import type { NodeProcess, Restartable } from '../../core/node/node-process.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
-import { type Approvals } from './approvals.ts';
+import type { Approvals } from './approvals.ts';
 import { inspectProcess, type Wish } from './inspect-process.ts';
 import { MAX_ROLLOUT_NODES } from './rules/approval.ts';
 import { isAlarming } from './rules/endings.ts';

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { SECOND_MS } from '../../core/node/units.ts';
 import type { Job, Jobs } from '../../platform/jobs/jobs.ts';
-import { type Messages } from '../../platform/slack/messages.ts';
+import type { Messages } from '../../platform/slack/messages.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock.ts';
 import type { Log } from '../../platform/system/log.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';
-import { type LedgerStore } from './ledger-store.ts';
-import { type Reconciler } from './reconciler.ts';
+import type { LedgerStore } from './ledger-store.ts';
+import type { Reconciler } from './reconciler.ts';
 import type { LedgerState, Notice } from './rules/ledger.ts';
-import { type StandingKeeper } from './standing/standing-keeper.ts';
+import type { StandingKeeper } from './standing/standing-keeper.ts';
 
 const IDLE_POLL_MS = 5 * SECOND_MS;
 const BUSY_POLL_MS = 500;

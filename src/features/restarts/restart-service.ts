@@ -16,7 +16,7 @@ import {
   resolveNode,
 } from '../nodes/index.ts';
 import type { ApprovalsOf } from './approvals.ts';
-import { type DecisionService } from './decision-service.ts';
+import type { DecisionService } from './decision-service.ts';
 import type { Wish } from './inspect-process.ts';
 import { planForCause, planForNodes, type WholeCause } from './plan-rollout.ts';
 import { MAX_ROLLOUT_NODES } from './rules/approval.ts';

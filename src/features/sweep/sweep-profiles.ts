@@ -8,9 +8,9 @@ import { kubeletOf } from '../../core/node/report.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import { assess, type Assessment, fullProbe, type TrackedNode } from '../nodes/index.ts';
-import { type Backfill } from './backfill.ts';
+import type { Backfill } from './backfill.ts';
 import { type Answer, chooseToProfile, roundMs } from './rules/triage.ts';
-import { type SweepParts, type SweepRun } from './sweep-run.ts';
+import type { SweepParts, SweepRun } from './sweep-run.ts';
 
 /** Profiles that hang hold up a sweep's alerts by no more than these two together. */
 const PROFILE_PATIENCE_MS = 5 * SECOND_MS;

@@ -1,6 +1,6 @@
 import type { PlainTextOption } from '@slack/types';
 import type { Person } from '../access/actor.ts';
-import { type Conversation } from './conversation.ts';
+import type { Conversation } from './conversation.ts';
 import type { ActionId } from './views/action-ids.ts';
 
 /** What a button or a menu does. `Uses` is what it needs of the running features. */

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { splitKeyword } from './command-text.ts';
-import { type Conversation } from './conversation.ts';
+import type { Conversation } from './conversation.ts';
 import type { ThreadSubject } from './thread-subject.ts';
 
 /**

@@ -3,7 +3,7 @@ import { type Attempt, attempt, problemOf } from '../../core/node/problem.ts';
 import type { Person } from '../access/actor.ts';
 import type { Log } from '../system/log.ts';
 import type { Posted } from './chat-memory.ts';
-import { type Messages } from './messages.ts';
+import type { Messages } from './messages.ts';
 import type { Messenger } from './messenger.ts';
 import { SlackRefusal } from './slack-call.ts';
 import type { Upload, View } from './views/blocks.ts';

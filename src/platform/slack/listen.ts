@@ -4,7 +4,7 @@ import { SECOND_MS } from '../../core/node/units.ts';
 import type { Log } from '../system/log.ts';
 import { Conversation, type Origin } from './conversation.ts';
 import { readMessage } from './heard-message.ts';
-import { type Messages } from './messages.ts';
+import type { Messages } from './messages.ts';
 import type { Messenger } from './messenger.ts';
 import { routeClick, routeCommand, routeMessage, type RouterParts } from './router.ts';
 import { REQUEST_BLOCK, SHARED_BLOCK } from './views/action-ids.ts';

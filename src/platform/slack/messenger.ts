@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AnyBlock } from '@slack/types';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { truncate } from '../../core/node/units.ts';
-import { type ChatMemory, type Posted } from './chat-memory.ts';
+import type { ChatMemory, Posted } from './chat-memory.ts';
 import { flatBlocks } from './live-blocks.ts';
 import { slackCall, SlackRefusal } from './slack-call.ts';
 import { withCommandName } from './views/app-manifest.ts';

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
-import { type Access } from '../access/access.ts';
+import type { Access } from '../access/access.ts';
 import { commandTextIn, stopTextIn, wholeText } from './addressed-text.ts';
 import type { Button, Pressed } from './button.ts';
-import { type ChatMemory } from './chat-memory.ts';
+import type { ChatMemory } from './chat-memory.ts';
 import { type Command, readCommand } from './command.ts';
-import { type Conversation } from './conversation.ts';
-import { type FloodGuard } from './flood-guard.ts';
+import type { Conversation } from './conversation.ts';
+import type { FloodGuard } from './flood-guard.ts';
 import type { HeardMessage } from './heard-message.ts';
 import type { ThreadSubject } from './thread-subject.ts';
 import { problemNotice } from './views/notices.ts';

@@ -22,8 +22,8 @@ import {
   subjectPodOf,
   type Timeline,
 } from '../../nodes/index.ts';
-import { type Offers } from '../../restarts/index.ts';
-import { type Incidents } from '../incidents.ts';
+import type { Offers } from '../../restarts/index.ts';
+import type { Incidents } from '../incidents.ts';
 import {
   type Incident,
   incidentOf,

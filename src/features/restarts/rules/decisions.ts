@@ -4,7 +4,7 @@ import { type Approval, isOver } from './approval.ts';
 import { endApproval, endUnapproved, finish } from './endings.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from './gates.ts';
 import { hazardBeyond, termsOf, wouldKill } from './hazards.ts';
-import { type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { endIfExpired, makeRestart } from './making.ts';
 import { EMERGENCY_PENDING } from './one-node.ts';
 import { holdsSlot, type Restart } from './restart.ts';

@@ -9,7 +9,7 @@ import {
   type NodeApproval,
   type StandingApproval,
 } from './approval.ts';
-import { type About, type Ledger } from './ledger.ts';
+import type { About, Ledger } from './ledger.ts';
 import { describeHarm, describeOutcome, describeTally, freedLittle } from './restart-outcome.ts';
 import type { Outcome, Restart } from './restart.ts';
 import { DUE } from './standing/due.ts';

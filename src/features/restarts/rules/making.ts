@@ -4,7 +4,7 @@ import { type Approval, emptyTally, isOver, type NodeApproval, type Unscoped } f
 import { isAhead } from './clock-jump.ts';
 import { endApproval, endUnapproved } from './endings.ts';
 import { waitOf } from './gates.ts';
-import { type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { widthOf } from './pace.ts';
 import { isSameNodeProcess, type Restart, type ShownProcess, shownProcessOf } from './restart.ts';
 

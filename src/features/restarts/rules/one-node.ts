@@ -4,7 +4,7 @@ import { isOver, type NodeApproval } from './approval.ts';
 import { finish } from './endings.ts';
 import { waitOf } from './gates.ts';
 import { hazardBeyond, type Hazards, hazardsOf } from './hazards.ts';
-import { type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { newApproval, pendingFor, pendingFromNow } from './making.ts';
 import type { RestartTarget } from './restart-command.ts';
 import { holdsSlot, isSameNodeProcess, type ShownProcess, shownProcessOf } from './restart.ts';

@@ -1,6 +1,6 @@
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
 import type { RestartPolicy } from '../../../platform/config/types.ts';
-import { type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { openSpans } from './windows.ts';
 
 /** From the launch until the new process is seen, with the pre-flight. `RESTART_SETTLE` follows. */

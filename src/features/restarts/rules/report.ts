@@ -1,7 +1,7 @@
 // What a button's id stands for now, with all that a message about it needs.
 import type { NodeProcess } from '../../../core/node/node-process.ts';
 import { isOver, type NodeApproval, type Rollout, type StandingApproval } from './approval.ts';
-import { type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { hasExpired } from './making.ts';
 import { type Pace, paceOf } from './pace.ts';
 import {

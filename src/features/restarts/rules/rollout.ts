@@ -11,7 +11,7 @@ import { exclusionsOf, type LeftOut, MAX_ROLLOUT_NODES, type Rollout } from './a
 import { addToTally, endApproval } from './endings.ts';
 import { shutdownRefusal } from './gates.ts';
 import { commonWarnings, wouldKill } from './hazards.ts';
-import { type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { isOutdated, makeRestart, newApproval, roomOf } from './making.ts';
 import { EMERGENCY_PENDING } from './one-node.ts';
 import { isSameNodeProcess, type ShownProcess } from './restart.ts';

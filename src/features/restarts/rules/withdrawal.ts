@@ -2,7 +2,7 @@
 import type { Problem } from '../../../core/node/problem.ts';
 import { APPROVAL_VOID, endApproval, finish, suspend } from './endings.ts';
 import { warning } from './hazards.ts';
-import { type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { askAgain } from './one-node.ts';
 import { describeHarm } from './restart-outcome.ts';
 import type { Outcome, Restart } from './restart.ts';

@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { attempt } from '../../../core/node/problem.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { urgencyOf } from '../../../core/node/worst-first.ts';
-import { type Access } from '../../../platform/access/access.ts';
+import type { Access } from '../../../platform/access/access.ts';
 import { isDirect, isGroupId } from '../../../platform/access/actor.ts';
 import type { People } from '../../../platform/access/people.ts';
 import type { Posted } from '../../../platform/slack/chat-memory.ts';
-import { type Conversation } from '../../../platform/slack/conversation.ts';
+import type { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Rendering } from '../../../platform/slack/message.ts';
-import { type Followed, type Messages, type MessagesOf } from '../../../platform/slack/messages.ts';
+import type { Followed, Messages, MessagesOf } from '../../../platform/slack/messages.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
 import { OUTCOME_BY_DM } from '../../../platform/slack/views/notices.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
@@ -18,7 +18,7 @@ import {
   TextOrNull,
 } from '../../../platform/store/common-schemas.ts';
 import type { Clock } from '../../../platform/system/clock.ts';
-import { type NodeRepository } from '../../nodes/index.ts';
+import type { NodeRepository } from '../../nodes/index.ts';
 import type { ApprovalsOf } from '../approvals.ts';
 import { type ApprovalReport, isFinal, isPending, nodesOf, reportOf } from '../rules/report.ts';
 import { approverCallView } from '../views/notices.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { SECOND_MS } from '../../../core/node/units.ts';
-import { type Messages } from '../../../platform/slack/messages.ts';
+import type { Messages } from '../../../platform/slack/messages.ts';
 import { message } from '../../../platform/slack/views/blocks.ts';
 import { type LeakingProcess, leakingProcesses, type NodeRepository } from '../../nodes/index.ts';
 import type { ApprovalsOf } from '../approvals.ts';

@@ -1,9 +1,9 @@
-import { type Destination } from '../../../platform/slack/message.ts';
+import type { Destination } from '../../../platform/slack/message.ts';
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { People } from '../../../platform/access/people.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { type Messages } from '../../../platform/slack/messages.ts';
+import type { Messages } from '../../../platform/slack/messages.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
 import { notifying } from '../../../platform/slack/views/notifying.ts';
 import type { ApprovalsOf } from '../approvals.ts';

@@ -8,7 +8,7 @@ import { choiceView, explainResolution } from '../../nodes/index.ts';
 import type { Asked } from '../restart-service.ts';
 import { pausedView, resumedView } from '../views/notices.ts';
 import { rolloutUpload } from '../views/rollout.ts';
-import { type parseRestart } from './parse-restart.ts';
+import type { parseRestart } from './parse-restart.ts';
 import { leadingNames } from './stop-words.ts';
 import type { RestartUses } from './uses.ts';
 

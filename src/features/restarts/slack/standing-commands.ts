@@ -4,7 +4,7 @@ import { badCommand } from '../../../core/node/problem.ts';
 import type { Deadline } from '../../../core/time/deadline.ts';
 import type { Posted } from '../../../platform/slack/chat-memory.ts';
 import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
-import { type Conversation } from '../../../platform/slack/conversation.ts';
+import type { Conversation } from '../../../platform/slack/conversation.ts';
 import { noTableNotice } from '../../../platform/slack/views/notices.ts';
 import type { Reach, WishedCause } from '../standing/standing-service.ts';
 import { planUpload, planView } from '../views/plan.ts';

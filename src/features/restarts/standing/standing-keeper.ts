@@ -13,12 +13,12 @@ import {
   outlooksOf,
   type TrackedNode,
 } from '../../nodes/index.ts';
-import { type Approvals } from '../approvals.ts';
+import type { Approvals } from '../approvals.ts';
 import { inspectProcess, newId, type Wish } from '../inspect-process.ts';
 import type { StandingApproval } from '../rules/approval.ts';
 import { APPROVAL_VOID, endAloud, endApproval } from '../rules/endings.ts';
 import { hazard, hazardBeyond } from '../rules/hazards.ts';
-import { type Ledger } from '../rules/ledger.ts';
+import type { Ledger } from '../rules/ledger.ts';
 import { roomOf } from '../rules/making.ts';
 import { typicalRestartMs, widthOf } from '../rules/pace.ts';
 import { emergencyAdvice } from '../rules/restart-command.ts';

@@ -1,7 +1,7 @@
 import type { Outlook } from '../../../../core/node/outlook.ts';
 import { DAY_MS, MIB } from '../../../../core/node/units.ts';
 import type { StandingApproval } from '../approval.ts';
-import { type Ledger } from '../ledger.ts';
+import type { Ledger } from '../ledger.ts';
 import { openSpans } from '../windows.ts';
 
 export const DUE = {

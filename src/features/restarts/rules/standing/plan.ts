@@ -2,7 +2,7 @@ import { groupBy } from '../../../../core/node/group-by.ts';
 import type { Outlook, Plan, Shortfall } from '../../../../core/node/outlook.ts';
 import type { RestartPolicy } from '../../../../platform/config/types.ts';
 import { DAY_MS, HOUR_MS } from '../../../../core/node/units.ts';
-import { type Ledger } from '../ledger.ts';
+import type { Ledger } from '../ledger.ts';
 import { typicalRestartMs, widthOf } from '../pace.ts';
 import { openSpans, type Span } from '../windows.ts';
 import { boughtMs, DUE, isRestartDue, type Moment } from './due.ts';

@@ -8,7 +8,7 @@ import { CLOCK_TOLERANCE_MS, isAhead } from '../clock-jump.ts';
 import { endAloud, endApproval } from '../endings.ts';
 import { alertsRefusal, clusterRefusal, componentRefusal, shutdownRefusal } from '../gates.ts';
 import { hazardBeyond, termsOf } from '../hazards.ts';
-import { type Ledger } from '../ledger.ts';
+import type { Ledger } from '../ledger.ts';
 import { isOutdated, makeRestart, newApproval, roomOf } from '../making.ts';
 import { emergencyAdvice, type RestartTarget } from '../restart-command.ts';
 import type { ShownProcess } from '../restart.ts';

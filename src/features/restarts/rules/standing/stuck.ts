@@ -1,7 +1,7 @@
 // When a standing approval turns to a person.
 import { DAY_MS, HOUR_MS } from '../../../../core/node/units.ts';
 import type { LeftOut, StandingApproval } from '../approval.ts';
-import { type Ledger } from '../ledger.ts';
+import type { Ledger } from '../ledger.ts';
 
 const NODES_NAMED = 5;
 const NODES_REMEMBERED = 50;
