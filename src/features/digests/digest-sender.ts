@@ -152,8 +152,8 @@ export class DigestSender {
       clusters.map((cluster) => source[freshness](cluster, selector)),
     );
     const nowMs = clock.nowMs();
-    const restartsIn = async ({ cluster, statuses }: ClusterView): Promise<Restart[]> => {
-      const picked = new Set(statuses.map(({ node }) => node));
+    const restartsIn = async ({ cluster, briefs }: ClusterView): Promise<Restart[]> => {
+      const picked = new Set(briefs.map(({ node }) => node));
       const restarts = await source.restartsSince(cluster, sinceMs ?? nowMs - DAY_MS);
       return restarts.filter(({ node }) => selector === null || picked.has(node));
     };

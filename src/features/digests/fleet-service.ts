@@ -51,7 +51,7 @@ export class FleetService {
       access.clustersOf(actor, cluster).map((each) => this.#parts.views.current(each, selector)),
     );
     const problem = views[0]?.problem;
-    if (problem && views.every((each) => each.problem && each.statuses.length === 0)) {
+    if (problem && views.every((each) => each.problem && each.briefs.length === 0)) {
       throw new ProblemError(problem);
     }
     const input = { views, selector, restarts: [], before: null, nowMs: clock.nowMs() };

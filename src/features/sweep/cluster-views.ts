@@ -90,7 +90,7 @@ export class ClusterViews {
       cluster: cluster.name,
       measuredAtMs: summary?.measuredAtMs ?? null,
       problem: fresh ? fresh.problem : NOT_SWEPT,
-      statuses: briefsOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
+      briefs: briefsOf(roster.values()).filter(({ node }) => names?.has(node) ?? true),
       recentLeaks: summary?.recentLeaks ?? [],
       ...remarksOn(roster),
     };
@@ -127,12 +127,12 @@ export class ClusterViews {
     const maxChecks = config.SWEEP_MAX_PROFILES;
     const { reports } = await scanCluster(cluster, { catalogue, clock, selector, maxChecks });
     const measuredAtMs = clock.nowMs();
-    const view = { cluster: cluster.name, measuredAtMs, statuses: reports, recentLeaks: [] };
+    const view = { cluster: cluster.name, measuredAtMs, briefs: reports, recentLeaks: [] };
     return { ...view, problem: null, withoutHistory: true };
   }
 }
 
 function failed({ name }: Cluster, error: unknown): ClusterView {
   const problem = problemOf(error);
-  return { cluster: name, measuredAtMs: null, problem, statuses: [], recentLeaks: [] };
+  return { cluster: name, measuredAtMs: null, problem, briefs: [], recentLeaks: [] };
 }

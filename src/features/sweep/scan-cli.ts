@@ -54,5 +54,5 @@ export async function scan(input: ScanInput): Promise<number> {
 function render(rows: readonly NodeReport[], { json, csv, clusters }: ScanInput): string {
   if (json) return toJson(rows.map(wordDiagnosis));
   if (!csv) return scanTable(rows, clusters.length > 1);
-  return toCsv(rows.map((row) => ({ cluster: row.cluster, statuses: [row] })));
+  return toCsv(rows.map((row) => ({ cluster: row.cluster, briefs: [row] })));
 }

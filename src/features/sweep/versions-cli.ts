@@ -23,8 +23,8 @@ export async function versions(terminal: Terminal, flags: VersionsFlags): Promis
   };
   const versionsOf = async (cluster: Cluster): Promise<ClusterVersions> => {
     const scan = await attempt(scanCluster(cluster, options));
-    const [problem, statuses] = scan.ok ? [null, scan.value.reports] : [scan.problem, []];
-    return clusterVersions({ cluster: cluster.name, problem, statuses }, catalogue);
+    const [problem, briefs] = scan.ok ? [null, scan.value.reports] : [scan.problem, []];
+    return clusterVersions({ cluster: cluster.name, problem, briefs }, catalogue);
   };
   const clusters = await Promise.all(terminal.clusters.map(versionsOf));
   const lines = clusters.flatMap(({ cluster, problem, versions: uses }) => [

@@ -4,8 +4,8 @@ import { toCsv } from '../../../src/features/nodes/views/csv.ts';
 import { quoted } from '../../../src/migration/nodes.ts';
 import { healthy, leaking } from '../sweep/samples.ts';
 
-const rowsOf = (...statuses) =>
-  toCsv([{ cluster: 'prod', statuses }])
+const rowsOf = (...briefs) =>
+  toCsv([{ cluster: 'prod', briefs }])
     .split('\r\n')
     .slice(1, -1);
 
@@ -27,7 +27,7 @@ it('keeps a cell in its place', () => {
 
 it('writes times that a program can parse, and lets no formula pass for one', () => {
   const evictionAtMs = Date.UTC(2027, 0, 2, 3);
-  const csv = toCsv([{ cluster: 'prod', statuses: [leaking('a', { evictionAtMs })] }]);
+  const csv = toCsv([{ cluster: 'prod', briefs: [leaking('a', { evictionAtMs })] }]);
   const [row] = Papa.parse<Record<string, string>>(csv, { header: true }).data;
   expect(Date.parse(row.earliest_eviction)).toBe(evictionAtMs);
   expect(rowsOf(healthy('2027-01-02T03:00:00Z+cmd()'))[0]).toContain(`"'2027`);

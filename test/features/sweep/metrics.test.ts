@@ -39,8 +39,8 @@ async function setUp(given?: Store) {
       .split('\n')
       .filter((line) => line.startsWith('kubelet_check_') && pattern.test(line))
       .map((line) => line.replace('kubelet_check_', ''));
-  const sweep = async (statuses) => {
-    const summary = summarise(statuses, { triedAtMs: world.nowMs, durationMs: 1500 }, null);
+  const sweep = async (briefs) => {
+    const summary = summarise(briefs, { triedAtMs: world.nowMs, durationMs: 1500 }, null);
     await sweeps.set('a', summary);
     return summary;
   };

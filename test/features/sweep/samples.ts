@@ -63,8 +63,8 @@ export function sightingOf(report: NodeReport, atMs: number, isNewProcess = fals
 export const VERIFIED = { id: CONTEXT_LEAK.id, status: 'verified', syncs: 60_000 } as const;
 export const TOO_EARLY = { id: CONTEXT_LEAK.id, status: 'too-early', waitSeconds: 3600 } as const;
 
-export function viewOf(statuses: NodeBrief[], change: Partial<ClusterView> = {}): ClusterView {
-  return { cluster: 'prod', measuredAtMs: 0, problem: null, statuses, recentLeaks: [], ...change };
+export function viewOf(briefs: NodeBrief[], change: Partial<ClusterView> = {}): ClusterView {
+  return { cluster: 'prod', measuredAtMs: 0, problem: null, briefs, recentLeaks: [], ...change };
 }
 
 export function times<T>(count: number, make: (name: string) => T, prefix = 'node') {

@@ -196,9 +196,9 @@ describe('a proof spreads', () => {
     const sweeper = await openSweeper(world, config);
     onTestFinished(() => sweeper.close());
     const sweep = async () => {
-      const statuses = (await sweeper.sweep()) as ComponentBrief[];
+      const briefs = (await sweeper.sweep()) as ComponentBrief[];
       world.advance();
-      return statuses;
+      return briefs;
     };
 
     const first = await sweep();

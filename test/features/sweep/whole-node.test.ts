@@ -13,8 +13,8 @@ const nodes = (count: number, spec = {}) =>
   times(count, (name) => ({ name, capacityBytes: 8 * GIB, availableBytes: 4 * GIB, ...spec }));
 
 async function overview(fleet, before = null) {
-  const statuses = briefsOf((await fleet.nodes.roster('prod')).values());
-  const views = [viewOf(statuses)];
+  const briefs = briefsOf((await fleet.nodes.roster('prod')).values());
+  const views = [viewOf(briefs)];
   const { digest, sent } = buildDigest({
     views,
     selector: null,

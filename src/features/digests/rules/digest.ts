@@ -86,7 +86,7 @@ export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDig
   const isNews = (upgrade: Upgrade): boolean =>
     upgrade.versions.some(({ leaking }) => leaking > 0) ||
     !before?.upgrades.some((earlier) => isSameProgress(earlier, upgrade));
-  const all = views.flatMap(({ statuses }) => statuses);
+  const all = views.flatMap(({ briefs }) => briefs);
   const digest = {
     views,
     selector,
@@ -112,7 +112,7 @@ export function hasNews(digest: Digest): boolean {
 }
 
 function silentLeaksOf(view: ClusterView, nowMs: number): SilentLeak[] {
-  return view.statuses.map(kubeletOf).flatMap(({ node, leak }) => {
+  return view.briefs.map(kubeletOf).flatMap(({ node, leak }) => {
     const atMs = view.lastAnswerMsByNode?.get(node);
     if (leak === null || atMs === undefined) return [];
     return { cluster: view.cluster, node, ageMs: Math.max(0, nowMs - atMs) };
@@ -120,8 +120,8 @@ function silentLeaksOf(view: ClusterView, nowMs: number): SilentLeak[] {
 }
 
 /** Of each component. The forecast for a node that has stopped answering would soon say "now" for ever. */
-function withoutStaleForecasts({ statuses, lastAnswerMsByNode }: ClusterView): ComponentBrief[] {
-  return statuses
+function withoutStaleForecasts({ briefs, lastAnswerMsByNode }: ClusterView): ComponentBrief[] {
+  return briefs
     .flatMap((status) => status.components)
     .map((status) =>
       lastAnswerMsByNode?.has(status.node) ? { ...status, evictionAtMs: null } : status,
@@ -148,10 +148,10 @@ function isSameProgress(a: Progress, b: Progress): boolean {
 function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell][] {
   const prefix = `${view.cluster}/`;
   // A cluster that cannot be read keeps its last verdicts, or its nodes would seem to be cured.
-  if (view.problem && view.statuses.length === 0) {
+  if (view.problem && view.briefs.length === 0) {
     return Object.entries(before?.unwell ?? {}).filter(([key]) => key.startsWith(prefix));
   }
-  return view.statuses
+  return view.briefs
     .filter((status) => !isWell(status))
     .map((brief) => [prefix + brief.node, unwellIn(view, brief)]);
 }
@@ -201,9 +201,9 @@ function changesBetween(
 }
 
 /** An upgrade shows as nodes on a version that has not leaked, where a profile can prove a fix. */
-function upgradesOf({ cluster, statuses, recentLeaks }: ClusterView): Upgrade[] {
-  const measured = statuses.map(kubeletOf).filter(({ verdict }) => verdict !== 'unknown');
-  const versions = versionsIn(statuses)
+function upgradesOf({ cluster, briefs, recentLeaks }: ClusterView): Upgrade[] {
+  const measured = briefs.map(kubeletOf).filter(({ verdict }) => verdict !== 'unknown');
+  const versions = versionsIn(briefs)
     .flatMap(({ version, proof }) => (proof && version ? [{ version, ...proof }] : []))
     .sort((a, b) => a.version.localeCompare(b.version, 'en', { numeric: true }));
   return recentLeaks

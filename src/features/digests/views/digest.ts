@@ -135,12 +135,12 @@ function headlineOf(digest: Digest): string {
   }
   const unreachable = views.filter(({ problem }) => problem !== null).length;
 
-  const statuses = views.flatMap((view) => view.statuses);
-  const isAboutKubelets = statuses.every(
+  const briefs = views.flatMap((view) => view.briefs);
+  const isAboutKubelets = briefs.every(
     (node) => node.problems.length + othersOf(node).length === 0,
   );
   const parts = [
-    tally(countNodes(statuses, silentLeaks.length)),
+    tally(countNodes(briefs, silentLeaks.length)),
     ...(unreachable === 0 ? [] : [`${plural(unreachable, 'cluster')} could not be read`]),
   ];
   return `${isAboutKubelets ? 'Kubelets' : 'Nodes'} ${where}: ${parts.filter(Boolean).join(', ')}`;
@@ -198,8 +198,8 @@ function nodesWhere(
   fits: (status: NodeBrief) => boolean,
 ): NodeBrief[] {
   return views
-    .flatMap(({ cluster, statuses }) =>
-      statuses
+    .flatMap(({ cluster, briefs }) =>
+      briefs
         .filter(fits)
         .map((each) => (views.length === 1 ? each : { ...each, node: `${cluster}/${each.node}` })),
     )
@@ -267,9 +267,9 @@ function briefReason(summary: Summary | null): string {
 }
 
 function unreachableLines(views: readonly ClusterView[]): Line[] {
-  const lines = views.flatMap(({ cluster, problem, measuredAtMs, statuses }): Line[] => {
+  const lines = views.flatMap(({ cluster, problem, measuredAtMs, briefs }): Line[] => {
     if (problem === null) return [];
-    const stale = measuredAtMs !== null && statuses.length > 0;
+    const stale = measuredAtMs !== null && briefs.length > 0;
     const shown = stale ? [' Last measured: ', time(measuredAtMs)] : [];
     return [['⚠️ ', bold(cluster), ': ', ...sentence(problem.cause), ...shown]];
   });
@@ -288,7 +288,7 @@ function measuredBlock({ views, counts, silentLeaks }: Digest): AnyBlock | null 
 
 /** Null if there is no node to list. */
 export function tableUpload({ views }: Digest): Upload | null {
-  if (views.every(({ statuses }) => statuses.length === 0)) return null;
+  if (views.every(({ briefs }) => briefs.length === 0)) return null;
   const bytes = Buffer.from(toCsv(views));
   return { name: 'kubelets.csv', title: 'Every kubelet, worst first', altText: null, bytes };
 }

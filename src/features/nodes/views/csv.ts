@@ -11,7 +11,7 @@ import { summaryText } from '../../../core/words/summary.ts';
 
 export interface ClusterTable {
   readonly cluster: string;
-  readonly statuses: readonly NodeBrief[];
+  readonly briefs: readonly NodeBrief[];
   /** Only for the nodes that have stopped answering. */
   readonly lastAnswerMsByNode?: ReadonlyMap<string, number>;
 }
@@ -58,8 +58,8 @@ function toIso(atMs: number | null): string | null {
 /** Every node, worst first. */
 export function toCsv(tables: readonly ClusterTable[]): string {
   const rows = tables
-    .flatMap(({ cluster, statuses, lastAnswerMsByNode }) =>
-      statuses.map((status) => ({
+    .flatMap(({ cluster, briefs, lastAnswerMsByNode }) =>
+      briefs.map((status) => ({
         ...status,
         cluster,
         kubelet: kubeletOf(status),

@@ -36,11 +36,11 @@ export async function surveyLeaks(
   cluster: Cluster,
   { selector, isUnattended }: { readonly selector: string | null; readonly isUnattended: boolean },
 ): Promise<Survey> {
-  const { statuses, problem } = await views.current(cluster, selector);
+  const { briefs, problem } = await views.current(cluster, selector);
   const roster = await nodes.roster(cluster.name);
   const approvals = approvalsOf(cluster);
   const ledger = await approvals.ledger();
-  const tracked = statuses.flatMap(({ node }) => roster.get(node) ?? []);
+  const tracked = briefs.flatMap(({ node }) => roster.get(node) ?? []);
   const all = tracked
     .flatMap((node) => outlooksOf(node, ledger.nowMs))
     .map((outlook) =>

@@ -10,7 +10,7 @@ export interface ClusterView {
   readonly measuredAtMs: number | null;
   /** Why there is nothing newer. */
   readonly problem: Problem | null;
-  readonly statuses: readonly NodeBrief[];
+  readonly briefs: readonly NodeBrief[];
   /** The leaks of the last week, which an upgrade may be curing. */
   readonly recentLeaks: readonly RecentLeak[];
   /** The nodes whose leaking kubelet was restarted, by anyone, with no fix shown since. */

@@ -37,8 +37,8 @@ export interface ClusterVersions {
 }
 
 /** Kubelets before runtimes, and of each those with an upgrade to make first. */
-export function versionsIn(statuses: readonly NodeBrief[]): VersionUse[] {
-  const kubelets = [...groupBy(statuses.map(kubeletOf), ({ version }) => version)].map(
+export function versionsIn(briefs: readonly NodeBrief[]): VersionUse[] {
+  const kubelets = [...groupBy(briefs.map(kubeletOf), ({ version }) => version)].map(
     ([version, on]): VersionUse => ({
       component: 'kubelet',
       name: 'kubelet',
@@ -49,7 +49,7 @@ export function versionsIn(statuses: readonly NodeBrief[]): VersionUse[] {
     }),
   );
   const runtimes = [
-    ...groupBy(statuses, ({ runtime }) => `${runtime?.name} ${runtime?.version}`).values(),
+    ...groupBy(briefs, ({ runtime }) => `${runtime?.name} ${runtime?.version}`).values(),
   ].flatMap((on): VersionUse[] => {
     const { runtime } = on[0];
     return runtime ? [{ component: 'runtime', ...runtime, nodes: namesOf(on), proof: null }] : [];
@@ -61,11 +61,11 @@ export function clusterVersions(
   {
     cluster,
     problem,
-    statuses,
-  }: Omit<ClusterVersions, 'versions'> & { readonly statuses: readonly NodeBrief[] },
+    briefs,
+  }: Omit<ClusterVersions, 'versions'> & { readonly briefs: readonly NodeBrief[] },
   catalogue: Catalogue,
 ): ClusterVersions {
-  const versions = versionsIn(statuses).map((use) => ({
+  const versions = versionsIn(briefs).map((use) => ({
     ...use,
     knownLeaks: entriesFor(catalogue, { id: use.component, name: use.name })
       .filter((leak) => affectedRange(leak, use.version))
@@ -74,8 +74,8 @@ export function clusterVersions(
   return { cluster, problem, versions };
 }
 
-function namesOf(statuses: readonly Pick<NodeBrief, 'node'>[]): string[] {
-  return statuses.map(({ node }) => node).sort();
+function namesOf(briefs: readonly Pick<NodeBrief, 'node'>[]): string[] {
+  return briefs.map(({ node }) => node).sort();
 }
 
 function affectedFirst(a: VersionUse, b: VersionUse): number {
@@ -84,9 +84,9 @@ function affectedFirst(a: VersionUse, b: VersionUse): number {
   );
 }
 
-function proofOf(statuses: readonly ComponentBrief[]): FixCounts {
+function proofOf(briefs: readonly ComponentBrief[]): FixCounts {
   const proof = { verified: 0, tooEarly: 0, cannotTell: 0, leaking: 0 };
-  for (const { leak, fix, upgradeTo } of statuses) {
+  for (const { leak, fix, upgradeTo } of briefs) {
     if (leak) proof.leaking++;
     // Only one bug can be proven absent, and an upgrade that is still due is for another.
     else if (fix?.status === 'verified') proof[upgradeTo === null ? 'verified' : 'cannotTell']++;

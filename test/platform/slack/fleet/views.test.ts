@@ -158,7 +158,7 @@ const anyView = fc.record({
   cluster: hostile(100),
   measuredAtMs: fc.option(fc.nat()),
   problem: fc.option(fc.record({ cause: symbol }), { freq: 2 }),
-  statuses: fc.array(anyStanding, { maxLength: 25, size: 'max' }),
+  briefs: fc.array(anyStanding, { maxLength: 25, size: 'max' }),
   recentLeaks: anySymptom.map((symptom) => [{ id: CONTEXT_LEAK.id, symptom, versions: [] }]),
 });
 const anyRestart = fc.record({ node: hostile(253), outcome: hostile(50) });
