@@ -16,7 +16,7 @@ import {
   startIncidents,
 } from './features/incidents/index.ts';
 import { openNodes, startNodes } from './features/nodes/index.ts';
-import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
+import type { DrawnVerdict } from './features/nodes/views/report-files.ts';
 import { type RestartsFeature, startRestarts } from './features/restarts/index.ts';
 import { RESTART_BUTTONS, RESTART_COMMANDS } from './features/restarts/slack/tables.ts';
 import { startSweep, SWEEP_COMMANDS, type SweepFeature } from './features/sweep/index.ts';

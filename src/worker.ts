@@ -6,7 +6,7 @@ import { attempt } from './core/node/problem.ts';
 import { intern } from './core/profile/interned.ts';
 import { MAX_PROTOBUF_BYTES } from './core/profile/limits.ts';
 import type { ReportInput } from './features/nodes/assess.ts';
-import type { DrawnVerdict } from './features/nodes/views/drawn-verdict.ts';
+import type { DrawnVerdict } from './features/nodes/views/report-files.ts';
 import type { NamedBytes } from './platform/files/write-report.ts';
 
 interface AnalyzeTask {
@@ -24,7 +24,7 @@ export type Task =
 async function perform(task: Task): Promise<unknown> {
   if (task.kind === 'analyze') return analyze(task);
   if (task.kind === 'report') {
-    return (await import('./features/nodes/views/report.ts')).buildReport(task.input);
+    return (await import('./features/nodes/views/report-files.ts')).drawReport(task.input);
   }
   const { decodeProfile } = await import('./core/profile/decode.ts');
   const { ungzip } = await import('./core/profile/unpack.ts');
@@ -37,10 +37,10 @@ async function analyze({ files, node, catalogue }: AnalyzeTask): Promise<DrawnVe
   const { analyzeFiles } = await import('./features/analyze/analyze-files.ts');
   const assessment = await analyzeFiles(snapshots, catalogue, node);
   const { reportInputOf } = await import('./features/nodes/assess.ts');
-  const { buildReport } = await import('./features/nodes/views/report.ts');
+  const { drawReport } = await import('./features/nodes/views/report-files.ts');
   return {
     report: assessment.report,
-    files: buildReport(reportInputOf(assessment, catalogue)).files,
+    files: drawReport(reportInputOf(assessment, catalogue)),
     unread,
   };
 }

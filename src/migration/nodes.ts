@@ -1,7 +1,7 @@
 import { pick } from 'es-toolkit/object';
 import { z } from 'zod';
 import { SPECS } from '../core/diagnosis/components/components.ts';
-import { componentOf } from '../core/diagnosis/components/spec.ts';
+import { withoutNorms } from '../core/diagnosis/components/spec.ts';
 import { notMeasured } from '../core/diagnosis/no-verdict.ts';
 import { StatementSchema } from '../core/node/account.ts';
 import { type Case, CaseSchema, type LastSeen } from '../core/node/case.ts';
@@ -49,7 +49,7 @@ import type { OldRecords } from './old-records.ts';
 // Format 1 kept sentences, at first in place of facts and later beside them. A sentence without its
 // facts is quoted.
 
-const KUBELET = componentOf(SPECS.kubelet);
+const KUBELET = withoutNorms(SPECS.kubelet);
 /** The one way in which a component other than the kubelet could be seen to leak. */
 const RSS_GROWS = {
   kind: 'growth',
@@ -375,7 +375,7 @@ const OldMilestone = z
   })
   .transform(({ text, component, ...milestone }) => ({
     ...milestone,
-    component: componentOf(SPECS[z.enum(COMPONENT_IDS).parse(component.split(':')[0])]),
+    component: withoutNorms(SPECS[z.enum(COMPONENT_IDS).parse(component.split(':')[0])]),
     version: null,
     symptom: quoted(text),
     fixedBy: null,

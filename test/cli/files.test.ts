@@ -6,7 +6,7 @@ import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
 import { analyze } from '../../src/features/analyze/analyze-cli.ts';
 import { top } from '../../src/features/analyze/top-cli.ts';
 import { exitStatusOf } from '../../src/features/nodes/exit-status.ts';
-import { formatDiagnosis } from '../../src/features/nodes/views/diagnosis-text.ts';
+import { reportForTerminal } from '../../src/features/nodes/views/report-terminal.ts';
 import { toJson } from '../../src/platform/cli/terminal-text.ts';
 import { loadCatalogue } from '../../src/platform/files/known-leaks-file.ts';
 import { factsOf, judge } from '../core/diagnosis/cases.ts';
@@ -101,7 +101,7 @@ test('top prints a short table, or every row as JSON', async () => {
 test('control characters from a cluster reach no terminal', () => {
   const nodeName = 'a\x1b]0;x\x07\x9b2J\u202e\nforged';
   const diagnosis = judge({ nodeName });
-  expect(formatDiagnosis(factsOf({ nodeName }), (_, text) => text)).toMatch(
+  expect(reportForTerminal(factsOf({ nodeName }), (_, text) => text)).toMatch(
     /^a\]0;x2J forged: the kubelet is healthy\n/,
   );
   expect(toJson(diagnosis)).toMatch(/^[\n -~]*$/);

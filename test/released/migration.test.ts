@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { ProblemError } from '../../src/core/node/problem.ts';
-import { wordDiagnosis } from '../../src/core/words/diagnosis-json.ts';
+import { reportJson } from '../../src/core/words/report-json.ts';
 import { RECORDS } from '../../src/features/doctor/index.ts';
 import { migrating } from '../../src/migration/migrate.ts';
 import { decodeRecord } from '../../src/platform/store/kind.ts';
@@ -78,7 +78,7 @@ describe.each(RELEASES)('the store of %s', (release) => {
       'prod/gone-1',
     ))!;
     expect([evidence[0], advice[0]]).not.toContain(undefined);
-    expect(wordDiagnosis(last!.report)).toMatchObject({ evidence, advice, missing });
+    expect(reportJson(last!.report)).toMatchObject({ evidence, advice, missing });
   });
 
   test('comes out the same if the bot is killed after every write', async () => {

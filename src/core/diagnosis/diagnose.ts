@@ -127,7 +127,7 @@ function conclude(
   const { version } = blank;
   const nodeMemory = nodeMemoryOf(subject.snapshot);
   const [lead] = findings;
-  const { evidence: outlook, ...urgency } = lead
+  const { evidence: ofEviction, ...urgency } = lead
     ? prognosisOf(subject, lead, nodeMemory, othersBytesPerDay)
     : NOT_URGENT;
   const leak = lead?.verdict === 'leak' ? leakOf(lead, catalogue, version) : null;
@@ -149,7 +149,7 @@ function conclude(
     peerRssBytes,
     evidence: [
       ...evidence,
-      ...outlook,
+      ...ofEviction,
       ...measuredEvidence(subject, peerRssBytes),
       ...proof.evidence,
       ...nodeMemoryEvidence(nodeMemory),

@@ -5,7 +5,7 @@ import type { Subject } from './subject.ts';
 import { SYNC_COST_MULTIPLES } from './thresholds.ts';
 import type { Trend } from './trend.ts';
 
-interface Pace {
+interface SyncCost {
   readonly signal: 'heap' | 'rss';
   readonly bytesPerSync: number;
   readonly syncs: number;
@@ -21,7 +21,7 @@ export function withLikelyCause(
   trends: readonly Trend[],
   catalogue: Catalogue,
 ): Finding {
-  const pace = !subject.heap && finding.mayBeHeap ? paceOf(subject, trends) : null;
+  const pace = !subject.heap && finding.mayBeHeap ? syncCostOf(subject, trends) : null;
   if (!pace) return finding;
   const { least, [pace.signal]: most } = SYNC_COST_MULTIPLES;
   const known = catalogue.find((leak) => {
@@ -36,7 +36,7 @@ export function withLikelyCause(
   };
 }
 
-function paceOf({ spec, run, now, load }: Subject, trends: readonly Trend[]): Pace | null {
+function syncCostOf({ spec, run, now, load }: Subject, trends: readonly Trend[]): SyncCost | null {
   if (now.podSyncs === null) return null;
   const signal = now.liveHeapBytes === null ? 'rss' : 'heap';
   const trend = trends.find((candidate) => candidate.signal.name === signal);

@@ -4,7 +4,7 @@ import { EMPTY_SNAPSHOT } from '../node/snapshot.ts';
 import type { Component } from '../node/target.ts';
 import { isoTime } from '../node/units.ts';
 import { SPECS } from './components/components.ts';
-import { componentOf } from './components/spec.ts';
+import { withoutNorms } from './components/spec.ts';
 import { groupGaps } from './missing.ts';
 import { nodeMemoryEvidence, nodeMemoryOf } from './node-state.ts';
 import { type Subject, subjectOf } from './subject.ts';
@@ -13,7 +13,7 @@ import { type Subject, subjectOf } from './subject.ts';
 export function blankDiagnosis(subject: Subject): Diagnosis {
   const { spec, snapshot, now } = subject;
   return {
-    component: componentOf(spec),
+    component: withoutNorms(spec),
     node: snapshot.nodeName ?? '',
     observedAt: snapshot.observedAtMs === null ? null : isoTime(snapshot.observedAtMs),
     version: snapshot.version,

@@ -33,19 +33,19 @@ export function prognosisOf(
     finding.sharedPace ??
     lifetimePace(subject);
   const isGrowing = finding.symptom.kind !== 'retained';
-  const outlook = fit && isGrowing ? outlookOf(subject, fit, node, othersBytesPerDay) : null;
+  const eviction = fit && isGrowing ? evictionOf(subject, fit, node, othersBytesPerDay) : null;
   const growth = fit
     ? ({ of: 'rss', bytesPerDay: Math.round(fit.slope * DAY_MS) } as const)
     : lifetimeGrowth(subject, finding);
   return {
-    severity: severityOf(subject, finding, node, outlook?.expectedMs ?? Infinity),
+    severity: severityOf(subject, finding, node, eviction?.expectedMs ?? Infinity),
     growth,
-    forecast: outlook?.forecast ?? null,
+    forecast: eviction?.forecast ?? null,
     evictionAtMs:
-      outlook && node.availableBytes !== null
-        ? subject.now.atMs + outlook.forecast.earliestSeconds * SECOND_MS
+      eviction && node.availableBytes !== null
+        ? subject.now.atMs + eviction.forecast.earliestSeconds * SECOND_MS
         : null,
-    evidence: outlook ? [outlook.evidence] : [],
+    evidence: eviction ? [eviction.evidence] : [],
   };
 }
 
@@ -75,18 +75,18 @@ function lifetimeGrowth({ uptimeMs }: Subject, finding: Finding): Growth | null 
   return { of: 'leak', bytesPerDay: Math.round((bytes / leakedForMs) * DAY_MS) };
 }
 
-interface Outlook {
+interface Eviction {
   readonly forecast: Forecast;
   readonly expectedMs: number;
   readonly evidence: Evidence;
 }
 
-function outlookOf(
+function evictionOf(
   { snapshot, now }: Subject,
   fit: RssPace,
   node: NodeMemoryState,
   othersBytesPerDay: number,
-): Outlook | null {
+): Eviction | null {
   const { capacityBytes, availableBytes } = node;
   const rssBytes = now.rssBytes ?? 0;
   if (availableBytes === null && capacityBytes === null) return null;

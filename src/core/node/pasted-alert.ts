@@ -45,7 +45,7 @@ function isPort(value = ''): boolean {
 }
 
 /** The words of a text that could be a node's name or address. */
-export function wordsIn(text: string): string[] {
+export function possibleNamesIn(text: string): string[] {
   const words = text.split(/[\s"'`,;{}()*<>|=]+/).map((word) => word.replace(/[.:!?]$/, ''));
   return [...new Set(words)].filter(Boolean);
 }

@@ -150,7 +150,7 @@ function metricsText(evidence: MetricsEvidence, { component: { noun }, version }
       );
     }
     case 'forecast':
-      return `RSS grows by ${formatBytes(evidence.rssBytesPerDay)} a day${alsoGrowing(evidence)}. The node ${outlookOf(evidence)}.`;
+      return `RSS grows by ${formatBytes(evidence.rssBytesPerDay)} a day${alsoGrowing(evidence)}. The node ${thresholdPhrase(evidence)}.`;
   }
 }
 
@@ -160,7 +160,7 @@ function alsoGrowing({ othersBytesPerDay }: Evidence & { kind: 'forecast' }): st
     : '';
 }
 
-function outlookOf(forecast: Evidence & { kind: 'forecast' }): string {
+function thresholdPhrase(forecast: Evidence & { kind: 'forecast' }): string {
   const { thresholdBytes, isThresholdAssumed, earliestMs, latestMs } = forecast;
   const available = `${formatBytes(thresholdBytes)} available`;
   const limit = isThresholdAssumed

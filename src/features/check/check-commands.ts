@@ -82,7 +82,7 @@ export async function checkClick(
   conversation: Conversation,
   key: string,
 ): Promise<void> {
-  await summarise(conversation, await uses.checks.checkByKey(conversation.person, key));
+  await postSummary(conversation, await uses.checks.checkByKey(conversation.person, key));
 }
 
 async function checkOne(
@@ -93,7 +93,7 @@ async function checkOne(
 ): Promise<void> {
   const answer = await uses.checks.check(conversation.person, typed);
   const notes = locatedNotes(answer, answer.atMs).map(prose);
-  if (answer.kind === 'checked') return summarise(conversation, answer, notes);
+  if (answer.kind === 'checked') return postSummary(conversation, answer, notes);
   if (answer.kind === 'departed') {
     const view = withLead(notes, departedView(answer.report, answer.leftAtMs));
     await conversation.say({ ...view, about: aboutAll([answer.report]) });
@@ -104,7 +104,7 @@ async function checkOne(
   await conversation.whisper(withLead(notes, choices));
 }
 
-async function summarise(
+async function postSummary(
   conversation: Conversation,
   { report, readings, offer }: Checked,
   notes: readonly Line[] = [],

@@ -20,7 +20,7 @@ export async function detailsClick(
   const view = detailsView(input.report, input.heap);
   if (!(await conversation.say(view, origin.source?.threadTs))) return;
 
-  const { files } = await drawReport(input);
+  const files = await drawReport(input);
   const pictures = files.filter(({ altText }) => altText !== null);
   const others = files.filter(({ altText }) => altText === null);
   // Apart, since a workspace can allow images and nothing else.

@@ -2,7 +2,7 @@ import { badCommand } from '../../core/node/problem.ts';
 import { atMostOneName } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
-import { aboutAll, nodesOf } from '../../platform/slack/thread-subject.ts';
+import { aboutAll, nodePathsOf } from '../../platform/slack/thread-subject.ts';
 import { explainResolution } from '../nodes/index.ts';
 import type { CheckUses } from './uses.ts';
 import { historyView } from './views/history.ts';
@@ -17,7 +17,7 @@ export const HISTORY = command({
     if (!thread || rest !== '') return atMostOneName('history', rest);
     return atMostOneName(
       'history',
-      thread.nodes.length === 1 ? nodesOf(thread).join() : thread.cluster,
+      thread.nodes.length === 1 ? nodePathsOf(thread).join() : thread.cluster,
     );
   },
   run: historyCommand,

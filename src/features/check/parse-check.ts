@@ -2,14 +2,14 @@ import { isPastedAlert } from '../../core/node/pasted-alert.ts';
 import { badCommand } from '../../core/node/problem.ts';
 import { namesIn } from '../../platform/slack/command-text.ts';
 import { type Around, type Command, mistypedHint } from '../../platform/slack/command.ts';
-import { nodesOf } from '../../platform/slack/thread-subject.ts';
+import { nodePathsOf } from '../../platform/slack/thread-subject.ts';
 
 export function parseCheck(
   text: string,
   { keyword, thread, commands }: Around,
 ): { names: readonly string[]; commands: readonly Command[] } {
   if (thread && (text === '' || (keyword === 'check' && /^again$/i.test(text)))) {
-    return { names: namesIn(nodesOf(thread).join(' ')), commands };
+    return { names: namesIn(nodePathsOf(thread).join(' ')), commands };
   }
   // A sentence that starts like a command is no alert: its writer must hear that nothing was done.
   if (!mistypedHint(commands, keyword) && isPastedAlert(text)) return { names: [text], commands };

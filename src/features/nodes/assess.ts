@@ -90,8 +90,8 @@ export interface ReportInput {
   readonly heap: Profile | null;
   readonly goroutines: Profile | null;
   readonly stacks: LeakedStacks | null;
-  /** Best with the report's own reading as the last, which shows a restart since the one before. */
-  readonly history: readonly Reading[];
+  /** They should end with the report's own, or the chart cannot show a restart just before it. */
+  readonly readings: readonly Reading[];
   readonly accounts?: readonly Account[];
   /** Only the bot has one. */
   readonly timeline?: readonly HistoryEntry[];
@@ -104,5 +104,5 @@ export function reportInputOf(
   const { heap, goroutines } = snapshot;
   const { component, leak } = kubeletOf(report);
   const stacks = leakedStacks(specOf(component), snapshot, leak, catalogue);
-  return { report, heap, goroutines, stacks, history: readings, accounts };
+  return { report, heap, goroutines, stacks, readings, accounts };
 }

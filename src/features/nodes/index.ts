@@ -64,7 +64,7 @@ export { locate, type Located } from './locate/locate.ts';
 export { findCalled, type FoundNode, namesOf } from './locate/node-lists.ts';
 export { type Resolution, resolveKey, resolveNode, searchNodes } from './locate/resolve-node.ts';
 export { NodeRepository, nodesInMemory } from './node-repository.ts';
-export { type OutputFlags, printAssessment } from './print-diagnosis.ts';
+export { type OutputFlags, printAssessment } from './print-assessment.ts';
 export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
 export {
   PROFILES_KEPT_MS,
@@ -98,8 +98,8 @@ export { causeLines, headlineOf, nodeName, sentence, versionName } from './views
 export { choiceView, explainResolution, pickerOptions } from './views/choices.ts';
 export { csvOf, toCsv } from './views/csv.ts';
 export { detailsView } from './views/details.ts';
-export type { DrawnVerdict } from './views/drawn-verdict.ts';
-export type { Report } from './views/report.ts';
+export type { DrawnVerdict } from './views/report-files.ts';
+export type { ReportFile } from './views/report-files.ts';
 export { rollCallView, whyNotChecked } from './views/roll-call.ts';
 export { sectionBlocks } from './views/slack-sections.ts';
 export { departedView, summaryView } from './views/summary.ts';

@@ -1,6 +1,6 @@
 import { hostOf } from '../../core/node/alert-labels.ts';
 import { componentOf, type Restartable, theProgram } from '../../core/node/node-process.ts';
-import { wordsIn } from '../../core/node/pasted-alert.ts';
+import { possibleNamesIn } from '../../core/node/pasted-alert.ts';
 import { badCommand, type ProblemError } from '../../core/node/problem.ts';
 import { truncate } from '../../core/node/units.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
@@ -31,7 +31,7 @@ export async function secondReading(
   clusters: readonly Cluster[],
   emergency: Emergency,
 ): Promise<ProblemError | null> {
-  const words = wordsIn(emergency.reason.toLowerCase().replaceAll(/['’]s\b|[[\]~]/g, ' '))
+  const words = possibleNamesIn(emergency.reason.toLowerCase().replaceAll(/['’]s\b|[[\]~]/g, ' '))
     .map((word) => word.replaceAll(/^_+|[_.:!?…]+$/g, ''))
     .filter((word) => /[\p{L}\p{N}]/u.test(word));
   const doubt = (await doubtOfNode(clusters, emergency, words)) ?? doubtOfFlags(emergency, words);

@@ -5,7 +5,7 @@ import { kubeletOf, type Status, STATUSES } from '../../core/node/report.ts';
 import type { HistoryEntry } from '../../core/node/timeline.ts';
 import { truncate } from '../../core/node/units.ts';
 import { troubledFirst } from '../../core/node/worst-first.ts';
-import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
+import { reportJson } from '../../core/words/report-json.ts';
 import { clusterNamed } from '../../platform/access/clusters.ts';
 import type { GuardedRoute } from '../../platform/http/guarded-route.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
@@ -82,7 +82,7 @@ async function diagnosesIn(
     const readings =
       query.nodes.length > 0 ? withPending(stored?.readings ?? [], tracked.pending) : null;
     found.push({
-      ...wordDiagnosis(latestReport(tracked, stored)),
+      ...reportJson(latestReport(tracked, stored)),
       triedAt: new Date(tracked.triedAtMs).toISOString(),
       history: entries.map(entryJson),
       readings: readings?.filter(isReading).map(readingJson),

@@ -1,7 +1,7 @@
 import { attempt } from '../../core/node/problem.ts';
 import type { NodeReport } from '../../core/node/report.ts';
 import { troubledFirst } from '../../core/node/worst-first.ts';
-import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
+import { reportJson } from '../../core/words/report-json.ts';
 import { type Output, progressBar } from '../../platform/cli/progress-bar.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import { type Condition, exitStatusOf, type Terminal, toCsv } from '../nodes/index.ts';
@@ -52,7 +52,7 @@ export async function scan(input: ScanInput): Promise<number> {
 }
 
 function render(rows: readonly NodeReport[], { json, csv, clusters }: ScanInput): string {
-  if (json) return toJson(rows.map(wordDiagnosis));
+  if (json) return toJson(rows.map(reportJson));
   if (!csv) return scanTable(rows, clusters.length > 1);
   return toCsv(rows.map((row) => ({ cluster: row.cluster, briefs: [row] })));
 }

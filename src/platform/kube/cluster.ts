@@ -36,7 +36,7 @@ export interface Source {
   /** How far behind the process a reading can be. */
   readonly lagMs: number;
   /** Everything that this source can tell. It never fails: what it could not get is a gap. */
-  measure(node: NodeInfo): Promise<Measurement>;
+  measure(node: NodeInfo): Promise<Fetched>;
   /** Where the node's memory goes and, if asked, what befell its pods. It never fails either. */
   survey(node: NodeInfo, options: { readonly withPods: boolean }): Promise<Survey>;
   reading(node: NodeInfo): Promise<Reading>;
@@ -62,7 +62,7 @@ export interface Past {
 
 export type Survey = Pick<Snapshot, 'memory' | 'incidents'>;
 
-export interface Measurement {
+export interface Fetched {
   readonly parts: Survey & Pick<Snapshot, 'reading' | 'heap' | 'goroutines' | 'config'>;
   readonly gaps: readonly Gap[];
   readonly raw: RawSnapshot;

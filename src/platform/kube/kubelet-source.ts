@@ -12,7 +12,7 @@ import { parseJson } from '../../core/node/text.ts';
 import { MIB } from '../../core/node/units.ts';
 import type { Clock } from '../system/clock.ts';
 import { consume } from '../system/consume.ts';
-import type { Measurement, Source, Survey } from './cluster.ts';
+import type { Fetched, Source, Survey } from './cluster.ts';
 import { UNNAMED_KUBELET, wrongKubelet } from './kubelet-failures.ts';
 
 /** The only paths that the bot ever asks of a kubelet. */
@@ -90,7 +90,7 @@ export function kubeletSource(
     return read;
   }
 
-  async function measure(node: NodeAddress): Promise<Measurement> {
+  async function measure(node: NodeAddress): Promise<Fetched> {
     const raw: Partial<Record<SnapshotPart, Buffer>> = {};
     const gaps: Gap[] = client.noProfiles ? [{ part: 'heap', problem: client.noProfiles }] : [];
     async function read<T>(

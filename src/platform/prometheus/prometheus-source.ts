@@ -6,7 +6,7 @@ import type { Reading } from '../../core/node/reading.ts';
 import type { Gap } from '../../core/node/snapshot.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import type { ClusterConfig } from '../config/types.ts';
-import type { Measurement, Past, Source } from '../kube/cluster.ts';
+import type { Fetched, Past, Source } from '../kube/cluster.ts';
 import type { Clock } from '../system/clock.ts';
 import { batchesOf } from './batches.ts';
 import { PrometheusClient, type Range } from './client.ts';
@@ -68,7 +68,7 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
     return memory;
   }
 
-  async function measure(node: NodeInfo): Promise<Measurement> {
+  async function measure(node: NodeInfo): Promise<Fetched> {
     const [metrics, memory] = await Promise.all([
       attempt(reading(node)),
       attempt(nodeMemory(node)),

@@ -15,14 +15,14 @@ export interface RouterParts<Uses> {
   readonly commands: readonly Command<Uses>[];
   readonly buttons: readonly Button<Uses>[];
   /** The answer to a message that brings something to read, or null if it brings nothing. */
-  readonly readEvidence: (text: string, files: HeardMessage['files']) => Answer | null;
+  readonly readEvidence: (text: string, files: HeardMessage['files']) => Respond | null;
   readonly uses: Uses;
   readonly access: Access;
   readonly chat: ChatMemory;
   readonly flood: FloodGuard;
 }
 
-export type Answer = (conversation: Conversation) => Promise<void>;
+export type Respond = (conversation: Conversation) => Promise<void>;
 
 export async function routeCommand<Uses>(
   { commands, uses, flood }: RouterParts<Uses>,
@@ -47,7 +47,7 @@ export async function routeMessage<Uses>(
   const stop = stopTextIn(commands, message.parts);
   // Correcting a message must not run its command again, but a corrected `puase` must count.
   if (message.isEdit && stop === null) return;
-  const id = stop === null ? message.ts : `${message.ts}/${gistOf(stop)}`;
+  const id = stop === null ? message.ts : `${message.ts}/${hashOfWords(stop)}`;
   if (!(await chat.isNewMessage({ channel, ts: id }))) return;
   const admitted = await attempt(access.refuseOutsider(conversation.person));
   // Unseen by the channel, so that an outsider cannot fill it with the bot's refusals.
@@ -64,7 +64,7 @@ export async function routeMessage<Uses>(
   return routeCommand(parts, conversation, text, subject?.nodes.length ? subject : null);
 }
 
-function gistOf(text: string): string {
+function hashOfWords(text: string): string {
   return createHash('sha256').update(text.toLowerCase().replaceAll(/\W/g, '')).digest('hex');
 }
 

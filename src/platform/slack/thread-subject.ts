@@ -63,6 +63,6 @@ export function severalNodes({ cluster, mentioned }: ThreadSubject): ProblemErro
 }
 
 /** Each as `CLUSTER/NODE`. */
-export function nodesOf({ cluster, nodes }: ThreadSubject): string[] {
+export function nodePathsOf({ cluster, nodes }: ThreadSubject): string[] {
   return nodes.map((node) => `${cluster}/${node}`);
 }

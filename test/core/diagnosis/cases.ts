@@ -11,7 +11,7 @@ import { toNodeInfo } from '../../../src/core/node/node.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../../src/core/node/snapshot.ts';
 import { HOUR_MS, MIB } from '../../../src/core/node/units.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
 import { headline } from '../../../src/core/words/headline.ts';
 import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
 import { assess } from '../../../src/features/nodes/assess.ts';
@@ -86,7 +86,7 @@ export function snapshotOf(parts: Partial<Snapshot>): Snapshot {
 type Context = Partial<Omit<DiagnoseInput, 'snapshot'>>;
 
 export const judge = (parts: Partial<Snapshot>, context: Context = {}) =>
-  wordDiagnosis(factsOf(parts, context));
+  reportJson(factsOf(parts, context));
 
 /** The kubelet's own verdict, with nothing of what its node adds. */
 export function factsOf(parts: Partial<Snapshot>, context: Context = {}) {
@@ -102,7 +102,7 @@ export const peersOf = (nodes: { name: string; reading: Reading }[]) =>
 
 /** The verdict on the last of some snapshots, as `analyze --json` prints it. */
 export const analyzed = async (snapshots: Snapshot[], catalogue = BUILT_IN_CATALOGUE) =>
-  wordDiagnosis((await analyzeSeries(snapshots, catalogue)).report);
+  reportJson((await analyzeSeries(snapshots, catalogue)).report);
 
 export const judgeSeries = (
   history: Reading[],
@@ -119,7 +119,7 @@ export async function course(snapshots: readonly Snapshot[]) {
   const answers = [];
   for (const snapshot of snapshots) {
     const { report } = await assess(parts, savedProbe(snapshot));
-    answers.push({ ...wordDiagnosis(report), headline: headline(report) });
+    answers.push({ ...reportJson(report), headline: headline(report) });
   }
   return answers;
 }

@@ -4,7 +4,7 @@ import { SPECS } from '../../../src/core/diagnosis/components/components.ts';
 import { KUBELET_SPEC } from '../../../src/core/diagnosis/components/kubelet.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { MIB } from '../../../src/core/node/units.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
 import { headline } from '../../../src/core/words/headline.ts';
 import { assess } from '../../../src/features/nodes/assess.ts';
 import { nodesInMemory } from '../../../src/features/nodes/node-repository.ts';
@@ -52,7 +52,7 @@ async function assessAll(repository, component, readings: Reading[]) {
 test('a new spec is judged by its own norms, and worded by its own name', async () => {
   const growing = series(2, (hour) => ({ rssBytes: (90 + 40 * hour) * MIB }));
   const report = await assessAll(nodesInMemory(), 'runtime', growing);
-  expect(wordDiagnosis(report)).toMatchObject({
+  expect(reportJson(report)).toMatchObject({
     component: 'runtime',
     verdict: 'leak',
     leak: { id: 'unclassified' },
@@ -60,7 +60,7 @@ test('a new spec is judged by its own norms, and worded by its own name', async 
   });
   expect(headline(report)).toContain('node-1: the container runtime is leaking');
   // Neither the kubelet's catalogue nor its profiles are held against it.
-  const { kubeletVersion: _, ...words } = wordDiagnosis(report);
+  const { kubeletVersion: _, ...words } = reportJson(report);
   expect(JSON.stringify(words)).not.toMatch(/kubelet|139823/i);
 
   const filling = series(2, (hour) => ({ pods: 5 + 10 * hour, rssBytes: (90 + 100 * hour) * MIB }));

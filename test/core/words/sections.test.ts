@@ -11,8 +11,8 @@ import { fileVerdictView } from '../../../src/features/analyze/views/file-verdic
 import { buildDigest } from '../../../src/features/digests/rules/digest.ts';
 import { digestView } from '../../../src/features/digests/views/digest.ts';
 import { detailsView } from '../../../src/features/nodes/views/details.ts';
-import { formatDiagnosis } from '../../../src/features/nodes/views/diagnosis-text.ts';
-import { reportText } from '../../../src/features/nodes/views/report-text.ts';
+import { reportForTerminal } from '../../../src/features/nodes/views/report-terminal.ts';
+import { reportMarkdown } from '../../../src/features/nodes/views/report-markdown.ts';
 import { rollCallView } from '../../../src/features/nodes/views/roll-call.ts';
 import { summaryView } from '../../../src/features/nodes/views/summary.ts';
 import { troubleLines } from '../../../src/features/nodes/views/trouble.ts';
@@ -61,8 +61,8 @@ function viewsOf(report: NodeReport): string[] {
     textOf(summaryView(report, [])),
     textOf(detailsView(report, null)),
     textOf(fileVerdictView({ report, unread: [] } as never)),
-    formatDiagnosis(report, (_, text) => text),
-    reportText(report, null, null).split('\n').slice(2).join('\n'),
+    reportForTerminal(report, (_, text) => text),
+    reportMarkdown(report, null, null).split('\n').slice(2).join('\n'),
     leadOf(report).join('\n'),
   ];
 }

@@ -7,8 +7,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { listSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
 import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import { GIB, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
-import { formatDiagnosis } from '../../../src/features/nodes/views/diagnosis-text.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { reportForTerminal } from '../../../src/features/nodes/views/report-terminal.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
 import { analyzeFiles } from '../../../src/features/analyze/analyze-files.ts';
 import { KUBELET, MOUNT, START_POD_SYNC, WORKER, codes } from '../../core/diagnosis/cases.ts';
 import { LAST_LEAKING, encode, profileOf, recorded } from '../../core/profile/build.ts';
@@ -34,7 +34,7 @@ async function analyzed(input: string | Uint8Array | Files, node?: string) {
   const isOne = typeof input === 'string' || input instanceof Uint8Array;
   const path = isOne ? join(folderOf({ input }), 'input') : folderOf(input);
   const { report } = await analyzeFiles(await listSnapshots(path), BUILT_IN_CATALOGUE, node);
-  return { ...wordDiagnosis(report), text: formatDiagnosis(report, (_, text) => text) };
+  return { ...reportJson(report), text: reportForTerminal(report, (_, text) => text) };
 }
 
 const heapOf = (mibByStack: [number, ...string[]][], more = {}) =>

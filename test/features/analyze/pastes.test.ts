@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { readDropped } from '../../../src/features/analyze/files/sources.ts';
 import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import { HOUR_MS, KIB, MIB } from '../../../src/core/node/units.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
-import { formatDiagnosis } from '../../../src/features/nodes/views/diagnosis-text.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
+import { reportForTerminal } from '../../../src/features/nodes/views/report-terminal.ts';
 import { analyzeFiles } from '../../../src/features/analyze/analyze-files.ts';
 import { WORKER } from '../../core/diagnosis/cases.ts';
 import { problemFrom } from '../../core/profile/build.ts';
@@ -17,7 +17,7 @@ async function judged(input: string | Record<string, string>) {
     files.map(([name, text]) => ({ name, bytes: Buffer.from(text) })),
   );
   const { report } = await analyzeFiles(snapshots, BUILT_IN_CATALOGUE);
-  return { ...wordDiagnosis(report), text: formatDiagnosis(report, (_, text) => text) };
+  return { ...reportJson(report), text: reportForTerminal(report, (_, text) => text) };
 }
 const owners = (text: string) => read(text).map(({ program, nodeName }) => [program, nodeName]);
 const causeOf = (text: string) => problemFrom(() => read(text))?.cause;

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { listSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
 import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
-import { formatDiagnosis } from '../../../src/features/nodes/views/diagnosis-text.ts';
+import { reportForTerminal } from '../../../src/features/nodes/views/report-terminal.ts';
 import { analyzeFiles } from '../../../src/features/analyze/analyze-files.ts';
 
 test.each([
@@ -25,5 +25,5 @@ test.each([
 ])('%s gets its answer', async (name, answer) => {
   const files = await listSnapshots(fileURLToPath(new URL(`reports/${name}`, import.meta.url)));
   const { report } = await analyzeFiles(files, BUILT_IN_CATALOGUE);
-  expect(formatDiagnosis(report, (_, text) => text)).toMatch(answer);
+  expect(reportForTerminal(report, (_, text) => text)).toMatch(answer);
 });

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { kubeletOf } from '../../../src/core/node/report.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
 import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
 import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
 import { captureSnapshot } from '../../../src/features/analyze/capture-cli.ts';
@@ -94,13 +94,13 @@ test('with profiling failing, a check still knows what a sweep proved, and says 
   await sweep();
   replay.changeNode('node-1', { failure: 'profiling-off' });
   clock.atMs += 12 * MINUTE_MS;
-  const { leak, evidence } = wordDiagnosis((await checks.check(PERSON, 'node-1')).report);
+  const { leak, evidence } = reportJson((await checks.check(PERSON, 'node-1')).report);
   expect(leak).toMatchObject({ id: 'pod-sync-context', upgradeTo: 'v1.36.3' });
   expect(evidence[0].text).toMatch(/taken 12 minutes ago, showed it: \d+ MiB in `podWorkers/);
 
   replay.changeNode('node-1', { failure: 'down' });
   clock.atMs += 3 * HOUR_MS;
-  const silent = wordDiagnosis((await checks.check(PERSON, 'node-1')).report);
+  const silent = reportJson((await checks.check(PERSON, 'node-1')).report);
   expect(silent.verdict).toBe('unknown');
   expect(silent.evidence[0].text).toContain('leaking when it last answered, 3 hours ago');
 

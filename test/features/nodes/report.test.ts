@@ -10,7 +10,7 @@ import { decodeProfile } from '../../../src/core/profile/decode.ts';
 import { loadRecording } from '../../../src/demo/cluster/recording.ts';
 import { reportInputOf } from '../../../src/features/nodes/assess.ts';
 import { prose } from '../../../src/features/nodes/views/markdown.ts';
-import { buildReport } from '../../../src/features/nodes/views/report.ts';
+import { drawReport } from '../../../src/features/nodes/views/report-files.ts';
 import { writeReport } from '../../../src/platform/files/write-report.ts';
 import { factsOf } from '../../core/diagnosis/cases.ts';
 import { healthy } from '../sweep/samples.ts';
@@ -43,10 +43,10 @@ const BARE = {
   heap: null,
   goroutines: null,
   stacks: null,
-  history: [],
+  readings: [],
 };
 
-const textOf = ({ files }) => Buffer.from(files.at(-1).bytes).toString();
+const textOf = (files) => Buffer.from(files.at(-1).bytes).toString();
 
 function inputOf(name) {
   const { reading, earlier: history, ...raw } = loadRecording(name);
@@ -59,33 +59,33 @@ function inputOf(name) {
 
 it('highlights all of the context leak, and ranks functions by bytes and by objects', () => {
   const input = inputOf('context-leak');
-  const report = structuredClone(buildReport(structuredClone(input)));
-  expect(report.files.map(({ name }) => name)).toEqual([
+  const files = structuredClone(drawReport(structuredClone(input)));
+  expect(files.map(({ name }) => name)).toEqual([
     'flame-graph.png',
     'trend.png',
     'report.md',
   ]);
-  expect(report.files[0].altText).toContain(
+  expect(files[0].altText).toContain(
     `: ${formatBytes(input.report.components[0].leak.bytes)} of `,
   );
-  expect(report.files[0].altText).toContain('caused by kubelet.(*podWorkers).startPodSync');
-  expect(textOf(report)).toMatch(/by bytes[^#]+MiB +context\.withCancel/);
-  expect(textOf(report)).toMatch(/by objects[^#]+\d,\d{3} +context\.withCancel/);
-  expect(textOf(report)).toContain('<https://github.com/kubernetes/kubernetes/issues/139823>');
+  expect(files[0].altText).toContain('caused by kubelet.(*podWorkers).startPodSync');
+  expect(textOf(files)).toMatch(/by bytes[^#]+MiB +context\.withCancel/);
+  expect(textOf(files)).toMatch(/by objects[^#]+\d,\d{3} +context\.withCancel/);
+  expect(textOf(files)).toContain('<https://github.com/kubernetes/kubernetes/issues/139823>');
 });
 
 it.each([
   ['held-log-streams', /Kubelet goroutines on node-1: .* is the leak/],
   ['healthy-sampled-context', /Kubelet heap on node-1: \d+ MiB in all/],
 ])('draws the profile that tells the story of %s', (name, altText) => {
-  expect(buildReport(inputOf(name)).files[0].altText).toMatch(altText);
+  expect(drawReport(inputOf(name))[0].altText).toMatch(altText);
 });
 
 it('is only text when there is nothing to draw', () => {
-  const report = buildReport(BARE);
-  expect(report.files.map(({ name }) => name)).toEqual(['report.md']);
-  expect(textOf(report)).toContain('| Verdict | unknown |');
-  expect(textOf(report)).not.toMatch(/null|undefined|NaN|##/);
+  const files = drawReport(BARE);
+  expect(files.map(({ name }) => name)).toEqual(['report.md']);
+  expect(textOf(files)).toContain('| Verdict | unknown |');
+  expect(textOf(files)).not.toMatch(/null|undefined|NaN|##/);
 });
 
 it('keeps text from a cluster from becoming markup or a mention', () => {
@@ -98,7 +98,7 @@ it('keeps text from a cluster from becoming markup or a mention', () => {
     samples: [{ stack: ['f\n```\n# heading'], values: [1] }],
   };
   const text = textOf(
-    buildReport({ ...BARE, heap, report: healthy('', { ...NOTHING, cluster: 'a|`b\n#' }) }),
+    drawReport({ ...BARE, heap, report: healthy('', { ...NOTHING, cluster: 'a|`b\n#' }) }),
   );
   expect(text).toContain('| Cluster | `` a\\|`b # `` |');
   expect(text).toMatch(/^````text\n.*\n.* f ``` # heading\n````$/m);
@@ -108,10 +108,10 @@ it('writes its files into a new folder, or says why it cannot', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'report-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const history = loadRecording('healthy-busy').earlier;
-  const paths = await writeReport(join(folder, 'a', 'b'), buildReport({ ...BARE, history }).files);
+  const paths = await writeReport(join(folder, 'a', 'b'), drawReport({ ...BARE, readings: history }));
   expect(paths.map((path) => basename(path))).toEqual(['trend.png', 'report.md']);
   expect(readFileSync(paths[0]).toString('latin1', 1, 4)).toBe('PNG');
-  await expect(writeReport(paths[1], buildReport(BARE).files)).rejects.toMatchObject({
+  await expect(writeReport(paths[1], drawReport(BARE))).rejects.toMatchObject({
     problem: { code: 'report-not-written' },
   });
 });

@@ -11,7 +11,7 @@ import { BUILT_IN_CATALOGUE as catalogue } from '../../../src/core/diagnosis/cat
 import { KUBELET_SPEC } from '../../../src/core/diagnosis/components/kubelet.ts';
 import type { ComponentBrief } from '../../../src/core/node/report.ts';
 import { DAY_MS, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
 import { trackedOf } from '../../../src/features/nodes/rules/tracked-node.ts';
 import { chooseToProfile } from '../../../src/features/sweep/rules/triage.ts';
 import { memberOf, peersAmong } from '../../../src/features/sweep/rules/cluster-peers.ts';
@@ -62,7 +62,7 @@ function pool(size: number, options: Pool = {}): FleetNode[] {
 async function scan(fleet: FleetNode[], maxChecks = 0) {
   const { cluster, clock } = syntheticCluster(fleet);
   const { reports } = await scanCluster(cluster, { catalogue, clock, selector: null, maxChecks });
-  return reports.map(wordDiagnosis);
+  return reports.map(reportJson);
 }
 
 const leaking = (verdicts: readonly { node: string | null; leak: unknown }[], prefix = '') =>

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { DAY_MS, GIB, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
-import { wordDiagnosis } from '../../../src/core/words/diagnosis-json.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
 import type { ReplayCluster } from '../../../src/demo/cluster/replay-cluster.ts';
 import { checkOnce } from '../../../src/features/nodes/terminal.ts';
 import { loadConfig } from '../../../src/platform/config/config.ts';
@@ -105,7 +105,7 @@ describe.skipIf(!HAS_PROMETHEUS)('the first check, with two weeks in Prometheus'
     const clusters = await openClusters(loadConfig(settings), clock);
     const terminal = { clusters, catalogue: BUILT_IN_CATALOGUE, clock };
     const { report, readings } = await checkOnce(terminal, name);
-    return { diagnosis: wordDiagnosis(report), history: readings };
+    return { diagnosis: reportJson(report), history: readings };
   }
 
   test('finds a leak, forecasts it, and calls the known cause likely', async () => {

@@ -14,7 +14,7 @@ import { poolOf, type Sample, sampleOf } from './member.ts';
 import { type Excess, excessOf, type Proof, type SharedLeak, showsLeak } from './shared-leak.ts';
 
 /** A process whose size fits a leak that others have. */
-export interface Match extends Excess {
+export interface SharedMatch extends Excess {
   readonly leak: SharedLeak;
   readonly signal: Signal;
   readonly sample: Sample;
@@ -24,7 +24,7 @@ export function matchSharedLeak(
   spec: ComponentSpec,
   leaks: readonly SharedLeak[],
   node: { readonly version: string | null; readonly pool: string; readonly reading: Observation },
-): Match | null {
+): SharedMatch | null {
   const { version, pool } = node;
   for (const leak of leaks) {
     const isCovered = (leak.pool ?? pool) === pool && !leak.flatPools.includes(pool);
@@ -64,7 +64,7 @@ export function sharedFinding(
   const { rssSpread } = SPREAD;
   return {
     verdict: 'leak',
-    ...causeOf(subject, match),
+    ...symptomOf(subject, match),
     evidence: evidenceOf(subject, match),
     bytes: isMemory(signal) && actual > 0 ? Math.round(actual) : undefined,
     sinceMs: now.processStartMs ?? undefined,
@@ -78,7 +78,7 @@ export function sharedFinding(
  * Per millisecond. The more the leak has had time to add, the more a process's own excess says about
  * its pace. A young one's is mostly its resting size.
  */
-function ownPace({ leak, signal, sample, actual, predicted }: Match, amount: number): number {
+function ownPace({ leak, signal, sample, actual, predicted }: SharedMatch, amount: number): number {
   const noise = signal.shortBar.amount;
   const share = Math.min(
     (Math.max(0, actual) + noise) / (predicted + noise),
@@ -88,7 +88,7 @@ function ownPace({ leak, signal, sample, actual, predicted }: Match, amount: num
 }
 
 /** Whether it has been watched for long enough to show that pace, and has not. */
-function hasStayedLevel(subject: Subject, match: Match): boolean {
+function hasStayedLevel(subject: Subject, match: SharedMatch): boolean {
   const { leak, signal, sample } = match;
   const floors = floorsOf(seriesOf(subject, signal).points, 3);
   const [earlier, , later] = floors;
@@ -102,7 +102,7 @@ function hasStayedLevel(subject: Subject, match: Match): boolean {
 /** A profile without the cause counts until the process is twice as old, and has leaked twice as much. */
 function isDisproved(
   subject: Subject,
-  { sample }: Match,
+  { sample }: SharedMatch,
   { culprit, symptom }: Proof,
   { earlier, findings }: OwnEvidence,
 ): boolean {
@@ -116,9 +116,9 @@ function isDisproved(
   return earlier !== null && subject.now.atMs - earlier.atMs < (sample.days * DAY_MS) / 2;
 }
 
-function causeOf(
+function symptomOf(
   { heap }: Subject,
-  { leak: { proof }, signal }: Match,
+  { leak: { proof }, signal }: SharedMatch,
 ): Pick<Finding, 'symptom' | 'culprit' | 'mayBeHeap'> {
   const growth = {
     kind: 'growth',
@@ -133,7 +133,7 @@ function causeOf(
   return { symptom: { ...growth, site: culprit.site, isLikely: true }, culprit };
 }
 
-function evidenceOf({ now }: Subject, { leak, sample, actual }: Match): Evidence[] {
+function evidenceOf({ now }: Subject, { leak, sample, actual }: SharedMatch): Evidence[] {
   const { proof, signal, version, nodes, perDay, freeVersions } = leak;
   const isOnePool = leak.pool !== null || leak.flatPools.length > 0;
   const syncs = leak.pace.per === 'syncs' ? now.podSyncs : null;

@@ -33,7 +33,7 @@ export interface ComponentSpec extends Component {
 }
 
 /** Whom a spec is about, without the norms. */
-export function componentOf({ id, noun, name, family }: Component): Component {
+export function withoutNorms({ id, noun, name, family }: Component): Component {
   return { id, noun, ...(name !== undefined && { name }), ...(family !== undefined && { family }) };
 }
 

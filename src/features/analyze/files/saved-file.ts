@@ -11,7 +11,7 @@ const FEW_SAMPLES = 200;
 const BYTES_PER_FRAME = 32;
 
 /** A file on disk, in an archive or from a chat. */
-export interface Source {
+export interface FileSource {
   readonly path: string;
   /** It may be called more than once. */
   readonly read: () => Promise<Uint8Array>;
@@ -27,7 +27,7 @@ export interface SavedFile {
 }
 
 /** `bytes` are the source's, which the caller has read already. */
-export function readSavedFiles(source: Source, bytes: Uint8Array): SavedFile[] {
+export function readSavedFiles(source: FileSource, bytes: Uint8Array): SavedFile[] {
   const { path } = source;
   const all = within(path, () => readParts(bytes));
   return all.map(({ heap, goroutine, ...read }) => {
@@ -52,7 +52,7 @@ function kept(profile: Profile): LoadProfile {
   return () => Promise.resolve(profile);
 }
 
-function readAgain({ path, read }: Source, name: ProfileName): LoadProfile {
+function readAgain({ path, read }: FileSource, name: ProfileName): LoadProfile {
   return async () => {
     const bytes = await read();
     return within(path, () => readParts(bytes))[0]?.[name] ?? null;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf, ProblemError } from '../../../core/node/problem.ts';
 import type { RawSnapshot, Snapshot, SnapshotPart } from '../../../core/node/snapshot.ts';
 import type { SavedSnapshot } from '../saved-snapshot.ts';
-import type { Source } from './saved-file.ts';
+import type { FileSource } from './saved-file.ts';
 import { CLUTTER, inMemory, oldestFirst, readFolder, readNamed } from './sources.ts';
 import { STANDARD_INPUT, readUserFile, unreadable } from '../../../platform/files/user-file.ts';
 
@@ -56,7 +56,7 @@ async function newFolder(path: string): Promise<string> {
  * readable; a bad one that was found in a folder becomes a gap in its snapshot.
  */
 export async function listSnapshots(...paths: string[]): Promise<SavedSnapshot[]> {
-  const named: Source[] = [];
+  const named: FileSource[] = [];
   const found: SavedSnapshot[][] = [];
   for (const path of new Set(paths)) {
     const kind = await kindOf(path);
@@ -92,7 +92,7 @@ async function kindOf(path: string): Promise<'folder' | 'file' | 'pipe'> {
   return stats.isFile() ? 'file' : 'pipe';
 }
 
-function onDisk(path: string): Source {
+function onDisk(path: string): FileSource {
   return { path, read: () => readUserFile(path) };
 }
 
@@ -110,7 +110,7 @@ async function readTree(path: string, depth: number): Promise<SavedSnapshot[]> {
   const names = await readdir(path).catch((error: unknown) => {
     throw unreadable(path, error);
   });
-  const files: Source[] = [];
+  const files: FileSource[] = [];
   const below: SavedSnapshot[][] = [];
   for (const name of names.sort().filter((entry) => !CLUTTER.test(entry))) {
     const inner = join(path, name);

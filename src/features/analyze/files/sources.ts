@@ -12,7 +12,7 @@ import type { NamedBytes } from '../../../platform/files/write-report.ts';
 import type { SavedSnapshot } from '../saved-snapshot.ts';
 import { isArchive, readArchive } from './archive.ts';
 import { assembleByProcess } from './by-process.ts';
-import { readSavedFiles, type SavedFile, type Source } from './saved-file.ts';
+import { readSavedFiles, type SavedFile, type FileSource } from './saved-file.ts';
 import { assemble, timeInName } from './snapshot-assembly.ts';
 
 const PARTS = ['heap', 'goroutine', 'metrics', 'summary', 'node', 'configz'] as const;
@@ -30,12 +30,12 @@ interface Opened {
   readonly heldBytes: number;
 }
 
-export function inMemory({ name, bytes }: NamedBytes): Source {
+export function inMemory({ name, bytes }: NamedBytes): FileSource {
   return { path: name, read: () => Promise.resolve(bytes) };
 }
 
 /** For files that someone picked out: each must be readable. */
-export async function readNamed(sources: readonly Source[]): Promise<SavedSnapshot[]> {
+export async function readNamed(sources: readonly FileSource[]): Promise<SavedSnapshot[]> {
   const opened: Opened[] = [];
   for (const source of sources) opened.push(await open(source, true));
   return snapshotsOf(opened, []);
@@ -62,7 +62,7 @@ export async function readDropped(
 
 /** For whatever lies in one folder: a bad file becomes a gap in its snapshot. */
 export async function readFolder(
-  sources: readonly Source[],
+  sources: readonly FileSource[],
   opensArchives = true,
 ): Promise<SavedSnapshot[]> {
   const opened: Opened[] = [];
@@ -86,7 +86,7 @@ function snapshotsOf(opened: readonly Opened[], gaps: readonly Gap[]): SavedSnap
   return [...opened.flatMap(({ snapshots }) => snapshots), ...assembleByProcess(loose, gaps)];
 }
 
-async function open(source: Source, opensArchives: boolean): Promise<Opened> {
+async function open(source: FileSource, opensArchives: boolean): Promise<Opened> {
   const { path } = source;
   const raw = await source.read();
   const bytes = within(path, () => ungzip(raw));

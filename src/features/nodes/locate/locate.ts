@@ -5,7 +5,7 @@ import {
   labelSetsIn,
   MAX_PASTED_LENGTH,
   podInProse,
-  wordsIn,
+  possibleNamesIn,
 } from '../../../core/node/pasted-alert.ts';
 import type { PodFate, PodQuery } from '../../../core/node/pod-fate.ts';
 import { badCommand, type Problem, ProblemError } from '../../../core/node/problem.ts';
@@ -142,7 +142,7 @@ async function locateAlert(
   if (followed.every(({ nodes }) => nodes.length === 0)) {
     // The labels have had their say: an address that they dismissed is an exporter's.
     const dismissed = new Set(sets.flatMap((each) => Object.values(each)));
-    const words = wordsIn(text).filter((word) => !dismissed.has(word));
+    const words = possibleNamesIn(text).filter((word) => !dismissed.has(word));
     for (const label of common)
       followed.push(await inCluster(all, label, (among) => findCalled(among, words.map(hostOf))));
   }

@@ -120,7 +120,7 @@ export function judge(
     ...unchanged,
     tracked,
     transitions,
-    isNews: gistOf(before.brief) !== gistOf(tracked.brief),
+    isNews: newsworthyIn(before.brief) !== newsworthyIn(tracked.brief),
   };
   if (kubeletOf(report).verdict === 'unknown') {
     return { ...judged, report: withLastLeak(report, history.last, snapshot) };
@@ -177,7 +177,7 @@ function isOvertaken(reading: Reading, last: LastReport | null): boolean {
   return reading.atMs < last.atMs && (reading.processStartMs ?? 0) < (last.processStartMs ?? 0);
 }
 
-function gistOf({ problems, components }: NodeBrief): string {
+function newsworthyIn({ problems, components }: NodeBrief): string {
   return [
     ...problems.map(({ code }) => code),
     ...components.flatMap(({ verdict, severity, leak }) => [

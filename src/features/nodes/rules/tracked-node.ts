@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { SPECS } from '../../../core/diagnosis/components/components.ts';
-import { componentOf } from '../../../core/diagnosis/components/spec.ts';
+import { withoutNorms } from '../../../core/diagnosis/components/spec.ts';
 import { notMeasured } from '../../../core/diagnosis/no-verdict.ts';
 import { CaseSchema } from '../../../core/node/case.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
@@ -53,7 +53,7 @@ export function briefsOf(nodes: Iterable<TrackedNode>): NodeBrief[] {
   return [...nodes].filter(({ contact }) => contact !== 'in-transit').map(({ brief }) => brief);
 }
 
-const NEVER_MEASURED = notMeasured(componentOf(SPECS.kubelet), '');
+const NEVER_MEASURED = notMeasured(withoutNorms(SPECS.kubelet), '');
 
 /** A new machine under an old name keeps the cases, since replacing it may have been the cure. */
 export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null): TrackedNode {

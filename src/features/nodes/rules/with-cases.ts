@@ -28,7 +28,7 @@ export interface Earlier {
   readonly reading: Pick<Reading, 'atMs' | 'processStartMs'> | null;
 }
 
-export interface Followed {
+export interface WithCases {
   /** Without the other components against which there is nothing. */
   readonly report: NodeReport;
   readonly cases: readonly Case[];
@@ -41,7 +41,7 @@ export function withCases(
   reading: Reading | null,
   earlier: Earlier,
   { catalogue, isWatched }: { catalogue: Catalogue; isWatched: (component: Component) => boolean },
-): Followed {
+): WithCases {
   const cases: Case[] = [];
   const transitions: Transition[] = [];
   const follow = (diagnosis: Diagnosis, seen: Sighting | null): Diagnosis => {

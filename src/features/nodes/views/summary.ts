@@ -29,7 +29,7 @@ import { sectionBlocks, toLine } from './slack-sections.ts';
 /** `restartBlocks` offer a restart, or say why there is none. */
 export function summaryView(
   report: NodeReport,
-  history: readonly Reading[],
+  readings: readonly Reading[],
   restartBlocks: readonly (AnyBlock | null)[] = [],
 ): View {
   const { verdict, previousLeak } = kubeletOf(report);
@@ -44,7 +44,7 @@ export function summaryView(
       [bold(headline(report))],
       sections.filter(({ id }) => id !== 'evidence' && id !== 'missing'),
     ),
-    hasChart ? trendChart(history) : null,
+    hasChart ? trendChart(readings) : null,
     paragraph(...sentencesOf('evidence').map(toLine)),
     ...restartBlocks,
     actions([button('Check again', ACTIONS.check, key), button('Details', ACTIONS.details, key)]),

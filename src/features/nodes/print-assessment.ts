@@ -1,11 +1,11 @@
 import { styleText } from 'node:util';
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { wordDiagnosis } from '../../core/words/diagnosis-json.ts';
+import { reportJson } from '../../core/words/report-json.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import { writeReport } from '../../platform/files/write-report.ts';
 import { type Assessment, reportInputOf } from './assess.ts';
 import { type Condition, exitStatusOf } from './exit-status.ts';
-import { formatDiagnosis, type Paint } from './views/diagnosis-text.ts';
+import { reportForTerminal, type Paint } from './views/report-terminal.ts';
 
 export interface OutputFlags {
   readonly json?: boolean;
@@ -23,13 +23,12 @@ export async function printAssessment(
 ): Promise<number> {
   const { report } = assessment;
   process.stdout.write(
-    json ? toJson({ ...wordDiagnosis(report), ...moreJson }) : formatDiagnosis(report, paint),
+    json ? toJson({ ...reportJson(report), ...moreJson }) : reportForTerminal(report, paint),
   );
   if (folder !== undefined) {
     // Drawing needs a native library that the verdict can do without.
-    const { buildReport } = await import('./views/report.ts');
-    const drawn = buildReport(reportInputOf(assessment, catalogue));
-    const paths = await writeReport(folder, drawn.files);
+    const { drawReport } = await import('./views/report-files.ts');
+    const paths = await writeReport(folder, drawReport(reportInputOf(assessment, catalogue)));
     process.stderr.write(paths.map((path) => `Wrote ${printable(path)}\n`).join(''));
   }
   return exitStatusOf([report], failOn);

@@ -1,6 +1,6 @@
 import type { styleText } from 'node:util';
 import { kubeletOf, type NodeReport, type Status } from '../../../core/node/report.ts';
-import { programOf } from '../../../core/words/diagnosis-json.ts';
+import { programIdOf } from '../../../core/words/report-json.ts';
 import { headlineText, isBystander } from '../../../core/words/headline.ts';
 import { plainText, type Section, sectionsOf } from '../../../core/words/sections.ts';
 import { printable } from '../../../platform/cli/terminal-text.ts';
@@ -16,11 +16,11 @@ const COLOURS: Readonly<Record<Status, Style>> = {
 };
 
 /** A report for a terminal. */
-export function formatDiagnosis(report: NodeReport, paint: Paint): string {
+export function reportForTerminal(report: NodeReport, paint: Paint): string {
   const { component, verdict, severity, leak, version, observedAt } = kubeletOf(report);
   const node = [report.cluster, report.node].filter(Boolean).join('/');
   const labels = [
-    [isBystander(report) && programOf(component), verdict, leak?.id].filter(Boolean).join(': '),
+    [isBystander(report) && programIdOf(component), verdict, leak?.id].filter(Boolean).join(': '),
     severity !== 'none' && `severity ${severity}`,
     version,
     observedAt,

@@ -1,3 +1,4 @@
+import type { Problem } from '../../../core/node/problem.ts';
 import { kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { formatBytes, formatCount, MINUTE_MS, truncate } from '../../../core/node/units.ts';
 import { flameGraph } from '../../../core/words/charts/flame-graph.ts';
@@ -7,11 +8,7 @@ import type { Picture } from '../../../core/words/charts/svg.ts';
 import { trend, type TrendPoint } from '../../../core/words/charts/trend.ts';
 import { capitalised } from '../../../core/words/phrases.ts';
 import type { ReportInput } from '../assess.ts';
-import { reportText } from './report-text.ts';
-
-export interface Report {
-  readonly files: readonly ReportFile[];
-}
+import { reportMarkdown } from './report-markdown.ts';
 
 export interface ReportFile {
   readonly name: string;
@@ -21,18 +18,24 @@ export interface ReportFile {
   readonly bytes: Uint8Array;
 }
 
+/** All that the worker hands back of the files that someone sent. */
+export interface DrawnVerdict {
+  readonly report: NodeReport;
+  readonly files: readonly ReportFile[];
+  /** Why some of the files could not be used. */
+  readonly unread: readonly Problem[];
+}
+
 /** The pictures that there is data for, then `report.md`. Drawing blocks: a server uses a worker. */
-export function buildReport(input: ReportInput): Report {
+export function drawReport(input: ReportInput): ReportFile[] {
   const { report, heap, goroutines } = input;
-  const text = new TextEncoder().encode(reportText(report, heap, goroutines, input.timeline));
-  return {
-    files: [
-      ...image('flame-graph.png', 'Flame graph', flameGraphOf(input)),
-      ...image('trend.png', 'Memory over time', trendOf(input)),
-      ...image('node-memory.png', "The node's memory over time", accountsOf(input)),
-      { name: 'report.md', title: 'Report', altText: null, bytes: text },
-    ],
-  };
+  const text = new TextEncoder().encode(reportMarkdown(report, heap, goroutines, input.timeline));
+  return [
+    ...image('flame-graph.png', 'Flame graph', flameGraphOf(input)),
+    ...image('trend.png', 'Memory over time', trendOf(input)),
+    ...image('node-memory.png', "The node's memory over time", accountsOf(input)),
+    { name: 'report.md', title: 'Report', altText: null, bytes: text },
+  ];
 }
 
 function image(name: string, title: string, picture: Picture | null): ReportFile[] {
@@ -59,9 +62,9 @@ function accountsOf({ report: { node }, accounts = [] }: ReportInput): Picture |
   );
 }
 
-function trendOf({ report, history }: ReportInput): Picture | null {
+function trendOf({ report, readings }: ReportInput): Picture | null {
   const { observedAt, rssBytes, forecast } = kubeletOf(report);
-  const points: TrendPoint[] = history.toSorted((a, b) => a.atMs - b.atMs);
+  const points: TrendPoint[] = readings.toSorted((a, b) => a.atMs - b.atMs);
   const atMs = Date.parse(observedAt ?? '');
   if (rssBytes !== null && atMs > (points.at(-1)?.atMs ?? Infinity)) {
     points.push({ atMs, rssBytes, processStartMs: null, liveHeapBytes: null });

@@ -16,7 +16,7 @@ const TOP_ROWS = 12;
 type Format = (value: number) => string;
 
 /** A Markdown report that stands on its own in a ticket or an upstream bug. */
-export function reportText(
+export function reportMarkdown(
   report: NodeReport,
   heap: Profile | null,
   goroutines: Profile | null,

@@ -11,7 +11,7 @@ import { problemNote } from './node-problems.ts';
 import { plainTitleOf, summaryText } from './summary.ts';
 
 /** A report in words. `--json` prints it as it is, so every field is public. */
-export interface DiagnosisJson
+export interface ReportJson
   extends
     VerdictJson,
     Pick<Diagnosis, 'pods' | 'peerRssBytes' | 'fix' | 'upgradeTo'>,
@@ -49,7 +49,7 @@ interface OtherJson extends VerdictJson {
 }
 
 interface AlongsideJson extends Pick<
-  DiagnosisJson,
+  ReportJson,
   'node' | 'component' | 'verdict' | 'severity' | 'rssBytes' | 'growth'
 > {
   readonly file: string | null;
@@ -68,7 +68,7 @@ interface PreviousLeakJson extends Pick<PreviousLeak, 'id' | 'bytesPerDay'> {
 }
 
 /** The released JSON, in which the kubelet's verdict is at the top. */
-export function wordDiagnosis(report: NodeReport): DiagnosisJson {
+export function reportJson(report: NodeReport): ReportJson {
   const { file, alongside = [] } = report;
   const kubelet = kubeletOf(report);
   const { component, previousLeak } = kubelet;
@@ -76,30 +76,30 @@ export function wordDiagnosis(report: NodeReport): DiagnosisJson {
     cluster: report.cluster || null,
     node: report.node || null,
     status: report.status,
-    component: programOf(component),
+    component: programIdOf(component),
     kubeletVersion: component.id === 'kubelet' ? kubelet.version : null,
-    ...wordVerdict(kubelet),
+    ...verdictJson(kubelet),
     missing: kubelet.missing.map((missing) => missingNote(missing, kubelet)),
     pods: kubelet.pods,
     peerRssBytes: kubelet.peerRssBytes,
     nodeMemory: report.memory,
     fix: kubelet.fix,
-    previousLeak: previousLeak && wordPreviousLeak(previousLeak),
-    unfixed: unfixedOf(report).map((each) => wordComponent(each.component)),
+    previousLeak: previousLeak && previousLeakJson(previousLeak),
+    unfixed: unfixedOf(report).map((each) => componentJson(each.component)),
     upgradeTo: kubelet.upgradeTo,
     runtime: report.runtime,
     nodeProblems: report.problems.map((problem) => ({
       ...problemNote(problem),
       severity: problem.severity,
     })),
-    others: othersOf(report).map(wordOther),
+    others: othersOf(report).map(otherJson),
     account: report.account,
     ...(file !== undefined && { file }),
-    ...(alongside.length > 0 && { alongside: alongside.map(wordAlongside) }),
+    ...(alongside.length > 0 && { alongside: alongside.map(alongsideJson) }),
   };
 }
 
-function wordVerdict(diagnosis: Diagnosis): VerdictJson {
+function verdictJson(diagnosis: Diagnosis): VerdictJson {
   const { observedAt, rssBytes, verdict, severity, leak, growth, forecast } = diagnosis;
   return {
     observedAt,
@@ -107,7 +107,7 @@ function wordVerdict(diagnosis: Diagnosis): VerdictJson {
     verdict,
     severity,
     summary: summaryText(diagnosis.summary, verdict),
-    leak: leak && wordLeak(leak),
+    leak: leak && leakJson(leak),
     suspect: verdict === 'suspect' ? { site: suspectedSite(diagnosis) } : null,
     growth,
     forecast,
@@ -116,7 +116,7 @@ function wordVerdict(diagnosis: Diagnosis): VerdictJson {
   };
 }
 
-export function programOf({ id, name }: Component): string {
+export function programIdOf({ id, name }: Component): string {
   return name ?? (id === 'pod' ? 'unknown' : id);
 }
 
@@ -126,12 +126,12 @@ function suspectedSite({ summary, evidence: [lead], lastProfiled }: Diagnosis): 
   return lead && 'site' in lead ? lead.site : (lastProfiled?.finding?.culprit?.site ?? null);
 }
 
-function wordAlongside(other: NodeReport): AlongsideJson {
+function alongsideJson(other: NodeReport): AlongsideJson {
   const { component, verdict, severity, rssBytes, growth, leak } = kubeletOf(other);
   return {
     node: other.node || null,
     file: other.file ?? null,
-    component: programOf(component),
+    component: programIdOf(component),
     verdict,
     severity,
     rssBytes,
@@ -140,7 +140,7 @@ function wordAlongside(other: NodeReport): AlongsideJson {
   };
 }
 
-function wordPreviousLeak({
+function previousLeakJson({
   id,
   leak,
   endedAtMs,
@@ -151,15 +151,15 @@ function wordPreviousLeak({
   return { id, title: plainTitleOf(leak.symptom), endedAt: isoTime(endedAtMs), bytesPerDay, dueAt };
 }
 
-function wordComponent({ id, name, noun }: Component): Pick<OtherJson, 'component' | 'name'> {
+function componentJson({ id, name, noun }: Component): Pick<OtherJson, 'component' | 'name'> {
   return { component: id, name: name ?? noun };
 }
 
-function wordOther(other: Diagnosis): OtherJson {
-  return { ...wordComponent(other.component), version: other.version, ...wordVerdict(other) };
+function otherJson(other: Diagnosis): OtherJson {
+  return { ...componentJson(other.component), version: other.version, ...verdictJson(other) };
 }
 
-function wordLeak(leak: Leak): LeakJson {
+function leakJson(leak: Leak): LeakJson {
   const { id, symptom, component: _, ...figures } = leak;
   return { id, title: plainTitleOf(symptom), ...figures };
 }
