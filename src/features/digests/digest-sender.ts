@@ -10,7 +10,7 @@ import type { Messages, MessagesOf } from '../../platform/slack/messages.ts';
 import type { Clock } from '../../platform/system/clock.ts';
 import type { Log } from '../../platform/system/log.ts';
 import type { Offers } from '../restarts/index.ts';
-import type { ClusterView, ClusterViews, Restart } from '../sweep/index.ts';
+import type { ClusterView, ClusterViews, PastRestart } from '../sweep/index.ts';
 import { viewWithOffers, withOffers } from './digest-offers.ts';
 import type { DigestTables, Scheduled, SentDigest } from './records/tables.ts';
 import { buildDigest, type Digest, hasNews } from './rules/digest.ts';
@@ -152,7 +152,7 @@ export class DigestSender {
       clusters.map((cluster) => source[freshness](cluster, selector)),
     );
     const nowMs = clock.nowMs();
-    const restartsIn = async ({ cluster, briefs }: ClusterView): Promise<Restart[]> => {
+    const restartsIn = async ({ cluster, briefs }: ClusterView): Promise<PastRestart[]> => {
       const picked = new Set(briefs.map(({ node }) => node));
       const restarts = await source.restartsSince(cluster, sinceMs ?? nowMs - DAY_MS);
       return restarts.filter(({ node }) => selector === null || picked.has(node));

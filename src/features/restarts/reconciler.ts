@@ -14,7 +14,7 @@ import { isOver, type Rollout } from './rules/approval.ts';
 import type { Ledger } from './rules/ledger.ts';
 import type { Inspection } from './rules/observation.ts';
 import { noteBlockers } from './rules/pause.ts';
-import { judgeLaunched, judgeVerifying, lastChanceMs, nextObservationMs } from './rules/proof.ts';
+import { judgeLaunched, judgeVerifying, lastChanceMs, nextObservationMs } from './rules/verify.ts';
 import {
   isDue,
   isStillThere,

@@ -9,7 +9,7 @@ import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import type { Clock } from '../../platform/system/clock.ts';
 import { briefsOf, type NodeRepository } from '../nodes/index.ts';
 import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
-import { asOf, type ClusterView, remarksOn, type Restart } from './rules/cluster-view.ts';
+import { asOf, type ClusterView, remarksOn, type PastRestart } from './rules/cluster-view.ts';
 import { scanCluster } from './scan.ts';
 import { sweepJobName } from './sweeper.ts';
 
@@ -66,7 +66,7 @@ export class ClusterViews {
   }
 
   /** The restarts that were carried out, well or badly. */
-  async restartsSince(cluster: string, sinceMs: number): Promise<Restart[]> {
+  async restartsSince(cluster: string, sinceMs: number): Promise<PastRestart[]> {
     return (await this.#parts.audit.read({ cluster, sinceMs })).flatMap(({ node, event }) =>
       node && (event === 'restarted' || event === 'failed')
         ? { cluster, node, outcome: event }

@@ -75,7 +75,7 @@ export function startSweep(
 // What other features may use.
 export { ClusterViews } from './cluster-views.ts';
 export { SWEEP_RECORDS } from './records/tables.ts';
-export type { ClusterView, Restart } from './rules/cluster-view.ts';
+export type { ClusterView, PastRestart } from './rules/cluster-view.ts';
 export { type FixCounts, versionsIn, type VersionUse } from './rules/versions.ts';
 export type { Review } from './sweeper.ts';
 export { proofText, versionTitle } from './views/version-words.ts';

@@ -9,7 +9,7 @@ import { SECOND_MS } from '../../core/node/units.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import { assess, type Assessment, fullProbe, type TrackedNode } from '../nodes/index.ts';
 import type { Backfill } from './backfill.ts';
-import { type Answer, chooseToProfile, roundMs } from './rules/triage.ts';
+import { type AnsweredNode, chooseToProfile, roundMs } from './rules/triage.ts';
 import type { SweepParts, SweepRun } from './sweep-run.ts';
 
 /** Profiles that hang hold up a sweep's alerts by no more than these two together. */
@@ -20,7 +20,7 @@ const SCANNED_AT_ONCE = 4;
 const NO_PAST = { history: () => Promise.resolve({ readings: [] }) };
 
 /** Takes the profiles that would tell the most, and judges those nodes again. */
-export async function profile(run: SweepRun, backfill: Backfill): Promise<void> {
+export async function profileSome(run: SweepRun, backfill: Backfill): Promise<void> {
   const { cluster } = run;
   const { catalogue, nodes, clock } = run.parts;
   if (!cluster.config.WATCH.includes('kubelet')) return;
@@ -50,7 +50,7 @@ export async function profile(run: SweepRun, backfill: Backfill): Promise<void> 
 
 /** For a scan, where no alert waits and no command has to get in between. */
 export async function profileAll(run: SweepRun): Promise<void> {
-  const measure = async ({ node }: Answer): Promise<void> => {
+  const measure = async ({ node }: AnsweredNode): Promise<void> => {
     await run.record(fullProbe({ cluster: run.cluster, node }, run.parts.clock));
     run.options.scan?.progress?.step();
   };
@@ -60,7 +60,7 @@ export async function profileAll(run: SweepRun): Promise<void> {
 async function choose(
   run: SweepRun,
   isWorthIt: (tracked: TrackedNode) => boolean,
-): Promise<Answer[]> {
+): Promise<AnsweredNode[]> {
   const { config, catalogue } = run.parts;
   if (config.SWEEP_MAX_PROFILES === 0) return [];
   const candidates = run.answers

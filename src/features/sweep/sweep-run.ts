@@ -25,7 +25,7 @@ import {
 } from '../nodes/index.ts';
 import { NOT_REACHED } from './read-nodes.ts';
 import { memberOf, newlyImplicated, peersAmong } from './rules/cluster-peers.ts';
-import type { Answer } from './rules/triage.ts';
+import type { AnsweredNode } from './rules/triage.ts';
 
 export interface SweepParts {
   readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
@@ -61,7 +61,7 @@ export class SweepRun {
   readonly parts: SweepParts;
   readonly cluster: Cluster;
   readonly options: SweepOptions;
-  readonly answers: Answer[] = [];
+  readonly answers: AnsweredNode[] = [];
   readonly silences: { readonly node: NodeInfo; readonly read: Attempt<Reading> }[] = [];
   readonly #roster: Roster = new Map();
   readonly #last: LastSweep;
@@ -92,11 +92,11 @@ export class SweepRun {
   }
 
   /** What is known of a node by now. */
-  current({ node, tracked }: Answer): TrackedNode {
+  current({ node, tracked }: AnsweredNode): TrackedNode {
     return this.#roster.get(node.name) ?? tracked;
   }
 
-  note(answer: Answer, facts: Partial<TrackedNode>): void {
+  note(answer: AnsweredNode, facts: Partial<TrackedNode>): void {
     this.#roster.set(answer.node.name, { ...this.current(answer), ...facts });
   }
 

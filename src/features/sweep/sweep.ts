@@ -9,8 +9,8 @@ import { type Roster, trackedAt } from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
 import { ownFaultIn, readNodes } from './read-nodes.ts';
 import { chooseToSurvey, hasNewConditions } from './rules/surveys.ts';
-import { type Answer, chooseToJudge, roundMs } from './rules/triage.ts';
-import { profile, profileAll } from './sweep-profiles.ts';
+import { type AnsweredNode, chooseToJudge, roundMs } from './rules/triage.ts';
+import { profileSome, profileAll } from './sweep-profiles.ts';
 import { type SweepOptions, type SweepParts, SweepRun } from './sweep-run.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
@@ -54,7 +54,7 @@ export async function sweep(
   await pMap(run.silences, ({ node, read }) => run.judge(node, read), JUDGED_AT_ONCE);
   const accounts = await judgeAnswers(run, implicated, backfill);
   if (accounts.size > 0) await nodes.saveSiblings(cluster.name, withSiblings(siblings, accounts));
-  await (scan ? profileAll(run) : profile(run, backfill));
+  await (scan ? profileAll(run) : profileSome(run, backfill));
   const proven = await run.compare();
   await (scan ? finishScan(run, proven) : spreadProofs(run, proven));
   return run.save();
@@ -93,7 +93,7 @@ async function judgeAnswers(
   await ownTurn();
   const accounts = new Map<string, Account>();
   const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
-  const judgeOne = async (answer: Answer): Promise<void> => {
+  const judgeOne = async (answer: AnsweredNode): Promise<void> => {
     const {
       node,
       latest: { reading },
@@ -114,7 +114,7 @@ async function judgeAnswers(
 
 /** Judges again the nodes that fit a cause which this sweep's profiles proved on others. */
 async function spreadProofs(run: SweepRun, implicated: ReadonlySet<string>): Promise<void> {
-  const judgeAgain = async (answer: Answer): Promise<void> => {
+  const judgeAgain = async (answer: AnsweredNode): Promise<void> => {
     const { reading } = answer.latest;
     // A node that has been profiled since has a later reading.
     const judged = run.current(answer).judged?.reading;
@@ -136,7 +136,7 @@ async function spreadProofs(run: SweepRun, implicated: ReadonlySet<string>): Pro
  */
 async function finishScan(run: SweepRun, implicated: ReadonlySet<string>): Promise<void> {
   const { source, config } = run.cluster;
-  const judgeAgain = async (answer: Answer): Promise<void> => {
+  const judgeAgain = async (answer: AnsweredNode): Promise<void> => {
     const { node, latest } = answer;
     const { brief, profiled } = run.current(answer);
     if (profiled || (brief.status === 'ok' && !implicated.has(node.name))) return;

@@ -60,14 +60,8 @@ function inputOf(name) {
 it('highlights all of the context leak, and ranks functions by bytes and by objects', () => {
   const input = inputOf('context-leak');
   const files = structuredClone(drawReport(structuredClone(input)));
-  expect(files.map(({ name }) => name)).toEqual([
-    'flame-graph.png',
-    'trend.png',
-    'report.md',
-  ]);
-  expect(files[0].altText).toContain(
-    `: ${formatBytes(input.report.components[0].leak.bytes)} of `,
-  );
+  expect(files.map(({ name }) => name)).toEqual(['flame-graph.png', 'trend.png', 'report.md']);
+  expect(files[0].altText).toContain(`: ${formatBytes(input.report.components[0].leak.bytes)} of `);
   expect(files[0].altText).toContain('caused by kubelet.(*podWorkers).startPodSync');
   expect(textOf(files)).toMatch(/by bytes[^#]+MiB +context\.withCancel/);
   expect(textOf(files)).toMatch(/by objects[^#]+\d,\d{3} +context\.withCancel/);
@@ -108,7 +102,10 @@ it('writes its files into a new folder, or says why it cannot', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'report-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const history = loadRecording('healthy-busy').earlier;
-  const paths = await writeReport(join(folder, 'a', 'b'), drawReport({ ...BARE, readings: history }));
+  const paths = await writeReport(
+    join(folder, 'a', 'b'),
+    drawReport({ ...BARE, readings: history }),
+  );
   expect(paths.map((path) => basename(path))).toEqual(['trend.png', 'report.md']);
   expect(readFileSync(paths[0]).toString('latin1', 1, 4)).toBe('PNG');
   await expect(writeReport(paths[1], drawReport(BARE))).rejects.toMatchObject({

@@ -14,7 +14,7 @@ import { type CauseGroup, groupByCause } from '../../nodes/index.ts';
 import {
   type ClusterView,
   type FixCounts,
-  type Restart,
+  type PastRestart,
   versionsIn,
   type VersionUse,
 } from '../../sweep/index.ts';
@@ -33,7 +33,7 @@ export interface Digest {
   readonly affected: readonly VersionUse[];
   /** Null when there is no earlier digest to compare with. */
   readonly changes: Changes | null;
-  readonly restarts: readonly Restart[];
+  readonly restarts: readonly PastRestart[];
   /** Longest silent first. They count as leaking, and could not be measured either. */
   readonly silentLeaks: readonly SilentLeak[];
 }
@@ -69,7 +69,7 @@ export interface Changes {
 export interface DigestInput {
   readonly views: readonly ClusterView[];
   readonly selector: string | null;
-  readonly restarts: readonly Restart[];
+  readonly restarts: readonly PastRestart[];
   readonly before: SentDigest | null;
   readonly nowMs: number;
 }

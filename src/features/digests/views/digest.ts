@@ -39,7 +39,7 @@ import {
   versionName,
 } from '../../nodes/index.ts';
 import { standingLine, type StandingReport } from '../../restarts/index.ts';
-import { type ClusterView, proofText, type Restart, versionTitle } from '../../sweep/index.ts';
+import { type ClusterView, proofText, type PastRestart, versionTitle } from '../../sweep/index.ts';
 import type { Changes, Digest, SilentLeak, Upgrade } from '../rules/digest.ts';
 
 const NO_HISTORY = "Judged without history, as the bot's store cannot be reached.";
@@ -163,7 +163,7 @@ function changesLine(
   return parts.length === 0 ? null : ['Since the last digest: ', ...joined(parts, '; '), '.'];
 }
 
-function restartsLine(restarts: readonly Restart[]): Line | null {
+function restartsLine(restarts: readonly PastRestart[]): Line | null {
   const parts = [...groupBy(restarts, ({ outcome }) => outcome)]
     .slice(0, 4)
     .map(([outcome, some]) => [

@@ -12,7 +12,7 @@ import type { LeftOut } from '../rules/approval.ts';
 import type { RestartPodSighting } from '../rules/data-loss.ts';
 import { hazard } from '../rules/hazards.ts';
 import type { Inspection, RestartObservation } from '../rules/observation.ts';
-import { readyPodsOf } from '../rules/pod-fates.ts';
+import { readyPodsOf } from '../rules/pod-health.ts';
 import { reportOn } from '../rules/pod-report.ts';
 import { doomedPods } from '../rules/preflight/admission.ts';
 import { nodeRefusal, readyFloorRefusal, underMaintenance } from '../rules/preflight/node-gates.ts';
@@ -29,7 +29,7 @@ import type { Launch, Restart } from '../rules/restart.ts';
 import { dryRun } from './dry-run.ts';
 import { lockOn } from './maintenance-locks.ts';
 import { nodeEvent } from './node-event.ts';
-import { podFates, podsOn } from './pod-fates.ts';
+import { healthOfPods, podsOn } from './pod-health.ts';
 import { certainWarning, unchecked, warningsFor } from './restart-warnings.ts';
 
 /**
@@ -169,7 +169,7 @@ export class RestartCluster {
       node && verifying && component === 'runtime' ? this.#runtimeRss(node) : null,
       orNull(api.find<V1Pod>({ path }).then((found) => reportOn(found, component))),
       verifying ? orNull(api.json<{ spec?: { renewTime?: string } }>({ path: leasePath })) : null,
-      verifying ? orNull(podFates(api, name, launch.readyPods)) : null,
+      verifying ? orNull(healthOfPods(api, name, launch.readyPods)) : null,
     ]);
     return {
       node: node === undefined ? null : conditionOf(node, uid),

@@ -30,11 +30,11 @@ export interface RestartObservation {
   /** On the node's clock. */
   readonly leaseRenewedAtMs: number | null;
   /** What became of the pods that were ready, by UID. Those that left with no harm are absent. */
-  readonly workloads: ReadonlyMap<string, PodFate> | null;
+  readonly workloads: ReadonlyMap<string, PodHealth> | null;
 }
 
 /** One that is gone is `not-ready` until its owner has a ready pod in its place. */
-export type PodFate = 'ready' | 'not-ready' | 'failed';
+export type PodHealth = 'ready' | 'not-ready' | 'failed';
 
 /** The restart pod's status comes from the process being restarted, so it can lag or never come. */
 export type PodReport =

@@ -11,7 +11,7 @@ const FURTHEST_MS = 365 * DAY_MS;
 const ESTIMATE_STEP_MS = 15 * MINUTE_MS;
 
 /** An estimate for a number of restarts. */
-export interface Pace {
+export interface RolloutPace {
   /** How many run at once, after the first has succeeded. */
   readonly width: number;
   readonly workMs: number;
@@ -31,7 +31,7 @@ export function widthOf(policy: RestartPolicy, nodes: number): number {
 }
 
 /** For a rollout of `nodes`, of which `remaining` have not had their turn. */
-export function paceOf({ policy, nowMs }: Ledger, nodes: number, remaining = nodes): Pace {
+export function paceOf({ policy, nowMs }: Ledger, nodes: number, remaining = nodes): RolloutPace {
   const width = widthOf(policy, nodes);
   const alone = remaining === nodes ? Math.min(1, nodes) : 0;
   const workMs = (alone + Math.ceil((remaining - alone) / width)) * typicalRestartMs(policy);

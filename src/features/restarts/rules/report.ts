@@ -3,7 +3,7 @@ import type { NodeProcess } from '../../../core/node/node-process.ts';
 import { isOver, type NodeApproval, type Rollout, type StandingApproval } from './approval.ts';
 import type { Ledger } from './ledger.ts';
 import { hasExpired } from './making.ts';
-import { type Pace, paceOf } from './pace.ts';
+import { type RolloutPace, paceOf } from './pace.ts';
 import {
   isSameNodeProcess,
   type Outcome,
@@ -52,7 +52,7 @@ export interface RolloutReport extends Rollout {
   readonly cluster: string;
   readonly underWay: readonly { readonly node: string; readonly progress: Progress }[];
   /** For the nodes that remain. */
-  readonly pace: Pace;
+  readonly pace: RolloutPace;
 }
 
 export interface StandingReport extends StandingApproval {

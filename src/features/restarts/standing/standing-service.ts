@@ -18,9 +18,9 @@ import type { Ledger } from '../rules/ledger.ts';
 import type { StandingReport } from '../rules/report.ts';
 import { MAX_ENTRIES_SHOWN, planUntil } from '../rules/standing/plan.ts';
 import { standingRefusal, type StandingWish } from '../rules/standing/standing-approval.ts';
-import { type Survey, surveyLeaks, type SurveyParts } from './survey-leaks.ts';
+import { type PlanBasis, planBasisOf, type PlanBasisParts } from './plan-basis.ts';
 
-export interface StandingParts extends SurveyParts {
+export interface StandingParts extends PlanBasisParts {
   readonly access: Access;
   readonly catalogue: Catalogue;
 }
@@ -31,7 +31,7 @@ export interface Reach {
   readonly selector: string | null;
 }
 
-export interface ClusterPlan extends Pick<Survey, 'problem' | 'holdup'> {
+export interface ClusterPlan extends Pick<PlanBasis, 'problem' | 'holdup'> {
   readonly cluster: string;
   readonly selector: string | null;
   readonly plan: Plan;
@@ -66,7 +66,7 @@ export class StandingService {
     const planFor = async (cluster: Cluster): Promise<ClusterPlan> => {
       const { nowMs } = await this.#parts.approvalsOf(cluster).ledger();
       const untilMs = readDeadline(deadline, cluster.config.RESTART_TIMEZONE, nowMs);
-      const { ledger, tracked, outlooks, problem, holdup } = await surveyLeaks(
+      const { ledger, tracked, outlooks, problem, holdup } = await planBasisOf(
         this.#parts,
         cluster,
         { selector: reach.selector, isUnattended: false },
@@ -131,9 +131,9 @@ export class StandingService {
       const untilMs = untilMsOf(wish, ledger);
       const refusal = standingRefusal(ledger, untilMs);
       if (refusal && allowing.length === 0) throw new ProblemError(refusal);
-      const survey = await surveyLeaks(this.#parts, cluster, { selector, isUnattended: true });
-      for (const { cause } of survey.outlooks) known.add(nameOfCause(cause));
-      const outlooks = survey.outlooks.filter(({ cause }) =>
+      const basis = await planBasisOf(this.#parts, cluster, { selector, isUnattended: true });
+      for (const { cause } of basis.outlooks) known.add(nameOfCause(cause));
+      const outlooks = basis.outlooks.filter(({ cause }) =>
         'key' in wish ? keyOf(cluster.name, cause) === wish.key : nameOfCause(cause) === wish.name,
       );
       if (outlooks.length === 0) continue;
@@ -142,7 +142,7 @@ export class StandingService {
       if (isKnown && cluster.config.KUBELET_ACCESS !== 'proxy') throw new ProblemError(NO_PROOF);
       found.push({
         cluster,
-        ...(await this.#wishOf(cluster, { ...survey, outlooks }, selector, untilMs)),
+        ...(await this.#wishOf(cluster, { ...basis, outlooks }, selector, untilMs)),
       });
     }
     if (found.length === 0) throw noSuchCause(wish, [...known]);
@@ -156,7 +156,7 @@ export class StandingService {
 
   async #wishOf(
     cluster: Cluster,
-    { ledger, tracked, outlooks }: Survey,
+    { ledger, tracked, outlooks }: PlanBasis,
     selector: string | null,
     untilMs: number,
   ): Promise<{ wish: StandingWish; plan: Plan }> {

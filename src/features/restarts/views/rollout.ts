@@ -21,7 +21,7 @@ import {
 import { csvOf } from '../../nodes/index.ts';
 import { isOver, type Rollout, type Tally } from '../rules/approval.ts';
 import { describeWarning, warningsByKind } from '../rules/hazards.ts';
-import type { Pace } from '../rules/pace.ts';
+import type { RolloutPace } from '../rules/pace.ts';
 import { isPending, type RolloutReport } from '../rules/report.ts';
 import { describeTally } from '../rules/restart-outcome.ts';
 import type { RolloutPlan } from '../rules/rollout.ts';
@@ -100,12 +100,12 @@ function approveLabel({
   return `Restart ${programsOn(tally.nodes, { component })}, ${pace.width > 1 ? `${pace.width} at a time` : 'one by one'}`;
 }
 
-function paceLine(pace: Pace): Line {
+function paceLine(pace: RolloutPace): Line {
   const how = pace.width > 1 ? `One node goes first, and then ${pace.width} at a time. ` : '';
   return [`${how}That takes about ${formatDuration(pace.workMs)}`, ...windowsNote(pace), '.'];
 }
 
-function windowsNote({ endsAtMs }: Pace): Line {
+function windowsNote({ endsAtMs }: RolloutPace): Line {
   return endsAtMs === null ? [] : [' of maintenance windows, until about ', time(endsAtMs)];
 }
 

@@ -23,7 +23,7 @@ export interface ClusterView {
 
 export type RecentLeak = SweepSummary['recentLeaks'][number];
 
-export interface Restart {
+export interface PastRestart {
   readonly cluster: string;
   readonly node: string;
   readonly outcome: string;

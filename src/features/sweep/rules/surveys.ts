@@ -1,7 +1,7 @@
 import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
 import { hasProblem, type NodeProblem } from '../../../core/node/node-problem.ts';
 import { kubeletOf, othersOf } from '../../../core/node/report.ts';
-import { type Answer, hasMoved } from './triage.ts';
+import { type AnsweredNode, hasMoved } from './triage.ts';
 
 // A survey reads where a node's memory goes. That is a second request, and a larger one to parse.
 
@@ -15,7 +15,7 @@ const DUE_ROUNDS = 0.9;
 
 interface SurveyPolicy {
   /** Those that the sweep judges anyway. */
-  readonly judged: ReadonlySet<Answer>;
+  readonly judged: ReadonlySet<AnsweredNode>;
   readonly roundMs: number;
   /** False where only the kubelet is watched: then a node is surveyed only if something happens. */
   readonly isRoutine: boolean;
@@ -23,10 +23,10 @@ interface SurveyPolicy {
 
 /** Each node once a round, and at once when something happens to it. */
 export function chooseToSurvey(
-  candidates: readonly Answer[],
+  candidates: readonly AnsweredNode[],
   { judged, roundMs, isRoutine }: SurveyPolicy,
-): Map<Answer, { readonly withPods: boolean }> {
-  const isDue = (each: Answer): boolean => {
+): Map<AnsweredNode, { readonly withPods: boolean }> {
+  const isDue = (each: AnsweredNode): boolean => {
     const { surveyedAtMs, brief } = each.tracked;
     const rounds = (each.latest.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
     // Only a survey shows that another component has been restarted.
@@ -55,20 +55,23 @@ export function chooseToSurvey(
   );
 }
 
-function isShort(candidate: Answer, isJudged: boolean): boolean {
+function isShort(candidate: AnsweredNode, isJudged: boolean): boolean {
   const { latest, tracked } = candidate;
   const isNews = !hasProblem(tracked.brief.problems, 'memory-pressure');
   return (latest.pressure === true && (isNews || isJudged)) || hasRisen(candidate, 'evictions');
 }
 
-function hasRisen({ tracked, latest }: Answer, count: 'evictions' | 'exitedContainers'): boolean {
+function hasRisen(
+  { tracked, latest }: AnsweredNode,
+  count: 'evictions' | 'exitedContainers',
+): boolean {
   return (latest.reading[count] ?? 0) > (tracked.judged?.reading[count] ?? Infinity);
 }
 
 const CONDITIONS = new Set(['not-ready', 'memory-pressure', 'disk-pressure', 'pid-pressure']);
 
 /** Whether the Node says something else of itself than its last report does. */
-export function hasNewConditions({ node, tracked }: Answer): boolean {
+export function hasNewConditions({ node, tracked }: AnsweredNode): boolean {
   const codesOf = (problems: readonly NodeProblem[]): string =>
     problems
       .map(({ code }) => code)

@@ -19,7 +19,7 @@ export function roundMs(sweepIntervalMs: number): number {
 }
 
 /** A node that gave its metrics, and what was known of it before. */
-export interface Answer {
+export interface AnsweredNode {
   readonly node: NodeInfo;
   readonly latest: NodeReading;
   readonly tracked: TrackedNode;
@@ -30,13 +30,13 @@ export interface Answer {
  * judges the nodes that have changed, and of the others those that have waited longest.
  */
 export function chooseToJudge(
-  candidates: readonly Answer[],
+  candidates: readonly AnsweredNode[],
   sweepIntervalMs: number,
   clusters: number,
-): Set<Answer> {
+): Set<AnsweredNode> {
   const least = candidates.length <= MIN_JUDGED ? MIN_JUDGED : Math.ceil(MIN_JUDGED / clusters);
   const share = sweepIntervalMs === 0 ? 1 : sweepIntervalMs / roundMs(sweepIntervalMs);
-  const judgedAtMs = ({ tracked }: Answer): number => tracked.judged?.reading.atMs ?? 0;
+  const judgedAtMs = ({ tracked }: AnsweredNode): number => tracked.judged?.reading.atMs ?? 0;
   const chosen = new Set(
     candidates.filter(
       ({ tracked, latest }) =>
@@ -46,7 +46,7 @@ export function chooseToJudge(
         isFromTheFuture(tracked.judged.reading.atMs, latest.reading.atMs),
     ),
   );
-  const inTurn = (some: readonly Answer[], count: number): void =>
+  const inTurn = (some: readonly AnsweredNode[], count: number): void =>
     some
       .toSorted((a, b) => judgedAtMs(a) - judgedAtMs(b))
       .slice(0, count)
@@ -89,7 +89,10 @@ interface ProfilePolicy {
 }
 
 /** The nodes whose profiles would tell the most, and only those where they can tell something. */
-export function chooseToProfile(candidates: readonly Answer[], policy: ProfilePolicy): Answer[] {
+export function chooseToProfile(
+  candidates: readonly AnsweredNode[],
+  policy: ProfilePolicy,
+): AnsweredNode[] {
   const due = candidates
     .map((candidate) => {
       const need = needOf(candidate.tracked, candidate.latest, policy);

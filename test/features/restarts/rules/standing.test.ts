@@ -118,7 +118,11 @@ test('among many nodes that wait for a person, one that turns urgent is told of 
 
 test('the estimate for a rollout keeps within RESTART_CONCURRENCY, and steps over closed windows', () => {
   const env = { ROLLOUT_CONCURRENCY: '10%', RESTART_CONCURRENCY: '10', RESTART_SETTLE: '45s' };
-  expect(paceOf(ledgerWith(env), 1191)).toEqual({ width: 10, workMs: 2 * HOUR_MS, endsAtMs: null });
+  expect(paceOf(ledgerWith(env), 1191)).toEqual({
+    width: 10,
+    workMs: 2 * HOUR_MS,
+    endsAtMs: null,
+  });
   const { endsAtMs } = paceOf(ledgerWith({ ...env, RESTART_WINDOWS: 'mon-fri 11:00-13:00' }), 1191);
   expect(endsAtMs).toBe(MONDAY_NOON + DAY_MS);
 });

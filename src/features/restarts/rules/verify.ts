@@ -8,7 +8,7 @@ import type { Launch, Outcome, Restart, RestartState } from './restart.ts';
 type Launched = Extract<RestartState, { kind: 'launched' }>;
 type Verifying = Extract<RestartState, { kind: 'verifying' }>;
 
-export interface ProofInput {
+export interface VerifyInput {
   readonly restart: Restart;
   readonly launch: Launch;
   readonly seen: RestartObservation;
@@ -18,7 +18,7 @@ export interface ProofInput {
   readonly policy: RestartPolicy;
 }
 
-export type ProofStep = { readonly state: Launched | Verifying } | { readonly outcome: Outcome };
+export type VerifyStep = { readonly state: Launched | Verifying } | { readonly outcome: Outcome };
 
 /** Until this moment the pod could still fire, on a node whose clock is behind. */
 export function lastChanceMs(launch: Launch, policy: RestartPolicy): number {
@@ -44,7 +44,7 @@ export function nextObservationMs(
 }
 
 /** Waits for a new process. */
-export function judgeLaunched(state: Launched, situation: ProofInput): ProofStep {
+export function judgeLaunched(state: Launched, situation: VerifyInput): VerifyStep {
   const { restart, launch, seen, nowMs, policy } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
   const earlierProblem = seen.pod?.kind === 'ran' ? null : state.podProblem;
@@ -77,12 +77,12 @@ function newStartOf(restart: Restart, seen: RestartObservation): number | null {
  */
 function judgeOverdueRuntime(
   state: Launched & { troubleSinceMs: number },
-  situation: ProofInput,
-): ProofStep {
+  situation: VerifyInput,
+): VerifyStep {
   const { seen } = situation;
   const { pod } = seen;
   const reason = state.podProblem ?? 'the kubelet did not start it in time';
-  const untouched: ProofStep = { outcome: { kind: 'never-ran', reason } };
+  const untouched: VerifyStep = { outcome: { kind: 'never-ran', reason } };
   if (pod?.kind === 'blocked') {
     return pod.isSuperseded ? { outcome: { kind: 'superseded' } } : untouched;
   }
@@ -97,8 +97,8 @@ function judgeOverdueRuntime(
 /** The pod can no longer fire, and there is no new process. */
 function judgeOverdue(
   state: Launched & { troubleSinceMs: number },
-  situation: ProofInput,
-): ProofStep {
+  situation: VerifyInput,
+): VerifyStep {
   const { launch, seen, policy } = situation;
   const { reading, pod } = seen;
   const oldOneLives = !!reading?.processStartMs && reading.atMs > lastChanceMs(launch, policy);
@@ -122,7 +122,7 @@ function startedAfter(knownStartMs: number, { reading }: RestartObservation): nu
 }
 
 /** Waits for the Lease, the node and its pods. Ready alone proves nothing: it may never have cleared. */
-export function judgeVerifying(state: Verifying, situation: ProofInput): ProofStep {
+export function judgeVerifying(state: Verifying, situation: VerifyInput): VerifyStep {
   const { restart, launch, seen } = situation;
   if (seen.node === 'gone') return { outcome: { kind: 'node-gone' } };
   const isRuntime = restart.component === 'runtime';
@@ -145,7 +145,10 @@ export function judgeVerifying(state: Verifying, situation: ProofInput): ProofSt
   return fault ? failure(seen, fault) : { outcome: successOf(state, situation) };
 }
 
-function isSettling({ seenAtMs }: Verifying, { launch, seen, nowMs, policy }: ProofInput): boolean {
+function isSettling(
+  { seenAtMs }: Verifying,
+  { launch, seen, nowMs, policy }: VerifyInput,
+): boolean {
   const figures = { rssBeforeBytes: launch.rssBytes, rssAfterBytes: seen.runtimeRssBytes ?? null };
   const mayBeStale = freedLittle(figures) && nowMs < seenAtMs + RUNTIME_FIGURES_AGE_MS;
   return mayBeStale || nowMs < seenAtMs + policy.RESTART_SETTLE;
@@ -165,7 +168,7 @@ function faultOf(
   return seen.workloads && seen.pod ? null : "the node's pods could not be read";
 }
 
-function successOf(state: Verifying, { restart, launch, seen }: ProofInput): Outcome {
+function successOf(state: Verifying, { restart, launch, seen }: VerifyInput): Outcome {
   // A pod that was created without trouble and is gone now was most likely tidied away after it ran.
   const neverFired =
     seen.pod?.kind === 'blocked' || (seen.pod?.kind === 'absent' && state.podProblem !== null);
@@ -189,12 +192,12 @@ function successOf(state: Verifying, { restart, launch, seen }: ProofInput): Out
 }
 
 /** Counted from when the bot saw the trouble, so that its own downtime condemns no node. */
-function isPatient(troubleSinceMs: number, { nowMs, policy, lagMs }: ProofInput): boolean {
+function isPatient(troubleSinceMs: number, { nowMs, policy, lagMs }: VerifyInput): boolean {
   return nowMs - troubleSinceMs <= policy.RESTART_TIMEOUT + lagMs;
 }
 
 /** A spot node that is being taken away goes silent through no fault of the restart. */
-function failure(seen: RestartObservation, reason: string): ProofStep {
+function failure(seen: RestartObservation, reason: string): VerifyStep {
   if (seen.node === 'leaving') return { outcome: { kind: 'node-gone' } };
   const blind = 'the API server could not be reached, so nothing is known of the kubelet';
   return { outcome: { kind: 'failed', reason: seen.node === null ? blind : reason } };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { RestartObservation } from '../../../../src/features/restarts/rules/observation.ts';
 import { reportOn } from '../../../../src/features/restarts/rules/pod-report.ts';
-import { judgeLaunched, judgeVerifying } from '../../../../src/features/restarts/rules/proof.ts';
+import { judgeLaunched, judgeVerifying } from '../../../../src/features/restarts/rules/verify.ts';
 import type { Restart } from '../../../../src/features/restarts/rules/restart.ts';
 import { readSettings } from '../../../../src/platform/config/read-settings.ts';
 import { CLUSTER_SETTINGS } from '../../../../src/platform/config/settings.ts';

@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { PodFate } from './observation.ts';
+import type { PodHealth } from './observation.ts';
 import { hasEnded, isReady, ownerOf, podName } from './preflight/pods.ts';
 import type { ReadyPod } from './restart.ts';
 
@@ -19,7 +19,7 @@ export function readyPodsOf(pods: readonly V1Pod[]): ReadyPod[] {
 }
 
 /** Null for a pod that has ended by itself, is being deleted or is gone. */
-export function fateOf(pod: V1Pod | undefined): PodFate | null {
+export function healthOf(pod: V1Pod | undefined): PodHealth | null {
   if (!pod || pod.metadata?.deletionTimestamp || pod.status?.phase === 'Succeeded') return null;
   if (pod.status?.phase !== 'Failed') return isReady(pod) ? 'ready' : 'not-ready';
   // A kubelet gives a reason when it rejects or evicts a pod, and none when a Job's program fails.

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { podFates, podsOn } from '../../../../src/features/restarts/kube/pod-fates.ts';
-import { readyPodsOf } from '../../../../src/features/restarts/rules/pod-fates.ts';
+import { healthOfPods, podsOn } from '../../../../src/features/restarts/kube/pod-health.ts';
+import { readyPodsOf } from '../../../../src/features/restarts/rules/pod-health.ts';
 import { loadConfig } from '../../../../src/platform/config/config.ts';
 import { openClusters } from '../../../../src/platform/open-clusters.ts';
 import { startFaultyCluster } from '../../../support/faulty-cluster.ts';
@@ -81,5 +81,8 @@ test.each([
   const scale = { spec: { replicas: replicas || undefined }, status: {} };
   cluster.objects.set(`/apis/apps/v1/namespaces/default/${resource}/app/scale`, scale);
   if (replicas === null) cluster.denied.add(`get ${resource}/scale`);
-  expect([before.length, (await podFates(api, 'node-1', before)).get('old')]).toEqual([1, fate]);
+  expect([before.length, (await healthOfPods(api, 'node-1', before)).get('old')]).toEqual([
+    1,
+    fate,
+  ]);
 });

@@ -1,8 +1,8 @@
 import type { V1Pod, V1Scale } from '@kubernetes/client-node';
 import { isDenial } from '../../../platform/kube/api-failures.ts';
 import { type Api, apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
-import type { PodFate } from '../rules/observation.ts';
-import { fateOf, isMissed } from '../rules/pod-fates.ts';
+import type { PodHealth } from '../rules/observation.ts';
+import { healthOf, isMissed } from '../rules/pod-health.ts';
 import type { ReadyPod } from '../rules/restart.ts';
 
 /** The owners that say how many pods they want. */
@@ -19,19 +19,19 @@ export function podsOn(api: Api, node: string): Promise<V1Pod[]> {
 }
 
 /** What became of the pods that were ready on a node. */
-export async function podFates(
+export async function healthOfPods(
   api: Api,
   node: string,
   before: readonly ReadyPod[],
-): Promise<Map<string, PodFate>> {
+): Promise<Map<string, PodHealth>> {
   const here = await podsOn(api, node);
-  const fates = new Map<string, PodFate>();
+  const healthByUid = new Map<string, PodHealth>();
   for (const pod of before) {
-    const fate = fateOf(here.find(({ metadata }) => metadata?.uid === pod.uid));
-    if (fate) fates.set(pod.uid, fate);
-    else if (await isUnreplaced(api, pod, here)) fates.set(pod.uid, 'not-ready');
+    const health = healthOf(here.find(({ metadata }) => metadata?.uid === pod.uid));
+    if (health) healthByUid.set(pod.uid, health);
+    else if (await isUnreplaced(api, pod, here)) healthByUid.set(pod.uid, 'not-ready');
   }
-  return fates;
+  return healthByUid;
 }
 
 /** A replacement can be on any node, on none yet, or still to be made. */

@@ -9,14 +9,14 @@ import type { ApprovalsOf } from '../approvals.ts';
 import { clusterRefusal, componentRefusal } from '../rules/gates.ts';
 import type { Ledger } from '../rules/ledger.ts';
 
-export interface SurveyParts {
+export interface PlanBasisParts {
   readonly views: { current(cluster: Cluster, selector: string | null): Promise<ClusterView> };
   readonly nodes: NodeRepository;
   readonly approvalsOf: ApprovalsOf;
 }
 
 /** What a plan is made from. */
-export interface Survey {
+export interface PlanBasis {
   readonly ledger: Ledger;
   readonly tracked: readonly TrackedNode[];
   readonly outlooks: readonly GatedOutlook[];
@@ -31,11 +31,11 @@ interface GatedOutlook extends Outlook {
 }
 
 /** `isUnattended` also counts as a gate what only a person may accept. */
-export async function surveyLeaks(
-  { views, nodes, approvalsOf }: SurveyParts,
+export async function planBasisOf(
+  { views, nodes, approvalsOf }: PlanBasisParts,
   cluster: Cluster,
   { selector, isUnattended }: { readonly selector: string | null; readonly isUnattended: boolean },
-): Promise<Survey> {
+): Promise<PlanBasis> {
   const { briefs, problem } = await views.current(cluster, selector);
   const roster = await nodes.roster(cluster.name);
   const approvals = approvalsOf(cluster);
