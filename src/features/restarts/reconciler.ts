@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import pMap from 'p-map';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import { START_TIME_DRIFT_MS } from '../../core/node/reading.ts';
 import type { RawSnapshot } from '../../core/node/snapshot.ts';
@@ -24,7 +25,13 @@ import {
   start,
   tidy,
 } from './rules/queue.ts';
-import { holdsSlot, type Launch, type Restart } from './rules/restart.ts';
+import {
+  holdsSlot,
+  isUnmeasured,
+  type Launch,
+  type Restart,
+  type RestartState,
+} from './rules/restart.ts';
 import { isResting, mayPass, planRetry } from './rules/retry.ts';
 import { needsRefill, refill } from './rules/rollout.ts';
 import { conclude, recountConsents } from './rules/withdrawal.ts';
@@ -55,6 +62,7 @@ interface LastCheck {
 
 /** A replica that stalled for longer than this must look at the node again before it acts. */
 const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
+const MEASURED_AT_ONCE = 4;
 const ASK_ALERTMANAGER_EVERY_MS = 10 * SECOND_MS;
 
 /**
@@ -100,6 +108,16 @@ export class Reconciler {
         .map((rollout) => tried(rollout.id, this.#serveBacklog(rollout))),
     ]);
     return restarts.some((restart) => holdsSlot(restart) || isDue(restart));
+  }
+
+  /** Runs apart from the passes, since a node can take long to answer. */
+  async measureRestarted(): Promise<void> {
+    const measure = async (restart: Restart): Promise<void> => {
+      const dueAtMs = await this.#parts.measureAfter(restart).catch(() => undefined);
+      await this.#saveAfterEnd(restart, (_, done) => (done.dueAtMs = dueAtMs));
+    };
+    const { restarts } = (await this.#parts.ledgers.read()).state;
+    await pMap(restarts.filter(isUnmeasured), measure, { concurrency: MEASURED_AT_ONCE });
   }
 
   /** Keeps the ledger's hold true, so that offers tell of it. Undefined if it is too early to ask. */
@@ -242,12 +260,8 @@ export class Reconciler {
     const final = before.nowMs > lastChanceMs(launch, before.policy);
     if (state.kind !== 'done' || (state.podRemoved && !final)) return;
     await this.#parts.cluster.deletePod(restart.id, launch.namespace);
-    const isFresh = state.outcome.kind === 'restarted' && !state.podRemoved;
-    const dueAtMs = isFresh
-      ? await this.#parts.measureAfter(restart).catch(() => undefined)
-      : state.dueAtMs;
-    await this.#save(restart, (_, current) => {
-      current.state = { ...state, podRemoved: true, dueAtMs };
+    await this.#saveAfterEnd(restart, (current, done) => {
+      done.podRemoved = true;
       if (final) current.launch = null;
     });
   }
@@ -267,6 +281,16 @@ export class Reconciler {
       await this.#parts.backlogs.delete(id);
       await edit((_, current) => (current.backlog = null));
     }
+  }
+
+  #saveAfterEnd(
+    { id }: Restart,
+    edit: (current: Restart, done: RestartState & { kind: 'done' }) => void,
+  ): Promise<void> {
+    return this.#parts.ledgers.change((ledger) => {
+      const current = ledger.restart(id);
+      if (current?.state.kind === 'done') edit(current, current.state);
+    });
   }
 
   /** Edits the restart only if it is still as it was when the step began. */

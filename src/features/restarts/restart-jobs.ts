@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { SECOND_MS } from '../../core/node/units.ts';
+import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import type { Job, Jobs } from '../../platform/jobs/jobs.ts';
 import type { Messages } from '../../platform/slack/messages.ts';
 import type { AuditLog } from '../../platform/store/audit-entry.ts';
@@ -9,6 +9,7 @@ import type { RestartCluster } from './kube/restart-cluster.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import type { Reconciler } from './reconciler.ts';
 import type { LedgerState, Notice } from './rules/ledger.ts';
+import { isUnmeasured } from './rules/restart.ts';
 import type { StandingKeeper } from './standing/standing-keeper.ts';
 
 const IDLE_POLL_MS = 5 * SECOND_MS;
@@ -35,12 +36,19 @@ export function restartJobs(cluster: string, parts: RestartJobParts): Job[] {
   const audit = job(`restart-audit:${cluster}`, () => relayAudit(parts));
   const notices = job(`restart-notices:${cluster}`, () => relayNotices(ledgers, parts.sendNotice));
   const standing = job(`standing:${cluster}`, (signal) => keeper.run(signal));
+  const measure: Job = {
+    name: `restart-measure:${cluster}`,
+    // A pass nudges it whenever it has work.
+    everyMs: MINUTE_MS,
+    run: () => reconciler.measureRestarted().then(() => messages.refresh()),
+  };
 
   let lastNews = '';
   const pass = async (): Promise<boolean> => {
     const isBusy = await reconciler.pass();
     const { state, standingApprovals } = await ledgers.read();
     if (state.outbox.length > 0) jobs.nudge(audit.name);
+    if (state.restarts.some(isUnmeasured)) jobs.nudge(measure.name);
     if (state.notices.length > 0) jobs.nudge(notices.name);
     if (standingApprovals.some(({ state }) => state.kind === 'active')) jobs.nudge(standing.name);
     const news = newsOf(state);
@@ -51,7 +59,7 @@ export function restartJobs(cluster: string, parts: RestartJobParts): Job[] {
   const reconcile = job(reconcileJobName(cluster), async (signal) => {
     while (!signal.aborted && (await pass())) await clock.sleep(BUSY_POLL_MS, signal);
   });
-  return [reconcile, audit, notices, standing];
+  return [reconcile, audit, notices, standing, measure];
 }
 
 /** What is worth an edit at once. The progress of many nodes can wait for the messages' own tick. */

@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { partition } from 'es-toolkit/array';
 import pMap from 'p-map';
 import { attempt, hasCode, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
@@ -30,8 +31,8 @@ import { type View, withFootnote } from './views/blocks.ts';
 
 const TICK_MS = 5 * SECOND_MS;
 const AT_ONCE = 4;
-/** Beyond these in a queue, the oldest stay as they are. An old button still gets the right answer. */
-const MAX_QUEUED = 500;
+/** Beyond so many, the oldest stay as they are. An old button still gets the right answer. */
+const MAX_LIVE_VIEWS = 500;
 /** Slack allows an app about 50 edits a minute. All progress together takes at most 30 of them. */
 const PROGRESS_PAUSE = { leastMs: 5 * SECOND_MS, forEachMs: 2 * SECOND_MS };
 /** A response URL works five times. One is kept for the outcome, and one for a reply to the click. */
@@ -161,7 +162,7 @@ export class Messages {
     const queue = this.#queueOf(message);
     if (queue === null) return;
     await this.#tables.messageQueues.update(queue, (keys) => ({
-      value: [...new Set([...(keys ?? []), key])].slice(-MAX_QUEUED),
+      value: [...new Set([...(keys ?? []), key])],
       result: undefined,
     }));
   }
@@ -180,14 +181,20 @@ export class Messages {
     const messages = await Promise.all(keys.map((key) => this.#tables.messages.get(key)));
     const inProgress = messages.filter((message) => message?.shown?.isProgress).length;
     const pauseMs = Math.max(PROGRESS_PAUSE.leastMs, inProgress * PROGRESS_PAUSE.forEachMs);
-    const visit = async (key: string, at: number): Promise<void> => {
-      let message = messages[at] ?? null;
+    const queued = keys.map((key, at) => ({ key, message: messages[at] ?? null }));
+    // Anyone who looks at a node makes a live view, so these neither delay nor displace an outcome.
+    const [views, others] = partition(queued, ({ message }) => message?.kind === LIVE_VIEW);
+    const visit = async ({ key, message }: (typeof queued)[number]): Promise<void> => {
       if (signal.aborted) return;
       if (message && this.#queueOf(message) === queue && !this.#isWithItsSender(message))
         message = await this.#reconcile(key, pauseMs);
       if (this.#queueOf(message) !== queue) await this.#dequeue(key, queue);
     };
-    await pMap(keys, visit, { concurrency: AT_ONCE });
+    await pMap([...others, ...views.slice(-MAX_LIVE_VIEWS)], visit, { concurrency: AT_ONCE });
+    for (const { key, message } of views.slice(0, -MAX_LIVE_VIEWS)) {
+      if (message) await this.#record(key, message, DROPPED);
+      await this.#dequeue(key, queue);
+    }
   }
 
   /** The sender makes the first try, and a second beside it would only render it twice. */

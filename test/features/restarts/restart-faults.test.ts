@@ -195,3 +195,19 @@ test('a jump of the clock neither forgets a cooldown nor stretches it', async ()
   await eventually(() => textOf(fromTheFuture)).toMatch(/Nobody approved it in time/);
   await bot.ask('restart node-1', /cooldown lasts/);
 });
+
+test('a message that Slack kept from its outcome for days does not stay as it was', async () => {
+  const clock = movableClock();
+  const bot = await testBot({ clock });
+  const ledgers = await ledgerTable(bot);
+  const request = await bot.ask('restart node-1', /needs approval/);
+  bot.slack.faults.fail('chat.update', 'internal_error', Infinity);
+  await bot.slack.click(request, APPROVE);
+  const restarts = async () => (await ledgers.get('replay'))?.restarts;
+  await eventually(restarts).toMatchObject([{ state: { kind: 'done', podRemoved: true } }]);
+  clock.aheadMs = 2 * DAY_MS;
+  await eventually(restarts).toEqual([]);
+  bot.slack.faults.fail('chat.update', 'internal_error', 0);
+  clock.aheadMs += DAY_MS;
+  await eventually(() => textOf(request)).toMatch(/no longer has a record[^]*history/);
+});

@@ -199,3 +199,16 @@ it('neither posts nor edits in a channel that is no longer bound to the cluster'
   await send('other');
   expect(calls).toEqual(['post C2']);
 });
+
+it('follows an approval behind any number of buttons, and lets the oldest button go', async () => {
+  const { world, calls, replica } = await setUp();
+  const { messages, kind, tick } = await replica();
+  Object.assign(world, { changes: 'later' });
+  await kind.follow({ channel: 'C1', ts: 'approval', view: notice('hello') }, ['prod'], '');
+  const part = live({ kind: 'test', cluster: 'prod', subject: '' }, notice('hello').blocks);
+  for (let ts = 0; ts < 501; ts++)
+    await messages.keepLive({ channel: 'C1', ts: String(ts) }, { text: '', blocks: [part] });
+  world.text = 'ended';
+  await tick();
+  expect(calls).toHaveLength(501);
+});

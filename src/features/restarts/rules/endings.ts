@@ -11,7 +11,7 @@ import {
 } from './approval.ts';
 import type { About, Ledger } from './ledger.ts';
 import { describeHarm, describeOutcome, describeTally, freedLittle } from './restart-outcome.ts';
-import type { Outcome, Restart } from './restart.ts';
+import { didHarm, type Outcome, type Restart } from './restart.ts';
 import { DUE } from './standing/due.ts';
 
 export const APPROVAL_VOID: Problem = {
@@ -74,6 +74,7 @@ export function finish(ledger: Ledger, restart: Restart, outcome: Outcome): void
   const { state, nowMs: atMs } = ledger;
   const { id, node, component, approvalId, consents, launch } = restart;
   restart.state = { kind: 'done', outcome, atMs, podRemoved: !launch };
+  if (outcome.kind === 'restarted') restart.state.dueAtMs = 'unknown';
   restart.launch = launch && { ...launch, readyPods: [] };
   auditOutcome(ledger, restart, outcome);
   if (outcome.kind === 'never-ran') {
@@ -88,7 +89,10 @@ export function finish(ledger: Ledger, restart: Restart, outcome: Outcome): void
   const approval = ledger.approval(approvalId);
   if (!approval) return;
   addToTally(ledger, approval, node, outcome);
-  if (approval.state.kind === 'active') goOnOrEnd(ledger, approval, node, outcome);
+  if (approval.state.kind === 'active') return goOnOrEnd(ledger, approval, node, outcome);
+  // Nobody watches a standing approval, least of all one that has stopped.
+  if (approval.scope === 'cause' && didHarm(outcome))
+    tellStopped(ledger, approval, `The restart of \`${node}\` ${troubleWith(outcome)}.`);
 }
 
 function auditOutcome(ledger: Ledger, about: About, outcome: Outcome): void {
@@ -117,11 +121,11 @@ export function addToTally(
     // A standing approval tries the node again, so its message lists only real restarts.
     return;
   }
-  const didHarm = outcome.kind === 'restarted' && outcome.unreadyPods.length > 0;
   const text = truncate(describeOutcome(outcome, approval).replaceAll('`', ''), 200);
-  tally.latest = [...tally.latest, { node, atMs: nowMs, kind: outcome.kind, didHarm, text }].slice(
-    -LATEST_KEPT,
-  );
+  tally.latest.push({ node, atMs: nowMs, kind: outcome.kind, didHarm: didHarm(outcome), text });
+  // In a wide rollout many restarts end after one that did harm, and must not push it out of sight.
+  const oldestHarmless = tally.latest.findIndex((each) => !each.didHarm);
+  if (tally.latest.length > LATEST_KEPT) tally.latest.splice(oldestHarmless, 1);
 }
 
 function goOnOrEnd(ledger: Ledger, approval: Approval, node: string, outcome: Outcome): void {
@@ -150,9 +154,8 @@ const CLUSTER_WIDE = new Set([
 
 /** Whether it stops a rollout: what went wrong on one node may well go wrong on the next. */
 export function isAlarming(outcome: Outcome): boolean {
-  if (outcome.kind === 'restarted') return outcome.unreadyPods.length > 0;
   if (outcome.kind === 'refused') return CLUSTER_WIDE.has(outcome.problem.code);
-  return outcome.kind === 'failed' || outcome.kind === 'never-ran';
+  return didHarm(outcome) || outcome.kind === 'failed' || outcome.kind === 'never-ran';
 }
 
 /** Why it suspends a standing approval. Nobody watches one, so its restarts must also do good. */

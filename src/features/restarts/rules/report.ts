@@ -6,8 +6,8 @@ import { hasExpired } from './making.ts';
 import { type RolloutPace, paceOf } from './pace.ts';
 import {
   isSameNodeProcess,
-  type Outcome,
   type Restart,
+  type RestartState,
   type ShownProcess,
   shownProcessOf,
   type Wait,
@@ -24,12 +24,7 @@ export type Progress =
       /** Why it has not started yet. */
       readonly retry: string | null;
     }
-  | {
-      readonly kind: 'done';
-      readonly outcome: Outcome;
-      /** When the next restart is due. `unknown` until the node has been measured again. */
-      readonly dueAtMs?: number | 'unknown';
-    };
+  | Pick<RestartState & { kind: 'done' }, 'kind' | 'outcome' | 'dueAtMs'>;
 
 export interface RestartReport
   extends
@@ -57,6 +52,8 @@ export interface RolloutReport extends Rollout {
 
 export interface StandingReport extends StandingApproval {
   readonly cluster: string;
+  /** A restart that is under way runs to its end, even once the approval is over. */
+  readonly isRestarting?: boolean;
 }
 
 export type ApprovalReport = RestartReport | RolloutReport | StandingReport;
@@ -66,7 +63,9 @@ export function reportOf(ledger: Ledger, id: string): ApprovalReport | null {
   if (restart) return restartReport(ledger, restart);
   if (approval?.scope === 'node') return nodeReport(ledger, approval);
   if (approval?.scope === 'list') return rolloutReport(ledger, approval);
-  return approval ? { ...approval, cluster: ledger.state.cluster } : null;
+  if (!approval) return null;
+  const isRestarting = ledger.underWay(approval).length > 0;
+  return { ...approval, cluster: ledger.state.cluster, isRestarting };
 }
 
 /** The id of what has been asked or done for a process since a button for it was shown. */
@@ -146,14 +145,7 @@ export function rolloutReport(ledger: Ledger, rollout: Rollout): RolloutReport {
 }
 
 function progressOf({ state, launch, retry }: Restart): Progress {
-  if (state.kind === 'done') {
-    const { outcome, podRemoved, dueAtMs } = state;
-    return {
-      kind: 'done',
-      outcome,
-      dueAtMs: outcome.kind === 'restarted' && !podRemoved ? 'unknown' : dueAtMs,
-    };
-  }
+  if (state.kind === 'done') return state;
   if (state.kind === 'verifying') return { kind: 'verifying' };
   if (state.kind === 'queued' && state.wait) return { kind: 'waiting', wait: state.wait };
   const reason = state.kind === 'launched' && state.podProblem;
@@ -167,7 +159,8 @@ export function isPending(report: ApprovalReport): boolean {
 
 /** Whether nothing more will happen to it. */
 export function isFinal(report: ApprovalReport): boolean {
-  if (report.scope !== 'node') return isOver(report);
+  if (report.scope === 'list') return isOver(report);
+  if (report.scope === 'cause') return isOver(report) && !report.isRestarting;
   return report.progress.kind === 'done' && report.progress.dueAtMs !== 'unknown';
 }
 

@@ -94,6 +94,10 @@ export const OutcomeSchema = z.discriminatedUnion('kind', [
 ]);
 export type Outcome = z.infer<typeof OutcomeSchema>;
 
+export function didHarm(outcome: Outcome): boolean {
+  return outcome.kind === 'restarted' && outcome.unreadyPods.length > 0;
+}
+
 const Watched = z.object({
   /** Why the pod has not run so far. */
   podProblem: TextOrNull,
@@ -111,8 +115,8 @@ const StateSchema = z.discriminatedUnion('kind', [
     outcome: OutcomeSchema,
     atMs: z.number(),
     podRemoved: z.boolean(),
-    /** When the leak that it freed could bring evictions again. Known once the pod is removed. */
-    dueAtMs: z.number().optional(),
+    /** When the next restart is due. `unknown` until the node has been measured again. */
+    dueAtMs: z.union([z.number(), z.literal('unknown')]).optional(),
   }),
 ]);
 export type RestartState = z.infer<typeof StateSchema>;
@@ -162,6 +166,10 @@ export type Restart = z.infer<typeof RestartSchema>;
 /** Whether it counts against `RESTART_CONCURRENCY`: its pod may exist, or its outcome is open. */
 export function holdsSlot({ state }: Restart): boolean {
   return state.kind === 'launching' || state.kind === 'launched' || state.kind === 'verifying';
+}
+
+export function isUnmeasured({ state }: Restart): boolean {
+  return state.kind === 'done' && state.dueAtMs === 'unknown';
 }
 
 /** Whether a runtime is still the same is for the script on its host to find out. */

@@ -21,7 +21,7 @@ import type { Clock } from '../../../platform/system/clock.ts';
 import type { NodeRepository } from '../../nodes/index.ts';
 import type { ApprovalsOf } from '../approvals.ts';
 import { type ApprovalReport, isFinal, isPending, nodesOf, reportOf } from '../rules/report.ts';
-import { approverCallView } from '../views/notices.ts';
+import { approverCallView, noRecordView } from '../views/notices.ts';
 import { restartView } from '../views/restart.ts';
 import { rolloutView } from '../views/rollout.ts';
 import { standingView } from '../views/standing.ts';
@@ -80,6 +80,7 @@ export class ApprovalMessages {
       subject: Approved,
       render: async ({ cluster, id, userId }) => {
         const report = await this.#find(cluster, id);
+        if (report === 'unknown') return { view: noRecordView(cluster, id) };
         if (!report) return null;
         const isAskedAgain = isPending(report) && report.consents.length === 0;
         const deservesDm =
@@ -92,6 +93,7 @@ export class ApprovalMessages {
       subject: Call,
       render: async ({ cluster, id, to, approvers, urgency }, { posted, failure }) => {
         const report = await this.#find(cluster, id);
+        if (report === 'unknown') return posted && { view: noRecordView(cluster, id) };
         if (!report || failure?.refusals) return null;
         if (!isPending(report)) return posted && renderingOf(report);
         return 'userId' in to
@@ -197,10 +199,11 @@ export class ApprovalMessages {
     );
   }
 
-  async #find(name: string, id: string): Promise<ApprovalReport | null> {
+  /** Null where its messages must stay as they are. */
+  async #find(name: string, id: string): Promise<ApprovalReport | 'unknown' | null> {
     if (!this.#parts.access.clusterNames.includes(name)) return null;
     const ledger = await this.#parts.approvalsOf({ name }).ledger();
-    return ledger.restart(id)?.isForgotten ? null : reportOf(ledger, id);
+    return ledger.restart(id)?.isForgotten ? null : (reportOf(ledger, id) ?? 'unknown');
   }
 }
 

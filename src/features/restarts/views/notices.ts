@@ -124,6 +124,14 @@ export function standingNoticeView(
   );
 }
 
+/** For a message that Slack did not let the bot edit until the ledger had let go of its subject. */
+export function noRecordView(cluster: string, id: string): View {
+  return notice(
+    `The bot no longer has a record of approval ${id} in ${cluster}, and will restart nothing on it.`,
+    '`/kubelet-check history` shows how it ended.',
+  );
+}
+
 export function pausedView({ clusters, wereNamed }: Paused, by: string): View {
   const name = wereNamed && clusters.length === 1 ? ` ${clusters[0]}` : '';
   return announcement(`⏸️ Restarts in ${someOf(clusters, 5)} are paused`, by, [

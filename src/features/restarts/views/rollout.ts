@@ -1,3 +1,4 @@
+import { partition, takeRight } from 'es-toolkit/array';
 import { sumBy } from 'es-toolkit/math';
 import { programsOn, RUNTIME_NAME } from '../../../core/node/node-process.ts';
 import { formatCount, formatDuration, plural, truncate } from '../../../core/node/units.ts';
@@ -22,7 +23,7 @@ import { csvOf } from '../../nodes/index.ts';
 import { isOver, type Rollout, type Tally } from '../rules/approval.ts';
 import { describeWarning, warningsByKind } from '../rules/hazards.ts';
 import type { RolloutPace } from '../rules/pace.ts';
-import { isPending, type RolloutReport } from '../rules/report.ts';
+import { isPending, type Progress, type RolloutReport } from '../rules/report.ts';
 import { describeTally } from '../rules/restart-outcome.ts';
 import type { RolloutPlan } from '../rules/rollout.ts';
 import {
@@ -177,6 +178,7 @@ function headingOf(rollout: Rollout): string {
   const { state, tally, diagnoses } = rollout;
   const done = describeTally(rollout);
   if (state.kind === 'declined') return '🚫 Rolling restart declined';
+  if (state.kind === 'stopping') return `🛑 Rolling restart stopping: ${done}`;
   if (state.kind !== 'ended') return `⏳ Rolling restart: ${done}`;
   if (state.reason !== null) return `🛑 Rolling restart stopped: ${done}`;
   if (tally.restarted < tally.nodes) return `⚠️ Rolling restart done: ${done}`;
@@ -226,7 +228,7 @@ const MARKS: Readonly<Record<string, string>> = {
   'never-ran': '❌',
 };
 
-/** The nodes whose turn was last, is now, and is next. */
+/** The nodes where a restart did harm, and those whose turn was last, is now, and is next. */
 function stepLines(report: RolloutReport): Line[] {
   const { tally, underWay, waiting } = report;
   const line = (emoji: string, node: string, status: Line): Line => [
@@ -235,21 +237,28 @@ function stepLines(report: RolloutReport): Line[] {
     ' ',
     ...status,
   ];
+  const [harmed, others] = partition(tally.latest, ({ didHarm }) => didHarm);
   const begun = [
-    ...tally.latest.map(({ node, kind, didHarm, text }) =>
-      line(didHarm ? '⚠️' : (MARKS[kind] ?? '↪️'), node, [text]),
-    ),
+    ...others.map(({ node, kind, text }) => line(MARKS[kind] ?? '↪️', node, [text])),
     ...underWay.map(({ node, progress }) =>
       progress.kind === 'waiting'
         ? line('🕒', node, waitLine(progress.wait))
-        : line('⏳', node, [
-            progress.kind === 'verifying' ? 'back; watching its pods' : 'restarting',
-          ]),
+        : line('⏳', node, [statusOf(progress)]),
     ),
   ];
   const next = waiting.map(({ node }) =>
     line('▫️', node, [isOver(report) ? 'not restarted' : 'to come']),
   );
-  const shown = begun.slice(Math.min(2, next.length) - MAX_STEPS_SHOWN);
-  return [...shown, ...next].slice(0, MAX_STEPS_SHOWN);
+  const room = MAX_STEPS_SHOWN - harmed.length - Math.min(2, next.length);
+  return [
+    ...harmed.map(({ node, text }) => line('⚠️', node, [text])),
+    ...takeRight(begun, Math.max(0, room)),
+    ...next,
+  ].slice(0, MAX_STEPS_SHOWN);
+}
+
+function statusOf(progress: Progress): string {
+  if (progress.kind === 'verifying') return 'back; watching its pods';
+  const isStuck = progress.kind === 'restarting' && progress.stuck !== null;
+  return isStuck ? 'its pod has not fired; waiting until it no longer can' : 'restarting';
 }
