@@ -236,7 +236,9 @@ function restartOf(request: Request): Restart[] {
   if (!state) return [];
   const scope = grant ? 'cause' : rolloutId ? 'list' : 'node';
   const approval = { id: grant?.id ?? rolloutId ?? id, scope, consents } as const;
-  const restart = newRestart(id, { ...request, diagnosis: motive }, approval);
+  // A rollout took over a node's request with its warnings, which the rollout's offer may have lacked.
+  const warnings = scope === 'node' ? request.warnings : [];
+  const restart = newRestart(id, { ...request, warnings, diagnosis: motive }, approval);
   return [{ ...restart, state, emergency, hasSavedProfile, launch, retry }];
 }
 
