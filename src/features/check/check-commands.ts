@@ -20,7 +20,7 @@ import { parseCheck } from './parse-check.ts';
 import type { CheckUses } from './uses.ts';
 import { helpView } from './views/help.ts';
 
-/** With a progress note, this many answers use up a response URL. */
+/** A response URL takes five answers, and one may go to the progress note. More names get one list. */
 const MAX_SUMMARIES = 4;
 const MAX_NAMES = 20;
 
@@ -34,29 +34,18 @@ export const CHECK = command({
     ],
   },
   parse: parseCheck,
-  run: (uses: CheckUses, conversation, { names, commands }) =>
-    names.length === 0
-      ? conversation.whisper(helpView(commands))
-      : conversation.withProgress(
-          'check',
-          checkCommand(uses, conversation, names, mistypedHint(commands, names[0] ?? '')),
-        ),
+  async run(uses: CheckUses, conversation, { names, commands }) {
+    if (names.length === 0) return conversation.whisper(helpView(commands));
+    const hint = mistypedHint(commands, names[0] ?? '');
+    try {
+      await conversation.withProgress('check', checkAll(uses, conversation, names, hint));
+    } catch (error) {
+      // An error about the cluster must not hide that the command was never understood.
+      if (hint === null || !(error instanceof ProblemError)) throw error;
+      throw new ProblemError({ ...error.problem, cause: `${hint} ${error.problem.cause}` });
+    }
+  },
 });
-
-async function checkCommand(
-  uses: CheckUses,
-  conversation: Conversation,
-  names: readonly string[],
-  hint: string | null,
-): Promise<void> {
-  try {
-    await checkAll(uses, conversation, names, hint);
-  } catch (error) {
-    // An error about the cluster must not hide that the command was never understood.
-    if (hint === null || !(error instanceof ProblemError)) throw error;
-    throw new ProblemError({ ...error.problem, cause: `${hint} ${error.problem.cause}` });
-  }
-}
 
 /** `hint` is shown if the first name turns out to be no node's. */
 async function checkAll(
@@ -123,7 +112,7 @@ async function rollCall(
   hint: string | null,
 ): Promise<void> {
   const answerTo = async (typed: string, at: number): Promise<NodeReport | string> => {
-    const answer = await checks.verdict(conversation.person, typed);
+    const answer = await checks.checkForList(conversation.person, typed);
     if (typeof answer === 'string' && at === 0 && hint !== null) return hint;
     return typeof answer === 'string' ? whyNotChecked(typed, answer) : answer;
   };

@@ -55,7 +55,7 @@ export interface Checked {
 export type CheckAnswer =
   | Checked
   | { readonly kind: 'departed'; readonly report: NodeReport; readonly leftAtMs: number }
-  | { readonly kind: 'unresolved'; readonly resolution: Resolution };
+  | { readonly kind: 'unresolved' };
 
 export interface Details {
   readonly input: ReportInput;
@@ -63,7 +63,12 @@ export interface Details {
   readonly profiles: (Omit<SavedProfile, 'atMs'> & { readonly atMs: number | null }) | null;
 }
 
-const MISSES = new Set(['unknown-cluster', 'unknown-pod', 'ambiguous-pod', 'pod-without-node']);
+const BAD_NAME_CODES = new Set([
+  'unknown-cluster',
+  'unknown-pod',
+  'ambiguous-pod',
+  'pod-without-node',
+]);
 
 /** The use cases about one node. A `key` is `keyOf` its cluster and name, from a button. */
 export class CheckService {
@@ -73,7 +78,7 @@ export class CheckService {
     this.#parts = parts;
   }
 
-  /** Takes any name that a page gives. `atMs` is what the times in a pod's fate are told from. */
+  /** `typed` is a node, a pod, an address or a pasted alert. `atMs` is the time of the answer. */
   async check(actor: Actor, typed: string): Promise<CheckAnswer & Located & { atMs: number }> {
     const located = await this.#locate(actor, typed);
     return { ...located, ...(await this.#answer(located)), atMs: this.#parts.clock.nowMs() };
@@ -83,13 +88,13 @@ export class CheckService {
     return this.#withOffer(await this.#byKey(actor, key));
   }
 
-  /** Only the verdict, for a list of many nodes. */
-  async verdict(actor: Actor, typed: string): Promise<NodeReport | 'unknown' | 'ambiguous'> {
+  /** Offers no restart, and does not throw for a bad name. */
+  async checkForList(actor: Actor, typed: string): Promise<NodeReport | 'unknown' | 'ambiguous'> {
     const located = await attempt(this.#locate(actor, typed));
     if (!located.ok) {
       // One bad name must not cost the others their answers.
       const { code } = located.problem;
-      if (!MISSES.has(code)) throw new ProblemError(located.problem);
+      if (!BAD_NAME_CODES.has(code)) throw new ProblemError(located.problem);
       return code === 'ambiguous-pod' ? 'ambiguous' : 'unknown';
     }
     const { resolution } = located.value;
@@ -101,13 +106,13 @@ export class CheckService {
     return searchNodes(this.#parts.access.visibleTo(actor), text);
   }
 
-  /** Measures anew, so that no profile of a healthy node has to be kept for a click that may not come. */
+  /** Measures the node again. Otherwise every check would have to store its profiles for this click. */
   async details(actor: Actor, key: string): Promise<Details> {
     const { config, checker, catalogue, leakProfiles } = this.#parts;
     const found = await this.#byKey(actor, key);
     const assessment = await checker.check(found);
-    const reading = this.#parts.history.reader(found.cluster.name);
-    const timeline = await reading.then((of) => of(found.node.name)).catch(() => []);
+    const reader = this.#parts.history.reader(found.cluster.name);
+    const timeline = await reader.then((read) => read(found.node.name)).catch(() => []);
     const input = { ...reportInputOf(assessment, catalogue), timeline };
     if (!config.SHARE_PROFILES) return { input, profiles: null };
     const { heap, goroutine = null } = assessment.raw;
@@ -143,7 +148,7 @@ export class CheckService {
   async #answer({ resolution }: Located): Promise<CheckAnswer> {
     if (resolution.kind === 'found') return this.#withOffer(resolution.target);
     const departed = resolution.kind === 'unknown' ? await this.#departed(resolution) : null;
-    return departed ?? { kind: 'unresolved', resolution };
+    return departed ?? { kind: 'unresolved' };
   }
 
   #byKey(actor: Actor, key: string): Promise<FoundNode> {

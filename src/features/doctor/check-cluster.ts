@@ -1,6 +1,7 @@
 import type { NodeInfo } from '../../core/node/node.ts';
 import { attempt } from '../../core/node/problem.ts';
 import { formatBytes, formatCount, plural } from '../../core/node/units.ts';
+import { checkBlockers } from '../../platform/alertmanager/blocking-alerts.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { KubeCluster } from '../../platform/kube/connect.ts';
 import { NO_PROFILES } from '../../platform/kube/direct-client.ts';
@@ -14,16 +15,15 @@ import {
 } from '../../platform/system/check-result.ts';
 import { type AccessOptions, checkAccess } from './check-access.ts';
 import { checkPermissions } from './check-permissions.ts';
+import { checkPrometheus } from './check-prometheus.ts';
 import { checkRestarts } from './check-restarts.ts';
 
 /** So that one dead kubelet is not taken for a bad set-up. */
 const KUBELETS_TRIED = 3;
 
-/** `checkMore` gets the nodes that are Ready, once the API server has listed them. */
 export async function checkCluster(
   cluster: KubeCluster,
   options: AccessOptions,
-  checkMore: (ready: readonly NodeInfo[]) => Promise<CheckResult[]>,
 ): Promise<CheckResult[]> {
   const { api, config } = cluster;
   const listing = await attempt(cluster.nodes.list());
@@ -38,7 +38,10 @@ export async function checkCluster(
     permissions,
     checked(() => checkAccess(cluster, ready.slice(0, KUBELETS_TRIED), options)),
     checked(() => (config.KUBELET_ACCESS === 'none' ? [] : checkKubelets(cluster, ready))),
-    checked(() => checkMore(ready)),
+    checked(async () => [
+      ...(await checkPrometheus(cluster, ready)),
+      ...(await checkBlockers(cluster.name, config)),
+    ]),
     checked(() => checkRestarts(cluster, ready)),
   ]);
   return [

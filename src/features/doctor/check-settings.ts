@@ -1,24 +1,20 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { type CheckResult, checked, fail, ok, warn } from '../../platform/system/check-result.ts';
-import type { Config } from '../../platform/config/types.ts';
 import { plural } from '../../core/node/units.ts';
 import type { Env } from '../../platform/config/read-settings.ts';
 import { BOT_SETTINGS, CLUSTER_SETTINGS } from '../../platform/config/settings.ts';
+import type { Config } from '../../platform/config/types.ts';
+import { loadCatalogue } from '../../platform/files/known-leaks-file.ts';
+import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
+import { parseSchedule } from '../digests/index.ts';
 
 const NAMES = Object.keys({ ...BOT_SETTINGS, ...CLUSTER_SETTINGS });
 
-export interface SettingsCheck {
-  readonly config: Config;
-  readonly env: Env;
-  /** Null if some cluster's name is not known. */
-  readonly clusterNames: readonly string[] | null;
-  readonly loadCatalogue: (path: string) => Promise<readonly unknown[]>;
-  readonly parseSchedule: (text: string, zone: string) => { phrase: string; timezone: string };
-}
-
-/** What loading the settings one by one cannot notice. */
-export async function checkSettings(check: SettingsCheck): Promise<CheckResult[]> {
-  const { config, env, clusterNames, parseSchedule } = check;
+/** What loading the settings one by one cannot notice. `clusterNames` is null if one is not known. */
+export async function checkSettings(
+  config: Config,
+  env: Env,
+  clusterNames: readonly string[] | null,
+): Promise<CheckResult[]> {
   const schedules = config.digests.map(({ schedule, timezone }) =>
     checked(() => {
       const parsed = parseSchedule(schedule, timezone);
@@ -28,15 +24,14 @@ export async function checkSettings(check: SettingsCheck): Promise<CheckResult[]
   return [
     ok('Every value is well-formed.'),
     ...misspellings(env),
-    ...(await checked(() => checkCatalogue(check))),
+    ...(await checked(() => checkCatalogue(config))),
     ...(await Promise.all(schedules)).flat(),
     ...(clusterNames ? unknownClusters(config, clusterNames) : []),
     ...silence(config),
   ];
 }
 
-async function checkCatalogue({ config, loadCatalogue }: SettingsCheck): Promise<CheckResult[]> {
-  const { KNOWN_LEAKS_FILE } = config;
+async function checkCatalogue({ KNOWN_LEAKS_FILE }: Config): Promise<CheckResult[]> {
   if (KNOWN_LEAKS_FILE === null) return [];
   const { length } = await loadCatalogue(KNOWN_LEAKS_FILE);
   return [ok(`With KNOWN_LEAKS_FILE, the catalogue has ${plural(length, 'leak')}.`)];

@@ -1,21 +1,18 @@
 // Checks an installation, and says how to mend it.
 import { attempt } from '../../core/node/problem.ts';
-import { checkBlockers } from '../../platform/alertmanager/blocking-alerts.ts';
 import { loadConfig, requireSlackTokens, secretsOf } from '../../platform/config/config.ts';
 import type { Env } from '../../platform/config/read-settings.ts';
-import { loadCatalogue } from '../../platform/files/known-leaks-file.ts';
 import { openClusters } from '../../platform/open-clusters.ts';
 import { CHAT_RECORDS } from '../../platform/slack/chat-memory.ts';
 import { MESSAGE_RECORDS } from '../../platform/slack/message.ts';
 import { type CheckSection, failureOf, startSection } from '../../platform/system/check-result.ts';
 import { SILENT_LOG } from '../../platform/system/log.ts';
-import { DIGEST_RECORDS, parseSchedule } from '../digests/index.ts';
+import { DIGEST_RECORDS } from '../digests/index.ts';
 import { INCIDENT_RECORDS } from '../incidents/index.ts';
 import { NODE_RECORDS } from '../nodes/index.ts';
 import { RESTART_RECORDS } from '../restarts/index.ts';
 import { SWEEP_RECORDS } from '../sweep/index.ts';
 import { checkCluster } from './check-cluster.ts';
-import { checkPrometheus } from './check-prometheus.ts';
 import { checkSettings } from './check-settings.ts';
 import { checkSlack } from './check-slack.ts';
 import { checkStore } from './check-store.ts';
@@ -51,15 +48,7 @@ export async function examine(
   const clusterNames = names.every((name) => name !== null) ? names : null;
   const secrets = secretsOf(config);
   return [
-    startSection('Settings', secrets, () =>
-      checkSettings({
-        config,
-        env,
-        clusterNames,
-        loadCatalogue,
-        parseSchedule,
-      }),
-    ),
+    startSection('Settings', secrets, () => checkSettings(config, env, clusterNames)),
     startSection('Slack', secrets, () => {
       requireSlackTokens(config);
       return checkSlack(config, SILENT_LOG);
@@ -69,10 +58,7 @@ export async function examine(
       startSection(`Cluster ${each.name ?? ''}`.trim(), secrets, async () => {
         if (!each.ok) return [failureOf(each.problem)];
         const results = each.value.map((cluster) =>
-          checkCluster(cluster, { tryDirect }, async (ready) => [
-            ...(await checkPrometheus(cluster, ready)),
-            ...(await checkBlockers(cluster.name, cluster.config)),
-          ]).finally(() => cluster.api.close()),
+          checkCluster(cluster, { tryDirect }).finally(() => cluster.api.close()),
         );
         return (await Promise.all(results)).flat();
       }),

@@ -8,11 +8,10 @@ import { HistoryService } from './history-service.ts';
 import { LeakProfiles } from './leak-profiles.ts';
 import type { RecallPod } from './locate/find-pod.ts';
 import { NodeRepository } from './node-repository.ts';
-import { NODE_RECORDS, type NodeTables } from './records/tables.ts';
+import { NODE_RECORDS } from './records/tables.ts';
 import { Timeline } from './timeline.ts';
 
 export interface Nodes {
-  readonly tables: NodeTables;
   readonly nodes: NodeRepository;
   readonly timeline: Timeline;
   readonly recallPod: RecallPod;
@@ -23,7 +22,6 @@ export function openNodes(store: Store, log: Log): Nodes {
   const tables = openTables(store, NODE_RECORDS, log);
   const timeline = new Timeline(tables, log);
   return {
-    tables,
     nodes: new NodeRepository(tables, timeline),
     timeline,
     recallPod: (cluster, pod) => timeline.recallPod(cluster, pod),

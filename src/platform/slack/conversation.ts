@@ -70,7 +70,8 @@ export class Conversation {
   async aside(view: View): Promise<void> {
     const { channelId, userId, responseUrl, threadTs } = this.origin;
     const messenger = this.#messenger;
-    const inChannel = (): Promise<void> => messenger.whisper(channelId, userId, view, threadTs);
+    const inChannel = (): Promise<void> =>
+      messenger.postEphemeral(channelId, userId, view, threadTs);
     const told =
       responseUrl === null
         ? inChannel()

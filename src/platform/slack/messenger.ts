@@ -62,7 +62,7 @@ export class Messenger {
     );
   }
 
-  async whisper(channel: string, user: string, view: View, threadTs?: string): Promise<void> {
+  async postEphemeral(channel: string, user: string, view: View, threadTs?: string): Promise<void> {
     await this.#send(view, (content) =>
       this.#wire.client.chat.postEphemeral({ channel, user, ...content, thread_ts: threadTs }),
     );

@@ -60,7 +60,7 @@ test("the bot's Web API calls pass against an independent emulator", async () =>
   await messenger.upload(posted, [
     { name: 'report.md', title: 'Report', altText: null, bytes: Buffer.from('# Report') },
   ]);
-  await messenger.whisper(channel, user, notice('private'));
+  await messenger.postEphemeral(channel, user, notice('private'));
 
   const { messages = [] } = await client.conversations.replies(posted);
   expect(messages[0]).toMatchObject(notice('rewritten'));
