@@ -1,6 +1,6 @@
 import type { Restartable } from './node-process.ts';
 
-/** Where one leak on one node is heading. It may be one that a restart has freed, and that will be back. */
+/** What a plan knows of one leak on one node: a present one, or one that will be back after a restart. */
 export interface Outlook {
   readonly node: string;
   readonly cause: string;

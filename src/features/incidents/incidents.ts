@@ -45,6 +45,7 @@ const AlertSubject = z.object({
   key: z.string(),
   /** Good news needs a fresh verdict on every node, so only a sweep brings it. */
   occasion: z.enum(['sweep', 'check']),
+  /** Set once it is posted: what to store of the incident, and to add to the timeline. */
   said: z.object({ incident: z.custom<Incident>(), entry: z.custom<ClusterEntry>() }).optional(),
 });
 type AlertSubject = z.infer<typeof AlertSubject>;
@@ -83,6 +84,7 @@ export class Incidents {
     });
   }
 
+  /** Sends the alerts that are due. Called after each sweep, and after a check that brought news. */
   async review(cluster: Cluster, roster: Roster, occasion: 'sweep' | 'check'): Promise<void> {
     if (cluster.config.ALERT_CHANNEL === null) return;
     const nowMs = this.#parts.clock.nowMs();
@@ -115,7 +117,7 @@ export class Incidents {
     return incidents;
   }
 
-  /** The active ones. A correction for the clock is saved, or it would start anew each time. */
+  /** The active ones. One that is redated after a clock jump is saved, or it would never run out. */
   snoozesOf(cluster: string): Promise<Snooze[]> {
     return this.#parts.tables.snoozes.update(cluster, (known) => {
       const active = activeSnoozes(known, this.#parts.clock.nowMs());
@@ -124,7 +126,7 @@ export class Incidents {
     });
   }
 
-  /** Trouble that this check has only now found is alerted first, to make one thread of the two. */
+  /** The incident that a webhook's answer joins. Any due alert is posted first, so both share a thread. */
   async toJoin(cluster: Cluster, report: NodeReport): Promise<Incident> {
     const { nodes, clock } = this.#parts;
     if (!isWell(report)) await this.review(cluster, await nodes.roster(cluster.name), 'check');

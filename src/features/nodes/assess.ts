@@ -36,7 +36,7 @@ export interface Assessment {
   readonly raw: RawSnapshot;
   /** For charts: the readings that the verdict went by, oldest first, ending with the snapshot's. */
   readonly readings: readonly Reading[];
-  /** Likewise: where the node's memory went. */
+  /** For charts: where the node's memory went, oldest first. */
   readonly accounts: readonly Account[];
   /** Whether the verdict, its severity or its cause differs from the one recorded before. */
   readonly isNews: boolean;
@@ -61,7 +61,7 @@ export async function assess(parts: AssessParts, probe: Probe): Promise<Assessme
 
 const NOTHING_KNOWN: Known = { tracked: null, history: null, peers: null };
 
-/** Judges anew whenever another verdict was recorded first. A store that fails costs no answer. */
+/** Tries again if someone else recorded a verdict first. If the store fails, the verdict is still returned. */
 async function judgeAndRecord(
   { catalogue, repository, spec = SPECS.kubelet }: AssessParts,
   { target, uid }: Probe,

@@ -13,7 +13,7 @@ export interface CheckerParts {
   readonly clock: Clock;
 }
 
-/** Assesses one live kubelet in full, and lets the rest of the bot know what has changed. */
+/** Assesses one live node with profiles. A changed verdict wakes the job that updates metrics and alerts. */
 export class Checker {
   readonly #parts: CheckerParts;
   readonly #runningByNode = new Map<string, Promise<Assessment>>();

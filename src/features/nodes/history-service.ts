@@ -7,7 +7,7 @@ import type { AuditLog } from '../../platform/store/audit-entry.ts';
 import { type Resolution, resolveNode } from './locate/resolve-node.ts';
 import type { Timeline } from './timeline.ts';
 
-/** More are read than a message shows, since it leaves some kinds out. */
+/** More than a message shows, since the view leaves out some kinds of entry. */
 const AUDIT_ENTRIES_READ = 100;
 
 export interface HistoryParts {

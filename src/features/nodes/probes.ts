@@ -10,7 +10,7 @@ import type { FoundNode } from './locate/node-lists.ts';
 export function fullProbe(
   live: FoundNode,
   clock: Clock,
-  pasts: Pick<Source, 'history'> = live.cluster.source,
+  historySource: Pick<Source, 'history'> = live.cluster.source,
 ): Probe {
   const { cluster, node: listed } = live;
   const { source } = cluster;
@@ -18,9 +18,9 @@ export function fullProbe(
     const [current, { parts, gaps: failed, raw }, past] = await Promise.all([
       attempt(cluster.nodes.get(listed.name)),
       source.measure(listed),
-      pasts.history(listed),
+      historySource.history(listed),
     ]);
-    // A silent API server looks like a frozen kubelet to everything that goes through it.
+    // A timeout reads as a frozen kubelet. If the Node could not be read either, blame the API server.
     const gaps = failed.map((gap) =>
       !current.ok && gap.problem.code === 'kubelet-frozen'
         ? { ...gap, problem: current.problem }

@@ -21,8 +21,8 @@ const SURVEYS_FOR_MS = MINUTE_MS;
 const MAX_BACKFILLS = 200;
 
 /**
- * One pass over a cluster: read all, judge some, profile a few, and let the others profit from what
- * those prove. Throws once it is aborted or handed back.
+ * One pass over a cluster: read every node, judge some, profile a few, and judge again the nodes
+ * that fit a leak which those profiles proved. Throws once it is aborted or handed back.
  */
 export async function sweep(
   parts: SweepParts,

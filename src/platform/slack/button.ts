@@ -6,7 +6,7 @@ import type { ActionId } from './views/action-ids.ts';
 /** What a button or a menu does. `Uses` is what it needs of the running features. */
 export interface Button<Uses = never> {
   readonly ids: readonly ActionId[];
-  /** It holds restarts back, so it counts in a flood, and while Slack will not list groups. */
+  /** It stops restarts, so it works even for a rate-limited person, or when Slack cannot list groups. */
   readonly isStop?: true;
   /** A second press would do the work again, so a double click counts once. */
   readonly isDebounced?: true;

@@ -17,7 +17,7 @@ export interface Command<Uses = never, Args = unknown> {
   readonly notDone?: string;
   /** Takes a whole text that does not begin with its name. */
   readonly takes?: (text: string) => boolean;
-  /** It holds restarts back, so what it `takes` always counts: in quotes, after an edit, in a flood. */
+  /** It stops restarts, so it runs even from quoted text, an edited message or a rate-limited person. */
   readonly isStop?: true;
   /** It gets what no other command does. */
   readonly isDefault?: true;

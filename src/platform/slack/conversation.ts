@@ -21,7 +21,7 @@ export interface Origin extends Omit<Person, 'kind'> {
   readonly source: { readonly ts: string; readonly threadTs: string } | null;
 }
 
-/** One person's command, message or click, and the ways to answer it. Each way has a second one behind it. */
+/** One person's command, message or click, and the ways to answer it. Each way has a fallback. */
 export class Conversation {
   readonly origin: Origin;
   person: Person;
@@ -40,7 +40,7 @@ export class Conversation {
     this.#messages = messages;
   }
 
-  /** Answers for all to see. Null where the bot is no member, and the response URL had to do. */
+  /** Answers for all to see. Null if the bot could not post, and answered through the response URL. */
   async say(view: View, threadTs = this.origin.threadTs): Promise<Posted | null> {
     const { channelId, responseUrl } = this.origin;
     try {

@@ -96,7 +96,7 @@ export function listen<Uses>(parts: ListenParts<Uses>): { readonly drain: () => 
   return { drain: () => Promise.all(underWay) };
 }
 
-/** A click in a thread is answered there, but a restart begun from an alert is the channel's news. */
+/** A click in a thread is answered there. One in an alert or a digest is answered in the channel. */
 function originOf(body: BlockAction, isShared: boolean): Origin {
   const { user, channel, container, message, response_url } = body;
   const threadTs = (message?.thread_ts ?? container.thread_ts) as string | undefined;

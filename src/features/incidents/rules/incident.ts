@@ -36,9 +36,9 @@ export const IncidentSchema = z.object({
   notified: StoredSeverity.nullable(),
   /** Its last alert notified nobody, since a standing approval covered the leak. */
   isQuiet: z.boolean(),
-  /** Those that leaked. */
+  /** The versions that leaked. */
   versions: z.array(TextOrNull),
-  /** Those that were told of one by one, for pressure or for a webhook, and their pressure as told. */
+  /** The nodes that a pressure alert or a webhook's answer has named, with the pressure that it gave. */
   nodes: z.array(z.object({ node: z.string(), seenAtMs: z.number(), pressure: StoredSeverity })),
 });
 

@@ -41,8 +41,8 @@ export async function findPods(
 }
 
 /**
- * Only where a pod is, for an answer that nobody is there to doubt. Its past counts only once the
- * list shows that it has gone, since it may have come back on another node.
+ * For webhooks, where no person would notice a wrong node. The pod's past is used only if the list
+ * of pods was read and lacks it, since it may have come back on another node.
  */
 export async function findPodHome(
   cluster: Cluster,

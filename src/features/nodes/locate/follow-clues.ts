@@ -14,7 +14,7 @@ export function ownLabelsOf(clusters: readonly Cluster[]): OwnLabels {
   };
 }
 
-/** The nodes that the first fruitful clue leads to. Unlike a typed name, no clue is a prefix. */
+/** The nodes of the first clue that leads to any. A clue must match whole, unlike a typed name. */
 export async function followClues(
   clusters: readonly Cluster[],
   clues: readonly Clue[],

@@ -17,7 +17,7 @@ import { followClues, ownLabelsOf, type SearchPods, subjectPodOf } from './follo
 import { findCalled, type FoundNode, type FoundNodes } from './node-lists.ts';
 import { type Resolution, resolveNode } from './resolve-node.ts';
 
-/** The node that someone means, and what else they should hear of the name that they gave. */
+/** The node that someone means, and the pod that led to it, if they named one. */
 export interface Located {
   readonly resolution: Resolution;
   readonly pod?: PodFate;
@@ -26,7 +26,7 @@ export interface Located {
 /** Enough for buttons to choose from. Each may cost a search for a pod. */
 const MAX_PASTED_ALERTS = 10;
 
-/** Finds the node behind any name that a page gives: a node's, a pod's, or the whole alert. */
+/** Finds the node for what someone typed: a node's name or address, a pod, or a pasted alert. */
 export async function locate(
   clusters: readonly Cluster[],
   typed: string,
@@ -140,7 +140,7 @@ async function locateAlert(
     ),
   );
   if (followed.every(({ nodes }) => nodes.length === 0)) {
-    // The labels have had their say: an address that they dismissed is an exporter's.
+    // Label values are not tried again as names: an address that gave no clue is an exporter's.
     const dismissed = new Set(sets.flatMap((each) => Object.values(each)));
     const words = possibleNamesIn(text).filter((word) => !dismissed.has(word));
     for (const label of common)

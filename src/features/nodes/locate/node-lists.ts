@@ -41,7 +41,7 @@ export async function listNodes(
   };
 }
 
-/** The nodes that go by any of these names. No alert fires on a node that is under a minute old. */
+/** The nodes that go by any of these names. A list from a minute ago will do: no alert fires sooner. */
 export function findCalled(
   clusters: readonly Cluster[],
   names: readonly string[],

@@ -22,16 +22,16 @@ export type Resolution =
       readonly podProblem?: Problem | null;
     };
 
-/** Most names are in a list that is at hand. Only for one that is not is every cluster waited for. */
-const AT_HAND = { maxAgeMs: 10 * MINUTE_MS, patienceMs: 1500 };
+/** Cached lists are tried first. Only if they lack the name does the search wait for fresh ones. */
+const CACHED = { maxAgeMs: 10 * MINUTE_MS, patienceMs: 1500 };
 const FRESH = { maxAgeMs: 2 * SECOND_MS };
 
 async function listFor(
   clusters: readonly Cluster[],
   isWanted: (found: FoundNode) => boolean,
 ): ReturnType<typeof listNodes> {
-  const atHand = await listNodes(clusters, AT_HAND);
-  return atHand.nodes.some(isWanted) ? atHand : listNodes(clusters, FRESH);
+  const cached = await listNodes(clusters, CACHED);
+  return cached.nodes.some(isWanted) ? cached : listNodes(clusters, FRESH);
 }
 
 /** Finds what a person typed among the nodes that exist, so that typed text never reaches a URL. */
@@ -113,7 +113,7 @@ export async function searchNodes(
   clusters: readonly Cluster[],
   text: string,
 ): Promise<FoundNode[]> {
-  const { nodes: targets } = await listNodes(clusters, AT_HAND);
+  const { nodes: targets } = await listNodes(clusters, CACHED);
   const wanted = text.trim().toLowerCase();
   return targets.filter(({ cluster, node }) =>
     [`${cluster.name}/${node.name}`, ...node.addresses].some((name) =>

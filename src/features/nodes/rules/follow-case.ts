@@ -62,7 +62,7 @@ function withSuspicion(known: Case, { diagnosis: { verdict }, atMs }: Sighting):
   return { ...known, suspectedAtMs: verdict === 'suspect' && !known.isShowing ? atMs : null };
 }
 
-/** Every fresh process looks healthy, so the time that it must stay so starts anew. */
+/** After a restart. The new process must stay healthy for the whole of `patienceMs` itself. */
 export function freed(known: Case): Case {
   return isOpen(known) ? { ...known, state: 'freed', healthySinceMs: null } : known;
 }

@@ -144,8 +144,8 @@ interface Recalled {
 }
 
 /**
- * The roster's entry says all that the next verdict needs of the last, so a history that a full store
- * has deleted costs no proof. But a check during a sweep leaves the history ahead of the sweep's entry.
+ * Takes the cases from the roster, since a full store may have deleted the history. The history wins
+ * only if it is newer, as it is after a check during a sweep.
  */
 function recall(node: NodeIdentity, known: Known, snapshot: Snapshot): Recalled {
   const nowMs = snapshot.observedAtMs ?? Infinity;

@@ -1,4 +1,4 @@
-// A new process looks healthy whatever its binary. Its case adds what the one before it showed.
+// A process that has just restarted looks healthy even if it leaks. A case remembers the leak for it.
 import { affectedRange, type Catalogue } from '../../../core/diagnosis/catalogue.ts';
 import { LONGEST_GAP_MS } from '../../../core/diagnosis/history.ts';
 import { notMeasured } from '../../../core/diagnosis/no-verdict.ts';
@@ -18,7 +18,7 @@ import { type Component, componentKey } from '../../../core/node/target.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { followCase, hasOutlasted, type Sighting, transitionsOf } from './follow-case.ts';
 
-/** More than a node has components at one time. Those that have left it go first. */
+/** More than any node has at once. Components that have left the node are dropped first. */
 const MAX_CASES = 16;
 
 /** What is known of a node before a measurement. */
@@ -29,7 +29,7 @@ export interface Earlier {
 }
 
 export interface WithCases {
-  /** Without the other components against which there is nothing. */
+  /** Of the other components, it keeps only those that are unwell or have an open case. */
   readonly report: NodeReport;
   readonly cases: readonly Case[];
   readonly transitions: readonly Transition[];
