@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { readSnapshots } from '../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../test/support/snapshots.ts';
 import { KUBELET_SPEC } from '../../src/core/diagnosis/components/kubelet.ts';
 import { READ, signalsOf } from '../../src/core/diagnosis/signals.ts';
 import { median, pairwiseSlopes } from '../../src/core/diagnosis/statistics.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import knownLabels from './labels.json' with { type: 'json' };
-import { readSnapshots } from '../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../test/support/snapshots.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
 import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
 import { kubeletOf, type NodeReport, othersOf } from '../../src/core/node/report.ts';

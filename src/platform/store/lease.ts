@@ -82,13 +82,3 @@ function startHeartbeat({ ttlMs, askedAtMs, renew, onLost }: Heartbeat): () => v
     clearTimeout(expiry);
   };
 }
-
-/**
- * Runs `work` unless another replica holds the lease of that name, and says whether it did. The
- * work's signal fires when the lease is lost, or when `signal` does.
- */
-export type WithLease = (
-  name: string,
-  work: (signal: AbortSignal) => Promise<void>,
-  options: { readonly ttlMs: number; readonly signal?: AbortSignal },
-) => Promise<boolean>;

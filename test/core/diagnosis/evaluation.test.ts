@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { recordedNoise } from '../../../bench/eval/noise.ts';
 import { type SeriesResult, isRight, judgeRecordings } from '../../../bench/eval/recorded.ts';
 import { healthyLife, judgeLife, leakingLife } from '../../../bench/eval/synthetic.ts';
-import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../support/snapshots.ts';
 import { recording } from '../profile/build.ts';
 import { analyzed } from './cases.ts';
 

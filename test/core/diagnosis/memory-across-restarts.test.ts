@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../support/snapshots.ts';
 import { GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
 import {
   START_MS,

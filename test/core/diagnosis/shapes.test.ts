@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../support/snapshots.ts';
 import { downsample } from '../../../src/core/diagnosis/history.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { HOUR_MS, MIB } from '../../../src/core/node/units.ts';

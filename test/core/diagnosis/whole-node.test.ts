@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../support/snapshots.ts';
 import { familyOf } from '../../../src/core/node/system-pods.ts';
 import { toNodeInfo } from '../../../src/core/node/node.ts';
 import { toPodIncidents } from '../../../src/core/node/pod-incidents.ts';

@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { readSnapshots, saveSnapshot } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { saveSnapshot } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../support/snapshots.ts';
 import { analyzed } from '../../core/diagnosis/cases.ts';
 import { LAST_LEAKING, encode, profileOf, recorded, recording } from '../../core/profile/build.ts';
 

@@ -10,7 +10,7 @@ import { reportJson } from '../../../src/core/words/report-json.ts';
 import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
 import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
 import { captureSnapshot } from '../../../src/features/analyze/capture-cli.ts';
-import { readSnapshots } from '../../../src/features/analyze/files/snapshot-files.ts';
+import { readSnapshots } from '../../support/snapshots.ts';
 import { scanCluster } from '../../../src/features/sweep/scan.ts';
 import { HEALTHY, LEAKING } from '../../support/bot.ts';
 import { testFleet } from '../../support/fleet.ts';

@@ -1,11 +1,11 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, ProblemError } from '../../../core/node/problem.ts';
-import type { RawSnapshot, Snapshot, SnapshotPart } from '../../../core/node/snapshot.ts';
+import type { RawSnapshot, SnapshotPart } from '../../../core/node/snapshot.ts';
+import { readUserFile, STANDARD_INPUT, unreadable } from '../../../platform/files/user-file.ts';
 import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { FileSource } from './saved-file.ts';
 import { CLUTTER, inMemory, oldestFirst, readFolder, readNamed } from './sources.ts';
-import { STANDARD_INPUT, readUserFile, unreadable } from '../../../platform/files/user-file.ts';
 
 /** Enough for a folder of nodes, each a folder of snapshots. */
 const MAX_DEPTH = 2;
@@ -72,15 +72,6 @@ export async function listSnapshots(...paths: string[]): Promise<SavedSnapshot[]
       );
   }
   return oldestFirst([...found, await readNamed(named)].flat());
-}
-
-/** The same with every profile in memory, for a short series. */
-export async function readSnapshots(...paths: string[]): Promise<Snapshot[]> {
-  const snapshots: Snapshot[] = [];
-  for (const { loadProfiles, ...rest } of await listSnapshots(...paths)) {
-    snapshots.push({ ...rest, ...(await loadProfiles()) });
-  }
-  return snapshots;
 }
 
 async function kindOf(path: string): Promise<'folder' | 'file' | 'pipe'> {
