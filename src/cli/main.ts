@@ -3,7 +3,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { problemOf } from '../core/node/problem.ts';
-import { CONDITION_NAMES, parseConditions } from '../features/nodes/exit-status.ts';
+import { CONDITION_NAMES, parseConditions } from '../features/nodes/fail-on.ts';
 import type { Terminal } from '../features/nodes/terminal.ts';
 import type { ScanFlags } from '../features/sweep/scan-cli.ts';
 import { printable } from '../platform/cli/terminal-text.ts';

@@ -123,7 +123,7 @@ describe.skipIf(!findProgram('chromium'))('the demo page', () => {
     const thread = alert.getByRole('region', { name: 'Thread' });
     await thread.getByText('non-approver wrote @kubelet-check').waitFor();
     await thread.getByText('node-1: the kubelet is leaking').waitFor();
-    await expectOnScreen(button(message('node-1: the kubelet is leaking'), 'Details'));
+    await expectOnScreen(button(thread, 'Restart kubelet'));
 
     await page.getByRole('button', { name: 'Fire an alert' }).click();
     const fired = message('NodeMemoryHighUtilization fired');

@@ -5,7 +5,7 @@ import { APPROVER, type Message, SECOND_CHANNEL, textOf } from '../../src/demo/s
 import { DAY_MS, MIB } from '../../src/core/node/units.ts';
 import { runApp } from '../support/bot.ts';
 import { STORE_KINDS, type StoreKind } from '../support/stores.ts';
-import { eventually } from '../support/time.ts';
+import { eventually, useTestTime } from '../support/time.ts';
 import type { Env } from './builds.ts';
 import { sendAlert } from './driving.ts';
 import { RELEASES, restoreWorld } from './fixtures.ts';
@@ -78,7 +78,7 @@ describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kin
   test('the next digest is sent, and tells what changed since the last', async () => {
     const { world, seen, clusters, env } = await restoreWorld(release, kind, ['prod'], DAY_MS);
     const restarted = { recording: 'context-leak-restarted', snapshot: 0 } as const;
-    clusters.prod!.changeNode('leak-2', { ...restarted, processStartMs: Date.now() });
+    clusters.prod!.changeNode('leak-2', { ...restarted, processStartMs: useTestTime().nowMs() });
     await runApp(env);
     const digest = textOf(await seen(/Kubelets in prod/, world.messages.length));
     expect(digest).toMatch(/leak-2 restarted, so the leak may return/);
@@ -96,7 +96,7 @@ describe.each(casesOf(RELEASES))('after an upgrade from %s on %s', (release, kin
 
     const restarted = { recording: 'context-leak-restarted', snapshot: 0, metrics: {} } as const;
     for (const node of ['leak-1', 'leak-2']) {
-      prod.changeNode(node, { ...restarted, processStartMs: Date.now() });
+      prod.changeNode(node, { ...restarted, processStartMs: useTestTime().nowMs() });
     }
     const news = await seen(/Mitigated/, world.messages.length);
     expect([news.channel, news.threadTs]).toEqual([SECOND_CHANNEL, posted('alert').ts]);

@@ -47,7 +47,8 @@ export function startNodes(services: Services): NodesFeature {
 // What other features may use.
 export { assess, type Assessment, type Probe, type ReportInput, reportInputOf } from './assess.ts';
 export { Checker } from './checker.ts';
-export { type Condition, exitStatusOf } from './exit-status.ts';
+export { exitStatusOf } from './exit-status.ts';
+export type { Condition } from './fail-on.ts';
 export { HistoryService } from './history-service.ts';
 export { LeakProfiles } from './leak-profiles.ts';
 export {
@@ -96,8 +97,7 @@ export { causeLines, headlineOf, nodeName, sentence, versionName } from './views
 export { choiceView, explainResolution, pickerOptions } from './views/choices.ts';
 export { csvOf, toCsv } from './views/csv.ts';
 export { detailsView } from './views/details.ts';
-export type { DrawnVerdict } from './views/report-files.ts';
-export type { ReportFile } from './views/report-files.ts';
+export type { DrawnVerdict, ReportFile } from './views/report-files.ts';
 export { rollCallView, whyNotChecked } from './views/roll-call.ts';
 export { sectionBlocks } from './views/slack-sections.ts';
 export { departedView, summaryView } from './views/summary.ts';

@@ -8,7 +8,6 @@ import type { NodeReport } from '../../core/node/report.ts';
 import type { Target } from '../../core/node/target.ts';
 import { memoryTables } from '../../platform/store/memory-tables.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
-import { SILENT_LOG } from '../../platform/system/log.ts';
 import { DEPARTED_KEPT_MS, NODE_RECORDS, type NodeTables } from './records/tables.ts';
 import type { Judgement, Known } from './rules/judge.ts';
 import { historyFor, type NodeHistory, withSourceHistory } from './rules/node-history.ts';
@@ -208,7 +207,7 @@ export class NodeRepository implements Repository {
 /** For the terminal and for files, and for while the store is away. */
 export function nodesInMemory(): NodeRepository {
   const tables = memoryTables(NODE_RECORDS);
-  return new NodeRepository(tables, new Timeline(tables, SILENT_LOG));
+  return new NodeRepository(tables, new Timeline(tables, { warn: () => undefined }));
 }
 
 function historyId({ cluster, node }: Target): string {

@@ -4,8 +4,9 @@ import { reportJson } from '../../core/words/report-json.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import { writeReport } from '../../platform/files/write-report.ts';
 import { type Assessment, reportInputOf } from './assess.ts';
-import { type Condition, exitStatusOf } from './exit-status.ts';
-import { reportForTerminal, type Paint } from './views/report-terminal.ts';
+import { exitStatusOf } from './exit-status.ts';
+import type { Condition } from './fail-on.ts';
+import { type Paint, reportForTerminal } from './views/report-terminal.ts';
 
 export interface OutputFlags {
   readonly json?: boolean;

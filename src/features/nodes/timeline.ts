@@ -22,9 +22,9 @@ type TimelineTables = Pick<NodeTables, 'transitions' | 'clusterTimelines' | 'pod
 /** What happened, for whoever looks back. A note that fails is logged, and fails nothing else. */
 export class Timeline {
   readonly #tables: TimelineTables;
-  readonly #log: Log;
+  readonly #log: Pick<Log, 'warn'>;
 
-  constructor(tables: TimelineTables, log: Log) {
+  constructor(tables: TimelineTables, log: Pick<Log, 'warn'>) {
     this.#tables = tables;
     this.#log = log;
   }

@@ -5,7 +5,7 @@ import { followCase, transitionsOf } from '../../../src/features/nodes/rules/fol
 import { MAX_TRANSITIONS } from '../../../src/features/nodes/timeline.ts';
 import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
 import { storageOn, testStore } from '../../support/stores.ts';
-import { eventually } from '../../support/time.ts';
+import { eventually, passTime, useTestTime } from '../../support/time.ts';
 import { CONTEXT_LEAK, healthy, leaking, sightingOf } from '../sweep/samples.ts';
 
 test("a node's history and its report have the leak from its proof to its fix", async () => {
@@ -22,7 +22,9 @@ test("a node's history and its report have the leak from its proof to its fix", 
   await ask('snooze', /pod-sync-context.*2 pools/);
   await slack.click(summary, 'restart.approve');
   await seen(/kubelet restarted/);
-  cluster.changeNode('node-1', { ...upgraded, processStartMs: Date.now() - 1000 });
+  // Two starts within two seconds would count as one process.
+  await passTime(5000);
+  cluster.changeNode('node-1', { ...upgraded, processStartMs: useTestTime().nowMs() - 1000 });
   const after = await ask('node-1', /node-1: the kubelet is healthy/);
 
   const history = textOf(await ask('history node-1', /History, newest first/));

@@ -16,7 +16,7 @@ import { HEALTHY, LEAKING, actionsOf, movableClock, testBot } from '../../suppor
 import { runCli } from '../../support/bot-process.ts';
 import type { FaultyNode } from '../../support/faulty-cluster.ts';
 import { STORE_KINDS } from '../../support/stores.ts';
-import { eventually } from '../../support/time.ts';
+import { eventually, useTestTime } from '../../support/time.ts';
 
 const APPROVE = 'restart.approve';
 const IMPATIENT = { RESTART_TIMEOUT: '4s', RESTART_CLOCK_SKEW: '1s' };
@@ -140,7 +140,7 @@ describe('an old button', () => {
     await eventually(() => textOf(declined!)).toMatch(/restart declined/);
     await press(declined!, APPROVE, /request is over/, { stale: true });
 
-    cluster.changeNode('restarted', { processStartMs: Date.now() });
+    cluster.changeNode('restarted', { processStartMs: useTestTime().nowMs() });
     cluster.changeNode('replaced', { uid: 'another' });
     for (const message of [restarted!, replaced!]) {
       await slack.click(message, APPROVE);
