@@ -22,6 +22,10 @@ export const labEnv = () => ({
 
 /** The real app between the Slack stand-in and the lab. */
 export async function labBot(env = {}, store: StoreKind = 'sqlite', clock?: Clock) {
+  // A bot that is stopped just after an outcome leaves its pod, and the next test's is another bot.
+  onTestFinished(async () => {
+    await kubectl('delete', 'pods', '--all', '--force', '-n', RESTART_NAMESPACE);
+  });
   const chat = await testSlack();
   const backend = await testBackend(store);
   const running = await runApp({ ...labEnv(), ...chat.slack.env, ...backend.env, ...env }, clock);

@@ -9,7 +9,7 @@ const check = async (node: string) => {
   const { status, stdout } = await runCli(['check', node, '--json'], {
     KUBECONFIG: labKubeconfig(),
   });
-  return { status, ...JSON.parse(stdout) };
+  return { exitStatus: status, ...JSON.parse(stdout) };
 };
 
 const containers = () =>
@@ -33,9 +33,14 @@ test.each(FULL ? ['summary', 'digest'] : ['summary'])(
       })
       .toBeGreaterThanOrEqual(8 * MIB);
     const leaking = await check('node-1');
-    expect(leaking).toMatchObject({ status: 1, verdict: 'leak', leak: { id: 'pod-sync-context' } });
+    expect(leaking).toMatchObject({
+      exitStatus: 1,
+      status: 'trouble',
+      verdict: 'leak',
+      leak: { id: 'pod-sync-context' },
+    });
     expect(leaking.leak.site).toMatch(/startPodSync$/);
-    expect(await check('node-2')).toMatchObject({ status: 0, verdict: 'healthy', leak: null });
+    expect(await check('node-2')).toMatchObject({ exitStatus: 0, verdict: 'healthy', leak: null });
 
     const digestEnv = {
       SWEEP_INTERVAL: '10s',
