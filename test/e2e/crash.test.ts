@@ -16,7 +16,7 @@ const MOMENTS = [
   { state: 'launching', when: 'before the pod exists', at: CREATE },
   { state: 'launching', when: 'just after the pod is created', at: CREATE, passesOn: true },
   { state: 'launched', when: 'waiting for the kubelet', at: /^GET .*\/pods\/kubelet-restart-/ },
-  { state: 'verifying', when: 'reading the Lease', at: /\/leases\// },
+  { state: 'verifying', when: "reading the node's Lease", at: /\/kube-node-lease\// },
   { state: 'done', when: 'before the pod is deleted', at: /^DELETE / },
 ];
 

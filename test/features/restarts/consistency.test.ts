@@ -26,7 +26,10 @@ const linksOf = ({ blocks }: cast.Message) => JSON.stringify(blocks).match(/http
 describe('the diagnosis stays', () => {
   test.each([
     ['node-1', /kubelet restarted[^]*Known bug: .*kubernetes#\d+[^]*Why: /],
-    ['node-10', /containerd restarted[^]*known bug: .*containerd#\d+[^]*Why: /],
+    [
+      'node-10',
+      /containerd restarted[^]*known bug: .*containerd#\d+\)(?!.*later\. Upgrade)[^]*Why: /,
+    ],
   ])('in the outcome for %s, with its link and the next date', async (node, outcome) => {
     const { ask, slack } = await demoBot([node]);
     const summary = await ask(node, /leaking/);

@@ -104,8 +104,9 @@ export function willComeBack(diagnosis: ShownDiagnosis | null): boolean {
 export function causeLine(diagnosis: ShownDiagnosis | null): Line | null {
   if (!diagnosis?.leak) return null;
   const { leak, upgradeTo, bug } = diagnosis;
-  const remedy = upgradeTo ? `Upgrade to ${upgradeTo}.` : leak.cure;
   const cause = bug?.sentence ?? `Cause: ${leak.title}.`;
+  // What is said of a bug that is known only by its version names the upgrade already.
+  const remedy = upgradeTo ? !cause.includes(upgradeTo) && `Upgrade to ${upgradeTo}.` : leak.cure;
   return linked([cause, remedy].filter(Boolean).join(' '), bug);
 }
 
