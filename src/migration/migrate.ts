@@ -10,6 +10,7 @@ import { migrateDigests } from './digests.ts';
 import { migrateIncidents } from './incidents.ts';
 import { migrateNodes } from './nodes.ts';
 import { isOldRecord, OldRecords } from './old-records.ts';
+import { migrateRestartMessages } from './restart-messages.ts';
 import { migrateRestarts } from './restarts.ts';
 import { migrateSweeps } from './sweep.ts';
 
@@ -17,8 +18,18 @@ const DONE_KEY = 'format';
 const LEASE_MS = 10 * SECOND_MS;
 const POLL_MS = 200;
 
-/** The ledgers go first: a replica of an older release that cannot read them restarts nothing. */
-const STEPS = [migrateRestarts, migrateDigests, migrateNodes, migrateIncidents, migrateSweeps];
+/**
+ * The restarts' messages are found through the old ledgers, so they come before those. The ledgers
+ * come next: a replica of an older release that cannot read them restarts nothing.
+ */
+const STEPS = [
+  migrateRestartMessages,
+  migrateRestarts,
+  migrateDigests,
+  migrateNodes,
+  migrateIncidents,
+  migrateSweeps,
+];
 
 export interface MigrationParts {
   readonly clusters: readonly string[];
