@@ -6,6 +6,6 @@ import type { ThreadSubject } from '../../src/platform/slack/thread-subject.ts';
 export function parseCommand(typed: string, thread: ThreadSubject | null = null) {
   const { command, args } = readCommand(COMMANDS, typed, thread);
   if (typeof args === 'string' || args === null) return { kind: command.name, rest: args };
-  const { commands: _, ...named } = Array.isArray(args) ? { commands: args } : (args as any);
+  const { commands: _, ...named } = (Array.isArray(args) ? {} : args) as Record<string, unknown>;
   return { kind: command.name, ...named };
 }

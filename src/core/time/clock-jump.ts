@@ -26,3 +26,8 @@ export function redated<T extends { readonly atMs: number }>(
 ): T | null {
   return dated && isFromTheFuture(dated.atMs, nowMs) ? { ...dated, atMs: nowMs } : dated;
 }
+
+/** A wait that began by a clock which was ahead is over. */
+export function isWithin(waitMs: number, sinceMs: number, nowMs: number): boolean {
+  return nowMs < sinceMs + waitMs && !isFromTheFuture(sinceMs, nowMs);
+}

@@ -119,11 +119,6 @@ export function backoffMs({ isCostly }: { readonly isCostly?: boolean }, tries: 
   return Math.min(longestMs, firstMs * 2 ** (tries - 1));
 }
 
-/** A wait that began by a clock which was ahead is over. */
-export function isWithin(waitMs: number, sinceMs: number, nowMs: number): boolean {
-  return nowMs < sinceMs + waitMs && !isFromTheFuture(sinceMs, nowMs);
-}
-
 /**
  * The message as a replica finds it now. A claim ages from when another replica first sees it, not
  * from when it was made: its holder may have posted, and be waiting for the store to come back.

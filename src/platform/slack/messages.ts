@@ -3,6 +3,7 @@ import { partition } from 'es-toolkit/array';
 import pMap from 'p-map';
 import { attempt, hasCode, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
+import { isWithin } from '../../core/time/clock-jump.ts';
 import type { Access } from '../access/access.ts';
 import type { Job, Jobs } from '../jobs/jobs.ts';
 import { openTables, type TablesOf } from '../store/record-table.ts';
@@ -14,7 +15,6 @@ import { flatBlocks, isLive, LIVE_VIEW, liveViewKind } from './live-blocks.ts';
 import {
   backoffMs,
   type Destination,
-  isWithin,
   MAX_REFUSALS,
   type Message,
   MESSAGE_RECORDS,

@@ -4,8 +4,7 @@ import { type Leak, type Severity, severityRank, worseOf } from '../../../core/n
 import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
 import { troubledFirst } from '../../../core/node/worst-first.ts';
-import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
-import { isWithin } from '../../../platform/slack/message.ts';
+import { isFromTheFuture, isWithin } from '../../../core/time/clock-jump.ts';
 import {
   type CauseGroup,
   groupByCause,

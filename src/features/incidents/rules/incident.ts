@@ -3,7 +3,7 @@ import { causeOf } from '../../../core/node/cause.ts';
 import { LeakSchema, type Severity } from '../../../core/node/diagnosis.ts';
 import type { ComponentBrief, NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
-import { isWithin } from '../../../platform/slack/message.ts';
+import { isWithin } from '../../../core/time/clock-jump.ts';
 import { StoredSeverity, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { Written } from '../../../platform/store/kind.ts';
 

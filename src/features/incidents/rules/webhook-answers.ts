@@ -1,7 +1,7 @@
 // Which of a webhook's alerts share a message, and when.
 import { groupBy } from '../../../core/node/group-by.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
-import { isWithin } from '../../../platform/slack/message.ts';
+import { isWithin } from '../../../core/time/clock-jump.ts';
 import { type Answer, type Inbox, nodesOfAlerts, type ReceivedAlert } from './webhook-inbox.ts';
 
 /** A storm can come as one delivery for each node, so the first of them wait for the rest. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../core/node/units.ts';
-import { isWithin } from '../../../platform/slack/message.ts';
+import { isWithin } from '../../../core/time/clock-jump.ts';
 import { TextOrNull } from '../../../platform/store/common-schemas.ts';
 import type { Written } from '../../../platform/store/kind.ts';
 import { StoredWebhookAlert, type WebhookAlert } from './webhook-alert.ts';

@@ -2,7 +2,7 @@
 import { causeOf } from '../../../core/node/cause.ts';
 import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import { type Restartable, RUNTIME_NAME, theProgram } from '../../../core/node/node-process.ts';
-import { kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
+import { isUnwell, kubeletOf, type NodeReport, othersOf } from '../../../core/node/report.ts';
 import type { KnownBug } from '../../../core/node/symptom.ts';
 import { formatBytes } from '../../../core/node/units.ts';
 import { adviceNote } from '../../../core/words/advice.ts';
@@ -62,7 +62,7 @@ export function shownDiagnosisOf(report: NodeReport, component: Restartable): Sh
 
 function leadBefore(report: NodeReport, component: Restartable): string[] {
   const unwell = report.components.filter(
-    (each) => each.component.id !== component && ['leak', 'suspect'].includes(each.verdict),
+    (each) => each.component.id !== component && isUnwell(each),
   );
   if (report.problems.length + unwell.length === 0) return [];
   const lead = leadOf(report).slice(0, MAX_LEAD);

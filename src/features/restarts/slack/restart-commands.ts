@@ -9,7 +9,7 @@ import type { Asked } from '../restart-service.ts';
 import { pausedView, resumedView } from '../views/notices.ts';
 import { rolloutUpload } from '../views/rollout.ts';
 import type { parseRestart } from './parse-restart.ts';
-import { leadingNames } from './stop-words.ts';
+import { isOneOf, leadingNames } from './stop-words.ts';
 import type { RestartUses } from './uses.ts';
 
 /** `restart NODE… [--runtime]` and `restart NODE [--runtime] --now REASON` */
@@ -99,8 +99,7 @@ export async function pauseCommand(
   rest: string,
 ): Promise<void> {
   const { person } = conversation;
-  const isCluster = (word: string): boolean =>
-    access.clusterNames.some((name) => name.toLowerCase() === word);
+  const isCluster = isOneOf(access.clusterNames);
   // In "pause, staging is fine" and "pause all except staging", staging is not what is meant.
   const isNarrowed = !/^[,.;!]/.test(rest) && leadingNames(wordsIn(rest), isCluster).length > 0;
   const words = isNarrowed ? wordsIn(rest) : [];

@@ -9,7 +9,7 @@ import { noTableNotice } from '../../../platform/slack/views/notices.ts';
 import type { Reach, WishedCause } from '../standing/standing-service.ts';
 import { planUpload, planView } from '../views/plan.ts';
 import { standingEndedView, standingListView } from '../views/standing.ts';
-import { leadingNames } from './stop-words.ts';
+import { isOneOf, leadingNames } from './stop-words.ts';
 import type { RestartUses } from './uses.ts';
 
 const PLAN_USAGE =
@@ -63,8 +63,7 @@ export async function autoRestartOffCommand(
 ): Promise<void> {
   const { person } = conversation;
   const causes = (await standing.list(person)).map(({ cause }) => nameOfCause(cause));
-  const isCluster = (word: string): boolean =>
-    access.clusterNames.some((name) => name.toLowerCase() === word);
+  const isCluster = isOneOf(access.clusterNames);
   const isKnown = (word: string): boolean => isCluster(word) || causes.includes(word);
   const [before, after] = [splitSelector(stop.before), splitSelector(stop.after)];
   const namesIn = (words: string[]): string[] => wordsIn(words.join(' ').replaceAll('/', ' '));

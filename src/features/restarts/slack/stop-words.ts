@@ -47,3 +47,8 @@ export function leadingNames(
   const end = words.findIndex((word) => !isName(word) && !LINKING.has(word));
   return words.slice(0, end < 0 ? undefined : end).filter(isName);
 }
+
+/** For the words of a command, which are in lower case. */
+export function isOneOf(names: readonly string[]): (word: string) => boolean {
+  return (word) => names.some((name) => name.toLowerCase() === word);
+}
