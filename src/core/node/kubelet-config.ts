@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseQuantity } from './quantity.ts';
 
 export const KubeletConfigSchema = z.object({
   /** The `memory.available` thresholds as written: a quantity or a percentage. */
@@ -6,15 +7,20 @@ export const KubeletConfigSchema = z.object({
   evictionSoft: z.string().nullable(),
   cpuManagerPolicy: z.string(),
   memoryManagerPolicy: z.string(),
+  /** The memory of `kubeReserved` and `systemReserved`, 0 if unset. Absent where that was not kept. */
+  reserved: z.object({ kubeBytes: z.number(), systemBytes: z.number() }).optional(),
 });
 export type KubeletConfig = Readonly<z.infer<typeof KubeletConfigSchema>>;
 
 const Thresholds = z.object({ 'memory.available': z.string().optional() }).nullish();
+const Reserved = z.object({ memory: z.string().optional() }).nullish();
 
 const Configz = z.object({
   kubeletconfig: z.object({
     evictionHard: Thresholds,
     evictionSoft: Thresholds,
+    kubeReserved: Reserved,
+    systemReserved: Reserved,
     cpuManagerPolicy: z.string().default('none'),
     memoryManagerPolicy: z.string().default('None'),
   }),
@@ -24,9 +30,14 @@ const Configz = z.object({
 export function toKubeletConfig(json: unknown): KubeletConfig | null {
   const config = Configz.safeParse(json).data?.kubeletconfig;
   if (!config) return null;
+  const { kubeReserved, systemReserved, ...rest } = config;
   return {
-    ...config,
+    ...rest,
     evictionHard: config.evictionHard?.['memory.available'] ?? null,
     evictionSoft: config.evictionSoft?.['memory.available'] ?? null,
+    reserved: {
+      kubeBytes: parseQuantity(kubeReserved?.memory) ?? 0,
+      systemBytes: parseQuantity(systemReserved?.memory) ?? 0,
+    },
   };
 }
