@@ -24,11 +24,21 @@ const Version = z
   .transform((text) => text.trim().replace(/^v?/, 'v'));
 
 const VersionRange = z
-  .strictObject({ from: Version.optional(), fixed: Version.optional(), caveat: Text.optional() })
+  .strictObject({
+    from: Version.optional(),
+    fixed: Version.optional(),
+    /** Ends the range of a bug with no known fix, so that one report does not mark every later release. */
+    lastSeen: Version.optional(),
+    caveat: Text.optional(),
+  })
   .refine(({ from, fixed }) => from ?? fixed, 'expected `from`, `fixed` or both')
   .refine(
     ({ from = '', fixed = '' }) => !(compareVersions(from, fixed) >= 0),
     'expected `fixed` to be later than `from`',
+  )
+  .refine(
+    ({ from = '', lastSeen }) => lastSeen === undefined || compareVersions(from, lastSeen) <= 0,
+    'expected a `from` that is no later than `lastSeen`',
   );
 
 const Signature = z
@@ -119,10 +129,11 @@ function invalid(fault: string): ProblemError {
 /** A range with no stated first version covers no version. */
 export function affectedRange(leak: KnownLeak, version: string | null): VersionRange | null {
   if (version === null) return null;
-  const covers = ({ from, fixed }: VersionRange): boolean =>
+  const covers = ({ from, fixed, lastSeen }: VersionRange): boolean =>
     from !== undefined &&
     compareVersions(version, from) >= 0 &&
-    (fixed === undefined || compareVersions(version, fixed) < 0);
+    (fixed === undefined || compareVersions(version, fixed) < 0) &&
+(lastSeen === undefined || compareVersions(version, lastSeen) <= 0);
   return leak.versions.find(covers) ?? null;
 }
 

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import {
+  affectedRange,
   BUILT_IN_CATALOGUE,
+  entriesFor,
   extendCatalogue,
   isAffectedVersion,
 } from '../../../src/core/diagnosis/catalogue.ts';
@@ -115,7 +117,21 @@ describe('versions', () => {
     ['v1.22.1', false],
     ['unknown', false],
   ])('%s affected: %s', (version, affected) => {
-    expect(isAffectedVersion(BUILT_IN_CATALOGUE, version)).toBe(affected);
+    expect(isAffectedVersion(entriesFor(BUILT_IN_CATALOGUE, { id: 'kubelet' }), version)).toBe(affected);
+  });
+
+  test.each([
+    ['runtime', 'containerd', 'v2.3.3', ['containerd-oom-watchers']],
+    ['runtime', 'containerd', 'v2.3.4', []],
+    ['runtime', 'containerd', 'v2.1.5', ['containerd-slow-growth']],
+    ['runtime', 'containerd', 'v2.1.6', []],
+    ['pod', 'kube-system/aws-node', 'v1.19.3-eksbuild.1', ['aws-cni-growth']],
+    ['pod', 'kube-system/aws-node', 'v1.19.2-eksbuild.5', []],
+    ['pod', 'kube-system/cilium', 'v1.19.3', []],
+    ['pod', 'calico-system/calico-node', 'v3.31.5', []],
+  ])('the %s %s at %s has %j', (id, name, version, ids) => {
+    const entries = entriesFor(BUILT_IN_CATALOGUE, { id, name });
+    expect(entries.filter((leak) => affectedRange(leak, version)).map(({ id }) => id)).toEqual(ids);
   });
 
   test('an affected version advises, and leaves the verdict alone', () => {
@@ -187,6 +203,7 @@ describe("an operator's entries", () => {
     [[entry, entry], /entry 2 repeats/],
     [[{ ...entry, versions: [{ from: 1.36 }] }], /versions.0.from.*full version/],
     [[{ ...entry, versions: [{ from: '1.36.3', fixed: '1.36.0' }] }], /later than/],
+    [[{ ...entry, versions: [{ from: '1.36.3', lastSeen: '1.36.0' }] }], /lastSeen/],
     [[{ ...entry, url: 'javascript:alert(1)' }], /url/],
     [[{ ...entry, restartHelps: false }], /cure/],
     [[{ id: 'a', title: 'b' }], /signature/],
