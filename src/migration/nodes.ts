@@ -208,6 +208,8 @@ function lastReportOf(last: OldLast): LastReport {
     runtime: old.runtime,
     memory: old.nodeMemory,
     account: old.account,
+    cause: null,
+    holders: null,
     components: [
       { ...kubelet, lastProfiled },
       ...old.otherVerdicts.map(fullDiagnosisOf),
@@ -320,7 +322,16 @@ function trackedNodeOf(old: z.infer<typeof OldNode>, cluster: string): unknown {
   const status = statusOf({ problems, components }, old.contact !== 'answered');
   const node = standing.node ?? '';
   const brief = briefOf(
-    withoutReasons({ cluster, node, observedAt, status, problems, runtime, components }),
+    withoutReasons({
+      cluster,
+      node,
+      observedAt,
+      status,
+      problems,
+      cause: null,
+      runtime,
+      components,
+    }),
   );
   const cases = [
     ...(trail ? [caseFrom(trail, KUBELET, brief)] : []),

@@ -133,7 +133,7 @@ export function affectedRange(leak: KnownLeak, version: string | null): VersionR
     from !== undefined &&
     compareVersions(version, from) >= 0 &&
     (fixed === undefined || compareVersions(version, fixed) < 0) &&
-(lastSeen === undefined || compareVersions(version, lastSeen) <= 0);
+    (lastSeen === undefined || compareVersions(version, lastSeen) <= 0);
   return leak.versions.find(covers) ?? null;
 }
 

@@ -1,6 +1,6 @@
 import type { Diagnosis, Forecast, Growth, Severity } from '../node/diagnosis.ts';
 import type { Evidence } from '../node/evidence.ts';
-import type { KubeletConfig } from '../node/kubelet-config.ts';
+import { evictionThresholdOf } from '../node/kubelet-config.ts';
 import type { NodeMemoryState } from '../node/node-memory.ts';
 import { parseQuantity } from '../node/quantity.ts';
 import { DAY_MS, SECOND_MS } from '../node/units.ts';
@@ -90,7 +90,7 @@ function evictionOf(
   const { capacityBytes, availableBytes } = node;
   const rssBytes = now.rssBytes ?? 0;
   if (availableBytes === null && capacityBytes === null) return null;
-  const threshold = thresholdBytes(snapshot.config, capacityBytes);
+  const threshold = evictionThresholdOf(snapshot.config, capacityBytes);
   const room = (free: number): number =>
     Math.max(0, free - (threshold ?? FORECAST.defaultThresholdBytes));
   // Where free memory was not measured, pods use anything from none to all that they may.
@@ -122,17 +122,6 @@ function evictionOf(
       latestMs,
     },
   };
-}
-
-/** The higher of the soft and hard thresholds is the one that evicts first. */
-function thresholdBytes(config: KubeletConfig | null, capacityBytes: number | null): number | null {
-  const thresholds = [config?.evictionHard, config?.evictionSoft].flatMap((text) => {
-    if (!text?.endsWith('%')) return parseQuantity(text ?? undefined) ?? [];
-    const share = Number.parseFloat(text) / 100;
-    // The kubelet reads "100%" as "off".
-    return capacityBytes !== null && share < 1 ? Math.round(share * capacityBytes) : [];
-  });
-  return thresholds.length > 0 ? Math.max(...thresholds) : null;
 }
 
 function severityOf(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { PodFacts } from './pod-facts.ts';
 
 /** The parts that a node's memory is divided into, in the order in which they are stored. */
 export const ACCOUNT_PARTS = ['kubelet', 'runtime', 'systemPods', 'workloads', 'rest'] as const;
@@ -26,6 +27,7 @@ export interface Agent {
   readonly startMs: number | null;
   /** Its anonymous memory, or where that is not reported its working set. */
   readonly bytes: number;
+  readonly facts?: PodFacts;
 }
 
 const StatementPartSchema = z.object({

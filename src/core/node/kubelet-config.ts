@@ -41,3 +41,17 @@ export function toKubeletConfig(json: unknown): KubeletConfig | null {
     },
   };
 }
+
+/** The higher of the soft and hard thresholds is the one that evicts first. */
+export function evictionThresholdOf(
+  config: KubeletConfig | null,
+  capacityBytes: number | null,
+): number | null {
+  const thresholds = [config?.evictionHard, config?.evictionSoft].flatMap((text) => {
+    if (!text?.endsWith('%')) return parseQuantity(text ?? undefined) ?? [];
+    const share = Number.parseFloat(text) / 100;
+    // The kubelet reads "100%" as "off".
+    return capacityBytes !== null && share < 1 ? Math.round(share * capacityBytes) : [];
+  });
+  return thresholds.length > 0 ? Math.max(...thresholds) : null;
+}

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { PodFactsSchema } from './pod-facts.ts';
 import { parseQuantity } from './quantity.ts';
 
 /** Something that a shortage did to a pod. */
@@ -11,6 +12,9 @@ export const PodIncidentSchema = z.object({
   /** For an OOM kill: the memory limit that applied to the container, and its restarts. */
   limitBytes: z.number().nullable(),
   restarts: z.number(),
+  /** What it held, where the eviction's message or the kernel's report says. */
+  usedBytes: z.number().optional(),
+  facts: PodFactsSchema.optional(),
   /** For an eviction whose message gives another reason, such as the disk. */
   isNotForMemory: z.boolean().optional(),
 });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { pick } from 'es-toolkit/object';
 import { StatementSchema } from './account.ts';
 import { type Diagnosis, DiagnosisSchema } from './diagnosis.ts';
+import { HoldersSchema, NodeCauseSchema } from './node-cause.ts';
 import { NodeMemoryStateSchema } from './node-memory.ts';
 import { NodeProblemSchema } from './node-problem.ts';
 
@@ -24,10 +25,14 @@ export const NodeReportSchema = z.object({
   status: z.enum(STATUSES),
   /** Worst first. */
   problems: z.array(NodeProblemSchema).readonly(),
+  /** Null if the node is well, or nothing can be blamed. */
+  cause: NodeCauseSchema.nullable(),
   /** Null unless the Node object was read. */
   runtime: RuntimeVersionSchema.nullable(),
   memory: NodeMemoryStateSchema,
   account: StatementSchema.nullable(),
+  /** Null unless the node is short of memory, or was just now. */
+  holders: HoldersSchema.nullable(),
   /**
    * The kubelet first, or the program that files were of. Then each other component that is unwell,
    * worst first, and each that leaked earlier and is not shown to be fixed.
@@ -54,7 +59,11 @@ const ComponentBriefSchema = DiagnosisSchema.omit(REASONS);
 export type ComponentBrief = Readonly<z.infer<typeof ComponentBriefSchema>>;
 
 /** A report without its reasons, small enough to hold 5,000. A whole report will do for one. */
-export const NodeBriefSchema = NodeReportSchema.omit({ memory: true, account: true }).extend({
+export const NodeBriefSchema = NodeReportSchema.omit({
+  memory: true,
+  account: true,
+  holders: true,
+}).extend({
   components: z.tuple([ComponentBriefSchema], ComponentBriefSchema).readonly(),
 });
 export type NodeBrief = Readonly<z.infer<typeof NodeBriefSchema>>;
@@ -62,9 +71,9 @@ export type NodeBrief = Readonly<z.infer<typeof NodeBriefSchema>>;
 const BRIEF_FIELDS = ComponentBriefSchema.keyof().options;
 
 export function briefOf(report: NodeReport): NodeBrief {
-  const { cluster, node, observedAt, status, problems, runtime } = report;
+  const { cluster, node, observedAt, status, problems, cause, runtime } = report;
   const components = mapComponents(report, (each) => pick(each, BRIEF_FIELDS));
-  return { cluster, node, observedAt, status, problems, runtime, components };
+  return { cluster, node, observedAt, status, problems, cause, runtime, components };
 }
 
 /** The report that a brief stands for, where its reasons were not kept. */
@@ -74,6 +83,7 @@ export function withoutReasons(brief: NodeBrief): NodeReport {
     ...brief,
     memory: { capacityBytes: null, availableBytes: null, pressure: null, topUsers: [] },
     account: null,
+    holders: null,
     components: mapComponents(brief, (each) => ({ ...each, ...none })),
   };
 }

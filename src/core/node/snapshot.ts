@@ -1,9 +1,11 @@
+import type { FunctionTable } from './function-table.ts';
+import type { HostMemory } from './host-memory.ts';
 import type { KubeletConfig } from './kubelet-config.ts';
 import type { NodeMemory } from './node-memory.ts';
 import type { NodeInfo } from './node.ts';
-import type { PodIncident } from './pod-incidents.ts';
-import type { FunctionTable } from './function-table.ts';
 import type { Platform } from './platform.ts';
+import type { PodFacts } from './pod-facts.ts';
+import type { PodIncident } from './pod-incidents.ts';
 import type { Problem } from './problem.ts';
 import type { Profile } from './profile.ts';
 import type { Reading } from './reading.ts';
@@ -26,10 +28,13 @@ export interface Snapshot {
   /** Likewise its distribution, where a profile's code gives that away. */
   readonly platform?: Platform;
   readonly memory: NodeMemory | null;
+  readonly host?: HostMemory;
   /** Set when `memory` is worked out from an earlier measurement, of this age. */
   readonly memoryAgeMs?: number;
   /** Absent unless the kubelet's list of pods was read. */
   readonly incidents?: readonly PodIncident[];
+  /** Likewise, by `namespace/name`. Pods that have ended are left out. */
+  readonly pods?: ReadonlyMap<string, PodFacts>;
   /** It holds the node's eviction thresholds, whichever component is judged. */
   readonly config: KubeletConfig | null;
   /** Why parts that were asked for are absent. */

@@ -60,7 +60,7 @@ export interface Past {
   readonly isOutage?: boolean;
 }
 
-export type Survey = Pick<Snapshot, 'memory' | 'incidents'>;
+export type Survey = Pick<Snapshot, 'memory' | 'host' | 'incidents' | 'pods'>;
 
 export interface Fetched {
   readonly parts: Survey & Pick<Snapshot, 'reading' | 'heap' | 'goroutines' | 'config'>;

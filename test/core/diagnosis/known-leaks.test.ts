@@ -117,7 +117,9 @@ describe('versions', () => {
     ['v1.22.1', false],
     ['unknown', false],
   ])('%s affected: %s', (version, affected) => {
-    expect(isAffectedVersion(entriesFor(BUILT_IN_CATALOGUE, { id: 'kubelet' }), version)).toBe(affected);
+    expect(isAffectedVersion(entriesFor(BUILT_IN_CATALOGUE, { id: 'kubelet' }), version)).toBe(
+      affected,
+    );
   });
 
   test.each([

@@ -71,6 +71,8 @@ export function diagnoseNode(input: NodeInput): NodeReport {
     node: own.node,
     observedAt: own.observedAt,
     problems: nodeProblems,
+    cause: null,
+    holders: null,
     runtime: runtimeVersionOf(input),
     memory: nodeMemoryOf(snapshot),
     account: statementOf(accounts),

@@ -67,6 +67,7 @@ export function trackedOf({ name, uid }: NodeIdentity, known: TrackedNode | null
       observedAt: null,
       status: 'unknown',
       problems: [],
+      cause: null,
       runtime: null,
       components: [{ ...NEVER_MEASURED, node: name }],
     },
