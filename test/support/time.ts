@@ -72,6 +72,10 @@ class TestTime {
     const ms = Math.ceil(
       Math.min(Math.max(0, nextMs - this.#elapsedMs()) + OVERSHOOT_MS, atMostMs),
     );
+    this.jump(ms);
+  }
+
+  jump(ms: number) {
     this.skippedMs += ms;
     for (const sleeper of this.#sleepers) this.#arm(sleeper);
   }
@@ -147,4 +151,13 @@ export async function passTime(ms: number) {
     time.skip(endMs - time.skippedMs);
     await untilAtRest(time);
   }
+}
+
+/** Skips that much time at once, makes the change before any job can run, and then runs them all. */
+export async function jumpTime(ms: number, change: () => void) {
+  const time = useTestTime();
+  await untilAtRest(time);
+  change();
+  time.jump(ms);
+  await runJobsUntilIdle();
 }

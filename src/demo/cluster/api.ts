@@ -139,16 +139,17 @@ function getObject(
 }
 
 function listEvents(
-  { events }: ClusterState,
+  { events, nodes }: ClusterState,
   { query }: ApiRequest,
   [namespace]: readonly string[],
 ): Reply {
   const hasFields = parseSelector(query.fieldSelector ?? '');
   if (!hasFields) return failure(400, 'unable to parse requirement');
-  const items = events.filter(
-    ({ involvedObject: about }) =>
+  const recorded = [...nodes.values()].flatMap(({ whole }) => whole?.events ?? []);
+  const items = [...events, ...recorded].filter(
+    ({ involvedObject: about, reason }) =>
       (!namespace || about.namespace === namespace) &&
-      hasFields({ 'involvedObject.kind': about.kind, 'involvedObject.name': about.name }),
+      hasFields({ 'involvedObject.kind': about.kind, 'involvedObject.name': about.name, reason }),
   );
   return json({ kind: 'EventList', apiVersion: 'v1', metadata: {}, items });
 }

@@ -15,7 +15,8 @@ export function labelsOf({ spec, recording }: ReplayedNode): Record<string, stri
 
 export function nodeObject(node: ReplayedNode): object {
   const { spec } = node;
-  const recorded = node.recording.node.status ?? {};
+  const recorded = (node.whole ?? node.recording).node.status ?? {};
+  const pressure = node.whole?.node.status?.conditions?.find(({ type }) => type === 'MemoryPressure');
   const memory = spec.capacityBytes ? { memory: `${Math.round(spec.capacityBytes / KIB)}Ki` } : {};
   const condition = (type: string, holds: boolean): object => ({
     type,
@@ -33,12 +34,12 @@ export function nodeObject(node: ReplayedNode): object {
       labels: labelsOf(node),
       annotations: spec.annotations,
     },
-    spec: { unschedulable: spec.cordoned, taints: spec.taints, providerID: spec.providerId },
+    spec: { unschedulable: spec.cordoned, taints: spec.taints ?? node.whole?.node.spec?.taints, providerID: spec.providerId },
     status: {
       capacity: { ...recorded.capacity, ...memory },
       allocatable: { ...recorded.allocatable, ...memory },
       conditions: [
-        condition('MemoryPressure', spec.memoryPressure === true),
+        pressure ?? condition('MemoryPressure', spec.memoryPressure === true),
         condition('DiskPressure', spec.diskPressure === true),
         condition('PIDPressure', spec.pidPressure === true),
         {
@@ -46,6 +47,7 @@ export function nodeObject(node: ReplayedNode): object {
           message: spec.notReadyBecause,
         },
       ],
+      // With no `daemonEndpoints` the bot has no port for this address, so it can never dial it.
       addresses: [
         { type: 'InternalIP', address: node.address },
         { type: 'Hostname', address: spec.name },
@@ -77,6 +79,7 @@ export function leaseObject(node: ReplayedNode): object {
 }
 
 export function workloadPods(node: ReplayedNode): V1Pod[] {
+  if (node.whole) return node.whole.pods;
   const pods: readonly PartialPod[] =
     node.spec.pods ?? node.podStats().map(({ podRef }) => ({ metadata: podRef }));
   return pods.map(({ metadata, spec, status }, index) => ({

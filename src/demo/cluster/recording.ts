@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import type { V1Node } from '@kubernetes/client-node';
+import type { CoreV1Event, V1Node, V1Pod } from '@kubernetes/client-node';
 import { parseMetrics } from '../../core/node/kubelet-metrics.ts';
-import { type Cgroup, toNodeMemory } from '../../core/node/node-memory.ts';
+import { type NodeMemory, toNodeMemory } from '../../core/node/node-memory.ts';
 import type { Reading } from '../../core/node/reading.ts';
 
 export type RecordingName =
@@ -12,20 +12,33 @@ export type RecordingName =
   | 'healthy-filling'
   | 'healthy-sampled-context'
   | 'held-log-streams'
-  | 'runtime-exec-leak';
+  | 'runtime-exec-leak'
+  | `evictions/${string}`;
 
 /** One whole snapshot of a real kubelet, and the readings that led up to it. */
 export interface Recording {
   readonly reading: Reading;
   readonly earlier: readonly Reading[];
-  /** The runtime's memory at those times, if the series has it. */
-  readonly earlierRuntime: readonly { readonly atMs: number; readonly runtime: Cgroup }[];
+  /** The node's memory at those times, where the series has it. */
+  readonly earlierMemory: readonly { readonly atMs: number; readonly memory: NodeMemory }[];
   readonly metrics: string;
   /** Inflated. */
   readonly heap: Buffer;
   readonly goroutine: Buffer;
   readonly summary: Summary;
   readonly node: V1Node;
+  /** Only the series of evictions have it. */
+  readonly wholeNode: WholeNode | null;
+}
+
+/** What the API server and the kubelet said of a node and its pods. */
+export interface WholeNode {
+  readonly node: V1Node;
+  readonly summary: Summary;
+  readonly pods: V1Pod[];
+  readonly kubeletPods: V1Pod[];
+  readonly events: CoreV1Event[];
+  readonly config: object;
 }
 
 interface Memory {
@@ -61,23 +74,38 @@ export function loadConfigz(): { kubeletconfig: object } {
 }
 
 function readRecording(name: RecordingName, snapshot: number): Recording {
-  const times = readdirSync(new URL(name, RECORDINGS)).toSorted();
-  const whole = times.filter((time) =>
-    existsSync(new URL(`${name}/${time}/node.json`, RECORDINGS)),
-  );
+  const times = readdirSync(new URL(name, RECORDINGS))
+    .filter((time) => /^\d/.test(time))
+    .toSorted();
+  const whole = times.filter((time) => has(`${name}/${time}/node.json`));
   const chosen = whole.at(snapshot);
   if (!chosen) throw new Error(`${name} has ${whole.length} whole snapshots, not ${snapshot + 1}`);
-  const file = (base: string): Buffer => read(`${name}/${chosen}/${base}`);
   const before = times.filter((time) => time < chosen);
+  // What hardly changes, such as a healthy kubelet's profiles, is not saved with every snapshot.
+  const file = (base: string): Buffer =>
+    read([...before, chosen].map((time) => `${name}/${time}/${base}`).findLast(has) ?? base);
+  const json = <T>(base: string): T => JSON.parse(file(base).toString()) as T;
+  const items = <T>(base: string): T[] => json<{ items: T[] | null }>(base).items ?? [];
+  const [summary, node] = [json<Summary>('summary.json'), json<V1Node>('node.json')];
   return {
     reading: readingAt(name, chosen),
     earlier: before.map((time) => readingAt(name, time)),
-    earlierRuntime: before.flatMap((time) => runtimeAt(name, time)),
+    earlierMemory: before.flatMap((time) => memoryAt(name, time)),
     metrics: file('metrics.txt').toString(),
     heap: file('heap.pb'),
     goroutine: file('goroutine.pb'),
-    summary: JSON.parse(file('summary.json').toString()) as Summary,
-    node: JSON.parse(file('node.json').toString()) as V1Node,
+    summary,
+    node,
+    wholeNode: has(`${name}/${chosen}/events.json`)
+      ? {
+          node,
+          summary,
+          pods: items('pods.json'),
+          kubeletPods: items('kubelet-pods.json'),
+          events: items('events.json'),
+          config: json<{ kubeletconfig: object }>('configz.json').kubeletconfig,
+        }
+      : null,
   };
 }
 
@@ -85,13 +113,10 @@ function msOf(time: string): number {
   return Date.parse(time.replace(/^(....)(..)(..)T(..)(..)/, '$1-$2-$3T$4:$5:'));
 }
 
-function runtimeAt(name: RecordingName, time: string): Recording['earlierRuntime'] {
+function memoryAt(name: RecordingName, time: string): Recording['earlierMemory'] {
   const path = `${name}/${time}/summary.json`;
-  if (!existsSync(new URL(`${path}.gz`, RECORDINGS))) return [];
-  const groups = toNodeMemory(JSON.parse(read(path).toString()))?.system ?? [];
-  return groups
-    .filter((group) => group.name === 'runtime')
-    .map((runtime) => ({ atMs: msOf(time), runtime }));
+  const memory = has(path) && toNodeMemory(JSON.parse(read(path).toString()));
+  return memory ? [{ atMs: msOf(time), memory }] : [];
 }
 
 function readingAt(name: RecordingName, time: string): Reading {
@@ -99,6 +124,10 @@ function readingAt(name: RecordingName, time: string): Reading {
   const metrics = parseMetrics(read(`${name}/${time}/metrics.txt`), atMs);
   if (!metrics) throw new Error(`The recording ${name}/${time} has no metrics`);
   return metrics.reading;
+}
+
+function has(path: string): boolean {
+  return [path, `${path}.gz`].some((each) => existsSync(new URL(each, RECORDINGS)));
 }
 
 function read(path: string): Buffer {

@@ -52,7 +52,7 @@ export interface ReplayCluster {
   readonly removeNode: (name: string) => void;
   /** The recorded readings that lead up to what the node served at first. */
   readonly history: (name: string) => Reading[];
-  /** Likewise, where its memory went. Empty unless the recording has the runtime. */
+  /** Likewise, where its memory went. Empty unless the recording has that. */
   readonly accounts: (name: string) => Account[];
 
   readonly close: () => Promise<void>;
@@ -95,7 +95,11 @@ export async function startReplayCluster(options: ReplayOptions): Promise<Replay
     state,
     addNode: (spec) => state.addNode(spec),
     changeNode: (name, change) => nodeNamed(name).change(change),
-    removeNode: (name) => void state.nodes.delete(name),
+    removeNode(name) {
+      // Events outlive their node.
+      state.events.push(...(state.nodes.get(name)?.whole?.events ?? []));
+      state.nodes.delete(name);
+    },
     history: (name) => nodeNamed(name).history(),
     accounts: (name) => nodeNamed(name).accounts(),
     async close() {

@@ -2,15 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import type { Account } from '../../core/node/account.ts';
 import { toAccount } from '../../core/node/divide-memory.ts';
-import { toNodeMemory } from '../../core/node/node-memory.ts';
+import { type Cgroup, type NodeMemory, toNodeMemory } from '../../core/node/node-memory.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import { EMPTY_SNAPSHOT } from '../../core/node/snapshot.ts';
 import { DAY_MS } from '../../core/node/units.ts';
 import type { ClusterClock } from './cluster-clock.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
-import { loadRecording, type Recording, type Summary } from './recording.ts';
+import { loadRecording, type Recording, type Summary, type WholeNode } from './recording.ts';
 
 const RECORDED_VERSION = 'v1.34.3';
+const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 
 /** One node and its kubelet: a recording, moved to the present and changed as its spec says. */
 export class ReplayedNode {
@@ -20,6 +21,8 @@ export class ReplayedNode {
   spec: NodeSpec;
   /** When the kubelet stopped; null while it runs. */
   stoppedAtMs: number | null = null;
+  /** Served in place of what the spec says of pods and memory. It outlasts a restart. */
+  whole: WholeNode | null = null;
   readonly #uid = randomUUID();
   /** A restart changes the kubelet's recording, but not the node's pods. */
   readonly #first: Recording;
@@ -33,7 +36,7 @@ export class ReplayedNode {
     this.address = `10.0.${Math.floor(index / 200)}.${11 + (index % 200)}`;
     this.#first = this.recording;
     const { atMs, processStartMs } = this.#first.reading;
-    this.#firstStartMs = this.#toPresent(processStartMs ?? atMs);
+    this.#firstStartMs = this.toPresent(processStartMs ?? atMs);
     this.change({});
   }
 
@@ -60,6 +63,8 @@ export class ReplayedNode {
   change(change: NodeChange): void {
     this.spec = { ...this.spec, ...change };
     this.#gzippedMetrics = null;
+    const { wholeNode } = this.recording;
+    if (wholeNode) this.whole = this.#moved(wholeNode);
     const isStopped = this.spec.failure === 'down';
     this.stoppedAtMs = isStopped ? (this.stoppedAtMs ?? this.clock.nowMs()) : null;
   }
@@ -82,7 +87,7 @@ export class ReplayedNode {
 
   /** Takes the runtime back to the size at which its recording began. */
   freeRuntime(): void {
-    const runtimeBytes = this.#first.earlierRuntime[0]?.runtime.anonymousBytes;
+    const runtimeBytes = runtimeIn(this.#first.earlierMemory[0]?.memory)?.anonymousBytes;
     const held = this.#systemContainers()?.find(({ name }) => name === 'runtime')?.memory?.rssBytes;
     if (runtimeBytes === undefined || held === undefined) return;
     const { availableBytes } = this.spec;
@@ -96,25 +101,36 @@ export class ReplayedNode {
   history(): Reading[] {
     return this.#first.earlier.map((reading) => ({
       ...reading,
-      atMs: this.#toPresent(reading.atMs),
+      atMs: this.toPresent(reading.atMs),
       processStartMs: this.#firstStartMs,
     }));
   }
 
-  /** The accounts that came before, in which only the runtime differs from now. */
+  /** The accounts that came before. Where the spec sets the node's memory, only the runtime's differs. */
   accounts(): Account[] {
-    const memory = toNodeMemory(this.summary());
-    const now = toAccount({ ...EMPTY_SNAPSHOT, nodeName: this.spec.name, memory });
-    if (!now) return [];
-    return this.#first.earlierRuntime.map(({ atMs, runtime }) => ({
-      ...now,
-      atMs: this.#toPresent(atMs),
-      bytes: { ...now.bytes, runtime: runtime.bytes },
-      runtimeAnonymousBytes: runtime.anonymousBytes ?? null,
-    }));
+    const accountOf = (memory: NodeMemory | null): Account | null =>
+      toAccount({ ...EMPTY_SNAPSHOT, nodeName: this.spec.name, memory });
+    const now = accountOf(toNodeMemory(this.summary()));
+    return this.#first.earlierMemory.flatMap(({ atMs: recordedMs, memory }) => {
+      const atMs = this.toPresent(recordedMs);
+      const [then, runtime] = [accountOf(memory), runtimeIn(memory)];
+      if (this.whole && then) return { ...then, atMs };
+      if (!now || !runtime) return [];
+      const bytes = { ...now.bytes, runtime: runtime.bytes };
+      return { ...now, atMs, bytes, runtimeAnonymousBytes: runtime.anonymousBytes ?? null };
+    });
   }
 
-  #toPresent(recordedMs: number): number {
+  /** Gives it this node's name, and dates on this node's clock. */
+  #moved(whole: WholeNode): WholeNode {
+    const moved = JSON.stringify(whole)
+      .replaceAll(`"${whole.node.metadata?.name}"`, () => JSON.stringify(this.spec.name))
+      .replace(TIMESTAMP, (time) => new Date(this.toPresent(Date.parse(time))).toISOString());
+    return JSON.parse(moved) as WholeNode;
+  }
+
+  /** When a moment of the recording happens here. */
+  toPresent(recordedMs: number): number {
     const ageMs = (this.#first.reading.atMs - recordedMs) * (this.spec.stretch ?? 1);
     return Math.round(this.addedAtMs - ageMs);
   }
@@ -139,6 +155,7 @@ export class ReplayedNode {
   }
 
   summary(): Summary {
+    if (this.whole) return this.whole.summary;
     const { node } = this.recording.summary;
     const { name: nodeName, capacityBytes, availableBytes } = this.spec;
     const { workingSetBytes = 0, availableBytes: recordedBytes = 0 } = node.memory;
@@ -169,4 +186,8 @@ export class ReplayedNode {
       };
     });
   }
+}
+
+function runtimeIn(memory: NodeMemory | undefined): Cgroup | undefined {
+  return memory?.system.find(({ name }) => name === 'runtime');
 }
