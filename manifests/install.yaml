@@ -1,6 +1,24 @@
 # The chart with its defaults: one replica on a volume, and restarts off. See docs/install.md.
 # Written by `npm run generate`.
 ---
+# Source: kubelet-check/templates/network-policy.yaml
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: kubelet-check
+  namespace: "kubelet-check"
+  labels:
+    app.kubernetes.io/name: kubelet-check
+    app.kubernetes.io/instance: "kubelet-check"
+    app.kubernetes.io/component: bot
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: kubelet-check
+      app.kubernetes.io/instance: "kubelet-check"
+      app.kubernetes.io/component: bot
+  policyTypes: [Ingress]
+---
 # Source: kubelet-check/templates/service-account.yaml
 apiVersion: v1
 kind: ServiceAccount

@@ -2,13 +2,14 @@
 # The bot then has no right that can run a command, start a pod or read a pod's spec.
 
 kubeletAccess: direct
+kubeletPods: false
 podLookup: false
 restarts:
   enabled: false
 
 networkPolicy:
   enabled: true
-  # With serviceMonitor.enabled, name your Prometheus here, or it cannot scrape the bot.
+  # With serviceMonitor.enabled, name your Prometheus here, so that no other can scrape the bot.
   from: []
   # A list in your own values replaces this one.
   egress:

@@ -27,6 +27,9 @@ config: {}
 # The other two withhold it, and have no profiles. `direct` reads each kubelet at its own address,
 # as a second service account that can only read. `none` needs PROMETHEUS_URL.
 kubeletAccess: proxy
+# With `direct`, also grants that account get on nodes/pods, which from Kubernetes 1.33 shows OOM kills
+# and evicted pods. Every kubelet is sent its token, so root on one node could read every pod's spec.
+kubeletPods: false
 
 rbac:
   # False where someone else grants the rights. `kubelet-check doctor` lists those that are lacking.
@@ -73,6 +76,8 @@ state:
   # volume: SQLite, for one replica. valkey: a bundled Valkey. redis: your own Redis or Valkey.
   # The last two take REDIS_PASSWORD from the Secret.
   kind: volume
+  # Another kind starts with an empty store, so an upgrade to one must name here the kind it leaves.
+  abandon: ''
   # The volume of SQLite or of Valkey. It outlives the release. SQLite is not safe on NFS.
   volume:
     size: 2Gi
@@ -132,9 +137,11 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
+# Closes the bot's port, whose /metrics needs no token, and lets only the bot reach Valkey.
 networkPolicy:
-  enabled: false
-  # Peers that may reach the bot's port, such as Prometheus and the ingress controller.
+  enabled: true
+  # Peers that may reach the bot's port, such as the ingress controller or a caller of the API. With
+  # none, serviceMonitor.enabled admits the pods of the Prometheus Operator, in any namespace.
   from: []
   # Egress rules for the bot. With none, its egress stays open. With some, DNS and the bundled
   # Valkey are added.

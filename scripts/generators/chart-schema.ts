@@ -72,6 +72,7 @@ const Values = object({
     digests: objects,
   }).partial(),
   kubeletAccess: z.enum(['proxy', 'direct', 'none']),
+  kubeletPods: flag.optional(),
   podLookup: flag,
   webhook: object({ enabled: flag, from: objects }),
   rbac: object({ create: flag }),
@@ -95,6 +96,7 @@ const Values = object({
   }),
   state: object({
     kind: z.enum(['volume', 'valkey', 'redis']),
+    abandon: z.enum(['', 'volume', 'valkey', 'redis']).optional(),
     volume: object({ size: text, storageClassName: text, existingClaim: text }),
     valkey: object({ image: text, maxMemory: text.regex(/^\d+[mg]b$/), resources: anyObject }),
     // A URL with a password belongs in the Secret.

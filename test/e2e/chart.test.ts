@@ -189,6 +189,7 @@ describe('the chart', () => {
     await upgrade({
       restarts: { ...RESTARTS, approvers: [APPROVER] },
       kubeletAccess: 'direct',
+      kubeletPods: true,
       settings: { ...values.settings, KUBELET_CA_FILE: '/cas/ca.crt', SWEEP_INTERVAL: '30s' },
       extraVolumes: [{ name: 'cas', secret: { secretName: 'kubelet-cas' } }],
       extraVolumeMounts: [{ name: 'cas', mountPath: '/cas' }],
@@ -198,7 +199,7 @@ describe('the chart', () => {
       await expect(kubectl('get', '--raw', path, account)).rejects.toThrow('"nodes/proxy"');
     }
     expect(await doctor()).toMatch(
-      /cannot restart one[^]*gives metrics: RSS[^]*\n0 failures, 0 warnings/,
+      /cannot restart one[^]*It sees OOM kills[^]*gives metrics: RSS[^]*\n0 failures, 0 warnings/,
     );
     const [before, pods] = [await kubeletStarts(NODE), await botPods()];
     await approve(await chat.ask(`restart ${NODE}`, /needs approval/));
@@ -306,10 +307,12 @@ describe('the chart', () => {
       image: LAB_IMAGE,
       command: ['cp', '/bin/busybox', '/plugins/cat'],
     };
+    const state = { kind: 'valkey', valkey: { image: IMAGES.valkey } };
+    await expect(helm(labKubeconfig(), { ...values, state })).rejects.toThrow('an empty store');
     await upgrade({
       kubeletAccess: 'proxy',
       replicas: 2,
-      state: { kind: 'valkey', valkey: { image: IMAGES.valkey } },
+      state: { ...state, abandon: 'volume' },
       kubeconfig: { existingSecret: 'far' },
       config: { clusters: { far: { context: 'arn:far/away' } } },
       initContainers: [...values.initContainers, plugin],

@@ -11,6 +11,7 @@ import { renderChart, run } from '../support/chart.ts';
 import { findProgram } from '../support/programs.ts';
 
 const restarts = { enabled: true, approvers: ['U0APPROVER1', 'S0APPROVERS'] };
+const ingress = { enabled: true, host: 'bot.example.org' };
 const noProxy = { kubeletAccess: 'none', settings: { PROMETHEUS_URL: 'http://prometheus:9090' } };
 
 function scratchFile(name, content) {
@@ -122,6 +123,31 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     expect(added).toEqual(POD_LOOKUP.map(({ verb, resource }) => `${verb},,${resource},*`).sort());
   });
 
+  test("by default closes the bot's port, and lets only the bot reach Valkey", async () => {
+    const chart = await renderChart({ state: { kind: 'valkey' } });
+    const [bot, valkey] = chart.all('NetworkPolicy').map(({ spec }) => spec);
+    expect([bot.policyTypes, bot.ingress]).toEqual([['Ingress'], undefined]);
+    expect(valkey.ingress).toMatchObject([{ from: [{ podSelector: bot.podSelector }] }]);
+  });
+
+  test('admits any Prometheus to a ServiceMonitor, until one is named', async () => {
+    const admitted = async (from) => {
+      const values = { serviceMonitor: { enabled: true }, networkPolicy: { from } };
+      return (await renderChart(values)).one('NetworkPolicy').spec.ingress[0].from;
+    };
+    const [{ podSelector }] = await admitted([]);
+    expect(podSelector.matchExpressions[0].values).toContain('prometheus');
+    const own = [{ podSelector: { matchLabels: { app: 'own' } } }];
+    expect(await admitted(own)).toEqual(own);
+  });
+
+  test("lets the kubelets' reader see pods only when told to", async () => {
+    const rights = async (kubeletPods) =>
+      rightsOf(await renderChart({ kubeletAccess: 'direct', kubeletPods }));
+    expect(await rights(false)).not.toContain('get,,nodes/pods,*');
+    expect(await rights(true)).toContain('get,,nodes/pods,*');
+  });
+
   test('for the webhook, admits Alertmanager, needs the token and adds warnings', async () => {
     const on = { enabled: true };
     const values = { webhook: on, networkPolicy: on, prometheusRule: on };
@@ -138,7 +164,7 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
 
   test.each([
     [{}, '/readyz'],
-    [{ ingress: { enabled: true, host: 'bot.example.org' } }, '/readyz?exclude=store'],
+    [{ ingress, networkPolicy: { from: [{ namespaceSelector: {} }] } }, '/readyz?exclude=store'],
   ])('with %j, a pod is ready by %s', async (values, path) => {
     const [bot] = (await renderChart(values)).one('Deployment').spec.template.spec.containers;
     expect(bot.readinessProbe.httpGet.path).toBe(path);
@@ -266,6 +292,7 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     [{ state: { redis: { url: 'redis://host' } } }, 'state.kind'],
     [{ serveOwnCluster: false }, 'kubeconfig.existingSecret'],
     [{ ingress: { enabled: true } }, 'ingress.host'],
+    [{ ingress }, 'networkPolicy.from'],
   ])('refuses %j', async (values, words) => {
     await expect(renderChart(values)).rejects.toThrow(words);
   });

@@ -16,6 +16,7 @@ function withUpgradeSteps(frozen: Surface): Surface {
   frozen.settings.RESTART_IMAGE = frozen.chartValues.restarts.image = image;
   // The chart still takes it, as test/manifests/chart.test.ts shows.
   delete frozen.chartValues.restarts.readLocks;
+  frozen.chartValues.networkPolicy.enabled = true;
   return frozen;
 }
 

@@ -39,13 +39,23 @@
   {{- if and $values.secrets (eq $values.state.kind "valkey") (not $values.secrets.REDIS_PASSWORD) }}
     {{- fail "The bundled Valkey needs secrets.REDIS_PASSWORD. `openssl rand -hex 24` makes one." }}
   {{- end }}
+  {{- with lookup "apps/v1" "Deployment" .Release.Namespace (include "kubelet-check.name" .) }}
+    {{- $valkey := lookup "apps/v1" "Deployment" $.Release.Namespace (print .metadata.name "-valkey") }}
+    {{- $before := $valkey | empty | ternary "redis" "valkey" }}
+    {{- range .spec.template.spec.volumes }}
+      {{- if eq .name "data" }}{{ $before = "volume" }}{{ end }}
+    {{- end }}
+    {{- if not (has $before (list $values.state.kind $values.state.abandon)) }}
+      {{- fail (printf "state.kind=%s would start with an empty store: the histories, approvals and audit trail are in state.kind=%s. Keep that, or export the trail with `kubelet-check audit --json` and set state.abandon=%s." $values.state.kind $before $before) }}
+    {{- end }}
+  {{- end }}
   {{- if and $values.state.redis.url (ne $values.state.kind "redis") }}
     {{- fail "state.redis.url is used only with state.kind=redis." }}
   {{- end }}
   {{- if and (not $values.serveOwnCluster) (not (and $values.kubeconfig.existingSecret $values.config.clusters)) }}
     {{- fail "With serveOwnCluster=false, set kubeconfig.existingSecret and name its contexts under config.clusters." }}
   {{- end }}
-  {{- if and $values.ingress.enabled $values.networkPolicy.enabled (not $values.networkPolicy.from) }}
+  {{- if and $values.ingress.enabled $values.ingress.host $values.networkPolicy.enabled (not $values.networkPolicy.from) }}
     {{- fail "The network policy would shut Slack out: add the ingress controller to networkPolicy.from." }}
   {{- end }}
 {{- end }}

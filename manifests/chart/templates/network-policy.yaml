@@ -1,5 +1,10 @@
 {{- if and (not .Values.accessOnly) .Values.networkPolicy.enabled }}
 {{- $name := include "kubelet-check.name" . }}
+{{- $from := .Values.networkPolicy.from }}
+{{- if and .Values.serviceMonitor.enabled (not $from) }}
+  {{- $prometheus := dict "key" "app.kubernetes.io/name" "operator" "In" "values" (list "prometheus" "prometheus-agent") }}
+  {{- $from = list (dict "namespaceSelector" dict "podSelector" (dict "matchExpressions" (list $prometheus))) }}
+{{- end }}
 {{- $valkey := eq .Values.state.kind "valkey" -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -11,7 +16,7 @@ spec:
   podSelector:
     matchLabels: {{- include "kubelet-check.botSelector" . | nindent 6 }}
   policyTypes: [Ingress{{ if .Values.networkPolicy.egress }}, Egress{{ end }}]
-  {{- with concat .Values.networkPolicy.from (and .Values.webhook.enabled .Values.webhook.from | default list) }}
+  {{- with concat $from (and .Values.webhook.enabled .Values.webhook.from | default list) }}
   ingress:
     - ports: [{port: 3000}]
       from: {{- toYaml . | nindent 8 }}

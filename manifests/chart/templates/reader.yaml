@@ -27,7 +27,7 @@ metadata:
   labels: {{- include "kubelet-check.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]
-    resources: [nodes/metrics, nodes/stats, nodes/configz]
+    resources: [nodes/metrics, nodes/stats, nodes/configz{{ if .Values.kubeletPods }}, nodes/pods{{ end }}]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -30,6 +30,11 @@ export async function checkAccess(
             `The token that kubelets are sent may not get ${lacking.join(', ')}.`,
             'Grant that, as the chart does with `kubeletAccess=direct`.',
           ),
+      ok(
+        (await readerToken.get()).readsPods
+          ? 'It sees OOM kills on kubelets from 1.33.'
+          : "It sees no OOM kills. From 1.33, the chart's `kubeletPods=true` would add that.",
+      ),
     );
   }
   if (mode !== 'proxy' && mayProxy) {

@@ -4,7 +4,6 @@ import { formatBytes, formatCount, plural } from '../../core/node/units.ts';
 import { checkBlockers } from '../../platform/alertmanager/blocking-alerts.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { KubeCluster } from '../../platform/kube/connect.ts';
-import { NO_PROFILES } from '../../platform/kube/direct-client.ts';
 import {
   checked,
   type CheckResult,
@@ -57,7 +56,7 @@ async function checkKubelets(
   let failure: CheckResult[] = [];
   for (const node of ready.slice(0, KUBELETS_TRIED)) {
     const { parts, gaps } = await source.measure(node);
-    const unexpected = gaps.filter(({ problem }) => problem !== NO_PROFILES);
+    const unexpected = gaps.filter(({ problem }) => problem.code !== 'no-kubelet-access');
     const problems = unexpected.map(({ problem }) => ({
       ...problem,
       cause: `${node.name}: ${problem.cause}`,

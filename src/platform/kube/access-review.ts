@@ -20,6 +20,9 @@ export const DIRECT: readonly Permission[] = ['metrics', 'stats', 'configz'].map
   resource: `nodes/${part}`,
 }));
 
+/** It shows every pod's spec, so the bot uses it only where it has been granted. */
+export const KUBELET_PODS: Permission = { verb: 'get', resource: 'nodes/pods' };
+
 /** Whether the bot may do that, or with `token`, whoever holds that. */
 export async function isAllowed(
   api: Api,

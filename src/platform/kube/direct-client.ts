@@ -17,19 +17,23 @@ const ROUTE_TEST_MS = 3 * SECOND_MS;
 /** Reads each kubelet at its own address, with rights that cannot reach its exec endpoint. */
 export function directClient(
   config: ClusterConfig,
-  token: ReaderToken,
+  reader: ReaderToken,
   clusterCa: string | undefined,
 ): KubeletClient {
   const agent = agentFor(config, clusterCa);
 
   async function get(node: NodeAddress, path: string, maxBytes: number): Promise<Buffer> {
+    const { token, readsPods } = await reader.get();
+    if (path === 'pods' && !readsPods) throw new ProblemError(NO_PODS);
     const headers = {
-      authorization: `Bearer ${await token.get()}`,
+      authorization: `Bearer ${token}`,
       'user-agent': 'kubelet-check',
       'accept-encoding': 'gzip',
     };
     const signal = AbortSignal.timeout(config.KUBELET_TIMEOUT);
     const answer = await ask(node, path, { agent, headers, signal, maxBytes });
+    // An older kubelet takes only `nodes/proxy` for this path.
+    if (path === 'pods' && answer.status === 403) throw new ProblemError(NO_PODS);
     if (answer.status !== 200) throw new ProblemError(turnedAway(answer));
     return answer.body;
   }
@@ -82,10 +86,17 @@ function identityCheck({
     checkServerIdentity(name, certificate) && checkServerIdentity(host, certificate);
 }
 
-export const NO_PROFILES: Problem = {
+const NO_PROFILES: Problem = {
   code: 'no-kubelet-access',
   cause: 'With `KUBELET_ACCESS=direct` the bot may not read profiles.',
   next: 'Someone who may use `nodes/proxy` can take one with `kubelet-check capture`, and judge it with `kubelet-check analyze`.',
+};
+
+const NO_PODS: Problem = {
+  code: 'no-kubelet-access',
+  cause:
+    "With `KUBELET_ACCESS=direct` the bot may not read this kubelet's pods, so it sees no OOM kills.",
+  next: 'From Kubernetes 1.33, `get` on `nodes/pods` allows that, as does `kubeletPods=true` in the chart.',
 };
 
 const NO_ADDRESS: Problem = {

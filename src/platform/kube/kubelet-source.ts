@@ -27,7 +27,7 @@ const PATHS = {
 
 type Part = keyof typeof PATHS;
 
-const PROXY_ONLY: readonly Part[] = ['heap', 'goroutine', 'pods'];
+const PROXY_ONLY: readonly Part[] = ['heap', 'goroutine'];
 
 /** Each is far above what a kubelet writes. JSON takes many times its size once it is parsed. */
 const MAX_BYTES: Readonly<Record<Part, number>> = {
@@ -43,7 +43,7 @@ const MAX_BYTES: Readonly<Record<Part, number>> = {
 export interface KubeletClient {
   /** Throws a `ProblemError`. */
   get(node: NodeAddress, path: string, maxBytes: number): Promise<Buffer>;
-  /** Set where only `nodes/proxy` would open profiles and the list of pods, which are then not asked for. */
+  /** Set where only `nodes/proxy` would open profiles, which are then not asked for. */
   readonly noProfiles?: Problem;
   /** Set where only an address leads to the kubelet, so that what answers must say whose it is. */
   readonly needsName?: boolean;
@@ -148,7 +148,7 @@ export function kubeletSource(
   async function survey(node: NodeAddress, { withPods }: { withPods: boolean }): Promise<Survey> {
     const [summary, pods] = await Promise.all([
       jsonAt(node, 'summary'),
-      withPods && isOpen('pods') ? jsonAt(node, 'pods') : null,
+      withPods ? jsonAt(node, 'pods') : null,
     ]);
     if (doubtAbout(node, nameInSummary(summary))) return { memory: null };
     return { memory: toNodeMemory(summary), incidents: toPodIncidents(pods) ?? undefined };

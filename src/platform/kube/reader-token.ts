@@ -4,7 +4,7 @@ import { badSetting, messageOf } from '../../core/node/problem.ts';
 import type { ClusterConfig } from '../config/types.ts';
 import { decodeText, parseJson } from '../../core/node/text.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import { isAllowed, type Permission, PROXY } from './access-review.ts';
+import { isAllowed, KUBELET_PODS, type Permission, PROXY } from './access-review.ts';
 import { ApiError } from './api-failures.ts';
 import type { Api } from './api.ts';
 
@@ -25,6 +25,11 @@ const POWERS: readonly Permission[] = [
   { verb: 'patch', resource: 'deployments', group: 'apps' },
 ];
 
+interface VettedToken {
+  readonly token: string;
+  readonly readsPods: boolean;
+}
+
 /**
  * The token that kubelets are sent. Whoever is root on any one node gets it, so it is never the
  * kubeconfig's, and the API server is first asked whether it can do more than read them.
@@ -32,14 +37,14 @@ const POWERS: readonly Permission[] = [
 export class ReaderToken {
   readonly #api: Api;
   readonly #config: ClusterConfig;
-  #current: { readonly token: Promise<string>; readonly untilMs: number } | null = null;
+  #current: { readonly token: Promise<VettedToken>; readonly untilMs: number } | null = null;
 
   constructor(api: Api, config: ClusterConfig) {
     this.#api = api;
     this.#config = config;
   }
 
-  get(): Promise<string> {
+  get(): Promise<VettedToken> {
     if (!this.#current || this.#current.untilMs < performance.now()) {
       this.#current = { token: this.#vetted(), untilMs: performance.now() + MINUTE_MS };
       this.#current.token.catch(() => (this.#current = null));
@@ -48,10 +53,10 @@ export class ReaderToken {
   }
 
   async allows(permission: Permission): Promise<boolean> {
-    return isAllowed(this.#api, permission, await this.get());
+    return isAllowed(this.#api, permission, (await this.get()).token);
   }
 
-  async #vetted(): Promise<string> {
+  async #vetted(): Promise<VettedToken> {
     const token = await this.#read();
     // A right in the whole cluster shows in any namespace. These are where a narrower one is likely.
     const namespaces = new Set([this.#config.RESTART_NAMESPACE, 'kube-system', homeOf(token)]);
@@ -63,7 +68,7 @@ export class ReaderToken {
       async (power) => ((await isAllowed(this.#api, power, token)) ? power : pMapSkip),
       { concurrency: REVIEWS_AT_ONCE },
     ).catch(this.#blameFile);
-    if (!held) return token;
+    if (!held) return { token, readsPods: await isAllowed(this.#api, KUBELET_PODS, token) };
     throw badSetting(
       `No kubelet is sent a token that may ${held.verb} ${held.resource}.`,
       USE_A_READER,

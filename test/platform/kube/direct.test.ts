@@ -22,6 +22,7 @@ const claims = Buffer.from('{"sub":"system:serviceaccount:shop:ci"}').toString('
 const ADMIN_OF_SHOP = `header.${claims}.signature`;
 const RIGHTS = {
   reader: ['get nodes/metrics', 'get nodes/stats', 'get nodes/configz'],
+  podReader: ['get nodes/metrics', 'get nodes/pods'],
   narrow: ['get nodes/metrics'],
   restarter: ['get nodes/metrics', 'create pods/ in kubelet-check-restarts'],
   proxier: ['get nodes/proxy'],
@@ -116,7 +117,26 @@ test("a check asks for three paths with the reader's token, and says what it lac
     'no-kubelet-access',
     'forbidden',
     'forbidden',
+    'no-kubelet-access',
   ]);
+});
+
+test('with nodes/pods it sees OOM kills, and an older kubelet leaves a gap that says why', async () => {
+  const cluster = await clusterWith('podReader');
+  const { gaps } = await cluster.source.measure(NODE);
+  expect(gaps.find(({ part }) => part === 'pods').problem.next).toContain('From Kubernetes 1.33');
+
+  const terminated = { reason: 'OOMKilled', exitCode: 137, finishedAt: new Date() };
+  const pod = {
+    metadata: { namespace: 'shop', name: 'cart-0' },
+    spec: { containers: [{ name: 'main' }] },
+    status: { containerStatuses: [{ name: 'main', restartCount: 1, lastState: { terminated } }] },
+  };
+  pages = { ...pagesOf('node-1'), '/pods': JSON.stringify({ kind: 'PodList', items: [pod] }) };
+  const { parts } = await cluster.source.measure(NODE);
+  const { incidents } = await cluster.source.survey(NODE, { withPods: true });
+  expect([parts.incidents, incidents]).toMatchObject([[{ pod: 'shop/cart-0' }], parts.incidents]);
+  expect(JSON.stringify(await checkAccess(cluster, [NODE]))).toContain('It sees OOM kills');
 });
 
 test.each([
@@ -249,6 +269,6 @@ test('an address is never more than a host', () => {
 
 test('doctor names the rights that the token lacks, and what the other ways need', async () => {
   expect(JSON.stringify(await checkAccess(await clusterWith('narrow'), [NODE]))).toMatch(
-    /may not get nodes\/stats, nodes\/configz.*`proxy` needs `get` on `nodes\/proxy`; `none` needs PROMETHEUS_URL/,
+    /may not get nodes\/stats, nodes\/configz.*kubeletPods=true.*`proxy` needs `get` on `nodes\/proxy`; `none` needs PROMETHEUS_URL/,
   );
 });
