@@ -16,12 +16,17 @@ export async function startFaultySlack(options: StandInOptions = {}) {
   const delaysMs = new Map<string, number>();
   const rejectedBlockTypes = new Set<string>();
   let uploadRaces = 0;
+  let socketUrl: string | null = null;
 
   const intercept: Intercept = async (call, response) => {
     await sleep(delaysMs.get(call.method) ?? 0, undefined, { ref: false });
     for (const { type = '', slack_file } of partsOf(call.args.blocks ?? [])) {
       const isRefused = rejectedBlockTypes.has(type) || (slack_file && uploadRaces-- > 0);
       if (isRefused) throw new SlackError('invalid_blocks', [`cannot use ${type}`]);
+    }
+    if (socketUrl && call.method === 'apps.connections.open') {
+      sendJson(response, 200, { ok: true, url: socketUrl });
+      return true;
     }
     const planned = failures.get(call.method);
     if (!planned || planned.left-- <= 0) return false;
@@ -66,6 +71,7 @@ export async function startFaultySlack(options: StandInOptions = {}) {
         socket.send(JSON.stringify({ type: 'disconnect', reason }));
         setTimeout(() => socket.close(), DISCONNECT_WARNING_MS).unref();
       }),
+    moveSockets: (port: number) => void (socketUrl = `ws://127.0.0.1:${port}${sockets.path}`),
     refuseConnections(refuse = true) {
       sockets.server.options.verifyClient = () => !refuse;
     },

@@ -10,12 +10,15 @@ import {
   SCOPES,
   withCommandName,
 } from '../../platform/slack/views/app-manifest.ts';
-import { openSlackWire } from '../../platform/slack/web-client.ts';
+import {
+  openSlackWire,
+  SLACK_TIMEOUT_MS,
+  type SlackWire,
+} from '../../platform/slack/web-client.ts';
 import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
 import type { Log } from '../../platform/system/log.ts';
 import { ask } from './ask-slack.ts';
 import { checkBlocks, checkUpload } from './check-content.ts';
-import { checkSocket } from './check-socket.ts';
 
 export async function checkSlack(config: Config, log: Log): Promise<CheckResult[]> {
   return withCommandName(await checkApp(config, log), config.SLACK_COMMAND);
@@ -96,8 +99,25 @@ async function checkConnection(config: Config, log: Log): Promise<CheckResult> {
   }
   const wire = openSlackWire({ ...config, SLACK_BOT_TOKEN: config.SLACK_APP_TOKEN }, log);
   const answer = await ask(wire.client.apps.connections.open());
-  if (typeof answer !== 'string') return checkSocket(answer.url ?? '', wire);
+  if (typeof answer !== 'string') return checkSocketHost(answer.url ?? '', wire);
   return fail(`Slack refuses SLACK_APP_TOKEN: ${answer}.`, WHERE_TOKENS_ARE.SLACK_APP_TOKEN);
+}
+
+/**
+ * Slack gives each command to any one of an app's sockets, so a socket of doctor's could take a
+ * running bot's. This only asks the host for a page, and leaves out the ticket in its address.
+ */
+async function checkSocketHost(url: string, wire: SlackWire): Promise<CheckResult> {
+  const { host, origin } = new URL(url.replace(/^ws/, 'http'));
+  const signal = AbortSignal.timeout(SLACK_TIMEOUT_MS);
+  return wire.fetch(origin, { method: 'HEAD', redirect: 'manual', signal }).then(
+    () => ok(`The app token works, and its sockets' host ${host} answers.`),
+    () =>
+      fail(
+        `The app token works, but its sockets' host ${host} cannot be reached.`,
+        'Allow WebSockets to wss-primary.slack.com and wss-backup.slack.com in firewalls and proxies.',
+      ),
+  );
 }
 
 /** What each channel is for. */

@@ -84,14 +84,14 @@ test.each([
 });
 
 test.each([
-  ['the socket', (faults) => faults.refuseConnections(), /no socket to 127.*wss-primary/],
+  ['sockets', async (faults) => faults.moveSockets(await freePort()), /host 127.*wss-primary/],
   ['uploads', (faults) => faults.blockUploads(), /file_uploads_disabled.*admin/],
   ["a file's bytes", (faults) => faults.fail('upload', { status: 403 }), /files\.slack\.com/],
   ['rich text', (faults) => faults.rejectBlock('rich_text'), /refuses the blocks/],
   ['buttons', (faults) => faults.rejectBlock('button'), /refuses the blocks/],
 ])('it is one failure when Slack refuses %s', async (_, refuse, pattern) => {
   const { slack, examine } = await setUp();
-  refuse(slack.faults);
+  await refuse(slack.faults);
   const result = await examine();
   expect(result).toMatchObject({ status: 2, failures: matching(pattern) });
   expect(result.text).not.toContain(slack.parts.sockets.path);
@@ -105,16 +105,12 @@ test('warns where Slack has no native chart, or cannot validate blocks', async (
   expect(await examine()).toMatchObject({ status: 0, warnings: matching(/did not say/) });
 });
 
-test('closes its socket, and acknowledges no command that it was given meanwhile', async () => {
+test("opens no socket, which could be given a running bot's command", async () => {
   const { slack, examine } = await setUp();
-  const acks = [];
-  slack.parts.sockets.server.on('connection', (socket) => {
-    socket.on('message', (ack) => acks.push(ack));
-    socket.send(JSON.stringify({ envelope_id: '1', type: 'slash_commands', payload: {} }));
-  });
-  expect((await examine()).text).toMatch(/a socket to \S+ opens/);
-  await expect.poll(slack.connections).toBe(0);
-  expect(acks).toEqual([]);
+  let opened = 0;
+  slack.parts.sockets.server.on('connection', () => opened++);
+  expect((await examine()).text).toMatch(/sockets' host \S+ answers/);
+  expect(opened).toBe(0);
 });
 
 test('warns of a misspelt variable and of alerts that go nowhere', async () => {
