@@ -109,6 +109,8 @@ export interface RunningApp {
   readonly contexts: readonly string[];
   /** Resolves once the commands, clicks and messages that are under way have their answers. */
   readonly answered: () => Promise<unknown>;
+  /** Ends every approval, and resolves once no restart is under way. */
+  readonly windDown: RestartsFeature['windDown'];
   /** Takes no more work, finishes what is under way, and lets go of everything. */
   stop(): Promise<void>;
 }
@@ -210,5 +212,10 @@ async function assemble(
   isServing = true;
   onStop(() => (isServing = false));
   log.info({ clusters: clusters.map(({ name }) => name), port: server.port }, 'ready');
-  return { port: server.port, contexts: clusters.map(({ context }) => context), answered: drain };
+  return {
+    port: server.port,
+    contexts: clusters.map(({ context }) => context),
+    answered: drain,
+    windDown: uses.windDown,
+  };
 }

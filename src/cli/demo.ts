@@ -18,6 +18,10 @@ export async function demo(start: () => Promise<RunningDemo>): Promise<number> {
   return 0;
 }
 
+export function onWait(node: string): void {
+  process.stdout.write(`Waiting for the restart of ${node} to end. No other will begin.\n`);
+}
+
 function greeting({ url, realCluster }: RunningDemo): string {
   const lines =
     realCluster === null

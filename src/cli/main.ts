@@ -86,10 +86,10 @@ run(
     .option('--port <port>', "the page's port", wholeNumber),
   async (_, flags: SettingFlags & { port?: number }) => {
     const { kubeconfig, context, port } = flags;
+    const { demo, onWait } = await import('./demo.ts');
     // Only a flag selects a real cluster: a KUBECONFIG that happens to be set must not.
-    const real = kubeconfig || context ? { context, env: await envOf(flags) } : undefined;
+    const real = kubeconfig || context ? { context, env: await envOf(flags), onWait } : undefined;
     const { startDemo } = await import('../demo/start-demo.ts');
-    const { demo } = await import('./demo.ts');
     return demo(() => startDemo({ port, real }));
   },
 );

@@ -29,6 +29,8 @@ export interface RealCluster {
   readonly context?: string;
   /** Only what `REAL_CLUSTER_SETTING` matches is taken from it. */
   readonly env: Env;
+  /** Told of each restart that holds up the demo's end. */
+  readonly onWait: (node: string) => void;
 }
 
 export interface Demo {
@@ -97,6 +99,8 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
     replay && new DemoAlertmanager(replay, bot),
   );
   onStop(page.close);
+  // The store ends with the demo, and nothing else would prove a real restart or remove its pod.
+  if (real) onStop(() => app.windDown(real.onWait));
   // A scheduled digest would be hours away. Someone else asks, so that the page shows only the result.
   await slack.command('digest now', { user: SECOND_APPROVER, channel: SECOND_CHANNEL });
   return { url: page.url, realCluster, slack, replay, answered: app.answered };

@@ -22,7 +22,11 @@ export function proxy(node: ReplayedNode, path: string, acceptsGzip: boolean): R
     case 'stats/summary':
       return json(node.summary());
     case 'pods':
-      return json({ kind: 'PodList', apiVersion: 'v1', items: node.whole?.kubeletPods ?? workloadPods(node) });
+      return json({
+        kind: 'PodList',
+        apiVersion: 'v1',
+        items: node.whole?.kubeletPods ?? workloadPods(node),
+      });
     case 'configz': {
       const recorded = node.whole?.config ?? loadConfigz().kubeletconfig;
       return json({ kubeletconfig: { ...recorded, ...node.spec.config } });

@@ -16,7 +16,9 @@ export function labelsOf({ spec, recording }: ReplayedNode): Record<string, stri
 export function nodeObject(node: ReplayedNode): object {
   const { spec } = node;
   const recorded = (node.whole ?? node.recording).node.status ?? {};
-  const pressure = node.whole?.node.status?.conditions?.find(({ type }) => type === 'MemoryPressure');
+  const pressure = node.whole?.node.status?.conditions?.find(
+    ({ type }) => type === 'MemoryPressure',
+  );
   const memory = spec.capacityBytes ? { memory: `${Math.round(spec.capacityBytes / KIB)}Ki` } : {};
   const condition = (type: string, holds: boolean): object => ({
     type,
@@ -34,7 +36,11 @@ export function nodeObject(node: ReplayedNode): object {
       labels: labelsOf(node),
       annotations: spec.annotations,
     },
-    spec: { unschedulable: spec.cordoned, taints: spec.taints ?? node.whole?.node.spec?.taints, providerID: spec.providerId },
+    spec: {
+      unschedulable: spec.cordoned,
+      taints: spec.taints ?? node.whole?.node.spec?.taints,
+      providerID: spec.providerId,
+    },
     status: {
       capacity: { ...recorded.capacity, ...memory },
       allocatable: { ...recorded.allocatable, ...memory },

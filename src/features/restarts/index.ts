@@ -26,6 +26,7 @@ import { registerNotices } from './slack/notice-messages.ts';
 import type { RestartUses } from './slack/uses.ts';
 import { StandingKeeper } from './standing/standing-keeper.ts';
 import { StandingService } from './standing/standing-service.ts';
+import { windDown } from './wind-down.ts';
 import { Witness } from './witness.ts';
 
 /** How often a standing approval looks at the verdicts, at the least. */
@@ -34,6 +35,7 @@ const MAX_REVIEW_MS = 5 * MINUTE_MS;
 export interface RestartsFeature extends RestartUses, Running {
   readonly offers: Offers;
   readonly restartProfiles: RestartProfiles;
+  readonly windDown: (onWait: (node: string) => void) => Promise<unknown>;
 }
 
 interface RestartsParts extends Services {
@@ -68,6 +70,8 @@ export function startRestarts(
     restarts: new RestartService({ access, checker, nodes, approvalsOf, decisions }),
     standing: new StandingService({ access, catalogue, views, nodes, approvalsOf }),
     approvalMessages: new ApprovalMessages({ messages, approvalsOf, access, people, nodes, clock }),
+    windDown: (onWait) =>
+      Promise.all(started.map(({ approvals }) => windDown(approvals, clock, onWait))),
     jobs: started.flatMap(({ jobs }) => jobs),
   };
 }
