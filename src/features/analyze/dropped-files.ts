@@ -11,6 +11,7 @@ const MAX_FILES = 10;
 /** For one message's files together, as sent. */
 export const MAX_DROPPED_BYTES = 16 * MIB;
 const DOWNLOAD_TIMEOUT_MS = MINUTE_MS;
+const MAX_REDIRECTS = 3;
 
 export type Download = (fileIds: readonly string[]) => Promise<NamedBytes[]>;
 
@@ -38,15 +39,13 @@ async function locate(
 ): Promise<{ name: string; url: URL }> {
   const { file = {} } = await slackCall(() => client.files.info({ file: id })).catch(
     (error: unknown) => {
-      throw error instanceof SlackRefusal && error.reason === 'missing_scope'
-        ? notAllowed()
-        : error;
+      throw (error instanceof SlackRefusal && notAllowed(error.reason)) || error;
     },
   );
   const address = file.url_private_download ?? '';
   const url = URL.canParse(address) ? new URL(address) : null;
   // Anyone can choose the address of a remote file, and would be sent the bot's token.
-  if (file.is_external || url?.origin !== fileOriginOf(client.slackApiUrl)) {
+  if (file.is_external || !url || !isFileHost(url, client.slackApiUrl)) {
     throw new ProblemError({
       code: 'file-external',
       cause: 'That file is not kept by Slack itself, and the bot fetches nothing from elsewhere.',
@@ -57,23 +56,33 @@ async function locate(
   return { name: truncate((file.name ?? id).replaceAll(/[`/\\]/g, '_'), 200), url };
 }
 
-/** Slack and GovSlack keep files on a host of their own. A stand-in serves everything itself. */
-export function fileOriginOf(apiUrl: string): string {
+/**
+ * Slack and GovSlack keep files on hosts of their own: `files`, which on Enterprise Grid redirects
+ * to `files-origin`. A stand-in serves everything itself.
+ */
+export function isFileHost(url: URL, apiUrl: string): boolean {
   const { hostname, origin } = new URL(apiUrl);
   const domain = /(?:^|\.)(slack(?:-gov)?\.com)$/.exec(hostname)?.[1];
-  return domain ? `https://files.${domain}` : origin;
+  const origins = domain ? [`https://files.${domain}`, `https://files-origin.${domain}`] : [origin];
+  return origins.includes(url.origin);
 }
 
-async function fetchFile(
-  { client, fetch }: SlackWire,
-  url: URL,
-  room: number,
-): Promise<Uint8Array> {
-  const response = await fetch(url, {
-    headers: { authorization: `Bearer ${client.token}` },
-    redirect: 'manual',
-    signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS),
-  });
+/** `fetch` itself would drop the token at a redirect to another host, and would follow one anywhere. */
+async function followWithinSlack({ client, fetch }: SlackWire, first: URL): Promise<Response> {
+  const headers = { authorization: `Bearer ${client.token}` };
+  const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+  for (let url = first, redirects = 0; ; redirects++) {
+    const response = await fetch(url, { headers, redirect: 'manual', signal });
+    const location = response.headers.get('location');
+    if (response.ok || !location || redirects === MAX_REDIRECTS) return response;
+    url = new URL(location, url);
+    if (!isFileHost(url, client.slackApiUrl)) return response;
+    await response.body?.cancel();
+  }
+}
+
+async function fetchFile(wire: SlackWire, url: URL, room: number): Promise<Uint8Array> {
+  const response = await followWithinSlack(wire, url);
   if (!response.ok || !response.body) {
     await response.body?.cancel();
     throw new ProblemError({
@@ -91,7 +100,16 @@ async function fetchFile(
   }
 }
 
-function notAllowed(): ProblemError {
+function notAllowed(reason: string): ProblemError | null {
+  if (['file_not_found', 'not_visible', 'access_denied'].includes(reason)) {
+    return new ProblemError({
+      code: 'file-not-served',
+      cause:
+        'Slack does not show the bot that file. One that was forwarded may belong to a conversation that the bot is not in.',
+      next: 'Download it, and attach it to a message.',
+    });
+  }
+  if (reason !== 'missing_scope') return null;
   return new ProblemError({
     code: 'files-off',
     cause: 'This Slack app may not read files: it lacks the scope `files:read`.',

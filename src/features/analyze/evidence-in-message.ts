@@ -1,60 +1,61 @@
 import { isPastedAlert } from '../../core/node/pasted-alert.ts';
-import type { HeardMessage } from '../../platform/slack/heard-message.ts';
-import { splitKeyword } from '../../platform/slack/command-text.ts';
+import { splitKeyword, wordsIn } from '../../platform/slack/command-text.ts';
+import type { Sent } from '../../platform/slack/router.ts';
 
 const FENCED = /```(.*?)(?:```|$)/gs;
-/** A line of each form that `analyze` reads as text. */
-const SIGNS = [
-  /goroutine (profile: total|\d+ .{0,80}\]:)|heap profile: *\d|\d @ 0x/,
-  /\d%\s+[\d.]+%\s+\S+\s+[\d.]+%/,
-  /process_resident_memory_bytes(\{.{0,1000}\})?\s+(=> )?\d/,
-  /VmRSS:|\bPID\b.{0,100}\b(RSS|RES)\b|\bRSS\b.{0,100}\b(COMMAND|CMD)\b/,
-  // A row of `ps aux` or of `top`
-  /^ *(\S+ +\d+|\d+ +\S+)( +-?[\d.,]+[kmgt]?){4} .* \d+:\d\d\S* +\S/m,
-  // Two rows that begin with a time and end in a size
-  /(^[ "|]*\d[\d./T:Z +-]{9,30}.{0,500}\d[ "|]*([KMGT]i?B?)?[ "|]*(\n|$)){2}/m,
-];
+/** A number that is no part of a name or an address, with its unit if it has one. */
+const FIGURE = /(?<![\w.-]|\w:)\d+(?:\.\d+)?(?:e\+?\d+|[kmgt]?i?b?)(?![\w-]|\.\d)/i;
+const FIRING = /\b(?:FIRING|RESOLVED)\b/;
 const NODE_FLAG = /(?:^|\s)--node[ =](\S+)/;
 
 /** What someone dropped or pasted for the bot to read. */
 export interface Dropped {
   readonly fileIds: readonly string[];
-  readonly paste: string | null;
+  readonly pastes: readonly string[];
   /** The node to judge, of several. */
   readonly node: string | null;
+  /** A log reads much like an alert, and one row like a list of names: only the readers can tell. */
+  readonly isDoubtful: boolean;
 }
 
-/** Null if the message is a command. Pictures are not evidence. */
-export function evidenceIn({
-  text,
-  files,
-}: { text: string } & Pick<HeardMessage, 'files'>): Dropped | null {
-  const blocks = [...text.matchAll(FENCED)]
-    .map(([, block = '']) => asTyped(block))
-    .filter(isPastedEvidence);
-  const words = blocks.length > 0 ? text.replaceAll(FENCED, ' ') : text;
-  const { keyword, text: tidied } = splitKeyword(words);
-  const fileIds = files
-    .filter(({ mimetype }) => !mimetype?.startsWith('image/'))
-    .map(({ id }) => id);
-  // The reason for a restart can run over several lines.
-  const isBare =
-    fileIds.length + blocks.length === 0 && keyword !== 'restart' && hasSigns(asTyped(text));
-  const paste = isBare ? asTyped(text) : blocks.join('\n\n');
-  if (fileIds.length === 0 && paste === '') return null;
-  return { fileIds, paste: paste || null, node: NODE_FLAG.exec(tidied)?.[1] ?? null };
+/** Null if the message brings nothing with figures in it. */
+export function evidenceIn({ text, isCommand, files, forwarded, tables }: Sent): Dropped | null {
+  const fileIds = files.filter((file) => !isPicture(file)).map(({ id }) => id);
+  const own = pasteIn(text, { mayBeBare: !isCommand && fileIds.length + tables.length === 0 });
+  const others = forwarded.map((each) => pasteIn(each, { mayBeBare: !isCommand }));
+  const texts = [own, ...others].filter(Boolean);
+  if (fileIds.length + tables.length + texts.length === 0) return null;
+  const words = splitKeyword(text.replaceAll(FENCED, ' ')).text;
+  return {
+    fileIds,
+    pastes: [...texts, ...tables],
+    node: NODE_FLAG.exec(words)?.[1] ?? null,
+    isDoubtful: fileIds.length + tables.length === 0 && !texts.some(isPlainlyOutput),
+  };
 }
 
-function hasSigns(text: string): boolean {
-  return SIGNS.some((sign) => sign.test(text));
+export function isPicture({ mimetype }: Sent['files'][number]): boolean {
+  return !!mimetype?.startsWith('image/');
 }
 
-/** A block of some other kind is read too, so that its sender is told what is wrong with it. */
-function isPastedEvidence(block: string): boolean {
-  return (
-    hasSigns(block) ||
-    (!isPastedAlert(block) && block.split('\n').filter((line) => /\d[ ,;\t]/.test(line)).length > 1)
-  );
+/** False for the likes of "what is going on here?". */
+export function mayNameNode(text: string): boolean {
+  const words = wordsIn(text);
+  return words.length === 1 || words.some((word) => /\d|\w[-./]\w/.test(word));
+}
+
+/** The code blocks that have figures, or else the whole text if that has. Empty otherwise. */
+function pasteIn(text: string, { mayBeBare }: { readonly mayBeBare: boolean }): string {
+  const blocks = [...text.matchAll(FENCED)].map(([, block = '']) => block);
+  return (blocks.length === 0 && mayBeBare ? [text] : blocks)
+    .map(asTyped)
+    .filter((each) => FIGURE.test(each) && !FIRING.test(each))
+    .join('\n\n');
+}
+
+/** If the readers do not understand such a text, its sender is told why. */
+function isPlainlyOutput(text: string): boolean {
+  return !isPastedAlert(text) && text.split('\n').filter((line) => FIGURE.test(line)).length > 1;
 }
 
 /** Slack escapes three characters, and makes a link of `k8s.io/…` even in a code block. */

@@ -55,9 +55,7 @@ export function readCommand<Uses>(
   });
   const stop = stopCommandIn(commands, text);
   if (stop) return read(stop, text);
-  const named = commands.find(
-    ({ name, aliases }) => name === keyword || aliases?.includes(keyword),
-  );
+  const named = commandNamed(commands, keyword);
   if (named && !named.isDefault) return read(named, rest);
   const words = named ? rest : text;
   const taker =
@@ -65,6 +63,13 @@ export function readCommand<Uses>(
     commands.find(({ isDefault }) => isDefault);
   if (!taker) throw new Error('No command is the default');
   return read(taker, words);
+}
+
+export function commandNamed<Uses>(
+  commands: readonly Command<Uses>[],
+  keyword: string,
+): Command<Uses> | undefined {
+  return commands.find(({ name, aliases }) => name === keyword || aliases?.includes(keyword));
 }
 
 export function stopCommandIn<Uses>(

@@ -1,16 +1,15 @@
 import { z } from 'zod';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import type { Origin } from './conversation.ts';
+import { type Enclosures, enclosuresOf } from './enclosures.ts';
 
 /** A mention of the bot, or a DM to it. */
-export interface HeardMessage {
+export interface HeardMessage extends Enclosures {
   readonly origin: Origin & { readonly threadTs: string };
   readonly ts: string;
   /** As Slack sent it, with its line breaks and code fences, cut at each mention of the bot. */
   readonly parts: readonly string[];
   readonly isEdit: boolean;
-  /** What was dropped with it. */
-  readonly files: readonly { readonly id: string; readonly mimetype?: string | undefined }[];
 }
 
 const Change = z.looseObject({
@@ -30,7 +29,7 @@ const Envelope = z.object({
   authorizations: z.array(z.object({ user_id: z.string().regex(/^\w+$/) })).default([]),
   event: z.preprocess(
     asEdited,
-    z.object({
+    z.looseObject({
       type: z.enum(['app_mention', 'message']),
       subtype: z.enum(['file_share', 'thread_broadcast']).optional(),
       // The bot hears its own DMs, and another bot is nobody to take orders from.
@@ -44,7 +43,6 @@ const Envelope = z.object({
       ts: z.string(),
       thread_ts: z.string().optional(),
       text: z.string().default(''),
-      files: z.array(z.object({ id: z.string(), mimetype: z.string().optional() })).default([]),
     }),
   ),
 });
@@ -74,6 +72,6 @@ export function readMessage(body: unknown): HeardMessage | null {
     ts: event.ts,
     parts: event.text.split(mention),
     isEdit: !!event.edited,
-    files: event.files,
+    ...enclosuresOf(event),
   };
 }

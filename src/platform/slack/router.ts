@@ -1,11 +1,14 @@
 import { createHash } from 'node:crypto';
+import { isPastedAlert } from '../../core/node/pasted-alert.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import type { Access } from '../access/access.ts';
 import { commandTextIn, stopTextIn, wholeText } from './addressed-text.ts';
 import type { Button, Pressed } from './button.ts';
 import type { ChatMemory } from './chat-memory.ts';
-import { type Command, readCommand } from './command.ts';
+import { splitKeyword } from './command-text.ts';
+import { type Command, commandNamed, readCommand } from './command.ts';
 import type { Conversation } from './conversation.ts';
+import type { Enclosures } from './enclosures.ts';
 import type { FloodGuard } from './flood-guard.ts';
 import type { HeardMessage } from './heard-message.ts';
 import type { ThreadSubject } from './thread-subject.ts';
@@ -15,14 +18,21 @@ export interface RouterParts<Uses> {
   readonly commands: readonly Command<Uses>[];
   readonly buttons: readonly Button<Uses>[];
   /** The answer to a message that brings something to read, or null if it brings nothing. */
-  readonly readEvidence: (text: string, files: HeardMessage['files']) => Respond | null;
+  readonly readEvidence: (sent: Sent) => Respond | null;
   readonly uses: Uses;
   readonly access: Access;
   readonly chat: ChatMemory;
   readonly flood: FloodGuard;
 }
 
-export type Respond = (conversation: Conversation) => Promise<void>;
+export interface Sent extends Enclosures {
+  readonly text: string;
+  /** It begins with the name of a command other than the default one. */
+  readonly isCommand: boolean;
+}
+
+/** False if the message is to be taken as a command after all. */
+export type Respond = (conversation: Conversation) => Promise<boolean>;
 
 export async function routeCommand<Uses>(
   { commands, uses, flood }: RouterParts<Uses>,
@@ -54,13 +64,20 @@ export async function routeMessage<Uses>(
   if (!admitted.ok) return conversation.aside(problemNotice(admitted.problem));
 
   if (stop !== null) return routeCommand(parts, conversation, stop);
-  const answer = readEvidence(wholeText(message.parts), message.files);
+  const typed = wholeText(message.parts);
+  const named = commandNamed(commands, splitKeyword(typed).keyword);
+  const isCommand = !!named && !named.isDefault;
+  const answer = readEvidence({ ...message, text: typed, isCommand });
   if (answer) {
     flood.admit(conversation.person.userId);
-    return answer(conversation);
+    if (await answer(conversation)) return;
   }
   const subject = await chat.subjectOf({ channel, ts: threadTs });
   const text = commandTextIn(commands, message.parts);
+  const alerts = isCommand ? [] : message.forwarded.filter(isPastedAlert);
+  // After `check`, so that somebody else's words are never taken for a command.
+  if (alerts.length > 0)
+    return routeCommand(parts, conversation, ['check', ...alerts, text].join('\n'));
   return routeCommand(parts, conversation, text, subject?.nodes.length ? subject : null);
 }
 

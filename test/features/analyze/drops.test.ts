@@ -6,7 +6,7 @@ import { APPROVER, OUTSIDER, dmOf, textOf } from '../../../src/demo/slack/stand-
 import { MIB } from '../../../src/core/node/units.ts';
 import { appManifest } from '../../../src/platform/slack/views/app-manifest.ts';
 import { DropQueue } from '../../../src/features/analyze/drop-queue.ts';
-import { downloader, fileOriginOf } from '../../../src/features/analyze/dropped-files.ts';
+import { downloader, isFileHost } from '../../../src/features/analyze/dropped-files.ts';
 import { evidenceIn } from '../../../src/features/analyze/evidence-in-message.ts';
 import { openSlackWire } from '../../../src/platform/slack/web-client.ts';
 import { CONTEXT_ROWS, PS, panel, printed, rssLine, tarGz } from './samples.ts';
@@ -88,21 +88,113 @@ test('the token goes only to Slack, and what is too large is refused', async () 
   expect(asked).toEqual([]);
 });
 
-test('a download follows no redirect', async () => {
-  const asked = [];
-  const server = await listenOnLoopback(async ({ url }, response) => {
-    asked.push(url);
-    if (url === '/file') response.writeHead(302, { location: '/elsewhere' }).end();
-    else
-      sendJson(response, 200, { ok: true, file: { url_private_download: `${server.url}/file` } });
-  });
+/** A download from real Slack's addresses, through a `fetch` that reaches no network. */
+async function downloadThrough(redirects: Record<string, string>) {
+  const server = await listenOnLoopback(async (_, response) =>
+    sendJson(response, 200, { ok: true, file: { url_private_download: FIRST } }),
+  );
   onTestFinished(server.close);
-  const wire = openSlackWire(
+  const { client, ...wire } = openSlackWire(
     { SLACK_BOT_TOKEN: 'xoxb-1', SLACK_API_URL: `${server.url}/api/` },
     SILENT_LOG,
   );
-  await expect(downloader(wire)(['F1'])).rejects.toThrow('HTTP 302');
-  expect(asked).toEqual(['/api/files.info', '/file']);
+  const asked = [];
+  const fetch = async ({ href }, { headers }) => {
+    asked.push(`${href} ${headers.authorization}`);
+    const location = redirects[href];
+    return location
+      ? new Response(null, { status: 302, headers: { location } })
+      : new Response('x');
+  };
+  const slack = { files: client.files, token: client.token, slackApiUrl: 'https://slack.com/api/' };
+  const got = await downloader({ ...wire, client: slack, fetch })(['F1']).then(
+    ([file]) => String(file.bytes),
+    String,
+  );
+  return { asked, got };
+}
+const FIRST = 'https://files.slack.com/f';
+
+test("Enterprise Grid's redirect is followed, with the token", async () => {
+  const second = 'https://files-origin.slack.com/f';
+  expect(await downloadThrough({ [FIRST]: second })).toEqual({
+    asked: [`${FIRST} Bearer xoxb-1`, `${second} Bearer xoxb-1`],
+    got: 'x',
+  });
+});
+
+test.each([
+  ['https://example.org/f', 1],
+  ['http://files-origin.slack.com/f', 1],
+  ['https://files.slack.com.example.org/f', 1],
+  ['https://team.slack.com/?redir=f', 1],
+  [FIRST, 4],
+])('a redirect to %s ends the download after %i requests', async (location, requests) => {
+  const { asked, got } = await downloadThrough({ [FIRST]: location });
+  expect(asked).toEqual(Array(requests).fill(`${FIRST} Bearer xoxb-1`));
+  expect(got).toContain('HTTP 302');
+});
+
+const forward = (text, more = {}) => ({
+  fields: { attachments: [{ is_share: true, text, ...more }] },
+});
+
+test('a forwarded message is read, with its files, and is never a command', async () => {
+  const bot = await testBot();
+  const send = sender(bot);
+  await send('', [], /containerd/, forward(`look at this\n\`\`\`${PS}\`\`\``));
+  const files = [{ id: bot.slack.parts.workspace.attach(heap) }];
+  await send('any idea?', [], /startPodSync/, forward('', { files }));
+  await send('', [], /bot is not in/, forward('', { files: [{ id: 'F0UNSEEN' }] }));
+  await send('', [], /node-2.*healthy/, forward('[FIRING:1] KubeletBig\nnode = node-2'));
+  await send('', [], /finds what is eating/, forward('pause'));
+  await send('', [], /node-1/, forward('restart node-1 --now it is on fire'));
+  expect(textOf(await bot.ask('history', /./))).not.toMatch(/paused|emergency|requested/);
+});
+
+test('pasted cells are read, in an attachment or in the message, and so is a snippet', async () => {
+  const send = sender(await testBot());
+  const csv = panel({ kubelet: (hour) => 100 + 40 * hour });
+  const rich = (text) => ({
+    type: 'rich_text',
+    elements: [{ type: 'rich_text_section', elements: [{ type: 'text', text }] }],
+  });
+  const [headings, ...rows] = csv
+    .replaceAll('"', '')
+    .trim()
+    .split('\n')
+    .map((row) => row.split(','));
+  const cells = rows.map(([time, size]) => [
+    { type: 'raw_text', text: time },
+    { type: 'raw_number', value: Number(size) },
+  ]);
+  const blocks = [
+    null,
+    { type: 'divider' },
+    { type: 'table', rows: [headings.map(rich), ...cells] },
+  ];
+  const leaking = /kubelet is leaking/;
+  await send('', [], leaking, { fields: { attachments: [{ fallback: '[no preview]', blocks }] } });
+  await send('is this bad?', [], leaking, { fields: { blocks } });
+  const fields = { mode: 'snippet', mimetype: 'text/plain' };
+  await send('', [{ name: 'Untitled', bytes: Buffer.from(csv), fields }], leaking);
+});
+
+test('a screenshot is answered with what to send, and a node beside it is checked', async () => {
+  const bot = await testBot();
+  const send = sender(bot);
+  const picture = [{ name: 'a.png', bytes: Buffer.alloc(9), fields: { mimetype: 'image/png' } }];
+  await send('what is going on here?', picture, /cannot read a screenshot.*Download CSV/s);
+  await bot.app.answered();
+  expect(bot.slack.messages.map(textOf).join()).not.toContain('no node named');
+  await send('node-2', picture, /node-2.*healthy/);
+  expect(bot.slack.calls.filter(({ method }) => method === 'download')).toEqual([]);
+});
+
+test('a sentence with a figure that no reader knows is looked up as an alert', async () => {
+  const send = sender(await testBot());
+  await send('Memory of node-2 is at 95 percent\nsince 10 minutes', [], /node-2.*healthy/);
+  await send('12 34\n56 78', [], /the pasted text/);
 });
 
 test('an app may read files only if that is asked for', () => {
@@ -123,11 +215,12 @@ test('without the scope a file is explained, and a paste still works', async () 
 });
 
 test.each([
-  ['https://slack.com/api/', 'https://files.slack.com'],
-  ['https://slack-gov.com/api/', 'https://files.slack-gov.com'],
-  ['https://notslack.com/api/', 'https://notslack.com'],
-])('the files of %s come from %s', (api, origin) => {
-  expect(fileOriginOf(api)).toBe(origin);
+  ['https://slack.com/api/', 'https://files.slack.com', true],
+  ['https://slack-gov.com/api/', 'https://files.slack-gov.com', true],
+  ['https://slack-gov.com/api/', 'https://files.slack.com', false],
+  ['https://notslack.com/api/', 'https://notslack.com', true],
+])('the files of %s come from %s: %s', (api, origin, does) => {
+  expect(isFileHost(new URL(origin), api)).toBe(does);
 });
 
 test.each([
@@ -137,15 +230,19 @@ test.each([
   [rssLine('', 90), true],
   ['node-1\nnode-2\nnode-3', false],
   ['```node-1```', false],
+  ['10.0.3.7:9100 ip-10-0-3-7', false],
   ['```[FIRING:1] KubeletBig 3 times\nnode = node-1 for 5 minutes```', false],
   [`restart node-1 --now see\n${rssLine('', 90)}`, false],
   ['[FIRING:1] KubeletBig\nexpr: process_resident_memory_bytes > 1e9\nnode = node-1', false],
-])('%j is evidence: %s', (text, isEvidence) => {
-  expect(evidenceIn({ text, files: [] }) !== null).toBe(isEvidence);
-});
-
-test('a screenshot beside a command is not evidence', () => {
-  expect(evidenceIn({ text: 'node-1', files: [{ id: 'F1', mimetype: 'image/png' }] })).toBeNull();
+])('%j goes to the readers: %s', (text, isEvidence) => {
+  const sent = {
+    text,
+    isCommand: text.startsWith('restart'),
+    files: [],
+    forwarded: [],
+    tables: [],
+  };
+  expect(evidenceIn(sent) !== null).toBe(isEvidence);
 });
 
 test("one message's files are in memory at a time, and few may wait", async () => {
