@@ -6,7 +6,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --prefer-offline --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
-COPY scripts/build-assets.mjs scripts/bundle-client-library.mjs scripts/
+COPY scripts/build.mjs scripts/
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 

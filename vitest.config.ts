@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
@@ -10,12 +11,24 @@ class LeakLast extends BaseSequencer {
   }
 }
 
+/** The build trims the client library, so the tests must run what is left of it. */
+const asBuilt = {
+  alias: [
+    {
+      find: /^.*\/client-library\.ts$/,
+      replacement: resolve('dist/platform/kube/client-library.js'),
+    },
+  ],
+  server: { deps: { external: [/\/dist\//] } },
+};
+
 export default defineConfig({
   test: {
     sequence: { sequencer: LeakLast },
     projects: [
       {
         test: {
+          ...asBuilt,
           name: 'main',
           include: ['test/**/*.test.ts'],
           exclude: ['test/e2e/**'],
@@ -33,6 +46,7 @@ export default defineConfig({
       },
       {
         test: {
+          ...asBuilt,
           name: 'cluster',
           include: ['test/e2e/**/*.test.ts'],
           globalSetup: 'test/e2e/setup.ts',

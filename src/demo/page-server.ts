@@ -4,6 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { messageOf, ProblemError } from '../core/node/problem.ts';
+import { PACKAGE_ROOT } from '../platform/system/package-root.ts';
 import type { DemoAlertmanager } from './alertmanager.ts';
 import { Chat } from './chat.ts';
 import type { Scene } from './page/protocol.ts';
@@ -17,8 +18,7 @@ export interface PageServer {
   readonly close: () => Promise<void>;
 }
 
-// The same folder whether this file runs from src/ or from dist/.
-const BUNDLE = new URL('../../dist/demo/page/', import.meta.url);
+const BUNDLE = new URL('dist/demo/page/', PACKAGE_ROOT);
 const ASSETS = new Set(['/main.js', '/main.css', '/logo.svg']);
 
 const TYPES: Readonly<Record<string, string>> = {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { runCli } from '../support/bot-process.ts';
 
-/** V8's report of coverage names every file that was run. */
+/** V8's report of coverage holds the source map of every chunk that was run. */
 async function packagesLoadedBy(args: string[]): Promise<string[]> {
   const folder = mkdtempSync(join(tmpdir(), 'loading-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));

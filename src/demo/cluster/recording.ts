@@ -4,6 +4,7 @@ import type { CoreV1Event, V1Node, V1Pod } from '@kubernetes/client-node';
 import { parseMetrics } from '../../core/node/kubelet-metrics.ts';
 import { type NodeMemory, toNodeMemory } from '../../core/node/node-memory.ts';
 import type { Reading } from '../../core/node/reading.ts';
+import { PACKAGE_ROOT } from '../../platform/system/package-root.ts';
 
 export type RecordingName =
   | 'context-leak'
@@ -58,7 +59,7 @@ export interface Summary {
   }[];
 }
 
-const RECORDINGS = new URL('../../../recordings/', import.meta.url);
+const RECORDINGS = new URL('recordings/', PACKAGE_ROOT);
 const loaded = new Map<string, Recording>();
 
 /** `snapshot` indexes the series' whole snapshots, as `Array.at` does. */

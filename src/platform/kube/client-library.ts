@@ -1,3 +1,3 @@
-// All that the bot runs of the client library. The build replaces this module with a bundle of that
-// much, since the library would load every API's generated client with it: 50 MiB and a second of CPU.
+// All that the bot runs of the client library. The build leaves out the rest, so the tests load the
+// built file in place of this one.
 export { KubeConfig } from '@kubernetes/client-node';

@@ -4,10 +4,11 @@ import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import pLimit from 'p-limit';
 import { type Attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
-import { KIB, MIB, MINUTE_MS, formatDuration } from '../../core/node/units.ts';
+import { formatDuration, KIB, MIB, MINUTE_MS } from '../../core/node/units.ts';
+import { PACKAGE_ROOT } from './package-root.ts';
 
-// Node 20 cannot run TypeScript. This finds the built file from src/ and dist/ alike.
-export const WORKER = new URL('../../../dist/worker.js', import.meta.url);
+// The built file even when this runs from src/, since Node 20 cannot run TypeScript.
+export const WORKER = new URL('dist/worker.js', PACKAGE_ROOT);
 
 /** A task that never ended would hold up all the others. */
 const DEADLINE_MS = MINUTE_MS;

@@ -6,9 +6,9 @@ import { connect, createServer as createTcpServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-// As built, since the build bundles the client library.
-import { Api } from '../../../dist/platform/kube/api.js';
-import { loadKubeConfig } from '../../../dist/platform/kube/kubeconfig.js';
+import { Api } from '../../../src/platform/kube/api.ts';
+import { KubeConfig } from '../../../src/platform/kube/client-library.ts';
+import { loadKubeConfig } from '../../../src/platform/kube/kubeconfig.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'kubeconfig-forms-'));
 const write = (name: string, text: string) =>
@@ -132,4 +132,9 @@ test('a SOCKS proxy in front of a server with an IP address, whose name is still
   await expect(ask({ token: 't' }, { ...through, server: 'https://127.0.0.2' })).rejects.toThrow(
     /does not match/,
   );
+});
+
+test('the tests run the client library as it is built', async () => {
+  const built = await import('../../../dist/platform/kube/client-library.js');
+  expect(KubeConfig).toBe(built.KubeConfig);
 });
