@@ -1,5 +1,6 @@
 import { cpus, loadavg } from 'node:os';
 import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { fileCosts } from './files.ts';
 import { commandCost } from './fleet/command-cost.ts';
@@ -7,6 +8,7 @@ import type { Figure } from './fleet/figure.ts';
 import {
   allLeaking,
   hugeCluster,
+  hugeFleet,
   manyClusters,
   oneCluster,
   prometheusAlone,
@@ -16,37 +18,54 @@ import { leakingFleet } from './fleet/leaking-fleet.ts';
 import { fourReplicas } from './fleet/replicas.ts';
 import { storedSize } from './fleet/stored-size.ts';
 import { surveyCost } from './fleet/survey-cost.ts';
-import { sweepSpeed } from './fleet/sweep-speed.ts';
+import { sweepAgainst, sweepSpeed } from './fleet/sweep-speed.ts';
+import { startUp } from './start-up.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     redis: { type: 'boolean', default: false },
-    clusters: { type: 'string', default: '200' },
+    size: { type: 'string', default: '5000' },
+    node20: { type: 'string' },
+    against: { type: 'string' },
     kubeconfig: { type: 'string' },
     node: { type: 'string' },
   },
 });
-const { kubeconfig, node } = values;
+const { kubeconfig, node, node20, against, redis } = values;
+const shape = { size: Number(values.size), redis };
+
+async function skipped(what: string): Promise<Figure[]> {
+  console.log(`SKIPPED  ${what}`);
+  return [];
+}
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
-  async command() {
-    if (kubeconfig && node) return commandCost({ kubeconfig: resolve(kubeconfig), node });
-    console.log('SKIPPED  Command to verdict: it needs a real cluster, by --kubeconfig and --node');
-    return [];
+  start: startUp,
+  command: () =>
+    kubeconfig && node
+      ? commandCost({ kubeconfig: resolve(kubeconfig), node })
+      : skipped('Command to verdict: it needs a real cluster, by --kubeconfig and --node'),
+  async sweep() {
+    if (!node20) await skipped('A sweep on Node 20 as well: it needs --node20');
+    return sweepSpeed(shape, node20 ? [process.execPath, node20] : [process.execPath]);
   },
-  stored: () => storedSize(values),
-  heap: () => heapGrowth(values),
-  sweep: () => sweepSpeed(values),
-  survey: () => surveyCost(values),
+  against: () =>
+    against
+      ? sweepAgainst(shape, pathToFileURL(`${resolve(against)}/`))
+      : skipped("A sweep against another commit's: it needs --against"),
+  bot: () => oneCluster(shape),
+  clusters: () => manyClusters(shape),
+  outbreak: () => allLeaking(shape),
+  fleet: () => hugeFleet(shape),
+  huge: () => hugeCluster(shape),
+  prometheus: () => prometheusAlone(shape),
+  survey: () => surveyCost(shape),
+  stored: () => storedSize(shape),
+  heap: () => heapGrowth(shape),
   leak: leakingFleet,
   files: fileCosts,
-  bot: () => oneCluster(values),
-  huge: () => hugeCluster(values),
-  clusters: () => manyClusters(values),
-  outbreak: () => allLeaking(values),
-  prometheus: () => prometheusAlone(values),
-  replicas: () => fourReplicas(Number(values.clusters)),
+  replicas: () => fourReplicas(shape.size / 50),
 };
 
 const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
@@ -59,10 +78,19 @@ console.log(
   `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}, ${values.redis ? 'Redis' : 'SQLite'}`,
 );
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
-  for (const { what, measured, target, holds } of await PARTS[name]!()) {
-    console.log(
-      `${holds ? 'holds  ' : 'MISSED '}  ${what}\n         ${measured} (target: ${target})`,
-    );
-    if (!holds) process.exitCode = 1;
+  const startMs = performance.now();
+  try {
+    for (const { what, measured, target, holds } of await PARTS[name]!()) {
+      console.log(
+        `${holds ? 'holds  ' : 'MISSED '}  ${what}\n         ${measured} (target: ${target})`,
+      );
+      if (!holds) process.exitCode = 1;
+    }
+  } catch (error) {
+    console.log(`FAILED   The part ${name}:`, error);
+    process.exitCode = 1;
   }
+  console.log(`         [${name}: ${Math.round((performance.now() - startMs) / 1000)} s]`);
 }
+// A part that failed may have left its processes, which end with this one.
+process.exit();

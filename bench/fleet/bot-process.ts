@@ -1,18 +1,19 @@
-import { spawn } from 'node:child_process';
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { startSlackStandIn } from '../../src/demo/slack/stand-in.ts';
 import { KIB, MINUTE_MS } from '../../src/core/node/units.ts';
 
-const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
-/** Linux counts CPU time in hundredths of a second. */
-const TICK_MS = 10;
+export const THIS_BUILD = new URL('../../', import.meta.url);
+const REMOTE_CONTROL = new URL('remote-control.mjs', import.meta.url);
+/** The image's, unless the person who runs the benchmark sets others. */
+export const NODE_OPTIONS =
+  process.env.NODE_OPTIONS ??
+  /NODE_OPTIONS="(.*)"/.exec(readFileSync(new URL('Dockerfile', THIS_BUILD), 'utf8'))![1]!;
 
 export type Bot = Awaited<ReturnType<typeof startBot>>;
-type Slack = Awaited<ReturnType<typeof startSlackStandIn>>;
 
 export interface Sweep {
   readonly cluster: string;
@@ -22,37 +23,56 @@ export interface Sweep {
   readonly leak: number;
 }
 
-/** `kubelet-check serve` as it ships, against the Slack stand-in. Replicas share one. */
-export async function startBot(env: Record<string, string>, shared?: Slack) {
-  const slack = shared ?? (await startSlackStandIn());
+export interface BotOptions {
+  /** Replicas share one. */
+  readonly slack?: Awaited<ReturnType<typeof startSlackStandIn>>;
+  /** Where its clock starts. */
+  readonly nowMs?: number;
+  /** A folder with a `dist`. */
+  readonly build?: URL;
+  /** The Node to run it on. */
+  readonly execPath?: string;
+}
+
+/** `kubelet-check serve` as it ships, against the Slack stand-in. */
+export async function startBot(env: Record<string, string>, options: BotOptions = {}) {
+  const { nowMs = Date.now(), build = THIS_BUILD, execPath } = options;
+  const slack = options.slack ?? (await startSlackStandIn());
   const connected = slack.connections();
-  const bot = spawn(process.execPath, [MAIN, 'serve'], {
+  const bot = fork(new URL('dist/cli/main.js', build), ['serve'], {
+    execPath,
+    execArgv: ['--expose-gc', '--import', REMOTE_CONTROL.href],
     env: {
       PATH: process.env.PATH,
       HOME: process.env.HOME,
-      NODE_OPTIONS: process.env.NODE_OPTIONS,
+      NODE_OPTIONS,
+      BENCH_CLOCK_MODULE: new URL('dist/platform/system/clock.js', build).href,
+      BENCH_AHEAD_MS: String(nowMs - Date.now()),
       PORT: '0',
       ...slack.env,
       ...env,
     },
-    stdio: ['ignore', 'pipe', 'inherit'],
+    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });
-  process.once('exit', () => bot.kill());
   const exited = once(bot, 'exit');
   const sweeps: Sweep[] = [];
-  createInterface(bot.stdout).on('line', (line) => {
-    if (/"level":"(warn|error)"/.test(line)) console.error(line);
+  createInterface(bot.stdout!).on('line', (line) => {
+    if (/"level":"(warn|error|fatal)"/.test(line)) console.error(line);
     if (!line.includes('"Swept"')) return;
     const { cluster, time, durationMs, healthy, leak } = JSON.parse(line);
     const endMs = Date.parse(time);
     sweeps.push({ cluster, startMs: endMs - durationMs, endMs, healthy, leak });
   });
-  async function until(done: () => boolean, everyMs = 50) {
+  async function until(done: () => boolean, everyMs = 20) {
     const deadlineMs = Date.now() + 5 * MINUTE_MS;
     while (!done()) {
       if (bot.exitCode !== null || Date.now() > deadlineMs) throw new Error('The bot is stuck');
       await sleep(everyMs);
     }
+  }
+  async function ask(question: string, value?: number): Promise<number> {
+    bot.send([question, value]);
+    return (await once(bot, 'message'))[0];
   }
   await until(() => slack.connections() > connected);
   const status = () => readFileSync(`/proc/${bot.pid}/status`, 'utf8');
@@ -60,20 +80,18 @@ export async function startBot(env: Record<string, string>, shared?: Slack) {
     slack,
     sweeps,
     until,
+    skip: (ms: number) => ask('skip', ms),
+    /** Of all its threads. */
+    cpuMs: () => ask('cpuMs'),
+    /** After a full collection. */
+    heapBytes: () => ask('heapBytes'),
     rssBytes: () => Number(/VmRSS:\s*(\d+)/.exec(status())![1]) * KIB,
     peakRssBytes: () => Number(/VmHWM:\s*(\d+)/.exec(status())![1]) * KIB,
-    cpuMs: () => cpuMsOf(bot.pid!, 'own'),
     kill: () => bot.kill('SIGKILL'),
     async close() {
       bot.kill();
       await exited;
-      if (!shared) await slack.close();
+      if (!options.slack) await slack.close();
     },
   };
-}
-
-export function cpuMsOf(pid: number, whose: 'own' | 'children'): number {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]!.split(' ');
-  const at = whose === 'own' ? 11 : 13;
-  return (Number(fields[at]) + Number(fields[at + 1])) * TICK_MS;
 }

@@ -24,14 +24,6 @@ export interface Cost {
   readonly cpuMs: number;
 }
 
-/** The CPU is that of all this process's threads. */
-export async function costOf(work: () => Promise<unknown>): Promise<Cost> {
-  const [startMs, start] = [performance.now(), process.cpuUsage()];
-  await work();
-  const { user, system } = process.cpuUsage(start);
-  return { wallMs: performance.now() - startMs, cpuMs: (user + system) / 1000 };
-}
-
 export function quantile(values: readonly number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? NaN;
 }

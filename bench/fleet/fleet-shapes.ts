@@ -1,101 +1,157 @@
-// The real bot on fleets of several shapes, each beside one healthy cluster of 5,000 where it has a ratio.
+// The built bot on fleets of several shapes, each beside another where it has a ratio.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
-import { MIB, MINUTE_MS, formatBytes } from '../../src/core/node/units.ts';
+import { MIB, MINUTE_MS, SECOND_MS, formatBytes } from '../../src/core/node/units.ts';
 import { kubeletSeries, startPrometheus } from '../../test/support/prometheus.ts';
-import { type Figure, ratioFigure } from './figure.ts';
-import { type Run, type RunOptions, runBot } from './running-bot.ts';
-import { type FleetOptions, startSimulatedFleet } from './simulated-fleet.ts';
+import { startBot } from './bot-process.ts';
+import { type Figure, median, ratioFigure } from './figure.ts';
+import { SWEEP_INTERVAL_MS } from './recorded-bodies.ts';
+import { type Sweeper, type SweeperOptions, startSweeper } from './running-bot.ts';
+import {
+  CLUSTER,
+  type FleetOptions,
+  type SimulatedFleet,
+  startSimulatedFleet,
+} from './simulated-fleet.ts';
+import { ackFigure, typeDuring } from './typist.ts';
 
-type Store = Pick<FleetOptions, 'redis'>;
+type Shape = Pick<FleetOptions, 'size' | 'redis'>;
 
-const NODES = 5000;
-const ONE_CLUSTER = { when: 'of 5,000', intervalMs: MINUTE_MS };
+const TYPED_SWEEPS = 3;
+const IDLE_MS = 10 * SECOND_MS;
+/** V8 waits up to 110 seconds before it gives back what a sweep used, and its time cannot be skipped. */
+const REST_MS = 2 * MINUTE_MS;
+const NO_PROFILES = { env: { SWEEP_MAX_PROFILES: '0' } };
 
-async function runOnHealthy(shape: FleetOptions, options: RunOptions): Promise<Run> {
+async function withFleet<T>(shape: FleetOptions, use: (fleet: SimulatedFleet) => Promise<T>) {
   const fleet = await startSimulatedFleet(shape);
   try {
-    await fleet.age();
-    return await runBot(fleet, options);
+    await (shape.isLeaking ? fleet.advance({ leaking: shape.size }) : fleet.age());
+    return await use(fleet);
   } finally {
     await fleet.close();
   }
 }
 
-export async function oneCluster({ redis }: Store): Promise<Figure[]> {
-  // V8 waits up to 110 seconds before it gives back what a sweep used.
-  const options = { ...ONE_CLUSTER, intervalMs: 2.5 * MINUTE_MS };
-  const { acks, restingBytes, peakBytes } = await runOnHealthy({ size: NODES, redis }, options);
-  const rss = (when: string, bytes: number, targetMib: number): Figure => ({
-    what: `The bot's RSS at 5,000 nodes, ${when}`,
+async function withBot<T>(
+  fleet: SimulatedFleet,
+  options: SweeperOptions,
+  use: (bot: Sweeper) => Promise<T>,
+) {
+  const bot = await startSweeper(fleet, options);
+  return use(bot).finally(bot.close);
+}
+
+/** People type during a bot's first sweeps, and then while it is idle. */
+async function acks(when: string, fleet: SimulatedFleet, bot: Sweeper, sweeps = TYPED_SWEEPS) {
+  const nodes = fleet.names.map((name) => `${CLUSTER}/${name}`);
+  const sweeping = async () => {
+    await bot.swept();
+    for (let round = 1; round < sweeps; round++) await bot.sweep();
+  };
+  const busyMs = await typeDuring(bot.slack, nodes, sweeping());
+  return ackFigure(when, busyMs, await typeDuring(bot.slack, nodes, sleep(IDLE_MS)));
+}
+
+async function costs(bot: Sweeper, sweeps: number) {
+  const cpuMs: number[] = [];
+  while (cpuMs.length < sweeps) cpuMs.push((await bot.sweep()).cpuMs);
+  return { cpuMs: median(cpuMs), peakBytes: bot.peakRssBytes() };
+}
+
+function rssFigure(when: string, bytes: number, targetMib: number): Figure {
+  return {
+    what: `The bot's RSS ${when}`,
     measured: formatBytes(bytes),
     target: `${targetMib} MiB or less`,
     holds: bytes <= targetMib * MIB,
+  };
+}
+
+export function oneCluster(shape: Shape): Promise<Figure[]> {
+  return withFleet(shape, async (fleet) => {
+    const waiting = await startBot({ ...fleet.env, SWEEP_INTERVAL: '0' });
+    await sleep(2 * SECOND_MS);
+    const before = rssFigure('before the first sweep', waiting.rssBytes(), 110);
+    await waiting.close();
+    return withBot(fleet, {}, async (bot) => {
+      const acknowledged = await acks(`of ${shape.size}`, fleet, bot);
+      await bot.sweep();
+      await sleep(REST_MS);
+      return [
+        before,
+        rssFigure(`at ${shape.size} nodes, between sweeps`, bot.rssBytes(), 140),
+        rssFigure(`at ${shape.size} nodes, at its peak`, bot.peakRssBytes(), 220),
+        acknowledged,
+      ];
+    });
   });
-  return [acks, rss('between sweeps', restingBytes, 180), rss('at its peak', peakBytes, 280)];
 }
 
-export async function hugeCluster({ redis }: Store): Promise<Figure[]> {
-  const env = { SWEEP_MAX_PROFILES: '0' };
-  const usual = await runOnHealthy({ size: NODES, redis }, { ...ONE_CLUSTER, env });
-  const huge = await runOnHealthy(
-    { size: 10 * NODES, redis },
-    { when: 'of 50,000', intervalMs: 5 * MINUTE_MS, typedRounds: 1, env },
+export async function manyClusters(shape: Shape): Promise<Figure[]> {
+  const split = { ...shape, size: shape.size / 50, clusters: 50 };
+  const one = await withFleet(shape, (fleet) =>
+    withBot(fleet, { env: { SWEEP_MAX_PROFILES: '50' } }, (bot) => costs(bot, 3)),
   );
-  const cpu = ratioFigure('CPU for 50,000 nodes, against 5,000', [huge.cpuMs, usual.cpuMs], 10.5);
-  return [{ ...cpu, measured: `${cpu.measured}; peak ${formatBytes(huge.peakBytes)}` }, huge.acks];
-}
-
-export async function manyClusters({ redis }: Store): Promise<Figure[]> {
-  const one = await runOnHealthy(
-    { size: NODES, redis },
-    { ...ONE_CLUSTER, env: { SWEEP_MAX_PROFILES: '50' } },
+  const many = await withFleet(split, (fleet) =>
+    withBot(fleet, { env: { SWEEP_MAX_PROFILES: '1' } }, async (bot) => ({
+      acknowledged: await acks(`of 50 × ${split.size}`, fleet, bot),
+      ...(await costs(bot, 3)),
+    })),
   );
-  const many = await runOnHealthy(
-    { size: 100, clusters: 50, redis },
-    { ...ONE_CLUSTER, when: 'of 50 × 100', env: { SWEEP_MAX_PROFILES: '1' } },
-  );
-  const what = 'for 50 × 100 nodes, against 1 × 5,000';
+  const what = `for 50 × ${split.size} nodes, against 1 × ${shape.size}`;
   return [
     ratioFigure(`CPU ${what}`, [many.cpuMs, one.cpuMs], 1.5),
     ratioFigure(`Peak RSS ${what}`, [many.peakBytes, one.peakBytes], 1.5, formatBytes),
-    many.acks,
+    many.acknowledged,
   ];
 }
 
-/** The bot has judged no node yet, so its first sweep finds all the leaks at once. */
-export async function allLeaking({ redis }: Store): Promise<Figure[]> {
-  const fleet = await startSimulatedFleet({ size: NODES, redis, isLeaking: true });
-  try {
-    await fleet.advance({ leaking: NODES });
-    const { acks } = await runBot(fleet, {
-      when: 'in which all 5,000 leak',
-      intervalMs: 3 * MINUTE_MS,
-      typedRounds: 2,
-      verdict: 'leak',
-      env: { ALERT_CHANNEL: SECOND_CHANNEL },
-    });
-    return [acks];
-  } finally {
-    await fleet.close();
-  }
+/** Ten times the fleet, against the fleet. To fill 50,000 histories would take minutes, so neither has any. */
+async function tenfold(what: string, usual: FleetOptions, huge: FleetOptions): Promise<Figure[]> {
+  const costOn = (shape: FleetOptions, sweeps: number) =>
+    withFleet({ ...shape, hasHistory: false }, (fleet) =>
+      withBot(fleet, NO_PROFILES, (bot) => costs(bot, sweeps)),
+    );
+  const [small, large] = [await costOn(usual, 3), await costOn(huge, 1)];
+  const cpu = ratioFigure(`CPU for ${what}`, [large.cpuMs, small.cpuMs], 10.5);
+  return [{ ...cpu, measured: `${cpu.measured}; peak RSS ${formatBytes(large.peakBytes)}` }];
 }
 
-export async function prometheusAlone({ redis }: Store): Promise<Figure[]> {
-  const fleet = await startSimulatedFleet({ size: NODES, redis });
-  await fleet.age();
-  // Stored ahead of time, so that each minute of the run has a fresh sample.
-  const scraped = fleet.readings.map((each, at) => ({
-    ...each,
-    atMs: Date.now() + at * MINUTE_MS,
-  }));
-  const prometheus = await startPrometheus({
-    stored: fleet.names.flatMap((name) => kubeletSeries(name, scraped)),
-  });
-  try {
+export function hugeCluster(shape: Shape): Promise<Figure[]> {
+  const size = 10 * shape.size;
+  return tenfold(`${size} nodes, against ${shape.size}`, shape, { ...shape, size });
+}
+
+export function hugeFleet({ size, redis }: Shape): Promise<Figure[]> {
+  const each = { size: size / 20, redis };
+  const what = `200 clusters of ${each.size}, against 20`;
+  return tenfold(what, { ...each, clusters: 20 }, { ...each, clusters: 200 });
+}
+
+/** The bot has judged no node yet, so its first sweep finds all the leaks at once. */
+export function allLeaking(shape: Shape): Promise<Figure[]> {
+  const options = { verdict: 'leak', env: { ALERT_CHANNEL: SECOND_CHANNEL } } as const;
+  return withFleet({ ...shape, isLeaking: true }, (fleet) =>
+    withBot(fleet, options, async (bot) => [
+      await acks(`in which all ${shape.size} leak`, fleet, bot, 2),
+    ]),
+  );
+}
+
+export function prometheusAlone(shape: Shape): Promise<Figure[]> {
+  return withFleet(shape, async (fleet) => {
+    // Stored ahead of time, so that each sweep has a fresh sample.
+    const scraped = fleet.readings.slice(0, TYPED_SWEEPS).map((each, at) => ({
+      ...each,
+      atMs: fleet.nowMs() + (at + 1) * SWEEP_INTERVAL_MS,
+    }));
+    const prometheus = await startPrometheus({
+      stored: fleet.names.flatMap((name) => kubeletSeries(name, scraped)),
+    });
     const env = { KUBELET_ACCESS: 'none', PROMETHEUS_URL: prometheus.url };
-    return [(await runBot(fleet, { ...ONE_CLUSTER, when: 'from Prometheus alone', env })).acks];
-  } finally {
-    await prometheus.stop();
-    await fleet.close();
-  }
+    return withBot(fleet, { env }, async (bot) => [
+      await acks('from Prometheus alone', fleet, bot),
+    ]).finally(prometheus.stop);
+  });
 }

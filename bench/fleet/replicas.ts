@@ -22,12 +22,19 @@ const SETTINGS = {
  * in each. Towards the end all but one are killed, each in the middle of its sweeps.
  */
 export async function fourReplicas(clusters: number): Promise<Figure[]> {
-  const shape = { size: NODES, clusters, redis: true, isBare: true, wholeNode: false };
+  const shape = {
+    size: NODES,
+    clusters,
+    redis: true,
+    isBare: true,
+    hasHistory: false,
+    wholeNode: false,
+  };
   const fleet = await startSimulatedFleet(shape);
   await fleet.advance({ pressed: 1 });
   const slack = await startSlackStandIn();
   const env = { ...fleet.env, ...SETTINGS };
-  const bots = await Promise.all(Array.from({ length: REPLICAS }, () => startBot(env, slack)));
+  const bots = await Promise.all(Array.from({ length: REPLICAS }, () => startBot(env, { slack })));
   const { until } = bots.at(-1)!;
   const swept = (): number => {
     const whole = bots.flatMap(({ sweeps }) => sweeps).filter(({ healthy }) => healthy === NODES);

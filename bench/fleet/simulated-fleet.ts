@@ -3,14 +3,10 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startFeatures } from '../../src/app.ts';
 import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
 import { DAY_MS } from '../../src/core/node/units.ts';
 import { sweep } from '../../src/features/sweep/sweep.ts';
-import { Messages } from '../../src/platform/slack/messages.ts';
-import { Access } from '../../src/platform/access/access.ts';
 import { loadConfig } from '../../src/platform/config/config.ts';
-import { createMetrics } from '../../src/platform/http/metrics.ts';
 import { openClusters } from '../../src/platform/open-clusters.ts';
 import { openStore } from '../../src/platform/store/open-store.ts';
 import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
@@ -34,29 +30,30 @@ export const CLUSTER = 'simulated';
 export interface FleetOptions {
   readonly size: number;
   readonly redis: boolean;
-  /** Each has `size` nodes. Only the first is swept in this process. */
+  /** Each has `size` nodes. */
   readonly clusters?: number;
   /** Every kubelet has leaked for a week, up to now. Such a fleet is for a real bot to sweep. */
   readonly isLeaking?: boolean;
-  readonly profiles?: number;
+  /** Without it no node has been seen before. */
+  readonly hasHistory?: boolean;
   /** Without it the bot watches kubelets alone, and has no accounts. */
   readonly wholeNode?: boolean;
-  /** For a fleet too large to serve in full: no history, and metrics without their histograms. */
+  /** Metrics without their histograms. */
   readonly isBare?: boolean;
 }
 
 export type SimulatedFleet = Awaited<ReturnType<typeof startSimulatedFleet>>;
 
 /**
- * A cluster in another process, and in this one the bot's own sweep job, on a store that holds 30
- * days of every node. Each sweep moves the clock on by five minutes, from a day ago.
+ * A cluster in another process, and a store that holds 30 days of every node. Its clock starts a day
+ * ago, and moves on by five minutes for each sweep.
  */
 export async function startSimulatedFleet({
   size,
   redis,
   clusters: count = 1,
   isLeaking = false,
-  profiles = 0,
+  hasHistory = true,
   wholeNode = true,
   isBare = false,
 }: FleetOptions) {
@@ -78,43 +75,40 @@ export async function startSimulatedFleet({
     ...(redisServer && { REDIS_URL: redisServer.url }),
   };
 
-  const config = loadConfig({ ...env, SWEEP_MAX_PROFILES: `${profiles}`, ALERT_CHANNEL: 'C000' });
+  const config = loadConfig({ ...env, SWEEP_MAX_PROFILES: '0' });
   const clock = { ...SYSTEM_CLOCK, nowMs: () => nowMs };
   const log = createLog({ level: 'warn' });
   const store = await openStore(config, log);
   const storage = storageOn(store, log);
-  const clusters = await openClusters(config, clock);
-  const refuse = () => Promise.reject(new Error('A healthy fleet has nothing to post'));
-  const people = { membersOf: refuse, isFullMember: refuse, isOutsider: refuse };
-  const access = new Access(config.channels, clusters, people);
-  const messenger = { post: refuse, update: refuse };
-  const { jobs } = startFeatures(
-    {
-      config,
-      clusters,
-      catalogue: BUILT_IN_CATALOGUE,
-      store,
-      audit: storage.audit,
-      jobs: { nudge() {} },
-      access,
-      people,
-      messages: new Messages({ store, messenger, access, jobs: { nudge() {} }, clock, log }),
-      metrics: createMetrics({ clusters, slackConnected: () => true }),
-      clock,
-      log,
-    },
-    refuse,
-  );
-  const sweepJob = jobs.find(({ name }) => name === `sweep/${CLUSTER}`)!;
+  const [cluster] = await openClusters({ ...config, clusters: config.clusters.slice(0, 1) }, clock);
   const names = Array.from({ length: size }, (_, index) => `node-${index}`);
   const readings = readingsOf(processStartMs);
   const history = isLeaking ? weekOfLeak(LEAK.reading, nowMs) : monthOfHistory(readings, nowMs);
   const accounts = wholeNode ? monthOfAccounts(nowMs) : [];
-  for (const cluster of isBare ? [] : clusters) {
-    for (const name of names) {
-      const uid = name.replace('node', 'uid');
-      await storage.nodes.seed(kubeletOn(cluster.name, name), uid, history, accounts);
-    }
+  for (const name of hasHistory ? names : []) {
+    const uid = name.replace('node', 'uid');
+    await storage.nodes.seed(kubeletOn(CLUSTER, name), uid, history, accounts);
+  }
+
+  /** Five minutes pass. */
+  async function advance(change: Change = {}): Promise<number> {
+    nowMs += SWEEP_INTERVAL_MS;
+    server.send(change);
+    return (await once(server, 'message'))[0];
+  }
+
+  /** Five minutes pass, and a sweep is handed its readings: a cheap way to age the store. */
+  async function fastForward() {
+    const round = await advance();
+    const source = { ...cluster.source };
+    source.readings = async (nodes, each) => {
+      for (const [index, node] of nodes.entries()) {
+        const value = { ...readings[(index + round) % readings.length]!, atMs: nowMs };
+        each(node, { ok: true, value });
+      }
+    };
+    const parts = { ...storage, config, clusterCount: count, catalogue: BUILT_IN_CATALOGUE, clock };
+    await sweep(parts, { ...cluster, source });
   }
 
   return {
@@ -126,49 +120,25 @@ export async function startSimulatedFleet({
     readings,
     store,
     nodes: storage.nodes,
-    tables: storage.tables,
-    concurrency: clusters[0]!.config.SWEEP_CONCURRENCY,
-    /** Five minutes pass. */
-    async advance(change: Change = {}) {
-      nowMs += SWEEP_INTERVAL_MS;
-      server.send(change);
-      const [round] = await once(server, 'message');
-      return round as number;
-    },
-    /** Five minutes pass, and a sweep is handed its readings: a cheap way to age the store. */
-    async fastForward() {
-      const round = await this.advance();
-      const kubelet = { ...clusters[0]!.source };
-      kubelet.readings = async (nodes, each) => {
-        for (const [index, node] of nodes.entries()) {
-          const value = { ...readings[(index + round) % readings.length]!, atMs: nowMs };
-          each(node, { ok: true, value });
+    concurrency: cluster.config.SWEEP_CONCURRENCY,
+    nowMs: clock.nowMs,
+    advance,
+    /**
+     * After this, the nodes' turns to be judged are spread as in a bot that has run for long. The
+     * other clusters get copies of the first one's records.
+     */
+    async age(sweeps = 12) {
+      for (let done = 0; done < sweeps; done++) await fastForward();
+      for (const key of count > 1 ? await store.keys('') : []) {
+        const text = (await store.get(key))!;
+        for (let at = 1; at < count; at++) {
+          const renamed = (each: string) => each.replaceAll(CLUSTER, `${CLUSTER}${at}`);
+          await store.set(renamed(key), renamed(text));
         }
-      };
-      const parts = {
-        ...storage,
-        config,
-        clusterCount: count,
-        catalogue: BUILT_IN_CATALOGUE,
-        clock,
-      };
-      for (const cluster of clusters) {
-        await sweep(parts, { ...cluster, source: kubelet });
-      }
-    },
-    /** After this, the nodes' turns to be judged are spread as in a bot that has run for long. */
-    async age() {
-      for (let sweeps = 0; sweeps < 12; sweeps++) await this.fastForward();
-    },
-    async sweep() {
-      await sweepJob.run(new AbortController().signal, async () => false);
-      const summary = await storage.tables.sweeps.get(CLUSTER);
-      if (summary?.measuredAtMs !== nowMs || summary.counts.healthy !== size) {
-        throw new Error(`The sweep went wrong: ${JSON.stringify(summary).slice(0, 500)}`);
       }
     },
     async close() {
-      for (const { api } of clusters) api.close();
+      cluster.api.close();
       await store.close();
       await redisServer?.stop();
       server.kill();

@@ -1,14 +1,15 @@
 import { kubeletOn } from '../../test/support/stores.ts';
 import type { Figure } from './figure.ts';
+import { startSweeper } from './running-bot.ts';
 import { CLUSTER, startSimulatedFleet } from './simulated-fleet.ts';
 
 const NODES = 20;
 
 export async function storedSize({ redis }: { redis: boolean }): Promise<Figure[]> {
-  const fleet = await startSimulatedFleet({ size: NODES, redis, profiles: NODES });
+  const fleet = await startSimulatedFleet({ size: NODES, redis });
   try {
-    await fleet.advance();
-    await fleet.sweep();
+    const bot = await startSweeper(fleet, { env: { SWEEP_MAX_PROFILES: `${NODES}` } });
+    await bot.swept().finally(bot.close);
     const { readings: history, baseline } = (await fleet.nodes.history(
       kubeletOn(CLUSTER, 'node-0'),
     ))!;

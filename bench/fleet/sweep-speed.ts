@@ -1,66 +1,87 @@
-import { Agent, get } from 'node:https';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
-import pMap from 'p-map';
-import { consume } from '../../src/platform/system/consume.ts';
-import { KIB } from '../../src/core/node/units.ts';
-import { type Cost, type Figure, costOf, median, ratioFigure } from './figure.ts';
-import { type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
+import { execFileSync, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
+import { NODE_OPTIONS, THIS_BUILD } from './bot-process.ts';
+import { type Cost, type Figure, median, ratioFigure } from './figure.ts';
+import { startSweeper } from './running-bot.ts';
+import { type FleetOptions, type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
 
 const ROUNDS = 5;
+const env = { SWEEP_MAX_PROFILES: '0', ALERT_CHANNEL: SECOND_CHANNEL };
 
-export async function sweepSpeed({ redis }: { redis: boolean }): Promise<Figure[]> {
-  const fleet = await startSimulatedFleet({ size: 5000, redis });
-  const agent = new Agent({ keepAlive: true, ca: fleet.ca });
-  const [sweeps, downloads, thrifty]: Cost[][] = [[], [], []];
-  try {
-    await fleet.age();
-    for (let round = 0; round <= ROUNDS; round++) {
-      downloads.push(await costOf(() => download(fleet, agent, sizeOf)));
-      thrifty.push(await costOf(() => download(fleet, agent, (page) => consume(page, sizeOf))));
-      await fleet.advance();
-      sweeps.push(await costOf(() => fleet.sweep()));
-    }
-  } finally {
-    agent.destroy();
-    await fleet.close();
+type Shape = Pick<FleetOptions, 'size' | 'redis'>;
+
+/** The median costs of some pieces of work, done in turn. The first round warms them up. */
+async function inTurn(...works: (() => Promise<Cost>)[]): Promise<Cost[]> {
+  const costs = works.map((): Cost[] => []);
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const [at, work] of works.entries()) costs[at]!.push(await work());
   }
-
-  // The first round opens the connections.
-  const typical = (costs: Cost[], of: keyof Cost) => median(costs.slice(1).map((cost) => cost[of]));
-  const compare = (what: string, of: keyof Cost, limit: number): Figure => {
-    const against = (costs: Cost[]) =>
-      ratioFigure(what, [typical(sweeps, of), typical(costs, of)], limit);
-    const figure = against(downloads);
-    const freed = `if the download frees each page as the sweep does, ${against(thrifty).measured}`;
-    return { ...figure, measured: `${figure.measured}; ${freed}` };
-  };
-  return [
-    compare('CPU of a sweep of 5,000, against only downloading and inflating', 'cpuMs', 1.25),
-    compare('The same on the clock', 'wallMs', 1.5),
-  ];
+  return costs.map(([, ...warm]) => ({
+    cpuMs: median(warm.map(({ cpuMs }) => cpuMs)),
+    wallMs: median(warm.map(({ wallMs }) => wallMs)),
+  }));
 }
 
-const inflate = promisify(gunzip);
-const sizeOf = (page: Buffer) => page.length;
+/** On each of these Nodes. */
+export async function sweepSpeed(shape: Shape, execPaths: readonly string[]): Promise<Figure[]> {
+  const fleet = await startSimulatedFleet(shape);
+  const figures: Figure[] = [];
+  try {
+    await fleet.age();
+    for (const execPath of execPaths) figures.push(...(await againstDownload(fleet, execPath)));
+  } finally {
+    await fleet.close();
+  }
+  return figures;
+}
 
-/** The least that any sweep must do. It lists no nodes. */
-async function download(
-  { url, names, concurrency }: SimulatedFleet,
-  agent: Agent,
-  use: (page: Buffer) => number,
-) {
-  const fetchBody = (name: string) =>
-    new Promise<Buffer>((resolve, reject) => {
-      get(`${url}/api/v1/nodes/${name}/proxy/metrics`, { agent }, (response) => {
-        const chunks: Buffer[] = [];
-        response.on('data', (chunk) => chunks.push(chunk));
-        response.on('end', () => resolve(Buffer.concat(chunks)));
-      }).on('error', reject);
+async function againstDownload(fleet: SimulatedFleet, execPath: string): Promise<Figure[]> {
+  const version = execFileSync(execPath, ['-p', 'process.versions.node'], { encoding: 'utf8' });
+  const major = Number.parseInt(version);
+  const { url, ca, names, concurrency } = fleet;
+  const task = JSON.stringify({ url, ca: String(ca), size: names.length, concurrency });
+  const yardstick = fork(new URL('download.mjs', import.meta.url), [task], {
+    execPath,
+    execArgv: [],
+    env: { NODE_OPTIONS },
+  });
+  const bot = await startSweeper(fleet, { env, execPath });
+  try {
+    const [sweep, download] = await inTurn(bot.sweep, async () => {
+      yardstick.send('download');
+      return (await once(yardstick, 'message'))[0];
     });
-  await pMap(
-    names,
-    async (name) => use(await inflate(await fetchBody(name), { chunkSize: 256 * KIB })),
-    { concurrency },
-  );
+    return [
+      ratioFigure(
+        `CPU of a sweep of ${names.length} on Node ${major}, against downloading, inflating and freeing each page`,
+        [sweep!.cpuMs, download!.cpuMs],
+        major === 20 ? 1.9 : 1.4,
+      ),
+      ratioFigure('The same on the clock', [sweep!.wallMs, download!.wallMs], 1.5),
+    ];
+  } finally {
+    yardstick.kill();
+    await bot.close();
+  }
+}
+
+/** `other` is a built checkout of another commit. It fills its own store, in its own format. */
+export async function sweepAgainst(shape: Shape, other: URL): Promise<Figure[]> {
+  const sides = [];
+  try {
+    for (const build of [THIS_BUILD, other]) {
+      const theirs = await import(new URL('bench/fleet/simulated-fleet.ts', build).href);
+      const fleet: SimulatedFleet = await theirs.startSimulatedFleet(shape);
+      await fleet.age();
+      const bot = await startSweeper(fleet, { env, build });
+      sides.push({ fleet, bot });
+      await bot.swept();
+    }
+    const [ours, theirs] = await inTurn(...sides.map(({ bot }) => bot.sweep));
+    const what = `CPU of a sweep of ${shape.size}, against that of ${other.pathname}`;
+    return [ratioFigure(what, [ours!.cpuMs, theirs!.cpuMs], 1.1)];
+  } finally {
+    for (const { fleet, bot } of sides) await bot.close().then(fleet.close);
+  }
 }
