@@ -22,7 +22,7 @@ export function nodeMemoryOf(snapshot: Snapshot): NodeMemoryState {
   const measuredBytes =
     availableBytes === null || usedBytes === null ? null : availableBytes + usedBytes;
   return {
-    capacityBytes: node?.capacityBytes ?? measuredBytes ?? snapshot.capacityBytes ?? null,
+    capacityBytes: node?.capacityBytes ?? measuredBytes ?? snapshot.host?.totalBytes ?? null,
     availableBytes,
     pressure: node?.memoryPressure ?? null,
     topUsers: usersOf(snapshot)

@@ -6,7 +6,8 @@ export type FileNote =
   | { readonly kind: 'assumed-kubelet' }
   /** A printed table without its `Type:` line could also be of all that was ever allocated. */
   | { readonly kind: 'assumed-in-use' }
-  | { readonly kind: 'assumed-date-order'; readonly text: string; readonly atMs: number }
+  /** The size is that of a unit or a pod, with its cache. */
+  | { readonly kind: 'cgroup' }
   /** The readings have times of day only. */
   | { readonly kind: 'no-dates' }
   /** `top` cut a name to `text`, which is taken for `program`. */
@@ -59,10 +60,11 @@ interface TableShare {
 
 /** What to fetch next, or to do, where a running kubelet cannot simply be captured. */
 export type FileAdvice =
-  | { readonly kind: 'after-crash' | 'fetch-profiles' | 'compare-later' }
+  | { readonly kind: 'after-crash' | 'fetch-profiles' | 'fetch-processes' | 'compare-later' }
   | { readonly kind: 'fetch-whole'; readonly of: 'goroutine' | 'heap' | 'table' };
 
-/** Why files give no verdict. */
+/** What files show in place of a symptom. */
 export type FileSummary =
   | { readonly kind: 'no-norms'; readonly name: string | null }
+  | { readonly kind: 'fills-node'; readonly share: number }
   | { readonly kind: 'inconclusive'; readonly because: 'part' | 'counts' | 'crashed' };

@@ -23,9 +23,7 @@ export interface Snapshot {
   readonly goroutines: Profile | null;
   /** What pprof printed, where someone has that in place of a profile. */
   readonly tables?: readonly FunctionTable[];
-  /** The node's size, from a source that has nothing else of the node. */
-  readonly capacityBytes?: number;
-  /** Likewise its distribution, where a profile's code gives that away. */
+  /** The node's distribution, where a profile's code gives that away. */
   readonly platform?: Platform;
   readonly memory: NodeMemory | null;
   readonly host?: HostMemory;

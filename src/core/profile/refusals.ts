@@ -65,7 +65,7 @@ export function explainText(text: string): ProblemError {
   const firstLine = truncate(start.slice(0, 200).split('\n', 1)[0] ?? '', 60);
   return notAProfile(
     `text in no form that can be read; it starts "${firstLine}"`,
-    '`analyze` takes profiles, goroutine dumps, metrics, the output of `pprof -top`, `ps` or `top`, and tables of times and sizes.',
+    'Give the output of `free -h; ps aux` on the node, or of `kubectl describe node`. `analyze` also takes profiles, metrics, logs of OOM kills and evictions, and tables of times and sizes.',
   );
 }
 

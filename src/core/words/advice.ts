@@ -83,6 +83,7 @@ function textOf(advice: Exclude<Advice, QuotedNote>, about: Topic): string {
 
     case 'after-crash':
     case 'fetch-profiles':
+    case 'fetch-processes':
     case 'fetch-whole':
     case 'compare-later':
       return fileAdviceText(advice, about);

@@ -57,8 +57,8 @@ export function fileNoteText(note: FileNote): string {
       return "Nothing in the input says which program it is of, so it is taken for a kubelet's.";
     case 'assumed-in-use':
       return 'The table has no `Type:` line, so it is taken to show memory in use.';
-    case 'assumed-date-order':
-      return `The dates can be read with the day or the month first. ${backticked(note.text)} is taken for ${new Date(note.atMs).toISOString().slice(0, 10)}.`;
+    case 'cgroup':
+      return 'The size is that of a whole cgroup, so it can include other processes, and cache that the kernel frees by itself.';
     case 'no-dates':
       return 'The times have no dates, so each reading is taken to be within a day of the one before.';
     case 'cut-name':
@@ -101,16 +101,18 @@ function processText({ files, treated }: FileNote & { kind: 'process-unknown' })
 }
 
 export function fileSummaryText(summary: FileSummary): string {
+  if (summary.kind === 'fills-node')
+    return `It holds ${formatPercent(summary.share)} of the machine, though one size cannot show a leak.`;
   if (summary.kind === 'no-norms') {
     if (summary.name === null) {
-      return "This is not a kubelet's code, and it does not say whose it is, so it is described and not judged.";
+      return "This is not a kubelet's code, and it does not say whose it is, so only growth could show a leak.";
     }
-    return `This is from ${backticked(summary.name)}. There are no norms for it, so it is described and not judged.`;
+    return `This is from ${backticked(summary.name)}. There are no norms for its size, so only growth could show a leak.`;
   }
   return {
     part: 'What is here shows no known leak, but a part cannot show health.',
     counts: 'The table shows no known leak, but counts without sizes or stacks cannot show health.',
-    crashed: 'The process crashed, and its dump shows no leak.',
+    crashed: 'The process crashed, and what is left of it shows no leak.',
   }[summary.because];
 }
 
@@ -122,7 +124,9 @@ export function fileAdviceText(
     case 'after-crash':
       return `Read what it logged before the crash${logCommand(component)}. The process that replaced it starts afresh, so check that one in a few hours.`;
     case 'compare-later':
-      return 'To see whether it grows, save its heap profile now and in an hour, and run `kubelet-check top LATER --base EARLIER`.';
+      return 'To see whether it grows, measure it every ten minutes for an hour, with `date` before each, and analyze those together.';
+    case 'fetch-processes':
+      return 'To see what its processes hold, analyze the output of `free -h; ps aux` on the node.';
     case 'fetch-profiles':
       return `To name the cause, ${profileSteps(component)}.`;
     case 'fetch-whole':
@@ -177,7 +181,7 @@ function stateOf({ summary, verdict, leak }: Diagnosis): string {
 const NOTE_KINDS: Readonly<Record<FileNote['kind'], true>> = {
   'assumed-kubelet': true,
   'assumed-in-use': true,
-  'assumed-date-order': true,
+  cgroup: true,
   'no-dates': true,
   'cut-name': true,
   difference: true,

@@ -1,7 +1,7 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { UNNAMED_PROGRAM } from '../../core/diagnosis/programs/identify.ts';
-import { describeOnly, qualify } from '../../core/diagnosis/programs/qualify.ts';
-import { hasNorms, specOfProgram } from '../../core/diagnosis/programs/specs.ts';
+import { qualify } from '../../core/diagnosis/programs/qualify.ts';
+import { specOfProgram } from '../../core/diagnosis/programs/specs.ts';
 import { subjectOf } from '../../core/diagnosis/subject.ts';
 import type { FileNote } from '../../core/node/file-note.ts';
 import { kubeletOf, type NodeReport, withStatus } from '../../core/node/report.ts';
@@ -68,12 +68,11 @@ export async function analyzeSaved(
   if (program === 'kubelet' && own.verdict !== 'unknown' && !snapshots.some(tellsProgram)) {
     notes.unshift({ kind: 'assumed-kubelet' });
   }
-  const limit = hasNorms(program) ? qualify : describeOnly;
-  const limited = limit(own, subjectOf(specOfProgram(program), snapshot), notes);
+  const limited = qualify(own, subjectOf(specOfProgram(program), snapshot), notes);
   return {
     ...assessment,
     report: withStatus({ ...report, components: [limited, ...others], file: newest.files[0] }),
-    earlierLeak: (doubt && !own.leak && hasNorms(program) && leaks[0]) || null,
+    earlierLeak: (doubt && !own.leak && leaks[0]) || null,
   };
 }
 

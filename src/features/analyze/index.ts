@@ -1,1 +1,2 @@
 // Verdicts from files and pastes, with no cluster and no store.
+export { readHostMemory } from './readers/paste.ts';

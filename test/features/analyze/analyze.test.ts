@@ -245,11 +245,11 @@ describe('whose it is', () => {
     expect(text).toMatch(/^kube-apiserver is not judged.*`storage.NewStorage` \(90%\)/s);
   });
 
-  test('a program without norms that grows beside the kubelet is said to', async () => {
+  test('a program without norms that grows beside the kubelet is judged by that', async () => {
     const { text } = await analyzed(
       panel({ kubelet: () => 110, vector: (hour) => 200 + 512 * hour }),
     );
-    expect(text).toContain('vector, RSS 5.7 GiB, growing 12.0 GiB a day: not judged');
+    expect(text).toMatch(/^vector is leaking memory; the kubelet is fine/);
   });
 
   test("containerd's dumps before and after its exec leak", async () => {

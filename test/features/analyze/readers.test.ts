@@ -161,7 +161,7 @@ describe('lists of processes', () => {
       ['kubelet', undefined, 110 * MIB],
       ['containerd-shim', undefined, 22 * MIB],
     ]);
-    expect(read(PS)[0].capacityBytes).toBe(32 * GIB);
+    expect(read(PS)[0].facts.host.totalBytes).toBe(32 * GIB);
   });
 
   const TOP = '  811 root  20   0 4210000   1,5g  61200 S   3,0  19,2  88:01.12 kubelet\n';
@@ -373,11 +373,11 @@ describe('a table of times and sizes', () => {
     );
   });
 
-  test('an order of day and month that had to be guessed is said', () => {
-    const [{ notes }] = read('Time,kubelet\n02/03/2026 23:00,120Mi\n03/03/2026 01:00,120Mi');
-    expect(notes).toEqual([
-      { kind: 'assumed-date-order', text: '02/03/2026 23:00', atMs: Date.UTC(2026, 2, 2, 23) },
-    ]);
+  test('rows that run on into the next day settle the order of day and month', () => {
+    for (const next of ['03/03/2026', '02/04/2026']) {
+      const [[[from], [to]]] = pointsIn(`Time,kubelet\n02/03/2026 23:00,1Gi\n${next} 01:00,1Gi`);
+      expect(to - from).toBe(2 * HOUR_MS);
+    }
   });
 
   test.each([
@@ -397,6 +397,8 @@ describe('a table of times and sizes', () => {
       /Line 2 has "#REF!"/,
     ],
     ['Time,RSS\n2026-03-17 06:00,3Gi\n2026-03-17 06:00,100Mi', /both 3.0 GiB and 100 MiB/],
+    ['Time,kubelet\n02/03/2026 06:00,1Gi\n02/03/2026 07:00,1Gi', /Line 2 .*day or the month/],
+    ['Time,kubelet\n02/03/2026,1Gi\n03/03/2026,1Gi', /Line 2 .*day or the month/],
     ['Time,kubelet\nmorning,1Gi\nnoon,1Gi', /No row .* has a date/],
   ])('what cannot be read for certain is refused (%#)', (text, cause) => {
     expect(refusal(text)).toMatchObject({ code: 'bad-table', cause: expect.stringMatching(cause) });

@@ -2,10 +2,14 @@ import type { Advice } from '../../node/advice.ts';
 import type { Diagnosis } from '../../node/diagnosis.ts';
 import type { Evidence, Missing } from '../../node/evidence.ts';
 import type { FileNote, FileSummary } from '../../node/file-note.ts';
+import { isUnwell } from '../../node/report.ts';
+import { blankDiagnosis } from '../no-verdict.ts';
+import { nodeMemoryOf } from '../node-state.ts';
 import type { Subject } from '../subject.ts';
 import { tableSites } from '../table-findings.ts';
 
 const DOMINANT_SITES = 3;
+const FILLS_NODE_SHARE = 0.75;
 /** All of these take a process that still runs. */
 const FOR_THE_LIVING: readonly Advice['kind'][] = [
   'capture',
@@ -13,6 +17,8 @@ const FOR_THE_LIVING: readonly Advice['kind'][] = [
   'watch',
   'restart',
   'restart-now',
+  'fetch-profiles',
+  'compare-later',
 ];
 /** What only a kubelet could supply, or what makes sense only beside a kubelet's norms. */
 const KUBELET_ONLY: readonly Missing['kind'][] = ['no-profile', 'no-node-memory', 'no-go-metrics'];
@@ -20,62 +26,68 @@ const KUBELET_ONLY: readonly Missing['kind'][] = ['no-profile', 'no-node-memory'
 type Part = FileNote & { kind: 'part' };
 
 /** Limits a verdict from files to what they support, and says what to fetch next. */
-export function qualify(
-  diagnosis: Diagnosis,
-  subject: Subject,
-  notes: readonly FileNote[],
-): Diagnosis {
+export function qualify(found: Diagnosis, subject: Subject, notes: readonly FileNote[]): Diagnosis {
+  const has = (kind: FileNote['kind']): boolean => notes.some((note) => note.kind === kind);
+  const { spec, snapshot } = subject;
+  const diagnosis = spec.signals.rss.base === Infinity ? withoutNorms(found, subject) : found;
   const parts = partsOf(subject);
-  const crashes = notes.filter((note) => note.kind === 'crashed');
-  const doubt = diagnosis.verdict === 'healthy' ? doubtOf(subject, crashes.length > 0) : null;
-  const { servesNode } = subject.spec;
-  const hasTable = subject.snapshot.tables !== undefined;
+  const doubt = diagnosis.verdict === 'healthy' ? doubtOf(subject, has('crashed')) : null;
   const isBeside = ({ kind }: Missing): boolean =>
-    (kind === 'no-profile' && (hasTable || crashes.length > 0)) ||
-    (!servesNode && KUBELET_ONLY.includes(kind)) ||
-    (kind === 'no-pod-count' && subject.spec.signals.rss.perPod === 0);
-  const advice = servesNode
+    (kind === 'no-profile' && (!!snapshot.tables || has('crashed'))) ||
+    (!spec.servesNode && KUBELET_ONLY.includes(kind)) ||
+    (kind === 'no-pod-count' && spec.signals.rss.perPod === 0);
+  const advice = spec.servesNode
     ? diagnosis.advice
     : diagnosis.advice.flatMap((each) => forOtherProgram(each, subject));
   // The total of a difference is not the heap's size.
-  const isDifference = !subject.snapshot.reading && notes.some(({ kind }) => kind === 'difference');
+  const isDifference = !snapshot.reading && has('difference');
   const evidence = diagnosis.evidence.filter(({ kind }) => !isDifference || kind !== 'measured');
-  return {
+  const limited: Diagnosis = {
     ...diagnosis,
     ...(doubt && { verdict: 'unknown', summary: doubt }),
     evidence: [...evidence, ...(doubt ? dominantEvidence(subject) : [])],
-    advice:
-      crashes.length > 0 ? afterCrash(advice) : withNextFetch(advice, diagnosis, doubt, parts),
-    missing: [
-      ...crashes,
-      ...parts,
-      ...notes.filter((note) => note.kind !== 'crashed'),
-      ...diagnosis.missing.filter((each) => !isBeside(each)),
-    ],
+    advice: has('crashed') ? afterCrash(advice) : withNextFetch(advice, diagnosis, doubt, parts),
+    missing: [...parts, ...notes, ...diagnosis.missing.filter((each) => !isBeside(each))],
+  };
+  return has('cgroup') && isUnwell(limited) ? asSuspicion(limited) : limited;
+}
+
+/** A cgroup's size can clear its program. It cannot convict it, since it may be cache. */
+function asSuspicion(diagnosis: Diagnosis): Diagnosis {
+  const severity = diagnosis.severity === 'critical' ? 'high' : diagnosis.severity;
+  return {
+    ...diagnosis,
+    verdict: 'suspect',
+    severity,
+    leak: null,
+    advice: [{ kind: 'fetch-processes' }],
   };
 }
 
-/** For a program that has no norms: whose it is and what dominates it, and no verdict. */
-export function describeOnly(
-  diagnosis: Diagnosis,
-  subject: Subject,
-  notes: readonly FileNote[],
-): Diagnosis {
-  // An operator's catalogue can have a signature for any program.
-  if (diagnosis.summary.kind === 'known-bug') return qualify(diagnosis, subject, notes);
-  const facts = diagnosis.evidence.filter(({ kind }) => kind === 'measured' || kind === 'trend');
-  const hasCrashed = notes.some(({ kind }) => kind === 'crashed');
+/** Only growth tells on such a program, or that it has nearly the whole machine. */
+function withoutNorms(diagnosis: Diagnosis, subject: Subject): Diagnosis {
+  const { rssBytes, missing, evidence, component } = diagnosis;
+  // A sum, such as "namespace shop", grows with its members.
+  const isSum = component.name?.includes(' ');
+  if (isUnwell(diagnosis) && !isSum) return diagnosis;
+  const share = (rssBytes ?? 0) / (nodeMemoryOf(subject.snapshot).capacityBytes ?? Infinity);
+  if (share >= FILLS_NODE_SHARE && !isSum) {
+    const summary = { kind: 'fills-node', share } as const;
+    return {
+      ...diagnosis,
+      verdict: 'suspect',
+      severity: 'high',
+      summary,
+      advice: [{ kind: 'watch' }],
+    };
+  }
+  if (!isSum && !missing.some(({ kind }) => kind === 'no-history')) return diagnosis;
+  const facts = evidence.filter(({ kind }) => kind === 'measured' || kind === 'trend');
   return {
-    ...diagnosis,
-    verdict: 'unknown',
-    severity: 'none',
-    summary: { kind: 'no-norms', name: subject.spec.name ?? null },
-    leak: null,
-    forecast: null,
-    evictionAtMs: null,
+    ...blankDiagnosis(subject),
+    summary: { kind: 'no-norms', name: component.name ?? null },
     evidence: [...dominantEvidence(subject), ...facts],
-    advice: [{ kind: hasCrashed ? 'after-crash' : 'compare-later' }],
-    missing: [...partsOf(subject), ...notes],
+    advice: [{ kind: 'compare-later' }],
   };
 }
 
@@ -135,10 +147,7 @@ function forOtherProgram(advice: Advice, { spec, heap, goroutine }: Subject): Ad
 }
 
 function afterCrash(advice: readonly Advice[]): Advice[] {
-  const left = advice.filter(
-    ({ kind }) => !FOR_THE_LIVING.includes(kind) && kind !== 'fetch-profiles',
-  );
-  return [...left, { kind: 'after-crash' }];
+  return [...advice.filter(({ kind }) => !FOR_THE_LIVING.includes(kind)), { kind: 'after-crash' }];
 }
 
 /** A proven leak needs nothing more. Short of one, the rest of the same file is the nearest evidence. */

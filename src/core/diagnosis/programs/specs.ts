@@ -49,21 +49,30 @@ const SPEC_BY_PROGRAM: ReadonlyMap<string, ComponentSpec> = new Map([
   ['kube-proxy', KUBE_PROXY_SPEC],
 ]);
 
-export function hasNorms(program: string): boolean {
-  return SPEC_BY_PROGRAM.has(program);
-}
+/** Few programs keep this many goroutines in one function. */
+const MANY_GOROUTINES = 5000;
 
-/** A program without norms gets a spec under which its profiles are read, and nothing is too large. */
+/** No size is too large for a program without norms, but its growth is judged like any other. */
 export function specOfProgram(program: string): ComponentSpec {
-  const unlimited = { base: Infinity, perPod: 0, minGrowth: Infinity };
+  const { heap, goroutines } = KUBELET_SPEC.signals;
+  const unlimited = { base: Infinity, perPod: 0 };
+  // Each pod brings a shim.
+  const perPod = program === 'containerd-shim' ? RUNTIME_SPEC.signals.rss.perPod : 0;
   return (
     SPEC_BY_PROGRAM.get(program) ?? {
       ...POD_SPEC,
       noun: 'program',
       name: program === UNNAMED_PROGRAM ? undefined : program,
-      profiles: { heap: unlimited, goroutine: unlimited },
+      signals: {
+        ...(heap && { heap: { ...heap, ...unlimited } }),
+        ...(goroutines && { goroutines: { ...goroutines, ...unlimited } }),
+        rss: { ...POD_SPEC.signals.rss, perPod },
+      },
+      profiles: {
+        heap: { ...unlimited, minGrowth: 64 * MIB },
+        goroutine: { base: MANY_GOROUTINES, perPod: 0, minGrowth: 500 },
+      },
       code: codeOf(program, /^(?!(google\.)?golang\.org\/)[^/.]+\.[^/]+\/|^main\.(?!main$)/),
-      remedy: 'none',
     }
   );
 }

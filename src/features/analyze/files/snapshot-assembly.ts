@@ -89,7 +89,7 @@ export function assemble(
     notes: files.flatMap(({ parts }) => parts.notes ?? []),
     history: part('history') ?? [],
     tables: part('tables') ?? undefined,
-    capacityBytes: part('capacityBytes') ?? undefined,
+    facts: part('facts'),
     platform: part('platform') ?? undefined,
     cluster: null,
     nodeName: part('nodeName'),

@@ -3,7 +3,7 @@ import { toKubeletConfig } from '../../../core/node/kubelet-config.ts';
 import { toNodeMemory } from '../../../core/node/node-memory.ts';
 import { toNodeInfo } from '../../../core/node/node.ts';
 import { parseJson } from '../../../core/node/text.ts';
-import { cutOff, explainText } from '../../../core/profile/refusals.ts';
+import { cutOff } from '../../../core/profile/refusals.ts';
 import { type Parts, plausibleTime } from './parts.ts';
 import { readQueryResult } from './query-result.ts';
 
@@ -12,25 +12,18 @@ interface SavedJson {
   readonly node?: { readonly nodeName?: unknown; readonly memory?: { readonly time?: unknown } };
 }
 
-/** A Node, a kubelet's `configz` or `stats/summary`, or an answer of Prometheus's. */
-export function readJson(text: string): Parts[] {
+/** A Node, a kubelet's `configz` or `stats/summary`, or an answer of Prometheus's; else null. */
+export function readJson(text: string): Parts[] | null {
   const json = parseJson(text) as SavedJson | null;
-  if (!json) throw cutOff('it starts as JSON but does not parse');
-  return readQueryResult(json) ?? [partOf(json, text)];
-}
-
-function partOf(json: SavedJson, text: string): Parts {
-  if (json.kind === 'Node') return fromNode(json as V1Node);
+  if (!json) return null;
+  if (json.kind === 'Node') return [fromNode(json as V1Node)];
   const configz = toKubeletConfig(json);
-  if (configz) return { configz };
+  if (configz) return [{ configz }];
   const summary = toNodeMemory(json);
-  if (!summary) throw explainText(text);
+  if (!summary) return readQueryResult(json);
   const nodeName = json.node?.nodeName;
-  return {
-    summary,
-    nodeName: typeof nodeName === 'string' ? nodeName : undefined,
-    atMs: plausibleTime(Date.parse(String(json.node?.memory?.time))),
-  };
+  const atMs = plausibleTime(Date.parse(String(json.node?.memory?.time)));
+  return [{ summary, nodeName: typeof nodeName === 'string' ? nodeName : undefined, atMs }];
 }
 
 function fromNode(json: V1Node): Parts {

@@ -11,7 +11,7 @@ const HEADERS = [
 ].map((source) => new RegExp(source));
 /** People head the parts of one node's paste in the same way. */
 const TITLE =
-  /^(before|after|begin|start|end|now|later|date|ps|top|status|metrics|heap|goroutines?|memory|rss|\d{1,2}|\d{4}-\d\d-\d\d.*|.*\.(txt|log|out))$/i;
+  /^(before|after|begin|start|end|now|later|date|ps|top|status|metrics|heap|goroutines?|memory|mem|meminfo|free|slabtop|dmesg|events|rss|\d{1,2}|\d{4}-\d\d-\d\d.*|.*\.(txt|log|out))$/i;
 
 /** The node that a line announces above its output. */
 export function nodeInHeader(line: string): string | undefined {
@@ -19,8 +19,8 @@ export function nodeInHeader(line: string): string | undefined {
   return name && !TITLE.test(name) && programNamedIn(name)?.rest !== ' ' ? name : undefined;
 }
 
-/** A capitalised word before a colon is a field, such as `VmRSS:` or `Tasks:`. */
-const PREFIX = /^(?![A-Z][A-Za-z_]*:)([A-Za-z\d][\w.-]{0,252}):\s+/;
+/** A capitalised word before a colon is a field, such as `VmRSS:`, and so are a few others. */
+const PREFIX = /^(?!(?:[A-Z][A-Za-z_]*|memory|kernel|kubelet|kern):)([A-Za-z\d][\w.-]{0,252}):\s+/;
 
 /** Splits off the name that `pdsh`, `clush` or a loop puts before each line. */
 export function splitPrefix(line: string): { prefix: string | undefined; rest: string } {

@@ -1,10 +1,9 @@
 import { programNamedIn, programOfBinary } from '../../../core/diagnosis/programs/identify.ts';
 import { isFiller } from './column-measure.ts';
-import { pairsIn, type Sample } from './sample.ts';
 import type { Parts } from './parts.ts';
 
 type Pairs = ReadonlyMap<string, string>;
-export type Owner = Pick<Parts, 'program' | 'nodeName'>;
+type Owner = Pick<Parts, 'program' | 'nodeName'>;
 
 /** The most telling first. */
 const PROGRAM_LABELS = [
@@ -46,9 +45,9 @@ const PROGRAM_BY_PORT = new Map([
   ['10249', 'kube-proxy'],
 ]);
 
-/** Programs that are often charted on a node, and would otherwise pass for a node's name. */
+/** Programs that are often charted, and would otherwise pass for a node's name. */
 const AGENTS =
-  /(?<![a-z\d])(fluent-?bit|fluentd|vector|promtail|alloy|(file|metric)beat|logstash|telegraf|otelcol|(datadog|grafana)-agent|prometheus|grafana|falco|envoy|istio-proxy|nginx|traefik|haproxy|flanneld?|aws-node|(systemd-)?journald|systemd|java|postgres|mysqld|redis)(?![a-z\d])/i;
+  /(?<![a-z\d])(fluent-?bit|fluentd|vector|promtail|alloy|(file|metric)beat|logstash|telegraf|otelcol|prometheus|thanos|loki|grafana(?!-agent)|datadog(?!-agent)|falco|envoy|istiod|ztunnel|nginx|traefik|haproxy|flanneld?|multus|antrea|metallb|kube-(vip|router|ovn|state-metrics)|metrics-server|node-(local-dns|problem-detector)|aws-node|(systemd-)?journald|systemd|java|postgres|mysqld|redis|([a-z]{2,20}-){1,4}(exporter|operator|collector|shipper|daemon|plugin)|(datadog|grafana|elastic|konnectivity)-agent|(istio|linkerd)-proxy)(?![a-z\d])/i;
 /** A Deployment's pod ends in two hashes, which Kubernetes spells without vowels. */
 const POD = /([a-z][a-z\d-]{0,62})-[b-df-hj-np-tv-xz24-9]{8,10}-[b-df-hj-np-tv-xz24-9]{5}(?![\w-])/;
 
@@ -57,17 +56,10 @@ interface Legend extends Owner {
   readonly asNode?: string | undefined;
 }
 
-/** Whose each of a file's series is. They are given together, since one legend explains another. */
-export function ownersOf(series: readonly Sample[]): Owner[] {
-  const byLegend = ownersOfLegends(series.map(({ labels }) => labels.legend ?? ''));
-  return series.map(({ labels, measure }, at) => {
-    const pairs = pairsIn(labels.prometheus);
-    const { program, nodeName } = ownerOfPairs(pairs, pairs.get('__name__') ?? measure);
-    return {
-      program: program ?? labels.program ?? byLegend[at]?.program,
-      nodeName: nodeName ?? labels.node ?? byLegend[at]?.nodeName,
-    };
-  });
+/** The pairs of `{a="b", c="d"}`. */
+export function pairsIn(text = ''): Pairs {
+  const pairs = text.matchAll(/\b(\w{1,100})=["“]((?:[^"”\\]|\\.){0,500})["”]/g);
+  return new Map([...pairs].map(([, name = '', value = '']) => [name, value]));
 }
 
 export function isOwnerLabel(name: string): boolean {
@@ -75,7 +67,7 @@ export function isOwnerLabel(name: string): boolean {
 }
 
 /** Whose series has these Prometheus labels, as far as they tell. */
-function ownerOfPairs(labels: Pairs, metric = ''): Owner {
+export function ownerOfPairs(labels: Pairs, metric = ''): Owner {
   const node = valuesOf(labels, NODE_LABELS)[0]?.replace(/:\d+$/, '');
   const cluster = labels.get('cluster');
   return {
@@ -117,7 +109,7 @@ function programOf(labels: Pairs, metric: string): string | undefined {
  * Whose each series of a table is, by its legend. A name that is no known program's is a node's,
  * unless the other series are named after programs alone.
  */
-function ownersOfLegends(names: readonly string[]): Owner[] {
+export function ownersOfLegends(names: readonly string[]): Owner[] {
   const legends = names.map(legendOf);
   const isByProgram = legends.some(({ program, nodeName }) => program && !nodeName);
   const isByNode = legends.some(({ program, nodeName }) => !program && nodeName);

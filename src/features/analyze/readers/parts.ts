@@ -8,6 +8,7 @@ import type { Platform } from '../../../core/node/platform.ts';
 import type { Profile } from '../../../core/node/profile.ts';
 import type { Reading } from '../../../core/node/reading.ts';
 import { MIB } from '../../../core/node/units.ts';
+import type { NodeFacts } from './form.ts';
 
 /**
  * What a file holds of one process: every reader yields these. A snapshot's time is settled later,
@@ -23,7 +24,8 @@ export interface Parts {
   readonly node?: NodeInfo;
   readonly summary?: NodeMemory;
   readonly configz?: KubeletConfig;
-  readonly capacityBytes?: number;
+  /** What a paste tells of the node. It stands alone where the paste has no process. */
+  readonly facts?: NodeFacts;
   readonly platform?: Platform;
   /** This and the next two are absent unless the content itself tells. */
   readonly program?: string;

@@ -1,183 +1,151 @@
-// The one place where samples become processes, each with its owner and its series.
+// The sizes in a paste, as the series of each program and as the holders of the node's memory.
+import { maxBy, uniqBy } from 'es-toolkit/array';
+import { sumBy } from 'es-toolkit/math';
+import type { FileNote } from '../../../core/node/file-note.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import type { Reading } from '../../../core/node/reading.ts';
-import { MINUTE_MS } from '../../../core/node/units.ts';
-import { checkCount } from '../../../core/profile/refusals.ts';
-import { hasDate } from './clock.ts';
-import { type Owner, ownersOf } from './owners.ts';
-import { MAX_PROCESSES, type Parts, SAME_PROCESS_RATIO } from './parts.ts';
-import { type Labels, pairsIn, PODS, RSS, type Sample } from './sample.ts';
+import type { CauseKind, Holder } from '../../../core/node/node-cause.ts';
+import { MIB } from '../../../core/node/units.ts';
+import type { Measured, NodeFacts, ProcessSize } from './form.ts';
+import type { Parts } from './parts.ts';
+import { pastedParts } from './series.ts';
 
-/** Each of Prometheus's jobs has one set of labels. */
-const MAX_LABEL_SETS = 20;
-/** The classifier keeps 100 readings, so a longer series is thinned evenly first. */
-const MAX_POINTS = 200;
-const SOON_MS = 2 * MINUTE_MS;
+/** A node has one of each, so these are judged one by one. Of the rest, only the largest few are. */
+const DAEMONS = new Set([undefined, 'kubelet', 'containerd', 'cri-o', 'kube-proxy']);
+const LARGEST = 3;
+const MAX_HOLDERS = 30;
+/** Two processes of this size are hardly ever equal, but a list of threads repeats their process's. */
+const THREADS_FROM_BYTES = 64 * MIB;
+const IN_POD = /kubepods|^(cri-containerd|crio|docker)-[\da-f]{8}/;
+/** By program or unit. k3s and its like run the kubelet in their one process. */
+const KINDS: readonly (readonly [RegExp, CauseKind])[] = [
+  [/^(kubelet|k3s|kubelite)$/, 'kubelet'],
+  [/^(containerd|cri-o|conmon|dockerd)(-shim.*)?$/, 'runtime'],
+];
 
-export interface Process {
-  readonly owner: Owner;
-  readonly sizes: readonly [Sample, ...Sample[]];
-  /** Its other measures. */
-  readonly others: readonly Sample[];
+export interface Sighting extends Measured {
+  /** Tells apart the listings in the text. */
+  readonly listing: number;
 }
 
-interface Seen {
-  readonly atMs: number | undefined;
-  readonly rssBytes: number;
-}
+type Row = ProcessSize & Pick<Sighting, 'atMs' | 'listing'>;
+type Rows = readonly [Row, ...Row[]];
 
-interface SizeAt extends Seen {
-  readonly atMs: number;
-  readonly pods?: number | undefined;
-}
-
-/** Sizes with the same labels are of one process. */
-export function processesIn(samples: Iterable<Sample>): Process[] {
-  const byKey = new Map<string, [Sample, ...Sample[]]>();
-  const others: Sample[] = [];
-  // A table's millions of samples share a few objects of labels.
-  const keys = new Map<Labels, string>();
-  for (const sample of samples) {
-    const { labels, measure } = sample;
-    if (!measure.endsWith(RSS)) {
-      others.push(sample);
-      continue;
-    }
-    const key = keys.get(labels) ?? keyOf(labels, labels.prometheus);
-    keys.set(labels, key);
-    const same = byKey.get(key);
-    if (same) same.push(sample);
-    else byKey.set(key, [sample]);
-    checkCount(byKey.size, MAX_PROCESSES, 'processes');
-  }
-  const groups = [...byKey.values()];
-  const firsts = groups.map(([first]) => first);
-  const owners = ownersOf(firsts);
-  const shares = groups.length === 1 ? [others] : shareOut(others, firsts);
-  return groups.map((sizes, at) => ({ owner: owners[at] ?? {}, sizes, others: shares[at] ?? [] }));
-}
-
-function keyOf({ legend, node, program, id }: Labels, pairs: unknown): string {
-  return JSON.stringify([legend, node, program, id, pairs]);
-}
-
-/** A sample is of each process whose size has no label that the sample lacks or differs in. */
-function shareOut(samples: readonly Sample[], sizes: readonly Sample[]): Sample[][] {
-  const namesOf = ({ labels }: Sample): string[] => [...pairsIn(labels.prometheus).keys()].sort();
-  const keysBy = ({ labels }: Sample, sets: readonly string[][]): string[] => {
-    const pairs = pairsIn(labels.prometheus);
-    return sets.map((names) =>
-      keyOf(
-        labels,
-        names.map((name) => [name, pairs.get(name)]),
-      ),
-    );
-  };
-  const labelSets = [...groupBy(sizes.map(namesOf), String).values()].map(([names]) => names);
-  if (samples.length > 0) checkCount(labelSets.length, MAX_LABEL_SETS, 'sets of labels');
-  const keys = sizes.flatMap((size) => keysBy(size, [namesOf(size)]));
-  const byKey = new Map<string, Sample[]>(keys.map((key) => [key, []]));
-  for (const sample of samples) {
-    for (const key of keysBy(sample, labelSets)) byKey.get(key)?.push(sample);
-  }
-  return keys.map((key) => byKey.get(key) ?? []);
-}
-
-/** Sizes with times of their own are one series. Those in a paste may turn out to be of several processes. */
-export function seriesOfProcess({ owner, sizes, others }: Process): Parts[] {
-  const podsByTime = new Map(
-    others.filter(({ measure }) => measure === PODS).map(({ atMs, value }) => [atMs, value]),
+/** For the sightings of one node. */
+export function processesOf(
+  seen: readonly Sighting[],
+  isNodeKnown: boolean,
+): NodeFacts & { processes: Parts[] } {
+  const all = withShims(
+    seen.flatMap(({ process, atMs, listing }) =>
+      process?.bytes && process.program !== 'grep' ? { ...process, atMs, listing } : [],
+    ),
   );
-  const points = sizes.flatMap(({ atMs, value }) =>
-    atMs ? [{ atMs, rssBytes: value, pods: podsByTime.get(atMs) }] : [],
+  const listed = new Set(all.flatMap(({ isCgroup, program }) => (isCgroup ? [] : [program])));
+  // A process's own size says more than its unit's.
+  const rows = all.filter(({ isCgroup, program }) => !isCgroup || !listed.has(program));
+  const daemons = uniqBy(
+    rows.filter(({ program }) => DAEMONS.has(program)),
+    ({ program, listing, bytes, wasKilled }) => `${program} ${listing} ${bytes} ${wasKilled}`,
   );
-  const found =
-    points.length === sizes.length
-      ? [seriesParts(points)]
-      : pastedParts(
-          sizes.map(({ seenAtMs, value }) => ({ atMs: seenAtMs, rssBytes: value })),
-          owner.nodeName !== undefined,
-        );
-  const { program, cutName } = sizes[0].labels;
-  const guess = program && cutName ? [{ kind: 'cut-name', text: cutName, program } as const] : [];
-  return found.map((parts) => ({ ...owner, ...parts, notes: [...guess, ...(parts.notes ?? [])] }));
-}
-
-/**
- * For sizes in a paste that seem to be of one process. Nodes from one image give their kubelets the
- * same PID, so only times make them a series, and the rest are judged apart.
- */
-function pastedParts(sizes: readonly Seen[], isNodeKnown: boolean): Parts[] {
-  const timed = sizes.flatMap(({ atMs, rssBytes }) => (atMs ? [{ atMs, rssBytes }] : []));
-  const moments = [...groupBy(timed, ({ atMs }) => atMs).values()].map((same) =>
-    same.sort((a, b) => b.rssBytes - a.rssBytes),
+  const others = rows.filter(
+    ({ program, wasKilled }) =>
+      !DAEMONS.has(program) && !wasKilled && !/^(\?|kubepods.*)$/.test(program ?? ''),
   );
-  const isMixed = moments.some(([most, ...rest]) =>
-    rest.some(({ rssBytes }) => most.rssBytes > SAME_PROCESS_RATIO * rssBytes),
-  );
-  const runs = isMixed
-    ? []
-    : runsOf(
-        moments.map(([most]) => most),
-        isNodeKnown,
-      );
-  const series = runs.filter((run) => run.length > 1 || runs.length === 1);
-  const loose = [
-    ...sizes.filter(({ atMs }) => isMixed || !atMs),
-    ...runs.filter((run) => run.length === 1 && runs.length > 1).flat(),
+  const largest = [...groupBy(others, ({ program }) => program).values()]
+    .map(totalsOf)
+    .sort((a, b) => latestBytes(b) - latestBytes(a))
+    .slice(0, LARGEST);
+  const series = [
+    ...groupBy(daemons, ({ program, pid }) => `${program} ${pid}`).values(),
+    ...largest,
   ];
-  const distinct = new Set(loose.map(({ rssBytes }) => rssBytes));
-  return [...series.map(seriesParts), ...[...distinct].map(sizeParts)];
-}
-
-function runsOf(points: readonly SizeAt[], isNodeKnown: boolean): SizeAt[][] {
-  const runs: SizeAt[][] = [];
-  for (const point of points) {
-    const last = runs.at(-1)?.at(-1);
-    const goesOn =
-      last && hasDate(last.atMs) === hasDate(point.atMs) && (isNodeKnown || !isDrop(last, point));
-    if (goesOn) runs.at(-1)?.push(point);
-    else runs.push([point]);
-  }
-  return runs;
-}
-
-/** A restart looks the same as another node's smaller kubelet, which must not hide the larger one. */
-function isDrop(from: SizeAt, to: SizeAt): boolean {
-  return from.rssBytes > (to.atMs - from.atMs < SOON_MS ? SAME_PROCESS_RATIO : 2) * to.rssBytes;
-}
-
-function sizeParts(rssBytes: number): Parts {
-  return { metrics: { reading: readingOf({ atMs: 0, rssBytes }), kubeletVersion: null } };
-}
-
-/** For one process's sizes, in any order. Of two with one time, the later in the file counts. */
-function seriesParts(points: readonly SizeAt[]): Parts {
-  const sorted = [...new Map(points.map((point) => [point.atMs, point])).values()].sort(
-    (a, b) => a.atMs - b.atMs,
-  );
-  const step = Math.ceil(sorted.length / MAX_POINTS);
-  const history = sorted.filter((_, at) => (sorted.length - 1 - at) % step === 0).map(readingOf);
-  const reading = history.pop();
-  if (!reading) return {};
-  const series = { metrics: { reading, kubeletVersion: null }, history };
-  if (hasDate(reading.atMs)) return { ...series, atMs: reading.atMs };
-  return history.length > 0
-    ? { ...series, notes: [{ kind: 'no-dates' }] }
-    : sizeParts(reading.rssBytes);
-}
-
-function readingOf({ atMs, rssBytes, pods }: SizeAt): Reading {
   return {
-    atMs,
-    processStartMs: null,
-    rssBytes: Math.round(rssBytes),
-    liveHeapBytes: null,
-    stackBytes: null,
-    goroutines: null,
-    openFds: null,
-    pods: pods ?? null,
-    containers: null,
-    podSyncs: null,
+    processes: series.flatMap((same) => partsOf(same, isNodeKnown)),
+    holders: holdersOf(all),
+    host: sizeOfNode(all),
   };
+}
+
+/** A node has one containerd. Of a listing's rows that read `containe+`, all but the largest are shims. */
+function withShims(rows: readonly Row[]): Row[] {
+  const runtimes = rows.filter(({ program }) => program === 'containerd');
+  const shims = new Set(
+    [...groupBy(runtimes, ({ listing }) => listing).values()].flatMap((same) =>
+      same
+        .sort((a, b) => Number(!!a.cutName) - Number(!!b.cutName) || b.bytes - a.bytes)
+        // Its threads repeat its size.
+        .filter(({ cutName, bytes }) => cutName && bytes !== same[0].bytes),
+    ),
+  );
+  return rows.map((row) =>
+    shims.has(row) ? { ...row, program: 'containerd-shim', cutName: undefined } : row,
+  );
+}
+
+/** One row for each listing, with the sum of its processes. One that is listed twice counts once. */
+function totalsOf(rows: readonly Row[]): Row[] {
+  const totals = [...groupBy(rows, ({ listing }) => listing).values()].map((same) => {
+    const idOf = (row: Row): unknown =>
+      row.pid ?? (row.isCgroup ? `${row.unit} ${row.program}` : row);
+    const distinct = uniqBy(uniqBy(same.toReversed(), idOf), (row) =>
+      row.bytes < THREADS_FROM_BYTES ? row : row.bytes,
+    );
+    return { ...same[0], bytes: sumBy(distinct, ({ bytes }) => bytes) };
+  });
+  return totals.every(({ atMs }) => atMs) ? totals : totals.slice(-1);
+}
+
+function latestBytes(rows: readonly Row[]): number {
+  return rows.at(-1)?.bytes ?? 0;
+}
+
+function partsOf(rows: readonly Row[], isNodeKnown: boolean): Parts[] {
+  const { program, cutName, isCgroup, wasKilled } = rows.at(-1) ?? {};
+  const notes: FileNote[] = [];
+  if (program && cutName) notes.push({ kind: 'cut-name', text: cutName, program });
+  if (isCgroup) notes.push({ kind: 'cgroup' });
+  if (wasKilled) notes.push({ kind: 'crashed', reason: 'Out of memory' });
+  // The kernel's report lists its victim twice.
+  const sizes = (wasKilled ? rows.slice(-1) : rows).map(({ atMs, bytes }) => ({
+    atMs,
+    rssBytes: bytes,
+  }));
+  return pastedParts(sizes, isNodeKnown).map((parts) => ({
+    ...parts,
+    program,
+    notes: [...notes, ...(parts.notes ?? [])],
+  }));
+}
+
+/** Units and processes overlap, so of the two the list with the larger holder stands. */
+function holdersOf(rows: readonly Row[]): Holder[] | undefined {
+  const latest = rows.filter(({ atMs }) => atMs === rows.at(-1)?.atMs);
+  const lists = [...groupBy(latest, ({ isCgroup }) => isCgroup).values()].map((list) =>
+    [...groupBy(list, (row) => JSON.stringify(ownerOf(row))).values()]
+      .map((same) => ({ ...ownerOf(same[0]), bytes: heldBy(same) }))
+      .sort((a, b) => b.bytes - a.bytes)
+      .slice(0, MAX_HOLDERS),
+  );
+  return maxBy(lists, ([largest]) => largest?.bytes ?? 0);
+}
+
+/** Without its unit, a process may be in a pod or outside them. */
+function ownerOf({ program = '', unit }: Row): Omit<Holder, 'bytes'> {
+  if (unit && IN_POD.test(unit)) return { kind: 'workloads', name: null };
+  const kind = KINDS.find(([names]) => names.test(program))?.[1];
+  if (kind || !unit) return { kind: kind ?? 'unaccounted', name: program || null };
+  return { kind: 'host', name: /[^/]+\.service/.exec(unit)?.[0] ?? program };
+}
+
+/** Two kubelets in one listing are of two nodes. */
+function heldBy(rows: Rows): number {
+  if (!DAEMONS.has(rows[0].program) || rows[0].unit) return latestBytes(totalsOf(rows));
+  return maxBy(rows, ({ bytes }) => bytes).bytes;
+}
+
+/** `%MEM` has one decimal, so only a share of 1% or more gives the node's size well enough. */
+function sizeOfNode(rows: readonly Row[]): NodeFacts['host'] {
+  const shared = rows.filter(({ shareOfNode = 0 }) => shareOfNode >= 0.01);
+  const { bytes = 0, shareOfNode } = maxBy(shared, (row) => row.bytes) ?? {};
+  return shareOfNode ? { totalBytes: Math.round(bytes / shareOfNode) } : undefined;
 }

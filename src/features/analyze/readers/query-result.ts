@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { checkCount, notAProfile } from '../../../core/profile/refusals.ts';
 import { LEAST_BYTES, MAX_PROCESSES, type Parts, plausibleTime } from './parts.ts';
-import { processesIn, seriesOfProcess } from './processes.ts';
-import { pairsText, RSS } from './sample.ts';
+import { ownerOfPairs } from './owners.ts';
+import { seriesParts } from './series.ts';
 
 const Point = z.tuple([z.number(), z.string()]);
 const Result = z.object({
@@ -24,22 +24,17 @@ export function readQueryResult(json: unknown): Parts[] | null {
   if (!z.validate(Result, json)) return null;
   const { result } = json.data;
   checkCount(result.length, MAX_PROCESSES, 'series');
-  const samples = result.flatMap(({ metric, value, values = [] }, id) => {
+  const found = result.flatMap(({ metric, value, values = [] }) => {
     // A function or a sum drops the metric's name, and then only the size tells that it is bytes.
-    const { __name__ = '' } = metric;
-    if (__name__ !== '' && !MEMORY.test(__name__)) return [];
-    const labels = { prometheus: pairsText(Object.entries({ ...metric, __name__ })), id };
+    const { __name__: name = '' } = metric;
+    if (name !== '' && !MEMORY.test(name)) return [];
     const sizes = (value ? [value] : values)
-      .map(([seconds, bytes]) => ({
-        labels,
-        measure: RSS,
-        value: Number(bytes),
-        atMs: plausibleTime(seconds * 1000),
-      }))
-      .filter((size) => size.atMs && size.value > 0 && Number.isFinite(size.value));
-    return sizes.some((size) => size.value >= LEAST_BYTES) ? sizes : [];
+      .map(([at, bytes]) => ({ atMs: plausibleTime(at * 1000) ?? 0, rssBytes: Number(bytes) }))
+      .filter(({ atMs, rssBytes }) => atMs && rssBytes > 0 && Number.isFinite(rssBytes));
+    if (!sizes.some(({ rssBytes }) => rssBytes >= LEAST_BYTES)) return [];
+    return { ...ownerOfPairs(new Map(Object.entries(metric)), name), ...seriesParts(sizes) };
   });
-  if (samples.length > 0) return processesIn(samples).flatMap(seriesOfProcess);
+  if (found.length > 0) return found;
   throw notAProfile(
     "an answer of Prometheus's that has no process's memory in bytes",
     'Query `process_resident_memory_bytes`.',

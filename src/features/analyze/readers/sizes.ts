@@ -1,15 +1,14 @@
-const PREFIXES = 'kmgt';
-const UNIT = /^(?:([kmgt])(i)?(b|bytes?)?|b|bytes?)$/i;
+const BYTES_BY_UNIT = new Map(
+  ['', 'k', 'm', 'g', 't'].flatMap((prefix, power) =>
+    ['', 'i', 'ib', 'ibytes', 'b', 'byte', 'bytes']
+      .filter((rest) => prefix !== '' || rest.startsWith('b'))
+      .map((rest) => [prefix + rest, (rest.startsWith('b') ? 1000 : 1024) ** power] as const),
+  ),
+);
 
-/**
- * The bytes in a unit, or null if it is none. "MB" is a million, as in Grafana. A lone "M" is a
- * mebibyte, as in `top` and systemd.
- */
+/** Null if it is no unit. "MB" is a million, as in Grafana, and "M" a mebibyte, as in `top`. */
 export function bytesPerUnit(unit: string): number | null {
-  const [whole, prefix, binary, bytes] = UNIT.exec(unit) ?? [];
-  if (whole === undefined) return null;
-  const power = prefix === undefined ? 0 : PREFIXES.indexOf(prefix.toLowerCase()) + 1;
-  return (bytes && !binary ? 1000 : 1024) ** power;
+  return BYTES_BY_UNIT.get(unit.toLowerCase()) ?? null;
 }
 
 /** A number as a cell spells it. */
@@ -23,11 +22,12 @@ const CELL = /^\+?(\d[\d.,'’\s]{0,30}|[.,]\d{1,20})(e[-+]?\d{1,3})?\s*([a-z]{0
 
 /** Reads "125829120", "1.2e+08", "125.829.120", "1,5 GiB" and the like; null for anything else. */
 export function readSize(cell: string): Spelled | null {
-  if (/^\d{1,15}$/.test(cell)) return { values: [Number(cell)], unitBytes: null };
-  const [, spaced, exponent = '', unit = ''] = CELL.exec(cell) ?? [];
+  const [, digits, exponent = '', unit = ''] = CELL.exec(cell) ?? [];
   const unitBytes = bytesPerUnit(unit);
-  if (spaced === undefined || (unit !== '' && unitBytes === null)) return null;
-  const values = valuesOf(spaced.replaceAll(/['’\s]/g, ''), exponent);
+  if (digits === undefined || (unit !== '' && unitBytes === null)) return null;
+  const values = /^\d+(\.\d\d?)? ?$/.test(digits)
+    ? [Number(digits.trim() + exponent)]
+    : valuesOf(digits.replaceAll(/['’\s]/g, ''), exponent);
   return values.length > 0 ? { values, unitBytes } : null;
 }
 

@@ -1,12 +1,11 @@
 import Papa from 'papaparse';
-import type { FileNote } from '../../../core/node/file-note.ts';
-import { ProblemError } from '../../../core/node/problem.ts';
-import { MIB, formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
+import { DAY_MS, MIB, formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
 import { hasMoreThan } from '../../../core/profile/lines.ts';
-import { tooLarge } from '../../../core/profile/refusals.ts';
+import { checkCount, tooLarge } from '../../../core/profile/refusals.ts';
 import { timesOfClocks } from './clock.ts';
+import { MAX_PROCESSES } from './parts.ts';
 import { readSize } from './sizes.ts';
-import { DATE_OUTPUT, type DateOrder, readClock, timeReader } from './times.ts';
+import { badTable, DATE_OUTPUT, eitherOrder, readClock, timeReader } from './times.ts';
 
 const DELIMITERS = ['\t', ';', ',', '|', ' '];
 /** How far down the first row with a time may be: exports have titles and notes above it. */
@@ -22,16 +21,24 @@ const CLOCK_ONLY = /^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s?([ap]m|Z|[+-][\d:]+)?$/i;
 
 /** A table whose rows have times, without the columns that hold those. */
 export interface TimeGrid {
-  readonly headings: readonly string[];
-  readonly rows: readonly GridRow[];
+  /** Each row's line in the file, and its time. */
+  readonly lines: readonly number[];
+  readonly times: readonly number[];
+  readonly columns: readonly Column[];
   /** Where cells are split by semicolons, a dot may well mark thousands. */
   readonly delimiter: string;
-  readonly notes: readonly FileNote[];
 }
 
-export interface GridRow {
+export interface Column {
+  readonly heading: string;
+  /** What a message calls it. */
+  readonly title: string;
+  readonly cells: readonly string[];
+}
+
+interface Row {
   readonly line: number;
-  readonly atMs: number;
+  readonly time: string;
   readonly cells: readonly string[];
 }
 
@@ -42,10 +49,6 @@ interface Layout {
   /** 2 where the date and the time of day have a column each. */
   readonly timeWidth: number;
   readonly headings: readonly string[];
-}
-
-export function badTable(cause: string, next: string): ProblemError {
-  return new ProblemError({ code: 'bad-table', cause, next });
 }
 
 /** Null if the text is no table with a column of times. */
@@ -65,8 +68,10 @@ export function readTimeGrid(text: string): TimeGrid | null {
   if (!layout) return null;
   if (text.length > MAX_LENGTH) throw tooLarge(`${formatBytes(MAX_LENGTH)} for a table`);
   const { delimiter, firstRow, timeAt, timeWidth, headings } = layout;
-  checkCounts(text, delimiter);
-  const body = split(text, delimiter)
+  // Before the library builds a string for every cell.
+  if (hasMoreThan(MAX_ROWS, '\n', text)) throw tooLarge(`${formatCount(MAX_ROWS)} rows`);
+  if (hasMoreThan(MAX_CELLS, delimiter, text)) throw tooLarge(`${formatCount(MAX_CELLS)} cells`);
+  const rows = split(text, delimiter)
     .map((cells, at) => ({ line: at + 1, time: cells.splice(timeAt, timeWidth).join(' '), cells }))
     .slice(firstRow)
     // Totals, notes and repeated headings have no time. A damaged time still starts like one.
@@ -75,15 +80,31 @@ export function readTimeGrid(text: string): TimeGrid | null {
         ? cells.some(Boolean)
         : /\d:\d\d|\d{4}$/.test(time) && cells.some(readSize),
     );
-  const { times, notes } = dated ? timesOf(body) : { times: clocksOf(body), notes: [] };
-  const rows = body.map(({ line, cells }, at) => ({ line, cells, atMs: times[at] ?? 0 }));
-  return { headings, rows, delimiter, notes };
+  return {
+    lines: rows.map(({ line }) => line),
+    times: dated ? timesOf(rows) : timesOfClocks(timesBy(rows, [readClock])[0]),
+    columns: columnsOf(rows, headings),
+    delimiter,
+  };
 }
 
-/** Before the library builds a string for every cell. */
-function checkCounts(text: string, delimiter: string): void {
-  if (hasMoreThan(MAX_ROWS, '\n', text)) throw tooLarge(`${formatCount(MAX_ROWS)} rows`);
-  if (hasMoreThan(MAX_CELLS, delimiter, text)) throw tooLarge(`${formatCount(MAX_CELLS)} cells`);
+function columnsOf(rows: readonly Row[], headings: readonly string[]): Column[] {
+  const widths = rows.map(({ cells }) => cells.findLastIndex(Boolean) + 1);
+  const width = widths.reduce((a, b) => Math.max(a, b), 0);
+  checkCount(width, MAX_PROCESSES, 'series');
+  checkCount(width * rows.length, MAX_CELLS, 'cells');
+  const long = rows[widths.findIndex((each) => each > (headings.length || width))];
+  if (long) {
+    throw badTable(
+      `Line ${long.line} has more cells than the table has headings.`,
+      'Put quotes around numbers and names that have the separator in them.',
+    );
+  }
+  return Array.from({ length: width }, (_, at) => ({
+    heading: headings[at] ?? '',
+    title: truncate(headings[at] ?? '', 60) || `column ${at + 2}`,
+    cells: rows.map(({ cells }) => cells[at] ?? ''),
+  }));
 }
 
 function split(text: string, delimiter: string, preview = 0): string[][] {
@@ -91,16 +112,16 @@ function split(text: string, delimiter: string, preview = 0): string[][] {
   const quoted =
     delimiter === ' ' ? text.replaceAll(new RegExp(`^${DATE_OUTPUT}`, 'gm'), '"$&"') : text;
   const { data } = Papa.parse<string[]>(quoted, { delimiter, newline: '\n', preview });
-  // A quote after a space is not CSV's own, so the library leaves it in place.
-  const rows = data.map((cells) =>
-    cells.map((cell) =>
-      cell
-        .normalize('NFKC')
-        .trim()
-        .replace(/^"(.*)"$|^'(.*)'$/s, '$1$2'),
-    ),
+  return data.map((cells) =>
+    delimiter === ' ' ? joinUnits(cells.map(tidied).filter(Boolean)) : cells.map(tidied),
   );
-  return delimiter === ' ' ? rows.map((cells) => joinUnits(cells.filter(Boolean))) : rows;
+}
+
+/** A quote after a space is not CSV's own, so the library leaves it in place. */
+function tidied(cell: string): string {
+  if (!/[^ -~]|["']/.test(cell)) return cell.trim();
+  const plain = cell.normalize('NFKC').trim();
+  return plain.replace(/^"(.*)"$|^'(.*)'$/s, '$1$2');
 }
 
 /** Between spaces, "120 MiB" and "RSS (MiB)" are each one cell. */
@@ -178,51 +199,34 @@ function headingRow(
   );
 }
 
-/** Where dates can be read either way, readings are taken to be close together rather than months apart. */
-function timesOf(rows: readonly { line: number; time: string }[]): {
-  times: number[];
-  notes: FileNote[];
-} {
-  const read = (order: DateOrder): (number | null)[] => {
-    const readTime = timeReader(order);
-    return rows.map(({ time }) => readTime(time));
-  };
-  const orders = rows.every(({ time }) => /^\d{4}/.test(time))
-    ? (['month'] as const)
-    : (['month', 'day'] as const);
-  const readings = orders.map(read);
-  const [times, other] = readings
-    .filter((each): each is number[] => !each.includes(null))
-    .sort((a, b) => spanOf(a) - spanOf(b));
-  if (!times) {
-    const { line = 0, time = '' } =
-      rows[Math.max(...readings.map((each) => each.indexOf(null)))] ?? {};
-    throw notATime(line, time);
-  }
-  const at = other ? times.findIndex((atMs, index) => atMs !== other[index]) : -1;
-  const [text, atMs] = [rows[at]?.time, times[at]];
-  return { times, notes: text && atMs ? [{ kind: 'assumed-date-order', text, atMs }] : [] };
-}
-
-function clocksOf(rows: readonly { line: number; time: string }[]): number[] {
-  return timesOfClocks(
-    rows.map(({ line, time }) => {
-      const clockMs = readClock(time);
-      if (clockMs === null) throw notATime(line, time);
-      return clockMs;
-    }),
+/**
+ * Dates such as 01/02/2026 may parse in both orders. The rows settle it only if they run on from one
+ * day into the next in one order, and leap a month in the other.
+ */
+function timesOf(rows: readonly Row[]): number[] {
+  const isYearFirst = rows.every(({ time }) => /^\d{4}/.test(time));
+  const readers = [timeReader('month'), ...(isYearFirst ? [] : [timeReader('day')])];
+  const [times, other = times] = timesBy(rows, readers);
+  const differing = rows.find((_, at) => times[at] !== other[at]);
+  if (!differing) return times;
+  const [unbroken, second] = [times, other].filter((each) =>
+    each.toSorted((a, b) => a - b).every((ms, at, all) => ms - (all[at - 1] ?? ms) < DAY_MS),
   );
+  if (!unbroken || second) throw eitherOrder(`Line ${differing.line}`, differing.time);
+  return unbroken;
 }
 
-function notATime(line: number, text: string): ProblemError {
-  return badTable(
-    `Line ${line} has "${truncate(text, 60)}" where the other rows have a time.`,
+/** The rows' times, by each reader that can read them all. */
+function timesBy(
+  rows: readonly Row[],
+  readers: readonly ((text: string) => number | null)[],
+): [number[], ...number[][]] {
+  const readings = readers.map((read) => rows.map(({ time }) => read(time)));
+  const [first, ...others] = readings.filter((each): each is number[] => !each.includes(null));
+  if (first) return [first, ...others];
+  const bad = rows[Math.max(...readings.map((each) => each.indexOf(null)))];
+  throw badTable(
+    `Line ${bad?.line} has "${truncate(bad?.time ?? '', 60)}" where the other rows have a time.`,
     'Write times as `2026-06-17 03:00:00`.',
-  );
-}
-
-function spanOf(times: readonly number[]): number {
-  return (
-    times.reduce((a, b) => Math.max(a, b), 0) - times.reduce((a, b) => Math.min(a, b), Infinity)
   );
 }

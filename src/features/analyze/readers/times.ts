@@ -1,8 +1,9 @@
 import { DateTime, type TokenParser } from 'luxon';
+import { ProblemError } from '../../../core/node/problem.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 
 /** Which comes first in a date such as 01/02/2026. */
-export type DateOrder = 'month' | 'day';
+type DateOrder = 'month' | 'day';
 
 const OPTIONS = { zone: 'utc', locale: 'en-US' } as const;
 /** Formats of a text that `simplify` has left with only spaces between the parts of its date. */
@@ -26,6 +27,17 @@ export const DATE_OUTPUT = String.raw`[A-Z][a-z]{2} (?:[A-Z][a-z]{2} [ \d]?\d \d
 const SPREADSHEET_EPOCH_DAYS = 25_569;
 const EARLIEST_MS = Date.UTC(2010, 0);
 const LATEST_MS = Date.UTC(2100, 0);
+
+export function badTable(cause: string, next: string): ProblemError {
+  return new ProblemError({ code: 'bad-table', cause, next });
+}
+
+export function eitherOrder(where: string, text: string): ProblemError {
+  return badTable(
+    `${where} has "${text}", in which the day or the month may come first.`,
+    'Write dates as `2026-06-17`, or with the name of the month.',
+  );
+}
 
 const parserByFormat = new Map<string, TokenParser>();
 

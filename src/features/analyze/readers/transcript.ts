@@ -1,14 +1,19 @@
-import { formatCount } from '../../../core/node/units.ts';
+import { formatCount, SECOND_MS } from '../../../core/node/units.ts';
 import { linesOf } from '../../../core/profile/lines.ts';
+import { readLogLine } from '../../../core/profile/log-line.ts';
 import { tooLarge } from '../../../core/profile/refusals.ts';
 import { NO_DATE_MS, clockStepMs } from './clock.ts';
 import { nodeInHeader, splitPrefix, targetOf } from './node-marks.ts';
 import { MAX_PROCESSES } from './parts.ts';
-import { DATE_OUTPUT, readClock, timeReader } from './times.ts';
+import { DATE_OUTPUT, eitherOrder, readClock, timeReader } from './times.ts';
 
-const PROMPT = /^\[?[\w.-]{1,32}@([\w.-]{1,253})[:\s].{0,200}?[#$%](?:\s+|$)(.*)/;
-/** Comments in a page of metrics start with `# HELP` or `# TYPE`. */
-const BARE_PROMPT = /^[$#%] +([a-z].*)/;
+const PROMPT = /^\[?[\w.-]{1,32}@([\w.-]{1,253})[:\s].{0,200}?[#$%>](?:\s+|$)(.*)/;
+/** Also those of a debugging pod's shell. Comments in a page of metrics start with `# HELP`. */
+const BARE_PROMPT = /^(?:(?:ba)?sh-[\d.]+|[/~]\S{0,200} )?[$#%❯] +([a-z].*)/;
+/** What Markdown puts around a paste. */
+const MARKUP = /^(?:> ?)*(?:```(?:\w+$)?)?\s*|```$/g;
+/** A row of `ps` can have a time and a name with a colon too, but not first. */
+const LOGGED = /^(?:[A-Z][a-z]{2} +\d|\d{4}-\d\d-|\[ *\d+\.)/;
 /** As `echo "$(date) $(…)"` puts it before a line. */
 const LEADING_DATE = new RegExp(
   String.raw`^(${DATE_OUTPUT}|\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,+Z-]{0,20}):?\s+(?=\S)`,
@@ -37,13 +42,15 @@ export interface TranscriptLine {
 export function* transcriptOf(text: string): Generator<TranscriptLine> {
   const shell = new Shell();
   const times = new Times();
-  for (const line of linesOf(text)) {
+  for (const marked of linesOf(text)) {
+    const line = marked.replaceAll(MARKUP, '');
     const isMark = shell.read(line);
     const { prefix, rest } = splitPrefix(line);
-    const nodeName = prefix ?? shell.nodeName;
+    const logged = LOGGED.test(rest) ? readLogLine(rest) : null;
+    const nodeName = prefix ?? logged?.writer?.host ?? shell.nodeName;
     if (isMark) times.endListing();
     yield {
-      text: isMark ? line : times.read(rest, nodeName),
+      text: isMark ? line : times.read(logged?.writer ? logged.text : rest, nodeName),
       prefix,
       nodeName,
       atMs: times.on(nodeName),
@@ -85,7 +92,7 @@ class Shell {
 /** Follows dates, and each node's clock from the last date on. */
 class Times {
   changes = 0;
-  readonly #readTime = timeReader('month');
+  readonly #readers = [timeReader('month'), timeReader('day')];
   readonly #clockByNode = new Map<string | undefined, { clockMs: number; atMs: number }>();
   #dateMs: number | undefined;
   /** Only under `pidstat`'s heading does a row start with a clock. In `ps` that would be CPU time. */
@@ -115,10 +122,14 @@ class Times {
   }
 
   #date(text: string): boolean {
-    const atMs = this.#readTime(text);
-    if (atMs === null) return false;
-    if (atMs !== this.#dateMs) this.changes++;
-    this.#dateMs = atMs;
+    const [atMs, other] = new Set(this.#readers.flatMap((read) => read(text) ?? []));
+    if (atMs === undefined) return false;
+    if (other !== undefined) throw eitherOrder('A line', text);
+    // A logger stamps the rows of one listing with times a little apart.
+    if (Math.abs(atMs - (this.#dateMs ?? 0)) >= SECOND_MS) {
+      this.changes++;
+      this.#dateMs = atMs;
+    }
     this.#clockByNode.clear();
     return true;
   }
