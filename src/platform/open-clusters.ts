@@ -1,11 +1,14 @@
+import type { HostMemory } from '../core/node/host-memory.ts';
 import type { Profile } from '../core/node/profile.ts';
 import type { Config } from './config/types.ts';
-import type { Source } from './kube/cluster.ts';
+import type { Source, Survey } from './kube/cluster.ts';
 import type { KubeCluster } from './kube/connect.ts';
 import { decodeOffLoop } from './kube/decode-off-loop.ts';
 import { prometheusSource } from './prometheus/prometheus-source.ts';
 import { type Clock, SYSTEM_CLOCK } from './system/clock.ts';
 import { WORKER } from './system/run-apart.ts';
+
+const ROOMY_SHARE = 0.25;
 
 /** The client library takes a while to load, so that waits until a cluster is needed. */
 export async function openClusters(
@@ -22,8 +25,26 @@ export async function openClusters(
 
 /** The kubelets for the present and Prometheus for the past, as far as the settings allow each. */
 function sourceOf({ name, config, source }: KubeCluster, clock: Clock): Source {
-  if (config.KUBELET_ACCESS === 'none') return prometheusSource(name, config, clock);
   if (config.PROMETHEUS_URL === null) return source;
   const prometheus = prometheusSource(name, config, clock);
-  return { ...source, history: (node) => prometheus.history(node) };
+  const present = config.KUBELET_ACCESS === 'none' ? prometheus : source;
+  return {
+    ...present,
+    history: (node) => prometheus.history(node),
+    async measure(node) {
+      const [fetched, host] = await Promise.all([present.measure(node), prometheus.host(node)]);
+      return { ...fetched, parts: withHost(fetched.parts, host) };
+    },
+    async survey(node, options) {
+      const survey = await present.survey(node, options);
+      // A query for each of a fleet's roomy nodes would burden the server, and explain nothing.
+      const isRoomy =
+        Number(survey.memory?.availableBytes) > Number(node.capacityBytes) * ROOMY_SHARE;
+      return isRoomy && !options.withPods ? survey : withHost(survey, await prometheus.host(node));
+    },
+  };
+}
+
+function withHost<Parts extends Survey>(parts: Parts, host: HostMemory | undefined): Parts {
+  return host ? { ...parts, host: { ...parts.host, ...host } } : parts;
 }

@@ -22,6 +22,7 @@ export interface StoredSeries {
 export async function startPrometheus({
   stored = [] as StoredSeries[],
   scrapeConfigs = [] as object[],
+  remoteReads = [] as object[],
   args = [] as string[],
   /** Alerting rules, which are evaluated every second, and where their alerts go. */
   alerting = undefined as { rules: object[]; alertmanager: string } | undefined,
@@ -34,7 +35,10 @@ export async function startPrometheus({
     rule_files: ['rules.yml'],
     alerting: { alertmanagers: [{ static_configs: [{ targets: [alerting.alertmanager] }] }] },
   };
-  writeFileSync(config, JSON.stringify({ scrape_configs: scrapeConfigs, ...alerts }));
+  writeFileSync(
+    config,
+    JSON.stringify({ scrape_configs: scrapeConfigs, remote_read: remoteReads, ...alerts }),
+  );
   if (stored.length > 0) {
     writeFileSync(input, toOpenMetrics(stored));
     // promtool reads its whole input again for each block, of two hours by default.

@@ -19,6 +19,8 @@ export function proxy(node: ReplayedNode, path: string, acceptsGzip: boolean): R
       const headers = { 'content-type': 'text/plain; version=0.0.4', 'content-encoding': 'gzip' };
       return { status: 200, headers, body: node.gzippedMetrics() };
     }
+    case 'metrics/cadvisor':
+      return node.whole ? text(node.whole.cadvisor) : NO_SUCH_PAGE;
     case 'stats/summary':
       return json(node.summary());
     case 'pods':

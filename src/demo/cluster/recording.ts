@@ -40,6 +40,8 @@ export interface WholeNode {
   readonly kubeletPods: V1Pod[];
   readonly events: CoreV1Event[];
   readonly config: object;
+  /** Only the memory of the root cgroup. */
+  readonly cadvisor: string;
 }
 
 interface Memory {
@@ -104,6 +106,7 @@ function readRecording(name: RecordingName, snapshot: number): Recording {
           pods: items('pods.json'),
           kubeletPods: items('kubelet-pods.json'),
           events: items('events.json'),
+          cadvisor: file('cadvisor.txt').toString(),
           config: json<{ kubeletconfig: object }>('configz.json').kubeletconfig,
         }
       : null,

@@ -8,7 +8,7 @@ import { decodeText, parseJson } from '../../core/node/text.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import { readCaFile } from '../system/ca-file.ts';
 import { type HttpAnswer, send } from '../system/http.ts';
-import { refused, timedOut, unreachable } from './problems.ts';
+import { partial, refused, timedOut, unreachable } from './problems.ts';
 
 export interface Series {
   readonly labels: Readonly<Record<string, string>>;
@@ -20,6 +20,7 @@ type Point = readonly [seconds: number, value: string];
 
 interface Answer {
   readonly error?: string;
+  readonly warnings?: readonly string[];
   readonly data?: {
     readonly result?: readonly { metric: Series['labels']; value?: Point; values?: Point[] }[];
   };
@@ -81,6 +82,10 @@ export class PrometheusClient {
         refused(this.#url.host, status, answer?.error ?? text.slice(0, 10_000)),
       );
     }
+    // Thanos answers 200 without the series of a store that is down, as Prometheus does without
+    // those of a remote read. Only a warning shows it. PromQL's own remarks lose no data.
+    const loss = answer?.warnings?.find((warning) => !warning.startsWith('PromQL '));
+    if (loss) throw new ProblemError(partial(this.#url.host, loss));
     return result.map(({ metric, value, values = [] }) => ({
       labels: metric,
       points: value ? [value] : values,

@@ -1,5 +1,7 @@
+import { sumBy } from 'es-toolkit/math';
 import type { Cgroup, NodeMemory } from '../../core/node/node-memory.ts';
 import type { NodeInfo } from '../../core/node/node.ts';
+import { parseQuantity } from '../../core/node/quantity.ts';
 import { MIB } from '../../core/node/units.ts';
 import type { Series } from './client.ts';
 import { PART_LABEL, series, union } from './promql.ts';
@@ -64,9 +66,14 @@ export function toNodeMemory(answer: readonly Series[], node: NodeInfo): NodeMem
       (sum, { bytes }) => sum + bytes,
       HOST.bytes + HOST.bytesPerPod * pods.length,
     );
-  // The kubelet's own sum for `memory.available`.
-  const availableBytes =
-    node.capacityBytes && Math.max(0, node.capacityBytes - (workingSetBytes ?? estimate()));
+  const usedBytes = (workingSetBytes ?? estimate()) + hugePageBytes(node);
+  const availableBytes = node.capacityBytes && Math.max(0, node.capacityBytes - usedBytes);
   const isEstimated = workingSetBytes === null && availableBytes !== null;
   return { availableBytes, workingSetBytes, pods, system, ...(isEstimated && { isEstimated }) };
+}
+
+/** They are part of the node's capacity and of no working set, yet nothing else can use them. */
+function hugePageBytes({ allocatable }: NodeInfo): number {
+  const pools = Object.entries(allocatable).filter(([name]) => name.startsWith('hugepages-'));
+  return sumBy(pools, ([, quantity]) => parseQuantity(quantity) ?? 0);
 }

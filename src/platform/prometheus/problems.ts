@@ -48,6 +48,14 @@ export function refused(host: string, status: number, detail: string): Problem {
   };
 }
 
+export function partial(host: string, warning: string): Problem {
+  return {
+    code: 'prometheus-unreachable',
+    cause: `Prometheus at \`${host}\` gave only part of an answer: ${oneLine(warning)}.`,
+    next: 'Check the stores behind it, such as those on the Stores page of Thanos.',
+  };
+}
+
 export function partOfPast(failure: Problem): Problem {
   return { ...failure, cause: `That holds for a part of the last 30 days. ${failure.cause}` };
 }

@@ -1,4 +1,5 @@
 import { downsample } from '../../core/diagnosis/history.ts';
+import type { HostMemory } from '../../core/node/host-memory.ts';
 import type { NodeMemory } from '../../core/node/node-memory.ts';
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
 import { type Attempt, attempt, ProblemError } from '../../core/node/problem.ts';
@@ -10,6 +11,7 @@ import type { Fetched, Past, Source } from '../kube/cluster.ts';
 import type { Clock } from '../system/clock.ts';
 import { batchesOf } from './batches.ts';
 import { PrometheusClient, type Range } from './client.ts';
+import { hostMemoryQuery, toHostMemory } from './node-exporter.ts';
 import { nodeMemoryQuery, toNodeMemory } from './node-memory.ts';
 import {
   AMBIGUOUS,
@@ -29,8 +31,17 @@ const HISTORY_TIERS = [
   { fromAgeMs: 2 * HOUR_MS, toAgeMs: 0, stepMs: 30 * SECOND_MS },
 ];
 
+export interface HostSource {
+  /** It never fails: without node-exporter there is nothing to tell. */
+  host(node: NodeInfo): Promise<HostMemory | undefined>;
+}
+
 /** Reads kubelets as Prometheus scraped them. It needs no right in the cluster. */
-export function prometheusSource(clusterName: string, config: ClusterConfig, clock: Clock): Source {
+export function prometheusSource(
+  clusterName: string,
+  config: ClusterConfig,
+  clock: Clock,
+): Source & HostSource {
   const client = new PrometheusClient(config);
   const kubelets = kubeletMatchers(clusterName, config);
   const nodeLabel = config.PROMETHEUS_NODE_LABEL;
@@ -128,6 +139,10 @@ export function prometheusSource(clusterName: string, config: ClusterConfig, clo
       }
     },
     history,
+    host: (node) =>
+      client
+        .instant(hostMemoryQuery(kubelets, node), clock.nowMs())
+        .then(toHostMemory, () => undefined),
     config: () => Promise.resolve(null),
   };
 }

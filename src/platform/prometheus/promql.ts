@@ -10,6 +10,11 @@ export function isOneOf(label: string, values: readonly string[]): string {
   return `${label}=~${JSON.stringify(alternatives(values))}`;
 }
 
+/** Matches these hosts, with or without a port. */
+export function isAtOneOf(label: string, hosts: readonly string[]): string {
+  return `${label}=~${JSON.stringify(`\\[?(${alternatives(hosts)})\\]?(:\\d+)?`)}`;
+}
+
 /** Looks at a name's part before the first dot. */
 export function hostEndsWithOneOf(label: string, endings: readonly string[]): string {
   return `${label}=~${JSON.stringify(`[^.]*(${alternatives(endings)})([.].*)?`)}`;

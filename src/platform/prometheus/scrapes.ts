@@ -24,6 +24,9 @@ type Part = Exclude<keyof typeof METRICS, 'nextGc'> | 'at' | 'evictions' | 'up';
 /** What one server saw of one kubelet in one scrape. */
 export type Scrape = Partial<Record<Part, number>>;
 
+/** A pod that passes its own limit on disk is evicted too, and that is not the node's trouble. */
+const NOT_OWN_LIMIT = 'eviction_signal!~".*fs[.]limit"';
+
 /**
  * Every part keeps its target's labels and no others. Aggregating by node instead would blend paired
  * servers, which scrape at different moments and so, around a restart, see different processes.
@@ -43,7 +46,7 @@ export function scrapesQuery(matchers: readonly string[]): string {
     pods: of('pods'),
     containers: `sum without (container_state) (${of('containers', 'container_state="running"')})`,
     syncs: `sum without (operation_type) (${of('syncs')})`,
-    evictions: `sum without (eviction_signal) (${series('kubelet_evictions', ...matchers)})`,
+    evictions: `sum without (eviction_signal) (${series('kubelet_evictions', ...matchers, NOT_OWN_LIMIT)})`,
     up: `${series('up', ...matchers)} == 0`,
   } satisfies Record<Part, string>);
 }

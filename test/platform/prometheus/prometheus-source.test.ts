@@ -2,8 +2,12 @@ import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { listenOnLoopback, sendJson, sendText } from '../../../src/demo/server/loopback.ts';
 import type { Source } from '../../../src/platform/kube/cluster.ts';
+import { loadConfig } from '../../../src/platform/config/config.ts';
+import { openClusters } from '../../../src/platform/open-clusters.ts';
 import { probePrometheus } from '../../../src/platform/prometheus/probe.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
+import { startFaultyCluster } from '../../support/faulty-cluster.ts';
+import { freePort } from '../../support/free-port.ts';
 import {
   HAS_PROMETHEUS,
   type StoredSeries,
@@ -45,7 +49,32 @@ function workingSet(bytes: number, labels: object) {
   );
 }
 
+function exporter(instance: string, shmemBytes: number, labels = {}) {
+  const target = { job: 'node-exporter', metrics_path: '', instance, ...labels };
+  const fields = {
+    MemTotal: 2 * GIB,
+    MemAvailable: 100 * MIB,
+    Cached: 900 * MIB,
+    SUnreclaim: 300 * MIB,
+  };
+  return [
+    ...Object.entries({ ...fields, Shmem: shmemBytes }).map(([field, bytes]) =>
+      single(`node_memory_${field}_bytes`, bytes, target),
+    ),
+    single('node_boot_time_seconds', shmemBytes, target),
+  ];
+}
+
 const STORED = [
+  ...exporter('plain', 700 * MIB),
+  ...exporter('10.0.0.1:9100', 1),
+  ...exporter('10.0.0.11:9100', 2),
+  ...exporter('[fd00::1]:9100', 3),
+  ...exporter('10.0.0.2:9100', MIB, { cluster: 'prod' }),
+  ...exporter('10.0.0.2:9100', GIB, { cluster: 'staging' }),
+  ...kubeletSeries('evicting', [FRESH]),
+  single('kubelet_evictions', 2, { node: 'evicting', eviction_signal: 'memory.available' }),
+  single('kubelet_evictions', 5, { node: 'evicting', eviction_signal: 'emptydirfs.limit' }),
   ...kubeletSeries('plain', [readingAged(50_000, { rssBytes: 1 }), FRESH]),
   ...kubeletSeries('plain', [OTHER_CLUSTER], { metrics_path: '/metrics/probes' }),
   ...workingSet(1.5 * GIB, { id: '/' }),
@@ -169,6 +198,67 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
       ],
     });
     expect(gaps).toMatchObject([{ part: 'heap', problem: { code: 'no-kubelet-access' } }]);
+  });
+
+  test('does not take huge pages for free memory', async () => {
+    const allocatable = { memory: '1Gi', 'hugepages-2Mi': '400Mi', 'hugepages-1Gi': '0' };
+    const { parts } = await sourceFor(prometheus.url).measure({
+      ...nodeNamed('plain'),
+      allocatable,
+    });
+    expect(parts.memory.availableBytes).toBe(112 * MIB);
+  });
+
+  test("does not count evictions for a pod's own limit on disk", async () => {
+    expect(await read('evicting')).toMatchObject({ evictions: 2 });
+  });
+
+  test("finds a node's node-exporter by name or address, and never another machine's", async () => {
+    const tmpfsAt = async (address: string, env = {}) => {
+      const node = { ...nodeNamed('other'), addresses: [address] };
+      return (await sourceFor(prometheus.url, env).host(node))?.tmpfsBytes;
+    };
+    expect(await tmpfsAt('10.0.0.1')).toBe(1);
+    expect(await tmpfsAt('fd00::1')).toBe(3);
+    expect(await tmpfsAt('10.0.0.3')).toBeUndefined();
+    expect(await tmpfsAt('10.0.0.2')).toBeUndefined();
+    expect(await tmpfsAt('10.0.0.2', { PROMETHEUS_CLUSTER_LABEL: 'cluster' })).toBe(MIB);
+  });
+
+  test.each(['proxy', 'none'])("with access by %s, adds node-exporter's figures", async (mode) => {
+    const replay = await startFaultyCluster({ nodes: [{ name: 'plain', availableBytes: GIB }] });
+    onTestFinished(replay.close);
+    const env = { KUBECONFIG: replay.kubeconfig, PROMETHEUS_URL: prometheus.url };
+    const [{ source, api }] = await openClusters(
+      loadConfig({ ...env, KUBELET_ACCESS: mode }),
+      CLOCK,
+    );
+    onTestFinished(() => api.close());
+    const host = {
+      totalBytes: 2 * GIB,
+      availableBytes: 100 * MIB,
+      cacheBytes: 200 * MIB,
+      tmpfsBytes: 700 * MIB,
+      kernelBytes: 300 * MIB,
+    };
+    expect((await source.measure(nodeNamed('plain'))).parts.host).toEqual(host);
+    const surveyed = async (withPods: boolean) =>
+      (await source.survey(nodeNamed('plain'), { withPods })).host;
+    expect(await surveyed(true)).toEqual(host);
+    // By its kubelet the node is half empty, and by Prometheus three quarters full.
+    expect(await surveyed(false)).toEqual(mode === 'none' ? host : undefined);
+  });
+
+  test('takes no part of an answer for the whole, when a store behind the server is down', async () => {
+    const remoteReads = [{ url: `http://127.0.0.1:${await freePort()}/read`, read_recent: true }];
+    const lacking = await startPrometheus({ stored: kubeletSeries('plain', [FRESH]), remoteReads });
+    onTestFinished(lacking.stop);
+    const source = sourceFor(lacking.url);
+    await expect(source.reading(nodeNamed('plain'))).rejects.toThrow('only part of an answer');
+    expect(await source.history(nodeNamed('plain'))).toMatchObject({
+      readings: [],
+      isOutage: true,
+    });
   });
 
   test('gives 30 days of history across a change of server, each reading as it was', async () => {
