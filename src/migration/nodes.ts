@@ -266,6 +266,7 @@ const OldHistory = z
       config: headroom.config,
     },
     last: finding && lastReportOf(finding),
+    episodes: [],
   }));
 
 const OldStatus = OldVerdict.extend({

@@ -16,6 +16,7 @@ export interface NodeInfo {
   readonly kubeletVersion: string | null;
   readonly runtime: Runtime | null;
   readonly osImage: string;
+  readonly kernelVersion: string | null;
   readonly operatingSystem: string;
   readonly capacityBytes: number | null;
   readonly allocatable: Readonly<Record<string, string>>;
@@ -153,11 +154,12 @@ function runtimeOf(text = ''): Runtime | null {
 
 function fromSystemInfo(
   info: Partial<NonNullable<Status['nodeInfo']>>,
-): Pick<NodeInfo, 'kubeletVersion' | 'runtime' | 'osImage' | 'operatingSystem'> {
+): Pick<NodeInfo, 'kubeletVersion' | 'runtime' | 'osImage' | 'kernelVersion' | 'operatingSystem'> {
   return {
     runtime: runtimeOf(info.containerRuntimeVersion),
     kubeletVersion: info.kubeletVersion ?? null,
     osImage: info.osImage ?? '',
+    kernelVersion: info.kernelVersion ?? null,
     operatingSystem: info.operatingSystem ?? 'linux',
   };
 }

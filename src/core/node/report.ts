@@ -29,6 +29,8 @@ export const NodeReportSchema = z.object({
   cause: NodeCauseSchema.nullable(),
   /** Null unless the Node object was read. */
   runtime: RuntimeVersionSchema.nullable(),
+  /** Absent unless the Node object was read. */
+  system: z.object({ os: z.string().nullable(), kernel: z.string().nullable() }).optional(),
   memory: NodeMemoryStateSchema,
   account: StatementSchema.nullable(),
   /** Null unless the node is short of memory, or was just now. */
@@ -63,6 +65,7 @@ export const NodeBriefSchema = NodeReportSchema.omit({
   memory: true,
   account: true,
   holders: true,
+  system: true,
 }).extend({
   components: z.tuple([ComponentBriefSchema], ComponentBriefSchema).readonly(),
 });

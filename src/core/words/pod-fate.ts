@@ -1,5 +1,6 @@
 import { GONE, type PlacedIncident, type PodFate } from '../node/pod-fate.ts';
 import { formatBytes, formatDuration, plural } from '../node/units.ts';
+import { backticked } from './phrases.ts';
 
 const PHASES: Readonly<Record<string, string>> = {
   Running: 'runs on',
@@ -19,6 +20,14 @@ export function podFateText(fate: PodFate, nowMs: number): string {
   return phase === GONE
     ? `${where} No eviction is on record. An OOM kill leaves no event, so one cannot be ruled out.`
     : `${where} Its status shows no eviction and no OOM kill.`;
+}
+
+/** For a list of one node's incidents, which has their times. */
+export function incidentLine(incident: PlacedIncident): string {
+  return incidentText({ ...incident, atMs: null }, incident.node, 0).replace(
+    /^It/,
+    backticked(incident.pod),
+  );
 }
 
 function incidentText(incident: PlacedIncident, home: string | null, nowMs: number): string {

@@ -1,3 +1,4 @@
+import { union } from 'es-toolkit/array';
 import pMap from 'p-map';
 import { badCommand, ProblemError } from '../../core/node/problem.ts';
 import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
@@ -6,17 +7,20 @@ import { command, mistypedHint } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
 import { aboutAll } from '../../platform/slack/thread-subject.ts';
 import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
-import { type Line, prose, withLead } from '../../platform/slack/views/blocks.ts';
+import { notice, prose, type View, withLead } from '../../platform/slack/views/blocks.ts';
 import {
   choiceView,
+  departedText,
   departedView,
+  pastView,
   rollCallView,
   summaryView,
   whyNotChecked,
 } from '../nodes/index.ts';
 import { offerPart } from '../restarts/index.ts';
-import type { Checked } from './check-service.ts';
+import type { CheckAnswer } from './check-service.ts';
 import { parseCheck } from './parse-check.ts';
+import type { Talk } from './talk.ts';
 import type { CheckUses } from './uses.ts';
 import { helpView } from './views/help.ts';
 
@@ -30,15 +34,17 @@ export const CHECK = command({
   help: {
     topic: 'node',
     lines: [
-      '`node-1`: what is wrong with this node? `pod shop/cart-0`, `10.0.3.7:9100` or a pasted alert works too',
+      '`node-1`: what is wrong with this node? A pod, a workload, `10.0.3.7:9100` or a pasted alert works too',
     ],
   },
   parse: parseCheck,
-  async run(uses: CheckUses, conversation, { names, commands }) {
+  async run(uses: CheckUses, conversation, { names, talk, commands }) {
+    if (talk)
+      return conversation.withProgress('check', answerTalk(uses, conversation, talk, names));
     if (names.length === 0) return conversation.whisper(helpView(commands));
     const hint = mistypedHint(commands, names[0] ?? '');
     try {
-      await conversation.withProgress('check', checkAll(uses, conversation, names, hint));
+      await conversation.withProgress('check', checkAll(uses, conversation, names, { hint }));
     } catch (error) {
       // An error about the cluster must not hide that the command was never understood.
       if (hint === null || !(error instanceof ProblemError)) throw error;
@@ -47,12 +53,40 @@ export const CHECK = command({
   },
 });
 
-/** `hint` is shown if the first name turns out to be no node's. */
+const REPLIES = {
+  thanks: "You're welcome.",
+  question: "Which node? Name a node, a pod or a workload, or ask in a node's thread.",
+  other:
+    'That names no command or node, so nothing was done or approved. `/kubelet-check help` lists the commands.',
+};
+
+/** A question is about the nodes that it names, or else about those of its thread. */
+async function answerTalk(
+  uses: CheckUses,
+  conversation: Conversation,
+  { kind, words, names, notDone }: Talk,
+  ofThread: readonly string[],
+): Promise<void> {
+  if (notDone !== null) return conversation.whisper(notice(notDone));
+  const named = union(names, await uses.checks.nodeNamesAmong(conversation.person, words));
+  const isQuestion = kind === 'question';
+  const meant = named.length === 0 && isQuestion ? ofThread : named;
+  if (meant.length === 0) return conversation.whisper(notice(REPLIES[kind]));
+  return checkAll(uses, conversation, meant, { looksBack: isQuestion });
+}
+
+interface Asking {
+  /** Shown if the first name turns out to be no node's. */
+  readonly hint?: string | null;
+  /** Whoever asks why wants the cause of trouble that has passed too. */
+  readonly looksBack?: boolean;
+}
+
 async function checkAll(
   uses: CheckUses,
   conversation: Conversation,
   names: readonly string[],
-  hint: string | null,
+  { hint = null, looksBack }: Asking,
 ): Promise<void> {
   if (names.length > MAX_NAMES) {
     throw badCommand(
@@ -61,9 +95,14 @@ async function checkAll(
     );
   }
   if (names.length > MAX_SUMMARIES) return rollCall(uses, conversation, names, hint);
-  await Promise.all(
-    names.map((name, at) => checkOne(uses, conversation, name, at === 0 ? hint : null)),
-  );
+  const checkOne = async (typed: string, at: number): Promise<void> => {
+    const answer = await uses.checks.check(conversation.person, typed);
+    if (await post(conversation, answer, looksBack)) return;
+    const name = answer.pod?.node ?? typed;
+    const choices = choiceView(name, answer.resolution, ACTIONS.check, at === 0 ? hint : null);
+    await conversation.whisper(withLead(locatedNotes(answer, answer.atMs).map(prose), choices));
+  };
+  await Promise.all(names.map(checkOne));
 }
 
 export async function checkClick(
@@ -71,38 +110,31 @@ export async function checkClick(
   conversation: Conversation,
   key: string,
 ): Promise<void> {
-  await postSummary(conversation, await uses.checks.checkByKey(conversation.person, key));
+  await post(conversation, await uses.checks.checkByKey(conversation.person, key));
 }
 
-async function checkOne(
-  uses: CheckUses,
+/** False if the answer is about no node. */
+async function post(
   conversation: Conversation,
-  typed: string,
-  hint: string | null,
-): Promise<void> {
-  const answer = await uses.checks.check(conversation.person, typed);
-  const notes = locatedNotes(answer, answer.atMs).map(prose);
-  if (answer.kind === 'checked') return postSummary(conversation, answer, notes);
-  if (answer.kind === 'departed') {
-    const view = withLead(notes, departedView(answer.report, answer.leftAtMs));
-    await conversation.say({ ...view, about: aboutAll([answer.report]) });
-    return;
-  }
-  const name = answer.pod?.node ?? typed;
-  const choices = choiceView(name, answer.resolution, ACTIONS.check, hint);
-  await conversation.whisper(withLead(notes, choices));
-}
-
-async function postSummary(
-  conversation: Conversation,
-  { report, readings, offer }: Checked,
-  notes: readonly Line[] = [],
-): Promise<void> {
+  answer: CheckAnswer,
+  looksBack = false,
+): Promise<boolean> {
+  const { checked, departed, atMs } = answer;
+  const notes = locatedNotes(answer, atMs).map(prose);
+  const say = (view: View, report: NodeReport): Promise<unknown> =>
+    conversation.say({ ...withLead(notes, view), about: aboutAll([report]) });
+  if (departed) await say(departedView(departed), departed.report);
+  if (!checked) return departed !== undefined;
+  const { report, readings, offer, episodes } = checked;
   const { cluster, node } = report;
-  const { verdict } = kubeletOf(report);
-  conversation.log.info({ cluster, node, verdict }, 'checked');
-  const view = withLead(notes, summaryView(report, readings, offerPart(offer)));
-  await conversation.say({ ...view, about: aboutAll([report]) });
+  conversation.log.info({ cluster, node, verdict: kubeletOf(report).verdict }, 'checked');
+  const past = looksBack && report.cause === null ? episodes.at(-1) : undefined;
+  const hasPassed = past && past.report.observedAt !== report.observedAt;
+  await say(
+    hasPassed ? pastView(past, report) : summaryView(report, readings, offerPart(offer)),
+    report,
+  );
+  return true;
 }
 
 async function rollCall(
@@ -113,8 +145,8 @@ async function rollCall(
 ): Promise<void> {
   const answerTo = async (typed: string, at: number): Promise<NodeReport | string> => {
     const answer = await checks.checkForList(conversation.person, typed);
-    if (typeof answer === 'string' && at === 0 && hint !== null) return hint;
-    return typeof answer === 'string' ? whyNotChecked(typed, answer) : answer;
+    if (typeof answer !== 'string') return 'leftAtMs' in answer ? departedText(answer) : answer;
+    return at === 0 && hint !== null ? hint : whyNotChecked(typed, answer);
   };
   const answers = await pMap(names, answerTo, { concurrency: MAX_SUMMARIES });
   const about = aboutAll(answers.filter((answer) => typeof answer !== 'string'));

@@ -11,20 +11,26 @@ import type { Clock } from '../../platform/system/clock.ts';
 import {
   type Assessment,
   type Checker,
+  type Departed,
+  type Episode,
+  findCalled,
   type FoundNode,
   type HistoryService,
   type LeakProfiles,
   locate,
   type Located,
+  namesOf,
   type NodeRepository,
   PROFILES_KEPT_MS,
   type RecallPod,
   type ReportInput,
   reportInputOf,
-  type Resolution,
   resolveKey,
   type SavedProfile,
   searchNodes,
+  seek,
+  type Sought,
+  type WriteUp,
 } from '../nodes/index.ts';
 import type { Offer, Offers, RestartProfiles } from '../restarts/index.ts';
 
@@ -45,17 +51,16 @@ export interface CheckServiceParts {
 }
 
 export interface Checked {
-  readonly kind: 'checked';
   readonly report: NodeReport;
   readonly readings: readonly Reading[];
   /** Null without a leak. */
   readonly offer: Offer | null;
+  /** Oldest first. */
+  readonly episodes: readonly Episode[];
 }
 
-export type CheckAnswer =
-  | Checked
-  | { readonly kind: 'departed'; readonly report: NodeReport; readonly leftAtMs: number }
-  | { readonly kind: 'unresolved' };
+/** `checked` is null unless it is one node, and that exists. `atMs` is the time of the answer. */
+export type CheckAnswer = Sought & { readonly checked: Checked | null; readonly atMs: number };
 
 export interface Details {
   readonly input: ReportInput;
@@ -78,28 +83,62 @@ export class CheckService {
     this.#parts = parts;
   }
 
-  /** `typed` is a node, a pod, an address or a pasted alert. `atMs` is the time of the answer. */
-  async check(actor: Actor, typed: string): Promise<CheckAnswer & Located & { atMs: number }> {
-    const located = await this.#locate(actor, typed);
-    return { ...located, ...(await this.#answer(located)), atMs: this.#parts.clock.nowMs() };
+  /** `typed` is a node, a pod, a workload, an address or a pasted alert. */
+  async check(actor: Actor, typed: string): Promise<CheckAnswer> {
+    return this.#answer(await this.#seek(actor, typed));
   }
 
-  async checkByKey(actor: Actor, key: string): Promise<Checked> {
-    return this.#withOffer(await this.#byKey(actor, key));
+  async checkByKey(actor: Actor, key: string): Promise<CheckAnswer> {
+    const { nodes, access } = this.#parts;
+    const sought = await seek(nodes, access.clustersOf(actor), async (among) => ({
+      resolution: { kind: 'found', target: await resolveKey(among, key), certain: true },
+    }));
+    return this.#answer(sought);
   }
 
   /** Offers no restart, and does not throw for a bad name. */
-  async checkForList(actor: Actor, typed: string): Promise<NodeReport | 'unknown' | 'ambiguous'> {
-    const located = await attempt(this.#locate(actor, typed));
-    if (!located.ok) {
+  async checkForList(
+    actor: Actor,
+    typed: string,
+  ): Promise<NodeReport | Departed | 'unknown' | 'ambiguous'> {
+    const sought = await attempt(this.#seek(actor, typed));
+    if (!sought.ok) {
       // One bad name must not cost the others their answers.
-      const { code } = located.problem;
-      if (!BAD_NAME_CODES.has(code)) throw new ProblemError(located.problem);
+      const { code } = sought.problem;
+      if (!BAD_NAME_CODES.has(code)) throw new ProblemError(sought.problem);
       return code === 'ambiguous-pod' ? 'ambiguous' : 'unknown';
     }
-    const { resolution } = located.value;
+    const { resolution, departed } = sought.value;
+    if (departed) return departed;
     if (resolution.kind !== 'found') return resolution.kind;
     return (await this.#check(resolution.target)).report;
+  }
+
+  /** Those of the words that are a node's whole name. */
+  async nodeNamesAmong(actor: Actor, words: readonly string[]): Promise<string[]> {
+    const { nodes } = await findCalled(this.#parts.access.clustersOf(actor), words);
+    return words.filter((word) => nodes.some(({ node }) => namesOf(node).has(word)));
+  }
+
+  /** What happened to a node within a time, up to now. Not for a name that is not enough. */
+  async writeUp(actor: Actor, typed: string, withinMs: number): Promise<WriteUp | Located> {
+    const { checked, departed, atMs, ...located } = await this.check(actor, typed);
+    const known = checked ?? departed;
+    if (!known) return located;
+    const { cluster, node } = known.report;
+    const sinceMs = atMs - withinMs;
+    const [read, incidents] = await Promise.all([
+      this.#parts.history.reader(cluster),
+      this.#parts.nodes.timeline.incidents(cluster),
+    ]);
+    return {
+      latest: known.report,
+      leftAtMs: departed?.leftAtMs ?? null,
+      sinceMs,
+      episodes: known.episodes.filter(({ lastMs }) => lastMs >= sinceMs),
+      incidents: incidents.filter((each) => each.node === node && (each.atMs ?? atMs) >= sinceMs),
+      entries: (await read(node)).filter(({ at }) => Date.parse(at) >= sinceMs),
+    };
   }
 
   search(actor: Actor, text: string): Promise<FoundNode[]> {
@@ -141,14 +180,18 @@ export class CheckService {
     );
   }
 
-  #locate(actor: Actor, typed: string): Promise<Located> {
-    return locate(this.#parts.access.clustersOf(actor), typed, this.#parts.recallPod);
+  #seek(actor: Actor, typed: string): Promise<Sought> {
+    const { nodes, access } = this.#parts;
+    return seek(nodes, access.clustersOf(actor), (among) =>
+      locate(among, typed, this.#parts.recallPod),
+    );
   }
 
-  async #answer({ resolution }: Located): Promise<CheckAnswer> {
-    if (resolution.kind === 'found') return this.#withOffer(resolution.target);
-    const departed = resolution.kind === 'unknown' ? await this.#departed(resolution) : null;
-    return departed ?? { kind: 'unresolved' };
+  async #answer(sought: Sought): Promise<CheckAnswer> {
+    const { resolution, departed } = sought;
+    const isLive = resolution.kind === 'found' && !departed;
+    const checked = isLive ? await this.#withOffer(resolution.target) : null;
+    return { ...sought, checked, atMs: this.#parts.clock.nowMs() };
   }
 
   #byKey(actor: Actor, key: string): Promise<FoundNode> {
@@ -162,21 +205,9 @@ export class CheckService {
   }
 
   async #withOffer(found: FoundNode): Promise<Checked> {
-    const { report, readings } = await this.#check(found);
+    const { report, readings, episodes } = await this.#check(found);
     const offer = await this.#parts.offers.forNode(found.cluster, report);
-    return { kind: 'checked', report, readings, offer };
-  }
-
-  async #departed({
-    clusters,
-    name,
-  }: Resolution & { kind: 'unknown' }): Promise<CheckAnswer | null> {
-    for (const cluster of clusters) {
-      const target = { cluster: cluster.name, node: name };
-      const known = await attempt(this.#parts.nodes.lastKnown(target));
-      if (known.ok && known.value) return { kind: 'departed', ...known.value };
-    }
-    return null;
+    return { report, readings, offer, episodes };
   }
 }
 

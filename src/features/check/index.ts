@@ -9,6 +9,7 @@ import { CHECK, checkClick } from './check-commands.ts';
 import { CheckService } from './check-service.ts';
 import { detailsClick, savedProfileClick } from './details-commands.ts';
 import { HISTORY } from './history-command.ts';
+import { REPORT } from './report-command.ts';
 import type { CheckUses, DrawReport } from './uses.ts';
 import { helpView } from './views/help.ts';
 
@@ -19,7 +20,7 @@ const HELP = command({
   run: (_: unknown, conversation, commands) => conversation.whisper(helpView(commands)),
 });
 
-export const CHECK_COMMANDS = [CHECK, HISTORY, HELP];
+export const CHECK_COMMANDS = [CHECK, REPORT, HISTORY, HELP];
 
 export const CHECK_BUTTONS: readonly Button<CheckUses>[] = [
   {

@@ -3,14 +3,22 @@ import { badCommand } from '../../core/node/problem.ts';
 import { namesIn } from '../../platform/slack/command-text.ts';
 import { type Around, type Command, mistypedHint } from '../../platform/slack/command.ts';
 import { nodePathsOf } from '../../platform/slack/thread-subject.ts';
+import { type Talk, talkIn } from './talk.ts';
 
-export function parseCheck(
-  text: string,
-  { keyword, thread, commands }: Around,
-): { names: readonly string[]; commands: readonly Command[] } {
-  if (thread && (text === '' || (keyword === 'check' && /^again$/i.test(text)))) {
-    return { names: namesIn(nodePathsOf(thread).join(' ')), commands };
+export interface CheckArgs {
+  /** For `talk`, those of its thread. */
+  readonly names: readonly string[];
+  readonly talk?: Talk;
+  readonly commands: readonly Command[];
+}
+
+export function parseCheck(text: string, { keyword, thread, commands }: Around): CheckArgs {
+  const ofThread = thread ? namesIn(nodePathsOf(thread).join(' ')) : [];
+  if (text === '' || (thread && keyword === 'check' && /^again$/i.test(text))) {
+    return { names: ofThread, commands };
   }
+  const talk = /^pods?$/.test(keyword) ? null : talkIn(text, keyword, commands);
+  if (talk) return { names: ofThread, talk, commands };
   // A sentence that starts like a command is no alert: its writer must hear that nothing was done.
   if (!mistypedHint(commands, keyword) && isPastedAlert(text)) return { names: [text], commands };
   const [, pods] = /^pods?(?: |$)(.*)/i.exec(text) ?? [];

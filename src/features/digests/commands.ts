@@ -2,7 +2,7 @@ import { badCommand } from '../../core/node/problem.ts';
 import { splitSelector } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
-import { noTableNotice } from '../../platform/slack/views/notices.ts';
+import { notAttachedNotice } from '../../platform/slack/views/notices.ts';
 import { type DigestWithOffers, viewWithOffers } from './digest-offers.ts';
 import type { DigestOrder, FleetService } from './fleet-service.ts';
 import { tableUpload } from './views/digest.ts';
@@ -61,7 +61,8 @@ async function showFleet(conversation: Conversation, whole: DigestWithOffers): P
   const table = tableUpload(whole.digest);
   if (!table) return;
   const shared = posted && (await conversation.upload(posted.ts, [table]));
-  if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));
+  if (!shared?.ok)
+    await conversation.whisper(notAttachedNotice('full table', shared?.problem ?? null));
 }
 
 const CHANGES_ONLY = /(?<=^|\s)(?:--)?changes(?:[- ]only)?(?=\s|$)/i;

@@ -12,6 +12,7 @@ import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
 import type { Target } from '../../core/node/target.ts';
 import type { HistoryEntry } from '../../core/node/timeline.ts';
 import type { Repository } from './node-repository.ts';
+import { type Episode, withReport } from './rules/episodes.ts';
 import { judge, type Judgement, type Known } from './rules/judge.ts';
 import type { Measurement } from './rules/node-history.ts';
 
@@ -38,6 +39,8 @@ export interface Assessment {
   readonly readings: readonly Reading[];
   /** For charts: where the node's memory went, oldest first. */
   readonly accounts: readonly Account[];
+  /** Oldest first. */
+  readonly episodes: readonly Episode[];
   /** Whether the verdict, its severity or its cause differs from the one recorded before. */
   readonly isNews: boolean;
   /** Why the verdict could not be recorded. */
@@ -56,7 +59,8 @@ export async function assess(parts: AssessParts, probe: Probe): Promise<Assessme
   const { reading } = snapshot;
   const earlier = readings.filter(isReading).filter(({ atMs }) => !reading || atMs < reading.atMs);
   const shown = reading ? [...earlier, reading] : earlier;
-  return { report, snapshot, raw, readings: shown, accounts, isNews, storeProblem };
+  const episodes = withReport(judgement.history?.episodes ?? [], report);
+  return { report, snapshot, raw, readings: shown, accounts, episodes, isNews, storeProblem };
 }
 
 const NOTHING_KNOWN: Known = { tracked: null, history: null, peers: null };

@@ -51,6 +51,7 @@ export { exitStatusOf } from './exit-status.ts';
 export type { Condition } from './fail-on.ts';
 export { HistoryService } from './history-service.ts';
 export { LeakProfiles } from './leak-profiles.ts';
+export { seek, type Sought } from './locate/departed.ts';
 export {
   findPodHome,
   mergeSearches,
@@ -62,7 +63,7 @@ export { followClues, ownLabelsOf, type SearchPods, subjectPodOf } from './locat
 export { locate, type Located } from './locate/locate.ts';
 export { findCalled, type FoundNode, namesOf } from './locate/node-lists.ts';
 export { type Resolution, resolveKey, resolveNode, searchNodes } from './locate/resolve-node.ts';
-export { NodeRepository, nodesInMemory } from './node-repository.ts';
+export { type Departed, NodeRepository, nodesInMemory } from './node-repository.ts';
 export { type OutputFlags, printAssessment } from './print-assessment.ts';
 export { fullProbe, metricsProbe, savedProbe } from './probes.ts';
 export {
@@ -79,6 +80,7 @@ export {
   type Leaking,
   presumed,
 } from './rules/causes.ts';
+export { type Episode, EPISODES_KEPT_MS, worstOf } from './rules/episodes.ts';
 export { trackedAt } from './rules/forget-future.ts';
 export { leakingOn, type LeakingProcess, leakingProcesses } from './rules/leaking-processes.ts';
 export { latestReport, withPending } from './rules/node-history.ts';
@@ -98,7 +100,8 @@ export { choiceView, explainResolution, pickerOptions } from './views/choices.ts
 export { csvOf, toCsv } from './views/csv.ts';
 export { detailsView } from './views/details.ts';
 export type { DrawnVerdict, ReportFile } from './views/report-files.ts';
+export { type WriteUp, writeUpMarkdown } from './views/report-markdown.ts';
 export { rollCallView, whyNotChecked } from './views/roll-call.ts';
 export { sectionBlocks } from './views/slack-sections.ts';
-export { departedView, summaryView } from './views/summary.ts';
+export { departedText, departedView, pastView, summaryView } from './views/summary.ts';
 export { troubleLines } from './views/trouble.ts';

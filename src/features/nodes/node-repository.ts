@@ -9,12 +9,13 @@ import type { Target } from '../../core/node/target.ts';
 import { memoryTables } from '../../platform/store/memory-tables.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import { DEPARTED_KEPT_MS, NODE_RECORDS, type NodeTables } from './records/tables.ts';
+import { type Episode, EPISODES_KEPT_MS, withReport } from './rules/episodes.ts';
 import type { Judgement, Known } from './rules/judge.ts';
 import { historyFor, type NodeHistory, withSourceHistory } from './rules/node-history.ts';
 import type { Roster, TrackedNode } from './rules/tracked-node.ts';
 import { Timeline } from './timeline.ts';
 
-/** A cluster remembers as many departed nodes as it has nodes, and a small one this many. */
+/** Each list of departed nodes is as long as its cluster is large, and at least this long. */
 const MIN_DEPARTED_KEPT = 100;
 /** Part of the stored format: a node's shard follows from its name. */
 const SHARDS = Array.from({ length: 32 }, (_, shard) => shard);
@@ -30,14 +31,21 @@ export interface OpenNode {
   record(judgement: Judgement): Promise<boolean>;
 }
 
+export interface Departed {
+  /** The last that was made while it answered. */
+  readonly report: NodeReport;
+  readonly episodes: readonly Episode[];
+  readonly leftAtMs: number;
+}
+
 /** What is known of every node. Nothing is cached, so every replica knows the same. */
 export class NodeRepository implements Repository {
   readonly #tables: NodeTables;
-  readonly #timeline: Timeline;
+  readonly timeline: Timeline;
 
   constructor(tables: NodeTables, timeline: Timeline) {
     this.#tables = tables;
-    this.#timeline = timeline;
+    this.timeline = timeline;
   }
 
   async open(target: Target): Promise<OpenNode> {
@@ -74,13 +82,21 @@ export class NodeRepository implements Repository {
     return shard?.find(({ brief }) => brief.node === target.node) ?? null;
   }
 
-  /** The last report on a node that has left its cluster within the last week. */
-  async lastKnown(target: Target): Promise<{ report: NodeReport; leftAtMs: number } | null> {
+  /** The names of the nodes that have a history, whether or not they have left. */
+  async namesIn(cluster: string): Promise<string[]> {
+    const ids = await this.#tables.histories.idsUnder(`${cluster}/`);
+    // One with a slash is of another cluster, whose name begins with this one's.
+    return ids.filter((id) => !id.includes('/'));
+  }
+
+  /** What is kept of a node that has left its cluster. */
+  async lastKnown(target: Target): Promise<Departed | null> {
     const history = await this.history(target);
-    if (!history?.last) return null;
+    const report = history?.last?.report ?? history?.episodes.at(-1)?.report;
+    if (!history || !report) return null;
     // If no sweep has missed it yet, it left after the last attempt to read it.
     const leftAtMs = history.leftAtMs ?? (await this.tracked(target))?.triedAtMs;
-    return leftAtMs === undefined ? null : { report: history.last.report, leftAtMs };
+    return leftAtMs === undefined ? null : { report, episodes: history.episodes, leftAtMs };
   }
 
   /** Adds what was measured before the bot ran, oldest first. */
@@ -101,27 +117,37 @@ export class NodeRepository implements Repository {
     });
   }
 
-  /** Its history is kept for a while too, in case it comes back. */
-  async markDeparted(target: Target, leftAtMs: number): Promise<void> {
-    const history = await this.history(target);
-    if (!history) return;
-    await this.#tables.histories.set(historyId(target), { ...history, leftAtMs }, DEPARTED_KEPT_MS);
-  }
-
   /** Notes who has just left a cluster of `size` nodes, and forgets those who left longest ago. */
-  async limitDeparted(cluster: string, departed: ReadonlySet<string>, size: number): Promise<void> {
-    if (departed.size === 0) return;
-    const { departed: lists, histories } = this.#tables;
-    const earlier = (await lists.get(cluster)) ?? [];
-    const names = [...earlier.filter((name) => !departed.has(name)), ...departed];
-    for (const node of names.splice(0, names.length - Math.max(MIN_DEPARTED_KEPT, size))) {
-      await histories.update(historyId({ cluster, node }), (history) => {
-        const isBack = history?.leftAtMs === null;
-        return { value: isBack ? history : null, result: undefined };
-      });
+  async noteDeparted(
+    cluster: string,
+    nodes: ReadonlySet<string>,
+    { size, leftAtMs }: { readonly size: number; readonly leftAtMs: number },
+  ): Promise<void> {
+    const { histories, departed, departedUnwell } = this.#tables;
+    const listOf = ({ episodes }: NodeHistory): typeof departed =>
+      episodes.length > 0 ? departedUnwell : departed;
+    const added = new Map<typeof departed, string[]>();
+    for (const node of nodes) {
+      const history = await this.history({ cluster, node });
+      if (!history) continue;
+      const list = listOf(history);
+      const keptMs = list === departed ? DEPARTED_KEPT_MS : EPISODES_KEPT_MS;
+      await histories.set(historyId({ cluster, node }), { ...history, leftAtMs }, keptMs);
+      added.set(list, [...(added.get(list) ?? []), node]);
       await ownTurn();
     }
-    await lists.set(cluster, names);
+    for (const [list, latest] of added) {
+      const earlier = (await list.get(cluster)) ?? [];
+      const names = [...earlier.filter((name) => !nodes.has(name)), ...latest];
+      for (const node of names.splice(0, names.length - Math.max(MIN_DEPARTED_KEPT, size))) {
+        await histories.update(historyId({ cluster, node }), (history) => {
+          const hasComeBack = history && (history.leftAtMs === null || listOf(history) !== list);
+          return { value: hasComeBack ? history : null, result: undefined };
+        });
+        await ownTurn();
+      }
+      await list.set(cluster, names);
+    }
   }
 
   async siblings(cluster: string): Promise<Siblings> {
@@ -177,9 +203,9 @@ export class NodeRepository implements Repository {
     return {
       known: { ...known, history: history.value },
       record: async (judgement) => {
-        if (!(await history.replace(judgement.history))) return false;
+        if (!(await history.replace(historyAfter(judgement)))) return false;
         // Before the roster, whose write can fail: the history's cases have moved on already.
-        await this.#timeline.noteJudgement(target, judgement);
+        await this.timeline.noteJudgement(target, judgement);
         await enrol(judgement.tracked);
         return true;
       },
@@ -208,6 +234,11 @@ export class NodeRepository implements Repository {
 export function nodesInMemory(): NodeRepository {
   const tables = memoryTables(NODE_RECORDS);
   return new NodeRepository(tables, new Timeline(tables, { warn: () => undefined }));
+}
+
+/** Also for a node that gave no answer, whose history is otherwise left as it was. */
+function historyAfter({ history, report }: Judgement): NodeHistory | null {
+  return history && { ...history, episodes: withReport(history.episodes, report) };
 }
 
 function historyId({ cluster, node }: Target): string {

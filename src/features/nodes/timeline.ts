@@ -60,8 +60,12 @@ export class Timeline {
 
   /** A pod's evictions and OOM kills, as its kubelet showed them. */
   async recallPod(cluster: string, name: PodName): Promise<PlacedIncident[]> {
-    const incidents = (await this.#tables.podIncidents.get(cluster)) ?? [];
-    return incidents.filter(({ pod }) => isNamed(pod, name));
+    return (await this.incidents(cluster)).filter(({ pod }) => isNamed(pod, name));
+  }
+
+  /** A cluster's evictions and OOM kills, the last to be seen first. */
+  async incidents(cluster: string): Promise<readonly PlacedIncident[]> {
+    return (await this.#tables.podIncidents.get(cluster)) ?? [];
   }
 
   /** Reads the cluster's alerts and snoozes once, for any number of its nodes. Null is all of them. */

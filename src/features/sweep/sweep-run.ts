@@ -146,11 +146,7 @@ export class SweepRun {
     const cluster = this.cluster.name;
     const { roster: before } = this.#last;
     const departed = new Set([...before.keys()].filter((name) => !this.#roster.has(name)));
-    for (const node of departed) {
-      await nodes.markDeparted({ cluster, node }, this.#nowMs);
-      await ownTurn();
-    }
-    await nodes.limitDeparted(cluster, departed, before.size);
+    await nodes.noteDeparted(cluster, departed, { size: before.size, leftAtMs: this.#nowMs });
     this.options.signal?.throwIfAborted();
     if (this.#peers) await nodes.savePeers(cluster, this.#peers);
     return nodes.saveRoster(cluster, this.#roster, departed);

@@ -45,13 +45,15 @@ export const EXPENDABLE: readonly Expendable[] = [
 const HistoryGist = z.object({
   value: z.object({
     leftAtMs: z.number().nullable(),
+    episodes: z.array(z.unknown()),
     last: z.object({ report: z.object({ status: z.string() }) }).nullable(),
   }),
 });
 
-/** A node that has left, then one that is well, and last one that is not. */
+/** A node that has left, then one that is well, and last one that is not or has evidence kept. */
 function worthOfHistory(text: string): number {
   const history = HistoryGist.safeParse(parseJson(text)).data?.value;
+  if (history?.episodes.length) return 2;
   if (!history || history.leftAtMs !== null) return 0;
   return (history.last?.report.status ?? 'ok') === 'ok' ? 1 : 2;
 }

@@ -23,6 +23,11 @@ export class MemoryTable<T> implements Table<T> {
     this.#values.delete(id);
   }
 
+  async idsUnder(prefix: string): Promise<string[]> {
+    const ids = [...this.#values.keys()].filter((id) => id.startsWith(prefix));
+    return ids.map((id) => id.slice(prefix.length));
+  }
+
   async update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R> {
     const { value, result } = change(this.#values.get(id) ?? null);
     this.#values.set(id, value);

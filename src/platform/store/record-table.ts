@@ -35,6 +35,11 @@ export class RecordTable<T> implements Table<T> {
     await this.#store.delete(this.#keyOf(id));
   }
 
+  async idsUnder(prefix: string): Promise<string[]> {
+    const start = this.#keyOf(prefix);
+    return (await this.#store.keys(start)).map((key) => key.slice(start.length));
+  }
+
   update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R> {
     return this.#untilSettled(id, async (before, current) => {
       const { value, result } = change(current);

@@ -4,6 +4,8 @@ export interface Table<T> {
   /** `ttlMs` replaces the kind's own lifetime. */
   set(id: string, value: T, ttlMs?: number): Promise<void>;
   delete(id: string): Promise<void>;
+  /** What follows the prefix in each id that has it. It can take a look at every key of the store. */
+  idsUnder(prefix: string): Promise<string[]>;
   /**
    * Changes a value atomically. `change` runs again whenever someone else wrote first, so it must
    * have no effects of its own. A `value` of null deletes it.

@@ -333,7 +333,7 @@ const entry = fc.record({
 
 const VIEWS: Record<string, fc.Arbitrary<View>> = {
   summary: fc.tuple(diagnosis, history, offer).map(([d, h, o]) => summaryView(d, h, offerPart(o))),
-  departed: diagnosis.map((d) => departedView(d, NOW_MS)),
+  departed: diagnosis.map((d) => departedView({ report: d, episodes: [], leftAtMs: NOW_MS })),
   details: fc.tuple(diagnosis, maybe(heap)).map(([d, h]) => detailsView(d, h)),
   'roll call': many(fc.oneof(diagnosis, long), 20).map(rollCallView),
   choice: fc

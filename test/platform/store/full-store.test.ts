@@ -22,6 +22,7 @@ async function overfill(redis: TestRedis, byBytes = MIB) {
 
 const judged = (verdict: string, leftAtMs: number | null = null) => ({
   leftAtMs,
+  episodes: [],
   last: { report: { status: verdict === 'leak' ? 'trouble' : 'ok' } },
 });
 

@@ -74,6 +74,9 @@ export function diagnoseNode(input: NodeInput): NodeReport {
     cause: null,
     holders: null,
     runtime: runtimeVersionOf(input),
+    ...(snapshot.node && {
+      system: { os: snapshot.node.osImage || null, kernel: snapshot.node.kernelVersion },
+    }),
     memory: nodeMemoryOf(snapshot),
     account: statementOf(accounts),
     components: [own, ...others, ...well],

@@ -103,7 +103,7 @@ export async function resolveKey(clusters: readonly Cluster[], key: string): Pro
     problem ?? {
       code: 'unknown-node',
       cause: 'That node is gone, or is not in a cluster that this channel may see.',
-      next: 'See the nodes that are there with `/kubelet-check all`.',
+      next: '`/kubelet-check report NODE` gives what is kept of a deleted node.',
     },
   );
 }

@@ -7,6 +7,7 @@ import { DAY_MS } from '../../../core/node/units.ts';
 import { TextOrNull } from '../../../platform/store/common-schemas.ts';
 import { listKind, recordKind } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
+import { EPISODES_KEPT_MS } from '../rules/episodes.ts';
 import { NODE_HISTORY, ROSTER_SHARD } from './node.ts';
 import { KeptProfileSchema, PROFILES_KEPT_MS, profilesKind } from './profiles.ts';
 
@@ -20,6 +21,8 @@ export const NODE_RECORDS = {
   siblings: recordKind('siblings', z.record(z.string(), PeersSchema), { ttlMs: DAY_MS }),
   /** The nodes that have left a cluster and whose histories are kept, oldest first. */
   departed: listKind('departed', z.string(), DEPARTED_KEPT_MS),
+  /** Likewise those with episodes. They are counted apart, so that churn cannot crowd them out. */
+  departedUnwell: listKind('departed-unwell', z.string(), EPISODES_KEPT_MS),
   /** What `leakProfiles` holds, oldest first. */
   leakProfileIndex: listKind('leak-profile-index', KeptProfileSchema, PROFILES_KEPT_MS),
   leakProfiles: profilesKind('leak-profiles'),
@@ -31,7 +34,7 @@ export const NODE_RECORDS = {
   podIncidents: listKind(
     'pod-incidents',
     PodIncidentSchema.extend({ node: TextOrNull }),
-    7 * DAY_MS,
+    EPISODES_KEPT_MS,
   ),
 };
 

@@ -20,6 +20,7 @@ import type { Snapshot } from '../../../core/node/snapshot.ts';
 import type { ComponentId } from '../../../core/node/target.ts';
 import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
+import { EpisodeSchema } from './episodes.ts';
 import { HeadroomSchema, toHeadroom } from './headroom.ts';
 import type { TrackedNode } from './tracked-node.ts';
 
@@ -48,6 +49,7 @@ export const NodeHistorySchema = z.object({
   baseline: BaselineSchema.nullable(),
   headroom: HeadroomSchema.nullable(),
   last: LastReportSchema.nullable(),
+  episodes: z.array(EpisodeSchema).readonly(),
   leftAtMs: z.number().nullable(),
 });
 
@@ -70,7 +72,7 @@ export interface Measurement {
   readonly watched?: readonly ComponentId[];
 }
 
-/** A new machine under an old name starts with an empty one. */
+/** A new machine under an old name keeps only the episodes, which may be why it was replaced. */
 export function historyFor(uid: string, stored: NodeHistory | null): NodeHistory {
   if (stored?.uid === uid) return { ...stored, leftAtMs: null };
   const revision = stored?.revision ?? 0;
@@ -83,6 +85,7 @@ export function historyFor(uid: string, stored: NodeHistory | null): NodeHistory
     baseline: null,
     headroom: null,
     last: null,
+    episodes: stored?.episodes ?? [],
     leftAtMs: null,
   };
 }

@@ -1,17 +1,21 @@
 import { partition } from 'es-toolkit/array';
 import type { Leak } from '../../../core/node/diagnosis.ts';
+import type { PlacedIncident } from '../../../core/node/pod-fate.ts';
 import { type Profile, sampleIndexOf } from '../../../core/node/profile.ts';
 import { kubeletOf, type NodeReport } from '../../../core/node/report.ts';
-import type { HistoryEntry } from '../../../core/node/timeline.ts';
-import { formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
+import { byTime, type HistoryEntry } from '../../../core/node/timeline.ts';
+import { formatBytes, formatCount, isoTime, truncate } from '../../../core/node/units.ts';
 import { top } from '../../../core/profile/top.ts';
-import { headline } from '../../../core/words/headline.ts';
+import { headline, headlineText } from '../../../core/words/headline.ts';
 import { capitalised, forecastText } from '../../../core/words/phrases.ts';
+import { incidentLine } from '../../../core/words/pod-fate.ts';
 import { plainText, type Section, sectionsOf } from '../../../core/words/sections.ts';
 import { plainTitleOf } from '../../../core/words/summary.ts';
+import { type Episode, worstOf } from '../rules/episodes.ts';
 import { code, codeBlock, prose, table } from './markdown.ts';
 
 const TOP_ROWS = 12;
+const DEEDS: ReadonlySet<string> = new Set(['restarted', 'failed', 'snoozed']);
 
 type Format = (value: number) => string;
 
@@ -21,12 +25,13 @@ export function reportMarkdown(
   heap: Profile | null,
   goroutines: Profile | null,
   timeline: readonly HistoryEntry[] = [],
+  opening?: readonly string[],
 ): string {
   const { component } = kubeletOf(report);
   const name = prose(component.name ?? capitalised(component.noun));
   const [lead, rest] = partition(sectionsOf(report, 'full'), ({ id }) => id === 'lead');
   const paragraphs = [
-    `# ${name} report${report.node ? ` for ${code(report.node)}` : ''}`,
+    ...(opening ?? [`# ${name} report${report.node ? ` for ${code(report.node)}` : ''}`]),
     prose(headline(report)),
     ...lead.flatMap(paragraphsOf),
     table(['Item', 'Value'], facts(report, name)),
@@ -46,6 +51,52 @@ export function reportMarkdown(
   return `${paragraphs.join('\n\n')}\n`;
 }
 
+/** What happened on one node since a time. */
+export interface WriteUp {
+  /** Of just now, or the last before the node left. */
+  readonly latest: NodeReport;
+  readonly leftAtMs: number | null;
+  readonly sinceMs: number;
+  readonly episodes: readonly Episode[];
+  readonly incidents: readonly PlacedIncident[];
+  readonly entries: readonly HistoryEntry[];
+}
+
+/** The report on the node at its worst, with all else that happened in its timeline. */
+export function writeUpMarkdown(writeUp: WriteUp): string {
+  const { latest, leftAtMs, sinceMs, episodes, incidents, entries } = writeUp;
+  const { cluster, node } = latest;
+  const entry = (atMs: number | null, event: string, text: string): HistoryEntry[] =>
+    atMs === null ? [] : [{ at: isoTime(atMs), cluster, node, event, by: null, text }];
+  const timeline = [
+    ...entries,
+    ...episodes.flatMap(({ sinceMs: fromMs, lastMs, report }) =>
+      entry(
+        fromMs,
+        'trouble',
+        `Seen until ${isoTime(lastMs)}. At its worst, ${headlineText(report)}.`,
+      ),
+    ),
+    ...incidents.flatMap((each) => entry(each.atMs, each.kind, incidentLine(each))),
+    ...entry(leftAtMs, 'left', 'The node left the cluster.'),
+  ];
+  const deeds = entries.filter(({ event }) => DEEDS.has(event));
+  const worst = worstOf(episodes)?.report;
+  const now = leftAtMs === null ? `Now: ${headline(latest)}.` : 'The node has left the cluster.';
+  const what = worst
+    ? 'This is the node at its worst'
+    : 'No trouble with its memory is on record. This is its last report';
+  return reportMarkdown(worst ?? latest, null, null, timeline.sort(byTime), [
+    `# What happened on ${code(node)}`,
+    prose(`This covers the time since ${isoTime(sinceMs)}. ${now}`),
+    deeds.length === 0
+      ? 'Nothing was restarted or snoozed through the bot.'
+      : 'What was done through the bot:',
+    ...deeds.map(({ at, text }) => `- ${at.slice(0, 19)}Z: ${prose(text)}`),
+    `${what}, as of ${(worst ?? latest).observedAt}:`,
+  ]);
+}
+
 function paragraphsOf({ title, table: rows, sentences }: Section): string[] {
   const texts = sentences.map((sentence) => prose(plainText(sentence)));
   if (title === undefined) return texts;
@@ -60,12 +111,15 @@ function shown<T>(value: T | null | undefined, format: (value: T) => string): st
 function facts(report: NodeReport, componentName: string): string[][] {
   const kubelet = kubeletOf(report);
   const { verdict, severity, leak, growth, forecast } = kubelet;
-  const { memory } = report;
+  const { memory, runtime, system } = report;
   const rows = {
     Verdict: severity === 'none' ? verdict : `${verdict}, severity ${severity}`,
     ...(leak ? leakFacts(leak) : {}),
     Cluster: report.cluster && code(report.cluster),
     [componentName]: shown(kubelet.version, code),
+    Runtime: shown(runtime, ({ name, version }) => code(`${name} ${version ?? ''}`.trim())),
+    OS: shown(system?.os, code),
+    Kernel: shown(system?.kernel, code),
     Observed: kubelet.observedAt,
     Pods: shown(kubelet.pods, formatCount),
     RSS: shown(kubelet.rssBytes, formatBytes),

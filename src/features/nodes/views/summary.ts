@@ -1,12 +1,11 @@
 import type { AnyBlock } from '@slack/types';
 import type { Reading } from '../../../core/node/reading.ts';
-import { kubeletOf, type NodeReport } from '../../../core/node/report.ts';
+import { isWell, kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
-import { headline, isBystander } from '../../../core/words/headline.ts';
+import { headline, headlineText, isBystander } from '../../../core/words/headline.ts';
 import {
   gistOf,
-  kubeletFigures,
   plainText,
   type Section,
   sectionsOf,
@@ -18,12 +17,15 @@ import {
   bold,
   button,
   footnote,
+  type Line,
   message,
   paragraph,
   time,
   type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { trendChart } from '../../../platform/slack/views/chart.ts';
+import type { Departed } from '../node-repository.ts';
+import type { Episode } from '../rules/episodes.ts';
 import { sectionBlocks, toLine } from './slack-sections.ts';
 
 /** `restartBlocks` offer a restart, or say why there is none. */
@@ -52,21 +54,37 @@ export function summaryView(
   ]);
 }
 
-export function departedView(report: NodeReport, leftAtMs: number): View {
+/** It is never green, since the node can no longer be measured. */
+export function departedView({ report, episodes, leftAtMs }: Departed): View {
   const title = `${report.node} has left the cluster`;
-  const lead = sectionsOf(report, 'full').filter(({ id }) => id === 'lead');
-  const opening = [
-    bold(title),
-    ' (',
-    time(leftAtMs),
-    '). Its last verdict:',
-    '\n',
-    headline(report),
-  ];
+  const left: Line = [bold(title), ' (', time(leftAtMs), ').'];
+  const kept = episodes.at(-1)?.report ?? report;
+  if (!isWell(kept)) return keptView(`${title}. ${headline(kept)}`, left, kept);
   return message(title, [
-    ...sectionBlocks(opening, lead),
-    paragraph(...kubeletFigures(report).map(toLine)),
+    paragraph(left, ['No trouble with its memory is on record.']),
     footnote(whereLine(report)),
+  ]);
+}
+
+/** For a line in a list. */
+export function departedText({ report, episodes }: Departed): string {
+  const kept = episodes.at(-1)?.report ?? report;
+  return `${report.node} has left the cluster${isWell(kept) ? '' : `. ${headlineText(kept)}`}`;
+}
+
+/** The cause of trouble that has passed, on a node that is still there. */
+export function pastView({ report }: Episode, now: NodeReport): View {
+  return keptView(`Earlier: ${headline(report)}`, [bold('Now: '), headline(now)], report);
+}
+
+function keptView(fallback: string, opening: Line, report: NodeReport): View {
+  const atMs = Date.parse(report.observedAt ?? '');
+  const when = Number.isNaN(atMs) ? ['Earlier'] : ['As of ', time(atMs)];
+  const sections = sectionsOf(report, 'brief').filter(({ id }) => id !== 'missing');
+  return message(fallback, [
+    paragraph(opening),
+    ...sectionBlocks([...when, ':\n', bold(headline(report))], sections),
+    footnote(`${whereLine(report)}\nFor the write-up, type: report ${report.node}`),
   ]);
 }
 

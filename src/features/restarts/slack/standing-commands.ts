@@ -5,7 +5,7 @@ import type { Deadline } from '../../../core/time/deadline.ts';
 import type { Posted } from '../../../platform/slack/chat-memory.ts';
 import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
-import { noTableNotice } from '../../../platform/slack/views/notices.ts';
+import { notAttachedNotice } from '../../../platform/slack/views/notices.ts';
 import type { Reach, WishedCause } from '../standing/standing-service.ts';
 import { planUpload, planView } from '../views/plan.ts';
 import { standingEndedView, standingListView } from '../views/standing.ts';
@@ -100,7 +100,8 @@ async function sharePlan(
   const file = planUpload(plan);
   if (!file) return;
   const shared = posted && (await conversation.upload(posted.ts, [file]));
-  if (!shared?.ok) await conversation.whisper(noTableNotice(shared?.problem ?? null));
+  if (!shared?.ok)
+    await conversation.whisper(notAttachedNotice('full table', shared?.problem ?? null));
 }
 
 const DEADLINE = /(?:^| )(until|till|for) (.+?)(?= --?l[ =]| --selector[ =]| in [a-z]\S*$|$)/i;

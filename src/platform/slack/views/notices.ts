@@ -38,11 +38,11 @@ export function notUploadedNotice(what: 'pictures' | 'files', { cause, next }: P
 }
 
 /** Without a problem, the reason is that the bot is no member of the channel. */
-export function noTableNotice(problem: Problem | null): View {
+export function notAttachedNotice(what: 'full table' | 'write-up', problem: Problem | null): View {
   const why = problem
     ? `${problem.cause} ${problem.next}`
     : 'The bot can share files only in a channel that it was invited to.';
-  return notice(`The full table could not be attached. ${why}`);
+  return notice(`The ${what} could not be attached. ${why}`);
 }
 
 export const CALLED_OFF = notice('The restart is called off.');

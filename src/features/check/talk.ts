@@ -1,0 +1,54 @@
+import { isPastedAlert, labelSetsIn } from '../../core/node/pasted-alert.ts';
+import { wordsIn } from '../../platform/slack/command-text.ts';
+import { type Command, mistypedHint } from '../../platform/slack/command.ts';
+
+/** A sentence, as opposed to a list of names or a pasted alert. */
+export interface Talk {
+  readonly kind: 'question' | 'thanks' | 'other';
+  /** They count only if one is a node's whole name. */
+  readonly words: readonly string[];
+  /** Those of a question that can only be meant as names. */
+  readonly names: readonly string[];
+  /** For a sentence that may be asking for a command: what did not happen. */
+  readonly notDone: string | null;
+}
+
+const ASKS_WHY = /^(why|how|who|when|where|which|what('?s|’s)?|explain|cause|reason)$/;
+const THANKS = /^(thanks?|thx|ty|cheers)$/;
+const REMARK =
+  /^(ok(ay)?|yes|yep|no|nope|sure|done|ack|lgtm|approved?|good|great|nice|cool|perfect|awesome|sorry|lol|wow|hm+|the|this|that|it|we|you|is|are|and|at|about|looks|seems|now)$/;
+const EMOJI_OR_MENTION =
+  /(?<!\S)(:[\w+-]+:)+(?!\S)|<[@!][^>]*>|\p{Extended_Pictographic}[\p{M}\p{Sk}]*/gu;
+/** `node-1`, `shop/cart` or an address, but not `on-call` or `3am`. */
+const NAME = /[a-z]-.*\d|[a-z]\/[a-z]|^\d+(\.\d+){3}/;
+
+/** `keyword` is the text's first word. */
+export function talkIn(text: string, keyword: string, commands: readonly Command[]): Talk | null {
+  const words = wordsIn(text.replaceAll(EMOJI_OR_MENTION, ' '));
+  const isChatWord = (word: string): boolean =>
+    [ASKS_WHY, THANKS, REMARK].some((kind) => kind.test(word));
+  const isCheck = keyword === 'check';
+  const isPhrase =
+    !isCheck && words.length !== 1 && words.every((word) => /^[\p{L}'’]+$/u.test(word));
+  const isChat = words.some(isChatWord) || isPhrase;
+  // Whoever mistypes a command must hear that nothing was done.
+  const isTypo = !isChatWord(words[0] ?? '') && mistypedHint(commands, keyword) !== null;
+  if (!isChat || isTypo || text.includes('=') || labelSetsIn(text).length > 0) return null;
+
+  const names = words.filter((word) => NAME.test(word));
+  const asksWhy = words.slice(0, 3).some((word) => ASKS_WHY.test(word));
+  const notDone = asksWhy ? null : notDoneIn(words, commands);
+  if (asksWhy || text.endsWith('?')) return { kind: 'question', words, names, notDone };
+  if (names.length > 0 && isPastedAlert(text)) return null;
+  if (isCheck) return { kind: 'question', words, names, notDone };
+  const kind = words.some((word) => THANKS.test(word)) ? 'thanks' : 'other';
+  return { kind, words, names: [], notDone };
+}
+
+function notDoneIn(words: readonly string[], commands: readonly Command[]): string | null {
+  const meant = commands.find(
+    ({ name, notDone, mistakenAs = [] }) =>
+      notDone && [name, ...mistakenAs].some((each) => words.includes(each)),
+  );
+  return meant ? `${meant.notDone}. For the command, type \`/kubelet-check ${meant.name}\`.` : null;
+}
