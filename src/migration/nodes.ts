@@ -15,6 +15,7 @@ import {
   type ProfileVerdict,
   UNCLASSIFIED,
 } from '../core/node/diagnosis.ts';
+import { HolderSchema, KIND_OF_COMPONENT } from '../core/node/node-cause.ts';
 import { NodeProblemSchema } from '../core/node/node-problem.ts';
 import {
   briefOf,
@@ -181,10 +182,30 @@ function fullDiagnosisOf(old: z.infer<typeof OldDiagnosis>): Diagnosis {
   };
 }
 
+const KINDS = { ...KIND_OF_COMPONENT, pods: 'workloads', rest: 'unaccounted' } as const;
+
+/** Memory pressure had the node's largest holder. */
+const OldProblems = z
+  .array(
+    z.looseObject({
+      holder: HolderSchema.omit({ kind: true })
+        .extend({ part: z.enum(['kubelet', 'runtime', 'pod', 'pods', 'rest']) })
+        .nullish(),
+    }),
+  )
+  .default([])
+  .transform((all) => {
+    const holder = all.find((each) => each.holder)?.holder;
+    const cause = holder
+      ? { kind: KINDS[holder.part], name: holder.name, bytes: holder.bytes }
+      : null;
+    return { problems: z.array(NodeProblemSchema).parse(all), cause };
+  });
+
 const OldLast = z.object({
   diagnosis: OldDiagnosis.extend({
     cluster: TextOrNull,
-    problemFacts: z.array(NodeProblemSchema).default([]),
+    problemFacts: OldProblems,
     otherVerdicts: z.array(OldDiagnosis).default([]),
     account: StatementSchema.nullable().default(null),
   }),
@@ -204,11 +225,10 @@ function lastReportOf(last: OldLast): LastReport {
     cluster: old.cluster ?? '',
     node: kubelet.node,
     observedAt: old.observedAt,
-    problems: old.problemFacts,
+    ...old.problemFacts,
     runtime: old.runtime,
     memory: old.nodeMemory,
     account: old.account,
-    cause: null,
     holders: null,
     components: [
       { ...kubelet, lastProfiled },
@@ -289,7 +309,7 @@ const OldTrail = z.object({
 const OldNode = z.looseObject({
   revision: z.number().default(0),
   standing: OldStatus.extend({
-    problems: z.array(NodeProblemSchema).default([]),
+    problems: OldProblems,
     others: z.array(OldStatus.extend({ component: ComponentSchema })).default([]),
   }),
   contact: z.string(),
@@ -303,7 +323,11 @@ const OldNode = z.looseObject({
 
 function trackedNodeOf(old: z.infer<typeof OldNode>, cluster: string): unknown {
   const { standing, trail, otherTrails, ...rest } = old;
-  const { problems, runtime, others } = standing;
+  const {
+    problems: { problems, cause },
+    runtime,
+    others,
+  } = standing;
   const observedAt =
     old.judged && standing.verdict !== 'unknown' ? isoTime(unpack(old.judged.reading).atMs) : null;
   const listed = (status: z.infer<typeof OldStatus>, component: Component): Diagnosis => ({
@@ -329,7 +353,7 @@ function trackedNodeOf(old: z.infer<typeof OldNode>, cluster: string): unknown {
       observedAt,
       status,
       problems,
-      cause: null,
+      cause,
       runtime,
       components,
     }),

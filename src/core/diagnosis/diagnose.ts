@@ -9,10 +9,10 @@ import type { SharedLeak } from './cohort/shared-leak.ts';
 import type { ComponentSpec } from './components/spec.ts';
 import { confirmedTrends } from './confirmed-trends.ts';
 import {
-  isOfProcess,
-  profileVerdictOf,
   carriedFinding,
   carriedFix,
+  isOfProcess,
+  profileVerdictOf,
   wasRiseCleared,
 } from './earlier-profiles.ts';
 import { type Finding, leakOf, ranked } from './finding.ts';
@@ -22,7 +22,7 @@ import { withLikelyCause } from './likely-leak.ts';
 import { missingOf } from './missing.ts';
 import { withClientBlamed, withSteadyName } from './naming.ts';
 import { blankDiagnosis, otherProgram, unmeasured } from './no-verdict.ts';
-import { bystanderAdvice, nodeMemoryEvidence, nodeMemoryOf } from './node-state.ts';
+import { nodeMemoryEvidence, nodeMemoryOf } from './node-state.ts';
 import { type Neighbours, neighboursOf, type Peers, typicalRssBytes } from './peers.ts';
 import { signalsOf } from './signals.ts';
 import { signatureFindings } from './signatures.ts';
@@ -155,7 +155,6 @@ function conclude(
       ...nodeMemoryEvidence(nodeMemory),
     ],
     advice: [
-      ...bystanderAdvice(subject, nodeMemory, lead),
       ...(lead ? findingAdvice(subject, lead, catalogue, urgency.severity) : []),
       ...versionAdvice(version, otherBugs, fix),
     ],

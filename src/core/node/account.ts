@@ -16,16 +16,23 @@ export interface Account {
   /** Anonymous memory shows a leak better than a working set, which has some cache in it. */
   readonly runtimeAnonymousBytes: number | null;
   readonly restAnonymousBytes: number | null;
-  /** The system pods that are judged, largest first. */
-  readonly agents: readonly Agent[];
+  readonly kubeletAnonymousBytes?: number;
+  /** Of the whole node. So is `tmpfsBytes`, which only a closer look gives. */
+  readonly anonymousBytes?: number;
+  readonly tmpfsBytes?: number;
+  /** All pods together have a limit too, and are evicted at that as at the node's. */
+  readonly podsAvailableBytes?: number;
+  readonly requestedBytes?: number;
+  /** The pods that are judged, such as kube-proxy, by their anonymous memory where that is reported. */
+  readonly agents: readonly PodUse[];
+  /** The largest pods of any kind, by their working sets. Both lists are largest first. */
+  readonly largest?: readonly PodUse[];
 }
 
-/** A pod that runs on each node for the cluster's sake, such as kube-proxy or a CNI's agent. */
-export interface Agent {
+export interface PodUse {
   /** `namespace/name`. */
   readonly name: string;
   readonly startMs: number | null;
-  /** Its anonymous memory, or where that is not reported its working set. */
   readonly bytes: number;
   readonly facts?: PodFacts;
 }

@@ -1,6 +1,6 @@
 import type { QuotedNote } from './evidence.ts';
 import type { FileAdvice } from './file-note.ts';
-import type { MemoryUser } from './node-memory.ts';
+import type { NodeCause } from './node-cause.ts';
 import type { NodeProblem } from './node-problem.ts';
 import type { Problem } from './problem.ts';
 import type { Streams } from './reading.ts';
@@ -41,8 +41,8 @@ export type RestartAdvice =
 
 /** About the node and what else runs there. */
 export type NodeAdvice =
-  /** The node is short of memory, and the component that was judged is not the reason. */
-  | { readonly kind: 'look-elsewhere'; readonly largest: MemoryUser | null }
+  /** The node is short of memory, and no leak is the reason. */
+  | { readonly kind: 'look-elsewhere'; readonly cause: NodeCause }
   | { readonly kind: 'node-problem'; readonly problem: NodeProblem }
   /** For a component other than the kubelet that is `leak` or `suspect`. */
   | { readonly kind: 'other-remedy'; readonly isCache: boolean }

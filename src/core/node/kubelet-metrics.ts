@@ -26,6 +26,10 @@ export function parseMetrics(body: Buffer, atMs: number): KubeletMetrics | null 
   const rssBytes = total('process_resident_memory_bytes');
   if (rssBytes === null) return null;
   const containers = seriesOf(body, 'kubelet_running_containers');
+  // The series appears with the first eviction. One at a pod's own disk limit is not the node's trouble.
+  const evictions = sortedSeriesOf(body, 'kubelet_evictions').filter(
+    (line) => !line.includes('fs.limit"'),
+  );
   return {
     reading: {
       atMs,
@@ -39,14 +43,29 @@ export function parseMetrics(body: Buffer, atMs: number): KubeletMetrics | null 
       pods: total('kubelet_running_pods'),
       containers: sumOf(containers, 'container_state="running"'),
       podSyncs: total('kubelet_pod_worker_duration_seconds_count'),
-      // The series appears with the first eviction.
-      evictions: sumOf(sortedSeriesOf(body, 'kubelet_evictions')) ?? 0,
+      evictions: sumOf(evictions) ?? 0,
+      otherEvictions:
+        sumOf(evictions.filter((line) => !/memory\.available/i.test(line))) ?? undefined,
       exitedContainers: sumOf(containers, 'container_state="exited"') ?? undefined,
       streams: mostHeld(sortedSeriesOf(body, 'kubelet_http_inflight_requests')),
     },
     kubeletVersion:
       /git_version="([^"]+)"/.exec(seriesOf(body, 'kubernetes_build_info').join())?.[1] ?? null,
   };
+}
+
+/**
+ * The size of tmpfs, from a page of cAdvisor's. The kernel counts it as cache, but keeps it off the
+ * lists of pages that it can drop. Null before Kubernetes 1.31, which lacks those lists' sizes.
+ */
+export function tmpfsBytesIn(body: Buffer): number | null {
+  const [cache, active, inactive] = [
+    'cache',
+    'total_active_file_bytes',
+    'total_inactive_file_bytes',
+  ].map((name) => sumOf(seriesOf(body, `container_memory_${name}`), 'id="/"') ?? Number.NaN);
+  const bytes = Number(cache) - Number(active) - Number(inactive);
+  return Number.isNaN(bytes) ? null : Math.max(0, bytes);
 }
 
 /** The node that a kubelet says it runs on. One that is still starting does not say. */

@@ -8,6 +8,10 @@ export interface NodeMemory {
   readonly workingSetBytes: number | null;
   /** The part of the working set that is neither cache nor tmpfs. Not every source has it. */
   readonly anonymousBytes?: number;
+  /** The cache that the working set leaves out, and tools such as `top` count as used. */
+  readonly cacheBytes?: number;
+  /** The share of the last minute in which every task waited for memory. Zero may be "unsupported". */
+  readonly stalledShare?: number;
   /** Largest first. A pod is named `namespace/name`. */
   readonly pods: readonly Cgroup[];
   /** The kubelet's own accounting groups: `kubelet`, `runtime`, `misc`, and `pods` for them all. */
@@ -21,6 +25,8 @@ export interface MemoryUser {
 
 export interface Cgroup extends MemoryUser {
   readonly anonymousBytes?: number;
+  /** Null where it has none, and absent where the source does not say. */
+  readonly limitBytes?: number | null;
   /** For a pod: when the youngest of its containers started. */
   readonly startMs?: number;
 }
@@ -30,6 +36,8 @@ export const NodeMemoryStateSchema = z.object({
   capacityBytes: z.number().nullable(),
   availableBytes: z.number().nullable(),
   pressure: z.boolean().nullable(),
+  /** What is in use only as cache, and counts as available. */
+  cacheBytes: z.number().optional(),
   /** The few largest users other than the component that was judged, largest first. */
   topUsers: z.array(z.object({ name: z.string(), bytes: z.number() })).readonly(),
 });
@@ -37,7 +45,13 @@ export type NodeMemoryState = Readonly<z.infer<typeof NodeMemoryStateSchema>>;
 
 const Bytes = z.number().optional();
 const Memory = z
-  .object({ availableBytes: Bytes, workingSetBytes: Bytes, rssBytes: Bytes })
+  .object({
+    availableBytes: Bytes,
+    workingSetBytes: Bytes,
+    rssBytes: Bytes,
+    usageBytes: Bytes,
+    psi: z.object({ full: z.object({ avg60: z.number() }) }).nullish(),
+  })
   .nullish();
 
 const Summary = z.object({
@@ -65,6 +79,8 @@ export function toNodeMemory(json: unknown): NodeMemory | null {
     availableBytes: memory?.availableBytes ?? null,
     workingSetBytes: memory?.workingSetBytes ?? null,
     anonymousBytes: memory?.rssBytes,
+    cacheBytes: memory?.usageBytes && memory.usageBytes - (memory.workingSetBytes ?? 0),
+    stalledShare: (memory?.psi?.full.avg60 ?? 0) / 100,
     pods: (json.pods ?? [])
       .map(({ podRef, memory: used, containers }) => {
         const starts = (containers ?? []).map(({ startTime }) => Date.parse(startTime ?? '') || 0);
@@ -78,9 +94,18 @@ export function toNodeMemory(json: unknown): NodeMemory | null {
 
 /** What cAdvisor calls RSS is a cgroup's anonymous pages. */
 function cgroupOf(name: string, memory: z.infer<typeof Memory>, startMs?: number): Cgroup {
-  return { name, bytes: memory?.workingSetBytes ?? 0, anonymousBytes: memory?.rssBytes, startMs };
+  const { workingSetBytes: bytes = 0, rssBytes, availableBytes } = memory ?? {};
+  // What is available is the limit less the working set, and a cgroup without a limit has no figure.
+  const limitBytes = availableBytes === undefined ? null : bytes + availableBytes;
+  return { name, bytes, anonymousBytes: rssBytes, limitBytes, startMs };
 }
 
-/** The names under which the runtime and the rest appear among a node's `topUsers`. */
-export const RUNTIME_USER = 'the container runtime';
-export const HOST_USER = 'host processes';
+/** Whether a node is over half full, with a tenth of it in tmpfs or in files that are in use. */
+export function mayBeFullOfFiles({
+  workingSetBytes,
+  availableBytes,
+  anonymousBytes,
+}: NodeMemory): boolean {
+  const [used, available] = [workingSetBytes ?? 0, availableBytes ?? Infinity];
+  return used > available && used - (anonymousBytes ?? used) >= (used + available) / 10;
+}

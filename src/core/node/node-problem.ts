@@ -1,14 +1,9 @@
 import { z } from 'zod';
+import { severityRank } from './diagnosis.ts';
 
-/** Who has the most of a node's memory. */
-const HolderSchema = z.object({
-  /** `pod` is one that has most of what all pods have, and `pods` are all of them. */
-  part: z.enum(['kubelet', 'runtime', 'pod', 'pods', 'rest']),
-  /** The largest pod's `namespace/name`. */
-  name: z.string().nullable(),
-  bytes: z.number(),
-});
-export type Holder = Readonly<z.infer<typeof HolderSchema>>;
+/** When evictions begin, counted from the report's time. */
+const NodeForecastSchema = z.object({ earliestSeconds: z.number(), latestSeconds: z.number() });
+export type NodeForecast = Readonly<z.infer<typeof NodeForecastSchema>>;
 
 const Rated = z.object({ severity: z.enum(['low', 'high', 'critical']) });
 
@@ -25,8 +20,18 @@ export const NodeProblemSchema = z.discriminatedUnion('code', [
     reason: z.string().nullable(),
     forMs: z.number().nullable(),
   }),
-  Rated.extend({ code: z.literal('memory-pressure'), holder: HolderSchema.nullable() }),
-  Rated.extend({ code: z.enum(['disk-pressure', 'pid-pressure']) }),
+  Rated.extend({ code: z.enum(['memory-pressure', 'disk-pressure', 'pid-pressure']) }),
+  Rated.extend({
+    /** A node that is `filling` is on its way to evictions. */
+    code: z.enum(['filling', 'nearly-full']),
+    usedShare: z.number(),
+    /** Set where it is the limit of all pods together that is near, and not the node's size. */
+    podsLimitBytes: z.number().optional(),
+    growth: NodeForecastSchema.extend({ bytesPerMinute: z.number() }).optional(),
+  }),
+  Rated.extend({ code: z.literal('memory-stalls'), stalledShare: z.number() }),
+  /** From files that show who holds a machine's memory, and not whether it is short. */
+  Rated.extend({ code: z.literal('large-holder') }),
   Rated.extend({
     code: z.literal('pods-evicted'),
     count: z.number(),
@@ -34,6 +39,9 @@ export const NodeProblemSchema = z.discriminatedUnion('code', [
     pods: z.array(z.string()).readonly(),
     /** The count is of the kubelet's whole life, since no earlier reading dates it. */
     isUndated: z.boolean().optional(),
+    isNotForMemory: z.boolean().optional(),
+    /** Since the latest, or else since it was first seen. */
+    agoMs: z.number().optional(),
   }),
   Rated.extend({
     code: z.literal('oom-killed'),
@@ -51,4 +59,37 @@ export type NodeProblemCode = NodeProblem['code'];
 
 export function hasProblem(problems: readonly NodeProblem[], code: NodeProblemCode): boolean {
   return problems.some((problem) => problem.code === code);
+}
+
+export type ProblemOf<Code extends NodeProblemCode> = NodeProblem & { readonly code: Code };
+
+export function findProblem<Code extends NodeProblemCode>(
+  problems: readonly NodeProblem[],
+  code: Code,
+): ProblemOf<Code> | undefined {
+  return problems.find((problem): problem is ProblemOf<Code> => problem.code === code);
+}
+
+/** The most telling first. A node under pressure is not said to be filling as well. */
+const SHORTAGES = [
+  'filling',
+  'pods-evicted',
+  'oom-killed',
+  'memory-pressure',
+  'nearly-full',
+  'large-holder',
+] as const;
+
+/** The problem that a node's cause explains. There is none unless the node is or was short of memory. */
+export function shortageAmong(problems: readonly NodeProblem[]): NodeProblem | undefined {
+  const ofMemory = problems.filter((each) =>
+    each.code === 'oom-killed'
+      ? each.cause === 'node'
+      : !('isNotForMemory' in each && each.isNotForMemory),
+  );
+  return SHORTAGES.flatMap((code) => findProblem(ofMemory, code) ?? [])[0];
+}
+
+export function worstProblemFirst(a: NodeProblem, b: NodeProblem): number {
+  return severityRank(b.severity) - severityRank(a.severity);
 }

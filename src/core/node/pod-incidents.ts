@@ -1,6 +1,9 @@
+import { differenceWith } from 'es-toolkit/array';
+import { sum } from 'es-toolkit/math';
 import { z } from 'zod';
 import { PodFactsSchema } from './pod-facts.ts';
 import { parseQuantity } from './quantity.ts';
+import { SECOND_MS } from './units.ts';
 
 /** Something that a shortage did to a pod. */
 export const PodIncidentSchema = z.object({
@@ -19,86 +22,49 @@ export const PodIncidentSchema = z.object({
   shortage: z.enum(['own-limit', 'node', 'unclear']).optional(),
   /** For an eviction whose message gives another reason, such as the disk. */
   isNotForMemory: z.boolean().optional(),
+  isOwnLimit: z.boolean().optional(),
 });
 export type PodIncident = Readonly<z.infer<typeof PodIncidentSchema>>;
 
-const Time = z.string().nullish();
-const State = z
-  .object({ terminated: z.object({ reason: z.string().nullish(), finishedAt: Time }).nullish() })
-  .nullish();
-const Statuses = z
-  .array(
-    z.object({
-      name: z.string(),
-      restartCount: z.number().nullish(),
-      state: State,
-      lastState: State,
-    }),
-  )
-  .nullish();
-const Resources = z
-  .object({ limits: z.object({ memory: z.string().nullish() }).nullish() })
-  .nullish();
-const Containers = z.array(z.object({ name: z.string(), resources: Resources })).nullish();
+/** How the kubelet words an eviction for a pod's own disk limit, which is no trouble of the node's. */
+const OWN_LIMIT = /exceeds? the (total )?limit|exceeded its local/;
 
-/** A pod's spec can hold secrets in its environment, so nothing but these fields is kept. */
-const Pod = z.object({
-  metadata: z.object({ namespace: z.string(), name: z.string() }),
-  spec: z.object({ containers: Containers, initContainers: Containers, resources: Resources }),
-  status: z.object({
-    reason: z.string().nullish(),
-    message: z.string().nullish(),
-    conditions: z.array(z.object({ type: z.string(), lastTransitionTime: Time })).nullish(),
-    containerStatuses: Statuses,
-    initContainerStatuses: Statuses,
-  }),
-});
-type Pod = z.infer<typeof Pod>;
+/** A pod that a node under pressure turns away is `Evicted` too, though it never ran there. */
+const REJECTED = /The node had condition/;
 
-const PodList = z.object({ items: z.array(z.unknown()).nullable() });
+/** Reads the message of an evicted pod, or of its event. Null for one that was only turned away. */
+export function toEviction(pod: string, atMs: number | null, message: string): PodIncident | null {
+  if (REJECTED.test(message)) return null;
+  // It names each container that used more than it had requested.
+  const uses = [
+    ...message.matchAll(/ was using (\w+), (?:request is|which exceeds its request of) (\w+)/g),
+  ];
+  const total = (group: number): number => sum(uses.map((use) => parseQuantity(use[group]) ?? 0));
+  const isOwnLimit = OWN_LIMIT.test(message);
+  const isNotForMemory = isOwnLimit || !/memory|^$/i.test(message);
+  return {
+    kind: 'evicted',
+    pod,
+    atMs,
+    limitBytes: null,
+    restarts: 0,
+    isNotForMemory,
+    ...(isOwnLimit && { isOwnLimit }),
+    ...(uses.length > 0 &&
+      !isNotForMemory && { usedBytes: total(1), facts: { requestBytes: total(2) } }),
+  };
+}
 
-/** Reads a list of pods, such as the kubelet's `/pods`, latest first; null if it is something else. */
-export function toPodIncidents(json: unknown): PodIncident[] | null {
-  const list = PodList.safeParse(json).data;
-  if (!list) return null;
-  return (list.items ?? [])
-    .flatMap((item) => Pod.safeParse(item).data ?? [])
-    .flatMap((pod) => (pod.status.reason === 'Evicted' ? [evictionOf(pod)] : killsOf(pod)))
+/** A pod's status and its event date one eviction a little apart. */
+const SAME_INCIDENT_MS = 10 * SECOND_MS;
+
+/** Latest first. Of two records of one incident, the one that was given first is kept. */
+export function mergeIncidents<T extends PodIncident>(...lists: readonly (readonly T[])[]): T[] {
+  const isSame = (a: T, b: T): boolean =>
+    a.pod === b.pod &&
+    a.kind === b.kind &&
+    Math.abs((a.atMs ?? 0) - (b.atMs ?? 0)) <= SAME_INCIDENT_MS;
+  return lists
+    .reduce<T[]>((kept, list) => [...kept, ...differenceWith(list, kept, isSame)], [])
     .sort((a, b) => (b.atMs ?? 0) - (a.atMs ?? 0));
-}
-
-function evictionOf(pod: Pod): PodIncident {
-  const disruption = pod.status.conditions?.find(({ type }) => type === 'DisruptionTarget');
-  const atMs = timeOf(disruption?.lastTransitionTime);
-  const isNotForMemory = !/memory/i.test(pod.status.message ?? 'memory');
-  return { kind: 'evicted', pod: nameOf(pod), atMs, limitBytes: null, restarts: 0, isNotForMemory };
-}
-
-function killsOf(pod: Pod): PodIncident[] {
-  const { containerStatuses, initContainerStatuses } = pod.status;
-  return [...(containerStatuses ?? []), ...(initContainerStatuses ?? [])].flatMap((status) => {
-    const end = status.state?.terminated ?? status.lastState?.terminated;
-    if (end?.reason !== 'OOMKilled') return [];
-    return {
-      kind: 'oom-killed',
-      pod: nameOf(pod),
-      atMs: timeOf(end.finishedAt),
-      limitBytes: limitOf(pod, status.name),
-      restarts: status.restartCount ?? 0,
-    };
-  });
-}
-
-function limitOf({ spec }: Pod, containerName: string): number | null {
-  const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
-  const own = containers.find(({ name }) => name === containerName)?.resources?.limits?.memory;
-  return parseQuantity(own ?? spec.resources?.limits?.memory ?? undefined);
-}
-
-function nameOf({ metadata }: Pod): string {
-  return `${metadata.namespace}/${metadata.name}`;
-}
-
-function timeOf(text: z.infer<typeof Time>): number | null {
-  return Date.parse(text ?? '') || null;
 }

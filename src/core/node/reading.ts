@@ -15,8 +15,10 @@ export interface Reading {
   readonly containers: number | null;
   /** Pod syncs since the process started. */
   readonly podSyncs: number | null;
-  /** Pods evicted since the process started. This and the next are absent where not measured. */
+  /** Pods evicted for the node's sake since the process started. This and the next two may be absent. */
   readonly evictions?: number;
+  /** Those of them that were for disk space or process ids. */
+  readonly otherEvictions?: number;
   readonly exitedContainers?: number;
   /** The kind of stream that clients hold the most of, if they hold any. It is not stored. */
   readonly streams?: Streams;

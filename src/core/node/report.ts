@@ -2,9 +2,20 @@ import { z } from 'zod';
 import { pick } from 'es-toolkit/object';
 import { StatementSchema } from './account.ts';
 import { type Diagnosis, DiagnosisSchema } from './diagnosis.ts';
-import { HoldersSchema, NodeCauseSchema } from './node-cause.ts';
+import {
+  HoldersSchema,
+  isCauseOf,
+  KIND_OF_COMPONENT,
+  type NodeCause,
+  NodeCauseSchema,
+} from './node-cause.ts';
 import { NodeMemoryStateSchema } from './node-memory.ts';
-import { NodeProblemSchema } from './node-problem.ts';
+import {
+  findProblem,
+  type NodeForecast,
+  NodeProblemSchema,
+  shortageAmong,
+} from './node-problem.ts';
 
 export const STATUSES = ['trouble', 'watch', 'unknown', 'ok'] as const;
 /** How a whole node stands. Every colour and count follows it, and only `ok` is green. */
@@ -129,9 +140,47 @@ export function mayLeakAgain(node: HasComponents<ComponentBrief>): boolean {
   return kubeletOf(node).previousLeak !== null || unfixedOf(node).length > 0;
 }
 
-/** Sets the status, which follows from the rest. Whatever changes a report ends with this. */
+/** Sets what follows from the rest. Whatever changes a report ends with this. */
 export function withStatus(report: Omit<NodeReport, 'status'>): NodeReport {
-  return { ...report, status: statusOf(report, gaveNoMetrics(kubeletOf(report))) };
+  const cause = shortageAmong(report.problems) ? report.cause : lesserCauseOf(report);
+  return { ...report, cause, status: statusOf(report, gaveNoMetrics(kubeletOf(report))) };
+}
+
+/** On a node that has memory to spare: what leaks, or else a pod that was killed at its own limit. */
+function lesserCauseOf({
+  components,
+  problems,
+}: Pick<NodeBrief, 'components' | 'problems'>): NodeCause | null {
+  const worst = components.find(({ verdict }) => verdict === 'leak') ?? components.find(isUnwell);
+  if (worst) {
+    const { id, name = null } = worst.component;
+    return { kind: KIND_OF_COMPONENT[id], name, bytes: worst.rssBytes ?? worst.leak?.bytes ?? 0 };
+  }
+  const kill = findProblem(problems, 'oom-killed');
+  if (kill?.cause !== 'own-limit') return null;
+  return {
+    kind: 'pod',
+    name: kill.pod,
+    bytes: kill.limitBytes ?? 0,
+    pod: { limitBytes: kill.limitBytes },
+  };
+}
+
+/** The verdict on what the node's cause is, if that is unwell. */
+export function blamedOf<T extends ComponentBrief>({
+  cause,
+  components,
+}: HasComponents<T> & Pick<NodeBrief, 'cause'>): T | undefined {
+  return components.find((each) => cause && isUnwell(each) && isCauseOf(cause, each.component));
+}
+
+/** When evictions begin, from any growth. */
+export function nodeForecastOf({ problems, components }: NodeReport): NodeForecast | null {
+  const [first] = [
+    ...problems.flatMap((each) => ('growth' in each ? (each.growth ?? []) : [])),
+    ...components.flatMap(({ forecast }) => forecast ?? []),
+  ].sort((a, b) => a.latestSeconds - b.latestSeconds);
+  return first ? pick(first, ['earliestSeconds', 'latestSeconds']) : null;
 }
 
 export function statusOf(

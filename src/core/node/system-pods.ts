@@ -23,9 +23,9 @@ export function isStaticPod(pod: string, nodeName: string | null): boolean {
   return !!nodeName && pod.endsWith(`-${nodeName}`);
 }
 
-/** The DaemonSet of a pod that is one node's agent, as `namespace/name`. Null for any other pod. */
+/** The DaemonSet that a pod's name would fit, as `namespace/name`. A Job's pod fits one too. */
 export function familyOf(pod: string, nodeName: string | null): string | null {
-  if (!isSystemPod(pod) || CONTROL_PLANE.test(pod)) return null;
+  if (CONTROL_PLANE.test(pod)) return null;
   if (isStaticPod(pod, nodeName)) return pod.slice(0, pod.lastIndexOf(`-${nodeName}`));
   if (pod.endsWith('/kube-proxy')) return pod;
   if (DEPLOYMENT_SUFFIX.test(pod) || CRON_JOB_SUFFIX.test(pod)) return null;

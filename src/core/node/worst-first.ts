@@ -2,6 +2,7 @@
 import { type Severity, severityRank, type Verdict, VERDICTS, worseOf } from './diagnosis.ts';
 import { hasProblem } from './node-problem.ts';
 import { type ComponentBrief, isWell, kubeletOf, type NodeBrief } from './report.ts';
+import { SECOND_MS } from './units.ts';
 
 const NEVER = Number.MAX_SAFE_INTEGER;
 
@@ -55,12 +56,25 @@ export interface Urgency {
   readonly leftMs: number | null;
 }
 
+/** The earliest that any forecast allows. */
+export function evictionAtMsOf({ components, problems, observedAt }: NodeBrief): number | null {
+  const times = [
+    ...components.flatMap(({ evictionAtMs }) => evictionAtMs ?? []),
+    ...problems.flatMap((each) =>
+      'growth' in each && each.growth
+        ? Date.parse(observedAt ?? '') + each.growth.earliestSeconds * SECOND_MS
+        : [],
+    ),
+  ];
+  return times.length > 0 ? Math.min(...times) : null;
+}
+
 /** Null for no nodes. */
 export function urgencyOf(nodes: readonly NodeBrief[], nowMs: number): Urgency | null {
   const [worst] = nodes.toSorted(troubledFirst);
   if (!worst) return null;
-  const times = worst.components.flatMap(({ evictionAtMs }) => evictionAtMs ?? []);
-  const forecastMs = times.length > 0 ? Math.min(...times) - nowMs : null;
+  const atMs = evictionAtMsOf(worst);
+  const forecastMs = atMs && atMs - nowMs;
   return {
     severity: severityOf(worst),
     node: worst.node,

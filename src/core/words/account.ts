@@ -1,5 +1,6 @@
-import type { AccountPart, Statement, StatementPart } from '../node/account.ts';
-import { HOUR_MS, MIB, MINUTE_MS, SECOND_MS, formatBytes, formatDuration } from '../node/units.ts';
+import type { AccountPart, Statement } from '../node/account.ts';
+import type { Holders } from '../node/node-cause.ts';
+import { formatBytes, formatDuration, HOUR_MS, MIB, MINUTE_MS, SECOND_MS } from '../node/units.ts';
 import { HOST_COMMANDS } from './phrases.ts';
 
 export const PART_LABELS: Readonly<Record<AccountPart, string>> = {
@@ -34,16 +35,31 @@ function spanText(ms: number): string {
   return Math.abs(ms - 24 * HOUR_MS) <= 2 * HOUR_MS ? 'a day' : formatDuration(ms);
 }
 
-/** Lines for a fixed-width font, narrow enough for a phone. */
 export function accountTable({ parts }: Statement): string[] {
-  return parts
-    .filter(({ bytes, changeBytes }) => bytes > 0 || !!changeBytes)
-    .map((part) =>
-      `${PART_LABELS[part.part].padEnd(14)}${formatBytes(part.bytes).padStart(9)}${changeText(part).padStart(10)}`.trimEnd(),
-    );
+  const shown = parts.filter(({ bytes, changeBytes }) => bytes > 0 || !!changeBytes);
+  return memoryTable(shown.map((each) => ({ ...each, label: PART_LABELS[each.part] })));
 }
 
-function changeText({ bytes, changeBytes }: StatementPart): string {
+export function holdersTitle({ changeSeconds }: Holders, isPast: boolean): string {
+  const change = changeSeconds ? `, and the change in ${spanText(changeSeconds * SECOND_MS)}` : '';
+  return (isPast ? 'Largest holders at the time' : 'Largest holders') + change;
+}
+
+interface Row {
+  readonly label: string;
+  readonly bytes: number;
+  readonly changeBytes?: number | null;
+}
+
+/** Lines for a fixed-width font, narrow enough for a phone. */
+export function memoryTable(rows: readonly Row[]): string[] {
+  const width = Math.max(14, ...rows.map(({ label }) => label.length));
+  return rows.map((row) =>
+    `${row.label.padEnd(width)}${formatBytes(row.bytes).padStart(9)}${changeText(row).padStart(10)}`.trimEnd(),
+  );
+}
+
+function changeText({ bytes, changeBytes = null }: Row): string {
   if (changeBytes === null) return '';
   if (Math.abs(changeBytes) < Math.max(FLAT.bytes, FLAT.share * bytes)) return 'flat';
   return `${changeBytes > 0 ? '+' : '-'}${formatBytes(Math.abs(changeBytes))}`;

@@ -1,18 +1,11 @@
 import type { Advice, NodeAdvice, RestartAdvice, Step } from '../node/advice.ts';
 import type { Note, QuotedNote } from '../node/evidence.ts';
-import { HOST_USER, type MemoryUser } from '../node/node-memory.ts';
 import { formatBytes } from '../node/units.ts';
 import type { Topic } from './evidence.ts';
 import { fileAdviceText } from './files.ts';
+import { causeAdvice } from './node-cause.ts';
 import { problemAdvice } from './node-problems.ts';
-import {
-  bugName,
-  captureCommands,
-  componentName,
-  HOST_COMMANDS,
-  siteName,
-  userText,
-} from './phrases.ts';
+import { bugName, captureCommands, componentName, siteName } from './phrases.ts';
 import { findClientText, previousLeakText, remedyText } from './remedies.ts';
 
 export function adviceNote(advice: Advice, about: Topic): Note {
@@ -106,7 +99,7 @@ function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic):
     case 'previous-leak':
       return previousLeakText(advice);
     case 'look-elsewhere':
-      return `Restarting the ${component.noun} would free little. ${whereToLook(advice.largest)}`;
+      return causeAdvice(advice.cause);
     case 'node-problem':
       return problemAdvice(advice.problem, node);
     case 'other-remedy':
@@ -116,13 +109,6 @@ function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic):
     default:
       return stepText(advice, about);
   }
-}
-
-function whereToLook(largest: MemoryUser | null): string {
-  if (!largest) return 'See who uses the memory with `kubectl top pods -A --sort-by=memory`.';
-  const how = largest.name === HOST_USER ? ` On the node, run ${HOST_COMMANDS.processes}.` : '';
-  const kind = largest.name.includes('/') ? 'pod' : 'user';
-  return `Start with the largest ${kind}, ${userText(largest)}.${how}`;
 }
 
 function stepText(step: Step, { component, version }: Topic): string {

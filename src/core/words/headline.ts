@@ -1,6 +1,7 @@
 import type { Diagnosis, Verdict } from '../node/diagnosis.ts';
 import { hasProblem } from '../node/node-problem.ts';
 import {
+  blamedOf,
   type ComponentBrief,
   gaveNoMetrics,
   isUnwell,
@@ -14,7 +15,8 @@ import {
 } from '../node/report.ts';
 import { severityOf } from '../node/worst-first.ts';
 import { shortPath } from './files.ts';
-import { problemClause } from './node-problems.ts';
+import { shortageClause } from './node-cause.ts';
+import { problemClauses } from './node-problems.ts';
 import { capitalised, componentName } from './phrases.ts';
 
 /** A node's status, told apart a little further by how soon it hurts. Only `ok` is green. */
@@ -50,12 +52,18 @@ export function markOf(node: NodeBrief): string {
   return certain.some(({ severity }) => severity === 'high') ? MARKS.high : MARKS.low;
 }
 
-/** After the node's name: its problems, then what leaks, then the kubelet if nothing is said against it. */
+/** After the node's name: its problems and their cause, then what else leaks. */
 export function headlineText(node: NodeBrief & Pick<NodeReport, 'file'>): string {
-  const { verdict, severity } = kubeletOf(node);
-  const problems = node.problems.slice(0, 2).map(problemClause).join(' and ');
-  const other = [...othersOf(node).map(verdictClause), ...unfixedOf(node).map(unfixedClause)][0];
-  const own = ownClause(node, problems !== '' || other !== undefined);
+  const kubelet = kubeletOf(node);
+  const { verdict, severity } = kubelet;
+  const problems = problemClauses(node).slice(0, 2).join(' and ');
+  const isExplained = shortageClause(node) !== null;
+  const said = isExplained ? blamedOf(node) : undefined;
+  const others = othersOf(node).filter((each) => each !== said);
+  const other = [...others.map(verdictClause), ...unfixedOf(node).map(unfixedClause)][0];
+  // Where the cause is named, nobody needs to hear that the kubelet is fine.
+  const isMoot = isExplained && (kubelet === said || !isUnwell(kubelet));
+  const own = isMoot ? '' : ownClause(node, problems !== '' || other !== undefined);
   const verdicts = verdict === 'leak' ? [own, other] : [other, own];
   const isAlone = node.problems.length + othersOf(node).length === 0;
   const urgency =
@@ -63,7 +71,7 @@ export function headlineText(node: NodeBrief & Pick<NodeReport, 'file'>): string
   const text = [problems, ...verdicts].filter(Boolean).join('; ') + urgency;
   // Files may name neither a node nor a path. A program's name keeps its case.
   const place = node.node || (node.file && shortPath(node.file));
-  return place ? `${place}: ${text}` : text.replace(/^(the|a|memory) /, capitalised);
+  return place ? `${place}: ${text}` : text.replace(/^(the|a|memory|many) /, capitalised);
 }
 
 /** Whether the kubelet is healthy on a node that is not well, where "no sign of a leak" would mislead. */

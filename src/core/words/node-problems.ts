@@ -1,6 +1,21 @@
 import type { Note } from '../node/evidence.ts';
-import { hasProblem, type Holder, type NodeProblem } from '../node/node-problem.ts';
-import { formatBytes, formatDuration, plural, someOf } from '../node/units.ts';
+import {
+  hasProblem,
+  type NodeProblem,
+  type ProblemOf,
+  shortageAmong,
+} from '../node/node-problem.ts';
+import type { NodeBrief } from '../node/report.ts';
+import {
+  formatBytes,
+  formatDuration,
+  formatPercent,
+  MIB,
+  MINUTE_MS,
+  plural,
+  someOf,
+} from '../node/units.ts';
+import { growthText, shortageClause } from './node-cause.ts';
 import { backticked, capitalised, HOST_COMMANDS, runtimeUnit, safeName } from './phrases.ts';
 
 /** A clause for a headline, after the node's name: "the node is short of memory". */
@@ -12,6 +27,13 @@ export function problemClause(problem: NodeProblem): string {
       return 'the node is NotReady';
     case 'memory-pressure':
       return 'the node is short of memory';
+    case 'filling':
+    case 'nearly-full':
+      return `the node is ${formatPercent(problem.usedShare)} full`;
+    case 'memory-stalls':
+      return 'the node stalls for memory';
+    case 'large-holder':
+      return 'much of the memory has one holder';
     case 'disk-pressure':
       return 'the node is short of disk';
     case 'pid-pressure':
@@ -28,14 +50,14 @@ function podsWere(count: number): string {
 }
 
 /** For a line in a list: "NotReady (`container runtime is down`)". */
-export function briefProblems(problems: readonly NodeProblem[]): string {
+export function briefProblems(node: NodeBrief): string {
+  const { problems } = node;
   const isExplained = hasProblem(problems, 'runtime-down');
   const brief = (problem: NodeProblem): string => {
     switch (problem.code) {
       case 'not-ready':
         return `NotReady${problem.reason && !isExplained ? ` (${backticked(problem.reason, 80)})` : ''}`;
       case 'memory-pressure':
-        return `memory pressure${problem.holder ? ` (${holderText(problem.holder)})` : ''}`;
       case 'disk-pressure':
       case 'pid-pressure':
         return problem.code.replace('-', ' ');
@@ -45,7 +67,16 @@ export function briefProblems(problems: readonly NodeProblem[]): string {
         return problemClause(problem);
     }
   };
-  return problems.map(brief).join(', ');
+  return problemClauses(node, brief).join(', ');
+}
+
+/** Worst first. One clause stands for all that a known cause explains. */
+export function problemClauses(node: NodeBrief, clauseOf = problemClause): string[] {
+  const explained = shortageClause(node);
+  const clauses = node.problems.map((each) =>
+    explained && shortageAmong([each]) ? explained : clauseOf(each),
+  );
+  return [...new Set(clauses)];
 }
 
 export function problemNote(problem: NodeProblem): Note {
@@ -67,29 +98,44 @@ export function problemText(problem: NodeProblem): string {
       return `The node ${since}${problem.reason === null ? '' : `: ${backticked(problem.reason, 200)}`}.`;
     }
     case 'memory-pressure':
-      return `The node is under memory pressure.${problem.holder ? ` ${capitalised(holderText(problem.holder))}.` : ''}`;
+      return 'The node is under memory pressure.';
+    case 'filling':
+    case 'nearly-full':
+      return fullnessText(problem);
+    case 'memory-stalls':
+      return `All its tasks wait for memory ${formatPercent(problem.stalledShare)} of the time.`;
+    case 'large-holder':
+      return 'One look cannot show whether that grows.';
     case 'disk-pressure':
     case 'pid-pressure':
       return `${capitalised(clause)}, so the kubelet may evict pods.`;
     case 'pods-evicted': {
       const names = problem.pods.map((pod) => backticked(pod));
       const among = problem.count > names.length ? ', among them' : ':';
-      return `${capitalised(clause)} ${problem.isUndated ? 'since the kubelet started' : 'recently'}${names.length === 0 ? '' : `${among} ${someOf(names)}`}.`;
+      return `${capitalised(clause)} ${whenText(problem)}${names.length === 0 ? '' : `${among} ${someOf(names)}`}.`;
     }
     case 'oom-killed':
       return killText(problem);
   }
 }
 
-function holderText({ part, name, bytes }: Holder): string {
-  const where = {
-    kubelet: 'held by the kubelet',
-    runtime: 'held by the container runtime and its shims',
-    pod: `held by ${backticked(name ?? '')}`,
-    pods: `held by the pods together${name === null ? '' : `, the largest being ${backticked(name)}`}`,
-    rest: 'not accounted for by any pod or the kubelet',
-  };
-  return `the largest share, ${formatBytes(bytes)}, is ${where[part]}`;
+function whenText({ isUndated, agoMs = 0, count }: ProblemOf<'pods-evicted'>): string {
+  if (isUndated) return 'since the kubelet started';
+  if (agoMs < MINUTE_MS) return 'recently';
+  return `${count > 1 ? 'until ' : ''}${formatDuration(agoMs)} ago`;
+}
+
+function fullnessText(problem: ProblemOf<'filling' | 'nearly-full'>): string {
+  const { code, usedShare, podsLimitBytes, growth } = problem;
+  const used = podsLimitBytes
+    ? `The pods use ${formatPercent(usedShare)} of the ${formatBytes(podsLimitBytes)} that they may have together`
+    : `${formatPercent(usedShare)} of the node is used`;
+  if (!growth) return `${used}, and no steady growth has been seen.`;
+  const isFast = growth.bytesPerMinute >= MIB;
+  const pace = isFast
+    ? `${formatBytes(growth.bytesPerMinute)} a minute`
+    : `${formatBytes(60 * growth.bytesPerMinute)} an hour`;
+  return `${used}, and that grows by ${pace}${code === 'filling' ? '' : `: ${growthText(problem)}, if it goes on`}.`;
 }
 
 function killText(kill: NodeProblem & { code: 'oom-killed' }): string {
@@ -117,6 +163,10 @@ export function problemAdvice(problem: NodeProblem, nodeName: string | null): st
     case 'not-ready':
       return `See \`kubectl describe node ${node}\`, and on the node \`journalctl -u kubelet\`.`;
     case 'memory-pressure':
+    case 'filling':
+    case 'nearly-full':
+    case 'memory-stalls':
+    case 'large-holder':
       return `On the node, run ${HOST_COMMANDS.processes}.`;
     case 'disk-pressure':
       return 'On the node, run `df -h /var/lib/kubelet /var/lib/containerd /var/log` and `df -i`.';

@@ -20,7 +20,7 @@ export function remedyText(
 }
 
 /** The figure is that of a cgroup, which cannot tell the daemon from its shims. */
-function runtimeRemedy(unit: string): string {
+export function runtimeRemedy(unit: string): string {
   return (
     `On the node, \`ps -eo rss,comm --sort=-rss | head\` shows who holds it. If ${unit} does, restarting it frees the memory. ` +
     'If its shims do, only draining the node will.'

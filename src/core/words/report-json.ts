@@ -1,12 +1,15 @@
 import type { Diagnosis, Leak, PreviousLeak, Severity } from '../node/diagnosis.ts';
 import type { Note } from '../node/evidence.ts';
+import type { NodeCause } from '../node/node-cause.ts';
 import type { NodeMemoryState } from '../node/node-memory.ts';
-import { kubeletOf, type NodeReport, othersOf, unfixedOf } from '../node/report.ts';
+import type { NodeForecast } from '../node/node-problem.ts';
+import { kubeletOf, nodeForecastOf, type NodeReport, othersOf, unfixedOf } from '../node/report.ts';
 import type { Component, ComponentId } from '../node/target.ts';
 import { isoTime } from '../node/units.ts';
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { missingNote } from './missing.ts';
+import { causeText } from './node-cause.ts';
 import { problemNote } from './node-problems.ts';
 import { plainTitleOf, summaryText } from './summary.ts';
 
@@ -21,6 +24,8 @@ export interface ReportJson
   /** "kubelet", unless files were of another program. */
   readonly component: string;
   readonly kubeletVersion: string | null;
+  readonly cause: (Pick<NodeCause, 'kind' | 'name' | 'bytes'> & { readonly text: string }) | null;
+  readonly nodeForecast: NodeForecast | null;
   readonly nodeMemory: NodeMemoryState;
   readonly previousLeak: PreviousLeakJson | null;
   readonly unfixed: readonly Pick<OtherJson, 'component' | 'name'>[];
@@ -69,13 +74,20 @@ interface PreviousLeakJson extends Pick<PreviousLeak, 'id' | 'bytesPerDay'> {
 
 /** The released JSON, in which the kubelet's verdict is at the top. */
 export function reportJson(report: NodeReport): ReportJson {
-  const { file, alongside = [] } = report;
+  const { file, cause, alongside = [] } = report;
   const kubelet = kubeletOf(report);
   const { component, previousLeak } = kubelet;
   return {
     cluster: report.cluster || null,
     node: report.node || null,
     status: report.status,
+    cause: cause && {
+      kind: cause.kind,
+      name: cause.name,
+      bytes: cause.bytes,
+      text: causeText(cause, report),
+    },
+    nodeForecast: nodeForecastOf(report),
     component: programIdOf(component),
     kubeletVersion: component.id === 'kubelet' ? kubelet.version : null,
     ...verdictJson(kubelet),

@@ -1,14 +1,40 @@
 // What is said of a node, and in which order. Slack, the terminal and the report only lay it out.
+import { partition } from 'es-toolkit/array';
 import type { Diagnosis } from '../node/diagnosis.ts';
 import type { Evidence } from '../node/evidence.ts';
-import { kubeletOf, type NodeReport, othersOf, unfixedOf } from '../node/report.ts';
+import { hasProblem, shortageAmong } from '../node/node-problem.ts';
+import {
+  blamedOf,
+  isUnwell,
+  kubeletOf,
+  type NodeReport,
+  othersOf,
+  unfixedOf,
+} from '../node/report.ts';
 import { formatBytes, formatPercent } from '../node/units.ts';
-import { accountAge, accountTable, accountTitle, isRestLarge, restText } from './account.ts';
+import {
+  accountAge,
+  accountTable,
+  accountTitle,
+  holdersTitle,
+  isRestLarge,
+  memoryTable,
+  restText,
+} from './account.ts';
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { alongsideLines, isFileNote } from './files.ts';
 import { headline, isBystander, unfixedClause, verdictClause } from './headline.ts';
 import { missingNote } from './missing.ts';
+import {
+  cacheText,
+  causeText,
+  holderRows,
+  isPast,
+  recoveryText,
+  shortageClause,
+  victimsText,
+} from './node-cause.ts';
 import { problemText } from './node-problems.ts';
 import { backticked, capitalised, componentName, forecastText } from './phrases.ts';
 import { summaryParts, summaryText } from './summary.ts';
@@ -38,7 +64,7 @@ export interface Section {
   readonly sentences: readonly Sentence[];
 }
 
-const BRIEF = { problems: 4, components: 2, advice: 2, evidence: 2, users: 3 };
+const BRIEF = { problems: 4, components: 2, advice: 1, evidence: 1, holders: 4 };
 
 /** All that follows the headline. A `brief` list is for a phone, and leaves the rest to Details. */
 export function sectionsOf(report: NodeReport, length: 'brief' | 'full'): Section[] {
@@ -53,9 +79,9 @@ export function sectionsOf(report: NodeReport, length: 'brief' | 'full'): Sectio
     list('caveats', 'Bear in mind', missing(true)),
     ...componentSections(report, isBrief),
     isBrief ? null : list('advice', 'What to do', adviceOf(report)),
-    accountSection(report, isBrief),
-    isBrief ? figuresSection(report) : null,
-    isBrief ? whySection(kubelet) : evidenceSection(report),
+    ...(isBrief
+      ? briefFigures(report)
+      : [holdersSection(report), accountSection(report), evidenceSection(report)]),
     isBrief ? null : whereSection(kubelet),
     list('alongside', 'Also in the input', alongsideLines(report)),
     list('missing', 'Not measured', missing(false)),
@@ -100,21 +126,50 @@ function hasMore(report: NodeReport): boolean {
 function leadSection(report: NodeReport, isBrief: boolean): Section {
   const kubelet = kubeletOf(report);
   const { before, reference, after } = summaryParts(kubelet.summary, kubelet.verdict);
-  const problems = report.problems.slice(0, isBrief ? BRIEF.problems : undefined);
+  const state = stateOf(report, isBrief);
+  const isElsewhere = isCauseElsewhere(report);
   // Says why the chart of a healthy kubelet climbs.
-  const growth = evidenceTexts(kubelet, ({ kind }) => kind === 'grew-with-pods');
-  // Where only another component is unwell, its own advice is the one to follow.
-  const isElsewhere =
-    isBystander(report) && hasMore(report) && !kubelet.previousLeak && problems.length === 0;
-  const advice = isBrief && !isElsewhere ? adviceOf(report).slice(0, 1) : [];
+  const growth = evidenceTexts(kubelet, ({ kind }) => kind === 'grew-with-pods' && !isElsewhere);
+  // Where another component is the one that is unwell, its own advice is the one to follow.
+  const hasOwnAdvice =
+    (blamedOf(report) ?? kubelet) !== kubelet ||
+    (isBystander(report) &&
+      hasMore(report) &&
+      !kubelet.previousLeak &&
+      report.problems.length === 0);
+  const isRuntimeDown = hasProblem(report.problems, 'runtime-down');
+  const advice = isBrief && (!hasOwnAdvice || isRuntimeDown) ? adviceOf(report).slice(0, 1) : [];
+  const isSaid = !isBystander(report) && !(isElsewhere && (isBrief || !isUnwell(kubelet)));
   return {
     id: 'lead',
     sentences: [
-      ...problems.map((problem) => [problemText(problem)]),
-      ...(isBystander(report) ? [] : [reference ? [before, reference, after] : [before]]),
+      ...state.map((text) => [text]),
+      ...(isSaid ? [reference ? [before, reference, after] : [before]] : []),
       ...[...growth, ...advice].map((text) => [text]),
     ],
   };
+}
+
+function isCauseElsewhere(report: NodeReport): boolean {
+  return shortageClause(report) !== null && blamedOf(report) !== kubeletOf(report);
+}
+
+/** The node's own state: the cause of a shortage, its harm in one line, and any other problem. */
+function stateOf(report: NodeReport, isBrief: boolean): string[] {
+  const { problems, cause } = report;
+  const [ofMemory, others] = partition(problems, (each) => !!shortageAmong([each]));
+  const [shortage] = ofMemory;
+  const harm = ofMemory.flatMap((each) => [
+    problemText(each),
+    each === shortageAmong(problems) && victimsText(each, cause),
+  ]);
+  const lines = shortage
+    ? [cause && causeText(cause, report), [...harm, recoveryText(report)].filter(Boolean).join(' ')]
+    : [cacheText(report)];
+  const rest = others.slice(0, isBrief ? BRIEF.problems : undefined).map(problemText);
+  return (shortage === problems[0] ? [...lines, ...rest] : [...rest, ...lines]).flatMap(
+    (line) => line || [],
+  );
 }
 
 function adviceOf(report: NodeReport, diagnosis = kubeletOf(report)): string[] {
@@ -161,22 +216,42 @@ function componentSections(report: NodeReport, isBrief: boolean): Section[] {
   return shown.map((sentences) => ({ id: 'component', sentences: sentences.filter(plainText) }));
 }
 
-function accountSection(report: NodeReport, isBrief: boolean): Section | null {
+/** A short message has one table or one chart. The chart is for a kubelet that is in question. */
+export function hasChart(report: NodeReport): boolean {
+  const kubelet = kubeletOf(report);
+  if (kubelet.verdict === 'unknown' || isCauseElsewhere(report)) return false;
+  return (
+    isUnwell(kubelet) || kubelet.previousLeak !== null || (!report.account && !isBystander(report))
+  );
+}
+
+function briefFigures(report: NodeReport): (Section | null)[] {
+  const table = hasChart(report)
+    ? null
+    : (holdersSection(report, BRIEF.holders) ?? accountSection(report, true));
+  if (isCauseElsewhere(report) || (table && isBystander(report))) return [table];
+  return [
+    table,
+    { id: 'figures', sentences: kubeletFigures(report) },
+    whySection(kubeletOf(report)),
+  ];
+}
+
+function holdersSection({ holders, problems }: NodeReport, max = Infinity): Section | null {
+  if (!holders) return null;
+  const table = memoryTable(holderRows(holders, max));
+  return { id: 'account', title: holdersTitle(holders, isPast(problems)), table, sentences: [] };
+}
+
+function accountSection(report: NodeReport, isBrief = false): Section | null {
   const { account, memory, observedAt } = report;
-  const isExplained = kubeletOf(report).verdict === 'leak' && !hasMore(report);
-  if (!account || (isBrief && isExplained)) return null;
+  if (!account) return null;
   return {
     id: 'account',
     title: accountTitle(account, memory.capacityBytes) + accountAge(account, observedAt),
     table: accountTable(account),
     sentences: !isBrief || isRestLarge(account) ? [[restText(account)]] : [],
   };
-}
-
-/** The full list has these figures among its evidence. */
-function figuresSection(report: NodeReport): Section {
-  const sentences = [...kubeletFigures(report), memoryLine(report), usersLine(report)];
-  return { id: 'figures', sentences: sentences.filter((each) => each !== null) };
 }
 
 export function kubeletFigures(report: NodeReport): Sentence[] {
@@ -196,26 +271,6 @@ export function kubeletFigures(report: NodeReport): Sentence[] {
     sentences.push([label('Growth: '), rate + (forecast ? `; ${forecastText(forecast)}` : '')]);
   }
   return sentences;
-}
-
-function memoryLine({ memory: { availableBytes, capacityBytes, pressure } }: NodeReport): Sentence {
-  const total = capacityBytes === null ? '' : ` of ${formatBytes(capacityBytes)}`;
-  const available =
-    availableBytes === null
-      ? 'available memory not known'
-      : `${formatBytes(availableBytes)}${total} available`;
-  const calm = pressure === null ? 'pressure not reported' : 'no memory pressure';
-  return [label('Node: '), `${available}, `, pressure ? label('under memory pressure') : calm];
-}
-
-/** People ask during an eviction page. If it is not the kubelet, they need to know what it is. */
-function usersLine(report: NodeReport): Sentence | null {
-  const { verdict, severity } = kubeletOf(report);
-  const isToBlame = verdict === 'leak' && (severity !== 'low' || !report.memory.pressure);
-  const users = report.memory.topUsers
-    .slice(0, BRIEF.users)
-    .map(({ name, bytes }) => `${backticked(name, 100)} ${formatBytes(bytes)}`);
-  return isToBlame || users.length === 0 ? null : [label('Largest users: '), users.join(' · ')];
 }
 
 /** The plain figures are in the message already, and a healthy verdict needs no reasons. */

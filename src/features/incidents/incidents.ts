@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { snoozeNameOf } from '../../core/node/cause.ts';
+import { hasProblem } from '../../core/node/node-problem.ts';
 import { isWell, type NodeReport } from '../../core/node/report.ts';
 import { type ClusterEntry, onNodes } from '../../core/node/timeline.ts';
 import { HOUR_MS, MINUTE_MS, plural } from '../../core/node/units.ts';
@@ -210,7 +211,7 @@ export class Incidents {
     const notifies = !isQuiet && !isGoodNews(alert);
     const view =
       alert.reason === 'pressure'
-        ? pressureView(alert, await this.#reportFor(alert))
+        ? pressureView(alert, await this.#reportFor(alert), this.#parts.clock.nowMs())
         : alertView(alert, causeOfferBlocks(offer));
     const { thread, severity, notified } = alert.incident;
     const incident = { ...alert.incident, isQuiet, notified: notifies ? severity : notified };
@@ -265,7 +266,17 @@ function entryOf(alert: DueAlert): ClusterEntry {
   const { saidAtMs: atMs, severity, nodeCount } = alert.incident;
   if (alert.reason === 'pressure') {
     const nodes = alert.nodes.map(({ node }) => node);
-    return onNodes({ atMs, event: 'alerted', text: 'Memory pressure' }, alert.cluster, nodes);
+    return onNodes(
+      {
+        atMs,
+        event: 'alerted',
+        text: alert.nodes.every(({ problems }) => hasProblem(problems, 'filling'))
+          ? 'Filling memory'
+          : 'Memory pressure',
+      },
+      alert.cluster,
+      nodes,
+    );
   }
   const name = snoozeNameOf(alert.leak);
   const extent = `severity ${severity}, on ${plural(nodeCount, 'node')}`;

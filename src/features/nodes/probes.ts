@@ -1,3 +1,4 @@
+import { mergeIncidents } from '../../core/node/pod-incidents.ts';
 import { type Attempt, attempt } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../core/node/snapshot.ts';
@@ -28,9 +29,22 @@ export function fullProbe(
     );
     if (past.problem) gaps.push({ part: 'history', problem: past.problem });
     const node = (current.ok && current.value) || listed;
-    const snapshot = snapshotOf({ ...live, node }, { ...parts, gaps }, clock.nowMs());
+    const incidents = await withEvents(live, parts);
+    const snapshot = snapshotOf({ ...live, node }, { ...parts, incidents, gaps }, clock.nowMs());
     return { snapshot, raw, depth: 'full', sourceHistory: past.readings };
   });
+}
+
+/** A StatefulSet or a DaemonSet deletes an evicted pod at once, and then only its event says what it used. */
+async function withEvents(
+  { cluster, node }: FoundNode,
+  { reading, incidents }: Pick<Snapshot, 'reading' | 'incidents'>,
+): Promise<Snapshot['incidents']> {
+  if (!reading?.evictions) return incidents;
+  // The right to list events is optional.
+  const events = await cluster.pods.evictions().catch(() => []);
+  const here = events.flatMap(({ node: name, ...event }) => (name === node.name ? event : []));
+  return mergeIncidents(incidents ?? [], here);
 }
 
 /** The outcome of a read that a sweep or a scan has made already, at `nowMs`. */

@@ -1,9 +1,10 @@
 import pMap from 'p-map';
 import { causeOf } from '../../core/node/cause.ts';
 import { type Diagnosis, type Leak, severityRank } from '../../core/node/diagnosis.ts';
+import { shortageAmong } from '../../core/node/node-problem.ts';
 import type { Restartable } from '../../core/node/node-process.ts';
 import { attempt, type Problem, problemOf } from '../../core/node/problem.ts';
-import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
+import { blamedOf, kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
 import { hasApprovers } from '../../platform/access/clusters.ts';
 import type { RestartPolicy } from '../../platform/config/types.ts';
@@ -66,6 +67,7 @@ export class Offers {
     const { node } = report;
     const finding = findingOn(report, component);
     if (!finding || !callsForRestart(finding)) return null;
+    if (!only && freesLittle(finding, report)) return null;
     if (finding.leak?.restartHelps === false) return { kind: 'useless', cure: finding.leak.cure };
     const drafted = await attempt(
       this.#parts.approvalsOf(cluster).draft({ node, component, report }),
@@ -195,6 +197,18 @@ function toBlame(report: NodeReport, policy: RestartPolicy): Restartable {
   }
   const isWorse = severityRank(runtime.severity) > severityRank(kubelet.severity);
   return isWorse || kubelet.leak.restartHelps === false ? 'runtime' : 'kubelet';
+}
+
+/** A smaller leak has too little to give to a node that something else has filled. */
+const WORTH_FREEING_SHARE = 0.1;
+
+/** A button under "a pod has filled the node" would be taken for the cure. */
+function freesLittle(finding: Diagnosis, report: NodeReport): boolean {
+  const shortage = shortageAmong(report.problems);
+  if (!shortage || shortage.severity === 'low' || !report.cause || blamedOf(report) === finding)
+    return false;
+  const share = (finding.rssBytes ?? 0) / (report.memory.capacityBytes ?? Infinity);
+  return !finding.leak || share < WORTH_FREEING_SHARE;
 }
 
 function callsForRestart({ verdict, severity }: Pick<Diagnosis, 'verdict' | 'severity'>): boolean {

@@ -1,4 +1,5 @@
 import { type Verdict, VERDICTS } from '../../core/node/diagnosis.ts';
+import { CAUSE_KINDS, type CauseKind } from '../../core/node/node-cause.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import { isReading, type Reading } from '../../core/node/reading.ts';
 import { kubeletOf, type Status, STATUSES } from '../../core/node/report.ts';
@@ -19,7 +20,7 @@ import {
 import type { SweepTables } from './records/tables.ts';
 import { asOf } from './rules/cluster-view.ts';
 
-const FILTERS = ['cluster', 'node', 'verdict', 'status'];
+const FILTERS = ['cluster', 'node', 'verdict', 'status', 'cause'];
 
 export interface DiagnosesParts {
   readonly clusters: readonly Cluster[];
@@ -34,10 +35,11 @@ interface Query {
   readonly nodes: readonly string[];
   readonly verdicts: readonly Verdict[];
   readonly statuses: readonly Status[];
+  readonly causes: readonly (CauseKind | undefined)[];
 }
 
 /**
- * `GET /api/v1/diagnoses[?cluster=…&node=…&verdict=…&status=…]` tells a program what the bot knows,
+ * `GET /api/v1/diagnoses[?cluster=…&node=…&verdict=…&status=…&cause=…]` tells a program what the bot knows,
  * cluster by cluster and worst first. It asks no cluster and changes nothing.
  */
 export function diagnosesRoute(token: string, parts: DiagnosesParts): GuardedRoute {
@@ -69,6 +71,7 @@ async function diagnosesIn(
       contact !== 'in-transit' &&
       admits(query.nodes, brief.node) &&
       admits(query.statuses, brief.status) &&
+      admits(query.causes, brief.cause?.kind) &&
       admits(query.verdicts, kubeletOf(brief).verdict),
   );
   const found: object[] = [];
@@ -116,7 +119,8 @@ function readQuery(params: URLSearchParams): Query {
   };
   const verdicts = valuesOf('verdict').map((value) => choose(VERDICTS, value, 'verdict'));
   const statuses = valuesOf('status').map((value) => choose(STATUSES, value, 'status'));
-  return { clusters: valuesOf('cluster'), nodes: valuesOf('node'), verdicts, statuses };
+  const causes = valuesOf('cause').map((value) => choose(CAUSE_KINDS, value, 'cause'));
+  return { clusters: valuesOf('cluster'), nodes: valuesOf('node'), verdicts, statuses, causes };
 }
 
 function choose<T extends string>(choices: readonly T[], value: string, noun: string): T {

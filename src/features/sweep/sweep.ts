@@ -3,14 +3,20 @@ import { withSiblings } from '../../core/diagnosis/node/siblings.ts';
 import type { Account } from '../../core/node/account.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { Cluster } from '../../platform/kube/cluster.ts';
+import type { Cluster, Survey } from '../../platform/kube/cluster.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
-import { type Roster, trackedAt } from '../nodes/index.ts';
+import { isShrinking, type Roster, trackedAt } from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
 import { ownFaultIn, readNodes } from './read-nodes.ts';
-import { chooseToSurvey, hasNewConditions } from './rules/surveys.ts';
+import {
+  chooseToSurvey,
+  hasNewConditions,
+  type Look,
+  maxCloseLooks,
+  needsCloseLook,
+} from './rules/surveys.ts';
 import { type AnsweredNode, chooseToJudge, roundMs } from './rules/triage.ts';
-import { profileSome, profileAll } from './sweep-profiles.ts';
+import { profileAll, profileSome } from './sweep-profiles.ts';
 import { type SweepOptions, type SweepParts, SweepRun } from './sweep-run.ts';
 
 /** Enough to hide the store's latency, and so the most histories in memory at once. */
@@ -86,30 +92,52 @@ async function judgeAnswers(
     isRoutine: isKept && cluster.config.WATCH.some((watched) => watched !== 'kubelet'),
   });
   const chosen = new Set([...surveys.keys(), ...judged]);
-  for (const answer of answers.filter((each) => !chosen.has(each))) {
+  const skip = (answer: AnsweredNode): void =>
     run.note(answer, { pending: [...answer.tracked.pending, answer.latest.reading] });
-  }
+  for (const answer of answers.filter((each) => !chosen.has(each))) skip(answer);
 
   await ownTurn();
   const accounts = new Map<string, Account>();
   const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
+  let secondLooks = maxCloseLooks(answers.length);
   const judgeOne = async (answer: AnsweredNode): Promise<void> => {
-    const {
-      node,
-      latest: { reading },
-    } = answer;
+    const { node, tracked } = answer;
+    const { reading } = answer.latest;
     const past = toBackfill.has(answer) ? await backfill.history(node) : null;
     if (past && !past.isOutage) run.note(answer, { backfilled: true });
-    const wanted = performance.now() < lastSurveyMs ? surveys.get(answer) : undefined;
-    const survey = wanted && (await cluster.source.survey(node, wanted));
-    // Noted whatever came of it, so that a node without a summary is not asked at every sweep.
-    if (survey) run.note(answer, { surveyedAtMs: reading.atMs });
-    const more = { sourceHistory: past?.readings, survey };
-    const account = (await run.judge(node, { ok: true, value: reading }, more)).accounts.at(-1);
+    const look = performance.now() < lastSurveyMs ? surveys.get(answer) : undefined;
+    const survey = await surveyFor(run, answer, look);
+    if (!survey && !judged.has(answer)) return skip(answer);
+    const read = { ok: true, value: reading } as const;
+    let found = await run.judge(node, read, { sourceHistory: past?.readings, survey });
+    if (
+      survey &&
+      look !== 'close' &&
+      needsCloseLook(tracked.brief, found.report) &&
+      secondLooks-- > 0
+    )
+      found = await run.judge(node, read, { survey: await surveyFor(run, answer, 'close') });
+    const account = found.accounts.at(-1);
     if (survey && account) accounts.set(node.name, account);
   };
   await pMap(chosen, judgeOne, JUDGED_AT_ONCE);
   return accounts;
+}
+
+/** The time is noted whatever came of it, so that a node without a summary is not asked at every sweep. */
+async function surveyFor(
+  run: SweepRun,
+  answer: AnsweredNode,
+  look: Look | undefined,
+): Promise<Survey | undefined> {
+  if (!look) return undefined;
+  const { atMs } = answer.latest.reading;
+  const survey = await run.cluster.source.survey(answer.node, { withPods: look === 'close' });
+  const isKept =
+    look !== 'glance' ||
+    isShrinking(answer.tracked.room, atMs, survey.memory?.availableBytes ?? null);
+  run.note(answer, isKept ? { surveyedAtMs: atMs } : { glancedAtMs: atMs });
+  return isKept ? survey : undefined;
 }
 
 /** Judges again the nodes that fit a cause which this sweep's profiles proved on others. */
@@ -140,7 +168,7 @@ async function finishScan(run: SweepRun, implicated: ReadonlySet<string>): Promi
     const { node, latest } = answer;
     const { brief, profiled } = run.current(answer);
     if (profiled || (brief.status === 'ok' && !implicated.has(node.name))) return;
-    const survey = await source.survey(node, { withPods: false });
+    const survey = await source.survey(node, { withPods: brief.problems.length > 0 });
     await run.judge(node, { ok: true, value: latest.reading }, { survey });
   };
   await pMap(run.answers, judgeAgain, { concurrency: config.SWEEP_CONCURRENCY });

@@ -1,6 +1,6 @@
 import type { KubeletConfig } from '../../core/node/kubelet-config.ts';
 import type { NodeAddress, NodeInfo } from '../../core/node/node.ts';
-import type { PodFate, PodName, PodQuery } from '../../core/node/pod-fate.ts';
+import type { PlacedIncident, PodFate, PodName, PodQuery } from '../../core/node/pod-fate.ts';
 import type { Attempt, Problem } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
@@ -29,6 +29,8 @@ export interface PodDirectory {
   find(query: PodQuery): Promise<PodFate[]>;
   /** What the cluster's events tell of a pod. They outlive it, usually by an hour. */
   pastOf(name: PodName): Promise<PodFate[]>;
+  /** Every eviction that the events still tell of. */
+  evictions(): Promise<PlacedIncident[]>;
 }
 
 /** Where measurements of nodes come from: the node proxy, Prometheus, or both. */
@@ -37,7 +39,7 @@ export interface Source {
   readonly lagMs: number;
   /** Everything that this source can tell. It never fails: what it could not get is a gap. */
   measure(node: NodeInfo): Promise<Fetched>;
-  /** Where the node's memory goes and, if asked, what befell its pods. It never fails either. */
+  /** Where the node's memory goes. With its pods come its configuration and the size of tmpfs. It never fails either. */
   survey(node: NodeInfo, options: { readonly withPods: boolean }): Promise<Survey>;
   reading(node: NodeInfo): Promise<Reading>;
   /** Calls `each` once for every node, as its answer arrives. */
@@ -60,7 +62,8 @@ export interface Past {
   readonly isOutage?: boolean;
 }
 
-export type Survey = Pick<Snapshot, 'memory' | 'host' | 'incidents' | 'pods'>;
+export type Survey = Pick<Snapshot, 'memory' | 'host' | 'incidents' | 'pods'> &
+  Partial<Pick<Snapshot, 'config'>>;
 
 export interface Fetched {
   readonly parts: Survey & Pick<Snapshot, 'reading' | 'heap' | 'goroutines' | 'config'>;

@@ -1,9 +1,10 @@
 import pMap from 'p-map';
+import type { HostMemory } from '../../core/node/host-memory.ts';
 import { toKubeletConfig } from '../../core/node/kubelet-config.ts';
-import { nodeNameIn, parseMetrics } from '../../core/node/kubelet-metrics.ts';
-import { toNodeMemory } from '../../core/node/node-memory.ts';
+import { nodeNameIn, parseMetrics, tmpfsBytesIn } from '../../core/node/kubelet-metrics.ts';
+import { mayBeFullOfFiles, type NodeMemory, toNodeMemory } from '../../core/node/node-memory.ts';
 import type { NodeAddress } from '../../core/node/node.ts';
-import { toPodIncidents } from '../../core/node/pod-incidents.ts';
+import { toPodList } from '../../core/node/pod-list.ts';
 import { attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import type { Profile } from '../../core/node/profile.ts';
 import type { Reading } from '../../core/node/reading.ts';
@@ -23,6 +24,7 @@ const PATHS = {
   summary: 'stats/summary?only_cpu_and_memory=true',
   configz: 'configz',
   pods: 'pods',
+  cadvisor: 'metrics/cadvisor',
 } as const;
 
 type Part = keyof typeof PATHS;
@@ -37,6 +39,7 @@ const MAX_BYTES: Readonly<Record<Part, number>> = {
   summary: 4 * MIB,
   configz: MIB,
   pods: 8 * MIB,
+  cadvisor: 32 * MIB,
 };
 
 /** Reaches a kubelet's port: through the API server, or direct. */
@@ -90,11 +93,21 @@ export function kubeletSource(
     return read;
   }
 
+  /** cAdvisor's page is large, so it is read only where tmpfs could be much of a full node. */
+  async function hostOf(
+    node: NodeAddress,
+    memory: NodeMemory | null,
+  ): Promise<HostMemory | undefined> {
+    if (!memory || !mayBeFullOfFiles(memory)) return undefined;
+    const tmpfsBytes = await fetchPart(node, 'cadvisor').then(tmpfsBytesIn, () => null);
+    return tmpfsBytes === null ? undefined : { tmpfsBytes };
+  }
+
   async function measure(node: NodeAddress): Promise<Fetched> {
     const raw: Partial<Record<SnapshotPart, Buffer>> = {};
     const gaps: Gap[] = client.noProfiles ? [{ part: 'heap', problem: client.noProfiles }] : [];
     async function read<T>(
-      part: Part,
+      part: Exclude<Part, 'cadvisor'>,
       decode: (body: Buffer) => Promise<T> | T,
     ): Promise<T | null> {
       if (!isOpen(part)) return null;
@@ -109,7 +122,7 @@ export function kubeletSource(
       }
     }
     const names: (string | null)[] = [];
-    const [metrics, heap, goroutines, memory, config, incidents] = await Promise.all([
+    const [metrics, heap, goroutines, memory, config, pods] = await Promise.all([
       read('metrics', (body) => {
         names.push(nodeNameIn(body));
         return toReading(body);
@@ -122,7 +135,7 @@ export function kubeletSource(
         return toNodeMemory(json) ?? unreadable('summary');
       }),
       read('configz', (body) => toKubeletConfig(jsonOf(body)) ?? unreadable('configz')),
-      read('pods', (body) => toPodIncidents(jsonOf(body)) ?? unreadable('pods')),
+      read('pods', (body) => toPodList(jsonOf(body)) ?? unreadable('pods')),
     ]);
     const doubt = doubtAbout(node, ...names);
     if (doubt) {
@@ -138,7 +151,8 @@ export function kubeletSource(
         goroutines,
         memory,
         config,
-        incidents: incidents ?? undefined,
+        ...pods,
+        host: await hostOf(node, memory),
       },
       gaps: gaps.toSorted((a, b) => order.indexOf(a.part) - order.indexOf(b.part)),
       raw,
@@ -146,12 +160,20 @@ export function kubeletSource(
   }
 
   async function survey(node: NodeAddress, { withPods }: { withPods: boolean }): Promise<Survey> {
-    const [summary, pods] = await Promise.all([
+    const [summary, pods, config] = await Promise.all([
       jsonAt(node, 'summary'),
       withPods ? jsonAt(node, 'pods') : null,
+      withPods ? jsonAt(node, 'configz') : null,
     ]);
     if (doubtAbout(node, nameInSummary(summary))) return { memory: null };
-    return { memory: toNodeMemory(summary), incidents: toPodIncidents(pods) ?? undefined };
+    const memory = toNodeMemory(summary);
+    if (!withPods) return { memory };
+    return {
+      memory,
+      ...toPodList(pods),
+      config: toKubeletConfig(config),
+      host: await hostOf(node, memory),
+    };
   }
 
   return {

@@ -1,7 +1,14 @@
 import { isIP } from 'node:net';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
-import { GONE, type PodFate, type PodName, type PodQuery } from '../../core/node/pod-fate.ts';
-import { toPodIncidents } from '../../core/node/pod-incidents.ts';
+import {
+  GONE,
+  type PlacedIncident,
+  type PodFate,
+  type PodName,
+  type PodQuery,
+} from '../../core/node/pod-fate.ts';
+import { toEviction } from '../../core/node/pod-incidents.ts';
+import { toPodList } from '../../core/node/pod-list.ts';
 import { type Api, apiPath } from './api.ts';
 import type { PodDirectory } from './cluster.ts';
 
@@ -33,6 +40,12 @@ export class KubePods implements PodDirectory {
     return events.sort((a, b) => (timeOf(b) ?? 0) - (timeOf(a) ?? 0)).map(fateInEvent);
   }
 
+  async evictions(): Promise<PlacedIncident[]> {
+    const request = { path: pathOf('events', null), query: { fieldSelector: 'reason=Evicted' } };
+    const fates = await this.#api.list(request, fateInEvent);
+    return fates.flatMap(({ incidents }) => incidents);
+  }
+
   async #pods(namespace: string | null, fieldSelector: string): Promise<PodFate[]> {
     // Version 0 is answered from the API server's cache, which spares etcd a read of every pod.
     const query = { fieldSelector, resourceVersion: '0' };
@@ -58,7 +71,10 @@ function fateOfPod(pod: V1Pod): PodFate {
     pod: `${pod.metadata?.namespace}/${pod.metadata?.name}`,
     node,
     phase: pod.status?.phase ?? 'Unknown',
-    incidents: (toPodIncidents({ items: [pod] }) ?? []).map((incident) => ({ ...incident, node })),
+    incidents: (toPodList({ items: [pod] })?.incidents ?? []).map((incident) => ({
+      ...incident,
+      node,
+    })),
   };
 }
 
@@ -66,9 +82,8 @@ function fateInEvent(event: CoreV1Event): PodFate {
   const { involvedObject, reason, source, message = '' } = event;
   const pod = `${involvedObject.namespace}/${involvedObject.name}`;
   const node = source?.host ?? /^Successfully assigned \S+ to (\S+)$/.exec(message)?.[1] ?? null;
-  const atMs = timeOf(event);
-  const eviction = { kind: 'evicted', pod, node, atMs, limitBytes: null, restarts: 0 } as const;
-  return { pod, node, phase: GONE, incidents: reason === 'Evicted' ? [eviction] : [] };
+  const eviction = reason === 'Evicted' && toEviction(pod, timeOf(event), message);
+  return { pod, node, phase: GONE, incidents: eviction ? [{ ...eviction, node }] : [] };
 }
 
 function timeOf({ lastTimestamp, eventTime }: CoreV1Event): number | null {

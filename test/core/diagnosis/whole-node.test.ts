@@ -1,11 +1,10 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { readSnapshots } from '../../support/snapshots.ts';
-import { familyOf } from '../../../src/core/node/system-pods.ts';
 import { toNodeInfo } from '../../../src/core/node/node.ts';
-import { toPodIncidents } from '../../../src/core/node/pod-incidents.ts';
+import { familyOf } from '../../../src/core/node/system-pods.ts';
 import { GIB, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
-import { START_MS, course, heapOf, nodeOf, reading, snapshotOf } from './cases.ts';
+import { readSnapshots } from '../../support/snapshots.ts';
+import { course, heapOf, nodeOf, reading, snapshotOf, START_MS } from './cases.ts';
 
 const recorded = async (name: string) =>
   course(

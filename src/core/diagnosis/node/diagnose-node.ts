@@ -4,9 +4,16 @@ import type { Advice } from '../../node/advice.ts';
 import { type Diagnosis, severityRank } from '../../node/diagnosis.ts';
 import type { Missing } from '../../node/evidence.ts';
 import { groupBy } from '../../node/group-by.ts';
-import { hasProblem, type NodeProblem } from '../../node/node-problem.ts';
+import { hasProblem, shortageAmong } from '../../node/node-problem.ts';
+import { platformOf } from '../../node/platform.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
-import { isUnwell, type NodeReport, type RuntimeVersion, withStatus } from '../../node/report.ts';
+import {
+  blamedOf,
+  isUnwell,
+  type NodeReport,
+  type RuntimeVersion,
+  withStatus,
+} from '../../node/report.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
 import type { ComponentId } from '../../node/target.ts';
 import { SECOND_MS } from '../../node/units.ts';
@@ -16,7 +23,8 @@ import { nodeMemoryOf } from '../node-state.ts';
 import { NODE_MEMORY, SEVERITY } from '../thresholds.ts';
 import { statementOf, workloadGrowthPerDay } from './accounts.ts';
 import { type OtherSubject, otherSubjects } from './other-subjects.ts';
-import { nodeProblemsOf } from './problems.ts';
+import { isRuntimeStuck } from './problems.ts';
+import { shortageOf } from './shortage.ts';
 import type { Siblings } from './siblings.ts';
 
 /** The kubelet's input, and what is known of the node around it. */
@@ -35,8 +43,7 @@ export function diagnoseNode(input: NodeInput): NodeReport {
   const ageMs = (snapshot.observedAtMs ?? 0) - (input.accounts.at(-1)?.atMs ?? 0);
   const accounts = ageMs <= NODE_MEMORY.accountGoodForMs ? input.accounts : [];
   const account = accounts.at(-1) ?? null;
-  const nodeProblems = nodeProblemsOf({ snapshot, history, account, incidents });
-  const kubeletInput = hasProblem(nodeProblems, 'runtime-down')
+  const kubeletInput = isRuntimeStuck(snapshot)
     ? { ...input, snapshot: blamingRuntime(snapshot) }
     : input;
 
@@ -55,6 +62,7 @@ export function diagnoseNode(input: NodeInput): NodeReport {
   const others = unwell
     .map(({ subject, diagnosis }) => judgeOther(input, subject, besides(diagnosis)))
     .sort(worstOtherFirst);
+  const shortage = shortageOf({ snapshot, history, accounts, incidents }, [kubelet, ...others]);
   // A vendor's build can carry one fix under an affected version's number, and have the other bugs.
   const fixedId = kubelet.fix?.status === 'verified' ? kubelet.fix.id : null;
   const bugs = entriesFor(input.catalogue, input.spec).filter(({ id }) => id !== fixedId);
@@ -62,7 +70,7 @@ export function diagnoseNode(input: NodeInput): NodeReport {
     ...kubelet,
     // A kubelet that does not answer still has a version.
     upgradeTo: upgradeFor(bugs, snapshot.version),
-    advice: adviceOn(kubelet, nodeProblems, others),
+    advice: adviceOn(kubelet, shortage, others),
     missing: [...kubelet.missing, ...missingOfNode(snapshot, account)],
   };
   const well = judged.map(({ diagnosis }) => diagnosis).filter((each) => !isUnwell(each));
@@ -70,9 +78,7 @@ export function diagnoseNode(input: NodeInput): NodeReport {
     cluster: snapshot.cluster ?? '',
     node: own.node,
     observedAt: own.observedAt,
-    problems: nodeProblems,
-    cause: null,
-    holders: null,
+    ...shortage,
     runtime: runtimeVersionOf(input),
     ...(snapshot.node && {
       system: { os: snapshot.node.osImage || null, kernel: snapshot.node.kernelVersion },
@@ -170,29 +176,39 @@ function blamingRuntime(snapshot: Snapshot): Snapshot {
   return { ...snapshot, gaps };
 }
 
-/** A leaking kubelet's own advice comes first, unless the runtime is down. */
+/** What explains the node's trouble comes first: a runtime that is down, its cause, or the kubelet's leak. */
 function adviceOn(
-  { advice: own, verdict, evidence }: Diagnosis,
-  problems: readonly NodeProblem[],
+  kubelet: Diagnosis,
+  { problems, cause }: Pick<NodeReport, 'problems' | 'cause'>,
   others: readonly Diagnosis[],
 ): Advice[] {
-  // Where another component leaks, it is the place to look, and has advice of its own.
-  const isElsewhereKnown = others[0]?.verdict === 'leak';
-  const advice = own.filter(({ kind }) => kind !== 'look-elsewhere' || !isElsewhereKnown);
+  const { advice, verdict, evidence } = kubelet;
   const isRuntimeDown = hasProblem(problems, 'runtime-down');
+  const shortage = shortageAmong(problems);
   const forNode = problems
     .filter(({ code }) => code !== 'not-ready' || !isRuntimeDown)
-    .filter(({ code }) => code !== 'memory-pressure')
+    .filter((problem) => !cause || !shortageAmong([problem]))
+    .filter((problem) => problem === shortage || !shortageAmong([problem]))
     .map((problem): Advice => ({ kind: 'node-problem', problem }));
   if (isRuntimeDown) return [...forNode, ...advice];
-  if (verdict !== 'healthy' || advice[0]?.kind === 'look-elsewhere') return [...advice, ...forNode];
+  // A component that is unwell has advice of its own.
+  if (cause && !blamedOf({ cause, components: [kubelet, ...others] })) {
+    const own = advice.filter(({ kind }) => kind !== 'restart-now');
+    return [{ kind: 'look-elsewhere', cause }, ...forNode, ...own];
+  }
+  if (verdict !== 'healthy') return [...advice, ...forNode];
   const isExplained =
     evidence[0]?.kind === 'grew-with-pods' && advice.length + problems.length + others.length === 0;
   return isExplained ? [{ kind: 'nothing-to-do' }] : [...forNode, ...advice];
 }
 
+/** Elsewhere the flag is not the way, or the runtime is in the kubelet's cgroup. */
 function missingOfNode({ memory, node }: Snapshot, account: Account | null): Missing[] {
   const isFromSummary = !!memory && memory.system.some(({ name }) => name === 'kubelet');
-  const lacksRuntime = isFromSummary && account?.bytes.runtime === null;
-  return lacksRuntime && node?.operatingSystem !== 'windows' ? [{ kind: 'no-runtime-group' }] : [];
+  const takesFlag =
+    !node ||
+    (platformOf(node) === 'plain' && (node.runtime?.name ?? 'containerd') === 'containerd');
+  return isFromSummary && takesFlag && account?.bytes.runtime === null
+    ? [{ kind: 'no-runtime-group' }]
+    : [];
 }

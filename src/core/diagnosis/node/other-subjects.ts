@@ -16,6 +16,12 @@ export interface OtherSubject {
   readonly mayBeCache: boolean;
 }
 
+interface Traits {
+  readonly startMs: number | null;
+  readonly mayBeCache: boolean;
+  readonly version: string;
+}
+
 /** Everything that the latest account has a figure for. `node` is the kubelet's snapshot. */
 export function otherSubjects(node: Snapshot, all: readonly Account[]): OtherSubject[] {
   const now = all.at(-1);
@@ -24,21 +30,22 @@ export function otherSubjects(node: Snapshot, all: readonly Account[]): OtherSub
   const subject = (
     spec: ComponentSpec,
     bytesOf: (account: Account) => number | null | undefined,
-    { startMs = null, mayBeCache = false }: { startMs?: number | null; mayBeCache?: boolean } = {},
+    { startMs = null, mayBeCache = false, version }: Partial<Traits> = {},
   ): OtherSubject[] => {
     const history = readingsOf(accounts, bytesOf, startMs);
     const reading = history.at(-1);
     if (reading?.atMs !== now.atMs) return [];
-    return [{ spec, history, mayBeCache, snapshot: snapshotOf(node, spec, now, reading) }];
+    const snapshot = snapshotOf(node, spec, now, reading);
+    return [{ spec, history, mayBeCache, snapshot: version ? { ...snapshot, version } : snapshot }];
   };
   const runtime = { ...RUNTIME_SPEC, name: node.node?.runtime?.name };
   return [
     ...subject(runtime, (each) => each.runtimeAnonymousBytes ?? each.bytes.runtime),
-    ...now.agents.flatMap(({ name, startMs }) =>
+    ...now.agents.flatMap(({ name, startMs, facts }) =>
       subject(
         { ...POD_SPEC, name, family: familyOf(name, node.nodeName) ?? name },
         ({ agents }) => agents.find((agent) => agent.name === name)?.bytes,
-        { startMs },
+        { startMs, version: facts?.version },
       ),
     ),
     // Anonymous memory first: the working set is looked at only if that shows nothing.

@@ -1,48 +1,55 @@
 import type { Account } from '../../node/account.ts';
-import { severityRank } from '../../node/diagnosis.ts';
-import type { Holder, NodeProblem } from '../../node/node-problem.ts';
+import type { NodeProblem, ProblemOf } from '../../node/node-problem.ts';
 import { isRuntimeDown, type NodeInfo } from '../../node/node.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
 import { isSameProcess, type Observation } from '../../node/reading.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
-import { NODE_MEMORY } from '../thresholds.ts';
+import { SHORTAGE } from './shortage-thresholds.ts';
 
 export interface NodeFacts {
   readonly snapshot: Snapshot;
   /** The kubelet's earlier readings, oldest first. */
   readonly history: readonly Observation[];
-  readonly account: Account | null;
+  /** Oldest first. */
+  readonly accounts: readonly Account[];
   readonly incidents: readonly PodIncident[];
 }
 
 const NAMED_PODS = 3;
 
-/** What is wrong with the node itself, worst first. */
-export function nodeProblemsOf(facts: NodeFacts): NodeProblem[] {
+/** What the Node, the kubelet and the pods report of the node's state. */
+export function nodeProblemsOf(facts: NodeFacts, isFull: boolean): NodeProblem[] {
   const { node, observedAtMs } = facts.snapshot;
-  const isRecent = ({ atMs }: PodIncident): boolean =>
-    atMs !== null && (observedAtMs ?? 0) - atMs <= NODE_MEMORY.recentMs;
-  const incidents = facts.incidents.filter(isRecent);
+  const incidents = recentIncidents(facts);
   const evicted = evictions(facts, incidents);
-  const mayBeForMemory =
-    (evicted?.count ?? 0) > incidents.filter((each) => each.isNotForMemory).length;
-  const isShort = node?.memoryPressure === true || mayBeForMemory || isNearlyFull(facts);
+  const isEvicting = !!evicted && !evicted.isNotForMemory;
+  const isShort = node?.memoryPressure === true || isEvicting || isFull;
   return [
     stuckRuntime(facts.snapshot),
     ...(node ? conditionProblems(node, observedAtMs) : []).map((problem) =>
-      problem.code === 'memory-pressure'
-        ? {
-            ...problem,
-            holder: holderOf(facts),
-            severity: evicted ? ('critical' as const) : problem.severity,
-          }
+      problem.code === 'memory-pressure' && isEvicting
+        ? { ...problem, severity: 'critical' as const }
         : problem,
     ),
     evicted,
     ...oomKills(incidents, isShort),
-  ]
-    .filter((problem) => problem !== null)
-    .sort((a, b) => severityRank(b.severity) - severityRank(a.severity));
+  ].filter((problem) => problem !== null);
+}
+
+/** All in a file that has no time count as recent. */
+export function recentIncidents({
+  incidents,
+  snapshot: { observedAtMs },
+}: NodeFacts): PodIncident[] {
+  return incidents.filter(
+    ({ atMs, isOwnLimit }) =>
+      !isOwnLimit &&
+      (observedAtMs === null || (atMs !== null && observedAtMs - atMs <= SHORTAGE.recentMs)),
+  );
+}
+
+export function isRuntimeStuck(snapshot: Snapshot): boolean {
+  return !!stuckRuntime(snapshot) || (!!snapshot.node && isRuntimeDown(snapshot.node));
 }
 
 /** What the Node object alone shows. */
@@ -57,8 +64,7 @@ export function conditionProblems(node: NodeInfo, nowMs: number | null): NodePro
       problems.push({ code: 'not-ready', severity: 'critical', reason, forMs });
     }
   }
-  if (node.memoryPressure)
-    problems.push({ code: 'memory-pressure', severity: 'high', holder: null });
+  if (node.memoryPressure) problems.push({ code: 'memory-pressure', severity: 'high' });
   if (node.diskPressure) problems.push({ code: 'disk-pressure', severity: 'high' });
   if (node.pidPressure) problems.push({ code: 'pid-pressure', severity: 'high' });
   return problems;
@@ -85,68 +91,63 @@ function stuckRuntime({ node, reading, goroutines }: Snapshot): NodeProblem | nu
   return ROUTINE_CALLS.every(isWaiting) ? runtimeDown(node, false) : null;
 }
 
-function holderOf({ snapshot: { memory, observedAtMs }, account }: NodeFacts): Holder | null {
-  if (!account || (observedAtMs ?? 0) - account.atMs > NODE_MEMORY.recentMs) return null;
-  const { workloads, systemPods } = account.bytes;
-  // An account from an earlier look does not name its pods.
-  const [pod] = memory?.pods ?? [];
-  const pods: Holder = {
-    part: 'pods',
-    name: pod?.name ?? null,
-    bytes: (workloads ?? 0) + (systemPods ?? 0),
-  };
-  const largest = (['kubelet', 'runtime', 'rest'] as const)
-    .map((part): Holder => ({ part, name: null, bytes: account.bytes[part] ?? 0 }))
-    .reduce((a, b) => (b.bytes > a.bytes ? b : a), pods);
-  const isOnePod = largest === pods && pod && pod.bytes > pods.bytes / 2;
-  return isOnePod ? { part: 'pod', name: pod.name, bytes: pod.bytes } : largest;
-}
-
-type Evictions = NodeProblem & { code: 'pods-evicted' };
-
-function evictions(facts: NodeFacts, incidents: readonly PodIncident[]): Evictions | null {
-  const pods = incidents.filter(({ kind }) => kind === 'evicted').map(({ pod }) => pod);
-  const counted = recentEvictions(facts);
-  const { count, isUndated } = counted.count > pods.length ? counted : { count: pods.length };
-  if (count === 0) return null;
+function evictions(
+  facts: NodeFacts,
+  incidents: readonly PodIncident[],
+): ProblemOf<'pods-evicted'> | null {
+  const named = incidents.filter(({ kind }) => kind === 'evicted');
+  const { count, forMemory, isUndated, seenAtMs } = countedEvictions(facts);
+  if (count <= 0 && named.length === 0) return null;
+  const forMemoryNamed = named.filter((each) => !each.isNotForMemory);
+  const namedAtMs = forMemoryNamed[0]?.atMs ?? undefined;
+  // The latest eviction has a name unless the counter has risen since the last reading before it.
+  const isNamed = forMemoryNamed.length >= forMemory || (namedAtMs ?? 0) >= (seenAtMs?.before ?? 0);
+  const atMs = (isNamed ? namedAtMs : undefined) ?? seenAtMs?.after;
   return {
     code: 'pods-evicted',
     severity: 'high',
-    count,
-    pods: pods.slice(0, NAMED_PODS),
-    isUndated,
+    count: Math.max(count, named.length),
+    pods: named.slice(0, NAMED_PODS).map(({ pod }) => pod),
+    isUndated: isUndated && count > named.length,
+    isNotForMemory: forMemoryNamed.length === 0 && (forMemory <= 0 || count <= named.length),
+    agoMs: atMs && (facts.snapshot.observedAtMs ?? atMs) - atMs,
   };
 }
 
+interface Counted {
+  readonly count: number;
+  readonly forMemory: number;
+  readonly isUndated?: boolean;
+  /** The readings on either side of the counter's latest rise. */
+  readonly seenAtMs?: { readonly before?: number; readonly after: number };
+}
+
 /** The counter runs from the kubelet's start, so it takes an earlier reading to date its rise. */
-function recentEvictions({
-  snapshot: { reading, node },
-  history,
-}: NodeFacts): Pick<Evictions, 'count' | 'isUndated'> {
-  if (!reading?.evictions) return { count: 0 };
-  const { atMs, processStartMs, evictions: total } = reading;
-  const sinceMs = atMs - NODE_MEMORY.recentMs;
-  if ((processStartMs ?? -Infinity) >= sinceMs) return { count: total };
-  const counts = history.flatMap((each) =>
-    each.evictions !== undefined && isSameProcess(each.processStartMs, processStartMs)
-      ? { atMs: each.atMs, evictions: each.evictions }
-      : [],
+function countedEvictions({ snapshot: { reading, node }, history }: NodeFacts): Counted {
+  if (!reading?.evictions) return { count: 0, forMemory: 0 };
+  const { atMs, processStartMs, evictions: total, otherEvictions = 0 } = reading;
+  const sinceMs = atMs - SHORTAGE.recentMs;
+  const counts = history.filter(
+    (each) => each.evictions !== undefined && isSameProcess(each.processStartMs, processStartMs),
   );
+  const seenAtMs = {
+    before: counts.findLast((each) => each.evictions !== total)?.atMs,
+    after: counts.find((each) => each.evictions === total)?.atMs ?? atMs,
+  };
+  const since = (earlier: Observation | undefined): Counted => {
+    const count = total - (earlier?.evictions ?? 0);
+    return { count, forMemory: count - otherEvictions + (earlier?.otherEvictions ?? 0), seenAtMs };
+  };
+  if ((processStartMs ?? -Infinity) >= sinceMs) return since(undefined);
   const before = counts.findLast((each) => each.atMs <= sinceMs);
-  const isDated = before !== undefined && before.atMs >= sinceMs - NODE_MEMORY.recentMs;
+  const isDated = before !== undefined && before.atMs >= sinceMs - SHORTAGE.recentMs;
   // Evictions that cannot be dated are taken for recent only while the pressure lasts.
-  if (isDated || isUnderPressure(node))
-    return { count: total - (before?.evictions ?? 0), isUndated: !before };
-  return { count: total - (counts.find((each) => each.atMs > sinceMs)?.evictions ?? total) };
+  if (isDated || isUnderPressure(node)) return { ...since(before), isUndated: !before };
+  return since(counts.find((each) => each.atMs > sinceMs) ?? reading);
 }
 
 function isUnderPressure(node: NodeInfo | null): boolean {
   return !!node && (node.memoryPressure === true || node.diskPressure || node.pidPressure);
-}
-
-function isNearlyFull({ snapshot, account }: NodeFacts): boolean {
-  const capacityBytes = snapshot.node?.capacityBytes ?? 0;
-  return (account?.availableBytes ?? Infinity) < NODE_MEMORY.shortBelowShare * capacityBytes;
 }
 
 /**

@@ -81,5 +81,7 @@ function refusalOf(text: string, isJson: boolean): Error {
   const head = text.slice(0, MAX_PASTE_LENGTH);
   const [, what, next] = NEAR_MISSES.find(([sign]) => sign.test(head)) ?? [];
   if (what) return notAProfile(what, next);
-  return isJson && !parseJson(text) ? cutOff('it starts as JSON but does not parse') : explainText(text);
+  return isJson && !parseJson(text)
+    ? cutOff('it starts as JSON but does not parse')
+    : explainText(text);
 }

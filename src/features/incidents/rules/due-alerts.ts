@@ -1,6 +1,7 @@
 // The one decision on whether to alert. It has no I/O, and each answer gives its reason.
 import { causeOf } from '../../../core/node/cause.ts';
 import { type Leak, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
+import { hasProblem } from '../../../core/node/node-problem.ts';
 import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
 import { troubledFirst } from '../../../core/node/worst-first.ts';
@@ -44,7 +45,8 @@ export type LeakAlert = { readonly cluster: string; readonly leak: Leak } & (
 export interface PressureAlert {
   readonly reason: 'pressure';
   readonly cluster: string;
-  /** Those that are newly under pressure, or have begun to evict pods. Worst first. */
+  readonly isUrgent: boolean;
+  /** Those that are newly filling or under pressure, or have begun to evict pods. Worst first. */
   readonly nodes: readonly [NodeBrief, ...NodeBrief[]];
 }
 
@@ -121,8 +123,13 @@ function pressureNews(before: Incident, situation: Situation): DueAlert | null {
   const nodes = [first, ...more] as const;
   for (const brief of nodes)
     toldByNode.set(brief.node, { node: brief.node, seenAtMs: nowMs, pressure: pressureOf(brief) });
-  const thread = isWithin(PRESSURE_THREAD_MS, before.saidAtMs, nowMs) ? before.thread : null;
   const severity = nodes.map(pressureOf).reduce(worseOf);
+  // What needs someone now must not be buried under another node's alert.
+  const isUrgent =
+    severity === 'critical' || nodes.some(({ problems }) => hasProblem(problems, 'filling'));
+  const isOwnThread = before.nodes.every(({ node }) => nodes.some((each) => each.node === node));
+  const joins = isWithin(PRESSURE_THREAD_MS, before.saidAtMs, nowMs) && (isOwnThread || !isUrgent);
+  const thread = joins ? before.thread : null;
   const incident = {
     ...before,
     state: 'open',
@@ -130,7 +137,7 @@ function pressureNews(before: Incident, situation: Situation): DueAlert | null {
     severity,
     nodes: [...toldByNode.values()],
   } as const;
-  return { reason: 'pressure', cluster, nodes, incident };
+  return { reason: 'pressure', cluster, nodes, isUrgent, incident };
 }
 
 function badNews(before: Incident, group: CauseGroup, situation: Situation): DueAlert | null {

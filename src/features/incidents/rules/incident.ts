@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { causeOf } from '../../../core/node/cause.ts';
 import { LeakSchema, type Severity } from '../../../core/node/diagnosis.ts';
+import { type NodeProblem, shortageAmong } from '../../../core/node/node-problem.ts';
 import type { ComponentBrief, NodeBrief } from '../../../core/node/report.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
 import { isWithin } from '../../../core/time/clock-jump.ts';
@@ -73,8 +74,11 @@ export function withIncident(incidents: readonly Incident[], incident: Incident)
   return [...incidents.filter(({ cause }) => cause !== incident.cause), incident];
 }
 
+/** How short of memory a node is, as far as that alerts. One that is only nearly full wakes nobody. */
 export function pressureOf({ problems }: Pick<NodeBrief, 'problems'>): Severity {
-  return problems.find(({ code }) => code === 'memory-pressure')?.severity ?? 'none';
+  const alerts = (problem: NodeProblem): boolean =>
+    problem.code !== 'oom-killed' && problem.severity !== 'low' && !!shortageAmong([problem]);
+  return problems.find(alerts)?.severity ?? 'none';
 }
 
 /** Without the nodes that have long been calm, and the incidents that are long over. */

@@ -105,8 +105,12 @@ function cleared({ by, nodes, leak }: LeakAlert & { reason: 'cleared' }): Wordin
 }
 
 /** One node gets its whole report, if there is one. Several get a line each. */
-export function pressureView({ cluster, nodes }: PressureAlert, report: NodeReport | null): View {
-  const title = `${plural(nodes.length, 'node')} in ${cluster} came under memory pressure`;
+export function pressureView(
+  { cluster, nodes }: PressureAlert,
+  report: NodeReport | null,
+  nowMs: number,
+): View {
+  const title = `${plural(nodes.length, 'node')} in ${cluster} ${nodes.length === 1 ? 'is' : 'are'} short of memory`;
   const view = report
     ? summaryView(report, [])
     : message(`${MARKS.high} ${title}`, [
@@ -117,6 +121,5 @@ export function pressureView({ cluster, nodes }: PressureAlert, report: NodeRepo
     cluster,
     nodes.map(({ node }) => node),
   );
-  // Evictions have begun, so no forecast is counted from the time.
-  return urgent(urgencyOf(nodes, 0), { ...view, about });
+  return urgent(urgencyOf(nodes, nowMs), { ...view, about });
 }

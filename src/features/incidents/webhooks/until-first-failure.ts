@@ -32,6 +32,7 @@ export function untilFirstFailure(cluster: Cluster): Cluster {
     pods: {
       find: (query) => unlessFailed('pods', () => pods.find(query)),
       pastOf: (name) => unlessFailed('events', () => pods.pastOf(name)),
+      evictions: () => unlessFailed('events', () => pods.evictions()),
     },
   };
 }

@@ -77,11 +77,12 @@ export class WebhookResponder {
     const severity = troubled.map(severityOf).reduce(worseOf, 'none');
     const isWorse = notified === null || severityRank(severity) > severityRank(notified);
     const notifies = troubled.length > 0 && isWorse;
+    const isUrgent = notifies && severity === 'critical';
     const node = 'checked' in news ? null : (nodesOfAlerts(alerts)[0] ?? null);
     return {
       view: notifying(notifies ? cluster.config.ALERT_MENTION : [], view),
       thread,
-      broadcast: news.kind === 'node' && clock.nowMs() - saidAtMs > IN_SIGHT_MS,
+      broadcast: news.kind === 'node' && (isUrgent || clock.nowMs() - saidAtMs > IN_SIGHT_MS),
       join: { cause, node, notified: notifies ? severity : null },
     };
   }

@@ -1,33 +1,57 @@
+import { chunk } from 'es-toolkit/array';
+import { omit } from 'es-toolkit/object';
 import { z } from 'zod';
-import { type Account, ACCOUNT_PARTS } from '../../../core/node/account.ts';
+import { type Account, ACCOUNT_PARTS, type PodUse } from '../../../core/node/account.ts';
+import { PodFactsSchema } from '../../../core/node/pod-facts.ts';
 import { KIB } from '../../../core/node/units.ts';
 import { NumberOrNull } from '../../../platform/store/common-schemas.ts';
 import type { Written } from '../../../platform/store/kind.ts';
 
-// Accounts without their field names, which would be most of a history.
+// Accounts without their field names, which would be most of a history. Sizes are in KiB.
 
 type Row = readonly (number | null)[];
 
-/** A row of KiB for each account: its own figures, then one for each of `agents`. */
-export const StoredAccounts = z.object({
-  agents: z.array(z.object({ name: z.string(), startMs: NumberOrNull })),
-  rows: z.array(
-    z.custom<(number | null)[]>(
-      (row) =>
-        Array.isArray(row) &&
-        typeof row[0] === 'number' &&
-        row.every((value) => value === null || typeof value === 'number'),
-      'expected an account',
-    ),
+const Pods = z.array(
+  z.object({ name: z.string(), startMs: NumberOrNull, facts: PodFactsSchema.optional() }),
+);
+const Rows = z.array(
+  z.custom<(number | null)[]>(
+    (row) =>
+      Array.isArray(row) && row.every((value) => value === null || typeof value === 'number'),
+    'expected an account',
   ),
+);
+
+export const StoredAccounts = z.object({
+  /** A row has an account's own figures, then one for each of `agents`. */
+  agents: Pods,
+  rows: Rows.refine(
+    (rows) => rows.every(([atMs]) => typeof atMs === 'number'),
+    'expected an account',
+  ),
+  /** A row has `MORE_FIGURES`, then pairs of a place in `largest` and a size, since these pods come and go. */
+  largest: Pods.default([]),
+  moreRows: Rows.default([]),
 });
 type StoredAccounts = z.infer<typeof StoredAccounts>;
 
 const FIRST_PART = 5;
 const FIRST_AGENT = FIRST_PART + ACCOUNT_PARTS.length;
+const MORE_FIGURES = [
+  'kubeletAnonymousBytes',
+  'anonymousBytes',
+  'tmpfsBytes',
+  'podsAvailableBytes',
+  'requestedBytes',
+] as const;
 
 export function writeAccounts(accounts: readonly Account[]): Written<StoredAccounts> {
-  const agents = (accounts.at(-1)?.agents ?? []).map(({ name, startMs }) => ({ name, startMs }));
+  const withoutSize = (pod: PodUse): Omit<PodUse, 'bytes'> => omit(pod, ['bytes']);
+  const agents = (accounts.at(-1)?.agents ?? []).map(withoutSize);
+  const latestByName = new Map(
+    accounts.flatMap(({ largest = [] }) => largest).map((pod) => [pod.name, pod]),
+  );
+  const names = [...latestByName.keys()];
   const kib = (bytes: number | null = null): number | null => bytes && Math.round(bytes / KIB);
   const rowOf = (account: Account): Row => [
     account.atMs,
@@ -38,31 +62,44 @@ export function writeAccounts(accounts: readonly Account[]): Written<StoredAccou
     ...ACCOUNT_PARTS.map((part) => kib(account.bytes[part])),
     ...agents.map(({ name }) => kib(account.agents.find((agent) => agent.name === name)?.bytes)),
   ];
-  return { agents, rows: accounts.map(rowOf) };
+  const moreOf = (account: Account): Row => [
+    ...MORE_FIGURES.map((figure) => kib(account[figure])),
+    ...(account.largest ?? []).flatMap(({ name, bytes }) => [names.indexOf(name), kib(bytes)]),
+  ];
+  const largest = [...latestByName.values()].map(withoutSize);
+  return { agents, rows: accounts.map(rowOf), largest, moreRows: accounts.map(moreOf) };
 }
 
-export function readAccounts({ agents, rows }: StoredAccounts): Account[] {
-  return rows.map((row) => {
-    const bytesAt = (index: number): number | null => {
-      const kib = row[index] ?? null;
-      return kib && kib * KIB;
-    };
+export function readAccounts({ agents, rows, largest, moreRows }: StoredAccounts): Account[] {
+  const bytesOf = (kib: number | null = null): number | null => kib && kib * KIB;
+  const sized = (pod: Omit<PodUse, 'bytes'> | undefined, kib?: number | null): PodUse[] =>
+    pod && typeof kib === 'number' ? [{ ...pod, bytes: kib * KIB }] : [];
+  return rows.map((row, index) => {
+    const more = moreRows[index] ?? [];
+    const figure = (name: (typeof MORE_FIGURES)[number]): number | undefined =>
+      bytesOf(more[MORE_FIGURES.indexOf(name)]) ?? undefined;
     return {
       atMs: row[0] ?? 0,
       pods: row[1] ?? 0,
-      availableBytes: bytesAt(2),
-      runtimeAnonymousBytes: bytesAt(3),
-      restAnonymousBytes: bytesAt(4),
+      availableBytes: bytesOf(row[2]),
+      runtimeAnonymousBytes: bytesOf(row[3]),
+      restAnonymousBytes: bytesOf(row[4]),
       bytes: {
-        kubelet: bytesAt(FIRST_PART),
-        runtime: bytesAt(FIRST_PART + 1),
-        systemPods: bytesAt(FIRST_PART + 2),
-        workloads: bytesAt(FIRST_PART + 3),
-        rest: bytesAt(FIRST_PART + 4),
+        kubelet: bytesOf(row[FIRST_PART]),
+        runtime: bytesOf(row[FIRST_PART + 1]),
+        systemPods: bytesOf(row[FIRST_PART + 2]),
+        workloads: bytesOf(row[FIRST_PART + 3]),
+        rest: bytesOf(row[FIRST_PART + 4]),
       },
-      agents: agents
-        .map(({ name, startMs }, at) => ({ name, startMs, bytes: bytesAt(FIRST_AGENT + at) ?? -1 }))
-        .filter(({ bytes }) => bytes >= 0),
+      kubeletAnonymousBytes: figure('kubeletAnonymousBytes'),
+      anonymousBytes: figure('anonymousBytes'),
+      tmpfsBytes: figure('tmpfsBytes'),
+      podsAvailableBytes: figure('podsAvailableBytes'),
+      requestedBytes: figure('requestedBytes'),
+      agents: agents.flatMap((agent, at) => sized(agent, row[FIRST_AGENT + at])),
+      largest: chunk(more.slice(MORE_FIGURES.length), 2).flatMap(([at, kib]) =>
+        sized(largest[at ?? -1], kib),
+      ),
     };
   });
 }

@@ -29,6 +29,7 @@ export function pack(reading: Reading): PackedReading {
     ...(reading.evictions === undefined
       ? []
       : [reading.evictions, reading.exitedContainers ?? null]),
+    ...(reading.otherEvictions === undefined ? [] : [reading.otherEvictions]),
   ];
 }
 
@@ -47,5 +48,6 @@ export function unpack(packed: PackedReading): Reading {
     podSyncs: at(9),
     evictions: packed[10] ?? undefined,
     exitedContainers: packed[11] ?? undefined,
+    otherEvictions: packed[12] ?? undefined,
   };
 }

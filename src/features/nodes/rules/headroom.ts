@@ -20,7 +20,7 @@ export function toHeadroom(
 ): Headroom | null {
   const availableBytes = memory?.availableBytes ?? null;
   if (reading === null || availableBytes === null) return before;
-  // A survey does not read the configuration.
+  // Only a close look reads the configuration.
   return {
     atMs: reading.atMs,
     bytes: availableBytes + reading.rssBytes,

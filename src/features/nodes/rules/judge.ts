@@ -23,6 +23,7 @@ import { type Component, COMPONENT_IDS } from '../../../core/node/target.ts';
 import { redated } from '../../../core/time/clock-jump.ts';
 import { historyAt, trackedAt } from './forget-future.ts';
 import { withAssumedMemory } from './headroom.ts';
+import { nextRoom } from './last-room.ts';
 import {
   historyFor,
   type LastReport,
@@ -80,9 +81,10 @@ export function judge(
   const { before, history, earlier, lastProfiled } = recall(node, known, snapshot);
   const { accounts } = history;
   const readings = withSourceHistory(withPending(history.readings, before.pending), sourceHistory);
+  const assumed = withAssumedMemory(snapshot, history.headroom);
   const found = diagnoseNode({
     ...rules,
-    snapshot: withAssumedMemory(snapshot, history.headroom),
+    snapshot: assumed,
     history: readings,
     baseline: history.baseline,
     lastProfiled,
@@ -113,8 +115,9 @@ export function judge(
   const revision = Math.max(history.revision, before.revision) + 1;
   // The roster knows a node by the name that it was asked about, which a file need not state.
   const brief = { ...watchedBrief(report, isWatched), node: node.name };
+  const room = nextRoom(before.room, accounts.at(-1), { ...snapshot, config: assumed.config });
   const tracked = reading
-    ? answered({ ...before, revision, cases }, measured, reading, brief)
+    ? answered({ ...before, revision, cases, room }, measured, reading, brief)
     : silent({ ...before, revision, cases }, snapshot, brief);
   const judged = {
     ...unchanged,
@@ -149,7 +152,11 @@ interface Recalled {
  */
 function recall(node: NodeIdentity, known: Known, snapshot: Snapshot): Recalled {
   const nowMs = snapshot.observedAtMs ?? Infinity;
-  const history = withSurvey(historyAt(historyFor(node.uid, known.history), nowMs), snapshot);
+  const history = withSurvey(
+    historyAt(historyFor(node.uid, known.history), nowMs),
+    snapshot,
+    known.siblings ?? {},
+  );
   const listed = trackedOf(node, known.tracked);
   const newer = history.revision > listed.revision ? history.last : null;
   const { cases } = newer ?? listed;
@@ -177,8 +184,9 @@ function isOvertaken(reading: Reading, last: LastReport | null): boolean {
   return reading.atMs < last.atMs && (reading.processStartMs ?? 0) < (last.processStartMs ?? 0);
 }
 
-function newsworthyIn({ problems, components }: NodeBrief): string {
+function newsworthyIn({ problems, cause, components }: NodeBrief): string {
   return [
+    cause?.kind,
     ...problems.map(({ code }) => code),
     ...components.flatMap(({ verdict, severity, leak }) => [
       verdict,
@@ -219,7 +227,12 @@ function silent(tracked: TrackedNode, snapshot: Snapshot, now: NodeBrief): Track
   const { node, observedAtMs } = snapshot;
   const isExcused = node !== null && isInTransit(node, tracked.judged !== null, observedAtMs ?? 0);
   const stands = kubeletOf(tracked.brief).leak !== null || kubeletOf(now).verdict === 'healthy';
-  const last = { ...tracked.brief, cluster: now.cluster, problems: now.problems };
+  const last = {
+    ...tracked.brief,
+    cluster: now.cluster,
+    problems: now.problems,
+    cause: now.cause ?? tracked.brief.cause,
+  };
   return {
     ...tracked,
     brief: stands ? { ...last, status: statusOf(last, true) } : now,

@@ -3,12 +3,13 @@ import { type Baseline, BaselineSchema, toBaseline } from '../../../core/diagnos
 import type { ComponentSpec } from '../../../core/diagnosis/components/spec.ts';
 import { addReading, downsample } from '../../../core/diagnosis/history.ts';
 import { addAccount } from '../../../core/diagnosis/node/accounts.ts';
+import type { Siblings } from '../../../core/diagnosis/node/siblings.ts';
 import { type Subject, subjectOf } from '../../../core/diagnosis/subject.ts';
 import type { Account } from '../../../core/node/account.ts';
 import { CaseSchema } from '../../../core/node/case.ts';
 import type { Diagnosis } from '../../../core/node/diagnosis.ts';
 import { toAccount } from '../../../core/node/divide-memory.ts';
-import { PodIncidentSchema } from '../../../core/node/pod-incidents.ts';
+import { mergeIncidents, PodIncidentSchema } from '../../../core/node/pod-incidents.ts';
 import { isSameProcess, type Observation, type Reading } from '../../../core/node/reading.ts';
 import {
   kubeletOf,
@@ -17,6 +18,7 @@ import {
   withoutReasons,
 } from '../../../core/node/report.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
+import { familyOf } from '../../../core/node/system-pods.ts';
 import type { ComponentId } from '../../../core/node/target.ts';
 import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
@@ -44,7 +46,7 @@ export const NodeHistorySchema = z.object({
   uid: z.string(),
   /** Counts the reports on the node. */
   revision: z.number(),
-  /** As the kubelet's list of pods last showed them, latest first. */
+  /** Latest first. They outlive their pods. */
   incidents: z.array(PodIncidentSchema).readonly(),
   baseline: BaselineSchema.nullable(),
   headroom: HeadroomSchema.nullable(),
@@ -93,12 +95,19 @@ export function historyFor(uid: string, stored: NodeHistory | null): NodeHistory
 const MAX_INCIDENTS = 20;
 
 /** Adds what a snapshot says of the node as a whole. */
-export function withSurvey(history: NodeHistory, snapshot: Snapshot): NodeHistory {
-  const account = toAccount(snapshot);
+export function withSurvey(
+  history: NodeHistory,
+  snapshot: Snapshot,
+  siblings: Siblings = {},
+): NodeHistory {
+  const own = history.accounts
+    .at(-1)
+    ?.agents.flatMap(({ name }) => familyOf(name, snapshot.nodeName) ?? []);
+  const account = toAccount(snapshot, new Set([...Object.keys(siblings), ...(own ?? [])]));
   return {
     ...history,
     accounts: account ? addAccount(history.accounts, account) : history.accounts,
-    incidents: snapshot.incidents?.slice(0, MAX_INCIDENTS) ?? history.incidents,
+    incidents: mergeIncidents(history.incidents, snapshot.incidents ?? []).slice(0, MAX_INCIDENTS),
   };
 }
 
@@ -134,7 +143,7 @@ export function latestReport(
   // A sweep writes each history at once, and the roster at its end.
   if (report && history.revision > revision) return report;
   if (report?.observedAt !== brief.observedAt) return withoutReasons(brief);
-  return { ...report, status: brief.status, problems: brief.problems };
+  return { ...report, status: brief.status, problems: brief.problems, cause: brief.cause };
 }
 
 /** Adds a report, and what it was made from. */

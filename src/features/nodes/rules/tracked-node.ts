@@ -9,6 +9,7 @@ import { isSameProcess, type Reading } from '../../../core/node/reading.ts';
 import { type NodeBrief, NodeBriefSchema, statusOf } from '../../../core/node/report.ts';
 import { isoTime, MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
 import { freed } from './follow-case.ts';
+import { LastRoomSchema } from './last-room.ts';
 
 /** All of a roster's entry but its readings, which the store packs. */
 export const TrackedNodeSchema = z.object({
@@ -22,8 +23,11 @@ export const TrackedNodeSchema = z.object({
   triedAtMs: z.number(),
   /** Whether its past has been asked of Prometheus. */
   backfilled: z.boolean(),
-  /** The last attempt to read where the node's memory goes. */
+  /** The last attempt at an account of the node's memory. */
   surveyedAtMs: z.number().nullable(),
+  /** The last survey that showed nothing worth an account. */
+  glancedAtMs: z.number().optional(),
+  room: LastRoomSchema.optional(),
 });
 
 /** What every sweep reads and writes of a node. Its bulky `NodeHistory` is stored apart. */

@@ -4,7 +4,7 @@ import {
   type NodeBrief,
   othersOf,
 } from '../../../core/node/report.ts';
-import { troubledFirst } from '../../../core/node/worst-first.ts';
+import { evictionAtMsOf, troubledFirst } from '../../../core/node/worst-first.ts';
 import { problemText } from '../../../core/words/node-problems.ts';
 import { componentName } from '../../../core/words/phrases.ts';
 import { summaryText } from '../../../core/words/summary.ts';
@@ -49,6 +49,10 @@ const COLUMNS: Readonly<Record<string, (row: Row) => Cell>> = {
   runtime: (row) => row.runtime && `${row.runtime.name} ${row.runtime.version ?? ''}`.trim(),
   runtime_upgrade_to: (row) => row.runtime?.upgradeTo,
   status: (row) => row.status,
+  cause: (row) => row.cause?.kind,
+  cause_name: (row) => row.cause?.name,
+  cause_bytes: (row) => row.cause?.bytes,
+  node_eviction: (row) => toIso(evictionAtMsOf(row)),
 };
 
 function toIso(atMs: number | null): string | null {

@@ -3,9 +3,10 @@ import type { Reading } from '../../../core/node/reading.ts';
 import { isWell, kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { keyOf } from '../../../core/node/target.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
-import { headline, headlineText, isBystander } from '../../../core/words/headline.ts';
+import { headline, headlineText } from '../../../core/words/headline.ts';
 import {
   gistOf,
+  hasChart,
   plainText,
   type Section,
   sectionsOf,
@@ -34,19 +35,16 @@ export function summaryView(
   readings: readonly Reading[],
   restartBlocks: readonly (AnyBlock | null)[] = [],
 ): View {
-  const { verdict, previousLeak } = kubeletOf(report);
   const key = keyOf(report.cluster, report.node);
   const sections = sectionsOf(report, 'brief');
   const sentencesOf = (wanted: Section['id']): readonly Sentence[] =>
     sections.find(({ id }) => id === wanted)?.sentences ?? [];
-  // A healthy kubelet's chart would draw the eye from what is wrong.
-  const hasChart = verdict !== 'unknown' && (!isBystander(report) || previousLeak !== null);
   return message(`${headline(report)}. ${gistOf(report)}`, [
     ...sectionBlocks(
       [bold(headline(report))],
       sections.filter(({ id }) => id !== 'evidence' && id !== 'missing'),
     ),
-    hasChart ? trendChart(readings) : null,
+    hasChart(report) ? trendChart(readings) : null,
     paragraph(...sentencesOf('evidence').map(toLine)),
     ...restartBlocks,
     actions([button('Check again', ACTIONS.check, key), button('Details', ACTIONS.details, key)]),

@@ -15,7 +15,7 @@ export function troubleLines(nodes: readonly NodeBrief[], max: number): Line[] {
       `${markOf(each)} `,
       ...nodeName(each.node),
       ': ',
-      ...prose(truncate(briefProblems(each.problems), MAX_LENGTH)),
+      ...prose(truncate(briefProblems(each), MAX_LENGTH)),
     ]);
   const more = nodes.length - max;
   return more > 0 ? [...lines, [`and ${plural(more, 'more node')}`]] : lines;

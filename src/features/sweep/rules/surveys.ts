@@ -1,17 +1,21 @@
 import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
-import { hasProblem, type NodeProblem } from '../../../core/node/node-problem.ts';
-import { kubeletOf, othersOf } from '../../../core/node/report.ts';
+import { hasProblem, type NodeProblem, shortageAmong } from '../../../core/node/node-problem.ts';
+import { kubeletOf, type NodeBrief, othersOf } from '../../../core/node/report.ts';
 import { type AnsweredNode, hasMoved } from './triage.ts';
 
 // A survey reads where a node's memory goes. That is a second request, and a larger one to parse.
 
 /** After an install or in a storm, the others wait for the next sweep. */
-const MAX_SURVEYS = 600;
+const MAX_ACCOUNTS = 600;
+/** A node can fill in half an hour, so between its accounts it gets a glance this often in a round. */
+const GLANCES_PER_ROUND = 3;
 /** A list of pods is ten times the size of a survey, so a sweep reads few: one for this many nodes. */
 const NODES_PER_POD_LIST = 100;
-const MIN_POD_LISTS = 5;
-/** Sweeps drift a little, and a node's turn must not slip to the next round for that. */
-const DUE_ROUNDS = 0.9;
+const MIN_POD_LISTS = 10;
+/** Only such a list tells a DaemonSet's pod from a Job's, so one is read for this many nodes in any case. */
+const NODES_PER_ROUTINE_LIST = 1000;
+/** Sweeps drift a little, and a node's turn must not slip to the next for that. */
+const DUE_SHARE = 0.9;
 
 interface SurveyPolicy {
   /** Those that the sweep judges anyway. */
@@ -21,44 +25,81 @@ interface SurveyPolicy {
   readonly isRoutine: boolean;
 }
 
-/** Each node once a round, and at once when something happens to it. */
+/** A `glance` is recorded only if it shows the node's room shrinking. A `close` look lists its pods too. */
+export type Look = 'glance' | 'account' | 'close';
+
+export function maxCloseLooks(nodes: number): number {
+  return Math.max(MIN_POD_LISTS, nodes / NODES_PER_POD_LIST);
+}
+
+/** An account of each node once a round, and at once when something happens to it. */
 export function chooseToSurvey(
   candidates: readonly AnsweredNode[],
   { judged, roundMs, isRoutine }: SurveyPolicy,
-): Map<AnsweredNode, { readonly withPods: boolean }> {
-  const isDue = (each: AnsweredNode): boolean => {
-    const { surveyedAtMs, brief } = each.tracked;
-    const rounds = (each.latest.reading.atMs - (surveyedAtMs ?? -Infinity)) / roundMs;
+): Map<AnsweredNode, Look> {
+  const hasWaited = ({ latest }: AnsweredNode, sinceMs: number | null, rounds: number): boolean =>
+    Math.abs(latest.reading.atMs - (sinceMs ?? -Infinity)) >= DUE_SHARE * rounds * roundMs;
+  const due = [...judged].filter(
     // Only a survey shows that another component has been restarted.
-    return rounds >= DUE_ROUNDS || othersOf(brief).length > 0;
-  };
-  const due = [...judged].filter(isDue);
+    (each) =>
+      hasWaited(each, each.tracked.surveyedAtMs, 1) || othersOf(each.tracked.brief).length > 0,
+  );
   const urgent = candidates.filter((each) => isShort(each, judged.has(each)));
+  const shrinking = candidates.filter(({ tracked }) => tracked.room?.isShrinking);
   const moved = [...judged].filter(
     ({ tracked, latest }) => tracked.judged && hasMoved(tracked.judged, latest),
   );
   // A container that was killed stays on as an exited one.
-  const withPods = new Set(
+  const close = new Set(
     [
       ...urgent,
-      ...due.filter(({ tracked }) => hasProblem(tracked.brief.problems, 'oom-killed')),
+      ...due.filter(({ tracked }) => tracked.brief.problems.length > 0),
       ...candidates.filter((each) => hasRisen(each, 'exitedContainers')),
-      ...due.filter(({ latest }) => (latest.reading.exitedContainers ?? 0) > 0),
-    ].slice(0, Math.max(MIN_POD_LISTS, candidates.length / NODES_PER_POD_LIST)),
+      ...inTurn(due, isRoutine ? candidates.length / NODES_PER_ROUTINE_LIST : 0, roundMs),
+      ...inTurn(
+        due.filter(({ latest }) => (latest.reading.exitedContainers ?? 0) > 0),
+        Infinity,
+        roundMs,
+      ),
+    ].slice(0, maxCloseLooks(candidates.length)),
   );
   // A leak's severity depends on the room that its node has left.
   const leaking = due.filter(({ tracked }) => kubeletOf(tracked.brief).leak);
   const routine = isRoutine ? [...moved, ...due] : leaking;
-  const chosen = new Set([...urgent, ...withPods, ...routine]);
-  return new Map(
-    [...chosen].slice(0, MAX_SURVEYS).map((each) => [each, { withPods: withPods.has(each) }]),
+  const accounts = [...new Set([...urgent, ...close, ...shrinking, ...routine])].slice(
+    0,
+    MAX_ACCOUNTS,
   );
+  const looks = new Map(
+    accounts.map((each): [AnsweredNode, Look] => [each, close.has(each) ? 'close' : 'account']),
+  );
+  for (const each of isRoutine ? candidates : []) {
+    const { surveyedAtMs, glancedAtMs = 0, room, brief } = each.tracked;
+    const isDue = hasWaited(each, Math.max(surveyedAtMs ?? 0, glancedAtMs), 1 / GLANCES_PER_ROUND);
+    if (room && !looks.has(each) && (isDue || shortageAmong(brief.problems)))
+      looks.set(each, 'glance');
+  }
+  return looks;
+}
+
+/** The same nodes are due together in every round, so each round starts further along. */
+function inTurn(nodes: readonly AnsweredNode[], count: number, roundMs: number): AnsweredNode[] {
+  const from = Math.floor((nodes[0]?.latest.reading.atMs ?? 0) / roundMs) % nodes.length;
+  return [...nodes.slice(from), ...nodes.slice(0, from)].slice(0, Math.ceil(count));
+}
+
+/** A first line that names a pod should have its limit too, and only a close look tells tmpfs from cache. */
+export function needsCloseLook(before: NodeBrief, now: NodeBrief): boolean {
+  const shortage = shortageAmong(now.problems);
+  return !!shortage && shortage.code !== shortageAmong(before.problems)?.code;
 }
 
 function isShort(candidate: AnsweredNode, isJudged: boolean): boolean {
   const { latest, tracked } = candidate;
-  const isNews = !hasProblem(tracked.brief.problems, 'memory-pressure');
-  return (latest.pressure === true && (isNews || isJudged)) || hasRisen(candidate, 'evictions');
+  const { problems } = tracked.brief;
+  const isNews = !hasProblem(problems, 'memory-pressure');
+  const isPressed = latest.pressure === true && (isNews || isJudged);
+  return isPressed || hasProblem(problems, 'filling') || hasRisen(candidate, 'evictions');
 }
 
 function hasRisen(

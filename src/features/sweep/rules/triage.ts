@@ -54,8 +54,9 @@ export function chooseToJudge(
   inTurn(candidates, Math.max(least, Math.ceil(share * candidates.length)));
   inTurn(
     candidates.filter(
-      ({ tracked }) =>
-        kubeletOf(tracked.brief).verdict !== 'healthy' || othersOf(tracked.brief).length > 0,
+      ({ tracked: { brief } }) =>
+        kubeletOf(brief).verdict !== 'healthy' ||
+        othersOf(brief).length + brief.problems.length > 0,
     ),
     MIN_JUDGED,
   );

@@ -31,7 +31,7 @@ function findingOf(node: NodeBrief): string {
   const { problems } = node;
   const { summary, verdict } = kubeletOf(node);
   return [
-    problems.length > 0 && `NODE: ${briefProblems(problems)}.`,
+    problems.length > 0 && `NODE: ${briefProblems(node)}.`,
     ...othersOf(node).map((other) => `${verdictClause(other)}.`),
     verdict !== 'healthy' && summaryText(summary, verdict),
   ]

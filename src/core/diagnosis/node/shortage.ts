@@ -1,0 +1,205 @@
+// Whether a node is short of memory, and because of what.
+import { sum } from 'es-toolkit/math';
+import type { Account } from '../../node/account.ts';
+import type { Diagnosis } from '../../node/diagnosis.ts';
+import { isCauseOf, type NodeCause } from '../../node/node-cause.ts';
+import {
+  hasProblem,
+  type NodeProblem,
+  shortageAmong,
+  worstProblemFirst,
+} from '../../node/node-problem.ts';
+import type { NodeReport } from '../../node/report.ts';
+import type { Snapshot } from '../../node/snapshot.ts';
+import { MINUTE_MS, SECOND_MS } from '../../node/units.ts';
+import { blame, type Scene, sceneNow, sceneOfEviction } from './blame.ts';
+import { type Filling, fillingOf } from './filling.ts';
+import { type NodeFacts, nodeProblemsOf, recentIncidents } from './problems.ts';
+import { fullestRoom, hostOf, isNearlyFull, type Room, usedIn } from './room.ts';
+import { isOfPods, leaderOf, type Share, sharesOfHost, sizeIn } from './shares.ts';
+import { BLAME, FILLING, SHORTAGE } from './shortage-thresholds.ts';
+
+const MAX_ROWS = 8;
+/** One shortage evicts several pods, some seconds apart. */
+const ONE_SHORTAGE_MS = 5 * MINUTE_MS;
+
+/** What is wrong with the node itself, and why. `components` are the verdicts that have been reached. */
+export function shortageOf(
+  facts: NodeFacts,
+  components: readonly Diagnosis[],
+): Pick<NodeReport, 'problems' | 'cause' | 'holders'> {
+  const { snapshot, accounts } = facts;
+  const account = currentAccount(accounts, snapshot);
+  const room = fullestRoom(snapshot, account);
+  const isFull = !!room && isNearlyFull(room);
+  const reported = nodeProblemsOf(facts, isFull);
+  const isPressed = hasProblem(reported, 'memory-pressure');
+  const filling = account && !isPressed ? fillingOf(accounts, snapshot, components) : undefined;
+  const problems = [
+    ...reported,
+    ...(isPressed ? [] : fullnessOf(room, filling)),
+    ...stallsOf(snapshot, isFull),
+  ].sort(worstProblemFirst);
+  const shortage = shortageAmong(problems);
+  if (!account) return ofHostAlone(facts, problems);
+  if (!shortage) return { problems, cause: null, holders: null };
+
+  const scene = sceneOf(facts, account, shortage, filling);
+  const blamed = shortage.code === 'filling' ? filling?.leader : blame(scene, snapshot);
+  const cause =
+    (problems.every(({ severity }) => severity === 'low') && cacheIn(snapshot, account, room)) ||
+    (blamed?.kind === 'workloads' && leakAmong(scene.shares, components, room)) ||
+    blamed;
+  return {
+    problems,
+    cause: cause ? causeFrom(cause, scene.from) : null,
+    holders: holdersIn(scene),
+  };
+}
+
+/** With the size of tmpfs from the last look that was close enough to have it. */
+function currentAccount(accounts: readonly Account[], { observedAtMs }: Snapshot): Account | null {
+  const current = accounts.filter(
+    ({ atMs }) => (observedAtMs ?? 0) - atMs <= SHORTAGE.currentAccountMs,
+  );
+  const last = current.at(-1);
+  const { tmpfsBytes } = current.findLast((each) => each.tmpfsBytes !== undefined) ?? {};
+  return last ? { ...last, tmpfsBytes } : null;
+}
+
+function fullnessOf(fullest: Room | undefined, filling: Filling | undefined): NodeProblem[] {
+  const room = filling?.isUrgent ? filling.room : fullest;
+  if (!room || !(filling?.isUrgent || isNearlyFull(room))) return [];
+  const seconds = (factor: number): number =>
+    filling ? Math.round(Math.max(0, filling.leftMs / factor - filling.ageMs) / SECOND_MS) : 0;
+  return [
+    {
+      ...(filling?.isUrgent
+        ? { code: 'filling', severity: 'high' }
+        : { code: 'nearly-full', severity: 'low' }),
+      usedShare: room.usedShare,
+      ...(room.isOfPods && { podsLimitBytes: room.sizeBytes }),
+      ...(filling && {
+        growth: {
+          bytesPerMinute: Math.round(filling.bytesPerMs * MINUTE_MS),
+          earliestSeconds: seconds(1 + FILLING.spread),
+          latestSeconds: seconds(1 - FILLING.spread),
+        },
+      }),
+    },
+  ];
+}
+
+/** One pod at its own limit can stall a node that is otherwise idle, so stalls alone are a lesser problem. */
+function stallsOf({ memory }: Snapshot, isFull: boolean): NodeProblem[] {
+  const { stalledShare = 0 } = memory ?? {};
+  if (stalledShare < SHORTAGE.stalledShare) return [];
+  return [{ code: 'memory-stalls', severity: isFull ? 'high' : 'low', stalledShare }];
+}
+
+function sceneOf(
+  facts: NodeFacts,
+  account: Account,
+  shortage: NodeProblem,
+  filling: Filling | undefined,
+): Scene {
+  const { accounts, snapshot } = facts;
+  const now = sceneNow(accounts, account, snapshot);
+  if (shortage.code === 'filling') return { ...now, from: filling?.from };
+  if (shortage.code !== 'pods-evicted' && shortage.code !== 'oom-killed') return now;
+  const kind = shortage.code === 'oom-killed' ? 'oom-killed' : 'evicted';
+  const incidents = recentIncidents(facts).filter(
+    (each) => each.kind === kind && !each.isNotForMemory,
+  );
+  const nowMs = snapshot.observedAtMs ?? account.atMs;
+  const atMs = 'agoMs' in shortage ? nowMs - (shortage.agoMs ?? 0) : (incidents[0]?.atMs ?? nowMs);
+  const lost = incidents.filter((each) => atMs - (each.atMs ?? atMs) <= ONE_SHORTAGE_MS);
+  return sceneOfEviction(accounts, { atMs, lost }, snapshot) ?? now;
+}
+
+/** The cache in the working set, if the node would not be nearly full without it. */
+function cacheIn(
+  snapshot: Snapshot,
+  account: Account | null,
+  room: Room | undefined,
+): Share | undefined {
+  if (!room) return undefined;
+  const { availableBytes } = hostOf(snapshot);
+  const { anonymousBytes = Number.NaN, tmpfsBytes = Number.NaN } = account ?? {};
+  const usedBytes = room.usedShare * room.sizeBytes;
+  const bytes =
+    availableBytes === undefined
+      ? (account ? usedIn(account) : 0) - anonymousBytes - tmpfsBytes
+      : usedBytes - (room.sizeBytes - availableBytes);
+  return bytes >= BLAME.usualCacheShare * room.sizeBytes && !room.isOfPods
+    ? { part: null, kind: 'cache', name: null, bytes }
+    : undefined;
+}
+
+/** Pods rise and fall every day, and would have had the room but for a large leak. */
+function leakAmong(
+  shares: readonly Share[],
+  components: readonly Diagnosis[],
+  room: Room | undefined,
+): Share | undefined {
+  return shares.find(
+    (share) =>
+      share.bytes >= 2 * BLAME.bystanderShare * (room?.sizeBytes ?? Infinity) &&
+      components.some(({ leak, component }) => leak && isCauseOf(share, component)),
+  );
+}
+
+/** Files may tell of the host or of an eviction, and have no account. */
+function ofHostAlone(
+  facts: NodeFacts,
+  found: readonly NodeProblem[],
+): ReturnType<typeof shortageOf> {
+  const { snapshot } = facts;
+  const host = hostOf(snapshot);
+  const shares = sharesOfHost(host);
+  const leader = leaderOf(shares.map((share) => ({ share, score: share.bytes })))?.share;
+  const giantBytes = host.totalBytes ? BLAME.giantShare * host.totalBytes : BLAME.giantBytes;
+  const giant = leader && leader.bytes >= giantBytes ? leader : undefined;
+  const isNews = giant && !isOfPods(giant) && !shortageAmong(found);
+  const problems = isNews ? [...found, { code: 'large-holder', severity: 'low' } as const] : found;
+  const shortage = shortageAmong(problems);
+  if (!shortage) return { problems, cause: null, holders: null };
+  const cause =
+    (shortage.code === 'nearly-full' && cacheIn(snapshot, null, fullestRoom(snapshot, null))) ||
+    giant;
+  return {
+    problems,
+    cause: cause ? causeFrom(cause, undefined) : null,
+    holders: holdersIn({ shares, from: undefined }),
+  };
+}
+
+function causeFrom(share: Share, from: Account | undefined): NodeCause {
+  const { part, startMs: _, ...cause } = share;
+  return from && part ? { ...cause, changeBytes: share.bytes - sizeIn(from, share) } : cause;
+}
+
+function holdersIn({
+  shares,
+  from: start,
+  account,
+}: Pick<Scene, 'shares' | 'from'> & Partial<Scene>): NodeReport['holders'] {
+  const from = start === account ? undefined : start;
+  const all = shares.map((share) => causeFrom(share, from));
+  const pods = all.filter(({ kind }) => kind === 'pod');
+  const rows = all
+    .map(({ kind, name, bytes, changeBytes }) => {
+      if (kind !== 'workloads') return { kind, name, bytes, changeBytes };
+      const rest = changeBytes && changeBytes - sum(pods.map((pod) => pod.changeBytes ?? 0));
+      return {
+        kind,
+        name: null,
+        bytes: bytes - sum(pods.map((pod) => pod.bytes)),
+        changeBytes: rest,
+      };
+    })
+    .filter(({ bytes }) => bytes > 0)
+    .sort((a, b) => b.bytes - a.bytes);
+  const changeSeconds = from && account ? Math.round((account.atMs - from.atMs) / SECOND_MS) : null;
+  return rows.length === 0 ? null : { rows: rows.slice(0, MAX_ROWS), changeSeconds };
+}

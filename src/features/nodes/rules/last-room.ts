@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { roomsIn } from '../../../core/diagnosis/node/room.ts';
+import type { Account } from '../../../core/node/account.ts';
+import type { Snapshot } from '../../../core/node/snapshot.ts';
+import { HOUR_MS } from '../../../core/node/units.ts';
+
+/** A node that would run out within this time at its latest pace is followed at every sweep. */
+const RUNS_OUT_WITHIN_MS = 3 * HOUR_MS;
+
+/** A node's free memory at its last account. A sweep compares a survey with it, and reads no history. */
+export const LastRoomSchema = z.object({
+  atMs: z.number(),
+  availableBytes: z.number(),
+  /** What was left before evictions. */
+  headroomBytes: z.number(),
+  isShrinking: z.boolean(),
+});
+export type LastRoom = Readonly<z.infer<typeof LastRoomSchema>>;
+
+export function isShrinking(
+  before: LastRoom | undefined,
+  atMs: number,
+  availableBytes: number | null,
+): boolean {
+  if (!before || availableBytes === null) return false;
+  if (atMs <= before.atMs) return before.isShrinking;
+  const lostBytes = before.availableBytes - availableBytes;
+  return (
+    (lostBytes / (atMs - before.atMs)) * RUNS_OUT_WITHIN_MS >
+    Math.max(0, before.headroomBytes - lostBytes)
+  );
+}
+
+export function nextRoom(
+  before: LastRoom | undefined,
+  account: Account | undefined,
+  snapshot: Snapshot,
+): LastRoom | undefined {
+  if (!account || account.availableBytes === null || !snapshot.memory) return before;
+  const { atMs, availableBytes } = account;
+  const headroomBytes = roomsIn(account, snapshot)[0]?.headroomBytes ?? availableBytes;
+  return {
+    atMs,
+    availableBytes,
+    headroomBytes,
+    isShrinking: isShrinking(before, atMs, availableBytes),
+  };
+}
