@@ -31,7 +31,6 @@ const confirm = (length) => ({
 
 it.each([
   ['blocks', 50, (n) => times(n, () => ({ type: 'divider' }))],
-  ['header', 150, (n) => [{ type: 'header', text: plain(n) }]],
   ['section', 3000, (n) => [{ type: 'section', text: plain(n) }]],
   ['context elements', 10, (n) => [{ type: 'context', elements: times(n, () => plain(1)) }]],
   ['buttons', 25, (n) => actions(...times(n, (i) => button({ action_id: `a${i}` })))],
@@ -52,7 +51,6 @@ it.each([
 it.each([
   ['empty text', rich(''), '/blocks/0/elements/0/elements/0/text'],
   ['an unknown property', { type: 'divider', colour: 'red' }, 'colour'],
-  ['an image without alt text', { type: 'image', slack_file: { id: 'F1' } }, 'alt_text'],
   ['a repeated category', chart(['a', 'a']), 'one point per category'],
   ['a point outside the categories', chart(['a'], ['b']), 'one point per category'],
 ])('refuses %s', (_, block, hint) => {

@@ -14,6 +14,7 @@ import {
 } from '../../src/demo/slack/stand-in.ts';
 import { startFaultySlack } from '../support/faulty-slack.ts';
 import { freePort } from '../support/free-port.ts';
+import { deliverTo, httpEnv } from '../support/http-slack.ts';
 
 const plain = (text) => ({ type: 'plain_text', text });
 const controls = {
@@ -43,7 +44,7 @@ async function startBolt(slack, port?) {
     logLevel: LogLevel.ERROR,
     clientOptions: { slackApiUrl: slack.env.SLACK_API_URL },
     ...(port
-      ? { signingSecret: slack.httpEnv.SLACK_SIGNING_SECRET }
+      ? { signingSecret: httpEnv(slack).SLACK_SIGNING_SECRET }
       : { socketMode: true, appToken: slack.env.SLACK_APP_TOKEN }),
   });
   app.command('/kubelet-check', async ({ ack, body }) => {
@@ -72,7 +73,7 @@ describe.each(['socket', 'http'])('Bolt in %s mode', (mode) => {
     const { slack } = await setUp();
     const port = mode === 'http' ? await freePort() : undefined;
     const seen = await startBolt(slack, port);
-    if (port) slack.deliverTo(`http://127.0.0.1:${port}/slack/events`);
+    if (port) deliverTo(slack, `http://127.0.0.1:${port}/slack/events`);
 
     await slack.command('node-1');
     const [message] = slack.messages;
@@ -114,7 +115,7 @@ it('lets a response URL reply, replace and delete, five times in all', async () 
   expect(message).toMatchObject({ text: 'rewritten', blocks: [], edits: [{ text: 'got ' }] });
   await expect(slack.click(message, 'go')).rejects.toThrow('has no go');
   await slack.click(message, 'go', { stale: true });
-  expect(await respond(url, { text: 'x', blocks: [{ type: 'header' }] })).toBe('invalid_blocks');
+  expect(await respond(url, { text: 'x', blocks: [{ type: 'section' }] })).toBe('invalid_blocks');
   await respond(url, { delete_original: true });
   expect(slack.messages).not.toContain(message);
   expect(await respond(url, { text: 'fifth', replace_original: false })).toBe('ok');
@@ -143,21 +144,13 @@ it('refuses what Slack refuses', async () => {
   await expect(client.chat.update({ channel, ts, text: 'x' })).rejects.toThrow('message_not_found');
 });
 
-it('takes uploads byte for byte, with the race that follows them', async () => {
+it('takes uploads byte for byte', async () => {
   const { slack, client } = await setUp();
   const { ts } = await client.chat.postMessage({ channel: CHANNEL, text: 'parent' });
   const bytes = Buffer.from([0, 13, 10, 255]);
   const upload = { channel_id: CHANNEL, thread_ts: ts, file: bytes, filename: 'a.png' };
   await client.filesUploadV2(upload);
   expect(slack.messages[1]).toMatchObject({ threadTs: ts, files: [{ name: 'a.png', bytes }] });
-
-  const slack_file = { id: slack.messages[1].files[0].id };
-  const blocks = [{ type: 'image', alt_text: 'A chart', slack_file }];
-  const update = () => client.chat.update({ channel: CHANNEL, ts, text: 'parent', blocks });
-  slack.faults.uploadRace();
-  await expect(update()).rejects.toThrow('invalid_blocks');
-  await update();
-  expect(textOf(slack.messages[0])).toBe('[image: A chart]');
 
   slack.faults.blockUploads();
   await expect(client.filesUploadV2(upload)).rejects.toThrow('file_uploads_disabled');

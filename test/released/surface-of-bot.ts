@@ -11,6 +11,7 @@ import { type FaultyNode, startFaultyCluster } from '../support/faulty-cluster.t
 import { runBuild, serveBuild } from './builds.ts';
 import { chatIn, until } from './driving.ts';
 import { columnsOf, metricsOf, shapeOf } from './shapes.ts';
+import { deliverTo, httpEnv } from '../support/http-slack.ts';
 
 const NODES: FaultyNode[] = [
   { name: 'leaking', recording: 'context-leak', version: 'v1.36.1', availableBytes: 300 * MIB },
@@ -29,7 +30,7 @@ export async function readBotSurface(build: string, folder: string) {
   try {
     // In HTTP mode, which has every route.
     bot = await serveBuild(build, {
-      ...slack.httpEnv,
+      ...httpEnv(slack),
       ...storeEnv,
       KUBECONFIG: cluster.kubeconfig,
       PORT: '0',
@@ -37,7 +38,7 @@ export async function readBotSurface(build: string, folder: string) {
       RESTART_SETTLE: '0',
     });
     const { url } = bot;
-    slack.deliverTo(`${url}/slack/events`);
+    deliverTo(slack, `${url}/slack/events`);
     const scrape = async () => (await fetch(`${url}/metrics`)).text();
     await until('the first sweep', async () => /^kubelet_check_nodes\{/m.test(await scrape()));
     const { csv, buttonValues } = await useEveryControl(slack);

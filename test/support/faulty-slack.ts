@@ -15,14 +15,13 @@ export async function startFaultySlack(options: StandInOptions = {}) {
   const failures = new Map<string, { failure: Failure; left: number }>();
   const delaysMs = new Map<string, number>();
   const rejectedBlockTypes = new Set<string>();
-  let uploadRaces = 0;
   let socketUrl: string | null = null;
 
   const intercept: Intercept = async (call, response) => {
     await sleep(delaysMs.get(call.method) ?? 0, undefined, { ref: false });
-    for (const { type = '', slack_file } of partsOf(call.args.blocks ?? [])) {
-      const isRefused = rejectedBlockTypes.has(type) || (slack_file && uploadRaces-- > 0);
-      if (isRefused) throw new SlackError('invalid_blocks', [`cannot use ${type}`]);
+    for (const { type = '' } of partsOf(call.args.blocks ?? [])) {
+      if (rejectedBlockTypes.has(type))
+        throw new SlackError('invalid_blocks', [`cannot use ${type}`]);
     }
     if (socketUrl && call.method === 'apps.connections.open') {
       sendJson(response, 200, { ok: true, url: socketUrl });
@@ -53,10 +52,6 @@ export async function startFaultySlack(options: StandInOptions = {}) {
     fail: (method: string, failure: Failure, times = 1) =>
       void failures.set(method, { failure, left: times }),
     delay: (method: string, ms: number) => void delaysMs.set(method, ms),
-    /** Refuses the next image blocks as if their upload had not been processed yet. */
-    uploadRace(times = 1) {
-      uploadRaces = times;
-    },
     blockUploads: () =>
       faults.fail('files.getUploadURLExternal', 'file_uploads_disabled', Infinity),
     /** Refuses a type of block, as a workspace without native charts would. */
@@ -78,7 +73,6 @@ export async function startFaultySlack(options: StandInOptions = {}) {
     /** Ends every fault that lasts. */
     clear() {
       for (const each of [failures, delaysMs, rejectedBlockTypes]) each.clear();
-      uploadRaces = 0;
       faults.refuseConnections(false);
     },
   };

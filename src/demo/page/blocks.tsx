@@ -1,7 +1,6 @@
 import type { ReactNode, SyntheticEvent } from 'react';
 import { type Block, Message } from 'slack-blocks-to-jsx';
 import type { Named, PageMessage } from './protocol.ts';
-import { fileUrl } from './server.ts';
 
 interface Text {
   readonly text: string;
@@ -32,7 +31,6 @@ export function Blocks({ message, users, onPress }: Props): ReactNode {
   const controlById = new Map<string, Control>();
   const blocks = JSON.parse(JSON.stringify(given), (_, part: unknown) => {
     if (typeof part !== 'object' || part === null) return part;
-    if ('slack_file' in part) return { ...part, image_url: fileUrl((part.slack_file as Named).id) };
     // To the library, unlike Slack, `verbatim` means no formatting at all.
     if ('verbatim' in part) return { ...part, verbatim: false };
     if (!('action_id' in part)) return part;

@@ -37,11 +37,6 @@ export const Option = z.strictObject({
   value: chars(75),
   description: plain(75).optional(),
 });
-const select = {
-  ...interactive,
-  placeholder: plain(150).optional(),
-  initial_option: Option.optional(),
-};
 
 const Control = z.discriminatedUnion('type', [
   kind('button', {
@@ -52,17 +47,13 @@ const Control = z.discriminatedUnion('type', [
     style: buttonStyle,
     accessibility_label: chars(75).optional(),
   }),
-  kind('static_select', { ...select, options: list(Option, 100) }),
-  kind('external_select', { ...select, min_query_length: z.int().min(0).optional() }),
-  kind('overflow', { ...interactive, options: list(Option, 5) }),
+  kind('external_select', {
+    ...interactive,
+    placeholder: plain(150).optional(),
+    initial_option: Option.optional(),
+    min_query_length: z.int().min(0).optional(),
+  }),
 ]);
-
-const image = {
-  alt_text: chars(2000),
-  image_url: chars(3000).optional(),
-  slack_file: z.strictObject({ id: chars(255) }).optional(),
-};
-const ImageElement = kind('image', image);
 
 const style = z.strictObject({ bold: flag, italic: flag, strike: flag, code: flag }).optional();
 const inlines = z
@@ -78,7 +69,6 @@ const inlines = z
       kind('user', { user_id: chars(255), style }),
       kind('usergroup', { usergroup_id: chars(255), style }),
       kind('channel', { channel_id: chars(255), style }),
-      kind('emoji', { name: chars(255), unicode: z.string().optional(), style }),
       kind('date', {
         timestamp: z.int(),
         format: z.string().min(1),
@@ -98,7 +88,6 @@ const RichText = kind('rich_text', {
       z.discriminatedUnion('type', [
         RichSection,
         kind('rich_text_preformatted', { elements: inlines, border }),
-        kind('rich_text_quote', { elements: inlines, border }),
         kind('rich_text_list', {
           style: z.enum(['bullet', 'ordered']),
           elements: z.array(RichSection).min(1),
@@ -132,9 +121,6 @@ const SeriesChart = z
       ),
     'each series needs exactly one point per category',
   );
-const PieChart = kind('pie', {
-  segments: list(Point.extend({ value: z.number().positive() }), 12),
-});
 
 const Cell = z.discriminatedUnion('type', [
   RichText,
@@ -149,37 +135,27 @@ const Column = z.strictObject({
 export const BlockSchema = z.discriminatedUnion('type', [
   RichText,
   kind('divider', { block_id }),
-  kind('header', { block_id, text: plain(150) }),
-  kind('markdown', { block_id, text: chars(12_000) }),
   kind('context', {
     block_id,
-    elements: list(z.discriminatedUnion('type', [plain(3000), mrkdwn(3000), ImageElement]), 10),
+    elements: list(anyText(3000), 10),
   }),
   kind('section', {
     block_id,
     text: anyText(3000).optional(),
     fields: list(anyText(2000), 10).optional(),
-    accessory: z.discriminatedUnion('type', [Control, ImageElement]).optional(),
+    accessory: Control.optional(),
     expand: flag,
   }).refine(({ text, fields }) => !!(text ?? fields), 'a section needs text or fields'),
   kind('actions', { block_id, elements: list(Control, 25) }).refine(
     ({ elements }) => isUnique(elements.flatMap(({ action_id }) => action_id ?? [])),
     'action_id must be unique within its block',
   ),
-  kind('image', { block_id, ...image, title: plain(2000).optional() }).refine(
-    ({ image_url, slack_file }) => !image_url !== !slack_file,
-    'an image needs either image_url or slack_file',
-  ),
   kind('table', {
     block_id,
     rows: list(list(Cell, 20), 100),
     column_settings: z.array(Column.nullable()).max(20).optional(),
   }),
-  kind('data_visualization', {
-    block_id,
-    title: chars(50),
-    chart: z.discriminatedUnion('type', [SeriesChart, PieChart]),
-  }),
+  kind('data_visualization', { block_id, title: chars(50), chart: SeriesChart }),
 ]);
 
 export function isUnique(values: readonly string[]): boolean {

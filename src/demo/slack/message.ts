@@ -101,13 +101,10 @@ const RENDERERS: Readonly<Record<string, (part: Part) => string>> = {
   table: ({ rows }) => (rows as unknown[]).map((row) => join(row, ' | ')).join('\n'),
   button: ({ text }) => `[${flatten(text)}]`,
   external_select: ({ placeholder }) => `[${flatten(placeholder)} ▾]`,
-  static_select: ({ placeholder }) => `[${flatten(placeholder)} ▾]`,
-  image: ({ alt_text }) => `[image: ${flatten(alt_text)}]`,
   data_visualization: ({ title }) => `[chart: ${flatten(title)}]`,
   user: ({ user_id }) => `<@${flatten(user_id)}>`,
   usergroup: ({ usergroup_id }) => `<!subteam^${flatten(usergroup_id)}>`,
   channel: ({ channel_id }) => `<#${flatten(channel_id)}>`,
-  emoji: ({ name }) => `:${flatten(name)}:`,
   link: ({ text, url }) => flatten(text ?? url),
   date: ({ fallback, timestamp }) =>
     flatten(fallback) || new Date(Number(timestamp) * 1000).toISOString(),

@@ -1,6 +1,6 @@
 import { BOT_USER, CHANNELS, dmOf, TEAM, USERS } from './cast.ts';
 import { checkBlocks, checkMessage } from './limits.ts';
-import type { Message, SharedFile } from './message.ts';
+import type { SharedFile } from './message.ts';
 import { SlackError, toWireMessage, type Fields, type Workspace } from './workspace.ts';
 
 export interface MethodContext {
@@ -23,10 +23,8 @@ export const METHODS: ReadonlyMap<string, Method> = new Map([
   ['chat.postMessage', { scope: 'chat:write', run: postMessage }],
   ['chat.postEphemeral', { scope: 'chat:write', run: postEphemeral }],
   ['chat.update', { scope: 'chat:write', run: updateMessage }],
-  ['chat.delete', { scope: 'chat:write', run: deleteMessage }],
   ['users.info', { scope: 'users:read', run: userInfo }],
   ['usergroups.users.list', { scope: 'usergroups:read', run: listGroup }],
-  ['conversations.info', { scope: 'channels:read', run: channelInfo }],
   ['files.getUploadURLExternal', { scope: 'files:write', run: announceUpload }],
   ['files.completeUploadExternal', { scope: 'files:write', run: completeUpload }],
   ['files.info', { scope: 'files:read', run: attachmentInfo }],
@@ -75,22 +73,12 @@ function postEphemeral(args: Fields, { workspace }: MethodContext): Fields {
   return { message_ts: workspace.post(place, workspace.accept(args)).ts };
 }
 
-function ownMessage({ channel, ts }: Fields, workspace: Workspace, refusal: string): Message {
-  const message = workspace.find(writable(channel), ts);
-  if (!message || message.visibleTo) throw new SlackError('message_not_found');
-  if (message.via !== 'api') throw new SlackError(refusal);
-  return message;
-}
-
 function updateMessage(args: Fields, { workspace }: MethodContext): Fields {
-  const message = ownMessage(args, workspace, 'cant_update_message');
+  const message = workspace.find(writable(args.channel), args.ts);
+  if (!message || message.visibleTo) throw new SlackError('message_not_found');
+  if (message.via !== 'api') throw new SlackError('cant_update_message');
   workspace.edit(message, workspace.accept(args));
   return { channel: message.channel, ts: message.ts, message: toWireMessage(message) };
-}
-
-function deleteMessage(args: Fields, { workspace }: MethodContext): Fields {
-  workspace.delete(ownMessage(args, workspace, 'cant_delete_message'));
-  return { channel: args.channel, ts: args.ts };
 }
 
 function userInfo({ user: id }: Fields): Fields {
@@ -114,21 +102,6 @@ function listGroup({ usergroup }: Fields, { groups }: MethodContext): Fields {
   const users = groups.get(String(usergroup));
   if (!users) throw new SlackError('no_such_subteam');
   return { users };
-}
-
-function channelInfo({ channel: id }: Fields): Fields {
-  const channel = CHANNELS.get(String(id));
-  const isDirect = String(id).startsWith('D');
-  if (!channel || (isDirect && !channel.hasBot)) throw new SlackError('channel_not_found');
-  return {
-    channel: {
-      id,
-      name: channel.name,
-      is_member: channel.hasBot,
-      is_im: isDirect,
-      is_archived: false,
-    },
-  };
 }
 
 function announceUpload(args: Fields, { workspace, url }: MethodContext): Fields {

@@ -5,7 +5,6 @@ import { type Speech, createSpeech } from './events.ts';
 import type { Message, SharedFile } from './message.ts';
 import { type Ack, type People, createPeople } from './people.ts';
 import { ResponseUrls } from './response-urls.ts';
-import { type HttpTarget, postSigned, requestBody } from './signed-request.ts';
 import { Sockets } from './sockets.ts';
 import { type Call, type Intercept, type WebApi, serveWebApi } from './web-api.ts';
 import { type Fields, Workspace } from './workspace.ts';
@@ -25,11 +24,6 @@ export interface StandInOptions {
 export interface SlackStandIn extends People, Speech {
   /** The settings of a bot in Socket Mode. */
   readonly env: Readonly<Record<'SLACK_API_URL' | 'SLACK_BOT_TOKEN' | 'SLACK_APP_TOKEN', string>>;
-  /** The settings of a bot in HTTP mode. Call `deliverTo` once it listens. */
-  readonly httpEnv: Readonly<
-    Record<'SLACK_API_URL' | 'SLACK_BOT_TOKEN' | 'SLACK_SIGNING_SECRET', string>
-  >;
-  readonly deliverTo: (requestUrl: string, options?: { signingSecret?: string }) => void;
   /** Oldest first, without the deleted ones. */
   readonly messages: readonly Message[];
   readonly files: ReadonlyMap<string, SharedFile>;
@@ -72,30 +66,25 @@ export async function startSlackStandIn(options: StandInOptions = {}): Promise<S
     intercept: options.intercept,
     calls: [],
   };
-  const signingSecret = randomUUID().replaceAll('-', '');
-  let httpTarget: HttpTarget | null = null;
 
   async function deliver(type: string, fields: Fields): Promise<Ack> {
     const startMs = performance.now();
     const signal = AbortSignal.timeout(ackTimeoutMs);
     try {
-      const payload = await (httpTarget
-        ? postSigned(httpTarget, requestBody(type, fields), signal)
-        : sockets.deliver(type, fields, signal));
+      const payload = await sockets.deliver(type, fields, signal);
       return { latencyMs: performance.now() - startMs, payload };
     } catch (error) {
       throw signal.aborted ? new Error(`operation_timeout: no ack in ${ackTimeoutMs} ms`) : error;
     }
   }
 
-  const shared = { SLACK_API_URL: `${url}/api/`, SLACK_BOT_TOKEN: api.botToken };
   return {
     ...createPeople({ ...api, deliver }),
     ...createSpeech({ ...api, deliver }),
-    env: { ...shared, SLACK_APP_TOKEN: api.appToken },
-    httpEnv: { ...shared, SLACK_SIGNING_SECRET: signingSecret },
-    deliverTo(requestUrl, overrides) {
-      httpTarget = { url: requestUrl, signingSecret, ...overrides };
+    env: {
+      SLACK_API_URL: `${url}/api/`,
+      SLACK_BOT_TOKEN: api.botToken,
+      SLACK_APP_TOKEN: api.appToken,
     },
     messages: workspace.messages,
     files: workspace.files,

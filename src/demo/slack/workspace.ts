@@ -2,7 +2,6 @@ import { EventEmitter } from 'node:events';
 import { BOT_USER } from './cast.ts';
 import { checkMessage } from './limits.ts';
 import {
-  partsOf,
   type Attachment,
   type Content,
   type Message,
@@ -59,24 +58,7 @@ export class Workspace extends EventEmitter<{ change: [] }> {
       if (blocks) throw new SlackError('invalid_blocks', violations);
       throw new SlackError(text ? 'msg_too_long' : 'no_text', violations);
     }
-    const content = { text: text as string, blocks: (blocks ?? []) as Part[] };
-    content.blocks.forEach((block, index) => this.#checkUsable(block, index));
-    return content;
-  }
-
-  #checkUsable(block: Part, index: number): void {
-    const refuse = (reason: string, property: string): never => {
-      throw new SlackError('invalid_blocks', [
-        `${reason} [json-pointer:/blocks/${index}/${property}]`,
-      ]);
-    };
-
-    for (const { slack_file } of partsOf(block).filter((part) => part.slack_file)) {
-      const file = this.files.get((slack_file as { id: string }).id);
-      if (file?.state !== 'complete') {
-        refuse('invalid slack file', 'slack_file');
-      }
-    }
+    return { text: text as string, blocks: (blocks ?? []) as Part[] };
   }
 
   post(place: MessageRef, content: Content): Message {

@@ -108,7 +108,6 @@ describe('Details', () => {
 
   test('adds text first, then pictures, a report and the raw profiles to the thread', async () => {
     const { slack, ask, press } = await testBot();
-    slack.faults.uploadRace(5);
     const summary = await ask('node-1', /leaking/);
     const details = await press(summary, 'check.details', /Top functions by bytes[^]*by objects/);
     expect(details.threadTs).toBe(summary.ts);

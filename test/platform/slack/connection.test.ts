@@ -8,6 +8,7 @@ import { BOT_ENV, HEALTHY, LEAKING, runApp, testBot, testSlack } from '../../sup
 import { startFaultyCluster } from '../../support/faulty-cluster.ts';
 import { findProgram } from '../../support/programs.ts';
 import { kubeletOn, storageOn, testBackend } from '../../support/stores.ts';
+import { deliverTo, httpEnv } from '../../support/http-slack.ts';
 
 const statusOf = async (port: number, path: string) =>
   (await fetch(`http://127.0.0.1:${port}${path}`)).status;
@@ -19,14 +20,14 @@ test('HTTP mode answers signed requests, and only those', async () => {
   const { env } = await testBackend('sqlite');
   const { app } = await runApp({
     ...BOT_ENV,
-    ...slack.httpEnv,
+    ...httpEnv(slack),
     ...env,
     KUBECONFIG: cluster.kubeconfig,
   });
   const url = `http://127.0.0.1:${app.port}/slack/events`;
-  slack.deliverTo(url, { signingSecret: 'another' });
+  deliverTo(slack, url, 'another');
   await expect(slack.command('pause')).rejects.toThrow(/401/);
-  slack.deliverTo(url);
+  deliverTo(slack, url);
   await ask('node-2', /is healthy/);
   await ask('resume', /neither paused nor halted/);
 });

@@ -8,6 +8,7 @@ import { parseCommand } from '../../support/commands.ts';
 import { HEALTHY, LEAKING, runApp, testBot } from '../../support/bot.ts';
 import { findProgram } from '../../support/programs.ts';
 import { testBackend } from '../../support/stores.ts';
+import { deliverTo, httpEnv } from '../../support/http-slack.ts';
 
 const { APPROVER, CHANNEL, NON_APPROVER, OUTSIDER, SECOND_CHANNEL, dmOf, textOf } = cast;
 
@@ -93,9 +94,9 @@ test('a DM is answered, but no bot, edit or outsider is obeyed', async () => {
 test('a mention arrives in HTTP mode too, and hints use the name of the command', async () => {
   const bot = await testBot();
   const { env } = await testBackend('sqlite');
-  const http = { ...bot.slack.httpEnv, SLACK_APP_TOKEN: undefined, SLACK_COMMAND: 'kc-staging' };
+  const http = { ...httpEnv(bot.slack), SLACK_COMMAND: 'kc-staging' };
   const { app } = await runApp({ ...bot.env, ...env, ...http });
-  bot.slack.deliverTo(`http://127.0.0.1:${app.port}/slack/events`);
+  deliverTo(bot.slack, `http://127.0.0.1:${app.port}/slack/events`);
   const refusal = await talker(bot)('restart', /`?\/kc-staging restart NODE/);
   expect(JSON.stringify(refusal)).not.toContain('/kubelet-check');
 });

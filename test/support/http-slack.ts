@@ -1,13 +1,24 @@
 import { createHmac } from 'node:crypto';
-import type { Fields } from './workspace.ts';
+import type { SlackStandIn } from '../../src/demo/slack/stand-in.ts';
+import type { Fields } from '../../src/demo/slack/workspace.ts';
 
-export interface HttpTarget {
-  readonly url: string;
-  readonly signingSecret: string;
+const SECRET = '8f742231b10e8888abcd99ffeedd85a5';
+
+/** The settings of a bot in HTTP mode. Call `deliverTo` once it listens. */
+export const httpEnv = ({ env }: SlackStandIn) => ({
+  ...env,
+  SLACK_APP_TOKEN: undefined,
+  SLACK_SIGNING_SECRET: SECRET,
+});
+
+/** From now on the stand-in sends signed requests there, in place of using a socket. */
+export function deliverTo(slack: SlackStandIn, url: string, signingSecret = SECRET) {
+  slack.parts.sockets.deliver = (kind, fields, signal) =>
+    postSigned({ url, signingSecret }, requestBody(kind, fields), signal);
 }
 
 /** Events come as JSON, commands as a form, and clicks as JSON inside a form. */
-export function requestBody(kind: string, fields: Fields): { type: string; body: string } {
+function requestBody(kind: string, fields: Fields): { type: string; body: string } {
   if (kind === 'events_api') return { type: 'application/json', body: JSON.stringify(fields) };
   const form = kind === 'interactive' ? { payload: JSON.stringify(fields) } : fields;
   const body = new URLSearchParams(form as Record<string, string>).toString();
@@ -15,8 +26,8 @@ export function requestBody(kind: string, fields: Fields): { type: string; body:
 }
 
 /** Delivers a payload as Slack does in HTTP mode, and resolves with what the ack carries. */
-export async function postSigned(
-  { url, signingSecret }: HttpTarget,
+async function postSigned(
+  { url, signingSecret }: { url: string; signingSecret: string },
   { type, body }: { readonly type: string; readonly body: string },
   signal: AbortSignal,
 ): Promise<Fields> {
