@@ -15,6 +15,12 @@ import {
   type IncidentsFeature,
   startIncidents,
 } from './features/incidents/index.ts';
+import {
+  INSPECT,
+  INSPECT_BUTTON,
+  type InspectFeature,
+  startInspect,
+} from './features/inspect/index.ts';
 import { openNodes, startNodes } from './features/nodes/index.ts';
 import type { DrawnVerdict } from './features/nodes/views/report-files.ts';
 import { type RestartsFeature, startRestarts } from './features/restarts/index.ts';
@@ -59,14 +65,20 @@ const WAIT_FOR_SLACK_MS = 5 * SECOND_MS;
 
 export const COMMANDS: readonly Command<Uses>[] = [
   ...CHECK_COMMANDS,
+  INSPECT,
   ...DIGEST_COMMANDS,
   ...SWEEP_COMMANDS,
   ...RESTART_COMMANDS,
   ...INCIDENT_COMMANDS,
 ];
-const BUTTONS: readonly Button<Uses>[] = [...CHECK_BUTTONS, ...RESTART_BUTTONS];
+const BUTTONS: readonly Button<Uses>[] = [...CHECK_BUTTONS, INSPECT_BUTTON, ...RESTART_BUTTONS];
 
-type Uses = CheckUses & SweepFeature & RestartsFeature & IncidentsFeature & DigestsFeature;
+type Uses = CheckUses &
+  InspectFeature &
+  SweepFeature &
+  RestartsFeature &
+  IncidentsFeature &
+  DigestsFeature;
 
 /** A feature may use those before it. */
 export function startFeatures(
@@ -79,11 +91,12 @@ export function startFeatures(
   const check = startCheck(services, nodes, restarts, (input) =>
     runApart(WORKER, { kind: 'report', input } satisfies Task),
   );
+  const inspect = startInspect(services, nodes);
   const incidents = startIncidents(services, nodes, restarts);
   const digests = startDigests(services, sweep, restarts);
-  const running: Running[] = [services.messages, restarts, sweep, incidents, digests];
+  const running: Running[] = [services.messages, inspect, restarts, sweep, incidents, digests];
   return {
-    uses: { ...sweep, ...restarts, ...check, ...incidents, ...digests },
+    uses: { ...sweep, ...restarts, ...check, ...inspect, ...incidents, ...digests },
     jobs: running.flatMap(({ jobs = [] }) => jobs),
     routes: Object.fromEntries(running.flatMap(({ routes = {} }) => Object.entries(routes))),
   };

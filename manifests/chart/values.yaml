@@ -49,12 +49,17 @@ webhook:
       podSelector:
         matchLabels: { app.kubernetes.io/name: alertmanager }
 
+inspection:
+  # Lets `inspect` run an unprivileged pod that sees a node's processes: see docs/security.md.
+  # It takes its namespace, image and policy from `restarts`, which may stay off.
+  enabled: false
+
 restarts:
-  # While this is false the bot can create nothing in this cluster.
+  # While this and inspection.enabled are false, the bot can create nothing in this cluster.
   enabled: false
   # Slack user ids (U…) and user-group ids (S…).
   approvers: []
-  # Holds restart pods and nothing else, since it allows privileged pods.
+  # Holds the bot's pods on nodes and nothing else, since it allows privileged pods.
   namespace: kubelet-check-restarts
   createNamespace: true
   # Runs as root on the node, so name it by digest. It needs only nsenter.

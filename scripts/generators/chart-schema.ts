@@ -17,6 +17,7 @@ const SET_BY_CHART = new Set([
   'REDIS_CA_FILE',
   'KUBELET_ACCESS',
   'KUBELET_TOKEN_FILE',
+  'INSPECT_NODES',
   'RESTART_APPROVERS',
   'RESTART_NAMESPACE',
   'RESTART_IMAGE',
@@ -77,6 +78,7 @@ const Values = object({
   webhook: object({ enabled: flag, from: objects }),
   rbac: object({ create: flag }),
   commonLabels: texts,
+  inspection: object({ enabled: flag }).optional(),
   restarts: object({
     enabled: flag,
     approvers: z.array(text.regex(/^[UWS][A-Z0-9]{2,}$/)),

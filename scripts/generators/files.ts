@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { format } from 'oxfmt';
 
+import { INSPECT_COMMAND } from '../../src/features/inspect/inspection-pod.ts';
 import { COMMANDS } from '../../src/features/restarts/rules/host-scripts.ts';
 import { chartSchema } from './chart-schema.ts';
 import { envExample, settingsPage } from './settings-docs.ts';
@@ -17,6 +18,7 @@ export const FROM_SOURCE: Readonly<Record<string, () => Promise<string> | string
   'docs/verdicts.md': () => verdictsPage(readFileSync('docs/verdicts.md', 'utf8')),
   'manifests/chart/values.schema.json': () => json(chartSchema()),
   'manifests/chart/files/restart-command.json': () => json(COMMANDS.kubelet),
+  'manifests/chart/files/inspect-command.json': () => json(INSPECT_COMMAND),
   'manifests/chart/files/runtime-restart-command.json': () => json(COMMANDS.runtime),
 };
 

@@ -139,6 +139,23 @@ run(
 
 run(
   program
+    .command('inspect [node]')
+    .description('see what holds the memory outside the pods, from a pod; needs INSPECT_NODES=true')
+    .addOption(json)
+    .addOption(new Option('--script', 'print what it runs, for a shell').conflicts('json')),
+  async ([node], flags: SettingFlags & { json?: boolean; script?: boolean }) => {
+    if (flags.script) {
+      process.stdout.write(`${(await import('../features/inspect/script.ts')).SCRIPT}\n`);
+      return 0;
+    }
+    if (!node) program.error('error: name a node, or ask for --script');
+    const { inspect } = await import('../features/inspect/inspect-cli.ts');
+    return onClusters(flags, (terminal) => inspect(terminal, node, flags));
+  },
+);
+
+run(
+  program
     .command('scan')
     .description('diagnose every kubelet')
     .option('-l, --selector <selector>', 'only the nodes with these labels')

@@ -94,6 +94,7 @@ export const REPLAYED_SCENE: Scene = {
     { text: 'node-6', note: 'leaking goroutines' },
     { text: 'node-7', note: 'short of memory' },
     { text: 'node-10', note: 'containerd leaks' },
+    { text: 'inspect node-10', note: 'a look inside the node' },
     { text: 'indexer-0', note: "a pod's name" },
     { text: 'ndoe-1', note: 'a typo' },
     { text: 'all', note: 'the fleet, worst first' },

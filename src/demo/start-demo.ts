@@ -45,7 +45,8 @@ export interface Demo {
 }
 
 /** How to reach the cluster and restart in it. A real bot's Slack and Redis must stay out of reach. */
-const REAL_CLUSTER_SETTING = /^(KUBECONFIG$|KUBELET_|RESTART_(?!APPROVERS|SECOND_APPROVER))/;
+const REAL_CLUSTER_SETTING =
+  /^(KUBECONFIG$|INSPECT_NODES$|KUBELET_|RESTART_(?!APPROVERS|SECOND_APPROVER))/;
 
 /** The unmodified bot between a Slack stand-in and a cluster, with a page to use it from. */
 export function startDemo(options: DemoOptions = {}): Promise<Demo> {
@@ -67,6 +68,7 @@ async function assemble({ port, real }: DemoOptions, onStop: OnStop): Promise<Om
         KUBECONFIG: replay.kubeconfig,
         RESTART_SETTLE: '2s',
         RESTART_RUNTIME: 'true',
+        INSPECT_NODES: 'true',
         RESTART_STANDING_MAX: '30d',
       }
     : Object.fromEntries(

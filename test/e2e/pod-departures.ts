@@ -76,6 +76,30 @@ export const DEPARTURES: readonly (readonly [what: string, words: string, Change
   ['a finalizer', 'no finalizers', inMetadata({ finalizers: ['example.org/keep'] })],
 ];
 
+const inSecurity = (fields) => (_, container) => Object.assign(container.securityContext, fields);
+
+/** The same for the inspection pod, for which those above about the restart's own parts mean nothing. */
+export const INSPECTION_DEPARTURES: readonly (readonly [what: string, Change])[] = [
+  ...DEPARTURES.filter(
+    ([what, words]) =>
+      !/the (unit|arguments) must/.test(words) &&
+      !['a longer script', 'a network of its own', 'no privilege'].includes(what),
+  ).map(([what, , change]) => [what, change] as const),
+  ['a longer script', (_, { command }) => (command[2] += '; true')],
+  ['an argument', inContainer({ args: ['x'] })],
+  ['another name', inMetadata({ name: 'kubelet-inspect-other' })],
+  ["a restart's name", inMetadata({ name: 'kubelet-restart-0123456789abcdef' })],
+  ["the host's network", inSpec({ hostNetwork: true })],
+  ['root', inSecurity({ runAsUser: 0 })],
+  ['privilege', inSecurity({ privileged: true, allowPrivilegeEscalation: true })],
+  ['escalation', inSecurity({ allowPrivilegeEscalation: undefined })],
+  ['a capability', inSecurity({ capabilities: { drop: ['ALL'], add: ['SYS_PTRACE'] } })],
+  ['the default capabilities', inSecurity({ capabilities: {} })],
+  ['a writable root', inSecurity({ readOnlyRootFilesystem: false })],
+  ['no seccomp', inSecurity({ seccompProfile: { type: 'Unconfined' } })],
+  ['no security context', inContainer({ securityContext: undefined })],
+];
+
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY']
   .flatMap((name) => [name, name.toLowerCase()])
   .map((name) => ({ name, value: 'proxy.example.org:3128' }));

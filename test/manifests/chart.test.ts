@@ -42,6 +42,8 @@ describe.skipIf(!findProgram('helm'))('the chart', () => {
     ['by default', {}],
     ['with restarts', { restarts: { ...restarts, namespace: 'elsewhere' } }],
     ['without the proxy', noProxy],
+    ['with inspection', { inspection: { enabled: true } }],
+    ['with inspection and restarts', { inspection: { enabled: true }, restarts }],
     ['with approvers, while restarts are off', { restarts: { ...restarts, enabled: false } }],
   ])('grants exactly what its settings need %s', async (_, values) => {
     const chart = await renderChart(values);

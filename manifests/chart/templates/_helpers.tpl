@@ -31,6 +31,16 @@ app.kubernetes.io/component: valkey
 {{- if and .Values.serveOwnCluster .Values.rbac.create }}true{{ end -}}
 {{- end -}}
 
+{{/* Not empty if inspection is on. `helm upgrade --reuse-values` brings no new defaults, so the key may be absent. */}}
+{{- define "kubelet-check.inspects" -}}
+{{- if (.Values.inspection).enabled }}true{{ end -}}
+{{- end -}}
+
+{{/* Not empty if the bot runs pods on nodes, in restarts.namespace. */}}
+{{- define "kubelet-check.runsPods" -}}
+{{- if or .Values.restarts.enabled (include "kubelet-check.inspects" .) }}true{{ end -}}
+{{- end -}}
+
 {{/* Not empty if the bot reads this cluster's kubelets as a second service account. */}}
 {{- define "kubelet-check.hasReader" -}}
 {{- if and .Values.serveOwnCluster (eq .Values.kubeletAccess "direct") }}true{{ end -}}

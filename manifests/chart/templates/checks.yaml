@@ -1,11 +1,11 @@
 {{- /* Refuses values that are each valid and together would not work, or would not be safe. */ -}}
 {{- $values := .Values }}
-{{- if $values.restarts.enabled }}
+{{- if include "kubelet-check.runsPods" . }}
   {{- if or (has $values.restarts.namespace (list .Release.Namespace "default")) (hasPrefix "kube-" $values.restarts.namespace) }}
-    {{- fail "restarts.namespace must be a namespace of its own: it allows privileged pods, and its policy refuses every pod but the restart pod." }}
+    {{- fail "restarts.namespace must be a namespace of its own: it allows privileged pods, and its policy refuses every pod but the bot's own." }}
   {{- end }}
   {{- if and $values.serveOwnCluster $values.restarts.policy.enabled (semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version) }}
-    {{- fail "The policy that pins the restart pod needs Kubernetes 1.30. Read docs/security.md before you set restarts.policy.enabled=false." }}
+    {{- fail "The policy that pins the bot's pods needs Kubernetes 1.30. Read docs/security.md before you set restarts.policy.enabled=false." }}
   {{- end }}
 {{- end }}
 {{- range $key := list "name" "instance" "component" }}

@@ -53,12 +53,14 @@ roleRef:
   kind: ClusterRole
   name: {{ $name }}
 subjects: {{- include "kubelet-check.subjects" . | nindent 2 }}
-{{- if .Values.restarts.enabled }}
-{{- range list
+{{- if include "kubelet-check.runsPods" . }}
+{{- $roles := list
   (dict "namespace" .Values.restarts.namespace "group" "" "resource" "pods" "verbs" "create, get, list, delete")
   (dict "namespace" "kube-node-lease" "group" "coordination.k8s.io" "resource" "leases" "verbs" "get")
   (dict "namespace" "default" "group" "" "resource" "events" "verbs" "create")
 }}
+{{- /* Inspection alone needs only the first. */}}
+{{- range .Values.restarts.enabled | ternary $roles (slice $roles 0 1) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -70,14 +72,14 @@ rules:
   - apiGroups: [{{ .group | quote }}]
     resources: [{{ .resource }}]
     verbs: [{{ .verbs }}]
-  {{- if eq .resource "pods" }}
+  {{- if and (eq .resource "pods") $.Values.restarts.enabled }}
   # The witness, by which the bot knows this cluster and notices that its store has lost data.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]
   {{- end }}
   {{- if and (eq .resource "pods") ($.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
-  # OpenShift admits a privileged pod only from someone who may use this constraint.
+  # OpenShift admits a privileged pod, or one with hostPID and a user of its own, only from someone who may use this constraint.
   - apiGroups: [security.openshift.io]
     resources: [securitycontextconstraints]
     resourceNames: [privileged]

@@ -1,4 +1,4 @@
-{{- if and .Values.restarts.enabled .Values.serveOwnCluster }}
+{{- if and (include "kubelet-check.runsPods" .) .Values.serveOwnCluster }}
 {{- if .Values.restarts.createNamespace }}
 apiVersion: v1
 kind: Namespace
@@ -11,7 +11,7 @@ metadata:
     pod-security.kubernetes.io/warn: privileged
     istio-injection: disabled
 {{- end }}
-{{- if hasPrefix "system-" .Values.restarts.priorityClassName }}
+{{- if and .Values.restarts.enabled (hasPrefix "system-" .Values.restarts.priorityClassName) }}
 ---
 # GKE admits a critical pod outside kube-system only where a quota names its class.
 apiVersion: v1

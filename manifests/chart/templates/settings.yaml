@@ -20,6 +20,9 @@
   {{- $_ := set $settings "REDIS_URL" $values.state.redis.url }}
   {{- $_ := set $settings "REDIS_CA_FILE" (and $values.state.redis.caSecret "/etc/kubelet-check/redis/ca.crt") }}
 {{- end }}
+{{- if include "kubelet-check.inspects" . }}
+  {{- $settings = merge $settings (dict "INSPECT_NODES" true "RESTART_NAMESPACE" $values.restarts.namespace "RESTART_IMAGE" $values.restarts.image) }}
+{{- end }}
 {{- with $values.restarts }}
   {{- if .enabled }}
     {{- $settings = merge $settings (dict "RESTART_APPROVERS" (join "," .approvers) "RESTART_NAMESPACE" .namespace "RESTART_IMAGE" .image "RESTART_UNIT" .unit "RESTART_RUNTIME" .runtime "RESTART_PRIORITY_CLASS" .priorityClassName) }}

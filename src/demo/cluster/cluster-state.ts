@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import { RUNTIME_NAME } from '../../core/node/node-process.ts';
 import type { ClusterClock } from './cluster-clock.ts';
+import { inspectionOf } from './inspection.ts';
 import type { NodeSpec } from './node-spec.ts';
 import { ReplayedNode } from './replayed-node.ts';
 
@@ -66,14 +67,12 @@ export class ClusterState {
     const atMs = this.#clock.nowMs();
     this.restarts.push({ node: node.spec.name, pod, atMs, backAtMs: atMs });
     node.freeRuntime();
-    const terminated = { exitCode: 0, message: `${node.createdAtMs} ${atMs}\n` };
-    const status = { name: 'restart', image: '', imageID: '', ready: false, restartCount: 0 };
-
-    pod.status = { phase: 'Succeeded', containerStatuses: [{ ...status, state: { terminated } }] };
+    succeed(pod, `${node.createdAtMs} ${atMs}\n`);
   }
 
-  /** What a restart pod does. */
+  /** What a pod of the bot's does. */
   runPod(pod: V1Pod, node: ReplayedNode): void {
+    if (pod.spec?.containers[0]?.name === 'inspection') return succeed(pod, inspectionOf(node));
     if (pod.spec?.containers[0]?.args?.[2] === RUNTIME_NAME) return this.#restartRuntime(pod, node);
     const { failure } = node.spec;
     const restart = this.stopKubelet(pod, node);
@@ -83,4 +82,10 @@ export class ClusterState {
       pod.status = { phase: 'Succeeded' };
     });
   }
+}
+
+function succeed(pod: V1Pod, message: string): void {
+  const status = { name: '', image: '', imageID: '', ready: false, restartCount: 0 };
+  const state = { terminated: { exitCode: 0, message } };
+  pod.status = { phase: 'Succeeded', containerStatuses: [{ ...status, state }] };
 }

@@ -41,6 +41,8 @@ export interface NodeSpec {
   readonly availableBytes?: number;
   /** The memory of the runtime's cgroup, which is then reported. */
   readonly runtimeBytes?: number;
+  /** Other services on the host, which only an inspection sees. */
+  readonly unitBytes?: Readonly<Record<string, number>>;
   /** Fields of `configz`, such as `cpuManagerPolicy`. */
   readonly config?: Readonly<Record<string, unknown>>;
 

@@ -15,7 +15,7 @@ import {
 import { type AccessOptions, checkAccess } from './check-access.ts';
 import { checkPermissions } from './check-permissions.ts';
 import { checkPrometheus } from './check-prometheus.ts';
-import { checkRestarts } from './check-restarts.ts';
+import { checkInspection, checkRestarts } from './check-restarts.ts';
 
 /** So that one dead kubelet is not taken for a bad set-up. */
 const KUBELETS_TRIED = 3;
@@ -42,6 +42,7 @@ export async function checkCluster(
       ...(await checkBlockers(cluster.name, config)),
     ]),
     checked(() => checkRestarts(cluster, ready)),
+    checked(() => checkInspection(cluster, ready)),
   ]);
   return [
     ready.length > 0 ? ok(census) : fail(census, 'Check `kubectl get nodes`.'),

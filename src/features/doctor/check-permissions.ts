@@ -49,23 +49,27 @@ function safeguardsFor({
 /** Every right that these settings need. A test holds the chart's RBAC to exactly this list. */
 export function permissionsFor(config: ClusterConfig): Right[] {
   const always = ['get', 'list'].map((verb) => ({ verb, resource: 'nodes' }));
+  const ownPods = ['create', 'get', 'list', 'delete'].map((verb) => ({
+    verb,
+    resource: 'pods',
+    namespace: config.RESTART_NAMESPACE,
+  }));
+  const forInspection = config.INSPECT_NODES
+    ? ownPods.map((permission) => ({ ...permission, grantedBy: 'inspection.enabled=true' }))
+    : [];
   const forRestarts = [
     { verb: 'list', resource: 'pods' },
     { verb: 'get', resource: 'persistentvolumeclaims' },
     { verb: 'get', resource: 'persistentvolumes' },
     { verb: 'get', resource: 'leases', group: 'coordination.k8s.io', namespace: 'kube-node-lease' },
     { verb: 'create', resource: 'events', namespace: 'default' },
-    ...['create', 'get', 'list', 'delete'].map((verb) => ({
-      verb,
-      resource: 'pods',
-      namespace: config.RESTART_NAMESPACE,
-    })),
+    ...ownPods,
     ...safeguardsFor(config),
   ].map((permission) => ({ ...permission, grantedBy: 'restarts.enabled=true' }));
   return [
     ...always.map((permission) => ({ ...permission, grantedBy: 'serveOwnCluster=true' })),
     ...(config.KUBELET_ACCESS === 'proxy' ? [{ ...PROXY, grantedBy: 'kubeletAccess=proxy' }] : []),
-    ...(config.RESTART_APPROVERS.length > 0 ? forRestarts : []),
+    ...(config.RESTART_APPROVERS.length > 0 ? forRestarts : forInspection),
   ];
 }
 

@@ -1,10 +1,12 @@
+import type { V1Pod } from '@kubernetes/client-node';
 import type { NodeInfo } from '../../core/node/node.ts';
 import { attempt } from '../../core/node/problem.ts';
-import { ApiError } from '../../platform/kube/api-failures.ts';
-import { apiPath } from '../../platform/kube/api.ts';
+import type { Api } from '../../platform/kube/api.ts';
 import type { KubeCluster } from '../../platform/kube/connect.ts';
+import { dryRun } from '../../platform/kube/node-pod.ts';
 import { type CheckResult, fail, failureOf, ok, warn } from '../../platform/system/check-result.ts';
-import { dryRun, nodeRefusal, restartPod, runtimeRefusal } from '../restarts/index.ts';
+import { inspectionPod } from '../inspect/index.ts';
+import { nodeRefusal, runtimeRefusal, trialPod } from '../restarts/index.ts';
 
 export async function checkRestarts(
   cluster: KubeCluster,
@@ -20,15 +22,31 @@ export async function checkRestarts(
   const results = refusal
     ? [warn(`No node can be restarted. ${node.name}: ${refusal.cause}`, refusal.next)]
     : [];
-  const tried = await attempt(dryRun(api, node.name, config));
+  const pod = trialPod(node.name, config);
+  const tried = await attempt(dryRun(api, pod));
   if (tried.ok) {
     const admitted = `A dry run of the restart pod passes in ${config.RESTART_NAMESPACE}. It does not pull ${config.RESTART_IMAGE}.`;
     const runtime = config.RESTART_RUNTIME ? [await checkRuntimePod(cluster, ready)] : [];
-    return [...results, ok(admitted), ...runtime, await checkPolicy(cluster, node)];
+    return [...results, ok(admitted), ...runtime, await checkPolicy(api, pod)];
   }
   if (tried.problem.code !== 'pod-denied') return [...results, failureOf(tried.problem)];
   const fix = `The namespace ${config.RESTART_NAMESPACE} must exist and allow privileged pods, other policy engines must exempt it, and the chart there must have this bot's version, restart image and unit.`;
   return [...results, fail(tried.problem.cause, fix)];
+}
+
+export async function checkInspection(
+  { api, config }: KubeCluster,
+  [node]: readonly NodeInfo[],
+): Promise<CheckResult[]> {
+  if (!config.INSPECT_NODES || !node) return [];
+  const pod = inspectionPod(node.name, config);
+  const tried = await attempt(dryRun(api, pod));
+  if (tried.ok) return [ok('A dry run of the inspection pod passes.'), await checkPolicy(api, pod)];
+  const fix =
+    "Set `inspection.enabled=true` in this cluster's chart, which must have this bot's version and image.";
+  return [
+    tried.problem.code === 'pod-denied' ? fail(tried.problem.cause, fix) : failureOf(tried.problem),
+  ];
 }
 
 async function checkRuntimePod(
@@ -43,7 +61,7 @@ async function checkRuntimePod(
       'Turn RESTART_RUNTIME off.',
     );
   }
-  const tried = await attempt(dryRun(api, node.name, config, 'runtime'));
+  const tried = await attempt(dryRun(api, trialPod(node.name, config, 'runtime')));
   if (tried.ok) return ok('A dry run of the pod that restarts containerd passes too.');
   return tried.problem.code === 'pod-denied'
     ? fail(tried.problem.cause, "Set `restarts.runtime=true` in this cluster's chart.")
@@ -51,17 +69,14 @@ async function checkRuntimePod(
 }
 
 /** A second dry run, of the same pod with a harmless other command, shows whether it is pinned. */
-async function checkPolicy({ api, config }: KubeCluster, node: NodeInfo): Promise<CheckResult> {
-  const order = { requestId: '0'.repeat(16), nodeName: node.name, deadlineMs: 0, startedByMs: 0 };
-  const pod = restartPod(order, config);
+async function checkPolicy(api: Api, pod: V1Pod): Promise<CheckResult> {
   for (const container of pod.spec?.containers ?? []) container.command = ['true'];
-  try {
-    const path = apiPath`/api/v1/namespaces/${config.RESTART_NAMESPACE}/pods`;
-    await api.bytes({ method: 'POST', path, query: { dryRun: 'All' }, body: pod });
-  } catch (error) {
-    const denied = error instanceof ApiError && [400, 403, 422].includes(error.status ?? 0);
-    if (denied) return ok('A pod with another command is refused there.');
-    throw error;
+  const tried = await attempt(dryRun(api, pod));
+  if (!tried.ok) {
+    const isRefused = tried.problem.code === 'pod-denied';
+    return isRefused
+      ? ok('A pod with another command is refused there.')
+      : failureOf(tried.problem);
   }
   return warn(
     "A pod with another command is admitted too, so the bot's credentials are root on every node.",

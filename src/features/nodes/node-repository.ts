@@ -10,6 +10,7 @@ import { memoryTables } from '../../platform/store/memory-tables.ts';
 import { ownTurn } from '../../platform/system/event-loop.ts';
 import { DEPARTED_KEPT_MS, NODE_RECORDS, type NodeTables } from './records/tables.ts';
 import { type Episode, EPISODES_KEPT_MS, withReport } from './rules/episodes.ts';
+import type { Inspection } from './rules/inspections.ts';
 import type { Judgement, Known } from './rules/judge.ts';
 import { historyFor, type NodeHistory, withSourceHistory } from './rules/node-history.ts';
 import type { Roster, TrackedNode } from './rules/tracked-node.ts';
@@ -114,6 +115,14 @@ export class NodeRepository implements Repository {
         accounts: history.accounts.reduce(addAccount, accounts),
       };
       return { value, result: undefined };
+    });
+  }
+
+  /** Later verdicts go by it. Returns the inspection that it replaces. */
+  noteInspection(target: Target, uid: string, inspection: Inspection): Promise<Inspection | null> {
+    return this.#tables.histories.update(historyId(target), (stored) => {
+      const history = historyFor(uid, stored);
+      return { value: { ...history, inspection }, result: history.inspection ?? null };
     });
   }
 

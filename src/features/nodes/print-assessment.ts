@@ -1,6 +1,7 @@
 import { styleText } from 'node:util';
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { reportJson } from '../../core/words/report-json.ts';
+import type { Section } from '../../core/words/sections.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import { writeReport } from '../../platform/files/write-report.ts';
 import { type Assessment, reportInputOf } from './assess.ts';
@@ -21,10 +22,13 @@ export async function printAssessment(
   assessment: Assessment,
   { json, report: folder, failOn }: OutputFlags,
   moreJson: object = {},
+  moreSections: readonly Section[] = [],
 ): Promise<number> {
   const { report } = assessment;
   process.stdout.write(
-    json ? toJson({ ...reportJson(report), ...moreJson }) : reportForTerminal(report, paint),
+    json
+      ? toJson({ ...reportJson(report), ...moreJson })
+      : reportForTerminal(report, paint, moreSections),
   );
   if (folder !== undefined) {
     // Drawing needs a native library that the verdict can do without.

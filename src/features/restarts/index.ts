@@ -157,13 +157,12 @@ function startCluster(
 }
 
 // What other features may use.
-export { dryRun } from './kube/dry-run.ts';
 export { type Offer, Offers } from './offers.ts';
 export { RESTART_RECORDS } from './records/tables.ts';
 export { RestartProfiles } from './restart-profiles.ts';
 export { nodeRefusal } from './rules/preflight/node-gates.ts';
 export { runtimeRefusal } from './rules/preflight/runtime-gates.ts';
 export type { StandingReport } from './rules/report.ts';
-export { restartPod } from './rules/restart-pod.ts';
+export { trialPod } from './rules/restart-pod.ts';
 export { causeOfferBlocks, offerPart } from './views/offer.ts';
 export { standingLine } from './views/standing.ts';

@@ -216,6 +216,11 @@ export const CLUSTER_SETTINGS = {
     help: 'The lowest severity that raises an alert: low, high or critical.',
     default: 'high',
   },
+  INSPECT_NODES: {
+    parse: flag,
+    help: 'Whether `inspect` may run an unprivileged pod that sees the processes of a node. It uses `RESTART_NAMESPACE` and `RESTART_IMAGE`, and needs no approvers.',
+    default: 'false',
+  },
   RESTART_APPROVERS: {
     parse: people,
     help: 'Who may approve restarts: Slack user ids (U…, from "Copy member ID" in a profile) and user-group ids (S…), comma-separated. Restarts are off without it.',
@@ -233,12 +238,12 @@ export const CLUSTER_SETTINGS = {
   },
   RESTART_NAMESPACE: {
     parse: dnsLabel,
-    help: 'Where the restart pod runs. It must exist and allow privileged pods.',
+    help: 'Where the pods that restart and inspect run. It must exist and allow privileged pods.',
     default: 'kubelet-check-restarts',
   },
   RESTART_IMAGE: {
     parse: matching(/^[\w][\w./:@-]*$/, 'an image reference'),
-    help: "The restart pod's image. It runs as root on the host, so name it by digest. It needs only `nsenter`, and for containerd `sh`.",
+    help: "The restart pod's image. It runs as root on the host, so name it by digest. It needs `nsenter`, for containerd `sh`, and for `inspect` also `date`, `grep`, `head`, `sort` and `tr`.",
     default:
       'busybox:1.37.0@sha256:a7dbc319b1438115a207e11930dc4bb3e643dcb3ec0bdd694bb36cd8fad289ec',
   },

@@ -91,6 +91,17 @@ export class Api {
     }
   }
 
+  /** False if the object exists already. */
+  async create(request: ApiRequest): Promise<boolean> {
+    try {
+      await this.bytes({ method: 'POST', ...request });
+      return true;
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 409) return false;
+      throw error;
+    }
+  }
+
   /** Reads page by page and keeps only what `shrink` makes of each item. */
   list<Item, T>(request: ApiRequest, shrink: (item: Item) => T): Promise<T[]> {
     return this.#listOnce(request, shrink).catch((error: unknown) => {

@@ -5,10 +5,12 @@ import type { Attempt, Problem } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
 import type { ClusterConfig } from '../config/types.ts';
+import { Api } from './api.ts';
 
 export interface Cluster {
   readonly name: string;
   readonly config: ClusterConfig;
+  readonly api: Api;
   readonly nodes: NodeDirectory;
   readonly pods: PodDirectory;
   readonly source: Source;

@@ -13,7 +13,6 @@ import { ReaderToken } from './reader-token.ts';
 
 export interface KubeCluster extends Cluster {
   readonly context: string;
-  readonly api: Api;
   readonly readerToken: ReaderToken;
   /** What would keep `direct` from a node's kubelet, whatever the token. */
   readonly testRoute: (node: NodeAddress) => Promise<Problem | null>;

@@ -20,6 +20,7 @@ export const AUDIT_EVENTS = [
   'node-gone',
   'never-ran',
   'failed',
+  'inspection',
 ] as const;
 export type AuditEvent = (typeof AUDIT_EVENTS)[number];
 
@@ -27,7 +28,7 @@ export type AuditEvent = (typeof AUDIT_EVENTS)[number];
 export interface AuditEntry {
   /** ISO 8601 */
   readonly at: string;
-  /** Counts up within a cluster. */
+  /** Counts up within a cluster's restarts. It is 0 for an inspection. */
   readonly sequence: number;
   readonly cluster: string;
   readonly node: string | null;

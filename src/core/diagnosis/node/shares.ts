@@ -55,6 +55,9 @@ export function sharesIn(account: Account, snapshot: Snapshot): Share[] {
   const hasRuntime = account.bytes.runtime !== null;
   const isK3s = !!node && platformOf(node) === 'k3s';
   const outside = largestOf(host, hasRuntime ? ['host'] : ['host', 'runtime'], sizes.host);
+  // Where the summary does not give the host's anonymous memory, its processes are in the rest.
+  const inRest =
+    account.restAnonymousBytes === null ? largestOf(host, ['host'], sizes.unaccounted) : undefined;
   return [
     share('kubelet', isK3s ? { name: 'k3s' } : {}),
     share(
@@ -63,7 +66,7 @@ export function sharesIn(account: Account, snapshot: Snapshot): Share[] {
     ),
     share('workloads', {}),
     share('host', outside ?? (hasRuntime || isK3s ? {} : { mayBeRuntime: true })),
-    share('unaccounted', { kind: kindOfRest(account, sizes.unaccounted) }),
+    share('unaccounted', inRest ?? { kind: kindOfRest(account, sizes.unaccounted) }),
     ...kernelIn(host),
     ...largest.map(({ facts, ...pod }): Share => ({
       ...pod,
@@ -95,7 +98,8 @@ function largestOf(
   bytes: number,
 ): Pick<Holder, 'kind' | 'name'> | undefined {
   const largest = maxBy(
-    holders.filter(({ kind }) => kinds.includes(kind)),
+    // One that no longer fits in them has shrunk or ended since.
+    holders.filter((holder) => kinds.includes(holder.kind) && holder.bytes <= 2 * bytes),
     (holder) => holder.bytes,
   );
   const isLeading = largest && largest.bytes >= BLAME.leadingShare * bytes;

@@ -24,6 +24,7 @@ import { redated } from '../../../core/time/clock-jump.ts';
 import { historyAt, trackedAt } from './forget-future.ts';
 import { withAssumedMemory } from './headroom.ts';
 import { nextRoom } from './last-room.ts';
+import { withInspection } from './inspections.ts';
 import {
   historyFor,
   type LastReport,
@@ -84,7 +85,7 @@ export function judge(
   const assumed = withAssumedMemory(snapshot, history.headroom);
   const found = diagnoseNode({
     ...rules,
-    snapshot: assumed,
+    snapshot: withInspection(assumed, history.inspection),
     history: readings,
     baseline: history.baseline,
     lastProfiled,

@@ -24,6 +24,7 @@ import { DAY_MS, MINUTE_MS } from '../../../core/node/units.ts';
 import { isFromTheFuture } from '../../../core/time/clock-jump.ts';
 import { EpisodeSchema } from './episodes.ts';
 import { HeadroomSchema, toHeadroom } from './headroom.ts';
+import { InspectionSchema } from './inspections.ts';
 import type { TrackedNode } from './tracked-node.ts';
 
 /** A baseline from before this age makes warm-up look like growth, so a later one replaces it. */
@@ -50,6 +51,8 @@ export const NodeHistorySchema = z.object({
   incidents: z.array(PodIncidentSchema).readonly(),
   baseline: BaselineSchema.nullable(),
   headroom: HeadroomSchema.nullable(),
+  /** The latest one. */
+  inspection: InspectionSchema.optional(),
   last: LastReportSchema.nullable(),
   episodes: z.array(EpisodeSchema).readonly(),
   leftAtMs: z.number().nullable(),

@@ -16,7 +16,11 @@ const COLOURS: Readonly<Record<Status, Style>> = {
 };
 
 /** A report for a terminal. */
-export function reportForTerminal(report: NodeReport, paint: Paint): string {
+export function reportForTerminal(
+  report: NodeReport,
+  paint: Paint,
+  more: readonly Section[] = [],
+): string {
   const { component, verdict, severity, leak, version, observedAt } = kubeletOf(report);
   const node = [report.cluster, report.node].filter(Boolean).join('/');
   const labels = [
@@ -28,7 +32,7 @@ export function reportForTerminal(report: NodeReport, paint: Paint): string {
   return [
     paint(COLOURS[report.status], printable(headlineText({ ...report, node }))),
     paint('dim', printable(labels.filter(Boolean).join(' · '))),
-    ...sectionsOf(report, 'full').flatMap((section) => linesOf(section, paint)),
+    ...[...sectionsOf(report, 'full'), ...more].flatMap((section) => linesOf(section, paint)),
     '',
   ].join('\n');
 }

@@ -7,6 +7,7 @@ import {
   type Line,
   link,
   paragraph,
+  preformatted,
   prose,
 } from '../../../platform/slack/views/blocks.ts';
 
@@ -55,9 +56,4 @@ export function toLine(sentence: Sentence): Line {
     if (phrase.url) return [link(phrase.url, phrase.text)];
     return [phrase.isBold ? bold(phrase.text) : phrase.text];
   });
-}
-
-function preformatted(rows: readonly string[]): AnyBlock {
-  const text = { type: 'text', text: rows.join('\n') || ' ' } as const;
-  return { type: 'rich_text', elements: [{ type: 'rich_text_preformatted', elements: [text] }] };
 }

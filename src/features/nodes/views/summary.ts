@@ -47,9 +47,18 @@ export function summaryView(
     hasChart(report) ? trendChart(readings) : null,
     paragraph(...sentencesOf('evidence').map(toLine)),
     ...restartBlocks,
-    actions([button('Check again', ACTIONS.check, key), button('Details', ACTIONS.details, key)]),
+    actions([
+      isOnHost(report) ? button('Who holds it?', ACTIONS.inspect, key) : null,
+      button('Check again', ACTIONS.check, key),
+      button('Details', ACTIONS.details, key),
+    ]),
     footnote([whereLine(report), ...sentencesOf('missing').slice(0, 1).map(plainText)].join('\n')),
   ]);
+}
+
+/** Whether the memory is where only a look inside the node can tell more. */
+function isOnHost({ cause }: NodeReport): boolean {
+  return ['host', 'runtime', 'unaccounted'].includes(cause?.kind ?? '');
 }
 
 /** It is never green, since the node can no longer be measured. */

@@ -4,9 +4,9 @@ import type { NodeInfo } from '../../../core/node/node.ts';
 import { attempt, type Problem, ProblemError, unknownNode } from '../../../core/node/problem.ts';
 import type { RawSnapshot } from '../../../core/node/snapshot.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
-import { ApiError } from '../../../platform/kube/api-failures.ts';
-import { apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
+import { apiPath } from '../../../platform/kube/api.ts';
 import type { KubeCluster } from '../../../platform/kube/connect.ts';
+import { deletePod, dryRun, podPath, podsPath } from '../../../platform/kube/node-pod.ts';
 import type { AuditEntry } from '../../../platform/store/audit-entry.ts';
 import type { LeftOut } from '../rules/approval.ts';
 import type { RestartPodSighting } from '../rules/data-loss.ts';
@@ -24,9 +24,9 @@ import {
   REQUEST_LABEL,
   restartPod,
   restartPodName,
+  trialPod,
 } from '../rules/restart-pod.ts';
 import type { Launch, Restart } from '../rules/restart.ts';
-import { dryRun } from './dry-run.ts';
 import { lockOn } from './maintenance-locks.ts';
 import { nodeEvent } from './node-event.ts';
 import { healthOfPods, podsOn } from './pod-health.ts';
@@ -72,7 +72,7 @@ export class RestartCluster {
       source.reading(node),
       podsOn(api, name),
       attempt(lockOn(api, name, Date.now())),
-      purpose === 'preview' ? null : dryRun(api, name, config, component),
+      purpose === 'preview' ? null : dryRun(api, trialPod(name, config, component)),
     ]);
     if (lock.ok && lock.value) throw new ProblemError(underMaintenance(lock.value));
     const unread = lock.ok ? [] : [unchecked('the locks of kured and medik8s', lock.problem)];
@@ -143,14 +143,11 @@ export class RestartCluster {
   /** Tries once, so that the caller can look for a stop before each try. Safe to repeat. */
   async createPod(order: PodOrder, namespace: string): Promise<void> {
     const body = restartPod(order, { ...this.#cluster.config, RESTART_NAMESPACE: namespace });
-    const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
-    await this.#create({ path, body, isTriedOnce: true });
+    await this.#cluster.api.create({ path: podsPath(namespace), body, isTriedOnce: true });
   }
 
-  async deletePod(requestId: string, namespace: string): Promise<void> {
-    // With any grace period, a dead kubelet would leave the pod Terminating for ever.
-    const query = { gracePeriodSeconds: '0' };
-    await this.#cluster.api.find({ method: 'DELETE', path: podPath(requestId, namespace), query });
+  deletePod(requestId: string, namespace: string): Promise<void> {
+    return deletePod(this.#cluster.api, namespace, restartPodName(requestId));
   }
 
   /** Never fails: what could not be seen is null. */
@@ -163,7 +160,7 @@ export class RestartCluster {
     const leasePath = apiPath`/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/${name}`;
     const verifying = state.kind === 'verifying';
     const orNull = <T>(work: Promise<T>): Promise<T | null> => work.catch(() => null);
-    const path = podPath(id, launch.namespace);
+    const path = podPath(launch.namespace, restartPodName(id));
     const [reading, runtimeRssBytes, pod, lease, workloads] = await Promise.all([
       node ? orNull(source.reading(node)) : null,
       node && verifying && component === 'runtime' ? this.#runtimeRss(node) : null,
@@ -186,12 +183,12 @@ export class RestartCluster {
     const event = nodeEvent(entry);
     if (!event) return;
     event.involvedObject.uid = (await this.#cluster.nodes.get(entry.node ?? ''))?.uid;
-    await this.#create({ path: EVENTS_PATH, body: event });
+    await this.#cluster.api.create({ path: EVENTS_PATH, body: event });
   }
 
   /** The restart pods that exist, without those of any other bot. */
   listPods(namespace: string, installation: string): Promise<RestartPodSighting[]> {
-    const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
+    const path = podsPath(namespace);
     return this.#cluster.api.list(
       { path, query: { labelSelector: `${INSTALLATION_LABEL}=${installation}` } },
       (pod: V1Pod) => ({
@@ -205,7 +202,11 @@ export class RestartCluster {
   async hasRestarted({ id: requestId, node }: Pick<Restart, 'id' | 'node'>): Promise<boolean> {
     const at = new Date().toISOString();
     const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
-    return !(await this.#create({ path: EVENTS_PATH, body: event, query: { dryRun: 'All' } }));
+    return !(await this.#cluster.api.create({
+      path: EVENTS_PATH,
+      body: event,
+      query: { dryRun: 'All' },
+    }));
   }
 
   async #node(name: string): Promise<NodeInfo> {
@@ -219,22 +220,6 @@ export class RestartCluster {
     const { memory } = await this.#cluster.source.survey(node, { withPods: false });
     return memory?.system.find(({ name }) => name === 'runtime')?.anonymousBytes ?? null;
   }
-
-  /** False if it exists already. */
-  async #create(request: ApiRequest): Promise<boolean> {
-    try {
-      await this.#cluster.api.bytes({ method: 'POST', ...request });
-      return true;
-    } catch (error) {
-      const exists = error instanceof ApiError && error.status === 409;
-      if (!exists) throw error;
-      return false;
-    }
-  }
-}
-
-function podPath(requestId: string, namespace: string): string {
-  return apiPath`/api/v1/namespaces/${namespace}/pods/${restartPodName(requestId)}`;
 }
 
 function conditionOf(node: NodeInfo | null, uid: string): RestartObservation['node'] {

@@ -1,6 +1,6 @@
 import type { V1ContainerState, V1ContainerStateTerminated, V1Pod } from '@kubernetes/client-node';
 import type { Restartable } from '../../../core/node/node-process.ts';
-import { truncate } from '../../../core/node/units.ts';
+import { startTroubleOf } from '../../../platform/kube/node-pod.ts';
 import { GUARD_EXITS } from './host-scripts.ts';
 import type { PodReport } from './observation.ts';
 
@@ -25,36 +25,16 @@ const REASON_BY_EXIT: Readonly<Record<Restartable, Readonly<Record<number, strin
   },
 };
 
-const blocked = (reason: string): PodReport => ({ kind: 'blocked', reason: truncate(reason, 300) });
-const startFailed = (why: string): PodReport => ({
-  kind: 'start-failed',
-  reason: `it cannot start (${truncate(why, 300)})`,
-});
-
 /** Says `blocked` only where the status proves that the script restarted nothing. */
 export function reportOn(pod: V1Pod | null, component: Restartable = 'kubelet'): PodReport {
   if (!pod) return { kind: 'absent' };
-  const { phase, reason, message, containerStatuses } = pod.status ?? {};
+  const trouble = startTroubleOf(pod);
+  if (trouble) return trouble;
+  const { phase, containerStatuses } = pod.status ?? {};
   const state = containerStatuses?.[0]?.state;
-  if (state) return reportOnContainer(state, component, pod.spec?.containers[0]?.image);
-  if (phase === 'Failed') return blocked(`the kubelet rejected it (${reason}: ${message})`);
-  return { kind: phase === 'Running' || phase === 'Succeeded' ? 'ran' : 'pending' };
-}
-
-function reportOnContainer(
-  { waiting, terminated }: V1ContainerState,
-  component: Restartable,
-  image = '',
-): PodReport {
-  if (waiting) {
-    const { reason = '' } = waiting;
-    if (/Image/.test(reason)) {
-      return blocked(`the image \`${image}\` cannot be pulled; check \`RESTART_IMAGE\``);
-    }
-    return /Error/.test(reason) ? startFailed(reason) : { kind: 'pending' };
-  }
-  if (terminated?.reason === 'StartError') return startFailed(terminated.message ?? '');
-  return terminated ? reportOnExit(terminated, component) : { kind: 'ran' };
+  if (state?.terminated) return reportOnExit(state.terminated, component);
+  const hasRun = state ? !state.waiting : phase === 'Running' || phase === 'Succeeded';
+  return { kind: hasRun ? 'ran' : 'pending' };
 }
 
 function reportOnExit(
@@ -65,7 +45,7 @@ function reportOnExit(
   if (reason && exitCode === GUARD_EXITS.otherProcess) {
     return { kind: 'blocked', reason, isSuperseded: true };
   }
-  if (reason) return blocked(reason);
+  if (reason) return { kind: 'blocked', reason };
   const [beforeMs = 0, afterMs = 0] = message.split(' ').map(Number);
   return exitCode === 0 && afterMs > beforeMs
     ? { kind: 'ran', newStartMs: afterMs }

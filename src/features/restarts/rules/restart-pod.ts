@@ -1,6 +1,12 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { componentOf, type NodeProcess, RUNTIME_NAME } from '../../../core/node/node-process.ts';
+import {
+  componentOf,
+  type NodeProcess,
+  type Restartable,
+  RUNTIME_NAME,
+} from '../../../core/node/node-process.ts';
 import type { ClusterSettings } from '../../../platform/config/types.ts';
+import { nodePod } from '../../../platform/kube/node-pod.ts';
 import { COMMANDS } from './host-scripts.ts';
 
 export const REQUEST_LABEL = 'kubelet-check/request';
@@ -26,47 +32,36 @@ export function restartPodName(requestId: string): string {
   return `kubelet-restart-${requestId}`;
 }
 
-/** A bare pod, since a Job would retry. It has no requests, so that it fits on a busy node. */
 export function restartPod(order: PodOrder, settings: PodSettings): V1Pod {
   const seconds = (ms: number): string => String(Math.floor(ms / 1000));
   const component = componentOf(order);
-  return {
-    apiVersion: 'v1',
-    kind: 'Pod',
-    metadata: {
+  const args = [
+    order.requestId,
+    seconds(order.deadlineMs),
+    component === 'runtime' ? RUNTIME_NAME : (settings.RESTART_UNIT ?? 'kubelet'),
+    seconds(order.startedByMs),
+  ];
+  return nodePod(
+    {
       name: restartPodName(order.requestId),
-      namespace: settings.RESTART_NAMESPACE,
-      labels: {
-        'app.kubernetes.io/managed-by': 'kubelet-check',
-        [REQUEST_LABEL]: order.requestId,
-        [INSTALLATION_LABEL]: order.installation ?? '',
-        'sidecar.istio.io/inject': 'false',
-      },
-    },
-    spec: {
       nodeName: order.nodeName,
-      restartPolicy: 'Never',
-      hostPID: true,
+      labels: { [REQUEST_LABEL]: order.requestId, [INSTALLATION_LABEL]: order.installation ?? '' },
       // So that it needs no pod address, of which a sick node may have none to give.
       hostNetwork: true,
-      automountServiceAccountToken: false,
-      enableServiceLinks: false,
       priorityClassName: settings.RESTART_PRIORITY_CLASS ?? undefined,
-      tolerations: [{ operator: 'Exists' }],
-      containers: [
-        {
-          name: 'restart',
-          image: settings.RESTART_IMAGE,
-          command: [...COMMANDS[component]],
-          args: [
-            order.requestId,
-            seconds(order.deadlineMs),
-            component === 'runtime' ? RUNTIME_NAME : (settings.RESTART_UNIT ?? 'kubelet'),
-            seconds(order.startedByMs),
-          ],
-          securityContext: { privileged: true, runAsUser: 0 },
-        },
-      ],
+      container: {
+        name: 'restart',
+        command: [...COMMANDS[component]],
+        args,
+        securityContext: { privileged: true, runAsUser: 0 },
+      },
     },
-  };
+    settings,
+  );
+}
+
+/** For a dry run. A server that ignored that flag would create a pod whose deadline has long passed. */
+export function trialPod(nodeName: string, settings: PodSettings, component?: Restartable): V1Pod {
+  const order = { requestId: '0'.repeat(16), nodeName, deadlineMs: 0, startedByMs: 0, component };
+  return restartPod(order, settings);
 }

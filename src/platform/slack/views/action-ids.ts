@@ -2,6 +2,7 @@
 export const ACTIONS = {
   check: 'check.again',
   details: 'check.details',
+  inspect: 'check.inspect',
   pick: 'check.pick',
   askRestart: 'restart.ask',
   reviewRollout: 'restart.review',

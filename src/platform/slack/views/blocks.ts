@@ -101,6 +101,11 @@ export function bullets(lines: readonly Line[]): RichTextBlock | null {
   return { type: 'rich_text', elements: [list] };
 }
 
+export function preformatted(rows: readonly string[]): AnyBlock {
+  const text = { type: 'text', text: rows.join('\n') || ' ' } as const;
+  return { type: 'rich_text', elements: [{ type: 'rich_text_preformatted', elements: [text] }] };
+}
+
 /** Small grey text. */
 export function footnote(text: string): ContextBlock | null {
   const plain = truncate(text.replaceAll('`', ''), MAX_SPAN_LENGTH);

@@ -6,6 +6,7 @@ import { notice, type View, withFootnote } from './blocks.ts';
 const ACTIVITIES = {
   check: 'Reading the kubelet',
   details: 'Gathering the details for the thread',
+  inspect: 'Looking inside the node',
   restart: 'Checking what a restart would do',
   all: 'Reading every kubelet',
   digest: 'Making a digest',
