@@ -1,10 +1,6 @@
 import { BUILT_IN_CATALOGUE as catalogue } from '../../src/core/diagnosis/catalogue.ts';
-import { KUBELET_SPEC as spec } from '../../src/core/diagnosis/components/kubelet.ts';
-import { diagnose } from '../../src/core/diagnosis/diagnose.ts';
 import type { Diagnosis } from '../../src/core/node/diagnosis.ts';
-import type { Reading } from '../../src/core/node/reading.ts';
 import { kubeletOf } from '../../src/core/node/report.ts';
-import type { Snapshot } from '../../src/core/node/snapshot.ts';
 import { scanCluster } from '../../src/features/sweep/scan.ts';
 import { sweep } from '../../src/features/sweep/sweep.ts';
 import type { Config } from '../../src/platform/config/types.ts';
@@ -23,10 +19,6 @@ export interface NodeRating extends Rating {
 export interface Sweeper {
   sweep(): Promise<readonly NodeRating[]>;
   close(): Promise<void>;
-}
-
-export function judge(snapshot: Snapshot, history: readonly Reading[]): Rating {
-  return diagnose({ spec, snapshot, history, catalogue });
 }
 
 /** From one reading of each node, with no history and no profile. */

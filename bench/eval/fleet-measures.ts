@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { loadConfig } from '../../src/platform/config/config.ts';
 import { DAY_MS } from '../../src/core/node/units.ts';
 import { judgeFleet, type NodeRating, openSweeper } from './classifier.ts';
-import { type Count, type Measure, countOf, total } from './measure.ts';
-import type { Trial } from './node-measures.ts';
+import { type Count, type Measure, type Trial, countOf, total } from './measure.ts';
 import { syntheticCluster } from './synthetic-cluster.ts';
 import {
   EVICTION_BYTES,

@@ -1,51 +1,99 @@
 /**
  * Measures the classifier, and exits with 1 if it misses a target.
  *
- *   npm run eval -- [FOLDER] [--quick] [--seed N] [--only PART]...
+ *   npm run eval -- [FOLDER] [--quick] [--seed N] [--scale SHARE] [--only PART]...
  */
 import { parseArgs } from 'node:util';
-import { formatDuration } from '../../src/core/node/units.ts';
+import { formatDuration, MIB } from '../../src/core/node/units.ts';
 import { contextLeakMeasures, firstSweepMeasures } from './fleet-measures.ts';
-import type { Measure } from './measure.ts';
-import { type Trial, healthyMeasures, leakMeasures } from './node-measures.ts';
+import type { Measure, Trial } from './measure.ts';
+import { healthyMeasures, leakMeasures, slowLeakMeasures } from './node-measures.ts';
 import { recordedNoise } from './noise.ts';
-import { reportOthers } from './others.ts';
+import { healthyKubelet, healthyOthers, leakingKubelet, leakingOther } from './synthetic.ts';
 import { isRight, judgeRecordings, type SeriesResult } from './recorded.ts';
 import { isMet, ratioText, tableOf } from './table.ts';
 
 /** The thresholds were chosen on seeds below this one. */
 const FIRST_REPORTING_SEED = 2_000_000;
 
-const SIZES = {
-  full: {
-    healthyNodes: 2000,
-    leakingNodes: 1000,
-    fleets: { leaking: 100, healthy: 1500 },
-    contextLeak: { nodes: 5000, sweeps: 72 },
+const SLOW_BYTES_PER_DAY = 8 * MIB;
+
+interface Part {
+  /** How many cases a full run has, and a quick one. */
+  readonly sizes: readonly [full: number, quick: number];
+  readonly measure: (trial: Trial, size: number) => Measure[] | Promise<Measure[]>;
+}
+
+const PARTS: Readonly<Record<string, Part>> = {
+  healthy: {
+    sizes: [1100, 150],
+    measure: ({ noise, seeds }, size) =>
+      healthyMeasures(
+        seeds(size).map((seed) => healthyKubelet(seed, { noise })),
+        0.1,
+      ),
   },
-  quick: {
-    healthyNodes: 24,
-    leakingNodes: 100,
-    fleets: { leaking: 20, healthy: 100 },
-    contextLeak: { nodes: 500, sweeps: 3 },
+  peers: {
+    sizes: [200, 0],
+    measure: ({ noise, seeds }, size) =>
+      healthyMeasures(
+        seeds(size).map((seed) => healthyKubelet(seed, { noise, hasPeers: true })),
+        0.03,
+      ),
+  },
+  leaks: {
+    sizes: [800, 60],
+    measure: ({ noise, seeds }, size) => [
+      ...leakMeasures(
+        seeds(size).map((seed) => leakingKubelet(seed, { noise, hasPeers: seed % 5 === 0 })),
+      ),
+      ...slowLeakMeasures(
+        seeds(size / 4).map((seed) =>
+          leakingKubelet(seed, { noise, bytesPerDay: SLOW_BYTES_PER_DAY }),
+        ),
+      ),
+    ],
+  },
+  others: {
+    sizes: [2100, 40],
+    measure: ({ seeds }, size) => healthyMeasures(seeds(size).map(healthyOthers), 0.1),
+  },
+  'other-leaks': {
+    sizes: [600, 0],
+    measure: ({ noise, seeds }, size) => [
+      ...leakMeasures(seeds(size).map((seed) => leakingOther(seed, { noise }))),
+      ...slowLeakMeasures(
+        seeds(size / 4).map((seed) =>
+          leakingOther(seed, { noise, bytesPerDay: SLOW_BYTES_PER_DAY }),
+        ),
+      ),
+    ],
+  },
+  fleets: {
+    sizes: [1500, 150],
+    measure: (trial, size) => firstSweepMeasures(trial, { leaking: size / 10, healthy: size }),
+  },
+  sweeps: {
+    sizes: [5000, 500],
+    measure: (trial, nodes) => contextLeakMeasures(trial, { nodes, sweeps: nodes > 500 ? 72 : 3 }),
   },
 };
-
-const PARTS = ['healthy', 'leaks', 'fleets', 'sweeps', 'others'];
+const NAMES = ['recordings', ...Object.keys(PARTS)];
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     quick: { type: 'boolean' },
-    only: { type: 'string', multiple: true, default: PARTS },
+    only: { type: 'string', multiple: true, default: NAMES },
     seed: { type: 'string', default: String(FIRST_REPORTING_SEED) },
+    scale: { type: 'string', default: '1' },
   },
 });
-const firstSeed = Number(flags.seed);
+const [firstSeed, scale] = [Number(flags.seed), Number(flags.scale)];
 if (!Number.isSafeInteger(firstSeed)) throw new Error('--seed takes a whole number.');
-
-if (!flags.only.every((part) => PARTS.includes(part)))
-  throw new Error(`--only takes one of: ${PARTS.join(', ')}.`);
+if (!(scale > 0 && scale < Infinity)) throw new Error('--scale takes a number above 0.');
+if (!flags.only.every((part) => NAMES.includes(part)))
+  throw new Error(`--only takes one of: ${NAMES.join(', ')}.`);
 
 function ratio(part: number, whole: number): string {
   return ratioText({ part, whole });
@@ -73,33 +121,30 @@ function reportRecordings(results: readonly SeriesResult[]): boolean {
   return results.length > 0 && labelled.every(isRight);
 }
 
-const folder = positionals[0] ?? 'recordings';
-console.log(`Recordings in ${folder} (h healthy, s suspect, l leak, u unknown)`);
-const recordingsPass = reportRecordings(await judgeRecordings(folder));
+let passes = true;
+if (flags.only.includes('recordings')) {
+  const folder = positionals[0] ?? 'recordings';
+  console.log(`Recordings in ${folder} (h healthy, s suspect, l leak, u unknown)`);
+  passes = reportRecordings(await judgeRecordings(folder));
+}
 
 const isQuick = flags.quick === true;
-const sizes = SIZES[isQuick ? 'quick' : 'full'];
 const trial: Trial = {
   noise: await recordedNoise(),
   seeds: (length) => Array.from({ length }, (_, at) => firstSeed + at),
 };
-console.log(`\nSynthetic kubelets, seeds from ${firstSeed}`);
-const measures: Measure[] = [];
-for (const [part, measure] of Object.entries({
-  healthy: () => healthyMeasures(trial, sizes.healthyNodes),
-  leaks: () => leakMeasures(trial, sizes.leakingNodes),
-  fleets: () => firstSweepMeasures(trial, sizes.fleets),
-  sweeps: () => contextLeakMeasures(trial, sizes.contextLeak),
-})) {
-  if (!flags.only.includes(part)) continue;
-  const some = await measure();
-  console.log(`\n${tableOf(some, isQuick)}`);
-  measures.push(...some);
+for (const [name, { sizes, measure }] of Object.entries(PARTS)) {
+  const size = Math.ceil(scale * sizes[isQuick ? 1 : 0]);
+  if (size === 0 || !flags.only.includes(name)) continue;
+  const before = process.cpuUsage();
+  const measures = await measure(trial, size);
+  const seconds = Math.round(process.cpuUsage(before).user / 1e6);
+  console.log(
+    `\n${name}: seeds from ${firstSeed}, ${seconds} s of CPU\n${tableOf(measures, isQuick)}`,
+  );
+  passes &&= measures.every((each) => isMet(each, isQuick));
 }
 
-const othersPass = !flags.only.includes('others') || reportOthers(firstSeed, isQuick);
-
-const passes = recordingsPass && othersPass && measures.every((measure) => isMet(measure, isQuick));
 const passed = isQuick ? "Nothing is outside a quick run's wider bounds." : 'Every target is met.';
 console.log(`\n${passes ? passed : 'A target is missed.'}`);
 process.exitCode = passes ? 0 : 1;

@@ -1,4 +1,5 @@
 import { sumBy } from 'es-toolkit/math';
+import type { Noise } from './noise.ts';
 
 /** So many of so many. */
 export interface Count {
@@ -14,7 +15,11 @@ export interface Measure {
 }
 
 /** `under` is one in that many, and `none` allows no case at all. */
-export type Target = { readonly atLeast: number } | { readonly under: number } | 'none';
+export type Target =
+  | { readonly atLeast: number }
+  | { readonly atMost: number }
+  | { readonly under: number }
+  | 'none';
 
 export function total(counts: readonly Count[]): Count {
   return { part: sumBy(counts, ({ part }) => part), whole: sumBy(counts, ({ whole }) => whole) };
@@ -22,4 +27,10 @@ export function total(counts: readonly Count[]): Count {
 
 export function countOf<T>(items: readonly T[], holds: (item: T) => boolean): Count {
   return { part: items.filter(holds).length, whole: items.length };
+}
+
+export interface Trial {
+  readonly noise: Noise;
+  /** That many seeds, from the first. */
+  readonly seeds: (count: number) => number[];
 }

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { readSnapshots } from '../../test/support/snapshots.ts';
 import { KUBELET_SPEC } from '../../src/core/diagnosis/components/kubelet.ts';
 import { READ, signalsOf } from '../../src/core/diagnosis/signals.ts';
-import { median, pairwiseSlopes } from '../../src/core/diagnosis/statistics.ts';
+import { median } from '../../src/core/diagnosis/statistics.ts';
 import type { SignalName } from '../../src/core/node/symptom.ts';
 
 /** Consecutive real readings, each as a multiple of its series' own straight line. */
@@ -33,7 +33,11 @@ async function ratiosOf(series: readonly string[]): Promise<Ratios> {
         atMs: reading.atMs,
         value: READ[signal.name](reading) ?? 0,
       }));
-      const slope = median(pairwiseSlopes(points));
+      const slope = median(
+        points.flatMap((a, at) =>
+          points.slice(0, at).map((b) => (a.value - b.value) / (a.atMs - b.atMs)),
+        ),
+      );
       const offset = median(points.map(({ atMs, value }) => value - slope * atMs));
       for (const [at, { atMs, value }] of points.entries()) {
         const ratio = ratios[at];

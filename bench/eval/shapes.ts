@@ -1,4 +1,3 @@
-import { sum } from 'es-toolkit/math';
 import { DAY_MS, HOUR_MS, KIB, MIB } from '../../src/core/node/units.ts';
 import type { Random } from './random.ts';
 
@@ -17,11 +16,6 @@ export interface Extra {
 export interface Shape {
   /** `startMs` is when the process that runs at `atMs` started. */
   extraAt(atMs: number, startMs: number): Extra;
-  /**
-   * For so long after a process is first seen, a harmless shape has only risen, as a leak would
-   * have. No method can tell the two apart then.
-   */
-  readonly firstRiseMs?: number;
   readonly restartsNightly?: boolean;
   /** The share of its pods that the node loses at weekends. */
   readonly weekendDip?: number;
@@ -55,17 +49,32 @@ function cycle(random: Random, periodMs: number): Shape {
   const bytes = random.logBetween(20 * MIB, 200 * MIB);
   return {
     extraAt: (atMs) => extraOf(bytes * wave((atMs / periodMs + phase) % 1)),
-    firstRiseMs: 1.5 * periodMs,
   };
 }
 
-/** A cache that starts empty with each process. It is 78% full when its first rise is over. */
+/** A cache that starts empty with each process. */
 export function cache(random: Random, longestMs = 3 * DAY_MS): Shape {
   const bytes = random.logBetween(30 * MIB, 300 * MIB);
   const fillMs = random.logBetween(2 * HOUR_MS, longestMs);
   return {
     extraAt: (atMs, startMs) => extraOf(bytes * (1 - Math.exp((startMs - atMs) / fillMs))),
-    firstRiseMs: 1.5 * fillMs,
+  };
+}
+
+/** A cache with a limit on its entries, which is a straight line until it is full. */
+function evenCache(random: Random): Shape {
+  const bytes = random.logBetween(30 * MIB, 300 * MIB);
+  const fillMs = random.logBetween(2 * HOUR_MS, WEEK_MS);
+  return { extraAt: (atMs, startMs) => extraOf(bytes * Math.min(1, (atMs - startMs) / fillMs)) };
+}
+
+/** As real programs settle: in uneven stairs that come ever more rarely. */
+function stairs(random: Random): Shape {
+  const [bytes, count] = [random.logBetween(30 * MIB, 300 * MIB), random.integer(3, 12)];
+  const agesMs = Array.from({ length: count }, () => random.logBetween(HOUR_MS / 4, 3 * DAY_MS));
+  return {
+    extraAt: (atMs, startMs) =>
+      extraOf((bytes * agesMs.filter((ageMs) => ageMs < atMs - startMs).length) / count),
   };
 }
 
@@ -99,34 +108,34 @@ export const HARMLESS_SHAPES = {
   'daily cycle': (random) => cycle(random, DAY_MS),
   cache: (random) => cache(random),
   'nightly restart': (random) => ({ ...cache(random, 6 * HOUR_MS), restartsNightly: true }),
+  'even cache': evenCache,
+  stairs,
   watches,
   bursts,
 } satisfies Record<string, (random: Random) => Shape>;
 
 export interface Leak {
-  readonly kind: LeakKind;
   readonly rssBytesPerDay: number;
   readonly onsetMs: number;
-  readonly endMs?: number;
+  /** Its pace follows the node's work: from half to one and a half times, every half day. */
+  readonly isUneven?: boolean;
 }
 
-export function leaking({ kind, rssBytesPerDay, onsetMs, endMs = Infinity }: Leak): Shape {
-  return {
-    extraAt(atMs, startMs) {
-      const leakedForMs = Math.max(0, Math.min(atMs, endMs) - Math.max(onsetMs, startMs));
-      return extraOf((leakedForMs / DAY_MS) * rssBytesPerDay, kind);
-    },
+/** What a leak has added by each time, if nothing restarts. */
+export function courseOf(leak: Leak, random?: Random): (atMs: number) => number {
+  const { rssBytesPerDay, onsetMs, isUneven } = leak;
+  if (!isUneven || !random)
+    return (atMs) => (Math.max(0, atMs - onsetMs) / DAY_MS) * rssBytesPerDay;
+  const totals = [0];
+  while (totals.length < 80)
+    totals.push(totals.at(-1)! + (rssBytesPerDay / 2) * random.between(0.5, 1.5));
+  return (atMs) => {
+    const halfDays = Math.max(0, atMs - onsetMs) / (DAY_MS / 2);
+    const whole = Math.floor(halfDays);
+    return totals[whole] + (totals[whole + 1] - totals[whole]) * (halfDays - whole);
   };
 }
 
-/** A leak whose pace follows the node's work: from half to one and a half times, every half day. */
-export function leakingUnevenly(random: Random, kind: LeakKind, rssBytesPerDay: number): Shape {
-  const stretchMs = DAY_MS / 2;
-  const gains = Array.from({ length: 56 }, () => (rssBytesPerDay / 2) * random.between(0.5, 1.5));
-  return {
-    extraAt(atMs) {
-      const whole = Math.floor(atMs / stretchMs);
-      return extraOf(sum(gains.slice(0, whole)) + gains[whole] * (atMs / stretchMs - whole), kind);
-    },
-  };
+export function leaking(kind: LeakKind, course: (atMs: number) => number): Shape {
+  return { extraAt: (atMs, startMs) => extraOf(course(atMs) - course(startMs), kind) };
 }

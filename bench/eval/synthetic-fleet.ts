@@ -3,7 +3,15 @@ import type { Reading } from '../../src/core/node/reading.ts';
 import { DAY_MS, GIB, HOUR_MS, MIB } from '../../src/core/node/units.ts';
 import type { Noise } from './noise.ts';
 import { type Random, seededRandom } from './random.ts';
-import { HARMLESS_SHAPES, LEAK_KINDS, type Shape, cache, extraOf, leaking } from './shapes.ts';
+import {
+  HARMLESS_SHAPES,
+  LEAK_KINDS,
+  type Shape,
+  cache,
+  courseOf,
+  extraOf,
+  leaking,
+} from './shapes.ts';
 import { planNode, simulate } from './synthetic-node.ts';
 
 /** One node of a fleet. Its first reading is at time 0. */
@@ -98,7 +106,7 @@ export function leakingFleet(seed: number, noise: Noise): FleetNode[] {
     () => random.logBetween(20 * MIB, 500 * MIB),
   ]);
   const shapeFor = (pods: number): Shape =>
-    leaking({ kind, rssBytesPerDay: paceFor(pods), onsetMs: -Infinity });
+    leaking(kind, courseOf({ rssBytesPerDay: paceFor(pods), onsetMs: -oldestMs }));
   return Array.from({ length: 100 }, (_, at) =>
     makeNode({ name: `node-${at}`, pool: random.pick(pools), shapeFor }, random, noise),
   );

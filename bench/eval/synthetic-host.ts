@@ -9,8 +9,7 @@ const CAPACITY_BYTES = 32 * GIB;
 
 export interface OtherLeak {
   readonly component: 'runtime' | 'pod' | 'unaccounted';
-  readonly bytesPerDay: number;
-  readonly onsetMs: number;
+  readonly bytesAt: Course;
 }
 
 type Course = (atMs: number) => number;
@@ -104,9 +103,7 @@ export function syntheticHost(
 
   return (atMs) => {
     const leaked = (component: OtherLeak['component']): number =>
-      leak?.component === component
-        ? (leak.bytesPerDay * Math.max(0, atMs - leak.onsetMs)) / DAY_MS
-        : 0;
+      leak?.component === component ? leak.bytesAt(atMs) : 0;
     const count = podsAt(atMs);
     const pods = [
       ...agents.map(({ name, bytesAt, perPod }, at) =>

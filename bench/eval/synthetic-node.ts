@@ -22,6 +22,10 @@ export interface Plan {
   /** What a pod costs, as a multiple of the recorded ones. */
   readonly podWeight: number;
   readonly warmUpMs: number;
+  /** How often RSS drops by up to 15%, to come back within about an hour. */
+  readonly dipsPerDay: number;
+  /** RSS stays where it is until it is off by this share. */
+  readonly stickiness: number;
   readonly starts: readonly number[];
   /** From each of these on, every signal is at this multiple of its usual level. */
   readonly steps: readonly { readonly atMs: number; readonly level: number }[];
@@ -58,6 +62,8 @@ export function planNode(random: Random, shape: Shape, weeks: number): Plan {
     containersPerPod: random.between(1, 2),
     podWeight: random.between(1, 2.5),
     warmUpMs: random.between(2 * MINUTE_MS, 2 * HOUR_MS),
+    dipsPerDay: random.chance(0.5) ? random.between(0, 4) : 0,
+    stickiness: random.chance(0.5) ? random.between(0, 0.05) : 0,
     starts,
     steps: times(2).map((atMs) => {
       // Steps that only ever went up would be a leak.
@@ -72,6 +78,7 @@ export function planNode(random: Random, shape: Shape, weeks: number): Plan {
 /** Gives the node's reading at each sweep in turn. */
 export function simulate(plan: Plan, random: Random, noise: Noise): (atMs: number) => Reading {
   let [churn, wander, heldPods] = [random.normal(), random.normal(), 0];
+  let [dip, rssBytes] = [0, 0];
   let noiseAt = random.integer(0, 9999);
   return (atMs) => {
     // Both are of unit variance, and forget in about two and four hours.
@@ -91,12 +98,16 @@ export function simulate(plan: Plan, random: Random, noise: Noise): (atMs: numbe
     const { heap, goroutines, fds, rss } = noise.healthy[noiseAt % noise.healthy.length];
     const extraNoise = noise.leaked[noiseAt % noise.leaked.length];
     const load = pods * plan.podWeight;
+    dip = random.chance((plan.dipsPerDay * SWEEP_MS) / DAY_MS)
+      ? random.between(0, 0.15)
+      : 0.85 * dip;
+    const own = (78 + 0.6 * heldPods * plan.podWeight) * MIB * level * (1 + 0.02 * wander) * rss;
+    const wanted = (own + extra.rss * extraNoise.rss) * (1 - dip);
+    if (Math.abs(wanted - rssBytes) > plan.stickiness * wanted) rssBytes = wanted;
     return {
       atMs: FIRST_SWEEP_MS + atMs,
       processStartMs: FIRST_SWEEP_MS + Math.round(startMs),
-      rssBytes:
-        (78 + 0.6 * heldPods * plan.podWeight) * MIB * level * (1 + 0.02 * wander) * rss +
-        extra.rss * extraNoise.rss,
+      rssBytes,
       liveHeapBytes: (9 + 0.22 * load) * MIB * level * heap + extra.heap * extraNoise.heap,
       stackBytes: (2.5 + 0.03 * load) * MIB * level + extra.stacks,
       goroutines: Math.round((145 + 6 * load) * level * goroutines + extra.goroutines),

@@ -15,6 +15,7 @@ export function isMet({ count, target }: Measure, isQuick: boolean): boolean {
   if ('atLeast' in target) {
     return whole - part <= (isQuick ? QUICK_MISSES : 1) * (whole - target.atLeast * whole);
   }
+  if ('atMost' in target) return part <= (isQuick ? QUICK_MISSES : 1) * target.atMost * whole;
   const allowed = whole / target.under;
   return isQuick ? poissonAtLeast(part, allowed) > QUICK_CHANCE : part < allowed;
 }
@@ -26,6 +27,7 @@ export function ratioText({ part, whole }: Count): string {
 
 function targetText(target: Target): string {
   if (target === 'none') return 'none';
+  if ('atMost' in target) return `at most ${100 * target.atMost}%`;
   return 'under' in target ? `under 1 in ${formatCount(target.under)}` : `${100 * target.atLeast}%`;
 }
 

@@ -4,8 +4,9 @@ import {
   UNACCOUNTED_SPEC,
 } from '../../src/core/diagnosis/components/others.ts';
 import { KUBELET_SPEC } from '../../src/core/diagnosis/components/kubelet.ts';
+import { PROOF } from '../../src/core/diagnosis/model/fit.ts';
 import { signalsOf } from '../../src/core/diagnosis/signals.ts';
-import { SEVERITY, TREND } from '../../src/core/diagnosis/thresholds.ts';
+import { SEVERITY } from '../../src/core/diagnosis/thresholds.ts';
 import { DAY_MS, formatBytes, formatDuration } from '../../src/core/node/units.ts';
 import { SIGNAL_LABELS, capitalised, levelText } from '../../src/core/words/phrases.ts';
 
@@ -18,31 +19,19 @@ function table(header: string[], rows: string[][]) {
 }
 
 function signalsTable() {
-  const rows = signalsOf(KUBELET_SPEC).map(({ name, perPod, shortBar, longBar, base }) => {
-    const level = (amount: number) => levelText(name, amount).replace('.0 ', ' ');
-    const bar = ({ amount, share }) => `${level(amount)} or ${percent(share)}`;
-    return [
-      capitalised(SIGNAL_LABELS[name]),
-      level(perPod),
-      bar(shortBar),
-      bar(longBar),
-      level(base),
-    ];
-  });
-  const [short, long] = [TREND.shortSpanMs, TREND.longSpanMs].map(duration);
-  const header = ['Allowance for a pod', `Bar, up to ${short}`, `Bar, from ${long}`];
-  return table(['Signal', ...header, 'Ceiling with no pods'], rows);
-}
-
-function othersTable() {
-  const rows = [RUNTIME_SPEC, POD_SPEC, UNACCOUNTED_SPEC].map(({ noun, signals: { rss } }) => [
-    capitalised(noun),
-    formatBytes(rss.perPod).replace('.0 ', ' '),
-    ...[rss.shortBar, rss.longBar].map(
-      ({ amount, share }) => `${formatBytes(amount)} or ${percent(share)}`,
-    ),
-  ]);
-  return table(['Component', 'Allowance for a pod', 'Bar over hours', 'Bar over days'], rows);
+  const specs = [KUBELET_SPEC, RUNTIME_SPEC, POD_SPEC, UNACCOUNTED_SPEC];
+  const rows = specs.flatMap((spec) =>
+    signalsOf(spec).map(({ name, perPod, least, harmless }) => [
+      `${capitalised(spec.noun)}: ${SIGNAL_LABELS[name]}`,
+      ...[least, PROOF * harmless, perPod].map((amount) =>
+        levelText(name, amount).replace('.0 ', ' '),
+      ),
+    ]),
+  );
+  return table(
+    ['Signal', 'Least rise that counts', 'A `leak` from about', 'Most that a pod costs'],
+    rows,
+  );
 }
 
 function severityTable() {
@@ -54,18 +43,8 @@ function severityTable() {
       duration(critical.evictionWithinMs),
       `${percent(critical.shareOfNode)}, or ${percent(critical.shareUnderPressure)} under memory pressure`,
     ],
-    [
-      '`leak`',
-      '`high`',
-      `${duration(high.evictionWithinMs)}, or ${duration(high.marginalEvictionWithinMs)} if only a trend of under ${TREND.firmStrength} bars shows the leak`,
-      percent(high.shareOfNode),
-    ],
-    [
-      '`suspect`',
-      '`high`',
-      duration(high.marginalEvictionWithinMs),
-      percent(high.suspectShareOfNode),
-    ],
+    ['`leak`', '`high`', duration(high.evictionWithinMs), percent(high.shareOfNode)],
+    ['`suspect`', '`high`', 'never', percent(high.suspectShareOfNode)],
   ];
   const header = [
     'Verdict',
@@ -78,7 +57,7 @@ function severityTable() {
 }
 
 export const verdictsPage = (page: string) =>
-  withTables(page, { signals: signalsTable, others: othersTable, severity: severityTable });
+  withTables(page, { signals: signalsTable, severity: severityTable });
 
 /** The page as it is, with each table between its markers written anew from the source. */
 function withTables(page: string, tables: Record<string, () => string>): string {

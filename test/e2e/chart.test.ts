@@ -217,7 +217,7 @@ describe('the chart', () => {
     const check = async () => textOf(await chat.ask('node-1', /RSS/));
     await expect
       .poll(check, { timeout: 35 * MINUTE_MS, interval: MINUTE_MS })
-      .toMatch(/the kubelet is leaking memory[^]*rose steadily[^]*KUBELET_ACCESS=direct/);
+      .toMatch(/rose steadily[^]*KUBELET_ACCESS=direct/);
   });
 
   describe("with the bot's service account", () => {

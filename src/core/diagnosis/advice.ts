@@ -19,7 +19,7 @@ export function findingAdvice(
   if (finding.symptom.kind === 'retained' && subject.spec.remedy === 'restart') {
     return [{ kind: 'restart-frees', bytes: finding.symptom.bytes }, ...confirm];
   }
-  if (verdict === 'suspect') return [{ kind: 'watch' }, ...confirm];
+  if (verdict === 'suspect') return [{ kind: 'watch', knownInMs: finding.knownInMs }, ...confirm];
   if (known) return [...knownLeakAdvice(known, subject.snapshot.version), ...confirm];
   const restart: Advice = {
     kind: 'restart',

@@ -7,7 +7,6 @@ import { type Catalogue, entriesFor, upgradeFor } from './catalogue.ts';
 import { sharedFinding, withShared } from './cohort/shared-finding.ts';
 import type { SharedLeak } from './cohort/shared-leak.ts';
 import type { ComponentSpec } from './components/spec.ts';
-import { confirmedTrends } from './confirmed-trends.ts';
 import {
   carriedFinding,
   carriedFix,
@@ -20,17 +19,18 @@ import { proveFix } from './fix-proof.ts';
 import { judgeGrowth } from './growth.ts';
 import { withLikelyCause } from './likely-leak.ts';
 import { missingOf } from './missing.ts';
+import type { Pace } from './model/fit.ts';
 import { withClientBlamed, withSteadyName } from './naming.ts';
 import { blankDiagnosis, otherProgram, unmeasured } from './no-verdict.ts';
 import { nodeMemoryEvidence, nodeMemoryOf } from './node-state.ts';
 import { type Neighbours, neighboursOf, type Peers, typicalRssBytes } from './peers.ts';
-import { signalsOf } from './signals.ts';
 import { signatureFindings } from './signatures.ts';
 import { sizeFindings } from './size.ts';
 import { stuckGoroutines } from './stuck-goroutines.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import { findingsEvidence, measuredEvidence, steadyEvidence } from './supporting-evidence.ts';
 import { tableFindings } from './table-findings.ts';
+import { isSuspect, rssPaceOf, trendsOf } from './trend.ts';
 import { NOT_URGENT, prognosisOf } from './urgency.ts';
 
 export interface DiagnoseInput {
@@ -61,6 +61,8 @@ interface Examination {
   /** The most decisive first. */
   readonly findings: readonly Finding[];
   readonly clearedRise: boolean;
+  /** How fast RSS grows, where its own readings show that. */
+  readonly rssPace?: Pace;
 }
 
 /** The verdict on one process. docs/verdicts.md explains the method. */
@@ -92,7 +94,7 @@ function contextOf(subject: Subject, input: DiagnoseInput): Context {
 
 function examine(subject: Subject, context: Context): Examination {
   const { catalogue, neighbours, sharedLeaks, baseline, earlier } = context;
-  const trends = confirmedTrends(subject, signalsOf(subject.spec));
+  const trends = trendsOf(subject, neighbours);
   const growth = judgeGrowth(subject, trends, baseline, wasRiseCleared(subject, earlier));
   const carried = carriedFinding(subject, earlier);
   const own = [
@@ -102,33 +104,34 @@ function examine(subject: Subject, context: Context): Examination {
     carried?.verdict === 'leak' ? carried : null,
     growth.finding,
     stuckGoroutines(subject),
-    ...sizeFindings(subject, neighbours),
+    ...sizeFindings(subject, neighbours, trends),
     carried?.verdict === 'suspect' ? carried : null,
   ].filter((finding) => finding !== null);
   const shared = sharedFinding(subject, sharedLeaks, { earlier, findings: own });
   const [lead, ...others] = ranked(withShared(own, shared));
   if (!lead) return { findings: [], clearedRise: growth.isCleared };
-  // The pace of its own trend comes first, so that a verdict states one pace.
-  const fit = trends.find(({ signal }) => signal.name === 'rss')?.fit;
-  const rssPace = fit && fit.slowSlope > 0 ? fit : undefined;
-  const named = withClientBlamed(withLikelyCause(lead, subject, trends, catalogue), subject);
+  const named = withClientBlamed(
+    withLikelyCause(lead, subject, trends.filter(isSuspect), catalogue),
+    subject,
+  );
   return {
-    findings: [{ ...withSteadyName(named), rssPace, sharedPace: shared?.sharedPace }, ...others],
+    findings: [{ ...withSteadyName(named), sharedPace: shared?.sharedPace }, ...others],
     clearedRise: growth.isCleared,
+    rssPace: rssPaceOf(subject, trends, lead),
   };
 }
 
 function conclude(
   subject: Subject,
   { catalogue, neighbours, earlier, othersBytesPerDay }: Context,
-  { findings, clearedRise }: Examination,
+  { findings, clearedRise, rssPace }: Examination,
 ): Diagnosis {
   const blank = blankDiagnosis(subject);
   const { version } = blank;
   const nodeMemory = nodeMemoryOf(subject.snapshot);
   const [lead] = findings;
   const { evidence: ofEviction, ...urgency } = lead
-    ? prognosisOf(subject, lead, nodeMemory, othersBytesPerDay)
+    ? prognosisOf(subject, lead, nodeMemory, { rssPace, othersBytesPerDay })
     : NOT_URGENT;
   const leak = lead?.verdict === 'leak' ? leakOf(lead, catalogue, version) : null;
   const proof = proveFix(subject, catalogue);

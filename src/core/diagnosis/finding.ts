@@ -1,9 +1,7 @@
 import { type Leak, type ProfileFinding, UNCLASSIFIED } from '../node/diagnosis.ts';
 import type { Evidence } from '../node/evidence.ts';
 import { type Catalogue, type KnownLeak, affectedRange } from './catalogue.ts';
-import type { LineFit } from './line-fit.ts';
-
-export type RssPace = Pick<LineFit, 'slope' | 'slowSlope' | 'fastSlope'>;
+import type { Pace } from './model/fit.ts';
 
 /** What one of the classifier's tests found against a process. */
 export interface Finding extends ProfileFinding {
@@ -12,10 +10,10 @@ export interface Finding extends ProfileFinding {
   readonly mayBeHeap?: boolean;
   /** Set when it comes from earlier profiles: how long ago they were taken. */
   readonly ageMs?: number;
-  /** How fast RSS grows, where a test has found that out. */
-  readonly rssPace?: RssPace;
+  /** For growth that may yet be a cache: how long it takes to tell. */
+  readonly knownInMs?: number;
   /** The pace that other nodes suggest, for a process whose own readings show none. */
-  readonly sharedPace?: RssPace;
+  readonly sharedPace?: Pace;
 }
 
 /** Puts the first finding that says `leak` in the lead. */

@@ -2,13 +2,14 @@ import { maxBy } from 'es-toolkit/array';
 import type { Evidence } from '../node/evidence.ts';
 import { PROFILE_NAMES, type ProfileName } from '../node/profile.ts';
 import { DAY_MS, KIB } from '../node/units.ts';
-import { type Baseline, type Standard, grownSites } from './baseline.ts';
+import { type Baseline, grownSites, type Standard } from './baseline.ts';
 import type { Finding } from './finding.ts';
-import { READ, isMemory } from './signals.ts';
-import { PROFILES, type Site, isProjectCode, mostTelling } from './sites.ts';
+import { harmlessFrom, PROOF } from './model/fit.ts';
+import { isMemory, READ } from './signals.ts';
+import { isProjectCode, mostTelling, PROFILES, type Site } from './sites.ts';
 import { type Subject, watchLoad } from './subject.ts';
-import { TREND } from './thresholds.ts';
-import { type Trend, floorRise } from './trend.ts';
+import { GROWTH, SIZE } from './thresholds.ts';
+import { floorRise, isShown, isSuspect, type Trend } from './trend.ts';
 
 /** A site to blame. Its `amount` is what it gained since the baseline, or else all that it holds. */
 interface Blame extends Site {
@@ -31,28 +32,33 @@ export interface GrowthVerdict {
  */
 export function judgeGrowth(
   subject: Subject,
-  trends: readonly Trend[],
+  all: readonly Trend[],
   baseline: Baseline | null,
   wasCleared: boolean,
 ): GrowthVerdict {
-  const isSustained = trends.some(({ strength }) => strength >= TREND.leakStrength);
+  const rising = all.filter(({ chance }) => chance >= GROWTH.siteChance);
+  const trends = rising.filter(isSuspect);
+  const shown = trends.find(isShown);
   const blame =
-    pickBlame(subject, trends, baseline, 'proof') ??
-    (isSustained ? pickBlame(subject, trends, baseline, 'blame') : undefined);
-  const blamed = blame && trendOf(trends, blame.profile);
-  const lead = blamed ?? trends.find(({ strength }) => strength >= TREND.leakStrength) ?? trends[0];
+    pickBlame(subject, rising, baseline, 'proof') ??
+    (shown && pickBlame(subject, trends, baseline, 'blame'));
+  const blamed = blame && trendOf(rising, blame.profile);
+  const lead = blamed ?? shown ?? trends[0];
   if (!lead) {
-    const isSuspect = blame && isStillRising(subject, blame) && !isForWatches(subject, blame);
-    return { finding: isSuspect ? unconfirmed(subject, blame) : null, isCleared: false };
+    return { finding: unconfirmed(subject, blame) ?? retained(subject, all), isCleared: false };
   }
-
-  const isLeak = isProven(subject, trends, blamed ? blame : undefined);
-  // A slight rise that two profiles cannot pin on any function is a process settling in.
-  if (!isLeak && !blame && isCleared(subject, lead, baseline, wasCleared)) {
+  // A rise that two profiles cannot pin on any function is a process settling in.
+  if (!shown && !blame && isCleared(subject, lead, baseline, wasCleared)) {
     return { finding: null, isCleared: true };
   }
+  const isLeak = !!shown || (!!blamed && isProof(subject, blame));
   const others = trends.filter((trend) => trend !== lead);
   return { finding: describe(subject, [lead, ...others], blame, isLeak), isCleared: false };
+}
+
+/** In a shared process, a function that grows may be the control plane's, which has reason to. */
+function isProof({ spec, sharedWith }: Subject, { name, baseline }: Blame): boolean {
+  return baseline !== null && (sharedWith === null || spec.code.own.test(name));
 }
 
 function describe(
@@ -77,25 +83,43 @@ function describe(
       ...trends.map((trend) => trendEvidence(subject, trend)),
       ...(outsideGo ? [outsideGo] : []),
     ],
-    isMarginal: !blame && trends.every(({ strength }) => strength < TREND.firmStrength),
+    isMarginal: !trends.some(isShown),
+    knownInMs: Math.min(...trends.map(({ knownInMs }) => knownInMs)),
     culprit: blame && { site: blame.name, profile: blame.profile },
     bytes: leakedBytes(lead, blame),
     mayBeHeap: !blame && !outsideGo && trends.every(({ signal }) => isMemory(signal)),
-    sinceMs: lead.fromMs,
+    sinceMs: lead.sinceMs,
+  };
+}
+
+/** Noise hides the very end of a rise. */
+const NEARLY = 0.9;
+
+/**
+ * More memory than any cache holds, gained in a way that does not look like going on. Whether a leak
+ * has stopped or comes in bursts cannot be told, and a restart frees it either way.
+ */
+function retained({ now }: Subject, trends: readonly Trend[]): Finding | null {
+  const trend = trends.find(({ signal }) => signal.name === 'rss');
+  if (!trend) return null;
+  const { lowest, gain, points, prior } = trend;
+  const to = now.rssBytes ?? 0;
+  const newPods = Math.max(0, (points.at(-1)?.load ?? 0) - lowest.load);
+  const beyondPods = gain - (prior.mostPodCost - prior.podCost) * newPods;
+  if (beyondPods < Math.max(SIZE.retainedBytes, PROOF * harmlessFrom(prior, lowest.value)))
+    return null;
+  const below = points.findLastIndex(({ value }) => value < lowest.value + NEARLY * gain);
+  const levelForMs = now.atMs - (points[below + 1]?.atMs ?? now.atMs);
+  return {
+    verdict: 'suspect',
+    symptom: { kind: 'retained', bytes: Math.round(gain) },
+    evidence: [{ kind: 'retained', from: lowest.value, to, levelForMs }],
+    sinceMs: now.atMs,
   };
 }
 
 function trendOf(trends: readonly Trend[], profile: ProfileName): Trend | undefined {
   return trends.find(({ signal }) => signal.name === PROFILES[profile].signal);
-}
-
-/** One strong trend proves a leak, and so does a weaker one that the profiles pin on a site. */
-function isProven({ spec, sharedWith }: Subject, trends: readonly Trend[], blame?: Blame): boolean {
-  const strength = Math.max(...trends.map((trend) => trend.strength));
-  if (sharedWith !== null && !spec.code.own.test(blame?.name ?? '')) {
-    return strength >= TREND.sharedProcessLeakStrength;
-  }
-  return strength >= TREND.leakStrength || !!blame?.baseline;
 }
 
 /** The earlier of the two profiles must predate at least half of the rise. */
@@ -106,9 +130,9 @@ function isCleared(
   wasCleared: boolean,
 ): boolean {
   const profile = PROFILE_NAMES.find((name) => PROFILES[name].signal === lead.signal.name);
-  if (!profile || lead.strength >= TREND.leakStrength) return false;
+  if (!profile) return false;
   if (!subject[profile]) return wasCleared;
-  return !!baseline?.[profile] && baseline.atMs <= (lead.fromMs + lead.toMs) / 2;
+  return !!baseline?.[profile] && baseline.atMs <= (lead.sinceMs + subject.now.atMs) / 2;
 }
 
 function pickBlame(
@@ -140,16 +164,16 @@ function pickBlame(
 /** With no earlier profile, only a site too large for the pods can hold what the metrics gained. */
 function largeHolder(subject: Subject, profile: ProfileName, trend?: Trend): Site | undefined {
   const holdings = subject[profile];
-  if (!holdings || !trend || trend.strength < TREND.leakStrength) return undefined;
-  const ordinary = (holdings.norms.perPod / 3) * (subject.load ?? 0);
-  const bar = Math.max(ordinary, trend.fit.rise / 4);
+  if (!holdings || !trend || !isShown(trend)) return undefined;
+  const ordinary = GROWTH.usualPodShare * holdings.norms.perPod * (subject.load ?? 0);
+  const bar = Math.max(ordinary, trend.rise / 4);
   const large = holdings.sites.filter(({ amount }) => amount >= bar);
   return mostTelling(subject.spec.code, large);
 }
 
 /** A site that grew while the metrics have been level since is a step, not a leak. */
 function isStillRising({ run }: Subject, { profile, amount }: Blame): boolean {
-  if (run.length < TREND.minReadings) return true;
+  if (run.length < GROWTH.minReadings) return true;
   const rise = floorRise(run.slice(run.length / 2), READ[PROFILES[profile].signal]);
   return rise === null || rise >= amount / 10;
 }
@@ -159,7 +183,8 @@ function isForWatches(subject: Subject, { profile, amount }: Blame): boolean {
   return amount <= (subject[profile]?.norms.perPod ?? 0) * watchLoad(subject);
 }
 
-function unconfirmed(subject: Subject, blame: Blame): Finding {
+function unconfirmed(subject: Subject, blame?: Blame): Finding | null {
+  if (!blame || !isStillRising(subject, blame) || isForWatches(subject, blame)) return null;
   const culprit = { site: blame.name, profile: blame.profile };
   return {
     verdict: 'suspect',
@@ -169,9 +194,9 @@ function unconfirmed(subject: Subject, blame: Blame): Finding {
   };
 }
 
-function leakedBytes({ signal, fit }: Trend, blame?: Blame): number | undefined {
+function leakedBytes({ signal, rise }: Trend, blame?: Blame): number | undefined {
   if (blame?.profile === 'heap') return blame.amount;
-  return isMemory(signal) ? Math.round(fit.rise) : undefined;
+  return isMemory(signal) ? Math.round(rise) : undefined;
 }
 
 function blameEvidence(subject: Subject, { name, profile, amount, baseline }: Blame): Evidence {
@@ -182,25 +207,28 @@ function blameEvidence(subject: Subject, { name, profile, amount, baseline }: Bl
 }
 
 function trendEvidence({ run, now }: Subject, trend: Trend): Evidence {
-  const { signal, fit, fromMs, toMs, runs } = trend;
-  const perDay = fit.slope * DAY_MS;
-  if (runs) return { kind: 'repeated-trend', signal: signal.name, runs, perDay };
-  const podsBefore = run.find(({ atMs }) => atMs >= fromMs)?.pods ?? null;
+  const { signal, slope, sinceMs, runs, points } = trend;
+  const perDay = slope * DAY_MS;
+  if (runs > 1 && sinceMs < (run[0]?.atMs ?? 0)) {
+    return { kind: 'repeated-trend', signal: signal.name, runs, perDay };
+  }
+  const start = points.findLast(({ atMs }) => atMs <= sinceMs) ?? trend.lowest;
+  const podsBefore = run.find(({ atMs }) => atMs === start.atMs)?.pods ?? null;
   return {
     kind: 'trend',
     signal: signal.name,
-    from: fit.start,
-    to: READ[signal.name](now) ?? fit.start + fit.rise,
-    spanMs: toMs - fromMs,
+    from: start.value,
+    to: points.at(-1)?.value ?? start.value,
+    spanMs: now.atMs - start.atMs,
     perDay,
     pods: podsBefore === null || now.pods === null ? null : { from: podsBefore, to: now.pods },
   };
 }
 
 /** Go keeps about twice its live heap, so a heap that grew a tenth as much explains little. */
-function outsideGoEvidence({ run }: Subject, { signal, fromMs }: Trend): Evidence | null {
+function outsideGoEvidence({ run }: Subject, { signal, sinceMs }: Trend): Evidence | null {
   if (signal.name !== 'rss') return null;
-  const window = run.filter(({ atMs }) => atMs >= fromMs);
+  const window = run.filter(({ atMs }) => atMs >= sinceMs);
   const heapRise = floorRise(window, READ.heap);
   if (heapRise === null) return null;
   const goRise = Math.max(0, heapRise + (floorRise(window, ({ stackBytes }) => stackBytes) ?? 0));

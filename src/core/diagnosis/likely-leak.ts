@@ -41,10 +41,10 @@ function syncCostOf({ spec, run, now, load }: Subject, trends: readonly Trend[])
   const signal = now.liveHeapBytes === null ? 'rss' : 'heap';
   const trend = trends.find((candidate) => candidate.signal.name === signal);
   const start =
-    trend && run.find(({ atMs, podSyncs }) => atMs >= trend.fromMs && podSyncs !== null);
+    trend && run.find(({ atMs, podSyncs }) => atMs >= trend.sinceMs && podSyncs !== null);
   if (trend && start) {
     const syncs = now.podSyncs - (start.podSyncs ?? 0);
-    const bytesPerSync = (trend.fit.slope * (now.atMs - start.atMs)) / syncs;
+    const bytesPerSync = (trend.slope * (now.atMs - start.atMs)) / syncs;
     return { signal, bytesPerSync, syncs };
   }
   if (now.liveHeapBytes === null) return null;

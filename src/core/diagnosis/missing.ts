@@ -2,7 +2,7 @@ import type { Missing } from '../node/evidence.ts';
 import { groupBy } from '../node/group-by.ts';
 import type { Gap, Snapshot } from '../node/snapshot.ts';
 import type { Subject } from './subject.ts';
-import { TREND } from './thresholds.ts';
+import { GROWTH } from './thresholds.ts';
 import { canShowTrend } from './trend.ts';
 
 /** One entry for each cause, however many parts it cost. */
@@ -25,7 +25,7 @@ export function missingOf({ spec, snapshot, heap, goroutine, run, now }: Subject
   if (heap && lacks('goroutine', goroutine)) missing.push({ kind: 'no-goroutine-profile' });
   if (lacks('metrics', snapshot.reading)) missing.push({ kind: 'no-metrics' });
   if (!canShowTrend(run)) {
-    missing.push({ kind: 'no-history', readings: TREND.minReadings, spanMs: TREND.minSpanMs });
+    missing.push({ kind: 'no-history', readings: GROWTH.minReadings, spanMs: GROWTH.minSpanMs });
   }
   if (spec.signals.heap && snapshot.reading && now.liveHeapBytes === null) {
     missing.push({ kind: 'no-go-metrics' });

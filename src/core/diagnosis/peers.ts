@@ -1,3 +1,4 @@
+import { isNotNil } from 'es-toolkit/predicate';
 import { z } from 'zod';
 import type { Reading } from '../node/reading.ts';
 import { SignalSchema } from '../node/symptom.ts';
@@ -57,16 +58,21 @@ export function summarisePeers(
 export interface Neighbours {
   readonly load: number;
   readonly peers: readonly Peer[];
+  /** The emptiest third of all peers, and the fullest. */
+  readonly ends: readonly [readonly Peer[], readonly Peer[]];
 }
 
 export function neighboursOf({ sample }: Peers, name: string | null, load: number): Neighbours {
   const distance = (peer: Peer): number => Math.abs(peer.load - load);
   const others = sample.filter((peer) => peer.name !== name);
+  const byLoad = others.toSorted((a, b) => a.load - b.load);
+  const third = Math.floor(others.length / 3);
   const nearest = others.sort((a, b) => distance(a) - distance(b));
   // Ties are all kept: the sample is ordered by RSS within a load, and a cut would take the lowest.
   const edge = nearest[NEIGHBOURS - 1];
   return {
     load,
+    ends: [byLoad.slice(0, third), byLoad.slice(others.length - third)],
     peers: edge ? nearest.filter((peer) => distance(peer) <= distance(edge)) : nearest,
   };
 }
@@ -86,4 +92,19 @@ export function peerLevel({ load, peers }: Neighbours, signal: Signal): number |
     return value === null ? [] : value + signal.perPod * Math.max(0, load - peer.load);
   });
   return levels.length >= 2 ? median(levels) : null;
+}
+
+/** Peers tell what a pod costs only if the fuller ones have this many more. */
+const TELLING_PODS = 20;
+
+/** What a pod costs the peers, by Tukey's resistant line; null if they cannot tell. */
+export function podCostAmong({ ends }: Neighbours, signal: Signal): number | null {
+  const gap = (of: (peer: Peer) => number | null | undefined): number => {
+    const [low = 0, high = 0] = ends.map((end) => median(end.map(of).filter(isNotNil)));
+    return high - low;
+  };
+  const pods = gap(({ load }) => load);
+  const cost = gap(({ values }) => values[signal.name]) / pods;
+  const isTold = ends[0].length >= NEIGHBOURS / 3 && pods >= TELLING_PODS && cost > 0;
+  return isTold ? Math.min(cost, signal.perPod) : null;
 }

@@ -1,5 +1,3 @@
-import { sum } from 'es-toolkit/math';
-
 /** Interpolates between the two nearest ranks; NaN of nothing. */
 export function quantile(values: readonly number[], share: number): number {
   return quantileOfSorted(ascending(values), share);
@@ -17,19 +15,8 @@ function quantileOfSorted(sorted: ArrayLike<number>, share: number): number {
   return below + ((sorted[Math.ceil(rank)] ?? below) - below) * (rank % 1);
 }
 
-/** On the dozen values of a trend, insertion is several times faster than the built-in sorts. */
-const FEW = 24;
-
 function ascending(values: readonly number[]): ArrayLike<number> {
-  if (values.length > FEW) return new Float64Array(values).sort();
-  const sorted = values.slice();
-  for (let end = 1; end < sorted.length; end++) {
-    const value = sorted[end] ?? 0;
-    let at = end;
-    for (; at > 0 && (sorted[at - 1] ?? 0) > value; at--) sorted[at] = sorted[at - 1] ?? 0;
-    sorted[at] = value;
-  }
-  return sorted;
+  return new Float64Array(values).sort();
 }
 
 export function median(values: readonly number[]): number {
@@ -48,31 +35,4 @@ export function poissonAtLeast(count: number, mean: number): number {
     term *= mean / (events + 1);
   }
   return Math.max(0, 1 - fewer);
-}
-
-export interface Point {
-  readonly atMs: number;
-  readonly value: number;
-}
-
-/** The slope, per millisecond, between every two points. Their median is Theil and Sen's. */
-export function pairwiseSlopes(points: readonly Point[]): number[] {
-  const slopes: number[] = [];
-  for (const earlier of points) {
-    for (const later of points) {
-      const elapsedMs = later.atMs - earlier.atMs;
-      if (elapsedMs > 0) slopes.push((later.value - earlier.value) / elapsedMs);
-    }
-  }
-  return slopes;
-}
-
-/** Kendall's tau, 1 if every point is above all before it, and the Mann-Kendall test's z. */
-export function mannKendall(points: readonly Point[]): { tau: number; z: number } {
-  const n = points.length;
-  const score = sum(pairwiseSlopes(points).map(Math.sign));
-  return {
-    tau: score / ((n * (n - 1)) / 2),
-    z: score / Math.sqrt((n * (n - 1) * (2 * n + 5)) / 18),
-  };
 }

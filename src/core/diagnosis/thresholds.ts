@@ -12,11 +12,13 @@ export const SEVERITY = {
   critical: { evictionWithinMs: 12 * HOUR_MS, shareOfNode: 0.6, shareUnderPressure: 0.1 },
   high: {
     evictionWithinMs: 7 * DAY_MS,
-    /** `high` wakes someone, which for a marginal trend can wait until evictions are near. */
-    marginalEvictionWithinMs: DAY_MS,
     shareOfNode: 0.2,
     suspectShareOfNode: 0.35,
   },
+  /** Growth that may be a cache is urgent only if it reaches evictions within this multiple of the time that it takes to tell. */
+  answerMargin: 1.5,
+  /** Where free memory was not measured, a node is taken to be as full as a busy one is. */
+  assumedFreeShare: 0.2,
   /** For a node whose size is not known. */
   assumedCapacityBytes: 4 * GIB,
 } as const;
@@ -26,8 +28,8 @@ export const FORECAST = {
   defaultThresholdBytes: 100 * MIB,
   /** However straight the line has been, its slope is taken to be uncertain by this share. */
   minSpread: 0.15,
-  /** RSS wanders by about this much with no cause. */
-  minRssRiseBytes: 12 * MIB,
+  /** The interval of a pace is this many standard errors to either side. */
+  errors: 4,
   /**
    * Without a trend, RSS is taken to have grown evenly from this share of its ceiling, if it has
    * had this long, and that rate to be off by up to this factor either way.
@@ -48,126 +50,78 @@ export const NODE_MEMORY = {
   comparedWithSiblingsBytes: 256 * MIB,
 } as const;
 
-/** A trend's strength is its rise, beyond what pods explain, in multiples of the signal's bar. */
-export const TREND = {
-  suspectStrength: 0.5,
-  leakStrength: 1,
-  /** Below this, a leak that no profile ties to a function is marginal. */
-  firmStrength: 2,
-  /** A process that also runs a control plane grows with the whole cluster, so it takes more. */
-  sharedProcessLeakStrength: 4,
+/** What the growth model believes before it sees a reading, and where it draws its two lines. */
+export const GROWTH = {
+  /** The chance of having no bound from which growth is a `leak`. A node is judged 168 times a week. */
+  leakChance: 0.99,
+  /** And from which it is `suspect`. A plain rise that may yet be a cache has more than this. */
+  suspectChance: 0.08,
+  /** And from which a function that grows between two profiles confirms it. A rise that is over has less. */
+  siteChance: 0.005,
+  /** Of steady rises that have just begun, there is one leak to this share of harmless ones. */
+  leakOdds: 0.3,
+  /** The longest common harmless rise is a working week. */
+  harmlessMs: 5.5 * DAY_MS,
+  /** A large process has large caches: this share of its size, if that is more than its spec says. */
+  harmlessShare: 0.5,
+  /** Swings of up to this share of a process's size, and up to this long, are this many times as common. */
+  swings: { share: 0.25, spanMs: DAY_MS, odds: 20 },
+  /** How fast harmless rises get rarer beyond the usual size or time: 1 in 257 gets to twice that. */
+  tailPower: 8,
+  /** Yet this share of them is of any size, as when a leak stops. */
+  oddShare: 1e-4,
+  /** A healthy process wanders by this share of its size. */
+  leastShare: 0.1,
+  /** Growth that takes longer than this to add the least rise is too slow to matter. */
+  slowestMs: 2.5 * DAY_MS,
+  /** What a pod usually costs, and how far that is off, as shares of the most that one can. */
+  usualPodShare: 1 / 3,
+  podCostSpread: 1 / 6,
+  /** Pods that cost far more are rare, but on a node that fills evenly they look just like a leak. */
+  dearPodsOdds: 0.05,
+  /** Without a count of pods, a rise may be that of this many new ones. */
+  unseenPods: 30,
+  /** A process within this factor of its peers' size is less likely to be the one that leaks. */
+  likePeers: { factor: 1.2, odds: 0.15 },
+  /** A process that also runs a control plane grows with the whole cluster, for longer and by more. */
+  sharedProcessPatience: 3,
+  /** Less than this shows no pace. */
   minReadings: 6,
   minSpanMs: 15 * MINUTE_MS,
-  /** Up to here the short bar applies. */
-  shortSpanMs: 4 * HOUR_MS,
-  /** From here the long bar applies, since a daily cycle has had time to come back down. */
-  longSpanMs: 36 * HOUR_MS,
-  /** In between, the upswing of a cycle looks like a leak, so the short bar is multiplied by this. */
-  upswingFactor: 2.5,
-  /** A leak that takes days or several runs to show must also have shown this much earlier. */
-  confirmedAfterMs: HOUR_MS,
-  /** With fewer readings than this, none can be spared for that. */
-  confirmedFromReadings: 24,
-  /** Without pod counts, growth proves a leak only beyond what this many new pods could cost. */
-  unseenPods: 60,
-  /** Kendall's tau. A sine wave stays under 0.6 over a period or more, whatever its phase. */
-  minTau: 0.7,
-  /** The Mann-Kendall test's z. */
-  minZ: 2.5,
 } as const;
 
-/** What a rise must show, beyond its size, to be taken for a leak. `explanations.ts` has the unit. */
-export const EXPLANATION = {
-  /** A rise over days proves no leak if more than this share of it came at once. */
-  oneJumpShare: 2 / 3,
-  /** A step counts if it cuts the logarithm of the squared error by this much. */
-  stepCost: 0.5,
-  /**
-   * The lead that a line needs over steps and a daily cycle, in windows of hours and of days. The
-   * textbook's figures are far lower, but readings correlate.
-   */
-  overSteps: { hours: 14, days: 37 },
-  /** Over days, no cycle and two steps of 30% add up to this, and a cache would show its curve. */
-  plainStrength: 6,
-  /**
-   * The lead that a line needs over a cache. Over hours, waiting costs little and caches are common.
-   * Over days, a slow leak is too faint to show how straight it is: it needs one for each bar. A
-   * plain one needs none, since a real heap's swings can favour the curve a little.
-   */
-  overCache: { hours: 24, days: 5, runs: 8, plain: -4 },
-  /** So fast a rise cannot wait, and no cache shows its curve in so short a time. */
-  urgentSpanMs: 2 * HOUR_MS,
-  /** A heap of any size can swing by this share within hours, so no bar is lower than that there. */
-  swingShare: 0.3,
-  /** With this lead, a cache is taken for the explanation. */
-  cacheLead: 12,
-  /** No cache is as large as this many times the amount of the signal's short bar. */
-  largestCacheBars: 32,
-  /** A rise counts only beyond this multiple of what a cache or an earlier fall accounts for. */
-  margin: 2.2,
-  /** A fall of less than this share of the bar is noise. */
-  leastFallBars: 0.6,
-  /** A level counts as held after a quarter of the window, or after this long. */
-  heldMs: 18 * HOUR_MS,
-  /** Beyond this span, the bar grows with the root of the span, and the leads with the span... */
-  stricterFromMs: 2 * DAY_MS,
-  /** ...up to this multiple. */
-  mostStretch: 2,
-  /** Over days a fit tells pods from time, so new pods get only this share of their allowance. */
-  podShareOverDays: 0.6,
-  /** Over hours, the fit may charge a pod up to this multiple of its allowance. */
-  dearestPod: 2,
+/** What a healthy process does by chance. Sizes are shares of its own. */
+export const NOISE = {
+  /** Readings minutes apart can agree far better than those hours apart, so no less is assumed. */
+  leastJitter: 0.015,
+  /** How far the level drifts in a day, in steps too small to be seen as such. */
+  driftInADay: 0.04,
+  /** A move of this many jitters, which its neighbours do not go on with, is a step or a spike. */
+  oddJitters: 2.5,
+  /** A step's true size is unknown to within this multiple of what was seen. */
+  stepDoubt: 2,
+  /** From this many more steps up than down, they may be growth in bursts. */
+  burstsOfGrowth: 3,
+  /** The usual size of a warm-up, of a cycle, and of a cycle that no process lives to show. */
+  warmUp: 0.2,
+  cycle: 0.2,
+  unseenCycle: 0.04,
 } as const;
 
-export const REPEATED_RUNS = {
-  /** The present process, and two before it. */
-  least: 3,
-  /** Older runs have too few readings left. */
-  most: 7,
-  /** The present process must have lived this share of a usual run, and grow at this share of its pace. */
-  shareOfRun: 1 / 3,
-  shareOfPace: 0.5,
-  /** So must this share of the earlier ones. A step can hide the pace in any one of them. */
-  shareAlike: 0.7,
-} as const;
-
-/** When processes of different ages, seen once, show a leak. */
-export const AGE_FIT = {
+/** For the model's fit of many processes, each seen once at its own age. */
+export const FLEET = {
+  /** Fewer cannot tell age from the differences between nodes. */
   leastNodes: 10,
   /** A younger process may still be warming up. */
   leastAgeMs: HOUR_MS / 2,
-  /** The Mann-Kendall z of size against age, among like nodes. */
-  minZ: 3.7,
-  /** A slower pace than the amount of the long bar in this time is no leak. */
-  slowestMs: 2 * DAY_MS,
-  /** Neighbours are apart by between these shares of the range of ages. */
-  neighbours: { nearest: 1 / 12, furthest: 1 / 3 },
-  /** Between neighbours, young or old, the pace must be at least this share of the whole's. */
-  shareOfPace: 0.6,
-  /** The oldest must have gained this many short bars on the youngest. */
-  leastBars: 1.5,
-  /** Few caches or pools make a difference of this many. */
-  plainBars: 16,
-  /** A faint gain must prove that it keeps its pace. A plain one gets the benefit of the doubt. */
-  steadiness: { faint: 1.4, plain: -1.5 },
-  /** The growth follows pod syncs if that leaves at most this share of the scatter that age does. */
-  syncsScatter: 0.7,
-} as const;
-
-/** When one version's excess over another in the same pool shows a leak. */
-export const VERSION_FIT = {
-  /** The other version must run on this many nodes of the pool. */
-  leastNodes: 5,
-  /** The excess must be this many short bars. */
-  leastBars: 4,
-  /** Lower than for ages alone, since the excess has said which slope to look for. */
-  minZ: 2.5,
-  /** Ages can show no slope if the oldest would have gained fewer short bars than this on the youngest. */
-  oneAgeBars: 2,
-  /** It then takes this many times the other version's heap. */
-  plainHeapFactor: 5,
-  /** The slope against age must be this share of the pace that would have made the excess. */
-  shareOfPace: { least: 0.7, most: 1.6 },
+  /** Like nodes differ by this many times the least rise that counts on one node. */
+  leasts: 4,
+  /** And by at least this share of their size, however well a few happen to agree. */
+  leastScatter: 0.05,
+  /** Across a gap as long as all the ages span, the level may change by this multiple of itself. */
+  gapDoubt: 1,
+  /** No cycle shows in one moment, and few fleets are so young that no node has filled its caches. */
+  unfinishedOdds: 0.001,
 } as const;
 
 /** When a node is taken to have the leak that others have. */
@@ -184,8 +138,8 @@ export const SPREAD = {
   freeShare: 0.1,
   /** Either takes this many such nodes. */
   leastOldEnough: 3,
-  /** An excess of this many short bars is more than like nodes differ by. */
-  clearBars: 2,
+  /** An excess is clear at this multiple of what like nodes differ by. */
+  clearScatters: 1.6,
   /** A pace that rests on one reading may be off by this factor. */
   rssSpread: 1.4,
   /** A healthy process is at between these shares of its ceiling. The recorded ones are at 0.2 to 0.3. */
@@ -216,17 +170,14 @@ export const SITE_GROWTH = {
 export const SIZE = {
   /** A process stands out at this multiple of its peers' level. */
   peersFactor: 2,
-  /** A large process is cleared only if it is within this multiple of its own recent peak. */
-  steadyFactor: 1.3,
+  /** And by this many times the least rise that counts, since small processes differ more. */
+  peersLeasts: 8,
   /** For a process whose start is not known. */
   assumedAgeMs: 10 * DAY_MS,
-  /**
-   * A step starts below `fromShare` of the present size and makes `shareOfGain` of the gain since.
-   * What follows it is less than `laterShare` of the step.
-   */
-  step: { fromShare: 0.6, shareOfGain: 0.7, laterShare: 0.1 },
-  /** A gain of this multiple of an empty process's ceiling is worth a restart, though it has stopped. */
-  retainedFactor: 2,
+  /** Memory has held still only once a daily cycle has had time to come round. */
+  stillMs: 36 * HOUR_MS,
+  /** A gain of this much is worth a restart, though it has stopped. */
+  retainedBytes: 500 * MIB,
 } as const;
 
 /**

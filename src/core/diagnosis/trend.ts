@@ -1,96 +1,169 @@
 import type { Observation } from '../node/reading.ts';
-import { DAY_MS, HOUR_MS } from '../node/units.ts';
-import type { Signal } from './components/spec.ts';
-import type { Explanations } from './explanations.ts';
-import type { LineFit, LoadedPoint } from './line-fit.ts';
-import { READ, loadOf } from './signals.ts';
+import type { ComponentSpec, Signal } from './components/spec.ts';
+import type { Finding } from './finding.ts';
+import { currentRun } from './history.ts';
+import type { Prior } from './model/curve.ts';
+import { type Fit, fitGrowth, type Pace } from './model/fit.ts';
+import { type Point, sparse } from './model/moves.ts';
+import { type Neighbours, peerLevel, podCostAmong } from './peers.ts';
+import { ceilingOf, loadOf, READ, signalsOf } from './signals.ts';
 import type { Subject } from './subject.ts';
-import { TREND } from './thresholds.ts';
-import { type Series, barOf, judgeWindow } from './window.ts';
+import { GROWTH } from './thresholds.ts';
 
-/** Steady growth of one signal that pods do not explain. */
-export interface Trend {
+/** The growth model's account of one signal that has risen. */
+export interface Trend extends Fit {
   readonly signal: Signal;
-  readonly fromMs: number;
-  readonly toMs: number;
-  readonly fit: LineFit;
-  /** The unexplained rise as a multiple of the signal's bar: at least `TREND.suspectStrength`. */
-  readonly strength: number;
-  /** Set where it takes this many processes in a row to show it. The times are the present one's. */
-  readonly runs?: number;
+  /** How many processes it rests on. */
+  readonly runs: number;
+  /** The present process's lowest point, and what it has gained since beyond its new pods. */
+  readonly lowest: Point;
+  readonly gain: number;
+  readonly points: readonly Point[];
+  readonly prior: Prior;
+}
+
+export function isShown({ chance }: Fit): boolean {
+  return chance >= GROWTH.leakChance;
+}
+
+export function isSuspect({ chance }: Fit): boolean {
+  return chance >= GROWTH.suspectChance;
+}
+
+/** In the order of the spec's signals. Most processes are level, and are spared the fit. */
+export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend[] {
+  const { spec, run } = subject;
+  if (!canShowTrend(run)) return [];
+  const earlier = earlierRuns(subject);
+  return signalsOf(spec).flatMap((signal) => {
+    const points = pointsOf(spec, run, signal);
+    const [first] = points;
+    if (!first || !canShowTrend(points)) return [];
+    const prior = priorOf(subject, signal, first, neighbours);
+    const levelOf = ({ value, load }: Point): number => value - prior.podCost * load;
+    const levels = points.map(levelOf);
+    // The middle one of three readings in a row is no spike and no dip.
+    const middles = levels
+      .slice(2)
+      .map((level, at) => middleOf(level, levels[at] ?? 0, levels[at + 1] ?? 0));
+    const floor = Math.min(levelOf(first), ...middles);
+    const gain = (middles.at(-1) ?? 0) - floor;
+    if (gain < prior.least) return [];
+    const lowest = points[levels.lastIndexOf(floor)] ?? first;
+    const runs = [...earlier, run].map((each) => ({
+      // Processes are laid over each other by age. One alone may have begun to fill a cache at any age.
+      startMs: (earlier.length > 0 ? each[0]?.processStartMs : null) ?? each[0]?.atMs ?? 0,
+      points: each === run ? points : pointsOf(spec, each, signal),
+    }));
+    const fit = fitGrowth(sparse(runs), prior);
+    return fit
+      ? Object.assign(fit, { signal, runs: runs.length, lowest, gain, points, prior })
+      : [];
+  });
+}
+
+/** How fast RSS grows. Where the finding has shown growth, RSS need only agree, for a good part of that time. */
+export function rssPaceOf(
+  { run, now }: Subject,
+  trends: readonly Trend[],
+  { verdict, symptom, sinceMs = 0 }: Finding,
+): Pace | undefined {
+  const [rss, heap] = ['rss', 'heap'].map((name) =>
+    trends.find(({ signal }) => signal.name === name),
+  );
+  const isGrowing = verdict === 'leak' || symptom.kind === 'growth';
+  const shownMs = Math.min(spanMsOf(run), now.atMs - sinceMs);
+  const agrees = isGrowing && rss?.isRising && now.atMs - rss.sinceMs >= shownMs / 4;
+  if (rss && (isSuspect(rss) || agrees)) return rss;
+  if (!heap || !isSuspect(heap)) return undefined;
+  // The heap shows a leak sooner. Go lets RSS grow to between once and twice as much.
+  return { slope: 2 * heap.slope, slowSlope: heap.slowSlope, fastSlope: 2 * heap.fastSlope };
+}
+
+function middleOf(a: number, b: number, c: number): number {
+  return Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
+}
+
+function priorOf(
+  subject: Subject,
+  signal: Signal,
+  first: Point,
+  neighbours: Neighbours | null,
+): Prior {
+  const { load, now, sharedWith } = subject;
+  const usual = usualPrior(signal, first);
+  const podCost = (neighbours && podCostAmong(neighbours, signal)) ?? usual.podCost;
+  const patience = sharedWith === null ? 1 : GROWTH.sharedProcessPatience;
+  const unseenPods = load === null ? GROWTH.unseenPods * podCost : 0;
+  const peers = neighbours && peerLevel(neighbours, signal);
+  const isLikePeers =
+    peers !== null && (READ[signal.name](now) ?? 0) <= peers * GROWTH.likePeers.factor;
+  return {
+    ...usual,
+    podCost,
+    harmlessSize: patience * usual.harmlessSize + unseenPods,
+    harmlessMs: patience * usual.harmlessMs,
+    ceiling: sharedWith === null ? usual.ceiling : Infinity,
+    odds: isLikePeers ? GROWTH.likePeers.odds : 1,
+  };
+}
+
+/** For a process that began at this point, and of which nothing else is known. */
+export function usualPrior(signal: Signal, { value, load }: Point): Prior {
+  const ceiling = ceilingOf(signal, load || null);
+  return {
+    least: Math.max(signal.least, GROWTH.leastShare * Math.min(value, ceiling)),
+    harmlessSize: signal.harmless,
+    ceiling,
+    harmlessMs: GROWTH.harmlessMs,
+    podCost: GROWTH.usualPodShare * signal.perPod,
+    mostPodCost: signal.perPod,
+    odds: 1,
+    isFleet: false,
+  };
 }
 
 /**
- * A leak can begin late in a process's life, so its recent past is judged apart, too. A shorter
- * stretch of a thinned history has so few readings that one step and some noise can make a line.
+ * Regular restarts hide a leak from any one process, but each repeats the evidence. One restart
+ * says nothing of the kind: it may have been the upgrade that ended the leak.
  */
-const WINDOWS_MS = [
-  ...[1.5, 3, 6, 10, 18, 27, 36, 42].map((hours) => hours * HOUR_MS),
-  ...[2, 3, 4, 7, 14].map((days) => days * DAY_MS),
-  Infinity,
-];
-
-/** The strongest trend of one process's readings, if any. */
-export function findTrend(subject: Subject, signal: Signal): Trend | null {
-  return trendIn(seriesOf(subject, signal), signal);
-}
-
-export function trendIn({ points, hasLoad }: Series, signal: Signal): Trend | null {
-  let strongest: Trend | null = null;
-  let cache: Explanations | undefined;
-  for (const start of risingWindows(points, signal)) {
-    const rise = judgeWindow({ points, hasLoad, start, signal, cache });
-    if (rise?.kind === 'levelling-off') cache = rise.cache;
-    if (rise?.kind !== 'steady' || rise.strength <= (strongest?.strength ?? 0)) continue;
-    const [fromMs, toMs] = [points[start]?.atMs ?? 0, points.at(-1)?.atMs ?? 0];
-    strongest = { signal, fromMs, toMs, fit: rise.fit, strength: rise.strength };
+function earlierRuns({ spec, history, run }: Subject): (readonly Observation[])[] {
+  const runs: (readonly Observation[])[] = [];
+  for (let later = run; spanMsOf(later) < GROWTH.harmlessMs;) {
+    const startMs = Math.min(later[0]?.processStartMs ?? -Infinity, later[0]?.atMs ?? 0);
+    const end = history.findLast(({ atMs }) => atMs < startMs);
+    if (!end) break;
+    later = currentRun(history, end, spec.warmUpMs);
+    runs.unshift(later);
   }
-  return strongest;
-}
-
-/** Where the windows that end well above their lowest point start. The longest comes first. */
-function risingWindows(points: readonly LoadedPoint[], signal: Signal): number[] {
-  const last = points.at(-1);
-  if (!last) return [];
-  const starts: number[] = [];
-  let [window, lowest] = [0, last.value];
-  for (let start = points.length - 1; start >= 0; start--) {
-    const { atMs, value } = points[start] ?? last;
-    const spanMs = last.atMs - atMs;
-    lowest = Math.min(lowest, value);
-    if (start > 0 && spanMs < (WINDOWS_MS[window] ?? Infinity)) continue;
-    while ((WINDOWS_MS[window] ?? Infinity) <= spanMs) window++;
-    const leastBar = barOf(signal, spanMs, Math.min(lowest, signal.base));
-    const isRising = last.value - lowest >= (TREND.suspectStrength * leastBar) / 2;
-    if (isRising && spanMs >= TREND.minSpanMs) starts.push(start);
-  }
-  return starts.reverse();
+  return runs.length >= 2 ? runs : [];
 }
 
 export function canShowTrend(points: readonly { readonly atMs: number }[]): boolean {
-  return points.length >= TREND.minReadings && spanMsOf(points) >= TREND.minSpanMs;
+  return points.length >= GROWTH.minReadings && spanMsOf(points) >= GROWTH.minSpanMs;
 }
 
 export function spanMsOf(points: readonly { readonly atMs: number }[]): number {
   return (points.at(-1)?.atMs ?? 0) - (points[0]?.atMs ?? 0);
 }
 
-export function seriesOf(
-  { spec, run }: Pick<Subject, 'spec' | 'run'>,
+/** Where most readings have no count of pods, every load is 0. */
+export function pointsOf(
+  spec: ComponentSpec,
+  run: readonly Observation[],
   signal: Signal,
-): { points: LoadedPoint[]; hasLoad: boolean } {
+): Point[] {
   // Containers count only if every reading has them: a gap in that metric would look like less load.
   const hasContainers = run.every(({ containers }) => containers !== null);
-  const loaded: LoadedPoint[] = [];
-  const bare: LoadedPoint[] = [];
+  const read = READ[signal.name];
+  const [loaded, bare]: [Point[], Point[]] = [[], []];
   for (const observation of run) {
-    const value = READ[signal.name](observation);
+    const value = read(observation);
     if (value === null) continue;
     const load = hasContainers ? loadOf(spec, observation) : observation.pods;
     (load === null ? bare : loaded).push({ atMs: observation.atMs, value, load: load ?? 0 });
   }
-  const hasLoad = loaded.length > bare.length;
-  return { points: hasLoad ? loaded : bare, hasLoad };
+  return loaded.length > bare.length ? loaded : bare;
 }
 
 /** How much a measure's floor rose from the first to the last third of some readings. */

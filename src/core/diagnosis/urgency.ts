@@ -1,15 +1,21 @@
-import type { Diagnosis, Forecast, Growth, Severity } from '../node/diagnosis.ts';
+import {
+  type Diagnosis,
+  type Forecast,
+  type Growth,
+  type Severity,
+  worseOf,
+} from '../node/diagnosis.ts';
 import type { Evidence } from '../node/evidence.ts';
 import { evictionThresholdOf } from '../node/kubelet-config.ts';
 import type { NodeMemoryState } from '../node/node-memory.ts';
 import { parseQuantity } from '../node/quantity.ts';
 import { DAY_MS, SECOND_MS } from '../node/units.ts';
-import type { Finding, RssPace } from './finding.ts';
-import { fitLine, type LineFit } from './line-fit.ts';
+import type { Finding } from './finding.ts';
+import type { Pace } from './model/fit.ts';
 import { ceilingOf } from './signals.ts';
 import type { Subject } from './subject.ts';
 import { FORECAST, SEVERITY } from './thresholds.ts';
-import { canShowTrend, seriesOf } from './trend.ts';
+import { canShowTrend } from './trend.ts';
 
 type Prognosis = Pick<Diagnosis, 'severity' | 'growth' | 'forecast' | 'evictionAtMs' | 'evidence'>;
 
@@ -25,20 +31,23 @@ export function prognosisOf(
   subject: Subject,
   finding: Finding,
   node: NodeMemoryState,
-  othersBytesPerDay: number,
+  { rssPace, othersBytesPerDay }: { readonly rssPace?: Pace; readonly othersBytesPerDay: number },
 ): Prognosis {
-  const fit =
-    finding.rssPace ??
-    rssFit(subject, finding.sinceMs ?? -Infinity) ??
-    finding.sharedPace ??
-    lifetimePace(subject);
+  const fit = rssPace ?? finding.sharedPace ?? lifetimePace(subject);
   const isGrowing = finding.symptom.kind !== 'retained';
   const eviction = fit && isGrowing ? evictionOf(subject, fit, node, othersBytesPerDay) : null;
   const growth = fit
     ? ({ of: 'rss', bytesPerDay: Math.round(fit.slope * DAY_MS) } as const)
     : lifetimeGrowth(subject, finding);
+  const byTime = (pace: Pace): Severity =>
+    finding.verdict === 'suspect' || finding.isMarginal
+      ? severityInDoubt(subject, finding, pace, eviction)
+      : severityOfLeak(node, pace, eviction);
   return {
-    severity: severityOf(subject, finding, node, eviction?.expectedMs ?? Infinity),
+    severity: worseOf(
+      severityBySize(subject, finding, node),
+      fit && isGrowing ? byTime(fit) : 'low',
+    ),
     growth,
     forecast: eviction?.forecast ?? null,
     evictionAtMs:
@@ -49,15 +58,8 @@ export function prognosisOf(
   };
 }
 
-function rssFit(subject: Subject, sinceMs: number): LineFit | null {
-  const { rss } = subject.spec.signals;
-  const points = seriesOf(subject, rss).points.filter(({ atMs }) => atMs >= sinceMs);
-  const fit = canShowTrend(points) ? fitLine(points, rss.perPod) : null;
-  return fit && fit.slowSlope > 0 && fit.rise >= FORECAST.minRssRiseBytes ? fit : null;
-}
-
 /** For a process that is seen for the first time, and is far too large already. */
-function lifetimePace({ spec, now, run, load, uptimeMs }: Subject): RssPace | null {
+function lifetimePace({ spec, now, run, load, uptimeMs }: Subject): Pace | null {
   const { usualShareOfCeiling, minUptimeMs, spread } = FORECAST.lifetime;
   const ceiling = ceilingOf(spec.signals.rss, load);
   const rssBytes = now.rssBytes ?? 0;
@@ -78,12 +80,13 @@ function lifetimeGrowth({ uptimeMs }: Subject, finding: Finding): Growth | null 
 interface Eviction {
   readonly forecast: Forecast;
   readonly expectedMs: number;
+  readonly roomBytes: number;
   readonly evidence: Evidence;
 }
 
 function evictionOf(
   { snapshot, now }: Subject,
-  fit: RssPace,
+  fit: Pace,
   node: NodeMemoryState,
   othersBytesPerDay: number,
 ): Eviction | null {
@@ -101,8 +104,8 @@ function evictionOf(
   );
   const others = othersBytesPerDay / DAY_MS;
   const [fast, slow] = [1 + FORECAST.minSpread, 1 - FORECAST.minSpread];
-  const earliestMs = least / (Math.max(fit.fastSlope, fit.slope * fast) + others * fast);
-  const latestMs = most / (Math.min(fit.slowSlope, fit.slope * slow) + others * slow);
+  const earliestMs = least / (fit.fastSlope + others * fast);
+  const latestMs = most / (fit.slowSlope + others * slow);
   const expectedMs = most / (fit.slope + others);
 
   return {
@@ -112,6 +115,7 @@ function evictionOf(
       evictionRssBytes: Math.round(rssBytes + fit.slope * expectedMs),
     },
     expectedMs,
+    roomBytes: most,
     evidence: {
       kind: 'forecast',
       rssBytesPerDay: fit.slope * DAY_MS,
@@ -124,22 +128,41 @@ function evictionOf(
   };
 }
 
-function severityOf(
-  subject: Subject,
+/** Growth that may be a cache wakes nobody, unless evictions would come before the answer. */
+function severityInDoubt(
+  { now }: Subject,
   finding: Finding,
-  node: NodeMemoryState,
-  evictionMs: number,
+  pace: Pace,
+  eviction: Eviction | null,
 ): Severity {
-  const bytes = subject.now.rssBytes ?? finding.bytes ?? 0;
-  const share = bytes / (node.capacityBytes ?? SEVERITY.assumedCapacityBytes);
-  const { critical, high } = SEVERITY;
+  const { knownInMs = 0, sinceMs = now.atMs } = finding;
+  const roomBytes = eviction?.roomBytes ?? Infinity;
+  const grownMs = now.atMs - sinceMs;
+  const isAnswerLate =
+    knownInMs === 0 ||
+    grownMs + roomBytes / pace.slope < SEVERITY.answerMargin * (grownMs + knownInMs);
+  const isNear = roomBytes / pace.fastSlope < SEVERITY.critical.evictionWithinMs;
+  return isAnswerLate && isNear ? 'critical' : 'low';
+}
+
+function severityOfLeak(node: NodeMemoryState, pace: Pace, eviction: Eviction | null): Severity {
+  const { critical, high, assumedFreeShare, assumedCapacityBytes } = SEVERITY;
+  const expectedMs = eviction?.expectedMs ?? Infinity;
+  if (expectedMs < critical.evictionWithinMs) return 'critical';
+  // Without a figure for free memory, the forecast is that of an empty node.
+  const assumedBytes = assumedFreeShare * (node.capacityBytes ?? assumedCapacityBytes);
+  const assumedMs = node.availableBytes === null ? assumedBytes / pace.slope : Infinity;
+  return Math.min(expectedMs, assumedMs) < high.evictionWithinMs ? 'high' : 'low';
+}
+
+function severityBySize(subject: Subject, finding: Finding, node: NodeMemoryState): Severity {
+  const { critical, high, assumedCapacityBytes } = SEVERITY;
   const isSuspect = finding.verdict === 'suspect';
   // The size of a process that also runs a control plane says nothing against it.
-  const telling = isSuspect && subject.sharedWith !== null ? 0 : share;
-  const criticalShare = node.pressure ? critical.shareUnderPressure : critical.shareOfNode;
-  if (evictionMs < critical.evictionWithinMs || telling >= criticalShare) return 'critical';
-  const horizonMs =
-    isSuspect || finding.isMarginal ? high.marginalEvictionWithinMs : high.evictionWithinMs;
-  const highShare = isSuspect ? high.suspectShareOfNode : high.shareOfNode;
-  return evictionMs < horizonMs || telling >= highShare ? 'high' : 'low';
+  if (isSuspect && subject.sharedWith !== null) return 'low';
+  const share =
+    (subject.now.rssBytes ?? finding.bytes ?? 0) / (node.capacityBytes ?? assumedCapacityBytes);
+  if (share >= (node.pressure ? critical.shareUnderPressure : critical.shareOfNode))
+    return 'critical';
+  return share >= (isSuspect ? high.suspectShareOfNode : high.shareOfNode) ? 'high' : 'low';
 }

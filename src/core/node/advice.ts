@@ -16,7 +16,9 @@ export type Advice =
   | { readonly kind: 'restart'; readonly culprit: Culprit | null; readonly restartHelps: boolean }
   /** For memory that is held, but no longer grows. */
   | { readonly kind: 'restart-frees'; readonly bytes: number }
-  | { readonly kind: 'watch' | 'keep-evidence' | 'capture' | 'capture-snapshot' }
+  /** `knownInMs` is how long growth must go on to be more than a cache. */
+  | { readonly kind: 'watch'; readonly knownInMs?: number }
+  | { readonly kind: 'keep-evidence' | 'capture' | 'capture-snapshot' }
   | { readonly kind: 'enable-profiling' | 'problem'; readonly problem: Problem }
   | { readonly kind: 'caveat'; readonly text: string }
   | ({ readonly kind: 'version-affected'; readonly cure: string | null } & AffectedVersion)

@@ -77,7 +77,7 @@ const ProfileFindingSchema = z.object({
   bytes: z.number().optional(),
   /** When the growth that was measured began. Absent if it dates from the process's start. */
   sinceMs: z.number().optional(),
-  /** Only a trend shows it, and by little more than it takes. */
+  /** It has not yet grown further than a cache can. */
   isMarginal: z.boolean().optional(),
 });
 export type ProfileFinding = Readonly<z.infer<typeof ProfileFindingSchema>>;

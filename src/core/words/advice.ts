@@ -1,6 +1,6 @@
 import type { Advice, NodeAdvice, RestartAdvice, Step } from '../node/advice.ts';
 import type { Note, QuotedNote } from '../node/evidence.ts';
-import { formatBytes } from '../node/units.ts';
+import { formatBytes, formatDuration } from '../node/units.ts';
 import type { Topic } from './evidence.ts';
 import { fileAdviceText } from './files.ts';
 import { causeAdvice } from './node-cause.ts';
@@ -48,7 +48,9 @@ function textOf(advice: Exclude<Advice, QuotedNote>, about: Topic): string {
     case 'restart-frees':
       return `Restarting the ${noun} should free about ${formatBytes(advice.bytes)}. That can wait, unless the node needs the memory.`;
     case 'watch':
-      return 'Do not restart on this alone: check again in an hour, when growth would show.';
+      return advice.knownInMs
+        ? `Do not restart on this alone: a cache that fills looks the same. If it keeps this pace, it will count as a leak in about ${formatDuration(advice.knownInMs)}.`
+        : 'Do not restart on this alone: check again in an hour, when growth would show.';
     case 'keep-evidence':
       return `A restart destroys the evidence. To keep it, run ${captureCommands(node)}.`;
     case 'capture':

@@ -20,8 +20,8 @@ const RUNTIME = {
       name: 'rss',
       perPod: 12 * MIB,
       base: 80 * MIB,
-      shortBar: { amount: 32 * MIB, share: 0.5 },
-      longBar: { amount: 16 * MIB, share: 0.15 },
+      least: 16 * MIB,
+      harmless: 32 * MIB,
     },
   },
   profiles: {},
@@ -50,7 +50,7 @@ async function assessAll(repository, component, readings: Reading[]) {
 }
 
 test('a new spec is judged by its own norms, and worded by its own name', async () => {
-  const growing = series(2, (hour) => ({ rssBytes: (90 + 40 * hour) * MIB }));
+  const growing = series(4, (hour) => ({ rssBytes: (90 + 40 * hour) * MIB }));
   const report = await assessAll(nodesInMemory(), 'runtime', growing);
   expect(reportJson(report)).toMatchObject({
     component: 'runtime',
@@ -63,7 +63,7 @@ test('a new spec is judged by its own norms, and worded by its own name', async 
   const { kubeletVersion: _, ...words } = reportJson(report);
   expect(JSON.stringify(words)).not.toMatch(/kubelet|139823/i);
 
-  const filling = series(2, (hour) => ({ pods: 5 + 10 * hour, rssBytes: (90 + 100 * hour) * MIB }));
+  const filling = series(2, (hour) => ({ pods: 5 + 10 * hour, rssBytes: (90 + 50 * hour) * MIB }));
   expect((await assessAll(nodesInMemory(), 'runtime', filling)).status).toBe('ok');
   expect((await assessAll(nodesInMemory(), 'kubelet', filling)).status).not.toBe('ok');
 });

@@ -35,16 +35,17 @@ type Case = [name: string, hours: number, changes: (hour: number) => Partial<Rea
 
 describe('trends', () => {
   test.each<Case>([
-    ['10 MiB of heap a day', 48, (hour) => plus(hour / 2.4)],
-    ['30 MiB in an hour', 1, (hour) => plus(30 * hour)],
-    ['a leak that begins after three weeks', 528, (hour) => plus(Math.max(0, hour - 504) * 10)],
+    ['10 MiB of heap a day', 336, (hour) => plus(hour / 2.4)],
+    ['4 MiB of heap a day', 504, (hour) => plus(hour / 6)],
+    ['250 MiB of heap in an hour', 1, (hour) => plus(250 * hour)],
+    ['a leak that begins after three weeks', 530, (hour) => plus(Math.max(0, hour - 504) * 10)],
     ['a jump every night', 336, (hour) => plus(10 * Math.floor(hour / 24))],
     [
       'a leak under a daily cycle of pods',
-      72,
+      240,
       (hour) => ({ pods: 40 + 15 * cycle(hour), ...plus(hour + 3 * cycle(hour)) }),
     ],
-    ['file descriptors alone', 2, (hour) => ({ openFds: 21 + 200 * hour })],
+    ['file descriptors alone', 5, (hour) => ({ openFds: 21 + 200 * hour })],
     [
       'RSS with no other series',
       336,
@@ -65,6 +66,24 @@ describe('trends', () => {
   });
 
   test.each<Case>([
+    ['10 MiB of heap a day', 48, (hour) => plus(hour / 2.4)],
+    ['60 MiB of heap in an hour', 1, (hour) => plus(60 * hour)],
+    ['a working week', 120, (hour) => plus(hour / 1.2)],
+  ])('%s may be a cache, and is only suspect', (_, hours, changes) => {
+    expect(judgeSeries(series(hours, changes))).toMatchObject({
+      verdict: 'suspect',
+      severity: 'low',
+    });
+  });
+
+  test('a suspect says when it will be known, and by then it is', () => {
+    const judgeAt = (hours: number) => judgeSeries(series(hours, (hour) => plus(2 * hour)));
+    const [, days] = /count as a leak in about (\d+) days/.exec(judgeAt(24).advice[0].text)!;
+    expect(judgeAt(24 * Number(days)).verdict).toBe('suspect');
+    expect(judgeAt(24 * (Number(days) + 2)).verdict).toBe('leak');
+  });
+
+  test.each<Case>([
     ['filling with heavy pods', 336, (hour) => ({ pods: 5 + hour / 3.2, ...plus(hour / 3.5) })],
     [
       'filling, with only RSS and pods',
@@ -76,6 +95,12 @@ describe('trends', () => {
       48,
       (hour) => ({ containers: 20 + hour, ...plus(hour / 2.4) }),
     ],
+  ])('%s is no leak', (_, hours, changes) => {
+    expect(judgeSeries(series(hours, changes)).leak).toBeNull();
+  });
+
+  test.each<Case>([
+    ['filling with ordinary pods', 336, (hour) => ({ pods: 5 + hour / 3.2 })],
     ['warming up', 48, (hour) => plus(30 * (1 - Math.exp(-hour / 3)))],
     ['a burst that ended', 1, (hour) => ({ goroutines: 265 + 600 * Math.min(hour, 0.5) })],
     ['a burst that was freed', 1, (hour) => ({ goroutines: 265 + (hour < 0.9 ? 600 * hour : 0) })],
@@ -102,7 +127,7 @@ describe('trends', () => {
 
   test("RSS that grows outside Go's heap is reported as such", () => {
     const { leak, evidence } = judgeSeries(
-      series(72, (hour) => ({ rssBytes: (92 + 2 * hour) * MIB })),
+      series(240, (hour) => ({ rssBytes: (92 + 2 * hour) * MIB })),
     );
     expect(leak?.title).toBe("RSS keeps growing outside Go's heap");
     expect(codes(evidence)).toContain('rss-outside-go');
@@ -125,7 +150,7 @@ describe('profile differences', () => {
 
   test('confirm a trend too slight by itself, and blame the innermost meaningful frame', () => {
     const history = series(1, (hour) => plus(14 * hour));
-    expect(judgeSeries(history).verdict).toBe('suspect');
+    expect(judgeSeries(history).leak).toBeNull();
     const { leak } = judgeSeries(history, { heap: heapOf([stack, 14.5]) }, { baseline });
     expect(leak).toMatchObject({ id: 'unclassified', site, bytes: 14 * MIB, profile: 'heap' });
     expect(judgeSeries(history, { heap: heapOf([stack, 2]) }, { baseline }).verdict).toBe(
@@ -140,7 +165,9 @@ describe('profile differences', () => {
     );
     const history = series(1, (hour) => ({ goroutines: 265 + 620 * hour }));
     expect(judgeSeries(history, { goroutines }, { baseline }).leak?.site).toBe(site);
-    expect(judgeSeries(history, { goroutines }).leak?.site).toBe(site);
+    const many = goroutinesOf([['github.com/fsnotify/fsnotify.read'], 1020], [stack, 1000]);
+    const longer = series(1, (hour) => ({ goroutines: 265 + 2020 * hour }));
+    expect(judgeSeries(longer, { goroutines: many }).leak?.site).toBe(site);
   });
 
   test('a leak on a node that fills up meanwhile is blamed on its site, not on the pods', () => {
@@ -216,7 +243,7 @@ describe('without a profile', () => {
       version,
     });
     expect(crowded.summary).toContain('goroutine count');
-    const outside = series(72, (hour) => ({ ...plus(20), rssBytes: (132 + 2 * hour) * MIB }));
+    const outside = series(240, (hour) => ({ ...plus(20), rssBytes: (132 + 2 * hour) * MIB }));
     expect(judgeSeries(outside, { version }).leak?.id).toBe('unclassified');
   });
 
@@ -231,9 +258,9 @@ describe('without a profile', () => {
 
 describe('forecast and severity', () => {
   // RSS grows by 96 MiB a day.
-  const history = series(48, (hour) => plus(2 * hour));
-  const withFree = (availableBytes: number, evictionHard: string | null = null) =>
-    judgeSeries(history, {
+  const history = series(144, (hour) => plus(2 * hour));
+  const withFree = (availableBytes: number, evictionHard: string | null = null, past = history) =>
+    judgeSeries(past, {
       node: nodeOf('10Gi'),
       memory: { availableBytes, workingSetBytes: null, pods: [], system: [] },
       config: {
@@ -251,9 +278,24 @@ describe('forecast and severity', () => {
   ])('the range holds the time to a threshold of %s', (threshold, size) => {
     const { forecast, growth } = withFree(2 * GIB, threshold);
     const seconds = ((2048 - size) / 96) * 86_400;
-    expect(growth).toEqual({ of: 'rss', bytesPerDay: 96 * MIB });
-    expect(forecast?.earliestSeconds).toBeCloseTo(seconds / 1.15, -1);
-    expect(forecast?.latestSeconds).toBeCloseTo(seconds / 0.85, -1);
+    expect(growth!.bytesPerDay / MIB).toBeCloseTo(96, 0);
+    expect(forecast!.earliestSeconds / seconds).toSatisfy((share) => share > 0.75 && share < 0.9);
+    expect(forecast!.latestSeconds / seconds).toSatisfy((share) => share > 1.1 && share < 1.4);
+  });
+
+  test('a cache that fills fast wakes nobody, unless evictions would come before the answer', () => {
+    const filling = series(1, (hour) => plus(60 * hour));
+    expect(withFree(GIB, null, filling)).toMatchObject({ verdict: 'suspect', severity: 'low' });
+    expect(withFree(300 * MIB, null, filling)).toMatchObject({
+      verdict: 'suspect',
+      severity: 'critical',
+    });
+  });
+
+  test('a fast leak is high although free memory was not measured', () => {
+    const fast = series(12, (hour) => plus(40 * hour));
+    expect(judgeSeries(fast, { node: nodeOf('32Gi') }).severity).toBe('high');
+    expect(judgeSeries(history, { node: nodeOf('32Gi') }).severity).toBe('low');
   });
 
   test('severity follows the time left, and the share of the node', () => {
@@ -263,13 +305,13 @@ describe('forecast and severity', () => {
       'critical',
       'critical',
     ]);
-    expect(judgeSeries(history, { node: nodeOf('1200Mi') }).severity).toBe('high');
+    expect(judgeSeries(history, { node: nodeOf('3Gi') }).severity).toBe('high');
   });
 
   test('with only the capacity the forecast is an upper bound, and with nothing there is none', () => {
     const { forecast, evidence } = judgeSeries(history, { node: nodeOf('2Gi') });
     expect(forecast?.earliestSeconds).toBe(0);
-    expect(texts(evidence)).toContain('within 20 days');
+    expect(texts(evidence)).toMatch(/within \d+ days/);
     expect(judgeSeries(history).forecast).toBeNull();
   });
 });

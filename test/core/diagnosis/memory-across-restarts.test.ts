@@ -120,7 +120,7 @@ describe('urgency without proof', () => {
 
   test('a suspect gets a forecast, and the severity that it implies', () => {
     const [near, far] = [large(2, 250 * MIB, '16Gi'), large(2, 8 * GIB, '16Gi')];
-    expect([near.severity, far.severity, far.advice[0].code]).toEqual(['high', 'low', 'watch']);
+    expect([near.severity, far.severity, far.advice[0].code]).toEqual(['critical', 'low', 'watch']);
     expect(far.forecast.earliestSeconds).toBeGreaterThan(near.forecast.latestSeconds);
   });
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { readSnapshots } from '../../support/snapshots.ts';
+import { RUNTIME_SPEC } from '../../../src/core/diagnosis/components/others.ts';
 import { downsample } from '../../../src/core/diagnosis/history.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { HOUR_MS, MIB } from '../../../src/core/node/units.ts';
@@ -44,18 +45,49 @@ test.each([
   expect(verdictsOf(changes, 1.5 * hours, 8 * hours)).not.toContain('leak');
 });
 
+test.each([2, 48, 144])(
+  'nor is one of 300 MiB that fills evenly in %d hours, at any time',
+  (hours) => {
+    const changes = (hour: number) => plus(300 * Math.min(1, hour / hours));
+    expect(verdictsOf(changes, hours / 4, 3 * hours)).not.toContain('leak');
+    expect(judgeSeries(series(3 * hours, changes)).verdict).toBe('healthy');
+  },
+);
+
+describe('a container runtime', () => {
+  const judgeRuntime = (rows: [minutes: number, size: number, pods: number | null][]) => {
+    const history = rows.map(([minutes, size, pods]) =>
+      reading(minutes / 60, { rssBytes: size * MIB, liveHeapBytes: null, pods, containers: pods }),
+    );
+    return judgeSeries(history, {}, { spec: RUNTIME_SPEC }).verdict;
+  };
+  const filling = (bytesEach: number) =>
+    judgeRuntime(Array.from({ length: 10 }, (_, at) => [3.3 * at, 60 + bytesEach * at, 5 + at]));
+
+  test('is not excused by new pods that cost far more than pods do', () => {
+    expect([filling(6), filling(19.5)]).toEqual(['healthy', 'suspect']);
+  });
+
+  test('that grows in a few large bursts is not healthy', () => {
+    const sizes = [81, 292, 1172, 1172, 1172, 1379];
+    const minutes = [0, 5, 20, 25, 30, 35];
+    expect(judgeRuntime(sizes.map((size, at) => [minutes[at], size, null]))).not.toBe('healthy');
+  });
+});
+
 test('a leak behind a cache shows once the cache is full', () => {
   const changes = (hour: number) => plus(200 * (1 - Math.exp(-hour / 6)) + 2 * hour);
-  expect(judgeSeries(series(96, changes)).verdict).toBe('leak');
+  expect(judgeSeries(series(336, changes)).verdict).toBe('leak');
 });
 
 test('a leak that stopped is not healthy, and a restart would free it', () => {
   const changes = (hour: number) => plus(1024 * Math.min(1, hour / 72));
   expect(verdictsOf(changes, 120, 600)).toEqual(['suspect']);
-  const { summary, advice, forecast } = judgeSeries(series(336, changes));
+  const { summary, advice, forecast, evidence } = judgeSeries(series(336, changes));
   expect(summary).toMatch(/^No longer growing, but RSS rose by 1,?0\d\d MiB/);
   expect(advice[0].text).toMatch(/^Restarting the kubelet should free about/);
   expect(forecast).toBeNull();
+  expect(texts(evidence)).not.toContain('rose steadily');
 });
 
 test('growth that is read only hourly is not said to have stopped', () => {
@@ -95,7 +127,7 @@ describe('behind a nightly restart', () => {
 
   test('the runs add up to a leak that no one of them proves', () => {
     expect(judgeSeries(nightly(18, leak)).verdict).toBe('suspect');
-    const { verdict, growth, evidence } = judgeSeries(nightly(6 * 24 + 18, leak));
+    const { verdict, growth, evidence } = judgeSeries(nightly(13 * 24 + 18, leak));
     expect(verdict).toBe('leak');
     expect(growth!.bytesPerDay / MIB).toBeCloseTo(100, 0);
     expect(codes(evidence)[0]).toBe('repeated-trend');
@@ -104,13 +136,13 @@ describe('behind a nightly restart', () => {
   test('a warm-up does not, however often it is repeated', () => {
     const warmUp = (age: number) => 100 * (1 - Math.exp(-age / 5));
     for (const hour of [9, 14, 23]) {
-      expect(judgeSeries(nightly(6 * 24 + hour, warmUp)).verdict).not.toBe('leak');
+      expect(judgeSeries(nightly(13 * 24 + hour, warmUp)).verdict).not.toBe('leak');
     }
   });
 
   test('a process that has stopped leaking does not inherit the verdict', () => {
-    const fixed = (age: number, day: number) => (day < 6 ? leak(age) : 0);
-    expect(judgeSeries(nightly(6 * 24 + 18, fixed)).verdict).toBe('healthy');
+    const fixed = (age: number, day: number) => (day < 13 ? leak(age) : 0);
+    expect(judgeSeries(nightly(13 * 24 + 18, fixed)).verdict).toBe('healthy');
   });
 });
 

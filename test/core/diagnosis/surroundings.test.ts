@@ -132,7 +132,7 @@ describe('gaps', () => {
   });
 
   test('with profiling off, a leak is not sent to a capture that cannot work', () => {
-    const history = series(2, (hour) => ({ openFds: 21 + 200 * hour }));
+    const history = series(5, (hour) => ({ openFds: 21 + 200 * hour }));
     const { advice, missing } = judgeSeries(history, { gaps: [{ part: 'heap', problem }] });
     expect(codes(advice)).toEqual(['restart', 'enable-profiling']);
     expect(texts(missing)).not.toContain('capture');

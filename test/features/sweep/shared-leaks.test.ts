@@ -92,7 +92,7 @@ describe('with no history and no profiles', () => {
   });
 
   test.each([
-    ['within hours', [3, 3.1], extra, 50],
+    ['within hours', [5, 5.1], extra, 50],
     ['over a day', [2, 3], extra, 50],
     ['to a version that is only heavier', [2, 3], () => 250, 0],
     ['at once to one that is twice as heavy', [3, 3.1], () => 100, 0],

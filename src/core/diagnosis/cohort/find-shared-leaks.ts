@@ -1,19 +1,24 @@
+import { clamp } from 'es-toolkit/math';
 import { causeOf } from '../../node/cause.ts';
 import { UNCLASSIFIED } from '../../node/diagnosis.ts';
 import { groupBy } from '../../node/group-by.ts';
+import { DAY_MS } from '../../node/units.ts';
 import { affectedRange, type Catalogue } from '../catalogue.ts';
 import type { ComponentSpec, Signal } from '../components/spec.ts';
+import type { Fit } from '../model/fit.ts';
 import { ceilingOf, signalsOf } from '../signals.ts';
 import { PROFILES } from '../sites.ts';
-import { median, quantile } from '../statistics.ts';
-import { AGE_FIT, SPREAD, VERSION_FIT } from '../thresholds.ts';
-import { decisivePace, type Pace, paceBeyond, paceOf } from './age-fit.ts';
+import { median, quantile, quartiles } from '../statistics.ts';
+import { SPREAD } from '../thresholds.ts';
+import { isShown } from '../trend.ts';
+import { fitByAge } from './age-fit.ts';
 import { type Exposure, type Member, type Sample, sampleOf } from './member.ts';
 import {
   excessOf,
   type LeakLine,
   prevalenceOf,
   type Proof,
+  scatterOf,
   type SharedLeak,
   showsLeak,
 } from './shared-leak.ts';
@@ -41,10 +46,7 @@ export function findSharedLeaks(
   const byCause = groupBy(proven, ({ leak }) => leak && causeOf(leak));
   const all = [
     ...[...byCause.values()].flatMap((some) => spreadProof(fleet, some)),
-    ...[...fleet.byVersion.values()].flatMap((cohort) => {
-      const byAge = growthWithAge(fleet, cohort);
-      return byAge.length > 0 ? byAge : growthBeyondOtherVersions(fleet, cohort);
-    }),
+    ...[...fleet.byVersion.values()].flatMap((cohort) => growthWithAge(fleet, cohort)),
   ];
   const largest = new Set(all.toSorted((a, b) => b.nodes - a.nodes).slice(0, MAX_LEAKS));
   return all.filter((leak) => largest.has(leak));
@@ -56,101 +58,60 @@ function samplesOf({ spec }: Fleet, members: readonly Member[], { name }: Signal
 
 /** The version as a whole, or failing that each pool, since a leak may need a pool's workload. */
 function growthWithAge(fleet: Fleet, cohort: readonly Member[]): SharedLeak[] {
-  const pools = [...groupBy(cohort, ({ pool }) => pool)];
-  const large = pools.filter(([, members]) => members.length >= AGE_FIT.leastNodes);
-  const whole = fitCohort(fleet, cohort);
-  if (pools.length === 1) return whole ? [whole.leak] : [];
-  if (!whole) {
-    return large.flatMap(([pool, members]) => {
-      const leak = fitCohort(fleet, members)?.leak;
-      return leak ? [{ ...leak, pool }] : [];
-    });
-  }
-  const { leak, signal } = whole;
-  const flatPools = large
-    .filter(([, members]) => isFlat(samplesOf(fleet, members, signal), leak.pace, signal))
-    .map(([pool]) => pool);
-  const all = new Set([...flatPools, ...leak.flatPools]);
-  return [{ ...leak, flatPools: [...all].slice(0, MAX_FLAT_POOLS) }];
-}
-
-/** In each pool that also runs another version, which shows how large these would be without a leak. */
-function growthBeyondOtherVersions(fleet: Fleet, cohort: readonly Member[]): SharedLeak[] {
-  const others = groupBy(
-    fleet.members.filter(({ version }) => version !== cohort[0]?.version),
-    ({ pool }) => pool,
-  );
-  return [...groupBy(cohort, ({ pool }) => pool)].flatMap(([pool, members]) => {
-    const controls = others.get(pool) ?? [];
-    if (controls.length < VERSION_FIT.leastNodes || members.length < AGE_FIT.leastNodes) return [];
-    const usualShareOf = (signal: Signal): number =>
-      median(
-        samplesOf(fleet, controls, signal).map((each) => each.value / ceilingOf(signal, each.load)),
-      );
-    const excessIn = (signal: Signal): ((sample: Sample) => number) => {
-      const usualShare = usualShareOf(signal);
-      return ({ value, load }) => value - usualShare * ceilingOf(signal, load);
-    };
-    for (const signal of signalsOf(fleet.spec)) {
-      const pace = paceBeyond(samplesOf(fleet, members, signal), excessIn(signal), signal);
-      if (!pace) continue;
-      const { rss } = fleet.spec.signals;
-      const rssExcess = excessIn(rss);
-      const rssAmount = median(
-        samplesOf(fleet, members, rss).map((each) => rssExcess(each) / each.days),
-      );
-      const fitted = { pace, usualShare: usualShareOf(signal), signal, rssAmount, proof: null };
-      const leak = describe(fleet, members, fitted);
-      if (leak) return [{ ...leak, pool: members.length < cohort.length ? pool : null }];
-    }
-    return [];
+  const whole = fitCohort(fleet, cohort, []);
+  if (whole) return [whole];
+  const pools = groupBy(cohort, ({ pool }) => pool);
+  return [...pools].flatMap(([pool, members]) => {
+    const others = fleet.members.filter(
+      (each) => each.pool === pool && each.version !== members[0]?.version,
+    );
+    const leak =
+      (pools.size > 1 && fitCohort(fleet, members, [])) ||
+      (others.length > 0 && fitCohort(fleet, members, others));
+    return leak ? [{ ...leak, pool: pools.size > 1 ? pool : null }] : [];
   });
-}
-
-/**
- * A pool that is larger than the others, but by far less than the leak would have made it, and not
- * with age. The benefit of the doubt that a widespread leak gets must not reach it.
- */
-function isOnlyHeavy(samples: readonly Sample[], line: LeakLine, signal: Signal): boolean {
-  const shares = samples
-    .map((sample) => excessOf(sample, line, signal))
-    .filter(({ predicted }) => predicted >= signal.shortBar.amount)
-    .map(({ actual, predicted }) => actual / predicted);
-  if (!(median(shares) < 1 / SPREAD.alikeFactor)) return false;
-  return !(paceOf(samples, line.pace.per, signal) >= SPREAD.slowestShare * line.pace.amount);
-}
-
-/** Whether their ages differ by enough to show that pace, and they do not. */
-function isFlat(samples: readonly Sample[], { per, amount }: Pace, signal: Signal): boolean {
-  const exposures = samples.map((sample) => sample[per]);
-  const spread = quantile(exposures, 0.75) - quantile(exposures, 0.25);
-  return amount * spread >= signal.shortBar.amount && paceOf(samples, per, signal) < amount / 5;
 }
 
 function fitCohort(
   fleet: Fleet,
   members: readonly Member[],
-): { leak: SharedLeak; signal: Signal } | null {
-  if (members.length < AGE_FIT.leastNodes) return null;
-  const { rss } = fleet.spec.signals;
+  controls: readonly Member[],
+): SharedLeak | null {
+  const fitOf = (signal: Signal): Fit | null =>
+    fitByAge(samplesOf(fleet, members, signal), signal, samplesOf(fleet, controls, signal));
   for (const signal of signalsOf(fleet.spec)) {
-    const samples = samplesOf(fleet, members, signal);
-    const pace = decisivePace(samples, signal);
-    if (!pace) continue;
+    const fit = fitOf(signal);
+    if (!fit || !isShown(fit)) continue;
+    const pace = { per: 'days', amount: fit.slope * DAY_MS } as const;
     // The youngest have leaked the least, so an error in the pace matters least there.
-    const young = samples
-      .filter((sample) => sample[pace.per] >= 0)
-      .sort((a, b) => a[pace.per] - b[pace.per])
-      .slice(0, Math.ceil(samples.length / 4));
-    const shares = young.map(
-      (sample) => (sample.value - pace.amount * sample[pace.per]) / ceilingOf(signal, sample.load),
-    );
-    const line = { pace, usualShare: Math.max(SPREAD.usualShare.least, median(shares)) };
-    const rssAmount = paceOf(samplesOf(fleet, members, rss), pace.per, rss);
-    const leak = describe(fleet, members, { ...line, signal, rssAmount, proof: null });
-    if (leak) return { leak, signal };
+    const shares = samplesOf(fleet, members, signal)
+      .sort((a, b) => a.days - b.days)
+      .slice(0, Math.ceil(members.length / 4))
+      .map(({ value, days, load }) => (value - pace.amount * days) / ceilingOf(signal, load));
+    const usualShare = clamp(median(shares), SPREAD.usualShare.least, SPREAD.usualShare.most);
+    const rss = fitOf(fleet.spec.signals.rss);
+    const rssAmount = rss?.isRising ? rss.slope * DAY_MS : 0;
+    const leak = describe(fleet, members, { pace, usualShare, signal, rssAmount, proof: null });
+    if (leak) return leak;
   }
   return null;
+}
+
+/** A pool that does not grow with age, and is far smaller than the leak would have made it or has ages that would show it. */
+function isFlat(samples: readonly Sample[], line: LeakLine, signal: Signal): boolean {
+  const fit = fitByAge(samples, signal);
+  if (fit?.isRising) return false;
+  const excesses = samples.map((sample) => excessOf(sample, line, signal));
+  const [least, , most] = quartiles(excesses.map(({ predicted }) => predicted));
+  const shares = excesses.flatMap(({ actual, predicted }) =>
+    predicted >= scatterOf(signal) ? actual / predicted : [],
+  );
+  return (
+    median(shares) < 1 / SPREAD.alikeFactor ||
+    (fit !== null &&
+      most - least >= scatterOf(signal) &&
+      fit.slope * DAY_MS < line.pace.amount / SPREAD.alikeFactor)
+  );
 }
 
 /** A proof counts for the versions on which it was made, and those that the catalogue lists. */
@@ -214,7 +175,7 @@ function describe(fleet: Fleet, members: readonly Member[], fitted: Fitted): Sha
   const samples = samplesOf(fleet, members, signal);
   const pools = [...groupBy(samples, ({ pool }) => pool)];
   const flatPools = pools
-    .filter(([, some]) => isWidespread && pools.length > 1 && isOnlyHeavy(some, fitted, signal))
+    .filter(([, some]) => pools.length > 1 && isFlat(some, fitted, signal))
     .map(([pool]) => pool)
     .slice(0, MAX_FLAT_POOLS);
   const showing = samples.filter(

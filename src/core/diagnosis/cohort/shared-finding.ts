@@ -5,13 +5,20 @@ import type { Symptom } from '../../node/symptom.ts';
 import { DAY_MS } from '../../node/units.ts';
 import type { ComponentSpec, Signal } from '../components/spec.ts';
 import type { Finding } from '../finding.ts';
-import { floorsOf } from '../line-fit.ts';
-import { isMemory } from '../signals.ts';
+import { PROOF } from '../model/fit.ts';
+import { isMemory, READ } from '../signals.ts';
 import type { Subject } from '../subject.ts';
-import { SPREAD } from '../thresholds.ts';
-import { seriesOf } from '../trend.ts';
+import { GROWTH, SPREAD } from '../thresholds.ts';
+import { floorRise, spanMsOf } from '../trend.ts';
 import { poolOf, type Sample, sampleOf } from './member.ts';
-import { type Excess, excessOf, type Proof, type SharedLeak, showsLeak } from './shared-leak.ts';
+import {
+  type Excess,
+  excessOf,
+  type Proof,
+  scatterOf,
+  type SharedLeak,
+  showsLeak,
+} from './shared-leak.ts';
 
 /** A process whose size fits a leak that others have. */
 export interface SharedMatch extends Excess {
@@ -68,7 +75,7 @@ export function sharedFinding(
     evidence: evidenceOf(subject, match),
     bytes: isMemory(signal) && actual > 0 ? Math.round(actual) : undefined,
     sinceMs: now.processStartMs ?? undefined,
-    isMarginal: !leak.proof && actual < SPREAD.clearBars * signal.shortBar.amount,
+    isMarginal: !leak.proof && actual < PROOF * signal.harmless,
     sharedPace:
       slope > 0 ? { slope, slowSlope: slope / rssSpread, fastSlope: slope * rssSpread } : undefined,
   };
@@ -79,7 +86,7 @@ export function sharedFinding(
  * its pace. A young one's is mostly its resting size.
  */
 function ownPace({ leak, signal, sample, actual, predicted }: SharedMatch, amount: number): number {
-  const noise = signal.shortBar.amount;
+  const noise = scatterOf(signal);
   const share = Math.min(
     (Math.max(0, actual) + noise) / (predicted + noise),
     1 + predicted / noise / 2,
@@ -88,14 +95,12 @@ function ownPace({ leak, signal, sample, actual, predicted }: SharedMatch, amoun
 }
 
 /** Whether it has been watched for long enough to show that pace, and has not. */
-function hasStayedLevel(subject: Subject, match: SharedMatch): boolean {
+function hasStayedLevel({ run }: Subject, match: SharedMatch): boolean {
   const { leak, signal, sample } = match;
-  const floors = floorsOf(seriesOf(subject, signal).points, 3);
-  const [earlier, , later] = floors;
-  if (!earlier || !later) return false;
-  const expected = ownPace(match, leak.pace.amount) * (later.atMs - earlier.atMs);
-  const gain = later.value - earlier.value + signal.perPod * Math.max(0, earlier.load - later.load);
-  const noise = Math.max(signal.longBar.amount, signal.longBar.share * sample.value);
+  // The floors of the first and the last third are two thirds of the time apart.
+  const expected = (ownPace(match, leak.pace.amount) * spanMsOf(run) * 2) / 3;
+  const noise = Math.max(scatterOf(signal) / 2, GROWTH.leastShare * sample.value);
+  const gain = floorRise(run, READ[signal.name]) ?? Infinity;
   return expected >= noise && gain < expected / SPREAD.alikeFactor;
 }
 

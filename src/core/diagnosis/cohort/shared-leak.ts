@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { CulpritSchema, SignalSchema, SymptomSchema } from '../../node/symptom.ts';
 import type { Signal } from '../components/spec.ts';
 import { ceilingOf } from '../signals.ts';
-import { SPREAD } from '../thresholds.ts';
+import { FLEET, SPREAD } from '../thresholds.ts';
 import type { Sample } from './member.ts';
 
 const ProofSchema = z.object({
@@ -58,19 +58,18 @@ export function excessOf(sample: Sample, { pace, usualShare }: LeakLine, signal:
  */
 export function showsLeak(excess: Excess, signal: Signal, isWidespread: boolean): boolean {
   const { actual, predicted } = excess;
-  const { shortBar, longBar } = signal;
   if (isWidespread) {
     return (
-      predicted >= longBar.amount / 2 && actual >= leastSign(predicted, signal) - longBar.amount
+      predicted >= signal.least && actual >= leastSign(predicted, signal) - scatterOf(signal) / 2
     );
   }
-  const least = Math.max(predicted / SPREAD.alikeFactor, SPREAD.clearBars * shortBar.amount);
+  const least = Math.max(predicted / SPREAD.alikeFactor, SPREAD.clearScatters * scatterOf(signal));
   return actual >= least && actual <= predicted * SPREAD.alikeFactor;
 }
 
 /** The least excess that is a sign of the leak. Nodes leak at different paces. */
-function leastSign(predicted: number, { shortBar }: Signal): number {
-  const alike = Math.min(predicted / SPREAD.alikeFactor, shortBar.amount);
+function leastSign(predicted: number, signal: Signal): number {
+  const alike = Math.min(predicted / SPREAD.alikeFactor, scatterOf(signal));
   return Math.max(alike, SPREAD.slowestShare * predicted);
 }
 
@@ -78,8 +77,13 @@ function leastSign(predicted: number, { shortBar }: Signal): number {
 export function prevalenceOf(samples: readonly Sample[], line: LeakLine, signal: Signal): number {
   const telling = samples
     .map((sample) => excessOf(sample, line, signal))
-    .filter(({ predicted }) => predicted >= signal.shortBar.amount);
+    .filter(({ predicted }) => predicted >= scatterOf(signal));
   if (telling.length < SPREAD.leastOldEnough) return Number.NaN;
   const showing = telling.filter(({ actual, predicted }) => actual >= leastSign(predicted, signal));
   return showing.length / telling.length;
+}
+
+/** By how much like nodes differ. */
+export function scatterOf({ least }: Signal): number {
+  return FLEET.leasts * least;
 }

@@ -27,8 +27,9 @@ export const RUNTIME_SPEC: ComponentSpec = {
       name: 'rss',
       perPod: SHIM_BYTES,
       base: 500 * MIB,
-      shortBar: { amount: 48 * MIB, share: 0.5 },
-      longBar: { amount: 32 * MIB, share: 0.2 },
+      least: 16 * MIB,
+      // Images and snapshots are on disk, so it has no large cache to fill.
+      harmless: 32 * MIB,
     },
   },
   systemContainer: 'runtime',
@@ -47,8 +48,8 @@ export const POD_SPEC: ComponentSpec = {
       name: 'rss',
       perPod: 3 * MIB,
       base: Infinity,
-      shortBar: { amount: 32 * MIB, share: 0.6 },
-      longBar: { amount: 32 * MIB, share: 0.25 },
+      least: 14 * MIB,
+      harmless: 170 * MIB,
     },
   },
   warmUpMs: 4 * MINUTE_MS,
@@ -57,7 +58,7 @@ export const POD_SPEC: ComponentSpec = {
 
 /**
  * The rest is a difference of large figures that were not read at the same instant, hence the high
- * bars. It holds the shims too where the runtime is not reported.
+ * least rise. It holds the shims too where the runtime is not reported.
  */
 export const UNACCOUNTED_SPEC: ComponentSpec = {
   ...BY_RSS_ALONE,
@@ -68,8 +69,8 @@ export const UNACCOUNTED_SPEC: ComponentSpec = {
       name: 'rss',
       perPod: SHIM_BYTES,
       base: Infinity,
-      shortBar: { amount: 256 * MIB, share: 0.5 },
-      longBar: { amount: 192 * MIB, share: 0.25 },
+      least: 32 * MIB,
+      harmless: 170 * MIB,
     },
   },
   remedy: 'none',

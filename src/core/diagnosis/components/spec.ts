@@ -44,16 +44,10 @@ export interface Signal {
   readonly perPod: number;
   /** Generous too: the most that a process without pods should have. */
   readonly base: number;
-  /** What a rise over hours must clear. */
-  readonly shortBar: Bar;
-  /** What a rise over days must clear. It is lower, since by then cycles can be told apart. */
-  readonly longBar: Bar;
-}
-
-/** A rise counts from the larger of an amount and a share of the level where it began. */
-export interface Bar {
-  readonly amount: number;
-  readonly share: number;
+  /** A smaller rise is of no interest. */
+  readonly least: number;
+  /** How far a cache or a cycle usually gets. A steady rise of about twice this is a leak. */
+  readonly harmless: number;
 }
 
 /** What one function may hold: bytes in a heap profile, or goroutines. */

@@ -141,7 +141,7 @@ function judgeOther(
     advice: [
       isLeak || spec.remedy === 'none' || found.severity === 'critical'
         ? { kind: 'other-remedy', isCache: mayBeCache }
-        : { kind: 'watch' },
+        : (found.advice.find(({ kind }) => kind === 'watch') ?? { kind: 'watch' }),
       ...known,
     ],
     missing: [],

@@ -32,12 +32,12 @@ export function isLeaking(brief: ComponentBrief): brief is Leaking {
   return brief.leak !== null;
 }
 
-/** Alerts do not wait for proof where a suspect is large and critical: they take it for a leak. */
+/** Alerts do not wait for proof where a suspect is critical, and grows or is large: they take it for a leak. */
 export function presumed(brief: ComponentBrief): ComponentBrief {
   const { component, verdict, severity, rssBytes, summary } = brief;
   const { urgentSuspectBytes = Infinity } = SPECS[component.id];
-  const isUrgent =
-    verdict === 'suspect' && severity === 'critical' && (rssBytes ?? 0) >= urgentSuspectBytes;
+  const isTelling = summary.kind === 'growth' || (rssBytes ?? 0) >= urgentSuspectBytes;
+  const isUrgent = verdict === 'suspect' && severity === 'critical' && isTelling;
   if (!isUrgent || !isSymptom(summary)) return brief;
   return { ...brief, leak: { ...unclassifiedLeak(summary), unproven: true } };
 }
