@@ -9,7 +9,8 @@ const TOP_USERS = 3;
 export function nodeMemoryOf(snapshot: Snapshot): NodeMemoryState {
   const { node, memory } = snapshot;
   const host = hostOf(snapshot);
-  const { availableBytes, cacheBytes = host.cacheBytes } = memory ?? {};
+  // A working set has some of the host's cache in it already, so the two sources are not mixed.
+  const { availableBytes, cacheBytes } = memory ?? host;
   return {
     capacityBytes: capacityOf(snapshot) ?? host.totalBytes ?? null,
     availableBytes: availableBytes ?? host.availableBytes ?? null,

@@ -1,4 +1,5 @@
 import type { TableUnit } from './function-table.ts';
+import type { HostMemory } from './host-memory.ts';
 
 /** What a reader of files had to assume, or found that limits a verdict. */
 export type FileNote =
@@ -14,10 +15,12 @@ export type FileNote =
   | { readonly kind: 'cut-name'; readonly text: string; readonly program: string }
   /** A printed table is of what one profile has more than another. */
   | { readonly kind: 'difference' }
+  /** What all pods of a node request. */
+  | { readonly kind: 'requested'; readonly bytes: number; readonly capacityBytes: number }
   | { readonly kind: 'columns-left-out'; readonly names: readonly string[] }
   /** `reason` is the line with which Go's runtime ended the process. */
   | { readonly kind: 'crashed'; readonly reason: string }
-  | { readonly kind: 'several-dumps'; readonly count: number }
+  | { readonly kind: 'several-dumps' | 'summed'; readonly count: number }
   /** Nothing shows whether these files are of one process. */
   | {
       readonly kind: 'process-unknown';
@@ -66,5 +69,11 @@ export type FileAdvice =
 /** What files show in place of a symptom. */
 export type FileSummary =
   | { readonly kind: 'no-norms'; readonly name: string | null }
+  /** No process was measured. */
+  | {
+      readonly kind: 'node-only';
+      readonly host: HostMemory;
+      readonly workingSetBytes: number | null;
+    }
   | { readonly kind: 'fills-node'; readonly share: number }
   | { readonly kind: 'inconclusive'; readonly because: 'part' | 'counts' | 'crashed' };

@@ -51,6 +51,8 @@ export const NodeProblemSchema = z.discriminatedUnion('code', [
     pod: z.string(),
     count: z.number(),
     limitBytes: z.number().nullable(),
+    /** Set for a kill from files, where a null limit is one that is not known. Zero if its size is not. */
+    usedBytes: z.number().optional(),
     restarts: z.number(),
   }),
 ]);

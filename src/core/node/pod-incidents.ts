@@ -18,7 +18,7 @@ export const PodIncidentSchema = z.object({
   /** What it held, where the eviction's message or the kernel's report says. */
   usedBytes: z.number().optional(),
   facts: PodFactsSchema.optional(),
-  /** From the kernel's report only: what ran out. `pod` is then the name of a process. */
+  /** From files only: what ran out. In the kernel's report, `pod` is the name of a process. */
   shortage: z.enum(['own-limit', 'node', 'unclear']).optional(),
   /** For an eviction whose message gives another reason, such as the disk. */
   isNotForMemory: z.boolean().optional(),

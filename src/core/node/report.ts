@@ -161,8 +161,8 @@ function lesserCauseOf({
   return {
     kind: 'pod',
     name: kill.pod,
-    bytes: kill.limitBytes ?? 0,
-    pod: { limitBytes: kill.limitBytes },
+    bytes: kill.limitBytes ?? kill.usedBytes ?? 0,
+    pod: { limitBytes: kill.limitBytes ?? undefined },
   };
 }
 

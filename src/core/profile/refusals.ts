@@ -24,6 +24,13 @@ export function checkCount(count: number, limit: number, what: string): void {
   if (count > limit) throw tooLarge(`${formatCount(limit)} ${what}`);
 }
 
+/** For refusing a text that has too many of a mark before any time goes into reading it. */
+export function checkMarks(text: string, mark: string, limit: number, what: string): void {
+  let count = 0;
+  for (let at = text.indexOf(mark); at !== -1; at = text.indexOf(mark, at + 1))
+    checkCount(++count, limit, what);
+}
+
 export function tooLarge(limit: string): ProblemError {
   return new ProblemError({
     code: 'file-too-large',

@@ -94,7 +94,7 @@ function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic):
       return findClientText(advice.stream);
     case 'restart-now':
       return component.id === 'kubelet'
-        ? `This cannot wait for proof. Save a profile with ${captureCommands(node)}, and restart the kubelet now.`
+        ? `This cannot wait for proof. Save a profile with ${captureCommands(node)}, and restart the ${component.noun} now.`
         : `This cannot wait for proof. Save a profile if it serves one, and restart ${componentName(component)} now.`;
     case 'restart-failed':
       return `${advice.cure ?? 'Find what on the node makes it grow so fast.'} A restart does not help here: after the last one it was back within minutes.`;

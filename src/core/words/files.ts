@@ -1,7 +1,7 @@
 import type { Diagnosis } from '../node/diagnosis.ts';
 import type { FileAdvice, FileEvidence, FileNote, FileSummary } from '../node/file-note.ts';
 import type { TableUnit } from '../node/function-table.ts';
-import { kubeletOf, type NodeReport, othersOf } from '../node/report.ts';
+import { type ComponentBrief, kubeletOf, type NodeReport, othersOf } from '../node/report.ts';
 import type { Component } from '../node/target.ts';
 import { formatBytes, formatCount, formatPercent, plural, someOf } from '../node/units.ts';
 import {
@@ -51,34 +51,43 @@ export function fileEvidenceText(evidence: FileEvidence): string {
   }
 }
 
-export function fileNoteText(note: FileNote): string {
-  switch (note.kind) {
-    case 'assumed-kubelet':
-      return "Nothing in the input says which program it is of, so it is taken for a kubelet's.";
-    case 'assumed-in-use':
-      return 'The table has no `Type:` line, so it is taken to show memory in use.';
-    case 'cgroup':
-      return 'The size is that of a whole cgroup, so it can include other processes, and cache that the kernel frees by itself.';
-    case 'no-dates':
-      return 'The times have no dates, so each reading is taken to be within a day of the one before.';
-    case 'cut-name':
-      return `${backticked(note.text)} is cut short, and is taken for ${note.program}${note.program === 'containerd' ? ', though it may be a shim' : ''}. \`ps aux\` shows whole names.`;
-    case 'difference':
-      return 'The table is a difference of two profiles, so it shows what was gained and not all that is held.';
-    case 'columns-left-out':
-      return `Left out, since they are not sizes of a process: ${someOf(
-        note.names.map((name) => backticked(name)),
+const NOTES: { readonly [Kind in FileNote['kind']]: (note: FileNote & { kind: Kind }) => string } =
+  {
+    'assumed-kubelet': () =>
+      "Nothing in the input says which program this is. It is held to a kubelet's norms.",
+    'assumed-in-use': () => 'The table has no `Type:` line, so it is taken to show memory in use.',
+    'no-dates': () =>
+      'The times have no dates, so each reading is taken to be within a day of the one before.',
+    'cut-name': ({ text, program }) =>
+      `${backticked(text)} is cut short, and is taken for ${program}${program === 'containerd' ? ', though it may be a shim' : ''}. \`ps aux\` shows whole names.`,
+    cgroup: () =>
+      'The size is that of a whole cgroup, so it can include other processes, and cache that the kernel frees by itself.',
+    summed: ({ count }) =>
+      `The size is the sum of ${count} rows, which counts any memory that they share more than once.`,
+    requested: ({ bytes, capacityBytes }) =>
+      `The pods request only ${formatBytes(bytes)} of the node's ${formatBytes(capacityBytes)}, so the scheduler sees room whatever they use.`,
+    difference: () =>
+      'The table is a difference of two profiles, so it shows what was gained and not all that is held.',
+    'columns-left-out': ({ names }) =>
+      `Left out, since they are not sizes of a process: ${someOf(
+        names.map((name) => backticked(name)),
         5,
-      )}.`;
-    case 'crashed':
-      return `This process has crashed, with ${backticked(note.reason)}, so nothing more can be read from it.`;
-    case 'several-dumps':
-      return `The log holds ${plural(note.count, 'dump')} of this program. The largest was judged.`;
-    case 'process-unknown':
-      return processText(note);
-    case 'part':
-      return `This is only a part of ${PART_NAMES[note.of]}${note.share === null ? '' : `, ${formatPercent(note.share)} of it`}. The rest could hold more.`;
-  }
+      )}.`,
+    crashed: ({ reason }) =>
+      `This process has crashed, with ${backticked(reason)}, so nothing more can be read from it.`,
+    'several-dumps': ({ count }) =>
+      `The log holds ${plural(count, 'dump')} of this program. The largest was judged.`,
+    'process-unknown': processText,
+    part: ({ of, share }) =>
+      `This is only a part of ${PART_NAMES[of]}${share === null ? '' : `, ${formatPercent(share)} of it`}. The rest could hold more.`,
+  };
+
+export function isFileNote(note: { readonly kind: string }): note is FileNote {
+  return note.kind in NOTES;
+}
+
+export function fileNoteText(note: FileNote): string {
+  return (NOTES[note.kind] as (note: FileNote) => string)(note);
 }
 
 const PART_NAMES = {
@@ -100,7 +109,21 @@ function processText({ files, treated }: FileNote & { kind: 'process-unknown' })
   return `It cannot be told whether ${what} are of one process. ${done}`;
 }
 
+/** For the first line, where files give no verdict. Other news goes before the lack of one. */
+export function fileClause(
+  { summary, component, rssBytes }: ComponentBrief,
+  isAfterOthers: boolean,
+): string | null {
+  const name = componentName(component);
+  if (summary.kind === 'inconclusive') return `${name} cannot be judged from this`;
+  if (summary.kind !== 'node-only' && summary.kind !== 'no-norms') return null;
+  if (isAfterOthers) return '';
+  if (summary.kind === 'node-only') return 'no shortage of memory is shown';
+  return `${name} ${rssBytes ? `uses ${formatBytes(rssBytes)}, and ` : ''}is not judged`;
+}
+
 export function fileSummaryText(summary: FileSummary): string {
+  if (summary.kind === 'node-only') return machineText(summary);
   if (summary.kind === 'fills-node')
     return `It holds ${formatPercent(summary.share)} of the machine, though one size cannot show a leak.`;
   if (summary.kind === 'no-norms') {
@@ -116,6 +139,22 @@ export function fileSummaryText(summary: FileSummary): string {
   }[summary.because];
 }
 
+function machineText({ host, workingSetBytes }: FileSummary & { kind: 'node-only' }): string {
+  const { totalBytes, availableBytes, kernelBytes, holders: [largest] = [] } = host;
+  const of = totalBytes ? ` of ${formatBytes(totalBytes)}` : '';
+  return [
+    availableBytes !== undefined && `The node has ${formatBytes(availableBytes)}${of} available.`,
+    workingSetBytes &&
+      `Its working set, ${formatBytes(workingSetBytes)}, counts cache that is in use.`,
+    kernelBytes && `The kernel has ${formatBytes(kernelBytes)} that it cannot reclaim.`,
+    largest?.name &&
+      `The largest that is listed is ${backticked(largest.name)}, with ${formatBytes(largest.bytes)}.`,
+    'No running process was measured, so no leak is shown or ruled out.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 export function fileAdviceText(
   advice: FileAdvice,
   { component, node }: Pick<Diagnosis, 'component' | 'node'>,
@@ -126,7 +165,7 @@ export function fileAdviceText(
     case 'compare-later':
       return 'To see whether it grows, measure it every ten minutes for an hour, with `date` before each, and analyze those together.';
     case 'fetch-processes':
-      return 'To see what its processes hold, analyze the output of `free -h; ps aux` on the node.';
+      return 'To see what each process holds, analyze the output of `free -h; ps aux` on the node.';
     case 'fetch-profiles':
       return `To name the cause, ${profileSteps(component)}.`;
     case 'fetch-whole':
@@ -150,11 +189,14 @@ function profileSteps({ name }: Component): string {
     return "analyze the output of `ctr pprof heap` and `ctr pprof goroutines`, which need a debug socket in containerd's configuration";
   }
   const setting = name === 'kube-proxy' ? '`enableProfiling`' : 'profiling';
-  return `turn on ${setting} for ${safeName(name, 'it')}, and analyze its \`/debug/pprof/heap\` once it has grown again`;
+  return `turn on ${setting} for ${safeName(name, 'it')}, if it is written in Go, and analyze its \`/debug/pprof/heap\` once it has grown again`;
 }
 
 /** A line for each other node, process and program, the worst first. */
-export function alongsideLines(report: NodeReport): string[] {
+export function alongsideLines(
+  report: NodeReport,
+  headlineText: (node: NodeReport) => string,
+): string[] {
   const { alongside = [], node } = report;
   const { component } = kubeletOf(report);
   const lines = alongside.slice(0, MAX_LISTED).map((beside) => {
@@ -164,6 +206,7 @@ export function alongsideLines(report: NodeReport): string[] {
     const where = other.node !== node && other.node !== '' ? backticked(other.node) : file;
     const size = other.rssBytes === null ? '' : `, RSS ${formatBytes(other.rssBytes)}`;
     const pace = other.growth ? `, growing ${formatBytes(other.growth.bytesPerDay)} a day` : '';
+    if (other.summary.kind === 'node-only') return headlineText(beside);
     const more = othersOf(beside).map(
       (each) => `; ${componentName(each.component)}: ${each.verdict}`,
     );
@@ -176,22 +219,4 @@ export function alongsideLines(report: NodeReport): string[] {
 function stateOf({ summary, verdict, leak }: Diagnosis): string {
   if (summary.kind === 'no-norms') return 'not judged';
   return leak ? `${verdict} (${leak.id})` : verdict;
-}
-
-const NOTE_KINDS: Readonly<Record<FileNote['kind'], true>> = {
-  'assumed-kubelet': true,
-  'assumed-in-use': true,
-  cgroup: true,
-  'no-dates': true,
-  'cut-name': true,
-  difference: true,
-  'columns-left-out': true,
-  crashed: true,
-  'several-dumps': true,
-  'process-unknown': true,
-  part: true,
-};
-
-export function isFileNote(note: { readonly kind: string }): note is FileNote {
-  return note.kind in NOTE_KINDS;
 }

@@ -14,7 +14,7 @@ import {
   unfixedOf,
 } from '../node/report.ts';
 import { severityOf } from '../node/worst-first.ts';
-import { shortPath } from './files.ts';
+import { fileClause, shortPath } from './files.ts';
 import { shortageClause } from './node-cause.ts';
 import { problemClauses } from './node-problems.ts';
 import { capitalised, componentName } from './phrases.ts';
@@ -71,7 +71,9 @@ export function headlineText(node: NodeBrief & Pick<NodeReport, 'file'>): string
   const text = [problems, ...verdicts].filter(Boolean).join('; ') + urgency;
   // Files may name neither a node nor a path. A program's name keeps its case.
   const place = node.node || (node.file && shortPath(node.file));
-  return place ? `${place}: ${text}` : text.replace(/^(the|a|memory|many) /, capitalised);
+  return place
+    ? `${place}: ${text}`
+    : text.replace(/^(the|a|memory|many|no|process) /, capitalised);
 }
 
 /** Whether the kubelet is healthy on a node that is not well, where "no sign of a leak" would mislead. */
@@ -93,10 +95,9 @@ export function unfixedClause({ component }: ComponentBrief): string {
 
 function ownClause(report: NodeBrief, isAfterOthers: boolean): string {
   const diagnosis = kubeletOf(report);
-  const { verdict, summary, rssBytes, component } = diagnosis;
-  if (summary.kind === 'no-norms') return `${componentName(component)} is not judged`;
-  if (summary.kind === 'inconclusive')
-    return `${componentName(component)} cannot be judged from this`;
+  const { verdict, rssBytes, component } = diagnosis;
+  const ofFiles = fileClause(diagnosis, isAfterOthers);
+  if (ofFiles !== null) return ofFiles;
   // Its metrics hang for the runtime's sake, so nothing is known either way.
   if (hasProblem(report.problems, 'runtime-down') && rssBytes === null && verdict !== 'leak')
     return '';

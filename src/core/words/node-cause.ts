@@ -138,7 +138,7 @@ function boundsText({ requestBytes, limitBytes }: PodFacts): string {
 /** Whether the evicted pods were to blame, which decides who must act. */
 export function victimsText(problem: NodeProblem, cause: NodeCause | null): string {
   if (problem.code !== 'pods-evicted' || problem.isNotForMemory) return '';
-  if (!cause) return 'What had filled the node is gone, and was not measured in time.';
+  if (!cause) return 'What had filled the node was not measured in time.';
   if (cause.kind === 'workloads' || cause.kind === 'reservation') return '';
   const victims = problem.count - Number(wasEvicted(problem, cause));
   const others = victims < problem.count ? 'other' : 'evicted';
@@ -173,7 +173,7 @@ export function causeAdvice(cause: NodeCause): string {
     case 'cache':
       return 'Nothing leaks. If pods are evicted for it, give those that use many files a memory limit.';
     case 'unaccounted':
-      return `On the node, run ${HOST_COMMANDS.cache}. ${noRestart}`;
+      return `On the node, run ${name ? '`ps -eo rss,comm,cgroup --sort=-rss | head` for its pod or unit' : HOST_COMMANDS.cache}. ${noRestart}`;
   }
 }
 

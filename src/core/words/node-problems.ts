@@ -14,6 +14,7 @@ import {
   MINUTE_MS,
   plural,
   someOf,
+  truncate,
 } from '../node/units.ts';
 import { growthText, shortageClause } from './node-cause.ts';
 import { backticked, capitalised, HOST_COMMANDS, runtimeUnit, safeName } from './phrases.ts';
@@ -41,7 +42,7 @@ export function problemClause(problem: NodeProblem): string {
     case 'pods-evicted':
       return `${podsWere(problem.count)} evicted`;
     case 'oom-killed':
-      return `${podsWere(problem.count)} OOM-killed${problem.cause === 'own-limit' ? ` at ${problem.count === 1 ? 'its' : 'their'} own limit` : ''}`;
+      return `${problem.usedBytes === undefined ? podsWere(problem.count) : `${/[/ ]/.test(problem.pod) ? '' : 'process '}${truncate(problem.pod, 80)} was`} OOM-killed${problem.cause === 'own-limit' ? ` at ${problem.count === 1 ? 'its' : 'their'} own limit` : ''}`;
   }
 }
 
@@ -140,6 +141,7 @@ function fullnessText(problem: ProblemOf<'filling' | 'nearly-full'>): string {
 
 function killText(kill: NodeProblem & { code: 'oom-killed' }): string {
   const { cause, count, limitBytes, restarts } = kill;
+  if (kill.usedBytes !== undefined) return reportedKillText(kill);
   const restarted = restarts > 1 ? ` It has restarted ${plural(restarts, 'time')}.` : '';
   const more =
     count > 1 ? ` So ${count === 2 ? 'was' : 'were'} ${plural(count - 1, 'other pod')}.` : '';
@@ -150,6 +152,23 @@ function killText(kill: NodeProblem & { code: 'oom-killed' }): string {
     unclear: `at ${limit}, or because the node ran short; the pod's status does not say which`,
   };
   return `${backticked(kill.pod)} was OOM-killed ${why[cause]}.${restarted}${more}`;
+}
+
+function reportedKillText({
+  pod,
+  cause,
+  count,
+  limitBytes,
+  usedBytes,
+}: ProblemOf<'oom-killed'>): string {
+  const limit = `its container or unit reached its own limit${limitBytes ? ` of ${formatBytes(limitBytes)}` : ''}`;
+  const why = {
+    'own-limit': limit,
+    node: 'the node ran out of memory',
+    unclear: `${limit}, or the node ran out`,
+  };
+  const more = count > 1 ? ` The input shows ${plural(count - 1, 'other victim')}.` : '';
+  return `${backticked(pod)} was OOM-killed${usedBytes ? ` at ${formatBytes(usedBytes)}` : ''}: ${why[cause]}.${more}`;
 }
 
 /** What to do about it. */

@@ -24,7 +24,7 @@ import {
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { alongsideLines, isFileNote } from './files.ts';
-import { headline, isBystander, unfixedClause, verdictClause } from './headline.ts';
+import { headline, headlineText, isBystander, unfixedClause, verdictClause } from './headline.ts';
 import { missingNote } from './missing.ts';
 import {
   cacheText,
@@ -83,7 +83,7 @@ export function sectionsOf(report: NodeReport, length: 'brief' | 'full'): Sectio
       ? briefFigures(report)
       : [holdersSection(report), accountSection(report), evidenceSection(report)]),
     isBrief ? null : whereSection(kubelet),
-    list('alongside', 'Also in the input', alongsideLines(report)),
+    list('alongside', 'Also in the input', alongsideLines(report, headlineText)),
     list('missing', 'Not measured', missing(false)),
   ];
   return sections

@@ -64,6 +64,7 @@ function sentenceOf(summary: Exclude<Summary, { kind: 'known-bug' }>, isLeak: bo
     case 'nothing-measured':
       return `There are no metrics of the ${summary.noun}, and no profile with samples.`;
     case 'no-norms':
+    case 'node-only':
     case 'fills-node':
     case 'inconclusive':
       return fileSummaryText(summary);

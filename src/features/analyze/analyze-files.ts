@@ -1,6 +1,9 @@
+import { uniqWith } from 'es-toolkit/array';
+import { isEqual } from 'es-toolkit/predicate';
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { severityRank } from '../../core/node/diagnosis.ts';
+import { type Diagnosis, severityRank } from '../../core/node/diagnosis.ts';
 import { groupBy } from '../../core/node/group-by.ts';
+import { shortageAmong } from '../../core/node/node-problem.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import {
   isUnwell,
@@ -11,6 +14,7 @@ import {
 } from '../../core/node/report.ts';
 import { someOf, truncate } from '../../core/node/units.ts';
 import { severityOf } from '../../core/node/worst-first.ts';
+import { programIdOf } from '../../core/words/report-json.ts';
 import type { Assessment } from '../nodes/index.ts';
 import { analyzeSaved, type SavedVerdict } from './analyze.ts';
 import { type SavedSeries, seriesOf } from './saved-series.ts';
@@ -77,17 +81,17 @@ async function analyzeNode(
   const unwell = [...groupBy(programs, ({ component }) => component.name).values()].map(
     ([worst]) => worst,
   );
-  // Another program's notes are not shown, but a guess at which program it is must be.
+  // Another program's notes are not shown, but a doubt about what was measured must be.
   const guesses = unwell.flatMap(({ missing }) =>
-    missing.filter(({ kind }) => kind === 'cut-name'),
+    missing.filter(({ kind }) => kind === 'cut-name' || kind === 'cgroup'),
   );
   const components = [
-    { ...own, missing: [...guesses, ...own.missing] },
+    { ...own, missing: uniqWith([...guesses, ...own.missing], isEqual) },
     ...unwell,
     ...ofAccount,
   ] as const;
   return {
-    main: { ...main, report: withStatus({ ...report, components }) },
+    main: { ...main, report: withPrograms(report, components) },
     beside: [
       ...(earlierLeak ? [earlierLeak] : []),
       ...lesser.filter((each) => !unwell.includes(kubeletOf(each))),
@@ -95,11 +99,31 @@ async function analyzeNode(
   };
 }
 
+function withPrograms(report: NodeReport, components: NodeReport['components']): NodeReport {
+  const named = (cause: NodeReport['cause']): Diagnosis | undefined =>
+    components.find(
+      (each) => isUnwell(each) && programIdOf(each.component) === (cause?.name ?? cause?.kind),
+    );
+  // A verdict on a program says more than that it is large.
+  const problems = report.problems.filter(
+    ({ code }) => code !== 'large-holder' || !named(report.cause),
+  );
+  const { cause, status, ...whole } = withStatus({ ...report, problems, components });
+  // Nothing says that a program without norms is a pod, or that one without a name is the kubelet.
+  const isVague = /^(program|nameless process)$/.test(named(cause)?.component.noun ?? '');
+  return {
+    ...whole,
+    // Files need not tell of a kubelet to show that something is amiss.
+    status: status === 'unknown' && problems.length > 0 ? 'watch' : status,
+    cause: cause && isVague && !shortageAmong(problems) ? { ...cause, kind: 'unaccounted' } : cause,
+  };
+}
+
 /** The kubelet's verdict leads, unless nothing of it was measured. */
 function leadOf({ report }: SavedVerdict): number {
   const { component, summary } = kubeletOf(report);
   if (component.id !== 'kubelet') return 0;
-  return summary.kind === 'nothing-measured' || summary.kind === 'unmeasured' ? -1 : 1;
+  return ['nothing-measured', 'unmeasured', 'node-only'].includes(summary.kind) ? -1 : 1;
 }
 
 function worstFirst(a: NodeReport, b: NodeReport): number {
@@ -115,8 +139,12 @@ function badness(report: NodeReport): number[] {
   return [
     // The exit status is the kubelet's, so a node whose kubelet leaks must not be passed over.
     Number(verdict === 'leak'),
+    Number(report.problems.some(({ severity }) => severity !== 'low')),
     Math.max(own, ...othersOf(report).map((other) => VERDICT_ORDER.indexOf(other.verdict))),
     severityRank(severityOf(report)),
+    report.problems.length,
+    // Of nodes that are alike, the one that was looked at more closely.
+    summary.kind === 'node-only' ? Object.keys(summary.host).length : 0,
     rssBytes ?? leak?.bytes ?? held[0] ?? 0,
   ];
 }

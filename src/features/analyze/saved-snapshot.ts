@@ -1,7 +1,6 @@
 import type { FileNote } from '../../core/node/file-note.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Snapshot } from '../../core/node/snapshot.ts';
-import type { NodeFacts } from './readers/form.ts';
 
 /** A snapshot whose profiles are still on disk: a day's would not fit in memory together. */
 export interface SavedSnapshot extends Omit<Snapshot, 'heap' | 'goroutines'> {
@@ -11,6 +10,5 @@ export interface SavedSnapshot extends Omit<Snapshot, 'heap' | 'goroutines'> {
   /** The readings before its own, from a table. */
   readonly history: readonly Reading[];
   readonly files: readonly string[];
-  readonly facts: NodeFacts | null;
   readonly notes: readonly FileNote[];
 }

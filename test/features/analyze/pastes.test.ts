@@ -1,24 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { readDropped } from '../../../src/features/analyze/files/sources.ts';
-import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import { HOUR_MS, KIB, MIB } from '../../../src/core/node/units.ts';
-import { reportJson } from '../../../src/core/words/report-json.ts';
-import { reportForTerminal } from '../../../src/features/nodes/views/report-terminal.ts';
-import { analyzeFiles } from '../../../src/features/analyze/analyze-files.ts';
 import { WORKER } from '../../core/diagnosis/cases.ts';
 import { problemFrom } from '../../core/profile/build.ts';
-import { IDLE_KUBELET, dumped, logged, panel, printed, read, rssLine } from './samples.ts';
+import { IDLE_KUBELET, dumped, judged, logged, panel, printed, read, rssLine } from './samples.ts';
 
 // Inputs that could be taken for another node's, another program's or another unit's.
 
-async function judged(input: string | Record<string, string>) {
-  const files = Object.entries(typeof input === 'string' ? { input } : input);
-  const { snapshots } = await readDropped(
-    files.map(([name, text]) => ({ name, bytes: Buffer.from(text) })),
-  );
-  const { report } = await analyzeFiles(snapshots, BUILT_IN_CATALOGUE);
-  return { ...reportJson(report), text: reportForTerminal(report, (_, text) => text) };
-}
 const owners = (text: string) => read(text).map(({ program, nodeName }) => [program, nodeName]);
 const causeOf = (text: string) => problemFrom(() => read(text))?.cause;
 const psRow = (mib: number, pid = 811) =>

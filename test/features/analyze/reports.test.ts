@@ -8,7 +8,7 @@ import { analyzeFiles } from '../../../src/features/analyze/analyze-files.ts';
 test.each([
   ['pprof-top-text', /leak: pod-sync-context/],
   ['journal-dump', /leak: dbus-shutdown-manager(?![^]*kubelet-check capture)/],
-  ['dump-excerpt', /^The kubelet may be leaking[^]*`prometheus\.[^]*part/],
+  ['dump-excerpt', /^The nameless process may be leaking[^]*`prometheus\.[^]*part/],
   ['old-kubelet-dump', /^The kubelet may be leaking[^]*trackUsage` holds 528/],
   ['four-nodes', /^fir-a: [^]*RSS is 1.4 GiB[^]*Also in the input(\n.*fir-.*){3}/],
   ['three-profiles', /ash-2.pb.gz: the kubelet is leaking[^]*Also in the input/],

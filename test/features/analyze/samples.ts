@@ -1,6 +1,11 @@
 import { gzipSync } from 'node:zlib';
 import { buffer } from 'node:stream/consumers';
 import { pack } from 'tar-stream';
+import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
+import { reportJson } from '../../../src/core/words/report-json.ts';
+import { analyzeFiles } from '../../../src/features/analyze/analyze-files.ts';
+import { readDropped } from '../../../src/features/analyze/files/sources.ts';
+import { reportForTerminal } from '../../../src/features/nodes/views/report-terminal.ts';
 import { readParts } from '../../../src/features/analyze/readers/read-parts.ts';
 import { HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 import { KUBELET, MOUNT, WORKER } from '../../core/diagnosis/cases.ts';
@@ -99,4 +104,14 @@ export async function tarGz(files: Record<string, string | Uint8Array>) {
   for (const [name, content] of Object.entries(files)) tar.entry({ name }, Buffer.from(content));
   tar.finalize();
   return gzipSync(await whole, { level: 1 });
+}
+
+/** The JSON of `analyze` on a text or on several named ones, with its text. */
+export async function judged(input: string | Record<string, string>) {
+  const files = Object.entries(typeof input === 'string' ? { input } : input);
+  const { snapshots } = await readDropped(
+    files.map(([name, text]) => ({ name, bytes: Buffer.from(text) })),
+  );
+  const { report } = await analyzeFiles(snapshots, BUILT_IN_CATALOGUE);
+  return { ...reportJson(report), text: reportForTerminal(report, (_, text) => text) };
 }

@@ -1,4 +1,5 @@
 import type { Account } from '../../node/account.ts';
+import { groupBy } from '../../node/group-by.ts';
 import type { NodeProblem, ProblemOf } from '../../node/node-problem.ts';
 import { isRuntimeDown, type NodeInfo } from '../../node/node.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
@@ -156,18 +157,22 @@ function isUnderPressure(node: NodeInfo | null): boolean {
  */
 function oomKills(incidents: readonly PodIncident[], isNodeShort: boolean): NodeProblem[] {
   const kills = incidents.filter(({ kind }) => kind === 'oom-killed');
-  const unlimited = kills.filter(({ limitBytes }) => limitBytes === null);
-  const limited = kills.filter(({ limitBytes }) => limitBytes !== null);
-  const groups = [
-    ['node', unlimited],
-    [isNodeShort || unlimited.length > 0 ? 'unclear' : 'own-limit', limited],
-  ] as const;
-  return groups.flatMap(([cause, some]) => {
-    const [latest] = some;
-    if (!latest) return [];
-    const { pod, limitBytes, restarts } = latest;
+  const mayBeNode = isNodeShort || kills.some((kill) => !kill.shortage && kill.limitBytes === null);
+  const causeOf = ({ shortage, limitBytes }: PodIncident): NonNullable<PodIncident['shortage']> =>
+    shortage ?? (limitBytes === null ? 'node' : mayBeNode ? 'unclear' : 'own-limit');
+  return [...groupBy(kills, causeOf)].map(([cause, some]) => {
+    const [{ pod, limitBytes, restarts, shortage, usedBytes = 0 }] = some;
     const severity = cause === 'own-limit' ? 'low' : 'high';
     const count = new Set(some.map((kill) => kill.pod)).size;
-    return { code: 'oom-killed', severity, cause, pod, count, limitBytes, restarts };
+    return {
+      code: 'oom-killed',
+      severity,
+      cause,
+      pod,
+      count,
+      limitBytes,
+      restarts,
+      ...(shortage && { usedBytes }),
+    };
   });
 }

@@ -11,7 +11,7 @@ import {
 } from '../../node/node-problem.ts';
 import type { NodeReport } from '../../node/report.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
-import { MINUTE_MS, SECOND_MS } from '../../node/units.ts';
+import { GIB, MINUTE_MS, SECOND_MS } from '../../node/units.ts';
 import { blame, type Scene, sceneNow, sceneOfEviction } from './blame.ts';
 import { type Filling, fillingOf } from './filling.ts';
 import { type NodeFacts, nodeProblemsOf, recentIncidents } from './problems.ts';
@@ -160,7 +160,9 @@ function ofHostAlone(
   const leader = leaderOf(shares.map((share) => ({ share, score: share.bytes })))?.share;
   const giantBytes = host.totalBytes ? BLAME.giantShare * host.totalBytes : BLAME.giantBytes;
   const giant = leader && leader.bytes >= giantBytes ? leader : undefined;
-  const isNews = giant && !isOfPods(giant) && !shortageAmong(found);
+  // A process from a plain `ps` may well be a pod's, and on a small machine any daemon has a large share.
+  const isOfHost = giant && !isOfPods(giant) && giant.kind !== 'unaccounted';
+  const isNews = isOfHost && giant.bytes >= GIB && !shortageAmong(found);
   const problems = isNews ? [...found, { code: 'large-holder', severity: 'low' } as const] : found;
   const shortage = shortageAmong(problems);
   if (!shortage) return { problems, cause: null, holders: null };

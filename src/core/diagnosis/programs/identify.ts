@@ -7,8 +7,8 @@ export const UNNAMED_PROGRAM = 'unknown';
 
 interface Program {
   readonly name: string;
-  /** Its binary, unit, Prometheus job or pod, as a word in a longer name. */
-  readonly called: string;
+  /** Its binary, unit, Prometheus job or pod, as a word in a longer name, if that is not just its name. */
+  readonly called?: string;
   /** Packages and series that no other program has. */
   readonly code?: RegExp;
   readonly series?: RegExp;
@@ -24,7 +24,6 @@ const PROGRAMS: readonly Program[] = [
   },
   {
     name: 'containerd-shim',
-    called: 'containerd-shim',
     code: /^github\.com\/containerd\/containerd\/(v2\/)?(cmd\/containerd-shim|runtime\/v2\/runc\/task)/,
   },
   {
@@ -35,7 +34,6 @@ const PROGRAMS: readonly Program[] = [
   },
   {
     name: 'containerd',
-    called: 'containerd',
     code: /^github\.com\/containerd\/(cri\/|containerd\/(v2\/)?(cmd|services|plugins|metadata|core\/(metadata|runtime)|runtime|(pkg|internal)\/cri)[./])/,
     series: /^containerd_/,
   },
@@ -53,13 +51,11 @@ const PROGRAMS: readonly Program[] = [
   },
   {
     name: 'kube-controller-manager',
-    called: 'kube-controller-manager',
     code: /^k8s\.io\/kubernetes\/(cmd\/kube-controller-manager|pkg\/controller\/(garbagecollector|nodelifecycle|deployment|replicaset))[./]/,
     series: /^(node_collector|cronjob_controller|running_managed_controllers)/,
   },
   {
     name: 'kube-scheduler',
-    called: 'kube-scheduler',
     code: /^k8s\.io\/kubernetes\/(cmd\/kube-scheduler[./]|pkg\/scheduler(\.|\/(internal|backend)\/(queue|cache)))/,
     series: /^scheduler_/,
   },
@@ -71,17 +67,15 @@ const PROGRAMS: readonly Program[] = [
   },
   {
     name: 'etcd',
-    called: 'etcd',
     code: /^(go\.etcd\.io|github\.com\/coreos)\/etcd\/(server|etcdserver|mvcc)[./]/,
     series: /^etcd_server_/,
   },
   {
     name: 'coredns',
-    called: 'coredns',
     code: /^github\.com\/coredns\/coredns\//,
     series: /^coredns_/,
   },
-  { name: 'cilium', called: 'cilium', code: /^github\.com\/cilium\/cilium\//, series: /^cilium_/ },
+  { name: 'cilium', code: /^github\.com\/cilium\/cilium\//, series: /^cilium_/ },
   {
     name: 'calico',
     called: 'calico|felix',
@@ -96,13 +90,12 @@ const PROGRAMS: readonly Program[] = [
   },
   {
     name: 'cadvisor',
-    called: 'cadvisor',
     code: /^github\.com\/google\/cadvisor\/cmd\//,
     series: /^cadvisor_version_info/,
   },
 ];
 
-const NAME_PATTERNS = PROGRAMS.map(({ name, called }) => ({
+const NAME_PATTERNS = PROGRAMS.map(({ name, called = name }) => ({
   name,
   pattern: new RegExp(`(?<![a-z\\d])(?:${called})(?![a-z\\d])`, 'i'),
 }));
@@ -118,6 +111,16 @@ export function programOfBinary(binary: string): string {
   const name = binary.replace(/\.(exe|service)$| \(deleted\)$/, '');
   const found = programNamedIn(name);
   return found && /^\s*(-(runc|agent|node)\b.*)?$/.test(found.rest) ? found.program : name;
+}
+
+/** The program that a name such as `kubel+` was cut from, if only one fits. `containe+` fits a shim too. */
+export function programCutTo(text: string): string | undefined {
+  if (!text.endsWith('+') || text.length < 5) return undefined;
+  const names = PROGRAMS.map(({ name }) => name).filter((name) =>
+    name.startsWith(text.slice(0, -1)),
+  );
+  if (names.includes('containerd')) return 'containerd';
+  return names.length === 1 ? names[0] : undefined;
 }
 
 /** Binaries that are any of several programs, and wrappers under whose name a log is kept. */

@@ -3,6 +3,7 @@ import type { Diagnosis } from '../../node/diagnosis.ts';
 import type { Evidence, Missing } from '../../node/evidence.ts';
 import type { FileNote, FileSummary } from '../../node/file-note.ts';
 import { isUnwell } from '../../node/report.ts';
+import type { Snapshot } from '../../node/snapshot.ts';
 import { blankDiagnosis } from '../no-verdict.ts';
 import { nodeMemoryOf } from '../node-state.ts';
 import type { Subject } from '../subject.ts';
@@ -29,6 +30,8 @@ type Part = FileNote & { kind: 'part' };
 export function qualify(found: Diagnosis, subject: Subject, notes: readonly FileNote[]): Diagnosis {
   const has = (kind: FileNote['kind']): boolean => notes.some((note) => note.kind === kind);
   const { spec, snapshot } = subject;
+  if (found.summary.kind === 'nothing-measured' && isOfNode(snapshot))
+    return ofNodeAlone(found, subject, notes);
   const diagnosis = spec.signals.rss.base === Infinity ? withoutNorms(found, subject) : found;
   const parts = partsOf(subject);
   const doubt = diagnosis.verdict === 'healthy' ? doubtOf(subject, has('crashed')) : null;
@@ -44,12 +47,46 @@ export function qualify(found: Diagnosis, subject: Subject, notes: readonly File
   const evidence = diagnosis.evidence.filter(({ kind }) => !isDifference || kind !== 'measured');
   const limited: Diagnosis = {
     ...diagnosis,
+    ...(has('assumed-kubelet') && { component: { id: 'kubelet', noun: 'nameless process' } }),
     ...(doubt && { verdict: 'unknown', summary: doubt }),
     evidence: [...evidence, ...(doubt ? dominantEvidence(subject) : [])],
     advice: has('crashed') ? afterCrash(advice) : withNextFetch(advice, diagnosis, doubt, parts),
     missing: [...parts, ...notes, ...diagnosis.missing.filter((each) => !isBeside(each))],
   };
   return has('cgroup') && isUnwell(limited) ? asSuspicion(limited) : limited;
+}
+
+function isOfNode({ host, memory, node, incidents }: Snapshot): boolean {
+  return !!(host ?? memory ?? node ?? incidents?.[0]);
+}
+
+function ofNodeAlone(
+  found: Diagnosis,
+  { snapshot }: Subject,
+  missing: readonly FileNote[],
+): Diagnosis {
+  const { host = {}, memory } = snapshot;
+  const summary = {
+    kind: 'node-only',
+    host,
+    workingSetBytes: memory?.workingSetBytes ?? null,
+  } as const;
+  const advice = found.advice.filter(({ kind }) => kind !== 'capture-snapshot');
+  return {
+    ...found,
+    summary,
+    evidence: [],
+    missing,
+    advice: advice.length > 0 ? advice : [{ kind: 'fetch-processes' }],
+  };
+}
+
+/** What is advised for the node's sake stands, whatever becomes of the verdict on a program. */
+function adviceWith({ advice, component }: Diagnosis, own: Advice): Advice[] {
+  const isForNode = (each: Advice): boolean =>
+    each.kind === 'node-problem' ||
+    (each.kind === 'look-elsewhere' && each.cause.name !== component.name);
+  return [...advice.filter(isForNode), own];
 }
 
 /** A cgroup's size can clear its program. It cannot convict it, since it may be cache. */
@@ -60,7 +97,7 @@ function asSuspicion(diagnosis: Diagnosis): Diagnosis {
     verdict: 'suspect',
     severity,
     leak: null,
-    advice: [{ kind: 'fetch-processes' }],
+    advice: adviceWith(diagnosis, { kind: 'fetch-processes' }),
   };
 }
 
@@ -78,16 +115,16 @@ function withoutNorms(diagnosis: Diagnosis, subject: Subject): Diagnosis {
       verdict: 'suspect',
       severity: 'high',
       summary,
-      advice: [{ kind: 'watch' }],
+      advice: adviceWith(diagnosis, { kind: 'watch' }),
     };
   }
   if (!isSum && !missing.some(({ kind }) => kind === 'no-history')) return diagnosis;
-  const facts = evidence.filter(({ kind }) => kind === 'measured' || kind === 'trend');
+  const facts = evidence.filter(({ kind }) => ['measured', 'trend', 'node-memory'].includes(kind));
   return {
     ...blankDiagnosis(subject),
     summary: { kind: 'no-norms', name: component.name ?? null },
     evidence: [...dominantEvidence(subject), ...facts],
-    advice: [{ kind: 'compare-later' }],
+    advice: adviceWith(diagnosis, { kind: 'compare-later' }),
   };
 }
 

@@ -1,33 +1,33 @@
-import { basename, dirname } from 'node:path';
+import { basename } from 'node:path';
 import { partition } from 'es-toolkit/array';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
-import { mergeFacts, withFacts } from '../readers/node-facts.ts';
+import { mergeFacts } from '../readers/node-facts.ts';
 import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { SavedFile } from './saved-file.ts';
-import { assemble, assembleAll, timeInName } from './snapshot-assembly.ts';
+import { assembleAll } from './snapshot-assembly.ts';
 
 /** Makes snapshots of loose files, and never one of two nodes or two programs. */
 export function assembleByProcess(
   files: readonly SavedFile[],
   gaps: readonly Gap[],
 ): SavedSnapshot[] {
-  return byNode(withHints(files)).flatMap((ofNode, at) =>
-    assembleNode(ofNode, at === 0 ? gaps : []),
-  );
+  return byNode(withHints(files))
+    .map(withNodeFacts)
+    .flatMap(byProgram)
+    .flatMap((same, at) => assembleAll(same, at === 0 ? gaps : []));
 }
 
-/** What is about the whole node goes with each of its programs, or alone if there is none. */
-function assembleNode(files: readonly SavedFile[], gaps: readonly Gap[]): SavedSnapshot[] {
+/** What is about a whole node goes with each of its programs, or alone if there is none. */
+function withNodeFacts(files: readonly SavedFile[]): SavedFile[] {
   const [about, own] = partition(files, ({ parts }) => !!parts.facts && !parts.metrics);
+  if (about.length === 0) return own;
   const shared = mergeFacts(about.flatMap(({ parts }) => parts.facts ?? []));
-  const snapshots = byProgram(own).flatMap((same, at) => assembleAll(same, at === 0 ? gaps : []));
-  const whole = assemble(about, gaps, shared.atMs ?? timeInName(dirname(about[0]?.path ?? '')));
-  return (own.length > 0 ? snapshots : [whole]).map((snapshot) => {
-    if (about.length === 0 && !snapshot.facts) return snapshot;
-    const facts = mergeFacts([snapshot.facts ?? {}, shared]);
-    return withFacts({ ...snapshot, facts, nodeName: snapshot.nodeName ?? whole.nodeName }, facts);
-  });
+  const nodeName = files.find(({ parts }) => parts.nodeName)?.parts.nodeName;
+  return (own.length > 0 ? own : about.slice(0, 1)).map(({ path, parts }) => ({
+    path,
+    parts: { ...parts, nodeName, facts: mergeFacts([parts.facts ?? {}, shared]) },
+  }));
 }
 
 /** Hints count where nothing else names a node, or where they tell several apart. */

@@ -2,6 +2,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { NodeInfo } from '../../../core/node/node.ts';
 import type { Gap } from '../../../core/node/snapshot.ts';
+import { hostOf, nodeOf, requestsIn } from '../readers/node-facts.ts';
 import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { SavedFile, SavedParts } from './saved-file.ts';
 
@@ -19,8 +20,8 @@ const KIND_WORDS =
 function group(files: readonly SavedFile[]): SavedFile[][] {
   const byKind = PARTS.map((part) => files.filter(({ parts }) => parts[part]));
   // Profiles of one kind and nothing else are a series, whatever their formats.
-  const only = byKind.find((kind) => kind.length === files.length);
-  if (only) return only.map((file) => [file]);
+  const only = byKind.some((kind) => kind.length === files.length);
+  if (only || files.length === 1) return files.map((file) => [file]);
 
   const kinds = byKind.map(distinct);
   const [anchors = [], ...others] = kinds.sort((a, b) => b.length - a.length);
@@ -81,35 +82,37 @@ export function assemble(
 ): SavedSnapshot {
   const part = <K extends keyof SavedParts>(key: K): NonNullable<SavedParts[K]> | null =>
     files.findLast(({ parts }) => parts[key] !== undefined)?.parts[key] ?? null;
-  const [metrics, node] = [part('metrics'), part('node')];
-  const program = part('program');
+  const [metrics, program, facts] = [part('metrics'), part('program'), part('facts') ?? {}];
+  const node = part('node') ?? nodeOf(facts);
   return {
     program,
     files: [...new Set(files.map(({ path }) => path))],
-    notes: files.flatMap(({ parts }) => parts.notes ?? []),
+    notes: [...files.flatMap(({ parts }) => parts.notes ?? []), ...requestsIn(facts)],
     history: part('history') ?? [],
     tables: part('tables') ?? undefined,
-    facts: part('facts'),
+    host: hostOf(facts),
+    // Whoever pastes a log asks about what is in it, however long ago that was.
+    incidents: facts.incidents?.map((incident) => ({ ...incident, atMs })).reverse(),
     platform: part('platform') ?? undefined,
     cluster: null,
     nodeName: part('nodeName'),
     observedAtMs: atMs,
-    version: (node && versionOn(node, program ?? 'kubelet')) ?? metrics?.kubeletVersion ?? null,
+    version: versionOn(node, program) ?? metrics?.kubeletVersion ?? null,
     node,
     reading: metrics && { ...metrics.reading, atMs: atMs ?? metrics.reading.atMs },
     loadProfiles: async () => ({
       heap: (await part('heap')?.()) ?? null,
       goroutines: (await part('goroutine')?.()) ?? null,
     }),
-    memory: part('summary'),
+    memory: part('summary') ?? facts.memory ?? null,
     config: part('configz'),
     gaps: gaps.filter((gap) => gap.part === 'history' || gap.part === 'pods' || !part(gap.part)),
   };
 }
 
-function versionOn(node: NodeInfo, program: string): string | null {
-  if (program === 'kubelet') return node.kubeletVersion;
-  return node.runtime?.name === program ? node.runtime.version : null;
+function versionOn(node: NodeInfo | null, program: string | null): string | null | undefined {
+  if (program === null || program === 'kubelet') return node?.kubeletVersion;
+  return node?.runtime?.name === program ? node.runtime.version : null;
 }
 
 /** `20261225T085501Z`, or the same with separators. */

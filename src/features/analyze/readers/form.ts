@@ -2,7 +2,6 @@
 import type { HostMemory } from '../../../core/node/host-memory.ts';
 import type { Holder } from '../../../core/node/node-cause.ts';
 import type { NodeMemory } from '../../../core/node/node-memory.ts';
-import type { NodeInfo } from '../../../core/node/node.ts';
 import type { PodIncident } from '../../../core/node/pod-incidents.ts';
 import { KIB } from '../../../core/node/units.ts';
 import { bytesPerUnit } from './sizes.ts';
@@ -13,7 +12,7 @@ export interface Form {
   /** For a line whose words are one space apart. Its named groups are fields. */
   readonly line: RegExp;
   /** It starts a record, so the fields of earlier lines are forgotten. */
-  readonly begins?: true;
+  readonly begins?: boolean;
   /** `own` are this line's fields. `all` has those of the lines above too, and the typed `command`. */
   readonly read?: (own: Fields, all: Fields) => Measured | null;
 }
@@ -25,10 +24,9 @@ export interface NodeFacts {
   /** Units or programs. */
   readonly holders?: readonly Holder[] | undefined;
   readonly slab?: readonly Holder[];
-  readonly node?: Partial<NodeInfo>;
+  /** From `kubectl describe node`: conditions by their type, and fields as the Node has them. */
+  readonly described?: Fields;
   readonly memory?: NodeMemory;
-  /** What its pods request together. */
-  readonly requestedBytes?: number;
   readonly incidents?: readonly PodIncident[];
 }
 
@@ -55,8 +53,11 @@ export interface ProcessSize {
 /** For a pattern: "39.6g", "1,3Gi" or "112640". */
 export const SIZE = String.raw`\d{1,15}(?:[.,]\d{1,3})?(?:[BKMGTkmgt]i?)?`;
 
-/** A bare number counts kibibytes, as it does in `ps` and `/proc`, unless a unit is given. */
-export function bytesIn(size = '0', bareBytes = KIB): number {
+/** The kernel counts in pages, which are this large on all but a few ARM and POWER kernels. */
+export const PAGE_BYTES = 4096;
+
+/** A bare number counts kibibytes, as in `ps` and `/proc`. No size at all is NaN. */
+export function bytesIn(size = '', bareBytes = KIB): number {
   const unitBytes = bytesPerUnit(size.replace(/^[\d.,]+/, '')) ?? bareBytes;
   return Math.round(Number.parseFloat(size.replace(',', '.')) * unitBytes);
 }

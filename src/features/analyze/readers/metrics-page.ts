@@ -1,10 +1,10 @@
 import { programOfSeries } from '../../../core/diagnosis/programs/identify.ts';
-import { parseMetrics } from '../../../core/node/kubelet-metrics.ts';
-import { formatCount, MIB } from '../../../core/node/units.ts';
-import { hasMoreThan, inPieces } from '../../../core/profile/lines.ts';
-import { checkCount, cutOff, tooLarge } from '../../../core/profile/refusals.ts';
-import { hasDate } from './clock.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
+import { parseMetrics } from '../../../core/node/kubelet-metrics.ts';
+import { MIB } from '../../../core/node/units.ts';
+import { inPieces } from '../../../core/profile/lines.ts';
+import { checkCount, checkMarks, cutOff } from '../../../core/profile/refusals.ts';
+import { hasDate } from './clock.ts';
 import { ownerOfPairs, pairsIn } from './owners.ts';
 import { MAX_PROCESSES, type Parts, plausibleTime } from './parts.ts';
 import { pastedParts, seriesParts } from './series.ts';
@@ -37,7 +37,7 @@ interface Sample {
 /** Prometheus's text format, with one set of parts for each process that has an RSS in it. */
 export function readMetricsPage(text: string): Parts[] {
   if (!text.includes(RSS)) return [];
-  if (hasMoreThan(MAX_SIZES, RSS, text)) throw tooLarge(`${formatCount(MAX_SIZES)} lines of RSS`);
+  checkMarks(text, RSS, MAX_SIZES, 'lines of RSS');
   const joined = inPieces(text, /\}/, (piece) => piece.split(VALUE_BELOW).join('} '));
   const samples = samplesOf(joined);
   const allSizes = samples.filter(isSize);

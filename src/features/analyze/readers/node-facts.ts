@@ -1,9 +1,9 @@
 import { sortBy, uniqBy } from 'es-toolkit/array';
+import type { FileNote } from '../../../core/node/file-note.ts';
 import type { HostMemory } from '../../../core/node/host-memory.ts';
-import { toNodeInfo } from '../../../core/node/node.ts';
-import type { Snapshot } from '../../../core/node/snapshot.ts';
+import { type NodeInfo, toNodeInfo } from '../../../core/node/node.ts';
 import { hasDate } from './clock.ts';
-import type { NodeFacts } from './form.ts';
+import { bytesIn, type NodeFacts } from './form.ts';
 
 const MAX_CACHES = 5;
 const MAX_INCIDENTS = 100;
@@ -28,10 +28,11 @@ export function mergeFacts(all: readonly NodeFacts[]): NodeFacts {
     host: joined(readings.map(({ host }) => host)),
     holders: last('holders'),
     slab: caches.sort((a, b) => b.bytes - a.bytes).slice(0, MAX_CACHES),
-    node: joined(all.map(({ node }) => node)),
+    described: joined(all.map(({ described }) => described)),
     memory: last('memory'),
-    requestedBytes: last('requestedBytes'),
-    incidents: uniqBy(incidents, ({ kind, pod }) => `${kind} ${pod}`).slice(0, MAX_INCIDENTS),
+    incidents: uniqBy(incidents, ({ kind, pod }) => `${kind} ${pod}`)
+      .slice(0, MAX_INCIDENTS)
+      .reverse(),
   };
 }
 
@@ -40,19 +41,23 @@ export function hostOf({ host, holders = [], slab = [] }: NodeFacts): HostMemory
   return all.length > 0 ? { ...host, holders: all } : host;
 }
 
-/** A saved Node or summary knows better than a paste. */
-export function withFacts<T extends Omit<Snapshot, 'heap' | 'goroutines'>>(
-  snapshot: T,
-  facts: NodeFacts,
-): T {
-  const { observedAtMs, nodeName } = snapshot;
-  const described = facts.node && { ...toNodeInfo({}), name: nodeName ?? '', ...facts.node };
-  return {
-    ...snapshot,
-    host: hostOf(facts),
-    node: snapshot.node ?? described ?? null,
-    memory: snapshot.memory ?? facts.memory ?? null,
-    // Whoever pastes a log asks about what is in it, however long ago that was.
-    incidents: facts.incidents?.map((incident) => ({ ...incident, atMs: observedAtMs })),
-  };
+export function nodeOf({ described }: NodeFacts): NodeInfo | null {
+  if (!described) return null;
+  const { memory = '', message, ...fields } = described;
+  const conditions = Object.entries(fields).map(([type, status = '']) => ({
+    type,
+    status,
+    message,
+  }));
+  return toNodeInfo({ status: { conditions, capacity: { memory }, nodeInfo: fields as never } });
+}
+
+/** Worth a word where a node is under pressure though most of it is promised to nobody. */
+export function requestsIn({
+  described: { requested, memory, MemoryPressure } = {},
+}: NodeFacts): FileNote[] {
+  const [bytes, capacityBytes] = [bytesIn(requested, 1), bytesIn(memory, 1)];
+  return MemoryPressure === 'True' && bytes < capacityBytes / 2
+    ? [{ kind: 'requested', bytes, capacityBytes }]
+    : [];
 }

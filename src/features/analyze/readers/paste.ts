@@ -2,12 +2,13 @@ import { omitBy } from 'es-toolkit/object';
 import { isUndefined } from 'es-toolkit/predicate';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { HostMemory } from '../../../core/node/host-memory.ts';
-import { formatCount, KIB } from '../../../core/node/units.ts';
-import { hasMoreThan, linesOf } from '../../../core/profile/lines.ts';
-import { checkCount, tooLarge } from '../../../core/profile/refusals.ts';
+import { KIB } from '../../../core/node/units.ts';
+import { linesOf } from '../../../core/profile/lines.ts';
+import { checkCount, checkMarks } from '../../../core/profile/refusals.ts';
+import { EVENT_FORMS } from './event-forms.ts';
 import type { Fields, Form, Measured } from './form.ts';
+import { HOST_FORMS } from './host-forms.ts';
 import { hostOf, mergeFacts } from './node-facts.ts';
-import { NODE_FORMS } from './node-forms.ts';
 import { MAX_PROCESSES, type Parts } from './parts.ts';
 import { PROCESS_FORMS, rowsAskedBy, rowsUnder, USUAL_ROWS } from './process-forms.ts';
 import { processesOf, type Sighting } from './processes.ts';
@@ -19,7 +20,7 @@ const HEAD_LENGTH = 256 * KIB;
 const MAX_LINES = 200_000;
 /** All that is read of a longer log. */
 const IN_LOGS = /oom.kill|of memory|Killed process|memory: usage|viction manager/;
-const FORMS = [...PROCESS_FORMS, ...NODE_FORMS];
+const FORMS = [...PROCESS_FORMS, ...HOST_FORMS, ...EVENT_FORMS];
 /** `ps -o lstart`, and BSD's `START`, have spaces inside one column. */
 const SPACED_START = /\b(?:[A-Z][a-z]{2} )?[A-Z][a-z]{2} \d\d?(?: \d\d:\d\d:\d\d \d{4})?(?= )/;
 
@@ -31,7 +32,7 @@ export function readPaste(text: string): Parts[] {
     const { processes, ...ofProcesses } = processesOf(seen, nodeName !== undefined);
     const facts = mergeFacts([ofProcesses, ...seen]);
     if (processes.length > 0) return processes.map((parts) => ({ ...parts, nodeName, facts }));
-    const isOfNode = hostOf(facts) ?? facts.node ?? facts.memory ?? facts.incidents?.[0];
+    const isOfNode = hostOf(facts) ?? facts.described ?? facts.memory ?? facts.incidents?.[0];
     return isOfNode ? { nodeName, facts, atMs: facts.atMs } : [];
   });
 }
@@ -51,8 +52,7 @@ function linesToRead(text: string): string {
     }
     return lines.join('\n');
   }
-  if (hasMoreThan(MAX_LINES, '\n', text))
-    throw tooLarge(`${formatCount(MAX_LINES)} lines of processes`);
+  checkMarks(text, '\n', MAX_LINES, 'lines of processes');
   return text;
 }
 
@@ -74,7 +74,7 @@ function* sightingsIn(text: string): Generator<Sighting> {
       heading = { rows: rowsAskedBy(command) };
       fieldsByNode.clear();
     }
-    const words = line.text.replaceAll(/\s+/g, ' ').replace(SPACED_START, 'start');
+    const words = line.text.replace(SPACED_START, 'start');
     // Where the command comes first, `sshd: root` is a process and no node's prefix.
     if (prefix && heading.isBare && heading.rows?.line.test(`${prefix}: ${words}`)) continue;
     const rows = rowsUnder(words);
@@ -84,16 +84,11 @@ function* sightingsIn(text: string): Generator<Sighting> {
       continue;
     }
     const found = readLine(words, heading.rows, { command, ...fieldsByNode.get(nodeName) });
-    if (found) fieldsByNode.set(nodeName, found.fields);
-    if (found?.measured) {
-      const { measured } = found;
-      yield {
-        ...measured,
-        nodeName: measured.nodeName ?? nodeName,
-        atMs,
-        listing: line.section + headings,
-      };
-    }
+    if (!found) continue;
+    const { fields, measured } = found;
+    fieldsByNode.set(nodeName, fields);
+    const listing = line.section + headings;
+    if (measured) yield { ...measured, nodeName: measured.nodeName ?? nodeName, atMs, listing };
   }
   for (const piece of summaryPieces(text)) yield { ...piece, listing: 0 };
 }

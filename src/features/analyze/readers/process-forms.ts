@@ -1,6 +1,15 @@
 // The sizes of processes, units and pods.
-import { programOfBinary } from '../../../core/diagnosis/programs/identify.ts';
-import { bytesIn, type Fields, type Form, type Measured, type ProcessSize, SIZE } from './form.ts';
+import { posix } from 'node:path';
+import { programCutTo, programOfBinary } from '../../../core/diagnosis/programs/identify.ts';
+import {
+  bytesIn,
+  type Fields,
+  type Form,
+  type Measured,
+  PAGE_BYTES,
+  type ProcessSize,
+  SIZE,
+} from './form.ts';
 
 const RSS_COLUMN = /^(RSS|RES|RSZ|RSSANON)$/;
 const COMMAND_COLUMN = /^(COMMAND|CMD|COMM|ARGS|EXE|UCMD|NAME)$/;
@@ -12,22 +21,13 @@ const COLUMNS = [
   [/^(UNIT|CGROUP|CGNAME)$/, String.raw`(?<unit>\S+)`],
 ] as const;
 const MAX_COLUMNS = 50;
-/** The daemons of a node whose names are long enough for `top` to cut, as binaries are called. */
-const BINARIES = [
-  'kubelet',
-  'containerd',
-  'containerd-shim-runc-v2',
-  'kube-proxy',
-  'kube-apiserver',
-  'kube-controller-manager',
-  'kube-scheduler',
-];
-/** The kernel counts in pages, which are this large on all but a few ARM and POWER kernels. */
-export const PAGE_BYTES = 4096;
+/** All pods together, or a unit outside them. A slice is left out, since its units are listed too. */
+const UNIT_IN_PATH =
+  /^\/?(?:(?!kubepods)[^/]*slice\/)*(kubepods(?:\.slice)?|[^/]+\.(?:service|scope))$/;
 
 export const PROCESS_FORMS: readonly Form[] = [
   // /proc/PID/status and smaps_rollup. Without its unit, a number may have been cut short.
-  { line: /^(?:\/proc\/\d+\/status:)?Name: (?<name>\S+)$/, begins: true },
+  { line: /^(?:\/proc\/\d+\/status:)?Name: (?<name>.+)$/, begins: true },
   { line: /^Pid: (?<pid>\d+)$/ },
   { line: /(?<rollup>\[rollup\])$/ },
   {
@@ -35,7 +35,7 @@ export const PROCESS_FORMS: readonly Form[] = [
     read: ({ rss, isPart }, { name, pid, rollup, command }) =>
       isPart && !rollup ? null : processIn({ rss, pid, binary: name }, { command }),
   },
-  // systemctl status, and systemd-cgtop. A slice is left out, since its units are listed too.
+  // systemctl status, and systemd-cgtop
   {
     line: /^(?:\S{1,3} )?(?<service>[\w@.:\\-]+\.(?:service|scope|slice))(?: - \D.*)?$/,
     begins: true,
@@ -49,22 +49,15 @@ export const PROCESS_FORMS: readonly Form[] = [
     line: new RegExp(
       String.raw`^(?=\S*(?:/|kubepods|\.s[celi]))(?<path>\S+) (?:\d+|-) (?:[\d.,]+|-|(?:[\d.]+[a-z]+ ?){1,4}) (?<size>${SIZE})(?: (?:${SIZE}|-)){2}$`,
     ),
-    read: ({ path = '', size }) =>
-      unitSize(
-        /^\/?(kubepods(?:\.slice)?$|(?!kubepods)(?:[^/]*slice\/)*[^/]+\.(?:service|scope)$)/.exec(
-          path,
-        )?.[1],
-        size,
-      ),
+    read: ({ path = '', size }) => unitSize(UNIT_IN_PATH.exec(path)?.[1], size),
   },
   // kubectl top pods, with or without namespaces and containers
   {
-    line: /^(?<names>(?:[a-z\d][a-z\d.-]* ){1,3})\d+m (?<size>\d+Mi)$/,
+    line: /^(?<names>(?:[a-z\d][a-z\d.-]* ){1,3})\d+m (?<size>\d+Mi)(?: \d+Mi)?$/,
     read: ({ names = '', size }) => ({
       process: {
         program: names.trim().replaceAll(' ', '/'),
         bytes: bytesIn(size),
-        unit: 'kubepods',
         isCgroup: true,
       },
     }),
@@ -72,8 +65,7 @@ export const PROCESS_FORMS: readonly Form[] = [
   // The table of tasks in the kernel's OOM report
   {
     line: /\[ ?(?<pid>\d+)\] \d+ \d+ \d+ (?<pages>\d+)(?: -?\d+){3,6} (?<binary>\S+)/,
-    read: ({ pid, pages, binary }) =>
-      processIn({ pid, binary, rss: `${bytesIn(pages, PAGE_BYTES)}B` }, {}),
+    read: (own) => processIn({ ...own, rss: `${bytesIn(own.pages, PAGE_BYTES)}B` }, {}),
   },
 ];
 
@@ -129,8 +121,7 @@ function processIn(
   };
 }
 
-function unitSize(path: string | undefined, size: string | undefined): Measured | null {
-  const unit = path?.split('/').at(-1);
+function unitSize(unit: string | undefined, size: string | undefined): Measured | null {
   if (!unit) return null;
   return {
     process: { program: programOfBinary(unit), bytes: bytesIn(size, 1), unit, isCgroup: true },
@@ -144,18 +135,7 @@ function named(command: string | undefined): Pick<ProcessSize, 'program' | 'cutN
     .split(' ')
     .find((each) => /[a-z]/i.test(each) && !each.endsWith('hyperkube'));
   // BusyBox puts a process's own name in braces.
-  const binary =
-    word
-      ?.replace(/^[^\w/]+|[:}]$/g, '')
-      .split('/')
-      .at(-1) ?? '?';
-  const whole = uncut(binary);
-  return { program: programOfBinary(whole ?? binary), cutName: whole && binary };
-}
-
-/** The binary that a name such as `kubel+` stands for, if any. `containe+` fits a shim too. */
-function uncut(name: string): string | undefined {
-  if (!name.endsWith('+') || name.length < 5) return undefined;
-  const [first, ...others] = BINARIES.filter((binary) => binary.startsWith(name.slice(0, -1)));
-  return others.length === 0 || first === 'containerd' ? first : undefined;
+  const binary = posix.basename(word?.replace(/^[^\w/]+|[:}]$/g, '') ?? '?');
+  const whole = programCutTo(binary);
+  return { program: whole ?? programOfBinary(binary), cutName: whole && binary };
 }

@@ -18,8 +18,8 @@ const THREADS_FROM_BYTES = 64 * MIB;
 const IN_POD = /kubepods|^(cri-containerd|crio|docker)-[\da-f]{8}/;
 /** By program or unit. k3s and its like run the kubelet in their one process. */
 const KINDS: readonly (readonly [RegExp, CauseKind])[] = [
-  [/^(kubelet|k3s|kubelite)$/, 'kubelet'],
-  [/^(containerd|cri-o|conmon|dockerd)(-shim.*)?$/, 'runtime'],
+  [/^(kubelet|k3s(-server|-agent)?|kubelite)$/, 'kubelet'],
+  [/^(runtime|containerd|cri-o|conmon|dockerd)(-shim.*)?$/, 'runtime'],
 ];
 
 export interface Sighting extends Measured {
@@ -27,7 +27,7 @@ export interface Sighting extends Measured {
   readonly listing: number;
 }
 
-type Row = ProcessSize & Pick<Sighting, 'atMs' | 'listing'>;
+type Row = ProcessSize & Pick<Sighting, 'atMs' | 'listing'> & { readonly count?: number };
 type Rows = readonly [Row, ...Row[]];
 
 /** For the sightings of one node. */
@@ -37,7 +37,7 @@ export function processesOf(
 ): NodeFacts & { processes: Parts[] } {
   const all = withShims(
     seen.flatMap(({ process, atMs, listing }) =>
-      process?.bytes && process.program !== 'grep' ? { ...process, atMs, listing } : [],
+      process && isTelling(process) ? { ...process, atMs, listing } : [],
     ),
   );
   const listed = new Set(all.flatMap(({ isCgroup, program }) => (isCgroup ? [] : [program])));
@@ -48,8 +48,7 @@ export function processesOf(
     ({ program, listing, bytes, wasKilled }) => `${program} ${listing} ${bytes} ${wasKilled}`,
   );
   const others = rows.filter(
-    ({ program, wasKilled }) =>
-      !DAEMONS.has(program) && !wasKilled && !/^(\?|kubepods.*)$/.test(program ?? ''),
+    ({ program }) => !DAEMONS.has(program) && !/^(\?|kubepods.*)$/.test(program ?? ''),
   );
   const largest = [...groupBy(others, ({ program }) => program).values()]
     .map(totalsOf)
@@ -64,6 +63,11 @@ export function processesOf(
     holders: holdersOf(all),
     host: sizeOfNode(all),
   };
+}
+
+/** The kernel prefers to kill a pod, whatever filled the node, so only a daemon is judged for being killed. */
+function isTelling({ program, bytes, wasKilled }: ProcessSize): boolean {
+  return bytes > 0 && program !== 'grep' && (!wasKilled || DAEMONS.has(program));
 }
 
 /** A node has one containerd. Of a listing's rows that read `containe+`, all but the largest are shims. */
@@ -90,7 +94,7 @@ function totalsOf(rows: readonly Row[]): Row[] {
     const distinct = uniqBy(uniqBy(same.toReversed(), idOf), (row) =>
       row.bytes < THREADS_FROM_BYTES ? row : row.bytes,
     );
-    return { ...same[0], bytes: sumBy(distinct, ({ bytes }) => bytes) };
+    return { ...same[0], count: distinct.length, bytes: sumBy(distinct, ({ bytes }) => bytes) };
   });
   return totals.every(({ atMs }) => atMs) ? totals : totals.slice(-1);
 }
@@ -100,9 +104,10 @@ function latestBytes(rows: readonly Row[]): number {
 }
 
 function partsOf(rows: readonly Row[], isNodeKnown: boolean): Parts[] {
-  const { program, cutName, isCgroup, wasKilled } = rows.at(-1) ?? {};
+  const { program, cutName, isCgroup, wasKilled, count = 1 } = rows.at(-1) ?? {};
   const notes: FileNote[] = [];
   if (program && cutName) notes.push({ kind: 'cut-name', text: cutName, program });
+  if (count > 1) notes.push({ kind: 'summed', count });
   if (isCgroup) notes.push({ kind: 'cgroup' });
   if (wasKilled) notes.push({ kind: 'crashed', reason: 'Out of memory' });
   // The kernel's report lists its victim twice.
@@ -119,7 +124,10 @@ function partsOf(rows: readonly Row[], isNodeKnown: boolean): Parts[] {
 
 /** Units and processes overlap, so of the two the list with the larger holder stands. */
 function holdersOf(rows: readonly Row[]): Holder[] | undefined {
-  const latest = rows.filter(({ atMs }) => atMs === rows.at(-1)?.atMs);
+  // The pods of `kubectl top` have no unit, and are on any node.
+  const latest = rows.filter(
+    ({ atMs, isCgroup, unit }) => atMs === rows.at(-1)?.atMs && (unit ?? !isCgroup),
+  );
   const lists = [...groupBy(latest, ({ isCgroup }) => isCgroup).values()].map((list) =>
     [...groupBy(list, (row) => JSON.stringify(ownerOf(row))).values()]
       .map((same) => ({ ...ownerOf(same[0]), bytes: heldBy(same) }))
@@ -130,10 +138,12 @@ function holdersOf(rows: readonly Row[]): Holder[] | undefined {
 }
 
 /** Without its unit, a process may be in a pod or outside them. */
-function ownerOf({ program = '', unit }: Row): Omit<Holder, 'bytes'> {
+function ownerOf({ program = '', unit, pid }: Row): Omit<Holder, 'bytes'> {
   if (unit && IN_POD.test(unit)) return { kind: 'workloads', name: null };
   const kind = KINDS.find(([names]) => names.test(program))?.[1];
-  if (kind || !unit) return { kind: kind ?? 'unaccounted', name: program || null };
+  // `ps` shows no unit for a pod's process unless systemd runs the pods' cgroups.
+  if (kind || !unit || (unit === '-' && pid))
+    return { kind: kind ?? 'unaccounted', name: program || null };
   return { kind: 'host', name: /[^/]+\.service/.exec(unit)?.[0] ?? program };
 }
 

@@ -37,7 +37,7 @@ export function summaryPieces(text: string): Measured[] {
   return [
     ...(memory.workingSetBytes === null ? [] : [{ nodeName, memory }]),
     ...groups.map(({ name, bytes, anonymousBytes }): Measured => {
-      const unit = name.includes('/') ? 'kubepods' : undefined;
+      const unit = name.includes('/') ? 'kubepods' : name;
       return {
         nodeName,
         process: { program: name, unit, bytes: anonymousBytes ?? bytes, isCgroup: true },

@@ -1,7 +1,6 @@
 import Papa from 'papaparse';
-import { DAY_MS, MIB, formatBytes, formatCount, truncate } from '../../../core/node/units.ts';
-import { hasMoreThan } from '../../../core/profile/lines.ts';
-import { checkCount, tooLarge } from '../../../core/profile/refusals.ts';
+import { DAY_MS, formatBytes, MIB, truncate } from '../../../core/node/units.ts';
+import { checkCount, checkMarks, tooLarge } from '../../../core/profile/refusals.ts';
 import { timesOfClocks } from './clock.ts';
 import { MAX_PROCESSES } from './parts.ts';
 import { readSize } from './sizes.ts';
@@ -69,8 +68,8 @@ export function readTimeGrid(text: string): TimeGrid | null {
   if (text.length > MAX_LENGTH) throw tooLarge(`${formatBytes(MAX_LENGTH)} for a table`);
   const { delimiter, firstRow, timeAt, timeWidth, headings } = layout;
   // Before the library builds a string for every cell.
-  if (hasMoreThan(MAX_ROWS, '\n', text)) throw tooLarge(`${formatCount(MAX_ROWS)} rows`);
-  if (hasMoreThan(MAX_CELLS, delimiter, text)) throw tooLarge(`${formatCount(MAX_CELLS)} cells`);
+  checkMarks(text, '\n', MAX_ROWS, 'rows');
+  checkMarks(text, delimiter, MAX_CELLS, 'cells');
   const rows = split(text, delimiter)
     .map((cells, at) => ({ line: at + 1, time: cells.splice(timeAt, timeWidth).join(' '), cells }))
     .slice(firstRow)

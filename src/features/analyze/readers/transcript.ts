@@ -1,8 +1,8 @@
-import { formatCount, SECOND_MS } from '../../../core/node/units.ts';
+import { SECOND_MS } from '../../../core/node/units.ts';
 import { linesOf } from '../../../core/profile/lines.ts';
 import { readLogLine } from '../../../core/profile/log-line.ts';
-import { tooLarge } from '../../../core/profile/refusals.ts';
-import { NO_DATE_MS, clockStepMs } from './clock.ts';
+import { checkCount } from '../../../core/profile/refusals.ts';
+import { clockStepMs, NO_DATE_MS } from './clock.ts';
 import { nodeInHeader, splitPrefix, targetOf } from './node-marks.ts';
 import { MAX_PROCESSES } from './parts.ts';
 import { DATE_OUTPUT, eitherOrder, readClock, timeReader } from './times.ts';
@@ -27,7 +27,7 @@ const CLOCKED_ROW = new RegExp(String.raw`^(${CLOCK})\s+`);
 
 /** A line of a paste from a terminal, with what the lines around it tell. */
 export interface TranscriptLine {
-  /** Without the node or the time before it. */
+  /** Without the node or the time before it, and with its words one space apart. */
   readonly text: string;
   /** The node's name, if it stood before this very line. */
   readonly prefix: string | undefined;
@@ -43,14 +43,14 @@ export function* transcriptOf(text: string): Generator<TranscriptLine> {
   const shell = new Shell();
   const times = new Times();
   for (const marked of linesOf(text)) {
-    const line = marked.replaceAll(MARKUP, '');
+    const line = marked.replaceAll(/\s+/g, ' ').replaceAll(MARKUP, '');
     const isMark = shell.read(line);
     const { prefix, rest } = splitPrefix(line);
     const logged = LOGGED.test(rest) ? readLogLine(rest) : null;
     const nodeName = prefix ?? logged?.writer?.host ?? shell.nodeName;
     if (isMark) times.endListing();
     yield {
-      text: isMark ? line : times.read(logged?.writer ? logged.text : rest, nodeName),
+      text: isMark ? line : times.read(logged?.writer?.host ? logged.text : rest, nodeName),
       prefix,
       nodeName,
       atMs: times.on(nodeName),
@@ -142,8 +142,7 @@ class Times {
       ? last.atMs + clockStepMs(last.clockMs, clockMs)
       : (this.#dateMs ?? NO_DATE_MS + clockMs);
     this.#clockByNode.set(node, { clockMs, atMs });
-    if (this.#clockByNode.size > MAX_PROCESSES)
-      throw tooLarge(`${formatCount(MAX_PROCESSES)} nodes`);
+    checkCount(this.#clockByNode.size, MAX_PROCESSES, 'nodes');
     this.changes++;
   }
 }
