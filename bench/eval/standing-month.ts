@@ -170,7 +170,7 @@ function simulatedCluster(
   const unused = () => Promise.reject(new Error('not simulated'));
   return {
     lagMs: 0,
-    inspect: async (node) => {
+    preflight: async (node) => {
       const { processStartMs, rssBytes } = readingOf(node);
       return {
         kubelet: { node, uid: '', processStartMs },

@@ -102,7 +102,6 @@ const Request = Approvable.extend({
   rolloutId: TextOrNull,
   grant: z.object({ id: z.string(), isCounted: z.boolean() }).optional(),
   ...RestartSchema.pick({ hasSavedProfile: true, launch: true, retry: true }).shape,
-  wasApproved: z.boolean().optional(),
   alarm: z.enum(['due', 'sent']).optional(),
 });
 type Request = z.infer<typeof Request>;
@@ -193,7 +192,7 @@ function approvalOf(item: Approvable, nodes: number): Unscoped {
 }
 
 function nodeApprovalOf(request: Request): NodeApproval {
-  const { state, requestedBy, emergency, wasApproved, motive } = request;
+  const { state, requestedBy, emergency, motive } = request;
   const approval = approvalOf(request, 1);
   const ended =
     state?.kind === 'done' &&
@@ -205,7 +204,6 @@ function nodeApprovalOf(request: Request): NodeApproval {
     state: state ? ended || { kind: 'active' } : approval.state,
     requestedBy,
     emergency,
-    wasApproved,
     outcome: null,
   };
 }

@@ -4,7 +4,7 @@ import { notice } from '../../platform/slack/views/blocks.ts';
 import type { DrawnVerdict } from '../nodes/index.ts';
 import type { DropQueue } from './drop-queue.ts';
 import type { Download } from './dropped-files.ts';
-import { type Dropped, evidenceIn, isPicture, mayNameNode } from './evidence-in-message.ts';
+import { type Dropped, evidenceIn, isPicture } from './evidence-in-message.ts';
 import { fileVerdictView } from './views/file-verdict.ts';
 
 export interface DropParts {
@@ -27,7 +27,8 @@ export function evidenceReader(parts: DropParts): (sent: Sent) => Respond | null
       if (dropped && (await answerDrop(parts, conversation, dropped))) return true;
       if (!hasPicture) return false;
       await conversation.whisper(NO_PICTURES);
-      return !mayNameNode([sent.text, ...sent.forwarded].join(' '));
+      // Its words may name a node.
+      return sent.text === '' && sent.forwarded.length === 0;
     };
   };
 }

@@ -1,5 +1,5 @@
 import { isPastedAlert } from '../../core/node/pasted-alert.ts';
-import { splitKeyword, wordsIn } from '../../platform/slack/command-text.ts';
+import { splitKeyword } from '../../platform/slack/command-text.ts';
 import type { Sent } from '../../platform/slack/router.ts';
 
 const FENCED = /```(.*?)(?:```|$)/gs;
@@ -36,12 +36,6 @@ export function evidenceIn({ text, isCommand, files, forwarded, tables }: Sent):
 
 export function isPicture({ mimetype }: Sent['files'][number]): boolean {
   return !!mimetype?.startsWith('image/');
-}
-
-/** False for the likes of "what is going on here?". */
-export function mayNameNode(text: string): boolean {
-  const words = wordsIn(text);
-  return words.length === 1 || words.some((word) => /\d|\w[-./]\w/.test(word));
 }
 
 /** The code blocks that have figures, or else the whole text if that has. Empty otherwise. */

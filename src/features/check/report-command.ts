@@ -3,7 +3,7 @@ import { parseDurationMs } from '../../core/node/units.ts';
 import { headline } from '../../core/words/headline.ts';
 import { atMostOneName } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
-import { aboutAll, nodePathsOf, severalNodes } from '../../platform/slack/thread-subject.ts';
+import { aboutAll, onlyNodeOf } from '../../platform/slack/thread-subject.ts';
 import { notice } from '../../platform/slack/views/blocks.ts';
 import { notAttachedNotice } from '../../platform/slack/views/notices.ts';
 import { EPISODES_KEPT_MS, explainResolution, worstOf, writeUpMarkdown } from '../nodes/index.ts';
@@ -25,8 +25,7 @@ export const REPORT = command({
     const typed = atMostOneName('report', name);
     if (typed !== null) return { typed, withinMs };
     if (!thread) throw badCommand('Say which node.', USAGE);
-    if (thread.nodes.length > 1) throw severalNodes(thread);
-    return { typed: nodePathsOf(thread).join(), withinMs };
+    return { typed: onlyNodeOf(thread), withinMs };
   },
   async run({ checks }: CheckUses, conversation, { typed, withinMs }) {
     const work = checks.writeUp(conversation.person, typed, withinMs);

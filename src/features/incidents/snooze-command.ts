@@ -2,11 +2,7 @@ import { badCommand } from '../../core/node/problem.ts';
 import { parseDurationMs, truncate } from '../../core/node/units.ts';
 import { command } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
-import {
-  nodePathsOf,
-  severalNodes,
-  type ThreadSubject,
-} from '../../platform/slack/thread-subject.ts';
+import { onlyNodeOf, type ThreadSubject } from '../../platform/slack/thread-subject.ts';
 import { SNOOZE_USAGE, type SnoozeService } from './snooze-service.ts';
 import { snoozedView, snoozeListView, unsnoozedView } from './views/snoozes.ts';
 
@@ -32,8 +28,7 @@ export const SNOOZE = command({
 
 function targetOf(thread: ThreadSubject): string {
   if (thread.cause) return `${thread.cluster}/${thread.cause.snoozeName}`;
-  if (thread.nodes.length > 1) throw severalNodes(thread);
-  return nodePathsOf(thread).join();
+  return onlyNodeOf(thread);
 }
 
 function startsWithDuration(text: string): boolean {

@@ -5,7 +5,7 @@ import type { Running, Services } from '../../platform/feature.ts';
 import type { Button } from '../../platform/slack/button.ts';
 import { atMostOneName } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
-import { nodePathsOf, severalNodes } from '../../platform/slack/thread-subject.ts';
+import { onlyNodeOf } from '../../platform/slack/thread-subject.ts';
 import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
 import { choiceView, type NodesFeature } from '../nodes/index.ts';
 import { InspectService } from './inspect-service.ts';
@@ -25,11 +25,8 @@ export const INSPECT = command({
   /** Null asks for the script. */
   parse(rest, { thread }) {
     if (/^--?script$/i.test(rest)) return null;
-    const [inThread, another] = thread ? nodePathsOf(thread) : [];
-    const name = atMostOneName('inspect', rest);
+    const name = atMostOneName('inspect', rest) ?? (thread && onlyNodeOf(thread));
     if (name) return name;
-    if (thread && another) throw severalNodes(thread);
-    if (inThread) return inThread;
     throw badCommand('Say which node.', 'For example: `/kubelet-check inspect node-1`.');
   },
   async run({ inspections }: InspectFeature, conversation, typed) {

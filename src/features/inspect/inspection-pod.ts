@@ -1,6 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { NodeInfo } from '../../core/node/node.ts';
-import { ProblemError, unknownNode } from '../../core/node/problem.ts';
+import { type Platform, platformOf } from '../../core/node/platform.ts';
+import { type Problem, ProblemError, unknownNode } from '../../core/node/problem.ts';
 import { formatDuration, SECOND_MS } from '../../core/node/units.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import {
@@ -28,6 +29,21 @@ const USER = 60777;
 
 const BY_HAND =
   'With a shell on the node, `/kubelet-check inspect --script` gives a script whose output the bot reads.';
+
+const IMPOSSIBLE_ON: Readonly<Partial<Record<Platform, Omit<Problem, 'code'>>>> = {
+  windows: {
+    cause: "That node runs Windows, and an inspection reads Linux's `/proc`.",
+    next: 'On the node, `Get-Process | Sort-Object WS` lists the processes by their memory.',
+  },
+  autopilot: {
+    cause: "GKE Autopilot lets no pod see a node's processes.",
+    next: 'Cordon and drain the node, and Autopilot replaces it.',
+  },
+  fargate: {
+    cause: 'On Fargate each pod has a node of its own, which no other pod can reach.',
+    next: 'Delete the pod: its replacement gets a new node.',
+  },
+};
 
 /** The answer is the termination message, so that the bot needs no right to read logs. */
 export const INSPECT_COMMAND = ['sh', '-c', `${SCRIPT} >/dev/termination-log`];
@@ -64,13 +80,8 @@ export async function requireInspectable({ cluster, node: listed }: FoundNode): 
   }
   const node = await cluster.nodes.get(listed.name);
   if (!node) throw new ProblemError(unknownNode(listed.name));
-  if (node.operatingSystem === 'windows') {
-    throw new ProblemError({
-      code: 'not-linux',
-      cause: `\`${node.name}\` runs Windows, and an inspection reads Linux's \`/proc\`.`,
-      next: 'On the node, `Get-Process | Sort-Object WS` lists the processes by their memory.',
-    });
-  }
+  const impossible = IMPOSSIBLE_ON[platformOf(node)];
+  if (impossible) throw new ProblemError({ code: 'platform-manual', ...impossible });
   if (!node.ready) throw cannotRun(node.name, 'the node is not Ready');
   return node;
 }
@@ -98,7 +109,8 @@ export async function lookInside(
       await clock.sleep(POLL_MS, signal);
       const output = outputOf(node, await api.find<V1Pod>({ path }));
       if (output === null) continue;
-      const host = readHostMemory(output);
+      // Without its programs the image prints nothing, which the readers would call a bad file.
+      const host = output.includes('RSSANON') ? readHostMemory(output) : null;
       if (host?.holders?.length) return { atMs: clock.nowMs(), host };
       throw cannotRun(node, 'it listed no process; check that `RESTART_IMAGE` has what it needs');
     }

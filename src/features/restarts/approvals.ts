@@ -2,7 +2,7 @@ import { type NodeProcess, RUNTIME_NAME } from '../../core/node/node-process.ts'
 import { attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { type Drafts, isUsable } from './drafts.ts';
-import { inspectProcess, newId, type Wish } from './inspect-process.ts';
+import { runPreflight, newId, type Wish } from './preflight.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import type { RestartTables } from './records/tables.ts';
@@ -91,7 +91,7 @@ export class Approvals {
     const ledger = await this.ledger();
     const restart = ledger.openRestart(wish);
     if (restart) return restartReport(ledger, restart);
-    const shown = await inspectProcess(this.cluster, ledger, wish, 'preview');
+    const shown = await runPreflight(this.cluster, ledger, wish, 'preview');
     return draftReport(ledger, await this.#parts.drafts.save(ledger, shown));
   }
 
@@ -103,7 +103,7 @@ export class Approvals {
       const shown =
         running && holdsSlot(running)
           ? running
-          : await inspectProcess(this.cluster, before, wish, 'request');
+          : await runPreflight(this.cluster, before, wish, 'request');
       const freshId = newId();
       return await this.change((ledger) => {
         if (wish.emergency) takeFromRollout(ledger, wish);

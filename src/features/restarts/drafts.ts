@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { componentOf } from '../../core/node/node-process.ts';
-import { newId } from './inspect-process.ts';
+import { newId } from './preflight.ts';
 import type { Draft, RestartTables } from './records/tables.ts';
 import type { NodeApproval } from './rules/approval.ts';
 import type { Ledger } from './rules/ledger.ts';

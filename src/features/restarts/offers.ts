@@ -13,7 +13,7 @@ import type { Log } from '../../platform/system/log.ts';
 import type { CauseGroup, NodeRepository } from '../nodes/index.ts';
 import type { ApprovalsOf } from './approvals.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';
-import { INSPECTED_AT_ONCE } from './plan-rollout.ts';
+import { PREFLIGHTS_AT_ONCE } from './plan-rollout.ts';
 import { type LeftOut, MAX_ROLLOUT_NODES, type StandingApproval } from './rules/approval.ts';
 import { clusterRefusal } from './rules/gates.ts';
 import { hazardBeyond } from './rules/hazards.ts';
@@ -177,13 +177,13 @@ export async function hazardsAmong(
   nodes: readonly string[],
   component: Restartable,
 ): Promise<LeftOut[]> {
-  const inspect = async (node: string): Promise<LeftOut[]> => {
-    const found = await attempt(cluster.inspect(node, 'preview', component));
+  const preflight = async (node: string): Promise<LeftOut[]> => {
+    const found = await attempt(cluster.preflight(node, 'preview', component));
     const problem = found.ok && hazardBeyond(found.value);
     return problem ? [{ node, problem }] : [];
   };
   return (
-    await pMap(nodes.slice(0, MAX_ROLLOUT_NODES), inspect, { concurrency: INSPECTED_AT_ONCE })
+    await pMap(nodes.slice(0, MAX_ROLLOUT_NODES), preflight, { concurrency: PREFLIGHTS_AT_ONCE })
   ).flat();
 }
 

@@ -4,7 +4,7 @@ import type { NodeProcess, Restartable } from '../../core/node/node-process.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import type { Approvals } from './approvals.ts';
-import { inspectProcess, type Wish } from './inspect-process.ts';
+import { runPreflight, type Wish } from './preflight.ts';
 import { MAX_ROLLOUT_NODES } from './rules/approval.ts';
 import { isAlarming } from './rules/endings.ts';
 import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts';
@@ -22,7 +22,7 @@ export interface WholeCause {
   readonly lastReportOf: (node: string) => Promise<NodeReport | undefined>;
 }
 
-export const INSPECTED_AT_ONCE = 8;
+export const PREFLIGHTS_AT_ONCE = 8;
 
 /** For a few nodes, each of which gets its pre-flight now. */
 export function planForNodes(
@@ -33,7 +33,7 @@ export function planForNodes(
   const wishes = reports
     .toSorted(soonestEvictionFirst)
     .map((report) => ({ node: report.node, report }));
-  return inspectAll(approvals, wishes, component);
+  return preflightAll(approvals, wishes, component);
 }
 
 /** The gates run on every node, at the cost of one list. Only the first few get a pre-flight now. */
@@ -61,7 +61,7 @@ export async function planForCause(
     const problem = problems.get(node);
     return problem ? { node, problem } : [];
   });
-  const { first, leftOut } = await inspectAll(approvals, wishes, component);
+  const { first, leftOut } = await preflightAll(approvals, wishes, component);
   const isHopeless =
     first.length === 0 && leftOut.every(({ problem }) => isAlarming({ kind: 'refused', problem }));
   const nodes = isHopeless ? [] : fit.slice(MAX_ROLLOUT_NODES);
@@ -69,7 +69,7 @@ export async function planForCause(
   return { component, first, later, leftOut: [...gated, ...leftOut] };
 }
 
-async function inspectAll(
+async function preflightAll(
   approvals: Approvals,
   wishes: readonly Wish[],
   component: Restartable,
@@ -77,20 +77,15 @@ async function inspectAll(
   const ledger = await approvals.ledger();
   const refusal = clusterRefusal(ledger) ?? componentRefusal(ledger, component);
   if (refusal) throw new ProblemError(refusal);
-  const inspect = async (wish: Wish): Promise<ShownProcess> => {
-    const shown = await inspectProcess(
-      approvals.cluster,
-      ledger,
-      { ...wish, component },
-      'request',
-    );
+  const preflight = async (wish: Wish): Promise<ShownProcess> => {
+    const shown = await runPreflight(approvals.cluster, ledger, { ...wish, component }, 'request');
     if (shown.doomed.length > 0) throw new ProblemError(wouldKill(shown.doomed));
     return shown;
   };
   const results = await pMap(
     wishes,
-    async (wish) => ({ node: wish.node, ...(await attempt(inspect(wish))) }),
-    { concurrency: INSPECTED_AT_ONCE },
+    async (wish) => ({ node: wish.node, ...(await attempt(preflight(wish))) }),
+    { concurrency: PREFLIGHTS_AT_ONCE },
   );
   return {
     component,

@@ -13,7 +13,7 @@ import { LossWatch } from './loss-watch.ts';
 import type { RestartTables } from './records/tables.ts';
 import { isOver, type Rollout } from './rules/approval.ts';
 import type { Ledger } from './rules/ledger.ts';
-import type { Inspection } from './rules/observation.ts';
+import type { Preflight } from './rules/observation.ts';
 import { noteBlockers } from './rules/pause.ts';
 import { judgeLaunched, judgeVerifying, lastChanceMs, nextObservationMs } from './rules/verify.ts';
 import {
@@ -55,13 +55,13 @@ export interface ReconcilerParts {
 }
 
 interface LastCheck {
-  readonly inspection: Inspection;
+  readonly preflight: Preflight;
   readonly removedApprovers: readonly string[];
   readonly hasSavedProfile: boolean;
 }
 
 /** A replica that stalled for longer than this must look at the node again before it acts. */
-const INSPECTION_MAX_AGE_MS = 2 * MINUTE_MS;
+const PREFLIGHT_MAX_AGE_MS = 2 * MINUTE_MS;
 const MEASURED_AT_ONCE = 4;
 const ASK_ALERTMANAGER_EVERY_MS = 10 * SECOND_MS;
 
@@ -98,7 +98,7 @@ export class Reconciler {
       step.catch((err: unknown) =>
         this.#parts.log.warn({ err, restartId: id }, 'a restart step will be tried again'),
       );
-    // A launch outdates every inspection that was begun before it, so a pass makes only one.
+    // A launch outdates every pre-flight that was begun before it, so a pass makes only one.
     const next = restarts.find((restart) => isDue(restart) && !isResting(restart, ledger.nowMs));
     await Promise.all([
       next && tried(next.id, this.#admit(next, ledger)),
@@ -142,7 +142,7 @@ export class Reconciler {
 
   /** Checks everything again, then takes a slot and saves the deadline in one write. */
   async #admit(restart: Restart, before: Ledger): Promise<void> {
-    const inspectedAtMs = this.#parts.clock.nowMs();
+    const checkedAtMs = this.#parts.clock.nowMs();
     const checked = await attempt(this.#checkAgain(restart, before));
     const blockers = await this.#parts.askForBlockers();
     await this.#save(restart, (ledger, current) => {
@@ -150,12 +150,12 @@ export class Reconciler {
       const outdated =
         ledger.state.launchCount !== before.state.launchCount ||
         !isDeepStrictEqual(current.consents, restart.consents) ||
-        ledger.nowMs - inspectedAtMs > INSPECTION_MAX_AGE_MS;
+        ledger.nowMs - checkedAtMs > PREFLIGHT_MAX_AGE_MS;
       if (outdated || !passGates(ledger, current)) return;
       if (!checked.ok) return setBack(ledger, current, checked.problem);
-      const { inspection, removedApprovers, hasSavedProfile } = checked.value;
+      const { preflight, removedApprovers, hasSavedProfile } = checked.value;
       current.hasSavedProfile = hasSavedProfile;
-      if (recountConsents(ledger, current, removedApprovers)) start(ledger, current, inspection);
+      if (recountConsents(ledger, current, removedApprovers)) start(ledger, current, preflight);
     });
   }
 
@@ -171,14 +171,14 @@ export class Reconciler {
       });
     }
     const purpose = restart.scope === 'node' ? 'launch' : 'turn';
-    const inspection = await this.#parts.cluster.inspect(restart.node, purpose, restart.component);
-    const isSame = isStillThere(restart, inspection);
+    const preflight = await this.#parts.cluster.preflight(restart.node, purpose, restart.component);
+    const isSame = isStillThere(restart, preflight);
     if (!isSame) await attempt(this.#losses.closeIfForgotten(restart));
     const hasSavedProfile = isSame && (await this.#keepProfiles(restart));
 
     const people = [...restart.consents, restart.emergency].flatMap((each) => each?.by ?? []);
     const standing = await Promise.all(people.map(this.#parts.stillApproves));
-    return { inspection, hasSavedProfile, removedApprovers: people.filter((_, i) => !standing[i]) };
+    return { preflight, hasSavedProfile, removedApprovers: people.filter((_, i) => !standing[i]) };
   }
 
   /** A restart matters more than its profiles, so a full store does not hold it up. */

@@ -17,7 +17,7 @@ import {
 } from '../nodes/index.ts';
 import type { ApprovalsOf } from './approvals.ts';
 import type { DecisionService } from './decision-service.ts';
-import type { Wish } from './inspect-process.ts';
+import type { Wish } from './preflight.ts';
 import { planForCause, planForNodes, type WholeCause } from './plan-rollout.ts';
 import { MAX_ROLLOUT_NODES } from './rules/approval.ts';
 import { hazardBeyond, termsOf } from './rules/hazards.ts';

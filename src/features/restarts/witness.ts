@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { attempt, hasCode, ProblemError } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import type { Clock } from '../../platform/system/clock.ts';
-import { newId } from './inspect-process.ts';
+import { newId } from './preflight.ts';
 import type { WitnessLeases } from './kube/witness-leases.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import type { Ledger, WitnessNote } from './rules/ledger.ts';

@@ -64,13 +64,7 @@ function socketMode(appToken: string, wire: SlackWire, clock: Clock): Connection
   let failedAtMs = -Infinity;
   const watchedFetch: typeof fetch = async (url, init) => {
     const response = wire.fetch(url, init);
-    if (
-      !(await response.then(
-        ({ ok }) => ok,
-        () => false,
-      ))
-    )
-      failedAtMs = clock.nowMs();
+    if (!(await response.catch(() => null))?.ok) failedAtMs = clock.nowMs();
     return response;
   };
   const receiver = new SocketModeReceiver({

@@ -17,7 +17,7 @@ export const StoredThreadSubject = z.object({
 export type ThreadSubject = Written<z.infer<typeof StoredThreadSubject>>;
 
 /** As many as one command checks. */
-export const MAX_THREAD_NODES = 20;
+const MAX_THREAD_NODES = 20;
 
 export function aboutNodes(cluster: string, nodes: readonly string[]): ThreadSubject {
   const mentioned = nodes.slice(0, MAX_THREAD_NODES).map((node) => `${cluster}/${node}`);
@@ -60,6 +60,12 @@ export function severalNodes({ cluster, mentioned }: ThreadSubject): ProblemErro
     'This thread is about several nodes, so nothing was done.',
     `Name one: ${someOf(nodes.map((node) => `\`${node}\``))}.`,
   );
+}
+
+/** As `CLUSTER/NODE`. Throws if the thread is about several. */
+export function onlyNodeOf(thread: ThreadSubject): string {
+  if (thread.nodes.length > 1) throw severalNodes(thread);
+  return nodePathsOf(thread).join();
 }
 
 /** Each as `CLUSTER/NODE`. */

@@ -1,6 +1,7 @@
 import type { V1Pod, V1Scale } from '@kubernetes/client-node';
 import { isDenial } from '../../../platform/kube/api-failures.ts';
 import { type Api, apiPath, type ApiRequest } from '../../../platform/kube/api.ts';
+import { podsPath } from '../../../platform/kube/node-pod.ts';
 import type { PodHealth } from '../rules/observation.ts';
 import { healthOf, isMissed } from '../rules/pod-health.ts';
 import type { ReadyPod } from '../rules/restart.ts';
@@ -38,7 +39,7 @@ export async function healthOfPods(
 async function isUnreplaced(api: Api, pod: ReadyPod, here: readonly V1Pod[]): Promise<boolean> {
   if (!pod.owner) return false;
   const [namespace = ''] = pod.name.split('/');
-  const path = apiPath`/api/v1/namespaces/${namespace}/pods`;
+  const path = podsPath(namespace);
   if (ONE_PER_NODE.has(pod.owner.kind)) {
     const unscheduled = await listPods(api, path, { fieldSelector: 'spec.nodeName=' });
     const neighbours = here.filter(({ metadata }) => metadata?.namespace === namespace);

@@ -11,7 +11,7 @@ import type { AuditEntry } from '../../../platform/store/audit-entry.ts';
 import type { LeftOut } from '../rules/approval.ts';
 import type { RestartPodSighting } from '../rules/data-loss.ts';
 import { hazard } from '../rules/hazards.ts';
-import type { Inspection, RestartObservation } from '../rules/observation.ts';
+import type { Preflight, RestartObservation } from '../rules/observation.ts';
 import { readyPodsOf } from '../rules/pod-health.ts';
 import { reportOn } from '../rules/pod-report.ts';
 import { doomedPods } from '../rules/preflight/admission.ts';
@@ -33,7 +33,7 @@ import { healthOfPods, podsOn } from './pod-health.ts';
 import { certainWarning, unchecked, warningsFor } from './restart-warnings.ts';
 
 /**
- * Why a node is inspected. A `preview` only reads. A `request` also has the API server try the
+ * Why a node gets a pre-flight. A `preview` only reads. A `request` also has the API server try the
  * restart pod in a dry run. A `launch` does that too, on a fresh list of nodes. A `turn` is one
  * of many launches, which share a list of the cluster's nodes.
  */
@@ -61,7 +61,7 @@ export class RestartCluster {
   }
 
   /** Runs the gates that need the cluster, and the pre-flight. Throws the reason not to restart. */
-  async inspect(name: string, purpose: Purpose, component?: Restartable): Promise<Inspection> {
+  async preflight(name: string, purpose: Purpose, component?: Restartable): Promise<Preflight> {
     const { api, nodes, source, config } = this.#cluster;
     const node = await this.#node(name);
     const refusal =

@@ -5,6 +5,7 @@ import { type Problem, problemOf } from '../../../core/node/problem.ts';
 import { type Api, apiPath } from '../../../platform/kube/api.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { KubeCluster } from '../../../platform/kube/connect.ts';
+import { podsPath } from '../../../platform/kube/node-pod.ts';
 import { type Warning, warning } from '../rules/hazards.ts';
 import type { FoundWarning } from '../rules/observation.ts';
 import { platformWarning } from '../rules/preflight/platforms.ts';
@@ -158,7 +159,7 @@ async function isReadyElsewhere(api: Api, pod: V1Pod): Promise<boolean> {
     ([key]) => !LABELS_THAT_DIFFER_BETWEEN_REPLICAS.has(key),
   );
   const { items } = await api.json<{ items: V1Pod[] }>({
-    path: apiPath`/api/v1/namespaces/${namespace}/pods`,
+    path: podsPath(namespace),
     query: {
       labelSelector: shared.map((label) => label.join('=')).join(','),
       fieldSelector: `spec.nodeName!=${pod.spec?.nodeName},status.phase=Running`,

@@ -89,8 +89,6 @@ export const NodeApprovalSchema = Base.extend({
   emergency: EmergencySchema,
   /** Set if it ended before it had made its restart. */
   outcome: OutcomeSchema.nullable(),
-  /** Set once consent has been taken back, and must be given again. */
-  wasApproved: z.boolean().optional(),
 });
 export type NodeApproval = z.infer<typeof NodeApprovalSchema>;
 

@@ -21,7 +21,7 @@ export type Warning = Hazards['warnings'][number];
 
 export const NO_HAZARDS: Hazards = { doomed: [], warnings: [] };
 
-/** Without what else an inspection holds. */
+/** Without what else a pre-flight holds. */
 export function hazardsOf({ doomed, warnings }: Hazards): Hazards {
   return { doomed, warnings: warnings.map(({ text, names }) => ({ text, names })) };
 }

@@ -5,7 +5,7 @@ import type { DoomedPod, Warning } from './hazards.ts';
 import type { Launch } from './restart.ts';
 
 /** What the pre-flight found on a node that may be restarted. */
-export interface Inspection {
+export interface Preflight {
   readonly kubelet: NodeProcess;
   /** Of what is to be restarted. Null for a runtime whose memory the kubelet does not report. */
   readonly rssBytes: number | null;

@@ -73,7 +73,6 @@ export function updateHazards(ledger: Ledger, id: string, found: Hazards): void 
 export function askAgain(ledger: Ledger, approval: NodeApproval): void {
   const { state } = ledger;
   state.restarts = state.restarts.filter(({ id }) => id !== approval.id);
-  if (approval.consents.length > 0) approval.wasApproved = true;
   approval.consents = [];
   approval.state = pendingFromNow(ledger);
   approval.wait = waitOf(ledger, approval);

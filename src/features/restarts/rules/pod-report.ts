@@ -1,4 +1,4 @@
-import type { V1ContainerState, V1ContainerStateTerminated, V1Pod } from '@kubernetes/client-node';
+import type { V1ContainerStateTerminated, V1Pod } from '@kubernetes/client-node';
 import type { Restartable } from '../../../core/node/node-process.ts';
 import { startTroubleOf } from '../../../platform/kube/node-pod.ts';
 import { GUARD_EXITS } from './host-scripts.ts';

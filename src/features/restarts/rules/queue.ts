@@ -16,7 +16,7 @@ import {
 } from './gates.ts';
 import { hazardBeyond, unshown } from './hazards.ts';
 import type { Ledger } from './ledger.ts';
-import type { Inspection } from './observation.ts';
+import type { Preflight } from './observation.ts';
 import { updateHazards } from './one-node.ts';
 import { isSameNodeProcess, type Restart } from './restart.ts';
 import { mayPass, outOfPatience, planRetry } from './retry.ts';
@@ -108,19 +108,19 @@ export function refuse(ledger: Ledger, restart: Restart, problem: Problem): void
 }
 
 /** Whether the node and its kubelet are still what was approved. */
-export function isStillThere(restart: Restart, { kubelet }: Inspection): boolean {
+export function isStillThere(restart: Restart, { kubelet }: Preflight): boolean {
   return isSameNodeProcess(restart, { ...kubelet, component: restart.component });
 }
 
 /** Takes a slot and sets the deadline, unless the node is no longer what was approved. */
-export function start(ledger: Ledger, restart: Restart, inspection: Inspection): void {
-  const { rssBytes, readyPods } = inspection;
-  if (!isStillThere(restart, inspection)) return finish(ledger, restart, { kind: 'superseded' });
-  const failure = unshown(inspection.warnings, restart.warnings).find((w) => w.failure)?.failure;
+export function start(ledger: Ledger, restart: Restart, preflight: Preflight): void {
+  const { rssBytes, readyPods } = preflight;
+  if (!isStillThere(restart, preflight)) return finish(ledger, restart, { kind: 'superseded' });
+  const failure = unshown(preflight.warnings, restart.warnings).find((w) => w.failure)?.failure;
   if (failure && mayPass(failure)) return setBack(ledger, restart, failure);
-  const news = hazardBeyond(inspection, restart);
+  const news = hazardBeyond(preflight, restart);
   if (news && restart.scope !== 'node') return refuse(ledger, restart, news);
-  if (news) return updateHazards(ledger, restart.id, inspection);
+  if (news) return updateHazards(ledger, restart.id, preflight);
 
   const { nowMs: atMs, policy, state } = ledger;
   const deadlineMs = atMs + policy.RESTART_TIMEOUT;

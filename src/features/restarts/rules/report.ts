@@ -34,8 +34,6 @@ export interface RestartReport
   readonly progress: Progress;
   /** What it waits for, or would if it were approved. */
   readonly wait: Wait | null;
-  /** Whether anyone has approved it, now or before it needed approving again. */
-  readonly wasApproved: boolean;
   readonly hasSavedProfile: boolean;
   /** The standing approval that it rests on. */
   readonly standingId: string | null;
@@ -87,14 +85,13 @@ export function successorOf(
 
 /** For an approval that has made no restart, or a draft. */
 export function nodeReport(ledger: Ledger, approval: NodeApproval): RestartReport {
-  const { outcome, consents, requestedBy } = approval;
+  const { outcome, requestedBy } = approval;
   const ended = hasExpired(ledger, approval) ? ({ kind: 'expired' } as const) : outcome;
   return {
     ...commonOf(ledger, approval),
     requestedBy,
     progress: ended ? { kind: 'done', outcome: ended } : { kind: 'pending' },
     wait: approval.wait,
-    wasApproved: approval.wasApproved ?? consents.length > 0,
   };
 }
 
@@ -125,7 +122,6 @@ function commonOf(
     consents: of.consents,
     emergency: of.emergency,
     requestedBy: null,
-    wasApproved: true,
     hasSavedProfile: false,
     standingId: null,
     allowsStanding: false,

@@ -9,8 +9,7 @@ import type { Posted } from '../../../platform/slack/chat-memory.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Rendering } from '../../../platform/slack/message.ts';
 import type { Followed, Messages, MessagesOf } from '../../../platform/slack/messages.ts';
-import type { View } from '../../../platform/slack/views/blocks.ts';
-import { OUTCOME_BY_DM } from '../../../platform/slack/views/notices.ts';
+import { notice, type View } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
 import {
   NumberOrNull,
@@ -118,7 +117,9 @@ export class ApprovalMessages {
       await this.#follow({ ...posted, view }, report, userId);
     } else if (userId !== null) {
       await attempt(this.#own.send(`${id}/${userId}`, [cluster], { cluster, id, userId }));
-      await conversation.whisper(OUTCOME_BY_DM);
+      await conversation.whisper(
+        notice('That message cannot be updated here, so the outcome will come in a DM.'),
+      );
     }
     await this.callApprovers(conversation, report, posted?.ts ?? null);
     return posted;

@@ -3,7 +3,7 @@ import type { Pressed } from '../../../platform/slack/button.ts';
 import { wordsIn } from '../../../platform/slack/command-text.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
-import { CALLED_OFF } from '../../../platform/slack/views/notices.ts';
+import { notice } from '../../../platform/slack/views/blocks.ts';
 import { choiceView, explainResolution } from '../../nodes/index.ts';
 import type { Asked } from '../restart-service.ts';
 import { pausedView, resumedView } from '../views/notices.ts';
@@ -86,7 +86,7 @@ export async function callOffClick(
   { value, isShared, requestId }: Pressed,
 ): Promise<void> {
   const report = await decisions.callOff(conversation.person, value);
-  if (isShared) return conversation.whisper(CALLED_OFF);
+  if (isShared) return conversation.whisper(notice('The restart is called off.'));
   // In a summary only the buttons give way, so that the diagnosis stays.
   const isInSummary = report.scope === 'node' && requestId === null;
   if (isInSummary && (await approvalMessages.isFollowed(conversation))) return;

@@ -14,7 +14,7 @@ import {
   type TrackedNode,
 } from '../../nodes/index.ts';
 import type { Approvals } from '../approvals.ts';
-import { inspectProcess, newId, type Wish } from '../inspect-process.ts';
+import { runPreflight, newId, type Wish } from '../preflight.ts';
 import type { StandingApproval } from '../rules/approval.ts';
 import { APPROVAL_VOID, endAloud, endApproval } from '../rules/endings.ts';
 import { hazard, hazardBeyond } from '../rules/hazards.ts';
@@ -202,12 +202,7 @@ export class StandingKeeper {
   /** Runs the gates and the pre-flight, and queues the restart if there is room. Throws a refusal. */
   async #restart(approval: StandingApproval, wish: Wish): Promise<boolean> {
     const { approvals } = this.#parts;
-    const shown = await inspectProcess(
-      approvals.cluster,
-      await approvals.ledger(),
-      wish,
-      'request',
-    );
+    const shown = await runPreflight(approvals.cluster, await approvals.ledger(), wish, 'request');
     const found = hazardBeyond(shown);
     if (found) throw new ProblemError(hazard(found.cause));
     const id = newId();

@@ -45,9 +45,3 @@ export function notAttachedNotice(what: 'full table' | 'write-up', problem: Prob
     : 'The bot can share files only in a channel that it was invited to.';
   return notice(`The ${what} could not be attached. ${why}`);
 }
-
-export const CALLED_OFF = notice('The restart is called off.');
-
-export const OUTCOME_BY_DM = notice(
-  'That message cannot be updated here, so the outcome will come in a DM.',
-);

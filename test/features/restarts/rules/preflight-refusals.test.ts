@@ -31,7 +31,7 @@ test.each([
     await cluster.close();
   });
   for (const purpose of ['preview', 'launch'] as const) {
-    const inspection = new RestartCluster(kube).inspect('a', purpose);
+    const inspection = new RestartCluster(kube).preflight('a', purpose);
     expect(await inspection.then(() => 'allowed', String)).toMatch(outcome);
   }
 });

@@ -141,7 +141,7 @@ export class World {
     const blind = { node: null, reading: null, pod: null, leaseRenewedAtMs: null, workloads: null };
     return {
       lagMs: 0,
-      inspect: (node) =>
+      preflight: (node) =>
         call(() => {
           const { uid, startMs, upAtMs, warnings } = this.nodes.get(node)!;
           this.onInspect(node);

@@ -23,7 +23,7 @@ export interface Wish {
 export const newId = (): string => randomBytes(8).toString('hex');
 
 /** Runs the gates and the pre-flight, for all that an approver must see. Throws the reason not to restart. */
-export async function inspectProcess(
+export async function runPreflight(
   cluster: RestartCluster,
   ledger: Ledger,
   { node, component, report, emergency }: Wish,
@@ -38,7 +38,7 @@ export async function inspectProcess(
     componentRefusal(ledger, component) ??
     rateRefusal(ledger, { node, component }, !!emergency);
   if (refusal) throw new ProblemError(refusal);
-  const { kubelet, doomed, warnings } = await cluster.inspect(node, purpose, component);
+  const { kubelet, doomed, warnings } = await cluster.preflight(node, purpose, component);
   const observedAtMs = Date.parse(report?.observedAt ?? '');
   if (kubelet.processStartMs > observedAtMs + ledger.policy.RESTART_CLOCK_SKEW) {
     throw new ProblemError({
