@@ -5,6 +5,7 @@
  */
 import { parseArgs } from 'node:util';
 import { formatDuration, MIB } from '../../src/core/node/units.ts';
+import { fillingMeasures } from './filling.ts';
 import { contextLeakMeasures, firstSweepMeasures } from './fleet-measures.ts';
 import type { Measure, Trial } from './measure.ts';
 import { healthyMeasures, leakMeasures, slowLeakMeasures } from './node-measures.ts';
@@ -69,6 +70,7 @@ const PARTS: Readonly<Record<string, Part>> = {
       ),
     ],
   },
+  filling: { sizes: [1200, 30], measure: ({ seeds }, size) => fillingMeasures(seeds(size)) },
   fleets: {
     sizes: [1500, 150],
     measure: (trial, size) => firstSweepMeasures(trial, { leaking: size / 10, healthy: size }),

@@ -100,12 +100,12 @@ function cgroupOf(name: string, memory: z.infer<typeof Memory>, startMs?: number
   return { name, bytes, anonymousBytes: rssBytes, limitBytes, startMs };
 }
 
-/** Whether a node is over half full, with a tenth of it in tmpfs or in files that are in use. */
+/** Whether a node is over half full, with a twentieth of it in tmpfs or in files that are in use. */
 export function mayBeFullOfFiles({
   workingSetBytes,
   availableBytes,
   anonymousBytes,
 }: NodeMemory): boolean {
   const [used, available] = [workingSetBytes ?? 0, availableBytes ?? Infinity];
-  return used > available && used - (anonymousBytes ?? used) >= (used + available) / 10;
+  return used > available && used - (anonymousBytes ?? used) >= (used + available) / 20;
 }

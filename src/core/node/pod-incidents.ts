@@ -3,7 +3,7 @@ import { sum } from 'es-toolkit/math';
 import { z } from 'zod';
 import { PodFactsSchema } from './pod-facts.ts';
 import { parseQuantity } from './quantity.ts';
-import { SECOND_MS } from './units.ts';
+import { MINUTE_MS } from './units.ts';
 
 /** Something that a shortage did to a pod. */
 export const PodIncidentSchema = z.object({
@@ -55,15 +55,15 @@ export function toEviction(pod: string, atMs: number | null, message: string): P
   };
 }
 
-/** A pod's status and its event date one eviction a little apart. */
-const SAME_INCIDENT_MS = 10 * SECOND_MS;
+/** An event dates an eviction's start, and the pod's status its end. A node takes no pods for longer than this after one. */
+const SAME_MS = { evicted: 4 * MINUTE_MS, 'oom-killed': 0 };
 
 /** Latest first. Of two records of one incident, the one that was given first is kept. */
 export function mergeIncidents<T extends PodIncident>(...lists: readonly (readonly T[])[]): T[] {
   const isSame = (a: T, b: T): boolean =>
     a.pod === b.pod &&
     a.kind === b.kind &&
-    Math.abs((a.atMs ?? 0) - (b.atMs ?? 0)) <= SAME_INCIDENT_MS;
+    Math.abs((a.atMs ?? 0) - (b.atMs ?? 0)) <= SAME_MS[a.kind];
   return lists
     .reduce<T[]>((kept, list) => [...kept, ...differenceWith(list, kept, isSame)], [])
     .sort((a, b) => (b.atMs ?? 0) - (a.atMs ?? 0));

@@ -32,3 +32,10 @@ export function familyOf(pod: string, nodeName: string | null): string | null {
   // Any other name may be an operator's pod, such as Longhorn's instance manager, which is not safe to delete.
   return DAEMON_SET_SUFFIX.test(pod) ? pod.replace(DAEMON_SET_SUFFIX, '') : null;
 }
+
+/** Whether two pods' names are those of one workload. */
+export function isSibling(a: string, b: string): boolean {
+  const stemOf = (pod: string): string =>
+    pod.replace(DEPLOYMENT_SUFFIX.test(pod) ? DEPLOYMENT_SUFFIX : /-[^-/]+$/, '');
+  return stemOf(a) === stemOf(b);
+}

@@ -116,7 +116,7 @@ export function causeText(cause: NodeCause, { memory, problems }: NodeReport): s
     case 'cache':
       return `${amount} is files in use, which the kernel can drop but the kubelet counts as used.`;
     case 'workloads':
-      return `The pods ${was ? 'held' : 'hold'} ${amount}, and no one of them is the reason.`;
+      return `The pods ${was ? 'held' : 'hold'} ${amount}, and no single pod explains it.`;
     default: {
       const own = kind === 'kernel' ? null : name;
       const who = own

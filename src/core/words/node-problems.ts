@@ -123,7 +123,8 @@ export function problemText(problem: NodeProblem): string {
 function whenText({ isUndated, agoMs = 0, count }: ProblemOf<'pods-evicted'>): string {
   if (isUndated) return 'since the kubelet started';
   if (agoMs < MINUTE_MS) return 'recently';
-  return `${count > 1 ? 'until ' : ''}${formatDuration(agoMs)} ago`;
+  const ago = `${formatDuration(agoMs)} ago`;
+  return count > 1 ? `recently (the last ${ago})` : ago;
 }
 
 function fullnessText(problem: ProblemOf<'filling' | 'nearly-full'>): string {

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { BLAME } from '../../core/diagnosis/node/shortage-thresholds.ts';
 import { causeOf } from '../../core/node/cause.ts';
 import { type Diagnosis, type Leak, severityRank } from '../../core/node/diagnosis.ts';
 import { shortageAmong } from '../../core/node/node-problem.ts';
@@ -199,16 +200,13 @@ function toBlame(report: NodeReport, policy: RestartPolicy): Restartable {
   return isWorse || kubelet.leak.restartHelps === false ? 'runtime' : 'kubelet';
 }
 
-/** A smaller leak has too little to give to a node that something else has filled. */
-const WORTH_FREEING_SHARE = 0.1;
-
 /** A button under "a pod has filled the node" would be taken for the cure. */
 function freesLittle(finding: Diagnosis, report: NodeReport): boolean {
   const shortage = shortageAmong(report.problems);
   if (!shortage || shortage.severity === 'low' || !report.cause || blamedOf(report) === finding)
     return false;
   const share = (finding.rssBytes ?? 0) / (report.memory.capacityBytes ?? Infinity);
-  return !finding.leak || share < WORTH_FREEING_SHARE;
+  return !finding.leak || share < BLAME.largeLeakShare;
 }
 
 function callsForRestart({ verdict, severity }: Pick<Diagnosis, 'verdict' | 'severity'>): boolean {

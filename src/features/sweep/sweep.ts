@@ -133,9 +133,7 @@ async function surveyFor(
   if (!look) return undefined;
   const { atMs } = answer.latest.reading;
   const survey = await run.cluster.source.survey(answer.node, { withPods: look === 'close' });
-  const isKept =
-    look !== 'glance' ||
-    isShrinking(answer.tracked.room, atMs, survey.memory?.availableBytes ?? null);
+  const isKept = look !== 'glance' || isShrinking(answer.tracked.room, atMs, survey.memory);
   run.note(answer, isKept ? { surveyedAtMs: atMs } : { glancedAtMs: atMs });
   return isKept ? survey : undefined;
 }

@@ -7,7 +7,7 @@ import { thinned } from '../history.ts';
 const MAX_ACCOUNTS = 72;
 
 /** Repeated checks must not crowd a month out of the history. */
-const MIN_SPACING_MS = 30 * SECOND_MS;
+export const MIN_SPACING_MS = 30 * SECOND_MS;
 /** A change over less than this is noise. */
 const MIN_CHANGE_MS = 5 * MINUTE_MS;
 /** Older accounts are thinned, so the one of a day ago can be this far off. */
@@ -36,7 +36,7 @@ export function addAccount(accounts: readonly Account[], latest: Account): Accou
     agents: each.agents.filter(({ name, startMs }) => startsByName.get(name) === startMs),
     largest: each.largest?.filter(({ name }) => followed.has(name)),
   }));
-  const recent = all.slice(-FORECAST_ACCOUNTS);
+  const recent = all.slice(-FORECAST_ACCOUNTS - 1);
   return thinned(all, MAX_ACCOUNTS, (_, each) => (recent.includes(each) ? Infinity : 1));
 }
 

@@ -4,6 +4,7 @@ import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
+import { isSibling } from '../../node/system-pods.ts';
 import { hasSameParts } from './accounts.ts';
 import { isNearlyFull, roomsIn, usedIn } from './room.ts';
 import { isOfPods, leaderOf, type Scored, type Share, sharesIn, sizeIn } from './shares.ts';
@@ -141,7 +142,17 @@ function excessOf(share: Share, account: Account, sizeBytes: number): number {
 /** A pod that grows within its request takes only what it was promised. */
 function leaderByGain({ shares, from, account }: Scene, sizeBytes: number): Scored | undefined {
   if (!from) return undefined;
-  const gainOf = (share: Share): number => share.bytes - sizeIn(from, share);
+  // A pod that took another's place in a deployment has gained only what it has beyond that one.
+  const replaced = ({ part, name }: Share): number[] =>
+    (from.largest ?? []).flatMap((pod) =>
+      part === 'pod' &&
+      isSibling(pod.name, name ?? '') &&
+      !shares.some((each) => each.name === pod.name)
+        ? pod.bytes
+        : [],
+    );
+  const gainOf = (share: Share): number =>
+    share.bytes - Math.max(sizeIn(from, share), ...replaced(share));
   const totalBytes = sum(shares.filter(({ part }) => part !== 'pod').map(gainOf));
   const leader = leaderOf(
     shares.map((share) => ({

@@ -3,7 +3,6 @@ import type { Account } from '../../node/account.ts';
 import type { Advice } from '../../node/advice.ts';
 import { type Diagnosis, severityRank } from '../../node/diagnosis.ts';
 import type { Missing } from '../../node/evidence.ts';
-import { groupBy } from '../../node/group-by.ts';
 import { hasProblem, shortageAmong } from '../../node/node-problem.ts';
 import { platformOf } from '../../node/platform.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
@@ -100,18 +99,13 @@ function judgeOthers(
   input: NodeInput,
   accounts: readonly Account[],
 ): { subject: OtherSubject; diagnosis: Diagnosis }[] {
-  const judged = otherSubjects(input.snapshot, accounts)
+  return otherSubjects(input.snapshot, accounts)
     .filter(({ spec }) => input.components.includes(spec.id))
     .map((subject) => ({ subject, diagnosis: judgeOther(input, subject, 0) }))
     .filter(
       ({ subject, diagnosis }) =>
         !subject.mayBeCache || !isUnwell(diagnosis) || threatensEvictions(diagnosis),
     );
-  // A component may be judged by two figures. The first that shows something stands.
-  const byComponent = groupBy(judged, ({ subject: { spec } }) => spec.name ?? spec.id);
-  return [...byComponent.values()].map(
-    (figures) => figures.find(({ diagnosis }) => isUnwell(diagnosis)) ?? figures[0],
-  );
 }
 
 /** Logs fill the cache on most nodes, for days on end. */

@@ -3,63 +3,54 @@
 import { minBy } from 'es-toolkit/array';
 import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
-import type { Diagnosis } from '../../node/diagnosis.ts';
-import { isCauseOf } from '../../node/node-cause.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
-import { FORECAST_ACCOUNTS, hasSameParts } from './accounts.ts';
-import { isNearlyFull, type Room, roomsIn, usedIn } from './room.ts';
-import { isOfPods, leaderOf, type Share, sharesIn, sizeIn } from './shares.ts';
-import { FILLING } from './shortage-thresholds.ts';
+import { DAY_MS } from '../../node/units.ts';
+import { FORECAST_ACCOUNTS, hasSameParts, MIN_SPACING_MS } from './accounts.ts';
+import { podsIn, type Room, solidRoomsIn, usedIn } from './room.ts';
+import { isOfPods, type Scored, type Share, sharesIn, sizeIn } from './shares.ts';
+import { BLAME, FILLING } from './shortage-thresholds.ts';
 
 export interface Filling {
   readonly room: Room;
-  readonly leader: Share;
+  /** Absent where the pods together grow, or a job does: that may be only what came on top of the cause. */
+  readonly leader: Share | undefined;
   /** The account at which the growth that was measured begins. */
   readonly from: Account;
   readonly bytesPerMs: number;
-  /** Until evictions, from the latest account, which is this old. */
-  readonly leftMs: number;
-  readonly ageMs: number;
-  readonly isUrgent: boolean;
-}
-
-/** A holder that grows steadily. Its score is its pace, in bytes a millisecond. */
-interface Grower {
-  readonly share: Share;
-  readonly score: number;
-}
-
-/** The most pressing forecast that any span supports. `all` is oldest first. */
-export function fillingOf(
-  all: readonly Account[],
-  snapshot: Snapshot,
-  verdicts: readonly Diagnosis[],
-): Filling | undefined {
-  const now = all.at(-1);
-  if (!now) return undefined;
-  const accounts = all.slice(all.findLastIndex((each) => !hasSameParts(each, now)) + 1);
-  const shares = sharesIn(now, snapshot);
-  const found = spansOf(accounts, now).flatMap((span) => {
-    const growers = growersOver(span, shares);
-    return roomsIn(now, snapshot).flatMap((room) => {
-      const takers = growers.filter(({ share }) => !room.isOfPods || isOfPods(share));
-      return forecast(room, takers, span) ?? [];
-    });
-  });
-  const [first] = found.sort(
-    (a, b) => Number(b.isUrgent) - Number(a.isUrgent) || a.leftMs - b.leftMs,
-  );
-  // A leak has a forecast and an alert of its own, from a longer history.
-  if (
-    !first ||
-    verdicts.some((each) => each.leak && each.forecast && isCauseOf(first.leader, each.component))
-  )
-    return undefined;
-  return { ...first, ageMs: Math.max(0, (snapshot.observedAtMs ?? 0) - now.atMs) };
+  /** When evictions begin. */
+  readonly earliestAtMs: number;
+  readonly latestAtMs: number;
+  /** `soon` is near evictions, but by growth that mostly ends by itself, so it wakes nobody. */
+  readonly urgency: 'page' | 'soon' | 'later';
 }
 
 /** Four accounts that cut a span into thirds. */
 type Span = readonly [Account, Account, Account, Account];
+
+/** Holders that grow steadily over a span. Each one's score is its pace, in bytes a millisecond. */
+interface Growth {
+  readonly span: Span;
+  readonly growers: readonly Scored[];
+  readonly isTrusted: boolean;
+  /** What the other pods took at their busiest in the last day, beyond what they have now. */
+  readonly swingBytes: number;
+}
+
+/** The most pressing forecast that any span supports. `all` is oldest first. */
+export function fillingOf(all: readonly Account[], snapshot: Snapshot): Filling | undefined {
+  const now = all.at(-1);
+  if (!now) return undefined;
+  const accounts = all.slice(all.findLastIndex((each) => !hasSameParts(each, now)) + 1);
+  const shares = sharesIn(now, snapshot);
+  const rooms = solidRoomsIn(now, snapshot);
+  const found = spansOf(accounts, now)
+    .filter((span) => !isOnlyCache(span))
+    .flatMap((span) => growthOver(span, shares, accounts))
+    .flatMap((growth) => rooms.flatMap((room) => forecast(room, growth) ?? []));
+  const rank = ({ urgency, leader }: Filling): number =>
+    ({ page: 4, soon: 2, later: 0 })[urgency] + Number(!!leader);
+  return found.sort((a, b) => rank(b) - rank(a) || a.latestAtMs - b.latestAtMs)[0];
+}
 
 function spansOf(accounts: readonly Account[], now: Account): Span[] {
   const nearest = (agoMs: number): Account =>
@@ -67,31 +58,11 @@ function spansOf(accounts: readonly Account[], now: Account): Span[] {
   const longer = FILLING.spansMs.map((ms) =>
     [3, 2, 1, 0].map((thirds) => nearest((ms * thirds) / 3)),
   );
-  return [accounts.slice(-FORECAST_ACCOUNTS), ...longer].filter(
+  // A kubelet caches its figures, so a second look at once shows no growth.
+  const spaced = accounts.filter(({ atMs }) => now.atMs - atMs >= MIN_SPACING_MS);
+  return [[...spaced, now].slice(-FORECAST_ACCOUNTS), ...longer].filter(
     (span): span is [...Span] => new Set(span).size === FORECAST_ACCOUNTS,
   );
-}
-
-/** The pace over the last two thirds; zero unless it is steady. The first may hold the growth's start. */
-function steadyPace([a, b, c, d]: Span, sizeOf: (account: Account) => number): number {
-  const pace = (from: Account, to: Account): number =>
-    (sizeOf(to) - sizeOf(from)) / (to.atMs - from.atMs);
-  const [middle, last] = [pace(b, c), pace(c, d)];
-  const isSteady =
-    pace(a, b) > 0 && last >= FILLING.keptPace * middle && middle >= FILLING.evenPace * last;
-  return isSteady ? Math.max(0, pace(b, d)) : 0;
-}
-
-/** They do not overlap: `workloads` has only what the pods that grow by themselves leave. */
-function growersOver(span: Span, shares: readonly Share[]): Grower[] {
-  const paceOf = (share: Share): number => steadyPace(span, (account) => sizeIn(account, share));
-  const paced = shares.map((share) => ({ share, score: paceOf(share) }));
-  const podsPace = sum(paced.map(({ share, score }) => (share.kind === 'pod' ? score : 0)));
-  const own = paced.map(({ share, score }) => ({
-    share,
-    score: share.kind === 'workloads' ? Math.max(0, score - podsPace) : score,
-  }));
-  return isOnlyCache(span) ? [] : own.filter(({ share }) => share.kind !== 'cache');
 }
 
 /** A working set has the files that are in use, which the kernel drops before anything is evicted. */
@@ -100,50 +71,114 @@ function isOnlyCache([, from, , now]: Span): boolean {
   if (anonymousBytes === undefined || from.anonymousBytes === undefined || tmpfsBytes === undefined)
     return false;
   const solidGain = anonymousBytes - from.anonymousBytes + tmpfsBytes - (from.tmpfsBytes ?? 0);
-  const cacheGain = usedIn(now) - usedIn(from) - solidGain;
-  return cacheGain > 2 * Math.abs(solidGain);
+  return usedIn(now) - usedIn(from) - solidGain > 2 * Math.abs(solidGain);
+}
+
+/** The growth that may go on, and apart from that the growth that is trusted to. */
+function growthOver(span: Span, shares: readonly Share[], accounts: readonly Account[]): Growth[] {
+  const now = span[3];
+  const paced = shares
+    .map((share) => ({ share, score: share.kind === 'cache' ? 0 : steadyPace(span, share) }))
+    .filter(({ score }) => score > 0)
+    .map((each) => ({ ...each, trust: trustIn(each.share, span, accounts) }))
+    .filter(({ trust }) => trust !== 'none');
+  const trusted = paced.filter(({ trust }) => trust === 'full');
+  const otherPodsIn = (account: Account): number =>
+    podsIn(account) -
+    sum(trusted.map(({ share }) => (share.kind === 'pod' ? sizeIn(account, share) : 0)));
+  const lastDay =
+    trusted.length > 0 ? accounts.filter(({ atMs }) => now.atMs - atMs <= DAY_MS) : [now];
+  const swingBytes = Math.max(...lastDay.map(otherPodsIn)) - otherPodsIn(now);
+  return [
+    { span, growers: apart(paced), isTrusted: false, swingBytes: 0 },
+    { span, growers: apart(trusted), isTrusted: true, swingBytes },
+  ];
+}
+
+/** The pods together count only with what those that grow by themselves leave. */
+function apart(growers: readonly Scored[]): Scored[] {
+  const podsPace = sum(growers.map(({ share, score }) => (share.kind === 'pod' ? score : 0)));
+  return growers.map(({ share, score }) => ({
+    share,
+    score: share.kind === 'workloads' ? Math.max(0, score - podsPace) : score,
+  }));
+}
+
+/** The pace over the last two thirds; zero unless it is steady. The first may hold the growth's start. */
+function steadyPace(span: Span, share: Share): number {
+  const [a = 0, b = 0, c = 0, d = 0] = span.map((account) => sizeIn(account, share));
+  const [, { atMs: bMs }, { atMs: cMs }, now] = span;
+  const [middle, last] = [(c - b) / (cMs - bMs), (d - c) / (now.atMs - cMs)];
+  const isSteady = b > a && last >= FILLING.keptPace * middle && middle >= FILLING.evenPace * last;
+  const { ofHolder, ofNode } = FILLING.minGain;
+  const isLarge =
+    d - a >= Math.max(ofHolder * d, ofNode * (usedIn(now) + Number(now.availableBytes)));
+  return isSteady && isLarge ? Math.max(0, (d - b) / (now.atMs - bMs)) : 0;
+}
+
+/**
+ * Nothing outside the pods should grow much. A young pod may be a job or warming up, and older ones
+ * rise with the hour of the day, so they count only beyond the most that they have had before.
+ */
+function trustIn(
+  share: Share,
+  [from]: Span,
+  accounts: readonly Account[],
+): 'full' | 'some' | 'none' {
+  const startMs = share.startMs ?? -Infinity;
+  if (share.kind === 'unaccounted' || from.atMs - startMs < FILLING.youngPodMs) return 'some';
+  if (!isOfPods(share)) return 'full';
+  const earlier = accounts.filter(({ atMs }) => atMs <= from.atMs);
+  const overPeak = share.bytes / Math.max(...earlier.map((account) => sizeIn(account, share)));
+  const isDayKnown = from.atMs - Math.max(startMs, accounts[0]?.atMs ?? 0) >= DAY_MS;
+  if (overPeak >= FILLING.overPeak[isDayKnown ? 'afterADay' : 'before']) return 'full';
+  return overPeak >= FILLING.overPeak.least ? 'some' : 'none';
 }
 
 function forecast(
   room: Room,
-  growers: readonly Grower[],
-  span: Span,
-): Omit<Filling, 'ageMs'> | null {
+  { span, growers: all, isTrusted, swingBytes }: Growth,
+): Filling | null {
   const [from, , , now] = span;
+  const growers = all.filter(({ share }) => !room.isOfPods || isOfPods(share));
+  const leastBytes = Math.max(
+    room.headroomBytes - swingBytes,
+    FILLING.leastHeadroomShare * room.headroomBytes,
+  );
   // A pod that reaches its own limit is killed, and takes no more from the node.
-  const takenIn = (ms: number): number =>
+  const evictsWithin = (ms: number): boolean =>
     sum(
       growers.map(({ share, score }) =>
         Math.min(score * ms, (share.pod?.limitBytes ?? Infinity) - share.bytes),
       ),
-    );
+    ) > leastBytes;
   const spanMs = now.atMs - from.atMs;
-  const reachMs = FILLING.reach * spanMs;
-  const leader = leaderAmong(growers, span);
-  if (!leader || takenIn(reachMs) <= room.headroomBytes) return null;
-  const pageWithinMs = isNearlyFull(room)
-    ? Math.max(FILLING.pageWithinMs, FILLING.pageSpanShare * spanMs)
-    : FILLING.lastChanceMs;
+  if (!evictsWithin(FILLING.reach * spanMs)) return null;
+  const isNear = evictsWithin(
+    isTrusted
+      ? Math.max(FILLING.pageWithinMs, FILLING.pageSpanShare * spanMs)
+      : FILLING.lastChanceMs,
+  );
+  const gainOf = ({ share }: Scored): number =>
+    share.bytes -
+    (now.atMs - (share.startMs ?? -Infinity) < FILLING.youngPodMs + spanMs
+      ? 0
+      : sizeIn(from, share));
+  const isGiant = growers.some((each) => gainOf(each) >= BLAME.giantShare * room.sizeBytes);
   const bytesPerMs = sum(growers.map(({ score }) => score));
   return {
     room,
-    leader,
+    leader: isTrusted ? ownerOf(growers) : undefined,
     from,
     bytesPerMs,
-    leftMs: room.headroomBytes / bytesPerMs,
-    isUrgent: takenIn(pageWithinMs) > room.headroomBytes,
+    earliestAtMs: now.atMs + leastBytes / (bytesPerMs * (1 + FILLING.spread)),
+    latestAtMs: now.atMs + room.headroomBytes / (bytesPerMs * (1 - FILLING.spread)),
+    urgency: isNear ? (isTrusted || isGiant ? 'page' : 'soon') : 'later',
   };
 }
 
-/** Where the pods together grow, the one that has gained the most of that need not be steady itself. */
-function leaderAmong(growers: readonly Grower[], [, from, , now]: Span): Share | undefined {
-  const podsPace = sum(growers.map(({ share, score }) => (isOfPods(share) ? score : 0)));
-  const scoreOf = ({ share, score }: Grower): number => {
-    if (share.kind === 'workloads') return podsPace;
-    const pace = (share.bytes - sizeIn(from, share)) / (now.atMs - from.atMs);
-    return share.kind === 'pod' && score === 0 && pace <= 2 * podsPace
-      ? Math.min(pace, podsPace)
-      : score;
-  };
-  return leaderOf(growers.map((each) => ({ ...each, score: scoreOf(each) })))?.share;
+/** One that has most of the growth. */
+function ownerOf(growers: readonly Scored[]): Share | undefined {
+  const total = sum(growers.map(({ score }) => score));
+  return growers.find(({ share, score }) => share.kind !== 'workloads' && score > total / 2)?.share;
 }

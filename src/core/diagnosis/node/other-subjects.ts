@@ -48,9 +48,9 @@ export function otherSubjects(node: Snapshot, all: readonly Account[]): OtherSub
         { startMs, version: facts?.version },
       ),
     ),
-    // Anonymous memory first: the working set is looked at only if that shows nothing.
-    ...subject(UNACCOUNTED_SPEC, (each) => each.restAnonymousBytes),
-    ...subject(UNACCOUNTED_SPEC, (each) => each.bytes.rest, { mayBeCache: true }),
+    ...subject(UNACCOUNTED_SPEC, (each) => each.restAnonymousBytes ?? each.bytes.rest, {
+      mayBeCache: now.restAnonymousBytes === null,
+    }),
   ];
 }
 

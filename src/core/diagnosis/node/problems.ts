@@ -97,13 +97,11 @@ function evictions(
   incidents: readonly PodIncident[],
 ): ProblemOf<'pods-evicted'> | null {
   const named = incidents.filter(({ kind }) => kind === 'evicted');
-  const { count, forMemory, isUndated, seenAtMs } = countedEvictions(facts);
+  const counted = countedEvictions(facts);
+  const { count, forMemory, isUndated } = counted;
   if (count <= 0 && named.length === 0) return null;
   const forMemoryNamed = named.filter((each) => !each.isNotForMemory);
-  const namedAtMs = forMemoryNamed[0]?.atMs ?? undefined;
-  // The latest eviction has a name unless the counter has risen since the last reading before it.
-  const isNamed = forMemoryNamed.length >= forMemory || (namedAtMs ?? 0) >= (seenAtMs?.before ?? 0);
-  const atMs = (isNamed ? namedAtMs : undefined) ?? seenAtMs?.after;
+  const atMs = latestOf(forMemoryNamed, counted);
   return {
     code: 'pods-evicted',
     severity: 'high',
@@ -113,6 +111,17 @@ function evictions(
     isNotForMemory: forMemoryNamed.length === 0 && (forMemory <= 0 || count <= named.length),
     agoMs: atMs && (facts.snapshot.observedAtMs ?? atMs) - atMs,
   };
+}
+
+/** The latest eviction's own time, unless the counter has risen since for one that has no name. */
+function latestOf(
+  named: readonly PodIncident[],
+  { forMemory, seenAtMs }: Counted,
+): number | undefined {
+  const atMs = named[0]?.atMs;
+  return atMs && (named.length >= forMemory || atMs >= (seenAtMs?.before ?? 0))
+    ? atMs
+    : seenAtMs?.after;
 }
 
 interface Counted {

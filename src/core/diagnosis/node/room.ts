@@ -32,17 +32,40 @@ function roomOf(
 
 /** The tightest first. */
 export function roomsIn(account: Account, setting: Setting): Room[] {
-  const { bytes, availableBytes, podsAvailableBytes } = account;
+  const { availableBytes, podsAvailableBytes } = account;
   const node = availableBytes === null ? [] : [roomOf(setting, usedIn(account), availableBytes)];
   if (podsAvailableBytes === undefined) return node;
-  const pods = roomOf(
-    setting,
-    Number(bytes.systemPods) + Number(bytes.workloads),
-    podsAvailableBytes,
-    true,
-  );
+  const pods = roomOf(setting, podsIn(account), podsAvailableBytes, true);
   // Pods use up both, so their own limit matters only where it comes first.
   return pods.headroomBytes < (node[0]?.headroomBytes ?? Infinity) ? [pods, ...node] : node;
+}
+
+/** The rooms as they will be once the kernel has dropped the files that it can, which it does in time. */
+export function solidRoomsIn(account: Account, setting: Setting): Room[] {
+  const { bytes, availableBytes, podsAvailableBytes, anonymousBytes, tmpfsBytes } = account;
+  if (availableBytes === null || anonymousBytes === undefined || tmpfsBytes === undefined)
+    return roomsIn(account, setting);
+  const cacheBytes = Math.max(
+    0,
+    usedIn(account) - anonymousBytes - tmpfsBytes - SHORTAGE.keptCacheBytes,
+  );
+  const outside = Number(bytes.rest) - Number(account.restAnonymousBytes);
+  const ofPods = Math.max(0, cacheBytes - outside);
+  const solid = {
+    ...account,
+    availableBytes: availableBytes + cacheBytes,
+    podsAvailableBytes: podsAvailableBytes === undefined ? undefined : podsAvailableBytes + ofPods,
+    bytes: {
+      ...bytes,
+      workloads: Number(bytes.workloads) - ofPods,
+      rest: Number(bytes.rest) - cacheBytes + ofPods,
+    },
+  };
+  return roomsIn(solid, setting);
+}
+
+export function podsIn({ bytes }: Account): number {
+  return Number(bytes.systemPods) + Number(bytes.workloads);
 }
 
 export function usedIn({ bytes }: Account): number {

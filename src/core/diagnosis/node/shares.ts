@@ -6,7 +6,7 @@ import type { HostMemory } from '../../node/host-memory.ts';
 import type { CauseKind, Holder, NodeCause } from '../../node/node-cause.ts';
 import { platformOf } from '../../node/platform.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
-import { hostOf, usedIn } from './room.ts';
+import { hostOf, podsIn, usedIn } from './room.ts';
 import { BLAME } from './shortage-thresholds.ts';
 
 /** What an account can divide a node into. `workloads` are all pods, so it overlaps each `pod`. */
@@ -24,15 +24,18 @@ function sizesIn(account: Account): Record<Exclude<Part, 'pod'>, number> {
   const sizes = {
     kubelet: account.kubeletAnonymousBytes ?? bytes.kubelet ?? 0,
     runtime: account.runtimeAnonymousBytes ?? bytes.runtime ?? 0,
-    workloads: Number(bytes.systemPods) + Number(bytes.workloads),
+    workloads: podsIn(account),
     host: account.restAnonymousBytes ?? 0,
   };
   return { ...sizes, unaccounted: Math.max(0, usedIn(account) - sum(Object.values(sizes))) };
 }
 
 /** What a holder had in another account. A pod that it does not list was smaller than all that it does. */
-export function sizeIn(account: Account, { part, name, bytes, startMs }: Share): number {
+export function sizeIn(account: Account, { part, kind, name, bytes, startMs }: Share): number {
   if (part === null) return bytes;
+  // As tmpfs grows the kernel drops files, and the two together hardly change.
+  if (kind === 'tmpfs')
+    return Math.min(sizesIn(account).unaccounted, account.tmpfsBytes ?? Infinity);
   if (part !== 'pod') return sizesIn(account)[part];
   const { largest = [] } = account;
   const listed = largest.find((pod) => pod.name === name);
@@ -66,7 +69,7 @@ export function sharesIn(account: Account, snapshot: Snapshot): Share[] {
     ),
     share('workloads', {}),
     share('host', outside ?? (hasRuntime || isK3s ? {} : { mayBeRuntime: true })),
-    share('unaccounted', inRest ?? { kind: kindOfRest(account, sizes.unaccounted) }),
+    share('unaccounted', inRest ?? restOf(account, sizes.unaccounted)),
     ...kernelIn(host),
     ...largest.map(({ facts, ...pod }): Share => ({
       ...pod,
@@ -107,10 +110,10 @@ function largestOf(
 }
 
 /** A working set that is not anonymous is tmpfs or files in use, and only the size of tmpfs says which. */
-function kindOfRest({ tmpfsBytes, restAnonymousBytes }: Account, bytes: number): CauseKind {
-  if (tmpfsBytes === undefined) return 'unaccounted';
-  if (tmpfsBytes >= bytes / 2) return 'tmpfs';
-  return restAnonymousBytes === null ? 'unaccounted' : 'cache';
+function restOf({ tmpfsBytes, restAnonymousBytes }: Account, bytes: number): Partial<Holder> {
+  if (tmpfsBytes === undefined) return {};
+  if (tmpfsBytes >= bytes / 2) return { kind: 'tmpfs', bytes: Math.min(bytes, tmpfsBytes) };
+  return restAnonymousBytes === null ? {} : { kind: 'cache' };
 }
 
 export function isOfPods({ kind }: Holder): boolean {

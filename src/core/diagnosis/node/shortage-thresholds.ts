@@ -7,6 +7,8 @@ export const SHORTAGE = {
   fullShare: 0.85,
   /** So it is with only this share left before evictions, which a high threshold brings sooner. */
   lastHeadroomShare: 0.05,
+  /** The kernel keeps about this much of the files in use, however short it is. */
+  keptCacheBytes: 100 * MIB,
   /** A node whose tasks all wait for memory for this share of the time is thrashing. */
   stalledShare: 0.1,
   /** For how long an eviction or an OOM kill counts against its node. */
@@ -29,6 +31,8 @@ export const BLAME = {
   usualCacheShare: 0.15,
   /** With less than this share of the node beyond what is usual or requested, a holder is not why it is short. */
   bystanderShare: 0.05,
+  /** A leak with this share is worth freeing, whatever else fills the node. */
+  largeLeakShare: 0.1,
   /** With this share, something outside the pods is the cause whatever came on top of it. */
   giantShare: 0.25,
   /** Likewise with this much, on a machine of unknown size. */
@@ -37,19 +41,26 @@ export const BLAME = {
 
 export const FILLING = {
   /** Growth is looked for in the last few accounts, and over each of these spans. */
-  spansMs: [30 * MINUTE_MS, 90 * MINUTE_MS, 6 * HOUR_MS, DAY_MS, 4 * DAY_MS],
+  spansMs: [15 * MINUTE_MS, 30 * MINUTE_MS, 90 * MINUTE_MS, 6 * HOUR_MS, DAY_MS, 4 * DAY_MS],
   /** A start-up or a cache slows down, so the last third of a span must keep this share of the pace. */
   keptPace: 0.7,
   /** A step gains all at once, so the middle third must have this share of the last third's pace. */
   evenPace: 0.4,
+  /** Noise can rise three times in a row, so growth must add these shares of the holder and of the node. */
+  minGain: { ofHolder: 0.08, ofNode: 0.015 },
   /** However straight the line has been, its pace is taken to be uncertain by this share. */
   spread: 0.15,
-  /** Most growth ends by itself, so a page waits until evictions are this near. */
-  pageWithinMs: 30 * MINUTE_MS,
-  /** Before a node is nearly full it waits longer, until only two sweeps are left. */
-  lastChanceMs: 10 * MINUTE_MS,
-  /** Growth that has lasted pages earlier: by this share of its span. */
-  pageSpanShare: 1 / 8,
   /** No growth is taken to go on for more than this many times its span. */
   reach: 2,
+  /** Growth that is not trusted mostly ends by itself, so only a giant's pages, and at the last sweep before evictions. */
+  lastChanceMs: 7 * MINUTE_MS,
+  /** Trusted growth pages this long before them, or by this share of its span if that is more. */
+  pageWithinMs: 30 * MINUTE_MS,
+  pageSpanShare: 1 / 4,
+  /** A younger pod may be a job, or still warming up. */
+  youngPodMs: 2 * HOUR_MS,
+  /** An older one counts from the `least` multiple of its earlier peak. Trust takes more until a whole day is known. */
+  overPeak: { least: 1.05, afterADay: 1.15, before: 1.6 },
+  /** The other pods' busiest hour is allowed to take all but this share of the headroom. */
+  leastHeadroomShare: 0.1,
 } as const;

@@ -17,7 +17,7 @@ import { type Filling, fillingOf } from './filling.ts';
 import { type NodeFacts, nodeProblemsOf, recentIncidents } from './problems.ts';
 import { fullestRoom, hostOf, isNearlyFull, type Room, usedIn } from './room.ts';
 import { isOfPods, leaderOf, type Share, sharesOfHost, sizeIn } from './shares.ts';
-import { BLAME, FILLING, SHORTAGE } from './shortage-thresholds.ts';
+import { BLAME, SHORTAGE } from './shortage-thresholds.ts';
 
 const MAX_ROWS = 8;
 /** One shortage evicts several pods, some seconds apart. */
@@ -33,11 +33,10 @@ export function shortageOf(
   const room = fullestRoom(snapshot, account);
   const isFull = !!room && isNearlyFull(room);
   const reported = nodeProblemsOf(facts, isFull);
-  const isPressed = hasProblem(reported, 'memory-pressure');
-  const filling = account && !isPressed ? fillingOf(accounts, snapshot, components) : undefined;
+  const filling = account ? unlessLeak(fillingOf(accounts, snapshot), components) : undefined;
   const problems = [
     ...reported,
-    ...(isPressed ? [] : fullnessOf(room, filling)),
+    ...(hasProblem(reported, 'memory-pressure') ? [] : fullnessOf(room, filling, snapshot)),
     ...stallsOf(snapshot, isFull),
   ].sort(worstProblemFirst);
   const shortage = shortageAmong(problems);
@@ -45,16 +44,12 @@ export function shortageOf(
   if (!shortage) return { problems, cause: null, holders: null };
 
   const scene = sceneOf(facts, account, shortage, filling);
-  const blamed = shortage.code === 'filling' ? filling?.leader : blame(scene, snapshot);
+  const blamed = (shortage.code === 'filling' && filling?.leader) || blame(scene, snapshot);
+  const isHarmless =
+    problems.every(({ severity }) => severity === 'low') && !components.some(({ leak }) => leak);
   const cause =
-    (problems.every(({ severity }) => severity === 'low') && cacheIn(snapshot, account, room)) ||
-    (blamed?.kind === 'workloads' && leakAmong(scene.shares, components, room)) ||
-    blamed;
-  return {
-    problems,
-    cause: cause ? causeFrom(cause, scene.from) : null,
-    holders: holdersIn(scene),
-  };
+    (isHarmless && cacheIn(snapshot, account, room)) || orLeak(blamed, scene, components, room);
+  return { problems, cause: causeFrom(cause, scene.from), holders: holdersIn(scene) };
 }
 
 /** With the size of tmpfs from the last look that was close enough to have it. */
@@ -67,23 +62,39 @@ function currentAccount(accounts: readonly Account[], { observedAtMs }: Snapshot
   return last ? { ...last, tmpfsBytes } : null;
 }
 
-function fullnessOf(fullest: Room | undefined, filling: Filling | undefined): NodeProblem[] {
-  const room = filling?.isUrgent ? filling.room : fullest;
-  if (!room || !(filling?.isUrgent || isNearlyFull(room))) return [];
-  const seconds = (factor: number): number =>
-    filling ? Math.round(Math.max(0, filling.leftMs / factor - filling.ageMs) / SECOND_MS) : 0;
+/** A leak has a forecast and an alert of its own, from a longer history. */
+function unlessLeak(
+  filling: Filling | undefined,
+  components: readonly Diagnosis[],
+): Filling | undefined {
+  const leader = filling?.leader;
+  const isLeak =
+    leader &&
+    components.some((each) => each.leak && each.forecast && isCauseOf(leader, each.component));
+  return isLeak ? undefined : filling;
+}
+
+function fullnessOf(
+  fullest: Room | undefined,
+  filling: Filling | undefined,
+  { observedAtMs }: Snapshot,
+): NodeProblem[] {
+  const isFilling = filling && filling.urgency !== 'later';
+  const room = isFilling ? filling.room : fullest;
+  if (!room || !(isFilling || isNearlyFull(room))) return [];
+  const seconds = (atMs: number): number =>
+    Math.round(Math.max(0, atMs - (observedAtMs ?? 0)) / SECOND_MS);
   return [
     {
-      ...(filling?.isUrgent
-        ? { code: 'filling', severity: 'high' }
-        : { code: 'nearly-full', severity: 'low' }),
+      code: isFilling ? 'filling' : 'nearly-full',
+      severity: filling?.urgency === 'page' ? 'high' : 'low',
       usedShare: room.usedShare,
       ...(room.isOfPods && { podsLimitBytes: room.sizeBytes }),
       ...(filling && {
         growth: {
           bytesPerMinute: Math.round(filling.bytesPerMs * MINUTE_MS),
-          earliestSeconds: seconds(1 + FILLING.spread),
-          latestSeconds: seconds(1 - FILLING.spread),
+          earliestSeconds: seconds(filling.earliestAtMs),
+          latestSeconds: seconds(filling.latestAtMs),
         },
       }),
     },
@@ -105,7 +116,7 @@ function sceneOf(
 ): Scene {
   const { accounts, snapshot } = facts;
   const now = sceneNow(accounts, account, snapshot);
-  if (shortage.code === 'filling') return { ...now, from: filling?.from };
+  if (shortage.code === 'filling' && filling?.leader) return { ...now, from: filling.from };
   if (shortage.code !== 'pods-evicted' && shortage.code !== 'oom-killed') return now;
   const kind = shortage.code === 'oom-killed' ? 'oom-killed' : 'evicted';
   const incidents = recentIncidents(facts).filter(
@@ -137,16 +148,16 @@ function cacheIn(
 }
 
 /** Pods rise and fall every day, and would have had the room but for a large leak. */
-function leakAmong(
-  shares: readonly Share[],
+function orLeak(
+  blamed: Share | undefined,
+  { shares }: Scene,
   components: readonly Diagnosis[],
   room: Room | undefined,
 ): Share | undefined {
-  return shares.find(
-    (share) =>
-      share.bytes >= 2 * BLAME.bystanderShare * (room?.sizeBytes ?? Infinity) &&
-      components.some(({ leak, component }) => leak && isCauseOf(share, component)),
-  );
+  const isLargeLeak = (share: Share): boolean =>
+    share.bytes >= BLAME.largeLeakShare * (room?.sizeBytes ?? Infinity) &&
+    components.some(({ leak, component }) => leak && isCauseOf(share, component));
+  return (blamed?.kind === 'workloads' && shares.find(isLargeLeak)) || blamed;
 }
 
 /** Files may tell of the host or of an eviction, and have no account. */
@@ -171,12 +182,13 @@ function ofHostAlone(
     giant;
   return {
     problems,
-    cause: cause ? causeFrom(cause, undefined) : null,
+    cause: causeFrom(cause, undefined),
     holders: holdersIn({ shares, from: undefined }),
   };
 }
 
-function causeFrom(share: Share, from: Account | undefined): NodeCause {
+function causeFrom(share: Share | undefined, from: Account | undefined): NodeCause | null {
+  if (!share) return null;
   const { part, startMs: _, ...cause } = share;
   return from && part ? { ...cause, changeBytes: share.bytes - sizeIn(from, share) } : cause;
 }
@@ -187,7 +199,7 @@ function holdersIn({
   account,
 }: Pick<Scene, 'shares' | 'from'> & Partial<Scene>): NodeReport['holders'] {
   const from = start === account ? undefined : start;
-  const all = shares.map((share) => causeFrom(share, from));
+  const all = shares.flatMap((share) => causeFrom(share, from) ?? []);
   const pods = all.filter(({ kind }) => kind === 'pod');
   const rows = all
     .map(({ kind, name, bytes, changeBytes }) => {

@@ -2,7 +2,13 @@
 import { causeOf } from '../../../core/node/cause.ts';
 import { type Leak, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
 import { hasProblem } from '../../../core/node/node-problem.ts';
-import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
+import {
+  blamedOf,
+  type ComponentBrief,
+  kubeletOf,
+  type NodeBrief,
+} from '../../../core/node/report.ts';
+import { componentKey } from '../../../core/node/target.ts';
 import { DAY_MS, HOUR_MS } from '../../../core/node/units.ts';
 import { troubledFirst } from '../../../core/node/worst-first.ts';
 import { isFromTheFuture, isWithin } from '../../../core/time/clock-jump.ts';
@@ -155,6 +161,7 @@ function badNews(before: Incident, group: CauseGroup, situation: Situation): Due
   const opened = { ...open, openedAtMs: nowMs, severity, nodeCount: nodes.length };
   const isUrgent = severity === 'critical' || !isWithin(DAY_MS, earlier.saidAtMs, nowMs);
   const news = { cluster, leak, group, isUrgent };
+  if (before.state === 'cleared' && isToldAsShortage(group, situation)) return null;
   if (before.state === 'cleared') return { ...news, reason: 'raised', incident: opened };
   if (before.state === 'mitigated') return { ...news, reason: 'returned', incident: opened };
 
@@ -168,6 +175,20 @@ function badNews(before: Incident, group: CauseGroup, situation: Situation): Due
   if (uncovered.includes(before.cause))
     return { ...news, reason: 'uncovered', isUrgent: true, incident };
   return null;
+}
+
+/** A suspect that fills its node is named in that alert, and a second would say less. */
+function isToldAsShortage({ nodes }: CauseGroup, situation: Situation): boolean {
+  const pressed = situation.nodes.flatMap(({ brief }) =>
+    pressureOf(brief) === 'none' ? [] : (blamedOf(brief) ?? []),
+  );
+  return nodes.every(
+    ({ node, verdict, component }) =>
+      verdict === 'suspect' &&
+      pressed.some(
+        (each) => each.node === node && componentKey(each.component) === componentKey(component),
+      ),
+  );
 }
 
 function goodNews(before: Incident, leak: Leak, situation: Situation): DueAlert | null {

@@ -39,7 +39,14 @@ export function presumed(brief: ComponentBrief): ComponentBrief {
   const isTelling = summary.kind === 'growth' || (rssBytes ?? 0) >= urgentSuspectBytes;
   const isUrgent = verdict === 'suspect' && severity === 'critical' && isTelling;
   if (!isUrgent || !isSymptom(summary)) return brief;
-  return { ...brief, leak: { ...unclassifiedLeak(summary), unproven: true } };
+  return {
+    ...brief,
+    leak: {
+      ...unclassifiedLeak(summary),
+      unproven: true,
+      ...(component.id !== 'kubelet' && { component }),
+    },
+  };
 }
 
 /** A leak of which nothing is known but its symptom. */

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { roomsIn } from '../../../core/diagnosis/node/room.ts';
 import type { Account } from '../../../core/node/account.ts';
+import type { NodeMemory } from '../../../core/node/node-memory.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
-import { HOUR_MS } from '../../../core/node/units.ts';
+import { HOUR_MS, MINUTE_MS } from '../../../core/node/units.ts';
 
 /** A node that would run out within this time at its latest pace is followed at every sweep. */
 const RUNS_OUT_WITHIN_MS = 3 * HOUR_MS;
@@ -11,6 +12,7 @@ const RUNS_OUT_WITHIN_MS = 3 * HOUR_MS;
 export const LastRoomSchema = z.object({
   atMs: z.number(),
   availableBytes: z.number(),
+  anonymousBytes: z.number().optional(),
   /** What was left before evictions. */
   headroomBytes: z.number(),
   isShrinking: z.boolean(),
@@ -20,11 +22,16 @@ export type LastRoom = Readonly<z.infer<typeof LastRoomSchema>>;
 export function isShrinking(
   before: LastRoom | undefined,
   atMs: number,
-  availableBytes: number | null,
+  now: Pick<NodeMemory, 'availableBytes' | 'anonymousBytes'> | null,
 ): boolean {
-  if (!before || availableBytes === null) return false;
-  if (atMs <= before.atMs) return before.isShrinking;
-  const lostBytes = before.availableBytes - availableBytes;
+  if (!before || !now || now.availableBytes === null) return false;
+  // So short a time shows nothing, and a kubelet may answer from its cache.
+  if (atMs - before.atMs < MINUTE_MS) return before.isShrinking;
+  // On a full node what is available stays level, as the kernel drops files to make room.
+  const lostBytes = Math.max(
+    before.availableBytes - now.availableBytes,
+    (now.anonymousBytes ?? 0) - (before.anonymousBytes ?? Infinity),
+  );
   return (
     (lostBytes / (atMs - before.atMs)) * RUNS_OUT_WITHIN_MS >
     Math.max(0, before.headroomBytes - lostBytes)
@@ -37,12 +44,13 @@ export function nextRoom(
   snapshot: Snapshot,
 ): LastRoom | undefined {
   if (!account || account.availableBytes === null || !snapshot.memory) return before;
-  const { atMs, availableBytes } = account;
+  const { atMs, availableBytes, anonymousBytes } = account;
   const headroomBytes = roomsIn(account, snapshot)[0]?.headroomBytes ?? availableBytes;
   return {
     atMs,
     availableBytes,
+    anonymousBytes,
     headroomBytes,
-    isShrinking: isShrinking(before, atMs, availableBytes),
+    isShrinking: isShrinking(before, atMs, account),
   };
 }

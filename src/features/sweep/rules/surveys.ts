@@ -54,6 +54,7 @@ export function chooseToSurvey(
     [
       ...urgent,
       ...due.filter(({ tracked }) => tracked.brief.problems.length > 0),
+      ...shrinking.filter(({ tracked }) => shortageAmong(tracked.brief.problems)),
       ...candidates.filter((each) => hasRisen(each, 'exitedContainers')),
       ...inTurn(due, isRoutine ? candidates.length / NODES_PER_ROUTINE_LIST : 0, roundMs),
       ...inTurn(
