@@ -21,11 +21,12 @@ import {
   type InspectFeature,
   startInspect,
 } from './features/inspect/index.ts';
+import { LIST_COMMANDS, type ListsFeature, startLists } from './features/lists/index.ts';
 import { openNodes, startNodes } from './features/nodes/index.ts';
 import type { DrawnVerdict } from './features/nodes/views/report-files.ts';
 import { type RestartsFeature, startRestarts } from './features/restarts/index.ts';
 import { RESTART_BUTTONS, RESTART_COMMANDS } from './features/restarts/slack/tables.ts';
-import { startSweep, SWEEP_COMMANDS, type SweepFeature } from './features/sweep/index.ts';
+import { startSweep, type SweepFeature } from './features/sweep/index.ts';
 import { migrating } from './migration/migrate.ts';
 import { underStoredName } from './migration/stored-name.ts';
 import { Access } from './platform/access/access.ts';
@@ -67,7 +68,7 @@ export const COMMANDS: readonly Command<Uses>[] = [
   ...CHECK_COMMANDS,
   INSPECT,
   ...DIGEST_COMMANDS,
-  ...SWEEP_COMMANDS,
+  ...LIST_COMMANDS,
   ...RESTART_COMMANDS,
   ...INCIDENT_COMMANDS,
 ];
@@ -76,6 +77,7 @@ const BUTTONS: readonly Button<Uses>[] = [...CHECK_BUTTONS, INSPECT_BUTTON, ...R
 type Uses = CheckUses &
   InspectFeature &
   SweepFeature &
+  ListsFeature &
   RestartsFeature &
   IncidentsFeature &
   DigestsFeature;
@@ -91,12 +93,13 @@ export function startFeatures(
   const check = startCheck(services, nodes, restarts, (input) =>
     runApart(WORKER, { kind: 'report', input } satisfies Task),
   );
+  const lists = startLists(services, nodes, sweep);
   const inspect = startInspect(services, nodes);
   const incidents = startIncidents(services, nodes, restarts);
   const digests = startDigests(services, sweep, restarts);
   const running: Running[] = [services.messages, inspect, restarts, sweep, incidents, digests];
   return {
-    uses: { ...sweep, ...restarts, ...check, ...inspect, ...incidents, ...digests },
+    uses: { ...sweep, ...lists, ...restarts, ...check, ...inspect, ...incidents, ...digests },
     jobs: running.flatMap(({ jobs = [] }) => jobs),
     routes: Object.fromEntries(running.flatMap(({ routes = {} }) => Object.entries(routes))),
   };

@@ -170,18 +170,25 @@ run(
   },
 );
 
-run(
-  program
-    .command('versions')
-    .description('list the versions of kubelets and runtimes, with their known leaks')
-    .addOption(json)
-    .addOption(profiles)
-    .addOption(knownLeaks),
-  async (_, flags) => {
-    const { versions } = await import('../features/sweep/versions-cli.ts');
-    return onClusters(flags, (terminal) => versions(terminal, flags));
-  },
-);
+const LISTS = [
+  ['reservations', 'compare what each pool reserves with what its daemons use'],
+  ['versions', 'list the versions of kubelets and runtimes, with their known leaks'],
+] as const;
+
+for (const [name, description] of LISTS) {
+  run(
+    program
+      .command(name)
+      .description(description)
+      .addOption(json)
+      .addOption(profiles)
+      .addOption(knownLeaks),
+    async (_, flags) => {
+      const { printList } = await import('../features/lists/list-cli.ts');
+      return onClusters(flags, (terminal) => printList(terminal, name, flags));
+    },
+  );
+}
 
 run(
   program.command('capture <node> <dir>').description("save a kubelet's snapshot as DIR/TIME/"),

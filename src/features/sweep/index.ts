@@ -8,15 +8,10 @@ import { ClusterViews } from './cluster-views.ts';
 import { diagnosesRoute } from './diagnoses-route.ts';
 import { registerFleetGauges } from './metrics.ts';
 import { SWEEP_RECORDS } from './records/tables.ts';
-import { clusterVersions } from './rules/versions.ts';
 import { type Review, sweepJobs } from './sweeper.ts';
-import { VERSIONS, type VersionsFor } from './versions-command.ts';
-
-export const SWEEP_COMMANDS = [VERSIONS];
 
 export interface SweepFeature extends Running {
   readonly views: ClusterViews;
-  readonly versionsFor: VersionsFor;
 }
 
 export function startSweep(
@@ -24,7 +19,7 @@ export function startSweep(
   { nodes, leakProfiles, history }: NodesFeature,
   review: Review,
 ): SweepFeature {
-  const { config, clusters, catalogue, store, audit, jobs, access, metrics, clock, log } = services;
+  const { config, clusters, catalogue, store, audit, jobs, metrics, clock, log } = services;
   const tables = openTables(store, SWEEP_RECORDS, log);
   const sweeping = {
     config,
@@ -58,12 +53,6 @@ export function startSweep(
   });
   return {
     views,
-    versionsFor: (actor, cluster) =>
-      Promise.all(
-        access
-          .clustersOf(actor, cluster)
-          .map(async (each) => clusterVersions(await views.current(each, null), catalogue)),
-      ),
     jobs: clusters.flatMap((cluster) => sweepJobs(sweeping, cluster)),
     routes:
       config.API_TOKEN === null
@@ -79,3 +68,4 @@ export type { ClusterView, PastRestart } from './rules/cluster-view.ts';
 export { type FixCounts, versionsIn, type VersionUse } from './rules/versions.ts';
 export type { Review } from './sweeper.ts';
 export { proofText, versionTitle } from './views/version-words.ts';
+export { DEFAULT_PROFILES, scanCluster } from './scan.ts';

@@ -5,10 +5,8 @@ import { reportJson } from '../../core/words/report-json.ts';
 import { type Output, progressBar } from '../../platform/cli/progress-bar.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import { type Condition, exitStatusOf, type Terminal, toCsv } from '../nodes/index.ts';
-import { scanCluster } from './scan.ts';
+import { DEFAULT_PROFILES, scanCluster } from './scan.ts';
 import { scanNotes, scanTable } from './views/scan-text.ts';
-
-export const DEFAULT_PROFILES = 100;
 
 export interface ScanFlags {
   readonly selector?: string;

@@ -3,8 +3,10 @@ import type { NodeReport } from '../../core/node/report.ts';
 import type { ProgressBar } from '../../platform/cli/progress-bar.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Clock } from '../../platform/system/clock.ts';
-import { nodesInMemory } from '../nodes/index.ts';
+import { type NodeRepository, nodesInMemory } from '../nodes/index.ts';
 import { sweep } from './sweep.ts';
+
+export const DEFAULT_PROFILES = 100;
 
 export interface ScanOptions {
   readonly catalogue: Catalogue;
@@ -12,6 +14,8 @@ export interface ScanOptions {
   readonly selector: string | null;
   /** The most nodes that get a whole check, with profiles. */
   readonly maxChecks: number;
+  /** For a caller that wants more than the reports. It must be empty. */
+  readonly nodes?: NodeRepository;
   readonly progress?: Pick<ProgressBar, 'plan' | 'step'>;
 }
 
@@ -30,7 +34,7 @@ export async function scanCluster(cluster: Cluster, options: ScanOptions): Promi
   const parts = {
     config,
     clusterCount: 1,
-    nodes: nodesInMemory(),
+    nodes: options.nodes ?? nodesInMemory(),
     catalogue,
     leakProfiles: null,
     clock,

@@ -16,8 +16,8 @@ import { reportMarkdown } from '../../../src/features/nodes/views/report-markdow
 import { rollCallView } from '../../../src/features/nodes/views/roll-call.ts';
 import { summaryView } from '../../../src/features/nodes/views/summary.ts';
 import { troubleLines } from '../../../src/features/nodes/views/trouble.ts';
-import { clusterVersions } from '../../../src/features/sweep/rules/versions.ts';
-import { versionsView } from '../../../src/features/sweep/views/versions.ts';
+import { listView } from '../../../src/features/lists/list-view.ts';
+import { VERSIONS } from '../../../src/features/lists/versions.ts';
 import {
   CONTEXT_LEAK,
   healthy,
@@ -121,5 +121,6 @@ test('`all` and `versions` give one answer on whether a fix can be told', () => 
   });
   const answer = '1 verified fixed, 1 too early to tell, 2 impossible to tell';
   expect(textOf(digestView(digest, []))).toContain(answer);
-  expect(textOf(versionsView([clusterVersions(view, BUILT_IN_CATALOGUE)]))).toContain(answer);
+  const rows = VERSIONS.rowsOf({ ...view, catalogue: BUILT_IN_CATALOGUE });
+  expect(textOf(listView(VERSIONS, [{ ...view, rows }], 0))).toContain(answer);
 });

@@ -46,11 +46,14 @@ const MAX_POOL_LENGTH = 300;
 /** The same for nodes of one pool, role and size, and so for those that may be compared. */
 export function poolOf(node: NodeInfo | null): string {
   if (!node) return '';
-  const labels = Object.keys(node.labels)
-    .filter((key) => POOL_LABEL.test(key))
-    .sort()
-    .map((key) => node.labels[key] || key);
   // Machines of one type differ by a few pages.
   const size = Math.round(2 * Math.log2(node.capacityBytes ?? 1));
-  return [size, node.operatingSystem, ...labels].join().slice(0, MAX_POOL_LENGTH);
+  return [size, node.operatingSystem, ...poolLabelsOf(node)].join().slice(0, MAX_POOL_LENGTH);
+}
+
+export function poolLabelsOf({ labels }: NodeInfo): string[] {
+  return Object.keys(labels)
+    .filter((key) => POOL_LABEL.test(key))
+    .sort()
+    .map((key) => labels[key] || key);
 }

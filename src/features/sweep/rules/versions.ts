@@ -1,13 +1,5 @@
-import {
-  affectedRange,
-  bugOf,
-  type Catalogue,
-  entriesFor,
-} from '../../../core/diagnosis/catalogue.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import type { Problem } from '../../../core/node/problem.ts';
 import { type ComponentBrief, kubeletOf, type NodeBrief } from '../../../core/node/report.ts';
-import type { KnownBug } from '../../../core/node/symptom.ts';
 import { DAY_MS, SECOND_MS } from '../../../core/node/units.ts';
 
 /** A node that syncs so seldom that its proof would take longer is not waited for. */
@@ -28,14 +20,6 @@ export type FixCounts = Readonly<
   Record<'verified' | 'tooEarly' | 'cannotTell' | 'leaking', number>
 >;
 
-/** `versions --json` prints a list of these as it is. */
-export interface ClusterVersions {
-  readonly cluster: string;
-  /** Why the cluster could not be read, or has nothing newer. */
-  readonly problem: Problem | null;
-  readonly versions: readonly (VersionUse & { readonly knownLeaks: readonly KnownBug[] })[];
-}
-
 /** Kubelets before runtimes, and of each those with an upgrade to make first. */
 export function versionsIn(briefs: readonly NodeBrief[]): VersionUse[] {
   const kubelets = [...groupBy(briefs.map(kubeletOf), ({ version }) => version)].map(
@@ -55,23 +39,6 @@ export function versionsIn(briefs: readonly NodeBrief[]): VersionUse[] {
     return runtime ? [{ component: 'runtime', ...runtime, nodes: namesOf(on), proof: null }] : [];
   });
   return [...kubelets.sort(affectedFirst), ...runtimes.sort(affectedFirst)];
-}
-
-export function clusterVersions(
-  {
-    cluster,
-    problem,
-    briefs,
-  }: Omit<ClusterVersions, 'versions'> & { readonly briefs: readonly NodeBrief[] },
-  catalogue: Catalogue,
-): ClusterVersions {
-  const versions = versionsIn(briefs).map((use) => ({
-    ...use,
-    knownLeaks: entriesFor(catalogue, { id: use.component, name: use.name })
-      .filter((leak) => affectedRange(leak, use.version))
-      .map(bugOf),
-  }));
-  return { cluster, problem, versions };
 }
 
 function namesOf(briefs: readonly Pick<NodeBrief, 'node'>[]): string[] {

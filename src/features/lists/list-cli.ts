@@ -1,0 +1,60 @@
+import { attempt } from '../../core/node/problem.ts';
+import { printable, toJson } from '../../platform/cli/terminal-text.ts';
+import type { Cluster } from '../../platform/kube/cluster.ts';
+import { nodesInMemory, type Terminal } from '../nodes/index.ts';
+import { DEFAULT_PROFILES, scanCluster } from '../sweep/index.ts';
+import { type List, listCluster, type Listed } from './list.ts';
+import { RESERVATIONS } from './reservations.ts';
+import { VERSIONS } from './versions.ts';
+
+const LISTS = { versions: VERSIONS, reservations: RESERVATIONS };
+export type ListName = keyof typeof LISTS;
+
+export interface ListFlags {
+  readonly json?: boolean;
+  readonly profiles?: number;
+}
+
+/** Returns the exit status: 2 if a cluster could not be read. */
+export async function printList(
+  terminal: Terminal,
+  name: ListName,
+  flags: ListFlags,
+): Promise<number> {
+  const list: List<unknown> = LISTS[name];
+  const { catalogue, clock } = terminal;
+  const maxChecks = flags.profiles ?? DEFAULT_PROFILES;
+  const listed = async (cluster: Cluster): Promise<Listed<unknown>> => {
+    const nodes = nodesInMemory();
+    const scan = await attempt(
+      scanCluster(cluster, { catalogue, clock, selector: null, maxChecks, nodes }),
+    );
+    if (!scan.ok) return { cluster: cluster.name, problem: scan.problem, rows: [] };
+    const briefs = scan.value.reports;
+    return listCluster(list, {
+      cluster,
+      problem: null,
+      briefs,
+      nodes,
+      catalogue,
+      nowMs: clock.nowMs(),
+    });
+  };
+  const clusters = await Promise.all(terminal.clusters.map(listed));
+  const all = clusters.flatMap(({ rows }) => rows);
+  const lines = clusters.flatMap(({ cluster, problem, rows }) => [
+    ...(problem ? [`${cluster}: ${problem.cause} ${problem.next}`] : []),
+    ...rows
+      .map((row) => list.entryOf(row, clock.nowMs()))
+      .flatMap((entry) => [
+        `${cluster}: ${entry.heading}`,
+        ...entry.lines.map((line) => `  ${line}`),
+      ]),
+  ]);
+  const text = [...lines, '', `${list.title(clusters)}.`, list.footnote(all)]
+    .map(printable)
+    .join('\n');
+  const json = clusters.map(({ rows, ...rest }) => ({ ...rest, [list.field]: rows }));
+  process.stdout.write(flags.json ? toJson(json) : `${text.trim()}\n`);
+  return clusters.some(({ problem }) => problem) ? 2 : 0;
+}
