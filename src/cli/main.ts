@@ -171,6 +171,7 @@ run(
 );
 
 const LISTS = [
+  ['evictions', 'list recent evictions and OOM kills, with their causes'],
   ['reservations', 'compare what each pool reserves with what its daemons use'],
   ['versions', 'list the versions of kubelets and runtimes, with their known leaks'],
 ] as const;

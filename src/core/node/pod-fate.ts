@@ -1,5 +1,9 @@
+import { uniqWith } from 'es-toolkit/array';
+import { z } from 'zod';
 import { groupBy } from './group-by.ts';
-import type { PodIncident } from './pod-incidents.ts';
+import { NodeCauseSchema } from './node-cause.ts';
+import { type PodIncident, PodIncidentSchema } from './pod-incidents.ts';
+import { MINUTE_MS } from './units.ts';
 
 /** A pod's name. Without a namespace it may be in any. */
 export interface PodName {
@@ -7,12 +11,22 @@ export interface PodName {
   readonly name: string;
 }
 
-export type PodQuery = PodName | { readonly ip: string };
-
-export interface PlacedIncident extends PodIncident {
-  /** A pod of a StatefulSet comes back under the same name, often on another node. */
-  readonly node: string | null;
+/** A workload's pods are sought among all of a namespace or a cluster, or else by their usual labels. */
+export interface WorkloadQuery extends PodName {
+  readonly workload: 'among-all' | 'by-labels';
 }
+
+export type PodQuery = PodName | WorkloadQuery | { readonly ip: string };
+
+export const PlacedIncidentSchema = PodIncidentSchema.extend({
+  /** A pod of a StatefulSet comes back under the same name, often on another node. */
+  node: z.string().nullable(),
+  /** What had filled the node, where that was seen in time. */
+  cause: NodeCauseSchema.optional(),
+  /** Only the kubelet's counter told of it, so its time is rough and its `pod` may be empty. */
+  isCounted: z.boolean().optional(),
+});
+export type PlacedIncident = Readonly<z.infer<typeof PlacedIncidentSchema>>;
 
 /** Where a pod is or was, and what befell it. */
 export interface PodFate {
@@ -20,6 +34,8 @@ export interface PodFate {
   readonly pod: string;
   /** Null if it was never scheduled. */
   readonly node: string | null;
+  /** What makes the pod: "StatefulSet batch/etl". */
+  readonly workload?: string;
   /** Kubernetes' phase, or `Gone`. */
   readonly phase: string;
   /** Latest first. */
@@ -32,16 +48,50 @@ export function isNamed(pod: string, { namespace, name }: PodName): boolean {
   return namespace === null ? pod.endsWith(`/${name}`) : pod === `${namespace}/${name}`;
 }
 
+export function isOfWorkload(workload: string | undefined, name: PodName): boolean {
+  return isNamed(workload?.split(' ')[1] ?? '', name);
+}
+
 /** One fate for each pod, from accounts that overlap. The first that knows a fact is believed. */
 export function mergeFates(accounts: readonly PodFate[]): PodFate[] {
   return [...groupBy(accounts, ({ pod }) => pod).values()].map((same) => {
-    const all = same.flatMap(({ incidents }) => incidents);
+    const all = mergePlaced(same.flatMap(({ incidents }) => incidents));
     const latest = [...groupBy(all, ({ kind }) => kind).values()].map((ofKind) =>
       ofKind.reduce((a, b) => (timeOf(b) > timeOf(a) ? b : a)),
     );
     const node = same.find((account) => account.node !== null)?.node ?? null;
     return { ...same[0], node, incidents: latest.sort((a, b) => timeOf(b) - timeOf(a)) };
   });
+}
+
+/** The counter is read once a sweep, while a pod's status and its event agree to a few seconds. */
+const SAME_EVICTION_MS = { counted: 15 * MINUTE_MS, named: MINUTE_MS };
+
+/**
+ * Latest first, with each incident once and the first cause that is given for it. A pod that is
+ * killed again and again on one node counts once.
+ */
+export function mergePlaced(incidents: readonly PlacedIncident[]): PlacedIncident[] {
+  const isSame = (a: PlacedIncident, b: PlacedIncident): boolean => {
+    const apartMs = Math.abs(timeOf(a) - timeOf(b));
+    if (a.isCounted || b.isCounted) return apartMs <= SAME_EVICTION_MS.counted;
+    return a.pod === b.pod && (a.kind === 'oom-killed' || apartMs <= SAME_EVICTION_MS.named);
+  };
+  const bestFirst = (a: PlacedIncident, b: PlacedIncident): number =>
+    Number(!!a.isCounted) - Number(!!b.isCounted) || timeOf(b) - timeOf(a);
+  return [...groupBy(incidents, ({ node, kind }) => `${node} ${kind}`).values()]
+    .flatMap((group) =>
+      uniqWith(group.toSorted(bestFirst), isSame).map((kept) => {
+        const same = group.filter(
+          (each) =>
+            isSame(each, kept) && Math.abs(timeOf(each) - timeOf(kept)) <= SAME_EVICTION_MS.counted,
+        );
+        const { cause } = same.find((each) => each.cause) ?? kept;
+        const { usedBytes } = same.find((each) => each.usedBytes) ?? kept;
+        return { ...kept, cause, usedBytes };
+      }),
+    )
+    .sort((a, b) => timeOf(b) - timeOf(a));
 }
 
 function timeOf({ atMs }: PodIncident): number {

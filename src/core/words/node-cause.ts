@@ -32,7 +32,7 @@ function ownName({ kind, name }: Holder): string | null {
   return kind === 'kernel' ? `the kernel's ${name}` : name;
 }
 
-function subjectOf(cause: NodeCause): string {
+export function causeName(cause: NodeCause): string {
   if (cause.mayBeRuntime) return 'a host process or the runtime';
   return truncate(ownName(cause) ?? NAMES[cause.kind][0], 80);
 }
@@ -42,7 +42,7 @@ export function shortageClause(node: NodeBrief): string | null {
   const { cause } = node;
   const shortage = shortageAmong(node.problems);
   if (!cause || !shortage) return null;
-  const who = (blamedOf(node)?.leak ? 'a leak in ' : '') + subjectOf(cause);
+  const who = (blamedOf(node)?.leak ? 'a leak in ' : '') + causeName(cause);
   const are = cause.kind === 'workloads' ? 'are' : 'is';
   switch (shortage.code) {
     case 'filling':
@@ -121,7 +121,7 @@ export function causeText(cause: NodeCause, { memory, problems }: NodeReport): s
       const own = kind === 'kernel' ? null : name;
       const who = own
         ? backticked(own)
-        : capitalised(kind === 'kernel' ? 'the kernel' : subjectOf(cause));
+        : capitalised(kind === 'kernel' ? 'the kernel' : causeName(cause));
       return `${who} ${was ? 'held' : 'holds'} ${amount}${boundsText(cause.pod ?? {})}.`;
     }
   }

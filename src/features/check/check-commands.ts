@@ -2,12 +2,19 @@ import { union } from 'es-toolkit/array';
 import pMap from 'p-map';
 import { badCommand, ProblemError } from '../../core/node/problem.ts';
 import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
+import { plural } from '../../core/node/units.ts';
 import { locatedNotes } from '../../core/words/pod-fate.ts';
 import { command, mistypedHint } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
 import { aboutAll } from '../../platform/slack/thread-subject.ts';
 import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
-import { notice, prose, type View, withLead } from '../../platform/slack/views/blocks.ts';
+import {
+  type Line,
+  notice,
+  prose,
+  type View,
+  withLead,
+} from '../../platform/slack/views/blocks.ts';
 import {
   choiceView,
   departedText,
@@ -98,6 +105,12 @@ async function checkAll(
   const checkOne = async (typed: string, at: number): Promise<void> => {
     const answer = await uses.checks.check(conversation.person, typed);
     if (await post(conversation, answer, looksBack)) return;
+    if (answer.workload) {
+      const { name, nodes } = answer.workload;
+      const rest = nodes.length > MAX_NAMES ? ` These are the first ${MAX_NAMES}.` : '';
+      const lead = `${name} has or had pods on ${plural(nodes.length, 'node')}.${rest}`;
+      return rollCall(uses, conversation, nodes.slice(0, MAX_NAMES), null, [[lead]]);
+    }
     const name = answer.pod?.node ?? typed;
     const choices = choiceView(name, answer.resolution, ACTIONS.check, at === 0 ? hint : null);
     await conversation.whisper(withLead(locatedNotes(answer, answer.atMs).map(prose), choices));
@@ -142,6 +155,7 @@ async function rollCall(
   conversation: Conversation,
   names: readonly string[],
   hint: string | null,
+  lead: readonly Line[] = [],
 ): Promise<void> {
   const answerTo = async (typed: string, at: number): Promise<NodeReport | string> => {
     const answer = await checks.checkForList(conversation.person, typed);
@@ -150,5 +164,5 @@ async function rollCall(
   };
   const answers = await pMap(names, answerTo, { concurrency: MAX_SUMMARIES });
   const about = aboutAll(answers.filter((answer) => typeof answer !== 'string'));
-  await conversation.say({ ...rollCallView(answers), about });
+  await conversation.say({ ...withLead(lead, rollCallView(answers)), about });
 }

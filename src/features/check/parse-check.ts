@@ -3,6 +3,7 @@ import { badCommand } from '../../core/node/problem.ts';
 import { namesIn } from '../../platform/slack/command-text.ts';
 import { type Around, type Command, mistypedHint } from '../../platform/slack/command.ts';
 import { nodePathsOf } from '../../platform/slack/thread-subject.ts';
+import { KINDS } from '../nodes/index.ts';
 import { type Talk, talkIn } from './talk.ts';
 
 export interface CheckArgs {
@@ -17,11 +18,11 @@ export function parseCheck(text: string, { keyword, thread, commands }: Around):
   if (text === '' || (thread && keyword === 'check' && /^again$/i.test(text))) {
     return { names: ofThread, commands };
   }
-  const talk = /^pods?$/.test(keyword) ? null : talkIn(text, keyword, commands);
+  const [, pods] = new RegExp(`^(?:${KINDS})(?: |$)(.*)`, 'i').exec(text) ?? [];
+  const talk = talkIn(text, keyword, commands);
   if (talk) return { names: ofThread, talk, commands };
   // A sentence that starts like a command is no alert: its writer must hear that nothing was done.
   if (!mistypedHint(commands, keyword) && isPastedAlert(text)) return { names: [text], commands };
-  const [, pods] = /^pods?(?: |$)(.*)/i.exec(text) ?? [];
   return { names: pods === undefined ? namesIn(text) : podsIn(pods), commands };
 }
 
@@ -31,7 +32,10 @@ function podsIn(text: string): string[] {
   const namespace = flag.exec(text)?.[1]?.toLowerCase();
   const names = namesIn(text.replace(flag, ''));
   if (names.length === 0) {
-    throw badCommand('Say which pod.', 'For example: `/kubelet-check pod shop/checkout-0`.');
+    throw badCommand(
+      'Say which pod or workload.',
+      'For example: `/kubelet-check pod shop/checkout-0`.',
+    );
   }
   return names.map((name) => ['pod', namespace, name].filter(Boolean).join('/'));
 }

@@ -1,6 +1,7 @@
 import { isPastedAlert, labelSetsIn } from '../../core/node/pasted-alert.ts';
 import { wordsIn } from '../../platform/slack/command-text.ts';
 import { type Command, mistypedHint } from '../../platform/slack/command.ts';
+import { KINDS } from '../nodes/index.ts';
 
 /** A sentence, as opposed to a list of names or a pasted alert. */
 export interface Talk {
@@ -16,7 +17,7 @@ export interface Talk {
 const ASKS_WHY = /^(why|how|who|when|where|which|what('?s|’s)?|explain|cause|reason)$/;
 const THANKS = /^(thanks?|thx|ty|cheers)$/;
 const REMARK =
-  /^(ok(ay)?|yes|yep|no|nope|sure|done|ack|lgtm|approved?|good|great|nice|cool|perfect|awesome|sorry|lol|wow|hm+|the|this|that|it|we|you|is|are|and|at|about|looks|seems|now)$/;
+  /^(ok(ay)?|yes|yep|no|sure|done|ack|lgtm|approved?|good|great|nice|cool|perfect|awesome|sorry|lol|wow|hm+|the|this|that|it|we|you|is|are|and|at|about|looks|seems|now)$/;
 const EMOJI_OR_MENTION =
   /(?<!\S)(:[\w+-]+:)+(?!\S)|<[@!][^>]*>|\p{Extended_Pictographic}[\p{M}\p{Sk}]*/gu;
 /** `node-1`, `shop/cart` or an address, but not `on-call` or `3am`. */
@@ -28,8 +29,9 @@ export function talkIn(text: string, keyword: string, commands: readonly Command
   const isChatWord = (word: string): boolean =>
     [ASKS_WHY, THANKS, REMARK].some((kind) => kind.test(word));
   const isCheck = keyword === 'check';
+  const isList = isCheck || new RegExp(`^(${KINDS})$`).test(keyword);
   const isPhrase =
-    !isCheck && words.length !== 1 && words.every((word) => /^[\p{L}'’]+$/u.test(word));
+    !isList && words.length !== 1 && words.every((word) => /^[\p{L}'’]+$/u.test(word));
   const isChat = words.some(isChatWord) || isPhrase;
   // Whoever mistypes a command must hear that nothing was done.
   const isTypo = !isChatWord(words[0] ?? '') && mistypedHint(commands, keyword) !== null;

@@ -5,6 +5,7 @@ import { atMostOneName } from '../../platform/slack/command-text.ts';
 import { type Command, command } from '../../platform/slack/command.ts';
 import type { NodesFeature } from '../nodes/index.ts';
 import type { SweepFeature } from '../sweep/index.ts';
+import { EVICTIONS } from './evictions.ts';
 import { listView } from './list-view.ts';
 import { type List, listCluster, type Listed } from './list.ts';
 import { RESERVATIONS } from './reservations.ts';
@@ -20,6 +21,7 @@ export interface ListsFeature {
 }
 
 export const LIST_COMMANDS = [
+  listCommand('evictions', EVICTIONS, 'recent evictions and OOM kills, with their causes'),
   listCommand('reservations', RESERVATIONS, 'what each pool reserves for its daemons, and should'),
   listCommand('versions', VERSIONS, 'which nodes run a kubelet or runtime with a known leak'),
 ];

@@ -3,11 +3,12 @@ import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import { nodesInMemory, type Terminal } from '../nodes/index.ts';
 import { DEFAULT_PROFILES, scanCluster } from '../sweep/index.ts';
+import { EVICTIONS } from './evictions.ts';
 import { type List, listCluster, type Listed } from './list.ts';
 import { RESERVATIONS } from './reservations.ts';
 import { VERSIONS } from './versions.ts';
 
-const LISTS = { versions: VERSIONS, reservations: RESERVATIONS };
+const LISTS = { evictions: EVICTIONS, versions: VERSIONS, reservations: RESERVATIONS };
 export type ListName = keyof typeof LISTS;
 
 export interface ListFlags {
@@ -54,7 +55,10 @@ export async function printList(
   const text = [...lines, '', `${list.title(clusters)}.`, list.footnote(all)]
     .map(printable)
     .join('\n');
-  const json = clusters.map(({ rows, ...rest }) => ({ ...rest, [list.field]: rows }));
+  const json = clusters.map(({ rows, ...rest }) => ({
+    ...rest,
+    [list.field]: rows.map((row) => list.jsonOf?.(row) ?? row),
+  }));
   process.stdout.write(flags.json ? toJson(json) : `${text.trim()}\n`);
   return clusters.some(({ problem }) => problem) ? 2 : 0;
 }

@@ -6,8 +6,10 @@ import type { NodeRepository } from '../nodes/index.ts';
 
 /** A question about whole clusters. Slack and the terminal each ask it, and lay out its rows. */
 export interface List<Row> {
-  /** The field that holds a cluster's rows in the JSON, which prints them as they are. */
+  /** The field that holds a cluster's rows in the JSON. */
   readonly field: string;
+  /** Without this, the JSON has the row as it is. */
+  jsonOf?(row: Row): object;
   rowsOf(swept: Swept): Promise<Row[]> | Row[];
   /** The answer in one line. */
   title(clusters: readonly Listed<Row>[]): string;

@@ -60,7 +60,7 @@ export {
   type RecallPod,
 } from './locate/find-pod.ts';
 export { followClues, ownLabelsOf, type SearchPods, subjectPodOf } from './locate/follow-clues.ts';
-export { locate, type Located } from './locate/locate.ts';
+export { KINDS, locate, type Located } from './locate/locate.ts';
 export { findCalled, type FoundNode, namesOf } from './locate/node-lists.ts';
 export { type Resolution, resolveKey, resolveNode, searchNodes } from './locate/resolve-node.ts';
 export { type Departed, NodeRepository, nodesInMemory } from './node-repository.ts';
@@ -87,6 +87,7 @@ export type { Inspection } from './rules/inspections.ts';
 export { leakingOn, type LeakingProcess, leakingProcesses } from './rules/leaking-processes.ts';
 export { latestReport, withPending } from './rules/node-history.ts';
 export { type Doubts, doubtsOf, isCauseFixed, outlooksFrom, outlooksOf } from './rules/outlooks.ts';
+export { placedIncidents } from './rules/placed-incidents.ts';
 export {
   briefsOf,
   type NodeReading,

@@ -1,6 +1,11 @@
 import type { Transition } from '../../core/node/case.ts';
-import { isNamed, type PlacedIncident, type PodName } from '../../core/node/pod-fate.ts';
-import type { PodIncident } from '../../core/node/pod-incidents.ts';
+import {
+  isNamed,
+  isOfWorkload,
+  mergePlaced,
+  type PlacedIncident,
+  type PodName,
+} from '../../core/node/pod-fate.ts';
 import type { Target } from '../../core/node/target.ts';
 import type { ClusterEntry, HistoryEntry, TimelineEntry } from '../../core/node/timeline.ts';
 import { truncate } from '../../core/node/units.ts';
@@ -9,6 +14,7 @@ import type { Table } from '../../platform/store/table.ts';
 import type { Log } from '../../platform/system/log.ts';
 import type { NodeTables } from './records/tables.ts';
 import type { Judgement } from './rules/judge.ts';
+import { placedIncidents } from './rules/placed-incidents.ts';
 
 const MAX_CLUSTER_ENTRIES = 500;
 export const MAX_TRANSITIONS = 40;
@@ -31,20 +37,19 @@ export class Timeline {
 
   async noteJudgement(
     { cluster, node }: Target,
-    { transitions, incidents }: Judgement,
+    { report, transitions, incidents }: Judgement,
   ): Promise<void> {
     if (transitions.length > 0) {
       await this.#change(this.#tables.transitions, `${cluster}/${node}`, (known) =>
         bounded([...known, ...transitions]),
       );
     }
-    const fresh = incidents.map((incident) => ({ ...incident, node }));
+    const fresh = placedIncidents(report, incidents).filter(
+      ({ atMs, isCounted }) => atMs !== null || !isCounted,
+    );
     if (fresh.length === 0) return;
     await this.#change(this.#tables.podIncidents, cluster, (known) =>
-      [...fresh, ...known.filter((old) => !fresh.some((each) => isSame(old, each)))].slice(
-        0,
-        MAX_INCIDENTS,
-      ),
+      mergePlaced([...fresh, ...known]).slice(0, MAX_INCIDENTS),
     );
   }
 
@@ -58,12 +63,14 @@ export class Timeline {
     );
   }
 
-  /** A pod's evictions and OOM kills, as its kubelet showed them. */
+  /** The evictions and OOM kills of the pod of that name, or of the workload's pods. */
   async recallPod(cluster: string, name: PodName): Promise<PlacedIncident[]> {
-    return (await this.incidents(cluster)).filter(({ pod }) => isNamed(pod, name));
+    return (await this.incidents(cluster)).filter(
+      ({ pod, facts }) => isNamed(pod, name) || isOfWorkload(facts?.workload, name),
+    );
   }
 
-  /** A cluster's evictions and OOM kills, the last to be seen first. */
+  /** A cluster's evictions and OOM kills, latest first. */
   async incidents(cluster: string): Promise<readonly PlacedIncident[]> {
     return (await this.#tables.podIncidents.get(cluster)) ?? [];
   }
@@ -102,10 +109,6 @@ export class Timeline {
       this.#log.warn({ err, id }, 'The timeline has lost an entry');
     }
   }
-}
-
-function isSame(a: PodIncident, b: PodIncident): boolean {
-  return a.pod === b.pod && a.kind === b.kind;
 }
 
 /** A leak that is restarted daily must not push out how it began. */

@@ -165,8 +165,10 @@ async function finishScan(run: SweepRun, implicated: ReadonlySet<string>): Promi
   const judgeAgain = async (answer: AnsweredNode): Promise<void> => {
     const { node, latest } = answer;
     const { brief, profiled } = run.current(answer);
-    if (profiled || (brief.status === 'ok' && !implicated.has(node.name))) return;
-    const survey = await source.survey(node, { withPods: brief.problems.length > 0 });
+    // A container that was killed stays on as an exited one, and only the list of pods says why.
+    const withPods = brief.problems.length > 0 || (latest.reading.exitedContainers ?? 0) > 0;
+    if (profiled || (brief.status === 'ok' && !withPods && !implicated.has(node.name))) return;
+    const survey = await source.survey(node, { withPods });
     await run.judge(node, { ok: true, value: latest.reading }, { survey });
   };
   await pMap(run.answers, judgeAgain, { concurrency: config.SWEEP_CONCURRENCY });

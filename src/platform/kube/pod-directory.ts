@@ -2,18 +2,22 @@ import { isIP } from 'node:net';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import {
   GONE,
+  isOfWorkload,
   type PlacedIncident,
   type PodFate,
   type PodName,
   type PodQuery,
 } from '../../core/node/pod-fate.ts';
 import { toEviction } from '../../core/node/pod-incidents.ts';
-import { toPodList } from '../../core/node/pod-list.ts';
+import { toPodList, workloadOf } from '../../core/node/pod-list.ts';
 import { type Api, apiPath } from './api.ts';
 import type { PodDirectory } from './cluster.ts';
 
 /** Nothing else may enter a field selector, where a comma or an equals sign has a meaning. */
 const NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
+
+/** Where charts and controllers usually put a workload's name. */
+const NAMING_LABELS = ['app.kubernetes.io/name', 'app', 'k8s-app', 'job-name'];
 
 export class KubePods implements PodDirectory {
   readonly #api: Api;
@@ -24,12 +28,27 @@ export class KubePods implements PodDirectory {
 
   async find(query: PodQuery): Promise<PodFate[]> {
     if ('ip' in query) {
-      const pods = isIP(query.ip) ? await this.#pods(null, `status.podIP=${query.ip}`) : [];
+      const pods = isIP(query.ip)
+        ? await this.#pods(null, { fieldSelector: `status.podIP=${query.ip}` })
+        : [];
       // A pod that has ended keeps its address in its status, though another may have it by now.
       const running = pods.filter(({ phase }) => phase === 'Running');
       return running.length > 0 ? running : pods;
     }
-    return isWellFormed(query) ? this.#pods(query.namespace, `metadata.name=${query.name}`) : [];
+    if (!isWellFormed(query)) return [];
+    const { namespace, name } = query;
+    if (!('workload' in query))
+      return this.#pods(namespace, { fieldSelector: `metadata.name=${name}` });
+    // No selector goes by a pod's owner.
+    const lists =
+      query.workload === 'among-all'
+        ? [this.#api.list({ path: pathOf('pods', namespace) }, fateOfPod)]
+        : NAMING_LABELS.map((label) =>
+            this.#pods(namespace, { labelSelector: `${label}=${name.slice(0, 63)}` }),
+          );
+    return (await Promise.all(lists))
+      .flat()
+      .filter(({ workload }) => isOfWorkload(workload, query));
   }
 
   async pastOf(pod: PodName): Promise<PodFate[]> {
@@ -46,9 +65,12 @@ export class KubePods implements PodDirectory {
     return fates.flatMap(({ incidents }) => incidents);
   }
 
-  async #pods(namespace: string | null, fieldSelector: string): Promise<PodFate[]> {
+  async #pods(
+    namespace: string | null,
+    selector: Readonly<Record<string, string>>,
+  ): Promise<PodFate[]> {
     // Version 0 is answered from the API server's cache, which spares etcd a read of every pod.
-    const query = { fieldSelector, resourceVersion: '0' };
+    const query = { ...selector, resourceVersion: '0' };
     const path = pathOf('pods', namespace);
     const { items } = await this.#api.json<{ items: V1Pod[] | null }>({ path, query });
     return (items ?? []).map(fateOfPod);
@@ -67,9 +89,11 @@ function pathOf(resource: string, namespace: string | null): string {
 
 function fateOfPod(pod: V1Pod): PodFate {
   const node = pod.spec?.nodeName ?? null;
+  const { namespace = '', name = '', ownerReferences } = pod.metadata ?? {};
   return {
-    pod: `${pod.metadata?.namespace}/${pod.metadata?.name}`,
+    pod: `${namespace}/${name}`,
     node,
+    workload: workloadOf({ namespace, name, ownerReferences }),
     phase: pod.status?.phase ?? 'Unknown',
     incidents: (toPodList({ items: [pod] })?.incidents ?? []).map((incident) => ({
       ...incident,

@@ -8,7 +8,7 @@ import { type Command, stopCommandIn } from './command.ts';
  * the mentions of the bot.
  */
 
-const GREETING = /^[\s,:]*(?:(?:hey|hi|hello|please|pls)(?![\w-])[\s,!:]*)*/i;
+const GREETING = /^(?:[\s,]|:(?![\w+-]+:))*(?:(?:hey|hi|hello|please|pls)(?![\w-])[\s,!:]*)*/i;
 const COPIED_IN = /\s(?:cc|fyi):?(?:\s+<[@!][^>]*>)+\s*$/i;
 /** Code, quotes, struck-out text and block quotes. One that is not closed runs to the end. */
 const QUOTED =

@@ -100,7 +100,7 @@ describe('among many nodes', () => {
       .slice(from)
       .map(({ path, query }) => `${path} ${query.fieldSelector}`);
     const proper =
-      /^\/api\/v1\/(nodes undefined|(namespaces\/[a-z\d][a-z\d.-]*\/)?(pods metadata.name|pods status.podIP|events involvedObject.kind=Pod,involvedObject.name)=[a-z\d.:-]+)$/;
+      /^\/api\/v1\/(nodes undefined|(namespaces\/[a-z\d][a-z\d.-]*\/)?(pods undefined|(pods metadata.name|pods status.podIP|events involvedObject.kind=Pod,involvedObject.name)=[a-z\d.:-]+))$/;
     expect(asked.filter((line) => !proper.test(line))).toEqual([]);
     expect(asked.length).toBeGreaterThan(10);
   });

@@ -1,12 +1,13 @@
 import {
   GONE,
+  isNamed,
+  mergeFates,
   type PlacedIncident,
   type PodFate,
   type PodName,
   type PodQuery,
-  mergeFates,
 } from '../../../core/node/pod-fate.ts';
-import { type Problem, attempt } from '../../../core/node/problem.ts';
+import { attempt, type Problem } from '../../../core/node/problem.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 
 /** What the bot itself has seen befall a pod. It outlasts the cluster's events. */
@@ -60,7 +61,14 @@ export function mergeSearches(searches: readonly PodSearch[]): PodSearch {
   const all = searches.flatMap(({ found }) => found);
   const present = all.filter(({ fate }) => fate.phase !== GONE);
   const problem = searches.find((search) => search.problem)?.problem ?? null;
-  return { found: present.length > 0 ? present : all, problem };
+  // A pod that has gone gives way to a namesake that exists, but not to its own workload's other pods.
+  const isOfPresent = ({ cluster, fate }: FoundPod): boolean =>
+    present.some(
+      (each) =>
+        each.fate === fate ||
+        (!!fate.workload && each.fate.workload === fate.workload && each.cluster === cluster),
+    );
+  return { found: present.length > 0 ? all.filter(isOfPresent) : all, problem };
 }
 
 async function searchIn(cluster: Cluster, query: PodQuery, recall: RecallPod): Promise<PodSearch> {
@@ -80,15 +88,16 @@ function whyUnlisted(problem: Problem): Problem {
 
 /** Either source may be out of reach, and the other is still worth having. */
 async function pastOf(cluster: Cluster, name: PodName, recall: RecallPod): Promise<PodFate[]> {
+  const isWorkload = 'workload' in name;
   const [told, remembered] = await Promise.all([
-    cluster.pods.pastOf(name).catch(() => []),
+    isWorkload ? [] : cluster.pods.pastOf(name).catch(() => []),
     recall(cluster.name, name).catch(() => []),
   ]);
-  const fateOf = (incident: PlacedIncident): PodFate => {
-    const { pod, node } = incident;
-    return { pod, node, phase: GONE, incidents: [incident] };
-  };
-  return [...told, ...remembered.map(fateOf)];
+  const fates = remembered.map((incident): PodFate => {
+    const { pod, node, facts } = incident;
+    return { pod, node, workload: facts?.workload, phase: GONE, incidents: [incident] };
+  });
+  return [...told, ...fates.filter(({ pod }) => isWorkload !== isNamed(pod, name))];
 }
 
 function nameOf(fate: PodFate | undefined): PodName | null {

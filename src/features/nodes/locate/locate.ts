@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { uniq, uniqBy } from 'es-toolkit/array';
 import { type Clue, cluesIn, clusterIn, hostOf } from '../../../core/node/alert-labels.ts';
 import {
   isPastedAlert,
@@ -7,26 +8,34 @@ import {
   podInProse,
   possibleNamesIn,
 } from '../../../core/node/pasted-alert.ts';
-import type { PodFate, PodQuery } from '../../../core/node/pod-fate.ts';
+import type { PodFate, PodName } from '../../../core/node/pod-fate.ts';
 import { badCommand, type Problem, ProblemError } from '../../../core/node/problem.ts';
-import { formatCount, someOf, truncate } from '../../../core/node/units.ts';
+import { formatCount, HOUR_MS, someOf, truncate } from '../../../core/node/units.ts';
 import { clusterNamed, clustersLabelled, findCluster } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { findPods, type PodSearch, type RecallPod } from './find-pod.ts';
+import { findPods, type FoundPod, type PodSearch, type RecallPod } from './find-pod.ts';
 import { followClues, ownLabelsOf, type SearchPods, subjectPodOf } from './follow-clues.ts';
-import { findCalled, type FoundNode, type FoundNodes } from './node-lists.ts';
+import { findCalled, type FoundNodes, listNodes } from './node-lists.ts';
 import { type Resolution, resolveNode } from './resolve-node.ts';
 
 /** The node that someone means, and the pod that led to it, if they named one. */
 export interface Located {
   readonly resolution: Resolution;
   readonly pod?: PodFate;
+  /** Set for a workload on several nodes. Each is `CLUSTER/NODE`, and those that lost a pod come first. */
+  readonly workload?: { readonly name: string; readonly nodes: readonly string[] };
 }
 
 /** Enough for buttons to choose from. Each may cost a search for a pod. */
 const MAX_PASTED_ALERTS = 10;
 
-/** Finds the node for what someone typed: a node's name or address, a pod, or a pasted alert. */
+/** Listing every pod of a larger cluster would take too long, and happen at every typo. */
+const MAX_NODES_FOR_ALL_PODS = 100;
+
+/** As kubectl has them, before a pod's or a workload's name. */
+export const KINDS = 'pods?|po|deploy(?:ment)?s?|statefulsets?|sts|daemonsets?|ds|(?:cron)?jobs?';
+
+/** Finds the node for what someone typed: a node's name or address, a pod, a workload or a pasted alert. */
 export async function locate(
   clusters: readonly Cluster[],
   typed: string,
@@ -36,7 +45,7 @@ export async function locate(
     const cause = `That is more than ${formatCount(MAX_PASTED_LENGTH)} characters.`;
     throw badCommand(cause, 'Paste one alert, or only its labels.');
   }
-  const [, podPath] = /^(?:pods?|po)[/ ]\s*(\S+)$/i.exec(typed) ?? [];
+  const [, podPath] = new RegExp(`^(?:${KINDS})[/ ]\\s*(\\S+)$`, 'i').exec(typed) ?? [];
   if (podPath) return locatePod(clusters, podPath, recall);
   if (isPastedAlert(typed)) return locateAlert(clusters, typed, recall);
   const [first = '', second] = typed.split('/');
@@ -61,8 +70,8 @@ async function locatePod(
   if (search.found.length > 0) return homeOf(search, path);
   const { code, cause, next } = search.problem ?? {
     code: 'unknown-pod',
-    cause: `There is no pod ${shown(path)}, and no record of one.`,
-    next: "Give its whole name, or its node's.",
+    cause: `There is no pod ${shown(path)}, no workload of that name, and no record of either.`,
+    next: "Give its whole name with its namespace, or its node's.",
   };
   if (orCluster === undefined) throw new ProblemError({ code, cause, next });
   const names = clusters.map(({ name }) => name).join(', ');
@@ -81,25 +90,59 @@ async function searchPods(
 ): Promise<PodSearch> {
   const [last = '', before, clusterName] = hostOf(path).split('/').reverse();
   const name = hostOf(last);
-  const queryIn = (namespace: string | null): PodQuery =>
-    isIP(name) ? { ip: name } : { namespace, name };
   const among = clusterName === undefined ? clusters : [clusterNamed(clusters, clusterName)];
-  const search = await findPods(among, queryIn(before ?? null), recall);
   const named = clusterName === undefined && findCluster(clusters, before ?? '');
-  return named && search.found.length === 0 ? findPods([named], queryIn(null), recall) : search;
+  const search = await searchIn(among, { namespace: before ?? null, name }, recall);
+  return named && search.found.length === 0
+    ? searchIn([named], { namespace: null, name }, recall)
+    : search;
+}
+
+/** For a pod, and failing that for a workload's pods. */
+async function searchIn(
+  clusters: readonly Cluster[],
+  name: PodName,
+  recall: RecallPod,
+): Promise<PodSearch> {
+  if (isIP(name.name)) return findPods(clusters, { ip: name.name }, recall);
+  const search = await findPods(clusters, name, recall);
+  if (search.found.length > 0) return search;
+  const { nodes } = await listNodes(name.namespace ? [] : clusters, { maxAgeMs: HOUR_MS });
+  const workload = nodes.length <= MAX_NODES_FOR_ALL_PODS ? 'among-all' : 'by-labels';
+  return findPods(clusters, { ...name, workload }, recall);
 }
 
 async function homeOf({ found }: PodSearch, typed: string): Promise<Located> {
-  const [only, another] = found;
-  if (!only || another) {
-    const names = found.map(({ cluster, fate }) => `\`${cluster.name}/${fate.pod}\``);
+  const isPod = found.some(({ fate }) =>
+    typed.toLowerCase().endsWith(fate.pod.replace(/.*\//, '')),
+  );
+  const names = uniq(
+    found.map(
+      ({ cluster, fate }) =>
+        `\`${cluster.name}/${(!isPod && fate.workload?.split(' ')[1]) || fate.pod}\``,
+    ),
+  );
+  const rank = ({ fate }: FoundPod): number =>
+    Number(fate.incidents.length > 0) + 2 * Number(fate.node !== null);
+  const ranked = found.toSorted((a, b) => rank(b) - rank(a));
+  const [first] = ranked;
+  if (!first || names.length > 1) {
     throw new ProblemError({
       code: 'ambiguous-pod',
       cause: `${shown(typed)} fits several pods.`,
       next: `Name one: ${someOf(names, 5)}.`,
     });
   }
-  const { cluster, fate } = only;
+  const { cluster, fate } = first;
+  const homes = uniq(ranked.flatMap((each) => each.fate.node ?? []));
+  if (homes.length > 1) {
+    const { nodes: targets } = await findCalled([cluster], homes);
+    const nodes = homes.map((node) => `${cluster.name}/${node}`);
+    return {
+      resolution: { kind: 'ambiguous', targets },
+      workload: { name: fate.workload ?? typed, nodes },
+    };
+  }
   if (fate.node === null) {
     throw new ProblemError({
       code: 'pod-without-node',
@@ -146,7 +189,10 @@ async function locateAlert(
     for (const label of common)
       followed.push(await inCluster(all, label, (among) => findCalled(among, words.map(hostOf))));
   }
-  const targets = distinct(followed.flatMap(({ nodes }) => nodes));
+  const targets = uniqBy(
+    followed.flatMap(({ nodes }) => nodes),
+    ({ cluster, node }) => `${cluster.name}/${node.name}`,
+  );
   const [target, another] = targets;
   if (another) return { resolution: { kind: 'ambiguous', targets } };
   const clues = alerts.flatMap((each) => each.clues);
@@ -187,12 +233,6 @@ function noNodeIn(clues: readonly Clue[]): Problem {
     cause: `That was read as an alert, and it names no node or pod that is known here${tried && `: ${tried}`}.`,
     next: "Give a node's or a pod's name, or see `/kubelet-check help`.",
   };
-}
-
-function distinct(nodes: readonly FoundNode[]): FoundNode[] {
-  return [
-    ...new Map(nodes.map((each) => [`${each.cluster.name}/${each.node.name}`, each])).values(),
-  ];
 }
 
 function shown(typed: string): string {

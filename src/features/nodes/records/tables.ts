@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { PeersSchema } from '../../../core/diagnosis/peers.ts';
 import { TransitionSchema } from '../../../core/node/case.ts';
-import { PodIncidentSchema } from '../../../core/node/pod-incidents.ts';
+import { PlacedIncidentSchema } from '../../../core/node/pod-fate.ts';
 import { ClusterEntrySchema } from '../../../core/node/timeline.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
-import { TextOrNull } from '../../../platform/store/common-schemas.ts';
 import { listKind, recordKind } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
 import { EPISODES_KEPT_MS } from '../rules/episodes.ts';
@@ -31,11 +30,7 @@ export const NODE_RECORDS = {
   /** Each cluster's alerts and snoozes, oldest first. */
   clusterTimelines: listKind('cluster-timeline', ClusterEntrySchema, 90 * DAY_MS),
   /** Each cluster's latest evictions and OOM kills. They outlast their pods. */
-  podIncidents: listKind(
-    'pod-incidents',
-    PodIncidentSchema.extend({ node: TextOrNull }),
-    EPISODES_KEPT_MS,
-  ),
+  podIncidents: listKind('pod-incidents', PlacedIncidentSchema, EPISODES_KEPT_MS),
 };
 
 export type NodeTables = TablesOf<typeof NODE_RECORDS>;

@@ -67,7 +67,7 @@ export function writeUpMarkdown(writeUp: WriteUp): string {
   const { latest, leftAtMs, sinceMs, episodes, incidents, entries } = writeUp;
   const { cluster, node } = latest;
   const entry = (atMs: number | null, event: string, text: string): HistoryEntry[] =>
-    atMs === null ? [] : [{ at: isoTime(atMs), cluster, node, event, by: null, text }];
+    atMs === null ? [] : [{ at: new Date(atMs).toISOString(), cluster, node, event, by: null, text }];
   const timeline = [
     ...entries,
     ...episodes.flatMap(({ sinceMs: fromMs, lastMs, report }) =>
