@@ -88,7 +88,9 @@ export function mergePlaced(incidents: readonly PlacedIncident[]): PlacedInciden
         );
         const { cause } = same.find((each) => each.cause) ?? kept;
         const { usedBytes } = same.find((each) => each.usedBytes) ?? kept;
-        return { ...kept, cause, usedBytes };
+        // An event does not name the pod's workload.
+        const facts = cause?.name === kept.pod ? { ...cause.pod, ...kept.facts } : kept.facts;
+        return { ...kept, cause, usedBytes, facts };
       }),
     )
     .sort((a, b) => timeOf(b) - timeOf(a));

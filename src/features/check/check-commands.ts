@@ -19,6 +19,7 @@ import {
   choiceView,
   departedText,
   departedView,
+  latestOf,
   pastView,
   rollCallView,
   summaryView,
@@ -141,7 +142,7 @@ async function post(
   const { report, readings, offer, episodes } = checked;
   const { cluster, node } = report;
   conversation.log.info({ cluster, node, verdict: kubeletOf(report).verdict }, 'checked');
-  const past = looksBack && report.cause === null ? episodes.at(-1) : undefined;
+  const past = looksBack && report.cause === null ? latestOf(episodes) : undefined;
   const hasPassed = past && past.report.observedAt !== report.observedAt;
   await say(
     hasPassed ? pastView(past, report) : summaryView(report, readings, offerPart(offer)),

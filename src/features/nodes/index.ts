@@ -80,10 +80,10 @@ export {
   type Leaking,
   presumed,
 } from './rules/causes.ts';
-export { type Episode, EPISODES_KEPT_MS, worstOf } from './rules/episodes.ts';
+export { type Episode, EPISODES_KEPT_MS, latestOf, worstOf } from './rules/episodes.ts';
 export { trackedAt } from './rules/forget-future.ts';
-export { isShrinking } from './rules/last-room.ts';
 export type { Inspection } from './rules/inspections.ts';
+export { isShrinking } from './rules/last-room.ts';
 export { leakingOn, type LeakingProcess, leakingProcesses } from './rules/leaking-processes.ts';
 export { latestReport, withPending } from './rules/node-history.ts';
 export { type Doubts, doubtsOf, isCauseFixed, outlooksFrom, outlooksOf } from './rules/outlooks.ts';

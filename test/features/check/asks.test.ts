@@ -1,3 +1,5 @@
+import { botWithEviction } from '../../support/evictions.ts';
+import { jumpTime } from '../../support/time.ts';
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, GIB, HOUR_MS } from '../../../src/core/node/units.ts';
 import { CHANNEL, SECOND_CHANNEL, textOf } from '../../../src/demo/slack/stand-in.ts';
@@ -115,6 +117,31 @@ describe('a deleted node', () => {
     await ask('report', /Say which node/);
     await ask('report node-2 for 3', /needs a duration/);
     await ask('report nope', /no node named nope/);
+  });
+
+  test('keeps the cause of a real eviction, which its thread still gives after it has passed', async () => {
+    const { ask, seen, slack, cluster, playTo } = await botWithEviction('pod');
+    await playTo('later');
+    const { ts: threadTs } = await ask('node-1', /node-1: /);
+    await jumpTime(3 * HOUR_MS, () => {});
+    await slack.mention('why did this happen?', { threadTs });
+    await seen(/^Now: 🟢[^]*batch\/etl-0 filled the node/);
+    await jumpTime(20 * DAY_MS, () => cluster.removeNode('node-1'));
+    for (const name of ['node-1', 'etl-0', 'batch/etl'])
+      await ask(name, /node-1 has left the cluster[^]*batch\/etl-0 filled the node/);
+    await ask('evictions', /has left[^]*batch\/etl-0 was evicted 20 days ago. It had filled/);
+  });
+
+  test('names the culprit to whoever asks about its victim', async () => {
+    const { ask, cluster, playTo } = await botWithEviction('daemonset');
+    await playTo('later');
+    await jumpTime(2 * HOUR_MS, () => cluster.removeNode('node-1'));
+    const listed = await ask(
+      'evictions',
+      /has left[^]*shop\/web\S+ was evicted .*logging\/shipper\S+ had filled/,
+    );
+    const [victim] = /shop\/web\S+/.exec(textOf(listed));
+    await ask(victim, /node-1 has left the cluster[^]*node-1: .*logging\/shipper/);
   });
 
   test('is not shown to a channel that may not see its cluster', async () => {

@@ -83,7 +83,10 @@ test('evictions that only the counter showed keep their cause after their node h
   fleet.replay.removeNode('full');
   await fleet.sweep(5 * HOUR_MS);
   const { rows, text } = await listed(fleet, EVICTIONS);
-  expect(rows.map(({ incidents }) => incidents.length), text).toEqual([1, 1]);
+  expect(
+    rows.map(({ incidents }) => incidents.length),
+    text,
+  ).toEqual([1, 1]);
   expect(text).toMatch(
     /full, which has left.*\nA pod was evicted 5 hours ago. batch\/etl-0 had filled/,
   );

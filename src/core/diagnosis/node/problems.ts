@@ -152,7 +152,8 @@ function countedEvictions({ snapshot: { reading, node }, history }: NodeFacts): 
   const before = counts.findLast((each) => each.atMs <= sinceMs);
   const isDated = before !== undefined && before.atMs >= sinceMs - SHORTAGE.recentMs;
   // Evictions that cannot be dated are taken for recent only while the pressure lasts.
-  if (isDated || isUnderPressure(node)) return { ...since(before), isUndated: !before };
+  if (isDated || isUnderPressure(node))
+    return { ...since(before), isUndated: !before && counts[0]?.evictions !== 0 };
   return since(counts.find((each) => each.atMs > sinceMs) ?? reading);
 }
 

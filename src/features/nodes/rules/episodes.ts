@@ -37,6 +37,11 @@ export function withReport(episodes: readonly Episode[], report: NodeReport): re
   return [...others.filter((each) => each !== mildest), latest];
 }
 
+/** The latest that names a cause, or else the latest. */
+export function latestOf(episodes: readonly Episode[]): Episode | undefined {
+  return episodes.findLast(({ report }) => report.cause) ?? episodes.at(-1);
+}
+
 /** The one that did the most harm, and of equals the latest. */
 export function worstOf(episodes: readonly Episode[]): Episode | null {
   return maxBy(episodes.toReversed(), ({ report }) => harmOf(report)) ?? null;

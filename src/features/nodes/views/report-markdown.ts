@@ -6,7 +6,7 @@ import { kubeletOf, type NodeReport } from '../../../core/node/report.ts';
 import { byTime, type HistoryEntry } from '../../../core/node/timeline.ts';
 import { formatBytes, formatCount, isoTime, truncate } from '../../../core/node/units.ts';
 import { top } from '../../../core/profile/top.ts';
-import { headline, headlineText } from '../../../core/words/headline.ts';
+import { headline, headlineText, isBystander } from '../../../core/words/headline.ts';
 import { capitalised, forecastText } from '../../../core/words/phrases.ts';
 import { incidentLine } from '../../../core/words/pod-fate.ts';
 import { plainText, type Section, sectionsOf } from '../../../core/words/sections.ts';
@@ -67,7 +67,9 @@ export function writeUpMarkdown(writeUp: WriteUp): string {
   const { latest, leftAtMs, sinceMs, episodes, incidents, entries } = writeUp;
   const { cluster, node } = latest;
   const entry = (atMs: number | null, event: string, text: string): HistoryEntry[] =>
-    atMs === null ? [] : [{ at: new Date(atMs).toISOString(), cluster, node, event, by: null, text }];
+    atMs === null
+      ? []
+      : [{ at: new Date(atMs).toISOString(), cluster, node, event, by: null, text }];
   const timeline = [
     ...entries,
     ...episodes.flatMap(({ sinceMs: fromMs, lastMs, report }) =>
@@ -113,7 +115,8 @@ function facts(report: NodeReport, componentName: string): string[][] {
   const { verdict, severity, leak, growth, forecast } = kubelet;
   const { memory, runtime, system } = report;
   const rows = {
-    Verdict: severity === 'none' ? verdict : `${verdict}, severity ${severity}`,
+    [isBystander(report) ? `${componentName}'s verdict` : 'Verdict']:
+      severity === 'none' ? verdict : `${verdict}, severity ${severity}`,
     ...(leak ? leakFacts(leak) : {}),
     Cluster: report.cluster && code(report.cluster),
     [componentName]: shown(kubelet.version, code),

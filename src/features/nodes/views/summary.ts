@@ -26,7 +26,7 @@ import {
 } from '../../../platform/slack/views/blocks.ts';
 import { trendChart } from '../../../platform/slack/views/chart.ts';
 import type { Departed } from '../node-repository.ts';
-import type { Episode } from '../rules/episodes.ts';
+import { type Episode, latestOf } from '../rules/episodes.ts';
 import { sectionBlocks, toLine } from './slack-sections.ts';
 
 /** `restartBlocks` offer a restart, or say why there is none. */
@@ -65,7 +65,7 @@ function isOnHost({ cause }: NodeReport): boolean {
 export function departedView({ report, episodes, leftAtMs }: Departed): View {
   const title = `${report.node} has left the cluster`;
   const left: Line = [bold(title), ' (', time(leftAtMs), ').'];
-  const kept = episodes.at(-1)?.report ?? report;
+  const kept = latestOf(episodes)?.report ?? report;
   if (!isWell(kept)) return keptView(`${title}. ${headline(kept)}`, left, kept);
   return message(title, [
     paragraph(left, ['No trouble with its memory is on record.']),
@@ -75,7 +75,7 @@ export function departedView({ report, episodes, leftAtMs }: Departed): View {
 
 /** For a line in a list. */
 export function departedText({ report, episodes }: Departed): string {
-  const kept = episodes.at(-1)?.report ?? report;
+  const kept = latestOf(episodes)?.report ?? report;
   return `${report.node} has left the cluster${isWell(kept) ? '' : `. ${headlineText(kept)}`}`;
 }
 
