@@ -25,6 +25,16 @@ const files = (count: number, content: string): Record<string, Uint8Array> =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [`${at}/ps`, Buffer.from(content)]));
 const table = (rows: number): string =>
   `Time,a,b,c,d\n${lines(rows, (at) => new Date(1.77e12 + at * 6e4).toISOString() + `,${2e8 + (at % 97)}`.repeat(4))}`;
+const wideTable = (series: number): string =>
+  `Time${lines(series, (at) => `,n${at}`).replaceAll('\n', '')}\n${lines(200, (at) => `${1.77e9 + at * 60}${`,${200 + (at % 97)}Mi`.repeat(series)}`)}`;
+const journal = (count: number): string =>
+  logged(
+    lines(count, (at) =>
+      at % 100 === 0
+        ? `Out of memory: Killed process ${at} (p${at}) anon-rss:9000kB, file-rss:0kB`
+        : 'I0302 04:11:50.1 811 kubelet.go:12] "SyncLoop (PLEG)"',
+    ),
+  );
 const rssLines = (count: number): string =>
   lines(count, (at) => `process_resident_memory_bytes{node="n${at}"} ${1e8 + at}`);
 const psRows = (count: number): string =>
@@ -40,7 +50,9 @@ const WITHIN: Record<string, (share: number) => Content | Promise<Content>> = {
   'a dump in a journal': (share) => logged(dumped([...IDLE_KUBELET, [230_000 * share, DBUS]])),
   "pprof's table": (share) => topRows(48_000 * share),
   'a table of times': (share) => table(196_000 * share),
+  'a table of many series': (share) => wideTable(9500 * share),
   'rows of ps': (share) => psRows(196_000 * share),
+  'OOM kills in a journal': (share) => journal(700_000 * share),
   'RSS lines of nodes': (share) => rssLines(10_000 * share),
   'a .tar.gz': (share) => tarGz(files(5000 * share, PS)),
   'a .zip': (share) => zipSync(files(5000 * share, PS)),

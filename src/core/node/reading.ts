@@ -43,3 +43,23 @@ export function isSameProcess(aStartMs: number | null, bStartMs: number | null):
   if (aStartMs === null || bStartMs === null) return aStartMs === bStartMs;
   return Math.abs(aStartMs - bStartMs) <= START_TIME_DRIFT_MS;
 }
+
+/** For a source that has only a size, and perhaps the pods. */
+export function readingOf(
+  { atMs, pods = null }: { readonly atMs: number; readonly pods?: number | null },
+  rssBytes: number,
+  processStartMs: number | null = null,
+): Reading {
+  return {
+    atMs,
+    processStartMs,
+    rssBytes,
+    liveHeapBytes: null,
+    stackBytes: null,
+    goroutines: null,
+    openFds: null,
+    pods,
+    containers: null,
+    podSyncs: null,
+  };
+}

@@ -65,7 +65,7 @@ const NOTES: { readonly [Kind in FileNote['kind']]: (note: FileNote & { kind: Ki
     summed: ({ count }) =>
       `The size is the sum of ${count} rows, which counts any memory that they share more than once.`,
     requested: ({ bytes, capacityBytes }) =>
-      `The pods request only ${formatBytes(bytes)} of the node's ${formatBytes(capacityBytes)}, so the scheduler sees room whatever they use.`,
+      `The pods request ${bytes > 0 ? `only ${formatBytes(bytes)}` : 'none'} of the node's ${formatBytes(capacityBytes)}, so the scheduler sees room whatever they use.`,
     difference: () =>
       'The table is a difference of two profiles, so it shows what was gained and not all that is held.',
     'columns-left-out': ({ names }) =>
@@ -145,7 +145,7 @@ function machineText({ host, workingSetBytes }: FileSummary & { kind: 'node-only
   return [
     availableBytes !== undefined && `The node has ${formatBytes(availableBytes)}${of} available.`,
     workingSetBytes &&
-      `Its working set, ${formatBytes(workingSetBytes)}, counts cache that is in use.`,
+      `The node's working set, ${formatBytes(workingSetBytes)}, counts cache that is in use.`,
     kernelBytes && `The kernel has ${formatBytes(kernelBytes)} that it cannot reclaim.`,
     largest?.name &&
       `The largest that is listed is ${backticked(largest.name)}, with ${formatBytes(largest.bytes)}.`,

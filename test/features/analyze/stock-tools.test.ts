@@ -51,6 +51,7 @@ const ANSWERS = {
     /^ash: kube-vip is leaking(?![^]*kubelet)/,
     { alongside: ['elm', 'oak'].map((node) => ({ node, component: 'kube-vip', verdict: 'leak' })) },
   ],
+  'containerd-in-bursts.txt': [/^containerd (is|may be) leaking/, { component: 'containerd' }],
 } as const;
 
 describe('what people paste', () => {

@@ -1,5 +1,5 @@
 import type { Account } from '../../node/account.ts';
-import type { Reading } from '../../node/reading.ts';
+import { type Reading, readingOf } from '../../node/reading.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../node/snapshot.ts';
 import { familyOf } from '../../node/system-pods.ts';
 import { KUBELET_SPEC } from '../components/kubelet.ts';
@@ -65,25 +65,6 @@ function readingsOf(
     if (rssBytes !== null) readings.push(readingOf(account, rssBytes, processStartMs));
   }
   return readings;
-}
-
-export function readingOf(
-  { atMs, pods }: Account,
-  rssBytes: number,
-  processStartMs: number | null,
-): Reading {
-  return {
-    atMs,
-    processStartMs,
-    rssBytes,
-    liveHeapBytes: null,
-    stackBytes: null,
-    goroutines: null,
-    openFds: null,
-    pods,
-    containers: null,
-    podSyncs: null,
-  };
 }
 
 function snapshotOf(

@@ -65,7 +65,8 @@ function ofNodeAlone(
   { snapshot }: Subject,
   missing: readonly FileNote[],
 ): Diagnosis {
-  const { host = {}, memory } = snapshot;
+  const { memory } = snapshot;
+  const host = { availableBytes: memory?.availableBytes ?? undefined, ...snapshot.host };
   const summary = {
     kind: 'node-only',
     host,

@@ -30,9 +30,9 @@ export interface SavedFile {
 export function readSavedFiles(source: FileSource, bytes: Uint8Array): SavedFile[] {
   const { path } = source;
   const all = within(path, () => readParts(bytes));
-  return all.map(({ heap, goroutine, ...read }) => {
+  return all.map(({ heap, goroutine, history, ...read }) => {
     // A string that was cut from a text keeps the whole text in memory, and its copy does not.
-    const parts = structuredClone(read);
+    const parts = { ...structuredClone(read), history };
     const profile = heap ?? goroutine;
     if (!profile) return { path, parts };
     const name = heap ? 'heap' : 'goroutine';

@@ -1,12 +1,11 @@
 // The one place where a process's sizes become its readings.
+import { MAX_POINTS } from '../../../core/diagnosis/history.ts';
 import { groupBy } from '../../../core/node/group-by.ts';
-import type { Reading } from '../../../core/node/reading.ts';
+import { readingOf } from '../../../core/node/reading.ts';
 import { MINUTE_MS } from '../../../core/node/units.ts';
 import { hasDate } from './clock.ts';
 import { type Parts, SAME_PROCESS_RATIO } from './parts.ts';
 
-/** The classifier keeps 100 readings, so a longer series is thinned evenly first. */
-const MAX_POINTS = 200;
 const SOON_MS = 2 * MINUTE_MS;
 
 interface Seen {
@@ -64,7 +63,7 @@ function isDrop(from: SizeAt, to: SizeAt): boolean {
 }
 
 function sizeParts(rssBytes: number): Parts {
-  return { metrics: { reading: readingOf({ atMs: 0, rssBytes }), kubeletVersion: null } };
+  return { metrics: { reading: readingOf({ atMs: 0 }, rssBytes), kubeletVersion: null } };
 }
 
 /** For one process's sizes, in any order. Of two with one time, the later in the file counts. */
@@ -72,8 +71,11 @@ export function seriesParts(points: readonly SizeAt[]): Parts {
   const sorted = points
     .toSorted((a, b) => a.atMs - b.atMs)
     .filter(({ atMs }, at, all) => atMs !== all[at + 1]?.atMs);
-  const step = Math.ceil(sorted.length / MAX_POINTS);
-  const history = sorted.filter((_, at) => (sorted.length - 1 - at) % step === 0).map(readingOf);
+  // Evenly, to what the classifier keeps: its own thinning takes far longer, for thousands of series.
+  const slotOf = (at: number): number => Math.floor((at * MAX_POINTS) / sorted.length);
+  const history = sorted
+    .filter((_, at) => slotOf(at) !== slotOf(at + 1))
+    .map((point) => readingOf(point, Math.round(point.rssBytes)));
   const reading = history.pop();
   if (!reading) return {};
   const series = { metrics: { reading, kubeletVersion: null }, history };
@@ -81,19 +83,4 @@ export function seriesParts(points: readonly SizeAt[]): Parts {
   return history.length > 0
     ? { ...series, notes: [{ kind: 'no-dates' }] }
     : sizeParts(reading.rssBytes);
-}
-
-function readingOf({ atMs, rssBytes, pods }: SizeAt): Reading {
-  return {
-    atMs,
-    processStartMs: null,
-    rssBytes: Math.round(rssBytes),
-    liveHeapBytes: null,
-    stackBytes: null,
-    goroutines: null,
-    openFds: null,
-    pods: pods ?? null,
-    containers: null,
-    podSyncs: null,
-  };
 }
