@@ -1,5 +1,6 @@
 // Builds dist/. Loading a bundle takes half the CPU that a thousand modules do, and 25 MiB less.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -29,8 +30,22 @@ const onlyKubeconfig = {
     );
     // The bot sends its own requests, and node-fetch would print a deprecation warning at each start.
     bundler.onLoad({ filter: /[/\\]node-fetch[/\\]/ }, () => ({
-      contents:
-        'export const { Headers, AbortError, FetchError } = globalThis; export default fetch;',
+      contents: 'export let Headers, AbortError, FetchError; export default undefined;',
+    }));
+  },
+};
+
+/** An `import` of one of Node's modules runs all its lazy getters. Those of `node:http` load a second undici. */
+const requireBuiltIns = {
+  name: 'require-built-ins',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
+      kind === 'import-statement' && isBuiltin(path)
+        ? { path, namespace: 'built-in', sideEffects: false }
+        : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'built-in' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
     }));
   },
 };
@@ -56,7 +71,7 @@ const builds = await Promise.all([
     legalComments: 'none',
     // Native code.
     external: ['libsql', '@resvg/resvg-js'],
-    plugins: [onlyKubeconfig],
+    plugins: [onlyKubeconfig, requireBuiltIns],
     // For the libraries that are CommonJS.
     banner: {
       js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",

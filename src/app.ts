@@ -48,7 +48,7 @@ import { Messages } from './platform/slack/messages.ts';
 import { Messenger } from './platform/slack/messenger.ts';
 import { SlackPeople } from './platform/slack/slack-people.ts';
 import { openSlackWire } from './platform/slack/web-client.ts';
-import { StoredAuditLog } from './platform/store/audit-log.ts';
+import { AuditLog } from './platform/store/audit-log.ts';
 import { openStore } from './platform/store/open-store.ts';
 import { openTables } from './platform/store/record-table.ts';
 import { probeWrites } from './platform/store/write-probe.ts';
@@ -166,7 +166,7 @@ async function assemble(
     clusters,
     slackConnected: () => connection.deafForMs() === null,
   });
-  const audit = new StoredAuditLog(store, log);
+  const audit = new AuditLog(store, log);
   const { uses, jobs, routes } = startFeatures(
     {
       config,

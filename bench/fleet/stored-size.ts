@@ -16,7 +16,8 @@ export async function storedSize({ redis }: { redis: boolean }): Promise<Figure[
     if (baseline === null) throw new Error('The sweep kept no baseline');
     const keys = await fleet.store.keys('');
     const bytes =
-      Buffer.byteLength([...keys, ...(await fleet.store.getMany(keys))].join('')) / NODES;
+      Buffer.byteLength([...keys, ...(await Promise.all(keys.map(fleet.store.get)))].join('')) /
+      NODES;
     return [
       {
         what: 'Stored for a node: 30 days of history and a baseline',

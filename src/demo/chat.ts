@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../core/node/problem.ts';
 import { formatBytes } from '../core/node/units.ts';
 import type { DemoAlertmanager } from './alertmanager.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DIGEST_RECORDS } from '../features/digests/records/tables.ts';
 import { MESSAGE_RECORDS, newMessage } from '../platform/slack/message.ts';
 import type { OldRecords } from './old-records.ts';

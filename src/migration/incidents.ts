@@ -1,5 +1,5 @@
 import { uniqBy } from 'es-toolkit/array';
-import { z } from 'zod';
+import * as z from 'zod';
 import { groupBy } from '../core/node/group-by.ts';
 import { isFromTheFuture } from '../core/time/clock-jump.ts';
 import { INCIDENT_RECORDS } from '../features/incidents/records/tables.ts';

@@ -55,6 +55,7 @@ export function migrating(store: Store, parts: MigrationParts): Store {
       return call(...args);
     };
   return {
+    ...store,
     async get(key) {
       await migrated();
       const awaited = run;
@@ -66,14 +67,10 @@ export function migrating(store: Store, parts: MigrationParts): Store {
       await migrated();
       return store.get(key);
     },
-    getMany: after((keys: readonly string[]) => store.getMany(keys)),
-    set: after((...args: Parameters<Store['set']>) => store.set(...args)),
-    swap: after((...args: Parameters<Store['swap']>) => store.swap(...args)),
-    delete: after((key: string) => store.delete(key)),
-    keys: after((prefix: string) => store.keys(prefix)),
-    append: (...args) => store.append(...args),
-    readLog: (...args) => store.readLog(...args),
-    close: () => store.close(),
+    set: after(store.set),
+    swap: after(store.swap),
+    delete: after(store.delete),
+    keys: after(store.keys),
   };
 }
 

@@ -1,5 +1,5 @@
 import { pick } from 'es-toolkit/object';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SPECS } from '../core/diagnosis/components/components.ts';
 import { withoutNorms } from '../core/diagnosis/components/spec.ts';
 import { notMeasured } from '../core/diagnosis/no-verdict.ts';

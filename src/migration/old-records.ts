@@ -1,11 +1,10 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, ProblemError } from '../core/node/problem.ts';
 import { parseJson } from '../core/node/text.ts';
 import { encodeRecord, type RecordKind, stamp } from '../platform/store/kind.ts';
 import { RecordTable, SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../platform/store/record-table.ts';
 import type { Store } from '../platform/store/store.ts';
 import type { Table } from '../platform/store/table.ts';
-import { ownTurn } from '../platform/system/event-loop.ts';
 import type { Log } from '../platform/system/log.ts';
 
 const Old = z.object({ format: z.literal(1), value: z.unknown() });
@@ -87,7 +86,6 @@ export class OldRecords {
     for (const key of await this.store.keys(`${name}:`)) {
       const text = await this.store.get(key);
       if (text !== null && isOldRecord(text)) await visit(key, text, key.slice(name.length + 1));
-      await ownTurn();
     }
   }
 

@@ -1,7 +1,7 @@
 // The posted messages that show a restart or its button, as `Message`s that follow it.
 import type { ActionsBlock, AnyBlock, Button } from '@slack/types';
 import { partition } from 'es-toolkit/array';
-import { z } from 'zod';
+import * as z from 'zod';
 import { processOf } from '../core/node/node-process.ts';
 import { parseJson } from '../core/node/text.ts';
 import { APPROVAL_MESSAGE } from '../features/restarts/slack/approval-messages.ts';

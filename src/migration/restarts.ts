@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { componentOf } from '../core/node/node-process.ts';
 import { draftKey } from '../features/restarts/drafts.ts';
 import { RESTART_RECORDS } from '../features/restarts/records/tables.ts';

@@ -10,7 +10,7 @@ const KEYED_BY_CLUSTER = ['restarts', 'sweep', 'snoozes'];
 export async function underStoredName(store: Store, cluster: KubeCluster): Promise<KubeCluster> {
   const name = lastPartOf(cluster.context);
   if (cluster.config.name !== null || name === cluster.name) return cluster;
-  const records = await store.getMany(KEYED_BY_CLUSTER.map((kind) => `${kind}:${name}`));
+  const records = await Promise.all(KEYED_BY_CLUSTER.map((kind) => store.get(`${kind}:${name}`)));
   const isKnown = records.some(Boolean) || (await store.keys(`roster:${name}/`)).length > 0;
   return isKnown ? { ...cluster, name } : cluster;
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SWEEP_RECORDS } from '../features/sweep/records/tables.ts';
 import { quoted } from './nodes.ts';
 import type { OldRecords } from './old-records.ts';

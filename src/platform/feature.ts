@@ -7,7 +7,7 @@ import type { Metrics } from './http/metrics.ts';
 import type { Job, Jobs } from './jobs/jobs.ts';
 import type { KubeCluster } from './kube/connect.ts';
 import type { Messages } from './slack/messages.ts';
-import type { AuditLog } from './store/audit-entry.ts';
+import type { AuditLog } from './store/audit-log.ts';
 import type { Store } from './store/store.ts';
 import type { Clock } from './system/clock.ts';
 import type { Log } from './system/log.ts';

@@ -2,7 +2,7 @@ import type { HostMemory } from '../core/node/host-memory.ts';
 import type { Profile } from '../core/node/profile.ts';
 import type { Config } from './config/types.ts';
 import type { Source, Survey } from './kube/cluster.ts';
-import type { KubeCluster } from './kube/connect.ts';
+import { type KubeCluster, openKubeCluster } from './kube/connect.ts';
 import { decodeOffLoop } from './kube/decode-off-loop.ts';
 import { prometheusSource } from './prometheus/prometheus-source.ts';
 import { type Clock, SYSTEM_CLOCK } from './system/clock.ts';
@@ -10,12 +10,10 @@ import { WORKER } from './system/run-apart.ts';
 
 const ROOMY_SHARE = 0.25;
 
-/** The client library takes a while to load, so that waits until a cluster is needed. */
 export async function openClusters(
   { KUBECONFIG, clusters }: Pick<Config, 'KUBECONFIG' | 'clusters'>,
   clock: Clock = SYSTEM_CLOCK,
 ): Promise<KubeCluster[]> {
-  const { openKubeCluster } = await import('./kube/connect.ts');
   const decode = (bytes: Uint8Array): Promise<Profile> => decodeOffLoop(WORKER, bytes);
   return clusters.map((config) => {
     const cluster = openKubeCluster(KUBECONFIG, config, { clock, decodeProfile: decode });

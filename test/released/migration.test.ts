@@ -21,7 +21,7 @@ function migrator(clusters: string[], nowMs = Date.now()) {
 
 async function contentsOf(store: Store) {
   const keys = (await store.keys('')).filter((key) => !/^(lease:|write-probe:|format$)/.test(key));
-  const texts = await store.getMany(keys);
+  const texts = await Promise.all(keys.map(store.get));
   return new Map(keys.map((key, at) => [key, texts[at]!]));
 }
 
@@ -38,7 +38,6 @@ function dyingOn(values: Map<string, string>) {
   }
   return {
     get: (key) => alive(() => values.get(key) ?? null),
-    getMany: (keys) => alive(() => keys.map((key) => values.get(key) ?? null)),
     keys: (prefix) =>
       alive(() => [...values.keys()].filter((key) => key.startsWith(prefix)).sort()),
     set: (key, text) => alive(() => void write(key, text)),

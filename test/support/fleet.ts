@@ -16,7 +16,7 @@ import { Messages } from '../../src/platform/slack/messages.ts';
 import { Messenger } from '../../src/platform/slack/messenger.ts';
 import { SlackPeople } from '../../src/platform/slack/slack-people.ts';
 import { openSlackWire } from '../../src/platform/slack/web-client.ts';
-import { StoredAuditLog } from '../../src/platform/store/audit-log.ts';
+import { AuditLog } from '../../src/platform/store/audit-log.ts';
 import { SYSTEM_CLOCK } from '../../src/platform/system/clock.ts';
 import { SILENT_LOG as log } from '../../src/platform/system/log.ts';
 import { testSlack } from './bot.ts';
@@ -66,7 +66,7 @@ export async function testFleet(nodes: FaultyNode[], env = {}) {
       clusters,
       catalogue,
       store,
-      audit: new StoredAuditLog(store, log),
+      audit: new AuditLog(store, log),
       jobs: queue,
       access,
       people,

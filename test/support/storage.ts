@@ -1,6 +1,6 @@
 import { RECORDS } from '../../src/features/doctor/index.ts';
 import { openNodes } from '../../src/features/nodes/index.ts';
-import { StoredAuditLog } from '../../src/platform/store/audit-log.ts';
+import { AuditLog } from '../../src/platform/store/audit-log.ts';
 import { openTables } from '../../src/platform/store/record-table.ts';
 import type { Store } from '../../src/platform/store/store.ts';
 import { SILENT_LOG } from '../../src/platform/system/log.ts';
@@ -9,5 +9,5 @@ import { SILENT_LOG } from '../../src/platform/system/log.ts';
 export const storageOn = (store: Store, log = SILENT_LOG) => ({
   ...openNodes(store, log),
   tables: openTables(store, RECORDS, log),
-  audit: new StoredAuditLog(store, log),
+  audit: new AuditLog(store, log),
 });

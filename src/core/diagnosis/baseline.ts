@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ProfileName } from '../node/profile.ts';
 import { isSameProcess } from '../node/reading.ts';
 import type { Holdings, Site } from './sites.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import builtIn from './known-leaks.json' with { type: 'json' };
 import { UNCLASSIFIED } from '../node/diagnosis.ts';
 import { ProblemError } from '../node/problem.ts';

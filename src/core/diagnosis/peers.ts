@@ -1,5 +1,5 @@
 import { isNotNil } from 'es-toolkit/predicate';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Reading } from '../node/reading.ts';
 import { SignalSchema } from '../node/symptom.ts';
 import { SharedLeakSchema } from './cohort/shared-leak.ts';

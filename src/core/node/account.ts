@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PodFacts } from './pod-facts.ts';
 
 /** The parts that a node's memory is divided into, in the order in which they are stored. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DiagnosisSchema, LeakSchema, SEVERITIES } from './diagnosis.ts';
 import { SymptomSchema } from './symptom.ts';
 import { type Component, componentKey, ComponentSchema } from './target.ts';

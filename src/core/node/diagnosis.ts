@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Advice } from './advice.ts';
 import type { Evidence, Missing } from './evidence.ts';
 import { PROFILE_NAMES } from './profile.ts';

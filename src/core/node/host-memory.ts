@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HolderSchema } from './node-cause.ts';
 
 const Bytes = z.number().optional();

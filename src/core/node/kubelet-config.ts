@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseQuantity } from './quantity.ts';
 
 export const KubeletConfigSchema = z.object({

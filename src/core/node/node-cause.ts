@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { PodFactsSchema } from './pod-facts.ts';
 import type { Component, ComponentId } from './target.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Who uses a node's memory, as working sets: the measure that eviction goes by. */
 export interface NodeMemory {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { severityRank } from './diagnosis.ts';
 
 /** When evictions begin, counted from the report's time. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What is known of a pod besides its size. An absent fact is not known. */
 export const PodFactsSchema = z.object({

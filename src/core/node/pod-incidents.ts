@@ -1,6 +1,6 @@
 import { differenceWith } from 'es-toolkit/array';
 import { sum } from 'es-toolkit/math';
-import { z } from 'zod';
+import * as z from 'zod';
 import { PodFactsSchema } from './pod-facts.ts';
 import { parseQuantity } from './quantity.ts';
 import { MINUTE_MS } from './units.ts';

@@ -1,5 +1,5 @@
 import { sum } from 'es-toolkit/math';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PodFacts } from './pod-facts.ts';
 import { mergeIncidents, type PodIncident, toEviction } from './pod-incidents.ts';
 import { parseQuantity } from './quantity.ts';

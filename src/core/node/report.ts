@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { pick } from 'es-toolkit/object';
 import { StatementSchema } from './account.ts';
 import { type Diagnosis, DiagnosisSchema } from './diagnosis.ts';

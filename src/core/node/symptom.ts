@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { FileSummary } from './file-note.ts';
 import type { Problem } from './problem.ts';
 import { PROFILE_NAMES } from './profile.ts';

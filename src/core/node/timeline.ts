@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CASE_EVENTS } from './case.ts';
 import { someOf } from './units.ts';
 

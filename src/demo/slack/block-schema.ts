@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Block Kit as Slack documents it, for the blocks that the bot uses. Slack refuses unknown
 // properties and empty strings, so these do too.

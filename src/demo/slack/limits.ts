@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { BlockSchema, isUnique, Option } from './block-schema.ts';
 import { partsOf } from './message.ts';
 

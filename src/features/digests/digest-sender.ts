@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { problemOf } from '../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';

@@ -1,6 +1,7 @@
+import pMap from 'p-map';
 import { formatDuration, plural, someOf } from '../../core/node/units.ts';
+import { AUDIT_ENTRY } from '../../platform/store/audit-entry.ts';
 import { WHOLE_TRAIL } from '../../platform/store/audit-log.ts';
-import { AUDIT_ENTRY } from '../../platform/store/audit-record.ts';
 import { decodeRecord, hasOlderFormat, type RecordKind } from '../../platform/store/kind.ts';
 import { type Kinds, SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../../platform/store/record-table.ts';
 import type { Store } from '../../platform/store/store.ts';
@@ -22,11 +23,9 @@ export async function checkRecords(store: Store, kinds: Kinds): Promise<CheckRes
   };
   for (const kind of Object.values<RecordKind<unknown>>(kinds)) {
     const keys = await store.keys(`${kind.name}:`);
-    while (keys.length > 0) {
-      const some = keys.splice(0, KEYS_AT_ONCE);
-      const texts = await store.getMany(some);
-      some.forEach((key, at) => check(kind, key, texts[at] ?? null));
-    }
+    await pMap(keys, async (key) => check(kind, key, await store.get(key)), {
+      concurrency: KEYS_AT_ONCE,
+    });
   }
   const trail = await store.readLog(WHOLE_TRAIL);
   trail.forEach((text, at) => check(AUDIT_ENTRY, `audit entry ${at + 1}`, text));

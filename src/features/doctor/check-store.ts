@@ -5,7 +5,6 @@ import { MINUTE_MS } from '../../core/node/units.ts';
 import { openDriver, type StoreSettings } from '../../platform/store/open-store.ts';
 import type { Kinds } from '../../platform/store/record-table.ts';
 import { redisConnection } from '../../platform/store/redis-connection.ts';
-import { readRedisInfo } from '../../platform/store/redis-info.ts';
 import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
 import { SILENT_LOG } from '../../platform/system/log.ts';
 import { checkRecords } from './check-records.ts';
@@ -35,6 +34,7 @@ const AT_STAKE = 'a pause, a halt or the audit trail could be lost';
 
 async function checkDurability(config: StoreSettings): Promise<CheckResult[]> {
   try {
+    const { readRedisInfo } = await import('../../platform/store/redis-info.ts');
     const field = await readRedisInfo(redisConnection(config));
     return [
       eviction(field('maxmemory_policy')),

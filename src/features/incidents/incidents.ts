@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { snoozeNameOf } from '../../core/node/cause.ts';
 import { hasProblem } from '../../core/node/node-problem.ts';
 import { isWell, type NodeReport } from '../../core/node/report.ts';

@@ -3,7 +3,7 @@ import type { Access } from '../../platform/access/access.ts';
 import type { Actor } from '../../platform/access/actor.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { AuditLog } from '../../platform/store/audit-entry.ts';
+import type { AuditLog } from '../../platform/store/audit-log.ts';
 import { type Resolution, resolveNode } from './locate/resolve-node.ts';
 import type { Timeline } from './timeline.ts';
 

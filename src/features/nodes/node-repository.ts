@@ -7,7 +7,6 @@ import type { Reading } from '../../core/node/reading.ts';
 import type { NodeReport } from '../../core/node/report.ts';
 import type { Target } from '../../core/node/target.ts';
 import { memoryTables } from '../../platform/store/memory-tables.ts';
-import { ownTurn } from '../../platform/system/event-loop.ts';
 import { DEPARTED_KEPT_MS, NODE_RECORDS, type NodeTables } from './records/tables.ts';
 import { type Episode, EPISODES_KEPT_MS, withReport } from './rules/episodes.ts';
 import type { Inspection } from './rules/inspections.ts';
@@ -143,7 +142,6 @@ export class NodeRepository implements Repository {
       const keptMs = list === departed ? DEPARTED_KEPT_MS : EPISODES_KEPT_MS;
       await histories.set(historyId({ cluster, node }), { ...history, leftAtMs }, keptMs);
       added.set(list, [...(added.get(list) ?? []), node]);
-      await ownTurn();
     }
     for (const [list, latest] of added) {
       const earlier = (await list.get(cluster)) ?? [];
@@ -153,7 +151,6 @@ export class NodeRepository implements Repository {
           const hasComeBack = history && (history.leftAtMs === null || listOf(history) !== list);
           return { value: hasComeBack ? history : null, result: undefined };
         });
-        await ownTurn();
       }
       await list.set(cluster, names);
     }
@@ -181,7 +178,6 @@ export class NodeRepository implements Repository {
     for (const shard of SHARDS) {
       const nodes = await this.#tables.rosterShards.get(shardId(cluster, shard));
       for (const node of nodes ?? []) roster.set(node.brief.node, node);
-      if (nodes?.length) await ownTurn();
     }
     return roster;
   }
@@ -198,7 +194,6 @@ export class NodeRepository implements Repository {
       const nodes = nodesByShard.get(shard) ?? [];
       const merged = await this.#saveShard(cluster, shard, nodes, (name) => !departed.has(name));
       for (const node of merged) saved.set(node.brief.node, node);
-      if (merged.length > 0) await ownTurn();
     }
     return saved;
   }

@@ -2,7 +2,6 @@ import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import type { Config } from '../../platform/config/types.ts';
 import { loadCatalogue } from '../../platform/files/known-leaks-file.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import { openClusters } from '../../platform/open-clusters.ts';
 import { type Clock, SYSTEM_CLOCK } from '../../platform/system/clock.ts';
 import { assess, type Assessment } from './assess.ts';
 import { locate, type Located } from './locate/locate.ts';
@@ -46,6 +45,8 @@ export async function withTerminal<T>(
   work: (terminal: Terminal) => Promise<T>,
 ): Promise<T> {
   const catalogue = await loadCatalogue(config.KNOWN_LEAKS_FILE);
+  // `analyze` comes through this feature too, and needs no client.
+  const { openClusters } = await import('../../platform/open-clusters.ts');
   const clusters = await openClusters(config);
   try {
     return await work({ clusters, catalogue, clock: SYSTEM_CLOCK });

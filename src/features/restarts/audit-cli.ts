@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { badSetting } from '../../core/node/problem.ts';
 import { printable, toJson } from '../../platform/cli/terminal-text.ts';
 import type { Config } from '../../platform/config/types.ts';
-import type { AuditEntry, AuditLog } from '../../platform/store/audit-entry.ts';
-import { StoredAuditLog } from '../../platform/store/audit-log.ts';
+import type { AuditEntry } from '../../platform/store/audit-entry.ts';
+import { AuditLog } from '../../platform/store/audit-log.ts';
 import { openStore } from '../../platform/store/open-store.ts';
 import { createLog, SILENT_LOG } from '../../platform/system/log.ts';
 
@@ -32,7 +32,7 @@ export async function withAuditLog<T>(
   const store = await openStore(config, SILENT_LOG);
   try {
     const damageLog = createLog({ level: 'error', destination: process.stderr });
-    return await work(new StoredAuditLog(store, damageLog));
+    return await work(new AuditLog(store, damageLog));
   } finally {
     await store.close();
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import type { Job, Jobs } from '../../platform/jobs/jobs.ts';
 import type { Messages } from '../../platform/slack/messages.ts';
-import type { AuditLog } from '../../platform/store/audit-entry.ts';
+import type { AuditLog } from '../../platform/store/audit-log.ts';
 import type { Clock } from '../../platform/system/clock.ts';
 import type { Log } from '../../platform/system/log.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';

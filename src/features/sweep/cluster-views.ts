@@ -5,11 +5,11 @@ import { MINUTE_MS } from '../../core/node/units.ts';
 import type { Config } from '../../platform/config/types.ts';
 import type { Jobs } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { AuditLog } from '../../platform/store/audit-entry.ts';
+import type { AuditLog } from '../../platform/store/audit-log.ts';
 import type { Clock } from '../../platform/system/clock.ts';
 import { briefsOf, type NodeRepository } from '../nodes/index.ts';
 import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
-import { asOf, type ClusterView, remarksOn, type PastRestart } from './rules/cluster-view.ts';
+import { asOf, type ClusterView, type PastRestart, remarksOn } from './rules/cluster-view.ts';
 import { scanCluster } from './scan.ts';
 import { sweepJobName } from './sweeper.ts';
 

@@ -10,7 +10,6 @@ import { reportJson } from '../../core/words/report-json.ts';
 import { clusterNamed } from '../../platform/access/clusters.ts';
 import type { GuardedRoute } from '../../platform/http/guarded-route.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import { ownTurn } from '../../platform/system/event-loop.ts';
 import {
   type HistoryService,
   latestReport,
@@ -90,7 +89,6 @@ async function diagnosesIn(
       history: entries.map(entryJson),
       readings: readings?.filter(isReading).map(readingJson),
     });
-    await ownTurn();
   }
   return found;
 }

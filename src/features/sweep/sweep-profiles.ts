@@ -6,7 +6,6 @@ import { causeOf } from '../../core/node/cause.ts';
 import { attempt } from '../../core/node/problem.ts';
 import { kubeletOf } from '../../core/node/report.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import { ownTurn } from '../../platform/system/event-loop.ts';
 import { assess, type Assessment, fullProbe, type TrackedNode } from '../nodes/index.ts';
 import type { Backfill } from './backfill.ts';
 import { type AnsweredNode, chooseToProfile, roundMs } from './rules/triage.ts';
@@ -69,7 +68,6 @@ async function choose(
   const entries = entriesFor(catalogue, SPECS.kubelet);
   const versions = new Set(candidates.map(({ tracked }) => kubeletOf(tracked.brief).version));
   const affected = new Set([...versions].filter((each) => isAffectedVersion(entries, each)));
-  await ownTurn();
   return chooseToProfile(candidates, {
     max: config.SWEEP_MAX_PROFILES,
     roundMs: roundMs(config.SWEEP_INTERVAL),

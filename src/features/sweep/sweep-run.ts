@@ -129,8 +129,8 @@ export class SweepRun {
   /** A sweep is of no use without its store, so it ends where a check would carry on. */
   async record(probe: Probe): Promise<Assessment> {
     const { nodes, catalogue } = this.parts;
-    // SQLite answers at once, so nothing else here would let a command in.
-    await ownTurn();
+    // A scan's tables are in memory, so nothing else there would let a command in.
+    if (this.options.scan) await ownTurn();
     this.options.signal?.throwIfAborted();
     const { siblings } = this.#last;
     const repository = nodes.during({ roster: this.#roster, peers: this.#peers, siblings });

@@ -4,7 +4,6 @@ import type { Account } from '../../core/node/account.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
 import type { Cluster, Survey } from '../../platform/kube/cluster.ts';
-import { ownTurn } from '../../platform/system/event-loop.ts';
 import { isShrinking, type Roster, trackedAt } from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
 import { ownFaultIn, readNodes } from './read-nodes.ts';
@@ -48,7 +47,6 @@ export async function sweep(
   scan?.progress?.plan(listed.length + Math.min(listed.length, parts.config.SWEEP_MAX_PROFILES));
   const onRead = (): void => scan?.progress?.step();
   const readsByNode = await readNodes(cluster, listed, { roster, signal, onRead });
-  await ownTurn();
   signal?.throwIfAborted();
   const ownFault = ownFaultIn(readsByNode);
   if (ownFault && (await handBack?.())) throw new ProblemError(ownFault);
@@ -85,7 +83,6 @@ async function judgeAnswers(
     ...answers.filter(({ node }) => implicated.has(node.name)),
     ...toBackfill,
   ]);
-  await ownTurn();
   const surveys = chooseToSurvey(answers, {
     judged,
     roundMs: roundMs(config.SWEEP_INTERVAL),
@@ -96,7 +93,6 @@ async function judgeAnswers(
     run.note(answer, { pending: [...answer.tracked.pending, answer.latest.reading] });
   for (const answer of answers.filter((each) => !chosen.has(each))) skip(answer);
 
-  await ownTurn();
   const accounts = new Map<string, Account>();
   const lastSurveyMs = performance.now() + SURVEYS_FOR_MS;
   let secondLooks = maxCloseLooks(answers.length);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isAmongNames } from '../../core/node/alert-labels.ts';
 import { messageOf } from '../../core/node/problem.ts';
 import { parseJson } from '../../core/node/text.ts';

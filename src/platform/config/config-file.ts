@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { LineCounter, YAMLParseError, parse } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseTimeZone } from '../../core/time/calendar.ts';
 import { badSetting, messageOf } from '../../core/node/problem.ts';
 import { decodeText } from '../../core/node/text.ts';

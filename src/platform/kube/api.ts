@@ -1,19 +1,18 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { SECOND_MS } from '../../core/node/units.ts';
 import { parseJson } from '../../core/node/text.ts';
+import { SECOND_MS } from '../../core/node/units.ts';
+import { AnswerTooLarge, consume, type HttpAnswer, send } from '../system/http.ts';
 import { missedKind } from './answer-kind.ts';
 import {
-  ApiError,
   answerTooLarge,
+  ApiError,
   loginFailed,
   refused,
   timedOut,
   unreachable,
 } from './api-failures.ts';
-import { type Login, Credentials } from './credentials.ts';
-import { consume } from '../system/consume.ts';
-import { AnswerTooLarge, type HttpAnswer, send } from '../system/http.ts';
+import { Credentials, type Login } from './credentials.ts';
 
 export interface ApiRequest {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'DELETE';

@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { Agent as TlsAgent, RequestOptions } from 'node:https';
-import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
+import type { Socket } from 'node:net';
+import { type ConnectionOptions, checkServerIdentity, createSecureContext } from 'node:tls';
 import type { Cluster } from '@kubernetes/client-node';
 import { decodeText } from '../../core/node/text.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import { KubeConfig } from './client-library.ts';
-import { keepAlive } from './keep-alive.ts';
 import type { KubectlUser } from './kubeconfig-file.ts';
 
 export interface Login {
@@ -17,6 +17,10 @@ export interface Login {
 
 /** Asking the library is what refreshes a token, but it reads files, so not for every request. */
 const REUSE_MS = 20 * SECOND_MS;
+/** These stay open until the server closes them, so that a command seldom waits for a handshake. */
+const SPARE_CONNECTIONS = 2;
+/** A sweep opens dozens, and those of 50 clusters would double the process. */
+const IDLE_MS = SECOND_MS;
 
 /**
  * What the client library lacks for a sweep: it would open a TLS connection for each request, and
@@ -66,9 +70,7 @@ export class Credentials {
     if (user?.impersonateGroups) headers['Impersonate-Group'] = [...user.impersonateGroups];
     const identity = JSON.stringify([options.ca, options.cert].map(String));
     if (this.#pool?.identity !== identity) {
-      // The library's agent knows the TLS settings and `proxy-url`.
-      const agent = keepAlive(options.agent as TlsAgent);
-      Object.assign(agent.options, tlsAsInGo(this.#kubeConfig.getCurrentCluster()));
+      const agent = pooling(options.agent as TlsAgent, this.#kubeConfig.getCurrentCluster());
       this.#pool = { agent, identity };
     }
     return { agent: this.#pool.agent, headers, auth };
@@ -110,14 +112,24 @@ function execInfo(
   return JSON.stringify({ apiVersion, kind: 'ExecCredential', spec });
 }
 
-function tlsAsInGo(cluster: Cluster | null): ConnectionOptions {
+/** Has the library's agent, which knows the TLS settings and `proxy-url`, reuse its connections. */
+function pooling(agent: TlsAgent, cluster: Cluster | null): Agent {
+  const { ca, cert, key, ...others } = agent.options;
   // Go trusts any certificate that it is given as a CA, and OpenSSL only a root.
-  const options = { allowPartialTrustChain: true };
-  if (!cluster?.proxyUrl?.startsWith('socks')) return options;
-  // The SOCKS agent would check the certificate of a server with an IP address against `localhost`.
+  const trust = { ca, cert, key, allowPartialTrustChain: true };
+  // Given the certificates themselves, Node would parse them for each connection and copy them for each request.
+  const options = { ...others, ...nameCheckOf(cluster), secureContext: createSecureContext(trust) };
+  // Not the agent's `timeout`, which the proxy agents also take as their time to connect.
+  agent.on('free', (socket: Socket) => {
+    if (Object.values(agent.freeSockets).flat().length > SPARE_CONNECTIONS)
+      socket.setTimeout(IDLE_MS);
+  });
+  return Object.assign(agent, { keepAlive: true, options });
+}
+
+/** The SOCKS agent would check the certificate of a server with an IP address against `localhost`. */
+function nameCheckOf(cluster: Cluster | null): ConnectionOptions {
+  if (!cluster?.proxyUrl?.startsWith('socks')) return {};
   const host = cluster.tlsServerName ?? new URL(cluster.server).hostname.replaceAll(/[[\]]/g, '');
-  return {
-    ...options,
-    checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
-  };
+  return { checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate) };
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { User } from '@kubernetes/client-node';
 import { parse } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { badSetting, messageOf } from '../../core/node/problem.ts';
 import { decodeText } from '../../core/node/text.ts';
 import { KubeConfig } from './client-library.ts';

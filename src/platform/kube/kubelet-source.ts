@@ -12,7 +12,7 @@ import type { Gap, SnapshotPart } from '../../core/node/snapshot.ts';
 import { parseJson } from '../../core/node/text.ts';
 import { MIB } from '../../core/node/units.ts';
 import type { Clock } from '../system/clock.ts';
-import { consume } from '../system/consume.ts';
+import { consume } from '../system/http.ts';
 import type { Fetched, Source, Survey } from './cluster.ts';
 import { UNNAMED_KUBELET, wrongKubelet } from './kubelet-failures.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import { recordKind } from '../store/kind.ts';
 import type { TablesOf } from '../store/record-table.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What comes with a message besides its own words. None of it is ever run as a command. */
 export interface Enclosures {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import type { Origin } from './conversation.ts';
 import { type Enclosures, enclosuresOf } from './enclosures.ts';

@@ -1,7 +1,7 @@
 // A view that tells of one moment, such as an alert, can hold blocks that must stay true, such as a
 // restart's button. Only those are rendered again.
 import type { AnyBlock } from '@slack/types';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { MessageKind, Rendering } from './message.ts';
 import type { View } from './views/blocks.ts';
 

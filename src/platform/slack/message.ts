@@ -1,5 +1,5 @@
 // What Slack shows of one subject, and the rules for when it is tried again.
-import { z } from 'zod';
+import * as z from 'zod';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';
 import { StoredProblem, TextOrNull } from '../store/common-schemas.ts';

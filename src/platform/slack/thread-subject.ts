@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { badCommand, type ProblemError } from '../../core/node/problem.ts';
 import { someOf } from '../../core/node/units.ts';
 import type { Written } from '../store/kind.ts';

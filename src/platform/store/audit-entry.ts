@@ -1,3 +1,7 @@
+import * as z from 'zod';
+import { TextOrNull } from './common-schemas.ts';
+import { recordKind, type Written } from './kind.ts';
+
 export const AUDIT_EVENTS = [
   'requested',
   'emergency',
@@ -25,40 +29,29 @@ export const AUDIT_EVENTS = [
 export type AuditEvent = (typeof AUDIT_EVENTS)[number];
 
 /** `kubelet-check audit --json` prints these as they are, so every field is public. */
-export interface AuditEntry {
-  /** ISO 8601 */
-  readonly at: string;
+export const StoredEntry = z.object({
+  at: z.iso.datetime(),
   /** Counts up within a cluster's restarts. It is 0 for an inspection. */
-  readonly sequence: number;
-  readonly cluster: string;
-  readonly node: string | null;
-  readonly requestId: string | null;
-  readonly event: AuditEvent;
+  sequence: z.number(),
+  cluster: z.string(),
+  node: TextOrNull,
+  requestId: TextOrNull,
+  event: z.enum(AUDIT_EVENTS),
   /** A Slack user id; null for the bot itself. */
-  readonly by: string | null;
-  readonly text: string;
+  by: TextOrNull,
+  text: z.string(),
   /** Present where the entry is about containerd, and not the kubelet. */
-  readonly component?: 'runtime';
+  component: z.literal('runtime').optional(),
   /** Present where the restart rests on a standing approval, with its approvers' user ids. */
-  readonly grant?: { readonly id: string; readonly approvers: readonly string[] };
-}
+  grant: z.object({ id: z.string(), approvers: z.array(z.string()) }).optional(),
+});
+export type AuditEntry = Written<z.infer<typeof StoredEntry>>;
+
+export const AUDIT_ENTRY = recordKind<AuditEntry>('audit', StoredEntry, {
+  // The trail is never rewritten, and an entry that is added twice must be the same text.
+  format: 1,
+});
 
 export function oldestFirst(a: AuditEntry, b: AuditEntry): number {
   return Date.parse(a.at) - Date.parse(b.at) || a.sequence - b.sequence;
-}
-
-/** The append-only trail of what was asked, approved and done. */
-export interface AuditLog {
-  /** Safe to repeat. */
-  append(entry: AuditEntry): Promise<void>;
-  /** Oldest first. `node` needs `cluster`. */
-  read(query?: AuditQuery): Promise<AuditEntry[]>;
-}
-
-export interface AuditQuery {
-  readonly cluster?: string;
-  readonly node?: string;
-  readonly sinceMs?: number;
-  /** Only this many of the newest entries. */
-  readonly last?: number;
 }

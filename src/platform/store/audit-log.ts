@@ -1,14 +1,19 @@
 import { truncate } from '../../core/node/units.ts';
 import type { Log } from '../system/log.ts';
-import { type AuditEntry, type AuditLog, type AuditQuery, oldestFirst } from './audit-entry.ts';
-import { AUDIT_ENTRY } from './audit-record.ts';
+import { AUDIT_ENTRY, type AuditEntry, oldestFirst } from './audit-entry.ts';
 import { decodeRecord, encodeRecord } from './kind.ts';
-import type { Store } from './store.ts';
+import type { LogRange, Store } from './store.ts';
 
 export const WHOLE_TRAIL = 'audit';
 
-/** One log of everything, and one each for every cluster and node. */
-export class StoredAuditLog implements AuditLog {
+interface AuditQuery extends LogRange {
+  readonly cluster?: string;
+  /** It needs `cluster`. */
+  readonly node?: string;
+}
+
+/** The trail of what was asked, approved and done: one log of it all, and one for each cluster and node. */
+export class AuditLog {
   readonly #store: Store;
   readonly #log: Log;
 
@@ -17,6 +22,7 @@ export class StoredAuditLog implements AuditLog {
     this.#log = log;
   }
 
+  /** Safe to repeat. */
   async append(entry: AuditEntry): Promise<void> {
     const { cluster, node, at } = entry;
     const logs = [WHOLE_TRAIL, logOf(cluster), ...(node ? [logOf(cluster, node)] : [])];
@@ -24,7 +30,7 @@ export class StoredAuditLog implements AuditLog {
     await Promise.all(logs.map((log) => this.#store.append(log, Date.parse(at), text)));
   }
 
-  /** A damaged entry is named and skipped. It stays where it is, since the trail is never changed. */
+  /** Oldest first. A damaged entry is named and skipped, but stays: the trail is never changed. */
   async read({ cluster, node, ...range }: AuditQuery = {}): Promise<AuditEntry[]> {
     const name = cluster ? logOf(cluster, node) : WHOLE_TRAIL;
     const entries = (await this.#store.readLog(name, range)).flatMap((text) => {

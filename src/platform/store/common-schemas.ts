@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SEVERITIES, VERDICTS } from '../../core/node/diagnosis.ts';
 
 export const NumberOrNull = z.number().nullable();

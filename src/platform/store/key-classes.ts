@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../../core/node/text.ts';
 
 /** What the next sweep or heartbeat writes again. A kind that is not listed is kept safe. */

@@ -10,6 +10,11 @@ export const SET_ASIDE_PREFIX = 'damaged:';
 export const SET_ASIDE_MS = 30 * DAY_MS;
 
 const MAX_SWAPS = 200;
+const BUSY = {
+  code: 'store-busy',
+  cause: 'Too many changes reached the store at once, and this one was not made.',
+  next: 'Try again.',
+};
 
 /** The records of one kind. A damaged one is named in the log, set aside, and read as absent. */
 export class RecordTable<T> implements Table<T> {
@@ -23,8 +28,8 @@ export class RecordTable<T> implements Table<T> {
     this.#log = log;
   }
 
-  get(id: string): Promise<T | null> {
-    return this.#untilSettled(id, (_, value) => Promise.resolve({ result: value }));
+  async get(id: string): Promise<T | null> {
+    return (await this.open(id)).value;
   }
 
   async set(id: string, value: T, ttlMs = this.#kind.ttlMs): Promise<void> {
@@ -40,45 +45,27 @@ export class RecordTable<T> implements Table<T> {
     return (await this.#store.keys(start)).map((key) => key.slice(start.length));
   }
 
-  update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R> {
-    return this.#untilSettled(id, async (before, current) => {
-      const { value, result } = change(current);
-      return (await this.#replace(id, before, value)) ? { result } : null;
-    });
+  async update<R>(id: string, change: (current: T | null) => Change<T, R>): Promise<R> {
+    for (let tries = 0; tries < MAX_SWAPS; tries++) {
+      const record = await this.open(id);
+      const { value, result } = change(record.value);
+      if (await record.replace(value)) return result;
+    }
+    throw new ProblemError(BUSY);
   }
 
-  open(id: string): Promise<Opened<T>> {
-    return this.#untilSettled(id, (text, value) => {
-      const replace = (next: T | null): Promise<boolean> => this.#replace(id, text, next);
-      return Promise.resolve({ result: { value, replace } });
-    });
-  }
-
-  async #replace(id: string, before: string | null, value: T | null): Promise<boolean> {
-    const after = value === null ? null : encodeRecord(this.#kind, value);
-    return after === before || this.#swap(id, before, after);
-  }
-
-  /** Hands `use` a record that is whole, and reads it anew for as long as `use` returns null. */
-  async #untilSettled<R>(
-    id: string,
-    use: (text: string | null, value: T | null) => Promise<{ result: R } | null>,
-  ): Promise<R> {
+  async open(id: string): Promise<Opened<T>> {
     for (let tries = 0; tries < MAX_SWAPS; tries++) {
       const text = await this.#store.get(this.#keyOf(id));
       const decoded = text === null ? null : decodeRecord(this.#kind, text);
-      if (decoded?.isDamaged) {
-        await this.#setAside(id, text ?? '', decoded);
-        continue;
-      }
-      const done = await use(text, decoded?.value ?? null);
-      if (done) return done.result;
+      const replace = async (next: T | null): Promise<boolean> => {
+        const after = next === null ? null : encodeRecord(this.#kind, next);
+        return after === text || this.#swap(id, text, after);
+      };
+      if (!decoded?.isDamaged) return { value: decoded?.value ?? null, replace };
+      await this.#setAside(id, text ?? '', decoded);
     }
-    throw new ProblemError({
-      code: 'store-busy',
-      cause: 'Too many changes reached the store at once, and this one was not made.',
-      next: 'Try again.',
-    });
+    throw new ProblemError(BUSY);
   }
 
   async #setAside(

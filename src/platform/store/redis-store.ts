@@ -11,7 +11,7 @@ import {
   type RedisSettings,
 } from './redis-connection.ts';
 import { requireStandalone } from './redis-info.ts';
-import { type LogRange, type Store, StoreFullError } from './store.ts';
+import { type Store, StoreFullError } from './store.ts';
 
 const VALUES = `${KEY_PREFIX}:value:`;
 const LOGS = `${KEY_PREFIX}:log:`;
@@ -49,126 +49,84 @@ return redis.call('ZADD', KEYS[1], 'NX', atMs + math.min(earlier, 2047) / 2048, 
 export async function openRedisStore(config: RedisSettings, log: Log): Promise<Store> {
   const connection = redisConnection(config);
   await requireStandalone(connection);
-  const store = new RedisStore(connection, log);
-  await store.firstAttempt;
-  return store;
+  const send = await connect(connection, log);
+  return {
+    get: (key) => send((redis) => redis.get(VALUES + key)),
+    async set(key, value, ttlMs) {
+      await send((redis) =>
+        ttlMs === undefined
+          ? redis.set(VALUES + key, value)
+          : redis.set(VALUES + key, value, 'PX', wholeMs(ttlMs)),
+      );
+    },
+    async swap(key, expected, next, ttlMs) {
+      const values = [expected, next].map((value) => (value === null ? '' : `=${value}`));
+      const lifetime = ttlMs === undefined ? '' : wholeMs(ttlMs);
+      return (await send((redis) => redis.eval(SWAP, 1, VALUES + key, ...values, lifetime))) === 1;
+    },
+    delete: async (key) => void (await send((redis) => redis.del(VALUES + key))),
+    async keys(prefix) {
+      const match = `${VALUES}${prefix.replaceAll(/[\\*?[\]]/g, '\\$&')}*`;
+      const pages = await send<string[][]>((redis) =>
+        redis.scanStream({ match, count: 2000 }).toArray(),
+      );
+      // SCAN may give a key twice.
+      return [...new Set(pages.flat())].map((key) => key.slice(VALUES.length)).sort();
+    },
+    async append(name, atMs, entry) {
+      await send((redis) => redis.eval(APPEND, 1, LOGS + name, Math.floor(atMs), entry));
+    },
+    async readLog(name, { sinceMs, last = -1 } = {}) {
+      const oldest = sinceMs === undefined ? '-inf' : Math.ceil(sinceMs);
+      const newestFirst = await send((redis) =>
+        redis.zrevrangebyscore(LOGS + name, '+inf', oldest, 'LIMIT', 0, last),
+      );
+      return newestFirst.reverse();
+    },
+    // QUIT lets the commands in flight finish.
+    close: () => send(async (redis) => void (await redis.quit().catch(() => redis.disconnect()))),
+  };
 }
 
-class RedisStore implements Store {
-  readonly firstAttempt: Promise<unknown>;
-  readonly #redis: Redis;
-  #outage: Error | null = null;
+/** Runs a command, and makes a problem of its failure. */
+type Send = <T>(command: (redis: Redis) => Promise<T>) => Promise<T>;
 
-  constructor(connection: RedisOptions, log: Log) {
-    this.#redis = new Redis({
-      ...connection,
-      // A write that is held back and sent later would act on a decision that is no longer true.
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      maxRetriesPerRequest: 0,
-      commandTimeout: REDIS_TIMEOUT_MS,
-      // Drops a connection whose other end vanished without closing it.
-      socketTimeout: 2 * REDIS_TIMEOUT_MS,
-      disconnectTimeout: 0,
-    });
-    this.#redis.on('error', (error: Error & { command?: { name: string } }) => {
-      // Hanging up, below, fails the rest of the handshake too.
-      if (this.#outage !== null && this.#redis.stream?.writableEnded) return;
-      if (this.#outage === null) log.warn(redisProblem(connection, error), 'Redis is unavailable');
-      this.#outage = error;
-      // Left alone, ioredis would carry on in database 0.
-      if (error.command?.name === 'select') this.#redis.disconnect(true);
-    });
-    this.#redis.on('ready', () => {
-      if (this.#outage !== null) log.info('Redis is back');
-      this.#outage = null;
-    });
-    const signal = AbortSignal.timeout(2 * REDIS_TIMEOUT_MS);
-    this.firstAttempt = once(this.#redis, 'ready', { signal }).catch(() => undefined);
-  }
-
-  get(key: string): Promise<string | null> {
-    return this.#send((redis) => redis.get(VALUES + key));
-  }
-
-  async getMany(keys: readonly string[]): Promise<(string | null)[]> {
-    if (keys.length === 0) return [];
-    return this.#send((redis) => redis.mget(keys.map((key) => VALUES + key)));
-  }
-
-  async set(key: string, value: string, ttlMs?: number): Promise<void> {
-    await this.#send((redis) =>
-      ttlMs === undefined
-        ? redis.set(VALUES + key, value)
-        : redis.set(VALUES + key, value, 'PX', wholeMs(ttlMs)),
-    );
-  }
-
-  async swap(
-    key: string,
-    expected: string | null,
-    next: string | null,
-    ttlMs?: number,
-  ): Promise<boolean> {
-    const values = [expected, next].map((value) => (value === null ? '' : `=${value}`));
-    const lifetime = ttlMs === undefined ? '' : wholeMs(ttlMs);
-    const swapped = await this.#send((redis) =>
-      redis.eval(SWAP, 1, VALUES + key, ...values, lifetime),
-    );
-    return swapped === 1;
-  }
-
-  async delete(key: string): Promise<void> {
-    await this.#send((redis) => redis.del(VALUES + key));
-  }
-
-  async keys(prefix: string): Promise<string[]> {
-    const pattern = `${VALUES}${prefix.replaceAll(/[\\*?[\]]/g, '\\$&')}*`;
-    // SCAN may give a key twice.
-    const found = new Set<string>();
-    let cursor = '0';
-    do {
-      const [next, keys] = await this.#send((redis) =>
-        redis.scan(cursor, 'MATCH', pattern, 'COUNT', 2000),
-      );
-      for (const key of keys) found.add(key.slice(VALUES.length));
-      cursor = next;
-    } while (cursor !== '0');
-    return [...found].sort();
-  }
-
-  async append(log: string, atMs: number, entry: string): Promise<void> {
-    await this.#send((redis) => redis.eval(APPEND, 1, LOGS + log, Math.floor(atMs), entry));
-  }
-
-  async readLog(log: string, { sinceMs, last = -1 }: LogRange = {}): Promise<string[]> {
-    const oldest = sinceMs === undefined ? '-inf' : Math.ceil(sinceMs);
-    const newestFirst = await this.#send((redis) =>
-      redis.zrevrangebyscore(LOGS + log, '+inf', oldest, 'LIMIT', 0, last),
-    );
-    return newestFirst.reverse();
-  }
-
-  async close(): Promise<void> {
-    // QUIT lets the commands in flight finish.
-    await this.#redis.quit().catch(() => this.#redis.disconnect());
-  }
-
-  get #connected(): boolean {
-    return this.#redis.status === 'ready' && this.#redis.stream.writable;
-  }
-
-  async #send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
-    try {
-      return await command(this.#redis);
-    } catch (error) {
+async function connect(connection: RedisOptions, log: Log): Promise<Send> {
+  const redis = new Redis({
+    ...connection,
+    // A write that is held back and sent later would act on a decision that is no longer true.
+    enableOfflineQueue: false,
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+    commandTimeout: REDIS_TIMEOUT_MS,
+    // Drops a connection whose other end vanished without closing it.
+    socketTimeout: 2 * REDIS_TIMEOUT_MS,
+    disconnectTimeout: 0,
+  });
+  let outage: Error | null = null;
+  redis.on('error', (error: Error & { command?: { name: string } }) => {
+    // Hanging up, below, fails the rest of the handshake too.
+    if (outage !== null && redis.stream?.writableEnded) return;
+    if (outage === null) log.warn(redisProblem(connection, error), 'Redis is unavailable');
+    outage = error;
+    // Left alone, ioredis would carry on in database 0.
+    if (error.command?.name === 'select') redis.disconnect(true);
+  });
+  redis.on('ready', () => {
+    if (outage !== null) log.info('Redis is back');
+    outage = null;
+  });
+  const signal = AbortSignal.timeout(2 * REDIS_TIMEOUT_MS);
+  await once(redis, 'ready', { signal }).catch(() => undefined);
+  return (command) =>
+    command(redis).catch((error: unknown) => {
+      const isConnected = redis.status === 'ready' && redis.stream.writable;
       // Without a connection, ioredis speaks of its own queue and not of what went wrong.
-      const reason = this.#connected ? error : (this.#outage ?? 'the connection was closed');
+      const reason = isConnected ? error : (outage ?? 'the connection was closed');
       // The original error is left out, since it repeats the command with its arguments.
-      const problem = redisProblem(this.#redis.options, reason);
+      const problem = redisProblem(connection, reason);
       throw isOutOfMemory(error) ? new StoreFullError(problem) : new ProblemError(problem);
-    }
-  }
+    });
 }
 
 /** Redis refuses a lifetime that is not a positive integer. */

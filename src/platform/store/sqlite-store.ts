@@ -2,11 +2,12 @@ import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
+import { ownTurn } from '../system/event-loop.ts';
 import type { Log } from '../system/log.ts';
 import { isLedger, mustSurvivePowerCut } from './key-classes.ts';
 import { noteTime, timeForExpiry } from './sqlite-clock.ts';
 import { isFull, type Parameters, SqliteConnection } from './sqlite-connection.ts';
-import { type LogRange, type Store, StoreFullError } from './store.ts';
+import { type Store, StoreFullError } from './store.ts';
 
 export const SQLITE_FILE = 'kubelet-check.db';
 
@@ -32,113 +33,79 @@ export async function openSqliteStore(folder: string, log: Log): Promise<Store> 
   const file = resolve(join(folder, SQLITE_FILE));
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return new SqliteStore(file, log);
+    return sqliteStore(file, log);
   } catch (error) {
     throw unavailable(file, error);
   }
 }
 
-class SqliteStore implements Store {
-  readonly #file: string;
-  readonly #expiry: NodeJS.Timeout;
-  readonly #connection: SqliteConnection;
+function sqliteStore(file: string, log: Log): Store {
+  const db = new SqliteConnection(file);
 
-  constructor(file: string, log: Log) {
-    this.#file = file;
-    this.#connection = new SqliteConnection(file);
-    this.#expiry = setInterval(() => {
-      try {
-        this.#use((db) => db.fitToDisk());
-        this.#deleteExpired();
-      } catch (error) {
-        log.warn(problemOf(error), 'Expired records were not deleted');
-      }
-    }, MINUTE_MS).unref();
-  }
-
-  async get(key: string): Promise<string | null> {
-    return this.#get(key);
-  }
-
-  async getMany(keys: readonly string[]): Promise<(string | null)[]> {
-    return keys.map((key) => this.#get(key));
-  }
-
-  async set(key: string, value: string, ttlMs?: number): Promise<void> {
-    this.#change(SQL.set, key, (now) => ({ value, expires: expiryOf(now, ttlMs) }));
-  }
-
-  async swap(
-    key: string,
-    expected: string | null,
-    next: string | null,
-    ttlMs?: number,
-  ): Promise<boolean> {
-    if (next === null) {
-      if (expected === null) return this.#get(key) === null;
-      return this.#change(SQL.deleteIf, key, (now) => ({ expected, now }));
+  /** SQLite answers at once. Without a turn for each call, a loop over records would shut commands out. */
+  async function use<T>(work: () => T): Promise<T> {
+    await ownTurn();
+    try {
+      // libsql aborts the whole process when a closed database is used.
+      if (!db.isOpen) throw new Error('it was closed');
+      return work();
+    } catch (error) {
+      throw unavailable(file, error);
     }
-    const entry = (now: number): Parameters => ({
-      value: next,
-      expires: expiryOf(now, ttlMs),
-      now,
-    });
-    if (expected === null) return this.#change(SQL.create, key, entry);
-    return this.#change(SQL.replace, key, (now) => ({ ...entry(now), expected }));
   }
 
-  async delete(key: string): Promise<void> {
-    this.#change(SQL.delete, key, () => ({}));
-  }
+  const get = (key: string): Promise<string | null> =>
+    use(() => db.value<string>(SQL.get, { key, now: timeForExpiry(db) }));
 
-  async keys(prefix: string): Promise<string[]> {
-    const range = { from: prefix, to: `${prefix}\u{10ffff}` };
-    return this.#use((db) => db.column(SQL.keys, { ...range, now: timeForExpiry(db) })).sort();
-  }
-
-  async append(log: string, atMs: number, entry: string): Promise<void> {
-    const row = { log, at: Math.floor(atMs), entry };
-    this.#use((db) => db.commit({ synced: true }, () => db.change(SQL.append, row)));
-  }
-
-  async readLog(log: string, { sinceMs = -Infinity, last = -1 }: LogRange = {}): Promise<string[]> {
-    return this.#use((db) => db.column(SQL.readLog, { log, since: sinceMs, last })).reverse();
-  }
-
-  async close(): Promise<void> {
-    clearInterval(this.#expiry);
-    this.#connection.close();
-  }
-
-  #get(key: string): string | null {
-    return this.#use((db) => db.value<string>(SQL.get, { key, now: timeForExpiry(db) }));
-  }
-
-  #change(sql: string, key: string, parametersAt: (now: number) => Parameters): boolean {
-    return this.#use((db) => {
-      const parameters = { key, ...parametersAt(timeForExpiry(db)) };
+  const change = (sql: string, key: string, at: (now: number) => Parameters): Promise<boolean> =>
+    use(() => {
+      const parameters = { key, ...at(timeForExpiry(db)) };
       const terms = { synced: mustSurvivePowerCut(key), mayOverdraw: isLedger(key) };
       return db.commit(terms, () => db.change(sql, parameters));
     });
-  }
 
   /** Reads ignore what has expired; this only gives its space back. */
-  #deleteExpired(): void {
-    this.#use((db) => {
-      const now = noteTime(db);
-      db.commit({ synced: false }, () => db.change(SQL.deleteExpired, { now }));
-    });
+  function tidy(): void {
+    db.fitToDisk();
+    const now = noteTime(db);
+    db.commit({ synced: false }, () => db.change(SQL.deleteExpired, { now }));
   }
+  const warn = (error: unknown): void =>
+    log.warn(problemOf(error), 'Expired records were not deleted');
+  const tidying = setInterval(() => void use(tidy).catch(warn), MINUTE_MS).unref();
 
-  #use<T>(work: (connection: SqliteConnection) => T): T {
-    try {
-      // libsql aborts the whole process when a closed database is used.
-      if (!this.#connection.isOpen) throw new Error('it was closed');
-      return work(this.#connection);
-    } catch (error) {
-      throw unavailable(this.#file, error);
-    }
-  }
+  return {
+    get,
+    async set(key, value, ttlMs) {
+      await change(SQL.set, key, (now) => ({ value, expires: expiryOf(now, ttlMs) }));
+    },
+    async swap(key, expected, value, ttlMs) {
+      if (value === null) {
+        if (expected === null) return (await get(key)) === null;
+        return change(SQL.deleteIf, key, (now) => ({ expected, now }));
+      }
+      const entry = (now: number): Parameters => ({ value, expires: expiryOf(now, ttlMs), now });
+      if (expected === null) return change(SQL.create, key, entry);
+      return change(SQL.replace, key, (now) => ({ ...entry(now), expected }));
+    },
+    delete: async (key) => void (await change(SQL.delete, key, () => ({}))),
+    keys: (from) =>
+      use(() =>
+        db.column(SQL.keys, { from, to: `${from}\u{10ffff}`, now: timeForExpiry(db) }).sort(),
+      ),
+    async append(name, atMs, entry) {
+      const row = { log: name, at: Math.floor(atMs), entry };
+      await use(() => db.commit({ synced: true }, () => db.change(SQL.append, row)));
+    },
+    readLog: (name, { sinceMs = -Infinity, last = -1 } = {}) =>
+      use(() => db.column(SQL.readLog, { log: name, since: sinceMs, last }).reverse()),
+    async close() {
+      clearInterval(tidying);
+      // After the calls that wait for their turns.
+      await ownTurn();
+      db.close();
+    },
+  };
 }
 
 function expiryOf(now: number, ttlMs: number | undefined): number | null {

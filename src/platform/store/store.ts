@@ -6,19 +6,20 @@ import { ProblemError } from '../../core/node/problem.ts';
  * and is never sent again by itself: its caller must assume that it may or may not have happened.
  */
 export interface Store {
-  get(key: string): Promise<string | null>;
-  getMany(keys: readonly string[]): Promise<(string | null)[]>;
-  set(key: string, value: string, ttlMs?: number): Promise<void>;
+  readonly get: (key: string) => Promise<string | null>;
+  readonly set: (key: string, value: string, ttlMs?: number) => Promise<void>;
   /** Writes `next` only if the key holds `expected`. Null stands for no key, on either side. */
-  swap(key: string, expected: string | null, next: string | null, ttlMs?: number): Promise<boolean>;
-  delete(key: string): Promise<void>;
-  keys(prefix: string): Promise<string[]>;
+  readonly swap: (key: string, expected: Text, next: Text, ttlMs?: number) => Promise<boolean>;
+  readonly delete: (key: string) => Promise<void>;
+  readonly keys: (prefix: string) => Promise<string[]>;
   /** Adds to an append-only log. Adding the same entry again changes nothing. */
-  append(log: string, atMs: number, entry: string): Promise<void>;
+  readonly append: (log: string, atMs: number, entry: string) => Promise<void>;
   /** Oldest first. */
-  readLog(log: string, range?: LogRange): Promise<string[]>;
-  close(): Promise<void>;
+  readonly readLog: (log: string, range?: LogRange) => Promise<string[]>;
+  readonly close: () => Promise<void>;
 }
+
+type Text = string | null;
 
 /** A write was refused for want of room, and so is known not to have happened. */
 export class StoreFullError extends ProblemError {}

@@ -1,7 +1,6 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import type { Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import { KIB, MIB, formatBytes } from '../../core/node/units.ts';
 import { ByteBudget } from './byte-budget.ts';
 
@@ -49,14 +48,38 @@ export function send(url: URL, options: SendOptions, body?: string): Promise<Htt
 async function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
   const bytes = await collect(response, maxBytes);
   if (response.headers['content-encoding'] !== 'gzip') return bytes;
-  // Gzip ends with the inflated size. A chunk with a byte to spare makes it one trip to the thread pool.
+  // Gzip ends with the inflated size. A chunk with a byte to spare is filled once and never copied.
   const statedBytes = bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4);
-  const chunkSize = Math.min(Math.max(16 * KIB, statedBytes + 1), MIB);
-  return collect(createGunzip({ chunkSize }).end(bytes), maxBytes);
+  const chunkSize = Math.max(KIB, Math.min(statedBytes, maxBytes) + 1);
+  try {
+    // Not on the thread pool, which costs more than a page takes, and would hold many pages at once.
+    return gunzipSync(bytes, { chunkSize, maxOutputLength: maxBytes });
+  } catch (error) {
+    throw error instanceof RangeError ? over(maxBytes) : error;
+  }
+}
+
+/**
+ * Reads an answer's body and frees it, so `read` must keep no view of it. A sweep of 5,000 nodes
+ * inflates a gigabyte, and V8 would run a full collection for every 64 MiB of that. Node 20 has no
+ * `transfer`, and needs none: its collections of young objects keep up.
+ */
+export function consume<T>(body: Buffer, read: (body: Buffer) => T): T {
+  try {
+    return read(body);
+  } finally {
+    const memory: ArrayBufferLike & { transfer?(length: number): unknown } = body.buffer;
+    // Small buffers are slices of a pool that others use too.
+    if (memory.byteLength > Buffer.poolSize) memory.transfer?.(0);
+  }
+}
+
+function over(maxBytes: number): AnswerTooLarge {
+  return new AnswerTooLarge(`it is over ${formatBytes(maxBytes)}`);
 }
 
 /** Stops a stream before it has taken the memory. */
-function collect(stream: Readable, maxBytes: number): Promise<Buffer> {
+function collect(stream: IncomingMessage, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -69,7 +92,7 @@ function collect(stream: Readable, maxBytes: number): Promise<Buffer> {
     const holder = { evict: () => fail(new AnswerTooLarge(CROWDED)) };
     const keep = (chunk: Buffer): void => {
       size += chunk.length;
-      if (size > maxBytes) return fail(new AnswerTooLarge(`it is over ${formatBytes(maxBytes)}`));
+      if (size > maxBytes) return fail(over(maxBytes));
       chunks.push(chunk);
       IN_FLIGHT.add(holder, chunk.length);
     };

@@ -68,26 +68,32 @@ test('a kubelet with a heap profile of millions of records is judged without it'
   expect(await cli('check', 'a')).toMatch(/"verdict": "healthy"[^]*file-too-large/);
 });
 
-test('answers that together inflate past the budget give way, and small ones do not', async () => {
-  const large = gzipSync(Buffer.alloc(30 * MIB));
-  const paths = ['/small', ...Array<string>(12).fill('/large')];
-  const waiting = [];
+test('a gzipped answer is held to its limit, whatever size it states', async () => {
+  const stating = (size: number, bytes: number) => {
+    const zipped = gzipSync(Buffer.alloc(bytes));
+    zipped.writeUInt32LE(size, zipped.length - 4);
+    return zipped;
+  };
+  const bodies = [
+    stating(MIB, MIB),
+    stating(MIB + 1, MIB + 1),
+    stating(5, 30 * MIB),
+    stating(2 ** 31, 5),
+  ];
   const server = await listenOnLoopback(async (request, response) => {
-    response.writeHead(200, { 'content-encoding': 'gzip' });
-    waiting.push(() => response.end(request.url === '/large' ? large : gzipSync('small')));
-    if (waiting.length === paths.length) for (const end of waiting) end();
+    response
+      .writeHead(200, { 'content-encoding': 'gzip' })
+      .end(bodies[Number(request.url!.slice(1))]);
   });
   onTestFinished(() => server.close());
-  const [small, ...others] = await Promise.all(
-    paths.map((path) =>
-      send(new URL(path, server.url), {}).then(
-        ({ body }) => body.length,
-        ({ message }) => message,
-      ),
+  const answers = bodies.map((_, at) =>
+    send(new URL(`/${at}`, server.url), { maxBytes: MIB }).then(
+      ({ body }) => body.length,
+      ({ message }) => message,
     ),
   );
-  expect(small).toBe('small'.length);
-  expect(others).toEqual(expect.arrayContaining([expect.stringMatching(/largest/), 30 * MIB]));
+  const over = 'it is over 1.0 MiB';
+  expect(await Promise.all(answers)).toEqual([MIB, over, over, 'incorrect length check']);
 });
 
 test('answers that together pass the budget as they arrive give way, and small ones do not', async () => {

@@ -88,7 +88,7 @@ describe.each(STORE_KINDS)('the store on %s', (kind) => {
       expect(await second.get('doomed')).toBeNull();
       for (const [name, write] of Object.entries(WRITES)) await write(store, `${failed}-${name}`);
       const keys = [`${failed}-set`, `${failed}-create`, `old-${failed}-replace`];
-      expect(await second.getMany(keys)).toEqual(['new', 'new', 'new']);
+      expect(await Promise.all(keys.map(second.get))).toEqual(['new', 'new', 'new']);
       expect(await second.readLog(`${failed}-append`)).toEqual(['new']);
     }
   });

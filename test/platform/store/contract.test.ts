@@ -21,8 +21,12 @@ describe.each(STORE_KINDS)('the store on %s', (kind) => {
     const store = await testStore(kind);
     await store.set('a', '1');
     await store.set('b', '2');
-    expect(await store.getMany(['b', 'none', 'a', 'b'])).toEqual(['2', null, '1', '2']);
-    expect(await store.getMany([])).toEqual([]);
+    expect(await Promise.all(['b', 'none', 'a', 'b'].map(store.get))).toEqual([
+      '2',
+      null,
+      '1',
+      '2',
+    ]);
   });
 
   test('swaps only from the expected value, and tells no key from an empty one', async () => {
@@ -56,7 +60,7 @@ describe.each(STORE_KINDS)('the store on %s', (kind) => {
     await store.set('set', 'v', 20.5);
     await store.swap('swapped', null, 'v', 20);
     await expect.poll(() => store.keys('')).toEqual(['kept']);
-    expect(await store.getMany(['set', 'swapped'])).toEqual([null, null]);
+    expect(await Promise.all(['set', 'swapped'].map(store.get))).toEqual([null, null]);
     expect(await store.swap('set', 'v', 'w')).toBe(false);
     expect(await store.swap('set', 'v', null)).toBe(false);
     expect(await store.swap('set', null, 'w')).toBe(true);
@@ -88,7 +92,7 @@ describe.each(STORE_KINDS)('the store on %s', (kind) => {
     const keys = Array.from({ length: 5000 }, (_, i) => `node:${i}`).sort();
     for (const key of keys) await store.set(key, key);
     expect(await store.keys('node:')).toEqual(keys);
-    expect(await store.getMany(keys)).toEqual(keys);
+    expect(await Promise.all(keys.map(store.get))).toEqual(keys);
   });
 
   test('keeps a log by time, then by arrival, and each entry once', async () => {

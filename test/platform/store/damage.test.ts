@@ -36,7 +36,9 @@ test.each(DAMAGE)(
     expect(new Set(keys.map((key) => key.split(':')[0])).size).toBe(5);
     for (const key of keys) await store.set(key, text);
     expect(await sweep()).toMatchObject({ problem: null, counts: { leak: 1, healthy: 1 } });
-    expect(await store.getMany(keys.map((key) => `damaged:${key}`))).toEqual(keys.map(() => text));
+    expect(await Promise.all(keys.map((key) => `damaged:${key}`).map(store.get))).toEqual(
+      keys.map(() => text),
+    );
   },
 );
 

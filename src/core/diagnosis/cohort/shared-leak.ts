@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CulpritSchema, SignalSchema, SymptomSchema } from '../../node/symptom.ts';
 import type { Signal } from '../components/spec.ts';
 import { ceilingOf } from '../signals.ts';

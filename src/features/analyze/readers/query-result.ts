@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkCount, notAProfile } from '../../../core/profile/refusals.ts';
 import { LEAST_BYTES, MAX_PROCESSES, type Parts, plausibleTime } from './parts.ts';
 import { ownerOfPairs } from './owners.ts';

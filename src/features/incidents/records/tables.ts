@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { listKind, recordKind, wholeItems } from '../../../platform/store/kind.ts';
 import type { TablesOf } from '../../../platform/store/record-table.ts';
 import { type Incident, IncidentSchema } from '../rules/incident.ts';

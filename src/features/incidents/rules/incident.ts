@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { causeOf } from '../../../core/node/cause.ts';
 import { LeakSchema, type Severity } from '../../../core/node/diagnosis.ts';
 import { type NodeProblem, shortageAmong } from '../../../core/node/node-problem.ts';

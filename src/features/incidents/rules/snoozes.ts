@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Leak, Severity } from '../../../core/node/diagnosis.ts';
 import { snoozeNameOf } from '../../../core/node/cause.ts';
 import { DAY_MS } from '../../../core/node/units.ts';

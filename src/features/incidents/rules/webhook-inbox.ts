@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../core/node/units.ts';
 import { isWithin } from '../../../core/time/clock-jump.ts';

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { sumBy } from 'es-toolkit/math';
-import { z } from 'zod';
+import * as z from 'zod';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { type Problem, ProblemError } from '../../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../../core/node/units.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isReading } from '../../../core/node/reading.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { type RecordKind, wholeItems } from '../../../platform/store/kind.ts';

@@ -1,6 +1,6 @@
 import { chunk } from 'es-toolkit/array';
 import { omit } from 'es-toolkit/object';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Account, ACCOUNT_PARTS, type PodUse } from '../../../core/node/account.ts';
 import { PodFactsSchema } from '../../../core/node/pod-facts.ts';
 import { KIB } from '../../../core/node/units.ts';

@@ -1,6 +1,6 @@
 import type { Reading } from '../../../core/node/reading.ts';
 
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A reading without its field names, which would be most of its JSON. A sweep checks 50,000. */
 export const StoredReading = z.custom<(number | null)[]>(

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RawSnapshot } from '../../../core/node/snapshot.ts';
 import { DAY_MS, MIB } from '../../../core/node/units.ts';
 import { TextOrNull } from '../../../platform/store/common-schemas.ts';

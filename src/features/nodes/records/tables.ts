@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { PeersSchema } from '../../../core/diagnosis/peers.ts';
 import { TransitionSchema } from '../../../core/node/case.ts';
 import { PlacedIncidentSchema } from '../../../core/node/pod-fate.ts';

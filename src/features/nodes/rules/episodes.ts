@@ -1,5 +1,5 @@
 import { maxBy, minBy } from 'es-toolkit/array';
-import { z } from 'zod';
+import * as z from 'zod';
 import { severityRank } from '../../../core/node/diagnosis.ts';
 import { hasProblem, type NodeProblem } from '../../../core/node/node-problem.ts';
 import { type NodeReport, NodeReportSchema } from '../../../core/node/report.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { KubeletConfigSchema } from '../../../core/node/kubelet-config.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
 import { DAY_MS } from '../../../core/node/units.ts';

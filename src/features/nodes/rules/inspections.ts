@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HostMemorySchema } from '../../../core/node/host-memory.ts';
 import type { Snapshot } from '../../../core/node/snapshot.ts';
 import { HOUR_MS } from '../../../core/node/units.ts';

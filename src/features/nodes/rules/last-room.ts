@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { roomsIn } from '../../../core/diagnosis/node/room.ts';
 import type { Account } from '../../../core/node/account.ts';
 import type { NodeMemory } from '../../../core/node/node-memory.ts';

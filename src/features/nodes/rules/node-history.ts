@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Baseline, BaselineSchema, toBaseline } from '../../../core/diagnosis/baseline.ts';
 import type { ComponentSpec } from '../../../core/diagnosis/components/spec.ts';
 import { addReading, downsample } from '../../../core/diagnosis/history.ts';

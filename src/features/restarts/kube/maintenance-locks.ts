@@ -1,5 +1,5 @@
 import type { V1DaemonSet } from '@kubernetes/client-node';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../../../core/node/text.ts';
 import { SECOND_MS } from '../../../core/node/units.ts';
 import { type Api, apiPath } from '../../../platform/kube/api.ts';

@@ -1,5 +1,5 @@
 import type { V1Lease } from '@kubernetes/client-node';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { parseJson } from '../../../core/node/text.ts';
 import { ApiError, isDenial } from '../../../platform/kube/api-failures.ts';

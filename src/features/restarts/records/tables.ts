@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { NodeProcess } from '../../../core/node/node-process.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { TextOrNull } from '../../../platform/store/common-schemas.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { groupBy } from '../../../core/node/group-by.ts';
 import { SHORTFALLS } from '../../../core/node/outlook.ts';
 import type { Problem } from '../../../core/node/problem.ts';

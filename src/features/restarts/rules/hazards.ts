@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { Problem } from '../../../core/node/problem.ts';
 import { someOf } from '../../../core/node/units.ts';

@@ -1,9 +1,8 @@
+import * as z from 'zod';
 import { componentOf } from '../../../core/node/node-process.ts';
-import { z } from 'zod';
 import type { Problem } from '../../../core/node/problem.ts';
 import type { RestartPolicy } from '../../../platform/config/types.ts';
-import type { AuditEvent } from '../../../platform/store/audit-entry.ts';
-import { StoredEntry } from '../../../platform/store/audit-record.ts';
+import { type AuditEvent, StoredEntry } from '../../../platform/store/audit-entry.ts';
 import { NumberOrNull, StoredProblem, TextOrNull } from '../../../platform/store/common-schemas.ts';
 import {
   type Approval,

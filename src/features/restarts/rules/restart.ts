@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { componentOf, type NodeProcess, processOf } from '../../../core/node/node-process.ts';
 import { isSameProcess } from '../../../core/node/reading.ts';
 import { NumberOrNull, StoredProblem, TextOrNull } from '../../../platform/store/common-schemas.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { attempt } from '../../../core/node/problem.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { urgencyOf } from '../../../core/node/worst-first.ts';

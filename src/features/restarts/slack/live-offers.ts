@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND_MS } from '../../../core/node/units.ts';
 import type { Messages } from '../../../platform/slack/messages.ts';
 import { message } from '../../../platform/slack/views/blocks.ts';

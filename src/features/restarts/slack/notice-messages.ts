@@ -1,6 +1,6 @@
 import type { Destination } from '../../../platform/slack/message.ts';
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { People } from '../../../platform/access/people.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { Messages } from '../../../platform/slack/messages.ts';

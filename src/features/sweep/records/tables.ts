@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SymptomSchema } from '../../../core/node/symptom.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { unlessFuture } from '../../../core/time/clock-jump.ts';
