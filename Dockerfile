@@ -20,6 +20,8 @@ RUN ln -s /app/dist/cli/main.js /usr/local/bin/kubelet-check && mkdir /data && c
 ENV NODE_ENV=production HOST=0.0.0.0 DATA_DIR=/data
 # On a large host V8 would collect late, and hold twice the memory that a sweep needs.
 ENV NODE_OPTIONS="--max-semi-space-size=4 --max-old-space-size=512"
+# glibc would give each of Node's threads a heap of its own.
+ENV MALLOC_ARENA_MAX=1
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 3000

@@ -8,10 +8,14 @@ import { KIB, MINUTE_MS } from '../../src/core/node/units.ts';
 
 export const THIS_BUILD = new URL('../../', import.meta.url);
 const REMOTE_CONTROL = new URL('remote-control.mjs', import.meta.url);
-/** The image's, unless the person who runs the benchmark sets others. */
-export const NODE_OPTIONS =
-  process.env.NODE_OPTIONS ??
-  /NODE_OPTIONS="(.*)"/.exec(readFileSync(new URL('Dockerfile', THIS_BUILD), 'utf8'))![1]!;
+const DOCKERFILE = readFileSync(new URL('Dockerfile', THIS_BUILD), 'utf8');
+/** As in the image, unless the person who runs the benchmark sets them. */
+export const MEMORY_ENV = Object.fromEntries(
+  ['NODE_OPTIONS', 'MALLOC_ARENA_MAX'].map((name) => [
+    name,
+    process.env[name] ?? new RegExp(`^ENV ${name}="?([^"\n]*)`, 'm').exec(DOCKERFILE)![1],
+  ]),
+);
 
 export type Bot = Awaited<ReturnType<typeof startBot>>;
 
@@ -45,7 +49,7 @@ export async function startBot(env: Record<string, string>, options: BotOptions 
     env: {
       PATH: process.env.PATH,
       HOME: process.env.HOME,
-      NODE_OPTIONS,
+      ...MEMORY_ENV,
       BENCH_CLOCK_MODULE: new URL('dist/platform/system/clock.js', build).href,
       BENCH_AHEAD_MS: String(nowMs - Date.now()),
       PORT: '0',

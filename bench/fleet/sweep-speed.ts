@@ -1,7 +1,7 @@
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
-import { NODE_OPTIONS, THIS_BUILD } from './bot-process.ts';
+import { MEMORY_ENV, THIS_BUILD } from './bot-process.ts';
 import { type Cost, type Figure, median, ratioFigure } from './figure.ts';
 import { startSweeper } from './running-bot.ts';
 import { type FleetOptions, type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
@@ -44,7 +44,7 @@ async function againstDownload(fleet: SimulatedFleet, execPath: string): Promise
   const yardstick = fork(new URL('download.mjs', import.meta.url), [task], {
     execPath,
     execArgv: [],
-    env: { NODE_OPTIONS },
+    env: MEMORY_ENV,
   });
   const bot = await startSweeper(fleet, { env, execPath });
   try {

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
 import { SECOND_MS } from '../core/node/units.ts';
 import type { Log } from '../platform/system/log.ts';
 
@@ -21,19 +20,9 @@ export async function serve(
     log.info('stopping');
     setTimeout(() => process.exit(0), DRAIN_MS).unref();
   });
-  keepHeapSmall();
   const app = await start();
   await stopping;
   await app.stop();
   // The Slack SDK's retry timers cannot be cancelled.
   return process.exit(0);
-}
-
-/**
- * On a large host V8 collects late, and would hold twice the memory that a sweep needs. Unlike its
- * size limits, these two flags still take effect once it is running.
- */
-function keepHeapSmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1');
-  setFlagsFromString('--heap-growing-percent=40');
 }

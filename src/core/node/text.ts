@@ -1,4 +1,4 @@
-import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding.js';
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 
 /** A file's text: UTF-8, or what its byte order mark says. Windows PowerShell's `>` writes UTF-16. */
 export function decodeText(bytes: Uint8Array): string {

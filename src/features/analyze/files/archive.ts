@@ -1,6 +1,4 @@
 import { buffer } from 'node:stream/consumers';
-import { extract } from 'tar-stream';
-import { fromBufferPromise } from 'yauzl';
 import { hasCode, messageOf, ProblemError } from '../../../core/node/problem.ts';
 import { formatBytes, formatCount } from '../../../core/node/units.ts';
 import { MAX_FILE_BYTES } from '../../../core/profile/limits.ts';
@@ -53,7 +51,7 @@ function inflate(bytes: Uint8Array, room: number): Uint8Array {
 }
 
 async function* tarEntries(archive: Buffer): AsyncGenerator<NamedBytes> {
-  const tar = extract();
+  const tar = (await import('tar-stream')).default.extract();
   tar.end(archive);
   let count = 0;
   for await (const entry of tar) {
@@ -64,7 +62,7 @@ async function* tarEntries(archive: Buffer): AsyncGenerator<NamedBytes> {
 }
 
 async function* zipEntries(archive: Buffer): AsyncGenerator<NamedBytes> {
-  const zip = await fromBufferPromise(archive);
+  const zip = await (await import('yauzl')).default.fromBufferPromise(archive);
   if (zip.entryCount > MAX_ENTRIES) throw tooMany();
   let size = 0;
   for await (const entry of zip.eachEntry()) {

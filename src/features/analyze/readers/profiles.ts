@@ -18,7 +18,7 @@ const FEWEST_GOROUTINES = new Map([
 ]);
 
 export function readProtobuf(bytes: Uint8Array): Parts[] {
-  return [partsOf(withoutPatterns(decodeProtobuf(bytes)))];
+  return [partsOf(withoutPatterns(decodeProtobuf(bytes, { withIdentities: false })))];
 }
 
 /** Go's text profiles, dumps, and pprof's printed tables. */
