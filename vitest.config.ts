@@ -3,10 +3,18 @@ import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** The lab's leak takes minutes to grow, which the other files can put to use. */
-class LeakLast extends BaseSequencer {
+/**
+ * The lab's leak takes minutes to grow, and two files each end it with a restart. So the others run
+ * before and between them.
+ */
+const LAB_ORDER = ['chart', 'prometheus', 'restart-runtime', 'leak', '*', 'standing'];
+
+class AroundTheLeak extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const rank = ({ moduleId }: TestSpecification) => Number(moduleId.endsWith('e2e/leak.test.ts'));
+    const rank = ({ moduleId }: TestSpecification) => {
+      const name = /e2e\/([\w-]+)\.test\.ts$/.exec(moduleId)?.[1] ?? '*';
+      return LAB_ORDER.indexOf(LAB_ORDER.includes(name) ? name : '*');
+    };
     return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }
@@ -24,7 +32,7 @@ const asBuilt = {
 
 export default defineConfig({
   test: {
-    sequence: { sequencer: LeakLast },
+    sequence: { sequencer: AroundTheLeak },
     projects: [
       {
         test: {

@@ -111,6 +111,8 @@ try {
   if (process.env.E2E_FULL === 'true') {
     await globallyFromGitUrl();
     console.log('The package works from a git URL, with -g.');
+  } else {
+    console.log('SKIPPED: the install from a git URL with -g, which E2E_FULL=true adds.');
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

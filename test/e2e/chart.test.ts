@@ -10,17 +10,9 @@ import { chatWith } from '../support/bot.ts';
 import { renderChart, run } from '../support/chart.ts';
 import { freePort } from '../support/free-port.ts';
 import { loadImages } from './images.ts';
-import {
-  FULL,
-  LAB_IMAGE,
-  apply,
-  kubectl,
-  kubeletStarts,
-  lab,
-  labKubeconfig,
-  onNode,
-} from './lab.ts';
+import { LAB_IMAGE, apply, kubectl, kubeletStarts, lab, labKubeconfig, onNode } from './lab.ts';
 import { DEPARTURES, PLATFORM_ADDITIONS } from './pod-departures.ts';
+import { FULL, hasTurn } from './rotation.ts';
 
 const NODE = 'node-3';
 const LAB_NODES = ['node-1', 'node-2', 'node-3', 'node-4'];
@@ -329,25 +321,28 @@ describe('the chart', () => {
     expect(report).toContain('\n0 failures, 0 warnings.');
   });
 
-  test.runIf(FULL)('a pending approval outlives an upgrade, and a new Valkey', async () => {
-    const request = await chat.ask('restart far/node-1', /needs approval/);
-    const before = await botPods();
-    const connections = [];
-    const watch = setInterval(() => connections.push(slack.connections()), 20);
-    await upgrade({ settings: { ...values.settings, LOG_LEVEL: 'debug' } }).finally(() =>
-      clearInterval(watch),
-    );
-    expect((await botPods()).filter((pod) => before.includes(pod))).toEqual([]);
-    expect(Math.min(...connections)).toBeGreaterThan(0);
+  test.runIf(hasTurn('chart-upgrade'))(
+    'a pending approval outlives an upgrade, and a new Valkey',
+    async () => {
+      const request = await chat.ask('restart far/node-1', /needs approval/);
+      const before = await botPods();
+      const connections = [];
+      const watch = setInterval(() => connections.push(slack.connections()), 20);
+      await upgrade({ settings: { ...values.settings, LOG_LEVEL: 'debug' } }).finally(() =>
+        clearInterval(watch),
+      );
+      expect((await botPods()).filter((pod) => before.includes(pod))).toEqual([]);
+      expect(Math.min(...connections)).toBeGreaterThan(0);
 
-    await here('delete', 'pod', '-l', 'app.kubernetes.io/component=valkey');
-    for (const pod of await botPods()) {
-      await expect.poll(() => here('logs', pod, '-c', 'bot')).toContain('Redis is back');
-    }
-    await approve(request);
-    const log = await remote('exec', 'node-1', 'cat', '/var/log/kubelet.log');
-    expect(log.match(/"Kubelet version"/g)).toHaveLength(2);
-  });
+      await here('delete', 'pod', '-l', 'app.kubernetes.io/component=valkey');
+      for (const pod of await botPods()) {
+        await expect.poll(() => here('logs', pod, '-c', 'bot')).toContain('Redis is back');
+      }
+      await approve(request);
+      const log = await remote('exec', 'node-1', 'cat', '/var/log/kubelet.log');
+      expect(log.match(/"Kubelet version"/g)).toHaveLength(2);
+    },
+  );
 
   test('the API server takes install.yaml and every optional object', async () => {
     const tryOut = (input) =>

@@ -1,6 +1,8 @@
 import { onTestFinished } from 'vitest';
+import type { AppOptions } from '../../src/app.ts';
 import type { Clock } from '../../src/platform/system/clock.ts';
 import { BOT_ENV, runApp, testSlack } from '../support/bot.ts';
+import { runCli } from '../support/bot-process.ts';
 import { type StoreKind, testBackend } from '../support/stores.ts';
 import {
   apply,
@@ -21,15 +23,32 @@ export const labEnv = () => ({
 });
 
 /** The real app between the Slack stand-in and the lab. */
-export async function labBot(env = {}, store: StoreKind = 'sqlite', clock?: Clock) {
+export async function labBot(
+  env = {},
+  store: StoreKind = 'sqlite',
+  clock?: Clock,
+  past?: AppOptions['past'],
+) {
   // A bot that is stopped just after an outcome leaves its pod, and the next test's is another bot.
   onTestFinished(async () => {
     await kubectl('delete', 'pods', '--all', '--force', '-n', RESTART_NAMESPACE);
   });
   const chat = await testSlack();
   const backend = await testBackend(store);
-  const running = await runApp({ ...labEnv(), ...chat.slack.env, ...backend.env, ...env }, clock);
+  const running = await runApp(
+    { ...labEnv(), ...chat.slack.env, ...backend.env, ...env },
+    clock,
+    past,
+  );
   return { ...chat, ...running, backend };
+}
+
+/** The command line's report on a node. */
+export async function checkInLab(node: string) {
+  const { status, stdout } = await runCli(['check', node, '--json'], {
+    KUBECONFIG: labKubeconfig(),
+  });
+  return { exitStatus: status, ...JSON.parse(stdout) };
 }
 
 /** Runs the pod until the test ends. */

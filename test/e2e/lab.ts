@@ -10,8 +10,6 @@ const SCRIPT = fileURLToPath(new URL('../lab/cluster', import.meta.url));
 
 export const LAB_IMAGE = 'lab.local/busybox:1';
 export const RESTART_NAMESPACE = 'e2e-restarts';
-/** Also runs the cases that would take CI past its time. */
-export const FULL = process.env.E2E_FULL === 'true';
 
 /** setup.ts sets LAB_NAME, unless it was given to name a lab that is already up. */
 export const labKubeconfig = () => join(tmpdir(), process.env.LAB_NAME!, 'admin.kubeconfig');

@@ -1,16 +1,10 @@
 import { expect, test } from 'vitest';
 import { CHANNEL, NON_APPROVER, textOf } from '../../src/demo/slack/stand-in.ts';
 import { MIB } from '../../src/core/node/units.ts';
-import { runCli } from '../support/bot-process.ts';
-import { FULL, kubectl, kubeletStarts, labKubeconfig, restartPods } from './lab.ts';
-import { labBot } from './lab-bot.ts';
-
-const check = async (node: string) => {
-  const { status, stdout } = await runCli(['check', node, '--json'], {
-    KUBECONFIG: labKubeconfig(),
-  });
-  return { exitStatus: status, ...JSON.parse(stdout) };
-};
+import { kubectl, kubeletStarts, restartPods } from './lab.ts';
+import { checkInLab as check, labBot } from './lab-bot.ts';
+import { LEAKING_PODS } from './leaking-node.ts';
+import { FULL, hasTurn } from './rotation.ts';
 
 const containers = () =>
   kubectl(
@@ -22,10 +16,15 @@ const containers = () =>
     'jsonpath={.items[*].status.containerStatuses[0].state.running.startedAt}',
   );
 
-// The leak takes minutes to grow, so the second way to the button runs only with E2E_FULL.
-test.each(FULL ? ['summary', 'digest'] : ['summary'])(
-  'a real leak is found, and one click on its %s restarts that kubelet',
-  async (where) => {
+// A restart ends the leak, which takes minutes to grow again. So one way to the button runs at a time.
+test.for([
+  { where: 'summary', runs: FULL || !hasTurn('digest-button') },
+  { where: 'digest', runs: hasTurn('digest-button') },
+])(
+  'a real leak is found, and one click on its $where restarts that kubelet',
+  { timeout: 1_200_000 },
+  async ({ where, runs }, { skip }) => {
+    skip(!runs);
     await expect
       .poll(async () => (await check('node-1')).leak?.bytes ?? 0, {
         timeout: 900_000,
@@ -56,13 +55,12 @@ test.each(FULL ? ['summary', 'digest'] : ['summary'])(
       await kubeletStarts('node-2'),
       await containers(),
     ] as const;
-    expect(before[2].split(' ')).toHaveLength(70);
+    expect(before[2].split(' ')).toHaveLength(LEAKING_PODS);
 
     await press(summary, 'restart.approve', /not an approver/, { user: NON_APPROVER });
     await slack.click(where === 'digest' ? digest : summary, 'restart.approve');
-    await expect
-      .poll(() => textOf(summary))
-      .toMatch(/🟡 node-1: kubelet restarted, approved by[^]*70 of 70 pods ready/);
+    await expect.poll(() => textOf(summary)).toMatch(/🟡 node-1: kubelet restarted, approved by/);
+    expect(textOf(summary)).toContain(`${LEAKING_PODS} of ${LEAKING_PODS} pods ready`);
     console.info(textOf(summary));
 
     await expect.poll(restartPods).toBe('');
@@ -74,5 +72,4 @@ test.each(FULL ? ['summary', 'digest'] : ['summary'])(
     const [, rssBefore, rssAfter] = /RSS (\d+) MiB → (\d+) MiB/.exec(textOf(summary))!.map(Number);
     expect(rssAfter).toBeLessThan(rssBefore!);
   },
-  1_200_000,
 );

@@ -13,13 +13,13 @@ import { labBot, labEnv, runPod } from './lab-bot.ts';
 import {
   adminKubeconfig,
   apply,
-  FULL,
   kubectl,
   kubeletScrape,
   kubeletStarts,
   RESTART_NAMESPACE,
   sleeper,
 } from './lab.ts';
+import { hasTurn } from './rotation.ts';
 
 const NODE = 'node-2';
 const ACCOUNT = 'e2e-prometheus';
@@ -95,39 +95,44 @@ test.skipIf(!HAS_PROMETHEUS)("works with what kube-prometheus-stack's rules leav
   expect(memory!.availableBytes).toBeLessThan(node.capacityBytes! - reading!.rssBytes);
 });
 
-test.skipIf(!HAS_PROMETHEUS)('checks, sweeps and restarts without nodes/proxy', async () => {
-  const scrapeConfigs = ['/metrics', '/metrics/resource'].map((path) =>
-    kubeletScrape(NODE, path, FULL ? '30s' : '3s'),
-  );
-  const prometheus = await startPrometheus({ scrapeConfigs });
-  onTestFinished(prometheus.stop);
-  const env = { ...labEnv(), KUBELET_ACCESS: 'none', PROMETHEUS_URL: prometheus.url };
-  const KUBECONFIG = await serviceAccountFor(env);
-  await expect(
-    kubectl('--kubeconfig', KUBECONFIG, 'get', '--raw', `/api/v1/nodes/${NODE}/proxy/metrics`),
-  ).rejects.toThrow('cannot get resource "nodes/proxy"');
-  await expect
-    .poll(async () => (await probePrometheus('lab', loadConfig(env).clusters[0])).nodeNames)
-    .toEqual([NODE]);
+const SCRAPE_EVERY = hasTurn('slow-scrapes') ? '30s' : '3s';
 
-  const bot = await labBot({ ...env, KUBECONFIG, SWEEP_INTERVAL: '5s' });
-  const check = textOf(await bot.ask(NODE, /node-2: /));
-  expect(check).toContain('the kubelet is healthy');
-  expect(check).toMatch(/RSS: \d+ MiB/);
-  expect(check).toMatch(/No heap profile.*KUBELET_ACCESS=none/);
-  expect(check).not.toContain('no recent sample');
+test.skipIf(!HAS_PROMETHEUS)(
+  `checks, sweeps and restarts without nodes/proxy, with scrapes every ${SCRAPE_EVERY}`,
+  async () => {
+    const scrapeConfigs = ['/metrics', '/metrics/resource'].map((path) =>
+      kubeletScrape(NODE, path, SCRAPE_EVERY),
+    );
+    const prometheus = await startPrometheus({ scrapeConfigs });
+    onTestFinished(prometheus.stop);
+    const env = { ...labEnv(), KUBELET_ACCESS: 'none', PROMETHEUS_URL: prometheus.url };
+    const KUBECONFIG = await serviceAccountFor(env);
+    await expect(
+      kubectl('--kubeconfig', KUBECONFIG, 'get', '--raw', `/api/v1/nodes/${NODE}/proxy/metrics`),
+    ).rejects.toThrow('cannot get resource "nodes/proxy"');
+    await expect
+      .poll(async () => (await probePrometheus('lab', loadConfig(env).clusters[0])).nodeNames)
+      .toEqual([NODE]);
 
-  // Only this node is scraped, so the others must not pass for healthy. In a new lab they count as
-  // joining at first, so this waits until a sweep calls them unknown.
-  await expect.poll(() => bot.logLines.join(), { timeout: 180_000 }).toMatch(/"unknown":[1-9]/);
-  const digest = await bot.ask('digest now', /Kubelets in lab/, { user: APPROVER });
-  expect(textOf(digest)).toMatch(/\d+ not measured, 1 healthy/);
+    const bot = await labBot({ ...env, KUBECONFIG, SWEEP_INTERVAL: '5s' });
+    const check = textOf(await bot.ask(NODE, /node-2: /));
+    expect(check).toContain('the kubelet is healthy');
+    expect(check).toMatch(/RSS: \d+ MiB/);
+    expect(check).toMatch(/No heap profile.*KUBELET_ACCESS=none/);
+    expect(check).not.toContain('no recent sample');
 
-  const startsBefore = await kubeletStarts(NODE);
-  const offer = await bot.ask(`restart ${NODE}`, /\[Restart/);
-  await bot.slack.click(offer, 'restart.approve', { user: APPROVER });
-  expect(textOf(await bot.seen(/kubelet restarted/))).toMatch(/RSS \d+ MiB → \d+ MiB/);
-  expect(await kubeletStarts(NODE)).toBe(startsBefore + 1);
-  const onThisNode = ['-n', RESTART_NAMESPACE, '--field-selector', `spec.nodeName=${NODE}`];
-  await expect.poll(() => kubectl('get', 'pods', ...onThisNode, '-o', 'name')).toBe('');
-});
+    // Only this node is scraped, so the others must not pass for healthy. In a new lab they count as
+    // joining at first, so this waits until a sweep calls them unknown.
+    await expect.poll(() => bot.logLines.join(), { timeout: 180_000 }).toMatch(/"unknown":[1-9]/);
+    const digest = await bot.ask('digest now', /Kubelets in lab/, { user: APPROVER });
+    expect(textOf(digest)).toMatch(/\d+ not measured, 1 healthy/);
+
+    const startsBefore = await kubeletStarts(NODE);
+    const offer = await bot.ask(`restart ${NODE}`, /\[Restart/);
+    await bot.slack.click(offer, 'restart.approve', { user: APPROVER });
+    expect(textOf(await bot.seen(/kubelet restarted/))).toMatch(/RSS \d+ MiB → \d+ MiB/);
+    expect(await kubeletStarts(NODE)).toBe(startsBefore + 1);
+    const onThisNode = ['-n', RESTART_NAMESPACE, '--field-selector', `spec.nodeName=${NODE}`];
+    await expect.poll(() => kubectl('get', 'pods', ...onThisNode, '-o', 'name')).toBe('');
+  },
+);

@@ -4,7 +4,6 @@ import { restartPod } from '../../src/features/restarts/rules/restart-pod.ts';
 import { actionsOf } from '../support/bot.ts';
 import { runCli } from '../support/bot-process.ts';
 import {
-  FULL,
   LAB_IMAGE,
   RESTART_NAMESPACE,
   apply,
@@ -16,6 +15,7 @@ import {
   sleeper,
 } from './lab.ts';
 import { labBot, runPod } from './lab-bot.ts';
+import { hasTurn } from './rotation.ts';
 
 const APPROVE = 'restart.approve';
 const NODES = ['node-2', 'node-3', 'node-4'];
@@ -30,32 +30,41 @@ async function waitForKubelet(node: string) {
   await kubectl('wait', '--for=condition=Ready', '--timeout=120s', `node/${node}`);
 }
 
-test('a pod whose node label is gone is named before the click, and survives', async () => {
+/** Asks for a restart before and after a pod's node label is taken off. */
+async function doomPod() {
   await kubectl('label', '--overwrite', 'node', 'node-4', 'disk=ssd');
   await runPod(sleeper('picky', 'node-4', { nodeSelector: { disk: 'ssd' } }));
   const { slack, ask } = await labBot();
   const early = await ask('restart node-4', /needs approval/);
   expect(actionsOf(early)).toContain(APPROVE);
   await kubectl('label', 'node', 'node-4', 'disk-');
-  const before = await kubeletStarts('node-4');
-
-  // The button from before the label went does not get through either.
-  await slack.click(early, APPROVE);
-  await expect.poll(() => textOf(early)).toMatch(/would kill 1 pod/);
   const late = await ask(
     'restart node-4',
     /would kill 1 pod[^]*default\/picky: it needs the node label disk=ssd/,
   );
+  return { slack, early, late };
+}
+
+test('a pod whose node label is gone is named before the click, and survives', async () => {
+  const before = await kubeletStarts('node-4');
+  const { slack, early, late } = await doomPod();
+  // The button from before the label went does not get through either.
+  await slack.click(early, APPROVE);
+  await expect.poll(() => textOf(early)).toMatch(/would kill 1 pod/);
   expect(actionsOf(late)).not.toContain(APPROVE);
   expect([await kubeletStarts('node-4'), await phaseOf('picky')]).toEqual([before, 'Running']);
-
-  if (!FULL) return;
-  // The prediction is true: confirmed, the restart does kill it, and the bot says so.
-  await slack.click(late, 'restart.override');
-  await expect.poll(() => textOf(late)).toMatch(/Ready before and not now: default\/picky/);
-  expect(await phaseOf('picky')).toBe('Failed');
-  await expect.poll(restartPods).toBe('');
 });
+
+test.runIf(hasTurn('doomed-pod'))(
+  'confirmed, the restart does kill that pod, and the bot says so',
+  async () => {
+    const { slack, late } = await doomPod();
+    await slack.click(late, 'restart.override');
+    await expect.poll(() => textOf(late)).toMatch(/Ready before and not now: default\/picky/);
+    expect(await phaseOf('picky')).toBe('Failed');
+    await expect.poll(restartPods).toBe('');
+  },
+);
 
 test('the script on the host refuses a late pod, another process, a wrong unit and a repeat', async () => {
   const [soon, never] = [Date.now() + 600_000, 0];

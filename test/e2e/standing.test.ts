@@ -1,76 +1,87 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { textOf } from '../../src/demo/slack/stand-in.ts';
-import { GIB, MINUTE_MS } from '../../src/core/node/units.ts';
+import { HOUR_MS, MIB, MINUTE_MS } from '../../src/core/node/units.ts';
+import { WEEKDAYS } from '../../src/core/time/calendar.ts';
 import { movableClock } from '../support/bot.ts';
-import { labBot } from './lab-bot.ts';
-import { FULL, kubectl, kubeletStarts, onNode } from './lab.ts';
+import { kubeletOn } from '../support/stores.ts';
+import { checkInLab, labBot } from './lab-bot.ts';
+import { kubectl, kubeletStarts } from './lab.ts';
+import { LEAKING_NODE as NODE, LEAKING_PODS, recordedReadings } from './leaking-node.ts';
+import { FULL } from './rotation.ts';
 
-const NODE = 'node-1';
-const CONFIG = '/etc/kubernetes/kubelet.yaml';
-const ASK = 'auto-restart pod-sync-context for 1d';
+/** A forecast takes a quarter of an hour of readings, so for the bot the kubelet ages this much faster. */
+const PACE = 4;
+const PATIENCE = { timeout: 30 * MINUTE_MS };
 
-/** Puts a soft eviction threshold just below what is free. Its grace period outlasts the test. */
-async function bringEvictionsNear() {
-  const summary = JSON.parse(
-    await kubectl('get', '--raw', `/api/v1/nodes/${NODE}/proxy/stats/summary`),
-  );
-  const threshold = summary.node.memory.availableBytes - GIB / 2;
-  const lines = `evictionSoft: {memory.available: "${threshold}"}\\nevictionSoftGracePeriod: {memory.available: 24h}\\n`;
-  await onNode(NODE, `printf '${lines}' >>${CONFIG}; systemctl restart kubelet`);
-  onTestFinished(async () => {
-    await onNode(NODE, `sed -i /^evictionSoft/d ${CONFIG}; systemctl restart kubelet`);
-  });
+/** Open now, and next in a week, by when the leak would have filled the node. So it cannot wait. */
+function weeklyWindow(nowMs: number) {
+  const [from, to] = [new Date(nowMs - HOUR_MS), new Date(nowMs + 6 * HOUR_MS)];
+  const timeOf = (date: Date) => date.toISOString().slice(11, 16);
+  return `${WEEKDAYS[from.getUTCDay()]} ${timeOf(from)}-${timeOf(to)}`;
 }
 
-// It waits minutes for the leak to grow enough to be worth a restart.
-test.runIf(FULL)(
-  'a granted leak is restarted with no click, and after `off` it is not',
-  { timeout: 30 * MINUTE_MS },
-  async () => {
-    await bringEvictionsNear();
-    const clock = movableClock();
-    const { slack, ask } = await labBot(
-      { RESTART_STANDING_MAX: '7d', SWEEP_INTERVAL: '20s' },
-      'sqlite',
-      clock,
-    );
-    async function grant() {
-      const offer = await ask(ASK, /needs approval/);
-      await slack.click(offer, 'standing.approve');
-      await expect.poll(() => textOf(offer)).toMatch(/Restarting whenever needed/);
-      return offer;
-    }
-    // A forecast takes a quarter of an hour of readings, so the bot's clock runs fast until there is one.
-    const isDueNow = (plan: string) =>
-      Date.parse(/the first on (.*? UTC)/.exec(plan)?.[1] ?? '') <= clock.nowMs();
-    const isDue = async () => {
-      await sleep(15_000);
-      clock.aheadMs += MINUTE_MS;
-      const summary = textOf(await ask(NODE, /RSS|measured/));
-      return (
-        /leaking[^]*pod evictions/.test(summary) &&
-        isDueNow(textOf(await ask('plan for 3d', /last/)))
-      );
+/** A bot that has watched the kubelet since its start, once a restart would free enough to be due. */
+async function botWithDueLeak() {
+  const leakedBytes = async () => (await checkInLab(NODE)).leak?.bytes ?? 0;
+  await expect.poll(leakedBytes, { ...PATIENCE, interval: 10_000 }).toBeGreaterThan(16 * MIB);
+  const recorded = recordedReadings();
+  const startMs = recorded[0]!.processStartMs!;
+  const aheadAt = (atMs: number) => Math.round((PACE - 1) * (atMs - startMs));
+  const readings = recorded.map((each) => ({ ...each, atMs: each.atMs + aheadAt(each.atMs) }));
+  const uid = await kubectl('get', 'node', NODE, '-o', 'jsonpath={.metadata.uid}');
+  const clock = movableClock();
+  clock.aheadMs = aheadAt(Date.now());
+  const env = {
+    RESTART_STANDING_MAX: '7d',
+    RESTART_WINDOWS: weeklyWindow(clock.nowMs()),
+    SWEEP_INTERVAL: '20s',
+  };
+  const past = [{ target: kubeletOn('lab', NODE), uid, readings }];
+  const { slack, ask } = await labBot(env, 'sqlite', clock, past);
+
+  /** The clock keeps its pace only here, so that a restart's own deadlines pass in real time. */
+  async function expectDue() {
+    const plan = async () => {
+      clock.aheadMs = aheadAt(Date.now());
+      await ask(NODE, /RSS|measured/);
+      return textOf(await ask('plan for 3d', /last/));
     };
-    await expect.poll(isDue, { timeout: 25 * MINUTE_MS }).toBe(true);
-    const before = await kubeletStarts(NODE);
+    const isNow = (text: string) =>
+      Date.parse(/the first on (.*? UTC)/.exec(text)?.[1] ?? '') <= clock.nowMs();
+    await expect.poll(plan, { timeout: 10 * MINUTE_MS, interval: 15_000 }).toSatisfy(isNow);
+  }
+  async function grant() {
+    const offer = await ask('auto-restart pod-sync-context for 1d', /needs approval/);
+    await slack.click(offer, 'standing.approve');
+    await expect.poll(() => textOf(offer)).toMatch(/Restarting whenever needed/);
+    return offer;
+  }
+  await expectDue();
+  return { ask, grant, expectDue };
+}
 
-    // The cordon keeps the first approval from acting before it is ended.
-    await kubectl('cordon', NODE);
-    const ended = await grant();
-    await ask('auto-restart pod-sync-context off', /ended 1/);
-    await kubectl('uncordon', NODE);
-    // Past the quarter of an hour after which it would have tried the node again.
-    for (let minutes = 0; minutes < 16; minutes += 1.25) await isDue();
-    await expect.poll(isDue, { timeout: 10 * MINUTE_MS }).toBe(true);
-    expect(textOf(ended)).toMatch(/has ended[^]*It made 0 restarts/);
-    expect(await kubeletStarts(NODE)).toBe(before);
+test.runIf(FULL)('after `off`, a granted leak is not restarted', PATIENCE, async () => {
+  const { ask, grant, expectDue } = await botWithDueLeak();
+  const before = await kubeletStarts(NODE);
+  // The cordon keeps the approval from acting before it is ended.
+  await kubectl('cordon', NODE);
+  const ended = await grant();
+  await ask('auto-restart pod-sync-context off', /ended 1/);
+  await kubectl('uncordon', NODE);
+  // Past the quarter of an hour after which it would have tried the node again.
+  for (let minutes = 0; minutes < 17; minutes++) await sleep(MINUTE_MS / PACE).then(expectDue);
+  expect(textOf(ended)).toMatch(/has ended[^]*It made 0 restarts/);
+  expect(await kubeletStarts(NODE)).toBe(before);
+});
 
-    const standing = await grant();
-    await expect.poll(() => textOf(standing)).toMatch(/So far: 1 restart|suspended/);
-    console.info(textOf(standing));
-    expect(textOf(standing)).toMatch(/So far: 1 restart[^]*70 of 70 pods ready/);
-    expect(await kubeletStarts(NODE)).toBe(before + 1);
-  },
-);
+test('a granted leak is restarted with no click', PATIENCE, async () => {
+  const { grant } = await botWithDueLeak();
+  const before = await kubeletStarts(NODE);
+  const standing = await grant();
+  await expect.poll(() => textOf(standing)).toMatch(/So far: 1 restart|suspended/);
+  console.info(textOf(standing));
+  expect(textOf(standing)).toContain('So far: 1 restart');
+  expect(textOf(standing)).toContain(`${LEAKING_PODS} of ${LEAKING_PODS} pods ready`);
+  expect(await kubeletStarts(NODE)).toBe(before + 1);
+});

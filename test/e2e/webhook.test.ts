@@ -7,7 +7,8 @@ import { freePort } from '../support/free-port.ts';
 import { HAS_PROMETHEUS, startPrometheus } from '../support/prometheus.ts';
 import { testBackend } from '../support/stores.ts';
 import { labBot, labEnv, runPod } from './lab-bot.ts';
-import { FULL, kubectl, kubeletScrape, sleeper } from './lab.ts';
+import { kubectl, kubeletScrape, sleeper } from './lab.ts';
+import { hasTurn } from './rotation.ts';
 import { startTripwire } from './tripwire.ts';
 
 const NODE = 'node-2';
@@ -76,7 +77,7 @@ test('a real pod leads to its node by its name and its address, and after it has
   await ask('pod default/e2e-paged', /e2e-paged has gone from node-2.*node-2: /s);
 });
 
-test.runIf(FULL)(
+test.runIf(hasTurn('evicted-pod'))(
   'a pod that its kubelet evicted is told of after it has been deleted',
   async () => {
     const volumes = [{ name: 'small', emptyDir: { sizeLimit: '1Mi' } }];

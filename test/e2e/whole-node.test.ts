@@ -4,7 +4,8 @@ import { SECOND_CHANNEL, textOf } from '../../src/demo/slack/stand-in.ts';
 import { MINUTE_MS } from '../../src/core/node/units.ts';
 import { runCli } from '../support/bot-process.ts';
 import { labBot, runPod } from './lab-bot.ts';
-import { FULL, apply, kubectl, labKubeconfig, onNode, sleeper } from './lab.ts';
+import { apply, kubectl, labKubeconfig, onNode, sleeper } from './lab.ts';
+import { FULL, hasTurn } from './rotation.ts';
 
 const NODE = 'node-3';
 
@@ -16,7 +17,7 @@ async function problems() {
     .join('\n');
 }
 
-test('a frozen containerd is named as the cause', async () => {
+async function freezeContainerd() {
   const signal = (name: string) =>
     onNode(NODE, `systemctl kill --kill-who=main -s ${name} containerd`);
   await signal('STOP');
@@ -24,13 +25,20 @@ test('a frozen containerd is named as the cause', async () => {
     await signal('CONT');
     await expect.poll(problems).toBe('');
   });
+}
+
+test('a frozen containerd is named as the cause', async () => {
+  await freezeContainerd();
   await expect.poll(problems).toMatch(/^runtime-down: .*containerd/);
   const { ask } = await labBot({ KUBELET_TIMEOUT: '4s' });
   const summary = await ask(NODE, /🚨 node-3: containerd is (not answering|down)/);
   expect(textOf(summary)).toContain('Restarting the kubelet would not help');
+});
 
-  // The Node takes two minutes to say so itself.
-  if (!FULL) return;
+// The Node takes two minutes to say so itself.
+test.runIf(hasTurn('not-ready'))('and so is one that has made its node NotReady', async () => {
+  await freezeContainerd();
+  const { ask } = await labBot({ KUBELET_TIMEOUT: '4s' });
   await expect.poll(problems, { timeout: 4 * MINUTE_MS }).toContain('container runtime is down');
   await ask('all', /🚨 node-3: containerd is down, NotReady/);
   expect(textOf(await ask(`restart ${NODE}`, /containerd/))).not.toContain('restart kubelet');

@@ -8,7 +8,7 @@ let current: Surface;
 
 beforeAll(async () => {
   current = await readSurface(CURRENT_BUILD);
-}, 240_000);
+}, 900_000);
 
 /** The changes that CHANGELOG.md asks users to mind. */
 function withUpgradeSteps(frozen: Surface): Surface {

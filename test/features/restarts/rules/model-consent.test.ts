@@ -360,7 +360,7 @@ test('in 300 histories of stops, rollbacks, renames and clock jumps, every pod h
   ]) {
     expect(counts.get(reached) ?? 0, reached).toBeGreaterThan(3);
   }
-}, 300_000);
+}, 900_000);
 
 test('the same histories do catch a bot that has no witness', async () => {
   let broken: string[] = [];

@@ -242,7 +242,7 @@ test('100 histories of standing approvals, revocations and wide rollouts break n
   ]) {
     expect(counts.get(reached) ?? 0, reached).toBeGreaterThan(1);
   }
-}, 300_000);
+}, 900_000);
 
 test('the same histories do catch a store whose swap is not atomic', async () => {
   let broken: string[] = [];

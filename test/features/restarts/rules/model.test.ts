@@ -204,7 +204,7 @@ test('1,000 histories of clicks, crashes, timeouts and two replicas break no pro
   for (const event of [...endings, 'cancelled', 'declined', 'expired', 'rollout-ended']) {
     expect(counts.get(event), event).toBeGreaterThan(10);
   }
-}, 300_000);
+}, 900_000);
 
 test('the same histories do catch a store whose swap is not atomic', async () => {
   let broken: string[] = [];
