@@ -212,7 +212,10 @@ export class Approvals {
     const unused = draft?.usedFor === null ? draft.approval : null;
     const decision = await this.change((ledger): Decision => {
       const opens = unused && !reportOf(ledger, id) && isUsable(ledger, unused);
-      const realId = opens ? openOrJoin(ledger, unused, by) : (draft?.usedFor ?? id);
+      // A copy, since this runs again if someone else wrote first, and must not find its own consent.
+      const realId = opens
+        ? openOrJoin(ledger, structuredClone(unused), by)
+        : (draft?.usedFor ?? id);
       const refusal = decide(ledger, realId, !!opens && realId === id);
       return { refusal, report: reportOf(ledger, realId) };
     });

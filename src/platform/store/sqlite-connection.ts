@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS logs (
 CREATE INDEX IF NOT EXISTS logs_by_time ON logs (log, at_ms);
 CREATE TABLE IF NOT EXISTS clock (id INTEGER PRIMARY KEY, seen_ms REAL NOT NULL);`;
 
-export type Parameters = Readonly<Record<string, string | number | null>>;
+type Parameters = Readonly<Record<string, string | number | null>>;
 
 /** Even a delete is first written to the WAL, so on a disk that is quite full no room can be made. */
 const SPARED_FOR_WAL_BYTES = 32 * MIB;
@@ -58,9 +58,9 @@ export class SqliteConnection {
     return this.#use(sql, (statement) => statement.pluck().all(parameters) as string[]);
   }
 
-  /** Says whether a row changed. Only for use within `commit`. */
-  change(sql: string, parameters: Parameters): boolean {
-    return this.#use(sql, (statement) => statement.run(parameters).changes > 0);
+  /** Only for use within `commit`. */
+  change(sql: string, parameters: Parameters): void {
+    this.#use(sql, (statement) => statement.run(parameters));
   }
 
   /**

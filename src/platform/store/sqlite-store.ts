@@ -6,7 +6,7 @@ import { ownTurn } from '../system/event-loop.ts';
 import type { Log } from '../system/log.ts';
 import { isLedger, mustSurvivePowerCut } from './key-classes.ts';
 import { noteTime, timeForExpiry } from './sqlite-clock.ts';
-import { isFull, type Parameters, SqliteConnection } from './sqlite-connection.ts';
+import { isFull, SqliteConnection } from './sqlite-connection.ts';
 import { type Store, StoreFullError } from './store.ts';
 
 export const SQLITE_FILE = 'kubelet-check.db';
@@ -17,11 +17,6 @@ const SQL = {
   get: `SELECT value FROM entries WHERE key = :key AND ${LIVE}`,
   keys: `SELECT key FROM entries WHERE key >= :from AND key < :to AND ${LIVE}`,
   set: 'REPLACE INTO entries VALUES (:key, :expires, :value)',
-  create: `INSERT INTO entries VALUES (:key, :expires, :value) ON CONFLICT (key)
-    DO UPDATE SET expires_ms = :expires, value = :value WHERE NOT ${LIVE}`,
-  replace: `UPDATE entries SET expires_ms = :expires, value = :value
-    WHERE key = :key AND value = :expected AND ${LIVE}`,
-  deleteIf: `DELETE FROM entries WHERE key = :key AND value = :expected AND ${LIVE}`,
   delete: 'DELETE FROM entries WHERE key = :key',
   deleteExpired: 'DELETE FROM entries WHERE expires_ms <= :now',
   append: 'INSERT OR IGNORE INTO logs (log, at_ms, entry) VALUES (:log, :at, :entry)',
@@ -42,9 +37,7 @@ export async function openSqliteStore(folder: string, log: Log): Promise<Store> 
 function sqliteStore(file: string, log: Log): Store {
   const db = new SqliteConnection(file);
 
-  /** SQLite answers at once. Without a turn for each call, a loop over records would shut commands out. */
   async function use<T>(work: () => T): Promise<T> {
-    await ownTurn();
     try {
       // libsql aborts the whole process when a closed database is used.
       if (!db.isOpen) throw new Error('it was closed');
@@ -54,15 +47,21 @@ function sqliteStore(file: string, log: Log): Store {
     }
   }
 
-  const get = (key: string): Promise<string | null> =>
-    use(() => db.value<string>(SQL.get, { key, now: timeForExpiry(db) }));
-
-  const change = (sql: string, key: string, at: (now: number) => Parameters): Promise<boolean> =>
-    use(() => {
-      const parameters = { key, ...at(timeForExpiry(db)) };
-      const terms = { synced: mustSurvivePowerCut(key), mayOverdraw: isLedger(key) };
-      return db.commit(terms, () => db.change(sql, parameters));
+  /** Writes `value` unless the key holds something else than `expected`. Null deletes it. */
+  function write(
+    key: string,
+    value: string | null,
+    ttlMs?: number,
+    expected?: string | null,
+  ): boolean {
+    const now = timeForExpiry(db);
+    return db.commit({ synced: mustSurvivePowerCut(key), mayOverdraw: isLedger(key) }, () => {
+      if (expected !== undefined && db.value(SQL.get, { key, now }) !== expected) return false;
+      if (value === null) db.change(SQL.delete, { key });
+      else db.change(SQL.set, { key, value, expires: ttlMs === undefined ? null : now + ttlMs });
+      return true;
     });
+  }
 
   /** Reads ignore what has expired; this only gives its space back. */
   function tidy(): void {
@@ -75,41 +74,31 @@ function sqliteStore(file: string, log: Log): Store {
   const tidying = setInterval(() => void use(tidy).catch(warn), MINUTE_MS).unref();
 
   return {
-    get,
-    async set(key, value, ttlMs) {
-      await change(SQL.set, key, (now) => ({ value, expires: expiryOf(now, ttlMs) }));
+    async get(key) {
+      // SQLite answers at once. Without a turn for each record, a loop over them would shut commands out.
+      await ownTurn();
+      return use(() => db.value<string>(SQL.get, { key, now: timeForExpiry(db) }));
     },
-    async swap(key, expected, value, ttlMs) {
-      if (value === null) {
-        if (expected === null) return (await get(key)) === null;
-        return change(SQL.deleteIf, key, (now) => ({ expected, now }));
-      }
-      const entry = (now: number): Parameters => ({ value, expires: expiryOf(now, ttlMs), now });
-      if (expected === null) return change(SQL.create, key, entry);
-      return change(SQL.replace, key, (now) => ({ ...entry(now), expected }));
-    },
-    delete: async (key) => void (await change(SQL.delete, key, () => ({}))),
+    set: (key, value, ttlMs) => use(() => void write(key, value, ttlMs)),
+    swap: (key, expected, value, ttlMs) => use(() => write(key, value, ttlMs, expected)),
+    delete: (key) => use(() => void write(key, null)),
     keys: (from) =>
       use(() =>
         db.column(SQL.keys, { from, to: `${from}\u{10ffff}`, now: timeForExpiry(db) }).sort(),
       ),
-    async append(name, atMs, entry) {
-      const row = { log: name, at: Math.floor(atMs), entry };
-      await use(() => db.commit({ synced: true }, () => db.change(SQL.append, row)));
-    },
+    append: (name, atMs, entry) =>
+      use(() =>
+        db.commit({ synced: true }, () =>
+          db.change(SQL.append, { log: name, at: Math.floor(atMs), entry }),
+        ),
+      ),
     readLog: (name, { sinceMs = -Infinity, last = -1 } = {}) =>
       use(() => db.column(SQL.readLog, { log: name, since: sinceMs, last }).reverse()),
     async close() {
       clearInterval(tidying);
-      // After the calls that wait for their turns.
-      await ownTurn();
       db.close();
     },
   };
-}
-
-function expiryOf(now: number, ttlMs: number | undefined): number | null {
-  return ttlMs === undefined ? null : now + ttlMs;
 }
 
 function unavailable(file: string, error: unknown): ProblemError {

@@ -1,8 +1,8 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { gunzipSync } from 'node:zlib';
+import { sum } from 'es-toolkit/math';
 import { KIB, MIB, formatBytes } from '../../core/node/units.ts';
-import { ByteBudget } from './byte-budget.ts';
 
 export interface HttpAnswer {
   readonly status: number;
@@ -19,8 +19,8 @@ export class AnswerTooLarge extends Error {}
 
 const DEFAULT_MAX_BYTES = 32 * MIB;
 const MAX_BYTES_IN_FLIGHT = 96 * MIB;
-/** Shared by every cluster and every Prometheus, since they share the process's memory. */
-const IN_FLIGHT = new ByteBudget(MAX_BYTES_IN_FLIGHT);
+/** The answers that are being read, from every cluster and every Prometheus, with their bytes so far. */
+const IN_FLIGHT = new Map<IncomingMessage, number>();
 const CROWDED = `it was the largest of those being read, which together passed ${formatBytes(MAX_BYTES_IN_FLIGHT)}`;
 
 /** One request, with a gzipped answer inflated. Redirects are not followed. */
@@ -78,29 +78,28 @@ function over(maxBytes: number): AnswerTooLarge {
   return new AnswerTooLarge(`it is over ${formatBytes(maxBytes)}`);
 }
 
-/** Stops a stream before it has taken the memory. */
-function collect(stream: IncomingMessage, maxBytes: number): Promise<Buffer> {
+/** Stops an answer before it has taken the memory. */
+function collect(answer: IncomingMessage, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
-    let size = 0;
-    const fail = (error: Error): void => {
-      reject(error);
-      IN_FLIGHT.release(holder);
-      chunks.length = 0;
-      stream.off('data', keep).destroy();
-    };
-    const holder = { evict: () => fail(new AnswerTooLarge(CROWDED)) };
-    const keep = (chunk: Buffer): void => {
-      size += chunk.length;
-      if (size > maxBytes) return fail(over(maxBytes));
+    answer.on('error', reject).on('close', () => IN_FLIGHT.delete(answer));
+    answer.on('end', () => resolve(Buffer.concat(chunks.splice(0))));
+    answer.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
-      IN_FLIGHT.add(holder, chunk.length);
-    };
-    stream.on('error', fail).on('data', keep);
-    stream.on('end', () => {
-      IN_FLIGHT.release(holder);
-      const all = chunks.splice(0);
-      resolve(all.length === 1 && all[0] ? all[0] : Buffer.concat(all));
+      const size = (IN_FLIGHT.get(answer) ?? 0) + chunk.length;
+      IN_FLIGHT.set(answer, size);
+      if (size > maxBytes) drop(answer, over(maxBytes));
+      // Nobody waits for room, so a slow and huge answer cannot make small ones time out.
+      while (sum([...IN_FLIGHT.values()]) > MAX_BYTES_IN_FLIGHT) {
+        const [largest] = [...IN_FLIGHT].reduce((a, b) => (b[1] > a[1] ? b : a));
+        drop(largest, new AnswerTooLarge(CROWDED));
+      }
     });
   });
+}
+
+function drop(answer: IncomingMessage, reason: AnswerTooLarge): void {
+  IN_FLIGHT.delete(answer);
+  answer.removeAllListeners('data').emit('error', reason);
+  answer.destroy();
 }

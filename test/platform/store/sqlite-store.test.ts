@@ -16,8 +16,6 @@ test('deletes what has expired, unasked', async () => {
   await store.set('brief', 'v', 1000);
   await store.set('long', 'v', HOUR_MS);
   vi.advanceTimersByTime(MINUTE_MS);
-  // Calls are answered in turn, so this waits for the deletion.
-  await store.get('long');
   const database = new Database(join(backend.config.DATA_DIR, SQLITE_FILE));
   expect(database.prepare('SELECT key FROM entries').pluck().all()).toEqual(['long']);
   database.close();
