@@ -8,6 +8,7 @@ const SWEEPS = 3;
 const size = Number(process.argv[2] ?? 5000);
 
 const fleet = await startSimulatedFleet({ size, redis: true });
+await fleet.age();
 const redis = new Redis(fleet.env.REDIS_URL!);
 const bot = await startSweeper(fleet);
 try {

@@ -26,7 +26,8 @@ const NO_PROFILES = { env: { SWEEP_MAX_PROFILES: '0' } };
 async function withFleet<T>(shape: FleetOptions, use: (fleet: SimulatedFleet) => Promise<T>) {
   const fleet = await startSimulatedFleet(shape);
   try {
-    await (shape.isLeaking ? fleet.advance({ leaking: shape.size }) : fleet.age());
+    await fleet.age(shape.isLeaking ? 0 : undefined);
+    if (shape.isLeaking) await fleet.advance({ leaking: shape.size });
     return await use(fleet);
   } finally {
     await fleet.close();

@@ -4,6 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BUILT_IN_CATALOGUE } from '../../src/core/diagnosis/catalogue.ts';
+import type { NodeInfo } from '../../src/core/node/node.ts';
 import { DAY_MS } from '../../src/core/node/units.ts';
 import { sweep } from '../../src/features/sweep/sweep.ts';
 import { loadConfig } from '../../src/platform/config/config.ts';
@@ -26,6 +27,9 @@ import {
 } from './recorded-bodies.ts';
 
 export const CLUSTER = 'simulated';
+
+/** Only so many nodes are seeded and aged. The fewest of which a sweep judges one in twelve. */
+const ORIGINALS = 480;
 
 export interface FleetOptions {
   readonly size: number;
@@ -85,7 +89,7 @@ export async function startSimulatedFleet({
   const readings = readingsOf(processStartMs);
   const history = isLeaking ? weekOfLeak(LEAK.reading, nowMs) : monthOfHistory(readings, nowMs);
   const accounts = wholeNode ? monthOfAccounts(nowMs) : [];
-  for (const name of hasHistory ? names : []) {
+  for (const name of hasHistory ? names.slice(0, ORIGINALS) : []) {
     const uid = name.replace('node', 'uid');
     await storage.nodes.seed(kubeletOn(CLUSTER, name), uid, history, accounts);
   }
@@ -97,6 +101,7 @@ export async function startSimulatedFleet({
     return (await once(server, 'message'))[0];
   }
 
+  let originals: NodeInfo[] | undefined;
   /** Five minutes pass, and a sweep is handed its readings: a cheap way to age the store. */
   async function fastForward() {
     const round = await advance();
@@ -108,7 +113,32 @@ export async function startSimulatedFleet({
       }
     };
     const parts = { ...storage, config, clusterCount: count, catalogue: BUILT_IN_CATALOGUE, clock };
-    await sweep(parts, { ...cluster, source });
+    const nodes = Object.create(cluster.nodes);
+    nodes.list = async () => (originals ??= (await cluster.nodes.list()).slice(0, ORIGINALS));
+    await sweep(parts, { ...cluster, nodes, source });
+  }
+
+  /** Gives the other nodes copies of the originals' records. */
+  async function copyNodes() {
+    const roster = await storage.nodes.roster(CLUSTER);
+    for (let index = ORIGINALS; index < size; index++) {
+      const [from, to] = [`node-${index % ORIGINALS}`, `node-${index}`];
+      const renamed = (text: string) => text.replaceAll(/"(node|uid)-\d+"/g, `"$1-${index}"`);
+      const history = await store.get(`node:${CLUSTER}/${from}`);
+      if (history) await store.set(`node:${CLUSTER}/${to}`, renamed(history));
+      if (roster.has(from)) roster.set(to, JSON.parse(renamed(JSON.stringify(roster.get(from)))));
+    }
+    await storage.nodes.saveRoster(CLUSTER, roster, new Set());
+  }
+
+  async function copyClusters() {
+    for (const key of count > 1 ? await store.keys('') : []) {
+      const text = (await store.get(key))!;
+      for (let at = 1; at < count; at++) {
+        const renamed = (each: string) => each.replaceAll(CLUSTER, `${CLUSTER}${at}`);
+        await store.set(renamed(key), renamed(text));
+      }
+    }
   }
 
   return {
@@ -123,19 +153,11 @@ export async function startSimulatedFleet({
     concurrency: cluster.config.SWEEP_CONCURRENCY,
     nowMs: clock.nowMs,
     advance,
-    /**
-     * After this, the nodes' turns to be judged are spread as in a bot that has run for long. The
-     * other clusters get copies of the first one's records.
-     */
+    /** Fills the store. The nodes' turns to be judged are then spread as in a bot that has run for long. */
     async age(sweeps = 12) {
       for (let done = 0; done < sweeps; done++) await fastForward();
-      for (const key of count > 1 ? await store.keys('') : []) {
-        const text = (await store.get(key))!;
-        for (let at = 1; at < count; at++) {
-          const renamed = (each: string) => each.replaceAll(CLUSTER, `${CLUSTER}${at}`);
-          await store.set(renamed(key), renamed(text));
-        }
-      }
+      await copyNodes();
+      await copyClusters();
     },
     async close() {
       cluster.api.close();

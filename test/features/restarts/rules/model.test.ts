@@ -213,3 +213,19 @@ test('the same histories do catch a store whose swap is not atomic', async () =>
   }
   expect(broken).not.toEqual([]);
 });
+
+test('a first click whose write loses a race still approves', async () => {
+  const time = Object.assign(new Scheduler(1), { mishapRate: 0 });
+  const world = new World(time);
+  let racesToLose = 0;
+  const store: World['store'] = (life) => {
+    const real = world.store(life);
+    return { ...real, swap: async (...args) => racesToLose-- <= 0 && real.swap(...args) };
+  };
+  const { approvals } = replicaIn(world, time, policies[0]!, { storeOf: { store } });
+  const [draft] = await Promise.all([approvals.draft({ node: NODES[0] }), time.settle()]);
+  racesToLose = 1;
+  const [click] = await Promise.all([approvals.approve(draft.id, { by: 'U001' }), time.settle()]);
+  expect(racesToLose).toBeLessThan(0);
+  expect(click.refusal).toBeNull();
+});
