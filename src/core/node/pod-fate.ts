@@ -1,5 +1,5 @@
 import { uniqWith } from 'es-toolkit/array';
-import { z } from 'zod';
+import * as z from 'zod';
 import { groupBy } from './group-by.ts';
 import { NodeCauseSchema } from './node-cause.ts';
 import { type PodIncident, PodIncidentSchema } from './pod-incidents.ts';
