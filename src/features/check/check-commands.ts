@@ -102,7 +102,7 @@ async function checkAll(
       'For more, use `/kubelet-check all` or `/kubelet-check -l SELECTOR`.',
     );
   }
-  if (names.length > MAX_SUMMARIES) return rollCall(uses, conversation, names, hint);
+  if (names.length > MAX_SUMMARIES) return rollCall(uses, conversation, names, { hint });
   const checkOne = async (typed: string, at: number): Promise<void> => {
     const answer = await uses.checks.check(conversation.person, typed);
     if (await post(conversation, answer, looksBack)) return;
@@ -110,7 +110,7 @@ async function checkAll(
       const { name, nodes } = answer.workload;
       const rest = nodes.length > MAX_NAMES ? ` These are the first ${MAX_NAMES}.` : '';
       const lead = `${name} has or had pods on ${plural(nodes.length, 'node')}.${rest}`;
-      return rollCall(uses, conversation, nodes.slice(0, MAX_NAMES), null, [[lead]]);
+      return rollCall(uses, conversation, nodes.slice(0, MAX_NAMES), { lead: [[lead]] });
     }
     const name = answer.pod?.node ?? typed;
     const choices = choiceView(name, answer.resolution, ACTIONS.check, at === 0 ? hint : null);
@@ -155,8 +155,7 @@ async function rollCall(
   { checks }: CheckUses,
   conversation: Conversation,
   names: readonly string[],
-  hint: string | null,
-  lead: readonly Line[] = [],
+  { hint = null, lead = [] }: Asking & { readonly lead?: readonly Line[] },
 ): Promise<void> {
   const answerTo = async (typed: string, at: number): Promise<NodeReport | string> => {
     const answer = await checks.checkForList(conversation.person, typed);

@@ -1,7 +1,6 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import type { Verdict } from '../../core/node/diagnosis.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
-import type { Reading } from '../../core/node/reading.ts';
 import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import { formatDuration } from '../../core/node/units.ts';
 import type { Access } from '../../platform/access/access.ts';
@@ -12,7 +11,6 @@ import {
   type Assessment,
   type Checker,
   type Departed,
-  type Episode,
   findCalled,
   type FoundNode,
   type HistoryService,
@@ -50,17 +48,11 @@ export interface CheckServiceParts {
   readonly onVerdict: (cluster: string, verdict: Verdict) => void;
 }
 
-export interface Checked {
-  readonly report: NodeReport;
-  readonly readings: readonly Reading[];
-  /** Null without a leak. */
-  readonly offer: Offer | null;
-  /** Oldest first. */
-  readonly episodes: readonly Episode[];
+export interface CheckAnswer extends Sought {
+  /** Set if it is one node, and that exists. Without a leak there is no offer. */
+  readonly checked?: Assessment & { readonly offer: Offer | null };
+  readonly atMs: number;
 }
-
-/** `checked` is null unless it is one node, and that exists. `atMs` is the time of the answer. */
-export type CheckAnswer = Sought & { readonly checked: Checked | null; readonly atMs: number };
 
 export interface Details {
   readonly input: ReportInput;
@@ -188,10 +180,12 @@ export class CheckService {
   }
 
   async #answer(sought: Sought): Promise<CheckAnswer> {
+    const { offers, clock } = this.#parts;
     const { resolution, departed } = sought;
-    const isLive = resolution.kind === 'found' && !departed;
-    const checked = isLive ? await this.#withOffer(resolution.target) : null;
-    return { ...sought, checked, atMs: this.#parts.clock.nowMs() };
+    if (resolution.kind !== 'found' || departed) return { ...sought, atMs: clock.nowMs() };
+    const assessment = await this.#check(resolution.target);
+    const offer = await offers.forNode(resolution.target.cluster, assessment.report);
+    return { ...sought, checked: { ...assessment, offer }, atMs: clock.nowMs() };
   }
 
   #byKey(actor: Actor, key: string): Promise<FoundNode> {
@@ -202,12 +196,6 @@ export class CheckService {
     const assessment = await this.#parts.checker.check(found);
     this.#parts.onVerdict(found.cluster.name, kubeletOf(assessment.report).verdict);
     return assessment;
-  }
-
-  async #withOffer(found: FoundNode): Promise<Checked> {
-    const { report, readings, episodes } = await this.#check(found);
-    const offer = await this.#parts.offers.forNode(found.cluster, report);
-    return { report, readings, offer, episodes };
   }
 }
 

@@ -13,13 +13,14 @@ export interface CheckArgs {
   readonly commands: readonly Command[];
 }
 
-export function parseCheck(text: string, { keyword, thread, commands }: Around): CheckArgs {
+export function parseCheck(text: string, around: Around): CheckArgs {
+  const { keyword, thread, commands } = around;
   const ofThread = thread ? namesIn(nodePathsOf(thread).join(' ')) : [];
   if (text === '' || (thread && keyword === 'check' && /^again$/i.test(text))) {
     return { names: ofThread, commands };
   }
-  const [, pods] = new RegExp(`^(?:${KINDS})(?: |$)(.*)`, 'i').exec(text) ?? [];
-  const talk = talkIn(text, keyword, commands);
+  const [, pods] = new RegExp(`^(?:pods?$|(?:${KINDS}) )(.*)`, 'i').exec(text) ?? [];
+  const talk = talkIn(text, around, keyword === 'check' || pods !== undefined);
   if (talk) return { names: ofThread, talk, commands };
   // A sentence that starts like a command is no alert: its writer must hear that nothing was done.
   if (!mistypedHint(commands, keyword) && isPastedAlert(text)) return { names: [text], commands };

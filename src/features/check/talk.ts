@@ -1,7 +1,6 @@
 import { isPastedAlert, labelSetsIn } from '../../core/node/pasted-alert.ts';
 import { wordsIn } from '../../platform/slack/command-text.ts';
-import { type Command, mistypedHint } from '../../platform/slack/command.ts';
-import { KINDS } from '../nodes/index.ts';
+import { type Around, type Command, mistypedHint } from '../../platform/slack/command.ts';
 
 /** A sentence, as opposed to a list of names or a pasted alert. */
 export interface Talk {
@@ -23,28 +22,32 @@ const EMOJI_OR_MENTION =
 /** `node-1`, `shop/cart` or an address, but not `on-call` or `3am`. */
 const NAME = /[a-z]-.*\d|[a-z]\/[a-z]|^\d+(\.\d+){3}/;
 
-/** `keyword` is the text's first word. */
-export function talkIn(text: string, keyword: string, commands: readonly Command[]): Talk | null {
+/** `isList` if the text's `keyword`, its first word, says that names follow. */
+export function talkIn(text: string, { keyword, commands }: Around, isList: boolean): Talk | null {
   const words = wordsIn(text.replaceAll(EMOJI_OR_MENTION, ' '));
-  const isChatWord = (word: string): boolean =>
-    [ASKS_WHY, THANKS, REMARK].some((kind) => kind.test(word));
-  const isCheck = keyword === 'check';
-  const isList = isCheck || new RegExp(`^(${KINDS})$`).test(keyword);
-  const isPhrase =
-    !isList && words.length !== 1 && words.every((word) => /^[\p{L}'’]+$/u.test(word));
-  const isChat = words.some(isChatWord) || isPhrase;
   // Whoever mistypes a command must hear that nothing was done.
   const isTypo = !isChatWord(words[0] ?? '') && mistypedHint(commands, keyword) !== null;
-  if (!isChat || isTypo || text.includes('=') || labelSetsIn(text).length > 0) return null;
+  if (!isChat(words, isList) || isTypo || text.includes('=') || labelSetsIn(text).length > 0)
+    return null;
 
   const names = words.filter((word) => NAME.test(word));
   const asksWhy = words.slice(0, 3).some((word) => ASKS_WHY.test(word));
+  const asks = asksWhy || text.endsWith('?');
+  if (!asks && names.length > 0 && isPastedAlert(text)) return null;
   const notDone = asksWhy ? null : notDoneIn(words, commands);
-  if (asksWhy || text.endsWith('?')) return { kind: 'question', words, names, notDone };
-  if (names.length > 0 && isPastedAlert(text)) return null;
-  if (isCheck) return { kind: 'question', words, names, notDone };
+  if (asks || keyword === 'check') return { kind: 'question', words, names, notDone };
   const kind = words.some((word) => THANKS.test(word)) ? 'thanks' : 'other';
   return { kind, words, names: [], notDone };
+}
+
+/** Several plain words are chat in any language. A single one may be a workload's name. */
+function isChat(words: readonly string[], isList: boolean): boolean {
+  const isPlain = words.every((word) => /^[\p{L}'’]+$/u.test(word));
+  return words.some(isChatWord) || (isPlain && !isList && words.length !== 1);
+}
+
+function isChatWord(word: string): boolean {
+  return [ASKS_WHY, THANKS, REMARK].some((kind) => kind.test(word));
 }
 
 function notDoneIn(words: readonly string[], commands: readonly Command[]): string | null {

@@ -80,7 +80,7 @@ export {
   type Leaking,
   presumed,
 } from './rules/causes.ts';
-export { type Episode, EPISODES_KEPT_MS, latestOf, worstOf } from './rules/episodes.ts';
+export { EPISODES_KEPT_MS, latestOf, worstOf } from './rules/episodes.ts';
 export { trackedAt } from './rules/forget-future.ts';
 export type { Inspection } from './rules/inspections.ts';
 export { isShrinking } from './rules/last-room.ts';

@@ -1,4 +1,6 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
+import { ProblemError, unknownNode } from '../../core/node/problem.ts';
+import { someOf } from '../../core/node/units.ts';
 import type { Config } from '../../platform/config/types.ts';
 import { loadCatalogue } from '../../platform/files/known-leaks-file.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
@@ -6,9 +8,9 @@ import { type Clock, SYSTEM_CLOCK } from '../../platform/system/clock.ts';
 import { assess, type Assessment } from './assess.ts';
 import { locate, type Located } from './locate/locate.ts';
 import type { FoundNode } from './locate/node-lists.ts';
-import { onlyNode } from './locate/resolve-node.ts';
 import { nodesInMemory } from './node-repository.ts';
 import { fullProbe } from './probes.ts';
+import { candidatesOf, explainResolution } from './views/choices.ts';
 
 /** What the terminal's commands run on. There is no store, and the kubeconfig decides who may. */
 export interface Terminal {
@@ -36,7 +38,13 @@ export async function findNode(
   const node = cluster && clusters.length === 1 ? await cluster.nodes.get(typed) : null;
   if (cluster && node) return { found: { cluster, node } };
   const { resolution, ...notes } = await locate(clusters, typed.trim(), () => Promise.resolve([]));
-  return { found: onlyNode(clusters, notes.pod?.node ?? typed, resolution), ...notes };
+  if (resolution.kind === 'found') return { found: resolution.target, ...notes };
+  const { cause } = explainResolution(notes.pod?.node ?? typed, resolution);
+  const names = candidatesOf(resolution).map(
+    (each) => (clusters.length > 1 ? `${each.cluster.name}/` : '') + each.node.name,
+  );
+  const next = names.length > 0 ? `Did you mean ${someOf(names, 10)}?` : unknownNode(typed).next;
+  throw new ProblemError({ code: `${resolution.kind}-node`, cause, next });
 }
 
 /** For `check`, `scan` and `capture`. */

@@ -62,7 +62,7 @@ function viewsOf(report: NodeReport): string[] {
     textOf(detailsView(report, null)),
     textOf(fileVerdictView({ report, unread: [] } as never)),
     reportForTerminal(report, (_, text) => text),
-    reportMarkdown(report, null, null).split('\n').slice(2).join('\n'),
+    reportMarkdown({ report: report }).split('\n').slice(2).join('\n'),
     leadOf(report).join('\n'),
   ];
 }

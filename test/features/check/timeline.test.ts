@@ -72,7 +72,8 @@ async function play(steps: string, alertedAtMs: number[] = []) {
     const before = known;
     known = followCase(before, seen, []);
     const transitions = known ? transitionsOf(before, known, seen) : [];
-    await timeline.noteJudgement({ cluster: 'prod', node: 'a' }, { transitions, incidents: [] });
+    const judgement = { report: { node: 'a', problems: [] }, transitions, incidents: [] };
+    await timeline.noteJudgement({ cluster: 'prod', node: 'a' }, judgement);
   }
   const about = { kind: 'cause', name: CONTEXT_LEAK.id } as const;
   for (const atMs of alertedAtMs) {

@@ -113,15 +113,10 @@ async function searchIn(
 }
 
 async function homeOf({ found }: PodSearch, typed: string): Promise<Located> {
-  const isPod = found.some(({ fate }) =>
-    typed.toLowerCase().endsWith(fate.pod.replace(/.*\//, '')),
-  );
-  const names = uniq(
-    found.map(
-      ({ cluster, fate }) =>
-        `\`${cluster.name}/${(!isPod && fate.workload?.split(' ')[1]) || fate.pod}\``,
-    ),
-  );
+  const isPod = found.some(({ fate }) => fate.pod.endsWith(`/${typed.split('/').at(-1)}`));
+  const nameOf = ({ pod, workload }: PodFate): string =>
+    isPod ? pod : (workload?.split(' ')[1] ?? pod);
+  const names = uniq(found.map(({ cluster, fate }) => `\`${cluster.name}/${nameOf(fate)}\``));
   const rank = ({ fate }: FoundPod): number =>
     Number(fate.incidents.length > 0) + 2 * Number(fate.node !== null);
   const ranked = found.toSorted((a, b) => rank(b) - rank(a));

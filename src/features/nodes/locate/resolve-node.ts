@@ -1,8 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import { hostOf } from '../../../core/node/alert-labels.ts';
-import { type Problem, ProblemError, unknownNode } from '../../../core/node/problem.ts';
+import { type Problem, ProblemError } from '../../../core/node/problem.ts';
 import { keyOf } from '../../../core/node/target.ts';
-import { MINUTE_MS, SECOND_MS, truncate } from '../../../core/node/units.ts';
+import { MINUTE_MS, SECOND_MS } from '../../../core/node/units.ts';
 import { clusterNamed } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import { type FoundNode, listNodes, namesOf } from './node-lists.ts';
@@ -67,30 +67,6 @@ function splitName(typed: string): { path: string[]; name: string } {
   if (text.includes('://')) return { path: [], name: text };
   const path = text.replace(/(^|\/)(nodes?|no)\/(?=[^/]+$)/, '$1').split('/');
   return { name: hostOf(path.pop() ?? ''), path };
-}
-
-/** For the terminal, where a name that is not enough is an error. */
-export function onlyNode(
-  clusters: readonly Cluster[],
-  typed: string,
-  resolution: Resolution,
-): FoundNode {
-  if (resolution.kind === 'found') return resolution.target;
-  const names = (targets: readonly FoundNode[]): string =>
-    targets
-      .slice(0, 10)
-      .map((target) => (clusters.length > 1 ? `${target.cluster.name}/` : '') + target.node.name)
-      .join(', ');
-  if (resolution.kind === 'ambiguous') {
-    const cause = `\`${truncate(typed, 100)}\` fits several nodes.`;
-    const next = `Choose one: ${names(resolution.targets)}.`;
-    throw new ProblemError({ code: 'ambiguous-node', cause, next });
-  }
-  const { similar, problem, podProblem } = resolution;
-  const { cause, ...unknown } = unknownNode(typed);
-  const hint = similar.length > 0 && { next: `Did you mean ${names(similar)}?` };
-  const caveat = podProblem && !hint ? ` ${podProblem.cause}` : '';
-  throw new ProblemError(problem ?? { ...unknown, cause: cause + caveat, ...hint });
 }
 
 /** The node that a button's `keyOf` stands for. */

@@ -73,7 +73,7 @@ export function pickerOptions(targets: readonly FoundNode[]): PlainTextOption[] 
   }));
 }
 
-function candidatesOf(resolution: Resolution): readonly FoundNode[] {
+export function candidatesOf(resolution: Resolution): readonly FoundNode[] {
   if (resolution.kind === 'found') return [resolution.target];
   return resolution.kind === 'ambiguous' ? resolution.targets : resolution.similar;
 }

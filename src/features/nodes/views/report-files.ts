@@ -28,8 +28,7 @@ export interface DrawnVerdict {
 
 /** The pictures that there is data for, then `report.md`. Drawing blocks: a server uses a worker. */
 export function drawReport(input: ReportInput): ReportFile[] {
-  const { report, heap, goroutines } = input;
-  const text = new TextEncoder().encode(reportMarkdown(report, heap, goroutines, input.timeline));
+  const text = new TextEncoder().encode(reportMarkdown(input));
   return [
     ...image('flame-graph.png', 'Flame graph', flameGraphOf(input)),
     ...image('trend.png', 'Memory over time', trendOf(input)),

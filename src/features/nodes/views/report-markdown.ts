@@ -7,10 +7,11 @@ import { byTime, type HistoryEntry } from '../../../core/node/timeline.ts';
 import { formatBytes, formatCount, isoTime, truncate } from '../../../core/node/units.ts';
 import { top } from '../../../core/profile/top.ts';
 import { headline, headlineText, isBystander } from '../../../core/words/headline.ts';
-import { capitalised, forecastText } from '../../../core/words/phrases.ts';
+import { capitalised } from '../../../core/words/phrases.ts';
 import { incidentLine } from '../../../core/words/pod-fate.ts';
 import { plainText, type Section, sectionsOf } from '../../../core/words/sections.ts';
 import { plainTitleOf } from '../../../core/words/summary.ts';
+import type { ReportInput } from '../assess.ts';
 import { type Episode, worstOf } from '../rules/episodes.ts';
 import { code, codeBlock, prose, table } from './markdown.ts';
 
@@ -21,10 +22,12 @@ type Format = (value: number) => string;
 
 /** A Markdown report that stands on its own in a ticket or an upstream bug. */
 export function reportMarkdown(
-  report: NodeReport,
-  heap: Profile | null,
-  goroutines: Profile | null,
-  timeline: readonly HistoryEntry[] = [],
+  {
+    report,
+    heap = null,
+    goroutines = null,
+    timeline = [],
+  }: Pick<ReportInput, 'report'> & Partial<ReportInput>,
   opening?: readonly string[],
 ): string {
   const { component } = kubeletOf(report);
@@ -88,7 +91,7 @@ export function writeUpMarkdown(writeUp: WriteUp): string {
   const what = worst
     ? 'This is the node at its worst'
     : 'No trouble with its memory is on record. This is its last report';
-  return reportMarkdown(worst ?? latest, null, null, timeline.sort(byTime), [
+  return reportMarkdown({ report: worst ?? latest, timeline: timeline.sort(byTime) }, [
     `# What happened on ${code(node)}`,
     prose(`This covers the time since ${isoTime(sinceMs)}. ${now}`),
     deeds.length === 0
@@ -110,9 +113,10 @@ function shown<T>(value: T | null | undefined, format: (value: T) => string): st
   return value === null || value === undefined ? null : format(value);
 }
 
+/** The evidence has the figures of growth and of the node's memory. */
 function facts(report: NodeReport, componentName: string): string[][] {
   const kubelet = kubeletOf(report);
-  const { verdict, severity, leak, growth, forecast } = kubelet;
+  const { verdict, severity, leak } = kubelet;
   const { memory, runtime, system } = report;
   const rows = {
     [isBystander(report) ? `${componentName}'s verdict` : 'Verdict']:
@@ -126,18 +130,7 @@ function facts(report: NodeReport, componentName: string): string[][] {
     Observed: kubelet.observedAt,
     Pods: shown(kubelet.pods, formatCount),
     RSS: shown(kubelet.rssBytes, formatBytes),
-    'RSS of its peers': shown(kubelet.peerRssBytes, formatBytes),
-    [growth?.of === 'leak' ? 'Growth of the leak' : 'Growth of RSS']: shown(
-      growth?.bytesPerDay,
-      (bytes) => `${formatBytes(bytes)} a day`,
-    ),
-    Forecast: shown(forecast, forecastText),
     'Node memory': shown(memory.capacityBytes, formatBytes),
-    'Available memory': shown(memory.availableBytes, formatBytes),
-    'Memory pressure': shown(memory.pressure, (pressure) => (pressure ? 'yes' : 'no')),
-    'Other large users': memory.topUsers
-      .map(({ name, bytes }) => `${code(name)} ${formatBytes(bytes)}`)
-      .join(', '),
   };
   return Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : []));
 }
