@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { loadRecording } from '../../src/demo/cluster/recording.ts';
 import { testBot } from './bot.ts';
-import { jumpTime, runJobsUntilIdle } from './time.ts';
+import { jumpTime, passTime } from './time.ts';
 
 /** recordings/README.md says what each is. */
 export type Stage = 'before' | 'filling' | 'pressure' | 'evicted' | 'deleted' | 'later';
@@ -14,7 +14,7 @@ export function stagesOf(series: string) {
 
 /**
  * The real bot beside `node-1`, which lives through a series of recordings/evictions. The bot first
- * sees it at the first snapshot of the stage `from`, and sweeps it at that and each later one.
+ * sees it at the first snapshot of the stage `from`, and sweeps it whenever a sweep is due.
  */
 export async function botWithEviction(
   series: string,
@@ -28,7 +28,7 @@ export async function botWithEviction(
     env: { SWEEP_INTERVAL: '5m', ...env },
   });
   const node = bot.cluster.state.nodes.get('node-1')!;
-  await runJobsUntilIdle();
+  await passTime(0);
 
   /** Goes on to the last snapshot of that stage. */
   async function playTo(stage: Stage) {

@@ -153,11 +153,11 @@ export async function passTime(ms: number) {
   }
 }
 
-/** Skips that much time at once, makes the change before any job can run, and then runs them all. */
+/** Skips that much time at once, and makes the change before the jobs that are then due can run. */
 export async function jumpTime(ms: number, change: () => void) {
   const time = useTestTime();
   await untilAtRest(time);
   change();
   time.jump(ms);
-  await runJobsUntilIdle();
+  await untilAtRest(time);
 }
