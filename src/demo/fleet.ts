@@ -20,18 +20,23 @@ function shopPods(totalBytes: number): Record<string, number> {
 }
 
 export function demoFleet(nowMs: number): NodeSpec[] {
-  const node = (name: string, { availableBytes = 1.6 * GIB, ...spec }: NodeChange): NodeSpec => ({
+  const recorded = (name: string, spec: NodeChange): NodeSpec => ({
     name,
     uid: `uid-${name}`,
     stretch: STRETCH,
     version: 'v1.36.3',
     createdAtMs: nowMs - 20 * DAY_MS,
-    capacityBytes: CAPACITY_BYTES,
-    availableBytes,
-    podBytes: shopPods(CAPACITY_BYTES - availableBytes - HOST_BYTES),
-    labels: { pool: 'web' },
+    labels: { pool: 'batch' },
     ...spec,
   });
+  const node = (name: string, { availableBytes = 1.6 * GIB, ...spec }: NodeChange): NodeSpec =>
+    recorded(name, {
+      capacityBytes: CAPACITY_BYTES,
+      availableBytes,
+      podBytes: shopPods(CAPACITY_BYTES - availableBytes - HOST_BYTES),
+      labels: { pool: 'web' },
+      ...spec,
+    });
   const leaking = { recording: 'context-leak', version: LEAKY_VERSION } as const;
   // Its node has lost the label since it was scheduled, so a restarted kubelet would reject it.
   const misplaced = {
@@ -55,17 +60,17 @@ export function demoFleet(nowMs: number): NodeSpec[] {
       afterRestart: { pods: [rejected, ...others] },
     }),
     node('node-6', { recording: 'held-log-streams', labels: { pool: 'batch' } }),
-    node('node-7', {
-      labels: { pool: 'batch' },
-      memoryPressure: true,
-      evictions: 2,
-      availableBytes: 80 * MIB,
-      podBytes: { 'batch/indexer-0': 3.1 * GIB, 'batch/exporter-0': 190 * MIB },
-    }),
+    // Half a minute after its eviction, which is stretched less, so that it is still recent.
+    recorded('node-7', { recording: 'evictions/pod', snapshot: -3, stretch: 10 }),
     node('node-8', { failure: 'profiling-off' }),
     node('node-9', { ...leaking, snapshot: 2, availableBytes: 700 * MIB }),
     node('node-10', { recording: 'runtime-exec-leak', availableBytes: 330 * MIB }),
-    node('node-11', {}),
+    recorded('node-11', {
+      recording: 'evictions/host',
+      snapshot: -6,
+      unitBytes: { 'backup-agent': 600 * MIB },
+    }),
+    recorded('node-12', { recording: 'evictions/workloads', snapshot: -5 }),
   ];
 }
 
@@ -92,10 +97,11 @@ export const REPLAYED_SCENE: Scene = {
     { text: 'node-4', note: 'unreachable' },
     { text: 'node-5', note: 'a restart would kill a pod' },
     { text: 'node-6', note: 'leaking goroutines' },
-    { text: 'node-7', note: 'short of memory' },
+    { text: 'node-7', note: 'an eviction, and its cause' },
     { text: 'node-10', note: 'containerd leaks' },
-    { text: 'inspect node-10', note: 'a look inside the node' },
-    { text: 'indexer-0', note: "a pod's name" },
+    { text: 'inspect node-11', note: 'a look inside the node' },
+    { text: 'node-12', note: 'on its way to evictions' },
+    { text: 'db2-0', note: "a pod's name" },
     { text: 'ndoe-1', note: 'a typo' },
     { text: 'all', note: 'the fleet, worst first' },
     { text: 'plan for 3 weeks', note: 'who lasts until the upgrade' },
