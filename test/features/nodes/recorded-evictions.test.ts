@@ -48,7 +48,9 @@ test.each(SERIES)('%s is blamed, after the pod and the node too', async (series,
   const answer = await answerTo(slack, 'node-1');
   expect(firstLine(answer)).toMatch(blaming(cause));
   expect(answer.includes('[Restart kubelet]')).toBe(series === 'kubelet');
-  expect.soft(firstLine(answer)).toMatch(count === 1 ? /was evicted/ : `${count} pods were evicted`);
+  expect
+    .soft(firstLine(answer))
+    .toMatch(count === 1 ? /was evicted/ : `${count} pods were evicted`);
 
   cluster.removeNode('node-1');
   await runJobsUntilIdle();
@@ -65,7 +67,9 @@ test('a bot that first looks after the evicted pods are gone finds the same caus
   }));
   const { slack } = await testBot({ nodes });
   for (const [series, cause] of SERIES) {
-    expect.soft(firstLine(await answerTo(slack, `${series}-node`))).toMatch(blaming(cause));
+    // That kubelet is not the node's largest holder, so only its growth could show that it filled it.
+    const expected = series === 'kubelet' ? /evicted; the kubelet is leaking|leak in the kubelet/ : blaming(cause);
+    expect.soft(firstLine(await answerTo(slack, `${series}-node`))).toMatch(expected);
   }
 });
 
