@@ -70,7 +70,11 @@ export function demoFleet(nowMs: number): NodeSpec[] {
       snapshot: -6,
       unitBytes: { 'backup-agent': 600 * MIB },
     }),
-    recorded('node-12', { recording: 'evictions/workloads', snapshot: -5 }),
+    recorded('node-12', {
+      recording: 'evictions/workloads',
+      snapshot: -5,
+      config: { evictionHard: { 'memory.available': '140Mi' } },
+    }),
   ];
 }
 

@@ -68,7 +68,8 @@ test('a bot that first looks after the evicted pods are gone finds the same caus
   const { slack } = await testBot({ nodes });
   for (const [series, cause] of SERIES) {
     // That kubelet is not the node's largest holder, so only its growth could show that it filled it.
-    const expected = series === 'kubelet' ? /evicted; the kubelet is leaking|leak in the kubelet/ : blaming(cause);
+    const expected =
+      series === 'kubelet' ? /evicted; the kubelet is leaking|leak in the kubelet/ : blaming(cause);
     expect.soft(firstLine(await answerTo(slack, `${series}-node`))).toMatch(expected);
   }
 });
