@@ -1,13 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { BOT_USER } from './cast.ts';
 import { checkMessage } from './limits.ts';
-import {
-  type Attachment,
-  type Content,
-  type Message,
-  type Part,
-  type SharedFile,
-} from './message.ts';
+import type { Attachment, Content, Message, Part, SharedFile } from './message.ts';
 
 /** One of Slack's error codes, such as `channel_not_found`. */
 export class SlackError extends Error {
