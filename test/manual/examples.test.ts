@@ -56,14 +56,14 @@ async function answerTo(command: string) {
       .slice(from)
       .filter(({ channel }) => channel === CHANNEL)
       .map(textOf)
-      .join('\n');
+      .join('\n\n');
   await demo.slack.command(command, { user });
   await demo.answered();
   await expect.poll(answer).not.toBe('');
   return answer();
 }
 
-const NOT_UNDERSTOOD = /^⚠️|There is no node|was read as a node's name/m;
+const NOT_UNDERSTOOD = /(^|\n\n)⚠️|There is no node|was read as a node's name/;
 
 // These come before the commands that change the demo's fleet.
 test.each(examples('slack', '/kubelet-check '))('%s answers as shown', async (command, shown) => {
