@@ -30,6 +30,18 @@ const asBuilt = {
   server: { deps: { external: [/\/dist\//] } },
 };
 
+/** These only compute, so a busy machine cannot fail them. `.ci/run` has them use the lab's waits. */
+const COMPUTING = [
+  'test/core/**/*.test.ts',
+  'test/features/restarts/rules/model*.test.ts',
+  'test/cli/long-series.test.ts',
+  'test/released/surface.test.ts',
+];
+const PARTS = {
+  computing: { include: COMPUTING, maxWorkers: 1, testTimeout: 900_000, hookTimeout: 900_000 },
+  rest: { exclude: ['test/e2e/**', ...COMPUTING] },
+};
+
 export default defineConfig({
   test: {
     sequence: { sequencer: AroundTheLeak },
@@ -50,6 +62,7 @@ export default defineConfig({
           testTimeout: 90_000,
           hookTimeout: 90_000,
           expect: { poll: { timeout: 30_000, interval: 50 } },
+          ...PARTS[process.env.TEST_PART as keyof typeof PARTS],
         },
       },
       {
