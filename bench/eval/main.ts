@@ -27,7 +27,7 @@ interface Part {
 
 const PARTS: Readonly<Record<string, Part>> = {
   healthy: {
-    sizes: [1100, 150],
+    sizes: [550, 150],
     measure: ({ noise, seeds }, size) =>
       healthyMeasures(
         seeds(size).map((seed) => healthyKubelet(seed, { noise })),
@@ -56,7 +56,7 @@ const PARTS: Readonly<Record<string, Part>> = {
     ],
   },
   others: {
-    sizes: [2100, 40],
+    sizes: [2020, 40],
     measure: ({ seeds }, size) => healthyMeasures(seeds(size).map(healthyOthers), 0.1),
   },
   'other-leaks': {

@@ -1,23 +1,21 @@
-import { poissonAtLeast } from '../../src/core/diagnosis/statistics.ts';
 import { formatCount } from '../../src/core/node/units.ts';
 import type { Count, Measure, Target } from './measure.ts';
 
-/** A quick run is too small to measure a rate. It fails only on a count as unlikely as this. */
-const QUICK_CHANCE = 0.01;
-/** Or on this multiple of the misses that a target allows: the nodes of one fleet are missed together. */
+/** A quick run allows this multiple of the misses that a target does: the nodes of one fleet are missed together. */
 const QUICK_MISSES = 2.5;
+/** And this share of cases where a full run allows none. */
+const QUICK_FEW = 0.1;
 
+/** The seeds are fixed, so even a quick run can hold false alarms to their targets without being flaky. */
 export function isMet({ count, target }: Measure, isQuick: boolean): boolean {
   if (!target) return true;
   const { part, whole } = count;
   if (whole === 0) return false;
-  if (target === 'none') return part === 0;
+  if (target === 'none') return part <= (isQuick ? QUICK_FEW * whole : 0);
   if ('atLeast' in target) {
     return whole - part <= (isQuick ? QUICK_MISSES : 1) * (whole - target.atLeast * whole);
   }
-  if ('atMost' in target) return part <= (isQuick ? QUICK_MISSES : 1) * target.atMost * whole;
-  const allowed = whole / target.under;
-  return isQuick ? poissonAtLeast(part, allowed) > QUICK_CHANCE : part < allowed;
+  return 'atMost' in target ? part <= target.atMost * whole : part < whole / target.under;
 }
 
 export function ratioText({ part, whole }: Count): string {

@@ -103,9 +103,9 @@ export const NOISE = {
   /** From this many more steps up than down, they may be growth in bursts. */
   burstsOfGrowth: 3,
   /** The usual size of a warm-up, of a cycle, and of a cycle that no process lives to show. */
-  warmUp: 0.2,
+  warmUp: 0.1,
   cycle: 0.2,
-  unseenCycle: 0.04,
+  unseenCycle: 0.02,
 } as const;
 
 /** For the model's fit of many processes, each seen once at its own age. */
@@ -119,7 +119,7 @@ export const FLEET = {
   /** And by at least this share of their size, however well a few happen to agree. */
   leastScatter: 0.05,
   /** Across a gap as long as all the ages span, the level may change by this multiple of itself. */
-  gapDoubt: 1,
+  gapDoubt: 0.8,
   /** No cycle shows in one moment, and few fleets are so young that no node has filled its caches. */
   unfinishedOdds: 0.001,
 } as const;

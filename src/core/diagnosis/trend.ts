@@ -39,7 +39,8 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
     const points = pointsOf(spec, run, signal);
     const [first] = points;
     if (!first || !canShowTrend(points)) return [];
-    const prior = priorOf(subject, signal, first, neighbours);
+    const shims = shimsIn(spec, signal, points);
+    const prior = priorOf(subject, signal, { ...first, value: first.value - shims }, neighbours);
     const levelOf = ({ value, load }: Point): number => value - prior.podCost * load;
     const levels = points.map(levelOf);
     // The middle one of three readings in a row is no spike and no dip.
@@ -55,7 +56,7 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
       startMs: (earlier.length > 0 ? each[0]?.processStartMs : null) ?? each[0]?.atMs ?? 0,
       points: each === run ? points : pointsOf(spec, each, signal),
     }));
-    const fit = fitGrowth(sparse(runs), prior);
+    const fit = fitGrowth(sparse(runs, shims), prior);
     return fit
       ? Object.assign(fit, { signal, runs: runs.length, lowest, gain, points, prior })
       : [];
@@ -78,6 +79,18 @@ export function rssPaceOf(
   if (!heap || !isSuspect(heap)) return undefined;
   // The heap shows a leak sooner. Go lets RSS grow to between once and twice as much.
   return { slope: 2 * heap.slope, slowSlope: heap.slowSlope, fastSlope: 2 * heap.fastSlope };
+}
+
+/** Shims are other processes, and steady ones. The model takes noise and caches to follow the rest. */
+function shimsIn(
+  { hasShims }: ComponentSpec,
+  { perPod }: Signal,
+  points: readonly Point[],
+): number {
+  if (!hasShims) return 0;
+  const mostOf = ({ value, load }: Point): number =>
+    Math.min(GROWTH.usualPodShare * perPod * load, value / 2);
+  return Math.min(...points.map(mostOf));
 }
 
 function middleOf(a: number, b: number, c: number): number {

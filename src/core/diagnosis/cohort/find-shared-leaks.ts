@@ -80,6 +80,8 @@ function fitCohort(
   const fitOf = (signal: Signal): Fit | null =>
     fitByAge(samplesOf(fleet, members, signal), signal, samplesOf(fleet, controls, signal));
   for (const signal of signalsOf(fleet.spec)) {
+    // A version can be several times as heavy in all else without a leak.
+    if (controls.length > 0 && signal.name !== 'heap') continue;
     const fit = fitOf(signal);
     if (!fit || !isShown(fit)) continue;
     const pace = { per: 'days', amount: fit.slope * DAY_MS } as const;

@@ -11,7 +11,7 @@ export const KUBELET_SPEC: ComponentSpec = {
       perPod: MIB,
       base: 48 * MIB,
       least: 5 * MIB,
-      harmless: 95 * MIB,
+      harmless: 90 * MIB,
     },
     goroutines: {
       name: 'goroutines',
@@ -32,7 +32,7 @@ export const KUBELET_SPEC: ComponentSpec = {
       perPod: 3 * MIB,
       base: 250 * MIB,
       least: 14 * MIB,
-      harmless: 190 * MIB,
+      harmless: 180 * MIB,
     },
   },
   profiles: {

@@ -73,5 +73,6 @@ export const UNACCOUNTED_SPEC: ComponentSpec = {
       harmless: 170 * MIB,
     },
   },
+  hasShims: true,
   remedy: 'none',
 };

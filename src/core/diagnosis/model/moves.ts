@@ -62,8 +62,8 @@ export function columnOf(
 /** More would cost time, and add little: neighbouring readings share their noise. */
 const MAX_POINTS = 40;
 
-/** Keeps the median of each stretch of time, which no spike or dip moves. */
-export function sparse(runs: readonly Run[]): Run[] {
+/** Keeps the median of each stretch of time, which no spike or dip moves, less `offset`. */
+export function sparse(runs: readonly Run[], offset: number): Run[] {
   const nowMs = runs.at(-1)?.points.at(-1)?.atMs ?? 0;
   const spanMs = nowMs - (runs.find(({ points }) => points.length > 0)?.points[0]?.atMs ?? 0);
   // Stretches are short near the present, where a fast leak must show in several of them.
@@ -71,13 +71,14 @@ export function sparse(runs: readonly Run[]): Run[] {
     Math.ceil(MAX_POINTS * Math.cbrt((nowMs - atMs) / spanMs));
   const middleOf = (points: Point[]): Point[] | Point =>
     points.sort((a, b) => a.value - b.value)[(points.length - 1) >> 1] ?? [];
-  return runs.map(({ startMs, points: run }) => ({
-    startMs,
-    points:
-      run.length * runs.length > MAX_POINTS
-        ? [...groupBy(run, stretchOf).values()].flatMap(middleOf)
-        : run,
-  }));
+  return runs.map(({ startMs, points }) => {
+    const isDense = points.length * runs.length > MAX_POINTS;
+    const kept = isDense ? [...groupBy(points, stretchOf).values()].flatMap(middleOf) : points;
+    return {
+      startMs,
+      points: kept.map(({ atMs, value, load }) => ({ atMs, value: value - offset, load })),
+    };
+  });
 }
 
 /** How far chance takes one move: variances, and the size of its step if it is one. */
