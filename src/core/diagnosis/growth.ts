@@ -83,7 +83,10 @@ function describe(
       ...trends.map((trend) => trendEvidence(subject, trend)),
       ...(outsideGo ? [outsideGo] : []),
     ],
-    isMarginal: !trends.some(isShown),
+    // Regular restarts free a leak before it outgrows a cache, however sure it is.
+    isMarginal: !trends.some(
+      (trend) => isShown(trend) && (trend.runs === 1 || trend.rise > PROOF * trend.signal.harmless),
+    ),
     knownInMs: Math.min(...trends.map(({ knownInMs }) => knownInMs)),
     culprit: blame && { site: blame.name, profile: blame.profile },
     bytes: leakedBytes(lead, blame),

@@ -15,8 +15,6 @@ export const SEVERITY = {
     shareOfNode: 0.2,
     suspectShareOfNode: 0.35,
   },
-  /** Growth that may be a cache is urgent only if it reaches evictions within this multiple of the time that it takes to tell. */
-  answerMargin: 1.5,
   /** Where free memory was not measured, a node is taken to be as full as a busy one is. */
   assumedFreeShare: 0.2,
   /** For a node whose size is not known. */
@@ -105,7 +103,7 @@ export const NOISE = {
   /** The usual size of a warm-up, of a cycle, and of a cycle that no process lives to show. */
   warmUp: 0.1,
   cycle: 0.2,
-  unseenCycle: 0.02,
+  unseenCycle: 0.03,
 } as const;
 
 /** For the model's fit of many processes, each seen once at its own age. */

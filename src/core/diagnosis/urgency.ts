@@ -11,7 +11,7 @@ import type { NodeMemoryState } from '../node/node-memory.ts';
 import { parseQuantity } from '../node/quantity.ts';
 import { DAY_MS, SECOND_MS } from '../node/units.ts';
 import type { Finding } from './finding.ts';
-import type { Pace } from './model/fit.ts';
+import { type Pace, PROOF } from './model/fit.ts';
 import { ceilingOf } from './signals.ts';
 import type { Subject } from './subject.ts';
 import { FORECAST, SEVERITY } from './thresholds.ts';
@@ -130,18 +130,17 @@ function evictionOf(
 
 /** Growth that may be a cache wakes nobody, unless evictions would come before the answer. */
 function severityInDoubt(
-  { now }: Subject,
-  finding: Finding,
+  { spec, now }: Subject,
+  { symptom }: Finding,
   pace: Pace,
   eviction: Eviction | null,
 ): Severity {
-  const { knownInMs = 0, sinceMs = now.atMs } = finding;
   const roomBytes = eviction?.roomBytes ?? Infinity;
-  const grownMs = now.atMs - sinceMs;
-  const isAnswerLate =
-    knownInMs === 0 ||
-    grownMs + roomBytes / pace.slope < SEVERITY.answerMargin * (grownMs + knownInMs);
-  const isNear = roomBytes / pace.fastSlope < SEVERITY.critical.evictionWithinMs;
+  // With more room than a cache can take, a leak is shown before the room is gone.
+  const cacheBytes = Math.max(PROOF * spec.signals.rss.harmless, (now.rssBytes ?? 0) / 2);
+  const isAnswerLate = symptom.kind !== 'growth' || roomBytes < cacheBytes;
+  const isNear =
+    roomBytes / Math.min(pace.fastSlope, 2 * pace.slope) < SEVERITY.critical.evictionWithinMs;
   return isAnswerLate && isNear ? 'critical' : 'low';
 }
 
