@@ -92,7 +92,7 @@ export async function startBot(env: Record<string, string>, options: BotOptions 
     rssBytes: () => Number(/VmRSS:\s*(\d+)/.exec(status())![1]) * KIB,
     peakRssBytes: () => Number(/VmHWM:\s*(\d+)/.exec(status())![1]) * KIB,
     kill: () => bot.kill('SIGKILL'),
-    async close() {
+    close: async () => {
       bot.kill();
       await exited;
       if (!options.slack) await slack.close();

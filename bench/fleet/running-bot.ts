@@ -56,7 +56,7 @@ export async function startSweeper(fleet: SimulatedFleet, options: SweeperOption
   return { ...bot, swept, sweep };
 }
 
-async function untilIdle({ cpuMs }: { cpuMs(): Promise<number> }): Promise<void> {
+async function untilIdle({ cpuMs }: { cpuMs: () => Promise<number> }): Promise<void> {
   for (let before = -Infinity, now = await cpuMs(); now - before > 5; now = await cpuMs()) {
     before = now;
     await sleep(25);

@@ -159,7 +159,7 @@ export async function startSimulatedFleet({
       await copyNodes();
       await copyClusters();
     },
-    async close() {
+    close: async () => {
       cluster.api.close();
       await store.close();
       await redisServer?.stop();

@@ -64,7 +64,9 @@ export async function openRedisStore(config: RedisSettings, log: Log): Promise<S
       const lifetime = ttlMs === undefined ? '' : wholeMs(ttlMs);
       return (await send((redis) => redis.eval(SWAP, 1, VALUES + key, ...values, lifetime))) === 1;
     },
-    delete: async (key) => void (await send((redis) => redis.del(VALUES + key))),
+    async delete(key) {
+      await send((redis) => redis.del(VALUES + key));
+    },
     async keys(prefix) {
       const match = `${VALUES}${prefix.replaceAll(/[\\*?[\]]/g, '\\$&')}*`;
       const pages = await send<string[][]>((redis) =>
@@ -83,8 +85,10 @@ export async function openRedisStore(config: RedisSettings, log: Log): Promise<S
       );
       return newestFirst.reverse();
     },
-    // QUIT lets the commands in flight finish.
-    close: () => send(async (redis) => void (await redis.quit().catch(() => redis.disconnect()))),
+    async close() {
+      // QUIT lets the commands in flight finish.
+      await send((redis) => redis.quit().catch(() => redis.disconnect()));
+    },
   };
 }
 
