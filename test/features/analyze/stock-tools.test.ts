@@ -244,7 +244,7 @@ describe('what is not understood', () => {
       logged('I0302 04:11:50.1 811 kubelet.go:12] "SyncLoop"\n'),
       /a log .* no goroutine dump, OOM kill or eviction/,
     ],
-    ['{ "availableBytes": 9, "workingSetBytes": 9 }', /does not say whose/],
+    ['{ "availableBytes": 9, "workingSetBytes": 9 }', /no whole entry that says whose/],
     ['02/03/2026 10:00:00\nPID RSS COMMAND\n7 9000 kubelet', /the day or the month/],
   ])('%j is told why', (text, cause) => {
     expect(causeOf(text)).toMatch(cause);

@@ -9,10 +9,10 @@ export const EVENT_FORMS: readonly Form[] = [
   { line: /\bmemory: usage \d+kB, limit (?<limit>\d+)kB/ },
   { line: /\boom_memcg=(?<cgroup>[^,]*)/ },
   {
-    line: /(?:(?<scope>cgroup out|Out) of memory[^:]*: )?Killed process (?<pid>\d+) \((?<victim>.{1,64}?)\).{0,80}? anon-rss:(?<anon>\d+)kB, file-rss:(?<file>\d+)kB/,
+    line: /(?:(?<scope>cgroup out|Out) of memory[^:]{0,40}: )?Killed process (?<pid>\d+) \((?<victim>.{1,64}?)\).{0,80}? anon-rss:(?<anon>\d+)kB, file-rss:(?<file>\d+)kB/,
     read: killedProcess,
   },
-  { line: /(?<scope>cgroup out|Out) of memory[^:]*: Kill process/ },
+  { line: /(?<scope>cgroup out|Out) of memory[^:]{0,40}: Kill process/ },
   {
     line: /System OOM encountered, victim process: (?<victim>[^,]{1,64}),/,
     read: (own) => killedProcess(own, { scope: 'Out' }),

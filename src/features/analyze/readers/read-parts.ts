@@ -29,8 +29,8 @@ const NEAR_MISSES: readonly (readonly [RegExp, string, string])[] = [
     "Save the kubelet's own `metrics`, as `kubelet-check capture NODE DIR` does.",
   ],
   [
-    /^[^"]{0,200}("memory": ?\{[^"]{0,99})?("\w+": ?[^{}]{0,99}){0,5}"workingSetBytes"/,
-    'a piece of `stats/summary` that does not say whose memory it is',
+    /"workingSetBytes"/,
+    'a piece of `stats/summary` with no whole entry that says whose memory it is',
     'Include the `name`, `podRef` or `nodeName` above it, or give the whole summary.',
   ],
   [
