@@ -73,7 +73,11 @@ async function analyzeNode(
     lesser.push(other.report);
   }
   lesser.sort(worstFirst);
-  const { report, earlierLeak } = main;
+  const { earlierLeak } = main;
+  // What another folder tells of the node must not hide behind a healthy process.
+  const { problems, cause, holders } =
+    [main.report, ...lesser].find((each) => each.problems.length > 0) ?? main.report;
+  const report = { ...main.report, problems, cause, holders };
   const [own, ...ofAccount] = report.components;
   const programs = lesser
     .map(kubeletOf)

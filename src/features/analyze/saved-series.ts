@@ -31,7 +31,10 @@ export function seriesOf(snapshots: readonly SavedSnapshot[]): SavedSeries[] {
     (each) => each.nodeName ?? filed.get(each) ?? (second ? null : only),
   );
   return [...byNode].flatMap(([node, ofNode]) =>
-    [...groupBy(ofNode, ({ program }) => program ?? 'kubelet')].flatMap(([program, same]) => {
+    [
+      ...groupBy(ofNode, ({ program, isOfNode }) => isOfNode || (program ?? 'kubelet')).values(),
+    ].flatMap((same) => {
+      const program = same[0].program ?? 'kubelet';
       const chains = chainsOf(same);
       const apart =
         chains.length > 1 ? ({ files: filesOf(same), treated: 'apart' } as const) : null;

@@ -7,6 +7,8 @@ export interface SavedSnapshot extends Omit<Snapshot, 'heap' | 'goroutines'> {
   readonly loadProfiles: () => Promise<Pick<Snapshot, 'heap' | 'goroutines'>>;
   /** Whose it is; null if its files do not tell. */
   readonly program: string | null;
+  /** It tells only of the node, so it continues no process's series. */
+  readonly isOfNode: boolean;
   /** The readings before its own, from a table. */
   readonly history: readonly Reading[];
   readonly files: readonly string[];

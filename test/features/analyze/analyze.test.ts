@@ -380,6 +380,15 @@ describe("a node's own figures", () => {
     });
   });
 
+  test("a paste in a later folder neither ends the kubelet's series nor is lost", async () => {
+    const found = await analyzed({
+      '20260317T060000Z/metrics.txt': rssLine('{node="oak-1"}', 110),
+      '20260317T070000Z/dmesg.txt':
+        'oak-1: Out of memory: Killed process 7 (web) anon-rss:9000kB, file-rss:0kB',
+    });
+    expect(found).toMatchObject({ rssBytes: 110 * MIB, status: 'trouble' });
+  });
+
   test('a kubelet that fills its node is critical, and is not told to wait', async () => {
     const { severity, advice } = await analyzed({
       'metrics.txt': rssLine('', 230_000),

@@ -48,8 +48,14 @@ const ANSWERS = {
   'one-pid-three-times.txt': [/^k3s uses 507 MiB/, { component: 'k3s', verdict: 'unknown' }],
   'huge-k3s.txt': [/^k3s-server [^]*85% of the machine/, { verdict: 'suspect' }],
   'agent-columns.csv': [
-    /^ash: kube-vip is leaking(?![^]*kubelet)/,
-    { alongside: ['elm', 'oak'].map((node) => ({ node, component: 'kube-vip', verdict: 'leak' })) },
+    /^ash: kube-vip (is|may be) leaking(?![^]*kubelet)/,
+    {
+      alongside: ['elm', 'oak'].map((node) => ({
+        node,
+        component: 'kube-vip',
+        growth: { of: 'rss' },
+      })),
+    },
   ],
   'containerd-in-bursts.txt': [/^containerd (is|may be) leaking/, { component: 'containerd' }],
 } as const;

@@ -86,6 +86,7 @@ export function assemble(
   const node = part('node') ?? nodeOf(facts);
   return {
     program,
+    isOfNode: files.length > 0 && files.every(({ parts }) => !PARTS.some((key) => parts[key])),
     files: [...new Set(files.map(({ path }) => path))],
     notes: [...files.flatMap(({ parts }) => parts.notes ?? []), ...requestsIn(facts)],
     history: part('history') ?? [],

@@ -11,7 +11,7 @@ const PROMPT = /^\[?[\w.-]{1,32}@([\w.-]{1,253})[:\s].{0,200}?[#$%>](?:\s+|$)(.*
 /** Also those of a debugging pod's shell. Comments in a page of metrics start with `# HELP`. */
 const BARE_PROMPT = /^(?:(?:ba)?sh-[\d.]+|[/~]\S{0,200} )?[$#%❯] +([a-z].*)/;
 /** What Markdown puts around a paste. */
-const MARKUP = /^(?:> ?)*(?:```(?:\w+$)?)?\s*|```$/g;
+const MARKUP = /^(?:> ?)*(?:```(?:\w+$)?)?|```$/g;
 /** A row of `ps` can have a time and a name with a colon too, but not first. */
 const LOGGED = /^(?:[A-Z][a-z]{2} +\d|\d{4}-\d\d-|\[ *\d+\.)/;
 /** As `echo "$(date) $(…)"` puts it before a line. */
@@ -43,7 +43,10 @@ export function* transcriptOf(text: string): Generator<TranscriptLine> {
   const shell = new Shell();
   const times = new Times();
   for (const marked of linesOf(text)) {
-    const line = marked.replaceAll(/\s+/g, ' ').replaceAll(MARKUP, '');
+    const line = marked
+      .replaceAll(/[\s\p{Cc}]+/gu, ' ')
+      .replaceAll(MARKUP, '')
+      .trim();
     const isMark = shell.read(line);
     const { prefix, rest } = splitPrefix(line);
     const logged = LOGGED.test(rest) ? readLogLine(rest) : null;
