@@ -54,7 +54,7 @@ test("a paste in a DM is read through Slack's links, and `--node` picks", async 
   const answer = await sender(bot)(
     `\`\`\`${lines.replace('<!here>', '&lt;!here&gt;')}\`\`\``,
     [],
-    /a: the kubelet/,
+    /a: the nameless process/,
   );
   expect(textOf(answer)).toMatch(/Also in the input.*<!here>/s);
   await sender(bot)(`—node b \`\`\`${lines}\`\`\``, [], /node named .?b/);
@@ -154,7 +154,7 @@ test('a forwarded message is read, with its files, and is never a command', asyn
 
 test('pasted cells are read, in an attachment or in the message, and so is a snippet', async () => {
   const send = sender(await testBot());
-  const csv = panel({ kubelet: (hour) => 100 + 40 * hour });
+  const csv = panel({ kubelet: (hour) => 100 + 100 * hour });
   const rich = (text) => ({
     type: 'rich_text',
     elements: [{ type: 'rich_text_section', elements: [{ type: 'text', text }] }],

@@ -365,6 +365,13 @@ describe('a table of times and sizes', () => {
       ],
     ],
     [['{job="kube-proxy", node="oak-1"}', 'CPU'], [['kube-proxy', 'oak-1']]],
+    [
+      ['Kube Vip Ash', 'KUBE-VIP-ELM'],
+      [
+        ['kube-vip', 'ash'],
+        ['kube-vip', 'elm'],
+      ],
+    ],
     [['process_resident_memory_bytes'], [[]]],
   ])('the legends %j say whose each series is', (legends, owners) => {
     const found = read(panel(Object.fromEntries(legends.map((legend) => [legend, () => 100]))));

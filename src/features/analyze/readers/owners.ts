@@ -148,8 +148,14 @@ function programIn(name: string): { program: string; rest: string } | null {
   const known = programNamedIn(name);
   const pod = POD.exec(name);
   if (pod) return { program: known?.program ?? pod[1] ?? '', rest: name.replace(pod[0], ' ') };
-  const [text, program] = /([\w@-]{1,100})\.service\b/.exec(name) ?? AGENTS.exec(name) ?? [];
-  return known ?? (text && program ? { program, rest: name.replace(text, ' ') } : null);
+  if (known) return known;
+  const [unit, program] = /([\w@-]{1,100})\.service\b/.exec(name) ?? [];
+  if (unit && program) return { program, rest: name.replace(unit, ' ') };
+  // Spreadsheets write `kube-vip` as `Kube Vip` too.
+  const agent = AGENTS.exec(name.replaceAll(/[ _]/g, '-'));
+  if (!agent) return null;
+  const rest = `${name.slice(0, agent.index)} ${name.slice(agent.index + agent[0].length)}`;
+  return { program: agent[0].toLowerCase(), rest: rest.toLowerCase() };
 }
 
 function wordsOf(text: string): string[] {
