@@ -148,7 +148,9 @@ function pickBlame(
   const candidates = PROFILE_NAMES.flatMap((profile): Blame[] => {
     const grown = baseline && mostTelling(code, grownSites(subject, baseline, profile, standard));
     if (grown) return [{ ...grown, profile, baseline }];
-    const holder = largeHolder(subject, profile, trendOf(trends, profile));
+    // Once some signal has shown a leak, this profile's own need only be suspect.
+    const trend = trendOf(standard === 'blame' ? trends : trends.filter(isShown), profile);
+    const holder = largeHolder(subject, profile, trend);
     return holder ? [{ ...holder, profile, baseline: null }] : [];
   });
   const { stackBytes, goroutines } = subject.now;
@@ -167,7 +169,7 @@ function pickBlame(
 /** With no earlier profile, only a site too large for the pods can hold what the metrics gained. */
 function largeHolder(subject: Subject, profile: ProfileName, trend?: Trend): Site | undefined {
   const holdings = subject[profile];
-  if (!holdings || !trend || !isShown(trend)) return undefined;
+  if (!holdings || !trend) return undefined;
   const ordinary = GROWTH.usualPodShare * holdings.norms.perPod * (subject.load ?? 0);
   const bar = Math.max(ordinary, trend.rise / 4);
   const large = holdings.sites.filter(({ amount }) => amount >= bar);
