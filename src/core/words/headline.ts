@@ -62,7 +62,7 @@ export function headlineText(node: NodeBrief & Pick<NodeReport, 'file'>): string
   const others = othersOf(node).filter((each) => each !== said);
   const other = [...others.map(verdictClause), ...unfixedOf(node).map(unfixedClause)][0];
   // Where the cause is named, nobody needs to hear that the kubelet is fine.
-  const isMoot = isExplained && (kubelet === said || !isUnwell(kubelet));
+  const isMoot = isExplained && (kubelet === said || !isInQuestion(kubelet));
   const own = isMoot ? '' : ownClause(node, problems !== '' || other !== undefined);
   const verdicts = verdict === 'leak' ? [own, other] : [other, own];
   const isAlone = node.problems.length + othersOf(node).length === 0;
@@ -116,4 +116,8 @@ function ownClause(report: NodeBrief, isAfterOthers: boolean): string {
 /** A brief keeps no gaps, but only silent metrics make the node of a healthy kubelet `unknown`. */
 function isSilent(node: NodeBrief | NodeReport): boolean {
   return 'memory' in node ? gaveNoMetrics(kubeletOf(node)) : node.status === 'unknown';
+}
+
+export function isInQuestion(component: ComponentBrief): boolean {
+  return isUnwell(component) || component.previousLeak !== null;
 }

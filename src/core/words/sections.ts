@@ -24,7 +24,14 @@ import {
 import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { alongsideLines, isFileNote } from './files.ts';
-import { headline, headlineText, isBystander, unfixedClause, verdictClause } from './headline.ts';
+import {
+  headline,
+  headlineText,
+  isBystander,
+  isInQuestion,
+  unfixedClause,
+  verdictClause,
+} from './headline.ts';
 import { missingNote } from './missing.ts';
 import {
   cacheText,
@@ -138,7 +145,7 @@ function leadSection(report: NodeReport, isBrief: boolean): Section {
       !kubelet.previousLeak &&
       report.problems.length === 0);
   const isRuntimeDown = hasProblem(report.problems, 'runtime-down');
-  const advice = isBrief && (!hasOwnAdvice || isRuntimeDown) ? adviceOf(report).slice(0, 1) : [];
+  const advice = isBrief && (!hasOwnAdvice || isRuntimeDown) ? firstAdvice(report) : [];
   const isSaid = !isBystander(report) && !(isElsewhere && (isBrief || !isUnwell(kubelet)));
   return {
     id: 'lead',
@@ -150,8 +157,11 @@ function leadSection(report: NodeReport, isBrief: boolean): Section {
   };
 }
 
+/** A node that is only nearly full does not push its kubelet's leak out of the message. */
 function isCauseElsewhere(report: NodeReport): boolean {
-  return shortageClause(report) !== null && blamedOf(report) !== kubeletOf(report);
+  const kubelet = kubeletOf(report);
+  if (shortageAmong(report.problems)?.severity === 'low' && isInQuestion(kubelet)) return false;
+  return shortageClause(report) !== null && blamedOf(report) !== kubelet;
 }
 
 /** The node's own state: the cause of a shortage, its harm in one line, and any other problem. */
@@ -170,6 +180,17 @@ function stateOf(report: NodeReport, isBrief: boolean): string[] {
   return (shortage === problems[0] ? [...lines, ...rest] : [...rest, ...lines]).flatMap(
     (line) => line || [],
   );
+}
+
+function firstAdvice(report: NodeReport): string[] {
+  const kubelet = kubeletOf(report);
+  const isElsewhere = isCauseElsewhere(report);
+  const advice = kubelet.advice.toSorted(
+    (a, b) =>
+      Number((b.kind === 'look-elsewhere') === isElsewhere) -
+      Number((a.kind === 'look-elsewhere') === isElsewhere),
+  );
+  return adviceOf(report, { ...kubelet, advice }).slice(0, 1);
 }
 
 function adviceOf(report: NodeReport, diagnosis = kubeletOf(report)): string[] {
@@ -220,9 +241,7 @@ function componentSections(report: NodeReport, isBrief: boolean): Section[] {
 export function hasChart(report: NodeReport): boolean {
   const kubelet = kubeletOf(report);
   if (kubelet.verdict === 'unknown' || isCauseElsewhere(report)) return false;
-  return (
-    isUnwell(kubelet) || kubelet.previousLeak !== null || (!report.account && !isBystander(report))
-  );
+  return isInQuestion(kubelet) || (!report.account && !isBystander(report));
 }
 
 function briefFigures(report: NodeReport): (Section | null)[] {

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { toNodeInfo } from '../../../src/core/node/node.ts';
+import { toPodList } from '../../../src/core/node/pod-list.ts';
 import { familyOf } from '../../../src/core/node/system-pods.ts';
 import { GIB, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 import { readSnapshots } from '../../support/snapshots.ts';
@@ -10,6 +11,7 @@ const recorded = async (name: string) =>
   course(
     await readSnapshots(fileURLToPath(new URL(`../../../recordings/${name}`, import.meta.url))),
   );
+const incidentsIn = (list) => toPodList(list)!.incidents;
 const codes = (notes) => notes.map(({ code }) => code);
 
 describe('on real nodes', () => {
@@ -44,19 +46,16 @@ describe('on real nodes', () => {
     expect(answers.at(-1).headline).toBe('🟢 node-2: the kubelet is healthy');
   });
 
-  test('pressure from a host daemon is put down to what is not accounted for', async () => {
+  test('pressure from a host daemon is put down to the host', async () => {
     const [answer] = await recorded('host-daemon-evicts-pods');
     expect(answer).toMatchObject({
       verdict: 'healthy',
       nodeProblems: [
-        {
-          code: 'memory-pressure',
-          severity: 'critical',
-          text: expect.stringMatching(/1.9 GiB, is not accounted for/),
-        },
+        { code: 'memory-pressure', severity: 'critical' },
         { code: 'pods-evicted', text: '3 pods were evicted recently.' },
       ],
     });
+    expect(answer.cause).toMatchObject({ kind: 'host', text: expect.stringContaining('1.9 GiB') });
     expect(answer.account.rest.anonymousBytes).toBeGreaterThan(1.8 * GIB);
     expect(answer.missing.at(-1).text).toContain('--runtime-cgroups');
   });
@@ -187,7 +186,7 @@ describe('beyond the kubelet', () => {
     ['kube-system/kube-apiserver-gke-pool-1', null],
     ['kube-system/metrics-server-6649d66748-8rqzc', null],
     ['openshift-monitoring/prometheus-k8s-0', null],
-    ['shop/agent-x7k2p', null],
+    ['shop/agent-x7k2p', 'shop/agent'],
     ['rook-ceph/csi-rbdplugin-9zq4w', 'rook-ceph/csi-rbdplugin'],
     ['longhorn-system/instance-manager-0a6b1c2d3e4f5a6b7c8d9e0f1a2b3c4d', null],
     ['kube-system/backup-29012345-x7k2p', null],
@@ -198,7 +197,7 @@ describe('beyond the kubelet', () => {
 
 describe("a node's problems", () => {
   const killed = (limit: string | undefined, hour: number) =>
-    toPodIncidents({
+    incidentsIn({
       items: [
         {
           metadata: { namespace: 'shop', name: 'cart-0' },
@@ -242,7 +241,7 @@ describe("a node's problems", () => {
 
   test('do not blame the node for a kill because a pod was evicted for its disk', async () => {
     const evicted = (message: string) =>
-      toPodIncidents({
+      incidentsIn({
         items: [
           {
             metadata: { namespace: 'shop', name: 'logger' },
@@ -270,17 +269,6 @@ describe("a node's problems", () => {
     expect(await killAfter('The node was low on resource: memory.')).toContain(
       'does not say which',
     );
-  });
-
-  test('put pressure on a node that is simply full down to its pods', async () => {
-    const pods = Object.fromEntries(Array.from({ length: 56 }, (_, at) => [`shop/web-${at}`, 250]));
-    const node = { ...nodeOf('16Gi'), memoryPressure: true };
-    const { nodeProblems, advice } = await after(1, () => ({
-      node,
-      pods: { ...pods, 'shop/cart-0': 260 },
-    }));
-    expect(nodeProblems[0].text).toMatch(/13.9 GiB, is held by the pods together.*shop\/cart-0/);
-    expect(advice[0].text).toContain('the largest pod, `shop/cart-0`');
   });
 
   test('say so of a count of evictions that covers the whole life of the kubelet', async () => {

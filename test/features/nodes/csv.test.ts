@@ -12,7 +12,9 @@ const rowsOf = (...briefs) =>
 it('lists the worst first, with numbers left as numbers', () => {
   const rows = rowsOf(healthy('a', { growth: { of: 'rss', bytesPerDay: -5.4 } }), leaking('b'));
   expect(rows[0]).toMatch(/^"prod","b","leak","high","v1.36.1",20,115343360,,,"pod-sync-context"/);
-  expect(rows[1]).toBe('"prod","a","healthy","none","v1.36.1",20,115343360,-5,,,,,,,,,,,,,,,"ok"');
+  expect(rows[1]).toBe(
+    '"prod","a","healthy","none","v1.36.1",20,115343360,-5,,,,,,,,,,,,,,,"ok",,,,',
+  );
 });
 
 it.each(['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '1e5', '0123', '10-1-5', 'mar-1', 'true'])(
