@@ -70,7 +70,7 @@ const pages = (answers) =>
   answers.filter(({ nodeProblems }) => nodeProblems.some(({ severity }) => severity !== 'low'));
 
 describe('after an eviction', () => {
-  const left = { pods: web(4, 200), runtime: 900, evictions: 1 };
+  const left = { pods: web(4, 200), host: 1500, evictions: 1 };
 
   test("the pod's own message blames it, though the bot never saw it", async () => {
     const incidents = [toEviction('batch/etl-0', atMs(-2), using(14_000))];
@@ -83,7 +83,7 @@ describe('after an eviction', () => {
   test('the account before blames a pod that left no message', async () => {
     const { headline } = await lastOf(3, (minute) =>
       minute < 10
-        ? { runtime: 900, pods: { ...web(4, 200), 'batch/etl-0': 1000 + 1500 * minute } }
+        ? { host: 1500, pods: { ...web(4, 200), 'batch/etl-0': 1000 + 1500 * minute } }
         : left,
     );
     expect(headline).toBe('🔴 node-1: batch/etl-0 filled the node, and was evicted');
@@ -234,7 +234,7 @@ describe('a node that is full', () => {
   test('is in trouble if its tasks stall for memory too', async () => {
     const statusOf = async (mib: number, psi: number) =>
       (await lastOf(1, () => ({ pods: web(20, mib), psi }))).status;
-    expect([await statusOf(720, 25), await statusOf(720, 0), await statusOf(100, 25)]).toEqual([
+    expect([await statusOf(740, 25), await statusOf(740, 0), await statusOf(100, 25)]).toEqual([
       'trouble',
       'watch',
       'watch',

@@ -7,9 +7,11 @@ import { GIB, HOUR_MS, MIB } from '../../../src/core/node/units.ts';
 import { readSnapshots } from '../../support/snapshots.ts';
 import { course, heapOf, nodeOf, reading, snapshotOf, START_MS } from './cases.ts';
 
-const recorded = async (name: string) =>
+const recorded = async (name: string, more = {}) =>
   course(
-    await readSnapshots(fileURLToPath(new URL(`../../../recordings/${name}`, import.meta.url))),
+    (
+      await readSnapshots(fileURLToPath(new URL(`../../../recordings/${name}`, import.meta.url)))
+    ).map((snapshot) => ({ ...snapshot, ...more })),
   );
 const incidentsIn = (list) => toPodList(list)!.incidents;
 const codes = (notes) => notes.map(({ code }) => code);
@@ -47,7 +49,8 @@ describe('on real nodes', () => {
   });
 
   test('pressure from a host daemon is put down to the host', async () => {
-    const [answer] = await recorded('host-daemon-evicts-pods');
+    // The recording lacks the configuration, whose threshold was raised to bring the evictions on.
+    const [answer] = await recorded('host-daemon-evicts-pods', { config: { evictionHard: '90%' } });
     expect(answer).toMatchObject({
       verdict: 'healthy',
       nodeProblems: [
@@ -110,13 +113,11 @@ describe('beyond the kubelet', () => {
     expect(last.nodeMemory.topUsers[0].name).toBe('shop/hungry-5');
   });
 
-  test('anonymous memory outside the pods can be a leak, and cache only a suspect', async () => {
+  test('anonymous memory outside the pods can be a leak, and files there are none', async () => {
     expect((await after(12, (hour) => ({ rest: 500 + 200 * hour }))).others).toMatchObject([
       { component: 'unaccounted', verdict: 'leak', leak: { restartHelps: false } },
     ]);
-    const [cache] = (await after(12, (hour) => ({ cache: 100 + 200 * hour }))).others;
-    expect(cache).toMatchObject({ component: 'unaccounted', verdict: 'suspect', leak: null });
-    expect(cache.advice[0].text).toContain('tmpfs');
+    expect((await after(12, (hour) => ({ cache: 100 + 200 * hour }))).others).toEqual([]);
   });
 
   test('a forecast adds up all that grows', async () => {

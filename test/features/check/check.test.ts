@@ -16,9 +16,7 @@ describe('a check', () => {
       nodes: [LEAKING, { ...HEALTHY, podBytes, memoryPressure: true }],
     });
     const leak = await ask('node-1', /leaking memory/);
-    expect(textOf(leak)).toMatch(
-      /v1\.36\.1 to v1\.36\.3[^]*RSS: \d+ MiB[^]*available[^]*startPodSync/,
-    );
+    expect(textOf(leak)).toMatch(/v1\.36\.1 to v1\.36\.3[^]*RSS: \d+ MiB[^]*startPodSync/);
     expect(actionsOf(leak)).toEqual([
       'restart.approve',
       'restart.decline',
@@ -27,7 +25,9 @@ describe('a check', () => {
     ]);
 
     const healthy = await ask('node-2', /the node is short of memory; the kubelet is fine/);
-    expect(textOf(healthy)).toMatch(/under memory pressure\nLargest users: batch\/hungry 8.4 GiB/);
+    expect(textOf(healthy)).toMatch(
+      /short of memory, because of batch\/hungry\nbatch\/hungry holds 8.4 GiB/,
+    );
     expect(actionsOf(healthy)).not.toContain('restart.approve');
   });
 

@@ -38,15 +38,15 @@ async function leakFor(fleet, hours: number, names: string[]) {
 }
 
 describe('a sweep', () => {
-  test('reads the summary once a round, and at once when a node comes under pressure', async () => {
+  test('reads the summary three times a round, and at once when a node comes under pressure', async () => {
     const fleet = await testFleet(nodes(2), { SWEEP_MAX_PROFILES: '0' });
     const surveys = () =>
       fleet.replay.requests.filter(({ path }) => path.includes('summary')).length;
     for (let sweeps = 0; sweeps < 10; sweeps++) await fleet.sweep();
-    expect(surveys()).toBe(2);
+    expect(surveys()).toBe(6);
     fleet.replay.changeNode('node-2', { memoryPressure: true });
     await fleet.sweep(MINUTE_MS);
-    expect(surveys()).toBe(3);
+    expect(surveys()).toBe(7);
   });
 
   test('groups a leaking runtime by cause, and says when its memory is freed', async () => {
@@ -97,7 +97,11 @@ describe('a sweep', () => {
 });
 
 describe('memory pressure', () => {
-  const hungry = { memoryPressure: true, podBytes: { 'batch/hungry-0': 3 * GIB } };
+  const hungry = {
+    memoryPressure: true,
+    availableBytes: 90 * MIB,
+    podBytes: { 'batch/hungry-0': 6 * GIB },
+  };
 
   test('alerts once, with who holds the memory, however it comes and goes', async () => {
     const fleet = await testFleet(nodes(2, { evictions: 0 }), { SWEEP_MAX_PROFILES: '0' });
@@ -108,14 +112,16 @@ describe('memory pressure', () => {
     }
     expect(fleet.said()).toEqual([
       expect.stringMatching(
-        /^🚨 node-2: the node is short of memory and 3 pods were evicted[^]*held by batch\/hungry-0/,
+        /^🚨 node-2: batch\/hungry-0 filled the node, and 3 pods were evicted[^]*were victims/,
       ),
     ]);
     const { text, csv } = await overview(fleet);
-    expect(text).toMatch(/^Nodes in prod: 1 in trouble, 1 healthy\n🚨 node-2: memory pressure/);
+    expect(text).toMatch(
+      /^Nodes in prod: 1 in trouble, 1 healthy\n🚨 node-2: batch\/hungry-0 filled the node/,
+    );
     expect(csv.split('\n')[1]).toMatch(/"node-2".*"memory-pressure pods-evicted"/);
 
-    fleet.replay.changeNode('node-2', { memoryPressure: false });
+    fleet.replay.changeNode('node-2', { memoryPressure: false, availableBytes: 4 * GIB });
     await fleet.sweep(7 * HOUR_MS);
     fleet.replay.changeNode('node-2', hungry);
     await fleet.sweep();
@@ -127,16 +133,33 @@ describe('memory pressure', () => {
     await fleet.sweep();
     fleet.replay.changeNode('node-1', { memoryPressure: true, failure: 'down' });
     await fleet.sweep();
+    expect(fleet.said()).toEqual([expect.stringMatching(/^🔴 1 node in prod is short of memory/)]);
+  });
+
+  test('is foreseen between two accounts, told once, and in a thread of its own', async () => {
+    const fleet = await testFleet(nodes(2), { SWEEP_MAX_PROFILES: '0' });
+    await fleet.sweep();
+    fleet.replay.changeNode('node-1', hungry);
+    for (let step = 1; step <= 8; step++) {
+      const taken = step * 480 * MIB;
+      fleet.replay.changeNode('node-2', {
+        availableBytes: 4 * GIB - taken,
+        runtimeBytes: 100 * MIB + taken,
+      });
+      await fleet.sweep();
+    }
     expect(fleet.said()).toEqual([
-      expect.stringMatching(/^🔴 1 node in prod came under memory pressure/),
+      expect.stringMatching(/^🔴 node-1: the node is short of memory, because of batch\/hungry-0/),
+      expect.stringMatching(/ node-2: containerd is filling the node: pod evictions in/),
     ]);
+    expect(fleet.slack.messages.filter(({ thread_ts }) => thread_ts)).toEqual([]);
   });
 
   test('on many nodes is one message', async () => {
     const fleet = await testFleet(nodes(12, hungry), { SWEEP_MAX_PROFILES: '0' });
     await fleet.sweep();
     expect(fleet.said()).toEqual([
-      expect.stringMatching(/^🔴 12 nodes in prod came under memory pressure[^]*and 4 more nodes/),
+      expect.stringMatching(/^🔴 12 nodes in prod are short of memory[^]*and 4 more nodes/),
     ]);
   });
 });
@@ -153,7 +176,7 @@ test('a young node that has been Ready is not excused as one that is joining', a
   expect((await overview(fleet)).text).toMatch(/^Nodes in prod: 1 in trouble/);
 });
 
-test('NotReady and OOM kills lead the overview, and page nobody', async () => {
+test('NotReady and OOM kills lead the overview, and only an eviction pages', async () => {
   const fleet = await testFleet(nodes(3), { SWEEP_MAX_PROFILES: '0' });
   await fleet.sweep();
   const terminated = { reason: 'OOMKilled', finishedAt: new Date(fleet.clock.atMs) };
@@ -174,7 +197,7 @@ test('NotReady and OOM kills lead the overview, and page nobody', async () => {
   expect((await overview(fleet)).text).toMatch(
     /^Nodes in prod: 2 in trouble, 1 healthy\n🚨 node-2: containerd is down, NotReady\n🔴 node-1: .*OOM-killed \(default\/greedy\)/,
   );
-  expect(fleet.said()).toEqual([]);
+  expect(fleet.said()).toEqual([expect.stringMatching(/^🔴 node-1: a pod was evicted/)]);
 });
 
 test('a kubelet that has most of its node alerts with a button, though nothing proves a leak', async () => {

@@ -177,7 +177,7 @@ function badNews(before: Incident, group: CauseGroup, situation: Situation): Due
   return null;
 }
 
-/** A suspect that fills its node is named in that alert, and a second would say less. */
+/** A suspect that fills its node is named in that alert. Only the kubelet's own adds anything: its button. */
 function isToldAsShortage({ nodes }: CauseGroup, situation: Situation): boolean {
   const pressed = situation.nodes.flatMap(({ brief }) =>
     pressureOf(brief) === 'none' ? [] : (blamedOf(brief) ?? []),
@@ -185,6 +185,7 @@ function isToldAsShortage({ nodes }: CauseGroup, situation: Situation): boolean 
   return nodes.every(
     ({ node, verdict, component }) =>
       verdict === 'suspect' &&
+      component.id !== 'kubelet' &&
       pressed.some(
         (each) => each.node === node && componentKey(each.component) === componentKey(component),
       ),

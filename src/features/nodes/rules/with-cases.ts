@@ -127,7 +127,8 @@ function inLightOf(known: Case, seen: Sighting, node: NodeReport, catalogue: Cat
   const dueInMs = dueAtMs && dueAtMs - atMs;
   const reminder = { kind: 'previous-leak', symptom, upgradeTo, dueInMs } as const;
   const rest = advice.filter(({ kind }) => kind !== 'nothing-to-do');
-  const isFirst = verdict === 'healthy' && node.problems.length === 0;
+  const isFirst =
+    verdict === 'healthy' && node.problems.every(({ severity }) => severity === 'low');
   return {
     ...diagnosis,
     previousLeak,
