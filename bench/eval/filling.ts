@@ -7,7 +7,7 @@ import type { NodeCause } from '../../src/core/node/node-cause.ts';
 import { mayBeFullOfFiles } from '../../src/core/node/node-memory.ts';
 import { findProblem } from '../../src/core/node/node-problem.ts';
 import { toNodeInfo } from '../../src/core/node/node.ts';
-import { readingOf } from '../../src/core/node/reading.ts';
+import type { Reading } from '../../src/core/node/reading.ts';
 import { EMPTY_SNAPSHOT } from '../../src/core/node/snapshot.ts';
 import { HOUR_MS, MINUTE_MS } from '../../src/core/node/units.ts';
 import { isShrinking, nextRoom } from '../../src/features/nodes/rules/last-room.ts';
@@ -40,7 +40,7 @@ function pagesOf(world: FillingNode, minutes: number): Page[] {
   let accounts: Account[] = [];
   for (let minute = 0; minute < minutes; minute += SWEEP) {
     const atMs = minute * MINUTE_MS;
-    const reading = readingOf({ atMs, pods: 0 } as Account, 0, null);
+    const reading = { atMs } as Reading;
     const answer = { node, tracked, latest: { reading, pressure: false } };
     const judged = new Set(minute % 60 === 0 ? [answer] : []);
     const look = chooseToSurvey([answer], { judged, roundMs: HOUR_MS, isRoutine: true }).get(

@@ -6,7 +6,7 @@ import { familyOf, isSystemPod } from './system-pods.ts';
 
 /** Each pod that is followed takes room in every stored account. */
 const MAX_AGENTS = 12;
-const MAX_LARGEST = 6;
+const MAX_LARGEST = 10;
 
 /**
  * Divides up a node's memory; null unless the snapshot has measured it. A summary names no pod's

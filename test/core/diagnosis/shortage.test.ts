@@ -38,7 +38,7 @@ function nodeAt(minute: number, given: Record<string, any>) {
       memory: {
         ...memory(anonymous, 16_384 - files, files),
         usageBytes: (anonymous + files + inactive) * MIB,
-        psi: psi && { full: { avg60: psi } },
+        psi: { full: { avg60: psi ?? 0 } },
       },
       systemContainers: [
         { name: 'kubelet', memory: memory(90) },

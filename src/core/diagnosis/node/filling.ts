@@ -27,10 +27,15 @@ export interface Filling {
 /** Four accounts that cut a span into thirds. */
 type Span = readonly [Account, Account, Account, Account];
 
-/** Holders that grow steadily over a span. Each one's score is its pace, in bytes a millisecond. */
+/** A holder that grows steadily. Its score is its pace, in bytes a millisecond. */
+interface Grower extends Scored {
+  /** What it has beyond its earlier peak. */
+  readonly beyondBytes: number;
+}
+
 interface Growth {
   readonly span: Span;
-  readonly growers: readonly Scored[];
+  readonly growers: readonly Grower[];
   readonly isTrusted: boolean;
   /** What the other pods took at their busiest in the last day, beyond what they have now. */
   readonly swingBytes: number;
@@ -80,8 +85,11 @@ function growthOver(span: Span, shares: readonly Share[], accounts: readonly Acc
   const paced = shares
     .map((share) => ({ share, score: share.kind === 'cache' ? 0 : steadyPace(span, share) }))
     .filter(({ score }) => score > 0)
-    .map((each) => ({ ...each, trust: trustIn(each.share, span, accounts) }))
-    .filter(({ trust }) => trust !== 'none');
+    .flatMap((each) => {
+      const peakBytes = peakOf(each.share, span, accounts);
+      const trust = trustIn(each.share, peakBytes, span, accounts);
+      return trust === 'none' ? [] : { ...each, trust, beyondBytes: each.share.bytes - peakBytes };
+    });
   const trusted = paced.filter(({ trust }) => trust === 'full');
   const otherPodsIn = (account: Account): number =>
     podsIn(account) -
@@ -96,10 +104,11 @@ function growthOver(span: Span, shares: readonly Share[], accounts: readonly Acc
 }
 
 /** The pods together count only with what those that grow by themselves leave. */
-function apart(growers: readonly Scored[]): Scored[] {
+function apart(growers: readonly Grower[]): Grower[] {
   const podsPace = sum(growers.map(({ share, score }) => (share.kind === 'pod' ? score : 0)));
-  return growers.map(({ share, score }) => ({
+  return growers.map(({ share, score, beyondBytes }) => ({
     share,
+    beyondBytes,
     score: share.kind === 'workloads' ? Math.max(0, score - podsPace) : score,
   }));
 }
@@ -116,23 +125,29 @@ function steadyPace(span: Span, share: Share): number {
   return isSteady && isLarge ? Math.max(0, (d - b) / (now.atMs - bMs)) : 0;
 }
 
+/** The most that a holder had before a span. A young pod is taken to have grown from nothing. */
+function peakOf(share: Share, [from]: Span, accounts: readonly Account[]): number {
+  if (from.atMs - (share.startMs ?? -Infinity) < FILLING.youngPodMs) return 0;
+  const earlier = accounts.filter(({ atMs }) => atMs <= from.atMs);
+  return Math.max(...earlier.map((account) => sizeIn(account, share)));
+}
+
 /**
  * Nothing outside the pods should grow much. A young pod may be a job or warming up, and older ones
  * rise with the hour of the day, so they count only beyond the most that they have had before.
  */
 function trustIn(
   share: Share,
+  peakBytes: number,
   [from]: Span,
-  accounts: readonly Account[],
+  [first]: readonly Account[],
 ): 'full' | 'some' | 'none' {
-  const startMs = share.startMs ?? -Infinity;
-  if (share.kind === 'unaccounted' || from.atMs - startMs < FILLING.youngPodMs) return 'some';
-  if (!isOfPods(share)) return 'full';
-  const earlier = accounts.filter(({ atMs }) => atMs <= from.atMs);
-  const overPeak = share.bytes / Math.max(...earlier.map((account) => sizeIn(account, share)));
-  const isDayKnown = from.atMs - Math.max(startMs, accounts[0]?.atMs ?? 0) >= DAY_MS;
-  if (overPeak >= FILLING.overPeak[isDayKnown ? 'afterADay' : 'before']) return 'full';
-  return overPeak >= FILLING.overPeak.least ? 'some' : 'none';
+  if (!isOfPods(share)) return share.kind === 'unaccounted' ? 'some' : 'full';
+  if (peakBytes === 0) return 'some';
+  const isDayKnown = from.atMs - Math.max(share.startMs ?? -Infinity, first?.atMs ?? 0) >= DAY_MS;
+  if (share.bytes >= FILLING.overPeak[isDayKnown ? 'afterADay' : 'before'] * peakBytes)
+    return 'full';
+  return share.bytes >= FILLING.overPeak.least * peakBytes ? 'some' : 'none';
 }
 
 function forecast(
@@ -159,12 +174,9 @@ function forecast(
       ? Math.max(FILLING.pageWithinMs, FILLING.pageSpanShare * spanMs)
       : FILLING.lastChanceMs,
   );
-  const gainOf = ({ share }: Scored): number =>
-    share.bytes -
-    (now.atMs - (share.startMs ?? -Infinity) < FILLING.youngPodMs + spanMs
-      ? 0
-      : sizeIn(from, share));
-  const isGiant = growers.some((each) => gainOf(each) >= BLAME.giantShare * room.sizeBytes);
+  const isGiant = growers.some(
+    ({ beyondBytes }) => beyondBytes >= BLAME.giantShare * room.sizeBytes,
+  );
   const bytesPerMs = sum(growers.map(({ score }) => score));
   return {
     room,

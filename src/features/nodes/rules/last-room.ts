@@ -8,6 +8,9 @@ import { HOUR_MS, MINUTE_MS } from '../../../core/node/units.ts';
 /** A node that would run out within this time at its latest pace is followed at every sweep. */
 const RUNS_OUT_WITHIN_MS = 3 * HOUR_MS;
 
+/** A loss that the last glance did not see has come within about this time. */
+const GLANCE_MS = 20 * MINUTE_MS;
+
 /** A node's free memory at its last account. A sweep compares a survey with it, and reads no history. */
 export const LastRoomSchema = z.object({
   atMs: z.number(),
@@ -33,7 +36,7 @@ export function isShrinking(
     (now.anonymousBytes ?? 0) - (before.anonymousBytes ?? Infinity),
   );
   return (
-    (lostBytes / (atMs - before.atMs)) * RUNS_OUT_WITHIN_MS >
+    (lostBytes / Math.min(atMs - before.atMs, GLANCE_MS)) * RUNS_OUT_WITHIN_MS >
     Math.max(0, before.headroomBytes - lostBytes)
   );
 }
