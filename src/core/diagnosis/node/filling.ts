@@ -6,7 +6,7 @@ import type { Account } from '../../node/account.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
 import { DAY_MS } from '../../node/units.ts';
 import { FORECAST_ACCOUNTS, hasSameParts, MIN_SPACING_MS } from './accounts.ts';
-import { podsIn, type Room, solidRoomsIn, usedIn } from './room.ts';
+import { isNearlyFull, podsIn, type Room, solidRoomsIn, usedIn } from './room.ts';
 import { isOfPods, type Scored, type Share, sharesIn, sizeIn } from './shares.ts';
 import { BLAME, FILLING } from './shortage-thresholds.ts';
 
@@ -86,9 +86,10 @@ function growthOver(span: Span, shares: readonly Share[], accounts: readonly Acc
     .map((share) => ({ share, score: share.kind === 'cache' ? 0 : steadyPace(span, share) }))
     .filter(({ score }) => score > 0)
     .flatMap((each) => {
-      const peakBytes = peakOf(each.share, span, accounts);
-      const trust = trustIn(each.share, peakBytes, span, accounts);
-      return trust === 'none' ? [] : { ...each, trust, beyondBytes: each.share.bytes - peakBytes };
+      const share = { ...each.share, bytes: settledSizeIn(now, each.share) };
+      const peakBytes = peakOf(share, span, accounts);
+      const trust = trustIn(share, peakBytes, span, accounts);
+      return trust === 'none' ? [] : { ...each, trust, beyondBytes: share.bytes - peakBytes };
     });
   const trusted = paced.filter(({ trust }) => trust === 'full');
   const otherPodsIn = (account: Account): number =>
@@ -98,14 +99,28 @@ function growthOver(span: Span, shares: readonly Share[], accounts: readonly Acc
     trusted.length > 0 ? accounts.filter(({ atMs }) => now.atMs - atMs <= DAY_MS) : [now];
   const swingBytes = Math.max(...lastDay.map(otherPodsIn)) - otherPodsIn(now);
   return [
-    { span, growers: apart(paced), isTrusted: false, swingBytes: 0 },
-    { span, growers: apart(trusted), isTrusted: true, swingBytes },
+    { span, growers: apart(paced, now), isTrusted: false, swingBytes: 0 },
+    { span, growers: apart(trusted, now), isTrusted: true, swingBytes },
   ];
 }
 
+function isYoung({ startMs }: { readonly startMs?: number | null }, { atMs }: Account): boolean {
+  return atMs - (startMs ?? -Infinity) < FILLING.youngPodMs;
+}
+
+/** The pods together are taken without the young ones, whose coming and going would hide a trend or fake one. */
+function settledSizeIn(account: Account, share: Share): number {
+  const young =
+    share.kind === 'workloads'
+      ? (account.largest ?? []).filter((pod) => isYoung(pod, account))
+      : [];
+  return sizeIn(account, share) - sum(young.map(({ bytes }) => bytes));
+}
+
 /** The pods together count only with what those that grow by themselves leave. */
-function apart(growers: readonly Grower[]): Grower[] {
-  const podsPace = sum(growers.map(({ share, score }) => (share.kind === 'pod' ? score : 0)));
+function apart(growers: readonly Grower[], now: Account): Grower[] {
+  const settled = growers.filter(({ share }) => share.kind === 'pod' && !isYoung(share, now));
+  const podsPace = sum(settled.map(({ score }) => score));
   return growers.map(({ share, score, beyondBytes }) => ({
     share,
     beyondBytes,
@@ -115,7 +130,7 @@ function apart(growers: readonly Grower[]): Grower[] {
 
 /** The pace over the last two thirds; zero unless it is steady. The first may hold the growth's start. */
 function steadyPace(span: Span, share: Share): number {
-  const [a = 0, b = 0, c = 0, d = 0] = span.map((account) => sizeIn(account, share));
+  const [a = 0, b = 0, c = 0, d = 0] = span.map((account) => settledSizeIn(account, share));
   const [, { atMs: bMs }, { atMs: cMs }, now] = span;
   const [middle, last] = [(c - b) / (cMs - bMs), (d - c) / (now.atMs - cMs)];
   const isSteady = b > a && last >= FILLING.keptPace * middle && middle >= FILLING.evenPace * last;
@@ -127,9 +142,9 @@ function steadyPace(span: Span, share: Share): number {
 
 /** The most that a holder had before a span. A young pod is taken to have grown from nothing. */
 function peakOf(share: Share, [from]: Span, accounts: readonly Account[]): number {
-  if (from.atMs - (share.startMs ?? -Infinity) < FILLING.youngPodMs) return 0;
+  if (isYoung(share, from)) return 0;
   const earlier = accounts.filter(({ atMs }) => atMs <= from.atMs);
-  return Math.max(...earlier.map((account) => sizeIn(account, share)));
+  return Math.max(...earlier.map((account) => settledSizeIn(account, share)));
 }
 
 /**
@@ -169,14 +184,16 @@ function forecast(
     ) > leastBytes;
   const spanMs = now.atMs - from.atMs;
   if (!evictsWithin(FILLING.reach * spanMs)) return null;
+  const trustedMs = isNearlyFull(room) ? FILLING.reach * spanMs : FILLING.pageSpanShare * spanMs;
   const isNear = evictsWithin(
-    isTrusted
-      ? Math.max(FILLING.pageWithinMs, FILLING.pageSpanShare * spanMs)
-      : FILLING.lastChanceMs,
+    isTrusted ? Math.max(FILLING.pageWithinMs, trustedMs) : FILLING.lastChanceMs,
   );
-  const isGiant = growers.some(
-    ({ beyondBytes }) => beyondBytes >= BLAME.giantShare * room.sizeBytes,
-  );
+  const ofYoung = growers.filter(({ share }) => isYoung(share, from));
+  const beyond = [
+    sum(ofYoung.map((each) => each.beyondBytes)),
+    ...growers.map((each) => each.beyondBytes),
+  ];
+  const isGiant = Math.max(...beyond) >= BLAME.giantShare * room.sizeBytes;
   const bytesPerMs = sum(growers.map(({ score }) => score));
   return {
     room,

@@ -54,7 +54,7 @@ export const FILLING = {
   reach: 2,
   /** Growth that is not trusted mostly ends by itself, so only a giant's pages, and at the last sweep before evictions. */
   lastChanceMs: 7 * MINUTE_MS,
-  /** Trusted growth pages this long before them, or by this share of its span if that is more. */
+  /** Trusted growth pages this long before them, or by this share of its span if that is more. On a nearly full node it pages at once. */
   pageWithinMs: 30 * MINUTE_MS,
   pageSpanShare: 1 / 4,
   /** A younger pod may be a job, or still warming up. */
