@@ -132,7 +132,7 @@ function fullnessText(problem: ProblemOf<'filling' | 'nearly-full'>): string {
   const used = podsLimitBytes
     ? `The pods use ${formatPercent(usedShare)} of the ${formatBytes(podsLimitBytes)} that they may have together`
     : `${formatPercent(usedShare)} of the node is used`;
-  if (!growth) return `${used}, and no steady growth has been seen.`;
+  if (!growth) return `${used}.`;
   const isFast = growth.bytesPerMinute >= MIB;
   const pace = isFast
     ? `${formatBytes(growth.bytesPerMinute)} a minute`

@@ -131,6 +131,7 @@ async function surveyFor(
   const survey = await run.cluster.source.survey(answer.node, { withPods: look === 'close' });
   const isKept = look !== 'glance' || isShrinking(answer.tracked.room, atMs, survey.memory);
   run.note(answer, isKept ? { surveyedAtMs: atMs } : { glancedAtMs: atMs });
+  if (look === 'close') run.note(answer, { listedAtMs: atMs });
   return isKept ? survey : undefined;
 }
 

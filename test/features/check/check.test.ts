@@ -24,7 +24,7 @@ describe('a check', () => {
       'check.details',
     ]);
 
-    const healthy = await ask('node-2', /the node is short of memory; the kubelet is fine/);
+    const healthy = await ask('node-2', /the node is short of memory/);
     expect(textOf(healthy)).toMatch(
       /short of memory, because of batch\/hungry\nbatch\/hungry holds 8.4 GiB/,
     );

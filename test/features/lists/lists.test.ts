@@ -100,6 +100,13 @@ const KILLING = times(25, (name) => ({
   pods: [killed],
 }));
 
+test('`all` finds an OOM kill on each node within a few sweeps', async () => {
+  const fleet = await testFleet(KILLING, { SWEEP_MAX_PROFILES: '0' });
+  for (let sweeps = 0; sweeps < 3; sweeps++) await fleet.sweep();
+  const { briefs } = await fleet.views.recent(fleet.cluster, null);
+  expect(briefs.map(({ problems }) => problems[0]?.code)).toEqual(KILLING.map(() => 'oom-killed'));
+});
+
 test('the terminal finds an OOM kill on each node, also on those that it does not profile', async () => {
   const { kubeconfig } = await testCluster('prod', KILLING);
   const { stdout } = await runCli(['evictions', '--json', '--profiles', '0'], {

@@ -34,9 +34,13 @@ export function shortageOf(
   const isFull = !!room && isNearlyFull(room);
   const reported = nodeProblemsOf(facts, isFull);
   const filling = account ? unlessLeak(fillingOf(accounts, snapshot), components) : undefined;
+  // Pressure says more than fullness does, and so does a leak's own forecast.
+  const isNews = ({ code }: NodeProblem): boolean =>
+    !hasProblem(reported, 'memory-pressure') &&
+    (code === 'filling' || !components.some(isForecastLeak));
   const problems = [
     ...reported,
-    ...(hasProblem(reported, 'memory-pressure') ? [] : fullnessOf(room, filling, snapshot)),
+    ...fullnessOf(room, filling, snapshot).filter(isNews),
     ...stallsOf(snapshot, isFull),
   ].sort(worstProblemFirst);
   const shortage = shortageAmong(problems);
@@ -62,6 +66,10 @@ function currentAccount(accounts: readonly Account[], { observedAtMs }: Snapshot
   return last ? { ...last, tmpfsBytes } : null;
 }
 
+function isForecastLeak({ leak, forecast }: Diagnosis): boolean {
+  return leak !== null && forecast !== null;
+}
+
 /** A leak has a forecast and an alert of its own, from a longer history. */
 function unlessLeak(
   filling: Filling | undefined,
@@ -69,8 +77,7 @@ function unlessLeak(
 ): Filling | undefined {
   const leader = filling?.leader;
   const isLeak =
-    leader &&
-    components.some((each) => each.leak && each.forecast && isCauseOf(leader, each.component));
+    leader && components.some((each) => isForecastLeak(each) && isCauseOf(leader, each.component));
   return isLeak ? undefined : filling;
 }
 

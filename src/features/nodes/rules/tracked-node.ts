@@ -27,6 +27,8 @@ export const TrackedNodeSchema = z.object({
   surveyedAtMs: z.number().nullable(),
   /** The last survey that showed nothing worth an account. */
   glancedAtMs: z.number().optional(),
+  /** The last survey that listed the node's pods. */
+  listedAtMs: z.number().optional(),
   room: LastRoomSchema.optional(),
 });
 

@@ -14,6 +14,8 @@ const NODES_PER_POD_LIST = 100;
 const MIN_POD_LISTS = 10;
 /** Only such a list tells a DaemonSet's pod from a Job's, so one is read for this many nodes in any case. */
 const NODES_PER_ROUTINE_LIST = 1000;
+/** A kill counts against its node for a round, so the pods are listed more often than that. */
+const LISTS_PER_ROUND = 2;
 /** Sweeps drift a little, and a node's turn must not slip to the next for that. */
 const DUE_SHARE = 0.9;
 
@@ -49,6 +51,10 @@ export function chooseToSurvey(
   const moved = [...judged].filter(
     ({ tracked, latest }) => tracked.judged && hasMoved(tracked.judged, latest),
   );
+  const unlisted = (nodes: readonly AnsweredNode[]): AnsweredNode[] =>
+    nodes
+      .filter((each) => hasWaited(each, each.tracked.listedAtMs ?? null, 1 / LISTS_PER_ROUND))
+      .sort((a, b) => (a.tracked.listedAtMs ?? 0) - (b.tracked.listedAtMs ?? 0));
   // A container that was killed stays on as an exited one.
   const close = new Set(
     [
@@ -56,12 +62,11 @@ export function chooseToSurvey(
       ...due.filter(({ tracked }) => tracked.brief.problems.length > 0),
       ...shrinking.filter(({ tracked }) => shortageAmong(tracked.brief.problems)),
       ...candidates.filter((each) => hasRisen(each, 'exitedContainers')),
-      ...inTurn(due, isRoutine ? candidates.length / NODES_PER_ROUTINE_LIST : 0, roundMs),
-      ...inTurn(
-        due.filter(({ latest }) => (latest.reading.exitedContainers ?? 0) > 0),
-        Infinity,
-        roundMs,
+      ...unlisted(due).slice(
+        0,
+        isRoutine ? Math.ceil(candidates.length / NODES_PER_ROUTINE_LIST) : 0,
       ),
+      ...unlisted(candidates.filter(({ latest }) => (latest.reading.exitedContainers ?? 0) > 0)),
     ].slice(0, maxCloseLooks(candidates.length)),
   );
   // A leak's severity depends on the room that its node has left.
@@ -81,12 +86,6 @@ export function chooseToSurvey(
       looks.set(each, 'glance');
   }
   return looks;
-}
-
-/** The same nodes are due together in every round, so each round starts further along. */
-function inTurn(nodes: readonly AnsweredNode[], count: number, roundMs: number): AnsweredNode[] {
-  const from = Math.floor((nodes[0]?.latest.reading.atMs ?? 0) / roundMs) % nodes.length;
-  return [...nodes.slice(from), ...nodes.slice(0, from)].slice(0, Math.ceil(count));
 }
 
 /** A first line that names a pod should have its limit too, and only a close look tells tmpfs from cache. */
