@@ -8,8 +8,6 @@ import { prometheusSource } from './prometheus/prometheus-source.ts';
 import { type Clock, SYSTEM_CLOCK } from './system/clock.ts';
 import { WORKER } from './system/run-apart.ts';
 
-const ROOMY_SHARE = 0.25;
-
 export async function openClusters(
   { KUBECONFIG, clusters }: Pick<Config, 'KUBECONFIG' | 'clusters'>,
   clock: Clock = SYSTEM_CLOCK,
@@ -35,10 +33,8 @@ function sourceOf({ name, config, source }: KubeCluster, clock: Clock): Source {
     },
     async survey(node, options) {
       const survey = await present.survey(node, options);
-      // A query for each of a fleet's roomy nodes would burden the server, and explain nothing.
-      const isRoomy =
-        Number(survey.memory?.availableBytes) > Number(node.capacityBytes) * ROOMY_SHARE;
-      return isRoomy && !options.withPods ? survey : withHost(survey, await prometheus.host(node));
+      // A query for each of a fleet's routine surveys would burden the server.
+      return options.withPods ? withHost(survey, await prometheus.host(node)) : survey;
     },
   };
 }

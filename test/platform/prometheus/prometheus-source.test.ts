@@ -226,7 +226,7 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
   });
 
   test.each(['proxy', 'none'])("with access by %s, adds node-exporter's figures", async (mode) => {
-    const replay = await startFaultyCluster({ nodes: [{ name: 'plain', availableBytes: GIB }] });
+    const replay = await startFaultyCluster({ nodes: [{ name: 'plain' }] });
     onTestFinished(replay.close);
     const env = { KUBECONFIG: replay.kubeconfig, PROMETHEUS_URL: prometheus.url };
     const [{ source, api }] = await openClusters(
@@ -245,8 +245,7 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
     const surveyed = async (withPods: boolean) =>
       (await source.survey(nodeNamed('plain'), { withPods })).host;
     expect(await surveyed(true)).toEqual(host);
-    // By its kubelet the node is half empty, and by Prometheus three quarters full.
-    expect(await surveyed(false)).toEqual(mode === 'none' ? host : undefined);
+    expect(await surveyed(false)).toBeUndefined();
   });
 
   test('takes no part of an answer for the whole, when a store behind the server is down', async () => {
