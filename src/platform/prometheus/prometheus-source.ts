@@ -79,6 +79,16 @@ export function prometheusSource(
     return memory;
   }
 
+  let hostRestsUntilMs = 0;
+  async function host(node: NodeInfo): Promise<HostMemory | undefined> {
+    if (performance.now() < hostRestsUntilMs) return undefined;
+    const answer = await attempt(client.instant(hostMemoryQuery(kubelets, node), clock.nowMs()));
+    if (answer.ok) return toHostMemory(answer.value);
+    // Alerts would wait while a server that hangs is asked about one node after another.
+    hostRestsUntilMs = performance.now() + MINUTE_MS;
+    return undefined;
+  }
+
   async function measure(node: NodeInfo): Promise<Fetched> {
     const [metrics, memory] = await Promise.all([
       attempt(reading(node)),
@@ -139,10 +149,7 @@ export function prometheusSource(
       }
     },
     history,
-    host: (node) =>
-      client
-        .instant(hostMemoryQuery(kubelets, node), clock.nowMs())
-        .then(toHostMemory, () => undefined),
+    host,
     config: () => Promise.resolve(null),
   };
 }
