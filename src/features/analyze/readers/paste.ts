@@ -1,12 +1,10 @@
-import { omitBy } from 'es-toolkit/object';
-import { isUndefined } from 'es-toolkit/predicate';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { HostMemory } from '../../../core/node/host-memory.ts';
 import { KIB } from '../../../core/node/units.ts';
 import { linesOf } from '../../../core/profile/lines.ts';
 import { checkCount, checkMarks } from '../../../core/profile/refusals.ts';
 import { EVENT_FORMS } from './event-forms.ts';
-import type { Fields, Form, Measured } from './form.ts';
+import type { Form, Measured } from './form.ts';
 import { HOST_FORMS } from './host-forms.ts';
 import { hostOf, mergeFacts } from './node-facts.ts';
 import { MAX_PROCESSES, type Parts } from './parts.ts';
@@ -23,6 +21,8 @@ const IN_LOGS = /oom.kill|of memory|Killed process|memory: usage|viction manager
 const FORMS = [...PROCESS_FORMS, ...HOST_FORMS, ...EVENT_FORMS];
 /** `ps -o lstart`, and BSD's `START`, have spaces inside one column. */
 const SPACED_START = /\b(?:[A-Z][a-z]{2} )?[A-Z][a-z]{2} \d\d?(?: \d\d:\d\d:\d\d \d{4})?(?= )/;
+
+type Remembered = Record<string, string | undefined>;
 
 /** What stock tools print about memory, from any number of commands and nodes. */
 export function readPaste(text: string): Parts[] {
@@ -63,9 +63,9 @@ function isListing(head: string): boolean {
 
 function* sightingsIn(text: string): Generator<Sighting> {
   // `pdsh` interleaves the lines of its nodes.
-  const fieldsByNode = new Map<string | undefined, Fields>();
+  const fieldsByNode = new Map<string | undefined, Remembered>();
   let command = '';
-  let heading: { rows: Form | null; isBare?: boolean } = { rows: null };
+  let heading: { rows: Form | null; bare?: Form } = { rows: null };
   let headings = 0;
   for (const line of transcriptOf(text)) {
     const { nodeName, atMs, prefix } = line;
@@ -76,35 +76,39 @@ function* sightingsIn(text: string): Generator<Sighting> {
     }
     const words = line.text.replace(SPACED_START, 'start');
     // Where the command comes first, `sshd: root` is a process and no node's prefix.
-    if (prefix && heading.isBare && heading.rows?.line.test(`${prefix}: ${words}`)) continue;
+    if (prefix && heading.bare?.line.test(`${prefix}: ${words}`)) continue;
     const rows = rowsUnder(words);
     if (rows) {
-      heading = { rows, isBare: prefix === undefined };
+      heading = { rows, bare: prefix ? undefined : rows };
       headings++;
       continue;
     }
-    const found = readLine(words, heading.rows, { command, ...fieldsByNode.get(nodeName) });
-    if (!found) continue;
-    const { fields, measured } = found;
+    const form = formOf(words, heading.rows);
+    if (!form) continue;
+    if (form.begins) fieldsByNode.delete(nodeName);
+    const fields = fieldsByNode.get(nodeName) ?? { command };
     fieldsByNode.set(nodeName, fields);
-    const listing = line.section + headings;
-    if (measured) yield { ...measured, nodeName: measured.nodeName ?? nodeName, atMs, listing };
+    const measured = readLine(words, form, fields);
+    if (!measured) continue;
+    const sighting = {
+      atMs,
+      listing: line.section + headings,
+      nodeName: measured.nodeName ?? nodeName,
+    };
+    yield Object.assign(measured, sighting);
   }
   for (const piece of summaryPieces(text)) yield { ...piece, listing: 0 };
 }
 
-/** By the first form that fits. */
-function readLine(
-  words: string,
-  rows: Form | null,
-  earlier: Fields,
-): { fields: Fields; measured: Measured | null | undefined } | null {
-  for (const form of [...FORMS, ...(rows ? [rows] : []), ...USUAL_ROWS]) {
-    const match = form.line.exec(words);
-    if (!match) continue;
-    const own = omitBy({ ...match.groups }, isUndefined);
-    const fields = { ...(form.begins ? { command: earlier.command } : earlier), ...own };
-    return { fields, measured: form.read?.(own, fields) };
-  }
-  return null;
+function formOf(words: string, rows: Form | null): Form | undefined {
+  const fits = ({ line }: Form): boolean => line.test(words);
+  return FORMS.find(fits) ?? (rows && fits(rows) ? rows : USUAL_ROWS.find(fits));
+}
+
+/** Adds the line's fields to `fields`. Copies of those would take most of the time of a long listing. */
+function readLine(words: string, form: Form, fields: Remembered): Measured | null | undefined {
+  const own: Remembered = {};
+  for (const [name, value] of Object.entries(form.line.exec(words)?.groups ?? {}))
+    if (value !== undefined) own[name] = fields[name] = value;
+  return form.read?.(own, fields);
 }

@@ -116,9 +116,8 @@ function processIn(
   const [, asked] =
     /(?:\b(?:pidof|pgrep)(?: -\w+){0,5}| -C) ([a-z][\w.-]*)(?![\w.,-])/.exec(command) ?? [];
   const shareOfNode = Number(percent?.replace(',', '.')) / 100;
-  return {
-    process: { ...named(binary ?? asked ?? unit), bytes: bytesIn(rss), pid, unit, shareOfNode },
-  };
+  const { program, cutName } = named(binary ?? asked ?? unit);
+  return { process: { program, cutName, bytes: bytesIn(rss), pid, unit, shareOfNode } };
 }
 
 function unitSize(unit: string | undefined, size: string | undefined): Measured | null {

@@ -37,7 +37,7 @@ export function processesOf(
 ): NodeFacts & { processes: Parts[] } {
   const all = withShims(
     seen.flatMap(({ process, atMs, listing }) =>
-      process && isTelling(process) ? { ...process, atMs, listing } : [],
+      process && isTelling(process) ? { atMs, listing, ...process } : [],
     ),
   );
   const listed = new Set(all.flatMap(({ isCgroup, program }) => (isCgroup ? [] : [program])));
@@ -87,7 +87,8 @@ function withShims(rows: readonly Row[]): Row[] {
 }
 
 /** One row for each listing, with the sum of its processes. One that is listed twice counts once. */
-function totalsOf(rows: readonly Row[]): Row[] {
+function totalsOf(rows: readonly Row[]): readonly Row[] {
+  if (rows.length === 1) return rows;
   const totals = [...groupBy(rows, ({ listing }) => listing).values()].map((same) => {
     const idOf = (row: Row): unknown =>
       row.pid ?? (row.isCgroup ? `${row.unit} ${row.program}` : row);
@@ -130,7 +131,7 @@ function holdersOf(rows: readonly Row[]): Holder[] | undefined {
   );
   const lists = [...groupBy(latest, ({ isCgroup }) => isCgroup).values()].map((list) =>
     [...groupBy(list, (row) => JSON.stringify(ownerOf(row))).values()]
-      .map((same) => ({ ...ownerOf(same[0]), bytes: heldBy(same) }))
+      .map((same) => ({ bytes: heldBy(same), ...ownerOf(same[0]) }))
       .sort((a, b) => b.bytes - a.bytes)
       .slice(0, MAX_HOLDERS),
   );
