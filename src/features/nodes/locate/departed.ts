@@ -41,7 +41,7 @@ export async function seek(
   if (resolution.kind === 'ambiguous') return live.value;
   // The list in which it was found may be minutes old.
   if (resolution.kind === 'found')
-    return { ...live.value, departed: await keptOf(nodes, resolution.target) };
+    return { ...live.value, departed: await pTimeout(keptOf(nodes, resolution.target), PATIENCE) };
   const gone = await amongDeparted(resolution.clusters, async (among) => ({
     resolution: await resolveNode(among, resolution.name),
   })).catch(() => null);
@@ -53,7 +53,7 @@ async function keptOf(
   nodes: NodeRepository,
   { cluster, node }: FoundNode,
 ): Promise<Departed | undefined> {
-  const now = await attempt(pTimeout(cluster.nodes.get(node.name), PATIENCE));
+  const now = await attempt(cluster.nodes.get(node.name));
   if (!now.ok || now.value !== null) return undefined;
   const target = { cluster: cluster.name, node: node.name };
   return (await nodes.lastKnown(target).catch(() => null)) ?? undefined;
