@@ -270,7 +270,7 @@ function findingOf(leak: Leak, growth: Growth | null, startMs: number | null): P
 const OldHistory = z
   .looseObject({
     history: z.array(z.unknown()),
-    accounts: z.unknown().default({ agents: [], rows: [] }),
+    accounts: z.looseObject({}).default({ agents: [], rows: [] }),
     incidents: z.array(z.unknown()).default([]),
     headroom: z.looseObject({ forKubeletBytes: z.number() }).nullable(),
     finding: OldLast.nullable(),
@@ -280,6 +280,7 @@ const OldHistory = z
     // Never ahead of its roster's entry, which alone has the cases.
     revision: 0,
     readings: history,
+    accounts: { ...rest.accounts, largest: [], moreRows: [] },
     headroom: headroom && {
       atMs: headroom.atMs,
       bytes: headroom.forKubeletBytes,

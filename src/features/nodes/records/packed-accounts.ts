@@ -30,8 +30,8 @@ export const StoredAccounts = z.object({
     'expected an account',
   ),
   /** A row has `MORE_FIGURES`, then pairs of a place in `largest` and a size, since these pods come and go. */
-  largest: Pods.default([]),
-  moreRows: Rows.default([]),
+  largest: Pods,
+  moreRows: Rows,
 });
 type StoredAccounts = z.infer<typeof StoredAccounts>;
 
