@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { severityRank } from './diagnosis.ts';
 
 /** When evictions begin, counted from the report's time. */
 const NodeForecastSchema = z.object({ earliestSeconds: z.number(), latestSeconds: z.number() });
@@ -90,8 +89,4 @@ export function shortageAmong(problems: readonly NodeProblem[]): NodeProblem | u
       : !('isNotForMemory' in each && each.isNotForMemory),
   );
   return SHORTAGES.flatMap((code) => findProblem(ofMemory, code) ?? [])[0];
-}
-
-export function worstProblemFirst(a: NodeProblem, b: NodeProblem): number {
-  return severityRank(b.severity) - severityRank(a.severity);
 }

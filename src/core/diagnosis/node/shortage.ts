@@ -1,14 +1,9 @@
 // Whether a node is short of memory, and because of what.
 import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
-import type { Diagnosis } from '../../node/diagnosis.ts';
+import { type Diagnosis, severityRank } from '../../node/diagnosis.ts';
 import { isCauseOf, type NodeCause } from '../../node/node-cause.ts';
-import {
-  hasProblem,
-  type NodeProblem,
-  shortageAmong,
-  worstProblemFirst,
-} from '../../node/node-problem.ts';
+import { hasProblem, type NodeProblem, shortageAmong } from '../../node/node-problem.ts';
 import type { NodeReport } from '../../node/report.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
 import { GIB, MINUTE_MS, SECOND_MS } from '../../node/units.ts';
@@ -42,7 +37,7 @@ export function shortageOf(
     ...reported,
     ...fullnessOf(room, filling, snapshot).filter(isNews),
     ...stallsOf(snapshot, isFull),
-  ].sort(worstProblemFirst);
+  ].sort((a, b) => severityRank(b.severity) - severityRank(a.severity));
   const shortage = shortageAmong(problems);
   if (!account) return ofHostAlone(facts, problems);
   if (!shortage) return { problems, cause: null, holders: null };
