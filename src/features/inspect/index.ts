@@ -19,7 +19,7 @@ export interface InspectFeature extends Running {
 export const INSPECT = command({
   name: 'inspect',
   help: {
-    topic: 'node',
+    topic: 'more',
     lines: ['`inspect node-1`: which unit or process holds the memory outside its pods?'],
   },
   /** Null asks for the script. */
