@@ -1,6 +1,5 @@
 import { cpus, loadavg } from 'node:os';
 import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { fileCosts } from './files.ts';
 import { commandCost } from './fleet/command-cost.ts';
@@ -52,7 +51,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   },
   against: () =>
     against
-      ? sweepAgainst(shape, pathToFileURL(`${resolve(against)}/`))
+      ? sweepAgainst(shape, against)
       : skipped("A sweep against another commit's: it needs --against"),
   bot: () => oneCluster(shape),
   clusters: () => manyClusters(shape),

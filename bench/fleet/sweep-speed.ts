@@ -1,5 +1,9 @@
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
 import { MEMORY_ENV, THIS_BUILD } from './bot-process.ts';
 import { type Cost, type Figure, median, ratioFigure } from './figure.ts';
@@ -66,10 +70,15 @@ async function againstDownload(fleet: SimulatedFleet, execPath: string): Promise
   }
 }
 
-/** `other` is a built checkout of another commit. It fills its own store, in its own format. */
-export async function sweepAgainst(shape: Shape, other: URL): Promise<Figure[]> {
+/** The other commit is built with this one's packages. It fills its own store, in its own format. */
+export async function sweepAgainst(shape: Shape, commit: string): Promise<Figure[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'kubelet-check-bench-'));
+  const other = pathToFileURL(`${folder}/`);
   const sides = [];
   try {
+    const unpack = 'git archive "$1" | tar -x -C "$2" && ln -s "$PWD/node_modules" "$2"';
+    execFileSync('sh', ['-c', unpack, 'unpack', commit, folder], { cwd: THIS_BUILD });
+    execFileSync('npm', ['run', '-s', 'build'], { cwd: folder, stdio: 'inherit' });
     for (const build of [THIS_BUILD, other]) {
       const theirs = await import(new URL('bench/fleet/simulated-fleet.ts', build).href);
       const fleet: SimulatedFleet = await theirs.startSimulatedFleet(shape);
@@ -79,9 +88,10 @@ export async function sweepAgainst(shape: Shape, other: URL): Promise<Figure[]> 
       await bot.swept();
     }
     const [ours, theirs] = await inTurn(...sides.map(({ bot }) => bot.sweep));
-    const what = `CPU of a sweep of ${shape.size}, against that of ${other.pathname}`;
+    const what = `CPU of a sweep of ${shape.size}, against that of ${commit}`;
     return [ratioFigure(what, [ours!.cpuMs, theirs!.cpuMs], 1.1)];
   } finally {
     for (const { fleet, bot } of sides) await bot.close().then(fleet.close);
+    rmSync(folder, { recursive: true });
   }
 }

@@ -5,7 +5,7 @@ import type { Attempt, Problem } from '../../core/node/problem.ts';
 import type { Reading } from '../../core/node/reading.ts';
 import type { Gap, RawSnapshot, Snapshot } from '../../core/node/snapshot.ts';
 import type { ClusterConfig } from '../config/types.ts';
-import { Api } from './api.ts';
+import type { Api } from './api.ts';
 
 export interface Cluster {
   readonly name: string;
