@@ -4,26 +4,28 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { meanBy } from 'es-toolkit/math';
 import { SECOND_CHANNEL } from '../../src/demo/slack/cast.ts';
 import { MEMORY_ENV, THIS_BUILD } from './bot-process.ts';
-import { type Cost, type Figure, median, ratioFigure } from './figure.ts';
+import { type Cost, type Figure, ratioFigure } from './figure.ts';
 import { startSweeper } from './running-bot.ts';
 import { type FleetOptions, type SimulatedFleet, startSimulatedFleet } from './simulated-fleet.ts';
 
-const ROUNDS = 5;
+/** Nodes get a glance at every fourth sweep, many in the same one. A median would leave that out. */
+const ROUNDS = 4;
 const env = { SWEEP_MAX_PROFILES: '0', ALERT_CHANNEL: SECOND_CHANNEL };
 
 type Shape = Pick<FleetOptions, 'size' | 'redis'>;
 
-/** The median costs of some pieces of work, done in turn. The first round warms them up. */
+/** The mean costs of some pieces of work, done in turn. The first round warms them up. */
 async function inTurn(...works: (() => Promise<Cost>)[]): Promise<Cost[]> {
   const costs = works.map((): Cost[] => []);
   for (let round = 0; round <= ROUNDS; round++) {
     for (const [at, work] of works.entries()) costs[at]!.push(await work());
   }
   return costs.map(([, ...warm]) => ({
-    cpuMs: median(warm.map(({ cpuMs }) => cpuMs)),
-    wallMs: median(warm.map(({ wallMs }) => wallMs)),
+    cpuMs: meanBy(warm, ({ cpuMs }) => cpuMs),
+    wallMs: meanBy(warm, ({ wallMs }) => wallMs),
   }));
 }
 
