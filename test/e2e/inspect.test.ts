@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { MIB } from '../../src/core/node/units.ts';
 import { textOf } from '../../src/demo/slack/stand-in.ts';
 import { inspectionPod } from '../../src/features/inspect/inspection-pod.ts';
 import { trialPod } from '../../src/features/restarts/rules/restart-pod.ts';
@@ -58,7 +59,7 @@ describe.each([false, true])('with restarts on: %s', (restartsAreOn) => {
 });
 
 test('under memory pressure, the unit that holds the memory is named, and its secret is not', async () => {
-  const hog = `/bin/bash -c 'held=$(head -c 500M /dev/zero | tr "\\\\0" x); while sleep 1; do :; done' --password=${SECRET}`;
+  const hog = `/bin/bash -c 'held=$(head -c 500M /dev/zero | tr "\\\\0" x); touch /run/holding; while sleep 1; do :; done' --password=${SECRET}`;
   onTestFinished(async () => {
     await onNode(
       NODE,
@@ -67,7 +68,15 @@ test('under memory pressure, the unit that holds the memory is named, and its se
     await kubectl('wait', '--for=condition=MemoryPressure=false', '--timeout=120s', `node/${NODE}`);
   });
   await onNode(NODE, `systemd-run --unit=log-shipper --setenv=TOKEN=${SECRET} ${hog}`);
-  await lab(['small', NODE, '700']);
+  await onNode(NODE, 'until rm /run/holding; do sleep 0.2; done');
+  const stats = await kubectl(
+    'get',
+    '--raw',
+    `/api/v1/nodes/${NODE}/proxy/stats/summary?only_cpu_and_memory=true`,
+  );
+  // It leaves half of the kubelet's threshold of 100 MiB.
+  const sizeMib = Math.ceil(JSON.parse(stats).node.memory.workingSetBytes / MIB) + 50;
+  await lab(['small', NODE, String(sizeMib)]);
   await kubectl('wait', '--for=condition=MemoryPressure', '--timeout=120s', `node/${NODE}`);
 
   const bot = await labBot({ ...SETTINGS, INSPECT_NODES: 'true', RESTART_APPROVERS: '' });
