@@ -46,7 +46,11 @@ export type NodeMemoryState = Readonly<z.infer<typeof NodeMemoryStateSchema>>;
 const Bytes = z.number().optional();
 const Memory = z
   .object({
-    availableBytes: Bytes,
+    // The kubelet subtracts without a sign, so a working set above the limit gives nearly 2^64.
+    availableBytes: z
+      .number()
+      .transform((bytes) => (bytes < 2 ** 63 ? bytes : 0))
+      .optional(),
     workingSetBytes: Bytes,
     rssBytes: Bytes,
     usageBytes: Bytes,

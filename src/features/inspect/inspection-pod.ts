@@ -28,7 +28,7 @@ const ABANDONED_MS = 3 * TIMEOUT_MS;
 const USER = 60777;
 
 const BY_HAND =
-  'With a shell on the node, `/kubelet-check inspect --script` gives a script whose output the bot reads.';
+  'With a shell on the node, run the script that `inspect --script` prints, and send its output to the bot or to `analyze`.';
 
 const IMPOSSIBLE_ON: Readonly<Partial<Record<Platform, Omit<Problem, 'code'>>>> = {
   windows: {

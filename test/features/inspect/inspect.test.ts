@@ -1,11 +1,12 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { APPROVER, textOf } from '../../../src/demo/slack/stand-in.ts';
+import { startDemo } from '../../../src/demo/start-demo.ts';
 import { inspectionPod } from '../../../src/features/inspect/inspection-pod.ts';
 import { SCRIPT } from '../../../src/features/inspect/script.ts';
 import { loadConfig } from '../../../src/platform/config/config.ts';
 import { runCli } from '../../support/bot-process.ts';
-import { actionsOf, HEALTHY, testBot } from '../../support/bot.ts';
+import { actionsOf, chatWith, HEALTHY, testBot } from '../../support/bot.ts';
 import { jumpTime, passTime, useTestTime } from '../../support/time.ts';
 
 const ON = { INSPECT_NODES: 'true', RESTART_APPROVERS: '' };
@@ -132,4 +133,13 @@ test('in a terminal it prints the table, JSON or the script', async () => {
   });
   expect((await runCli(['inspect', '--script'], {})).stdout).toBe(`${SCRIPT}\n`);
   expect(cluster.pods).toEqual([]);
+});
+
+test('the demo shows an inspection', async () => {
+  const demo = await startDemo({ port: 0 });
+  onTestFinished(demo.stop);
+  const { ask, press } = chatWith(demo.slack);
+  const answer = await press(await ask('node-10', /Who holds it/), 'check.inspect', INSIDE);
+  expect(textOf(answer)).toMatch(/Inside the node[^]*MiB +containerd\n/);
+  console.log(textOf(answer));
 });
