@@ -46,11 +46,7 @@ export type NodeMemoryState = Readonly<z.infer<typeof NodeMemoryStateSchema>>;
 const Bytes = z.number().optional();
 const Memory = z
   .object({
-    // The kubelet subtracts without a sign, so a working set above the limit gives nearly 2^64.
-    availableBytes: z
-      .number()
-      .transform((bytes) => (bytes < 2 ** 63 ? bytes : 0))
-      .optional(),
+    availableBytes: Bytes,
     workingSetBytes: Bytes,
     rssBytes: Bytes,
     usageBytes: Bytes,
@@ -80,7 +76,7 @@ export function toNodeMemory(json: unknown): NodeMemory | null {
   if (!z.validate(Summary, json)) return null;
   const { memory, systemContainers } = json.node;
   return {
-    availableBytes: memory?.availableBytes ?? null,
+    availableBytes: availableIn(memory),
     workingSetBytes: memory?.workingSetBytes ?? null,
     anonymousBytes: memory?.rssBytes,
     cacheBytes: memory?.usageBytes && memory.usageBytes - (memory.workingSetBytes ?? 0),
@@ -98,9 +94,10 @@ export function toNodeMemory(json: unknown): NodeMemory | null {
 
 /** What cAdvisor calls RSS is a cgroup's anonymous pages. */
 function cgroupOf(name: string, memory: z.infer<typeof Memory>, startMs?: number): Cgroup {
-  const { workingSetBytes: bytes = 0, rssBytes, availableBytes } = memory ?? {};
+  const { workingSetBytes: bytes = 0, rssBytes } = memory ?? {};
+  const availableBytes = availableIn(memory);
   // What is available is the limit less the working set, and a cgroup without a limit has no figure.
-  const limitBytes = availableBytes === undefined ? null : bytes + availableBytes;
+  const limitBytes = availableBytes === null ? null : bytes + availableBytes;
   return { name, bytes, anonymousBytes: rssBytes, limitBytes, startMs };
 }
 
@@ -112,4 +109,10 @@ export function mayBeFullOfFiles({
 }: NodeMemory): boolean {
   const [used, available] = [workingSetBytes ?? 0, availableBytes ?? Infinity];
   return used > available && used - (anonymousBytes ?? used) >= (used + available) / 20;
+}
+
+/** The kubelet subtracts without a sign, so a working set above the limit gives nearly 2^64. */
+function availableIn(memory: z.infer<typeof Memory>): number | null {
+  const bytes = memory?.availableBytes ?? null;
+  return bytes !== null && bytes >= 2 ** 63 ? 0 : bytes;
 }

@@ -139,7 +139,7 @@ test('the demo shows an inspection', async () => {
   const demo = await startDemo({ port: 0 });
   onTestFinished(demo.stop);
   const { ask, press } = chatWith(demo.slack);
-  const answer = await press(await ask('node-10', /Who holds it/), 'check.inspect', INSIDE);
-  expect(textOf(answer)).toMatch(/Inside the node[^]*MiB +containerd\n/);
-  console.log(textOf(answer));
+  await ask('node-10', /Who holds it/);
+  const answer = await press(await ask('node-11', /Who holds it/), 'check.inspect', INSIDE);
+  expect(textOf(answer)).toMatch(/^.*because of backup-agent\.service/);
 });

@@ -57,8 +57,11 @@ export function summaryView(
 }
 
 /** Whether the memory is where only a look inside the node can tell more. */
-function isOnHost({ cause }: NodeReport): boolean {
-  return ['host', 'runtime', 'unaccounted'].includes(cause?.kind ?? '');
+function isOnHost({ cause, components }: NodeReport): boolean {
+  const leaking = components.filter(({ leak }) => leak).map(({ component }) => component.id);
+  return [cause?.kind, ...leaking].some(
+    (kind) => kind === 'host' || kind === 'runtime' || kind === 'unaccounted',
+  );
 }
 
 /** It is never green, since the node can no longer be measured. */
