@@ -150,12 +150,10 @@ export function withStatus(report: Omit<NodeReport, 'status'>): NodeReport {
 function lesserCauseOf({
   components,
   problems,
-}: Pick<NodeBrief, 'components' | 'problems'>): NodeCause | null {
+  cause,
+}: Pick<NodeBrief, 'components' | 'problems' | 'cause'>): NodeCause | null {
   const worst = components.find(({ verdict }) => verdict === 'leak') ?? components.find(isUnwell);
-  if (worst) {
-    const { id, name = null } = worst.component;
-    return { kind: KIND_OF_COMPONENT[id], name, bytes: worst.rssBytes ?? worst.leak?.bytes ?? 0 };
-  }
+  if (worst) return causeOfLeak(worst, cause);
   const kill = findProblem(problems, 'oom-killed');
   if (kill?.cause !== 'own-limit') return null;
   return {
@@ -164,6 +162,16 @@ function lesserCauseOf({
     bytes: kill.limitBytes ?? kill.usedBytes ?? 0,
     pod: { limitBytes: kill.limitBytes ?? undefined },
   };
+}
+
+/** For the memory outside all pods, `found` may have the unit that an inspection named. */
+function causeOfLeak(
+  { component, rssBytes, leak }: ComponentBrief,
+  found: NodeCause | null,
+): NodeCause {
+  const { id, name = null } = component;
+  if (id === 'unaccounted' && found?.kind === 'host' && found.name) return found;
+  return { kind: KIND_OF_COMPONENT[id], name, bytes: rssBytes ?? leak?.bytes ?? 0 };
 }
 
 /** The verdict on what the node's cause is, if that is unwell. */

@@ -13,6 +13,7 @@ import {
   othersOf,
   unfixedOf,
 } from '../node/report.ts';
+import { truncate } from '../node/units.ts';
 import { severityOf } from '../node/worst-first.ts';
 import { fileClause, shortPath } from './files.ts';
 import { shortageClause } from './node-cause.ts';
@@ -60,7 +61,10 @@ export function headlineText(node: NodeBrief & Pick<NodeReport, 'file'>): string
   const isExplained = shortageClause(node) !== null;
   const said = isExplained ? blamedOf(node) : undefined;
   const others = othersOf(node).filter((each) => each !== said);
-  const other = [...others.map(verdictClause), ...unfixedOf(node).map(unfixedClause)][0];
+  const other = [
+    ...others.map((each) => verdictClause(each) + unitClause(node, each)),
+    ...unfixedOf(node).map(unfixedClause),
+  ][0];
   // Where the cause is named, nobody needs to hear that the kubelet is fine.
   const isMoot = isExplained && (kubelet === said || !isInQuestion(kubelet));
   const own = isMoot ? '' : ownClause(node, problems !== '' || other !== undefined);
@@ -87,6 +91,13 @@ export function verdictClause({
 }: Pick<Diagnosis, 'component' | 'verdict'>): string {
   if (component.id !== 'unaccounted') return `${componentName(component)} ${STATES[verdict]}`;
   return `memory outside all pods ${verdict === 'leak' ? 'keeps growing' : 'may be leaking'}`;
+}
+
+/** What an inspection found, where no shortage has named it already. */
+function unitClause(node: NodeBrief, { component }: ComponentBrief): string {
+  const unit = node.cause?.kind === 'host' && node.cause.name;
+  const isNews = unit && component.id === 'unaccounted' && shortageClause(node) === null;
+  return isNews ? `, and ${truncate(unit, 80)} is the largest there` : '';
 }
 
 export function unfixedClause({ component }: ComponentBrief): string {

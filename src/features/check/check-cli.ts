@@ -8,10 +8,7 @@ export async function check(terminal: Terminal, name: string, flags: OutputFlags
   const stream = flags.json ? process.stderr : process.stdout;
   for (const note of locatedNotes(checked, terminal.clock.nowMs()))
     stream.write(`${printable(note)}\n`);
-  return printAssessment(
-    terminal.catalogue,
-    checked,
-    flags,
-    checked.pod && { pod: podJson(checked.pod) },
-  );
+  return printAssessment(terminal.catalogue, checked, flags, {
+    json: checked.pod && { pod: podJson(checked.pod) },
+  });
 }

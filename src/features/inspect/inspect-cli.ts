@@ -29,7 +29,8 @@ export async function inspect(
   const probe = fullProbe({ cluster, node }, clock);
   await repository.noteInspection(probe.target, probe.uid, inspection);
   const assessment = await assess({ catalogue, repository }, probe);
-  return printAssessment(catalogue, assessment, flags, { inspection: inspection.host }, [
-    inspectionSection(inspection, null),
-  ]);
+  return printAssessment(catalogue, assessment, flags, {
+    json: { inspection: inspection.host },
+    sections: [inspectionSection(inspection, null)],
+  });
 }

@@ -21,14 +21,13 @@ export async function printAssessment(
   catalogue: Catalogue,
   assessment: Assessment,
   { json, report: folder, failOn }: OutputFlags,
-  moreJson: object = {},
-  moreSections: readonly Section[] = [],
+  more: { readonly json?: object; readonly sections?: readonly Section[] } = {},
 ): Promise<number> {
   const { report } = assessment;
   process.stdout.write(
     json
-      ? toJson({ ...reportJson(report), ...moreJson })
-      : reportForTerminal(report, paint, moreSections),
+      ? toJson({ ...reportJson(report), ...more.json })
+      : reportForTerminal(report, paint, more.sections),
   );
   if (folder !== undefined) {
     // Drawing needs a native library that the verdict can do without.

@@ -141,5 +141,5 @@ test('the demo shows an inspection', async () => {
   const { ask, press } = chatWith(demo.slack);
   await ask('node-10', /Who holds it/);
   const answer = await press(await ask('node-11', /Who holds it/), 'check.inspect', INSIDE);
-  expect(textOf(answer)).toMatch(/^.*because of backup-agent\.service/);
+  expect(textOf(answer)).toMatch(/^[^\n]*backup-agent\.service/);
 });

@@ -11,7 +11,7 @@ import { blame, type Scene, sceneNow, sceneOfEviction } from './blame.ts';
 import { type Filling, fillingOf } from './filling.ts';
 import { type NodeFacts, nodeProblemsOf, recentIncidents } from './problems.ts';
 import { fullestRoom, hostOf, isNearlyFull, type Room, usedIn } from './room.ts';
-import { isOfPods, leaderOf, type Share, sharesOfHost, sizeIn } from './shares.ts';
+import { isOfPods, leaderOf, type Share, sharesIn, sharesOfHost, sizeIn } from './shares.ts';
 import { BLAME, SHORTAGE } from './shortage-thresholds.ts';
 
 const MAX_ROWS = 8;
@@ -40,7 +40,13 @@ export function shortageOf(
   ].sort((a, b) => severityRank(b.severity) - severityRank(a.severity));
   const shortage = shortageAmong(problems);
   if (!account) return ofHostAlone(facts, problems);
-  if (!shortage) return { problems, cause: null, holders: null };
+  if (!shortage) {
+    // An inspection may have put a name to what leaks outside all pods.
+    const unit = components.some(({ component }) => component.id === 'unaccounted')
+      ? sharesIn(account, snapshot).find(({ kind, name }) => kind === 'host' && name)
+      : undefined;
+    return { problems, cause: causeFrom(unit, undefined), holders: null };
+  }
 
   const scene = sceneOf(facts, account, shortage, filling);
   const blamed = (shortage.code === 'filling' && filling?.leader) || blame(scene, snapshot);

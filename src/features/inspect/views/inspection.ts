@@ -23,7 +23,7 @@ const MAX_HOLDERS = 8;
 
 export function inspectionView({ report, inspection, earlier }: Inspected): View {
   const key = keyOf(report.cluster, report.node);
-  const lead = sectionsOf(report, 'brief').filter(({ id }) => id === 'lead');
+  const lead = sectionsOf(report, 'brief').filter(({ id }) => id === 'lead' || id === 'component');
   const view = message(headline(report), [
     ...sectionBlocks([bold(headline(report))], [...lead, inspectionSection(inspection, earlier)]),
     actions([
