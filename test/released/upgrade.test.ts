@@ -265,7 +265,7 @@ describe.each(casesOf(AFTER_THE_FIRST))('after an upgrade from %s on %s', (relea
     const { ask, postedSince, clusters } = await upgrade(['pressed'], { SWEEP_INTERVAL: '1s' });
     await untilSwept(clusters.pressed!, 'short-1');
     expect(postedSince().map(textOf)).toEqual([]);
-    await ask('all', /short-1: memory pressure/);
+    await ask('all', /🚨 short-1: .* (filled the node|memory)/);
     clusters.pressed!.changeNode('short-1', { pods: [] });
     await ask('pod shop/cart-0', /has gone from short-1. It was evicted/);
   });

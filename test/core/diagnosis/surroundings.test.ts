@@ -90,12 +90,12 @@ describe('the node', () => {
       verdict: 'healthy',
       nodeMemory: { availableBytes: 90 * MIB, pressure: true },
     });
-    expect(diagnosis.advice[0].text).toContain('`shop/indexer` (3.0 GiB)');
+    expect(diagnosis.nodeMemory.topUsers[0]).toEqual({ name: 'shop/indexer', bytes: 3 * GIB });
   });
 
   test('memory that no pod accounts for is named too', () => {
     const { nodeMemory } = judge({ memory: memory(15 * GIB) });
-    expect(nodeMemory.topUsers[0].name).toBe('host processes');
+    expect(nodeMemory.topUsers[0].name).toBe('not accounted for');
   });
 });
 

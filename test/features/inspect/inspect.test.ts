@@ -106,9 +106,13 @@ test('a node that cannot run the pod says why, and keeps none', async () => {
   }
   await bot.slack.command('inspect stuck');
   await expect.poll(() => bot.cluster.pods).toHaveLength(1);
-  useTestTime().jump(MINUTE_MS);
+  // The bot begins its wait only once the API server has answered, so one jump could come too early.
+  const podsAfterJump = () => {
+    useTestTime().jump(10_000);
+    return bot.cluster.pods;
+  };
+  await expect.poll(podsAfterJump).toEqual([]);
   await bot.seen(/did not finish within 30/);
-  expect(bot.cluster.pods).toEqual([]);
 });
 
 test('the pod of a bot that crashed is removed, and is not taken for a restart', async () => {

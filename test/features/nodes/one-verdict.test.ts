@@ -60,7 +60,7 @@ test('a check, a sweep, scan and analyze give the same measurements the same ver
       for (const [step, failure] of failures.entries()) {
         for (const { replay } of [checked, swept]) replay.changeNode('a', { failure });
         checked.clock.atMs += 2 * DAY_MS;
-        const { report } = await checked.checks.check(PERSON, 'a');
+        const { report } = (await checked.checks.check(PERSON, 'a')).checked!;
         seen.add(kubeletOf(report).verdict);
 
         // Two days on, every node is due for profiles again.
@@ -94,19 +94,21 @@ test('with profiling failing, a check still knows what a sweep proved, and says 
   await sweep();
   replay.changeNode('node-1', { failure: 'profiling-off' });
   clock.atMs += 12 * MINUTE_MS;
-  const { leak, evidence } = reportJson((await checks.check(PERSON, 'node-1')).report);
+  const { leak, evidence } = reportJson((await checks.check(PERSON, 'node-1')).checked!.report);
   expect(leak).toMatchObject({ id: 'pod-sync-context', upgradeTo: 'v1.36.3' });
   expect(evidence[0].text).toMatch(/taken 12 minutes ago, showed it: \d+ MiB in `podWorkers/);
 
   replay.changeNode('node-1', { failure: 'down' });
   clock.atMs += 3 * HOUR_MS;
-  const silent = reportJson((await checks.check(PERSON, 'node-1')).report);
+  const silent = reportJson((await checks.check(PERSON, 'node-1')).checked!.report);
   expect(silent.verdict).toBe('unknown');
   expect(silent.evidence[0].text).toContain('leaking when it last answered, 3 hours ago');
 
   const restarted = { recording: 'context-leak-restarted', processStartMs: clock.atMs } as const;
   replay.changeNode('node-1', { ...restarted, failure: 'profiling-off' });
-  expect((await checks.check(PERSON, 'node-1')).report.components[0].verdict).toBe('healthy');
+  expect((await checks.check(PERSON, 'node-1')).checked!.report.components[0].verdict).toBe(
+    'healthy',
+  );
 });
 
 test('what a check proves is in the list, the metrics and an alert at once, and stays', async () => {

@@ -45,7 +45,9 @@ test('each restart\'s "Profile from before" is its own', async () => {
   const heapOf = async (message) => {
     const before = slack.files.size;
     await slack.click(message, 'restart.profile');
-    await eventually(() => [...slack.files.values()][before + 1]?.bytes?.length).toBeTruthy();
+    const uploaded = () =>
+      [...slack.files.values()].slice(before).filter(({ bytes }) => bytes?.length);
+    await eventually(uploaded).toHaveLength(2);
     return [...slack.files.values()][before]!.bytes;
   };
   const first = await restart();

@@ -133,7 +133,9 @@ function steadyPace(span: Span, share: Share): number {
   const [a = 0, b = 0, c = 0, d = 0] = span.map((account) => settledSizeIn(account, share));
   const [, { atMs: bMs }, { atMs: cMs }, now] = span;
   const [middle, last] = [(c - b) / (cMs - bMs), (d - c) / (now.atMs - cMs)];
-  const isSteady = b > a && last >= FILLING.keptPace * middle && middle >= FILLING.evenPace * last;
+  // A young pod is never trusted, so its rise need not be even.
+  const isEven = last >= FILLING.keptPace * middle && middle >= FILLING.evenPace * last;
+  const isSteady = b > a && (isEven || (isYoung(share, now) && Math.min(middle, last) > 0));
   const { ofHolder, ofNode } = FILLING.minGain;
   const isLarge =
     d - a >= Math.max(ofHolder * d, ofNode * (usedIn(now) + Number(now.availableBytes)));
