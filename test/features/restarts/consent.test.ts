@@ -140,9 +140,8 @@ describe('a pod that is lost', () => {
 describe('a hazard that nobody was shown', () => {
   test('has a node after the 50th of a rollout passed over, and named', async () => {
     const picky = { metadata: { name: 'picky' }, spec: { nodeSelector: { disk: 'ssd' } } };
-    // Their past proves the leak, which spares the test a profile of each.
     const node = (name: string, bytes: number, pod: object) =>
-      leaking(name, bytes, { pods: [pod], failure: 'profiling-off' });
+      leaking(name, bytes, { pods: [pod] });
     const bot = await botWith([
       ...Array.from({ length: 50 }, (_, index) => node(`left-out-${index}`, 2e8, picky)),
       node('nfs', 1e9, NFS_POD),

@@ -72,12 +72,16 @@ describe('an API server that fails', () => {
 
   test('for good stops a rollout at its first node, and says why', async () => {
     const clock = movableClock();
-    const { slack, ask, cluster } = await testBot({ nodes: [LEAKING, LEAKING_TOO], clock });
+    const { slack, ask, cluster, backend } = await testBot({
+      nodes: [LEAKING, LEAKING_TOO],
+      clock,
+    });
     const offer = await ask('restart node-1 node-3', /rolling restart/);
-    const calls = cluster.requests.length;
+    const store = await backend.open();
     cluster.fail({ status: 503, times: Infinity });
     await slack.click(offer, APPROVE);
-    await eventually(() => cluster.requests.length).toBeGreaterThan(calls + 1);
+    // The bot's patience runs from the first failure that it has noted.
+    await eventually(() => store.get('restarts:replay')).toContain('"retry":{');
     clock.aheadMs = 11 * MINUTE_MS;
     await eventually(() => textOf(offer)).toMatch(/stopped: 0 of 2[^]*The bot tried for/);
   });

@@ -16,11 +16,11 @@ test(
       uid: nameOf(index),
       stretch: 75,
       availableBytes: index < 50 ? 2e8 : 2e9,
-      // Their past proves the leak, which spares the test 110 profiles.
-      failure: 'profiling-off' as const,
       pods: [{}],
     }));
     const env = {
+      // Three profiles prove the leak of all, which spares the test 110.
+      SWEEP_MAX_PROFILES: '3',
       RESTART_CONCURRENCY: '10',
       ROLLOUT_CONCURRENCY: '10%',
     };
