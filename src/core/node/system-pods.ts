@@ -33,9 +33,7 @@ export function familyOf(pod: string, nodeName: string | null): string | null {
   return DAEMON_SET_SUFFIX.test(pod) ? pod.replace(DAEMON_SET_SUFFIX, '') : null;
 }
 
-/** Whether two pods' names are those of one workload. */
-export function isSibling(a: string, b: string): boolean {
-  const stemOf = (pod: string): string =>
-    pod.replace(DEPLOYMENT_SUFFIX.test(pod) ? DEPLOYMENT_SUFFIX : /-[^-/]+$/, '');
-  return stemOf(a) === stemOf(b);
+/** A pod's name without what tells it from the other pods of its workload. */
+export function stemOf(pod: string): string {
+  return pod.replace(DEPLOYMENT_SUFFIX.test(pod) ? DEPLOYMENT_SUFFIX : /-(\d+|[a-z\d]{5})$/, '');
 }

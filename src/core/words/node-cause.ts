@@ -9,6 +9,7 @@ import {
 } from '../node/node-problem.ts';
 import type { PodFacts } from '../node/pod-facts.ts';
 import { blamedOf, type NodeBrief, type NodeReport } from '../node/report.ts';
+import { stemOf } from '../node/system-pods.ts';
 import { formatBytes, formatPercent, plural, SECOND_MS, truncate } from '../node/units.ts';
 import { backticked, capitalised, evictionsText, HOST_COMMANDS, runtimeUnit } from './phrases.ts';
 import { runtimeRemedy } from './remedies.ts';
@@ -146,16 +147,23 @@ export function victimsText(problem: NodeProblem, cause: NodeCause | null): stri
   return victims === 1 ? `The ${others} pod was a victim.` : `The ${others} pods were victims.`;
 }
 
+/** A pod that was deleted before its owner was read has only its name to tell of that. */
+function workloadText({ name, pod, isGone }: NodeCause): string {
+  const [kind, workload] = pod?.workload?.split(' ') ?? [];
+  if (workload) return `${kind} ${backticked(workload)}`;
+  const stem = stemOf(name ?? '');
+  return isGone && stem !== name ? `the workload ${backticked(stem)}` : backticked(name ?? '');
+}
+
 /** What to do about a cause that is no leak. */
 export function causeAdvice(cause: NodeCause): string {
   const { kind, name, pod = {} } = cause;
   const noRestart = 'Restarting the kubelet would not help.';
   switch (kind) {
-    case 'pod': {
-      const [, owner, workload] = /^(\w+) (.*)$/.exec(pod.workload ?? '') ?? [];
-      const target = workload ? `${owner} ${backticked(workload)}` : backticked(name ?? 'the pod');
-      return `${pod.limitBytes ? `Raise the memory request of ${target} to what it uses, or lower its limit` : `Set a memory limit on ${target}`}. ${noRestart}`;
-    }
+    case 'pod':
+      return pod.limitBytes
+        ? `Raise the memory request of ${workloadText(cause)} to what it uses, or lower its limit. ${noRestart}`
+        : `Set a memory limit on ${workloadText(cause)}. ${noRestart}`;
     case 'workloads':
       return `Give the pods memory requests that match their use, so that fewer land here. ${noRestart}`;
     case 'reservation':

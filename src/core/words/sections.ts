@@ -35,6 +35,7 @@ import {
 import { missingNote } from './missing.ts';
 import {
   cacheText,
+  causeAdvice,
   causeText,
   holderRows,
   isPast,
@@ -216,7 +217,17 @@ function componentSections(report: NodeReport, isBrief: boolean): Section[] {
     if (each.forecast) figures.push(`${capitalised(forecastText(each.forecast))}.`);
     // A name keeps its case.
     const title = each.component.name === undefined ? capitalised(clause) : clause;
-    return { title, figures: figures.join(' '), advice: adviceOf(report, each) };
+    // Once an inspection has named the unit, nobody need look for it.
+    const unit =
+      each === blamedOf(report) &&
+      report.cause?.kind === 'host' &&
+      report.cause.name !== null &&
+      report.cause;
+    return {
+      title,
+      figures: figures.join(' '),
+      advice: unit ? [causeAdvice(unit)] : adviceOf(report, each),
+    };
   });
   if (!isBrief) {
     return all.map(({ title, figures, advice }) =>

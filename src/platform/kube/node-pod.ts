@@ -1,5 +1,10 @@
 // The pods that the bot runs on a node: each runs one command once, and is then deleted.
-import type { V1Container, V1Pod, V1PodSpec } from '@kubernetes/client-node';
+import type {
+  V1Container,
+  V1ContainerStateTerminated,
+  V1Pod,
+  V1PodSpec,
+} from '@kubernetes/client-node';
 import { truncate } from '../../core/node/units.ts';
 import type { ClusterSettings } from '../config/types.ts';
 import { ProblemError } from '../../core/node/problem.ts';
@@ -90,20 +95,26 @@ export interface StartTrouble {
 
 /** Null if the pod has started, or still may. */
 export function startTroubleOf({ spec, status }: V1Pod): StartTrouble | null {
-  const blocked = (why: string): StartTrouble => ({ kind: 'blocked', reason: truncate(why, 300) });
-  const failed = (why: string): StartTrouble => ({
-    kind: 'start-failed',
-    reason: `it cannot start (${truncate(why, 300)})`,
-  });
   const state = status?.containerStatuses?.[0]?.state;
   if (!state && status?.phase === 'Failed') {
     return blocked(`the kubelet rejected it (${status.reason}: ${status.message})`);
   }
-  const { waiting: { reason = '' } = {}, terminated } = state ?? {};
+  const reason = state?.waiting?.reason ?? '';
   if (/Image/.test(reason)) {
-    const image = spec?.containers[0]?.image ?? '';
+    const image = spec?.containers[0]?.image;
     return blocked(`the image \`${image}\` cannot be pulled; check \`RESTART_IMAGE\``);
   }
-  if (/Error/.test(reason)) return failed(reason);
-  return terminated?.reason === 'StartError' ? failed(terminated.message ?? '') : null;
+  return /Error/.test(reason) ? failed(reason) : startErrorOf(state?.terminated);
+}
+
+function startErrorOf(end: V1ContainerStateTerminated | undefined): StartTrouble | null {
+  return end?.reason === 'StartError' ? failed(end.message ?? '') : null;
+}
+
+function blocked(why: string): StartTrouble {
+  return { kind: 'blocked', reason: truncate(why, 300) };
+}
+
+function failed(why: string): StartTrouble {
+  return { kind: 'start-failed', reason: `it cannot start (${truncate(why, 300)})` };
 }

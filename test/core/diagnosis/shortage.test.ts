@@ -77,7 +77,7 @@ describe('after an eviction', () => {
     const { headline, cause, advice } = await lastOf(1, () => ({ ...left, incidents }));
     expect(headline).toBe('🔴 node-1: batch/etl-0 filled the node, and was evicted');
     expect(cause).toMatchObject({ kind: 'pod', name: 'batch/etl-0', bytes: 14_000 * MIB });
-    expect(advice[0].text).toMatch(/^Set a memory limit on `batch\/etl-0`/);
+    expect(advice[0].text).toMatch(/^Set a memory limit on the workload `batch\/etl`/);
   });
 
   test('the account before blames a pod that left no message', async () => {

@@ -4,7 +4,7 @@ import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
 import type { PodIncident } from '../../node/pod-incidents.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
-import { isSibling } from '../../node/system-pods.ts';
+import { stemOf } from '../../node/system-pods.ts';
 import { hasSameParts } from './accounts.ts';
 import { isNearlyFull, roomsIn, usedIn } from './room.ts';
 import { isOfPods, leaderOf, type Scored, type Share, sharesIn, sizeIn } from './shares.ts';
@@ -146,7 +146,7 @@ function leaderByGain({ shares, from, account }: Scene, sizeBytes: number): Scor
   const replaced = ({ part, name }: Share): number[] =>
     (from.largest ?? []).flatMap((pod) =>
       part === 'pod' &&
-      isSibling(pod.name, name ?? '') &&
+      stemOf(pod.name) === stemOf(name ?? '') &&
       !shares.some((each) => each.name === pod.name)
         ? pod.bytes
         : [],
