@@ -7,10 +7,11 @@ import { hasProblem, type NodeProblem, shortageAmong } from '../../node/node-pro
 import type { NodeReport } from '../../node/report.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
 import { GIB, MINUTE_MS, SECOND_MS } from '../../node/units.ts';
-import { blame, type Scene, sceneNow, sceneOfEviction } from './blame.ts';
+import { blame } from './blame.ts';
 import { type Filling, fillingOf } from './filling.ts';
 import { type NodeFacts, nodeProblemsOf, recentIncidents } from './problems.ts';
 import { fullestRoom, hostOf, isNearlyFull, type Room, usedIn } from './room.ts';
+import { type Scene, sceneNow, sceneOfEviction } from './scene.ts';
 import { isOfPods, leaderOf, type Share, sharesIn, sharesOfHost, sizeIn } from './shares.ts';
 import { BLAME, SHORTAGE } from './shortage-thresholds.ts';
 
