@@ -38,11 +38,11 @@ export function healthyMeasures(lives: readonly Life[], mostSuspect: number): Me
   const results = lives.map(({ name, judged }) => {
     const [weeks, leaks, paged] = [new Set<number>(), new Set<number>(), new Set<number>()];
     const suspect = { part: 0, whole: 0 };
-    for (const { atMs, verdicts } of judged) {
+    for (const { atMs, verdicts, isFilling } of judged) {
       const week = Math.floor(atMs / WEEK_MS);
       weeks.add(week);
       if (verdicts.some(isLeak)) leaks.add(week);
-      if (verdicts.some(pages)) paged.add(week);
+      if (isFilling || verdicts.some(pages)) paged.add(week);
       if (atMs % HOUR_MS !== 0) continue;
       suspect.whole++;
       if (verdicts.some(isUnwell)) suspect.part++;
@@ -90,10 +90,10 @@ function follow({ name, course, judged }: LeakingLife) {
   const evictionMs = timeOf(course, course.roomBytes);
   const first = { unwell: Infinity, leak: Infinity, page: Infinity };
   const forecasts: boolean[] = [];
-  for (const { atMs, verdicts } of judged) {
+  for (const { atMs, verdicts, isFilling } of judged) {
     if (verdicts.some(isUnwell)) first.unwell = Math.min(first.unwell, atMs);
     if (verdicts.some(isLeak)) first.leak = Math.min(first.leak, atMs);
-    if (verdicts.some(pages)) first.page = Math.min(first.page, atMs);
+    if (isFilling || verdicts.some(pages)) first.page = Math.min(first.page, atMs);
     const leftSeconds = (evictionMs - atMs) / SECOND_MS;
     const isAhead = leftSeconds > 0 && leftSeconds < Infinity;
     const forecast = verdicts[0]?.forecast;

@@ -24,6 +24,8 @@ import { type Plan, planNode, simulate, SWEEP_MS } from './synthetic-node.ts';
 export interface Judged {
   readonly atMs: number;
   readonly verdicts: readonly Diagnosis[];
+  /** Whether the node's own forecast pages. A synthetic kubelet has no accounts to make one from. */
+  readonly isFilling?: boolean;
 }
 
 /** One node's life, the same for the same seed. It is judged only as far as it is read. */
@@ -217,9 +219,13 @@ function* judgeOthers(
       siblings: {},
       components: leak ? [leak.component] : components,
     };
-    const [, ...others] = diagnoseNode({ ...node, spec, snapshot, catalogue }).components;
+    const report = diagnoseNode({ ...node, spec, snapshot, catalogue });
+    const [, ...others] = report.components;
+    const isFilling = report.problems.some(
+      ({ code, severity }) => code === 'filling' && severity === 'high',
+    );
     const isWatched = ({ component }: Diagnosis): boolean =>
       leak?.component !== 'pod' || !!component.name?.includes('agent0');
-    yield { atMs, verdicts: others.filter(isWatched) };
+    yield { atMs, verdicts: others.filter(isWatched), isFilling };
   }
 }

@@ -114,6 +114,7 @@ function priorOf(
   return {
     ...usual,
     podCost,
+    partBytes: subject.spec.partBytes,
     harmlessSize: patience * usual.harmlessSize + unseenPods,
     harmlessMs: patience * usual.harmlessMs,
     ceiling: sharedWith === null ? usual.ceiling : Infinity,

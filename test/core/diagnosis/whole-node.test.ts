@@ -120,6 +120,12 @@ describe('beyond the kubelet', () => {
     expect((await after(12, (hour) => ({ cache: 100 + 200 * hour }))).others).toEqual([]);
   });
 
+  test('a slow leak is not taken for the drift of a large host', async () => {
+    expect((await after(72, (hour) => ({ rest: 900 + 1.5 * hour }))).others).toMatchObject([
+      { component: 'unaccounted', verdict: 'suspect' },
+    ]);
+  });
+
   test('a forecast adds up all that grows', async () => {
     const alone = await after(12, (hour) => ({ kubelet: 92 + 100 * hour }));
     const both = await after(12, (hour) => ({

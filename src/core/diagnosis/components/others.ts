@@ -13,6 +13,8 @@ const BY_RSS_ALONE = {
   leanHeap: { base: 0, perPod: 0 },
   sharedProcessOn: {},
   systemContainer: null,
+  // The size of a kubelet, for which the drift was set. Most larger figures are of many processes.
+  partBytes: 100 * MIB,
 } as const satisfies Partial<ComponentSpec>;
 
 /** The runtime's cgroup holds a shim for each pod, which costs 4 MiB in the recordings. */

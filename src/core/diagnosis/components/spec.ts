@@ -26,6 +26,8 @@ export interface ComponentSpec extends Component {
   readonly servesNode?: true;
   /** A figure for it often includes helper processes that its restart leaves running. */
   readonly hasShims?: true;
+  /** A larger figure is taken for a sum of parts of this size, whose drifts partly cancel. */
+  readonly partBytes?: number;
   /** From this size, a critical suspect is alerted on and followed as if it were proven to leak. */
   readonly urgentSuspectBytes?: number;
   /** What frees its leaked memory. */

@@ -12,6 +12,7 @@ export interface Prior {
   readonly harmlessMs: number;
   /** The most that a healthy process has. */
   readonly ceiling: number;
+  readonly partBytes?: number;
   /** What a pod usually costs, and the most that one can. */
   readonly podCost: number;
   readonly mostPodCost: number;
@@ -144,10 +145,10 @@ function learnNoise(
   moves: readonly Move[],
   gains: Column,
   terms: readonly Column[],
-  prior: Prior,
+  { least, harmlessSize, partBytes }: Prior,
 ): Noise[] {
   // So wide a prior lets the line have any slope.
-  const anySlope = columnOf(moves, ({ atMs }) => ((prior.harmlessSize * atMs) / DAY_MS) * 100);
-  const first = regression(moves, noiseOf(moves, gains, prior.least), [...terms, anySlope]);
-  return noiseOf(moves, first.restore(first.reduce(gains)), prior.least);
+  const anySlope = columnOf(moves, ({ atMs }) => ((harmlessSize * atMs) / DAY_MS) * 100);
+  const first = regression(moves, noiseOf(moves, gains, least, partBytes), [...terms, anySlope]);
+  return noiseOf(moves, first.restore(first.reduce(gains)), least, partBytes);
 }

@@ -92,9 +92,15 @@ export interface Noise {
 }
 
 /** Learns the noise from what a fit has left of each move. `least` stands in for smaller values. */
-export function noiseOf(moves: readonly Move[], left: Column, least: number): Noise[] {
+export function noiseOf(
+  moves: readonly Move[],
+  left: Column,
+  least: number,
+  part = Infinity,
+): Noise[] {
   const sizeOf = ({ value }: Point): number => Math.max(least, value);
   const start = Math.max(least, moves[0]?.from.value ?? 0);
+  const drift = (NOISE.driftInADay ** 2 * Math.min(start, part)) / DAY_MS;
   const shares = moves.map(({ to }, at) => Math.abs(left[at] ?? 0) / sizeOf(to));
   // The median difference of two normal readings is about one standard deviation.
   const jitter = Math.max(NOISE.leastJitter, median(shares));
@@ -114,7 +120,7 @@ export function noiseOf(moves: readonly Move[], left: Column, least: number): No
     return {
       from: readingVariance(from, before, own),
       to: readingVariance(to, own, after),
-      lasting: (NOISE.driftInADay ** 2 * start * sizeOf(from) * (to.atMs - from.atMs)) / DAY_MS,
+      lasting: drift * sizeOf(from) * (to.atMs - from.atMs),
       step,
     };
   });

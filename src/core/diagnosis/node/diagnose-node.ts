@@ -122,11 +122,10 @@ function judgeOther(
   const peers = isLarge && spec.family !== undefined ? siblings[spec.family] : null;
   const found = diagnose({ spec, snapshot, history, peers, catalogue, othersBytesPerDay });
   if (found.verdict === 'healthy') return { ...found, evidence: [], advice: [], missing: [] };
-  const { component } = found;
+  const { component, upgradeTo } = found;
   const isLeak = found.leak !== null && !mayBeCache;
   const known = found.advice.filter(({ kind }) => kind === 'version-affected' || kind === 'caveat');
   const restartHelps = spec.remedy === 'none' ? false : null;
-  const { upgradeTo } = found;
   return {
     ...found,
     verdict: isLeak ? 'leak' : 'suspect',

@@ -32,7 +32,9 @@ export function otherSubjects(node: Snapshot, all: readonly Account[]): OtherSub
     bytesOf: (account: Account) => number | null | undefined,
     { startMs = null, mayBeCache = false, version }: Partial<Traits> = {},
   ): OtherSubject[] => {
-    const history = readingsOf(accounts, bytesOf, startMs);
+    const history = accounts
+      .map((account) => readingOf(account, bytesOf(account) ?? Number.NaN, startMs))
+      .filter(({ rssBytes }) => !Number.isNaN(rssBytes));
     const reading = history.at(-1);
     if (reading?.atMs !== now.atMs) return [];
     const snapshot = snapshotOf(node, spec, now, reading);
@@ -52,19 +54,6 @@ export function otherSubjects(node: Snapshot, all: readonly Account[]): OtherSub
       mayBeCache: now.restAnonymousBytes === null,
     }),
   ];
-}
-
-function readingsOf(
-  accounts: readonly Account[],
-  bytesOf: (account: Account) => number | null | undefined,
-  processStartMs: number | null,
-): Reading[] {
-  const readings: Reading[] = [];
-  for (const account of accounts) {
-    const rssBytes = bytesOf(account) ?? null;
-    if (rssBytes !== null) readings.push(readingOf(account, rssBytes, processStartMs));
-  }
-  return readings;
 }
 
 function snapshotOf(
