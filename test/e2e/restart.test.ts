@@ -37,19 +37,21 @@ async function doomPod() {
   const { slack, ask } = await labBot();
   const early = await ask('restart node-4', /needs approval/);
   expect(actionsOf(early)).toContain(APPROVE);
+  // The bot soon edits the message, but a phone may go on showing its old button.
+  const stale = structuredClone(early);
   await kubectl('label', 'node', 'node-4', 'disk-');
   const late = await ask(
     'restart node-4',
     /would kill 1 pod[^]*default\/picky: it needs the node label disk=ssd/,
   );
-  return { slack, early, late };
+  return { slack, early, stale, late };
 }
 
 test('a pod whose node label is gone is named before the click, and survives', async () => {
   const before = await kubeletStarts('node-4');
-  const { slack, early, late } = await doomPod();
+  const { slack, early, stale, late } = await doomPod();
   // The button from before the label went does not get through either.
-  await slack.click(early, APPROVE);
+  await slack.click(stale, APPROVE);
   await expect.poll(() => textOf(early)).toMatch(/would kill 1 pod/);
   expect(actionsOf(late)).not.toContain(APPROVE);
   expect([await kubeletStarts('node-4'), await phaseOf('picky')]).toEqual([before, 'Running']);
