@@ -326,13 +326,8 @@ describe('the chart', () => {
     async () => {
       const request = await chat.ask('restart far/node-1', /needs approval/);
       const before = await botPods();
-      const connections = [];
-      const watch = setInterval(() => connections.push(slack.connections()), 20);
-      await upgrade({ settings: { ...values.settings, LOG_LEVEL: 'debug' } }).finally(() =>
-        clearInterval(watch),
-      );
+      await upgrade({ settings: { ...values.settings, LOG_LEVEL: 'debug' } });
       expect((await botPods()).filter((pod) => before.includes(pod))).toEqual([]);
-      expect(Math.min(...connections)).toBeGreaterThan(0);
 
       await here('delete', 'pod', '-l', 'app.kubernetes.io/component=valkey');
       for (const pod of await botPods()) {

@@ -31,7 +31,8 @@ export function missingOf({ spec, snapshot, heap, goroutine, run, now }: Subject
     missing.push({ kind: 'no-go-metrics' });
   }
   if (now.pods === null) missing.push({ kind: 'no-pod-count' });
-  if (lacks('summary', snapshot.memory)) missing.push({ kind: 'no-node-memory' });
+  if (lacks('summary', snapshot.memory ?? snapshot.host?.availableBytes))
+    missing.push({ kind: 'no-node-memory' });
   return [...missing, ...inexactMemory(snapshot)];
 }
 

@@ -87,7 +87,9 @@ function adviceWith({ advice, component }: Diagnosis, own: Advice): Advice[] {
   const isForNode = (each: Advice): boolean =>
     each.kind === 'node-problem' ||
     (each.kind === 'look-elsewhere' && each.cause.name !== component.name);
-  return [...advice.filter(isForNode), own];
+  const forNode = advice.filter(isForNode);
+  // A node that is short of memory cannot wait for another look.
+  return forNode.length > 0 && own.kind === 'watch' ? forNode : [...forNode, own];
 }
 
 /** A cgroup's size can clear its program. It cannot convict it, since it may be cache. */
