@@ -1,4 +1,7 @@
-/** `Map.groupBy`, which Node 20 lacks. Groups and their members keep the order of `items`. */
+/**
+ * `Map.groupBy`, which Node 20 lacks. Groups and their members keep the order of `items`. The
+ * libraries' `groupBy` keys a plain object, which is unsafe with text from a cluster.
+ */
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
   const groups = new Map<K, [T, ...T[]]>();
   for (const item of items) {

@@ -24,7 +24,8 @@ const IDLE_MS = SECOND_MS;
 
 /**
  * What the client library lacks for a sweep: it would open a TLS connection for each request, and
- * run an exec plugin once for each request in flight.
+ * run an exec plugin once for each request in flight. It also has no timeouts and cannot fetch a
+ * binary body through the node proxy, so it does only the kubeconfig and the login.
  */
 export class Credentials {
   #kubeConfig: KubeConfig;

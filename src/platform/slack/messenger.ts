@@ -100,6 +100,7 @@ export class Messenger {
       title,
       alt_text: altText === null ? undefined : truncate(altText, 1000),
     }));
+    // Shared in the thread: Slack can refuse a block that refers to a fresh upload, for an unknown time.
     await slackCall(() =>
       this.#wire.client.filesUploadV2({ channel_id: channel, thread_ts: ts, file_uploads }),
     );
