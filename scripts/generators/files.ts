@@ -5,6 +5,7 @@ import { format } from 'oxfmt';
 import { INSPECT_COMMAND } from '../../src/features/inspect/inspection-pod.ts';
 import { COMMANDS } from '../../src/features/restarts/rules/host-scripts.ts';
 import { chartSchema } from './chart-schema.ts';
+import { formatsPage } from './format-docs.ts';
 import { envExample, settingsPage } from './settings-docs.ts';
 import { slackAppYaml, withAppLink } from './slack-app.ts';
 import { verdictsPage } from './threshold-docs.ts';
@@ -12,6 +13,7 @@ import { verdictsPage } from './threshold-docs.ts';
 /** What each generated file should hold, by its path from the repository's root. */
 export const FROM_SOURCE: Readonly<Record<string, () => Promise<string> | string>> = {
   '.env.example': envExample,
+  'docs/formats.md': () => formatsPage(readFileSync('docs/formats.md', 'utf8')),
   'docs/install.md': () => withAppLink(readFileSync('docs/install.md', 'utf8')),
   'manifests/slack-app.yaml': slackAppYaml,
   'docs/settings.md': () => settingsPage(readFileSync('docs/settings.md', 'utf8')),

@@ -16,7 +16,7 @@ const TOPICS: readonly (readonly [title: string, names: RegExp])[] = [
     'When restarts run',
     /^(RESTART_(BLOCKING|CONCURRENCY|COOLDOWN|DAILY|WINDOWS|TIMEZONE|MIN_READY)|ROLLOUT_|ALERTMANAGER_)/,
   ],
-  ['The restart pod', /^RESTART_/],
+  ['The restart and inspection pods', /^(RESTART|INSPECT)_/],
   ['Clusters', /^(KUBE|CLUSTERS$|CONFIG_FILE$)/],
   ['Prometheus', /^PROMETHEUS_/],
   ['The store', /^(REDIS_|DATA_)/],

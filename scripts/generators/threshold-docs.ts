@@ -13,7 +13,7 @@ import { SIGNAL_LABELS, capitalised, levelText } from '../../src/core/words/phra
 const percent = (share: number) => `${Math.round(share * 100)}%`;
 const duration = (ms: number) => (ms === DAY_MS ? '1 day' : formatDuration(ms));
 
-function table(header: string[], rows: string[][]) {
+export function table(header: string[], rows: string[][]) {
   const lines = [header, header.map(() => '---'), ...rows];
   return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
@@ -60,7 +60,7 @@ export const verdictsPage = (page: string) =>
   withTables(page, { signals: signalsTable, severity: severityTable });
 
 /** The page as it is, with each table between its markers written anew from the source. */
-function withTables(page: string, tables: Record<string, () => string>): string {
+export function withTables(page: string, tables: Record<string, () => string>): string {
   return Object.entries(tables).reduce((text, [name, make]) => {
     const markers = new RegExp(`(<!-- generated ${name}\\b.*?-->).*?(<!-- end generated -->)`, 's');
     if (!markers.test(text)) throw new Error(`A page has lost its ${name} markers`);
