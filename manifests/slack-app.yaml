@@ -2,7 +2,7 @@
 # Written by `npm run generate`. docs/security.md says what each scope is for.
 display_information:
   name: kubelet-check
-  description: Finds leaking kubelets and restarts them safely
+  description: Finds what is eating a node's memory
 features:
   bot_user:
     display_name: kubelet-check

@@ -15,9 +15,12 @@ const EXIT_ERROR = 2;
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
 const program = new Command('kubelet-check')
-  .description('Finds kubelets that leak memory, says why, and gets them restarted safely.')
+  .description("Finds what is eating a node's memory, and safely restarts leaking kubelets.")
   .version(version)
-  .addHelpText('after', '\nExit status: 1 on any leak; else 2 on an error or any unknown; else 0.')
+  .addHelpText(
+    'after',
+    '\nExit status: 1 if a kubelet leaks; else 2 on an error or unknown; else 0.',
+  )
   .showHelpAfterError('(--help shows the usage)')
   .option('--kubeconfig <file>', 'the kubeconfig to use, in place of KUBECONFIG')
   .option('--context <name>', 'the one context to use, in place of CLUSTERS')

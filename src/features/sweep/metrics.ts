@@ -44,7 +44,7 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
   },
   {
     name: 'nodes',
-    help: 'Nodes by their verdict in the last sweep that succeeded.',
+    help: 'Nodes by the latest verdict on their kubelet.',
     labels: ['verdict'],
     samples: (sweep) =>
       Object.entries(sweep?.measuredAtMs ? sweep.counts : {}).map(([verdict, count]) => [

@@ -32,7 +32,7 @@ export interface AppChoices {
 export function appManifest({ command, files, requestUrl: url }: AppChoices): object {
   const name = command.slice(1);
   return {
-    display_information: { name, description: 'Finds leaking kubelets and restarts them safely' },
+    display_information: { name, description: "Finds what is eating a node's memory" },
     features: {
       bot_user: { display_name: name, always_online: false },
       app_home: {
