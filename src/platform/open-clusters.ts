@@ -31,10 +31,10 @@ function sourceOf({ name, config, source }: KubeCluster, clock: Clock): Source {
       const [fetched, host] = await Promise.all([present.measure(node), prometheus.host(node)]);
       return { ...fetched, parts: withHost(fetched.parts, host) };
     },
-    async survey(node, options) {
-      const survey = await present.survey(node, options);
+    async survey(node, look) {
+      const survey = await present.survey(node, look);
       // A query for each of a fleet's routine surveys would burden the server.
-      return options.withPods ? withHost(survey, await prometheus.host(node)) : survey;
+      return look === 'close' ? withHost(survey, await prometheus.host(node)) : survey;
     },
   };
 }

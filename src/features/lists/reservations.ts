@@ -114,7 +114,7 @@ function mayLeak({ cause, components }: NodeBrief): boolean {
 async function accountsOf({ cluster, nodes, nowMs }: Swept, node: NodeInfo): Promise<Account[]> {
   const [history, survey] = await Promise.all([
     nodes.history({ cluster: cluster.name, node: node.name }).catch(() => null),
-    cluster.source.survey(node, { withPods: false }),
+    cluster.source.survey(node, 'account'),
   ]);
   const unwell = history?.episodes.filter(({ report }) => mayLeak(report)) ?? [];
   const sinceMs = Math.max(nowMs - LOOK_BACK_MS, ...unwell.map(({ lastMs }) => lastMs));

@@ -3,14 +3,13 @@ import { withSiblings } from '../../core/diagnosis/node/siblings.ts';
 import type { Account } from '../../core/node/account.ts';
 import { ProblemError } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { Cluster, Survey } from '../../platform/kube/cluster.ts';
+import type { Cluster, Look, Survey } from '../../platform/kube/cluster.ts';
 import { isShrinking, type Roster, trackedAt } from '../nodes/index.ts';
 import { Backfill } from './backfill.ts';
 import { ownFaultIn, readNodes } from './read-nodes.ts';
 import {
   chooseToSurvey,
   hasNewConditions,
-  type Look,
   maxCloseLooks,
   needsCloseLook,
 } from './rules/surveys.ts';
@@ -128,11 +127,14 @@ async function surveyFor(
 ): Promise<Survey | undefined> {
   if (!look) return undefined;
   const { atMs } = answer.latest.reading;
-  const survey = await run.cluster.source.survey(answer.node, { withPods: look === 'close' });
-  const isKept = look !== 'glance' || isShrinking(answer.tracked.room, atMs, survey.memory);
-  run.note(answer, isKept ? { surveyedAtMs: atMs } : { glancedAtMs: atMs });
-  if (look === 'close') run.note(answer, { listedAtMs: atMs });
-  return isKept ? survey : undefined;
+  const survey = await run.cluster.source.survey(answer.node, look);
+  if (look === 'glance') {
+    run.note(answer, { glancedAtMs: atMs });
+    const isLosingRoom = isShrinking(answer.tracked.room, atMs, survey.memory);
+    return isLosingRoom ? surveyFor(run, answer, 'account') : undefined;
+  }
+  run.note(answer, { surveyedAtMs: atMs, ...(look === 'close' && { listedAtMs: atMs }) });
+  return survey;
 }
 
 /** Judges again the nodes that fit a cause which this sweep's profiles proved on others. */
@@ -165,7 +167,7 @@ async function finishScan(run: SweepRun, implicated: ReadonlySet<string>): Promi
     // A container that was killed stays on as an exited one, and only the list of pods says why.
     const withPods = brief.problems.length > 0 || (latest.reading.exitedContainers ?? 0) > 0;
     if (profiled || (brief.status === 'ok' && !withPods && !implicated.has(node.name))) return;
-    const survey = await source.survey(node, { withPods });
+    const survey = await source.survey(node, withPods ? 'close' : 'account');
     await run.judge(node, { ok: true, value: latest.reading }, { survey });
   };
   await pMap(run.answers, judgeAgain, { concurrency: config.SWEEP_CONCURRENCY });

@@ -41,8 +41,8 @@ export interface Source {
   readonly lagMs: number;
   /** Everything that this source can tell. It never fails: what it could not get is a gap. */
   measure(node: NodeInfo): Promise<Fetched>;
-  /** Where the node's memory goes. With its pods come its configuration and the size of tmpfs. It never fails either. */
-  survey(node: NodeInfo, options: { readonly withPods: boolean }): Promise<Survey>;
+  /** Where the node's memory goes. It never fails either. */
+  survey(node: NodeInfo, look: Look): Promise<Survey>;
   reading(node: NodeInfo): Promise<Reading>;
   /** Calls `each` once for every node, as its answer arrives. */
   readings(
@@ -63,6 +63,12 @@ export interface Past {
   /** The fault is the server's, so other nodes would fare no better now, and this one may later. */
   readonly isOutage?: boolean;
 }
+
+/**
+ * A `glance` may give the node's totals alone, and an `account` has each pod's memory. A `close` look
+ * adds the pods' limits and fates, the kubelet's configuration and the size of tmpfs.
+ */
+export type Look = 'glance' | 'account' | 'close';
 
 export type Survey = Pick<Snapshot, 'memory' | 'host' | 'incidents' | 'pods'> &
   Partial<Pick<Snapshot, 'config'>>;

@@ -13,7 +13,7 @@ import { parseJson } from '../../core/node/text.ts';
 import { MIB } from '../../core/node/units.ts';
 import type { Clock } from '../system/clock.ts';
 import { consume } from '../system/http.ts';
-import type { Fetched, Source, Survey } from './cluster.ts';
+import type { Fetched, Look, Source, Survey } from './cluster.ts';
 import { UNNAMED_KUBELET, wrongKubelet } from './kubelet-failures.ts';
 
 /** The only paths that the bot ever asks of a kubelet. */
@@ -69,9 +69,9 @@ export function kubeletSource(
 
   const toReading = (body: Buffer): Reading =>
     parseMetrics(body, clock.nowMs())?.reading ?? unreadable('metrics');
-  const jsonAt = (node: NodeAddress, part: Part): Promise<unknown> =>
+  const jsonAt = (node: NodeAddress, part: Part, parse = jsonOf): Promise<unknown> =>
     fetchPart(node, part).then(
-      (body) => consume(body, jsonOf),
+      (body) => consume(body, parse),
       () => null,
     );
 
@@ -159,9 +159,10 @@ export function kubeletSource(
     };
   }
 
-  async function survey(node: NodeAddress, { withPods }: { withPods: boolean }): Promise<Survey> {
+  async function survey(node: NodeAddress, look: Look): Promise<Survey> {
+    const withPods = look === 'close';
     const [summary, pods, config] = await Promise.all([
-      jsonAt(node, 'summary'),
+      jsonAt(node, 'summary', look === 'glance' ? summaryBeforePods : jsonOf),
       withPods ? jsonAt(node, 'pods') : null,
       withPods ? jsonAt(node, 'configz') : null,
     ]);
@@ -205,6 +206,12 @@ function nameInSummary(json: unknown): string | null {
 
 function jsonOf(body: Buffer): unknown {
   return parseJson(body.toString());
+}
+
+/** The pods come last, and are nearly all that there is to parse. */
+function summaryBeforePods(body: Buffer): unknown {
+  const end = body.indexOf('"pods":');
+  return end === -1 ? jsonOf(body) : parseJson(`${body.toString('utf8', 0, end)}"pods":[]}`);
 }
 
 function unreadable(part: Part): never {

@@ -1,3 +1,4 @@
+import { memoize } from 'es-toolkit/function';
 import * as z from 'zod';
 import { ProblemError } from '../../core/node/problem.ts';
 import { parseJson } from '../../core/node/text.ts';
@@ -71,6 +72,9 @@ export type Decoded<T> =
   /** `remains` is what could be parsed of it. */
   | { readonly isDamaged: true; readonly reason: string; readonly remains: unknown };
 
+/** A sweep checks tens of megabytes of records. Compiling is left until a kind is first read. */
+const compiled = memoize((schema: z.ZodType) => z.compile(schema));
+
 const Envelope = z.object({ format: z.int().positive(), value: z.unknown() });
 
 /** Throws `store-format` for a record of another release, which is not damaged and must stay. */
@@ -79,9 +83,10 @@ export function decodeRecord<T>(kind: RecordKind<T>, text: string): Decoded<T> {
   if (!envelope) return { isDamaged: true, reason: 'it is not a whole record', remains: null };
   const { format, value } = envelope;
   if (format !== (kind.format ?? FORMAT)) throw otherFormat(kind.name, format);
+  if (z.validate(compiled(kind.schema), value))
+    return { isDamaged: false, value: kind.read(value) };
   const [issue] = kind.schema.safeParse(value).error?.issues ?? [];
-  if (!issue) return { isDamaged: false, value: kind.read(value) };
-  const reason = `${issue.path.join('.') || 'its value'}: ${issue.message}`;
+  const reason = `${issue?.path.join('.') || 'its value'}: ${issue?.message}`;
   return { isDamaged: true, reason, remains: value };
 }
 

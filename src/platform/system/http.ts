@@ -1,5 +1,6 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import { MessageChannel } from 'node:worker_threads';
 import { gunzipSync } from 'node:zlib';
 import { sum } from 'es-toolkit/math';
 import { KIB, MIB, formatBytes } from '../../core/node/units.ts';
@@ -59,18 +60,21 @@ async function readBody(response: IncomingMessage, maxBytes: number): Promise<Bu
   }
 }
 
+/** Memory that is sent to a closed port is freed at once. Node 20 has no `ArrayBuffer.transfer` to do that. */
+const { port1: NOWHERE } = new MessageChannel();
+NOWHERE.close();
+
 /**
  * Reads an answer's body and frees it, so `read` must keep no view of it. A sweep of 5,000 nodes
- * inflates a gigabyte, and V8 would run a full collection for every 64 MiB of that. Node 20 has no
- * `transfer`, and needs none: its collections of young objects keep up.
+ * inflates a gigabyte, and V8 would run a full collection for every 64 MiB of that.
  */
 export function consume<T>(body: Buffer, read: (body: Buffer) => T): T {
   try {
     return read(body);
   } finally {
-    const memory: ArrayBufferLike & { transfer?(length: number): unknown } = body.buffer;
+    const memory = body.buffer as ArrayBuffer;
     // Small buffers are slices of a pool that others use too.
-    if (memory.byteLength > Buffer.poolSize) memory.transfer?.(0);
+    if (memory.byteLength > Buffer.poolSize) NOWHERE.postMessage(null, [memory]);
   }
 }
 

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { toNodeInfo } from '../../../src/core/node/node.ts';
+import { loadRecording } from '../../../src/demo/cluster/recording.ts';
 import { listenOnLoopback, sendJson } from '../../../src/demo/server/loopback.ts';
 import { checkAccess } from '../../../src/features/doctor/check-access.ts';
 import { certainWarning } from '../../../src/features/restarts/kube/restart-warnings.ts';
@@ -134,10 +135,23 @@ test('with nodes/pods it sees OOM kills, and an older kubelet leaves a gap that 
   };
   pages = { ...pagesOf('node-1'), '/pods': JSON.stringify({ kind: 'PodList', items: [pod] }) };
   const { parts } = await cluster.source.measure(NODE);
-  const { incidents } = await cluster.source.survey(NODE, { withPods: true });
+  const { incidents } = await cluster.source.survey(NODE, 'close');
   expect([parts.incidents, incidents]).toMatchObject([[{ pod: 'shop/cart-0' }], parts.incidents]);
   expect(JSON.stringify(await checkAccess(cluster, [NODE]))).toContain('It sees OOM kills');
 });
+
+test.each([0, 1])(
+  "a glance gives the node's totals without its pods, from a summary indented by %d",
+  async (indent) => {
+    const { summary } = loadRecording('healthy-busy');
+    const node = { ...summary.node, nodeName: 'node-1' };
+    pages = { [SUMMARY]: JSON.stringify({ ...summary, node }, null, indent) };
+    const { source } = await clusterWith('reader');
+    const { memory } = await source.survey(NODE, 'account');
+    expect(memory.pods).toHaveLength(summary.pods.length);
+    expect(await source.survey(NODE, 'glance')).toEqual({ memory: { ...memory, pods: [] } });
+  },
+);
 
 test.each([
   ['restarter', /may create pods/],
@@ -182,7 +196,7 @@ describe.each([
     await kubelets.readings([NODE], (_, reading) => void swept.push(reading));
     expect(swept).toMatchObject([{ ok: false, problem: { cause } }]);
     await expect(kubelets.config(NODE)).rejects.toThrow('node-2');
-    expect((await kubelets.survey(NODE, { withPods: true })).memory).toBeNull();
+    expect((await kubelets.survey(NODE, 'close')).memory).toBeNull();
   });
 
   test('nor from one that gives no name', async () => {

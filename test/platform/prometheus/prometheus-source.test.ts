@@ -243,7 +243,7 @@ describe.skipIf(!HAS_PROMETHEUS)('reading from Prometheus', () => {
     };
     expect((await source.measure(nodeNamed('plain'))).parts.host).toEqual(host);
     const surveyed = async (withPods: boolean) =>
-      (await source.survey(nodeNamed('plain'), { withPods })).host;
+      (await source.survey(nodeNamed('plain'), withPods ? 'close' : 'account')).host;
     expect(await surveyed(true)).toEqual(host);
     expect(await surveyed(false)).toBeUndefined();
   });

@@ -72,8 +72,11 @@ export function writeAccounts(accounts: readonly Account[]): Written<StoredAccou
 
 export function readAccounts({ agents, rows, largest, moreRows }: StoredAccounts): Account[] {
   const bytesOf = (kib: number | null = null): number | null => kib && kib * KIB;
+  // Field by field, since a spread is slow and this runs for every pod of every row.
   const sized = (pod: Omit<PodUse, 'bytes'> | undefined, kib?: number | null): PodUse[] =>
-    pod && typeof kib === 'number' ? [{ ...pod, bytes: kib * KIB }] : [];
+    pod && typeof kib === 'number'
+      ? [{ name: pod.name, startMs: pod.startMs, facts: pod.facts, bytes: kib * KIB }]
+      : [];
   return rows.map((row, index) => {
     const more = moreRows[index] ?? [];
     const figure = (name: (typeof MORE_FIGURES)[number]): number | undefined =>

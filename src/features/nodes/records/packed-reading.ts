@@ -1,6 +1,5 @@
-import type { Reading } from '../../../core/node/reading.ts';
-
 import * as z from 'zod';
+import type { Reading } from '../../../core/node/reading.ts';
 
 /** A reading without its field names, which would be most of its JSON. A sweep checks 50,000. */
 export const StoredReading = z.custom<(number | null)[]>(

@@ -217,7 +217,7 @@ export class RestartCluster {
 
   /** With its shims. Null where the kubelet does not report the runtime's cgroup. */
   async #runtimeRss(node: NodeInfo): Promise<number | null> {
-    const { memory } = await this.#cluster.source.survey(node, { withPods: false });
+    const { memory } = await this.#cluster.source.survey(node, 'account');
     return memory?.system.find(({ name }) => name === 'runtime')?.anonymousBytes ?? null;
   }
 }

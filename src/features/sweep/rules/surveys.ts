@@ -1,6 +1,7 @@
 import { conditionProblems } from '../../../core/diagnosis/node/problems.ts';
 import { hasProblem, type NodeProblem, shortageAmong } from '../../../core/node/node-problem.ts';
 import { kubeletOf, type NodeBrief, othersOf } from '../../../core/node/report.ts';
+import type { Look } from '../../../platform/kube/cluster.ts';
 import { type AnsweredNode, hasMoved } from './triage.ts';
 
 // A survey reads where a node's memory goes. That is a second request, and a larger one to parse.
@@ -26,9 +27,6 @@ interface SurveyPolicy {
   /** False where only the kubelet is watched: then a node is surveyed only if something happens. */
   readonly isRoutine: boolean;
 }
-
-/** A `glance` is recorded only if it shows the node's room shrinking. A `close` look lists its pods too. */
-export type Look = 'glance' | 'account' | 'close';
 
 export function maxCloseLooks(nodes: number): number {
   return Math.max(MIN_POD_LISTS, nodes / NODES_PER_POD_LIST);
