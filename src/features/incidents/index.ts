@@ -38,6 +38,7 @@ export function startIncidents(
   });
   const webhooks = new WebhookService({
     clusters,
+    nodes,
     inboxes: tables.inboxes,
     incidents,
     responder,

@@ -106,5 +106,11 @@ export type { DrawnVerdict, ReportFile } from './views/report-files.ts';
 export { type WriteUp, writeUpMarkdown } from './views/report-markdown.ts';
 export { rollCallView, whyNotChecked } from './views/roll-call.ts';
 export { sectionBlocks } from './views/slack-sections.ts';
-export { departedText, departedView, pastView, summaryView } from './views/summary.ts';
+export {
+  departedText,
+  departedView,
+  inspectButton,
+  pastView,
+  summaryView,
+} from './views/summary.ts';
 export { troubleLines } from './views/trouble.ts';

@@ -277,6 +277,19 @@ test('an alert without a node of ours is counted and logged, and one for a pod t
   expect(bot.logLines.join('')).toMatch(/staging.*ALERT_CLUSTER_NAMES.*Elsewhere/);
 });
 
+test('an alert for a node that has been replaced gets its cause, unless it left well', async () => {
+  const bot = await webhookBot();
+  for (const node of ['node-1', 'node-2']) {
+    await bot.ask(node, new RegExp(`${node}: `));
+    bot.cluster.removeNode(node);
+  }
+  await bot.skip(2 * MINUTE_MS);
+  expect(textOf(await bot.answerTo('NodeMemoryHigh', ['node-1', 'node-2']))).toMatch(
+    /node-1 has left the cluster.*is leaking.*every pod sync/s,
+  );
+  expect(await bot.metrics()).toContain('webhook_alerts_total{outcome="unknown-node"} 1');
+});
+
 test('it answers while the API server does not, and the alert waits for it', async () => {
   const { fire, seen, cluster, logLines } = await webhookBot();
   cluster.fail({ match: /nodes$/, status: 500, times: Infinity });

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { buildDigest } from '../../../src/features/digests/rules/digest.ts';
 import { briefsOf } from '../../../src/features/nodes/rules/tracked-node.ts';
-import { APPROVER, textOf } from '../../../src/demo/slack/stand-in.ts';
+import { APPROVER, buttonsOf, textOf } from '../../../src/demo/slack/stand-in.ts';
+import { keyOf } from '../../../src/core/node/target.ts';
 import { GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
 import { digestView } from '../../../src/features/digests/views/digest.ts';
 import { toCsv } from '../../../src/features/nodes/views/csv.ts';
@@ -54,6 +55,9 @@ describe('a sweep', () => {
     await leakFor(fleet, 7, ['node-1', 'node-2']);
     expect(fleet.said()).toEqual([
       expect.stringMatching(/^🔴 2 nodes: containerd is leaking memory[^]*evictions could start/),
+    ]);
+    expect(buttonsOf(fleet.slack.messages[0])).toMatchObject([
+      { actionId: 'check.inspect', value: keyOf('prod', 'node-1') },
     ]);
     const leaking = await overview(fleet);
     const { text, csv } = leaking;

@@ -9,6 +9,7 @@ import { componentName } from '../../../core/words/phrases.ts';
 import { titleOf } from '../../../core/words/summary.ts';
 import { aboutNodes } from '../../../platform/slack/thread-subject.ts';
 import {
+  actions,
   bold,
   footnote,
   message,
@@ -19,6 +20,7 @@ import { urgent } from '../../../platform/slack/views/notifying.ts';
 import {
   causeLines,
   headlineOf,
+  inspectButton,
   sentence,
   summaryView,
   troubleLines,
@@ -48,16 +50,17 @@ export function alertView(alert: LeakAlert, restartBlocks: readonly AnyBlock[]):
   }
   const prefix = PREFIXES[alert.reason];
   const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(snoozeNameOf(alert.leak), 100)} 1d`;
+  const { severity, nodes, firstEviction } = alert.group;
+  const { node, inMs: leftMs } = firstEviction ?? { node: nodes[0].node, inMs: null };
   const view = message(`${prefix}${headlineOf(alert.group)} (${alert.cluster})`, [
     paragraph(...causeLines(alert.group, { prefix })),
     alert.reason === 'uncovered'
       ? paragraph(['No standing approval takes care of this any more.'])
       : null,
     ...restartBlocks,
-    alert.reason === 'raised' && alert.group.severity !== 'critical' ? footnote(snooze) : null,
+    actions([inspectButton({ cluster: alert.cluster, node }, [alert.leak.component?.id])]),
+    alert.reason === 'raised' && severity !== 'critical' ? footnote(snooze) : null,
   ]);
-  const { severity, nodes, firstEviction } = alert.group;
-  const { node, inMs: leftMs } = firstEviction ?? { node: nodes[0].node, inMs: null };
   const cause = { id: alert.group.cause, snoozeName: snoozeNameOf(alert.leak) };
   const about = {
     ...aboutNodes(

@@ -17,7 +17,13 @@ import {
   withLead,
 } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
-import { nodeName, rollCallView, summaryView } from '../../nodes/index.ts';
+import {
+  type Departed,
+  departedView,
+  nodeName,
+  rollCallView,
+  summaryView,
+} from '../../nodes/index.ts';
 import { type Offer, offerPart } from '../../restarts/index.ts';
 import { nodesOfAlerts, type ReceivedAlert } from '../rules/webhook-inbox.ts';
 
@@ -46,7 +52,8 @@ export type WebhookNews = {
       /** The others, as far as sweeps know them. */
       readonly known: readonly NodeBrief[];
     }
-  | { readonly kind: 'node-gone' | 'resolved' }
+  | { readonly kind: 'node-gone'; readonly departed: Departed | null }
+  | { readonly kind: 'resolved' }
 );
 
 export function webhookNewsView(news: WebhookNews): View {
@@ -74,6 +81,7 @@ function viewOf(news: WebhookNews): View {
         summaryView(news.report, news.readings, offerPart(news.offer)),
       );
     case 'node-gone': {
+      if (news.departed) return withLead(firingLines(alerts), departedView(news.departed));
       const title = `${nodesOfAlerts(alerts).join()} has left ${cluster} since its alert fired`;
       return message(title, [paragraph([bold(title)], ...firingLines(alerts))]);
     }

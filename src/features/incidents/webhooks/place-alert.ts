@@ -2,17 +2,33 @@ import type { Problem } from '../../../core/node/problem.ts';
 import { MINUTE_MS } from '../../../core/node/units.ts';
 import { clustersLabelled } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { followClues, NO_POD_RIGHT, type SearchPods } from '../../nodes/index.ts';
+import {
+  followClues,
+  NO_POD_RIGHT,
+  type NodeRepository,
+  type SearchPods,
+} from '../../nodes/index.ts';
 import type { Place, ReceivedAlert } from '../rules/webhook-inbox.ts';
 
 /** How long an alert waits for an API server that does not answer. */
 const PATIENCE_MS = 30 * MINUTE_MS;
 
+interface Means {
+  readonly searchPods: SearchPods;
+  readonly nodes: Pick<NodeRepository, 'lastKnown'>;
+  readonly nowMs: number;
+}
+
+interface Home {
+  readonly cluster: Cluster;
+  readonly node: { readonly name: string };
+}
+
 /** An alert's node; or why it has none; or null if that cannot be told yet. */
 export async function placeAlert(
   all: readonly Cluster[],
   alert: ReceivedAlert,
-  { searchPods, nowMs }: { readonly searchPods: SearchPods; readonly nowMs: number },
+  { searchPods, nodes, nowMs }: Means,
 ): Promise<Place | Problem | null> {
   if (alert.clues.length === 0) return NO_NODE;
   const { label, fallback: inUrl } = alert.cluster;
@@ -22,15 +38,33 @@ export async function placeAlert(
   );
   if (clusters.length === 0)
     return inUrl && label ? disagreement(label, inUrl) : strangeCluster(all, label ?? inUrl);
-  const { nodes, problem } = await followClues(clusters, alert.clues, searchPods);
-  const [found, another] = nodes;
+  const { nodes: live, problem } = await followClues(clusters, alert.clues, searchPods);
+  const mayPass = problem && problem !== NO_POD_RIGHT;
+  const [found, another] =
+    live.length > 0 || mayPass ? live : await leftUnwell(nodes, clusters, alert);
   if (another) return AMBIGUOUS;
   if (!found) {
-    const mayPass = problem && problem !== NO_POD_RIGHT;
     return mayPass && nowMs - alert.receivedAtMs < PATIENCE_MS ? null : (problem ?? UNKNOWN_NODE);
   }
   if (found.cluster.config.ALERT_CHANNEL === null) return NO_CHANNEL;
   return { cluster: found.cluster.name, node: found.node.name, isCertain: problem === null };
+}
+
+/** An autoscaler can replace a sick node before its alert arrives. Of one that left well there is nothing to say. */
+async function leftUnwell(
+  nodes: Means['nodes'],
+  clusters: readonly Cluster[],
+  { clues }: ReceivedAlert,
+): Promise<Home[]> {
+  const names = new Set(clues.filter(({ kind }) => kind === 'node').map(({ name }) => name));
+  const homes: Home[] = [];
+  for (const cluster of clusters) {
+    for (const name of names) {
+      const departed = await nodes.lastKnown({ cluster: cluster.name, node: name });
+      if (departed?.episodes.length) homes.push({ cluster, node: { name } });
+    }
+  }
+  return homes;
 }
 
 export const CLUSTERS_DISAGREE = 'clusters-disagree';

@@ -123,7 +123,10 @@ export class WebhookResponder {
     if (kind !== 'node') return { kind, ...about, ...(await this.#sample(cluster, names)) };
     const { nodes, problem } = await findCalled([cluster], names);
     if (problem) throw new ProblemError(problem);
-    if (!nodes[0]) return { kind: 'node-gone', ...about };
+    if (!nodes[0]) {
+      const target = { cluster: cluster.name, node: names[0] ?? '' };
+      return { kind: 'node-gone', ...about, departed: await this.#parts.nodes.lastKnown(target) };
+    }
     const [{ report, readings }, pods] = await Promise.all([
       checker.check(nodes[0]),
       this.#podsOf(cluster, alerts),

@@ -13,7 +13,7 @@ import type { Messages, MessagesOf } from '../../../platform/slack/messages.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
 import type { Clock } from '../../../platform/system/clock.ts';
 import type { Log } from '../../../platform/system/log.ts';
-import { ownLabelsOf, type RecallPod } from '../../nodes/index.ts';
+import { type NodeRepository, ownLabelsOf, type RecallPod } from '../../nodes/index.ts';
 import type { Incidents } from '../incidents.ts';
 import type { IncidentTables } from '../records/tables.ts';
 import { StoredJoin } from '../rules/incident.ts';
@@ -48,6 +48,7 @@ export interface WebhookParts {
   readonly inboxes: IncidentTables['inboxes'];
   readonly incidents: Pick<Incidents, 'join'>;
   readonly responder: WebhookResponder;
+  readonly nodes: NodeRepository;
   readonly recallPod: RecallPod;
   readonly messages: Messages;
   readonly jobs: Pick<Jobs, 'nudge'>;
@@ -163,7 +164,7 @@ export class WebhookService {
   }
 
   async #place(alerts: Inbox, signal: AbortSignal): Promise<Map<string, Place | null>> {
-    const { count, clock, log } = this.#parts;
+    const { nodes, count, clock, log } = this.#parts;
     const places = new Map<string, Place | null>();
     if (alerts.length === 0) return places;
     const searchPods = this.#podSearches.forBatch();
@@ -171,7 +172,7 @@ export class WebhookService {
     const strays: { alert: ReceivedAlert; problem: Problem }[] = [];
     const place = async (alert: ReceivedAlert): Promise<void> => {
       if (signal.aborted) return;
-      const answer = await placeAlert(clusters, alert, { searchPods, nowMs: clock.nowMs() });
+      const answer = await placeAlert(clusters, alert, { searchPods, nodes, nowMs: clock.nowMs() });
       if (answer === null) return;
       places.set(alert.id, 'node' in answer ? answer : null);
       if ('code' in answer) strays.push({ alert, problem: answer });

@@ -1,7 +1,7 @@
-import type { AnyBlock } from '@slack/types';
+import type { AnyBlock, Button } from '@slack/types';
 import type { Reading } from '../../../core/node/reading.ts';
 import { isWell, kubeletOf, type NodeReport } from '../../../core/node/report.ts';
-import { keyOf } from '../../../core/node/target.ts';
+import { keyOf, type Target } from '../../../core/node/target.ts';
 import { plural, truncate } from '../../../core/node/units.ts';
 import { headline, headlineText } from '../../../core/words/headline.ts';
 import {
@@ -36,6 +36,7 @@ export function summaryView(
   restartBlocks: readonly (AnyBlock | null)[] = [],
 ): View {
   const key = keyOf(report.cluster, report.node);
+  const leaking = report.components.filter(({ leak }) => leak);
   const sections = sectionsOf(report, 'brief');
   const sentencesOf = (wanted: Section['id']): readonly Sentence[] =>
     sections.find(({ id }) => id === wanted)?.sentences ?? [];
@@ -48,7 +49,7 @@ export function summaryView(
     paragraph(...sentencesOf('evidence').map(toLine)),
     ...restartBlocks,
     actions([
-      isOnHost(report) ? button('Who holds it?', ACTIONS.inspect, key) : null,
+      inspectButton(report, [report.cause?.kind, ...leaking.map(({ component }) => component.id)]),
       button('Check again', ACTIONS.check, key),
       button('Details', ACTIONS.details, key),
     ]),
@@ -56,12 +57,14 @@ export function summaryView(
   ]);
 }
 
-/** Whether the memory is where only a look inside the node can tell more. */
-function isOnHost({ cause, components }: NodeReport): boolean {
-  const leaking = components.filter(({ leak }) => leak).map(({ component }) => component.id);
-  return [cause?.kind, ...leaking].some(
-    (kind) => kind === 'host' || kind === 'runtime' || kind === 'unaccounted',
-  );
+/** Null unless one of these holders is where only a look inside the node can tell more. */
+export function inspectButton(
+  { cluster, node }: Target,
+  holders: readonly (string | undefined)[],
+): Button | null {
+  return holders.some((kind) => kind === 'host' || kind === 'runtime' || kind === 'unaccounted')
+    ? button('Who holds it?', ACTIONS.inspect, keyOf(cluster, node))
+    : null;
 }
 
 /** It is never green, since the node can no longer be measured. */
