@@ -23,13 +23,9 @@ export type Advice =
   | { readonly kind: 'caveat'; readonly text: string }
   | ({ readonly kind: 'version-affected'; readonly cure: string | null } & AffectedVersion)
   | ({ readonly kind: 'version-affected-but-verified' } & AffectedVersion)
-  | RestartAdvice
-  | NodeAdvice
   | FileAdvice
-  | { readonly kind: 'other-program' };
-
-/** Where more is known of what a restart would do than the kind of leak says. */
-export type RestartAdvice =
+  | { readonly kind: 'other-program' }
+  // Where more is known of what a restart would do than the kind of leak says.
   | { readonly kind: 'find-client'; readonly stream: Streams['kind'] }
   /** For a suspect that is too large, or too near to evictions, to wait for proof. */
   | { readonly kind: 'restart-now' }
@@ -39,10 +35,8 @@ export type RestartAdvice =
       readonly symptom: Symptom;
       readonly upgradeTo: string | null;
       readonly dueInMs: number | null;
-    };
-
-/** About the node and what else runs there. */
-export type NodeAdvice =
+    }
+  // About the node and what else runs there.
   /** The node is short of memory, and no leak is the reason. */
   | { readonly kind: 'look-elsewhere'; readonly cause: NodeCause }
   | { readonly kind: 'node-problem'; readonly problem: NodeProblem }

@@ -11,19 +11,9 @@ import type { Culprit, KnownBug, SignalName, Symptom } from './symptom.ts';
  */
 export type Evidence =
   | QuotedNote
-  | ProfileEvidence
-  | MetricsEvidence
   | GrowthEvidence
-  | ContextEvidence
-  | FileEvidence;
-
-/** What one function holds, out of a profile's `total`. */
-interface Share extends Culprit {
-  readonly amount: number;
-  readonly total: number;
-}
-
-export type ProfileEvidence =
+  | FileEvidence
+  // From profiles.
   | ({
       readonly kind: 'signature';
       readonly allowance: number;
@@ -55,7 +45,62 @@ export type ProfileEvidence =
       readonly bug: KnownBug;
       readonly syncsToGo: number;
       readonly waitMs: number | null;
-    };
+    }
+  // From metrics.
+  | {
+      readonly kind: 'no-trend';
+      readonly readings: number;
+      readonly spanMs: number;
+      /** Null where their number did not change. */
+      readonly pods: { readonly fewest: number; readonly most: number } | null;
+    }
+  | {
+      readonly kind: 'grew-with-pods';
+      readonly rssBytes: { readonly from: number; readonly to: number };
+      readonly pods: { readonly from: number; readonly to: number };
+      readonly spanMs: number;
+    }
+  | { readonly kind: 'rss-outside-go'; readonly goRiseBytes: number }
+  | {
+      readonly kind: 'size';
+      readonly signal: SignalName;
+      readonly value: number;
+      readonly pods: number | null;
+      readonly limit: number;
+      readonly limitFrom: 'peers' | 'norms';
+    }
+  | {
+      readonly kind: 'in-step-with-syncs';
+      readonly signal: 'heap' | 'rss';
+      readonly bytesPerSync: number;
+      readonly syncs: number;
+    }
+  | {
+      readonly kind: 'forecast';
+      readonly rssBytesPerDay: number;
+      /** What else on the node grows, which brings evictions nearer. */
+      readonly othersBytesPerDay: number;
+      readonly thresholdBytes: number;
+      readonly isThresholdAssumed: boolean;
+      /** Null where free memory was not measured, so that there is only an upper bound. */
+      readonly earliestMs: number | null;
+      readonly latestMs: number;
+    }
+  // The circumstances.
+  | { readonly kind: 'measured'; readonly now: Observation; readonly uptimeMs: number | null }
+  | { readonly kind: 'held-streams'; readonly streams: Streams }
+  | { readonly kind: 'rss-multiple' }
+  | { readonly kind: 'shared-process'; readonly distribution: string }
+  | { readonly kind: 'peers'; readonly rssBytes: number }
+  | { readonly kind: 'node-memory'; readonly memory: NodeMemoryState }
+  /** For a process that does not answer now, and was leaking when it last did. */
+  | { readonly kind: 'last-leak'; readonly symptom: Symptom; readonly ageMs: number };
+
+/** What one function holds, out of a profile's `total`. */
+export interface Share extends Culprit {
+  readonly amount: number;
+  readonly total: number;
+}
 
 /** How a process grew, and how others of its kind did. */
 export type GrowthEvidence =
@@ -100,57 +145,6 @@ export type GrowthEvidence =
       /** Null where the leak does not follow them. */
       readonly syncs: number | null;
     };
-
-export type MetricsEvidence =
-  | {
-      readonly kind: 'no-trend';
-      readonly readings: number;
-      readonly spanMs: number;
-      /** Null where their number did not change. */
-      readonly pods: { readonly fewest: number; readonly most: number } | null;
-    }
-  | {
-      readonly kind: 'grew-with-pods';
-      readonly rssBytes: { readonly from: number; readonly to: number };
-      readonly pods: { readonly from: number; readonly to: number };
-      readonly spanMs: number;
-    }
-  | { readonly kind: 'rss-outside-go'; readonly goRiseBytes: number }
-  | {
-      readonly kind: 'size';
-      readonly signal: SignalName;
-      readonly value: number;
-      readonly pods: number | null;
-      readonly limit: number;
-      readonly limitFrom: 'peers' | 'norms';
-    }
-  | {
-      readonly kind: 'in-step-with-syncs';
-      readonly signal: 'heap' | 'rss';
-      readonly bytesPerSync: number;
-      readonly syncs: number;
-    }
-  | {
-      readonly kind: 'forecast';
-      readonly rssBytesPerDay: number;
-      /** What else on the node grows, which brings evictions nearer. */
-      readonly othersBytesPerDay: number;
-      readonly thresholdBytes: number;
-      readonly isThresholdAssumed: boolean;
-      /** Null where free memory was not measured, so that there is only an upper bound. */
-      readonly earliestMs: number | null;
-      readonly latestMs: number;
-    };
-
-export type ContextEvidence =
-  | { readonly kind: 'measured'; readonly now: Observation; readonly uptimeMs: number | null }
-  | { readonly kind: 'held-streams'; readonly streams: Streams }
-  | { readonly kind: 'rss-multiple' }
-  | { readonly kind: 'shared-process'; readonly distribution: string }
-  | { readonly kind: 'peers'; readonly rssBytes: number }
-  | { readonly kind: 'node-memory'; readonly memory: NodeMemoryState }
-  /** For a process that does not answer now, and was leaking when it last did. */
-  | { readonly kind: 'last-leak'; readonly symptom: Symptom; readonly ageMs: number };
 
 /** What a verdict had to do without. */
 export type Missing =

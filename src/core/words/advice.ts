@@ -1,21 +1,22 @@
-import type { Advice, NodeAdvice, RestartAdvice, Step } from '../node/advice.ts';
-import type { Note, QuotedNote } from '../node/evidence.ts';
+import type { Advice } from '../node/advice.ts';
+import type { Note } from '../node/evidence.ts';
 import { formatBytes, formatDuration } from '../node/units.ts';
-import type { Topic } from './evidence.ts';
-import { fileAdviceText } from './files.ts';
+import { FILE_ADVICE } from './files.ts';
 import { causeAdvice } from './node-cause.ts';
 import { problemAdvice } from './node-problems.ts';
 import { bugName, captureCommands, componentName, siteName } from './phrases.ts';
 import { findClientText, previousLeakText, remedyText } from './remedies.ts';
+import { type Topic, worded, type Wording } from './wording.ts';
 
 export function adviceNote(advice: Advice, about: Topic): Note {
-  if (advice.kind === 'quoted') return { code: advice.code, text: advice.text };
-  return { code: codeOf(advice, about), text: textOf(advice, about) };
+  return { code: codeOf(advice, about), text: worded(ADVICE, advice, about) };
 }
 
 /** The codes are public, and older than the kinds. */
 function codeOf(advice: Advice, about: Topic): string {
   switch (advice.kind) {
+    case 'quoted':
+      return advice.code;
     case 'first-step':
       return advice.step.kind;
     case 'version-affected':
@@ -31,107 +32,65 @@ function codeOf(advice: Advice, about: Topic): string {
       return `not-a-${about.component.id}`;
     case 'compare-later':
       return 'not-a-kubelet';
-
     default:
       return advice.kind;
   }
 }
 
-function textOf(advice: Exclude<Advice, QuotedNote>, about: Topic): string {
-  const { component, node, version } = about;
-  const { noun } = component;
-  switch (advice.kind) {
-    case 'first-step':
-      return `${stepText(advice.step, about)} ${restartEffect(advice.restartHelps, noun)}`;
-    case 'restart':
-      return unclassifiedText(advice, noun);
-    case 'restart-frees':
-      return `Restarting the ${noun} should free about ${formatBytes(advice.bytes)}. That can wait, unless the node needs the memory.`;
-    case 'watch':
-      return advice.knownInMs
-        ? `Do not restart on this alone: a cache that fills looks the same. If it keeps this pace, it will count as a leak in about ${formatDuration(advice.knownInMs)}.`
-        : 'Do not restart on this alone: check again in an hour, when growth would show.';
-    case 'keep-evidence':
-      return `A restart destroys the evidence. To keep it, run ${captureCommands(node)}.`;
-    case 'capture':
-      return `To confirm the cause, someone with \`nodes/proxy\` can run ${captureCommands(node)}.`;
-    case 'capture-snapshot':
-      return 'Save a full snapshot with `kubelet-check capture NODE DIR`.';
-    case 'enable-profiling':
-      return `Only a profile can name the cause. ${advice.problem.next}`;
-    case 'problem':
-      return advice.problem.next;
-    case 'version-affected': {
-      const action = advice.fixed
-        ? `Upgrade ${componentName(component)} to ${advice.fixed} or later.`
-        : advice.cure;
-      return `${version} has a known bug: ${bugName(advice.bug)}. ${action ?? 'No fix is known.'}`;
-    }
-    case 'version-affected-but-verified': {
-      const upstream = advice.fixed ? ` Upstream has it from ${advice.fixed}.` : '';
-      return `${version} is listed with a known bug: ${bugName(advice.bug)}. This ${noun} does not show it, so its build may carry the fix.${upstream}`;
-    }
-    case 'other-program':
-      return 'See what it holds with `kubelet-check top FILE`.';
-    case 'caveat':
-      return advice.text;
-
-    case 'after-crash':
-    case 'fetch-profiles':
-    case 'fetch-processes':
-    case 'fetch-whole':
-    case 'compare-later':
-      return fileAdviceText(advice, about);
-    default:
-      return situationText(advice, about);
-  }
-}
-
-function situationText(advice: NodeAdvice | RestartAdvice | Step, about: Topic): string {
-  const { component, node } = about;
-  switch (advice.kind) {
-    case 'find-client':
-      return findClientText(advice.stream);
-    case 'restart-now':
-      return component.id === 'kubelet'
-        ? `This cannot wait for proof. Save a profile with ${captureCommands(node)}, and restart the ${component.noun} now.`
-        : `This cannot wait for proof. Save a profile if it serves one, and restart ${componentName(component)} now.`;
-    case 'restart-failed':
-      return `${advice.cure ?? 'Find what on the node makes it grow so fast.'} A restart does not help here: after the last one it was back within minutes.`;
-    case 'previous-leak':
-      return previousLeakText(advice);
-    case 'look-elsewhere':
-      return causeAdvice(advice.cause);
-    case 'node-problem':
-      return problemAdvice(advice.problem, node);
-    case 'other-remedy':
-      return remedyText(component, node, advice.isCache);
-    case 'nothing-to-do':
-      return 'Nothing needs doing.';
-    default:
-      return stepText(advice, about);
-  }
-}
-
-function stepText(step: Step, { component, version }: Topic): string {
-  const name = componentName(component);
-  switch (step.kind) {
-    case 'upgrade':
-      return `Upgrade ${name} from ${version} to ${step.to} or later.`;
-    case 'cure':
-      return step.text;
-    case 'no-cure':
-      return 'No cure is known.';
-    case 'version-not-known-affected':
-      return `${version} is not known to have this bug, yet profiles show it: tell whoever builds your ${component.noun}.`;
-    case 'version-unknown': {
-      const spans = step.affected.map(
-        ({ from, fixed }) => `from ${from}${fixed ? `, fixed in ${fixed}` : ''}`,
-      );
-      return `Check ${name}'s version: the bug is there ${spans.join('; and ')}.`;
-    }
-  }
-}
+const ADVICE: Wording<Advice> = {
+  ...FILE_ADVICE,
+  quoted: ({ text }) => text,
+  'first-step': ({ step, restartHelps }, about) =>
+    `${worded(ADVICE, step, about)} ${restartEffect(restartHelps, about.component.noun)}`,
+  restart: (advice, { component }) => unclassifiedText(advice, component.noun),
+  'restart-frees': ({ bytes }, { component }) =>
+    `Restarting the ${component.noun} should free about ${formatBytes(bytes)}. That can wait, unless the node needs the memory.`,
+  watch: ({ knownInMs }) =>
+    knownInMs
+      ? `Do not restart on this alone: a cache that fills looks the same. If it keeps this pace, it will count as a leak in about ${formatDuration(knownInMs)}.`
+      : 'Do not restart on this alone: check again in an hour, when growth would show.',
+  'keep-evidence': (_, { node }) =>
+    `A restart destroys the evidence. To keep it, run ${captureCommands(node)}.`,
+  capture: (_, { node }) =>
+    `To confirm the cause, someone with \`nodes/proxy\` can run ${captureCommands(node)}.`,
+  'capture-snapshot': () => 'Save a full snapshot with `kubelet-check capture NODE DIR`.',
+  'enable-profiling': ({ problem }) => `Only a profile can name the cause. ${problem.next}`,
+  problem: ({ problem }) => problem.next,
+  'version-affected': ({ fixed, cure, bug }, { component, version }) => {
+    const action = fixed ? `Upgrade ${componentName(component)} to ${fixed} or later.` : cure;
+    return `${version} has a known bug: ${bugName(bug)}. ${action ?? 'No fix is known.'}`;
+  },
+  'version-affected-but-verified': ({ fixed, bug }, { component, version }) => {
+    const upstream = fixed ? ` Upstream has it from ${fixed}.` : '';
+    return `${version} is listed with a known bug: ${bugName(bug)}. This ${component.noun} does not show it, so its build may carry the fix.${upstream}`;
+  },
+  'other-program': () => 'See what it holds with `kubelet-check top FILE`.',
+  caveat: ({ text }) => text,
+  'find-client': ({ stream }) => findClientText(stream),
+  'restart-now': (_, { component, node }) =>
+    component.id === 'kubelet'
+      ? `This cannot wait for proof. Save a profile with ${captureCommands(node)}, and restart the ${component.noun} now.`
+      : `This cannot wait for proof. Save a profile if it serves one, and restart ${componentName(component)} now.`,
+  'restart-failed': ({ cure }) =>
+    `${cure ?? 'Find what on the node makes it grow so fast.'} A restart does not help here: after the last one it was back within minutes.`,
+  'previous-leak': previousLeakText,
+  'look-elsewhere': ({ cause }) => causeAdvice(cause),
+  'node-problem': ({ problem }, { node }) => problemAdvice(problem, node),
+  'other-remedy': ({ isCache }, { component, node }) => remedyText(component, node, isCache),
+  'nothing-to-do': () => 'Nothing needs doing.',
+  upgrade: ({ to }, { component, version }) =>
+    `Upgrade ${componentName(component)} from ${version} to ${to} or later.`,
+  cure: ({ text }) => text,
+  'no-cure': () => 'No cure is known.',
+  'version-not-known-affected': (_, { component, version }) =>
+    `${version} is not known to have this bug, yet profiles show it: tell whoever builds your ${component.noun}.`,
+  'version-unknown': ({ affected }, { component }) => {
+    const spans = affected.map(
+      ({ from, fixed }) => `from ${from}${fixed ? `, fixed in ${fixed}` : ''}`,
+    );
+    return `Check ${componentName(component)}'s version: the bug is there ${spans.join('; and ')}.`;
+  },
+};
 
 function restartEffect(restartHelps: boolean | null, noun: string): string {
   if (restartHelps === null) return 'Whether a restart helps is not known.';

@@ -12,6 +12,7 @@ import {
   safeName,
   siteName,
 } from './phrases.ts';
+import type { Wording } from './wording.ts';
 
 // The sentences that only a verdict from files has.
 
@@ -31,63 +32,53 @@ function amountIn(unit: TableUnit, amount: number): string {
   return unit === 'bytes' ? formatBytes(amount) : `${formatCount(amount)} ${unit}`;
 }
 
-export function fileEvidenceText(evidence: FileEvidence): string {
-  if (evidence.kind === 'dominant') {
-    const { unit, total, sites } = evidence;
+export const FILE_EVIDENCE: Wording<FileEvidence> = {
+  dominant: ({ unit, total, sites }) => {
     const shares = sites.map(
       ({ name, amount }) => `${siteName(name)} (${formatPercent(amount / total)})`,
     );
     return `Of ${amountIn(unit, total)}${unit === 'bytes' ? ' of heap' : ''}, the most is in ${shares.join(', ')}.`;
-  }
-  const share = formatPercent(evidence.amount / evidence.total);
-  const site = siteName(evidence.site);
-  switch (evidence.kind) {
-    case 'stuck':
-      return `${plural(evidence.amount, 'goroutine')}, ${share} of all, wait in ${site}. Pods do not multiply those, and no such place should hold over ${evidence.limit}.`;
-    case 'table-signature':
-      return `The table shows at least ${amountIn(evidence.unit, evidence.amount)}, ${share} of all, in this bug's functions under ${site}.`;
-    case 'table-leaf':
-      return `${amountIn(evidence.unit, evidence.amount)}, ${share} of all, is in ${site} and its like, as with this bug. The rows that would show their callers are missing.`;
-  }
-}
+  },
+  stuck: ({ site, amount, total, limit }) =>
+    `${plural(amount, 'goroutine')}, ${formatPercent(amount / total)} of all, wait in ${siteName(site)}. Pods do not multiply those, and no such place should hold over ${limit}.`,
+  'table-signature': ({ site, unit, amount, total }) =>
+    `The table shows at least ${amountIn(unit, amount)}, ${formatPercent(amount / total)} of all, in this bug's functions under ${siteName(site)}.`,
+  'table-leaf': ({ site, unit, amount, total }) =>
+    `${amountIn(unit, amount)}, ${formatPercent(amount / total)} of all, is in ${siteName(site)} and its like, as with this bug. The rows that would show their callers are missing.`,
+};
 
-const NOTES: { readonly [Kind in FileNote['kind']]: (note: FileNote & { kind: Kind }) => string } =
-  {
-    'assumed-kubelet': () =>
-      "Nothing in the input says which program this is. It is held to a kubelet's norms.",
-    'assumed-in-use': () => 'The table has no `Type:` line, so it is taken to show memory in use.',
-    'no-dates': () =>
-      'The times have no dates, so each reading is taken to be within a day of the one before.',
-    'cut-name': ({ text, program }) =>
-      `${backticked(text)} is cut short, and is taken for ${program}${program === 'containerd' ? ', though it may be a shim' : ''}. \`ps aux\` shows whole names.`,
-    cgroup: () =>
-      'The size is that of a whole cgroup, so it can include other processes, and cache that the kernel frees by itself.',
-    summed: ({ count }) =>
-      `The size is the sum of ${count} rows, which counts any memory that they share more than once.`,
-    requested: ({ bytes, capacityBytes }) =>
-      `The pods request ${bytes > 0 ? `only ${formatBytes(bytes)}` : 'none'} of the node's ${formatBytes(capacityBytes)}, so the scheduler sees room whatever they use.`,
-    difference: () =>
-      'The table is a difference of two profiles, so it shows what was gained and not all that is held.',
-    'columns-left-out': ({ names }) =>
-      `Left out, since they are not sizes of a process: ${someOf(
-        names.map((name) => backticked(name)),
-        5,
-      )}.`,
-    crashed: ({ reason }) =>
-      `This process has crashed, with ${backticked(reason)}, so nothing more can be read from it.`,
-    'several-dumps': ({ count }) =>
-      `The log holds ${plural(count, 'dump')} of this program. The largest was judged.`,
-    'process-unknown': processText,
-    part: ({ of, share }) =>
-      `This is only a part of ${PART_NAMES[of]}${share === null ? '' : `, ${formatPercent(share)} of it`}. The rest could hold more.`,
-  };
+export const FILE_NOTES: Wording<FileNote> = {
+  'assumed-kubelet': () =>
+    "Nothing in the input says which program this is. It is held to a kubelet's norms.",
+  'assumed-in-use': () => 'The table has no `Type:` line, so it is taken to show memory in use.',
+  'no-dates': () =>
+    'The times have no dates, so each reading is taken to be within a day of the one before.',
+  'cut-name': ({ text, program }) =>
+    `${backticked(text)} is cut short, and is taken for ${program}${program === 'containerd' ? ', though it may be a shim' : ''}. \`ps aux\` shows whole names.`,
+  cgroup: () =>
+    'The size is that of a whole cgroup, so it can include other processes, and cache that the kernel frees by itself.',
+  summed: ({ count }) =>
+    `The size is the sum of ${count} rows, which counts any memory that they share more than once.`,
+  requested: ({ bytes, capacityBytes }) =>
+    `The pods request ${bytes > 0 ? `only ${formatBytes(bytes)}` : 'none'} of the node's ${formatBytes(capacityBytes)}, so the scheduler sees room whatever they use.`,
+  difference: () =>
+    'The table is a difference of two profiles, so it shows what was gained and not all that is held.',
+  'columns-left-out': ({ names }) =>
+    `Left out, since they are not sizes of a process: ${someOf(
+      names.map((name) => backticked(name)),
+      5,
+    )}.`,
+  crashed: ({ reason }) =>
+    `This process has crashed, with ${backticked(reason)}, so nothing more can be read from it.`,
+  'several-dumps': ({ count }) =>
+    `The log holds ${plural(count, 'dump')} of this program. The largest was judged.`,
+  'process-unknown': processText,
+  part: ({ of, share }) =>
+    `This is only a part of ${PART_NAMES[of]}${share === null ? '' : `, ${formatPercent(share)} of it`}. The rest could hold more.`,
+};
 
-export function isFileNote(note: { readonly kind: string }): note is FileNote {
-  return note.kind in NOTES;
-}
-
-export function fileNoteText(note: FileNote): string {
-  return (NOTES[note.kind] as (note: FileNote) => string)(note);
+export function isFileNote(note: { readonly kind: string }): boolean {
+  return note.kind in FILE_NOTES;
 }
 
 const PART_NAMES = {
@@ -155,28 +146,23 @@ function machineText({ host, workingSetBytes }: FileSummary & { kind: 'node-only
     .join(' ');
 }
 
-export function fileAdviceText(
-  advice: FileAdvice,
-  { component, node }: Pick<Diagnosis, 'component' | 'node'>,
-): string {
-  switch (advice.kind) {
-    case 'after-crash':
-      return `Read what it logged before the crash${logCommand(component)}. The process that replaced it starts afresh, so check that one in a few hours.`;
-    case 'compare-later':
-      return 'To see whether it grows, measure it every ten minutes for an hour, with `date` before each, and analyze those together.';
-    case 'fetch-processes':
-      return 'To see what each process holds, analyze the output of `free -h; ps aux` on the node.';
-    case 'fetch-profiles':
-      return `To name the cause, ${profileSteps(component)}.`;
-    case 'fetch-whole':
-      if (advice.of === 'table') {
-        return 'Give the profile itself, or every row of `go tool pprof -top -sample_index=inuse_space FILE`.';
-      }
-      return component.id === 'kubelet'
-        ? `Give the whole of it, or run ${captureCommands(node)}.`
-        : 'Give the whole of it.';
-  }
-}
+export const FILE_ADVICE: Wording<FileAdvice> = {
+  'after-crash': (_, { component }) =>
+    `Read what it logged before the crash${logCommand(component)}. The process that replaced it starts afresh, so check that one in a few hours.`,
+  'compare-later': () =>
+    'To see whether it grows, measure it every ten minutes for an hour, with `date` before each, and analyze those together.',
+  'fetch-processes': () =>
+    'To see what each process holds, analyze the output of `free -h; ps aux` on the node.',
+  'fetch-profiles': (_, { component }) => `To name the cause, ${profileSteps(component)}.`,
+  'fetch-whole': ({ of }, { component, node }) => {
+    if (of === 'table') {
+      return 'Give the profile itself, or every row of `go tool pprof -top -sample_index=inuse_space FILE`.';
+    }
+    return component.id === 'kubelet'
+      ? `Give the whole of it, or run ${captureCommands(node)}.`
+      : 'Give the whole of it.';
+  },
+};
 
 function logCommand({ id, name }: Component): string {
   if (id === 'kubelet') return ', with `journalctl -u kubelet`';

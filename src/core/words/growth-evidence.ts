@@ -1,41 +1,27 @@
-import type { GrowthEvidence, Note } from '../node/evidence.ts';
+import type { GrowthEvidence } from '../node/evidence.ts';
 import type { SignalName } from '../node/symptom.ts';
 import { DAY_MS, formatBytes, formatDuration, plural } from '../node/units.ts';
 import { SIGNAL_LABELS, capitalised, levelText, siteName } from './phrases.ts';
+import type { Topic, Wording } from './wording.ts';
 
 type Of<Kind> = Extract<GrowthEvidence, { kind: Kind }>;
 
-export function growthNote(evidence: GrowthEvidence, noun: string): Note {
-  const code = evidence.kind === 'trend' ? `${evidence.signal}-trend` : evidence.kind;
-  return { code, text: textOf(evidence, noun) };
-}
-
-function textOf(evidence: GrowthEvidence, noun: string): string {
-  switch (evidence.kind) {
-    case 'trend':
-      return trendText(evidence);
-    case 'repeated-trend': {
-      const { signal, runs, perDay } = evidence;
-      return `The last ${runs} ${noun} processes each gained about ${amountOf(signal, perDay)} a day. Restarts hide the growth, and do not end it.`;
-    }
-    case 'retained': {
-      const { from, to, levelForMs } = evidence;
-      return `RSS went from ${formatBytes(from)} to ${formatBytes(to)}, and has been about level for ${formatDuration(levelForMs)}.`;
-    }
-    case 'proved-elsewhere':
-      return `Profiles of ${plural(evidence.nodes, 'other node')} show this leak, in ${siteName(evidence.site)}.`;
-    case 'grows-with-age':
-      return ageText(evidence, noun);
-    case 'excess': {
-      const { signal, amount, ageMs, syncs } = evidence;
-      const age =
-        formatDuration(ageMs) + (syncs === null ? '' : ` and ${plural(syncs, 'pod sync')}`);
-      return amount > 0
-        ? `After ${age}, this one has about ${amountOf(signal, amount)} more than its pods explain.`
-        : `After ${age}, this one is too young to show it clearly.`;
-    }
-  }
-}
+export const GROWTH_EVIDENCE: Wording<GrowthEvidence> = {
+  trend: trendText,
+  'grows-with-age': ageText,
+  'repeated-trend': ({ signal, runs, perDay }, { component }) =>
+    `The last ${runs} ${component.noun} processes each gained about ${amountOf(signal, perDay)} a day. Restarts hide the growth, and do not end it.`,
+  retained: ({ from, to, levelForMs }) =>
+    `RSS went from ${formatBytes(from)} to ${formatBytes(to)}, and has been about level for ${formatDuration(levelForMs)}.`,
+  'proved-elsewhere': ({ nodes, site }) =>
+    `Profiles of ${plural(nodes, 'other node')} show this leak, in ${siteName(site)}.`,
+  excess: ({ signal, amount, ageMs, syncs }) => {
+    const age = formatDuration(ageMs) + (syncs === null ? '' : ` and ${plural(syncs, 'pod sync')}`);
+    return amount > 0
+      ? `After ${age}, this one has about ${amountOf(signal, amount)} more than its pods explain.`
+      : `After ${age}, this one is too young to show it clearly.`;
+  },
+};
 
 /** The steady growth is the whole rise if it is within this share of it. */
 const AGREEMENT = 0.1;
@@ -61,12 +47,12 @@ function spanText(spanMs: number): string {
     : formatDuration(spanMs);
 }
 
-function ageText(evidence: Of<'grows-with-age'>, noun: string): string {
+function ageText(evidence: Of<'grows-with-age'>, { component }: Topic): string {
   const { signal, version, nodes, perDay, freeVersions, isOnePool } = evidence;
   const where = (version === null ? '' : ` on ${version}`) + (isOnePool ? ' in some pools' : '');
   const others = freeVersions.length > 0 ? `; those on ${freeVersions.join(' or ')} do not` : '';
   return (
-    `${capitalised(noun)}s${where} gain about ${amountOf(signal, perDay)} a day${others}. ` +
+    `${capitalised(component.noun)}s${where} gain about ${amountOf(signal, perDay)} a day${others}. ` +
     `That is judged from the sizes and ages of ${plural(nodes, 'node')}.`
   );
 }

@@ -1,9 +1,9 @@
-import type { Missing, Note, QuotedNote } from '../node/evidence.ts';
+import type { Missing, Note } from '../node/evidence.ts';
 import type { Gap } from '../node/snapshot.ts';
 import { formatDuration, plural } from '../node/units.ts';
-import type { Topic } from './evidence.ts';
-import { fileNoteText, isFileNote } from './files.ts';
+import { FILE_NOTES } from './files.ts';
 import { captureCommands } from './phrases.ts';
+import { type Topic, worded, type Wording } from './wording.ts';
 
 const PART_NAMES: Readonly<Record<Gap['part'], string>> = {
   node: 'Node object',
@@ -16,39 +16,30 @@ const PART_NAMES: Readonly<Record<Gap['part'], string>> = {
   pods: 'list of pods',
 };
 
-export function missingNote(missing: Missing, about: Topic): Note {
-  if (missing.kind === 'quoted') return { code: missing.code, text: missing.text };
-  const text = textOf(missing, about);
-  if (missing.kind === 'gap') return { code: missing.problem.code, text };
-  return { code: missing.kind, text };
-}
+const MISSING: Wording<Missing> = {
+  ...FILE_NOTES,
+  quoted: ({ text }) => text,
+  gap: ({ parts, problem }) =>
+    `No ${parts.map((part) => PART_NAMES[part]).join(' or ')}. ${problem.cause} ${problem.next}`,
+  'no-profile': ({ basis }, { node }) =>
+    `This verdict had no heap profile and rests on ${basis === 'metrics' ? 'the metrics' : 'goroutines'}. For one, run ${captureCommands(node)}.`,
+  'no-goroutine-profile': () => 'No goroutine profile, so leaked goroutines cannot be traced.',
+  'no-metrics': () => 'No metrics, so no RSS or sync count.',
+  'no-history': ({ readings, spanMs }) =>
+    `Too little history of this process for a trend or a forecast: that takes ${plural(readings, 'reading')} over ${formatDuration(spanMs)}.`,
+  'no-go-metrics': () => "No figure for Go's heap, so RSS stands in for it.",
+  'no-pod-count': () => 'No pod count, so a well-filled node is allowed for.',
+  'no-node-memory': () => "No figure for the node's available memory.",
+  'estimated-node-memory': () =>
+    'Prometheus has no figure for the whole node, so its available memory is estimated from its capacity, its pods and its kubelet.',
+  'no-runtime-group': () =>
+    "The kubelet does not report the container runtime's memory, so it counts as not accounted for. Its flag `--runtime-cgroups=/system.slice/containerd.service` adds it.",
+  'old-node-memory': ({ ageMs }) =>
+    `The node's available memory is worked out from a measurement of ${formatDuration(ageMs)} ago.`,
+};
 
-function textOf(missing: Exclude<Missing, QuotedNote>, { node }: Topic): string {
-  if (isFileNote(missing)) return fileNoteText(missing);
-  switch (missing.kind) {
-    case 'gap': {
-      const { parts, problem } = missing;
-      return `No ${parts.map((part) => PART_NAMES[part]).join(' or ')}. ${problem.cause} ${problem.next}`;
-    }
-    case 'no-profile':
-      return `This verdict had no heap profile and rests on ${missing.basis === 'metrics' ? 'the metrics' : 'goroutines'}. For one, run ${captureCommands(node)}.`;
-    case 'no-goroutine-profile':
-      return 'No goroutine profile, so leaked goroutines cannot be traced.';
-    case 'no-metrics':
-      return 'No metrics, so no RSS or sync count.';
-    case 'no-history':
-      return `Too little history of this process for a trend or a forecast: that takes ${plural(missing.readings, 'reading')} over ${formatDuration(missing.spanMs)}.`;
-    case 'no-go-metrics':
-      return "No figure for Go's heap, so RSS stands in for it.";
-    case 'no-pod-count':
-      return 'No pod count, so a well-filled node is allowed for.';
-    case 'no-node-memory':
-      return "No figure for the node's available memory.";
-    case 'estimated-node-memory':
-      return 'Prometheus has no figure for the whole node, so its available memory is estimated from its capacity, its pods and its kubelet.';
-    case 'no-runtime-group':
-      return "The kubelet does not report the container runtime's memory, so it counts as not accounted for. Its flag `--runtime-cgroups=/system.slice/containerd.service` adds it.";
-    case 'old-node-memory':
-      return `The node's available memory is worked out from a measurement of ${formatDuration(missing.ageMs)} ago.`;
-  }
+export function missingNote(missing: Missing, about: Topic): Note {
+  const text = worded(MISSING, missing, about);
+  if (missing.kind === 'quoted') return { code: missing.code, text };
+  return { code: missing.kind === 'gap' ? missing.problem.code : missing.kind, text };
 }
