@@ -42,7 +42,6 @@ const StatementPartSchema = z.object({
   bytes: z.number(),
   changeBytes: z.number().nullable(),
 });
-export type StatementPart = Readonly<z.infer<typeof StatementPartSchema>>;
 
 /** The latest account beside an earlier one. `--json` prints it as it is. */
 export const StatementSchema = z.object({

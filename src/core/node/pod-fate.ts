@@ -1,4 +1,4 @@
-import { uniqWith } from 'es-toolkit/array';
+import { uniqBy, uniqWith } from 'es-toolkit/array';
 import * as z from 'zod';
 import { groupBy } from './group-by.ts';
 import { NodeCauseSchema } from './node-cause.ts';
@@ -56,11 +56,8 @@ export function isOfWorkload(workload: string | undefined, name: PodName): boole
 export function mergeFates(accounts: readonly PodFate[]): PodFate[] {
   return [...groupBy(accounts, ({ pod }) => pod).values()].map((same) => {
     const all = mergePlaced(same.flatMap(({ incidents }) => incidents));
-    const latest = [...groupBy(all, ({ kind }) => kind).values()].map((ofKind) =>
-      ofKind.reduce((a, b) => (timeOf(b) > timeOf(a) ? b : a)),
-    );
     const node = same.find((account) => account.node !== null)?.node ?? null;
-    return { ...same[0], node, incidents: latest.sort((a, b) => timeOf(b) - timeOf(a)) };
+    return { ...same[0], node, incidents: uniqBy(all, ({ kind }) => kind) };
   });
 }
 

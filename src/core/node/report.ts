@@ -106,7 +106,7 @@ interface HasComponents<T> {
   readonly components: readonly [T, ...T[]];
 }
 
-export function mapComponents<T, U>(
+function mapComponents<T, U>(
   { components: [first, ...rest] }: HasComponents<T>,
   change: (component: T) => U,
 ): [U, ...U[]] {

@@ -20,9 +20,7 @@ export function accountTitle(
   capacityBytes: number | null,
 ): string {
   const of = capacityBytes === null ? '' : ` of ${formatBytes(capacityBytes)}`;
-  const change =
-    changeSeconds === null ? '' : `, and the change in ${spanText(changeSeconds * SECOND_MS)}`;
-  return `Working sets: ${formatBytes(usedBytes)}${of}${change}`;
+  return `Working sets: ${formatBytes(usedBytes)}${of}${changeClause(changeSeconds)}`;
 }
 
 /** Empty unless the account is older than the verdict that it is shown with. */
@@ -31,8 +29,10 @@ export function accountAge(account: Statement, observedAt: string | null): strin
   return ageMs > MINUTE_MS ? ` (as of ${formatDuration(ageMs)} ago)` : '';
 }
 
-function spanText(ms: number): string {
-  return Math.abs(ms - 24 * HOUR_MS) <= 2 * HOUR_MS ? 'a day' : formatDuration(ms);
+function changeClause(seconds: number | null): string {
+  if (!seconds) return '';
+  const ms = seconds * SECOND_MS;
+  return `, and the change in ${Math.abs(ms - 24 * HOUR_MS) <= 2 * HOUR_MS ? 'a day' : formatDuration(ms)}`;
 }
 
 export function accountTable({ parts }: Statement): string[] {
@@ -41,8 +41,7 @@ export function accountTable({ parts }: Statement): string[] {
 }
 
 export function holdersTitle({ changeSeconds }: Holders, isPast: boolean): string {
-  const change = changeSeconds ? `, and the change in ${spanText(changeSeconds * SECOND_MS)}` : '';
-  return (isPast ? 'Largest holders at the time' : 'Largest holders') + change;
+  return (isPast ? 'Largest holders at the time' : 'Largest holders') + changeClause(changeSeconds);
 }
 
 interface Row {

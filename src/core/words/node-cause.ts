@@ -10,8 +10,8 @@ import {
 import type { PodFacts } from '../node/pod-facts.ts';
 import { blamedOf, type NodeBrief, type NodeReport } from '../node/report.ts';
 import { stemOf } from '../node/system-pods.ts';
-import { formatBytes, formatPercent, plural, SECOND_MS, truncate } from '../node/units.ts';
-import { backticked, capitalised, evictionsText, HOST_COMMANDS, runtimeUnit } from './phrases.ts';
+import { formatBytes, formatPercent, plural, truncate } from '../node/units.ts';
+import { backticked, capitalised, forecastText, HOST_COMMANDS, runtimeUnit } from './phrases.ts';
 import { runtimeRemedy } from './remedies.ts';
 
 /** As a subject, and as a table's row. A holder's own name takes their place where `isNamed`. */
@@ -78,9 +78,7 @@ function evictedClause(problem: ProblemOf<'pods-evicted'>, cause: NodeCause): st
 }
 
 export function growthText({ growth }: ProblemOf<'filling' | 'nearly-full'>): string {
-  return growth
-    ? evictionsText(growth.earliestSeconds * SECOND_MS, growth.latestSeconds * SECOND_MS)
-    : '';
+  return growth ? forecastText(growth) : '';
 }
 
 /** Whether the shortage has cost a pod, so that its figures are from before that. */

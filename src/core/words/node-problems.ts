@@ -1,4 +1,3 @@
-import type { Note } from '../node/evidence.ts';
 import {
   hasProblem,
   type NodeProblem,
@@ -20,7 +19,7 @@ import { growthText, shortageClause } from './node-cause.ts';
 import { backticked, capitalised, HOST_COMMANDS, runtimeUnit, safeName } from './phrases.ts';
 
 /** A clause for a headline, after the node's name: "the node is short of memory". */
-export function problemClause(problem: NodeProblem): string {
+function problemClause(problem: NodeProblem): string {
   switch (problem.code) {
     case 'runtime-down':
       return `${problem.runtime ?? 'the container runtime'} ${problem.isReported ? 'is down' : 'is not answering'}`;
@@ -78,10 +77,6 @@ export function problemClauses(node: NodeBrief, clauseOf = problemClause): strin
     explained && shortageAmong([each]) ? explained : clauseOf(each),
   );
   return [...new Set(clauses)];
-}
-
-export function problemNote(problem: NodeProblem): Note {
-  return { code: problem.code, text: problemText(problem) };
 }
 
 export function problemText(problem: NodeProblem): string {

@@ -1,5 +1,5 @@
-import type { Forecast } from '../node/diagnosis.ts';
 import type { MemoryUser } from '../node/node-memory.ts';
+import type { NodeForecast } from '../node/node-problem.ts';
 import type { ProfileName } from '../node/profile.ts';
 import type { KnownBug, SignalName } from '../node/symptom.ts';
 import type { Component } from '../node/target.ts';
@@ -59,7 +59,7 @@ export function durationRange(fromMs: number, toMs: number): string {
 }
 
 /** The one wording of a forecast. Its range starts at zero where free memory was not measured. */
-export function forecastText({ earliestSeconds, latestSeconds }: Forecast): string {
+export function forecastText({ earliestSeconds, latestSeconds }: NodeForecast): string {
   return evictionsText(earliestSeconds * SECOND_MS, latestSeconds * SECOND_MS);
 }
 

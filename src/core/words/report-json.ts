@@ -10,7 +10,7 @@ import { adviceNote } from './advice.ts';
 import { evidenceNote } from './evidence.ts';
 import { missingNote } from './missing.ts';
 import { causeText } from './node-cause.ts';
-import { problemNote } from './node-problems.ts';
+import { problemText } from './node-problems.ts';
 import { plainTitleOf, summaryText } from './summary.ts';
 
 /** A report in words. `--json` prints it as it is, so every field is public. */
@@ -101,7 +101,8 @@ export function reportJson(report: NodeReport): ReportJson {
     upgradeTo: kubelet.upgradeTo,
     runtime: report.runtime,
     nodeProblems: report.problems.map((problem) => ({
-      ...problemNote(problem),
+      code: problem.code,
+      text: problemText(problem),
       severity: problem.severity,
     })),
     others: othersOf(report).map(otherJson),

@@ -72,7 +72,7 @@ export interface Section {
   readonly sentences: readonly Sentence[];
 }
 
-const BRIEF = { problems: 4, components: 2, advice: 1, evidence: 1, holders: 4 };
+const BRIEF = { problems: 4, components: 2, advice: 1, holders: 4 };
 
 /** All that follows the headline. A `brief` list is for a phone, and leaves the rest to Details. */
 export function sectionsOf(report: NodeReport, length: 'brief' | 'full'): Section[] {
@@ -284,7 +284,7 @@ function accountSection(report: NodeReport, isBrief = false): Section | null {
   };
 }
 
-export function kubeletFigures(report: NodeReport): Sentence[] {
+function kubeletFigures(report: NodeReport): Sentence[] {
   const { rssBytes, peerRssBytes, growth, forecast, verdict } = kubeletOf(report);
   const { capacityBytes } = report.memory;
   const sentences: Sentence[] = [];
@@ -305,27 +305,19 @@ export function kubeletFigures(report: NodeReport): Sentence[] {
 
 /** The plain figures are in the message already, and a healthy verdict needs no reasons. */
 function whySection(kubelet: Diagnosis): Section | null {
-  const reasons = evidenceTexts(kubelet, ({ kind }, at) =>
-    kubelet.verdict === 'unknown'
-      ? kind === 'last-leak'
-      : at < BRIEF.evidence && kind !== 'measured',
-  ).slice(0, BRIEF.evidence);
-  if (kubelet.verdict === 'healthy' || reasons.length === 0) return null;
-  return {
-    id: 'evidence',
-    sentences: [[label('Why: '), ...reasons.flatMap((text) => [' ', text]).slice(1)]],
-  };
+  const [reason] = evidenceTexts(kubelet, ({ kind }, at) =>
+    kubelet.verdict === 'unknown' ? kind === 'last-leak' : at === 0 && kind !== 'measured',
+  );
+  if (kubelet.verdict === 'healthy' || !reason) return null;
+  return { id: 'evidence', sentences: [[label('Why: '), reason]] };
 }
 
 function evidenceSection(report: NodeReport): Section {
   const kubelet = kubeletOf(report);
   const title =
     othersOf(report).length > 0 ? `Evidence on ${componentName(kubelet.component)}` : 'Evidence';
-  return list(
-    'evidence',
-    title,
-    evidenceTexts(kubelet, ({ kind }) => kind !== 'grew-with-pods'),
-  );
+  const texts = evidenceTexts(kubelet, ({ kind }) => kind !== 'grew-with-pods');
+  return list('evidence', title, texts);
 }
 
 function whereSection({ leak }: Diagnosis): Section {

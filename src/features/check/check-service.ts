@@ -1,26 +1,18 @@
-import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import type { Verdict } from '../../core/node/diagnosis.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
 import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
 import { formatDuration } from '../../core/node/units.ts';
-import type { Access } from '../../platform/access/access.ts';
 import type { Actor } from '../../platform/access/actor.ts';
-import type { Config } from '../../platform/config/types.ts';
-import type { Clock } from '../../platform/system/clock.ts';
+import type { Services } from '../../platform/feature.ts';
 import {
   type Assessment,
-  type Checker,
   type Departed,
   findCalled,
   type FoundNode,
-  type HistoryService,
-  type LeakProfiles,
   locate,
   type Located,
   namesOf,
-  type NodeRepository,
+  type NodesFeature,
   PROFILES_KEPT_MS,
-  type RecallPod,
   type ReportInput,
   reportInputOf,
   resolveKey,
@@ -30,23 +22,11 @@ import {
   type Sought,
   type WriteUp,
 } from '../nodes/index.ts';
-import type { Offer, Offers, RestartProfiles } from '../restarts/index.ts';
+import type { Offer, RestartsFeature } from '../restarts/index.ts';
 
-export interface CheckServiceParts {
-  readonly config: Pick<Config, 'SHARE_PROFILES'>;
-  readonly access: Access;
-  readonly checker: Checker;
-  readonly nodes: NodeRepository;
-  readonly offers: Offers;
-  readonly catalogue: Catalogue;
-  readonly leakProfiles: LeakProfiles;
-  readonly restartProfiles: RestartProfiles;
-  readonly recallPod: RecallPod;
-  readonly history: Pick<HistoryService, 'reader'>;
-  readonly clock: Clock;
-  /** Hears of each verdict that someone asked for. */
-  readonly onVerdict: (cluster: string, verdict: Verdict) => void;
-}
+type CheckServiceParts = Pick<Services, 'config' | 'access' | 'catalogue' | 'metrics' | 'clock'> &
+  Pick<NodesFeature, 'nodes' | 'checker' | 'history' | 'leakProfiles' | 'recallPod'> &
+  Pick<RestartsFeature, 'offers' | 'restartProfiles'>;
 
 export interface CheckAnswer extends Sought {
   /** Set if it is one node, and that exists. Without a leak there is no offer. */
@@ -194,7 +174,7 @@ export class CheckService {
 
   async #check(found: FoundNode): Promise<Assessment> {
     const assessment = await this.#parts.checker.check(found);
-    this.#parts.onVerdict(found.cluster.name, kubeletOf(assessment.report).verdict);
+    this.#parts.metrics.countVerdict(found.cluster.name, kubeletOf(assessment.report).verdict);
     return assessment;
   }
 }

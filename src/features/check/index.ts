@@ -43,7 +43,6 @@ export function startCheck(
   { offers, restartProfiles }: RestartsFeature,
   drawReport: DrawReport,
 ): CheckUses {
-  const onVerdict = metrics.countVerdict;
   const checks = new CheckService({
     config,
     catalogue,
@@ -55,7 +54,7 @@ export function startCheck(
     recallPod,
     offers,
     restartProfiles,
-    onVerdict,
+    metrics,
     clock,
   });
   return { checks, history, drawReport };

@@ -2,13 +2,11 @@ import * as z from 'zod';
 import { problemOf } from '../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../core/node/units.ts';
 import { isFromTheFuture } from '../../core/time/clock-jump.ts';
-import type { Config } from '../../platform/config/types.ts';
+import type { Services } from '../../platform/feature.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Rendering } from '../../platform/slack/message.ts';
-import type { Messages, MessagesOf } from '../../platform/slack/messages.ts';
-import type { Clock } from '../../platform/system/clock.ts';
-import type { Log } from '../../platform/system/log.ts';
+import type { MessagesOf } from '../../platform/slack/messages.ts';
 import type { Offers } from '../restarts/index.ts';
 import type { ClusterView, ClusterViews, PastRestart } from '../sweep/index.ts';
 import { viewWithOffers, withOffers } from './digest-offers.ts';
@@ -21,15 +19,11 @@ import { tableUpload } from './views/digest.ts';
 /** How late a digest can be. */
 const TICK_MS = 10 * SECOND_MS;
 
-export interface DigestSenderParts {
-  readonly config: Pick<Config, 'SWEEP_INTERVAL'>;
+interface DigestSenderParts extends Pick<Services, 'config' | 'messages' | 'clock' | 'log'> {
   readonly tables: DigestTables;
   readonly subscriptions: Subscriptions;
   readonly views: ClusterViews;
   readonly offers: Offers;
-  readonly messages: Messages;
-  readonly clock: Clock;
-  readonly log: Log;
 }
 
 export interface DigestScope {

@@ -1,9 +1,7 @@
 import { attempt, ProblemError } from '../../core/node/problem.ts';
-import type { Access } from '../../platform/access/access.ts';
 import type { Actor, Person } from '../../platform/access/actor.ts';
-import type { Config } from '../../platform/config/types.ts';
+import type { Services } from '../../platform/feature.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock.ts';
 import type { Offers } from '../restarts/index.ts';
 import type { ClusterViews } from '../sweep/index.ts';
 import { type DigestWithOffers, withOffers } from './digest-offers.ts';
@@ -13,14 +11,11 @@ import { buildDigest } from './rules/digest.ts';
 import { parseOrder } from './rules/subscription.ts';
 import type { Subscriptions } from './subscriptions.ts';
 
-export interface FleetServiceParts {
-  readonly config: Pick<Config, 'DIGEST_TIMEZONE'>;
-  readonly access: Access;
+interface FleetServiceParts extends Pick<Services, 'config' | 'access' | 'clock'> {
   readonly views: ClusterViews;
   readonly offers: Offers;
   readonly digests: DigestSender;
   readonly subscriptions: Subscriptions;
-  readonly clock: Clock;
 }
 
 /** The part of the fleet that someone asks about. Null stands for all that they may see. */

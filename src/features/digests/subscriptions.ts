@@ -69,12 +69,11 @@ export class Subscriptions {
     }));
   }
 
-  /** Says whether the channel had asked for one. */
-  unsubscribe(channel: string): Promise<boolean> {
-    return this.#records.update('all', (current) => {
-      const value = withoutOrderOf(channel, current);
-      return { value, result: value.length < (current?.length ?? 0) };
-    });
+  unsubscribe(channel: string): Promise<void> {
+    return this.#records.update('all', (current) => ({
+      value: withoutOrderOf(channel, current),
+      result: undefined,
+    }));
   }
 
   /** Moves on to the next run after `nowMs`, however many were missed before it. */

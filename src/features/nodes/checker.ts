@@ -1,17 +1,11 @@
-import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
-import { type Jobs, newsJobName } from '../../platform/jobs/jobs.ts';
-import type { Clock } from '../../platform/system/clock.ts';
+import type { Services } from '../../platform/feature.ts';
+import { newsJobName } from '../../platform/jobs/jobs.ts';
 import { assess, type Assessment } from './assess.ts';
 import type { FoundNode } from './locate/node-lists.ts';
 import type { Repository } from './node-repository.ts';
 import { fullProbe } from './probes.ts';
 
-export interface CheckerParts {
-  readonly catalogue: Catalogue;
-  readonly nodes: Repository;
-  readonly jobs: Pick<Jobs, 'nudge'>;
-  readonly clock: Clock;
-}
+type CheckerParts = Pick<Services, 'catalogue' | 'jobs' | 'clock'> & { readonly nodes: Repository };
 
 /** Assesses one live node with profiles. A changed verdict wakes the job that updates metrics and alerts. */
 export class Checker {

@@ -1,20 +1,15 @@
 import { byTime, type HistoryEntry } from '../../core/node/timeline.ts';
-import type { Access } from '../../platform/access/access.ts';
 import type { Actor } from '../../platform/access/actor.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
+import type { Services } from '../../platform/feature.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { AuditLog } from '../../platform/store/audit-log.ts';
 import { type Resolution, resolveNode } from './locate/resolve-node.ts';
 import type { Timeline } from './timeline.ts';
 
 /** More than a message shows, since the view leaves out some kinds of entry. */
 const AUDIT_ENTRIES_READ = 100;
 
-export interface HistoryParts {
-  readonly access: Access;
-  readonly audit: AuditLog;
-  readonly timeline: Timeline;
-}
+type HistoryParts = Pick<Services, 'access' | 'audit'> & { readonly timeline: Timeline };
 
 export type History =
   | {

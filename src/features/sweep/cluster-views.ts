@@ -1,12 +1,8 @@
 import pTimeout from 'p-timeout';
-import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { hasCode, problemOf } from '../../core/node/problem.ts';
 import { MINUTE_MS } from '../../core/node/units.ts';
-import type { Config } from '../../platform/config/types.ts';
-import type { Jobs } from '../../platform/jobs/jobs.ts';
+import type { Services } from '../../platform/feature.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { AuditLog } from '../../platform/store/audit-log.ts';
-import type { Clock } from '../../platform/system/clock.ts';
 import { briefsOf, type NodeRepository } from '../nodes/index.ts';
 import { lastSweep, type SweepSummary, type SweepTables } from './records/tables.ts';
 import { asOf, type ClusterView, type PastRestart, remarksOn } from './rules/cluster-view.ts';
@@ -23,16 +19,14 @@ const NOT_SWEPT = {
   next: 'Ask again in a minute.',
 };
 
-export interface ClusterViewParts {
-  readonly config: Pick<Config, 'SWEEP_INTERVAL' | 'SWEEP_MAX_PROFILES'>;
+interface ClusterViewParts extends Pick<
+  Services,
+  'config' | 'catalogue' | 'jobs' | 'audit' | 'clock'
+> {
   readonly tables: SweepTables;
   readonly nodes: NodeRepository;
-  readonly jobs: Pick<Jobs, 'runNow'>;
   /** Throws why the store takes no writes. */
   readonly probeStore: () => Promise<void>;
-  readonly audit: AuditLog;
-  readonly catalogue: Catalogue;
-  readonly clock: Clock;
 }
 
 /** A cluster as it is, by the last sweep or by a new one. What goes wrong is part of the view. */

@@ -46,25 +46,19 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
     name: 'nodes',
     help: 'Nodes by the latest verdict on their kubelet.',
     labels: ['verdict'],
-    samples: (sweep) =>
-      Object.entries(sweep?.measuredAtMs ? sweep.counts : {}).map(([verdict, count]) => [
-        { verdict },
-        count,
-      ]),
+    samples: (sweep) => countsBy('verdict', sweep?.measuredAtMs ? sweep.counts : {}),
   },
   {
     name: 'nodes_with_problem',
     help: 'Nodes that are NotReady, under pressure or the like, by the code of the problem.',
     labels: ['problem'],
-    samples: (sweep) =>
-      Object.entries(sweep?.problems ?? {}).map(([problem, count]) => [{ problem }, count]),
+    samples: (sweep) => countsBy('problem', sweep?.problems),
   },
   {
     name: 'nodes_with_other_leak',
     help: 'Nodes on which something other than the kubelet leaks: runtime, pod or unaccounted.',
     labels: ['component'],
-    samples: (sweep) =>
-      Object.entries(sweep?.otherLeaks ?? {}).map(([component, count]) => [{ component }, count]),
+    samples: (sweep) => countsBy('component', sweep?.otherLeaks),
   },
   {
     name: 'affected_nodes',
@@ -97,6 +91,10 @@ const FLEET_GAUGES: readonly FleetGauge[] = [
       ]),
   },
 ];
+
+function countsBy(label: string, counts: Readonly<Record<string, number>> = {}): Sample[] {
+  return Object.entries(counts).map(([value, count]) => [{ [label]: value }, count]);
+}
 
 /** They are read from the store for each scrape, so every replica serves the same figures. */
 export function registerFleetGauges(registry: Registry, parts: FleetGaugeParts): void {

@@ -24,23 +24,14 @@ export function plotFrame(
   const font = { fill: COLOURS.muted, 'font-size': 15 };
   const axes = [
     ...sizes.flatMap(({ value, text }) => [
-      line(
-        [
-          [PLOT.left, y(value)],
-          [PLOT.right, y(value)],
-        ],
-        { stroke: COLOURS.grid },
-      ),
+      segment([PLOT.left, y(value)], [PLOT.right, y(value)], { stroke: COLOURS.grid }),
       label(text, { ...font, x: PLOT.left - 10, y: y(value) + 5, 'text-anchor': 'end' }),
     ]),
     ...timeTicks(fromMs, toMs).flatMap(({ value, text }) => [
-      line(
-        [
-          [x(value), PLOT.bottom],
-          [x(value), PLOT.bottom + 6],
-        ],
-        { stroke: COLOURS.muted, 'stroke-width': 1.5 },
-      ),
+      segment([x(value), PLOT.bottom], [x(value), PLOT.bottom + 6], {
+        stroke: COLOURS.muted,
+        'stroke-width': 1.5,
+      }),
       label(text, { ...font, x: x(value), y: PLOT.bottom + 26, 'text-anchor': 'middle' }),
     ]),
     label('UTC', { ...font, x: MARGIN, y: PLOT.bottom + 26 }),
@@ -48,7 +39,13 @@ export function plotFrame(
   return { scale: { x, y }, axes };
 }
 
-export function line(corners: readonly (readonly [number, number])[], style: object): string {
+type Corner = readonly [x: number, y: number];
+
+export function segment(from: Corner, to: Corner, style: object): string {
+  return line([from, to], style);
+}
+
+export function line(corners: readonly Corner[], style: object): string {
   const points = corners.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(' ');
   return element('polyline', { points, fill: 'none', 'stroke-linejoin': 'round', ...style });
 }

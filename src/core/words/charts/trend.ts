@@ -2,7 +2,7 @@ import type { Forecast } from '../../node/diagnosis.ts';
 import { isSameProcess, type Reading } from '../../node/reading.ts';
 import { formatBytes, formatDuration, plural, SECOND_MS } from '../../node/units.ts';
 import { forecastText } from '../phrases.ts';
-import { HEIGHT, line, PLOT, plotFrame, type Scale } from './plot.ts';
+import { HEIGHT, line, PLOT, plotFrame, type Scale, segment } from './plot.ts';
 import { COLOURS, element, label, MARGIN, type Picture, sheet } from './svg.ts';
 
 export type TrendPoint = Pick<Reading, 'atMs' | 'processStartMs' | 'rssBytes' | 'liveHeapBytes'>;
@@ -105,13 +105,7 @@ function restartMarks(runs: readonly TrendPoint[][], { x }: Scale): string[] {
     const { atMs = 0, processStartMs } = point ?? {};
     // The start time is on the node's clock, which may disagree with the readings around it.
     const at = x(Math.min(atMs, Math.max(processStartMs ?? atMs, runs[index]?.at(-1)?.atMs ?? 0)));
-    const mark = line(
-      [
-        [at, PLOT.top - 4],
-        [at, PLOT.bottom],
-      ],
-      RESTART,
-    );
+    const mark = segment([at, PLOT.top - 4], [at, PLOT.bottom], RESTART);
     if (at - labelledX < 64) return mark;
     labelledX = at;
     const font = { fill: COLOURS.muted, 'font-size': 15, 'text-anchor': 'middle' };
@@ -129,21 +123,15 @@ function forecastMarks(
   );
   const marks = [
     line([now, fast, [slow[0], fast[1]], slow], { fill: COLOURS.leak, 'fill-opacity': '0.12' }),
-    line([now, fast], FORECAST),
-    line([now, slow], FORECAST),
+    segment(now, fast, FORECAST),
+    segment(now, slow, FORECAST),
   ];
   const level = y(evictionRssBytes);
   if (level < PLOT.top) return marks;
   const font = { fill: COLOURS.leak, 'font-weight': 'bold', 'text-anchor': 'end' };
   return [
     ...marks,
-    line(
-      [
-        [PLOT.left, level],
-        [PLOT.right, level],
-      ],
-      { stroke: COLOURS.leak, 'stroke-width': 1.5 },
-    ),
+    segment([PLOT.left, level], [PLOT.right, level], { stroke: COLOURS.leak, 'stroke-width': 1.5 }),
     label(`pods are evicted at ${formatBytes(evictionRssBytes)}`, {
       x: PLOT.right,
       y: level - 8,
@@ -171,13 +159,7 @@ function legend(hasHeap: boolean, hasForecast: boolean): string[] {
   return keys.map(({ name, style }, index) => {
     const x = MARGIN + index * 150;
     return (
-      line(
-        [
-          [x, 91],
-          [x + 36, 91],
-        ],
-        style,
-      ) + label(name, { x: x + 44, y: 96, 'font-size': 15 })
+      segment([x, 91], [x + 36, 91], style) + label(name, { x: x + 44, y: 96, 'font-size': 15 })
     );
   });
 }

@@ -57,15 +57,14 @@ export function digestView(
   grants: readonly StandingReport[] = [],
 ): View {
   const headline = headlineOf(digest);
+  const troubled = nodesWhere(digest.views, ({ problems }) => problems.length > 0);
   const head = paragraph(
     ...openingLines(digest, headline),
-    ...troubleLines(troubledNodes(digest.views), MAX_TROUBLED),
+    ...troubleLines(troubled, MAX_TROUBLED),
     digest.changes && changesLine(digest.changes, digest.views.length === 1),
     restartsLine(digest.restarts),
     ...grants.slice(0, MAX_GRANTS).map(standingLine),
-    grants.length > MAX_GRANTS
-      ? [`and ${plural(grants.length - MAX_GRANTS, 'more standing approval')}`]
-      : null,
+    moreLine(grants.length - MAX_GRANTS, 'standing approval'),
   );
   const tail = [
     ...digest.upgrades.slice(0, 2).map(upgradeBlock),
@@ -113,6 +112,10 @@ function silenceLine({ cluster, nodes }: CauseGroup, all: readonly SilentLeak[])
   return nodes.length === 1
     ? [`These figures are from its last answer, ${age} ago.`]
     : [`${formatCount(silent.length)} of them stopped answering, up to ${age} ago.`];
+}
+
+function moreLine(hidden: number, noun: string): Line | null {
+  return hidden > 0 ? [`and ${plural(hidden, `more ${noun}`)}`] : null;
 }
 
 function textLength(blocks: unknown): number {
@@ -184,11 +187,10 @@ function affectedBlock({ affected }: Digest): AnyBlock | null {
 function upgradeBlock({ cluster, symptom, versions }: Upgrade): AnyBlock | null {
   // The oldest and the newest versions are the two ends of the upgrade.
   const shown = versions.length <= 5 ? versions : [...versions.slice(0, 2), ...versions.slice(-3)];
-  const hidden = versions.length - shown.length;
   return paragraph(
     [bold(`The fix, by version, in ${cluster}`), ' (', ...sentence(titleOf(symptom)), ')'],
     ...shown.map(({ version, ...proof }) => [code(versionName(version)), ` ${proofText(proof)}`]),
-    hidden === 0 ? null : [`and ${plural(hidden, 'more version')}`],
+    moreLine(versions.length - shown.length, 'version'),
   );
 }
 
@@ -206,17 +208,16 @@ function nodesWhere(
     .sort(troubledFirst);
 }
 
-function troubledNodes(views: readonly ClusterView[]): NodeBrief[] {
-  return nodesWhere(views, ({ problems }) => problems.length > 0);
+/** It goes without saying that a node's line is about its kubelet. */
+function nameWith(node: NodeBrief, about: ComponentBrief | undefined): Line {
+  if (!about || about === kubeletOf(node)) return nodeName(node.node);
+  return [...nodeName(node.node), ` (${componentName(about.component)})`];
 }
 
 function suspectsLine(views: readonly ClusterView[]): Line | null {
   const isSuspect = ({ verdict }: ComponentBrief): boolean => verdict === 'suspect';
   const suspects = nodesWhere(views, (status) => status.components.some(isSuspect));
-  const show = (status: NodeBrief): Line => {
-    const other = isSuspect(kubeletOf(status)) ? undefined : othersOf(status).find(isSuspect);
-    return [...nodeName(status.node), ...(other ? [` (${componentName(other.component)})`] : [])];
-  };
+  const show = (node: NodeBrief): Line => nameWith(node, node.components.find(isSuspect));
   return suspects.length === 0
     ? null
     : [`${MARKS.watch} Suspect, not proven: `, ...listOf(suspects, 4, show)];
@@ -225,10 +226,8 @@ function suspectsLine(views: readonly ClusterView[]): Line | null {
 function returningLine(views: readonly ClusterView[]): Line | null {
   const dueAtMs = (node: NodeBrief): number =>
     kubeletOf(node).previousLeak?.dueAtMs ?? Number.MAX_SAFE_INTEGER;
-  const show = (brief: NodeBrief): Line => {
-    const [other] = kubeletOf(brief).previousLeak ? [] : unfixedOf(brief);
-    return [...nodeName(brief.node), ...(other ? [` (${componentName(other.component)})`] : [])];
-  };
+  const show = (node: NodeBrief): Line =>
+    nameWith(node, kubeletOf(node).previousLeak ? undefined : unfixedOf(node)[0]);
   const nodes = nodesWhere(views, mayLeakAgain).sort((a, b) => dueAtMs(a) - dueAtMs(b));
   if (nodes.length === 0) return null;
   const { dueAtMs: firstMs = null, endedAtMs = 0 } = { ...nodes[0]?.components[0].previousLeak };
@@ -261,20 +260,19 @@ function unmeasuredLines({ views, silentLeaks }: Digest): Line[] {
 }
 
 /** The network's own words are in the table. */
-function briefReason(summary: Summary | null): string {
-  if (summary?.kind === 'unmeasured') return summary.problem.brief ?? summary.problem.cause;
-  return summary ? summaryText(summary, 'unknown') : '';
+function briefReason(summary: Summary): string {
+  if (summary.kind === 'unmeasured') return summary.problem.brief ?? summary.problem.cause;
+  return summaryText(summary, 'unknown');
 }
 
-function unreachableLines(views: readonly ClusterView[]): Line[] {
+function unreachableLines(views: readonly ClusterView[]): (Line | null)[] {
   const lines = views.flatMap(({ cluster, problem, measuredAtMs, briefs }): Line[] => {
     if (problem === null) return [];
     const stale = measuredAtMs !== null && briefs.length > 0;
     const shown = stale ? [' Last measured: ', time(measuredAtMs)] : [];
     return [['⚠️ ', bold(cluster), ': ', ...sentence(problem.cause), ...shown]];
   });
-  const hidden = lines.length - 3;
-  return hidden > 0 ? [...lines.slice(0, 3), [`and ${plural(hidden, 'more cluster')}`]] : lines;
+  return [...lines.slice(0, 3), moreLine(lines.length - 3, 'cluster')];
 }
 
 function measuredBlock({ views, counts, silentLeaks }: Digest): AnyBlock | null {

@@ -7,16 +7,11 @@ import { toPng } from '../../../core/words/charts/png.ts';
 import type { Picture } from '../../../core/words/charts/svg.ts';
 import { trend, type TrendPoint } from '../../../core/words/charts/trend.ts';
 import { capitalised } from '../../../core/words/phrases.ts';
+import type { Upload } from '../../../platform/slack/views/blocks.ts';
 import type { ReportInput } from '../assess.ts';
 import { reportMarkdown } from './report-markdown.ts';
 
-export interface ReportFile {
-  readonly name: string;
-  readonly title: string;
-  /** Null unless it is an image. */
-  readonly altText: string | null;
-  readonly bytes: Uint8Array;
-}
+export type ReportFile = Upload;
 
 /** All that the worker hands back of the files that someone sent. */
 export interface DrawnVerdict {
