@@ -1,4 +1,5 @@
 // How lists order and count nodes.
+import { maxBy } from 'es-toolkit/array';
 import { type Severity, severityRank, type Verdict, VERDICTS, worseOf } from './diagnosis.ts';
 import { hasProblem } from './node-problem.ts';
 import { type ComponentBrief, isWell, kubeletOf, type NodeBrief } from './report.ts';
@@ -71,7 +72,8 @@ export function evictionAtMsOf({ components, problems, observedAt }: NodeBrief):
 
 /** Null for no nodes. */
 export function urgencyOf(nodes: readonly NodeBrief[], nowMs: number): Urgency | null {
-  const [worst] = nodes.toSorted(troubledFirst);
+  // Lists put a node's problems before any leak, though the leak may be the one that is critical.
+  const worst = maxBy(nodes.toSorted(troubledFirst), (node) => severityRank(severityOf(node)));
   if (!worst) return null;
   const atMs = evictionAtMsOf(worst);
   const forecastMs = atMs && atMs - nowMs;

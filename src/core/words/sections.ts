@@ -127,7 +127,7 @@ function label(text: string): Phrase {
 }
 
 /** Whether the headline names anything beside the kubelet. */
-function hasMore(report: NodeReport): boolean {
+export function hasMore(report: NodeReport): boolean {
   return report.problems.length + report.components.length > 1;
 }
 

@@ -4,7 +4,7 @@ import type { Cluster } from '../../platform/kube/cluster.ts';
 import { nodesInMemory, type Terminal } from '../nodes/index.ts';
 import { DEFAULT_PROFILES, scanCluster } from '../sweep/index.ts';
 import { EVICTIONS } from './evictions.ts';
-import { type List, listCluster, type Listed } from './list.ts';
+import { headlineOf, type List, listCluster, type Listed } from './list.ts';
 import { RESERVATIONS } from './reservations.ts';
 import { VERSIONS } from './versions.ts';
 
@@ -52,7 +52,7 @@ export async function printList(
         ...entry.lines.map((line) => `  ${line}`),
       ]),
   ]);
-  const text = [...lines, '', `${list.title(clusters)}.`, list.footnote(all)]
+  const text = [...lines, '', `${headlineOf(list, clusters)}.`, list.footnote(all)]
     .map(printable)
     .join('\n');
   const json = clusters.map(({ rows, ...rest }) => ({

@@ -9,7 +9,7 @@ import {
   prose,
   type View,
 } from '../../platform/slack/views/blocks.ts';
-import type { Entry, List, Listed } from './list.ts';
+import { type Entry, headlineOf, type List, type Listed } from './list.ts';
 
 // More would pass Slack's limit on a message's text.
 const MAX_ENTRIES = 12;
@@ -36,8 +36,9 @@ export function listView<Row>(
   const unread = clusters.flatMap(({ cluster, problem }): Line[] =>
     problem ? [['⚠️ ', bold(cluster), ': ', ...prose(truncate(problem.cause, 200))]] : [],
   );
-  return message(list.title(clusters), [
-    paragraph([bold(list.title(clusters))]),
+  const headline = headlineOf(list, clusters);
+  return message(headline, [
+    paragraph([bold(headline)]),
     ...shown.map(({ cluster, mark, heading, lines }) =>
       paragraph(
         [`${mark ?? '▫️'} `, bold(heading), ` · ${truncate(cluster, 64)}`],

@@ -1,6 +1,7 @@
 import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
 import { attempt, type Problem } from '../../core/node/problem.ts';
 import type { NodeBrief } from '../../core/node/report.ts';
+import { plural } from '../../core/node/units.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { NodeRepository } from '../nodes/index.ts';
 
@@ -50,4 +51,13 @@ export async function listCluster<Row>(list: List<Row>, swept: Swept): Promise<L
   return rows.ok
     ? { cluster: cluster.name, problem, rows: rows.value }
     : { cluster: cluster.name, problem: problem ?? rows.problem, rows: [] };
+}
+
+/** A notification shows only this line, so it must not pass for an answer about what was not read. */
+export function headlineOf<Row>(list: List<Row>, clusters: readonly Listed<Row>[]): string {
+  const { length } = clusters.filter(({ problem }) => problem);
+  return (
+    list.title(clusters) +
+    (length > 0 ? `, but ${plural(length, 'cluster')} could not be read` : '')
+  );
 }

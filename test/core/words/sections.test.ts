@@ -3,6 +3,7 @@ import { BUILT_IN_CATALOGUE } from '../../../src/core/diagnosis/catalogue.ts';
 import type { NodeProblem } from '../../../src/core/node/node-problem.ts';
 import { briefOf, kubeletOf, type NodeReport } from '../../../src/core/node/report.ts';
 import { DAY_MS } from '../../../src/core/node/units.ts';
+import { urgencyOf } from '../../../src/core/node/worst-first.ts';
 import { headline, headlineText, markOf } from '../../../src/core/words/headline.ts';
 import { leadOf } from '../../../src/core/words/sections.ts';
 import { countNodes, tally } from '../../../src/core/words/tally.ts';
@@ -123,4 +124,27 @@ test('`all` and `versions` give one answer on whether a fix can be told', () => 
   expect(textOf(digestView(digest, []))).toContain(answer);
   const rows = VERSIONS.rowsOf({ ...view, catalogue: BUILT_IN_CATALOGUE });
   expect(textOf(listView(VERSIONS, [{ ...view, rows }], 0))).toContain(answer);
+});
+
+test("a line in a list does not give the kubelet's size as that of what else it names", () => {
+  const text = textOf(rollCallView([leaking('a', { others: [leakingRuntime] }), healthy('b')]));
+  expect(text).toContain("containerd is leaking memory; the kubelet's RSS is 110 MiB");
+  expect(text).toContain('b: the kubelet is healthy, RSS 110 MiB');
+});
+
+test('a notification about several nodes is as urgent as the worst of them', () => {
+  const nodes = [
+    healthy('a', { problems: [{ code: 'disk-pressure', severity: 'high' }] }),
+    leaking('b', { severity: 'critical', evictionAtMs: 60_000 }),
+  ];
+  expect(urgencyOf(nodes, 0)).toEqual({ severity: 'critical', node: 'b', more: 1, leftMs: 60_000 });
+});
+
+test('a digest does not say that a leak has stopped on a node that stopped answering', () => {
+  const digestOf = (node: NodeReport, before = null) =>
+    buildDigest({ views: [viewOf([node])], selector: null, restarts: [], before, nowMs: 0 });
+  const { sent } = digestOf(healthy('a', { others: [leakingRuntime] }));
+  const silent = digestOf(healthy('a', { verdict: 'unknown' }), sent).digest;
+  expect(silent.changes).toMatchObject({ stopped: [], any: true });
+  expect(digestOf(healthy('a'), sent).digest.changes).toMatchObject({ stopped: ['prod/a'] });
 });

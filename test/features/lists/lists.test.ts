@@ -118,3 +118,10 @@ test('the terminal finds an OOM kill on each node, also on those that it does no
     { kind: 'oom-killed', pod: 'shop/cart-0', limitBytes: 64 * MIB, cause: null },
   ]);
 });
+
+test('a cluster that could not be read gets no all-clear in the first line', () => {
+  const problem = { code: 'unreachable', cause: 'It did not answer.', next: '' };
+  expect(listView(EVICTIONS, [{ cluster: 'prod', problem, rows: [] }], 0).text).toBe(
+    'No eviction or OOM kill is on record, but 1 cluster could not be read',
+  );
+});

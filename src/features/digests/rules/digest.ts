@@ -84,8 +84,7 @@ export function buildDigest(input: DigestInput): { digest: Digest; sent: SentDig
     upgrades: upgrades.map(({ cluster, versions }) => ({ cluster, versions })),
   };
   const isNews = (upgrade: Upgrade): boolean =>
-    upgrade.versions.some(({ leaking }) => leaking > 0) ||
-    !before?.upgrades.some((earlier) => isSameProgress(earlier, upgrade));
+    upgrade.versions.some(({ leaking }) => leaking > 0) || !wasTold(upgrade, before);
   const all = views.flatMap(({ briefs }) => briefs);
   const digest = {
     views,
@@ -139,10 +138,11 @@ function restartedKeys({ views, restarts }: DigestInput): Set<string> {
   ]);
 }
 
-type Progress = SentDigest['upgrades'][number];
-
-function isSameProgress(a: Progress, b: Progress): boolean {
-  return a.cluster === b.cluster && isDeepStrictEqual(a.versions, b.versions);
+function wasTold(
+  { cluster, versions }: SentDigest['upgrades'][number],
+  before: SentDigest | null,
+): boolean {
+  return !!before?.upgrades.some((told) => isDeepStrictEqual(told, { cluster, versions }));
 }
 
 function unwellOf(view: ClusterView, before: SentDigest | null): [string, Unwell][] {
@@ -185,7 +185,10 @@ function changesBetween(
     );
   const [was, is] = [leaks(before), leaks(now)];
   const keys = new Set([...Object.keys(before.unwell), ...Object.keys(now.unwell)]);
-  const ended = [...was.keys()].filter((key) => !is.has(key));
+  // A leak has not stopped because its node stopped answering.
+  const isMeasured = (key: string): boolean =>
+    now.unwell[key]?.components[0]?.verdict !== 'unknown';
+  const ended = [...was.keys()].filter((key) => !is.has(key) && isMeasured(key));
   return {
     started: [...is.keys()].filter((key) => !was.has(key)),
     worse: [...is].filter(([key, rank]) => rank > (was.get(key) ?? rank)).map(([key]) => key),
@@ -194,9 +197,7 @@ function changesBetween(
     any:
       [...keys].some((key) => !isDeepStrictEqual(before.unwell[key], now.unwell[key])) ||
       !isDeepStrictEqual(before.unreachable, now.unreachable) ||
-      now.upgrades.some(
-        (upgrade) => !before.upgrades.some((earlier) => isSameProgress(earlier, upgrade)),
-      ),
+      now.upgrades.some((upgrade) => !wasTold(upgrade, before)),
   };
 }
 

@@ -2,6 +2,7 @@ import { isWell, kubeletOf, type NodeReport } from '../../../core/node/report.ts
 import { keyOf } from '../../../core/node/target.ts';
 import { formatBytes, plural, truncate } from '../../../core/node/units.ts';
 import { headline, MARKS } from '../../../core/words/headline.ts';
+import { hasMore } from '../../../core/words/sections.ts';
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import {
   actions,
@@ -27,7 +28,8 @@ export function rollCallView(answers: readonly (NodeReport | string)[]): View {
   const lines = answers.map((answer) => {
     if (typeof answer === 'string') return prose(`${MARKS.unknown} ${truncate(answer, 120)}`);
     const { rssBytes } = kubeletOf(answer);
-    const rss = rssBytes === null ? '' : `, RSS ${formatBytes(rssBytes)}`;
+    const label = hasMore(answer) ? "; the kubelet's RSS is" : ', RSS';
+    const rss = rssBytes === null ? '' : `${label} ${formatBytes(rssBytes)}`;
     return [headline({ ...answer, node: truncate(answer.node, 80) }) + rss];
   });
   return message(title, [
