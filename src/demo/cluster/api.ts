@@ -20,7 +20,6 @@ type Handler = (state: ClusterState, request: ApiRequest, params: readonly strin
 
 /** The request line, and its handler. */
 const ROUTES: readonly (readonly [RegExp, Handler])[] = [
-  [/^GET \/version\/?$/, () => json({ major: '1', minor: '34', gitVersion: 'v1.34.3' })],
   [/^GET \/api\/v1\/nodes$/, listNodes],
   [/^GET \/api\/v1\/nodes\/([^/]+)$/, onNode((node) => json(nodeObject(node)))],
   [
@@ -36,8 +35,6 @@ const ROUTES: readonly (readonly [RegExp, Handler])[] = [
   [/^POST \/api\/v1\/namespaces\/([^/]+)\/pods$/, createPod],
   [/^GET \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, getPod],
   [/^DELETE \/api\/v1\/namespaces\/([^/]+)\/pods\/([^/]+)$/, deletePod],
-  [/^GET .*\/(persistentvolumeclaims)\/([^/]+)$/, getObject],
-  [/^GET .*\/(persistentvolumes)\/([^/]+)$/, getObject],
   [/^POST \/api\/v1\/namespaces\/[^/]+\/events$/, createEvent],
   [/^(?:POST|PUT) (.*\/leases)(?:\/[^/]+)?$/, writeLease],
   [/^GET .*\/([^/]+)\/([^/]+)$/, getObject],

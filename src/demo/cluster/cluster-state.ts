@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import { RUNTIME_NAME } from '../../core/node/node-process.ts';
-import type { ClusterClock } from './cluster-clock.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import { inspectionOf } from './inspection.ts';
 import type { NodeSpec } from './node-spec.ts';
 import { ReplayedNode } from './replayed-node.ts';
@@ -26,11 +26,11 @@ export class ClusterState {
   /** Anything else to serve, by its path. */
   readonly objects = new Map<string, object>();
 
-  readonly #clock: ClusterClock;
+  readonly #clock: Clock;
   readonly #downtimeMs: number;
   #added = 0;
 
-  constructor(downtimeMs: number, clock: ClusterClock) {
+  constructor(downtimeMs: number, clock: Clock) {
     this.#clock = clock;
     this.#downtimeMs = downtimeMs;
   }

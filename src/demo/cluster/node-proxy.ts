@@ -33,8 +33,6 @@ export function proxy(node: ReplayedNode, path: string, acceptsGzip: boolean): R
       const recorded = node.whole?.config ?? loadConfigz().kubeletconfig;
       return json({ kubeletconfig: { ...recorded, ...node.spec.config } });
     }
-    case 'healthz':
-      return text('ok');
     default:
       return NO_SUCH_PAGE;
   }

@@ -7,9 +7,9 @@ import { text } from 'node:stream/consumers';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import type { Account } from '../../core/node/account.ts';
 import type { Reading } from '../../core/node/reading.ts';
+import { type Clock, SYSTEM_CLOCK } from '../../platform/system/clock.ts';
 import { listenOnLoopback, urlOf } from '../server/loopback.ts';
 import { answer, type ApiRequest } from './api.ts';
-import { type ClusterClock, REAL_TIME } from './cluster-clock.ts';
 import { ClusterState, type Restart } from './cluster-state.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import type { ReplayedNode } from './replayed-node.ts';
@@ -23,7 +23,8 @@ export interface ReplayOptions {
   readonly context?: string;
   /** How long a restarting kubelet is down; 1 s by default. */
   readonly downtimeMs?: number;
-  readonly clock?: ClusterClock;
+  /** What dates its answers, and what its pods and kubelets take their time by. */
+  readonly clock?: Clock;
   /** Answers in the cluster's place, which `usual` stands for. Null sends nothing. */
   readonly intercept?: (
     request: ApiRequest,
@@ -60,7 +61,7 @@ export interface ReplayCluster {
 
 /** A Kubernetes API on loopback whose kubelets answer from the recordings, and can be restarted. */
 export async function startReplayCluster(options: ReplayOptions): Promise<ReplayCluster> {
-  const { nodes, context = 'replay', downtimeMs = 1000, clock = REAL_TIME, intercept } = options;
+  const { nodes, context = 'replay', downtimeMs = 1000, clock = SYSTEM_CLOCK, intercept } = options;
   const state = new ClusterState(downtimeMs, clock);
   for (const spec of nodes) state.addNode(spec);
   const requests: ApiRequest[] = [];

@@ -6,7 +6,7 @@ import { type Cgroup, type NodeMemory, toNodeMemory } from '../../core/node/node
 import type { Reading } from '../../core/node/reading.ts';
 import { EMPTY_SNAPSHOT } from '../../core/node/snapshot.ts';
 import { DAY_MS } from '../../core/node/units.ts';
-import type { ClusterClock } from './cluster-clock.ts';
+import type { Clock } from '../../platform/system/clock.ts';
 import type { NodeChange, NodeSpec } from './node-spec.ts';
 import { loadRecording, type Recording, type Summary, type WholeNode } from './recording.ts';
 
@@ -16,7 +16,7 @@ const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 /** One node and its kubelet: a recording, moved to the present and changed as its spec says. */
 export class ReplayedNode {
   readonly address: string;
-  readonly clock: ClusterClock;
+  readonly clock: Clock;
   readonly addedAtMs: number;
   spec: NodeSpec;
   /** When the kubelet stopped; null while it runs. */
@@ -29,7 +29,7 @@ export class ReplayedNode {
   readonly #firstStartMs: number;
   #gzippedMetrics: Buffer | null = null;
 
-  constructor(spec: NodeSpec, index: number, clock: ClusterClock) {
+  constructor(spec: NodeSpec, index: number, clock: Clock) {
     this.clock = clock;
     this.addedAtMs = clock.nowMs();
     this.spec = spec;

@@ -30,10 +30,7 @@ export function Blocks({ message, users, onPress }: Props): ReactNode {
       : [{ type: 'section', text: { type: 'mrkdwn', text } }];
   const controlById = new Map<string, Control>();
   const blocks = JSON.parse(JSON.stringify(given), (_, part: unknown) => {
-    if (typeof part !== 'object' || part === null) return part;
-    // To the library, unlike Slack, `verbatim` means no formatting at all.
-    if ('verbatim' in part) return { ...part, verbatim: false };
-    if (!('action_id' in part)) return part;
+    if (typeof part !== 'object' || part === null || !('action_id' in part)) return part;
     const id = `${ts}/${controlById.size}`;
     controlById.set(id, part as Control);
     return { ...part, action_id: id, confirm: undefined };

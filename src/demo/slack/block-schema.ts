@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
-// Block Kit as Slack documents it, for the blocks that the bot uses. Slack refuses unknown
-// properties and empty strings, so these do too.
+// Block Kit as Slack documents it, for the blocks and properties that the bot uses. Slack refuses
+// unknown properties and empty strings, so these do too.
 
 const chars = (max: number): z.ZodString => z.string().min(1).max(max);
 const list = <T extends z.ZodType>(item: T, max: number): z.ZodArray<T> =>
@@ -14,8 +14,6 @@ const kind = <T extends string, S extends z.ZodRawShape>(
   z.strictObject({ type: z.literal(type), ...shape }) as never;
 
 const plain = (max: number): z.ZodObject => kind('plain_text', { text: chars(max), emoji: flag });
-const mrkdwn = (max: number): z.ZodObject => kind('mrkdwn', { text: chars(max), verbatim: flag });
-const anyText = (max: number): z.ZodType => z.discriminatedUnion('type', [plain(max), mrkdwn(max)]);
 
 const buttonStyle = z.enum(['primary', 'danger']).optional();
 const block_id = chars(255).optional();
@@ -24,7 +22,7 @@ const interactive = {
   confirm: z
     .strictObject({
       title: plain(100),
-      text: anyText(300),
+      text: plain(300),
       confirm: plain(30),
       deny: plain(30),
       style: buttonStyle,
@@ -32,54 +30,34 @@ const interactive = {
     .optional(),
 };
 
-export const Option = z.strictObject({
-  text: plain(75),
-  value: chars(75),
-  description: plain(75).optional(),
-});
+export const Option = z.strictObject({ text: plain(75), value: chars(75) });
 
 const Control = z.discriminatedUnion('type', [
   kind('button', {
     ...interactive,
     text: plain(75),
     value: chars(2000).optional(),
-    url: chars(3000).optional(),
     style: buttonStyle,
-    accessibility_label: chars(75).optional(),
   }),
   kind('external_select', {
     ...interactive,
     placeholder: plain(150).optional(),
-    initial_option: Option.optional(),
     min_query_length: z.int().min(0).optional(),
   }),
 ]);
 
-const style = z.strictObject({ bold: flag, italic: flag, strike: flag, code: flag }).optional();
+const style = z.strictObject({ bold: flag, code: flag }).optional();
 const inlines = z
   .array(
     z.discriminatedUnion('type', [
       kind('text', { text: z.string().min(1), style }),
-      kind('link', {
-        url: z.url().max(3000),
-        text: z.string().min(1).optional(),
-        unsafe: flag,
-        style,
-      }),
-      kind('user', { user_id: chars(255), style }),
-      kind('usergroup', { usergroup_id: chars(255), style }),
-      kind('channel', { channel_id: chars(255), style }),
-      kind('date', {
-        timestamp: z.int(),
-        format: z.string().min(1),
-        fallback: z.string().optional(),
-        url: z.url().optional(),
-        style,
-      }),
+      kind('link', { url: z.url().max(3000), text: z.string().min(1) }),
+      kind('user', { user_id: chars(255) }),
+      kind('usergroup', { usergroup_id: chars(255) }),
+      kind('date', { timestamp: z.int(), format: z.string().min(1), fallback: z.string() }),
     ]),
   )
   .min(1);
-const border = z.literal([0, 1]).optional();
 const RichSection = kind('rich_text_section', { elements: inlines });
 const RichText = kind('rich_text', {
   block_id,
@@ -87,12 +65,10 @@ const RichText = kind('rich_text', {
     .array(
       z.discriminatedUnion('type', [
         RichSection,
-        kind('rich_text_preformatted', { elements: inlines, border }),
+        kind('rich_text_preformatted', { elements: inlines }),
         kind('rich_text_list', {
-          style: z.enum(['bullet', 'ordered']),
+          style: z.literal('bullet'),
           elements: z.array(RichSection).min(1),
-          indent: z.int().min(0).max(8).optional(),
-          border,
         }),
       ]),
     )
@@ -102,13 +78,9 @@ const RichText = kind('rich_text', {
 const Point = z.strictObject({ label: chars(20), value: z.number() });
 const SeriesChart = z
   .strictObject({
-    type: z.enum(['line', 'area', 'bar']),
+    type: z.literal('line'),
     series: list(z.strictObject({ name: chars(20), data: list(Point, 20) }), 12),
-    axis_config: z.strictObject({
-      categories: list(chars(20), 20),
-      x_label: chars(50).optional(),
-      y_label: chars(50).optional(),
-    }),
+    axis_config: z.strictObject({ categories: list(chars(20), 20) }),
   })
   .refine(({ series }) => isUnique(series.map(({ name }) => name)), 'series names must be unique')
   .refine(
@@ -122,39 +94,18 @@ const SeriesChart = z
     'each series needs exactly one point per category',
   );
 
-const Cell = z.discriminatedUnion('type', [
-  RichText,
-  kind('raw_text', { text: z.string().min(1) }),
-  kind('raw_number', { value: z.number(), text: z.string().min(1).optional() }),
-]);
-const Column = z.strictObject({
-  align: z.enum(['left', 'center', 'right']).optional(),
-  is_wrapped: flag,
-});
+const Cell = kind('raw_text', { text: z.string().min(1) });
 
 export const BlockSchema = z.discriminatedUnion('type', [
   RichText,
   kind('divider', { block_id }),
-  kind('context', {
-    block_id,
-    elements: list(anyText(3000), 10),
-  }),
-  kind('section', {
-    block_id,
-    text: anyText(3000).optional(),
-    fields: list(anyText(2000), 10).optional(),
-    accessory: Control.optional(),
-    expand: flag,
-  }).refine(({ text, fields }) => !!(text ?? fields), 'a section needs text or fields'),
+  kind('context', { block_id, elements: list(plain(3000), 10) }),
+  kind('section', { block_id, text: plain(3000) }),
   kind('actions', { block_id, elements: list(Control, 25) }).refine(
     ({ elements }) => isUnique(elements.flatMap(({ action_id }) => action_id ?? [])),
     'action_id must be unique within its block',
   ),
-  kind('table', {
-    block_id,
-    rows: list(list(Cell, 20), 100),
-    column_settings: z.array(Column.nullable()).max(20).optional(),
-  }),
+  kind('table', { block_id, rows: list(list(Cell, 20), 100) }),
   kind('data_visualization', { block_id, title: chars(50), chart: SeriesChart }),
 ]);
 

@@ -95,19 +95,14 @@ function join(parts: unknown, separator: string): string {
 const RENDERERS: Readonly<Record<string, (part: Part) => string>> = {
   rich_text: ({ elements }) => join(elements, '\n'),
   rich_text_list: ({ elements }) => `• ${join(elements, '\n• ')}`,
-  section: ({ text, fields, accessory }) => join([text, join(fields, '\n'), accessory], '\n'),
   context: ({ elements }) => join(elements, ' '),
   actions: ({ elements }) => join(elements, ' '),
-  table: ({ rows }) => (rows as unknown[]).map((row) => join(row, ' | ')).join('\n'),
   button: ({ text }) => `[${flatten(text)}]`,
   external_select: ({ placeholder }) => `[${flatten(placeholder)} ▾]`,
   data_visualization: ({ title }) => `[chart: ${flatten(title)}]`,
   user: ({ user_id }) => `<@${flatten(user_id)}>`,
   usergroup: ({ usergroup_id }) => `<!subteam^${flatten(usergroup_id)}>`,
-  channel: ({ channel_id }) => `<#${flatten(channel_id)}>`,
-  link: ({ text, url }) => flatten(text ?? url),
-  date: ({ fallback, timestamp }) =>
-    flatten(fallback) || new Date(Number(timestamp) * 1000).toISOString(),
+  date: ({ fallback }) => flatten(fallback),
 };
 
 function flatten(value: unknown): string {

@@ -1,5 +1,5 @@
 import { BOT_USER, CHANNELS, dmOf, TEAM, USERS } from './cast.ts';
-import { checkBlocks, checkMessage } from './limits.ts';
+import { checkBlocks } from './limits.ts';
 import type { SharedFile } from './message.ts';
 import { SlackError, toWireMessage, type Fields, type Workspace } from './workspace.ts';
 
@@ -38,8 +38,8 @@ function authTest(_: Fields, { url, botId }: MethodContext): Fields {
   return { url, team: 'Demo', team_id: TEAM, user, user_id: BOT_USER, bot_id: botId };
 }
 
-function validateBlocks({ blocks, message }: Fields): Fields {
-  const violations = message ? checkMessage(message) : checkBlocks(blocks);
+function validateBlocks({ blocks }: Fields): Fields {
+  const violations = checkBlocks(blocks);
   if (violations.length > 0) throw new SlackError('invalid_blocks', violations);
   return {};
 }
@@ -52,14 +52,10 @@ function writable(id: unknown): string {
   );
 }
 
-/** Only chat.postMessage takes a user's id or a channel's name for a channel. */
-function resolveChannel(target: string): string {
-  if (USERS.has(target)) return dmOf(target);
-  return [...CHANNELS].find(([, { name }]) => name === target.replace(/^#/, ''))?.[0] ?? target;
-}
-
 function postMessage(args: Fields, { workspace }: MethodContext): Fields {
-  const channel = writable(resolveChannel(String(args.channel)));
+  // Only this method takes a user's id for a channel.
+  const target = String(args.channel);
+  const channel = writable(USERS.has(target) ? dmOf(target) : target);
   const place = { channel, threadTs: optional(args.thread_ts) };
   const message = workspace.post(place, workspace.accept(args));
   return { channel, ts: message.ts, message: toWireMessage(message) };

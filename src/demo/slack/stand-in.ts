@@ -16,8 +16,6 @@ export { buttonsOf, controlsOf, textOf, type Message } from './message.ts';
 export interface StandInOptions {
   /** The bot token's scopes; by default, those of every method that the stand-in has. */
   readonly scopes?: readonly string[];
-  /** Slack allows 3 s. The default only catches a hang, so that a busy machine fails no test. */
-  readonly ackTimeoutMs?: number;
   readonly intercept?: Intercept;
 }
 
@@ -39,12 +37,14 @@ export interface SlackStandIn extends People, Speech {
   readonly close: () => Promise<void>;
 }
 
+/** Slack allows 3 s. This only catches a hang, so that a busy machine fails no test. */
+const ACK_TIMEOUT_MS = 20_000;
 const ALL_SCOPES =
-  'commands chat:write files:write files:read users:read usergroups:read channels:read app_mentions:read im:history';
+  'commands chat:write files:write files:read users:read usergroups:read app_mentions:read im:history';
 
 /** Enough of Slack, on loopback, to drive an unmodified Bolt app. */
 export async function startSlackStandIn(options: StandInOptions = {}): Promise<SlackStandIn> {
-  const { scopes = ALL_SCOPES.split(' '), ackTimeoutMs = 20_000 } = options;
+  const { scopes = ALL_SCOPES.split(' ') } = options;
   const { url, server, close } = await listenOnLoopback((request, response) =>
     serveWebApi(api, request, response),
   );
@@ -69,12 +69,12 @@ export async function startSlackStandIn(options: StandInOptions = {}): Promise<S
 
   async function deliver(type: string, fields: Fields): Promise<Ack> {
     const startMs = performance.now();
-    const signal = AbortSignal.timeout(ackTimeoutMs);
+    const signal = AbortSignal.timeout(ACK_TIMEOUT_MS);
     try {
       const payload = await sockets.deliver(type, fields, signal);
       return { latencyMs: performance.now() - startMs, payload };
     } catch (error) {
-      throw signal.aborted ? new Error(`operation_timeout: no ack in ${ackTimeoutMs} ms`) : error;
+      throw signal.aborted ? new Error(`operation_timeout: no ack in ${ACK_TIMEOUT_MS} ms`) : error;
     }
   }
 

@@ -32,7 +32,7 @@ const AREAS = new Map([
   ['upload', 'upload'],
   ['download', 'download'],
 ]);
-const JSON_FIELDS = new Set(['blocks', 'files', 'message']);
+const JSON_FIELDS = new Set(['blocks', 'files']);
 
 /** Serves `/api/METHOD`, `/response/ID`, `/upload/ID` and `/download/ID`. */
 export async function serveWebApi(
@@ -112,12 +112,10 @@ async function readFields(request: IncomingMessage): Promise<Fields> {
   );
 }
 
-/** Slack takes the bare bytes or a form with one file; its SDK sends the form. */
+/** Slack's SDK sends a form with one file. */
 async function readUpload(request: IncomingMessage): Promise<Fields> {
-  const bytes = await buffer(request);
-  const type = request.headers['content-type'] ?? '';
-  if (!type.startsWith('multipart/')) return { bytes };
-  const form = await new Response(bytes, { headers: { 'content-type': type } }).formData();
+  const headers = { 'content-type': request.headers['content-type'] ?? '' };
+  const form = await new Response(await buffer(request), { headers }).formData();
   const file = [...form.values()].find((value) => typeof value !== 'string');
   return { bytes: Buffer.from((await file?.arrayBuffer()) ?? new ArrayBuffer(0)) };
 }
