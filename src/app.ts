@@ -4,8 +4,6 @@ import type { Reading } from './core/node/reading.ts';
 import type { Target } from './core/node/target.ts';
 import { formatDuration, MINUTE_MS, SECOND_MS } from './core/node/units.ts';
 import { evidenceReader } from './features/analyze/drop-command.ts';
-import { DropQueue } from './features/analyze/drop-queue.ts';
-import { downloader } from './features/analyze/dropped-files.ts';
 import { CHECK_BUTTONS, CHECK_COMMANDS, startCheck } from './features/check/index.ts';
 import type { CheckUses } from './features/check/uses.ts';
 import { DIGEST_COMMANDS } from './features/digests/commands.ts';
@@ -185,13 +183,13 @@ async function assemble(
     // Two bots cannot share a Slack app, and its id outlasts the store and a cluster's name.
     async () => (await home()).botId.toLowerCase(),
   );
-  const drops = new DropQueue((files, node) =>
+  const readEvidence = evidenceReader(wire, (files, node) =>
     runApart<DrawnVerdict>(WORKER, { kind: 'analyze', files, node, catalogue } satisfies Task),
   );
   const router = {
     commands: COMMANDS,
     buttons: BUTTONS,
-    readEvidence: evidenceReader({ drops, download: downloader(wire) }),
+    readEvidence,
     uses,
     access,
     chat,

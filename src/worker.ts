@@ -28,7 +28,7 @@ async function perform(task: Task): Promise<unknown> {
   }
   const { decodeProfile } = await import('./core/profile/decode.ts');
   const { ungzip } = await import('./core/profile/unpack.ts');
-  return intern(decodeProfile(ungzip(task.bytes, MAX_PROTOBUF_BYTES), { withIdentities: false }));
+  return intern(decodeProfile(ungzip(task.bytes, MAX_PROTOBUF_BYTES), { forJudging: true }));
 }
 
 async function analyze({ files, node, catalogue }: AnalyzeTask): Promise<DrawnVerdict> {

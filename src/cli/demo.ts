@@ -1,17 +1,12 @@
-interface RunningDemo {
-  readonly url: string;
-  /** The context of the real cluster, if there is one. */
-  readonly realCluster: string | null;
-  stop(): Promise<void>;
-}
+import { type Demo, type DemoOptions, startDemo } from '../demo/start-demo.ts';
 
 /** Runs the demo until Ctrl-C. */
-export async function demo(start: () => Promise<RunningDemo>): Promise<number> {
+export async function demo(options: DemoOptions): Promise<number> {
   // Not `once`: npm passes Ctrl-C on, and that second signal would cut the clean-up short.
   const interrupted = new Promise((resolve) =>
     process.on('SIGINT', resolve).on('SIGTERM', resolve),
   );
-  const running = await start();
+  const running = await startDemo(options);
   process.stdout.write(greeting(running));
   await interrupted;
   await running.stop();
@@ -22,7 +17,7 @@ export function onWait(node: string): void {
   process.stdout.write(`Waiting for the restart of ${node} to end. No other will begin.\n`);
 }
 
-function greeting({ url, realCluster }: RunningDemo): string {
+function greeting({ url, realCluster }: Demo): string {
   const lines =
     realCluster === null
       ? [

@@ -74,12 +74,7 @@ async function onClusters(
 
 run(program.command('serve').description('run the bot').addOption(envFile), async (_, flags) => {
   const config = await configOf(flags);
-  const { secretsOf } = await import('../platform/config/config.ts');
-  const { startApp } = await import('../app.ts');
-  const { createLog } = await import('../platform/system/log.ts');
-  const { serve } = await import('./serve.ts');
-  const log = createLog({ level: config.LOG_LEVEL, secrets: secretsOf(config) });
-  return serve(() => startApp(config, { log }), log);
+  return (await import('./serve.ts')).serve(config);
 });
 
 run(
@@ -92,8 +87,7 @@ run(
     const { demo, onWait } = await import('./demo.ts');
     // Only a flag selects a real cluster: a KUBECONFIG that happens to be set must not.
     const real = kubeconfig || context ? { context, env: await envOf(flags), onWait } : undefined;
-    const { startDemo } = await import('../demo/start-demo.ts');
-    return demo(() => startDemo({ port, real }));
+    return demo({ port, real });
   },
 );
 

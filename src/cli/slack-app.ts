@@ -8,10 +8,7 @@ export interface SlackAppFlags {
 }
 
 /** Prints the link that creates the Slack app, or its manifest. */
-export function slackApp(
-  command: string,
-  { json, files, requestUrl }: SlackAppFlags,
-): Promise<number> {
+export function slackApp(command: string, { json, files, requestUrl }: SlackAppFlags): number {
   if (requestUrl !== undefined && !/^https:\/\/\S+\/slack\/events$/.test(requestUrl)) {
     throw badCommand(
       '`--request-url` must start with https:// and end in /slack/events.',
@@ -21,5 +18,5 @@ export function slackApp(
   const choices = { command, files, requestUrl };
   const text = json ? JSON.stringify(appManifest(choices), null, 2) : createAppLink(choices);
   process.stdout.write(`${text}\n`);
-  return Promise.resolve(0);
+  return 0;
 }

@@ -17,11 +17,3 @@ export function decodeProfile(bytes: Uint8Array, options?: DecodeOptions): Profi
   if (found.cut !== null) throw cutOff(found.cut);
   return found.profile;
 }
-
-/**
- * For a profile that is to be judged. Its patterns for hidden frames are dropped: Go writes none,
- * and a regular expression from outside can take for ever to run.
- */
-export function withoutPatterns(profile: Profile): Profile {
-  return { ...profile, hiddenFrames: undefined };
-}

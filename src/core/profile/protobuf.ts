@@ -9,14 +9,17 @@ type Integer = number | bigint;
 type Strings = (index: Integer) => string;
 
 export interface DecodeOptions {
-  /** They take half of the time, and only subtracting one profile from another needs them. */
-  readonly withIdentities?: boolean;
+  /**
+   * Leaves out what only `top` needs. Samples' identities take half of the time. Go writes no
+   * patterns for hidden frames, and a regular expression from outside can take for ever to run.
+   */
+  readonly forJudging?: boolean;
 }
 
 /** Reads pprof's `profile.proto`. The library takes any bytes, so every reference is checked here. */
 export function decodeProtobuf(
   bytes: Uint8Array,
-  { withIdentities = true }: DecodeOptions = {},
+  { forJudging = false }: DecodeOptions = {},
 ): Profile {
   const message = parse(bytes);
   const strings = message.stringTable.strings.map((text) => text.slice(0, MAX_NAME_LENGTH));
@@ -41,10 +44,10 @@ export function decodeProtobuf(
     ...(binary && { binary }),
     sampleTypes,
     defaultSampleIndex: preferred === -1 ? sampleTypes.length - 1 : preferred,
-    samples: samplesOf(message, string, withIdentities),
+    samples: samplesOf(message, string, !forJudging),
     period: Number(message.period),
     takenAtMs: takenAtMs > 0 && takenAtMs < 2 ** 63 / 1e6 ? takenAtMs : null,
-    ...(drop && { hiddenFrames: { drop, keep: string(message.keepFrames) } }),
+    ...(drop && !forJudging && { hiddenFrames: { drop, keep: string(message.keepFrames) } }),
   };
 }
 

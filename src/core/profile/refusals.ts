@@ -1,4 +1,5 @@
 import { ProblemError } from '../node/problem.ts';
+import { parseJson } from '../node/text.ts';
 import { formatCount, truncate } from '../node/units.ts';
 
 const SAVE_AGAIN = 'Save it again with `kubelet-check capture NODE DIR`.';
@@ -83,10 +84,6 @@ const ERROR_TEXT =
 function savedError(text: string): string | null {
   if (text.length > 10_000) return null;
   if (ERROR_TEXT.test(text)) return text.split('\n', 1)[0] ?? '';
-  try {
-    const { kind, message } = JSON.parse(text) as { kind?: unknown; message?: unknown };
-    return kind === 'Status' ? String(message) : null;
-  } catch {
-    return null;
-  }
+  const json = parseJson(text) as { kind?: unknown; message?: unknown } | null;
+  return json?.kind === 'Status' ? String(json.message) : null;
 }

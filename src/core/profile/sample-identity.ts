@@ -1,7 +1,7 @@
+import { memoize } from 'es-toolkit/function';
 import type { Location, Profile as Message, Sample } from 'pprof-format';
 
 type Integer = number | bigint;
-type Hash = (text: string) => number;
 
 /** Gives each sample of a checked profile the hash of its exact call sites and labels. */
 export function identifierFor(
@@ -9,7 +9,8 @@ export function identifierFor(
   string: (index: Integer) => string,
   namesAt: (location: Integer) => readonly string[],
 ): (sample: Sample) => number {
-  const hash = cachedHash();
+  // One long name can be referred to by every record.
+  const hash = memoize(hashOf);
   const mappingById = new Map(message.mapping.map((mapping) => [mapping.id, mapping]));
   const siteHash = ({ id, mappingId, address, line: lines }: Location): number => {
     const mapping = mappingById.get(mappingId);
@@ -33,16 +34,6 @@ export function identifierFor(
 /** A polynomial hash of 45 bits, at which the arithmetic stays exact in a double. */
 function mix(hash: number, value: number): number {
   return (hash * 251 + value + 1) % 35_184_372_088_777;
-}
-
-/** One long name can be referred to by every record. */
-function cachedHash(): Hash {
-  const hashByText = new Map<string, number>();
-  return (text) => {
-    const hash = hashByText.get(text) ?? hashOf(text);
-    hashByText.set(text, hash);
-    return hash;
-  };
 }
 
 function hashOf(text: string): number {

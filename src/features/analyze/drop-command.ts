@@ -1,16 +1,19 @@
+import pLimit from 'p-limit';
+import { ProblemError } from '../../core/node/problem.ts';
+import type { NamedBytes } from '../../platform/files/write-report.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
 import type { Respond, Sent } from '../../platform/slack/router.ts';
 import { notice } from '../../platform/slack/views/blocks.ts';
+import type { SlackWire } from '../../platform/slack/web-client.ts';
 import type { DrawnVerdict } from '../nodes/index.ts';
-import type { DropQueue } from './drop-queue.ts';
-import type { Download } from './dropped-files.ts';
+import { download } from './dropped-files.ts';
 import { type Dropped, evidenceIn, isPicture } from './evidence-in-message.ts';
 import { fileVerdictView } from './views/file-verdict.ts';
 
-export interface DropParts {
-  readonly drops: DropQueue<DrawnVerdict>;
-  readonly download: Download;
-}
+/** Judges files away from the event loop. It is given no store and no cluster, so it can change neither. */
+type AnalyzeApart = (files: readonly NamedBytes[], node: string | null) => Promise<DrawnVerdict>;
+
+const MAX_WAITING = 5;
 
 const NO_PICTURES = notice(
   'The bot cannot read a screenshot. Send the figures behind it, as a file or between triple backticks.',
@@ -18,13 +21,34 @@ const NO_PICTURES = notice(
 );
 
 /** Answers what a message brings besides a command. */
-export function evidenceReader(parts: DropParts): (sent: Sent) => Respond | null {
+export function evidenceReader(
+  wire: SlackWire,
+  analyzeApart: AnalyzeApart,
+): (sent: Sent) => Respond | null {
+  // One message at a time, so that only one message's files are in memory.
+  const queue = pLimit(1);
+
+  async function analyze({ fileIds, pastes, node }: Dropped): Promise<DrawnVerdict> {
+    if (queue.activeCount + queue.pendingCount >= MAX_WAITING) {
+      throw new ProblemError({
+        code: 'busy',
+        cause: `The files of ${MAX_WAITING} other messages are waiting to be read.`,
+        next: 'Send these again in a minute.',
+      });
+    }
+    const pasted = pastes.map((paste, at) => ({
+      name: pastes.length > 1 ? `paste ${at + 1}` : 'the pasted text',
+      bytes: Buffer.from(paste),
+    }));
+    return queue(async () => analyzeApart([...(await download(wire, fileIds)), ...pasted], node));
+  }
+
   return (sent) => {
     const dropped = evidenceIn(sent);
     const hasPicture = !sent.isCommand && sent.files.some(isPicture);
     if (!dropped && !hasPicture) return null;
     return async (conversation) => {
-      if (dropped && (await answerDrop(parts, conversation, dropped))) return true;
+      if (dropped && (await answerDrop(conversation, dropped, analyze(dropped)))) return true;
       if (!hasPicture) return false;
       await conversation.whisper(NO_PICTURES);
       // Its words may name a node.
@@ -35,16 +59,11 @@ export function evidenceReader(parts: DropParts): (sent: Sent) => Respond | null
 
 /** False if it was doubtful, and is nothing that the readers know. */
 async function answerDrop(
-  { drops, download }: DropParts,
   conversation: Conversation,
   { fileIds, pastes, node, isDoubtful }: Dropped,
+  analysis: Promise<DrawnVerdict>,
 ): Promise<boolean> {
   conversation.log.info({ files: fileIds.length, pastes: pastes.length }, 'drop');
-  const pasted = pastes.map((paste, at) => ({
-    name: pastes.length > 1 ? `paste ${at + 1}` : 'the pasted text',
-    bytes: Buffer.from(paste),
-  }));
-  const analysis = drops.analyze(async () => [...(await download(fileIds)), ...pasted], node);
   const verdict = await (isDoubtful && node === null
     ? analysis.catch(() => null)
     : conversation.withProgress('files', analysis));

@@ -9,26 +9,22 @@ import type { SlackWire } from '../../platform/slack/web-client.ts';
 /** As many as Slack lets one message have. */
 const MAX_FILES = 10;
 /** For one message's files together, as sent. */
-export const MAX_DROPPED_BYTES = 16 * MIB;
+const MAX_DROPPED_BYTES = 16 * MIB;
 const DOWNLOAD_TIMEOUT_MS = MINUTE_MS;
 const MAX_REDIRECTS = 3;
 
-export type Download = (fileIds: readonly string[]) => Promise<NamedBytes[]>;
-
 /** Fetches the files that people attach to a message. */
-export function downloader(wire: SlackWire): Download {
-  return async (fileIds) => {
-    if (fileIds.length > MAX_FILES) throw tooMuch();
-    const files: NamedBytes[] = [];
-    let room = MAX_DROPPED_BYTES;
-    for (const id of fileIds) {
-      const { name, url } = await locate(wire, id, room);
-      const bytes = await slackCall(() => fetchFile(wire, url, room));
-      room -= bytes.length;
-      files.push({ name, bytes });
-    }
-    return files;
-  };
+export async function download(wire: SlackWire, fileIds: readonly string[]): Promise<NamedBytes[]> {
+  if (fileIds.length > MAX_FILES) throw tooMuch();
+  const files: NamedBytes[] = [];
+  let room = MAX_DROPPED_BYTES;
+  for (const id of fileIds) {
+    const { name, url } = await locate(wire, id, room);
+    const bytes = await slackCall(() => fetchFile(wire, url, room));
+    room -= bytes.length;
+    files.push({ name, bytes });
+  }
+  return files;
 }
 
 /** An event from a shared channel has only a stub of the file, so Slack is always asked. */

@@ -1,3 +1,4 @@
+import { unescape } from 'es-toolkit/string';
 import { isPastedAlert } from '../../core/node/pasted-alert.ts';
 import { splitKeyword } from '../../platform/slack/command-text.ts';
 import type { Sent } from '../../platform/slack/router.ts';
@@ -54,9 +55,5 @@ function isPlainlyOutput(text: string): boolean {
 
 /** Slack escapes three characters, and makes a link of `k8s.io/…` even in a code block. */
 function asTyped(text: string): string {
-  return text
-    .replaceAll(/<[a-z]+:[^|<>]*\|([^<>]*)>|<([a-z]+:[^|<>]*)>/gi, '$1$2')
-    .replaceAll('&lt;', '<')
-    .replaceAll('&gt;', '>')
-    .replaceAll('&amp;', '&');
+  return unescape(text.replaceAll(/<[a-z]+:[^|<>]*\|([^<>]*)>|<([a-z]+:[^|<>]*)>/gi, '$1$2'));
 }

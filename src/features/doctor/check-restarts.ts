@@ -23,15 +23,12 @@ export async function checkRestarts(
     ? [warn(`No node can be restarted. ${node.name}: ${refusal.cause}`, refusal.next)]
     : [];
   const pod = trialPod(node.name, config);
-  const tried = await attempt(dryRun(api, pod));
-  if (tried.ok) {
-    const admitted = `A dry run of the restart pod passes in ${config.RESTART_NAMESPACE}. It does not pull ${config.RESTART_IMAGE}.`;
-    const runtime = config.RESTART_RUNTIME ? [await checkRuntimePod(cluster, ready)] : [];
-    return [...results, ok(admitted), ...runtime, await checkPolicy(api, pod)];
-  }
-  if (tried.problem.code !== 'pod-denied') return [...results, failureOf(tried.problem)];
   const fix = `The namespace ${config.RESTART_NAMESPACE} must exist and allow privileged pods, other policy engines must exempt it, and the chart there must have this bot's version, restart image and unit.`;
-  return [...results, fail(tried.problem.cause, fix)];
+  const failure = await dryRunFailure(api, pod, fix);
+  if (failure) return [...results, failure];
+  const admitted = `A dry run of the restart pod passes in ${config.RESTART_NAMESPACE}. It does not pull ${config.RESTART_IMAGE}.`;
+  const runtime = config.RESTART_RUNTIME ? [await checkRuntimePod(cluster, ready)] : [];
+  return [...results, ok(admitted), ...runtime, await checkPolicy(api, pod)];
 }
 
 export async function checkInspection(
@@ -40,13 +37,11 @@ export async function checkInspection(
 ): Promise<CheckResult[]> {
   if (!config.INSPECT_NODES || !node) return [];
   const pod = inspectionPod(node.name, config);
-  const tried = await attempt(dryRun(api, pod));
-  if (tried.ok) return [ok('A dry run of the inspection pod passes.'), await checkPolicy(api, pod)];
   const fix =
     "Set `inspection.enabled=true` in this cluster's chart, which must have this bot's version and image.";
-  return [
-    tried.problem.code === 'pod-denied' ? fail(tried.problem.cause, fix) : failureOf(tried.problem),
-  ];
+  const failure = await dryRunFailure(api, pod, fix);
+  if (failure) return [failure];
+  return [ok('A dry run of the inspection pod passes.'), await checkPolicy(api, pod)];
 }
 
 async function checkRuntimePod(
@@ -61,10 +56,17 @@ async function checkRuntimePod(
       'Turn RESTART_RUNTIME off.',
     );
   }
-  const tried = await attempt(dryRun(api, trialPod(node.name, config, 'runtime')));
-  if (tried.ok) return ok('A dry run of the pod that restarts containerd passes too.');
+  const fix = "Set `restarts.runtime=true` in this cluster's chart.";
+  const failure = await dryRunFailure(api, trialPod(node.name, config, 'runtime'), fix);
+  return failure ?? ok('A dry run of the pod that restarts containerd passes too.');
+}
+
+/** Null if the pod is admitted. `fix` is the advice if admission refuses it. */
+async function dryRunFailure(api: Api, pod: V1Pod, fix: string): Promise<CheckResult | null> {
+  const tried = await attempt(dryRun(api, pod));
+  if (tried.ok) return null;
   return tried.problem.code === 'pod-denied'
-    ? fail(tried.problem.cause, "Set `restarts.runtime=true` in this cluster's chart.")
+    ? fail(tried.problem.cause, fix)
     : failureOf(tried.problem);
 }
 

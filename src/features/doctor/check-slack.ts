@@ -1,35 +1,25 @@
 import type { WebClient } from '@slack/web-api';
 import { plural } from '../../core/node/units.ts';
 import { isGroupId } from '../../platform/access/actor.ts';
+import { requireSlackTokens } from '../../platform/config/config.ts';
 import { WHERE_TOKENS_ARE } from '../../platform/config/settings.ts';
 import type { Config } from '../../platform/config/types.ts';
 import { type Home, SlackPeople } from '../../platform/slack/slack-people.ts';
-import {
-  CORE_SCOPES,
-  LATER_SCOPES,
-  SCOPES,
-  withCommandName,
-} from '../../platform/slack/views/app-manifest.ts';
+import { CORE_SCOPES, LATER_SCOPES, SCOPES } from '../../platform/slack/views/app-manifest.ts';
 import {
   openSlackWire,
   SLACK_TIMEOUT_MS,
   type SlackWire,
 } from '../../platform/slack/web-client.ts';
 import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
-import type { Log } from '../../platform/system/log.ts';
+import { SILENT_LOG } from '../../platform/system/log.ts';
 import { ask } from './ask-slack.ts';
 import { checkBlocks, checkUpload } from './check-content.ts';
 
-export async function checkSlack(config: Config, log: Log): Promise<CheckResult[]> {
-  return withCommandName(await checkApp(config, log), config.SLACK_COMMAND);
-}
-
-async function checkApp(config: Config, log: Log): Promise<CheckResult[]> {
-  const bot = openSlackWire(config, log).client;
-  const [auth, connection] = await Promise.all([
-    ask(bot.auth.test()),
-    checkConnection(config, log),
-  ]);
+export async function checkSlack(config: Config): Promise<CheckResult[]> {
+  requireSlackTokens(config);
+  const bot = openSlackWire(config, SILENT_LOG).client;
+  const [auth, connection] = await Promise.all([ask(bot.auth.test()), checkConnection(config)]);
   if (typeof auth === 'string') {
     return [
       fail(`Slack refuses SLACK_BOT_TOKEN: ${auth}.`, WHERE_TOKENS_ARE.SLACK_BOT_TOKEN),
@@ -90,14 +80,14 @@ function laterScopes(granted: readonly string[]): CheckResult[] {
   ];
 }
 
-async function checkConnection(config: Config, log: Log): Promise<CheckResult> {
+async function checkConnection(config: Config): Promise<CheckResult> {
   if (config.SLACK_APP_TOKEN === null) {
     return warn(
       'In HTTP mode only a request from Slack can test SLACK_SIGNING_SECRET.',
       'Type `/kubelet-check help` in Slack once the bot runs.',
     );
   }
-  const wire = openSlackWire({ ...config, SLACK_BOT_TOKEN: config.SLACK_APP_TOKEN }, log);
+  const wire = openSlackWire({ ...config, SLACK_BOT_TOKEN: config.SLACK_APP_TOKEN }, SILENT_LOG);
   const answer = await ask(wire.client.apps.connections.open());
   if (typeof answer !== 'string') return checkSocketHost(answer.url ?? '', wire);
   return fail(`Slack refuses SLACK_APP_TOKEN: ${answer}.`, WHERE_TOKENS_ARE.SLACK_APP_TOKEN);

@@ -1,12 +1,12 @@
 // Checks an installation, and says how to mend it.
 import { attempt } from '../../core/node/problem.ts';
-import { loadConfig, requireSlackTokens, secretsOf } from '../../platform/config/config.ts';
+import { loadConfig, secretsOf } from '../../platform/config/config.ts';
 import type { Env } from '../../platform/config/read-settings.ts';
 import { openClusters } from '../../platform/open-clusters.ts';
 import { CHAT_RECORDS } from '../../platform/slack/chat-memory.ts';
 import { MESSAGE_RECORDS } from '../../platform/slack/message.ts';
+import { withCommandName } from '../../platform/slack/views/app-manifest.ts';
 import { type CheckSection, failureOf, startSection } from '../../platform/system/check-result.ts';
-import { SILENT_LOG } from '../../platform/system/log.ts';
 import { DIGEST_RECORDS } from '../digests/index.ts';
 import { INCIDENT_RECORDS } from '../incidents/index.ts';
 import { NODE_RECORDS } from '../nodes/index.ts';
@@ -49,10 +49,9 @@ export async function examine(
   const secrets = secretsOf(config);
   return [
     startSection('Settings', secrets, () => checkSettings(config, env, clusterNames)),
-    startSection('Slack', secrets, () => {
-      requireSlackTokens(config);
-      return checkSlack(config, SILENT_LOG);
-    }),
+    startSection('Slack', secrets, async () =>
+      withCommandName(await checkSlack(config), config.SLACK_COMMAND),
+    ),
     startSection('Store', secrets, () => checkStore(config, RECORDS)),
     ...opened.map((each) =>
       startSection(`Cluster ${each.name ?? ''}`.trim(), secrets, async () => {

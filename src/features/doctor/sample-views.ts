@@ -1,4 +1,4 @@
-import type { Reading } from '../../core/node/reading.ts';
+import { readingOf } from '../../core/node/reading.ts';
 import { HOUR_MS, MIB } from '../../core/node/units.ts';
 import { ACTIONS } from '../../platform/slack/views/action-ids.ts';
 import {
@@ -37,17 +37,9 @@ export function sampleView(userId: string): View {
 }
 
 export function sampleChart(): View {
-  const readings = Array.from({ length: 6 }, (_, hour): Reading => ({
-    atMs: SOME_MOMENT_MS + hour * HOUR_MS,
-    processStartMs: null,
-    rssBytes: (100 + hour) * MIB,
+  const readings = Array.from({ length: 6 }, (_, hour) => ({
+    ...readingOf({ atMs: SOME_MOMENT_MS + hour * HOUR_MS }, (100 + hour) * MIB),
     liveHeapBytes: (50 + hour) * MIB,
-    stackBytes: null,
-    goroutines: null,
-    openFds: null,
-    pods: null,
-    containers: null,
-    podSyncs: null,
   }));
   return message('A sample', [trendChart(readings)]);
 }

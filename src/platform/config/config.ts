@@ -82,9 +82,10 @@ function clustersOf(
 
 function validateCluster(cluster: ClusterConfig): void {
   const { name, context, KUBELET_ACCESS, PROMETHEUS_URL } = cluster;
+  const where = name ? ` for cluster ${name}` : '';
   if (cluster.RESTART_BLOCKING_ALERTS.length > 0 && cluster.ALERTMANAGER_URL === null) {
     throw badSetting(
-      `RESTART_BLOCKING_ALERTS is set${name ? ` for cluster ${name}` : ''}, and ALERTMANAGER_URL is not.`,
+      `RESTART_BLOCKING_ALERTS is set${where}, and ALERTMANAGER_URL is not.`,
       'Set ALERTMANAGER_URL to the Alertmanager that gets those alerts.',
     );
   }
@@ -96,13 +97,13 @@ function validateCluster(cluster: ClusterConfig): void {
   }
   if (KUBELET_ACCESS === 'direct' && cluster.KUBELET_TOKEN_FILE === null) {
     throw badSetting(
-      `KUBELET_ACCESS is direct${name ? ` for cluster ${name}` : ''}, and KUBELET_TOKEN_FILE is not set.`,
+      `KUBELET_ACCESS is direct${where}, and KUBELET_TOKEN_FILE is not set.`,
       "Set it to the token of a service account that may only get `nodes/metrics`, `nodes/stats` and `nodes/configz`. No kubelet is sent the kubeconfig's token.",
     );
   }
   if (KUBELET_ACCESS === 'none' && PROMETHEUS_URL === null) {
     throw badSetting(
-      `KUBELET_ACCESS is none${name ? ` for cluster ${name}` : ''}, and PROMETHEUS_URL is not set.`,
+      `KUBELET_ACCESS is none${where}, and PROMETHEUS_URL is not set.`,
       'Set PROMETHEUS_URL to the server that scrapes the kubelets, or allow the proxy.',
     );
   }

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'dotenv';
-import { badSetting, messageOf } from '../../core/node/problem.ts';
-import { decodeText } from '../../core/node/text.ts';
+import { badSetting } from '../../core/node/problem.ts';
+import { readSettingFile } from '../system/setting-file.ts';
 import type { Env } from './read-settings.ts';
 
 export interface SettingFlags {
@@ -23,7 +22,7 @@ export function environmentFor({ envFile, kubeconfig, knownLeaks }: SettingFlags
 }
 
 function readEnvFile(path: string): Env {
-  const lines = readText(path).split(/\r\n?|\n/);
+  const lines = readSettingFile(path, path, 'Copy `.env.example` to start one.').split(/\r\n?|\n/);
   const values = parse(lines.join('\n'));
   // The library skips what it cannot read, which may be the line that turns a safeguard on. Such a
   // line sets nothing by itself, and is no part of a longer value, so the file is the same without it.
@@ -39,15 +38,4 @@ function readEnvFile(path: string): Env {
     `Line ${skipped + 1} of ${path} is not NAME=value.`,
     'Write it with `=` and close any quote, or start it with `#` to make it a comment.',
   );
-}
-
-function readText(path: string): string {
-  try {
-    return decodeText(readFileSync(path));
-  } catch (error) {
-    throw badSetting(
-      `${path} could not be read: ${messageOf(error)}.`,
-      'Copy `.env.example` to start one.',
-    );
-  }
 }

@@ -7,8 +7,8 @@ import { dumpInLongLog } from './long-log.ts';
 export const STANDARD_INPUT = '-';
 
 /** Reads a file or a pipe, up to just past the limit that `unpack` then enforces. */
-export async function readUserFile(path: string): Promise<Uint8Array> {
-  try {
+export function readUserFile(path: string): Promise<Uint8Array> {
+  return reading(path, async () => {
     const isInput = path === STANDARD_INPUT;
     const stream = isInput ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
     const pieces = stream[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>;
@@ -21,9 +21,7 @@ export async function readUserFile(path: string): Promise<Uint8Array> {
     const dump = await dumpInLongLog(head, pieces, isInput ? 0 : (await stat(path)).size);
     stream.destroy();
     return dump ?? Buffer.concat(head);
-  } catch (error) {
-    throw unreadable(path, error);
-  }
+  });
 }
 
 const REASONS = new Map([
@@ -32,16 +30,18 @@ const REASONS = new Map([
   ['EISDIR', 'it is a folder, and a file is needed'],
 ]);
 
-export function unreadable(path: string, error: unknown): ProblemError {
-  const reason = REASONS.get((error as NodeJS.ErrnoException).code ?? '') ?? messageOf(error);
-  return new ProblemError(
-    {
-      code: 'file-unreadable',
-      cause: `Cannot read \`${path}\`: ${reason}.`,
-      next: 'Check the path.',
-    },
-    { cause: error },
-  );
+/** Says in plain words why the file system refuses a path. */
+export async function reading<T>(path: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    const reason = REASONS.get((error as NodeJS.ErrnoException).code ?? '') ?? messageOf(error);
+    const cause = `Cannot read \`${path}\`: ${reason}.`;
+    throw new ProblemError(
+      { code: 'file-unreadable', cause, next: 'Check the path.' },
+      { cause: error },
+    );
+  }
 }
 
 /** Names the file in any problem that its content causes. */

@@ -4,10 +4,7 @@ import { messageOf, ProblemError } from '../../core/node/problem.ts';
 
 /** Writes the report and its pictures into a folder, made if need be, and returns their paths. */
 export async function writeReport(dir: string, report: readonly NamedBytes[]): Promise<string[]> {
-  const files = report.map(({ name, bytes }) => ({
-    path: join(dir, name),
-    bytes,
-  }));
+  const files = report.map(({ name, bytes }) => ({ path: join(dir, name), bytes }));
   try {
     await mkdir(dir, { recursive: true });
     await Promise.all(files.map(({ path, bytes }) => writeFile(path, bytes)));

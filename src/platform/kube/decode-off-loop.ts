@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import type { Profile } from '../../core/node/profile.ts';
 import { KIB } from '../../core/node/units.ts';
-import { decodeProfile, withoutPatterns } from '../../core/profile/decode.ts';
+import { decodeProfile } from '../../core/profile/decode.ts';
 import { type InternedProfile, spellOut } from '../../core/profile/interned.ts';
 import { checkStacksInUse } from '../../core/profile/limits.ts';
 import { isGzip } from '../../core/profile/unpack.ts';
@@ -19,12 +19,12 @@ export async function decodeOffLoop(worker: URL, bytes: Uint8Array): Promise<Pro
   const small = await inflateIfSmall(bytes);
   await ownTurn();
   const profile = small
-    ? decodeProfile(small, { withIdentities: false })
+    ? decodeProfile(small, { forJudging: true })
     : spellOut(await runApart<InternedProfile>(worker, { kind: 'decode', bytes }));
   checkStacksInUse(profile);
   // Judging comes next, and a command should not wait for both.
   await ownTurn();
-  return withoutPatterns(profile);
+  return profile;
 }
 
 /** Null for a profile that is large, damaged or gzipped twice, which the worker reads or explains. */

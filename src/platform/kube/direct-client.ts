@@ -4,7 +4,7 @@ import type { NodeAddress } from '../../core/node/node.ts';
 import { messageOf, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
 import type { ClusterConfig } from '../config/types.ts';
-import { readCaFile } from '../system/ca-file.ts';
+import { readCaFile } from '../system/setting-file.ts';
 import { AnswerTooLarge, type HttpAnswer, send, type SendOptions } from '../system/http.ts';
 import { answerTooLarge, tidy } from './api-failures.ts';
 import { KUBELET_FROZEN, kubeletDown, notServed, STALE_ADDRESS } from './kubelet-failures.ts';

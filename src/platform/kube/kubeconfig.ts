@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { badSetting } from '../../core/node/problem.ts';
-import { readCaFile } from '../system/ca-file.ts';
+import { readCaFile } from '../system/setting-file.ts';
 import { KubeConfig } from './client-library.ts';
 import { readKubeconfigFile } from './kubeconfig-file.ts';
 

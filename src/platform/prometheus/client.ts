@@ -1,12 +1,11 @@
-import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
 import { unescape } from 'node:querystring';
-import { ProblemError, badSetting, messageOf } from '../../core/node/problem.ts';
+import { ProblemError, badSetting } from '../../core/node/problem.ts';
 import type { ClusterConfig } from '../config/types.ts';
-import { decodeText, parseJson } from '../../core/node/text.ts';
+import { parseJson } from '../../core/node/text.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
-import { readCaFile } from '../system/ca-file.ts';
+import { readCaFile, readSettingFile } from '../system/setting-file.ts';
 import { type HttpAnswer, send } from '../system/http.ts';
 import { partial, refused, timedOut, unreachable } from './problems.ts';
 
@@ -95,28 +94,23 @@ export class PrometheusClient {
   async #post(endpoint: string, form: URLSearchParams, signal?: AbortSignal): Promise<HttpAnswer> {
     const url = new URL(this.#url);
     url.pathname = `${url.pathname.replace(/(\/api\/v1)?\/*$/, '')}/api/v1/${endpoint}`;
-    const headers = await this.#headers();
+    const headers = this.#headers();
     const timeoutMs = this.#config.KUBELET_TIMEOUT;
-    const stop = new AbortController();
-    const abort = (): void => stop.abort();
-    const deadline = setTimeout(abort, timeoutMs);
-    signal?.addEventListener('abort', abort);
+    const deadline = AbortSignal.timeout(timeoutMs);
+    const stop = signal ? AbortSignal.any([deadline, signal]) : deadline;
     try {
-      const options = { method: 'POST', headers, agent: this.#agent, signal: stop.signal };
+      const options = { method: 'POST', headers, agent: this.#agent, signal: stop };
       return await send(url, options, form.toString());
     } catch (error) {
       throw new ProblemError(
-        stop.signal.aborted ? timedOut(url.host, timeoutMs) : unreachable(url.host, error),
+        deadline.aborted ? timedOut(url.host, timeoutMs) : unreachable(url.host, error),
       );
-    } finally {
-      clearTimeout(deadline);
-      signal?.removeEventListener('abort', abort);
     }
   }
 
-  async #headers(): Promise<http.OutgoingHttpHeaders> {
+  #headers(): http.OutgoingHttpHeaders {
     const { PROMETHEUS_TOKEN, PROMETHEUS_TOKEN_FILE: file, PROMETHEUS_TENANT } = this.#config;
-    const token = file === null ? PROMETHEUS_TOKEN : await readToken(file);
+    const token = file === null ? PROMETHEUS_TOKEN : readToken(file);
     const authorization = token === null ? this.#basicAuth : `Bearer ${token}`;
     return {
       'content-type': 'application/x-www-form-urlencoded',
@@ -145,13 +139,7 @@ function basicAuthOf(config: ClusterConfig, url: URL): string | null {
   return basic ? `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` : null;
 }
 
-async function readToken(file: string): Promise<string> {
-  try {
-    return decodeText(await readFile(file)).trim();
-  } catch (error) {
-    throw badSetting(
-      `PROMETHEUS_TOKEN_FILE cannot be read: ${messageOf(error)}.`,
-      'Set it to a file that holds a bearer token.',
-    );
-  }
+function readToken(file: string): string {
+  const next = 'Set it to a file that holds a bearer token.';
+  return readSettingFile('PROMETHEUS_TOKEN_FILE', file, next).trim();
 }

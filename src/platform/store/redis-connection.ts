@@ -3,7 +3,7 @@ import type { RedisOptions } from 'ioredis';
 import { type Problem, badSetting, messageOf } from '../../core/node/problem.ts';
 import type { Config } from '../config/types.ts';
 import { SECOND_MS } from '../../core/node/units.ts';
-import { readCaFile } from '../system/ca-file.ts';
+import { readCaFile } from '../system/setting-file.ts';
 
 export type RedisSettings = Pick<Config, 'REDIS_URL' | 'REDIS_PASSWORD' | 'REDIS_CA_FILE'>;
 

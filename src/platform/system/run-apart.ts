@@ -2,6 +2,7 @@ import { execFile, type ExecFileException } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
+import { pickBy } from 'es-toolkit/object';
 import pLimit from 'p-limit';
 import { type Attempt, type Problem, ProblemError, problemOf } from '../../core/node/problem.ts';
 import { formatDuration, KIB, MIB, MINUTE_MS } from '../../core/node/units.ts';
@@ -47,9 +48,7 @@ export function runApart<T>(entry: URL, task: unknown, deadlineMs = DEADLINE_MS)
 }
 
 function runNow(entry: URL, input: Buffer, deadlineMs: number): Promise<Buffer> {
-  const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => INHERITED.test(name)),
-  );
+  const env = pickBy(process.env, (_, name) => INHERITED.test(String(name)));
   return new Promise((resolve, reject) => {
     let isTooLarge = false;
     const child = execFile(

@@ -40,7 +40,7 @@ test('a line that nearly matches a source line all along its length is passed ov
 test('a profile from the worker is the same as one decoded in place', async () => {
   const bytes = repetitiveHeap({ samples: 30_000, depth: 20, bytes: 0 });
   const { samples } = await decodeOffLoop(WORKER, bytes);
-  const inPlace = decodeProfile(bytes, { withIdentities: false });
+  const inPlace = decodeProfile(bytes, { forJudging: true });
   expect([samples.length, samples.at(-1)]).toEqual([30_000, inPlace.samples.at(-1)]);
 });
 

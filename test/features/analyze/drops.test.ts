@@ -5,8 +5,8 @@ import { listenOnLoopback, sendJson } from '../../../src/demo/server/loopback.ts
 import { APPROVER, OUTSIDER, dmOf, textOf } from '../../../src/demo/slack/stand-in.ts';
 import { MIB } from '../../../src/core/node/units.ts';
 import { appManifest } from '../../../src/platform/slack/views/app-manifest.ts';
-import { DropQueue } from '../../../src/features/analyze/drop-queue.ts';
-import { downloader, isFileHost } from '../../../src/features/analyze/dropped-files.ts';
+import { evidenceReader } from '../../../src/features/analyze/drop-command.ts';
+import { download, isFileHost } from '../../../src/features/analyze/dropped-files.ts';
 import { evidenceIn } from '../../../src/features/analyze/evidence-in-message.ts';
 import { openSlackWire } from '../../../src/platform/slack/web-client.ts';
 import { CONTEXT_ROWS, PS, panel, printed, rssLine, tarGz } from './samples.ts';
@@ -107,7 +107,7 @@ async function downloadThrough(redirects: Record<string, string>) {
       : new Response('x');
   };
   const slack = { files: client.files, token: client.token, slackApiUrl: 'https://slack.com/api/' };
-  const got = await downloader({ ...wire, client: slack, fetch })(['F1']).then(
+  const got = await download({ ...wire, client: slack, fetch }, ['F1']).then(
     ([file]) => String(file.bytes),
     String,
   );
@@ -247,13 +247,26 @@ test.each([
 
 test("one message's files are in memory at a time, and few may wait", async () => {
   const steps = [];
-  const queue = new DropQueue(async (_, node) => {
+  const info = async ({ file }) => {
+    steps.push(`load ${file}`);
+    return { file: { url_private_download: 'http://127.0.0.1/file' } };
+  };
+  const wire = {
+    client: { slackApiUrl: 'http://127.0.0.1/api/', files: { info } },
+    fetch: async () => new Response('content'),
+  };
+  const conversation = { log: SILENT_LOG, withProgress: (_, work) => work };
+  const read = evidenceReader(wire, async (_, node) => {
     await Promise.resolve();
     steps.push(`judge ${node}`);
     if (node === '0') throw new Error('bad');
   });
   const results = await Promise.allSettled(
-    '012345'.split('').map((id) => queue.analyze(async () => (steps.push(`load ${id}`), []), id)),
+    '012345'
+      .split('')
+      .map((id) =>
+        read({ text: `--node ${id}`, files: [{ id }], forwarded: [], tables: [] })(conversation),
+      ),
   );
   expect(steps).toEqual('01234'.split('').flatMap((id) => [`load ${id}`, `judge ${id}`]));
   expect(results.at(-1).reason.problem.code).toBe('busy');

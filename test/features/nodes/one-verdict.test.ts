@@ -9,7 +9,7 @@ import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../../src/core/node/uni
 import { reportJson } from '../../../src/core/words/report-json.ts';
 import { APPROVER, CHANNEL } from '../../../src/demo/slack/cast.ts';
 import { analyzeSeries } from '../../../src/features/analyze/analyze.ts';
-import { captureSnapshot } from '../../../src/features/analyze/capture-cli.ts';
+import { capture } from '../../../src/features/analyze/capture-cli.ts';
 import { readSnapshots } from '../../support/snapshots.ts';
 import { scanCluster } from '../../../src/features/sweep/scan.ts';
 import { HEALTHY, LEAKING } from '../../support/bot.ts';
@@ -70,7 +70,7 @@ test('a check, a sweep, scan and analyze give the same measurements the same ver
         expect(await listed(swept)).toEqual(await listed(checked));
         if (failure !== 'down') {
           expect(await listed(swept)).toEqual(gistOf(report));
-          await captureSnapshot({ ...checked }, 'a', folder);
+          await capture({ ...checked }, 'a', folder);
           const analyzed = await analyzeSeries(await readSnapshots(folder), checked.catalogue);
           expect(gistOf(analyzed.report)).toEqual(gistOf(report));
         }

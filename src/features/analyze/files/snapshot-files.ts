@@ -2,7 +2,7 @@ import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, ProblemError } from '../../../core/node/problem.ts';
 import type { RawSnapshot, SnapshotPart } from '../../../core/node/snapshot.ts';
-import { readUserFile, STANDARD_INPUT, unreadable } from '../../../platform/files/user-file.ts';
+import { readUserFile, reading, STANDARD_INPUT } from '../../../platform/files/user-file.ts';
 import type { SavedSnapshot } from '../saved-snapshot.ts';
 import type { FileSource } from './saved-file.ts';
 import { CLUTTER, inMemory, oldestFirst, readFolder, readNamed } from './sources.ts';
@@ -18,7 +18,6 @@ const FILE_NAMES: Readonly<Record<SnapshotPart, string>> = {
   node: 'node.json',
   configz: 'configz.json',
 };
-const PARTS = Object.keys(FILE_NAMES) as SnapshotPart[];
 
 /** Writes a new folder `dir/TIME`, or `TIME-2` if that is taken, and returns it. */
 export async function saveSnapshot(dir: string, atMs: number, raw: RawSnapshot): Promise<string> {
@@ -27,9 +26,9 @@ export async function saveSnapshot(dir: string, atMs: number, raw: RawSnapshot):
     const folder = await newFolder(
       join(dir, new Date(atMs).toISOString().replaceAll(/[-:]|\.\d+/g, '')),
     );
-    for (const part of PARTS) {
-      const body = raw[part];
-      if (body) await writeFile(join(folder, FILE_NAMES[part]), body, { flag: 'wx' });
+    for (const [part, name] of Object.entries(FILE_NAMES)) {
+      const body = raw[part as SnapshotPart];
+      if (body) await writeFile(join(folder, name), body, { flag: 'wx' });
     }
     return folder;
   } catch (error) {
@@ -59,28 +58,13 @@ export async function listSnapshots(...paths: string[]): Promise<SavedSnapshot[]
   const named: FileSource[] = [];
   const found: SavedSnapshot[][] = [];
   for (const path of new Set(paths)) {
-    const kind = await kindOf(path);
-    if (kind === 'folder') found.push(await readSeries(path));
-    else if (kind === 'file') named.push(onDisk(path));
+    const stats = path === STANDARD_INPUT ? null : await reading(path, () => stat(path));
+    if (stats?.isDirectory()) found.push(await readSeries(path));
+    else if (stats?.isFile()) named.push(onDisk(path));
     // A pipe can be read only once.
-    else
-      named.push(
-        inMemory({
-          name: path === STANDARD_INPUT ? 'stdin' : path,
-          bytes: await readUserFile(path),
-        }),
-      );
+    else named.push(inMemory({ name: stats ? path : 'stdin', bytes: await readUserFile(path) }));
   }
   return oldestFirst([...found, await readNamed(named)].flat());
-}
-
-async function kindOf(path: string): Promise<'folder' | 'file' | 'pipe'> {
-  if (path === STANDARD_INPUT) return 'pipe';
-  const stats = await stat(path).catch((error: unknown) => {
-    throw unreadable(path, error);
-  });
-  if (stats.isDirectory()) return 'folder';
-  return stats.isFile() ? 'file' : 'pipe';
 }
 
 function onDisk(path: string): FileSource {
@@ -98,9 +82,7 @@ async function readSeries(path: string): Promise<SavedSnapshot[]> {
 }
 
 async function readTree(path: string, depth: number): Promise<SavedSnapshot[]> {
-  const names = await readdir(path).catch((error: unknown) => {
-    throw unreadable(path, error);
-  });
+  const names = await reading(path, () => readdir(path));
   const files: FileSource[] = [];
   const below: SavedSnapshot[][] = [];
   for (const name of names.sort().filter((entry) => !CLUTTER.test(entry))) {

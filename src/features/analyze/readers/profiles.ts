@@ -1,7 +1,6 @@
 import { platformOfCode, programOfCode } from '../../../core/diagnosis/programs/identify.ts';
 import type { FileNote } from '../../../core/node/file-note.ts';
 import { type Profile, kindOf } from '../../../core/node/profile.ts';
-import { withoutPatterns } from '../../../core/profile/decode.ts';
 import { readGoText } from '../../../core/profile/go-text.ts';
 import { type Dump, readDumps } from '../../../core/profile/goroutine-dump.ts';
 import { hasPrintedTable, readPrintedTables } from '../../../core/profile/printed-table.ts';
@@ -18,7 +17,7 @@ const FEWEST_GOROUTINES = new Map([
 ]);
 
 export function readProtobuf(bytes: Uint8Array): Parts[] {
-  return [partsOf(withoutPatterns(decodeProtobuf(bytes, { withIdentities: false })))];
+  return [partsOf(decodeProtobuf(bytes, { forJudging: true }))];
 }
 
 /** Go's text profiles, dumps, and pprof's printed tables. */

@@ -1,4 +1,5 @@
-import { DateTime, type TokenParser } from 'luxon';
+import { memoize } from 'es-toolkit/function';
+import { DateTime } from 'luxon';
 import { ProblemError } from '../../../core/node/problem.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 
@@ -39,22 +40,20 @@ export function eitherOrder(where: string, text: string): ProblemError {
   );
 }
 
-const parserByFormat = new Map<string, TokenParser>();
+const parserOf = memoize((format: string) => DateTime.buildFormatParser(format, OPTIONS));
 
 /**
  * Makes a reader of dates with times, which gives null for any other text. A time without an offset
  * is taken as UTC. Each day is parsed once, since a table has thousands of rows for one.
  */
 export function timeReader(order: DateOrder): (text: string) => number | null {
-  const msByDate = new Map<string, number | null>();
+  const readDate = memoize((date: string) => midnightOf(date, order));
   return (text) => {
     if (text.length > MAX_LENGTH || !/\d/.test(text)) return null;
     if (/^\d+([.,]\d+)?(e\+?\d+)?$/i.test(text)) return fromNumber(Number(text.replace(',', '.')));
     if (/^\d{8}T\d{4}/.test(text)) return plausible(DateTime.fromISO(text, OPTIONS).toMillis());
     const clock = CLOCK.exec(text);
-    const date = clock ? text.replace(clock[0], ' ') : text;
-    if (!msByDate.has(date)) msByDate.set(date, midnightOf(date, order));
-    const midnightMs = msByDate.get(date) ?? null;
+    const midnightMs = readDate(clock ? text.replace(clock[0], ' ') : text);
     return midnightMs === null
       ? null
       : plausible(midnightMs + (clock ? sinceMidnightMs(clock) : 0));
@@ -71,14 +70,13 @@ export function readClock(text: string): number | null {
 function midnightOf(date: string, order: DateOrder): number | null {
   const simple = date
     .replaceAll(WEEKDAY, ' ')
+    .replace(/\bsept\b/i, 'Sep')
     .replaceAll(/[\s,./-]+/g, ' ')
     .trim();
   if (simple.split(' ').length !== 3) return null;
   // Nobody writes the month first with dots.
   for (const format of DATES[/^\d+\.\d+\./.test(date) ? 'day' : order]) {
-    const parser = parserByFormat.get(format) ?? DateTime.buildFormatParser(format, OPTIONS);
-    parserByFormat.set(format, parser);
-    const parsed = DateTime.fromFormatParser(simple.replace(/\bsept\b/i, 'Sep'), parser, OPTIONS);
+    const parsed = DateTime.fromFormatParser(simple, parserOf(format), OPTIONS);
     if (parsed.isValid) return parsed.toMillis();
   }
   return null;

@@ -1,19 +1,11 @@
-import type { Profile, SampleType } from '../../../core/node/profile.ts';
+import type { SampleType } from '../../../core/node/profile.ts';
 import { formatBytes, formatCount } from '../../../core/node/units.ts';
-import { type Top, type TopOptions, sampleTypeOf, top } from '../../../core/profile/top.ts';
-import { printable, toJson } from '../../../platform/cli/terminal-text.ts';
+import type { Top } from '../../../core/profile/top.ts';
+import { printable } from '../../../platform/cli/terminal-text.ts';
 
 const ROWS_SHOWN = 30;
 
-export function topText(
-  profile: Profile,
-  options: TopOptions & { readonly json?: boolean },
-): string {
-  const result = top(profile, options);
-  return options.json ? toJson(result) : table(result, sampleTypeOf(profile, options.sampleIndex));
-}
-
-function table({ total, rows }: Top, { name, unit }: SampleType): string {
+export function topText({ total, rows }: Top, { name, unit }: SampleType): string {
   const amount = (value: number): string => {
     if (unit === 'nanoseconds') return `${formatCount(value / 1e6)} ms`;
     return unit === 'bytes' ? formatBytes(value) : formatCount(value);
