@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { GIB, KIB, MIB } from '../../../src/core/node/units.ts';
 import { readHostMemory } from '../../../src/features/analyze/readers/paste.ts';
 import { problemFrom } from '../../core/profile/build.ts';
-import { counted, judged, logged, panel, read } from './samples.ts';
+import { counted, judged, logged, panel, read, rssLine } from './samples.ts';
 
 const fixture = (path: string) => readFileSync(new URL(path, import.meta.url), 'utf8');
 const input = (name: string) => fixture(`inputs/${name}`);
@@ -124,6 +124,41 @@ describe('what people paste', () => {
       ),
       { seed: 26, numRuns: 300 },
     );
+  });
+});
+
+describe('figures', () => {
+  test("`top`'s figures of a large machine are read though it cuts them short", async () => {
+    const top = (available: string) =>
+      `KiB Mem : 13181468+total, 1204512 free, 12861016+used, 2000000 buff/cache
+       KiB Swap: 0 total, 0 free, 0 used. ${available}avail Mem`;
+    expect(readHostMemory(top('12200000+'))).toEqual({
+      totalBytes: 131_814_680 * KIB,
+      availableBytes: 122e6 * KIB,
+    });
+    expect((await judged(top('1500000 '))).text).toMatch(/^The node is 99% full/);
+  });
+
+  test.each(['ssh free-pool-1 free -m', 'grep -i free /proc/meminfo; free -m'])(
+    'the unit of `%s` is that of its flag',
+    (command) => {
+      expect(readHostMemory(`$ ${command}\nMem: 1987 901 130 2 955 910`).totalBytes).toBe(
+        1987 * MIB,
+      );
+    },
+  );
+
+  test("a described quantity's `M` is a million, and its `m` a thousandth", async () => {
+    const pod = 'Name: web\nNamespace: shop\nReason: OOMKilled\nLimits:\nmemory: 500M\n';
+    expect(read(pod)[0].facts.incidents).toMatchObject([{ limitBytes: 500e6 }]);
+    const node =
+      'Name: oak\nMemoryPressure True Mon\nCapacity:\nmemory: 8Gi\nmemory 1288490188800m (15%) 0 (0%)\n';
+    expect((await judged(node)).text).toContain('request only 1.2 GiB');
+  });
+
+  test('a target with an RSS of 0 does not spoil a page of metrics', async () => {
+    const page = rssLine('{job="kubelet"}', 9000) + rssLine('{job="sandboxed"}', 0);
+    expect(await judged(page)).toMatchObject({ verdict: 'suspect', rssBytes: 9000 * MIB });
   });
 });
 

@@ -1,6 +1,7 @@
 // What the kernel and Kubernetes say of a node, and of what a shortage did there.
 import { programOfBinary } from '../../../core/diagnosis/programs/identify.ts';
 import { type PodIncident, toEviction } from '../../../core/node/pod-incidents.ts';
+import { parseQuantity } from '../../../core/node/quantity.ts';
 import { bytesIn, type Fields, type Form, type Measured } from './form.ts';
 
 export const EVENT_FORMS: readonly Form[] = [
@@ -62,10 +63,12 @@ export const EVENT_FORMS: readonly Form[] = [
   { line: /^Container ID:(?<killed>)/ },
   { line: /^Reason: (?<killed>OOMKilled)$/, read: (_, all) => killedPod(all, null) },
   {
-    line: /^memory: (?<memory>\d+(?:[KMGT]i)?)$/,
+    line: /^memory: (?<memory>\d+(?:[kKMGT]i?)?)$/,
     read: (own, all) => {
       if (all.block === 'Capacity') return described(own, all);
-      return all.block === 'Limits' && all.killed ? killedPod(all, bytesIn(own.memory, 1)) : null;
+      return all.block === 'Limits' && all.killed
+        ? killedPod(all, parseQuantity(own.memory))
+        : null;
     },
   },
   {

@@ -40,9 +40,9 @@ export const HOST_FORMS: readonly Form[] = [
   { line: /^total used free shared .*?(?<lastHeading>\S+)$/ },
   { line: new RegExp(`^Mem: (?<figures>(?:${SIZE} ){5,6}${SIZE})$`), read: free },
   {
-    line: /^(?<scale>[KMGT])iB (?:Mem ?: ?(?<total>[\d.,]+) total|Swap:.* (?<available>[\d.,]+) avail Mem)/,
+    line: /^(?<scale>[KMGT])iB (?:Mem ?: ?(?<total>[\d.,]+[ +])total|Swap:.*used\. ?(?<available>\d[\d.,]*[ +])avail Mem)/,
     read: ({ scale, available }, { total }) =>
-      hostIn({ MemTotal: total, MemAvailable: available }, bytesIn(`1${scale}`)),
+      hostIn({ MemTotal: uncut(total), MemAvailable: uncut(available) }, bytesIn(`1${scale}`)),
   },
   {
     line: /^Mem: (?<used>\d+)K used, (?<MemFree>\d+)K free, (?<Shmem>\d+)K shrd, (?<Buffers>\d+)K buff, (?<Cached>\d+)K/,
@@ -68,6 +68,11 @@ export const HOST_FORMS: readonly Form[] = [
     read: ({ cache, pages, slabs }) => slabIn(cache, Number(slabs) * bytesIn(pages, PAGE_BYTES)),
   },
 ];
+
+/** `top` has room for eight digits, and prints `+` in place of a ninth. */
+function uncut(figure: string | undefined): string | undefined {
+  return figure?.replace('+', '0').trim();
+}
 
 function slabIn(name = '', bytes = 0): Measured {
   return { slab: [{ kind: RECLAIMABLE.test(name) ? 'cache' : 'kernel', name, bytes }] };
@@ -100,7 +105,8 @@ function free({ figures = '' }: Fields, { lastHeading, command = '' }: Fields): 
 /** By its flags, or else the only unit that fits a machine. Only kibibytes and bytes count whole pages. */
 function unitOfFree(figures: readonly number[], command: string): number {
   const [total = 0] = figures;
-  const [typed] = /\bfree(?: -\S+(?: \d+)?)*/.exec(command) ?? [];
+  // The word may also be in a host's name, or an argument of `grep`.
+  const typed = command.match(/(?<![\w.-])free(?![\w.-])(?: -\S+(?: \d+)?)*/g)?.join(' ');
   const flag = FREE_FLAGS.find(([pattern]) => pattern.test(typed ?? ''));
   const fitting = [1, KIB, MIB, GIB].filter(
     (unit) => total * unit >= MACHINE_BYTES.least && total * unit <= MACHINE_BYTES.most,

@@ -40,7 +40,8 @@ export function readMetricsPage(text: string): Parts[] {
   checkMarks(text, RSS, MAX_SIZES, 'lines of RSS');
   const joined = inPieces(text, /\}/, (piece) => piece.split(VALUE_BELOW).join('} '));
   const samples = samplesOf(joined);
-  const allSizes = samples.filter(isSize);
+  // A target that cannot measure itself reports 0.
+  const allSizes = samples.filter((sample) => isSize(sample) && sample.value !== 0);
   // A number that was cut short would be read as a much smaller one.
   if (allSizes.some(({ value }) => !(value >= MIB)))
     throw cutOff('it ends in the middle of a metric');

@@ -2,8 +2,9 @@ import { sortBy, uniqBy } from 'es-toolkit/array';
 import type { FileNote } from '../../../core/node/file-note.ts';
 import type { HostMemory } from '../../../core/node/host-memory.ts';
 import { type NodeInfo, toNodeInfo } from '../../../core/node/node.ts';
+import { parseQuantity } from '../../../core/node/quantity.ts';
 import { hasDate } from './clock.ts';
-import { bytesIn, type NodeFacts } from './form.ts';
+import type { NodeFacts } from './form.ts';
 
 const MAX_CACHES = 5;
 const MAX_INCIDENTS = 100;
@@ -56,8 +57,8 @@ export function nodeOf({ described }: NodeFacts): NodeInfo | null {
 export function requestsIn({
   described: { requested, memory, MemoryPressure } = {},
 }: NodeFacts): FileNote[] {
-  const [bytes, capacityBytes] = [bytesIn(requested, 1), bytesIn(memory, 1)];
-  return MemoryPressure === 'True' && bytes < capacityBytes / 2
+  const [bytes, capacityBytes] = [parseQuantity(requested), parseQuantity(memory)];
+  return MemoryPressure === 'True' && bytes !== null && capacityBytes && bytes < capacityBytes / 2
     ? [{ kind: 'requested', bytes, capacityBytes }]
     : [];
 }
