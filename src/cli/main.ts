@@ -230,9 +230,9 @@ run(
   },
 );
 
-// `| head` closes the pipe early, which is no error.
+// `| head` closes the pipe early, which is no error. The command goes on, to its true exit status.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT_ERROR);
+  if (error.code !== 'EPIPE') process.exit(EXIT_ERROR);
 });
 
 try {

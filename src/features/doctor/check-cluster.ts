@@ -37,10 +37,8 @@ export async function checkCluster(
     permissions,
     checked(() => checkAccess(cluster, ready.slice(0, KUBELETS_TRIED), options)),
     checked(() => (config.KUBELET_ACCESS === 'none' ? [] : checkKubelets(cluster, ready))),
-    checked(async () => [
-      ...(await checkPrometheus(cluster, ready)),
-      ...(await checkBlockers(cluster.name, config)),
-    ]),
+    checked(() => checkPrometheus(cluster, ready)),
+    checked(() => checkBlockers(cluster.name, config)),
     checked(() => checkRestarts(cluster, ready)),
     checked(() => checkInspection(cluster, ready)),
   ]);

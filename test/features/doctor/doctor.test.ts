@@ -155,6 +155,13 @@ test('goes on when Slack, Redis and Prometheus are all down', async () => {
   expect(text).not.toContain('hunter2');
 });
 
+test('says that restarts are held even when Prometheus is down too', async () => {
+  const { examine } = await setUp();
+  const nowhere = `http://127.0.0.1:${await freePort()}`;
+  const env = { PROMETHEUS_URL: nowhere, ALERTMANAGER_URL: nowhere, RESTART_BLOCKING_ALERTS: 'A' };
+  expect((await examine(env)).failures).toEqual(matching(/Prometheus at/, /Restarts are held/));
+});
+
 test('names each right that is lacking, with the value that grants it', async () => {
   const { cluster, examine } = await setUp();
   for (const right of ['get leases', 'delete pods']) cluster.denied.add(right);
