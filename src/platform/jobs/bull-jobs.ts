@@ -10,8 +10,6 @@ import { RunQueue } from './run-queue.ts';
 
 /** More than any one of BullMQ's commands needs. */
 const ROOM_BYTES = 64 * KIB;
-/** The keys of the queue in which earlier releases kept their schedules. Nothing reads it. */
-const ABANDONED_KEYS = `${KEY_PREFIX}:jobs:*`;
 
 /**
  * Jobs spread over replicas by BullMQ. While Redis is down nothing runs, and nothing fails.
@@ -27,6 +25,7 @@ export class BullJobs implements Jobs {
   #redis: Redis | null = null;
   #queues: readonly RunQueue[] = [];
   #stopped: Promise<void> | null = null;
+  #makingRoom: Promise<void> | null = null;
 
   constructor(connection: RedisOptions, store: Store, log: Log) {
     this.#store = store;
@@ -56,7 +55,6 @@ export class BullJobs implements Jobs {
     redis.on('ready', () => {
       const timed = jobs.filter(({ everyMs }) => everyMs !== null);
       for (const { name } of timed) this.#queueOf(name)?.add(name).catch(this.#report);
-      dropAbandonedKeys(redis).catch(this.#report);
     });
   }
 
@@ -100,16 +98,14 @@ export class BullJobs implements Jobs {
     if (isOutOfMemory(error)) void this.#makeRoom();
   };
 
-  /** BullMQ writes past the store, which makes room only when a write of its own is refused. */
-  async #makeRoom(): Promise<void> {
-    await this.#store.set('room-for-jobs', ' '.repeat(ROOM_BYTES), 1).catch(() => undefined);
+  /**
+   * BullMQ writes past the store, which makes room only when a write of its own is refused. Workers
+   * fail thousands of times a second meanwhile, so they share one such write.
+   */
+  #makeRoom(): Promise<void> {
+    return (this.#makingRoom ??= this.#store
+      .set('room-for-jobs', ' '.repeat(ROOM_BYTES), 1)
+      .catch(() => undefined)
+      .finally(() => (this.#makingRoom = null)));
   }
-}
-
-async function dropAbandonedKeys(redis: Redis): Promise<void> {
-  const pages: AsyncIterable<string[]> = redis.scanStream({
-    match: ABANDONED_KEYS,
-    count: 1000,
-  });
-  for await (const keys of pages) if (keys.length > 0) await redis.del(keys);
 }

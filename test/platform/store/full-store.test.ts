@@ -1,6 +1,7 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { textOf } from '../../../src/demo/slack/stand-in.ts';
 import { KIB, MIB } from '../../../src/core/node/units.ts';
+import { openJobs } from '../../../src/platform/jobs/open-jobs.ts';
 import { moreRuns, probe, startReplica } from '../jobs/probe.ts';
 import { testBot } from '../../support/bot.ts';
 import { findProgram } from '../../support/programs.ts';
@@ -55,6 +56,19 @@ describe.skipIf(!findProgram('redis-server'))('a Redis at its maxmemory', () => 
     const job = probe('sweep', { everyMs: 50 });
     await startReplica(backend, [job]);
     await moreRuns(job, 3);
+  });
+
+  test('is asked for room once at a time, however often the jobs fail', async () => {
+    const backend = await testBackend('redis');
+    await tell(backend.redis!, 'CONFIG', 'SET', 'maxmemory', 1);
+    let [writes, failures] = [0, 0];
+    const neverDone = { set: () => new Promise(() => writes++) };
+    const log = { warn: () => failures++, debug: () => undefined };
+    const jobs = await openJobs(backend.config, neverDone, log);
+    onTestFinished(() => jobs.stop());
+    await jobs.start([probe('sweep', { everyMs: 20 })]);
+    await expect.poll(() => failures).toBeGreaterThan(10);
+    expect(writes).toBe(1);
   });
 
   test('still takes a pause, a restart and a sweep', async () => {
