@@ -108,6 +108,12 @@ test('control characters from a cluster reach no terminal', () => {
   expect(JSON.parse(toJson(diagnosis)).node).toBe(nodeName);
 });
 
+test('a kubelet whose metrics hang does not pass on clean profiles', () => {
+  const problem = { code: 'kubelet-frozen', cause: 'No answer.', next: 'Look.' };
+  const missing = [{ kind: 'gap', parts: ['metrics'], problem }];
+  expect(exitStatusOf([healthy('a', { missing })])).toBe(2);
+});
+
 test('a leak outranks an unknown in the exit status', () => {
   const statusOf = (...verdicts: ('leak' | 'unknown' | 'suspect')[]) =>
     exitStatusOf(verdicts.map((verdict) => healthy('a', { verdict })));

@@ -1,4 +1,4 @@
-import { kubeletOf, type NodeReport, othersOf } from '../../core/node/report.ts';
+import { gaveNoMetrics, kubeletOf, type NodeReport, othersOf } from '../../core/node/report.ts';
 import { someOf } from '../../core/node/units.ts';
 import { printable } from '../../platform/cli/terminal-text.ts';
 import type { Condition } from './fail-on.ts';
@@ -41,5 +41,6 @@ export function exitStatusOf(
     return failing.length > 0;
   });
   if (failed.length > 0 || reports.some((report) => kubeletOf(report).verdict === 'leak')) return 1;
-  return reports.some((report) => kubeletOf(report).verdict === 'unknown') ? 2 : 0;
+  const kubelets = reports.map(kubeletOf);
+  return kubelets.some((each) => each.verdict === 'unknown' || gaveNoMetrics(each)) ? 2 : 0;
 }
