@@ -24,7 +24,7 @@ export default {
     rule(
       'pure-code-does-no-io',
       { path: '^src/(core|features/[^/]+/(rules|views))/' },
-      { dependencyTypes: ['core'], pathNot: '^(crypto|util|module|zlib)$' },
+      { dependencyTypes: ['core'], pathNot: '^(crypto|util|module)$' },
     ),
     rule('no-file-cycle', { path: '^src/' }, { circular: true }),
     rule(

@@ -1,4 +1,4 @@
-import { gunzipSync } from 'node:zlib';
+import { Inflate } from 'pako';
 import { decodeText } from '../node/text.ts';
 import { formatBytes } from '../node/units.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
@@ -39,12 +39,17 @@ export function isGzip(bytes: Uint8Array): boolean {
 }
 
 function gunzip(bytes: Uint8Array, maxBytes: number): Uint8Array {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const inflater = new Inflate();
+  inflater.onData = (chunk) => {
+    size += chunk.length;
+    if (size > maxBytes) throw tooLarge(`${formatBytes(maxBytes)} inflated`);
+    chunks.push(chunk);
+  };
   // `echo` adds a line end. Gzip's own last byte, the top of its size, is none within the limit.
   const end = bytes.findLastIndex((byte) => byte !== 0x0a && byte !== 0x0d) + 1;
-  try {
-    return gunzipSync(bytes.subarray(0, end), { maxOutputLength: maxBytes });
-  } catch (error) {
-    if (error instanceof RangeError) throw tooLarge(`${formatBytes(maxBytes)} inflated`);
-    throw cutOff('its gzip stream does not end properly');
-  }
+  inflater.push(bytes.subarray(0, end), true);
+  if (inflater.err || !inflater.ended) throw cutOff('its gzip stream does not end properly');
+  return Buffer.concat(chunks, size);
 }
