@@ -139,6 +139,12 @@ describe('figures', () => {
     expect((await judged(top('1500000 '))).text).toMatch(/^The node is 99% full/);
   });
 
+  test("those of a terabyte's machine lack two digits, and are refused", () => {
+    const top = `KiB Mem : 10566221+total, 20104512 free, 99651760+used, 40000000 buff/cache
+      KiB Swap: 0 total, 0 free, 0 used. 50000000 avail Mem`;
+    expect(() => read(top)).toThrow('cut short');
+  });
+
   test.each(['ssh free-pool-1 free -m', 'grep -i free /proc/meminfo; free -m'])(
     'the unit of `%s` is that of its flag',
     (command) => {

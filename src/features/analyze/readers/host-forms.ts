@@ -1,4 +1,5 @@
 // The figures of a whole machine.
+import { sumBy } from 'es-toolkit/math';
 import { omitBy } from 'es-toolkit/object';
 import { GIB, KIB, MIB } from '../../../core/node/units.ts';
 import { notAProfile } from '../../../core/profile/refusals.ts';
@@ -11,6 +12,7 @@ const LEAST_TOTAL = 15;
 /** The slab caches of files, which are large on any busy machine and shrink when it needs room. */
 const RECLAIMABLE =
   /dentry|inode|^(buffer_head|radix_tree_node|xfs_(ili|buf)|ext4_extent_status)$|-rcl-/;
+const ASK_FOR_FREE = 'Give the output of `free -h`.';
 const FREE_FLAGS = [
   [/ (-\w*b|--bytes)/, 1],
   [/ (-\w*m|--mebi)/, MIB],
@@ -40,9 +42,8 @@ export const HOST_FORMS: readonly Form[] = [
   { line: /^total used free shared .*?(?<lastHeading>\S+)$/ },
   { line: new RegExp(`^Mem: (?<figures>(?:${SIZE} ){5,6}${SIZE})$`), read: free },
   {
-    line: /^(?<scale>[KMGT])iB (?:Mem ?: ?(?<total>[\d.,]+[ +])total|Swap:.*used\. ?(?<available>\d[\d.,]*[ +])avail Mem)/,
-    read: ({ scale, available }, { total }) =>
-      hostIn({ MemTotal: uncut(total), MemAvailable: uncut(available) }, bytesIn(`1${scale}`)),
+    line: /^(?<scale>[KMGT])iB (?:Mem ?: ?(?<total>[\d.,]+[ +])total(?<parts>.*)|Swap:.*used\. ?(?<available>\d[\d.,]*[ +])avail Mem)/,
+    read: top,
   },
   {
     line: /^Mem: (?<used>\d+)K used, (?<MemFree>\d+)K free, (?<Shmem>\d+)K shrd, (?<Buffers>\d+)K buff, (?<Cached>\d+)K/,
@@ -68,6 +69,15 @@ export const HOST_FORMS: readonly Form[] = [
     read: ({ cache, pages, slabs }) => slabIn(cache, Number(slabs) * bytesIn(pages, PAGE_BYTES)),
   },
 ];
+
+function top({ scale, available }: Fields, { total = '', parts = '' }: Fields): Measured {
+  const sum = sumBy(parts.match(/\d+\+?/g) ?? [], (part) => Number(uncut(part)));
+  // From a terabyte on, two digits are cut, and the parts then add up to more than the total.
+  if (/^\d+\+$/.test(total) && sum > 1.2 * Number(uncut(total))) {
+    throw notAProfile('the output of `top` with its figures cut short', ASK_FOR_FREE);
+  }
+  return hostIn({ MemTotal: uncut(total), MemAvailable: uncut(available) }, bytesIn(`1${scale}`));
+}
 
 /** `top` has room for eight digits, and prints `+` in place of a ninth. */
 function uncut(figure: string | undefined): string | undefined {
@@ -118,6 +128,6 @@ function unitOfFree(figures: readonly number[], command: string): number {
   if (unit && !other && total >= LEAST_TOTAL) return unit;
   throw notAProfile(
     `the output of \`free\` with a total of ${total}, in a unit that ${typed ? 'is too coarse' : 'cannot be told'}`,
-    'Give the output of `free -h`.',
+    ASK_FOR_FREE,
   );
 }
