@@ -5,12 +5,14 @@ import type { Snapshot } from '../../node/snapshot.ts';
 import { isYoung, type SteadyGrowth, steadyGrowthIn } from './growers.ts';
 import { isNearlyFull, type Room, solidRoomsIn } from './room.ts';
 import { isOfPods, type Scored, type Share } from './shares.ts';
-import { BLAME, FILLING } from './shortage-thresholds.ts';
+import { FILLING } from './shortage-thresholds.ts';
 
 export interface Filling {
   readonly room: Room;
   /** Absent where the pods together grow, or a job does: that may be only what came on top of the cause. */
   readonly leader: Share | undefined;
+  /** It is no job and no busy hour. */
+  readonly isTrusted: boolean;
   /** The account at which the growth that was measured begins. */
   readonly from: Account;
   readonly bytesPerMs: number;
@@ -59,14 +61,16 @@ function forecast(
   );
   const ofYoung = growers.filter(({ share }) => isYoung(share, from));
   const beyond = [
-    sum(ofYoung.map((each) => each.beyondBytes)),
+    // Jobs often overlap, so young pods must take twice as much together as one alone.
+    sum(ofYoung.map((each) => each.beyondBytes)) / 2,
     ...growers.map((each) => each.beyondBytes),
   ];
-  const isGiant = Math.max(...beyond) >= BLAME.giantShare * room.sizeBytes;
+  const isGiant = Math.max(...beyond) >= FILLING.giantShare * room.sizeBytes;
   const bytesPerMs = sum(growers.map(({ score }) => score));
   return {
     room,
     leader: isTrusted ? ownerOf(growers) : undefined,
+    isTrusted,
     from,
     bytesPerMs,
     earliestAtMs: now.atMs + leastBytes / (bytesPerMs * (1 + FILLING.spread)),

@@ -70,7 +70,7 @@ function growthOver(
 ): SteadyGrowth[] {
   const now = span[3];
   const paced = shares
-    .map((share) => ({ share, score: share.kind === 'cache' ? 0 : steadyPace(span, share) }))
+    .map((share) => ({ share, score: paceOf(span, share) }))
     .filter(({ score }) => score > 0)
     .flatMap((each) => {
       const share = { ...each.share, bytes: settledSizeIn(now, each.share) };
@@ -116,6 +116,14 @@ function apart(growers: readonly Grower[], now: Account): Grower[] {
     beyondBytes,
     score: share.kind === 'workloads' ? Math.max(0, score - podsPace) : score,
   }));
+}
+
+/** Only a close look tells tmpfs from cache, so over a span its growth may show only in their sum. */
+function paceOf(span: Span, share: Share): number {
+  const pace = share.kind === 'cache' ? 0 : steadyPace(span, share);
+  return pace || share.kind !== 'tmpfs'
+    ? pace
+    : steadyPace(span, { ...share, kind: 'unaccounted' });
 }
 
 /** The pace over the last two thirds; zero unless it is steady. The first may hold the growth's start. */

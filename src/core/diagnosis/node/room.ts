@@ -1,4 +1,3 @@
-import { sum } from 'es-toolkit/math';
 import type { Account } from '../../node/account.ts';
 import type { HostMemory } from '../../node/host-memory.ts';
 import { evictionThresholdOf } from '../../node/kubelet-config.ts';
@@ -68,8 +67,9 @@ export function podsIn({ bytes }: Account): number {
   return Number(bytes.systemPods) + Number(bytes.workloads);
 }
 
-export function usedIn({ bytes }: Account): number {
-  return sum(Object.values(bytes).map(Number));
+export function usedIn(account: Account): number {
+  const { bytes } = account;
+  return Number(bytes.kubelet) + Number(bytes.runtime) + podsIn(account) + Number(bytes.rest);
 }
 
 /** The fullest that any source shows. A leak in the kernel shows only in the host's own figure. */

@@ -21,13 +21,11 @@ export interface Share extends NodeCause {
 /** A daemon is held to its anonymous memory: its cgroup is also charged for the files that it wrote. */
 function sizesIn(account: Account): Record<Exclude<Part, 'pod'>, number> {
   const { bytes } = account;
-  const sizes = {
-    kubelet: account.kubeletAnonymousBytes ?? bytes.kubelet ?? 0,
-    runtime: account.runtimeAnonymousBytes ?? bytes.runtime ?? 0,
-    workloads: podsIn(account),
-    host: account.restAnonymousBytes ?? 0,
-  };
-  return { ...sizes, unaccounted: Math.max(0, usedIn(account) - sum(Object.values(sizes))) };
+  const kubelet = account.kubeletAnonymousBytes ?? bytes.kubelet ?? 0;
+  const runtime = account.runtimeAnonymousBytes ?? bytes.runtime ?? 0;
+  const [workloads, host] = [podsIn(account), account.restAnonymousBytes ?? 0];
+  const unaccounted = Math.max(0, usedIn(account) - kubelet - runtime - workloads - host);
+  return { kubelet, runtime, workloads, host, unaccounted };
 }
 
 /** What a holder had in another account. A pod that it does not list was smaller than all that it does. */

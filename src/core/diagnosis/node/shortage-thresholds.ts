@@ -54,13 +54,14 @@ export const FILLING = {
   reach: 2,
   /** Growth that is not trusted mostly ends by itself, so only a giant's pages, and at the last sweep before evictions. */
   lastChanceMs: 7 * MINUTE_MS,
+  giantShare: 0.2,
   /** Trusted growth pages this long before them, or by this share of its span if that is more. On a nearly full node it pages at once. */
   pageWithinMs: 30 * MINUTE_MS,
   pageSpanShare: 1 / 4,
   /** A younger pod may be a job, or still warming up. */
   youngPodMs: 2 * HOUR_MS,
   /** An older one counts from the `least` multiple of its earlier peak. Trust takes more until a whole day is known. */
-  overPeak: { least: 1.05, afterADay: 1.15, before: 1.6 },
+  overPeak: { least: 1.05, afterADay: 1.1, before: 1.6 },
   /** The other pods' busiest hour is allowed to take all but this share of the headroom. */
   leastHeadroomShare: 0.1,
 } as const;

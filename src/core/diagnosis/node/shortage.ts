@@ -50,12 +50,27 @@ export function shortageOf(
   }
 
   const scene = sceneOf(facts, account, shortage, filling);
-  const blamed = (shortage.code === 'filling' && filling?.leader) || blame(scene, snapshot);
+  const blamed = blameFor(shortage.code === 'filling' ? filling : undefined, scene, snapshot);
   const isHarmless =
     problems.every(({ severity }) => severity === 'low') && !components.some(({ leak }) => leak);
   const cause =
     (isHarmless && cacheIn(snapshot, account, room)) || orLeak(blamed, scene, components, room);
   return { problems, cause: causeFrom(cause, scene.from), holders: holdersIn(scene) };
+}
+
+/** Where the pods grow together, one that has had little part in that is not the cause, however large. */
+function blameFor(
+  filling: Filling | undefined,
+  scene: Scene,
+  snapshot: Snapshot,
+): Share | undefined {
+  if (!filling?.isTrusted) return blame(scene, snapshot);
+  const { leader, from, bytesPerMs } = filling;
+  const leastBytes = BLAME.leadingShare * bytesPerMs * (scene.account.atMs - from.atMs);
+  const shares = scene.shares.filter(
+    (share) => share.kind !== 'pod' || share.bytes - sizeIn(from, share) >= leastBytes,
+  );
+  return leader ?? blame({ ...scene, shares }, snapshot);
 }
 
 /** With the size of tmpfs from the last look that was close enough to have it. */
