@@ -4,7 +4,7 @@ import {
   UNACCOUNTED_SPEC,
 } from '../../src/core/diagnosis/components/others.ts';
 import { KUBELET_SPEC } from '../../src/core/diagnosis/components/kubelet.ts';
-import { PROOF } from '../../src/core/diagnosis/model/fit.ts';
+import { proofAt } from '../../src/core/diagnosis/model/fit.ts';
 import { signalsOf } from '../../src/core/diagnosis/signals.ts';
 import { SEVERITY } from '../../src/core/diagnosis/thresholds.ts';
 import { DAY_MS, formatBytes, formatDuration } from '../../src/core/node/units.ts';
@@ -23,7 +23,7 @@ function signalsTable() {
   const rows = specs.flatMap((spec) =>
     signalsOf(spec).map(({ name, perPod, least, harmless }) => [
       `${capitalised(spec.noun)}: ${SIGNAL_LABELS[name]}`,
-      ...[least, PROOF * harmless, perPod].map((amount) =>
+      ...[least, proofAt(spec.odds) * harmless, perPod].map((amount) =>
         levelText(name, amount).replace('.0 ', ' '),
       ),
     ]),

@@ -105,7 +105,7 @@ export function currentRun(
   let next = latest;
   for (const earlier of history.toReversed()) {
     if (earlier.atMs >= next.atMs) continue;
-    if (earlier.atMs < warmAtMs || restartedBetween(earlier, next)) break;
+    if (earlier.atMs < warmAtMs || restartedBetween(earlier, next, history)) break;
     run.push(earlier);
     next = earlier;
   }
@@ -113,13 +113,23 @@ export function currentRun(
 }
 
 /** Neighbours are compared, since a start time can drift by more than its tolerance in a month. */
-function restartedBetween(earlier: Observation, later: Observation): boolean {
+function restartedBetween(
+  earlier: Observation,
+  later: Observation,
+  history: readonly Observation[],
+): boolean {
   if (earlier.processStartMs !== null && later.processStartMs !== null) {
     return !isSameProcess(earlier.processStartMs, later.processStartMs);
   }
   if (earlier.podSyncs !== null && later.podSyncs !== null)
     return later.podSyncs < earlier.podSyncs;
-  return sizeOf(later) < RESTART_DROP * sizeOf(earlier);
+  const [high, low] = [sizeOf(earlier), sizeOf(later)];
+  if (low >= RESTART_DROP * high) return false;
+  // A fall that only undoes a jump is the end of a burst.
+  const at = history.findLastIndex(
+    (each) => each.atMs < earlier.atMs && sizeOf(each) < (high + low) / 2,
+  );
+  return sizeOf(history[at + 1] ?? earlier) - sizeOf(history[at] ?? earlier) < (high - low) / 2;
 }
 
 function sizeOf({ rssBytes, liveHeapBytes }: Observation): number {

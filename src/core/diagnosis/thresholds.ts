@@ -27,7 +27,7 @@ export const FORECAST = {
   /** However straight the line has been, its slope is taken to be uncertain by this share. */
   minSpread: 0.15,
   /** The interval of a pace is this many standard errors to either side. */
-  errors: 4,
+  errors: 5,
   /**
    * Without a trend, RSS is taken to have grown evenly from this share of its ceiling, if it has
    * had this long, and that rate to be off by up to this factor either way.
@@ -56,12 +56,14 @@ export const GROWTH = {
   suspectChance: 0.08,
   /** And from which a function that grows between two profiles confirms it. A rise that is over has less. */
   siteChance: 0.005,
+  /** That much also makes a suspect of what has gained this many times the room that its node has left. */
+  pressingRooms: 2,
   /** Of steady rises that have just begun, there is one leak to this share of harmless ones. */
-  leakOdds: 0.3,
+  leakOdds: 0.5,
   /** The longest common harmless rise is a working week. */
   harmlessMs: 5.5 * DAY_MS,
   /** A large process has large caches: this share of its size, if that is more than its spec says. */
-  harmlessShare: 0.5,
+  harmlessShare: 0.35,
   /** Swings of up to this share of a process's size, and up to this long, are this many times as common. */
   swings: { share: 0.25, spanMs: DAY_MS, odds: 20 },
   /** How fast harmless rises get rarer beyond the usual size or time: 1 in 257 gets to twice that. */
@@ -70,8 +72,8 @@ export const GROWTH = {
   oddShare: 1e-4,
   /** A healthy process wanders by this share of its size. */
   leastShare: 0.1,
-  /** Growth that takes longer than this to add the least rise is too slow to matter. */
-  slowestMs: 2.5 * DAY_MS,
+  /** One step that the noise hides looks much like a slow rise. One comes about this often. */
+  hiddenStepEveryMs: 14 * DAY_MS,
   /** What a pod usually costs, and how far that is off, as shares of the most that one can. */
   usualPodShare: 1 / 3,
   podCostSpread: 1 / 6,
@@ -93,7 +95,7 @@ export const NOISE = {
   /** Readings minutes apart can agree far better than those hours apart, so no less is assumed. */
   leastJitter: 0.015,
   /** How far the level drifts in a day, in steps too small to be seen as such. */
-  driftInADay: 0.04,
+  driftInADay: 0.035,
   /** A move of this many jitters, which its neighbours do not go on with, is a step or a spike. */
   oddJitters: 2.5,
   /** A step's true size is unknown to within this multiple of what was seen. */
@@ -120,6 +122,8 @@ export const FLEET = {
   gapDoubt: 0.8,
   /** No cycle shows in one moment, and few fleets are so young that no node has filled its caches. */
   unfinishedOdds: 0.001,
+  /** One fit accuses many nodes at once, so it starts from lower odds than a node's own. */
+  odds: 0.3,
 } as const;
 
 /** When a node is taken to have the leak that others have. */

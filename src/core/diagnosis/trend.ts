@@ -1,3 +1,4 @@
+import { evictionThresholdOf } from '../node/kubelet-config.ts';
 import type { Observation } from '../node/reading.ts';
 import type { ComponentSpec, Signal } from './components/spec.ts';
 import type { Finding } from './finding.ts';
@@ -6,9 +7,9 @@ import type { Prior } from './model/curve.ts';
 import { type Fit, fitGrowth, type Pace } from './model/fit.ts';
 import { type Point, sparse } from './model/moves.ts';
 import { type Neighbours, peerLevel, podCostAmong } from './peers.ts';
-import { ceilingOf, loadOf, READ, signalsOf } from './signals.ts';
+import { ceilingOf, isMemory, loadOf, READ, signalsOf } from './signals.ts';
 import type { Subject } from './subject.ts';
-import { GROWTH } from './thresholds.ts';
+import { FORECAST, GROWTH } from './thresholds.ts';
 
 /** The growth model's account of one signal that has risen. */
 export interface Trend extends Fit {
@@ -18,6 +19,8 @@ export interface Trend extends Fit {
   /** The present process's lowest point, and what it has gained since beyond its new pods. */
   readonly lowest: Point;
   readonly gain: number;
+  /** The node has too little room left to wait for more evidence. */
+  readonly isPressing: boolean;
   readonly points: readonly Point[];
   readonly prior: Prior;
 }
@@ -26,8 +29,8 @@ export function isShown({ chance }: Fit): boolean {
   return chance >= GROWTH.leakChance;
 }
 
-export function isSuspect({ chance }: Fit): boolean {
-  return chance >= GROWTH.suspectChance;
+export function isSuspect({ chance, isPressing }: Trend): boolean {
+  return chance >= (isPressing ? GROWTH.siteChance : GROWTH.suspectChance);
 }
 
 /** In the order of the spec's signals. Most processes are level, and are spared the fit. */
@@ -35,6 +38,10 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
   const { spec, run } = subject;
   if (!canShowTrend(run)) return [];
   const earlier = earlierRuns(subject);
+  const { memory, config, node } = subject.snapshot;
+  const threshold = evictionThresholdOf(config, node?.capacityBytes ?? null);
+  const roomBytes =
+    (memory?.availableBytes ?? Infinity) - (threshold ?? FORECAST.defaultThresholdBytes);
   return signalsOf(spec).flatMap((signal) => {
     const points = pointsOf(spec, run, signal);
     const [first] = points;
@@ -49,7 +56,8 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
       .map((level, at) => middleOf(level, levels[at] ?? 0, levels[at + 1] ?? 0));
     const floor = Math.min(levelOf(first), ...middles);
     const gain = (middles.at(-1) ?? 0) - floor;
-    if (gain < prior.least) return [];
+    const isPressing = isMemory(signal) && gain > GROWTH.pressingRooms * roomBytes;
+    if (gain < (isPressing ? signal.least : prior.least)) return [];
     const lowest = points[levels.lastIndexOf(floor)] ?? first;
     const runs = [...earlier, run].map((each) => ({
       // Processes are laid over each other by age. One alone may have begun to fill a cache at any age.
@@ -58,7 +66,7 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
     }));
     const fit = fitGrowth(sparse(runs, shims), prior);
     return fit
-      ? Object.assign(fit, { signal, runs: runs.length, lowest, gain, points, prior })
+      ? Object.assign(fit, { signal, runs: runs.length, lowest, gain, isPressing, points, prior })
       : [];
   });
 }
@@ -103,7 +111,8 @@ function priorOf(
   first: Point,
   neighbours: Neighbours | null,
 ): Prior {
-  const { load, now, sharedWith } = subject;
+  const { spec, load, now, sharedWith } = subject;
+  const { partBytes = Infinity } = spec;
   const usual = usualPrior(signal, first);
   const podCost = (neighbours && podCostAmong(neighbours, signal)) ?? usual.podCost;
   const patience = sharedWith === null ? 1 : GROWTH.sharedProcessPatience;
@@ -111,15 +120,15 @@ function priorOf(
   const peers = neighbours && peerLevel(neighbours, signal);
   const isLikePeers =
     peers !== null && (READ[signal.name](now) ?? 0) <= peers * GROWTH.likePeers.factor;
-  return {
-    ...usual,
+  return Object.assign(usual, {
     podCost,
-    partBytes: subject.spec.partBytes,
+    partBytes,
+    least: Math.max(signal.least, usual.least / Math.sqrt(Math.max(1, first.value / partBytes))),
     harmlessSize: patience * usual.harmlessSize + unseenPods,
     harmlessMs: patience * usual.harmlessMs,
     ceiling: sharedWith === null ? usual.ceiling : Infinity,
-    odds: isLikePeers ? GROWTH.likePeers.odds : 1,
-  };
+    odds: (spec.odds ?? 1) * (isLikePeers ? GROWTH.likePeers.odds : 1),
+  });
 }
 
 /** For a process that began at this point, and of which nothing else is known. */

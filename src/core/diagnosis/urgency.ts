@@ -11,7 +11,7 @@ import type { NodeMemoryState } from '../node/node-memory.ts';
 import { parseQuantity } from '../node/quantity.ts';
 import { DAY_MS, SECOND_MS } from '../node/units.ts';
 import type { Finding } from './finding.ts';
-import { type Pace, PROOF } from './model/fit.ts';
+import { type Pace, proofAt } from './model/fit.ts';
 import { ceilingOf } from './signals.ts';
 import type { Subject } from './subject.ts';
 import { FORECAST, SEVERITY } from './thresholds.ts';
@@ -137,7 +137,10 @@ function severityInDoubt(
 ): Severity {
   const roomBytes = eviction?.roomBytes ?? Infinity;
   // With more room than a cache can take, a leak is shown before the room is gone.
-  const cacheBytes = Math.max(PROOF * spec.signals.rss.harmless, (now.rssBytes ?? 0) / 2);
+  const cacheBytes = Math.max(
+    proofAt(spec.odds) * spec.signals.rss.harmless,
+    (now.rssBytes ?? 0) / 2,
+  );
   const isAnswerLate = symptom.kind !== 'growth' || roomBytes < cacheBytes;
   const isNear =
     roomBytes / Math.min(pace.fastSlope, 2 * pace.slope) < SEVERITY.critical.evictionWithinMs;

@@ -292,6 +292,12 @@ describe('forecast and severity', () => {
     });
   });
 
+  test('a slight rise is enough where it has taken most of the room that was left', () => {
+    const slight = series(20, (hour) => ({ rssBytes: (150 + hour) * MIB }));
+    expect(withFree(GIB, null, slight).verdict).toBe('healthy');
+    expect(withFree(106 * MIB, null, slight).severity).toBe('critical');
+  });
+
   test('a fast leak is high although free memory was not measured', () => {
     const fast = series(12, (hour) => plus(40 * hour));
     expect(judgeSeries(fast, { node: nodeOf('32Gi') }).severity).toBe('high');

@@ -68,11 +68,29 @@ describe('a container runtime', () => {
     expect([filling(6), filling(19.5)]).toEqual(['healthy', 'suspect']);
   });
 
+  test('keeps its history when a burst ends, and loses it when it is restarted', () => {
+    const rising = (hour: number, extra = 0): [number, number, number] => [
+      60 * hour,
+      60 + 2 * hour + extra,
+      5,
+    ];
+    const hours = Array.from({ length: 72 }, (_, hour) => hour);
+    expect(
+      judgeRuntime(hours.map((hour) => rising(hour, hour > 66 && hour < 70 ? 400 : 0))),
+    ).not.toBe('healthy');
+    expect(judgeRuntime(hours.map((hour) => rising(hour, hour > 66 ? -134 : 0)))).toBe('healthy');
+  });
+
   test('that grows in a few large bursts is not healthy', () => {
     const sizes = [81, 292, 1172, 1172, 1172, 1379];
     const minutes = [0, 5, 20, 25, 30, 35];
     expect(judgeRuntime(sizes.map((size, at) => [minutes[at], size, null]))).not.toBe('healthy');
   });
+});
+
+test('one step that the noise hides is no slow rise', () => {
+  const rssBytes = (hour: number) => (200 + (hour > 70 ? 36 : 0) + 20 * Math.sin(hour ** 2)) * MIB;
+  expect(verdictsOf((hour) => ({ rssBytes: rssBytes(hour) }), 120, 168)).toEqual(['healthy']);
 });
 
 test('a leak behind a cache shows once the cache is full', () => {

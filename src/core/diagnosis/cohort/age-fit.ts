@@ -34,7 +34,12 @@ export function fitByAge(
     0.1,
   );
   const usual = usualPrior(signal, { atMs: 0, value, load: 0 });
-  return fitGrowth(runs, { ...usual, least: FLEET.leasts * usual.least, isFleet: true });
+  return fitGrowth(runs, {
+    ...usual,
+    least: FLEET.leasts * usual.least,
+    odds: FLEET.odds,
+    isFleet: true,
+  });
 }
 
 function evenly(samples: readonly Sample[]): Sample[] {

@@ -13,8 +13,10 @@ const BY_RSS_ALONE = {
   leanHeap: { base: 0, perPod: 0 },
   sharedProcessOn: {},
   systemContainer: null,
-  // The size of a kubelet, for which the drift was set. Most larger figures are of many processes.
-  partBytes: 100 * MIB,
+  // The size of a shim or a small daemon. Most larger figures are of many processes.
+  partBytes: 12 * MIB,
+  // The usual odds are for each of a kubelet's signals. Here one signal must show every kind of leak.
+  odds: 2.5,
 } as const satisfies Partial<ComponentSpec>;
 
 /** The runtime's cgroup holds a shim for each pod, which costs 4 MiB in the recordings. */
@@ -31,7 +33,7 @@ export const RUNTIME_SPEC: ComponentSpec = {
       base: 500 * MIB,
       least: 16 * MIB,
       // Images and snapshots are on disk, so it has no large cache to fill.
-      harmless: 32 * MIB,
+      harmless: 40 * MIB,
     },
   },
   systemContainer: 'runtime',
@@ -51,17 +53,14 @@ export const POD_SPEC: ComponentSpec = {
       perPod: 3 * MIB,
       base: Infinity,
       least: 14 * MIB,
-      harmless: 170 * MIB,
+      harmless: 220 * MIB,
     },
   },
   warmUpMs: 4 * MINUTE_MS,
   remedy: 'restart',
 };
 
-/**
- * The rest is a difference of large figures that were not read at the same instant, hence the high
- * least rise. It holds the shims too where the runtime is not reported.
- */
+/** The rest holds the shims too where the runtime is not reported. */
 export const UNACCOUNTED_SPEC: ComponentSpec = {
   ...BY_RSS_ALONE,
   id: 'unaccounted',
@@ -71,8 +70,8 @@ export const UNACCOUNTED_SPEC: ComponentSpec = {
       name: 'rss',
       perPod: SHIM_BYTES,
       base: Infinity,
-      least: 32 * MIB,
-      harmless: 170 * MIB,
+      least: 16 * MIB,
+      harmless: 220 * MIB,
     },
   },
   hasShims: true,

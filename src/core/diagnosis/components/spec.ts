@@ -28,6 +28,8 @@ export interface ComponentSpec extends Component {
   readonly hasShims?: true;
   /** A larger figure is taken for a sum of parts of this size, whose drifts partly cancel. */
   readonly partBytes?: number;
+  /** How much likelier than usual a rise in one of its signals is a leak. */
+  readonly odds?: number;
   /** From this size, a critical suspect is alerted on and followed as if it were proven to leak. */
   readonly urgentSuspectBytes?: number;
   /** What frees its leaked memory. */

@@ -1,6 +1,14 @@
 import { DAY_MS } from '../../node/units.ts';
 import { GROWTH, NOISE } from '../thresholds.ts';
-import { type Column, columnOf, type Move, type Noise, noiseOf, scatterAmong } from './moves.ts';
+import {
+  type Column,
+  columnOf,
+  type Move,
+  type Noise,
+  noiseOf,
+  scatterAmong,
+  zeros,
+} from './moves.ts';
 import { dot, regression } from './regression.ts';
 
 /** What is expected of a signal before its readings are seen. */
@@ -53,6 +61,8 @@ export interface Curve {
   readonly ramps: readonly (Shape & { readonly levelMs: number })[];
   readonly caches: readonly Shape[];
   readonly pods: Shape;
+  /** One that is too small to stand out in its own move, and shows only in the levels around it. */
+  readonly step: Shape;
   /** Where even the best shape leaves this many times the noise, all evidence counts that much less. */
   readonly misfit: number;
 }
@@ -70,7 +80,7 @@ export function curveOf(moves: readonly Move[], prior: Prior): Curve | null {
   const noise = prior.isFleet
     ? scatterAmong(moves, gains, spanMs)
     : learnNoise(moves, gains, terms, prior);
-  const { reduce } = regression(moves, noise, terms);
+  const { reduce, likeliestStep } = regression(moves, noise, terms);
   const rest = reduce(gains);
   const shapeOf = (raw: Column, risingMs: number): Shape & { column: Column } => {
     const column = reduce(raw);
@@ -96,11 +106,12 @@ export function curveOf(moves: readonly Move[], prior: Prior): Curve | null {
     columnOf(moves, ({ load }) => load),
     0,
   );
+  const step = shapeOf(zeros(moves.length).with(likeliestStep(rest), 1), 0);
   const gainOf = ({ match, norm }: Shape): number =>
     match > 0 && norm > 0 ? match ** 2 / norm : 0;
   const best = Math.max(...[...lines, ...ramps, ...caches].map(gainOf));
   const misfit = Math.max(1, (dot(rest, rest) - best) / moves.length);
-  return { prior, moves, noise, nowMs, spanMs, lifeMs, lines, ramps, caches, pods, misfit };
+  return { prior, moves, noise, nowMs, spanMs, lifeMs, lines, ramps, caches, pods, step, misfit };
 }
 
 /** A cache, which each process fills anew. */

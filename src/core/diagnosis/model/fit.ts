@@ -1,5 +1,6 @@
 import { maxBy } from 'es-toolkit/array';
 import { sumBy } from 'es-toolkit/math';
+import { DAY_MS } from '../../node/units.ts';
 import { FLEET, FORECAST, GROWTH } from '../thresholds.ts';
 import { type Curve, curveOf, type Prior, type Shape } from './curve.ts';
 import { movesOf, type Run } from './moves.ts';
@@ -35,7 +36,7 @@ interface Explanation {
 }
 
 /**
- * Weighs every explanation of some processes' readings: level, a cache that fills, dearer pods, and
+ * Weighs every explanation of some processes' readings: level, a cache that fills, dearer pods, one step, and
  * a steady rise from some onset, which has ended, will end, or is a leak. Pods, cycles, steps and a
  * warm-up are part of each. docs/verdicts.md describes it.
  */
@@ -53,6 +54,7 @@ export function fitGrowth(runs: readonly Run[], prior: Prior): Fit | null {
     ...ended(curve),
     ...caches(curve),
     dearPods(curve),
+    prior.isFleet ? -Infinity : hiddenStep(curve),
   ];
 
   // The latest swing must not set the pace of a long rise.
@@ -65,9 +67,10 @@ export function fitGrowth(runs: readonly Run[], prior: Prior): Fit | null {
   const sinceMs = maxBy(lasting, ({ weight }) => weight)?.atMs ?? 0;
   const pace = paceOf(lasting);
   const rise = pace.slope * (curve.nowMs - Math.max(sinceMs, runs.at(-1)?.startMs ?? 0));
+  const proof = proofAt(prior.odds);
   const knownInMs = Math.min(
-    (PROOF * harmlessFrom(prior, (curve.moves.at(-1)?.to.value ?? 0) - rise) - rise) / pace.slope,
-    PROOF * prior.harmlessMs - (curve.nowMs - sinceMs),
+    (proof * harmlessFrom(prior, (curve.moves.at(-1)?.to.value ?? 0) - rise) - rise) / pace.slope,
+    proof * prior.harmlessMs - (curve.nowMs - sinceMs),
   );
   return {
     ...pace,
@@ -132,6 +135,12 @@ function caches(curve: Curve): number[] {
   });
 }
 
+function hiddenStep(curve: Curve): number {
+  const odds = Math.max(DAY_MS, curve.spanMs) / GROWTH.hiddenStepEveryMs;
+  const { weight, size } = explain(curve, curve.step, curve.prior.least, odds);
+  return weight + harmless(curve, size, 0);
+}
+
 function dearPods(curve: Curve): number {
   const { podCost, mostPodCost, isFleet } = curve.prior;
   const { weight, size, error } = explain(curve, curve.pods, podCost, GROWTH.dearPodsOdds);
@@ -139,8 +148,9 @@ function dearPods(curve: Curve): number {
   return isFleet || podCost + size - error <= mostPodCost ? weight : -Infinity;
 }
 
+/** Beyond a day, the least rise that counts grows as drift does. */
 function leastSlope({ prior }: Curve, spanMs: number): number {
-  return prior.least / Math.min(spanMs, GROWTH.slowestMs);
+  return prior.least / Math.min(spanMs, Math.sqrt(spanMs * DAY_MS));
 }
 
 /** The logarithm of how common harmless rises are that get this far and last this long. */
@@ -148,16 +158,19 @@ function harmless(curve: Curve, size: number, spanMs: number, levelMs = 0): numb
   const { least, harmlessMs, isFleet } = curve.prior;
   const level = curve.moves.at(-1)?.to.value ?? 0;
   const harmlessSize = harmlessFrom(curve.prior, isFleet ? 0 : level - size);
-  const outlasting = (usualSize: number, usualMs: number): number =>
-    1 / (1 + (size / usualSize) ** GROWTH.tailPower) / (1 + (spanMs / usualMs) ** GROWTH.tailPower);
-  const rises = GROWTH.oddShare + outlasting(harmlessSize, harmlessMs);
+  const rises = GROWTH.oddShare + reaching(size / harmlessSize) * reaching(spanMs / harmlessMs);
   const isUnfinished = spanMs > levelMs && spanMs + levelMs >= curve.spanMs - 1;
   if (isFleet) return Math.log(rises * (isUnfinished ? FLEET.unfinishedOdds : 1));
   const { swings } = GROWTH;
-  const swing = Math.max(2 * least, swings.share * level);
-  return Math.log(
-    rises + swings.odds * outlasting(Math.min(swing, harmlessSize / 2), swings.spanMs),
-  );
+  const swing = Math.min(Math.max(2 * least, swings.share * level), harmlessSize / 2);
+  return Math.log(rises + swings.odds * reaching(size / swing) * reaching(spanMs / swings.spanMs));
+}
+
+/** The share of harmless rises that get to this multiple of the usual one. `**` is far slower. */
+function reaching(multiple: number): number {
+  let power = 1;
+  for (let times = 0; times < GROWTH.tailPower; times++) power *= multiple;
+  return 1 / (1 + power);
 }
 
 /** The usual size of a harmless rise from this level. What has leaked already must not excuse more. */
@@ -179,7 +192,10 @@ function explain({ misfit }: Curve, shape: Shape, least: number, odds: number): 
 }
 
 /** The multiple of the usual harmless rise at which a steady one becomes a leak. */
-export const PROOF = (1 / (1 - GROWTH.leakChance) / GROWTH.leakOdds) ** (1 / GROWTH.tailPower);
+export function proofAt(odds = 1): number {
+  return (1 / (1 - GROWTH.leakChance) / GROWTH.leakOdds / odds) ** (1 / GROWTH.tailPower);
+}
+export const PROOF = proofAt();
 
 /** Averages over the onsets, so that doubt about the onset widens the interval. */
 function paceOf(rises: readonly Explanation[]): Pace {

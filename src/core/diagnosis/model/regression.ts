@@ -6,6 +6,8 @@ export interface Regression {
   readonly reduce: (column: Column) => Column;
   /** A reduced column in the units of the moves again. */
   readonly restore: (reduced: Column) => Column;
+  /** The move in which one step up would explain the most of a reduced column. */
+  readonly likeliestStep: (reduced: Column) => number;
 }
 
 /**
@@ -49,7 +51,17 @@ export function regression(
     }
     return column;
   };
-  return { reduce, restore };
+  const likeliestStep = (reduced: Column): number => {
+    let [best, most] = [0, 0];
+    for (let at = count - 1, match = 0, norm = 0; at >= 0; at--) {
+      const [link, own] = [below[at + 1] ?? 0, diagonal[at] ?? 1];
+      match = ((reduced[at] ?? 0) - link * match) / own;
+      norm = (1 + link * link * norm) / (own * own);
+      if (match / Math.sqrt(norm) > most) [best, most] = [at, match / Math.sqrt(norm)];
+    }
+    return best;
+  };
+  return { reduce, restore, likeliestStep };
 }
 
 export function dot(a: Column, b: Column): number {
