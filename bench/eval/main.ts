@@ -19,6 +19,9 @@ const FIRST_REPORTING_SEED = 2_000_000;
 
 const SLOW_BYTES_PER_DAY = 8 * MIB;
 
+/** A healthy host gains 500 MiB too often for 95% of leaks to be shown by then. */
+const OTHERS_SHOWN = 0.88;
+
 interface Part {
   /** How many cases a full run has, and a quick one. */
   readonly sizes: readonly [full: number, quick: number];
@@ -62,7 +65,10 @@ const PARTS: Readonly<Record<string, Part>> = {
   'other-leaks': {
     sizes: [600, 0],
     measure: ({ noise, seeds }, size) => [
-      ...leakMeasures(seeds(size).map((seed) => leakingOther(seed, { noise }))),
+      ...leakMeasures(
+        seeds(size).map((seed) => leakingOther(seed, { noise })),
+        OTHERS_SHOWN,
+      ),
       ...slowLeakMeasures(
         seeds(size / 4).map((seed) =>
           leakingOther(seed, { noise, bytesPerDay: SLOW_BYTES_PER_DAY }),
@@ -147,6 +153,8 @@ for (const [name, { sizes, measure }] of Object.entries(PARTS)) {
   passes &&= measures.every((each) => isMet(each, isQuick));
 }
 
-const passed = isQuick ? "Nothing is outside a quick run's wider bounds." : 'Every target is met.';
+const passed = isQuick
+  ? "Nothing is outside a quick run's wider bounds."
+  : 'Every target is met, or the bound that it is held to.';
 console.log(`\n${passes ? passed : 'A target is missed.'}`);
 process.exitCode = passes ? 0 : 1;

@@ -14,9 +14,12 @@ export interface Measure {
   readonly target?: Target;
 }
 
-/** `under` is one in that many, and `none` allows no case at all. */
+/**
+ * `under` is one in that many, and `none` allows no case at all. A target that conflicts with one
+ * against false alarms is `heldTo` a lower share, which docs/verdicts.md explains.
+ */
 export type Target =
-  | { readonly atLeast: number }
+  | { readonly atLeast: number; readonly heldTo?: number }
   | { readonly atMost: number }
   | { readonly under: number }
   | 'none';

@@ -117,7 +117,7 @@ function follow({ name, course, judged }: LeakingLife) {
   };
 }
 
-export function leakMeasures(lives: readonly LeakingLife[]): Measure[] {
+export function leakMeasures(lives: readonly LeakingLife[], shownHeldTo?: number): Measure[] {
   const results = lives.map(follow);
   const kind = ({ name }: Life): string => name;
   const pace = ({ course }: { course: Course }): string =>
@@ -135,7 +135,7 @@ export function leakMeasures(lives: readonly LeakingLife[]): Measure[] {
     ),
     ...lines(
       'Leaks shown by 14 days or 500 MiB',
-      { atLeast: 0.95 },
+      { atLeast: 0.95, heldTo: shownHeldTo },
       results,
       (each) => each.shown,
       kind,

@@ -53,6 +53,8 @@ export interface Setting {
   readonly hasPeers?: boolean;
   /** The pace of a steady leak, in place of a mix of leaks. */
   readonly bytesPerDay?: number;
+  /** How often a kubelet is judged, in place of what its cluster's size gives. */
+  readonly everyMs?: number;
 }
 
 const HEALTHY_WEEKS = 4;
@@ -130,7 +132,7 @@ function* judgeKubelet(
   const readingAt = simulate(plan, random, setting.noise);
   const peersAt = setting.hasPeers ? peersOf(world, setting.noise) : () => null;
   // One node in eleven is in a small cluster. Eleven shares no factor with the number of shapes.
-  const everyMs = seed % 11 === 0 ? SWEEP_MS : HOUR_MS;
+  const everyMs = setting.everyMs ?? (seed % 11 === 0 ? SWEEP_MS : HOUR_MS);
   let history: Reading[] = [];
   let peers: Peers | null = null;
   for (let atMs = 0; atMs < fromMs + HEALTHY_WEEKS * WEEK_MS; atMs += SWEEP_MS) {

@@ -13,7 +13,10 @@ export function isMet({ count, target }: Measure, isQuick: boolean): boolean {
   if (whole === 0) return false;
   if (target === 'none') return part <= (isQuick ? QUICK_FEW * whole : 0);
   if ('atLeast' in target) {
-    return whole - part <= (isQuick ? QUICK_MISSES : 1) * (whole - target.atLeast * whole);
+    return (
+      whole - part <=
+      (isQuick ? QUICK_MISSES : 1) * (whole - (target.heldTo ?? target.atLeast) * whole)
+    );
   }
   return 'atMost' in target ? part <= target.atMost * whole : part < whole / target.under;
 }
@@ -26,7 +29,8 @@ export function ratioText({ part, whole }: Count): string {
 function targetText(target: Target): string {
   if (target === 'none') return 'none';
   if ('atMost' in target) return `at most ${100 * target.atMost}%`;
-  return 'under' in target ? `under 1 in ${formatCount(target.under)}` : `${100 * target.atLeast}%`;
+  if ('under' in target) return `under 1 in ${formatCount(target.under)}`;
+  return `${100 * target.atLeast}%${target.heldTo ? `, held to ${100 * target.heldTo}%` : ''}`;
 }
 
 export function tableOf(measures: readonly Measure[], isQuick: boolean): string {
