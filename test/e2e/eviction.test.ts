@@ -20,6 +20,9 @@ test('a pod with no limit that fills a node is evicted, and the first line names
     await onNode(NODE, 'umount /proc/meminfo && systemctl restart kubelet');
     await kubectl('wait', '--for=condition=MemoryPressure=False', `node/${NODE}`);
   });
+  // A bot that has run for a while knows the node from before the pod.
+  const { ask } = await labBot();
+  await ask(NODE, /node-4: /);
   const { metadata, spec } = sleeper('etl', NODE, {}, { command: ['sh', '-c', FILL] });
   const { labels } = metadata;
   const { nodeName, ...scheduled } = spec;
@@ -33,7 +36,6 @@ test('a pod with no limit that fills a node is evicted, and the first line names
       template: { metadata: { labels }, spec: { ...scheduled, nodeSelector } },
     },
   });
-  const { ask } = await labBot();
   await expect.poll(evictions).toContain('The node was low on resource: memory');
 
   // The kubelet counts the eviction only once the pod has gone.

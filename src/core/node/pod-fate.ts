@@ -2,7 +2,7 @@ import { uniqBy, uniqWith } from 'es-toolkit/array';
 import * as z from 'zod';
 import { groupBy } from './group-by.ts';
 import { NodeCauseSchema } from './node-cause.ts';
-import { type PodIncident, PodIncidentSchema } from './pod-incidents.ts';
+import { ONE_SHORTAGE_MS, type PodIncident, PodIncidentSchema } from './pod-incidents.ts';
 import { MINUTE_MS } from './units.ts';
 
 /** A pod's name. Without a namespace it may be in any. */
@@ -70,19 +70,15 @@ const SAME_EVICTION_MS = { counted: 15 * MINUTE_MS, named: MINUTE_MS };
  */
 export function mergePlaced(incidents: readonly PlacedIncident[]): PlacedIncident[] {
   const isSame = (a: PlacedIncident, b: PlacedIncident): boolean => {
-    const apartMs = Math.abs(timeOf(a) - timeOf(b));
-    if (a.isCounted || b.isCounted) return apartMs <= SAME_EVICTION_MS.counted;
-    return a.pod === b.pod && (a.kind === 'oom-killed' || apartMs <= SAME_EVICTION_MS.named);
+    if (a.isCounted || b.isCounted) return apartMs(a, b) <= SAME_EVICTION_MS.counted;
+    return a.pod === b.pod && (a.kind === 'oom-killed' || apartMs(a, b) <= SAME_EVICTION_MS.named);
   };
   const bestFirst = (a: PlacedIncident, b: PlacedIncident): number =>
     Number(!!a.isCounted) - Number(!!b.isCounted) || timeOf(b) - timeOf(a);
   return [...groupBy(incidents, ({ node, kind }) => `${node} ${kind}`).values()]
     .flatMap((group) =>
       uniqWith(group.toSorted(bestFirst), isSame).map((kept) => {
-        const same = group.filter(
-          (each) =>
-            isSame(each, kept) && Math.abs(timeOf(each) - timeOf(kept)) <= SAME_EVICTION_MS.counted,
-        );
+        const same = group.filter((each) => isSame(each, kept) && mayTellOf(each, kept, group));
         const { cause } = same.find((each) => each.cause) ?? kept;
         const { usedBytes } = same.find((each) => each.usedBytes) ?? kept;
         // An event does not name the pod's workload.
@@ -91,6 +87,21 @@ export function mergePlaced(incidents: readonly PlacedIncident[]): PlacedInciden
       }),
     )
     .sort((a, b) => timeOf(b) - timeOf(a));
+}
+
+/** A counted eviction tells only of the shortage that is nearest to it. */
+function mayTellOf(
+  record: PlacedIncident,
+  kept: PlacedIncident,
+  all: readonly PlacedIncident[],
+): boolean {
+  const named = record.isCounted ? all.filter(({ isCounted }) => !isCounted) : [];
+  const nearestMs = Math.min(...named.map((each) => apartMs(record, each)));
+  return apartMs(record, kept) <= Math.min(SAME_EVICTION_MS.counted, nearestMs + ONE_SHORTAGE_MS);
+}
+
+function apartMs(a: PodIncident, b: PodIncident): number {
+  return Math.abs(timeOf(a) - timeOf(b));
 }
 
 function timeOf({ atMs }: PodIncident): number {

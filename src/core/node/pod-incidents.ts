@@ -26,6 +26,9 @@ export const PodIncidentSchema = z.object({
 });
 export type PodIncident = Readonly<z.infer<typeof PodIncidentSchema>>;
 
+/** One shortage evicts several pods, some seconds apart. */
+export const ONE_SHORTAGE_MS = 5 * MINUTE_MS;
+
 /** How the kubelet words an eviction for a pod's own disk limit, which is no trouble of the node's. */
 const OWN_LIMIT = /exceeds? the (total )?limit|exceeded its local/;
 

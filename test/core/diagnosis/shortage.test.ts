@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { parseMetrics, tmpfsBytesIn } from '../../../src/core/node/kubelet-metrics.ts';
 import { toNodeMemory } from '../../../src/core/node/node-memory.ts';
+import { mergePlaced } from '../../../src/core/node/pod-fate.ts';
 import { mergeIncidents, toEviction } from '../../../src/core/node/pod-incidents.ts';
 import { toPodList } from '../../../src/core/node/pod-list.ts';
 import { GIB, MIB, MINUTE_MS } from '../../../src/core/node/units.ts';
+import { placedIncidents } from '../../../src/features/nodes/index.ts';
 import { course, nodeOf, reading, snapshotOf, START_MS } from './cases.ts';
 
 const HOURS_BEFORE = 10;
@@ -89,11 +91,50 @@ describe('after an eviction', () => {
     expect(headline).toBe('🔴 node-1: batch/etl-0 filled the node, and was evicted');
   });
 
+  test.each([
+    ['no pod', {}],
+    ['only larger pods', { 'db/main-0': 5000, 'db/main-1': 5000 }],
+    ['ten pods of nearly its size', web(10, 1400)],
+  ])('a new pod is blamed on a node that was known with %s', async (_, pods) => {
+    const mib = 15_600 - Object.values<number>(pods).reduce((sum, each) => sum + each, 0);
+    const incidents = [toEviction('batch/etl-0', atMs(13), using(mib))];
+    const { headline, cause } = await lastOf(4, (minute) =>
+      minute < 15 ? { pods } : { pods, incidents, evictions: 1 },
+    );
+    expect(headline).toBe('🔴 node-1: batch/etl-0 filled the node, and was evicted');
+    expect(cause.bytes).toBe(mib * MIB);
+  });
+
+  test('so is one that was seen to start, among many of its size', async () => {
+    const pods = web(30, 490);
+    const incidents = [toEviction('batch/etl-0', atMs(13), using(700))];
+    const { headline } = await lastOf(4, (minute) => {
+      const started = { pods: { ...pods, 'batch/etl-0': 600 }, born: { 'batch/etl-0': 7 } };
+      const evicted = { incidents, evictions: 1 };
+      return { pods, host: 400, ...(minute === 10 && started), ...(minute === 15 && evicted) };
+    });
+    expect(headline).toBe('🔴 node-1: batch/etl-0 filled the node, and was evicted');
+  });
+
   test('the largest of what is left is never blamed for memory that has gone', async () => {
     const { cause, headline } = await lastOf(2, (minute) => ({ ...left, evictions: minute / 5 }));
     expect(cause).toBeNull();
     expect(headline).toBe('🔴 node-1: a pod was evicted; the kubelet is fine');
   });
+
+  test.each([
+    ['one large pod', { 'db/main-0': 12_500 }],
+    ['many pods', web(10, 1250)],
+  ])(
+    'nor is %s, level all along, for one that came and went between two sweeps',
+    async (_, pods) => {
+      const { headline } = await lastOf(4, (minute) => ({
+        pods,
+        evictions: Number(minute === 15),
+      }));
+      expect(headline).toBe('🔴 node-1: a pod was evicted; the kubelet is fine');
+    },
+  );
 
   test('a small pod is the victim of what stays', async () => {
     const incidents = [toEviction('shop/cart-0', atMs(-2), using(50))];
@@ -116,6 +157,23 @@ describe('after an eviction', () => {
     );
     const body = Buffer.from(`${page.join('')}process_resident_memory_bytes 1\n`);
     expect(parseMetrics(body, 0)!.reading).toMatchObject({ evictions: 3, otherEvictions: 2 });
+  });
+
+  test('a later eviction lends its cause to none of an earlier shortage', () => {
+    const evicted = (pod: string, minute: number) => toEviction(pod, atMs(minute), using(600));
+    const noted = (known, culprit: string, minute: number, fresh) => {
+      const problem = { code: 'pods-evicted', severity: 'high', count: 1, pods: [], agoMs: 0 };
+      const observedAt = new Date(atMs(minute)).toISOString();
+      const cause = { kind: 'pod', name: culprit, bytes: 600 * MIB, isGone: true };
+      const report = { node: 'node-1', observedAt, problems: [problem], cause };
+      return mergePlaced([...placedIncidents(report, fresh), ...known]);
+    };
+    const causes = (all) => all.map(({ pod, cause }) => `${pod} by ${cause?.name}`);
+    const [first, second] = [evicted('a/one', 0), evicted('a/two', 10)];
+    const inTurn = noted(noted([], 'a/one', 0, [first]), 'a/two', 10, [second]);
+    expect(causes(inTurn)).toEqual(['a/two by a/two', 'a/one by a/one']);
+    const atOnce = noted([], 'a/two', 10, [second, first]);
+    expect(causes(atOnce)).toEqual(['a/two by a/two', 'a/one by undefined']);
   });
 
   test("an event and a pod's status tell of one eviction", () => {

@@ -22,14 +22,23 @@ export function blame(scene: Scene, snapshot: Snapshot): Share | undefined {
   const isGiant =
     largest && !isOfPods(largest.share) && largest.score >= BLAME.giantShare * sizeBytes;
   const grown = isGiant ? undefined : leaderByGain({ ...scene, shares }, sizeBytes);
-  const leader =
-    grown ?? (largest && largest.score >= BLAME.bystanderShare * sizeBytes ? largest : undefined);
-  if (!leader)
-    return missingBytes < BLAME.bystanderShare * sizeBytes
-      ? withinRequests(scene, snapshot)
-      : undefined;
-  // A pod that is gone may have grown a lot since its last account. What is still there has not.
-  return leader.score >= missingBytes / (leader.share.isGone ? 4 : 1) ? leader.share : undefined;
+  const leastBytes = BLAME.bystanderShare * sizeBytes;
+  const isMuchMissing = missingBytes >= leastBytes;
+  const isSuspect =
+    largest && largest.score >= leastBytes && !(isMuchMissing && hasStayed(largest.share, scene));
+  const leader = grown ?? (isSuspect ? largest : undefined);
+  if (!leader) return isMuchMissing ? undefined : withinRequests(scene, snapshot);
+  return outweighs(leader, missingBytes) ? leader.share : undefined;
+}
+
+/** Memory that has come and gone was not that of a pod that is still there, nor of pods that were seen level. */
+function hasStayed({ kind, isGone }: Share, { from }: Scene): boolean {
+  return kind === 'pod' ? !isGone : kind === 'workloads' && from !== undefined;
+}
+
+/** A pod that is gone may have grown a lot since its last account. What is still there has not. */
+function outweighs({ share, score }: Scored, missingBytes: number): boolean {
+  return score >= missingBytes / (share.isGone ? 4 : 1);
 }
 
 function requestOf({ kind, pod }: Share, { requestedBytes }: Account): number | undefined {

@@ -91,7 +91,7 @@ function largestOfEach(shares: readonly Share[]): Share[] {
     // Only some accounts have the size of tmpfs.
     const kind =
       [larger, known, share].find((each) => each.kind !== 'unaccounted')?.kind ?? 'unaccounted';
-    byKey.set(key, { ...larger, kind, pod });
+    byKey.set(key, { ...larger, kind, pod, startMs: known.startMs });
   }
   return [...byKey.values()];
 }

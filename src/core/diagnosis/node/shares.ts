@@ -28,7 +28,7 @@ function sizesIn(account: Account): Record<Exclude<Part, 'pod'>, number> {
   return { kubelet, runtime, workloads, host, unaccounted };
 }
 
-/** What a holder had in another account. A pod that it does not list was smaller than all that it does. */
+/** What a holder had in another account. */
 export function sizeIn(account: Account, { part, kind, name, bytes, startMs }: Share): number {
   if (part === null) return bytes;
   // As tmpfs grows the kernel drops files, and the two together hardly change.
@@ -38,7 +38,10 @@ export function sizeIn(account: Account, { part, kind, name, bytes, startMs }: S
   const { largest = [] } = account;
   const listed = largest.find((pod) => pod.name === name);
   if (listed) return listed.bytes;
-  return (startMs ?? 0) > account.atMs ? 0 : Math.min(bytes, ...largest.map((pod) => pod.bytes));
+  if ((startMs ?? 0) > account.atMs) return 0;
+  // A pod that is not listed was smaller than each that is, and had at most what they left.
+  const sizes = largest.map((pod) => pod.bytes);
+  return Math.min(bytes, ...sizes, Math.max(0, podsIn(account) - sum(sizes)));
 }
 
 export function sharesIn(account: Account, snapshot: Snapshot): Share[] {

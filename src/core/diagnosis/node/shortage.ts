@@ -4,6 +4,7 @@ import type { Account } from '../../node/account.ts';
 import { type Diagnosis, severityRank } from '../../node/diagnosis.ts';
 import { isCauseOf, type NodeCause } from '../../node/node-cause.ts';
 import { hasProblem, type NodeProblem, shortageAmong } from '../../node/node-problem.ts';
+import { ONE_SHORTAGE_MS } from '../../node/pod-incidents.ts';
 import type { NodeReport } from '../../node/report.ts';
 import type { Snapshot } from '../../node/snapshot.ts';
 import { GIB, MINUTE_MS, SECOND_MS } from '../../node/units.ts';
@@ -16,8 +17,6 @@ import { isOfPods, leaderOf, type Share, sharesIn, sharesOfHost, sizeIn } from '
 import { BLAME, SHORTAGE } from './shortage-thresholds.ts';
 
 const MAX_ROWS = 8;
-/** One shortage evicts several pods, some seconds apart. */
-const ONE_SHORTAGE_MS = 5 * MINUTE_MS;
 
 /** What is wrong with the node itself, and why. `components` are the verdicts that have been reached. */
 export function shortageOf(
