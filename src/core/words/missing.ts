@@ -26,7 +26,7 @@ const MISSING: Wording<Missing> = {
   'no-goroutine-profile': () => 'No goroutine profile, so leaked goroutines cannot be traced.',
   'no-metrics': () => 'No metrics, so no RSS or sync count.',
   'no-history': ({ readings, spanMs }) =>
-    `Too little history of this process for a trend or a forecast: that takes ${plural(readings, 'reading')} over ${formatDuration(spanMs)}.`,
+    `Too little history of this process for a trend or a forecast: that takes ${plural(readings, 'reading')} over ${formatDuration(spanMs)}, once it has warmed up.`,
   'no-go-metrics': () => "No figure for Go's heap, so RSS stands in for it.",
   'no-pod-count': () => 'No pod count, so a well-filled node is allowed for.',
   'no-node-memory': () => "No figure for the node's available memory.",

@@ -78,9 +78,11 @@ const BRIEF = { problems: 4, components: 2, advice: 1, holders: 4 };
 export function sectionsOf(report: NodeReport, length: 'brief' | 'full'): Section[] {
   const kubelet = kubeletOf(report);
   const isBrief = length === 'brief';
+  const isAboutAnother = isBrief && !!report.cause && report.cause.kind !== 'kubelet';
   const missing = (isCaveat: boolean): string[] =>
     kubelet.missing
       .filter((each) => isFileNote(each) === isCaveat)
+      .filter(({ kind }) => !(isAboutAnother && kind === 'no-history'))
       .map((each) => missingNote(each, kubelet).text);
   const sections = [
     leadSection(report, isBrief),

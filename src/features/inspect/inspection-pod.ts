@@ -74,7 +74,7 @@ export async function requireInspectable({ cluster, node: listed }: FoundNode): 
   if (!config.INSPECT_NODES) {
     throw new ProblemError({
       code: 'inspection-off',
-      cause: `Looking inside nodes is off in ${name}. An operator can turn it on with \`INSPECT_NODES\`.`,
+      cause: `Looking inside nodes is off in ${name}. An operator can turn it on with \`INSPECT_NODES\`, or \`inspection.enabled\` in the chart.`,
       next: BY_HAND,
     });
   }

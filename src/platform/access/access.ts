@@ -217,5 +217,5 @@ function once<T>(asked: Map<string, Promise<T>>, id: string, ask: () => Promise<
 export const RESTARTS_OFF: Problem = {
   code: 'restarts-off',
   cause: 'Restarts from Slack are off, since no approvers are named.',
-  next: 'An operator can turn them on with `RESTART_APPROVERS`.',
+  next: 'An operator can turn them on with `RESTART_APPROVERS`, or `restarts` in the chart.',
 };

@@ -54,7 +54,7 @@ test('a plan says who will not last, what that takes, and what it cannot tell', 
   const plan = textOf(await ask('plan for 2 weeks', /1 of 4 nodes in replay will not last/));
   expect(plan).toMatch(/Getting there takes about [34] restarts[^]*soon evictions from/);
   expect(plan).toMatch(/Not measured: down[^]*auto-restart replay\/pod-sync-context until DATE/);
-  await ask('plan replay for 1h', /❓ No forecast says/);
+  await ask('plan replay for 1h', /❓ It is not known whether/);
   await ask('plan for 1h -l kubernetes.io/hostname in (later, node-2)', /✅ Every node/);
   await ask('plan', /Until when\?/);
   await ask('plan until 01/02', /either number could be the month/);
@@ -67,7 +67,7 @@ test('a plan is not green over a leaking node in trouble, and names what stands 
     { ...LATER, memoryPressure: true },
   ];
   const { ask } = await standingBot(nodes);
-  await ask('plan for 1h', /❓ No forecast says[^]*In trouble now: later/);
+  await ask('plan for 1h', /❓ It is not known whether[^]*In trouble now: later/);
   await ask('plan for 2 weeks', /🔴 1 of 2 nodes[^]*a gate keeps the bot from restarting them/);
   await ask('pause', /paused/);
   await ask('plan for 60 days', /Restarts in replay are paused/);

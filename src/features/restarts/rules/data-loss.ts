@@ -11,7 +11,8 @@ import { withdrawConsent } from './withdrawal.ts';
 
 const IN_DOUBT = {
   code: 'approval-void',
-  cause: 'The bot cannot be sure that this was not called off, or given for another cluster.',
+  cause:
+    "The bot's records no longer match the cluster, so someone may have called this off since.",
   next: 'It needs approving again.',
 };
 

@@ -5,6 +5,7 @@ import { RESTARTS_OFF } from '../../../platform/access/access.ts';
 import { describeBlockers } from '../../../platform/alertmanager/blockers.ts';
 import type { Ledger, Loss } from './ledger.ts';
 import { emergencyAdvice, type RestartTarget } from './restart-command.ts';
+import { REQUEST_LABEL } from './restart-pod.ts';
 import { holdsSlot, type Restart, type Wait } from './restart.ts';
 
 /** Why this kind of program may not be restarted in the cluster at all. */
@@ -58,7 +59,7 @@ function describeLoss(loss: Loss): [why: string, look: string] {
     case 'store':
       return [
         'the record of them was damaged or lost',
-        'Run `kubelet-check doctor`, and look for restart pods',
+        `Make sure that no restart is under way: \`kubectl get pods -A -l ${REQUEST_LABEL}\``,
       ];
     case 'renamed':
       return [

@@ -67,7 +67,7 @@ export function planView({
       ? `${totals.shortfalls.length > 0 ? '🔴' : '🟡'} ${formatCount(totals.nodes)} of ${plural(nodes, 'node')} ${where} will not last`
       : isSure
         ? `✅ Every node ${where} should last`
-        : `❓ No forecast says that a node ${where} will not last`;
+        : `❓ It is not known whether every node ${where} will last`;
   return message(heading, [
     paragraph(
       [bold(heading), ' until ', time(plan.untilMs)],

@@ -64,7 +64,7 @@ export function restartView(report: RestartReport): View {
       isOffer ? paragraph(...(diagnosis?.lead ?? []).map(prose)) : null,
       paragraph(
         [...headLine(heading, report), caveat].filter(Boolean),
-        standingId ? [`Under standing approval ${standingId}.`] : null,
+        standingId ? [`Automatic, under standing approval ${standingId}.`] : null,
         ...lines,
         // This message may have taken the place of the check's summary.
         ...(diagnosis ? diagnosisLines(diagnosis, isRestarted) : []),

@@ -4,6 +4,7 @@ import { formatBytes, formatCount, plural, truncate } from '../../../core/node/u
 import { ACTIONS } from '../../../platform/slack/views/action-ids.ts';
 import {
   actions,
+  bold,
   bullets,
   button,
   code,
@@ -40,7 +41,8 @@ export function standingView(report: StandingReport): View {
   const isOffer = state.kind === 'pending';
   return message(heading, [
     paragraph(
-      headLine(heading, report),
+      // "Has ended, approved by" would read as if they had approved its end.
+      state.kind === 'active' ? headLine(heading, report) : [bold(heading)],
       ['Cause: ', ...sentence(title), ' (', ...scopeLine(report), ')'],
       ...stateLines(report),
     ),
