@@ -54,10 +54,8 @@ export const GROWTH = {
   leakChance: 0.99,
   /** And from which it is `suspect`. A plain rise that may yet be a cache has more than this. */
   suspectChance: 0.08,
-  /** And from which a function that grows between two profiles confirms it. A rise that is over has less. */
+  /** And from which a function that grows between two profiles confirms it, or a want of room makes it `suspect`. A rise that is over has less. */
   siteChance: 0.005,
-  /** That much also makes a suspect of what has gained this many times the room that its node has left. */
-  pressingRooms: 2,
   /** Of steady rises that have just begun, there is one leak to this share of harmless ones. */
   leakOdds: 0.5,
   /** The longest common harmless rise is a working week. */

@@ -19,7 +19,7 @@ export interface Trend extends Fit {
   /** The present process's lowest point, and what it has gained since beyond its new pods. */
   readonly lowest: Point;
   readonly gain: number;
-  /** The node has too little room left to wait for more evidence. */
+  /** It has gained more than its node has left, so there is no time to wait for more evidence. */
   readonly isPressing: boolean;
   readonly points: readonly Point[];
   readonly prior: Prior;
@@ -38,10 +38,6 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
   const { spec, run } = subject;
   if (!canShowTrend(run)) return [];
   const earlier = earlierRuns(subject);
-  const { memory, config, node } = subject.snapshot;
-  const threshold = evictionThresholdOf(config, node?.capacityBytes ?? null);
-  const roomBytes =
-    (memory?.availableBytes ?? Infinity) - (threshold ?? FORECAST.defaultThresholdBytes);
   return signalsOf(spec).flatMap((signal) => {
     const points = pointsOf(spec, run, signal);
     const [first] = points;
@@ -56,7 +52,7 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
       .map((level, at) => middleOf(level, levels[at] ?? 0, levels[at + 1] ?? 0));
     const floor = Math.min(levelOf(first), ...middles);
     const gain = (middles.at(-1) ?? 0) - floor;
-    const isPressing = isMemory(signal) && gain > GROWTH.pressingRooms * roomBytes;
+    const isPressing = isMemory(signal) && gain > roomOf(subject);
     if (gain < (isPressing ? signal.least : prior.least)) return [];
     const lowest = points[levels.lastIndexOf(floor)] ?? first;
     const runs = [...earlier, run].map((each) => ({
@@ -101,6 +97,12 @@ function shimsIn(
   return Math.min(...points.map(mostOf));
 }
 
+/** What is left before evictions, as far as that was measured. */
+function roomOf({ snapshot: { memory, config, node } }: Subject): number {
+  const threshold = evictionThresholdOf(config, node?.capacityBytes ?? null);
+  return (memory?.availableBytes ?? Infinity) - (threshold ?? FORECAST.defaultThresholdBytes);
+}
+
 function middleOf(a: number, b: number, c: number): number {
   return Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
 }
@@ -117,7 +119,11 @@ function priorOf(
   const podCost = (neighbours && podCostAmong(neighbours, signal)) ?? usual.podCost;
   const patience = sharedWith === null ? 1 : GROWTH.sharedProcessPatience;
   const unseenPods = load === null ? GROWTH.unseenPods * podCost : 0;
-  const peers = neighbours && peerLevel(neighbours, signal);
+  // Being like its peers is a reason to wait, and that takes room.
+  const peers =
+    roomOf(subject) < spec.signals.rss.harmless
+      ? null
+      : neighbours && peerLevel(neighbours, signal);
   const isLikePeers =
     peers !== null && (READ[signal.name](now) ?? 0) <= peers * GROWTH.likePeers.factor;
   return Object.assign(usual, {

@@ -103,9 +103,9 @@ function evictionOf(
     availableBytes ?? unclaimed - (parseQuantity(snapshot.node?.allocatable.memory) ?? Infinity),
   );
   const others = othersBytesPerDay / DAY_MS;
-  const [fast, slow] = [1 + FORECAST.minSpread, 1 - FORECAST.minSpread];
-  const earliestMs = least / (fit.fastSlope + others * fast);
-  const latestMs = most / (fit.slowSlope + others * slow);
+  const earliestMs = least / (fit.fastSlope + others * (1 + FORECAST.minSpread));
+  // What else grows is mostly a suspect or a workload, and may stop.
+  const latestMs = most / fit.slowSlope;
   const expectedMs = most / (fit.slope + others);
 
   return {
