@@ -85,11 +85,15 @@ export function typicalRssBytes({ load, peers }: Neighbours): number | null {
   return sizes.length > 0 ? Math.round(median(sizes)) : null;
 }
 
-/** What the neighbours would have at most with one's own pods; null if they are too few to say. */
-export function peerLevel({ load, peers }: Neighbours, signal: Signal): number | null {
+/** What the neighbours would have with one's own pods, by default at most; null if they are too few to say. */
+export function peerLevel(
+  { load, peers }: Neighbours,
+  signal: Signal,
+  podCost = signal.perPod,
+): number | null {
   const levels = peers.flatMap((peer) => {
     const value = peer.values[signal.name] ?? null;
-    return value === null ? [] : value + signal.perPod * Math.max(0, load - peer.load);
+    return value === null ? [] : value + podCost * Math.max(0, load - peer.load);
   });
   return levels.length >= 2 ? median(levels) : null;
 }

@@ -123,7 +123,7 @@ function priorOf(
   const peers =
     roomOf(subject) < spec.signals.rss.harmless
       ? null
-      : neighbours && peerLevel(neighbours, signal);
+      : neighbours && peerLevel(neighbours, signal, podCost);
   const isLikePeers =
     peers !== null && (READ[signal.name](now) ?? 0) <= peers * GROWTH.likePeers.factor;
   return Object.assign(usual, {

@@ -39,6 +39,17 @@ describe('peers', () => {
     expect(judge({}, { peers: fleet(1, () => 20) }).peerRssBytes).toBeNull();
   });
 
+  test("empty peers do not excuse a full node's growth", () => {
+    const history = series(0.5, (hour) => ({
+      pods: 100,
+      rssBytes: (140 + 280 * hour) * MIB,
+      liveHeapBytes: (30 + 160 * hour) * MIB,
+    }));
+    const diagnosis = judgeSeries(history, {}, { peers: fleet(4, () => 0) });
+    expect(diagnosis.verdict).toBe('suspect');
+    expect(codes(diagnosis.evidence)).toContain('heap-trend');
+  });
+
   test('leaking peers are no yardstick', () => {
     const nodes = [92, 900, 900].map((size, at) => ({
       name: `peer-${at}`,
