@@ -206,7 +206,9 @@ describe('the chart', () => {
 
   // A trend takes a quarter of an hour.
   test.runIf(FULL)("and finds node-1's growth", { timeout: 40 * MINUTE_MS }, async () => {
-    const check = async () => textOf(await chat.ask('node-1', /RSS/));
+    // The summary's one reason may be the profile that the release before took.
+    const check = async () =>
+      textOf(await chat.press(await chat.ask('node-1', /RSS/), 'check.details', /Evidence/));
     await expect
       .poll(check, { timeout: 35 * MINUTE_MS, interval: MINUTE_MS })
       .toMatch(/rose steadily[^]*KUBELET_ACCESS=direct/);
