@@ -4,7 +4,7 @@
  *   npm run eval -- [FOLDER] [--quick] [--seed N] [--scale SHARE] [--only PART]...
  */
 import { parseArgs } from 'node:util';
-import { formatDuration, MIB } from '../../src/core/node/units.ts';
+import { formatDuration, HOUR_MS, MIB } from '../../src/core/node/units.ts';
 import { fillingMeasures } from './filling.ts';
 import { contextLeakMeasures, firstSweepMeasures } from './fleet-measures.ts';
 import type { Measure, Trial } from './measure.ts';
@@ -22,6 +22,9 @@ const SLOW_BYTES_PER_DAY = 8 * MIB;
 /** A healthy host gains 500 MiB too often for 95% of leaks to be shown by then. */
 const OTHERS_SHOWN = 0.88;
 
+/** A false leak is a suspect first, so a quick run can look less often until there is one. */
+const QUICK_EVERY_MS = 5 * HOUR_MS;
+
 interface Part {
   /** How many cases a full run has, and a quick one. */
   readonly sizes: readonly [full: number, quick: number];
@@ -30,12 +33,12 @@ interface Part {
 
 const PARTS: Readonly<Record<string, Part>> = {
   healthy: {
-    sizes: [550, 150],
-    measure: ({ noise, seeds }, size) =>
-      healthyMeasures(
-        seeds(size).map((seed) => healthyKubelet(seed, { noise })),
-        0.1,
-      ),
+    sizes: [550, 250],
+    measure: ({ noise, seeds, isQuick }, size) => {
+      const calmEveryMs = isQuick ? QUICK_EVERY_MS : undefined;
+      const lives = seeds(size).map((seed) => healthyKubelet(seed, { noise, calmEveryMs }));
+      return healthyMeasures(lives, 0.1, calmEveryMs);
+    },
   },
   peers: {
     sizes: [200, 0],
@@ -138,6 +141,7 @@ if (flags.only.includes('recordings')) {
 
 const isQuick = flags.quick === true;
 const trial: Trial = {
+  isQuick,
   noise: await recordedNoise(),
   seeds: (length) => Array.from({ length }, (_, at) => firstSeed + at),
 };
@@ -154,7 +158,7 @@ for (const [name, { sizes, measure }] of Object.entries(PARTS)) {
 }
 
 const passed = isQuick
-  ? "Nothing is outside a quick run's wider bounds."
+  ? "Nothing is outside a quick run's bounds."
   : 'Every target is met, or the bound that it is held to.';
 console.log(`\n${passes ? passed : 'A target is missed.'}`);
 process.exitCode = passes ? 0 : 1;

@@ -33,6 +33,7 @@ export function countOf<T>(items: readonly T[], holds: (item: T) => boolean): Co
 }
 
 export interface Trial {
+  readonly isQuick: boolean;
   readonly noise: Noise;
   /** That many seeds, from the first. */
   readonly seeds: (count: number) => number[];

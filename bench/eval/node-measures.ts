@@ -34,7 +34,11 @@ function lines<T>(
 }
 
 /** Every hour of every life counts, from the first reading on. */
-export function healthyMeasures(lives: readonly Life[], mostSuspect: number): Measure[] {
+export function healthyMeasures(
+  lives: readonly Life[],
+  mostSuspect: number,
+  countEveryMs = HOUR_MS,
+): Measure[] {
   const results = lives.map(({ name, judged }) => {
     const [weeks, leaks, paged] = [new Set<number>(), new Set<number>(), new Set<number>()];
     const suspect = { part: 0, whole: 0 };
@@ -43,7 +47,7 @@ export function healthyMeasures(lives: readonly Life[], mostSuspect: number): Me
       weeks.add(week);
       if (verdicts.some(isLeak)) leaks.add(week);
       if (isFilling || verdicts.some(pages)) paged.add(week);
-      if (atMs % HOUR_MS !== 0) continue;
+      if (atMs % countEveryMs !== 0) continue;
       suspect.whole++;
       if (verdicts.some(isUnwell)) suspect.part++;
     }

@@ -53,8 +53,8 @@ export interface Setting {
   readonly hasPeers?: boolean;
   /** The pace of a steady leak, in place of a mix of leaks. */
   readonly bytesPerDay?: number;
-  /** How often a kubelet is judged, in place of what its cluster's size gives. */
-  readonly everyMs?: number;
+  /** A kubelet that was healthy when last judged is judged only this often. */
+  readonly calmEveryMs?: number;
 }
 
 const HEALTHY_WEEKS = 4;
@@ -132,7 +132,9 @@ function* judgeKubelet(
   const readingAt = simulate(plan, random, setting.noise);
   const peersAt = setting.hasPeers ? peersOf(world, setting.noise) : () => null;
   // One node in eleven is in a small cluster. Eleven shares no factor with the number of shapes.
-  const everyMs = setting.everyMs ?? (seed % 11 === 0 ? SWEEP_MS : HOUR_MS);
+  const everyMs = seed % 11 === 0 ? SWEEP_MS : HOUR_MS;
+  const { calmEveryMs = everyMs } = setting;
+  let isCalm = true;
   let history: Reading[] = [];
   let peers: Peers | null = null;
   for (let atMs = 0; atMs < fromMs + HEALTHY_WEEKS * WEEK_MS; atMs += SWEEP_MS) {
@@ -140,7 +142,7 @@ function* judgeKubelet(
     if (atMs % HOUR_MS === 0) peers = peersAt(atMs);
     if (plan.gaps.some((gap) => atMs >= gap.atMs && atMs < gap.atMs + gap.lengthMs)) continue;
     history = addReading(history, reading);
-    if (atMs % everyMs !== 0 || atMs < fromMs) continue;
+    if (atMs % (isCalm ? calmEveryMs : everyMs) !== 0 || atMs < fromMs) continue;
     const availableBytes = Math.max(0, world.availableAt(atMs, reading));
     const memory = {
       availableBytes,
@@ -149,7 +151,9 @@ function* judgeKubelet(
       system: [],
     };
     const snapshot = { ...EMPTY_SNAPSHOT, memory, reading, observedAtMs: reading.atMs };
-    yield { atMs, verdicts: [diagnose({ spec, snapshot, history, peers, catalogue })] };
+    const diagnosis = diagnose({ spec, snapshot, history, peers, catalogue });
+    isCalm = diagnosis.verdict === 'healthy';
+    yield { atMs, verdicts: [diagnosis] };
   }
 }
 

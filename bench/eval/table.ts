@@ -5,6 +5,10 @@ import type { Count, Measure, Target } from './measure.ts';
 const QUICK_MISSES = 2.5;
 /** And this share of cases where a full run allows none. */
 const QUICK_FEW = 0.1;
+/** A quick run's seeds have fewer false alarms than the rest, so only this share of the target shows them tripling. */
+const QUICK_ALARMS = 0.4;
+/** So small a sample can have this many false alarms by chance, though their rate meets its target. */
+const FEW = { cases: 100, alarms: 2 };
 
 /** The seeds are fixed, so even a quick run can hold false alarms to their targets without being flaky. */
 export function isMet({ count, target }: Measure, isQuick: boolean): boolean {
@@ -18,7 +22,9 @@ export function isMet({ count, target }: Measure, isQuick: boolean): boolean {
       (isQuick ? QUICK_MISSES : 1) * (whole - (target.heldTo ?? target.atLeast) * whole)
     );
   }
-  return 'atMost' in target ? part <= target.atMost * whole : part < whole / target.under;
+  if ('atMost' in target) return part <= target.atMost * whole;
+  if (isQuick && whole < FEW.cases) return part <= FEW.alarms;
+  return part < ((isQuick ? QUICK_ALARMS : 1) * whole) / target.under;
 }
 
 export function ratioText({ part, whole }: Count): string {
@@ -34,11 +40,12 @@ function targetText(target: Target): string {
 }
 
 export function tableOf(measures: readonly Measure[], isQuick: boolean): string {
+  const missed = isQuick ? ": MISSED a quick run's own bound" : ': MISSED';
   const rows = [
     ['Measure', 'Result', 'Target'],
     ...measures.map((measure) => {
       const { name, count, target } = measure;
-      const aim = target ? targetText(target) + (isMet(measure, isQuick) ? '' : ': MISSED') : '';
+      const aim = target ? targetText(target) + (isMet(measure, isQuick) ? '' : missed) : '';
       return [name, ratioText(count), aim];
     }),
   ];
