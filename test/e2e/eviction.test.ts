@@ -38,12 +38,11 @@ test('a pod with no limit that fills a node is evicted, and the first line names
   });
   await expect.poll(evictions).toContain('The node was low on resource: memory');
 
-  // The kubelet counts the eviction only once the pod has gone.
+  // The kubelet counts the eviction only once the pod has gone. Its event gives no limit, so that is
+  // known only if a check happened to see the pod.
   const check = async () => textOf(await ask(NODE, /node-4: /));
   await expect
     .poll(check, { interval: 5000 })
-    .toMatch(
-      /^🚨 node-4: e2e-batch\/etl-0 filled the node, and was evicted\n.*no request or limit/,
-    );
+    .toMatch(/^🚨 node-4: e2e-batch\/etl-0 filled the node, and was evicted\n.*no request/);
   expect(await check()).not.toContain('[Restart kubelet]');
 });
