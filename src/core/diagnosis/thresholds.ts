@@ -56,6 +56,8 @@ export const GROWTH = {
   suspectChance: 0.08,
   /** And from which a function that grows between two profiles confirms it, or a want of room makes it `suspect`. A rise that is over has less. */
   siteChance: 0.005,
+  /** A gain of which this share came between two readings is one step. */
+  stepShare: 0.9,
   /** Of steady rises that have just begun, there is one leak to this share of harmless ones. */
   leakOdds: 0.5,
   /** The longest common harmless rise is a working week. */

@@ -52,7 +52,7 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
       .map((level, at) => middleOf(level, levels[at] ?? 0, levels[at + 1] ?? 0));
     const floor = Math.min(levelOf(first), ...middles);
     const gain = (middles.at(-1) ?? 0) - floor;
-    const isPressing = isMemory(signal) && gain > roomOf(subject);
+    const isPressing = isMemory(signal) && gain > roomOf(subject) && !isOneStep(middles, gain);
     if (gain < (isPressing ? signal.least : prior.least)) return [];
     const lowest = points[levels.lastIndexOf(floor)] ?? first;
     const runs = [...earlier, run].map((each) => ({
@@ -95,6 +95,11 @@ function shimsIn(
   const mostOf = ({ value, load }: Point): number =>
     Math.min(GROWTH.usualPodShare * perPod * load, value / 2);
   return Math.min(...points.map(mostOf));
+}
+
+/** A step has no pace. The node's own problems tell of the room that it took. */
+function isOneStep(levels: readonly number[], gain: number): boolean {
+  return levels.some((level, at) => level - (levels[at - 1] ?? level) >= GROWTH.stepShare * gain);
 }
 
 /** What is left before evictions, as far as that was measured. */

@@ -215,7 +215,7 @@ describe('consent stays with its cluster', () => {
     await runApp({ ...bot.env, KUBECONFIG: other.kubeconfig });
     await bot.seen(/Restarts in replay are halted, since another cluster answers to that name/);
     await bot.ask('resume replay', /are resumed/);
-    await expect.poll(() => textOf(offer)).toMatch(/is suspended[^]*given for another cluster/);
+    await expect.poll(() => textOf(offer)).toMatch(/is suspended[^]*no longer match the cluster/);
     expect(other.restarts).toEqual([]);
   });
 
