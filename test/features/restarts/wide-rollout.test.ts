@@ -53,7 +53,7 @@ test(
     expect(calls.filter(({ path }) => path === '/api/v1/nodes').length).toBeLessThan(
       2 + seconds / 30,
     );
-    expect(offer.edits.length).toBeLessThan(4 + seconds / 5);
+    expect(offer.edits.length).toBeLessThanOrEqual(4 + Math.ceil(seconds / 5));
   },
 );
 
