@@ -81,7 +81,7 @@ const PARTS: Readonly<Record<string, Part>> = {
   },
   filling: { sizes: [1200, 30], measure: ({ seeds }, size) => fillingMeasures(seeds(size)) },
   fleets: {
-    sizes: [1500, 150],
+    sizes: [6000, 150],
     measure: (trial, size) => firstSweepMeasures(trial, { leaking: size / 10, healthy: size }),
   },
   sweeps: {

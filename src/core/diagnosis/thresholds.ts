@@ -22,8 +22,6 @@ export const SEVERITY = {
 } as const;
 
 export const FORECAST = {
-  /** The kubelet's default for `memory.available`. */
-  defaultThresholdBytes: 100 * MIB,
   /** However straight the line has been, its slope is taken to be uncertain by this share. */
   minSpread: 0.15,
   /** The interval of a pace is this many standard errors to either side. */
@@ -36,12 +34,6 @@ export const FORECAST = {
 } as const;
 
 export const NODE_MEMORY = {
-  /** With less than this share of its memory available, a node is short of it. */
-  shortBelowShare: 0.1,
-  /** A process with less than this share of the node is not why the node is short. */
-  bystanderBelowShare: 0.02,
-  /** For how long an eviction or an OOM kill counts against its node. */
-  recentMs: HOUR_MS,
   /** An older account of a node's memory is neither shown nor judged. */
   accountGoodForMs: DAY_MS,
   /** A smaller system pod harms nobody by being twice the size of its siblings. */
@@ -63,7 +55,7 @@ export const GROWTH = {
   /** The longest common harmless rise is a working week. */
   harmlessMs: 5.5 * DAY_MS,
   /** A large process has large caches: this share of its size, if that is more than its spec says. */
-  harmlessShare: 0.35,
+  harmlessShare: 0.4,
   /** Swings of up to this share of a process's size, and up to this long, are this many times as common. */
   swings: { share: 0.25, spanMs: DAY_MS, odds: 20 },
   /** How fast harmless rises get rarer beyond the usual size or time: 1 in 257 gets to twice that. */
@@ -85,6 +77,8 @@ export const GROWTH = {
   likePeers: { factor: 1.2, odds: 0.15 },
   /** A process that also runs a control plane grows with the whole cluster, for longer and by more. */
   sharedProcessPatience: 3,
+  /** Two bursts of work in a row look like a rise of three moves. That a rise has stopped shows sooner. */
+  leastMoves: { rising: 4, level: 2 },
   /** Less than this shows no pace. */
   minReadings: 6,
   minSpanMs: 15 * MINUTE_MS,

@@ -9,7 +9,7 @@ import { type Point, sparse } from './model/moves.ts';
 import { type Neighbours, peerLevel, podCostAmong } from './peers.ts';
 import { ceilingOf, isMemory, loadOf, READ, signalsOf } from './signals.ts';
 import type { Subject } from './subject.ts';
-import { FORECAST, GROWTH } from './thresholds.ts';
+import { GROWTH } from './thresholds.ts';
 
 /** The growth model's account of one signal that has risen. */
 export interface Trend extends Fit {
@@ -105,7 +105,7 @@ function isOneStep(levels: readonly number[], gain: number): boolean {
 /** What is left before evictions, as far as that was measured. */
 function roomOf({ snapshot: { memory, config, node } }: Subject): number {
   const threshold = evictionThresholdOf(config, node?.capacityBytes ?? null);
-  return (memory?.availableBytes ?? Infinity) - (threshold ?? FORECAST.defaultThresholdBytes);
+  return (memory?.availableBytes ?? Infinity) - threshold.bytes;
 }
 
 function middleOf(a: number, b: number, c: number): number {

@@ -94,8 +94,7 @@ function evictionOf(
   const rssBytes = now.rssBytes ?? 0;
   if (availableBytes === null && capacityBytes === null) return null;
   const threshold = evictionThresholdOf(snapshot.config, capacityBytes);
-  const room = (free: number): number =>
-    Math.max(0, free - (threshold ?? FORECAST.defaultThresholdBytes));
+  const room = (free: number): number => Math.max(0, free - threshold.bytes);
   // Where free memory was not measured, pods use anything from none to all that they may.
   const unclaimed = (capacityBytes ?? 0) - rssBytes;
   const most = room(availableBytes ?? unclaimed);
@@ -120,8 +119,8 @@ function evictionOf(
       kind: 'forecast',
       rssBytesPerDay: fit.slope * DAY_MS,
       othersBytesPerDay,
-      thresholdBytes: threshold ?? FORECAST.defaultThresholdBytes,
-      isThresholdAssumed: threshold === null,
+      thresholdBytes: threshold.bytes,
+      isThresholdAssumed: threshold.isAssumed,
       earliestMs: availableBytes === null ? null : earliestMs,
       latestMs,
     },

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { parseQuantity } from './quantity.ts';
+import { MIB } from './units.ts';
 
 export const KubeletConfigSchema = z.object({
   /** The `memory.available` thresholds as written: a quantity or a percentage. */
@@ -42,16 +43,26 @@ export function toKubeletConfig(json: unknown): KubeletConfig | null {
   };
 }
 
+/** The kubelet's default for `memory.available`. */
+const DEFAULT_THRESHOLD_BYTES = 100 * MIB;
+
+/** Pods are evicted once less than `bytes` is available. */
+export interface EvictionThreshold {
+  readonly bytes: number;
+  readonly isAssumed: boolean;
+}
+
 /** The higher of the soft and hard thresholds is the one that evicts first. */
 export function evictionThresholdOf(
   config: KubeletConfig | null,
   capacityBytes: number | null,
-): number | null {
+): EvictionThreshold {
   const thresholds = [config?.evictionHard, config?.evictionSoft].flatMap((text) => {
     if (!text?.endsWith('%')) return parseQuantity(text ?? undefined) ?? [];
     const share = Number.parseFloat(text) / 100;
     // The kubelet reads "100%" as "off".
     return capacityBytes !== null && share < 1 ? Math.round(share * capacityBytes) : [];
   });
-  return thresholds.length > 0 ? Math.max(...thresholds) : null;
+  const isAssumed = thresholds.length === 0;
+  return { bytes: isAssumed ? DEFAULT_THRESHOLD_BYTES : Math.max(...thresholds), isAssumed };
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { readSnapshots } from '../../support/snapshots.ts';
-import { RUNTIME_SPEC } from '../../../src/core/diagnosis/components/others.ts';
+import { RUNTIME_SPEC, UNACCOUNTED_SPEC } from '../../../src/core/diagnosis/components/others.ts';
 import { downsample } from '../../../src/core/diagnosis/history.ts';
 import type { Reading } from '../../../src/core/node/reading.ts';
 import { HOUR_MS, MIB } from '../../../src/core/node/units.ts';
@@ -53,6 +53,28 @@ test.each([2, 48, 144])(
     expect(judgeSeries(series(3 * hours, changes)).verdict).toBe('healthy');
   },
 );
+
+test.each([
+  ['one on top of another', [0.5, 1, 1, 1]],
+  ['with a pause between them', [1, 0, 1, 1, 1]],
+])('two bursts of work on a host, %s, are no leak at any hour', (_, shares) => {
+  const verdicts = [100, 300, 800].flatMap((level) =>
+    [500, 1000].flatMap((burst) =>
+      [5, 24, 60].flatMap((calmHours) => {
+        const sizes = [...Array(calmHours).fill(0), ...shares].map((at) => level + burst * at);
+        const history = sizes.map((size, hour) =>
+          reading(hour, { rssBytes: size * (1 + 0.05 * Math.sin(2 * hour)) * MIB }),
+        );
+        return shares.map(
+          (_share, at) =>
+            judgeSeries(history.slice(0, calmHours + at + 1), {}, { spec: UNACCOUNTED_SPEC })
+              .verdict,
+        );
+      }),
+    ),
+  );
+  expect(verdicts).not.toContain('leak');
+});
 
 describe('a container runtime', () => {
   const judgeRuntime = (rows: [minutes: number, size: number, pods: number | null][]) => {

@@ -35,8 +35,6 @@ const ONSETS = [1, 0.8, 0.6, 0.42, 0.28, 0.17, 0.09, 0.04, 0.015, 0.005, 0.0015]
 const FILL_TIMES = [0.15, 0.3, 0.6, 1.5];
 /** The time constant of the warm-up, which may come with any of them. */
 const WARM_UP = 0.06;
-/** Fewer moves than this cannot show a rise to be steady. */
-const LEAST_MOVES = 3;
 
 /** A shape that is tried on the curve: its product with the moves, and with itself. */
 export interface Shape {
@@ -71,10 +69,12 @@ export function curveOf(moves: readonly Move[], prior: Prior): Curve | null {
   const nowMs = Math.max(...moves.map(({ to }) => to.atMs));
   const spanMs = nowMs - Math.min(...moves.map(({ from }) => from.atMs));
   const lifeMs = Math.max(...moves.map(({ to, startMs }) => to.atMs - startMs));
-  const onsets = ONSETS.map((share) => nowMs - share * spanMs).filter(
-    (onsetMs) => moves.filter(({ to }) => to.atMs > onsetMs).length >= LEAST_MOVES,
-  );
-  if (onsets.length === 0) return null;
+  const onsetsWith = (least: number): number[] =>
+    ONSETS.map((share) => nowMs - share * spanMs).filter(
+      (onsetMs) => moves.filter(({ to }) => to.atMs > onsetMs).length >= least,
+    );
+  const rises = onsetsWith(GROWTH.leastMoves.rising).length;
+  if (rises === 0) return null;
   const gains = columnOf(moves, ({ value, load }) => value - prior.podCost * load);
   const terms = harmlessTerms(moves, prior, spanMs, lifeMs);
   const noise = prior.isFleet
@@ -86,15 +86,16 @@ export function curveOf(moves: readonly Move[], prior: Prior): Curve | null {
     const column = reduce(raw);
     return { spanMs: risingMs, match: dot(column, rest), norm: dot(column, column), column };
   };
-  const lines = onsets.map((onsetMs) =>
+  const bends = onsetsWith(GROWTH.leastMoves.level).map((onsetMs) =>
     shapeOf(
       columnOf(moves, ({ atMs }) => Math.max(0, atMs - onsetMs)),
       nowMs - onsetMs,
     ),
   );
+  const lines = bends.slice(0, rises);
   // A rise from one onset to a later one is the difference of their lines.
-  const ramps = lines.flatMap((start, at) =>
-    lines.slice(at + 1).map((end) => ({
+  const ramps = bends.flatMap((start, at) =>
+    bends.slice(at + 1).map((end) => ({
       spanMs: start.spanMs - end.spanMs,
       levelMs: end.spanMs,
       match: start.match - end.match,
@@ -109,7 +110,7 @@ export function curveOf(moves: readonly Move[], prior: Prior): Curve | null {
   const step = shapeOf(zeros(moves.length).with(likeliestStep(rest), 1), 0);
   const gainOf = ({ match, norm }: Shape): number =>
     match > 0 && norm > 0 ? match ** 2 / norm : 0;
-  const best = Math.max(...[...lines, ...ramps, ...caches].map(gainOf));
+  const best = Math.max(...[...bends, ...ramps, ...caches].map(gainOf));
   const misfit = Math.max(1, (dot(rest, rest) - best) / moves.length);
   return { prior, moves, noise, nowMs, spanMs, lifeMs, lines, ramps, caches, pods, step, misfit };
 }

@@ -135,10 +135,10 @@ function caches(curve: Curve): number[] {
   });
 }
 
+/** Like a step that stands out, it may be of any size. */
 function hiddenStep(curve: Curve): number {
   const odds = Math.max(DAY_MS, curve.spanMs) / GROWTH.hiddenStepEveryMs;
-  const { weight, size } = explain(curve, curve.step, curve.prior.least, odds);
-  return weight + harmless(curve, size, 0);
+  return explain(curve, curve.step, curve.prior.least, odds).weight;
 }
 
 function dearPods(curve: Curve): number {

@@ -22,10 +22,8 @@ function roomOf(
   isOfPods = false,
 ): Room {
   const sizeBytes = usedBytes + availableBytes;
-  const thresholdBytes =
-    evictionThresholdOf(setting.config, setting.node?.capacityBytes ?? sizeBytes) ??
-    SHORTAGE.defaultThresholdBytes;
-  const headroomBytes = Math.max(0, availableBytes - thresholdBytes);
+  const threshold = evictionThresholdOf(setting.config, setting.node?.capacityBytes ?? sizeBytes);
+  const headroomBytes = Math.max(0, availableBytes - threshold.bytes);
   return { isOfPods, sizeBytes, usedShare: usedBytes / sizeBytes, headroomBytes };
 }
 

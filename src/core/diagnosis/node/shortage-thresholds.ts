@@ -1,8 +1,6 @@
 import { DAY_MS, GIB, HOUR_MS, MIB, MINUTE_MS } from '../../node/units.ts';
 
 export const SHORTAGE = {
-  /** The kubelet's default for `memory.available`. */
-  defaultThresholdBytes: 100 * MIB,
   /** From here a node is nearly full. */
   fullShare: 0.85,
   /** So it is with only this share left before evictions, which a high threshold brings sooner. */
