@@ -135,10 +135,11 @@ function caches(curve: Curve): number[] {
   });
 }
 
-/** Like a step that stands out, it may be of any size. */
+/** Small ones are as common as swings. Like a step that stands out, though, it may be of any size. */
 function hiddenStep(curve: Curve): number {
   const odds = Math.max(DAY_MS, curve.spanMs) / GROWTH.hiddenStepEveryMs;
-  return explain(curve, curve.step, curve.prior.least, odds).weight;
+  const { weight, size } = explain(curve, curve.step, curve.prior.least, odds);
+  return weight + Math.max(0, harmless(curve, size, 0));
 }
 
 function dearPods(curve: Curve): number {
