@@ -1,5 +1,4 @@
 import { attempt } from '../../core/node/problem.ts';
-import { DAY_MS } from '../../core/node/units.ts';
 import { type HandBack, type Job, newsJobName } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Log } from '../../platform/system/log.ts';
@@ -31,8 +30,8 @@ export function sweepJobs(parts: SweeperParts, cluster: Cluster): Job[] {
       isHeavy: true,
       run: (signal, handBack) => sweepAndReview(parts, cluster, signal, handBack),
     },
-    // Checks nudge it. Its own timer hardly matters, since every sweep does the same work.
-    { name: newsJobName(cluster), everyMs: DAY_MS, run: () => spreadNews(parts, cluster) },
+    // Checks nudge it. It needs no timer, since every sweep does the same work.
+    { name: newsJobName(cluster), everyMs: null, run: () => spreadNews(parts, cluster) },
   ];
 }
 
