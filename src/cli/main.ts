@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The program's entry: it reads the command line, and loads only what that command needs.
-import { createRequire } from 'node:module';
+import Module, { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { problemOf } from '../core/node/problem.ts';
 import { CONDITION_NAMES, parseConditions } from '../features/nodes/fail-on.ts';
@@ -206,8 +206,10 @@ run(
     .addOption(failOn)
     .addOption(knownLeaks),
   async (paths, flags: SettingFlags) => {
+    // Most of its time is loading. From Node 22 on, a later run reuses what this one compiles.
+    (Module as { enableCompileCache?: () => unknown }).enableCompileCache?.();
     const { analyze } = await import('../features/analyze/analyze-cli.ts');
-    const knownLeaks = (await envOf(flags)).KNOWN_LEAKS_FILE || undefined;
+    const knownLeaks = flags.knownLeaks ?? (process.env.KNOWN_LEAKS_FILE || undefined);
     return analyze(paths, { ...flags, knownLeaks });
   },
 );

@@ -37,7 +37,6 @@ export function isSuspect({ chance, isPressing }: Trend): boolean {
 export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend[] {
   const { spec, run } = subject;
   if (!canShowTrend(run)) return [];
-  const earlier = earlierRuns(subject);
   return signalsOf(spec).flatMap((signal) => {
     const points = pointsOf(spec, run, signal);
     const [first] = points;
@@ -55,6 +54,7 @@ export function trendsOf(subject: Subject, neighbours: Neighbours | null): Trend
     const isPressing = isMemory(signal) && gain > roomOf(subject) && !isOneStep(middles, gain);
     if (gain < (isPressing ? signal.least : prior.least)) return [];
     const lowest = points[levels.lastIndexOf(floor)] ?? first;
+    const earlier = earlierRuns(subject);
     const runs = [...earlier, run].map((each) => ({
       // Processes are laid over each other by age. One alone may have begun to fill a cache at any age.
       startMs: (earlier.length > 0 ? each[0]?.processStartMs : null) ?? each[0]?.atMs ?? 0,

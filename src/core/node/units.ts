@@ -15,10 +15,9 @@ export function formatBytes(bytes: number): string {
   return size >= KIB ? `${Math.round(bytes / KIB)} KiB` : `${Math.round(bytes)} B`;
 }
 
-const COUNT = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
-
+/** Not by `Intl`, whose tables every command would then have to load. */
 export function formatCount(count: number): string {
-  return COUNT.format(count);
+  return count.toFixed(0).replaceAll(/\B(?=(\d{3})+$)/g, ',');
 }
 
 /** "1 pod", "2,000 pods". */

@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit/math';
 import { type Location, Profile as Message } from 'pprof-format';
 import type { Profile, Sample } from '../node/profile.ts';
 import { checkFraming } from './framing.ts';
@@ -68,14 +69,18 @@ function samplesOf(message: Message, string: Strings, withIdentities: boolean): 
   const tally = new Tally();
   return message.sample.map((sample) => {
     if (sample.value.length !== message.sampleType.length) throw cutOff('a sample lacks values');
-    const stack: string[] = [];
-    for (const id of sample.locationId) {
-      const names = namesAt(id);
-      tally.addFrames(names);
-      for (const name of names) stack.push(name);
-    }
-    // The copy has none of the spare room that an array keeps after it has grown.
-    return { stack: stack.slice(), values: sample.value.map(signed), identity: identify?.(sample) };
+    const sites = sample.locationId.map(namesAt);
+    // Before the stack is built, since each of its sites can have thousands of inlined calls.
+    tally.add(
+      'frames',
+      sumBy(sites, ({ length }) => length),
+    );
+    const stack = sites.flat();
+    tally.add(
+      'characters of function names',
+      sumBy(stack, ({ length }) => length),
+    );
+    return { stack, values: sample.value.map(signed), identity: identify?.(sample) };
   });
 }
 

@@ -39,6 +39,8 @@ const ZONES_BY_ABBREVIATION: readonly (readonly [RegExp, string])[] = [
 
 /** The zone as it was written, in the right case. Throws an error that says what was expected. */
 export function parseTimeZone(text: string): string {
+  // The default. To ask `Intl` would load 8 MiB of its tables.
+  if (text === 'UTC') return text;
   const zones = ZONES_BY_ABBREVIATION.find(([pattern]) => pattern.test(text))?.[1];
   if (zones) {
     throw new Error(

@@ -23,7 +23,7 @@ const TIME_STEPS_MS = [
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * MINUTE_MS),
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR_MS),
 ];
-const DATE = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
+const DATE: Intl.DateTimeFormatOptions = { month: 'short', day: 'numeric', timeZone: 'UTC' };
 
 /** Round times in UTC; midnight shows as its date. */
 export function timeTicks(fromMs: number, toMs: number): Tick[] {
@@ -32,7 +32,9 @@ export function timeTicks(fromMs: number, toMs: number): Tick[] {
   const ticks: Tick[] = [];
   for (let value = Math.ceil(fromMs / stepMs) * stepMs; value <= toMs; value += stepMs) {
     const text =
-      value % DAY_MS === 0 ? DATE.format(value) : new Date(value).toISOString().slice(11, 16);
+      value % DAY_MS === 0
+        ? new Date(value).toLocaleDateString('en-US', DATE)
+        : new Date(value).toISOString().slice(11, 16);
     ticks.push({ value, text });
   }
   return ticks;

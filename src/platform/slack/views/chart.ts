@@ -42,14 +42,14 @@ function evenlySpaced(readings: readonly Reading[]): Reading[] {
   });
 }
 
-const LABEL = new Intl.DateTimeFormat('en-GB', {
+const LABEL: Intl.DateTimeFormatOptions = {
   timeZone: 'UTC',
   day: 'numeric',
   month: 'short',
   hour: '2-digit',
   minute: '2-digit',
-});
+};
 
 function labelOf({ atMs }: Reading): string {
-  return LABEL.format(atMs).replace(',', '');
+  return new Date(atMs).toLocaleString('en-GB', LABEL).replace(',', '');
 }
