@@ -6,6 +6,7 @@ import { decodeRecord, hasOlderFormat, type RecordKind } from '../../platform/st
 import { type Kinds, SET_ASIDE_MS, SET_ASIDE_PREFIX } from '../../platform/store/record-table.ts';
 import type { Store } from '../../platform/store/store.ts';
 import { type CheckResult, ok, warn } from '../../platform/system/check-result.ts';
+import { RESTART_RECORDS } from '../restarts/index.ts';
 
 const KEYS_AT_ONCE = 100;
 
@@ -44,4 +45,20 @@ export async function checkRecords(store: Store, kinds: Kinds): Promise<CheckRes
   if (setAside.length === 0) return results;
   const kept = `Each is kept under that key for ${formatDuration(SET_ASIDE_MS)}. Delete it once you have looked at it.`;
   return [...results, warn(`Damaged, and set aside: ${someOf(setAside, 5)}.`, kept)];
+}
+
+/** A restart pod's dry run passes whether or not the bot would create one. */
+export async function checkLedgers(store: Store): Promise<CheckResult[]> {
+  const kind = RESTART_RECORDS.ledgers;
+  const texts = await pMap(await store.keys(`${kind.name}:`), (key) => store.get(key));
+  return texts.flatMap((text) => {
+    const decoded = text === null || hasOlderFormat(kind, text) ? null : decodeRecord(kind, text);
+    if (!decoded || decoded.isDamaged) return [];
+    const { cluster, halt, pause } = decoded.value;
+    if (!halt && !pause) return [];
+    return warn(
+      `Restarts in ${cluster} are ${halt ? 'halted' : 'paused'}.`,
+      `In Slack, \`history\` says why, and an approver's \`resume ${cluster}\` ends it.`,
+    );
+  });
 }

@@ -7,7 +7,7 @@ import type { Kinds } from '../../platform/store/record-table.ts';
 import { redisConnection } from '../../platform/store/redis-connection.ts';
 import { checked, type CheckResult, fail, ok, warn } from '../../platform/system/check-result.ts';
 import { SILENT_LOG } from '../../platform/system/log.ts';
-import { checkRecords } from './check-records.ts';
+import { checkLedgers, checkRecords } from './check-records.ts';
 
 export async function checkStore(config: StoreSettings, kinds: Kinds): Promise<CheckResult[]> {
   const store = await openDriver(config, SILENT_LOG);
@@ -17,7 +17,10 @@ export async function checkStore(config: StoreSettings, kinds: Kinds): Promise<C
     const key = `doctor/${randomUUID()}`;
     await store.swap(key, null, 'probe', MINUTE_MS);
     await store.delete(key);
-    records = await checked(() => checkRecords(store, kinds));
+    records = await checked(async () => [
+      ...(await checkRecords(store, kinds)),
+      ...(await checkLedgers(store)),
+    ]);
   } finally {
     await store.close();
   }

@@ -4,12 +4,14 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import * as cast from '../../../src/demo/slack/cast.ts';
 import { doctor } from '../../../src/features/doctor/doctor-cli.ts';
 import { examine as startChecks } from '../../../src/features/doctor/index.ts';
+import { emptyLedger } from '../../../src/features/restarts/rules/ledger.ts';
 import { startFaultyCluster } from '../../support/faulty-cluster.ts';
 import { startFaultySlack } from '../../support/faulty-slack.ts';
 import { freePort } from '../../support/free-port.ts';
 import { findProgram } from '../../support/programs.ts';
 import { HAS_PROMETHEUS, kubeletSeries, startPrometheus } from '../../support/prometheus.ts';
 import { startRedis } from '../../support/redis.ts';
+import { storageOn } from '../../support/storage.ts';
 import { testBackend } from '../../support/stores.ts';
 
 const RESTARTS = { RESTART_APPROVERS: `${cast.APPROVER},${cast.APPROVER_GROUP}` };
@@ -17,10 +19,10 @@ const RESTARTS = { RESTART_APPROVERS: `${cast.APPROVER},${cast.APPROVER_GROUP}` 
 async function setUp({ scopes, nodes = [{ name: 'node-1' }] } = {}) {
   const slack = await startFaultySlack({ scopes });
   const cluster = await startFaultyCluster({ nodes });
-  const { env: store } = await testBackend('sqlite');
+  const backend = await testBackend('sqlite');
   onTestFinished(slack.close);
   onTestFinished(cluster.close);
-  const base = { ...slack.env, ...store, KUBECONFIG: cluster.kubeconfig };
+  const base = { ...slack.env, ...backend.env, KUBECONFIG: cluster.kubeconfig };
   async function examine(env = {}) {
     let text = '';
     const out = { write: (chunk) => (text += chunk) };
@@ -33,7 +35,7 @@ async function setUp({ scopes, nodes = [{ name: 'node-1' }] } = {}) {
     const marked = (mark) => lines.filter((line) => line.startsWith(`  ${mark}`));
     return { status, text, failures: marked('FAIL'), warnings: marked('warn') };
   }
-  return { slack, cluster, examine, folder: store.DATA_DIR };
+  return { slack, cluster, examine, backend, folder: backend.env.DATA_DIR };
 }
 
 const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
@@ -50,6 +52,17 @@ test('a sound set-up passes, and nothing is shown, left open or created', async 
   expect(slack.messages.filter(({ visibleTo }) => visibleTo !== cast.BOT_USER)).toEqual([]);
   expect([slack.connections(), cluster.pods, cluster.restarts]).toEqual([0, [], []]);
   expect(slack.files.size).toBe(0);
+});
+
+test('says where restarts are halted or paused', async () => {
+  const { backend, examine } = await setUp();
+  const { ledgers } = storageOn(await backend.open()).tables;
+  await ledgers.set('a', { ...emptyLedger('a'), halt: { node: 'node-1' } });
+  await ledgers.set('b', { ...emptyLedger('b'), pause: { by: cast.APPROVER, atMs: 0 } });
+  await ledgers.set('c', emptyLedger('c'));
+  expect((await examine()).warnings).toEqual(
+    matching(/Restarts in a are halted.*resume a/, /Restarts in b are paused/),
+  );
 });
 
 test('names the right that a witness needs, without failing', async () => {
