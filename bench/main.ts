@@ -6,8 +6,8 @@ import { commandCost } from './fleet/command-cost.ts';
 import type { Figure } from './fleet/figure.ts';
 import {
   allLeaking,
-  hugeCluster,
   hugeFleet,
+  largeCluster,
   manyClusters,
   oneCluster,
   prometheusAlone,
@@ -57,7 +57,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   clusters: () => manyClusters(shape),
   outbreak: () => allLeaking(shape),
   fleet: () => hugeFleet(shape),
-  huge: () => hugeCluster(shape),
+  large: () => largeCluster(shape),
   prometheus: () => prometheusAlone(shape),
   survey: () => surveyCost(shape),
   stored: () => storedSize(shape),

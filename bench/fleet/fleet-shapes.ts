@@ -119,9 +119,9 @@ async function tenfold(what: string, usual: FleetOptions, huge: FleetOptions): P
   return [{ ...cpu, measured: `${cpu.measured}; peak RSS ${formatBytes(large.peakBytes)}` }];
 }
 
-export function hugeCluster(shape: Shape): Promise<Figure[]> {
-  const size = 10 * shape.size;
-  return tenfold(`${size} nodes, against ${shape.size}`, shape, { ...shape, size });
+export function largeCluster(shape: Shape): Promise<Figure[]> {
+  const size = shape.size / 10;
+  return tenfold(`${shape.size} nodes, against ${size}`, { ...shape, size }, shape);
 }
 
 export function hugeFleet({ size, redis }: Shape): Promise<Figure[]> {
