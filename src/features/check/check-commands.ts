@@ -144,10 +144,8 @@ async function post(
   conversation.log.info({ cluster, node, verdict: kubeletOf(report).verdict }, 'checked');
   const past = looksBack && report.cause === null ? latestOf(episodes) : undefined;
   const hasPassed = past && past.report.observedAt !== report.observedAt;
-  await say(
-    hasPassed ? pastView(past, report) : summaryView(report, readings, offerPart(offer)),
-    report,
-  );
+  const view = hasPassed ? pastView(past, report) : summaryView(report, readings, offerPart(offer));
+  await say(view, report);
   return true;
 }
 

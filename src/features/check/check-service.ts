@@ -25,7 +25,7 @@ import {
 import type { Offer, RestartsFeature } from '../restarts/index.ts';
 
 type CheckServiceParts = Pick<Services, 'config' | 'access' | 'catalogue' | 'metrics' | 'clock'> &
-  Pick<NodesFeature, 'nodes' | 'checker' | 'history' | 'leakProfiles' | 'recallPod'> &
+  NodesFeature &
   Pick<RestartsFeature, 'offers' | 'restartProfiles'>;
 
 export interface CheckAnswer extends Sought {
@@ -101,7 +101,7 @@ export class CheckService {
     const sinceMs = atMs - withinMs;
     const [read, incidents] = await Promise.all([
       this.#parts.history.reader(cluster),
-      this.#parts.nodes.timeline.incidents(cluster),
+      this.#parts.timeline.incidents(cluster),
     ]);
     return {
       latest: known.report,
@@ -153,9 +153,9 @@ export class CheckService {
   }
 
   #seek(actor: Actor, typed: string): Promise<Sought> {
-    const { nodes, access } = this.#parts;
+    const { nodes, access, timeline } = this.#parts;
     return seek(nodes, access.clustersOf(actor), (among) =>
-      locate(among, typed, this.#parts.recallPod),
+      locate(among, typed, timeline.recallPod),
     );
   }
 

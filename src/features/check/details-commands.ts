@@ -1,3 +1,4 @@
+import { partition } from 'es-toolkit/array';
 import type { Pressed } from '../../platform/slack/button.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
 import type { Upload } from '../../platform/slack/views/blocks.ts';
@@ -13,16 +14,12 @@ export async function detailsClick(
   key: string,
 ): Promise<void> {
   const { person, origin } = conversation;
-  const { input, profiles } = await conversation.withProgress(
-    'details',
-    checks.details(person, key),
-  );
+  const work = checks.details(person, key);
+  const { input, profiles } = await conversation.withProgress('details', work);
   const view = detailsView(input.report, input.heap);
   if (!(await conversation.say(view, origin.source?.threadTs))) return;
 
-  const files = await drawReport(input);
-  const pictures = files.filter(({ altText }) => altText !== null);
-  const others = files.filter(({ altText }) => altText === null);
+  const [pictures, others] = partition(await drawReport(input), ({ altText }) => altText !== null);
   // Apart, since a workspace can allow images and nothing else.
   await share(conversation, 'pictures', pictures);
   await share(conversation, 'files', [...others, ...profileUploads(profiles)]);

@@ -1,8 +1,7 @@
 import { badCommand } from '../../core/node/problem.ts';
 import { atMostOneName } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
-import type { Conversation } from '../../platform/slack/conversation.ts';
-import { aboutAll, nodePathsOf } from '../../platform/slack/thread-subject.ts';
+import { aboutAll, onlyNodeOf, type ThreadSubject } from '../../platform/slack/thread-subject.ts';
 import { explainResolution } from '../nodes/index.ts';
 import type { CheckUses } from './uses.ts';
 import { historyView } from './views/history.ts';
@@ -13,28 +12,21 @@ export const HISTORY = command({
     topic: 'more',
     lines: ["`history` or `history node-1`: the leak's course, alerts, snoozes and restarts"],
   },
-  parse(rest, { thread }) {
-    if (!thread || rest !== '') return atMostOneName('history', rest);
-    return atMostOneName(
-      'history',
-      thread.nodes.length === 1 ? nodePathsOf(thread).join() : thread.cluster,
+  parse: (rest, { thread }) =>
+    atMostOneName('history', thread && rest === '' ? nameOf(thread) : rest),
+  async run({ history }: CheckUses, conversation, typed) {
+    const found = await history.history(conversation.person, typed);
+    if (found.kind === 'entries') {
+      const about = found.of && aboutAll([found.of]);
+      return conversation.whisper({ ...historyView(found.entries, found.clusters > 1), about });
+    }
+    throw badCommand(
+      explainResolution(typed ?? '', found.resolution).cause,
+      'Give the whole name, as `NODE` or `CLUSTER/NODE`.',
     );
   },
-  run: historyCommand,
 });
 
-async function historyCommand(
-  { history }: CheckUses,
-  conversation: Conversation,
-  typed: string | null,
-): Promise<void> {
-  const found = await history.history(conversation.person, typed);
-  if (found.kind === 'entries') {
-    const about = found.of && aboutAll([found.of]);
-    return conversation.whisper({ ...historyView(found.entries, found.clusters > 1), about });
-  }
-  throw badCommand(
-    explainResolution(typed ?? '', found.resolution).cause,
-    'Give the whole name, as `NODE` or `CLUSTER/NODE`.',
-  );
+function nameOf(thread: ThreadSubject): string {
+  return thread.nodes.length === 1 ? onlyNodeOf(thread) : thread.cluster;
 }

@@ -38,26 +38,13 @@ export const CHECK_BUTTONS: readonly Button<CheckUses>[] = [
 ];
 
 export function startCheck(
-  { config, catalogue, access, metrics, clock }: Services,
-  { nodes, checker, history, leakProfiles, recallPod }: NodesFeature,
+  services: Services,
+  nodes: NodesFeature,
   { offers, restartProfiles }: RestartsFeature,
   drawReport: DrawReport,
 ): CheckUses {
-  const checks = new CheckService({
-    config,
-    catalogue,
-    access,
-    nodes,
-    checker,
-    history,
-    leakProfiles,
-    recallPod,
-    offers,
-    restartProfiles,
-    metrics,
-    clock,
-  });
-  return { checks, history, drawReport };
+  const checks = new CheckService({ ...services, ...nodes, offers, restartProfiles });
+  return { checks, history: nodes.history, drawReport };
 }
 
 // What other features may use.

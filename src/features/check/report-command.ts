@@ -5,7 +5,6 @@ import { atMostOneName } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
 import { aboutAll, onlyNodeOf } from '../../platform/slack/thread-subject.ts';
 import { notice } from '../../platform/slack/views/blocks.ts';
-import { notAttachedNotice } from '../../platform/slack/views/notices.ts';
 import { EPISODES_KEPT_MS, explainResolution, worstOf, writeUpMarkdown } from '../nodes/index.ts';
 import type { CheckUses } from './uses.ts';
 
@@ -43,8 +42,6 @@ export const REPORT = command({
     const posted = await conversation.say({ ...view, about: aboutAll([found.latest]) });
     const bytes = new TextEncoder().encode(writeUpMarkdown(found));
     const file = { name: `${node}.md`, title, altText: null, bytes };
-    const shared = posted && (await conversation.upload(posted.ts, [file]));
-    if (!shared?.ok)
-      await conversation.whisper(notAttachedNotice('write-up', shared?.problem ?? null));
+    await conversation.attach(posted, 'write-up', file);
   },
 });

@@ -1,8 +1,9 @@
-import type { HistoryService, ReportFile, ReportInput } from '../nodes/index.ts';
+import type { Upload } from '../../platform/slack/views/blocks.ts';
+import type { HistoryService, ReportInput } from '../nodes/index.ts';
 import type { CheckService } from './check-service.ts';
 
 /** Draws a report without holding the event loop. */
-export type DrawReport = (input: ReportInput) => Promise<ReportFile[]>;
+export type DrawReport = (input: ReportInput) => Promise<Upload[]>;
 
 /** What the commands and buttons about one node run on. */
 export interface CheckUses {

@@ -2,7 +2,6 @@ import { badCommand } from '../../core/node/problem.ts';
 import { splitSelector } from '../../platform/slack/command-text.ts';
 import { command } from '../../platform/slack/command.ts';
 import type { Conversation } from '../../platform/slack/conversation.ts';
-import { notAttachedNotice } from '../../platform/slack/views/notices.ts';
 import { type DigestWithOffers, viewWithOffers } from './digest-offers.ts';
 import type { DigestOrder, FleetService } from './fleet-service.ts';
 import { tableUpload } from './views/digest.ts';
@@ -59,10 +58,7 @@ async function allCommand(
 async function showFleet(conversation: Conversation, whole: DigestWithOffers): Promise<void> {
   const posted = await conversation.say(viewWithOffers(whole));
   const table = tableUpload(whole.digest);
-  if (!table) return;
-  const shared = posted && (await conversation.upload(posted.ts, [table]));
-  if (!shared?.ok)
-    await conversation.whisper(notAttachedNotice('full table', shared?.problem ?? null));
+  if (table) await conversation.attach(posted, 'full table', table);
 }
 
 const CHANGES_ONLY = /(?<=^|\s)(?:--)?changes(?:[- ]only)?(?=\s|$)/i;
@@ -112,10 +108,8 @@ async function subscribe(
   wanted: DigestOrder,
 ): Promise<void> {
   const { person } = conversation;
-  const { order, replaced } = await conversation.withProgress(
-    'setting',
-    fleet.subscribe(person, wanted),
-  );
+  const work = fleet.subscribe(person, wanted);
+  const { order, replaced } = await conversation.withProgress('setting', work);
   const posted = await conversation.say(subscribedView(order, replaced, person.userId));
   if (!posted) await conversation.whisper(CANNOT_POST_DIGEST);
 }

@@ -38,8 +38,6 @@ interface Past {
   readonly sinceMs?: number;
 }
 
-const NO_PAST: Past = { before: null };
-
 /** Composes digests, and sends those that are due. */
 export class DigestSender {
   readonly job: Job;
@@ -63,7 +61,7 @@ export class DigestSender {
 
   /** What the channel's digest would say now. It does not count as sent. */
   async preview(scope: DigestScope, order: Scheduled | null): Promise<Digest> {
-    const past = order ? await this.#pastOf(order) : NO_PAST;
+    const past = order ? await this.#pastOf(order) : { before: null };
     return (await this.#compose(scope, past, 'current')).digest;
   }
 
@@ -95,7 +93,7 @@ export class DigestSender {
     if (message.failure) {
       const { problem, tries } = message.failure;
       const failure = { dueAtMs, tries, cause: problem.cause, next: problem.next };
-      if (message.state === 'open') return subscriptions.noteFailure(order, failure);
+      if (message.state === 'open') return subscriptions.amend(order, { failure });
       // The next digest must cover the restarts that this one would have.
       const { sinceMs = dueAtMs - DAY_MS } = await this.#pastOf(order);
       return subscriptions.advance(order, clock.nowMs(), { failure, sinceMs });

@@ -13,26 +13,16 @@ export interface DigestsFeature extends Running {
 }
 
 export function startDigests(
-  { config, store, access, messages, clock, log }: Services,
+  services: Services,
   { views }: SweepFeature,
   { offers }: RestartsFeature,
 ): DigestsFeature {
+  const { config, store, access, log } = services;
   const tables = openTables(store, DIGEST_RECORDS, log);
   const subscriptions = new Subscriptions(tables.subscriptions, config, access);
-  const digests = new DigestSender({
-    config,
-    tables,
-    subscriptions,
-    views,
-    offers,
-    messages,
-    clock,
-    log,
-  });
-  return {
-    fleet: new FleetService({ config, access, views, offers, digests, subscriptions, clock }),
-    jobs: [digests.job],
-  };
+  const parts = { ...services, subscriptions, views, offers };
+  const digests = new DigestSender({ ...parts, tables });
+  return { fleet: new FleetService({ ...parts, digests }), jobs: [digests.job] };
 }
 
 // What other features may use.

@@ -63,17 +63,12 @@ export class Subscriptions {
   ): Promise<Scheduled> {
     const dueAtMs = nextRunMs(order.schedule, nowMs);
     const digest = { ...order, id: randomUUID(), source: 'command', dueAtMs } as const;
-    return this.#records.update('all', (current) => ({
-      value: [...withoutOrderOf(order.channel, current), digest],
-      result: digest,
-    }));
+    await this.#change((all) => [...withoutOrderOf(order.channel, all), digest]);
+    return digest;
   }
 
   unsubscribe(channel: string): Promise<void> {
-    return this.#records.update('all', (current) => ({
-      value: withoutOrderOf(channel, current),
-      result: undefined,
-    }));
+    return this.#change((all) => withoutOrderOf(channel, all));
   }
 
   /** Moves on to the next run after `nowMs`, however many were missed before it. */
@@ -83,22 +78,17 @@ export class Subscriptions {
     { failure, sinceMs }: Pick<Scheduled, 'failure' | 'sinceMs'> = {},
   ): Promise<void> {
     const dueAtMs = nextRunMs(order.schedule, Math.max(nowMs, order.dueAtMs));
-    return this.#amend(order, { dueAtMs, failure, sinceMs });
-  }
-
-  /** The run stays due. */
-  noteFailure(order: Scheduled, failure: Scheduled['failure']): Promise<void> {
-    return this.#amend(order, { failure });
+    return this.amend(order, { dueAtMs, failure, sinceMs });
   }
 
   /** Does nothing if another replica has moved on from that run. */
-  #amend({ id, dueAtMs }: Scheduled, change: Partial<Scheduled>): Promise<void> {
-    return this.#records.update('all', (current) => ({
-      value: (current ?? []).map((digest) =>
-        digest.id === id && digest.dueAtMs === dueAtMs ? { ...digest, ...change } : digest,
-      ),
-      result: undefined,
-    }));
+  amend({ id, dueAtMs }: Scheduled, change: Partial<Scheduled>): Promise<void> {
+    const isRun = (each: Scheduled): boolean => each.id === id && each.dueAtMs === dueAtMs;
+    return this.#change((all) => all.map((each) => (isRun(each) ? { ...each, ...change } : each)));
+  }
+
+  #change(change: (all: readonly Scheduled[]) => Scheduled[]): Promise<void> {
+    return this.#records.update('all', (all) => ({ value: change(all ?? []), result: undefined }));
   }
 
   #validate(digest: DigestConfig): Subscription {
@@ -122,10 +112,8 @@ export class Subscriptions {
     }
     const order = { channel, schedule, cluster, selector, changesOnly };
     // Another spelling of its zone makes it no other digest.
-    const same = {
-      ...order,
-      schedule: { ...schedule, timezone: canonicalZone(schedule.timezone) },
-    };
+    const timezone = canonicalZone(schedule.timezone);
+    const same = { ...order, schedule: { ...schedule, timezone } };
     const id = createHash('sha256').update(JSON.stringify(same)).digest('hex').slice(0, 16);
     return { ...order, id, source: 'settings' };
   }
@@ -146,6 +134,6 @@ function withClockCorrected(digest: Scheduled, nowMs: number): Scheduled {
   };
 }
 
-function withoutOrderOf(channel: string, digests: readonly Scheduled[] | null): Scheduled[] {
-  return (digests ?? []).filter((each) => each.source !== 'command' || each.channel !== channel);
+function withoutOrderOf(channel: string, digests: readonly Scheduled[]): Scheduled[] {
+  return digests.filter((each) => each.source !== 'command' || each.channel !== channel);
 }

@@ -5,13 +5,13 @@ import { isWell, type NodeReport } from '../../core/node/report.ts';
 import { type ClusterEntry, onNodes } from '../../core/node/timeline.ts';
 import { HOUR_MS, MINUTE_MS, plural } from '../../core/node/units.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
+import type { Services } from '../../platform/feature.ts';
 import type { Job } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Message, Rendering } from '../../platform/slack/message.ts';
-import type { Messages, MessagesOf } from '../../platform/slack/messages.ts';
+import type { MessagesOf } from '../../platform/slack/messages.ts';
 import { notifying } from '../../platform/slack/views/notifying.ts';
-import type { Clock } from '../../platform/system/clock.ts';
-import { briefsOf, type NodeRepository, type Roster, type Timeline } from '../nodes/index.ts';
+import { briefsOf, type NodesFeature, type Roster } from '../nodes/index.ts';
 import { causeOfferBlocks, type Offers } from '../restarts/index.ts';
 import type { IncidentTables } from './records/tables.ts';
 import {
@@ -51,14 +51,10 @@ const AlertSubject = z.object({
 });
 type AlertSubject = z.infer<typeof AlertSubject>;
 
-export interface IncidentsParts {
-  readonly clusters: readonly Cluster[];
-  readonly tables: Pick<IncidentTables, 'incidents' | 'snoozes'>;
-  readonly nodes: NodeRepository;
-  readonly offers: Pick<Offers, 'forCause' | 'cover'>;
-  readonly timeline: Pick<Timeline, 'note'>;
-  readonly messages: Messages;
-  readonly clock: Clock;
+/** What every service of this feature is given. */
+export interface IncidentsParts extends Services, NodesFeature {
+  readonly tables: IncidentTables;
+  readonly offers: Offers;
 }
 
 /**
@@ -186,13 +182,8 @@ export class Incidents {
     const channel = cluster?.config.ALERT_CHANNEL;
     if (!cluster || !channel) return null;
     const incidents = (await tables.incidents.get(idOf(cluster))) ?? [];
-    const due = await this.#due(
-      cluster,
-      await nodes.roster(cluster.name),
-      incidents,
-      subject.occasion,
-    );
-    const alert = due.find(
+    const roster = await nodes.roster(cluster.name);
+    const alert = (await this.#due(cluster, roster, incidents, subject.occasion)).find(
       ({ incident: { cause, serial } }) => alertKeyOf(cluster, cause, serial) === subject.key,
     );
     return alert ? this.#compose(alert, subject, channel, cluster.config.ALERT_MENTION) : null;
@@ -266,17 +257,9 @@ function entryOf(alert: DueAlert): ClusterEntry {
   const { saidAtMs: atMs, severity, nodeCount } = alert.incident;
   if (alert.reason === 'pressure') {
     const nodes = alert.nodes.map(({ node }) => node);
-    return onNodes(
-      {
-        atMs,
-        event: 'alerted',
-        text: alert.nodes.every(({ problems }) => hasProblem(problems, 'filling'))
-          ? 'Filling memory'
-          : 'Memory pressure',
-      },
-      alert.cluster,
-      nodes,
-    );
+    const isFilling = alert.nodes.every(({ problems }) => hasProblem(problems, 'filling'));
+    const text = isFilling ? 'Filling memory' : 'Memory pressure';
+    return onNodes({ atMs, event: 'alerted', text }, alert.cluster, nodes);
   }
   const name = snoozeNameOf(alert.leak);
   const extent = `severity ${severity}, on ${plural(nodeCount, 'node')}`;

@@ -21,37 +21,18 @@ export interface IncidentsFeature extends Running {
 }
 
 export function startIncidents(
-  { config, clusters, catalogue, store, jobs, access, messages, metrics, clock, log }: Services,
-  { nodes, checker, timeline, recallPod }: NodesFeature,
+  services: Services,
+  nodes: NodesFeature,
   { offers }: RestartsFeature,
 ): IncidentsFeature {
-  const tables = openTables(store, INCIDENT_RECORDS, log);
-  const incidents = new Incidents({ clusters, tables, nodes, offers, timeline, messages, clock });
-  const responder = new WebhookResponder({
-    incidents,
-    checker,
-    nodes,
-    offers,
-    recallPod,
-    timeline,
-    clock,
-  });
-  const webhooks = new WebhookService({
-    clusters,
-    nodes,
-    inboxes: tables.inboxes,
-    incidents,
-    responder,
-    recallPod,
-    messages,
-    jobs,
-    count: metrics.countWebhookAlerts,
-    clock,
-    log,
-  });
+  const { config, store, log } = services;
+  const parts = { ...services, ...nodes, offers, tables: openTables(store, INCIDENT_RECORDS, log) };
+  const incidents = new Incidents(parts);
+  const responder = new WebhookResponder({ ...parts, incidents });
+  const webhooks = new WebhookService({ ...parts, incidents, responder });
   const token = config.WEBHOOK_TOKEN;
   return {
-    snoozes: new SnoozeService({ access, tables, incidents, nodes, catalogue, timeline, clock }),
+    snoozes: new SnoozeService({ ...parts, incidents }),
     review: (cluster, roster, occasion) => incidents.review(cluster, roster, occasion),
     jobs: [incidents.job, ...(token === null ? [] : webhooks.jobs)],
     ...(token !== null && {

@@ -1,28 +1,16 @@
-import type { Catalogue } from '../../core/diagnosis/catalogue.ts';
+import { filterAsync } from 'es-toolkit/array';
 import { snoozeNameOf } from '../../core/node/cause.ts';
 import { UNCLASSIFIED } from '../../core/node/diagnosis.ts';
 import { attempt, badCommand } from '../../core/node/problem.ts';
 import type { ClusterEntry } from '../../core/node/timeline.ts';
 import { formatDuration, truncate } from '../../core/node/units.ts';
-import type { Access } from '../../platform/access/access.ts';
 import type { Actor, Person } from '../../platform/access/actor.ts';
 import { findCluster } from '../../platform/access/clusters.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Clock } from '../../platform/system/clock.ts';
-import type { NodeRepository, Timeline } from '../nodes/index.ts';
-import type { Incidents } from './incidents.ts';
-import type { IncidentTables } from './records/tables.ts';
+import type { Incidents, IncidentsParts } from './incidents.ts';
 import { activeSnoozes, MAX_SNOOZE_MS, type Snooze, type SnoozeTarget } from './rules/snoozes.ts';
 
-export interface SnoozeParts {
-  readonly access: Access;
-  readonly tables: Pick<IncidentTables, 'snoozes'>;
-  readonly incidents: Pick<Incidents, 'of' | 'snoozesOf'>;
-  readonly nodes: NodeRepository;
-  readonly catalogue: Catalogue;
-  readonly timeline: Timeline;
-  readonly clock: Clock;
-}
+type SnoozeParts = IncidentsParts & { readonly incidents: Incidents };
 
 export type InCluster<T> = T & { readonly cluster: string };
 
@@ -48,10 +36,7 @@ export class SnoozeService {
   async list(actor: Actor): Promise<InCluster<Snooze>[]> {
     const { access, incidents } = this.#parts;
     const snoozesIn = async ({ name: cluster }: Cluster): Promise<InCluster<Snooze>[]> =>
-      (await incidents.snoozesOf(cluster)).map((snooze) => ({
-        ...snooze,
-        cluster,
-      }));
+      (await incidents.snoozesOf(cluster)).map((snooze) => ({ ...snooze, cluster }));
     return (await Promise.all(access.clustersOf(actor).map(snoozesIn))).flat();
   }
 
@@ -62,35 +47,26 @@ export class SnoozeService {
     durationMs: number,
     reason?: string,
   ): Promise<SnoozeResult> {
-    const { access, clock } = this.#parts;
+    const { access, timeline, clock } = this.#parts;
     if (durationMs > MAX_SNOOZE_MS) {
       throw badCommand(`A snooze lasts ${formatDuration(MAX_SNOOZE_MS)} at most.`, 'Choose less.');
     }
     const { clusters, target } = await this.#resolve(person, typed);
     await access.requireApproverWhereNamed(person, clusters);
     const nowMs = clock.nowMs();
-    const snooze = {
-      ...target,
-      fromMs: nowMs,
-      untilMs: nowMs + durationMs,
-      userId: person.userId,
-      reason,
-    };
+    const untilMs = nowMs + durationMs;
+    const snooze = { ...target, fromMs: nowMs, untilMs, userId: person.userId, reason };
     const had = await Promise.all(clusters.map(({ name }) => this.#replace(name, snooze, nowMs)));
     const targets = clusters.map(({ name }) => ({ ...target, cluster: name }));
     const changed = clusters.filter((_, at) => durationMs > 0 || had[at]);
-    await Promise.all(
-      changed.map(({ name }) => this.#parts.timeline.note(name, entryOf(snooze, nowMs))),
-    );
-    return { targets, untilMs: snooze.untilMs, reason, hadSnooze: had.includes(true) };
+    await Promise.all(changed.map(({ name }) => timeline.note(name, entryOf(snooze, nowMs))));
+    return { targets, untilMs, reason, hadSnooze: had.includes(true) };
   }
 
   #replace(cluster: string, snooze: Snooze, nowMs: number): Promise<boolean> {
     return this.#parts.tables.snoozes.update(cluster, (current) => {
       const active = activeSnoozes(current, nowMs);
-      const others = active.filter(
-        ({ kind, name }) => kind !== snooze.kind || name !== snooze.name,
-      );
+      const others = active.filter((each) => !isSameTarget(each, snooze));
       const value = activeSnoozes([...others, snooze], nowMs);
       return { value, result: others.length < active.length };
     });
@@ -111,10 +87,10 @@ export class SnoozeService {
       return { clusters, target: { kind: 'cause', name } };
     }
 
-    const withCause = await clustersWhere(clusters, (cluster) => this.#hasCause(cluster, name));
+    const withCause = await filterAsync(clusters, (cluster) => this.#hasCause(cluster, name));
     if (withCause.length > 0) return { clusters: withCause, target: { kind: 'cause', name } };
 
-    const homes = await clustersWhere(clusters, (cluster) => this.#hasNode(cluster, name));
+    const homes = await filterAsync(clusters, (cluster) => this.#hasNode(cluster, name));
     if (homes.length === 1) return { clusters: homes, target: { kind: 'node', name } };
     const shown = `\`${truncate(typed, 100)}\``;
     throw homes.length === 0
@@ -135,7 +111,7 @@ export class SnoozeService {
   /** What is snoozed can be named even after it has gone, so that its snooze can be ended. */
   async #isSnoozed(cluster: Cluster, target: SnoozeTarget): Promise<boolean> {
     const snoozes = await this.#parts.incidents.snoozesOf(cluster.name);
-    return snoozes.some(({ kind, name }) => kind === target.kind && name === target.name);
+    return snoozes.some((each) => isSameTarget(each, target));
   }
 
   async #hasNode(cluster: Cluster, node: string): Promise<boolean> {
@@ -147,17 +123,13 @@ export class SnoozeService {
   }
 }
 
+function isSameTarget(a: SnoozeTarget, b: SnoozeTarget): boolean {
+  return a.kind === b.kind && a.name === b.name;
+}
+
 function entryOf({ kind, name, untilMs, userId: by, reason }: Snooze, atMs: number): ClusterEntry {
   const isEnd = untilMs <= atMs;
   const what = `Alerts for \`${name}\`${isEnd ? '' : `, for ${formatDuration(untilMs - atMs)}`}`;
   const text = reason === undefined ? `${what}.` : `${what}: ${reason}`;
   return { atMs, event: isEnd ? 'unsnoozed' : 'snoozed', by, text, about: { kind, name } };
-}
-
-async function clustersWhere(
-  clusters: readonly Cluster[],
-  test: (cluster: Cluster) => Promise<boolean>,
-): Promise<Cluster[]> {
-  const passed = await Promise.all(clusters.map(test));
-  return clusters.filter((_, index) => passed[index]);
 }

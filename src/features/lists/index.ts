@@ -30,9 +30,9 @@ function listCommand<Row>(name: string, list: List<Row>, help: string): Command<
   return command({
     name,
     help: { topic: 'more', lines: [`\`${name}\`: ${help}`] },
-    parse: (rest) => ({ name: atMostOneName(name, rest) }),
-    async run(lists: ListsFeature, conversation, args) {
-      const work = lists.listFor(list, conversation.person, args.name);
+    parse: (rest) => atMostOneName(name, rest),
+    async run(lists: ListsFeature, conversation, cluster) {
+      const work = lists.listFor(list, conversation.person, cluster);
       const { clusters, nowMs } = await conversation.withProgress('all', work);
       await conversation.say(listView(list, clusters, nowMs));
     },
@@ -48,14 +48,8 @@ export function startLists(
     async listFor(list, actor, name) {
       const lists = access.clustersOf(actor, name).map(async (cluster) => {
         const { problem, briefs } = await views.current(cluster, null);
-        return listCluster(list, {
-          cluster,
-          problem,
-          briefs,
-          nodes,
-          catalogue,
-          nowMs: clock.nowMs(),
-        });
+        const nowMs = clock.nowMs();
+        return listCluster(list, { cluster, problem, briefs, nodes, catalogue, nowMs });
       });
       return { clusters: await Promise.all(lists), nowMs: clock.nowMs() };
     },

@@ -9,7 +9,6 @@ import { RESERVATIONS } from './reservations.ts';
 import { VERSIONS } from './versions.ts';
 
 const LISTS = { evictions: EVICTIONS, versions: VERSIONS, reservations: RESERVATIONS };
-export type ListName = keyof typeof LISTS;
 
 export interface ListFlags {
   readonly json?: boolean;
@@ -19,7 +18,7 @@ export interface ListFlags {
 /** Returns the exit status: 2 if a cluster could not be read. */
 export async function printList(
   terminal: Terminal,
-  name: ListName,
+  name: keyof typeof LISTS,
   flags: ListFlags,
 ): Promise<number> {
   const list: List<unknown> = LISTS[name];
@@ -31,15 +30,8 @@ export async function printList(
       scanCluster(cluster, { catalogue, clock, selector: null, maxChecks, nodes }),
     );
     if (!scan.ok) return { cluster: cluster.name, problem: scan.problem, rows: [] };
-    const briefs = scan.value.reports;
-    return listCluster(list, {
-      cluster,
-      problem: null,
-      briefs,
-      nodes,
-      catalogue,
-      nowMs: clock.nowMs(),
-    });
+    const [briefs, nowMs] = [scan.value.reports, clock.nowMs()];
+    return listCluster(list, { cluster, problem: null, briefs, nodes, catalogue, nowMs });
   };
   const clusters = await Promise.all(terminal.clusters.map(listed));
   const all = clusters.flatMap(({ rows }) => rows);

@@ -32,6 +32,7 @@ export function listView<Row>(
     .slice(0, MAX_ENTRIES)
     .filter(fits);
   const hidden = entries.length - shown.length;
+  const more = `And ${formatCount(hidden)} more. Name a cluster to see its own, or use the command line.`;
   const all = clusters.flatMap(({ rows }) => rows);
   const unread = clusters.flatMap(({ cluster, problem }): Line[] =>
     problem ? [['⚠️ ', bold(cluster), ': ', ...prose(truncate(problem.cause, 200))]] : [],
@@ -46,11 +47,7 @@ export function listView<Row>(
       ),
     ),
     paragraph(...unread.slice(0, 3)),
-    hidden > 0
-      ? footnote(
-          `And ${formatCount(hidden)} more. Name a cluster to see its own, or use the command line.`,
-        )
-      : null,
+    hidden > 0 ? footnote(more) : null,
     footnote(list.footnote(all)),
   ]);
 }

@@ -90,16 +90,13 @@ async function measure(
         .map(({ node }) => swept.cluster.source.config(node).catch(() => null)),
     ),
   ]);
+  const reservations = configs.flatMap((config) => config?.reserved ?? []);
   return {
     name: uniq(poolLabelsOf(nodes[0])).join(', '),
     nodes: nodes.length,
     capacityBytes: nodes[0].capacityBytes,
     leaking: known.length - sound.length,
-    reserved:
-      minBy(
-        configs.flatMap((config) => config?.reserved ?? []),
-        totalOf,
-      ) ?? null,
+    reserved: minBy(reservations, totalOf) ?? null,
     sizing: sizingOf(accounts),
   };
 }

@@ -3,12 +3,9 @@ import { someOf } from '../../core/node/units.ts';
 import { printable } from '../../platform/cli/terminal-text.ts';
 import type { Condition } from './fail-on.ts';
 
-const CONDITIONS: Readonly<
-  Record<
-    Condition,
-    readonly [reason: string, holds: (report: NodeReport, all: readonly Condition[]) => boolean]
-  >
-> = {
+type Holds = (report: NodeReport, all: readonly Condition[]) => boolean;
+
+const CONDITIONS: Readonly<Record<Condition, readonly [reason: string, holds: Holds]>> = {
   suspect: ['the kubelet may be leaking', (report) => kubeletOf(report).verdict === 'suspect'],
   affected: [
     'the kubelet or the runtime has a version with a known leak',
@@ -30,17 +27,16 @@ const CONDITIONS: Readonly<
 export function exitStatusOf(
   reports: readonly NodeReport[],
   failOn: readonly Condition[] = [],
-  tell = (line: string): unknown => process.stderr.write(line),
 ): number {
   const failed = [...new Set(failOn)].filter((name) => {
     const [reason, holds] = CONDITIONS[name];
     const failing = reports.filter((report) => holds(report, failOn));
     const nodes = someOf(failing.flatMap(({ node }) => node || []));
     if (failing.length > 0)
-      tell(`--fail-on ${name}: ${reason}${nodes && ` (${printable(nodes)})`}.\n`);
+      process.stderr.write(`--fail-on ${name}: ${reason}${nodes && ` (${printable(nodes)})`}.\n`);
     return failing.length > 0;
   });
-  if (failed.length > 0 || reports.some((report) => kubeletOf(report).verdict === 'leak')) return 1;
   const kubelets = reports.map(kubeletOf);
+  if (failed.length > 0 || kubelets.some(({ verdict }) => verdict === 'leak')) return 1;
   return kubelets.some((each) => each.verdict === 'unknown' || gaveNoMetrics(each)) ? 2 : 0;
 }

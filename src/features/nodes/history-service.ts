@@ -55,11 +55,8 @@ export class HistoryService {
     const timelineOf = await this.#parts.timeline.reader(cluster);
     return async (node) => {
       const query = { cluster, node: node ?? undefined, last: AUDIT_ENTRIES_READ };
-      const [timeline, audited] = await Promise.all([
-        timelineOf(node),
-        this.#parts.audit.read(query),
-      ]);
-      return [...timeline, ...audited].sort(byTime);
+      const both = await Promise.all([timelineOf(node), this.#parts.audit.read(query)]);
+      return both.flat().sort(byTime);
     };
   }
 

@@ -6,7 +6,6 @@ import type { Log } from '../../platform/system/log.ts';
 import { Checker } from './checker.ts';
 import { HistoryService } from './history-service.ts';
 import { LeakProfiles } from './leak-profiles.ts';
-import type { RecallPod } from './locate/find-pod.ts';
 import { NodeRepository } from './node-repository.ts';
 import { NODE_RECORDS } from './records/tables.ts';
 import { Timeline } from './timeline.ts';
@@ -14,19 +13,14 @@ import { Timeline } from './timeline.ts';
 export interface Nodes {
   readonly nodes: NodeRepository;
   readonly timeline: Timeline;
-  readonly recallPod: RecallPod;
   readonly leakProfiles: LeakProfiles;
 }
 
 export function openNodes(store: Store, log: Log): Nodes {
   const tables = openTables(store, NODE_RECORDS, log);
   const timeline = new Timeline(tables, log);
-  return {
-    nodes: new NodeRepository(tables, timeline),
-    timeline,
-    recallPod: (cluster, pod) => timeline.recallPod(cluster, pod),
-    leakProfiles: new LeakProfiles(tables),
-  };
+  const nodes = new NodeRepository(tables, timeline);
+  return { nodes, timeline, leakProfiles: new LeakProfiles(tables) };
 }
 
 export interface NodesFeature extends Nodes {
@@ -35,13 +29,9 @@ export interface NodesFeature extends Nodes {
 }
 
 export function startNodes(services: Services): NodesFeature {
-  const { store, catalogue, jobs, access, audit, clock, log } = services;
-  const opened = openNodes(store, log);
-  return {
-    ...opened,
-    checker: new Checker({ catalogue, nodes: opened.nodes, jobs, clock }),
-    history: new HistoryService({ access, audit, timeline: opened.timeline }),
-  };
+  const opened = openNodes(services.store, services.log);
+  const parts = { ...services, ...opened };
+  return { ...opened, checker: new Checker(parts), history: new HistoryService(parts) };
 }
 
 // What other features may use.
@@ -102,7 +92,7 @@ export { causeLines, headlineOf, nodeName, sentence, versionName } from './views
 export { choiceView, explainResolution, pickerOptions } from './views/choices.ts';
 export { csvOf, toCsv } from './views/csv.ts';
 export { detailsView } from './views/details.ts';
-export type { DrawnVerdict, ReportFile } from './views/report-files.ts';
+export type { DrawnVerdict } from './views/report-files.ts';
 export { type WriteUp, writeUpMarkdown } from './views/report-markdown.ts';
 export { rollCallView, whyNotChecked } from './views/roll-call.ts';
 export { sectionBlocks } from './views/slack-sections.ts';

@@ -75,11 +75,9 @@ export class NodeRepository implements Repository {
     return this.#tables.histories.get(historyId(target));
   }
 
-  async tracked(target: Target): Promise<TrackedNode | null> {
-    const shard = await this.#tables.rosterShards.get(
-      shardId(target.cluster, shardOf(target.node)),
-    );
-    return shard?.find(({ brief }) => brief.node === target.node) ?? null;
+  async tracked({ cluster, node }: Target): Promise<TrackedNode | null> {
+    const shard = await this.#tables.rosterShards.get(shardId(cluster, shardOf(node)));
+    return shard?.find(({ brief }) => brief.node === node) ?? null;
   }
 
   /** The names of the nodes that have a history, whether or not they have left. */

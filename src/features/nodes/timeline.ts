@@ -4,7 +4,6 @@ import {
   isOfWorkload,
   mergePlaced,
   type PlacedIncident,
-  type PodName,
 } from '../../core/node/pod-fate.ts';
 import type { Target } from '../../core/node/target.ts';
 import type { ClusterEntry, HistoryEntry, TimelineEntry } from '../../core/node/timeline.ts';
@@ -12,6 +11,7 @@ import { truncate } from '../../core/node/units.ts';
 import { transitionText } from '../../core/words/transition.ts';
 import type { Table } from '../../platform/store/table.ts';
 import type { Log } from '../../platform/system/log.ts';
+import type { RecallPod } from './locate/find-pod.ts';
 import type { NodeTables } from './records/tables.ts';
 import type { Judgement } from './rules/judge.ts';
 import { placedIncidents } from './rules/placed-incidents.ts';
@@ -23,14 +23,12 @@ const FIRST_KEPT = 3;
 const MAX_INCIDENTS = 500;
 const MAX_TEXT_LENGTH = 400;
 
-type TimelineTables = Pick<NodeTables, 'transitions' | 'clusterTimelines' | 'podIncidents'>;
-
 /** What happened, for whoever looks back. A note that fails is logged, and fails nothing else. */
 export class Timeline {
-  readonly #tables: TimelineTables;
+  readonly #tables: NodeTables;
   readonly #log: Pick<Log, 'warn'>;
 
-  constructor(tables: TimelineTables, log: Pick<Log, 'warn'>) {
+  constructor(tables: NodeTables, log: Pick<Log, 'warn'>) {
     this.#tables = tables;
     this.#log = log;
   }
@@ -64,11 +62,10 @@ export class Timeline {
   }
 
   /** The evictions and OOM kills of the pod of that name, or of the workload's pods. */
-  async recallPod(cluster: string, name: PodName): Promise<PlacedIncident[]> {
-    return (await this.incidents(cluster)).filter(
+  readonly recallPod: RecallPod = async (cluster, name) =>
+    (await this.incidents(cluster)).filter(
       ({ pod, facts }) => isNamed(pod, name) || isOfWorkload(facts?.workload, name),
     );
-  }
 
   /** A cluster's evictions and OOM kills, latest first. */
   async incidents(cluster: string): Promise<readonly PlacedIncident[]> {

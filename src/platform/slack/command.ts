@@ -28,7 +28,7 @@ export interface Command<Uses = never, Args = unknown> {
 
 /** In the order of the help, which is that of docs/on-call.md. */
 export const HELP_TOPICS = ['node', 'fleet', 'fix', 'quiet', 'stop', 'more'] as const;
-export type HelpTopic = (typeof HELP_TOPICS)[number];
+type HelpTopic = (typeof HELP_TOPICS)[number];
 
 export interface Around {
   /** The first word, whether or not it named the command. */

@@ -7,7 +7,12 @@ import type { Messages } from './messages.ts';
 import type { Messenger } from './messenger.ts';
 import { SlackRefusal } from './slack-call.ts';
 import type { Upload, View } from './views/blocks.ts';
-import { type Activity, progressNotice, withInviteHint } from './views/notices.ts';
+import {
+  type Activity,
+  notAttachedNotice,
+  progressNotice,
+  withInviteHint,
+} from './views/notices.ts';
 
 const SLOW_MS = 1500;
 const NOT_A_MEMBER = new Set(['not_in_channel', 'channel_not_found']);
@@ -83,6 +88,16 @@ export class Conversation {
   upload(ts: string, uploads: readonly Upload[]): Promise<Attempt<void>> {
     const { channelId: channel, threadTs = ts } = this.origin;
     return attempt(this.#messenger.upload({ channel, ts: threadTs }, uploads));
+  }
+
+  /** Shares a file under what `say` has posted, or tells the person why that cannot be done. */
+  async attach(
+    posted: Posted | null,
+    what: 'full table' | 'write-up',
+    file: Upload,
+  ): Promise<void> {
+    const shared = posted && (await this.upload(posted.ts, [file]));
+    if (!shared?.ok) await this.whisper(notAttachedNotice(what, shared?.problem ?? null));
   }
 
   /** Tells the person if the work is slow. */

@@ -40,9 +40,7 @@ export const StoredView = z.custom<View>(
 export const LIVE_VIEW = 'live-view';
 
 /** The kind of message whose subject is a posted view. It is final once all its blocks are. */
-export function liveViewKind(
-  kindNamed: (name: string) => MessageKind<unknown> | undefined,
-): MessageKind<View> {
+export function liveViewKind(kinds: ReadonlyMap<string, MessageKind<unknown>>): MessageKind<View> {
   return {
     name: LIVE_VIEW,
     subject: StoredView,
@@ -51,7 +49,7 @@ export function liveViewKind(
       const blocks: AnyBlock[] = [];
       for (const block of view.blocks) {
         const now = isLive(block)
-          ? await kindNamed(block.kind)?.render(block.subject, message)
+          ? await kinds.get(block.kind)?.render(block.subject, message)
           : null;
         changes ??= now?.changes;
         blocks.push(...flatBlocks(now?.view ?? { ...view, blocks: [block] }));

@@ -42,14 +42,10 @@ export type Message<Subject = unknown> = Omit<z.infer<typeof StoredMessage>, 'su
 export const QUEUES = ['alarms', 'posts', 'edits'] as const;
 export type Queue = (typeof QUEUES)[number];
 
-const MESSAGE = recordKind<Message>('message', StoredMessage, { ttlMs: 7 * DAY_MS });
-
-const QUEUE = listKind<string>('message-queue', z.string());
-
 export const MESSAGE_RECORDS = {
-  messages: MESSAGE,
+  messages: recordKind<Message>('message', StoredMessage, { ttlMs: 7 * DAY_MS }),
   /** The keys of the open messages, oldest first. */
-  messageQueues: QUEUE,
+  messageQueues: listKind<string>('message-queue', z.string()),
 };
 
 /** How a feature shows one kind of subject. */
@@ -85,10 +81,10 @@ export interface Destination {
   readonly broadcast?: boolean;
 }
 
-export function newMessage<Subject>(
-  about: Pick<Message<Subject>, 'kind' | 'subject' | 'clusters'>,
-  nowMs: number,
-): Message<Subject> {
+/** What a sender says of a message. */
+export type About = Pick<Message, 'kind' | 'subject' | 'clusters'>;
+
+export function newMessage(about: About, nowMs: number): Message {
   return {
     ...about,
     state: 'open',

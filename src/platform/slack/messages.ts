@@ -9,6 +9,7 @@ import type { Posted } from './chat-memory.ts';
 import { Delivery, type DeliveryParts, shownOf } from './delivery.ts';
 import { isLive, LIVE_VIEW, liveViewKind } from './live-blocks.ts';
 import {
+  type About,
   backoffMs,
   type Message,
   MESSAGE_RECORDS,
@@ -25,6 +26,7 @@ const AT_ONCE = 4;
 const MAX_LIVE_VIEWS = 500;
 /** Slack allows an app about 50 edits a minute. All progress together takes at most 30 of them. */
 const PROGRESS_PAUSE = { leastMs: 5 * SECOND_MS, forEachMs: 2 * SECOND_MS };
+
 /** The messages of one kind. */
 export interface MessagesOf<Subject> {
   /**
@@ -44,10 +46,7 @@ export interface Followed extends Posted {
   readonly view?: View;
 }
 
-export interface MessagesParts extends Pick<
-  DeliveryParts,
-  'messenger' | 'access' | 'clock' | 'log'
-> {
+interface MessagesParts extends Pick<DeliveryParts, 'messenger' | 'access' | 'clock' | 'log'> {
   readonly store: Store;
   readonly jobs: Pick<Jobs, 'nudge'>;
 }
@@ -74,7 +73,7 @@ export class Messages {
       onPosted: (key, message, { posted, view, changes }) =>
         changes ? this.#enqueue(key, message) : this.keepLive(posted, view),
     });
-    this.register(liveViewKind((name) => this.#kinds.get(name)));
+    this.register(liveViewKind(this.#kinds));
   }
 
   register<Subject>(kind: MessageKind<Subject>): MessagesOf<Subject> {
@@ -194,7 +193,6 @@ export class Messages {
   }
 }
 
-type About = Pick<Message, 'kind' | 'subject' | 'clusters'>;
 /** It was never posted because there was nothing to say, so its key is still free. */
 function isWithdrawn({ state, posted, failure }: Message): boolean {
   return state === 'dropped' && !posted && !failure;

@@ -39,14 +39,9 @@ export class SlackPeople implements People {
   async #fullMember(userId: string): Promise<User | null> {
     const { user } = await slackCall(() => this.#client.users.info({ user: userId }));
     if (!user) return null;
-    const marks = [
-      user.is_restricted,
-      user.is_ultra_restricted,
-      user.is_stranger,
-      user.is_bot,
-      user.deleted,
-    ];
-    return isColleague(user, await this.#home()) && !marks.includes(true) ? user : null;
+    const isGuest = user.is_restricted || user.is_ultra_restricted || user.is_stranger;
+    const isBarred = isGuest || user.is_bot || user.deleted;
+    return isColleague(user, await this.#home()) && !isBarred ? user : null;
   }
 
   /** Only a click from another workspace costs a call, since that may be one of the same company. */

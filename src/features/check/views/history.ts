@@ -1,3 +1,4 @@
+import { partition } from 'es-toolkit/array';
 import { type HistoryEntry, byTime, isTimelineEvent } from '../../../core/node/timeline.ts';
 import { truncate } from '../../../core/node/units.ts';
 import {
@@ -24,8 +25,7 @@ export function historyView(entries: readonly HistoryEntry[], withCluster: boole
     ({ event, by }) => by !== null || !['requested', 'expired'].includes(event),
   );
   if (notable.length === 0) return notice('The history has nothing on that yet.');
-  const ofTimeline = notable.filter(({ event }) => isTimelineEvent(event));
-  const ofRestarts = notable.filter(({ event }) => !isTimelineEvent(event));
+  const [ofTimeline, ofRestarts] = partition(notable, ({ event }) => isTimelineEvent(event));
   const shown = [...ofTimeline.slice(-SHOWN.timeline), ...ofRestarts.slice(-SHOWN.restarts)];
   const lineOf = ({ at, cluster, node, event, by, text }: HistoryEntry): Line => [
     time(Date.parse(at)),

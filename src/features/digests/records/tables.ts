@@ -30,8 +30,6 @@ const StoredSubscription = z.object({
 /** A subscription, and when its next digest is due. */
 export type Scheduled = Written<z.infer<typeof StoredSubscription>>;
 
-const SUBSCRIPTIONS = listKind<Scheduled>('digests', StoredSubscription);
-
 /** As much of a node's report as tells whether it has changed. */
 const StoredUnwell = z.object({
   /** The kubelet, and then the others that are not well. */
@@ -70,13 +68,13 @@ export type SentDigest = Written<z.infer<typeof StoredDigest>>;
 
 /** `pending` becomes `sent` once it is posted, so every try compares with what the channel saw. */
 const StoredRuns = z.object({ sent: StoredDigest.nullable(), pending: StoredDigest.nullable() });
-type Runs = Written<z.infer<typeof StoredRuns>>;
 
-const RUNS = recordKind<Runs>('digest-told', StoredRuns, {
-  // Long enough for a yearly digest.
-  ttlMs: 400 * DAY_MS,
-});
-
-export const DIGEST_RECORDS = { subscriptions: SUBSCRIPTIONS, digestRuns: RUNS };
+export const DIGEST_RECORDS = {
+  subscriptions: listKind<Scheduled>('digests', StoredSubscription),
+  // Kept long enough for a yearly digest.
+  digestRuns: recordKind<Written<z.infer<typeof StoredRuns>>>('digest-told', StoredRuns, {
+    ttlMs: 400 * DAY_MS,
+  }),
+};
 
 export type DigestTables = TablesOf<typeof DIGEST_RECORDS>;

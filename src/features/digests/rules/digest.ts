@@ -48,11 +48,7 @@ export interface SilentLeak {
 export interface Upgrade {
   readonly cluster: string;
   readonly symptom: Symptom;
-  readonly versions: readonly VersionProgress[];
-}
-
-export interface VersionProgress extends FixCounts {
-  readonly version: string | null;
+  readonly versions: readonly (FixCounts & { readonly version: string | null })[];
 }
 
 /** Nodes, each as `cluster/node`. */

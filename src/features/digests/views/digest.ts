@@ -87,13 +87,8 @@ export function digestView(
   while (causes.length > 0 && textLength([head, causes, tail]) > MAX_TEXT) causes.pop();
   const hidden = digest.groups.length - causes.length;
   const more = hidden === 0 ? null : footnote(`${plural(hidden, 'more cause')}: see the table.`);
-  return message(headline, [
-    head,
-    ...causes.flat(),
-    more,
-    causes.length > 0 ? DIVIDER : null,
-    ...tail,
-  ]);
+  const closing = causes.length > 0 ? DIVIDER : null;
+  return message(headline, [head, ...causes.flat(), more, closing, ...tail]);
 }
 
 /** Where nothing was measured, nothing is known to be well. */

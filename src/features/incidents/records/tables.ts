@@ -5,21 +5,15 @@ import { type Incident, IncidentSchema } from '../rules/incident.ts';
 import { type Snooze, StoredSnooze } from '../rules/snoozes.ts';
 import { type Inbox, KEPT_MS, StoredAlert } from '../rules/webhook-inbox.ts';
 
-const INCIDENTS = listKind<Incident>('incidents', IncidentSchema);
-
-const SNOOZES = listKind<Snooze>('snoozes', StoredSnooze);
-
-const INBOX = recordKind<Inbox>('webhook-alerts', z.array(StoredAlert), {
-  ttlMs: KEPT_MS,
-  replacement: wholeItems(StoredAlert),
-});
-
 export const INCIDENT_RECORDS = {
   /** By `CLUSTER/CHANNEL`: a new alert channel has heard nothing, and has none of the old threads. */
-  incidents: INCIDENTS,
-  snoozes: SNOOZES,
+  incidents: listKind<Incident>('incidents', IncidentSchema),
+  snoozes: listKind<Snooze>('snoozes', StoredSnooze),
   /** By the cluster that an alert or its webhook names. */
-  inboxes: INBOX,
+  inboxes: recordKind<Inbox>('webhook-alerts', z.array(StoredAlert), {
+    ttlMs: KEPT_MS,
+    replacement: wholeItems(StoredAlert),
+  }),
 };
 
 export type IncidentTables = TablesOf<typeof INCIDENT_RECORDS>;

@@ -1,4 +1,5 @@
 // The one decision on whether to alert. It has no I/O, and each answer gives its reason.
+import { uniq } from 'es-toolkit/array';
 import { causeOf } from '../../../core/node/cause.ts';
 import { type Leak, type Severity, severityRank, worseOf } from '../../../core/node/diagnosis.ts';
 import { hasProblem } from '../../../core/node/node-problem.ts';
@@ -136,13 +137,8 @@ function pressureNews(before: Incident, situation: Situation): DueAlert | null {
   const isOwnThread = before.nodes.every(({ node }) => nodes.some((each) => each.node === node));
   const joins = isWithin(PRESSURE_THREAD_MS, before.saidAtMs, nowMs) && (isOwnThread || !isUrgent);
   const thread = joins ? before.thread : null;
-  const incident = {
-    ...before,
-    state: 'open',
-    thread,
-    severity,
-    nodes: [...toldByNode.values()],
-  } as const;
+  const told = [...toldByNode.values()];
+  const incident = { ...before, state: 'open', thread, severity, nodes: told } as const;
   return { reason: 'pressure', cluster, nodes, isUrgent, incident };
 }
 
@@ -154,9 +150,7 @@ function badNews(before: Incident, group: CauseGroup, situation: Situation): Due
     before.state === 'cleared'
       ? { ...newIncident(before.cause, nowMs), serial: before.serial }
       : before;
-  const versions = [
-    ...new Set([...earlier.versions, ...group.versions.map(({ version }) => version)]),
-  ];
+  const versions = uniq([...earlier.versions, ...group.versions.map(({ version }) => version)]);
   const open = { ...earlier, leak, versions, state: 'open' } as const;
   const opened = { ...open, openedAtMs: nowMs, severity, nodeCount: nodes.length };
   const isUrgent = severity === 'critical' || !isWithin(DAY_MS, earlier.saidAtMs, nowMs);

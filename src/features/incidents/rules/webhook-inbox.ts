@@ -74,17 +74,10 @@ export function receive(
 
 /** Nobody was told that a resolved one fired, so its end is no news. */
 function asReceived(alert: WebhookAlert, nowMs: number): ReceivedAlert {
+  const isClosed = alert.isResolved;
   const times = { receivedAtMs: nowMs, seenAtMs: nowMs };
-  const clues = alert.isResolved ? [] : alert.clues;
-  return {
-    ...alert,
-    ...times,
-    clues,
-    place: null,
-    answer: null,
-    end: null,
-    isClosed: alert.isResolved,
-  };
+  const clues = isClosed ? [] : alert.clues;
+  return { ...alert, ...times, clues, place: null, answer: null, end: null, isClosed };
 }
 
 function isSameFiring(known: WebhookAlert, alert: WebhookAlert): boolean {

@@ -14,6 +14,7 @@ import {
   footnote,
   message,
   paragraph,
+  reply,
   type View,
 } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
@@ -40,13 +41,12 @@ const PREFIXES = {
 export function alertView(alert: LeakAlert, restartBlocks: readonly AnyBlock[]): View {
   if (alert.reason === 'mitigated' || alert.reason === 'cleared') {
     const [mark, headline, detail] = alert.reason === 'cleared' ? cleared(alert) : mitigated(alert);
-    return message(`${headline} (${alert.cluster})`, [
-      paragraph(
-        [`${mark} `, bold(headline), ` · ${alert.cluster}`],
-        ['The leak: ', ...sentence(leakName(alert.leak)), '.'],
-        [detail],
-      ),
-    ]);
+    return reply(
+      `${headline} (${alert.cluster})`,
+      [`${mark} `, bold(headline), ` · ${alert.cluster}`],
+      ['The leak: ', ...sentence(leakName(alert.leak)), '.'],
+      [detail],
+    );
   }
   const prefix = PREFIXES[alert.reason];
   const snooze = `To quiet this: /kubelet-check snooze ${alert.cluster}/${truncate(snoozeNameOf(alert.leak), 100)} 1d`;
@@ -62,13 +62,8 @@ export function alertView(alert: LeakAlert, restartBlocks: readonly AnyBlock[]):
     alert.reason === 'raised' && severity !== 'critical' ? footnote(snooze) : null,
   ]);
   const cause = { id: alert.group.cause, snoozeName: snoozeNameOf(alert.leak) };
-  const about = {
-    ...aboutNodes(
-      alert.cluster,
-      nodes.map((each) => each.node),
-    ),
-    cause,
-  };
+  const names = nodes.map((each) => each.node);
+  const about = { ...aboutNodes(alert.cluster, names), cause };
   return urgent({ severity, node, more: nodes.length - 1, leftMs }, { ...view, about });
 }
 
@@ -80,11 +75,8 @@ function leakName({ symptom, component }: Leak): string {
 
 type Wording = readonly [mark: string, headline: string, detail: string];
 
-function mitigated({
-  restarted,
-  stillLeaking,
-  leak,
-}: LeakAlert & { reason: 'mitigated' }): Wording {
+function mitigated(alert: LeakAlert & { reason: 'mitigated' }): Wording {
+  const { restarted, stillLeaking, leak } = alert;
   const freed = leak.component
     ? `memory freed on ${plural(restarted, 'node')}`
     : `${plural(restarted, 'kubelet')} restarted`;
@@ -120,9 +112,6 @@ export function pressureView(
         paragraph([`${MARKS.high} `, bold(title)], ...troubleLines(nodes, MAX_PRESSED_NODES)),
         footnote('Check a node by its name to see where all its memory goes.'),
       ]);
-  const about = aboutNodes(
-    cluster,
-    nodes.map(({ node }) => node),
-  );
-  return urgent(urgencyOf(nodes, nowMs), { ...view, about });
+  const names = nodes.map(({ node }) => node);
+  return urgent(urgencyOf(nodes, nowMs), { ...view, about: aboutNodes(cluster, names) });
 }

@@ -16,16 +16,10 @@ import {
 const MAX_LISTED = 15;
 
 export function snoozedView(typed: string, result: SnoozeResult, forMs: number, by: string): View {
+  const until = [' until ', time(result.untilMs), '.'];
   return reply(
     `Alerts for ${typed} are snoozed for ${formatDuration(forMs)}`,
-    [
-      person(by),
-      ' snoozed alerts for ',
-      ...targetsOf(result),
-      ' until ',
-      time(result.untilMs),
-      '.',
-    ],
+    [person(by), ' snoozed alerts for ', ...targetsOf(result), ...until],
     result.reason === undefined ? null : [`Reason: ${result.reason}`],
     ['A critical leak still alerts, and digests still list it.'],
   );

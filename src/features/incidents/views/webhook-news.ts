@@ -13,6 +13,7 @@ import {
   message,
   paragraph,
   prose,
+  reply,
   type View,
   withLead,
 } from '../../../platform/slack/views/blocks.ts';
@@ -83,22 +84,17 @@ function viewOf(news: WebhookNews): View {
     case 'node-gone': {
       if (news.departed) return withLead(firingLines(alerts), departedView(news.departed));
       const title = `${nodesOfAlerts(alerts).join()} has left ${cluster} since its alert fired`;
-      return message(title, [paragraph([bold(title)], ...firingLines(alerts))]);
+      return reply(title, [bold(title)], ...firingLines(alerts));
     }
     case 'storm':
     case 'more':
       return stormView(news);
-    case 'resolved':
+    case 'resolved': {
+      const [names, nodes] = [namesOf(alerts), nodesOfAlerts(alerts)];
       // No tick: an alert that has ended does not show that the node is well.
-      return message(`Resolved: ${namesOf(alerts)} on ${someOf(nodesOfAlerts(alerts))}`, [
-        paragraph([
-          bold('Resolved: '),
-          namesOf(alerts),
-          ' on ',
-          ...listOf(nodesOfAlerts(alerts), 3, nodeName),
-          '.',
-        ]),
-      ]);
+      const line = [bold('Resolved: '), names, ' on ', ...listOf(nodes, 3, nodeName), '.'];
+      return reply(`Resolved: ${names} on ${someOf(nodes)}`, line);
+    }
   }
 }
 
@@ -106,27 +102,21 @@ function viewOf(news: WebhookNews): View {
 export function disagreementView(cluster: string, alerts: readonly ReceivedAlert[]): View {
   const title = 'An alert and its webhook disagree on the cluster, so no node was checked';
   const labels = new Set(alerts.map((alert) => truncate(alert.cluster.label ?? '', 60)));
-  return message(title, [
-    paragraph(
-      [bold(title)],
-      [
-        `🔔 ${namesOf(alerts)} came labelled ${someOf([...labels])}, `,
-        ...prose(`to a URL with \`?cluster=${cluster}\`.`),
-      ],
-      prose(
-        `If that is another name for ${cluster}, add it to the cluster's \`ALERT_CLUSTER_NAMES\`. If not, take \`?cluster=\` off the URL. This is said once a day.`,
-      ),
+  return reply(
+    title,
+    [bold(title)],
+    [
+      `🔔 ${namesOf(alerts)} came labelled ${someOf([...labels])}, `,
+      ...prose(`to a URL with \`?cluster=${cluster}\`.`),
+    ],
+    prose(
+      `If that is another name for ${cluster}, add it to the cluster's \`ALERT_CLUSTER_NAMES\`. If not, take \`?cluster=\` off the URL. This is said once a day.`,
     ),
-  ]);
+  );
 }
 
-function stormView({
-  alerts,
-  cluster,
-  kind,
-  checked,
-  known,
-}: WebhookNews & { kind: 'storm' | 'more' }): View {
+function stormView(news: WebhookNews & { kind: 'storm' | 'more' }): View {
+  const { alerts, cluster, kind, checked, known } = news;
   const nodes = nodesOfAlerts(alerts).length;
   const title = `🔔 ${kind === 'more' ? 'More alerts' : 'Alerts'} on ${plural(nodes, 'node')} in ${cluster}`;
   const counts = [...groupBy(alerts, ({ name }) => name)]

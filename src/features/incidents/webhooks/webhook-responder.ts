@@ -11,19 +11,8 @@ import type { Cluster } from '../../../platform/kube/cluster.ts';
 import type { Destination } from '../../../platform/slack/message.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
 import { notifying } from '../../../platform/slack/views/notifying.ts';
-import type { Clock } from '../../../platform/system/clock.ts';
-import {
-  briefsOf,
-  type Checker,
-  findCalled,
-  groupByCause,
-  type NodeRepository,
-  type RecallPod,
-  subjectPodOf,
-  type Timeline,
-} from '../../nodes/index.ts';
-import type { Offers } from '../../restarts/index.ts';
-import type { Incidents } from '../incidents.ts';
+import { briefsOf, findCalled, groupByCause, subjectPodOf } from '../../nodes/index.ts';
+import type { Incidents, IncidentsParts } from '../incidents.ts';
 import {
   type Incident,
   incidentOf,
@@ -41,15 +30,7 @@ const MAX_PODS = 3;
 /** A thread that has been still for longer is out of sight, so a reply goes to the channel too. */
 const IN_SIGHT_MS = 10 * MINUTE_MS;
 
-export interface ResponderParts {
-  readonly incidents: Pick<Incidents, 'of' | 'toJoin' | 'snoozesOf'>;
-  readonly checker: Checker;
-  readonly nodes: NodeRepository;
-  readonly offers: Offers;
-  readonly recallPod: RecallPod;
-  readonly timeline: Pick<Timeline, 'note'>;
-  readonly clock: Clock;
-}
+type ResponderParts = IncidentsParts & { readonly incidents: Incidents };
 
 interface Reply extends Omit<Destination, 'channel'> {
   readonly view: View;
@@ -140,7 +121,7 @@ export class WebhookResponder {
       alerts
         .filter(({ clues }) => clues.some(({ kind }) => kind === 'pod'))
         .slice(0, MAX_PODS)
-        .map(({ clues }) => subjectPodOf(cluster, clues, this.#parts.recallPod)),
+        .map(({ clues }) => subjectPodOf(cluster, clues, this.#parts.timeline.recallPod)),
     );
     return mergeFates(fates.filter((fate) => fate !== null));
   }

@@ -5,17 +5,14 @@ import { groupBy } from '../../../core/node/group-by.ts';
 import { type Problem, ProblemError } from '../../../core/node/problem.ts';
 import { DAY_MS, SECOND_MS } from '../../../core/node/units.ts';
 import { clusterNamed, clustersLabelled, findCluster } from '../../../platform/access/clusters.ts';
-import type { Job, Jobs } from '../../../platform/jobs/jobs.ts';
+import type { Job } from '../../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import { StoredView } from '../../../platform/slack/live-blocks.ts';
 import type { Rendering } from '../../../platform/slack/message.ts';
-import type { Messages, MessagesOf } from '../../../platform/slack/messages.ts';
+import type { MessagesOf } from '../../../platform/slack/messages.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
-import type { Clock } from '../../../platform/system/clock.ts';
-import type { Log } from '../../../platform/system/log.ts';
-import { type NodeRepository, ownLabelsOf, type RecallPod } from '../../nodes/index.ts';
-import type { Incidents } from '../incidents.ts';
-import type { IncidentTables } from '../records/tables.ts';
+import { ownLabelsOf } from '../../nodes/index.ts';
+import type { Incidents, IncidentsParts } from '../incidents.ts';
 import { StoredJoin } from '../rules/incident.ts';
 import { readDelivery, type WebhookAlert } from '../rules/webhook-alert.ts';
 import { isGathering, withAnswers } from '../rules/webhook-answers.ts';
@@ -43,19 +40,9 @@ const GATHER_POLL_MS = 250;
 const AnswerSubject = z.object({ inbox: z.string(), key: z.string(), join: StoredJoin.nullable() });
 type AnswerSubject = z.infer<typeof AnswerSubject>;
 
-export interface WebhookParts {
-  readonly clusters: readonly Cluster[];
-  readonly inboxes: IncidentTables['inboxes'];
-  readonly incidents: Pick<Incidents, 'join'>;
+interface WebhookParts extends IncidentsParts {
+  readonly incidents: Incidents;
   readonly responder: WebhookResponder;
-  readonly nodes: NodeRepository;
-  readonly recallPod: RecallPod;
-  readonly messages: Messages;
-  readonly jobs: Pick<Jobs, 'nudge'>;
-  /** The outcome is `placed`, `skipped`, or the code of the reason why an alert has no node. */
-  readonly count: (outcome: string, alerts: number) => void;
-  readonly clock: Clock;
-  readonly log: Log;
 }
 
 /**
@@ -71,7 +58,7 @@ export class WebhookService {
 
   constructor(parts: WebhookParts) {
     this.#parts = parts;
-    this.#podSearches = new PodSearches(parts.recallPod, parts.clock);
+    this.#podSearches = new PodSearches(parts.timeline.recallPod, parts.clock);
     this.jobs = [ANY_CLUSTER, ...parts.clusters.map(({ name }) => name)].map((inbox) => ({
       name: jobNameOf(inbox),
       everyMs: 10 * SECOND_MS,
@@ -98,7 +85,7 @@ export class WebhookService {
     body: unknown,
     cluster: string | null,
   ): Promise<{ added: number; skipped: number }> {
-    const { clusters, inboxes, jobs, count, clock, log } = this.#parts;
+    const { clusters, tables, jobs, metrics, clock, log } = this.#parts;
     const fallback = cluster === null ? null : clusterNamed(clusters, cluster).name;
     const { alerts, skipped } = readDelivery(body, ownLabelsOf(clusters), fallback);
     const inboxOf = ({ cluster: { label } }: WebhookAlert): string => {
@@ -106,7 +93,7 @@ export class WebhookService {
       return fallback ?? (only && !another ? only.name : ANY_CLUSTER);
     };
     const receipts = await pMap(groupBy(alerts, inboxOf), async ([name, own]) => {
-      const receipt = await inboxes.update(name, (inbox) => {
+      const receipt = await tables.inboxes.update(name, (inbox) => {
         const result = receive(inbox ?? [], own, clock.nowMs());
         return { value: result?.inbox ?? inbox, result };
       });
@@ -115,13 +102,13 @@ export class WebhookService {
     });
     if (receipts.includes(null)) throw new ProblemError(INBOX_FULL);
     if (skipped > 0) log.warn({ skipped }, 'A webhook had too many alerts, or malformed ones');
-    count('skipped', skipped);
+    metrics.countWebhookAlerts('skipped', skipped);
     return { added: sumBy(receipts, (receipt) => receipt?.added ?? 0), skipped };
   }
 
   async #run(name: string, signal: AbortSignal): Promise<void> {
-    const { inboxes, incidents, jobs, clock } = this.#parts;
-    const stored = await inboxes.get(name);
+    const { tables, incidents, jobs, clock } = this.#parts;
+    const stored = await tables.inboxes.get(name);
     if (!stored) return;
     // From before the slow part, so that alerts which arrive during it still join the others.
     const nowMs = clock.nowMs();
@@ -129,18 +116,12 @@ export class WebhookService {
     const inbox = await this.#change(name, (known) =>
       withAnswers(withoutStale(withPlaces(known, places), clock.nowMs()), nowMs),
     );
-    for (const {
-      answer: { key },
-      alerts,
-    } of unposted(inbox)) {
+    for (const { answer, alerts } of unposted(inbox)) {
+      const { key } = answer;
       const cluster = this.#alerted(alerts[0].place?.cluster)?.cluster;
       if (!cluster || signal.aborted) continue;
-      const message = await this.#answers.send(key, [cluster.name], {
-        inbox: name,
-        key,
-        join: null,
-      });
-      const { posted, shown, subject } = message;
+      const unsaid = { inbox: name, key, join: null };
+      const { posted, shown, subject } = await this.#answers.send(key, [cluster.name], unsaid);
       if (!posted || !shown) continue;
       if (subject.join) await incidents.join(cluster, subject.join, { ...posted, ...shown });
       await this.#change(name, (known) => withPosted(known, key, posted.thread));
@@ -154,8 +135,8 @@ export class WebhookService {
 
   /** Null if its alerts have resolved or gone stale meanwhile. */
   async #render(subject: AnswerSubject): Promise<Rendering<AnswerSubject> | null> {
-    const { inboxes, responder, clock } = this.#parts;
-    const inbox = withoutStale((await inboxes.get(subject.inbox)) ?? [], clock.nowMs());
+    const { tables, responder, clock } = this.#parts;
+    const inbox = withoutStale((await tables.inboxes.get(subject.inbox)) ?? [], clock.nowMs());
     const due = unposted(inbox).find(({ answer }) => answer.key === subject.key);
     const alerted = this.#alerted(due?.alerts[0].place?.cluster);
     if (!due || !alerted) return null;
@@ -164,7 +145,7 @@ export class WebhookService {
   }
 
   async #place(alerts: Inbox, signal: AbortSignal): Promise<Map<string, Place | null>> {
-    const { nodes, count, clock, log } = this.#parts;
+    const { nodes, metrics, clock, log } = this.#parts;
     const places = new Map<string, Place | null>();
     if (alerts.length === 0) return places;
     const searchPods = this.#podSearches.forBatch();
@@ -178,15 +159,14 @@ export class WebhookService {
       if ('code' in answer) strays.push({ alert, problem: answer });
     };
     await pMap(alerts, place, { concurrency: PLACED_AT_ONCE });
-    count('placed', places.size - strays.length);
+    // An alert is counted as `placed`, as `skipped`, or by the code of the reason why it has no node.
+    metrics.countWebhookAlerts('placed', places.size - strays.length);
     for (const same of groupBy(strays, ({ problem }) => problem.code).values()) {
       const [{ alert, problem }] = same;
+      const all = same.map((each) => each.alert);
       if (problem.code === CLUSTERS_DISAGREE)
-        await this.#tellOfDisagreement(
-          alert.cluster.fallback ?? '',
-          same.map((each) => each.alert),
-        );
-      count(problem.code, same.length);
+        await this.#tellOfDisagreement(alert.cluster.fallback ?? '', all);
+      metrics.countWebhookAlerts(problem.code, same.length);
       const first = { alert: alert.name, tried: alert.clues.map(({ name }) => name) };
       log.warn({ ...problem, ...first, alerts: same.length }, 'An alert has no node');
     }
@@ -207,7 +187,7 @@ export class WebhookService {
   }
 
   #change(name: string, change: (inbox: Inbox) => Inbox): Promise<Inbox> {
-    return this.#parts.inboxes.update(name, (stored) => {
+    return this.#parts.tables.inboxes.update(name, (stored) => {
       const inbox = change(stored ?? []);
       return { value: inbox.length > 0 ? inbox : null, result: inbox };
     });

@@ -36,9 +36,8 @@ export async function findPods(
   query: PodQuery,
   recall: RecallPod,
 ): Promise<PodSearch> {
-  return mergeSearches(
-    await Promise.all(clusters.map((cluster) => searchIn(cluster, query, recall))),
-  );
+  const searches = clusters.map((cluster) => searchIn(cluster, query, recall));
+  return mergeSearches(await Promise.all(searches));
 }
 
 /**

@@ -160,7 +160,7 @@ async function locateAlert(
 ): Promise<Located> {
   const own = ownLabelsOf(all);
   const sets = labelSetsIn(text, own).slice(0, MAX_PASTED_ALERTS);
-  const labels = [...new Set(sets.flatMap((each) => clusterIn(each, own) ?? []))];
+  const labels = uniq(sets.flatMap((each) => clusterIn(each, own) ?? []));
   // Alerts that are sent together may state their cluster once.
   const common = labels.length > 0 ? labels : [null];
   const pod = podInProse(text);
@@ -222,7 +222,7 @@ async function inCluster(
 }
 
 function noNodeIn(clues: readonly Clue[]): Problem {
-  const tried = someOf([...new Set(clues.map(({ name }) => shown(name)))]);
+  const tried = someOf(uniq(clues.map(({ name }) => shown(name))));
   return {
     code: 'unknown-node',
     cause: `That was read as an alert, and it names no node or pod that is known here${tried && `: ${tried}`}.`,

@@ -153,11 +153,8 @@ interface Recalled {
  */
 function recall(node: NodeIdentity, known: Known, snapshot: Snapshot): Recalled {
   const nowMs = snapshot.observedAtMs ?? Infinity;
-  const history = withSurvey(
-    historyAt(historyFor(node.uid, known.history), nowMs),
-    snapshot,
-    known.siblings ?? {},
-  );
+  const stored = historyAt(historyFor(node.uid, known.history), nowMs);
+  const history = withSurvey(stored, snapshot, known.siblings ?? {});
   const listed = trackedOf(node, known.tracked);
   const newer = history.revision > listed.revision ? history.last : null;
   const { cases } = newer ?? listed;
@@ -246,9 +243,7 @@ function withLastLeak(report: NodeReport, last: LastReport | null, now: Snapshot
   if (!leak || now.observedAtMs === null) return report;
   const ageMs = Math.max(0, now.observedAtMs - last.atMs);
   const [kubelet, ...others] = report.components;
-  const evidence = [
-    { kind: 'last-leak', symptom: leak.symptom, ageMs } as const,
-    ...kubelet.evidence,
-  ];
+  const lastLeak = { kind: 'last-leak', symptom: leak.symptom, ageMs } as const;
+  const evidence = [lastLeak, ...kubelet.evidence];
   return { ...report, components: [{ ...kubelet, evidence }, ...others] };
 }

@@ -49,11 +49,6 @@ export function nextRoom(
   if (!account || account.availableBytes === null || !snapshot.memory) return before;
   const { atMs, availableBytes, anonymousBytes } = account;
   const headroomBytes = roomsIn(account, snapshot)[0]?.headroomBytes ?? availableBytes;
-  return {
-    atMs,
-    availableBytes,
-    anonymousBytes,
-    headroomBytes,
-    isShrinking: isShrinking(before, atMs, account),
-  };
+  const room = { atMs, availableBytes, anonymousBytes, headroomBytes };
+  return { ...room, isShrinking: isShrinking(before, atMs, account) };
 }

@@ -40,5 +40,5 @@ export function leakingOn({ uid, brief, judged, contact }: TrackedNode): Leaking
 
 /** Null for a component that the bot has no way to restart. */
 export function restartableOf({ id }: Component): Restartable | null {
-  return (['kubelet', 'runtime'] as const).find((each) => each === id) ?? null;
+  return id === 'kubelet' || id === 'runtime' ? id : null;
 }

@@ -80,10 +80,9 @@ export interface Measurement {
 /** A new machine under an old name keeps only the episodes, which may be why it was replaced. */
 export function historyFor(uid: string, stored: NodeHistory | null): NodeHistory {
   if (stored?.uid === uid) return { ...stored, leftAtMs: null };
-  const revision = stored?.revision ?? 0;
   return {
     uid,
-    revision,
+    revision: stored?.revision ?? 0,
     readings: [],
     accounts: [],
     incidents: [],
@@ -101,7 +100,7 @@ const MAX_INCIDENTS = 20;
 export function withSurvey(
   history: NodeHistory,
   snapshot: Snapshot,
-  siblings: Siblings = {},
+  siblings: Siblings,
 ): NodeHistory {
   const own = history.accounts
     .at(-1)

@@ -155,9 +155,8 @@ function withCureFirst({ last }: Case, diagnosis: Diagnosis): Diagnosis {
 
 function isAboutRestarting(advice: Advice): boolean {
   if (advice.kind === 'first-step') return advice.step.kind !== 'upgrade';
-  return ['restart', 'restart-now', 'restart-frees', 'watch', 'keep-evidence'].includes(
-    advice.kind,
-  );
+  const kinds = ['restart', 'restart-now', 'restart-frees', 'watch', 'keep-evidence'];
+  return kinds.includes(advice.kind);
 }
 
 function previousLeakOf(known: Case, { diagnosis, atMs, startMs }: Sighting): PreviousLeak | null {

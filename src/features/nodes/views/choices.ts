@@ -24,19 +24,12 @@ export function choiceView(
   actionId: ActionId,
   hint: string | null = null,
 ): View {
-  const targets = candidatesOf(resolution);
   const { cause, next } = explainResolution(typed, resolution);
   const text = [hint, cause, next].filter(Boolean).join(' ');
-  const shown = targets.slice(0, MAX_CHOICES);
-  const labels = labelsOf(shown, 30);
-  return message(text.replaceAll('`', ''), [
-    paragraph(prose(text)),
-    actions(
-      shown.map((target, index) =>
-        button(labels[index] ?? '', `${actionId}.${index}`, keyOfTarget(target)),
-      ),
-    ),
-  ]);
+  const buttons = choicesOf(candidatesOf(resolution).slice(0, MAX_CHOICES), 30).map(
+    ({ label, key }, index) => button(label, `${actionId}.${index}`, key),
+  );
+  return message(text.replaceAll('`', ''), [paragraph(prose(text)), actions(buttons)]);
 }
 
 export function explainResolution(typed: string, resolution: Resolution): Omit<Problem, 'code'> {
@@ -65,11 +58,9 @@ export function explainResolution(typed: string, resolution: Resolution): Omit<P
 }
 
 export function pickerOptions(targets: readonly FoundNode[]): PlainTextOption[] {
-  const shown = targets.slice(0, MAX_OPTIONS);
-  const labels = labelsOf(shown, 75);
-  return shown.map((target, index) => ({
-    text: { type: 'plain_text', text: labels[index] ?? '', emoji: false },
-    value: keyOfTarget(target),
+  return choicesOf(targets.slice(0, MAX_OPTIONS), 75).map(({ label, key }) => ({
+    text: { type: 'plain_text', text: label, emoji: false },
+    value: key,
   }));
 }
 
@@ -78,17 +69,16 @@ export function candidatesOf(resolution: Resolution): readonly FoundNode[] {
   return resolution.kind === 'ambiguous' ? resolution.targets : resolution.similar;
 }
 
-function keyOfTarget({ cluster, node }: FoundNode): string {
-  return keyOf(cluster.name, node.name);
-}
-
 /** Long names are cut in the middle, since they differ at one end or the other. */
-function labelsOf(targets: readonly FoundNode[], maxLength: number): string[] {
-  const withCluster = new Set(targets.map(({ cluster }) => cluster)).size > 1;
+function choicesOf(
+  nodes: readonly FoundNode[],
+  maxLength: number,
+): { label: string; key: string }[] {
+  const withCluster = new Set(nodes.map(({ cluster }) => cluster)).size > 1;
   const half = Math.floor((maxLength - 1) / 2);
-  return targets
-    .map(({ cluster, node }) => (withCluster ? `${cluster.name}/${node.name}` : node.name))
-    .map((name) =>
-      name.length <= maxLength ? name : `${name.slice(0, half)}…${name.slice(-half)}`,
-    );
+  return nodes.map(({ cluster, node }) => {
+    const name = withCluster ? `${cluster.name}/${node.name}` : node.name;
+    const label = name.length <= maxLength ? name : `${name.slice(0, half)}…${name.slice(-half)}`;
+    return { label, key: keyOf(cluster.name, node.name) };
+  });
 }

@@ -11,18 +11,16 @@ import type { Upload } from '../../../platform/slack/views/blocks.ts';
 import type { ReportInput } from '../assess.ts';
 import { reportMarkdown } from './report-markdown.ts';
 
-export type ReportFile = Upload;
-
 /** All that the worker hands back of the files that someone sent. */
 export interface DrawnVerdict {
   readonly report: NodeReport;
-  readonly files: readonly ReportFile[];
+  readonly files: readonly Upload[];
   /** Why some of the files could not be used. */
   readonly unread: readonly Problem[];
 }
 
 /** The pictures that there is data for, then `report.md`. Drawing blocks: a server uses a worker. */
-export function drawReport(input: ReportInput): ReportFile[] {
+export function drawReport(input: ReportInput): Upload[] {
   const text = new TextEncoder().encode(reportMarkdown(input));
   return [
     ...image('flame-graph.png', 'Flame graph', flameGraphOf(input)),
@@ -32,7 +30,7 @@ export function drawReport(input: ReportInput): ReportFile[] {
   ];
 }
 
-function image(name: string, title: string, picture: Picture | null): ReportFile[] {
+function image(name: string, title: string, picture: Picture | null): Upload[] {
   return picture ? [{ name, title, altText: picture.altText, bytes: toPng(picture.svg) }] : [];
 }
 
@@ -50,10 +48,8 @@ function flameGraphOf({ report, stacks: found }: ReportInput): Picture | null {
 }
 
 function accountsOf({ report: { node }, accounts = [] }: ReportInput): Picture | null {
-  return nodeMemoryChart(
-    `Where the memory goes${node ? ` on ${truncate(node, 40)}` : ''}`,
-    accounts,
-  );
+  const title = `Where the memory goes${node ? ` on ${truncate(node, 40)}` : ''}`;
+  return nodeMemoryChart(title, accounts);
 }
 
 function trendOf({ report, readings }: ReportInput): Picture | null {

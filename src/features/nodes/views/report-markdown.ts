@@ -17,19 +17,15 @@ import { code, codeBlock, prose, table } from './markdown.ts';
 
 const TOP_ROWS = 12;
 const DEEDS: ReadonlySet<string> = new Set(['restarted', 'failed', 'snoozed']);
-
-type Format = (value: number) => string;
+const SAMPLED =
+  'Go samples its heap, so these are estimates: one sample can stand for thousands of small objects.';
 
 /** A Markdown report that stands on its own in a ticket or an upstream bug. */
 export function reportMarkdown(
-  {
-    report,
-    heap = null,
-    goroutines = null,
-    timeline = [],
-  }: Pick<ReportInput, 'report'> & Partial<ReportInput>,
+  input: Pick<ReportInput, 'report'> & Partial<ReportInput>,
   opening?: readonly string[],
 ): string {
+  const { report, heap = null, goroutines = null, timeline = [] } = input;
   const { component } = kubeletOf(report);
   const name = prose(component.name ?? capitalised(component.noun));
   const [lead, rest] = partition(sectionsOf(report, 'full'), ({ id }) => id === 'lead');
@@ -43,11 +39,7 @@ export function reportMarkdown(
     ...timelineSection(timeline),
     ...ranking('Top functions by bytes in use', heap, 'inuse_space', formatBytes),
     ...ranking('Top functions by objects in use', heap, 'inuse_objects', formatCount),
-    ...(heap
-      ? [
-          'Go samples its heap, so these are estimates: one sample can stand for thousands of small objects.',
-        ]
-      : []),
+    ...(heap ? [SAMPLED] : []),
     ...stacks(goroutines),
     'Written by kubelet-check.',
   ];
@@ -75,13 +67,10 @@ export function writeUpMarkdown(writeUp: WriteUp): string {
       : [{ at: new Date(atMs).toISOString(), cluster, node, event, by: null, text }];
   const timeline = [
     ...entries,
-    ...episodes.flatMap(({ sinceMs: fromMs, lastMs, report }) =>
-      entry(
-        fromMs,
-        'trouble',
-        `Seen until ${isoTime(lastMs)}. At its worst, ${headlineText(report)}.`,
-      ),
-    ),
+    ...episodes.flatMap(({ sinceMs: fromMs, lastMs, report }) => {
+      const text = `Seen until ${isoTime(lastMs)}. At its worst, ${headlineText(report)}.`;
+      return entry(fromMs, 'trouble', text);
+    }),
     ...incidents.flatMap((each) => entry(each.atMs, each.kind, incidentLine(each))),
     ...entry(leftAtMs, 'left', 'The node left the cluster.'),
   ];
@@ -159,7 +148,7 @@ function ranking(
   heading: string,
   profile: Profile | null,
   sampleIndex: string,
-  format: Format,
+  format: (value: number) => string,
 ): string[] {
   if (!profile || sampleIndexOf(profile, sampleIndex) === -1) return [];
   const { total, rows } = top(profile, { sampleIndex });

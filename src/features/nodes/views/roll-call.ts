@@ -32,14 +32,10 @@ export function rollCallView(answers: readonly (NodeReport | string)[]): View {
     const rss = rssBytes === null ? '' : `${label} ${formatBytes(rssBytes)}`;
     return [headline({ ...answer, node: truncate(answer.node, 80) }) + rss];
   });
-  return message(title, [
-    paragraph([bold(title)], ...lines),
-    actions(
-      unwell
-        .slice(0, MAX_BUTTONS)
-        .map(({ cluster, node }, index) =>
-          button(`Open ${node}`, `${ACTIONS.check}.${index}`, keyOf(cluster, node)),
-        ),
-    ),
-  ]);
+  const buttons = unwell
+    .slice(0, MAX_BUTTONS)
+    .map(({ cluster, node }, index) =>
+      button(`Open ${node}`, `${ACTIONS.check}.${index}`, keyOf(cluster, node)),
+    );
+  return message(title, [paragraph([bold(title)], ...lines), actions(buttons)]);
 }

@@ -32,14 +32,9 @@ export function sectionBlocks(headline: Line, sections: readonly Section[]): (An
       return [line];
     });
   const [lead, rest] = partition(sections, ({ id }) => id === 'lead');
+  const opening = lead.flatMap(({ sentences }) => sentences);
   return [
-    paragraph(
-      headline,
-      ...fitting(
-        'lead',
-        lead.flatMap(({ sentences }) => sentences),
-      ),
-    ),
+    paragraph(headline, ...fitting('lead', opening)),
     ...rest.flatMap(({ id, title, table, sentences }) => {
       const lines = fitting(id, sentences);
       if (title === undefined) return [paragraph(...lines)];

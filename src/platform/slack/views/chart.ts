@@ -12,12 +12,11 @@ export function trendChart(readings: readonly Reading[]): AnyBlock | null {
   const series = (name: string, bytesOf: (reading: Reading) => number | null): object[] => {
     const points = [...byLabel].map(([label, reading]) => ({ label, bytes: bytesOf(reading) }));
     if (points.some(({ bytes }) => bytes === null)) return [];
-    return [
-      {
-        name,
-        data: points.map(({ label, bytes }) => ({ label, value: Math.round((bytes ?? 0) / MIB) })),
-      },
-    ];
+    const data = points.map(({ label, bytes }) => ({
+      label,
+      value: Math.round((bytes ?? 0) / MIB),
+    }));
+    return [{ name, data }];
   };
   return {
     type: 'data_visualization',

@@ -9,12 +9,8 @@ import { joined, type View, message, paragraph, person, type Span } from './bloc
  * last, since a phone shows only its start.
  */
 export function notifying(ids: readonly string[], view: View): View {
-  const line = paragraph(
-    joined(
-      ids.map((id) => [mention(id)]),
-      ' ',
-    ),
-  );
+  const mentions = ids.map((id) => [mention(id)]);
+  const line = paragraph(joined(mentions, ' '));
   if (!line) return view;
   const tags = ids.map((id) => (isGroupId(id) ? `<!subteam^${id}>` : `<@${id}>`));
   return { ...view, text: [view.text, ...tags].join(' '), blocks: [...view.blocks, line] };
