@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { DAY_MS } from '../../src/core/node/units.ts';
-import { type HandBack, type Job, type Jobs, newsJobName } from '../../src/platform/jobs/jobs.ts';
+import type { HandBack, Job, Jobs } from '../../src/platform/jobs/jobs.ts';
 import type { TestTime } from './time.ts';
 
 /** A real job queue, of which a test can tell whether it has anything to do. */
@@ -43,10 +43,8 @@ export class WatchedJobs implements Jobs {
     return this.#queue.runNow(name);
   }
 
-  /** With each cluster's news, which has no timer, and does a sweep's review where sweeps are off. */
   nudgeAll() {
-    const isNews = (name: string) => name.startsWith(newsJobName({ name: '' }));
-    for (const name of this.#names) if (this.#timed.has(name) || isNews(name)) this.nudge(name);
+    for (const name of this.#timed) this.nudge(name);
   }
 
   stop() {

@@ -1,4 +1,5 @@
 import { attempt } from '../../core/node/problem.ts';
+import { DAY_MS } from '../../core/node/units.ts';
 import { type HandBack, type Job, newsJobName } from '../../platform/jobs/jobs.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import type { Log } from '../../platform/system/log.ts';
@@ -30,8 +31,12 @@ export function sweepJobs(parts: SweeperParts, cluster: Cluster): Job[] {
       isHeavy: true,
       run: (signal, handBack) => sweepAndReview(parts, cluster, signal, handBack),
     },
-    // Checks nudge it. It needs no timer, since every sweep does the same work.
-    { name: newsJobName(cluster), everyMs: null, run: () => spreadNews(parts, cluster) },
+    // Checks nudge it. Every sweep does the same work, so it needs a timer only where sweeps are off.
+    {
+      name: newsJobName(cluster),
+      everyMs: parts.config.SWEEP_INTERVAL ? null : DAY_MS,
+      run: () => spreadNews(parts, cluster),
+    },
   ];
 }
 
