@@ -69,12 +69,18 @@ function rssFigure(when: string, bytes: number, targetMib: number): Figure {
   };
 }
 
-export function oneCluster(shape: Shape): Promise<Figure[]> {
-  return withFleet(shape, async (fleet) => {
-    const waiting = await startBot({ ...fleet.env, SWEEP_INTERVAL: '0' });
-    await sleep(2 * SECOND_MS);
-    const before = rssFigure('before the first sweep', waiting.rssBytes(), 110);
-    await waiting.close();
+async function beforeFirstSweep(shape: Shape): Promise<Figure> {
+  const fleet = await startSimulatedFleet({ ...shape, hasHistory: false });
+  const bot = await startBot({ ...fleet.env, SWEEP_INTERVAL: '0' });
+  await sleep(2 * SECOND_MS);
+  const figure = rssFigure('before the first sweep', bot.rssBytes(), 110);
+  await bot.close().then(fleet.close);
+  return figure;
+}
+
+export async function oneCluster(shape: Shape): Promise<Figure[]> {
+  const before = await beforeFirstSweep(shape);
+  return withFleet(shape, (fleet) => {
     return withBot(fleet, {}, async (bot) => {
       const acknowledged = await acks(`of ${shape.size}`, fleet, bot);
       await bot.sweep();
