@@ -133,10 +133,8 @@ export class Approvals {
     if (wish.later) await this.#parts.backlogs.set(id, wish.later.nodes);
     return this.change((ledger) => {
       const rollout = newRollout(ledger, wish, id, by);
-      return rolloutReport(
-        ledger,
-        rollout.tally.nodes > 0 ? openRollout(ledger, rollout) : rollout,
-      );
+      const opened = rollout.tally.nodes > 0 ? openRollout(ledger, rollout) : rollout;
+      return rolloutReport(ledger, opened);
     });
   }
 

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { componentOf } from '../../core/node/node-process.ts';
 import { newId } from './preflight.ts';
 import type { Draft, RestartTables } from './records/tables.ts';
@@ -8,6 +7,7 @@ import { hasExpired, isOutdated } from './rules/making.ts';
 import { newNodeApproval } from './rules/one-node.ts';
 import { reportOf, successorOf } from './rules/report.ts';
 import { isSameNodeProcess, type ShownProcess } from './rules/restart.ts';
+import { digestOf } from './rules/text.ts';
 
 /** A draft's id starts with a digest of its node and program, so one key finds it by either. */
 const KEY_LENGTH = 10;
@@ -33,10 +33,8 @@ export class Drafts {
 
   /** Returns it as saved. All unused buttons for one process share a draft, and so an id. */
   save(ledger: Ledger, shown: ShownProcess): Promise<NodeApproval> {
-    const digest = createHash('sha256')
-      .update(`${shown.node}/${componentOf(shown)}`)
-      .digest('hex');
-    const freshId = digest.slice(0, KEY_LENGTH) + newId().slice(KEY_LENGTH);
+    const digest = digestOf(`${shown.node}/${componentOf(shown)}`, KEY_LENGTH);
+    const freshId = digest + newId().slice(KEY_LENGTH);
     return this.#table.update(draftKey(this.#cluster, freshId), (known) => {
       const unused = known?.usedFor === null ? known.approval : null;
       const id = unused && isRenewable(ledger, unused, shown) ? unused.id : freshId;

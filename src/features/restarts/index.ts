@@ -15,6 +15,7 @@ import { RestartCluster } from './kube/restart-cluster.ts';
 import { witnessLeases } from './kube/witness-leases.ts';
 import { LedgerStore } from './ledger-store.ts';
 import { Offers } from './offers.ts';
+import type { RestartsParts } from './parts.ts';
 import { Reconciler } from './reconciler.ts';
 import { RESTART_RECORDS, type RestartTables } from './records/tables.ts';
 import { reconcileJobName, restartJobs } from './restart-jobs.ts';
@@ -38,17 +39,12 @@ export interface RestartsFeature extends RestartUses, Running {
   readonly windDown: (onWait: (node: string) => void) => Promise<unknown>;
 }
 
-interface RestartsParts extends Services {
-  /** Names this bot among others that serve the same cluster. */
-  readonly installation: () => Promise<string>;
-}
-
 export function startRestarts(
-  services: RestartsParts,
+  services: Services & Pick<RestartsParts, 'installation'>,
   { nodes, checker }: NodesFeature,
   { views }: SweepFeature,
 ): RestartsFeature {
-  const { clusters, catalogue, store, access, people, messages, clock, log } = services;
+  const { clusters, store, access, clock, log } = services;
   const tables = openTables(store, RESTART_RECORDS, log);
   const restartProfiles = new RestartProfiles(tables);
   const approvalsOf: ApprovalsOf = ({ name }) => {
@@ -56,27 +52,27 @@ export function startRestarts(
     if (!found) throw new Error(`${name} is not one of the bot's clusters`);
     return found.approvals;
   };
-  const sendNotice = registerNotices({ messages, clusters, approvalsOf, people });
-  registerLiveOffers({ messages, clusterNames: access.clusterNames, approvalsOf, nodes });
-  const started = clusters.map((cluster) =>
-    startCluster(cluster, services, { tables, restartProfiles, nodes, checker, sendNotice }),
-  );
+  const parts = { ...services, nodes, checker, views, approvalsOf };
+  const sendNotice = registerNotices(parts);
+  registerLiveOffers(parts);
+  const shared = { tables, restartProfiles, sendNotice };
+  const started = clusters.map((cluster) => startCluster(cluster, parts, shared));
   const decisions = new DecisionService(access, approvalsOf);
   return {
     access,
     decisions,
     restartProfiles,
-    offers: new Offers({ clusters, nodes, approvalsOf, log }),
-    restarts: new RestartService({ access, checker, nodes, approvalsOf, decisions }),
-    standing: new StandingService({ access, catalogue, views, nodes, approvalsOf }),
-    approvalMessages: new ApprovalMessages({ messages, approvalsOf, access, people, nodes, clock }),
+    offers: new Offers(parts),
+    restarts: new RestartService(parts, decisions),
+    standing: new StandingService(parts),
+    approvalMessages: new ApprovalMessages(parts),
     windDown: (onWait) =>
       Promise.all(started.map(({ approvals }) => windDown(approvals, clock, onWait))),
     jobs: started.flatMap(({ jobs }) => jobs),
   };
 }
 
-interface Shared extends Pick<NodesFeature, 'nodes' | 'checker'> {
+interface Shared {
   readonly tables: RestartTables;
   readonly restartProfiles: RestartProfiles;
   readonly sendNotice: ReturnType<typeof registerNotices>;
@@ -85,50 +81,43 @@ interface Shared extends Pick<NodesFeature, 'nodes' | 'checker'> {
 function startCluster(
   kube: KubeCluster,
   services: RestartsParts,
-  { tables, restartProfiles, nodes, checker, sendNotice }: Shared,
+  { tables, restartProfiles, sendNotice }: Shared,
 ): { name: string; approvals: Approvals; jobs: Job[] } {
-  const { jobs: queue, audit, access, messages, installation, metrics, clock } = services;
+  const { nodes, checker, access, messages, installation, metrics, clock } = services;
   const { name, config } = kube;
   const log = services.log.child({ cluster: name });
   const cluster = new RestartCluster(kube);
   const ledgers = new LedgerStore(tables.ledgers, name, config, clock);
   const leases = witnessLeases(kube.api, config.RESTART_NAMESPACE);
   const witness = new Witness({ ledgers, leases, installation, clock });
-  const { backlogs } = tables;
   const stillApproves = (userId: string): Promise<boolean> => access.stillApproves(userId, kube);
+  const { backlogs } = tables;
+  const common = { ledgers, cluster, witness, backlogs, stillApproves, clock, log };
   const check = async (nodeName: string): Promise<Assessment | null> => {
     const node = await kube.nodes.get(nodeName);
     return node && checker.check({ cluster: kube, node });
   };
 
   const approvals = new Approvals({
-    ledgers,
+    ...common,
     drafts: new Drafts(tables.drafts, name),
-    backlogs,
-    witness,
-    cluster,
     onChange() {
-      queue.nudge(reconcileJobName(name));
+      services.jobs.nudge(reconcileJobName(name));
       messages.refresh();
     },
   });
   const reconciler = new Reconciler({
-    ledgers,
-    cluster,
-    witness,
-    backlogs,
+    ...common,
     askForBlockers: () => askForBlockers(name, config),
     saveProfiles: (restart, raw) => restartProfiles.save(name, restart, raw, clock.nowMs()),
-    stillApproves,
     async measureAfter(restart) {
       const { components = [] } = (await check(restart.node))?.report ?? {};
       const own = components.find(({ component }) => component.id === componentOf(restart));
       return own?.previousLeak?.dueAtMs ?? undefined;
     },
-    clock,
-    log,
   });
   const keeper = new StandingKeeper({
+    ...common,
     approvals,
     async nodesIn(selector) {
       const roster = await nodes.roster(name);
@@ -136,30 +125,22 @@ function startCluster(
       return (await kube.nodes.list({ selector })).flatMap((node) => roster.get(node.name) ?? []);
     },
     check,
-    stillApproves,
     reviewEveryMs: Math.min(services.config.SWEEP_INTERVAL || MINUTE_MS, MAX_REVIEW_MS),
-    log,
   });
   const jobs = restartJobs(name, {
-    ledgers,
+    ...services,
+    ...common,
     reconciler,
     keeper,
-    cluster,
-    audit,
     onOutcome: (outcome) => metrics.countRestart(name, outcome),
     sendNotice: (notice) => sendNotice(name, notice),
-    log,
-    jobs: queue,
-    messages,
-    clock,
   });
   return { name, approvals, jobs };
 }
 
 // What other features may use.
-export { type Offer, Offers } from './offers.ts';
+export type { Offer, Offers } from './offers.ts';
 export { RESTART_RECORDS } from './records/tables.ts';
-export { RestartProfiles } from './restart-profiles.ts';
 export { nodeRefusal } from './rules/preflight/node-gates.ts';
 export { runtimeRefusal } from './rules/preflight/runtime-gates.ts';
 export type { StandingReport } from './rules/report.ts';

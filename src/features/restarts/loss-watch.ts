@@ -34,16 +34,14 @@ export class LossWatch {
     this.#last = { atMs: isTime ? nowMs : this.#last.atMs, sequence: state.sequence };
     const confirmed = await attempt(this.#witness.confirm());
     if (!confirmed.ok) return;
-    const hasLost = confirmed.value.state.halt?.node === null;
-    if (isTime || hasLost) await attempt(this.#removeStrayPods(confirmed.value));
+    const ledger = confirmed.value;
+    const hasLost = ledger.state.halt?.node === null;
+    if (isTime || hasLost) await attempt(this.#removeStrayPods(ledger));
     if (!hasLost) return;
     // A message that says "restarted" must not be rewritten from a record that is older than that.
-    const { restarts, approvals } = confirmed.value.state;
     const open = [
-      ...restarts.filter(({ state }) => state.kind !== 'done'),
-      ...approvals
-        .filter((each) => each.scope === 'node')
-        .filter(({ state }) => state.kind === 'pending'),
+      ...ledger.state.restarts.filter(({ state }) => state.kind !== 'done'),
+      ...ledger.approvalsFor('node').filter(({ state }) => state.kind === 'pending'),
     ];
     await attempt(Promise.all(open.map((each) => this.closeIfForgotten(each))));
   }

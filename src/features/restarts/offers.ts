@@ -10,10 +10,9 @@ import { MINUTE_MS } from '../../core/node/units.ts';
 import { hasApprovers } from '../../platform/access/clusters.ts';
 import type { RestartPolicy } from '../../platform/config/types.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
-import type { Log } from '../../platform/system/log.ts';
-import type { CauseGroup, NodeRepository } from '../nodes/index.ts';
-import type { ApprovalsOf } from './approvals.ts';
+import type { CauseGroup } from '../nodes/index.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';
+import type { RestartsParts } from './parts.ts';
 import { PREFLIGHTS_AT_ONCE } from './plan-rollout.ts';
 import { type LeftOut, MAX_ROLLOUT_NODES, type StandingApproval } from './rules/approval.ts';
 import { clusterRefusal } from './rules/gates.ts';
@@ -42,23 +41,16 @@ export type Offer = (
   readonly needPerson?: readonly LeftOut[];
 };
 
-export interface OffersParts {
-  readonly clusters: readonly Cluster[];
-  readonly nodes: NodeRepository;
-  readonly approvalsOf: ApprovalsOf;
-  readonly log: Log;
-}
-
 /** Every sweep asks whether an alert is still covered, and a pre-flight takes several calls. */
 const HAZARDS_MAX_AGE_MS = 5 * MINUTE_MS;
 
 /** The restarts that checks, alerts and digests offer. Their cost does not grow with the fleet. */
 export class Offers {
-  readonly #parts: OffersParts;
+  readonly #parts: RestartsParts;
   /** By standing approval. */
   readonly #hazards = new Map<string, { atMs: number; nodes: string; found: LeftOut[] }>();
 
-  constructor(parts: OffersParts) {
+  constructor(parts: RestartsParts) {
     this.#parts = parts;
   }
 

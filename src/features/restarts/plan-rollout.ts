@@ -42,11 +42,10 @@ export async function planForCause(
   { cause, component, members, lastReportOf }: WholeCause,
 ): Promise<RolloutPlan> {
   const names = members.map(({ node }) => node);
-  const [ledger, screened] = await Promise.all([
+  const [ledger, problems] = await Promise.all([
     approvals.ledger(),
     approvals.cluster.screen(names, component),
   ]);
-  const problems = new Map(screened.map(({ node, problem }) => [node, problem]));
   for (const node of new Set(ledger.state.launches.map((launch) => launch.node))) {
     const problem = rateRefusal(ledger, { node, component }, false);
     if (problem && !problems.has(node)) problems.set(node, problem);

@@ -90,7 +90,7 @@ export class Reconciler {
       if (blockers !== undefined) noteBlockers(now, blockers);
       return tidy(now);
     });
-    const { restarts, approvals } = ledger.state;
+    const { restarts } = ledger.state;
     for (const id of this.#observedAtMs.keys()) {
       if (ledger.restart(id)?.state.kind !== 'verifying') this.#observedAtMs.delete(id);
     }
@@ -103,9 +103,7 @@ export class Reconciler {
     await Promise.all([
       next && tried(next.id, this.#admit(next, ledger)),
       ...restarts.map((restart) => tried(restart.id, this.#step(restart, ledger))),
-      ...approvals
-        .filter((each) => each.scope === 'list')
-        .map((rollout) => tried(rollout.id, this.#serveBacklog(rollout))),
+      ...ledger.approvalsFor('list').map((each) => tried(each.id, this.#serveBacklog(each))),
     ]);
     return restarts.some((restart) => holdsSlot(restart) || isDue(restart));
   }
@@ -204,7 +202,7 @@ export class Reconciler {
       }
       podProblem = created.ok ? null : notCreated(created.problem.cause);
     }
-    await this.#save(restart, (ledger, current) => {
+    await this.#save(restart, (_, current) => {
       delete current.retry;
       current.state = { kind: 'launched', podProblem, troubleSinceMs: null };
     });
@@ -226,25 +224,19 @@ export class Reconciler {
   async #watch(restart: Restart, launch: Launch): Promise<void> {
     const { state } = restart;
     if (state.kind !== 'launched' && state.kind !== 'verifying') return;
-    const nowMs = this.#parts.clock.nowMs();
+    const { cluster, ledgers, clock } = this.#parts;
+    const nowMs = clock.nowMs();
     if (state.kind === 'verifying') {
       const lastMs = this.#observedAtMs.get(restart.id) ?? state.seenAtMs;
-      if (lastMs <= nowMs && nowMs < nextObservationMs(state, lastMs, this.#parts.ledgers.policy))
-        return;
+      if (lastMs <= nowMs && nowMs < nextObservationMs(state, lastMs, ledgers.policy)) return;
       this.#observedAtMs.set(restart.id, nowMs);
     }
-    const seen = await this.#parts.cluster.observe(restart, launch);
+    const seen = await cluster.observe(restart, launch);
     const isAnothersWork = state.kind === 'verifying' && seen.pod?.kind === 'absent';
     if (isAnothersWork) await attempt(this.#losses.closeIfForgotten(restart));
     await this.#save(restart, (ledger, current) => {
-      const situation = {
-        restart,
-        launch,
-        seen,
-        nowMs,
-        lagMs: this.#parts.cluster.lagMs,
-        policy: ledger.policy,
-      };
+      const { policy } = ledger;
+      const situation = { restart, launch, seen, nowMs, lagMs: cluster.lagMs, policy };
       const finding =
         state.kind === 'launched'
           ? judgeLaunched(state, situation)

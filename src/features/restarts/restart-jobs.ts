@@ -1,10 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { MINUTE_MS, SECOND_MS } from '../../core/node/units.ts';
-import type { Job, Jobs } from '../../platform/jobs/jobs.ts';
-import type { Messages } from '../../platform/slack/messages.ts';
-import type { AuditLog } from '../../platform/store/audit-log.ts';
-import type { Clock } from '../../platform/system/clock.ts';
-import type { Log } from '../../platform/system/log.ts';
+import type { Services } from '../../platform/feature.ts';
+import type { Job } from '../../platform/jobs/jobs.ts';
 import type { RestartCluster } from './kube/restart-cluster.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import type { Reconciler } from './reconciler.ts';
@@ -15,13 +12,11 @@ import type { StandingKeeper } from './standing/standing-keeper.ts';
 const IDLE_POLL_MS = 5 * SECOND_MS;
 const BUSY_POLL_MS = 500;
 
-export interface RestartJobParts extends AuditRelayParts {
+export interface RestartJobParts
+  extends AuditRelayParts, Pick<Services, 'jobs' | 'messages' | 'clock'> {
   readonly reconciler: Reconciler;
   readonly keeper: StandingKeeper;
   readonly sendNotice: (notice: Notice) => Promise<unknown>;
-  readonly jobs: Pick<Jobs, 'nudge'>;
-  readonly messages: Pick<Messages, 'refresh'>;
-  readonly clock: Clock;
 }
 
 /** The one job that a change of the ledger nudges. It wakes the others when they have work. */
@@ -73,23 +68,16 @@ function newsOf({ approvals, restarts }: LedgerState): string {
 
 // The relays take an entry out of the ledger only once it is passed on, so a crash loses none.
 
-export interface AuditRelayParts {
+export interface AuditRelayParts extends Pick<Services, 'audit' | 'log'> {
   readonly ledgers: LedgerStore;
   readonly cluster: Pick<RestartCluster, 'recordEvent'>;
-  readonly audit: AuditLog;
   /** Hears how each restart that was launched has ended. */
   readonly onOutcome: (outcome: string) => void;
-  readonly log: Log;
 }
 
 /** To the audit trail, the log and the Node. */
-export async function relayAudit({
-  ledgers,
-  cluster,
-  audit,
-  onOutcome,
-  log,
-}: AuditRelayParts): Promise<void> {
+export async function relayAudit(parts: AuditRelayParts): Promise<void> {
+  const { ledgers, cluster, audit, onOutcome, log } = parts;
   const entries = (await ledgers.read()).state.outbox;
   const last = entries.at(-1);
   if (!last) return;

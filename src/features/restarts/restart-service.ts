@@ -1,22 +1,20 @@
+import { uniqBy } from 'es-toolkit/array';
 import pMap from 'p-map';
 import { componentOf, processOf, type Restartable } from '../../core/node/node-process.ts';
 import { attempt, badCommand, ProblemError } from '../../core/node/problem.ts';
 import { keyOf } from '../../core/node/target.ts';
 import { truncate } from '../../core/node/units.ts';
-import type { Access } from '../../platform/access/access.ts';
 import type { Person } from '../../platform/access/actor.ts';
 import type { Cluster } from '../../platform/kube/cluster.ts';
 import {
-  type Checker,
   type FoundNode,
   leakingProcesses,
-  type NodeRepository,
   type Resolution,
   resolveKey,
   resolveNode,
 } from '../nodes/index.ts';
-import type { ApprovalsOf } from './approvals.ts';
 import type { DecisionService } from './decision-service.ts';
+import type { RestartsParts } from './parts.ts';
 import type { Wish } from './preflight.ts';
 import { planForCause, planForNodes, type WholeCause } from './plan-rollout.ts';
 import { MAX_ROLLOUT_NODES } from './rules/approval.ts';
@@ -25,14 +23,6 @@ import { type ApprovalReport, isPending } from './rules/report.ts';
 import type { RolloutPlan } from './rules/rollout.ts';
 import { findingOn } from './rules/shown-diagnosis.ts';
 import { secondReading } from './second-reading.ts';
-
-export interface RestartServiceParts {
-  readonly access: Access;
-  readonly checker: Checker;
-  readonly nodes: NodeRepository;
-  readonly approvalsOf: ApprovalsOf;
-  readonly decisions: DecisionService;
-}
 
 export type Asked =
   /** A restart never guesses: anything short of a whole name is put back to the person. */
@@ -50,10 +40,12 @@ const CHECKED_AT_ONCE = 4;
 
 /** The use cases that ask for the restart of a node, or of a list of nodes. */
 export class RestartService {
-  readonly #parts: RestartServiceParts;
+  readonly #parts: RestartsParts;
+  readonly #decisions: DecisionService;
 
-  constructor(parts: RestartServiceParts) {
+  constructor(parts: RestartsParts, decisions: DecisionService) {
     this.#parts = parts;
+    this.#decisions = decisions;
   }
 
   /**
@@ -64,9 +56,7 @@ export class RestartService {
     const found: FoundNode[] = [];
     for (const typed of names) {
       const resolution = await resolveNode(this.#parts.access.clustersOf(person), typed);
-      if (resolution.kind !== 'found' || !resolution.certain) {
-        return { typed, resolution };
-      }
+      if (resolution.kind !== 'found' || !resolution.certain) return { typed, resolution };
       found.push(resolution.target);
     }
     const [first, second] = found;
@@ -77,11 +67,8 @@ export class RestartService {
   }
 
   async askByKey(person: Person, key: string): Promise<Asked> {
-    return this.#askForOne(
-      person,
-      await resolveKey(this.#parts.access.clustersOf(person), key),
-      {},
-    );
+    const found = await resolveKey(this.#parts.access.clustersOf(person), key);
+    return this.#askForOne(person, found, {});
   }
 
   /** A rolling restart of the nodes that have one cause now. `key` is from an `Offer`. */
@@ -93,10 +80,9 @@ export class RestartService {
       );
       const [first] = leaking;
       if (!first) continue;
-      const component = componentOf(first);
       const whole: WholeCause = {
         cause: first.cause,
-        component,
+        component: componentOf(first),
         members: leaking.map(processOf),
         lastReportOf: async (node) =>
           (await nodes.history({ cluster: cluster.name, node }))?.last?.report,
@@ -115,22 +101,20 @@ export class RestartService {
     const { component, emergency: reason, isImplied = false } = terms;
     const emergency = reason && truncate(reason, MAX_REASON_LENGTH);
     const { cluster, node } = found;
-    const { approvalsOf, decisions } = this.#parts;
+    const { access, checker, approvalsOf } = this.#parts;
     const approvals = approvalsOf(cluster);
-    if (emergency) await decisions.requireApprover(person, cluster, { node: node.name });
-    const { report: checked } = await this.#parts.checker.check(found);
+    if (emergency) await this.#decisions.requireApprover(person, cluster, { node: node.name });
+    const { report: checked } = await checker.check(found);
     if (reason) {
-      const [ledger, runtime] = [
-        await approvals.ledger(),
-        { node: node.name, component: 'runtime' } as const,
-      ];
+      const ledger = await approvals.ledger();
+      const runtime = { node: node.name, component: 'runtime' } as const;
       const isRuntimeAtIssue = !!(
         findingOn(checked, 'runtime')?.leak ??
         ledger.openRestart(runtime) ??
         ledger.pendingApproval(runtime)
       );
       const typed = { target: found, component, reason, isImplied, isRuntimeAtIssue };
-      const doubt = await secondReading(this.#parts.access.clustersOf(person), typed);
+      const doubt = await secondReading(access.clustersOf(person), typed);
       if (doubt) throw doubt;
     }
     const wish = { node: node.name, component, report: checked, emergency };
@@ -140,10 +124,8 @@ export class RestartService {
       throw new ProblemError({ ...asked.problem, cause });
     }
     const report = asked.value;
-    const approvesIt = emergency && isPending(report) && !hazardBeyond(report);
-    return {
-      report: approvesIt ? await decisions.approve(person, report.id, termsOf(report)) : report,
-    };
+    if (!emergency || !isPending(report) || hazardBeyond(report)) return { report };
+    return { report: await this.#decisions.approve(person, report.id, termsOf(report)) };
   }
 
   async #askForMany(
@@ -152,7 +134,7 @@ export class RestartService {
     found: readonly FoundNode[],
     component: Restartable,
   ): Promise<Asked> {
-    const distinct = [...new Map(found.map((each) => [each.node.name, each])).values()];
+    const distinct = uniqBy(found, ({ node }) => node.name);
     if (found.some((each) => each.cluster !== cluster) || distinct.length > MAX_ROLLOUT_NODES) {
       throw badCommand(
         `A rolling restart by name covers at most ${MAX_ROLLOUT_NODES} nodes, all of one cluster.`,

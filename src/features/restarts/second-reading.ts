@@ -1,3 +1,4 @@
+import { uniq } from 'es-toolkit/array';
 import { hostOf } from '../../core/node/alert-labels.ts';
 import { componentOf, type Restartable, theProgram } from '../../core/node/node-process.ts';
 import { possibleNamesIn } from '../../core/node/pasted-alert.ts';
@@ -36,12 +37,12 @@ export async function secondReading(
     .filter((word) => /[\p{L}\p{N}]/u.test(word));
   const doubt = (await doubtOfNode(clusters, emergency, words)) ?? doubtOfFlags(emergency, words);
   if (!doubt) return null;
-  const hintFor = ({
-    target = emergency.target,
-    component = emergency.component,
-  }: Partial<Doubt>): string =>
-    restartHint(target.cluster.name, { node: target.node.name, component }, { isEmergency: true });
-  const hints = [...new Set([hintFor({}), hintFor(doubt)])];
+  const hintFor = ({ cluster, node }: FoundNode, component?: Restartable): string =>
+    restartHint(cluster.name, { node: node.name, component }, { isEmergency: true });
+  const hints = uniq([
+    hintFor(emergency.target, emergency.component),
+    hintFor(doubt.target ?? emergency.target, doubt.component ?? emergency.component),
+  ]);
   return badCommand(
     `Nothing was restarted. That would restart ${theProgram(emergency)} on \`${emergency.target.node.name}\`, but ${doubt.why}.`,
     `Type ${hints.join(' or ')}, with a reason that has no flag and begins with no name.`,

@@ -5,7 +5,7 @@ import type { Clock } from '../../platform/system/clock.ts';
 import { newId } from './preflight.ts';
 import type { WitnessLeases } from './kube/witness-leases.ts';
 import type { LedgerStore } from './ledger-store.ts';
-import type { Ledger, WitnessNote } from './rules/ledger.ts';
+import type { Ledger } from './rules/ledger.ts';
 import { consultWitness, type Testimony, type WitnessLease } from './rules/witness.ts';
 
 export interface WitnessParts {
@@ -14,6 +14,11 @@ export interface WitnessParts {
   /** A name for this bot that outlasts its store, and that no other bot has. */
   readonly installation: () => Promise<string>;
   readonly clock: Clock;
+}
+
+interface Consulted {
+  readonly ledger: Ledger;
+  readonly testimony: Testimony | 'stale' | null;
 }
 
 const MAX_ROUNDS = 10;
@@ -63,13 +68,19 @@ export class Witness {
   }
 
   async #agree(before: Ledger, installation: string): Promise<Ledger> {
-    const { leases } = this.#parts;
+    const { ledgers, leases } = this.#parts;
     const { sequence } = before.state;
     let note = before.state.witness;
     let written: WitnessLease | null = null;
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const lease: WitnessLease | null = written ?? (await leases.read(installation));
-      const { ledger, testimony } = await this.#consult(lease, { note, sequence, installation });
+      const newMark = newId();
+      const { ledger, testimony } = await ledgers.change((ledger): Consulted => {
+        ledger.state.installation = installation;
+        // The note is from before the Lease was read. If it has moved on, so may the Lease have.
+        if (!isDeepStrictEqual(ledger.state.witness, note)) return { ledger, testimony: 'stale' };
+        return { ledger, testimony: consultWitness(ledger, lease, { sequence, newMark }) };
+      });
       if (testimony === null) return ledger;
       note = ledger.state.witness;
       written = testimony === 'stale' ? null : await leases.write(installation, testimony, lease);
@@ -78,23 +89,6 @@ export class Witness {
       code: 'api-busy',
       cause: "The bot's Lease in the cluster changes too often to be checked.",
       next: 'Make sure that no other bot uses the same Slack app.',
-    });
-  }
-
-  /** `note` is the ledger's from before the Lease was read. If it has moved on, so may the Lease have. */
-  #consult(
-    lease: WitnessLease | null,
-    {
-      note,
-      sequence,
-      installation,
-    }: { note?: WitnessNote; sequence: number; installation: string },
-  ): Promise<{ ledger: Ledger; testimony: Testimony | 'stale' | null }> {
-    const newMark = newId();
-    return this.#parts.ledgers.change((ledger) => {
-      ledger.state.installation = installation;
-      if (!isDeepStrictEqual(ledger.state.witness, note)) return { ledger, testimony: 'stale' };
-      return { ledger, testimony: consultWitness(ledger, lease, { sequence, newMark }) };
     });
   }
 }

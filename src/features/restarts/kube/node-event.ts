@@ -10,14 +10,10 @@ const REASONS: Partial<Record<AuditEvent, readonly [type: string, reason: string
 };
 
 /** The entry as `kubectl describe node` shows it; null for those that did not touch the node. */
-export function nodeEvent({
-  event,
-  node,
-  requestId,
-  at,
-  text,
-  component,
-}: Omit<AuditEntry, 'sequence' | 'cluster' | 'by'>): CoreV1Event | null {
+export function nodeEvent(
+  entry: Omit<AuditEntry, 'sequence' | 'cluster' | 'by'>,
+): CoreV1Event | null {
+  const { event, node, requestId, at, text, component } = entry;
   const [type, reason] = REASONS[event] ?? [];
   if (!reason || !node) return null;
   return {

@@ -8,7 +8,6 @@ import { apiPath } from '../../../platform/kube/api.ts';
 import type { KubeCluster } from '../../../platform/kube/connect.ts';
 import { deletePod, dryRun, podPath, podsPath } from '../../../platform/kube/node-pod.ts';
 import type { AuditEntry } from '../../../platform/store/audit-entry.ts';
-import type { LeftOut } from '../rules/approval.ts';
 import type { RestartPodSighting } from '../rules/data-loss.ts';
 import { hazard } from '../rules/hazards.ts';
 import type { Preflight, RestartObservation } from '../rules/observation.ts';
@@ -98,26 +97,27 @@ export class RestartCluster {
   }
 
   /**
-   * Runs only the gates that a list of the nodes can answer. Throws if those refuse every restart.
-   * `isUnattended` also leaves out the nodes whose pre-flight is sure to have a warning.
+   * The nodes that a gate refuses, by a list of the nodes alone. Throws if every restart is refused.
+   * `isUnattended` also refuses the nodes whose pre-flight is sure to have a warning.
    */
   async screen(
     names: readonly string[],
     component: Restartable,
     isUnattended = false,
-  ): Promise<LeftOut[]> {
+  ): Promise<Map<string, Problem>> {
     const { nodes, config } = this.#cluster;
     const all = await nodes.recent(NODE_LIST_MAX_AGE_MS.launch);
     const refusal = readyFloorRefusal(all, config);
     if (refusal) throw new ProblemError(refusal);
     const byName = new Map(all.map((node) => [node.name, node]));
-    return names.flatMap((name) => {
+    const refusals = names.flatMap((name): [string, Problem][] => {
       const node = byName.get(name);
-      if (!node) return { node: name, problem: unknownNode(name) };
+      if (!node) return [[name, unknownNode(name)]];
       const warning = isUnattended && component === 'kubelet' && certainWarning(node, config);
       const problem = nodeRefusal(node, config, component) ?? (warning && hazard(warning));
-      return problem ? { node: name, problem } : [];
+      return problem ? [[name, problem]] : [];
     });
+    return new Map(refusals);
   }
 
   /** Why a node whose runtime is down is not restarted, with what to do instead. */
@@ -201,12 +201,8 @@ export class RestartCluster {
   /** Whether the Event of its success exists. The bot may not read Events, so it tries to create it. */
   async hasRestarted({ id: requestId, node }: Pick<Restart, 'id' | 'node'>): Promise<boolean> {
     const at = new Date().toISOString();
-    const event = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
-    return !(await this.#cluster.api.create({
-      path: EVENTS_PATH,
-      body: event,
-      query: { dryRun: 'All' },
-    }));
+    const body = nodeEvent({ event: 'restarted', node, requestId, at, text: '' });
+    return !(await this.#cluster.api.create({ path: EVENTS_PATH, body, query: { dryRun: 'All' } }));
   }
 
   async #node(name: string): Promise<NodeInfo> {

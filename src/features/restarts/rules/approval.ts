@@ -171,6 +171,11 @@ export function isOver({ state }: Approval): boolean {
   return state.kind === 'ended' || state.kind === 'declined';
 }
 
+/** Whether it waits for its first consent. */
+export function isUnapproved({ state, consents }: Approval): boolean {
+  return state.kind === 'pending' && consents.length === 0;
+}
+
 export interface LeftOut {
   readonly node: string;
   readonly problem: Problem;

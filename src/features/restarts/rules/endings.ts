@@ -38,12 +38,8 @@ export function endApproval(
     const text = `${reason} It made ${plural(tally.restarted, 'restart')}.`;
     ledger.audit('grant-ended', approval, by, text);
   } else if (approval.scope === 'list' && !isStopping) {
-    ledger.audit(
-      'rollout-ended',
-      approval,
-      null,
-      `${describeTally(approval)}. ${why.reason ?? ''}`.trim(),
-    );
+    const text = `${describeTally(approval)}. ${why.reason ?? ''}`.trim();
+    ledger.audit('rollout-ended', approval, null, text);
   }
 }
 
@@ -111,10 +107,8 @@ export function addToTally(
   tally.over++;
   if (outcome.kind === 'restarted') {
     tally.restarted++;
-    tally.freedBytes += Math.max(
-      0,
-      (outcome.rssBeforeBytes ?? 0) - (outcome.rssAfterBytes ?? Infinity),
-    );
+    const freedBytes = (outcome.rssBeforeBytes ?? 0) - (outcome.rssAfterBytes ?? Infinity);
+    tally.freedBytes += Math.max(0, freedBytes);
   } else if (approval.scope === 'list') {
     tally.passedOver = [...tally.passedOver, node].slice(0, MAX_ROLLOUT_NODES);
   } else {

@@ -1,10 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { groupBy } from '../../../core/node/group-by.ts';
 import type { Problem } from '../../../core/node/problem.ts';
-import { someOf } from '../../../core/node/units.ts';
+import { digestOf, someInCode } from './text.ts';
 
 /** The ways in which a restart might do harm. Only a person who was shown one can accept it. */
 export const HazardsSchema = z.object({
@@ -45,7 +43,7 @@ export function hazard(cause: string): Problem {
 export function wouldKill(doomed: readonly DoomedPod[]): Problem {
   return {
     code: 'would-kill-pods',
-    cause: `The new kubelet would kill ${someOf(doomed.map(({ name }) => `\`${name}\``))}.`,
+    cause: `The new kubelet would kill ${someInCode(doomed.map(({ name }) => name))}.`,
     next: 'Check the node again: restarting it anyway takes a confirmation that lists these pods.',
   };
 }
@@ -54,18 +52,14 @@ export function wouldKill(doomed: readonly DoomedPod[]): Problem {
  * A digest of what an approver must have seen beyond a plain restart: its hazards, and that it is an
  * emergency. A button carries it, so one that was shown earlier approves neither.
  */
-export function termsOf({
-  doomed,
-  warnings,
-  emergency,
-}: Hazards & { emergency: object | null }): string | undefined {
+export function termsOf(of: Hazards & { emergency: object | null }): string | undefined {
+  const { doomed, warnings, emergency } = of;
   const hazards = [
     ...doomed.map(({ name }) => name).toSorted(),
     ...warnings.flatMap(({ text, names }) => [text, ...names.toSorted()]),
   ];
   if (hazards.length === 0 && !emergency) return undefined;
-  const terms = [emergency !== null, ...hazards];
-  return createHash('sha256').update(terms.join()).digest('hex').slice(0, 12);
+  return digestOf([emergency !== null, ...hazards].join(), 12);
 }
 
 export function warning(text: string): Warning {
@@ -73,7 +67,7 @@ export function warning(text: string): Warning {
 }
 
 export function describeWarning({ text, names }: Warning): string {
-  return names.length === 0 ? text : `${text}: ${someOf(names.map((name) => `\`${name}\``))}.`;
+  return names.length === 0 ? text : `${text}: ${someInCode(names)}.`;
 }
 
 /** Those that go beyond what was shown. One that now names fewer pods does not. */

@@ -91,6 +91,8 @@ export type About = Partial<
   Pick<Restart, 'id' | 'node' | 'component' | 'scope' | 'approvalId' | 'consents'>
 >;
 
+type Scoped<S> = Extract<Approval, { scope: S }>;
+
 export function emptyLedger(cluster: string): LedgerState {
   return {
     cluster,
@@ -121,8 +123,7 @@ export class Ledger {
 
   /** Now, or when the next maintenance window opens. */
   get opensAtMs(): number {
-    const { RESTART_WINDOWS, RESTART_TIMEZONE } = this.policy;
-    return (this.#opensAtMs ??= nextOpeningMs(RESTART_WINDOWS, RESTART_TIMEZONE, this.nowMs));
+    return (this.#opensAtMs ??= nextOpeningMs(this.policy, this.nowMs));
   }
 
   /** How many people it takes to approve. */
@@ -131,7 +132,11 @@ export class Ledger {
   }
 
   get standingApprovals(): StandingApproval[] {
-    return this.state.approvals.filter((approval) => approval.scope === 'cause');
+    return this.approvalsFor('cause');
+  }
+
+  approvalsFor<S extends Approval['scope']>(scope: S): Scoped<S>[] {
+    return this.state.approvals.filter((each): each is Scoped<S> => each.scope === scope);
   }
 
   approval(id: string): Approval | undefined {
@@ -148,9 +153,9 @@ export class Ledger {
   }
 
   pendingApproval(of: RestartTarget): NodeApproval | undefined {
-    return this.state.approvals
-      .filter((approval) => approval.scope === 'node')
-      .find((approval) => isFor(approval, of) && approval.state.kind === 'pending');
+    return this.approvalsFor('node').find(
+      (each) => isFor(each, of) && each.state.kind === 'pending',
+    );
   }
 
   /** An approval's restarts that are not over. */

@@ -14,15 +14,13 @@ export function newApproval(
   nodes: number,
   by: string | null,
 ): Unscoped {
-  const wait = waitOf(ledger, { id, emergency: null });
-  const tally = emptyTally(nodes);
   return {
     id,
     requestedBy: by,
     consents: [],
     state: pendingFromNow(ledger),
-    tally,
-    wait,
+    tally: emptyTally(nodes),
+    wait: waitOf(ledger, { id, emergency: null }),
     place: null,
   };
 }

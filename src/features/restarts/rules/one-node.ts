@@ -18,13 +18,11 @@ export const EMERGENCY_PENDING: Problem = {
 
 /** An approval that is not in the ledger yet. */
 export function newNodeApproval(ledger: Ledger, shown: ShownProcess, id: string): NodeApproval {
-  const approval = newApproval(ledger, id, 1, null);
-  const wait = waitOf(ledger, { id, node: shown.node, emergency: null });
   return {
-    ...approval,
+    ...newApproval(ledger, id, 1, null),
     ...shownProcessOf(shown),
     scope: 'node',
-    wait,
+    wait: waitOf(ledger, { id, node: shown.node, emergency: null }),
     emergency: null,
     outcome: null,
   };

@@ -99,12 +99,9 @@ export function setBack(ledger: Ledger, restart: Restart, problem: Problem): voi
   if (refusal) refuse(ledger, restart, refusal);
 }
 
-export function refuse(ledger: Ledger, restart: Restart, problem: Problem): void {
-  finish(
-    ledger,
-    restart,
-    problem.code === 'unknown-node' ? { kind: 'node-gone' } : { kind: 'refused', problem },
-  );
+function refuse(ledger: Ledger, restart: Restart, problem: Problem): void {
+  const isGone = problem.code === 'unknown-node';
+  finish(ledger, restart, isGone ? { kind: 'node-gone' } : { kind: 'refused', problem });
 }
 
 /** Whether the node and its kubelet are still what was approved. */

@@ -68,14 +68,12 @@ export function reportOf(ledger: Ledger, id: string): ApprovalReport | null {
 
 /** The id of what has been asked or done for a process since a button for it was shown. */
 export function successorOf(
-  { state }: Ledger,
+  ledger: Ledger,
   process: NodeProcess,
   sinceMs: number,
 ): string | undefined {
-  const ofNodes = state.approvals
-    .filter((approval) => approval.scope === 'node')
-    .filter(({ outcome }) => outcome?.kind !== 'expired');
-  return [...state.restarts, ...ofNodes].find(
+  const ofNodes = ledger.approvalsFor('node').filter(({ outcome }) => outcome?.kind !== 'expired');
+  return [...ledger.state.restarts, ...ofNodes].find(
     (each) =>
       each.node === process.node &&
       isSameNodeProcess(each, process) &&

@@ -10,7 +10,7 @@ export type RestartTarget = Pick<NodeProcess, 'node' | 'component'>;
 export function restartHint(
   cluster: string,
   { node, component }: RestartTarget,
-  { isEmergency }: { readonly isEmergency: boolean },
+  { isEmergency = false } = {},
 ): string {
   const flags = `${component === 'runtime' ? ' --runtime' : ''}${isEmergency ? ' --now REASON' : ''}`;
   return `\`/kubelet-check restart ${cluster}/${node}${flags}\``;

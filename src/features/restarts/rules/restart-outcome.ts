@@ -8,6 +8,7 @@ import {
 } from '../../../core/node/units.ts';
 import type { Rollout } from './approval.ts';
 import type { Outcome, Restarted } from './restart.ts';
+import { someInCode } from './text.ts';
 
 /** A fresh process's RSS varies by about this much without anything having been freed. */
 const REAL_DROP = 0.05;
@@ -62,8 +63,7 @@ export function describeOutcome(outcome: Outcome, of: Pick<NodeProcess, 'compone
 
 /** "`shop/db-0` is not ready again" */
 export function describeHarm(pods: readonly string[]): string {
-  const names = someOf(pods.map((name) => `\`${name}\``));
-  return `${names} ${pods.length === 1 ? 'is' : 'are'} not ready again`;
+  return `${someInCode(pods)} ${pods.length === 1 ? 'is' : 'are'} not ready again`;
 }
 
 /** For a leak that a restart is known not to help. */

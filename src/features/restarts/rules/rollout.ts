@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { uniqBy } from 'es-toolkit/array';
 import {
@@ -7,7 +6,13 @@ import {
   RUNTIME_NAME,
 } from '../../../core/node/node-process.ts';
 import { plural } from '../../../core/node/units.ts';
-import { exclusionsOf, type LeftOut, MAX_ROLLOUT_NODES, type Rollout } from './approval.ts';
+import {
+  exclusionsOf,
+  isUnapproved,
+  type LeftOut,
+  MAX_ROLLOUT_NODES,
+  type Rollout,
+} from './approval.ts';
 import { addToTally, endApproval } from './endings.ts';
 import { shutdownRefusal } from './gates.ts';
 import { commonWarnings, wouldKill } from './hazards.ts';
@@ -15,6 +20,7 @@ import type { Ledger } from './ledger.ts';
 import { isOutdated, makeRestart, newApproval, roomOf } from './making.ts';
 import { EMERGENCY_PENDING } from './one-node.ts';
 import { isSameNodeProcess, type ShownProcess } from './restart.ts';
+import { digestOf } from './text.ts';
 
 // The approval of a list of nodes, which makes a few restarts at a time.
 
@@ -56,9 +62,7 @@ export function newRollout(ledger: Ledger, plan: RolloutPlan, id: string, by: st
 
 /** Anyone can ask, any number of times, so an equal offer is joined and an older plan is replaced. */
 export function openRollout(ledger: Ledger, fresh: Rollout): Rollout {
-  const unapproved = ledger.state.approvals
-    .filter((approval) => approval.scope === 'list')
-    .filter(({ state, consents }) => state.kind === 'pending' && consents.length === 0);
+  const unapproved = ledger.approvalsFor('list').filter(isUnapproved);
   for (const older of unapproved) {
     const isReplaced = fresh.backlog && older.backlog?.cause === fresh.backlog.cause;
     if (isReplaced) endApproval(ledger, older, 'A newer plan has taken its place.');
@@ -105,7 +109,7 @@ function takeTurn(ledger: Ledger, rollout: Rollout, shown: ShownProcess): void {
     return addToTally(ledger, rollout, node, { kind: 'refused', problem });
   }
   // The same turn gets the same id after a rollback of the store, so the host's marker stops it.
-  const id = createHash('sha256').update(`${rollout.id}/${node}`).digest('hex').slice(0, 16);
+  const id = digestOf(`${rollout.id}/${node}`, 16);
   const restart = makeRestart(ledger, rollout, shown, id);
   ledger.audit('requested', restart, null, 'Its turn in a rolling restart has come.');
 }
@@ -122,19 +126,14 @@ export function refill(
   rollout: Rollout,
   list: readonly NodeProcess[] | null,
 ): void {
-  const {
-    backlog,
-    waiting,
-    diagnoses: [shared],
-  } = rollout;
+  const { backlog, waiting, diagnoses } = rollout;
   if (!backlog || !needsRefill(rollout)) return;
   if (list?.length !== backlog.size) {
     const hasWork = waiting.length + ledger.underWay(rollout).length > 0;
-    return hasWork
-      ? undefined
-      : endApproval(ledger, rollout, 'The store has lost its list of nodes.');
+    if (!hasWork) endApproval(ledger, rollout, 'The store has lost its list of nodes.');
+    return;
   }
-  const diagnosis = shared ? { ...shared, text: '' } : null;
+  const diagnosis = diagnoses[0] ? { ...diagnoses[0], text: '' } : null;
   for (const process of list.slice(backlog.taken, backlog.taken + MAX_ROLLOUT_NODES)) {
     waiting.push({ ...process, doomed: [], warnings: backlog.warnings, diagnosis });
     backlog.taken++;

@@ -32,15 +32,8 @@ export function shownDiagnosisOf(report: NodeReport, component: Restartable): Sh
     const text = finding ? `${capitalised(theProgram({ component }))} itself shows no leak.` : '';
     return { lead, text, evidence: [], bug: null, version: null, upgradeTo: null, leak: null };
   }
-  const {
-    rssBytes,
-    summary,
-    verdict,
-    advice: [advice],
-    evidence,
-    leak,
-    version,
-  } = finding;
+  const { rssBytes, summary, verdict, evidence, leak, version } = finding;
+  const [advice] = finding.advice;
   const sentences = [
     rssBytes !== null && `RSS was ${formatBytes(rssBytes)}.`,
     summaryText(summary, verdict),
@@ -67,11 +60,7 @@ function leadBefore(report: NodeReport, component: Restartable): string[] {
   if (report.problems.length + unwell.length === 0) return [];
   const lead = leadOf(report).slice(0, MAX_LEAD);
   if (!unwell.some((each) => each.component.id === 'runtime' && each.leak)) return lead;
-  const hint = restartHint(
-    report.cluster ?? '',
-    { node: report.node, component: 'runtime' },
-    { isEmergency: false },
-  );
+  const hint = restartHint(report.cluster ?? '', { node: report.node, component: 'runtime' });
   return [...lead, `Restarting the kubelet frees none of that. For ${RUNTIME_NAME}, type ${hint}.`];
 }
 

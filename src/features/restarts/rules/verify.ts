@@ -6,6 +6,7 @@ import { freedLittle } from './restart-outcome.ts';
 import type { Launch, Outcome, Restart, RestartState } from './restart.ts';
 
 type Launched = Extract<RestartState, { kind: 'launched' }>;
+type Overdue = Launched & { troubleSinceMs: number };
 type Verifying = Extract<RestartState, { kind: 'verifying' }>;
 
 export interface VerifyInput {
@@ -75,37 +76,26 @@ function newStartOf(restart: Restart, seen: RestartObservation): number | null {
  * With containerd dead, the pod's status stays as it was. So only a node that stays Ready shows that
  * a pod which seems not to have started really did not.
  */
-function judgeOverdueRuntime(
-  state: Launched & { troubleSinceMs: number },
-  situation: VerifyInput,
-): VerifyStep {
+function judgeOverdueRuntime(state: Overdue, situation: VerifyInput): VerifyStep {
   const { seen } = situation;
   const { pod } = seen;
-  const reason = state.podProblem ?? 'the kubelet did not start it in time';
-  const untouched: VerifyStep = { outcome: { kind: 'never-ran', reason } };
   if (pod?.kind === 'blocked') {
-    return pod.isSuperseded ? { outcome: { kind: 'superseded' } } : untouched;
+    return pod.isSuperseded ? { outcome: { kind: 'superseded' } } : neverRan(state);
   }
   if (isPatient(state.troubleSinceMs, situation)) return { state };
   if (seen.node !== 'ready') return failure(seen, 'containerd did not come back');
   const hasNotRun = pod && pod.kind !== 'ran' && (pod.kind !== 'absent' || state.podProblem);
   return hasNotRun
-    ? untouched
+    ? neverRan(state)
     : failure(seen, 'the restart pod may have run, and reported no new containerd');
 }
 
 /** The pod can no longer fire, and there is no new process. */
-function judgeOverdue(
-  state: Launched & { troubleSinceMs: number },
-  situation: VerifyInput,
-): VerifyStep {
+function judgeOverdue(state: Overdue, situation: VerifyInput): VerifyStep {
   const { launch, seen, policy } = situation;
   const { reading, pod } = seen;
   const oldOneLives = !!reading?.processStartMs && reading.atMs > lastChanceMs(launch, policy);
-  if (oldOneLives && pod && pod.kind !== 'ran') {
-    const reason = state.podProblem ?? 'the kubelet did not start it in time';
-    return { outcome: { kind: 'never-ran', reason } };
-  }
+  if (oldOneLives && pod && pod.kind !== 'ran') return neverRan(state);
   if (isPatient(state.troubleSinceMs, situation)) return { state };
   return failure(
     seen,
@@ -113,6 +103,11 @@ function judgeOverdue(
       ? 'the kubelet is still the old process, though the restart pod may have run'
       : 'the kubelet did not come back',
   );
+}
+
+function neverRan({ podProblem }: Launched): VerifyStep {
+  const reason = podProblem ?? 'the kubelet did not start it in time';
+  return { outcome: { kind: 'never-ran', reason } };
 }
 
 /** The start time of the process that answered, if that is a later one. */

@@ -14,37 +14,28 @@ export interface Span {
 }
 
 /** The first moment from `nowMs` on that lies in a window. */
-export function nextOpeningMs(
-  windows: readonly MaintenanceWindow[],
-  timeZone: string,
-  nowMs: number,
-): number {
-  if (windows.length === 0) return nowMs;
-  const atMs = firstMoment('open', windows, timeZone, nowMs);
+export function nextOpeningMs(policy: Windows, nowMs: number): number {
+  if (policy.RESTART_WINDOWS.length === 0) return nowMs;
+  const atMs = firstMoment('open', policy, nowMs);
   if (atMs === null) throw new Error('no maintenance window ever opens');
   return atMs;
 }
 
 /** The times from `nowMs` on in which restarts may run. Windows that never close make one without end. */
 export function* openSpans(policy: Windows, nowMs: number): Generator<Span> {
-  const { RESTART_WINDOWS: windows, RESTART_TIMEZONE: timeZone } = policy;
   for (let toMs = nowMs; toMs < Infinity;) {
-    const fromMs = nextOpeningMs(windows, timeZone, toMs);
-    toMs = (windows.length > 0 && firstMoment('closed', windows, timeZone, fromMs)) || Infinity;
+    const fromMs = nextOpeningMs(policy, toMs);
+    toMs = (policy.RESTART_WINDOWS.length > 0 && firstMoment('closed', policy, fromMs)) || Infinity;
     yield { fromMs, toMs };
   }
 }
 
 /** It steps along real time and reads the wall clock, so daylight saving needs no special case. */
-function firstMoment(
-  sought: 'open' | 'closed',
-  windows: readonly MaintenanceWindow[],
-  timeZone: string,
-  nowMs: number,
-): number | null {
+function firstMoment(sought: 'open' | 'closed', policy: Windows, nowMs: number): number | null {
+  const { RESTART_WINDOWS: windows, RESTART_TIMEZONE: zone } = policy;
   const edges = windows.flatMap(({ startMinute, endMinute }) => [startMinute, endMinute]);
   for (let atMs = nowMs; atMs < nowMs + LOOK_AHEAD_MS;) {
-    const wallClock = DateTime.fromMillis(atMs, { zone: timeZone });
+    const wallClock = DateTime.fromMillis(atMs, { zone });
     const day = wallClock.weekday % 7;
     const minute = wallClock.hour * 60 + wallClock.minute;
     if (windows.some((window) => isOpen(window, day, minute)) === (sought === 'open')) return atMs;

@@ -2,13 +2,12 @@ import * as z from 'zod';
 import { attempt } from '../../../core/node/problem.ts';
 import { DAY_MS } from '../../../core/node/units.ts';
 import { urgencyOf } from '../../../core/node/worst-first.ts';
-import type { Access } from '../../../platform/access/access.ts';
 import { isDirect, isGroupId } from '../../../platform/access/actor.ts';
 import type { People } from '../../../platform/access/people.ts';
 import type { Posted } from '../../../platform/slack/chat-memory.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
 import type { Rendering } from '../../../platform/slack/message.ts';
-import type { Followed, Messages, MessagesOf } from '../../../platform/slack/messages.ts';
+import type { Followed, MessagesOf } from '../../../platform/slack/messages.ts';
 import { notice, type View } from '../../../platform/slack/views/blocks.ts';
 import { urgent } from '../../../platform/slack/views/notifying.ts';
 import {
@@ -16,9 +15,7 @@ import {
   StoredSeverity,
   TextOrNull,
 } from '../../../platform/store/common-schemas.ts';
-import type { Clock } from '../../../platform/system/clock.ts';
-import type { NodeRepository } from '../../nodes/index.ts';
-import type { ApprovalsOf } from '../approvals.ts';
+import type { RestartsParts } from '../parts.ts';
 import { type ApprovalReport, isFinal, isPending, nodesOf, reportOf } from '../rules/report.ts';
 import { approverCallView, noRecordView } from '../views/notices.ts';
 import { restartView } from '../views/restart.ts';
@@ -52,15 +49,6 @@ type Call = z.infer<typeof Call>;
 
 export const APPROVAL_MESSAGE = 'approval';
 
-export interface ApprovalMessagesParts {
-  readonly messages: Messages;
-  readonly approvalsOf: ApprovalsOf;
-  readonly access: Access;
-  readonly people: People;
-  readonly nodes: NodeRepository;
-  readonly clock: Clock;
-}
-
 export function reportView(report: ApprovalReport): View {
   if (report.scope === 'node') return restartView(report);
   return report.scope === 'list' ? rolloutView(report) : standingView(report);
@@ -68,11 +56,11 @@ export function reportView(report: ApprovalReport): View {
 
 /** The messages that are about one approval: they follow it to its end, and call its approvers. */
 export class ApprovalMessages {
-  readonly #parts: ApprovalMessagesParts;
+  readonly #parts: RestartsParts;
   readonly #own: MessagesOf<z.infer<typeof Approved>>;
   readonly #calls: MessagesOf<Call>;
 
-  constructor(parts: ApprovalMessagesParts) {
+  constructor(parts: RestartsParts) {
     this.#parts = parts;
     this.#own = parts.messages.register({
       name: APPROVAL_MESSAGE,
@@ -95,13 +83,10 @@ export class ApprovalMessages {
         if (report === 'unknown') return posted && { view: noRecordView(cluster, id) };
         if (!report || failure?.refusals) return null;
         if (!isPending(report)) return posted && renderingOf(report);
-        return 'userId' in to
-          ? {
-              view: urgent(urgency, reportView(report)),
-              changes: 'later',
-              to: [{ channel: to.userId }],
-            }
-          : { view: urgent(urgency, approverCallView(report, approvers)), to: [to] };
+        if ('channel' in to)
+          return { view: urgent(urgency, approverCallView(report, approvers)), to: [to] };
+        const view = urgent(urgency, reportView(report));
+        return { view, changes: 'later', to: [{ channel: to.userId }] };
       },
     });
   }
@@ -157,11 +142,8 @@ export class ApprovalMessages {
     const { person, origin } = conversation;
     const { id, cluster: name, consents } = report;
     const [cluster] = access.clustersOf(person, name);
-    if (
-      !cluster ||
-      (consents.length === 0 && !(await access.approverRefusal(person.userId, cluster)))
-    )
-      return;
+    if (!cluster) return;
+    if (consents.length === 0 && !(await access.approverRefusal(person.userId, cluster))) return;
     const isAwaited = (approver: string): boolean => !consents.some(({ by }) => by === approver);
     const approvers = cluster.config.RESTART_APPROVERS.filter(isAwaited);
     const roster = await nodes.roster(name);
@@ -193,11 +175,8 @@ export class ApprovalMessages {
   ): Promise<void> {
     const place = { channel: where.channel, ts: where.ts };
     await attempt(this.#own.follow(where, [cluster], { cluster, id, userId }));
-    await attempt(
-      this.#parts
-        .approvalsOf({ name: cluster })
-        .edit(id, (_, approval) => (approval.place = place)),
-    );
+    const approvals = this.#parts.approvalsOf({ name: cluster });
+    await attempt(approvals.edit(id, (_, approval) => (approval.place = place)));
   }
 
   /** Null where its messages must stay as they are. */

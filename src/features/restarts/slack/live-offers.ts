@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { SECOND_MS } from '../../../core/node/units.ts';
-import type { Messages } from '../../../platform/slack/messages.ts';
 import { message } from '../../../platform/slack/views/blocks.ts';
-import { type LeakingProcess, leakingProcesses, type NodeRepository } from '../../nodes/index.ts';
-import type { ApprovalsOf } from '../approvals.ts';
+import { type LeakingProcess, leakingProcesses } from '../../nodes/index.ts';
+import type { RestartsParts } from '../parts.ts';
 import { isFinal, type Progress } from '../rules/report.ts';
 import { ProcessSchema } from '../rules/restart.ts';
 import { EXPIRED_BUTTON, LIVE_OFFER, LIVE_REVIEW, reviewBlock } from '../views/offer.ts';
@@ -12,20 +11,8 @@ import { restartBlocks } from '../views/restart.ts';
 /** Counting reads every node of a cluster, so all its messages share one count for this long. */
 const COUNT_MAX_AGE_MS = 30 * SECOND_MS;
 
-export interface LiveOffersParts {
-  readonly messages: Messages;
-  readonly clusterNames: readonly string[];
-  readonly approvalsOf: ApprovalsOf;
-  readonly nodes: NodeRepository;
-}
-
 /** Keeps the restart buttons in summaries, alerts and digests true. */
-export function registerLiveOffers({
-  messages,
-  clusterNames,
-  approvalsOf,
-  nodes,
-}: LiveOffersParts): void {
+export function registerLiveOffers({ messages, access, approvalsOf, nodes }: RestartsParts): void {
   messages.register({
     name: LIVE_OFFER,
     subject: z.object({
@@ -35,7 +22,7 @@ export function registerLiveOffers({
       isShared: z.boolean(),
     }),
     async render({ cluster, id, process, isShared }, { sentAtMs }) {
-      if (!clusterNames.includes(cluster)) return null;
+      if (!access.clusterNames.includes(cluster)) return null;
       const report = await approvalsOf({ name: cluster }).find(id, { process, sinceMs: sentAtMs });
       if (report?.scope !== 'node' || isExpired(report.progress))
         return { view: message('', [EXPIRED_BUTTON]) };
@@ -49,16 +36,13 @@ export function registerLiveOffers({
     name: LIVE_REVIEW,
     subject: z.object({ cluster: z.string(), cause: z.string() }),
     async render({ cluster, cause }, { sentAtMs }) {
-      if (!clusterNames.includes(cluster)) return null;
+      if (!access.clusterNames.includes(cluster)) return null;
       const { state, policy, nowMs } = await approvalsOf({ name: cluster }).ledger();
       if (nowMs - sentAtMs > policy.RESTART_REQUEST_TTL)
         return { view: message('', [reviewBlock(cluster, cause, null)]) };
       let known = leakingIn.get(cluster);
       if (!known || known.atMs < sentAtMs || Math.abs(nowMs - known.atMs) > COUNT_MAX_AGE_MS) {
-        known = {
-          atMs: nowMs,
-          all: nodes.roster(cluster).then(leakingProcesses),
-        };
+        known = { atMs: nowMs, all: nodes.roster(cluster).then(leakingProcesses) };
         leakingIn.set(cluster, known);
       }
       // A node's record hears of its restart only at the next measurement.

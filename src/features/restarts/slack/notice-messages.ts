@@ -1,31 +1,20 @@
-import type { Destination } from '../../../platform/slack/message.ts';
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import type { People } from '../../../platform/access/people.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import type { Messages } from '../../../platform/slack/messages.ts';
+import type { Destination } from '../../../platform/slack/message.ts';
 import type { View } from '../../../platform/slack/views/blocks.ts';
 import { notifying } from '../../../platform/slack/views/notifying.ts';
-import type { ApprovalsOf } from '../approvals.ts';
+import type { RestartsParts } from '../parts.ts';
 import { shutdownRefusal } from '../rules/gates.ts';
 import { type Ledger, type Notice, NoticeSchema } from '../rules/ledger.ts';
+import { digestOf } from '../rules/text.ts';
 import { haltView, lossView, standingNoticeView } from '../views/notices.ts';
 import { peopleAmong } from './approval-messages.ts';
 
-export interface NoticeMessagesParts {
-  readonly messages: Messages;
-  readonly clusters: readonly Cluster[];
-  readonly approvalsOf: ApprovalsOf;
-  readonly people: People;
-}
-
 /** Returns the way to send a notice. It is tried until somebody has it, or it no longer matters. */
-export function registerNotices({
-  messages,
-  clusters,
-  approvalsOf,
-  people,
-}: NoticeMessagesParts): (cluster: string, notice: Notice) => Promise<unknown> {
+export function registerNotices(
+  parts: RestartsParts,
+): (cluster: string, notice: Notice) => Promise<unknown> {
+  const { messages, clusters, approvalsOf, people } = parts;
   const notices = messages.register({
     name: 'restart-notice',
     subject: z.object({ cluster: z.string(), notice: NoticeSchema }),
@@ -41,7 +30,7 @@ export function registerNotices({
     },
   });
   return (cluster, notice) => {
-    const key = createHash('sha256').update(JSON.stringify(notice)).digest('hex').slice(0, 16);
+    const key = digestOf(JSON.stringify(notice), 16);
     return notices.send(`${cluster}/${key}`, [cluster], { cluster, notice });
   };
 }

@@ -22,13 +22,9 @@ export async function restartCommand(
     const asked = await uses.restarts.askForCause(conversation.person, args.causeKey);
     return showAsked(uses, conversation, asked);
   }
-  const { names, component, emergency, isImplied = false } = args;
-  const asked = await uses.restarts.ask(conversation.person, names, {
-    component,
-    emergency,
-    isImplied,
-  });
-  if ('typed' in asked && (names.length > 1 || emergency || component)) {
+  const { names, ...terms } = args;
+  const asked = await uses.restarts.ask(conversation.person, names, terms);
+  if ('typed' in asked && (names.length > 1 || terms.emergency || terms.component)) {
     // A button could not carry the other names or the options.
     throw badCommand(
       explainResolution(asked.typed, asked.resolution).cause,
@@ -73,11 +69,8 @@ export async function approveClick(
     return;
   }
   await approvalMessages.takeOver(conversation, report);
-  await approvalMessages.callApprovers(
-    conversation,
-    report,
-    conversation.origin.source?.threadTs ?? null,
-  );
+  const threadTs = conversation.origin.source?.threadTs ?? null;
+  await approvalMessages.callApprovers(conversation, report, threadTs);
 }
 
 export async function callOffClick(

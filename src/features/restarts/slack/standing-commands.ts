@@ -28,11 +28,8 @@ export async function planCommand(
   if (words.length > (cluster ? 0 : 1))
     throw badCommand('`plan` takes one cluster at most.', PLAN_USAGE);
   const reach = { cluster: cluster ?? words[0] ?? null, selector };
-  const plans = await conversation.withProgress(
-    'all',
-    standing.plan(conversation.person, reach, deadline),
-  );
-  for (const each of plans)
+  const planning = standing.plan(conversation.person, reach, deadline);
+  for (const each of await conversation.withProgress('all', planning))
     await sharePlan(conversation, await conversation.say(planView(each)), each.plan);
 }
 
@@ -46,7 +43,7 @@ export async function autoRestartCommand(
   const { person } = conversation;
   const terms = parseTerms(rest);
   const { deadline } = terms;
-  const { name, reach } = targetOf(terms);
+  const { name, ...reach } = targetOf(terms);
   if (!deadline && [null, 'list', 'status'].includes(name)) {
     return conversation.whisper(standingListView(await standing.list(person), STANDING_USAGE));
   }
@@ -113,17 +110,14 @@ interface Terms extends Reach {
 }
 
 /** The cluster may be given as `CLUSTER/CAUSE`, `CAUSE CLUSTER` or `in CLUSTER`. */
-function targetOf({ words, cluster, selector }: Terms): {
-  name: string | null;
-  reach: Reach;
-} {
+function targetOf({ words, cluster, selector }: Terms): Reach & { name: string | null } {
   const [first, ...others] = words;
   const [name = null, ...prefixes] = first?.split('/').reverse() ?? [];
   const clusters = [...prefixes, ...others, ...(cluster ? [cluster] : [])];
   if (clusters.length > 1) {
     throw badCommand('That is not clear, so nothing was done.', STANDING_USAGE);
   }
-  return { name, reach: { cluster: clusters[0] ?? null, selector } };
+  return { name, cluster: clusters[0] ?? null, selector };
 }
 
 /** The parts may come in any order. */

@@ -3,17 +3,10 @@ import type { Outlook } from '../../../core/node/outlook.ts';
 import { attempt, type Problem } from '../../../core/node/problem.ts';
 import { hasApprovers } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
-import { type NodeRepository, outlooksOf, type TrackedNode } from '../../nodes/index.ts';
-import type { ClusterView } from '../../sweep/index.ts';
-import type { ApprovalsOf } from '../approvals.ts';
+import { outlooksOf, type TrackedNode } from '../../nodes/index.ts';
+import type { RestartsParts } from '../parts.ts';
 import { clusterRefusal, componentRefusal } from '../rules/gates.ts';
 import type { Ledger } from '../rules/ledger.ts';
-
-export interface PlanBasisParts {
-  readonly views: { current(cluster: Cluster, selector: string | null): Promise<ClusterView> };
-  readonly nodes: NodeRepository;
-  readonly approvalsOf: ApprovalsOf;
-}
 
 /** What a plan is made from. */
 export interface PlanBasis {
@@ -32,7 +25,7 @@ interface GatedOutlook extends Outlook {
 
 /** `isUnattended` also counts as a gate what only a person may accept. */
 export async function planBasisOf(
-  { views, nodes, approvalsOf }: PlanBasisParts,
+  { views, nodes, approvalsOf }: RestartsParts,
   cluster: Cluster,
   { selector, isUnattended }: { readonly selector: string | null; readonly isUnattended: boolean },
 ): Promise<PlanBasis> {
@@ -58,15 +51,9 @@ export async function planBasisOf(
     const screened =
       component && (await attempt(approvals.cluster.screen(names, component, isUnattended)));
     if (screened && !screened.ok) holdup ??= screened.problem;
-    const gates = new Map(
-      screened?.ok ? screened.value.map((each) => [each.node, each.problem]) : [],
-    );
     for (const outlook of some) {
-      outlooks.push({
-        ...outlook,
-        isGated: gates.has(outlook.node),
-        gate: gates.get(outlook.node),
-      });
+      const gate = screened?.ok ? screened.value.get(outlook.node) : undefined;
+      outlooks.push({ ...outlook, isGated: gate !== undefined, gate });
     }
   }
   return { ledger, tracked, outlooks, problem, holdup };

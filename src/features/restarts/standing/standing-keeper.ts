@@ -128,11 +128,8 @@ export class StandingKeeper {
       const result = await attempt(this.#restartIfDue(approval, node, ledger));
       const wasQueued = result.ok && result.value;
       const again = wasQueued && tried.get(node)?.wasQueued ? DID_NOT_RUN : null;
-      tried.set(node, {
-        atMs: ledger.nowMs,
-        wasQueued,
-        problem: result.ok ? again : result.problem,
-      });
+      const problem = result.ok ? again : result.problem;
+      tried.set(node, { atMs: ledger.nowMs, wasQueued, problem });
       return wasQueued;
     };
     const next = due
@@ -183,11 +180,8 @@ export class StandingKeeper {
     const leak = findingOn(report, approval.component)?.leak;
     if (!isFresh(snapshot, approval, leak)) throw new ProblemError(NO_EVIDENCE);
     if (!leak || causeOf(leak) !== approval.cause) return false;
-    const outlook = outlooksFrom(
-      report,
-      snapshot.reading?.processStartMs ?? null,
-      ledger.nowMs,
-    ).find(({ cause }) => cause === approval.cause);
+    const outlooks = outlooksFrom(report, snapshot.reading?.processStartMs ?? null, ledger.nowMs);
+    const outlook = outlooks.find(({ cause }) => cause === approval.cause);
     if (outlook && isDueUnder(approval, outlook, momentOf(ledger))) {
       return this.#restart(approval, { node, component: approval.component, report });
     }

@@ -1,29 +1,24 @@
-import type { Catalogue } from '../../../core/diagnosis/catalogue.ts';
 import { nameOfCause } from '../../../core/node/cause.ts';
 import { type Plan, totalsOf } from '../../../core/node/outlook.ts';
 import { badCommand, ProblemError } from '../../../core/node/problem.ts';
 import { keyOf } from '../../../core/node/target.ts';
-import { DAY_MS, someOf, truncate } from '../../../core/node/units.ts';
+import { DAY_MS, truncate } from '../../../core/node/units.ts';
 import { type Deadline, readDeadline } from '../../../core/time/deadline.ts';
 import { plainTitleOf } from '../../../core/words/summary.ts';
-import type { Access } from '../../../platform/access/access.ts';
 import type { Actor, Person } from '../../../platform/access/actor.ts';
 import { hasApprovers } from '../../../platform/access/clusters.ts';
 import type { Cluster } from '../../../platform/kube/cluster.ts';
 import { type Doubts, doubtsOf, leakingOn } from '../../nodes/index.ts';
 import { hazardsAmong } from '../offers.ts';
+import type { RestartsParts } from '../parts.ts';
 import { exclusionsOf, isOver } from '../rules/approval.ts';
 import { STANDING_CLOSED } from '../rules/decisions.ts';
 import type { Ledger } from '../rules/ledger.ts';
 import type { StandingReport } from '../rules/report.ts';
 import { MAX_ENTRIES_SHOWN, planUntil } from '../rules/standing/plan.ts';
 import { standingRefusal, type StandingWish } from '../rules/standing/standing-approval.ts';
-import { type PlanBasis, planBasisOf, type PlanBasisParts } from './plan-basis.ts';
-
-export interface StandingParts extends PlanBasisParts {
-  readonly access: Access;
-  readonly catalogue: Catalogue;
-}
+import { someInCode } from '../rules/text.ts';
+import { type PlanBasis, planBasisOf } from './plan-basis.ts';
 
 /** Which nodes a command is about. Null is all that the person may see. */
 export interface Reach {
@@ -56,9 +51,9 @@ const LASTING_GATES = new Set(['hazard', 'platform-manual', 'platform-unit']);
 
 /** The use cases for living with a leak: plans, and standing approvals. */
 export class StandingService {
-  readonly #parts: StandingParts;
+  readonly #parts: RestartsParts;
 
-  constructor(parts: StandingParts) {
+  constructor(parts: RestartsParts) {
     this.#parts = parts;
   }
 
@@ -66,18 +61,16 @@ export class StandingService {
     const planFor = async (cluster: Cluster): Promise<ClusterPlan> => {
       const { nowMs } = await this.#parts.approvalsOf(cluster).ledger();
       const untilMs = readDeadline(deadline, cluster.config.RESTART_TIMEZONE, nowMs);
-      const { ledger, tracked, outlooks, problem, holdup } = await planBasisOf(
-        this.#parts,
-        cluster,
-        { selector: reach.selector, isUnattended: false },
-      );
+      const { selector } = reach;
+      const basis = await planBasisOf(this.#parts, cluster, { selector, isUnattended: false });
+      const { ledger, tracked, outlooks, problem, holdup } = basis;
       const covered = ledger.standingApprovals
         .filter((approval) => approval.state.kind === 'active' && approval.untilMs >= untilMs)
-        .filter(({ selector }) => selector === null || selector === reach.selector)
+        .filter((approval) => approval.selector === null || approval.selector === selector)
         .map(({ cause }) => cause);
       return {
         cluster: cluster.name,
-        selector: reach.selector,
+        selector,
         plan: planUntil(ledger, outlooks, untilMs),
         nodes: tracked.length,
         doubts: doubtsOf(tracked, outlooks),
@@ -140,10 +133,8 @@ export class StandingService {
       if (refusal) throw new ProblemError(refusal);
       const isKnown = this.#parts.catalogue.some(({ id }) => id === outlooks[0]?.cause);
       if (isKnown && cluster.config.KUBELET_ACCESS !== 'proxy') throw new ProblemError(NO_PROOF);
-      found.push({
-        cluster,
-        ...(await this.#wishOf(cluster, { ...basis, outlooks }, selector, untilMs)),
-      });
+      const wished = await this.#wishOf(cluster, { ...basis, outlooks }, selector, untilMs);
+      found.push({ cluster, ...wished });
     }
     if (found.length === 0) throw noSuchCause(wish, [...known]);
     return Promise.all(
@@ -183,11 +174,8 @@ export class StandingService {
     const soonest = outlooks.toSorted(
       (a, b) => (a.evictionAtMs ?? Number.MAX_VALUE) - (b.evictionAtMs ?? Number.MAX_VALUE),
     );
-    const needPerson = await hazardsAmong(
-      approvalsOf(cluster).cluster,
-      soonest.map(({ node }) => node),
-      component,
-    );
+    const names = soonest.map(({ node }) => node);
+    const needPerson = await hazardsAmong(approvalsOf(cluster).cluster, names, component);
     const covered = outlooks.filter(({ node }) => !needPerson.some((each) => each.node === node));
     const plan = planUntil(ledger, covered, untilMs, { isStanding: true });
     const wish = {
@@ -233,10 +221,7 @@ function noSuchCause(wish: WishedCause, known: readonly string[]): ProblemError 
     cause: `No node here has ${what}, or is waiting for it to come back.`,
     next:
       known.length > 0
-        ? `The leaks here: ${someOf(
-            known.map((name) => `\`${name}\``),
-            8,
-          )}.`
+        ? `The leaks here: ${someInCode(known, 8)}.`
         : 'See the fleet as it is now with `/kubelet-check all`.',
   });
 }

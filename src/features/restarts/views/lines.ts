@@ -21,13 +21,14 @@ const MAX_WARNING_LENGTH = 320;
 export const MAX_NAMES_LENGTH = 600;
 export const MAX_FEW_NAMES_LENGTH = 150;
 
+export function mentionsOf(consents: readonly Consent[], separator: string): Line {
+  const people = consents.map(({ by }) => [person(by)]);
+  return joined(people, separator);
+}
+
 export function approvedBy(consents: readonly Consent[]): Line {
   const last = consents.at(-1);
-  const people = joined(
-    consents.map(({ by }) => [person(by)]),
-    ' and ',
-  );
-  return last ? ['approved by ', ...people, ' (', time(last.atMs), ')'] : [];
+  return last ? ['approved by ', ...mentionsOf(consents, ' and '), ' (', time(last.atMs), ')'] : [];
 }
 
 /** A heading, and who has approved unless that is still open. */
@@ -79,15 +80,9 @@ export function exclusionLines(opening: string, exclusions: Exclusions): Line[] 
 /** `nodes` are the first of `count`. */
 export function nodeList(nodes: readonly string[], maxLength: number, count = nodes.length): Line {
   const all = nodes.map((node) => truncate(node, 60));
-  const shown = all.slice(0, countWithin(all, maxLength));
+  const shown = all.slice(0, countWithin(all, maxLength)).map((node) => [code(node)]);
   const more = shown.length < count ? [` and ${formatCount(count - shown.length)} more`] : [];
-  return [
-    ...joined(
-      shown.map((node) => [code(node)]),
-      ', ',
-    ),
-    ...more,
-  ];
+  return [...joined(shown, ', '), ...more];
 }
 
 /** How many of the first texts fit, with a separator each. */

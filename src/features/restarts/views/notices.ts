@@ -8,7 +8,6 @@ import {
   bold,
   bullets,
   button,
-  joined,
   listOf,
   message,
   notice,
@@ -25,9 +24,10 @@ import type { Paused, Resumed } from '../decision-service.ts';
 import type { Notice } from '../rules/ledger.ts';
 import { type ApprovalReport, nodesOf, type StandingReport } from '../rules/report.ts';
 import { describeOutcome } from '../rules/restart-outcome.ts';
-import { approvedBy } from './lines.ts';
+import { approvedBy, mentionsOf } from './lines.ts';
 import { haltAdvice } from './restart.ts';
 import { renewalLine } from './standing.ts';
+
 // The messages that call a person, or tell of a pause. Each is a post of its own, since an edit notifies nobody.
 
 export function approverCallView(report: ApprovalReport, approvers: readonly string[]): View {
@@ -88,10 +88,7 @@ export function standingNoticeView(
     ]);
   }
   const approvers = report.consents.map(({ by }) => by);
-  const called = joined(
-    approvers.map((by) => [person(by)]),
-    ' ',
-  );
+  const called = mentionsOf(report.consents, ' ');
   if (news.kind === 'stopped') {
     const heading = `⚠️ ${name} has stopped`;
     return message(
@@ -147,11 +144,10 @@ export function resumedView(results: readonly Resumed[], by: string): View | Pro
       ? `That lifts the halt after \`${haltedBy}\`.`
       : `${cluster} stays halted because of \`${haltedBy}\`, until \`/kubelet-check resume ${cluster}\`.`;
   });
-  const namesOf = (some: readonly Resumed[]): string =>
-    someOf(
-      some.map(({ cluster }) => cluster),
-      5,
-    );
+  const namesOf = (some: readonly Resumed[]): string => {
+    const names = some.map(({ cluster }) => cluster);
+    return someOf(names, 5);
+  };
   const resumed = results.filter((result) => result.resumed);
   if (resumed.length > 0) {
     return announcement(`▶️ Restarts in ${namesOf(resumed)} are resumed`, by, halts.slice(0, 5));

@@ -72,12 +72,6 @@ function blocksOf(offer: Offer, isShared: boolean): (AnyBlock | null)[] {
 export function reviewBlock(cluster: string, cause: string, nodes: number | null): AnyBlock | null {
   if (nodes === 0) return paragraph(['No node is waiting for a restart for this leak now.']);
   const key = keyOf(cluster, cause);
-  return sharedRow(
-    key,
-    button(
-      `Plan ${nodes === null ? 'restarts' : plural(nodes, 'restart')}…`,
-      ACTIONS.reviewRollout,
-      key,
-    ),
-  );
+  const label = `Plan ${nodes === null ? 'restarts' : plural(nodes, 'restart')}…`;
+  return sharedRow(key, button(label, ACTIONS.reviewRollout, key));
 }

@@ -45,16 +45,8 @@ const DOUBT_TEXTS: Readonly<Record<keyof Doubts, string>> = {
   unmeasured: 'Not measured',
 };
 
-export function planView({
-  cluster,
-  selector,
-  plan,
-  nodes,
-  doubts,
-  problem,
-  holdup,
-  covered,
-}: ClusterPlan): View {
+export function planView(of: ClusterPlan): View {
+  const { cluster, selector, plan, nodes, doubts, problem, holdup, covered } = of;
   const totals = totalsOf(plan);
   const doubtLines = Object.entries(DOUBT_TEXTS).flatMap(([kind, label]): Line[] => {
     const names = doubts[kind as keyof Doubts];
@@ -153,10 +145,6 @@ export function planUpload({ entries }: Plan): Upload | null {
       entry.shortfall,
     ]),
   ]);
-  return {
-    name: 'plan.csv',
-    title: 'Every node that will not last',
-    altText: null,
-    bytes: Buffer.from(csv),
-  };
+  const title = 'Every node that will not last';
+  return { name: 'plan.csv', title, altText: null, bytes: Buffer.from(csv) };
 }

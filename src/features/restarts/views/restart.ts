@@ -22,6 +22,7 @@ import type { Progress, RestartReport } from '../rules/report.ts';
 import type { RestartTarget } from '../rules/restart-command.ts';
 import { describeOutcome, freedLittle, restartFigures } from '../rules/restart-outcome.ts';
 import type { Restarted, ShownDiagnosis } from '../rules/restart.ts';
+import { someInCode } from '../rules/text.ts';
 import {
   approvedBy,
   causeLine,
@@ -33,6 +34,7 @@ import {
   warningText,
   willComeBack,
 } from './lines.ts';
+
 // The message about the restart of one node, from its offer to its outcome.
 
 /** Slack's limit on a message's size is shared with whatever the offer is part of. */
@@ -114,13 +116,10 @@ export function restartBlocks(
   const [first = null] = buttons;
   // Among several causes, "Restart kubelet" would not say which.
   const isPlain = first?.action_id === ACTIONS.approve;
-  return [
-    text,
-    sharedRow(
-      id,
-      isPlain ? { ...first, text: { ...first.text, text: labelWithNode(report) } } : first,
-    ),
-  ];
+  const named = isPlain
+    ? { ...first, text: { ...first.text, text: labelWithNode(report) } }
+    : first;
+  return [text, sharedRow(id, named)];
 }
 
 /** A click there must not rewrite the message, which is about more than this button. */
@@ -241,8 +240,8 @@ function outcomeFace(
 
 function afterthoughts({ diagnosis, component }: RestartReport, outcome: Restarted): string[] {
   const names = (pods: readonly string[]): string =>
-    someOf(
-      pods.map((pod) => `\`${truncate(pod, 100)}\``),
+    someInCode(
+      pods.map((pod) => truncate(pod, 100)),
       5,
     );
   return [

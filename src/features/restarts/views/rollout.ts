@@ -89,15 +89,9 @@ function offerView(report: RolloutReport): View {
   );
 }
 
-function approveLabel({
-  consents,
-  component,
-  order: [node = ''],
-  tally,
-  pace,
-}: RolloutReport): string {
+function approveLabel({ consents, component, order, tally, pace }: RolloutReport): string {
   if (consents.length > 0) return 'Approve too';
-  if (tally.nodes === 1) return labelWithNode({ node, component });
+  if (tally.nodes === 1) return labelWithNode({ node: order[0] ?? '', component });
   return `Restart ${programsOn(tally.nodes, { component })}, ${pace.width > 1 ? `${pace.width} at a time` : 'one by one'}`;
 }
 

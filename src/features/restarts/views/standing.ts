@@ -107,12 +107,8 @@ export function renewalLine(report: StandingReport): Line {
 
 /** For a digest and for the list. People are named as text, so that a daily digest pings nobody. */
 export function standingLine(report: StandingReport): Line {
-  const {
-    cluster,
-    state: { kind },
-    consents,
-    tally,
-  } = report;
+  const { cluster, consents, tally } = report;
+  const { kind } = report.state;
   const status =
     kind === 'pending'
       ? 'waiting for approval'

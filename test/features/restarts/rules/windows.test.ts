@@ -2,8 +2,10 @@ import { expect, test } from 'vitest';
 import { parseWindow } from '../../../../src/platform/config/windows.ts';
 import { nextOpeningMs } from '../../../../src/features/restarts/rules/windows.ts';
 
-const next = (windows: string, zone: string, now: string) =>
-  new Date(nextOpeningMs(windows.split(';').map(parseWindow), zone, Date.parse(now))).toISOString();
+function next(windows: string, zone: string, now: string) {
+  const policy = { RESTART_WINDOWS: windows.split(';').map(parseWindow), RESTART_TIMEZONE: zone };
+  return new Date(nextOpeningMs(policy, Date.parse(now))).toISOString();
+}
 
 test.each([
   ['open now', 'mon-fri 09:00-17:00', 'UTC', '2026-06-17T16:59:30', '2026-06-17T16:59:30'],

@@ -1,7 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { NodeInfo } from '../../../../core/node/node.ts';
 import type { Problem } from '../../../../core/node/problem.ts';
-import { someOf } from '../../../../core/node/units.ts';
+import { someInCode } from '../text.ts';
 import { hasEnded, podName } from './pods.ts';
 
 const AFFECTED_VERSIONS = /^v?1\.35\.[0-3](?!\d)/;
@@ -12,11 +12,11 @@ const AFFECTED_VERSIONS = /^v?1\.35\.[0-3](?!\d)/;
  */
 export function sidecarBugRefusal(node: NodeInfo, pods: readonly V1Pod[]): Problem | null {
   if (!AFFECTED_VERSIONS.test(node.kubeletVersion ?? '')) return null;
-  const names = pods.filter(isAtStake).map((pod) => `\`${podName(pod)}\``);
+  const names = pods.filter(isAtStake).map(podName);
   if (names.length === 0) return null;
   return {
     code: 'sidecar-bug',
-    cause: `After a restart, kubelets 1.35.0 to 1.35.3 no longer restart crashed containers in pods whose sidecar has a startup probe: ${someOf(names)}.`,
+    cause: `After a restart, kubelets 1.35.0 to 1.35.3 no longer restart crashed containers in pods whose sidecar has a startup probe: ${someInCode(names)}.`,
     next: 'Move those pods off the node first, or upgrade the kubelet to 1.35.4 or later.',
   };
 }

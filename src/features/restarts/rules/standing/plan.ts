@@ -77,7 +77,8 @@ function* ticks(
 ): Generator<{ moment: Moment; toMs: number }> {
   const spans: Span[] = [];
   for (const span of openSpans(policy, nowMs)) {
-    if (spans.push(span) > 0 && span.fromMs >= untilMs) break;
+    spans.push(span);
+    if (span.fromMs >= untilMs) break;
   }
   for (const [index, { fromMs, toMs }] of spans.entries()) {
     for (let atMs = fromMs; atMs < Math.min(toMs, untilMs); atMs += TICK_MS) {

@@ -3,7 +3,7 @@ import { componentOf } from '../../../../core/node/node-process.ts';
 import { badCommand, type Problem, ProblemError } from '../../../../core/node/problem.ts';
 import { DAY_MS, formatDuration, MINUTE_MS } from '../../../../core/node/units.ts';
 import { RESTARTS_OFF } from '../../../../platform/access/access.ts';
-import { isOver, type StandingApproval } from '../approval.ts';
+import { isOver, isUnapproved, type StandingApproval } from '../approval.ts';
 import { CLOCK_TOLERANCE_MS, isAhead } from '../clock-jump.ts';
 import { endAloud, endApproval } from '../endings.ts';
 import { alertsRefusal, clusterRefusal, componentRefusal, shutdownRefusal } from '../gates.ts';
@@ -106,9 +106,8 @@ export function openStanding(
     isExpiryTold: false,
     asked: null,
   };
-  for (const other of rivalsOf(ledger, approval)) {
-    const isUnapproved = other.state.kind === 'pending' && other.consents.length === 0;
-    if (isUnapproved) endApproval(ledger, other, 'A newer request has taken its place.');
+  for (const other of rivalsOf(ledger, approval).filter(isUnapproved)) {
+    endApproval(ledger, other, 'A newer request has taken its place.');
   }
   if (ledger.standingApprovals.filter((each) => !isOver(each)).length >= MAX_STANDING) {
     throw badCommand(

@@ -31,11 +31,6 @@ export function askForPerson(
     urgent: first.filter(({ isUrgent }) => isUrgent).map(({ node }) => node),
   };
   const nodes = stuck.slice(0, NODES_NAMED).map(({ node, problem }) => ({ node, problem }));
-  state.notices.push({
-    kind: 'stuck',
-    approvalId: approval.id,
-    atMs: nowMs,
-    nodes,
-    count: stuck.length,
-  });
+  const count = stuck.length;
+  state.notices.push({ kind: 'stuck', approvalId: approval.id, atMs: nowMs, nodes, count });
 }
