@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { Diagnosis } from '../../core/node/diagnosis.ts';
 import type { NodeProcess, Restartable } from '../../core/node/node-process.ts';
 import { attempt, ProblemError } from '../../core/node/problem.ts';
-import { kubeletOf, type NodeReport } from '../../core/node/report.ts';
+import type { NodeReport } from '../../core/node/report.ts';
 import type { Approvals } from './approvals.ts';
 import { runPreflight, type Wish } from './preflight.ts';
 import { MAX_ROLLOUT_NODES } from './rules/approval.ts';
@@ -11,6 +11,7 @@ import { clusterRefusal, componentRefusal, rateRefusal } from './rules/gates.ts'
 import { wouldKill } from './rules/hazards.ts';
 import type { ShownProcess } from './rules/restart.ts';
 import type { RolloutPlan } from './rules/rollout.ts';
+import { findingOn } from './rules/shown-diagnosis.ts';
 
 // Finds out which nodes a rolling restart can cover, and in what order.
 
@@ -31,7 +32,7 @@ export function planForNodes(
   component: Restartable,
 ): Promise<RolloutPlan> {
   const wishes = reports
-    .toSorted(soonestEvictionFirst)
+    .toSorted((a, b) => soonestEvictionFirst(findingOn(a, component), findingOn(b, component)))
     .map((report) => ({ node: report.node, report }));
   return preflightAll(approvals, wishes, component);
 }
@@ -93,9 +94,7 @@ async function preflightAll(
   };
 }
 
-function soonestEvictionFirst(first: NodeReport, second: NodeReport): number {
-  const [a, b] = [kubeletOf(first), kubeletOf(second)];
-  const seconds = ({ forecast }: Diagnosis): number =>
-    forecast?.earliestSeconds ?? Number.MAX_VALUE;
-  return seconds(a) - seconds(b) || (b.rssBytes ?? 0) - (a.rssBytes ?? 0);
+function soonestEvictionFirst(a?: Diagnosis, b?: Diagnosis): number {
+  const seconds = (of?: Diagnosis): number => of?.forecast?.earliestSeconds ?? Number.MAX_VALUE;
+  return seconds(a) - seconds(b) || (b?.rssBytes ?? 0) - (a?.rssBytes ?? 0);
 }

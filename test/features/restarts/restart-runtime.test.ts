@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { textOf } from '../../../src/demo/slack/stand-in.ts';
 import { COMMANDS } from '../../../src/features/restarts/rules/host-scripts.ts';
 import { runCli } from '../../support/bot-process.ts';
-import { HEALTHY, testBot } from '../../support/bot.ts';
+import { HEALTHY, LEAKING, testBot } from '../../support/bot.ts';
 import { eventually } from '../../support/time.ts';
 
 const APPROVE = 'restart.approve';
@@ -80,6 +80,12 @@ test('a leaking containerd gets its own button, in a check and in `all`', async 
   );
   expect(textOf(summary)).not.toMatch(/did not fall/);
   expect(textOf(await ask('node-3', /RSS/))).not.toMatch(/containerd is leaking/);
+});
+
+test('a rolling restart of containerd begins where containerd leaks', async () => {
+  const { ask } = await testBot({ env: ON, nodes: [LEAKING, LEAKY], withPast: true });
+  const offer = await ask('restart node-1 node-3 --runtime', /in this order/);
+  expect(textOf(offer)).toMatch(/in this order: \W*node-3\W+node-1/);
 });
 
 test('a standing approval restarts a leaking containerd', async () => {
