@@ -84,7 +84,6 @@ export async function startBot(env: Record<string, string>, options: BotOptions 
     slack,
     sweeps,
     until,
-    ask,
     skip: (ms: number) => ask('skip', ms),
     /** Of all its threads. */
     cpuMs: () => ask('cpuMs'),

@@ -26,23 +26,7 @@ SYSTEM_CLOCK.sleep = (ms, signal) =>
     arm();
   });
 
-import { Session } from 'node:inspector';
-import { writeFileSync } from 'node:fs';
-let S;
 const ANSWERS = {
-  prof() {
-    S = new Session();
-    S.connect();
-    S.post('Profiler.enable');
-    S.post('Profiler.start');
-    return 1;
-  },
-  profStop() {
-    S.post('Profiler.stop', (e, r) =>
-      writeFileSync('/tmp/team/bot.cpuprofile', JSON.stringify(r.profile)),
-    );
-    return 1;
-  },
   skip(ms) {
     aheadMs += ms;
     for (const arm of sleepers) arm();
