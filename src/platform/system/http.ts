@@ -4,6 +4,7 @@ import { MessageChannel } from 'node:worker_threads';
 import { gunzipSync } from 'node:zlib';
 import { sum } from 'es-toolkit/math';
 import { KIB, MIB, formatBytes } from '../../core/node/units.ts';
+import { ownTurn } from './event-loop.ts';
 
 export interface HttpAnswer {
   readonly status: number;
@@ -49,6 +50,8 @@ export function send(url: URL, options: SendOptions, body?: string): Promise<Htt
 async function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
   const bytes = await collect(response, maxBytes);
   if (response.headers['content-encoding'] !== 'gzip') return bytes;
+  // Three sweeps can get a hundred pages at once, and a command must not wait for them all.
+  await ownTurn();
   // Gzip ends with the inflated size. A chunk with a byte to spare is filled once and never copied.
   const statedBytes = bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4);
   const chunkSize = Math.max(KIB, Math.min(statedBytes, maxBytes) + 1);
