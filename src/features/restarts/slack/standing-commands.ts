@@ -5,7 +5,6 @@ import type { Deadline } from '../../../core/time/deadline.ts';
 import type { Posted } from '../../../platform/slack/chat-memory.ts';
 import { splitSelector, wordsIn } from '../../../platform/slack/command-text.ts';
 import type { Conversation } from '../../../platform/slack/conversation.ts';
-import { notAttachedNotice } from '../../../platform/slack/views/notices.ts';
 import type { Reach, WishedCause } from '../standing/standing-service.ts';
 import { planUpload, planView } from '../views/plan.ts';
 import { standingEndedView, standingListView } from '../views/standing.ts';
@@ -95,10 +94,7 @@ async function sharePlan(
   plan: Plan,
 ): Promise<void> {
   const file = planUpload(plan);
-  if (!file) return;
-  const shared = posted && (await conversation.upload(posted.ts, [file]));
-  if (!shared?.ok)
-    await conversation.whisper(notAttachedNotice('full table', shared?.problem ?? null));
+  if (file) await conversation.attach(posted, 'full table', file);
 }
 
 const DEADLINE = /(?:^| )(until|till|for) (.+?)(?= --?l[ =]| --selector[ =]| in [a-z]\S*$|$)/i;
