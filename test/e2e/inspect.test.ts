@@ -39,6 +39,14 @@ function create(pod, change = () => undefined) {
   return lab(['kubectl', 'create', '-f', '-', ...flags], { input: JSON.stringify(pod) });
 }
 
+/** Shrinks the node so that half of the kubelet's threshold of 100 MiB is left. */
+async function squeeze() {
+  const path = `/api/v1/nodes/${NODE}/proxy/stats/summary?only_cpu_and_memory=true`;
+  const { memory } = JSON.parse(await kubectl('get', '--raw', path)).node;
+  await lab(['small', NODE, String(Math.ceil(memory.workingSetBytes / MIB) + 50)]);
+  return kubectl('wait', '--for=condition=MemoryPressure', '--timeout=30s', `node/${NODE}`);
+}
+
 describe.each([false, true])('with restarts on: %s', (restartsAreOn) => {
   test("the bot's account may create the inspection pod, and no other", async () => {
     await install(restartsAreOn);
@@ -69,15 +77,8 @@ test('under memory pressure, the unit that holds the memory is named, and its se
   });
   await onNode(NODE, `systemd-run --unit=log-shipper --setenv=TOKEN=${SECRET} ${hog}`);
   await onNode(NODE, 'until rm /run/holding; do sleep 0.2; done');
-  const stats = await kubectl(
-    'get',
-    '--raw',
-    `/api/v1/nodes/${NODE}/proxy/stats/summary?only_cpu_and_memory=true`,
-  );
-  // It leaves half of the kubelet's threshold of 100 MiB.
-  const sizeMib = Math.ceil(JSON.parse(stats).node.memory.workingSetBytes / MIB) + 50;
-  await lab(['small', NODE, String(sizeMib)]);
-  await kubectl('wait', '--for=condition=MemoryPressure', '--timeout=120s', `node/${NODE}`);
+  // The kubelet's figure can be seconds old, and its restart frees memory, so one try may fall short.
+  await expect.poll(squeeze).toContain('condition met');
 
   const bot = await labBot({ ...SETTINGS, INSPECT_NODES: 'true', RESTART_APPROVERS: '' });
   const summary = await bot.ask(NODE, /Who holds it/);
