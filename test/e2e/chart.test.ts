@@ -320,7 +320,7 @@ describe('the chart', () => {
     expect(report).toMatch(
       /Redis persists[^]*Cluster far[^]*lists 1 node[^]*another command is refused/,
     );
-    expect(report).toContain('\n0 failures, 0 warnings.');
+    expect(report).toMatch(/Restarts in near are halted[^]*\n0 failures, 1 warning/);
   });
 
   test.runIf(hasTurn('chart-upgrade'))(
